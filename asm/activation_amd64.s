@@ -4806,56 +4806,35 @@ TEXT ·eluFloat32AVX2(SB), NOSPLIT, $96-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_c19b43d5<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	CMPQ         BX, $+0
-	JNE          endif2
+	MOVQ         56(AX), BX
+	MOVQ         64(AX), CX
+	CMPQ         BX, CX
+	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x03, DI
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x03, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ         32(AX), DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMUL3Q       $+32, DI, DI
+	SUBQ         DI, R9
+	MOVQ         96(AX), DI
 
 loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Y2
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Y2
+	CMPQ         R10, $+16
+	JLT          endif5
+	PCALIGN      $0x20
 
-endif4:
-	CMPQ    DI, $+16
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
+loop4:
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	VMOVUPS      32(CX), Y4
+	ADDQ         $+64, CX
 	VCMPPS       $0x11, Y0, Y3, Y5
 	VCMPPS       $0x11, Y0, Y4, Y6
 	VMAXPS       Y3, Y1, Y7
@@ -4905,32 +4884,32 @@ loop5:
 	VMULPS       Y2, Y10, Y10
 	VBLENDVPS    Y5, Y12, Y3, Y5
 	VBLENDVPS    Y6, Y10, Y4, Y6
-	MOVQ         112(AX), R9
-	SUBQ         $+1, R9
-	ORQ          $+63, R9
-	TESTQ        R9, BX
-	JNE          endif8
+	MOVQ         112(AX), R11
+	SUBQ         $+1, R11
+	ORQ          $+63, R11
+	TESTQ        R11, BX
+	JNE          endif7
 	VMOVNTPS     Y5, (BX)
 	VMOVNTPS     Y6, 32(BX)
-	JMP          endif7
+	JMP          endif6
 
-endif8:
+endif7:
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 
-endif7:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop5
-
 endif6:
-	CMPQ DI, $+8
-	JLT  endif9
+	ADDQ $+64, BX
+	ADDQ $-16, R10
+	CMPQ R10, $+16
+	JGE  loop4
 
-loop10:
+endif5:
+	CMPQ R10, $+8
+	JLT  endif8
+
+loop9:
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	ADDQ         $+32, CX
 	VCMPPS       $0x11, Y0, Y3, Y4
 	VMAXPS       Y3, Y1, Y5
 	VMINPS       Y5, Y0, Y5
@@ -4962,14 +4941,14 @@ loop10:
 	VBLENDVPS    Y4, Y7, Y3, Y4
 	VMOVUPS      Y4, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop10
+	ADDQ         $-8, R10
+	CMPQ         R10, $+8
+	JGE          loop9
 
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif11
-	VMOVQ        DI, X3
+endif8:
+	CMPQ         R10, $+0
+	JLE          endif10
+	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
@@ -5005,13 +4984,13 @@ endif9:
 	VBLENDVPS    Y5, Y2, Y3, Y5
 	VMASKMOVPS   Y5, Y4, (BX)
 
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
 	JLT  loop3
 	JMP  endif1
 
@@ -5021,28 +5000,30 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x03, DX
 	MOVQ   32(AX), SI
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x03, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+32, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
 	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+32, R8, R8
-	SUBQ   R8, R11
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop12:
-	MOVQ         (AX), R8
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif13
+	JNE          endif12
 	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Y2
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -5050,8 +5031,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+
 endif13:
-	CMPQ    R8, $+16
+	CMPQ    R9, $+16
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -5061,8 +5056,9 @@ loop14:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y4
-	VMOVUPS      32(SI), Y5
-	ADDQ         $+64, SI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y5
+	ADDQ         DI, SI
 	VCMPPS       $0x11, Y0, Y2, Y6
 	VCMPPS       $0x11, Y0, Y3, Y7
 	VMAXPS       Y2, Y1, Y8
@@ -5112,10 +5108,10 @@ loop14:
 	VMULPS       Y5, Y11, Y5
 	VBLENDVPS    Y6, Y4, Y2, Y6
 	VBLENDVPS    Y7, Y5, Y3, Y7
-	MOVQ         112(AX), R12
-	SUBQ         $+1, R12
-	ORQ          $+63, R12
-	TESTQ        R12, BX
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, BX
 	JNE          endif17
 	VMOVNTPS     Y6, (BX)
 	VMOVNTPS     Y7, 32(BX)
@@ -5127,19 +5123,19 @@ endif17:
 
 endif16:
 	ADDQ $+64, BX
-	ADDQ $-16, R8
-	CMPQ R8, $+16
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+8
+	CMPQ R9, $+8
 	JLT  endif18
 
 loop19:
 	VMOVUPS      (CX), Y2
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y3
-	ADDQ         $+32, SI
+	ADDQ         DI, SI
 	VCMPPS       $0x11, Y0, Y2, Y4
 	VMAXPS       Y2, Y1, Y5
 	VMINPS       Y5, Y0, Y5
@@ -5171,14 +5167,14 @@ loop19:
 	VBLENDVPS    Y4, Y3, Y2, Y4
 	VMOVUPS      Y4, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, R8
-	CMPQ         R8, $+8
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
 	JGE          loop19
 
 endif18:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JLE          endif20
-	VMOVQ        R8, X2
+	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
@@ -5216,13 +5212,13 @@ endif18:
 	VMASKMOVPS   Y5, Y3, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
@@ -5568,65 +5564,42 @@ TEXT ·eluFloat32AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_3ab5b55a<>+0(SB), Z6
 	VBROADCASTSS bits_3c0913e8<>+0(SB), Z7
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	CMPQ         BX, $+0
-	JNE          endif2
+	MOVQ         56(AX), BX
+	MOVQ         64(AX), CX
+	CMPQ         BX, CX
+	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x04, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x04, DI
-	MOVQ         (AX), R8
-	ANDQ         $+15, R8
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R8
-	KMOVQ        R8, K1
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x04, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ         32(AX), DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMUL3Q       $+64, DI, DI
+	SUBQ         DI, R9
+	MOVQ         96(AX), DI
 
 loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Z8
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Z9
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z9, (CX)
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Z8
+	CMPQ         R10, $+64
+	JLT          endif5
+	PCALIGN      $0x20
 
-endif4:
-	CMPQ    DI, $+64
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
+loop4:
 	VMOVUPS      (CX), Z9
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z10
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z11
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
+	VMOVUPS      64(CX), Z10
+	VMOVUPS      128(CX), Z11
+	VMOVUPS      192(CX), Z12
+	ADDQ         $+256, CX
 	VCMPPS       $0x11, Z0, Z9, K2
 	VCMPPS       $0x11, Z0, Z10, K3
 	VCMPPS       $0x11, Z0, Z11, K4
@@ -5706,36 +5679,36 @@ loop5:
 	VPBLENDMD    Z22, Z10, K3, Z22
 	VPBLENDMD    Z23, Z11, K4, Z23
 	VPBLENDMD    Z24, Z12, K5, Z24
-	MOVQ         112(AX), R9
-	SUBQ         $+1, R9
-	ORQ          $+63, R9
-	TESTQ        R9, BX
-	JNE          endif8
+	MOVQ         112(AX), R11
+	SUBQ         $+1, R11
+	ORQ          $+63, R11
+	TESTQ        R11, BX
+	JNE          endif7
 	VMOVNTPS     Z21, (BX)
 	VMOVNTPS     Z22, 64(BX)
 	VMOVNTPS     Z23, 128(BX)
 	VMOVNTPS     Z24, 192(BX)
-	JMP          endif7
+	JMP          endif6
 
-endif8:
+endif7:
 	VMOVUPS Z21, (BX)
 	VMOVUPS Z22, 64(BX)
 	VMOVUPS Z23, 128(BX)
 	VMOVUPS Z24, 192(BX)
 
-endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop5
-
 endif6:
-	CMPQ DI, $+16
-	JLT  endif9
+	ADDQ $+256, BX
+	ADDQ $-64, R10
+	CMPQ R10, $+64
+	JGE  loop4
 
-loop10:
+endif5:
+	CMPQ R10, $+16
+	JLT  endif8
+
+loop9:
 	VMOVUPS      (CX), Z9
-	ADDQ         DX, CX
+	ADDQ         $+64, CX
 	VCMPPS       $0x11, Z0, Z9, K2
 	VMAXPS       Z9, Z1, Z10
 	VMINPS       Z10, Z0, Z10
@@ -5760,13 +5733,13 @@ loop10:
 	VPBLENDMD    Z12, Z9, K2, Z12
 	VMOVUPS      Z12, (BX)
 	ADDQ         $+64, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop10
+	ADDQ         $-16, R10
+	CMPQ         R10, $+16
+	JGE          loop9
 
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif11
+endif8:
+	CMPQ         R10, $+0
+	JLE          endif10
 	VMOVDQU32.Z  (CX), K1, Z9
 	VCMPPS       $0x11, Z0, Z9, K2
 	VMAXPS       Z9, Z1, Z10
@@ -5792,13 +5765,13 @@ endif9:
 	VPBLENDMD    Z8, Z9, K2, Z8
 	VMOVDQU32    Z8, K1, (BX)
 
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
 	JLT  loop3
 	JMP  endif1
 
@@ -5808,33 +5781,35 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x04, DX
 	MOVQ   32(AX), SI
-	MOVQ   (AX), DI
-	ANDQ   $+15, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, DI
-	KMOVQ  DI, K1
-	MOVQ   $+0, DI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
 	MOVQ   (AX), R8
-	SARQ   $0x04, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+64, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
 	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+64, R8, R8
-	SUBQ   R8, R11
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop12:
-	MOVQ         (AX), R8
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif13
+	JNE          endif12
 	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Z8
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -5842,8 +5817,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Z8, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z8
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z8, (SI)
+
 endif13:
-	CMPQ    R8, $+64
+	CMPQ    R9, $+64
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -5857,10 +5846,13 @@ loop14:
 	VMOVUPS      (CX), Z11
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Z12
-	VMOVUPS      64(SI), Z13
-	VMOVUPS      128(SI), Z14
-	VMOVUPS      192(SI), Z15
-	ADDQ         $+256, SI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Z13
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Z14
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Z15
+	ADDQ         DI, SI
 	VCMPPS       $0x11, Z0, Z8, K2
 	VCMPPS       $0x11, Z0, Z9, K3
 	VCMPPS       $0x11, Z0, Z10, K4
@@ -5940,10 +5932,10 @@ loop14:
 	VPBLENDMD    Z13, Z9, K3, Z13
 	VPBLENDMD    Z14, Z10, K4, Z14
 	VPBLENDMD    Z15, Z11, K5, Z15
-	MOVQ         112(AX), R12
-	SUBQ         $+1, R12
-	ORQ          $+63, R12
-	TESTQ        R12, BX
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, BX
 	JNE          endif17
 	VMOVNTPS     Z12, (BX)
 	VMOVNTPS     Z13, 64(BX)
@@ -5959,19 +5951,19 @@ endif17:
 
 endif16:
 	ADDQ $+256, BX
-	ADDQ $-64, R8
-	CMPQ R8, $+64
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+16
+	CMPQ R9, $+16
 	JLT  endif18
 
 loop19:
 	VMOVUPS      (CX), Z8
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Z9
-	ADDQ         $+64, SI
+	ADDQ         DI, SI
 	VCMPPS       $0x11, Z0, Z8, K2
 	VMAXPS       Z8, Z1, Z10
 	VMINPS       Z10, Z0, Z10
@@ -5996,12 +5988,12 @@ loop19:
 	VPBLENDMD    Z9, Z8, K2, Z9
 	VMOVUPS      Z9, (BX)
 	ADDQ         $+64, BX
-	ADDQ         $-16, R8
-	CMPQ         R8, $+16
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
 	JGE          loop19
 
 endif18:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JLE          endif20
 	VMOVDQU32.Z  (CX), K1, Z8
 	VMOVDQU32.Z  (SI), K1, Z9
@@ -6030,13 +6022,13 @@ endif18:
 	VMOVDQU32    Z9, K1, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
@@ -6360,9 +6352,112 @@ endif10:
 TEXT ·leakyReluFloat32AVX2(SB), NOSPLIT, $96-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   64(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
+	MOVQ   56(AX), BX
+	MOVQ   64(AX), CX
+	CMPQ   BX, CX
+	JLE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMUL3Q $+32, DI, DI
+	SUBQ   DI, R9
+	MOVQ   96(AX), DI
+
+loop3:
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Y1
+	CMPQ         R10, $+32
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	VMOVUPS   (CX), Y2
+	VMOVUPS   32(CX), Y3
+	VMOVUPS   64(CX), Y4
+	VMOVUPS   96(CX), Y5
+	ADDQ      $+128, CX
+	VCMPPS    $0x11, Y2, Y0, Y6
+	VCMPPS    $0x11, Y3, Y0, Y7
+	VCMPPS    $0x11, Y4, Y0, Y8
+	VCMPPS    $0x11, Y5, Y0, Y9
+	VMULPS    Y1, Y2, Y10
+	VMULPS    Y1, Y3, Y11
+	VMULPS    Y1, Y4, Y12
+	VMULPS    Y1, Y5, Y13
+	VBLENDVPS Y6, Y2, Y10, Y6
+	VBLENDVPS Y7, Y3, Y11, Y7
+	VBLENDVPS Y8, Y4, Y12, Y8
+	VBLENDVPS Y9, Y5, Y13, Y9
+	MOVQ      112(AX), R11
+	SUBQ      $+1, R11
+	ORQ       $+63, R11
+	TESTQ     R11, BX
+	JNE       endif7
+	VMOVNTPS  Y6, (BX)
+	VMOVNTPS  Y7, 32(BX)
+	VMOVNTPS  Y8, 64(BX)
+	VMOVNTPS  Y9, 96(BX)
+	JMP       endif6
+
+endif7:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-32, R10
+	CMPQ R10, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R10, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (CX), Y2
+	ADDQ      $+32, CX
+	VCMPPS    $0x11, Y2, Y0, Y3
+	VMULPS    Y1, Y2, Y4
+	VBLENDVPS Y3, Y2, Y4, Y3
+	VMOVUPS   Y3, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, R10
+	CMPQ      R10, $+8
+	JGE       loop9
+
+endif8:
+	CMPQ         R10, $+0
+	JLE          endif10
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (CX), Y3, Y2
+	VCMPPS       $0x11, Y2, Y0, Y4
+	VMULPS       Y1, Y2, Y1
+	VBLENDVPS    Y4, Y2, Y1, Y4
+	VMASKMOVPS   Y4, Y3, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
+	JLT  loop3
+	JMP  endif1
+
+endif2:
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -6384,138 +6479,14 @@ TEXT ·leakyReluFloat32AVX2(SB), NOSPLIT, $96-8
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Y1
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif4
+	JNE          endif12
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif4:
-	CMPQ    DI, $+32
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VCMPPS    $0x11, Y2, Y0, Y6
-	VCMPPS    $0x11, Y3, Y0, Y7
-	VCMPPS    $0x11, Y4, Y0, Y8
-	VCMPPS    $0x11, Y5, Y0, Y9
-	VMULPS    Y1, Y2, Y10
-	VMULPS    Y1, Y3, Y11
-	VMULPS    Y1, Y4, Y12
-	VMULPS    Y1, Y5, Y13
-	VBLENDVPS Y6, Y2, Y10, Y6
-	VBLENDVPS Y7, Y3, Y11, Y7
-	VBLENDVPS Y8, Y4, Y12, Y8
-	VBLENDVPS Y9, Y5, Y13, Y9
-	MOVQ      112(AX), R9
-	SUBQ      $+1, R9
-	ORQ       $+63, R9
-	TESTQ     R9, BX
-	JNE       endif8
-	VMOVNTPS  Y6, (BX)
-	VMOVNTPS  Y7, 32(BX)
-	VMOVNTPS  Y8, 64(BX)
-	VMOVNTPS  Y9, 96(BX)
-	JMP       endif7
-
-endif8:
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
-
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop5
-
-endif6:
-	CMPQ DI, $+8
-	JLT  endif9
-
-loop10:
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VCMPPS    $0x11, Y2, Y0, Y3
-	VMULPS    Y1, Y2, Y4
-	VBLENDVPS Y3, Y2, Y4, Y3
-	VMOVUPS   Y3, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop10
-
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif11
-	VMOVQ        DI, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y2
-	VCMPPS       $0x11, Y2, Y0, Y4
-	VMULPS       Y1, Y2, Y1
-	VBLENDVPS    Y4, Y2, Y1, Y4
-	VMASKMOVPS   Y4, Y3, (BX)
-
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x03, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+32, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
-	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+32, R8, R8
-	SUBQ   R8, R11
-
-loop12:
-	MOVQ         (AX), R8
-	CMPQ         DX, $+0
-	JNE          endif13
-	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Y1
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -6523,8 +6494,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+
 endif13:
-	CMPQ    R8, $+32
+	CMPQ    R9, $+32
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -6538,10 +6523,13 @@ loop14:
 	VMOVUPS   (CX), Y4
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y5
-	VMOVUPS   32(SI), Y6
-	VMOVUPS   64(SI), Y7
-	VMOVUPS   96(SI), Y8
-	ADDQ      $+128, SI
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	ADDQ      DI, SI
 	VCMPPS    $0x11, Y1, Y0, Y9
 	VCMPPS    $0x11, Y2, Y0, Y10
 	VCMPPS    $0x11, Y3, Y0, Y11
@@ -6554,10 +6542,10 @@ loop14:
 	VBLENDVPS Y10, Y2, Y6, Y10
 	VBLENDVPS Y11, Y3, Y7, Y11
 	VBLENDVPS Y12, Y4, Y8, Y12
-	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, BX
 	JNE       endif17
 	VMOVNTPS  Y9, (BX)
 	VMOVNTPS  Y10, 32(BX)
@@ -6573,32 +6561,32 @@ endif17:
 
 endif16:
 	ADDQ $+128, BX
-	ADDQ $-32, R8
-	CMPQ R8, $+32
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+8
+	CMPQ R9, $+8
 	JLT  endif18
 
 loop19:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
-	ADDQ      $+32, SI
+	ADDQ      DI, SI
 	VCMPPS    $0x11, Y1, Y0, Y3
 	VMULPS    Y2, Y1, Y2
 	VBLENDVPS Y3, Y1, Y2, Y3
 	VMOVUPS   Y3, (BX)
 	ADDQ      $+32, BX
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
 	JGE       loop19
 
 endif18:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JLE          endif20
-	VMOVQ        R8, X1
+	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
@@ -6610,13 +6598,13 @@ endif18:
 	VMASKMOVPS   Y4, Y2, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
@@ -6782,9 +6770,113 @@ endif10:
 TEXT ·leakyReluFloat32AVX512(SB), NOSPLIT, $192-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   64(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
+	MOVQ   56(AX), BX
+	MOVQ   64(AX), CX
+	CMPQ   BX, CX
+	JLE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMUL3Q $+64, DI, DI
+	SUBQ   DI, R9
+	MOVQ   96(AX), DI
+
+loop3:
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Z1
+	CMPQ         R10, $+64
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	VMOVUPS   (CX), Z2
+	VMOVUPS   64(CX), Z3
+	VMOVUPS   128(CX), Z4
+	VMOVUPS   192(CX), Z5
+	ADDQ      $+256, CX
+	VCMPPS    $0x11, Z2, Z0, K2
+	VCMPPS    $0x11, Z3, Z0, K3
+	VCMPPS    $0x11, Z4, Z0, K4
+	VCMPPS    $0x11, Z5, Z0, K5
+	VMULPS    Z1, Z2, Z6
+	VMULPS    Z1, Z3, Z7
+	VMULPS    Z1, Z4, Z8
+	VMULPS    Z1, Z5, Z9
+	VPBLENDMD Z2, Z6, K2, Z2
+	VPBLENDMD Z3, Z7, K3, Z3
+	VPBLENDMD Z4, Z8, K4, Z4
+	VPBLENDMD Z5, Z9, K5, Z5
+	MOVQ      112(AX), R11
+	SUBQ      $+1, R11
+	ORQ       $+63, R11
+	TESTQ     R11, BX
+	JNE       endif7
+	VMOVNTPS  Z2, (BX)
+	VMOVNTPS  Z3, 64(BX)
+	VMOVNTPS  Z4, 128(BX)
+	VMOVNTPS  Z5, 192(BX)
+	JMP       endif6
+
+endif7:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+
+endif6:
+	ADDQ $+256, BX
+	ADDQ $-64, R10
+	CMPQ R10, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R10, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (CX), Z2
+	ADDQ      $+64, CX
+	VCMPPS    $0x11, Z2, Z0, K2
+	VMULPS    Z1, Z2, Z3
+	VPBLENDMD Z2, Z3, K2, Z2
+	VMOVUPS   Z2, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, R10
+	CMPQ      R10, $+16
+	JGE       loop9
+
+endif8:
+	CMPQ        R10, $+0
+	JLE         endif10
+	VMOVDQU32.Z (CX), K1, Z2
+	VCMPPS      $0x11, Z2, Z0, K2
+	VMULPS      Z1, Z2, Z1
+	VPBLENDMD   Z2, Z1, K2, Z2
+	VMOVDQU32   Z2, K1, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
+	JLT  loop3
+	JMP  endif1
+
+endif2:
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -6811,139 +6903,14 @@ TEXT ·leakyReluFloat32AVX512(SB), NOSPLIT, $192-8
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Z1
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif4
+	JNE          endif12
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif4:
-	CMPQ    DI, $+64
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VCMPPS    $0x11, Z2, Z0, K2
-	VCMPPS    $0x11, Z3, Z0, K3
-	VCMPPS    $0x11, Z4, Z0, K4
-	VCMPPS    $0x11, Z5, Z0, K5
-	VMULPS    Z1, Z2, Z6
-	VMULPS    Z1, Z3, Z7
-	VMULPS    Z1, Z4, Z8
-	VMULPS    Z1, Z5, Z9
-	VPBLENDMD Z2, Z6, K2, Z2
-	VPBLENDMD Z3, Z7, K3, Z3
-	VPBLENDMD Z4, Z8, K4, Z4
-	VPBLENDMD Z5, Z9, K5, Z5
-	MOVQ      112(AX), R9
-	SUBQ      $+1, R9
-	ORQ       $+63, R9
-	TESTQ     R9, BX
-	JNE       endif8
-	VMOVNTPS  Z2, (BX)
-	VMOVNTPS  Z3, 64(BX)
-	VMOVNTPS  Z4, 128(BX)
-	VMOVNTPS  Z5, 192(BX)
-	JMP       endif7
-
-endif8:
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-
-endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop5
-
-endif6:
-	CMPQ DI, $+16
-	JLT  endif9
-
-loop10:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VCMPPS    $0x11, Z2, Z0, K2
-	VMULPS    Z1, Z2, Z3
-	VPBLENDMD Z2, Z3, K2, Z2
-	VMOVUPS   Z2, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop10
-
-endif9:
-	CMPQ        DI, $+0
-	JLE         endif11
-	VMOVDQU32.Z (CX), K1, Z2
-	VCMPPS      $0x11, Z2, Z0, K2
-	VMULPS      Z1, Z2, Z1
-	VPBLENDMD   Z2, Z1, K2, Z2
-	VMOVDQU32   Z2, K1, (BX)
-
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   (AX), DI
-	ANDQ   $+15, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, DI
-	KMOVQ  DI, K1
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x04, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+64, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
-	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+64, R8, R8
-	SUBQ   R8, R11
-
-loop12:
-	MOVQ         (AX), R8
-	CMPQ         DX, $+0
-	JNE          endif13
-	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Z1
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -6951,8 +6918,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+
 endif13:
-	CMPQ    R8, $+64
+	CMPQ    R9, $+64
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -6966,10 +6947,13 @@ loop14:
 	VMOVUPS   (CX), Z4
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z5
-	VMOVUPS   64(SI), Z6
-	VMOVUPS   128(SI), Z7
-	VMOVUPS   192(SI), Z8
-	ADDQ      $+256, SI
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	ADDQ      DI, SI
 	VCMPPS    $0x11, Z1, Z0, K2
 	VCMPPS    $0x11, Z2, Z0, K3
 	VCMPPS    $0x11, Z3, Z0, K4
@@ -6982,10 +6966,10 @@ loop14:
 	VPBLENDMD Z2, Z6, K3, Z2
 	VPBLENDMD Z3, Z7, K4, Z3
 	VPBLENDMD Z4, Z8, K5, Z4
-	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, BX
 	JNE       endif17
 	VMOVNTPS  Z1, (BX)
 	VMOVNTPS  Z2, 64(BX)
@@ -7001,30 +6985,30 @@ endif17:
 
 endif16:
 	ADDQ $+256, BX
-	ADDQ $-64, R8
-	CMPQ R8, $+64
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+16
+	CMPQ R9, $+16
 	JLT  endif18
 
 loop19:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
-	ADDQ      $+64, SI
+	ADDQ      DI, SI
 	VCMPPS    $0x11, Z1, Z0, K2
 	VMULPS    Z2, Z1, Z2
 	VPBLENDMD Z1, Z2, K2, Z1
 	VMOVUPS   Z1, (BX)
 	ADDQ      $+64, BX
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
 	JGE       loop19
 
 endif18:
-	CMPQ        R8, $+0
+	CMPQ        R9, $+0
 	JLE         endif20
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
@@ -7034,13 +7018,13 @@ endif18:
 	VMOVDQU32   Z1, K1, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER

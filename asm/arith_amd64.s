@@ -8,9 +8,100 @@
 // Requires: AVX, AVX2
 TEXT ·addFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ   a+0(FP), AX
-	MOVQ   64(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
+	MOVQ   56(AX), BX
+	MOVQ   64(AX), CX
+	CMPQ   BX, CX
+	JLE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMUL3Q $+32, DI, DI
+	SUBQ   DI, R9
+	MOVQ   96(AX), DI
+
+loop3:
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Y0
+	CMPQ         R10, $+32
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	VMOVUPS  (CX), Y1
+	VMOVUPS  32(CX), Y2
+	VMOVUPS  64(CX), Y3
+	VMOVUPS  96(CX), Y4
+	ADDQ     $+128, CX
+	VADDPS   Y0, Y1, Y1
+	VADDPS   Y0, Y2, Y2
+	VADDPS   Y0, Y3, Y3
+	VADDPS   Y0, Y4, Y4
+	MOVQ     112(AX), R11
+	SUBQ     $+1, R11
+	ORQ      $+63, R11
+	TESTQ    R11, BX
+	JNE      endif7
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-32, R10
+	CMPQ R10, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R10, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (CX), Y1
+	ADDQ    $+32, CX
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R10
+	CMPQ    R10, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ         R10, $+0
+	JLE          endif10
+	VMOVQ        R10, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y2, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
+	JLT  loop3
+	JMP  endif1
+
+endif2:
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -32,126 +123,14 @@ TEXT ·addFloat32AVX2(SB), NOSPLIT, $96-8
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Y0
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif4
+	JNE          endif12
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif4:
-	CMPQ    DI, $+32
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VADDPS   Y0, Y1, Y1
-	VADDPS   Y0, Y2, Y2
-	VADDPS   Y0, Y3, Y3
-	VADDPS   Y0, Y4, Y4
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif8
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif7
-
-endif8:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop5
-
-endif6:
-	CMPQ DI, $+8
-	JLT  endif9
-
-loop10:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VADDPS  Y0, Y1, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop10
-
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif11
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VADDPS       Y0, Y1, Y0
-	VMASKMOVPS   Y0, Y2, (BX)
-
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x03, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+32, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
-	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+32, R8, R8
-	SUBQ   R8, R11
-
-loop12:
-	MOVQ         (AX), R8
-	CMPQ         DX, $+0
-	JNE          endif13
-	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Y0
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -159,8 +138,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
 endif13:
-	CMPQ    R8, $+32
+	CMPQ    R9, $+32
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -174,18 +167,21 @@ loop14:
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y4
-	VMOVUPS  32(SI), Y5
-	VMOVUPS  64(SI), Y6
-	VMOVUPS  96(SI), Y7
-	ADDQ     $+128, SI
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VADDPS   Y4, Y0, Y4
 	VADDPS   Y5, Y1, Y5
 	VADDPS   Y6, Y2, Y6
 	VADDPS   Y7, Y3, Y7
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, BX
 	JNE      endif17
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
@@ -201,30 +197,30 @@ endif17:
 
 endif16:
 	ADDQ $+128, BX
-	ADDQ $-32, R8
-	CMPQ R8, $+32
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+8
+	CMPQ R9, $+8
 	JLT  endif18
 
 loop19:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
-	ADDQ    $+32, SI
+	ADDQ    DI, SI
 	VADDPS  Y1, Y0, Y1
 	VMOVUPS Y1, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop19
 
 endif18:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JLE          endif20
-	VMOVQ        R8, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
@@ -234,13 +230,13 @@ endif18:
 	VMASKMOVPS   Y2, Y1, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
@@ -2122,9 +2118,101 @@ endif10:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·addFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ   a+0(FP), AX
-	MOVQ   64(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
+	MOVQ   56(AX), BX
+	MOVQ   64(AX), CX
+	CMPQ   BX, CX
+	JLE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMUL3Q $+64, DI, DI
+	SUBQ   DI, R9
+	MOVQ   96(AX), DI
+
+loop3:
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Z0
+	CMPQ         R10, $+64
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	VMOVUPS  (CX), Z1
+	VMOVUPS  64(CX), Z2
+	VMOVUPS  128(CX), Z3
+	VMOVUPS  192(CX), Z4
+	ADDQ     $+256, CX
+	VADDPS   Z0, Z1, Z1
+	VADDPS   Z0, Z2, Z2
+	VADDPS   Z0, Z3, Z3
+	VADDPS   Z0, Z4, Z4
+	MOVQ     112(AX), R11
+	SUBQ     $+1, R11
+	ORQ      $+63, R11
+	TESTQ    R11, BX
+	JNE      endif7
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif6:
+	ADDQ $+256, BX
+	ADDQ $-64, R10
+	CMPQ R10, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R10, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS (CX), Z1
+	ADDQ    $+64, CX
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R10
+	CMPQ    R10, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ        R10, $+0
+	JLE         endif10
+	VMOVDQU32.Z (CX), K1, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
+	JLT  loop3
+	JMP  endif1
+
+endif2:
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -2151,127 +2239,14 @@ TEXT ·addFloat32AVX512(SB), NOSPLIT, $192-8
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Z0
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif4
+	JNE          endif12
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif4:
-	CMPQ    DI, $+64
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VADDPS   Z0, Z1, Z1
-	VADDPS   Z0, Z2, Z2
-	VADDPS   Z0, Z3, Z3
-	VADDPS   Z0, Z4, Z4
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif8
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif7
-
-endif8:
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-
-endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop5
-
-endif6:
-	CMPQ DI, $+16
-	JLT  endif9
-
-loop10:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VADDPS  Z0, Z1, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop10
-
-endif9:
-	CMPQ        DI, $+0
-	JLE         endif11
-	VMOVDQU32.Z (CX), K1, Z1
-	VADDPS      Z0, Z1, Z0
-	VMOVDQU32   Z0, K1, (BX)
-
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   (AX), DI
-	ANDQ   $+15, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, DI
-	KMOVQ  DI, K1
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x04, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+64, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
-	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+64, R8, R8
-	SUBQ   R8, R11
-
-loop12:
-	MOVQ         (AX), R8
-	CMPQ         DX, $+0
-	JNE          endif13
-	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Z0
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -2279,8 +2254,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
 endif13:
-	CMPQ    R8, $+64
+	CMPQ    R9, $+64
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -2294,18 +2283,21 @@ loop14:
 	VMOVUPS  (CX), Z3
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Z4
-	VMOVUPS  64(SI), Z5
-	VMOVUPS  128(SI), Z6
-	VMOVUPS  192(SI), Z7
-	ADDQ     $+256, SI
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VADDPS   Z4, Z0, Z4
 	VADDPS   Z5, Z1, Z5
 	VADDPS   Z6, Z2, Z6
 	VADDPS   Z7, Z3, Z7
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, BX
 	JNE      endif17
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
@@ -2321,28 +2313,28 @@ endif17:
 
 endif16:
 	ADDQ $+256, BX
-	ADDQ $-64, R8
-	CMPQ R8, $+64
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+16
+	CMPQ R9, $+16
 	JLT  endif18
 
 loop19:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
-	ADDQ    $+64, SI
+	ADDQ    DI, SI
 	VADDPS  Z1, Z0, Z1
 	VMOVUPS Z1, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
 	JGE     loop19
 
 endif18:
-	CMPQ        R8, $+0
+	CMPQ        R9, $+0
 	JLE         endif20
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
@@ -2350,13 +2342,13 @@ endif18:
 	VMOVDQU32   Z1, K1, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
@@ -3834,9 +3826,100 @@ endif10:
 // Requires: AVX, AVX2
 TEXT ·subFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ   a+0(FP), AX
-	MOVQ   64(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
+	MOVQ   56(AX), BX
+	MOVQ   64(AX), CX
+	CMPQ   BX, CX
+	JLE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMUL3Q $+32, DI, DI
+	SUBQ   DI, R9
+	MOVQ   96(AX), DI
+
+loop3:
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Y0
+	CMPQ         R10, $+32
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	VMOVUPS  (CX), Y1
+	VMOVUPS  32(CX), Y2
+	VMOVUPS  64(CX), Y3
+	VMOVUPS  96(CX), Y4
+	ADDQ     $+128, CX
+	VSUBPS   Y0, Y1, Y1
+	VSUBPS   Y0, Y2, Y2
+	VSUBPS   Y0, Y3, Y3
+	VSUBPS   Y0, Y4, Y4
+	MOVQ     112(AX), R11
+	SUBQ     $+1, R11
+	ORQ      $+63, R11
+	TESTQ    R11, BX
+	JNE      endif7
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-32, R10
+	CMPQ R10, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R10, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (CX), Y1
+	ADDQ    $+32, CX
+	VSUBPS  Y0, Y1, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R10
+	CMPQ    R10, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ         R10, $+0
+	JLE          endif10
+	VMOVQ        R10, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VSUBPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y2, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
+	JLT  loop3
+	JMP  endif1
+
+endif2:
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -3858,126 +3941,14 @@ TEXT ·subFloat32AVX2(SB), NOSPLIT, $96-8
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Y0
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif4
+	JNE          endif12
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif4:
-	CMPQ    DI, $+32
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VSUBPS   Y0, Y1, Y1
-	VSUBPS   Y0, Y2, Y2
-	VSUBPS   Y0, Y3, Y3
-	VSUBPS   Y0, Y4, Y4
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif8
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif7
-
-endif8:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop5
-
-endif6:
-	CMPQ DI, $+8
-	JLT  endif9
-
-loop10:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VSUBPS  Y0, Y1, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop10
-
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif11
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VSUBPS       Y0, Y1, Y0
-	VMASKMOVPS   Y0, Y2, (BX)
-
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x03, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+32, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
-	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+32, R8, R8
-	SUBQ   R8, R11
-
-loop12:
-	MOVQ         (AX), R8
-	CMPQ         DX, $+0
-	JNE          endif13
-	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Y0
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -3985,8 +3956,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
 endif13:
-	CMPQ    R8, $+32
+	CMPQ    R9, $+32
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -4000,18 +3985,21 @@ loop14:
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y4
-	VMOVUPS  32(SI), Y5
-	VMOVUPS  64(SI), Y6
-	VMOVUPS  96(SI), Y7
-	ADDQ     $+128, SI
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VSUBPS   Y4, Y0, Y4
 	VSUBPS   Y5, Y1, Y5
 	VSUBPS   Y6, Y2, Y6
 	VSUBPS   Y7, Y3, Y7
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, BX
 	JNE      endif17
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
@@ -4027,30 +4015,30 @@ endif17:
 
 endif16:
 	ADDQ $+128, BX
-	ADDQ $-32, R8
-	CMPQ R8, $+32
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+8
+	CMPQ R9, $+8
 	JLT  endif18
 
 loop19:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
-	ADDQ    $+32, SI
+	ADDQ    DI, SI
 	VSUBPS  Y1, Y0, Y1
 	VMOVUPS Y1, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop19
 
 endif18:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JLE          endif20
-	VMOVQ        R8, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
@@ -4060,13 +4048,13 @@ endif18:
 	VMASKMOVPS   Y2, Y1, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
@@ -5927,9 +5915,101 @@ endif10:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·subFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ   a+0(FP), AX
-	MOVQ   64(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
+	MOVQ   56(AX), BX
+	MOVQ   64(AX), CX
+	CMPQ   BX, CX
+	JLE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMUL3Q $+64, DI, DI
+	SUBQ   DI, R9
+	MOVQ   96(AX), DI
+
+loop3:
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Z0
+	CMPQ         R10, $+64
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	VMOVUPS  (CX), Z1
+	VMOVUPS  64(CX), Z2
+	VMOVUPS  128(CX), Z3
+	VMOVUPS  192(CX), Z4
+	ADDQ     $+256, CX
+	VSUBPS   Z0, Z1, Z1
+	VSUBPS   Z0, Z2, Z2
+	VSUBPS   Z0, Z3, Z3
+	VSUBPS   Z0, Z4, Z4
+	MOVQ     112(AX), R11
+	SUBQ     $+1, R11
+	ORQ      $+63, R11
+	TESTQ    R11, BX
+	JNE      endif7
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif6:
+	ADDQ $+256, BX
+	ADDQ $-64, R10
+	CMPQ R10, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R10, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS (CX), Z1
+	ADDQ    $+64, CX
+	VSUBPS  Z0, Z1, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R10
+	CMPQ    R10, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ        R10, $+0
+	JLE         endif10
+	VMOVDQU32.Z (CX), K1, Z1
+	VSUBPS      Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
+	JLT  loop3
+	JMP  endif1
+
+endif2:
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -5956,127 +6036,14 @@ TEXT ·subFloat32AVX512(SB), NOSPLIT, $192-8
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Z0
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif4
+	JNE          endif12
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif4:
-	CMPQ    DI, $+64
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VSUBPS   Z0, Z1, Z1
-	VSUBPS   Z0, Z2, Z2
-	VSUBPS   Z0, Z3, Z3
-	VSUBPS   Z0, Z4, Z4
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif8
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif7
-
-endif8:
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-
-endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop5
-
-endif6:
-	CMPQ DI, $+16
-	JLT  endif9
-
-loop10:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VSUBPS  Z0, Z1, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop10
-
-endif9:
-	CMPQ        DI, $+0
-	JLE         endif11
-	VMOVDQU32.Z (CX), K1, Z1
-	VSUBPS      Z0, Z1, Z0
-	VMOVDQU32   Z0, K1, (BX)
-
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   (AX), DI
-	ANDQ   $+15, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, DI
-	KMOVQ  DI, K1
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x04, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+64, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
-	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+64, R8, R8
-	SUBQ   R8, R11
-
-loop12:
-	MOVQ         (AX), R8
-	CMPQ         DX, $+0
-	JNE          endif13
-	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Z0
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -6084,8 +6051,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
 endif13:
-	CMPQ    R8, $+64
+	CMPQ    R9, $+64
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -6099,18 +6080,21 @@ loop14:
 	VMOVUPS  (CX), Z3
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Z4
-	VMOVUPS  64(SI), Z5
-	VMOVUPS  128(SI), Z6
-	VMOVUPS  192(SI), Z7
-	ADDQ     $+256, SI
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VSUBPS   Z4, Z0, Z4
 	VSUBPS   Z5, Z1, Z5
 	VSUBPS   Z6, Z2, Z6
 	VSUBPS   Z7, Z3, Z7
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, BX
 	JNE      endif17
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
@@ -6126,28 +6110,28 @@ endif17:
 
 endif16:
 	ADDQ $+256, BX
-	ADDQ $-64, R8
-	CMPQ R8, $+64
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+16
+	CMPQ R9, $+16
 	JLT  endif18
 
 loop19:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
-	ADDQ    $+64, SI
+	ADDQ    DI, SI
 	VSUBPS  Z1, Z0, Z1
 	VMOVUPS Z1, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
 	JGE     loop19
 
 endif18:
-	CMPQ        R8, $+0
+	CMPQ        R9, $+0
 	JLE         endif20
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
@@ -6155,13 +6139,13 @@ endif18:
 	VMOVDQU32   Z1, K1, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
@@ -7639,9 +7623,100 @@ endif10:
 // Requires: AVX, AVX2
 TEXT ·mulFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ   a+0(FP), AX
-	MOVQ   64(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
+	MOVQ   56(AX), BX
+	MOVQ   64(AX), CX
+	CMPQ   BX, CX
+	JLE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMUL3Q $+32, DI, DI
+	SUBQ   DI, R9
+	MOVQ   96(AX), DI
+
+loop3:
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Y0
+	CMPQ         R10, $+32
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	VMOVUPS  (CX), Y1
+	VMOVUPS  32(CX), Y2
+	VMOVUPS  64(CX), Y3
+	VMOVUPS  96(CX), Y4
+	ADDQ     $+128, CX
+	VMULPS   Y0, Y1, Y1
+	VMULPS   Y0, Y2, Y2
+	VMULPS   Y0, Y3, Y3
+	VMULPS   Y0, Y4, Y4
+	MOVQ     112(AX), R11
+	SUBQ     $+1, R11
+	ORQ      $+63, R11
+	TESTQ    R11, BX
+	JNE      endif7
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-32, R10
+	CMPQ R10, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R10, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (CX), Y1
+	ADDQ    $+32, CX
+	VMULPS  Y0, Y1, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R10
+	CMPQ    R10, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ         R10, $+0
+	JLE          endif10
+	VMOVQ        R10, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VMULPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y2, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
+	JLT  loop3
+	JMP  endif1
+
+endif2:
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -7663,126 +7738,14 @@ TEXT ·mulFloat32AVX2(SB), NOSPLIT, $96-8
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Y0
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif4
+	JNE          endif12
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif4:
-	CMPQ    DI, $+32
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VMULPS   Y0, Y1, Y1
-	VMULPS   Y0, Y2, Y2
-	VMULPS   Y0, Y3, Y3
-	VMULPS   Y0, Y4, Y4
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif8
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif7
-
-endif8:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop5
-
-endif6:
-	CMPQ DI, $+8
-	JLT  endif9
-
-loop10:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VMULPS  Y0, Y1, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop10
-
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif11
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VMULPS       Y0, Y1, Y0
-	VMASKMOVPS   Y0, Y2, (BX)
-
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x03, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+32, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
-	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+32, R8, R8
-	SUBQ   R8, R11
-
-loop12:
-	MOVQ         (AX), R8
-	CMPQ         DX, $+0
-	JNE          endif13
-	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Y0
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -7790,8 +7753,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
 endif13:
-	CMPQ    R8, $+32
+	CMPQ    R9, $+32
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -7805,18 +7782,21 @@ loop14:
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y4
-	VMOVUPS  32(SI), Y5
-	VMOVUPS  64(SI), Y6
-	VMOVUPS  96(SI), Y7
-	ADDQ     $+128, SI
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VMULPS   Y4, Y0, Y4
 	VMULPS   Y5, Y1, Y5
 	VMULPS   Y6, Y2, Y6
 	VMULPS   Y7, Y3, Y7
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, BX
 	JNE      endif17
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
@@ -7832,30 +7812,30 @@ endif17:
 
 endif16:
 	ADDQ $+128, BX
-	ADDQ $-32, R8
-	CMPQ R8, $+32
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+8
+	CMPQ R9, $+8
 	JLT  endif18
 
 loop19:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
-	ADDQ    $+32, SI
+	ADDQ    DI, SI
 	VMULPS  Y1, Y0, Y1
 	VMOVUPS Y1, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop19
 
 endif18:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JLE          endif20
-	VMOVQ        R8, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
@@ -7865,13 +7845,13 @@ endif18:
 	VMASKMOVPS   Y2, Y1, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
@@ -9738,9 +9718,101 @@ GLOBL table_8ab3bf6e8bfa<>(SB), RODATA|NOPTR, $16
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·mulFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ   a+0(FP), AX
-	MOVQ   64(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
+	MOVQ   56(AX), BX
+	MOVQ   64(AX), CX
+	CMPQ   BX, CX
+	JLE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMUL3Q $+64, DI, DI
+	SUBQ   DI, R9
+	MOVQ   96(AX), DI
+
+loop3:
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Z0
+	CMPQ         R10, $+64
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	VMOVUPS  (CX), Z1
+	VMOVUPS  64(CX), Z2
+	VMOVUPS  128(CX), Z3
+	VMOVUPS  192(CX), Z4
+	ADDQ     $+256, CX
+	VMULPS   Z0, Z1, Z1
+	VMULPS   Z0, Z2, Z2
+	VMULPS   Z0, Z3, Z3
+	VMULPS   Z0, Z4, Z4
+	MOVQ     112(AX), R11
+	SUBQ     $+1, R11
+	ORQ      $+63, R11
+	TESTQ    R11, BX
+	JNE      endif7
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif6:
+	ADDQ $+256, BX
+	ADDQ $-64, R10
+	CMPQ R10, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R10, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS (CX), Z1
+	ADDQ    $+64, CX
+	VMULPS  Z0, Z1, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R10
+	CMPQ    R10, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ        R10, $+0
+	JLE         endif10
+	VMOVDQU32.Z (CX), K1, Z1
+	VMULPS      Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
+	JLT  loop3
+	JMP  endif1
+
+endif2:
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -9767,127 +9839,14 @@ TEXT ·mulFloat32AVX512(SB), NOSPLIT, $192-8
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Z0
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif4
+	JNE          endif12
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif4:
-	CMPQ    DI, $+64
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VMULPS   Z0, Z1, Z1
-	VMULPS   Z0, Z2, Z2
-	VMULPS   Z0, Z3, Z3
-	VMULPS   Z0, Z4, Z4
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif8
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif7
-
-endif8:
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-
-endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop5
-
-endif6:
-	CMPQ DI, $+16
-	JLT  endif9
-
-loop10:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VMULPS  Z0, Z1, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop10
-
-endif9:
-	CMPQ        DI, $+0
-	JLE         endif11
-	VMOVDQU32.Z (CX), K1, Z1
-	VMULPS      Z0, Z1, Z0
-	VMOVDQU32   Z0, K1, (BX)
-
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   (AX), DI
-	ANDQ   $+15, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, DI
-	KMOVQ  DI, K1
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x04, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+64, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
-	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+64, R8, R8
-	SUBQ   R8, R11
-
-loop12:
-	MOVQ         (AX), R8
-	CMPQ         DX, $+0
-	JNE          endif13
-	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Z0
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -9895,8 +9854,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
 endif13:
-	CMPQ    R8, $+64
+	CMPQ    R9, $+64
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -9910,18 +9883,21 @@ loop14:
 	VMOVUPS  (CX), Z3
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Z4
-	VMOVUPS  64(SI), Z5
-	VMOVUPS  128(SI), Z6
-	VMOVUPS  192(SI), Z7
-	ADDQ     $+256, SI
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VMULPS   Z4, Z0, Z4
 	VMULPS   Z5, Z1, Z5
 	VMULPS   Z6, Z2, Z6
 	VMULPS   Z7, Z3, Z7
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, BX
 	JNE      endif17
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
@@ -9937,28 +9913,28 @@ endif17:
 
 endif16:
 	ADDQ $+256, BX
-	ADDQ $-64, R8
-	CMPQ R8, $+64
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+16
+	CMPQ R9, $+16
 	JLT  endif18
 
 loop19:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
-	ADDQ    $+64, SI
+	ADDQ    DI, SI
 	VMULPS  Z1, Z0, Z1
 	VMOVUPS Z1, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
 	JGE     loop19
 
 endif18:
-	CMPQ        R8, $+0
+	CMPQ        R9, $+0
 	JLE         endif20
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
@@ -9966,13 +9942,13 @@ endif18:
 	VMOVDQU32   Z1, K1, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
@@ -12275,9 +12251,100 @@ endif11:
 // Requires: AVX, AVX2
 TEXT ·divFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ   a+0(FP), AX
-	MOVQ   64(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
+	MOVQ   56(AX), BX
+	MOVQ   64(AX), CX
+	CMPQ   BX, CX
+	JLE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMUL3Q $+32, DI, DI
+	SUBQ   DI, R9
+	MOVQ   96(AX), DI
+
+loop3:
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Y0
+	CMPQ         R10, $+32
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	VMOVUPS  (CX), Y1
+	VMOVUPS  32(CX), Y2
+	VMOVUPS  64(CX), Y3
+	VMOVUPS  96(CX), Y4
+	ADDQ     $+128, CX
+	VDIVPS   Y0, Y1, Y1
+	VDIVPS   Y0, Y2, Y2
+	VDIVPS   Y0, Y3, Y3
+	VDIVPS   Y0, Y4, Y4
+	MOVQ     112(AX), R11
+	SUBQ     $+1, R11
+	ORQ      $+63, R11
+	TESTQ    R11, BX
+	JNE      endif7
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-32, R10
+	CMPQ R10, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R10, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (CX), Y1
+	ADDQ    $+32, CX
+	VDIVPS  Y0, Y1, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R10
+	CMPQ    R10, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ         R10, $+0
+	JLE          endif10
+	VMOVQ        R10, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VDIVPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y2, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
+	JLT  loop3
+	JMP  endif1
+
+endif2:
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -12299,126 +12366,14 @@ TEXT ·divFloat32AVX2(SB), NOSPLIT, $96-8
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Y0
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif4
+	JNE          endif12
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif4:
-	CMPQ    DI, $+32
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VDIVPS   Y0, Y1, Y1
-	VDIVPS   Y0, Y2, Y2
-	VDIVPS   Y0, Y3, Y3
-	VDIVPS   Y0, Y4, Y4
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif8
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif7
-
-endif8:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop5
-
-endif6:
-	CMPQ DI, $+8
-	JLT  endif9
-
-loop10:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VDIVPS  Y0, Y1, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop10
-
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif11
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VDIVPS       Y0, Y1, Y0
-	VMASKMOVPS   Y0, Y2, (BX)
-
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x03, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+32, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
-	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+32, R8, R8
-	SUBQ   R8, R11
-
-loop12:
-	MOVQ         (AX), R8
-	CMPQ         DX, $+0
-	JNE          endif13
-	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Y0
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -12426,8 +12381,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
 endif13:
-	CMPQ    R8, $+32
+	CMPQ    R9, $+32
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -12441,18 +12410,21 @@ loop14:
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y4
-	VMOVUPS  32(SI), Y5
-	VMOVUPS  64(SI), Y6
-	VMOVUPS  96(SI), Y7
-	ADDQ     $+128, SI
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VDIVPS   Y4, Y0, Y4
 	VDIVPS   Y5, Y1, Y5
 	VDIVPS   Y6, Y2, Y6
 	VDIVPS   Y7, Y3, Y7
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, BX
 	JNE      endif17
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
@@ -12468,30 +12440,30 @@ endif17:
 
 endif16:
 	ADDQ $+128, BX
-	ADDQ $-32, R8
-	CMPQ R8, $+32
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+8
+	CMPQ R9, $+8
 	JLT  endif18
 
 loop19:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
-	ADDQ    $+32, SI
+	ADDQ    DI, SI
 	VDIVPS  Y1, Y0, Y1
 	VMOVUPS Y1, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop19
 
 endif18:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JLE          endif20
-	VMOVQ        R8, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
@@ -12501,13 +12473,13 @@ endif18:
 	VMASKMOVPS   Y2, Y1, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
@@ -13159,9 +13131,101 @@ endif10:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·divFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ   a+0(FP), AX
-	MOVQ   64(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
+	MOVQ   56(AX), BX
+	MOVQ   64(AX), CX
+	CMPQ   BX, CX
+	JLE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMUL3Q $+64, DI, DI
+	SUBQ   DI, R9
+	MOVQ   96(AX), DI
+
+loop3:
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Z0
+	CMPQ         R10, $+64
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	VMOVUPS  (CX), Z1
+	VMOVUPS  64(CX), Z2
+	VMOVUPS  128(CX), Z3
+	VMOVUPS  192(CX), Z4
+	ADDQ     $+256, CX
+	VDIVPS   Z0, Z1, Z1
+	VDIVPS   Z0, Z2, Z2
+	VDIVPS   Z0, Z3, Z3
+	VDIVPS   Z0, Z4, Z4
+	MOVQ     112(AX), R11
+	SUBQ     $+1, R11
+	ORQ      $+63, R11
+	TESTQ    R11, BX
+	JNE      endif7
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif6:
+	ADDQ $+256, BX
+	ADDQ $-64, R10
+	CMPQ R10, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R10, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS (CX), Z1
+	ADDQ    $+64, CX
+	VDIVPS  Z0, Z1, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R10
+	CMPQ    R10, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ        R10, $+0
+	JLE         endif10
+	VMOVDQU32.Z (CX), K1, Z1
+	VDIVPS      Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
+	JLT  loop3
+	JMP  endif1
+
+endif2:
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -13188,127 +13252,14 @@ TEXT ·divFloat32AVX512(SB), NOSPLIT, $192-8
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Z0
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif4
+	JNE          endif12
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif4:
-	CMPQ    DI, $+64
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VDIVPS   Z0, Z1, Z1
-	VDIVPS   Z0, Z2, Z2
-	VDIVPS   Z0, Z3, Z3
-	VDIVPS   Z0, Z4, Z4
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif8
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif7
-
-endif8:
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-
-endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop5
-
-endif6:
-	CMPQ DI, $+16
-	JLT  endif9
-
-loop10:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VDIVPS  Z0, Z1, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop10
-
-endif9:
-	CMPQ        DI, $+0
-	JLE         endif11
-	VMOVDQU32.Z (CX), K1, Z1
-	VDIVPS      Z0, Z1, Z0
-	VMOVDQU32   Z0, K1, (BX)
-
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   (AX), DI
-	ANDQ   $+15, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, DI
-	KMOVQ  DI, K1
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x04, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+64, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
-	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+64, R8, R8
-	SUBQ   R8, R11
-
-loop12:
-	MOVQ         (AX), R8
-	CMPQ         DX, $+0
-	JNE          endif13
-	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Z0
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -13316,8 +13267,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
 endif13:
-	CMPQ    R8, $+64
+	CMPQ    R9, $+64
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -13331,18 +13296,21 @@ loop14:
 	VMOVUPS  (CX), Z3
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Z4
-	VMOVUPS  64(SI), Z5
-	VMOVUPS  128(SI), Z6
-	VMOVUPS  192(SI), Z7
-	ADDQ     $+256, SI
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VDIVPS   Z4, Z0, Z4
 	VDIVPS   Z5, Z1, Z5
 	VDIVPS   Z6, Z2, Z6
 	VDIVPS   Z7, Z3, Z7
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, BX
 	JNE      endif17
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
@@ -13358,28 +13326,28 @@ endif17:
 
 endif16:
 	ADDQ $+256, BX
-	ADDQ $-64, R8
-	CMPQ R8, $+64
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+16
+	CMPQ R9, $+16
 	JLT  endif18
 
 loop19:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
-	ADDQ    $+64, SI
+	ADDQ    DI, SI
 	VDIVPS  Z1, Z0, Z1
 	VMOVUPS Z1, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
 	JGE     loop19
 
 endif18:
-	CMPQ        R8, $+0
+	CMPQ        R9, $+0
 	JLE         endif20
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
@@ -13387,13 +13355,13 @@ endif18:
 	VMOVDQU32   Z1, K1, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER

@@ -10,107 +10,84 @@ TEXT ·keepScoreFloat32AVX2(SB), NOSPLIT, $96-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_ff800000<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	CMPQ         BX, $+0
-	JNE          endif2
+	MOVQ         56(AX), BX
+	MOVQ         64(AX), CX
+	CMPQ         BX, CX
+	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x03, DI
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x03, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ         32(AX), DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMUL3Q       $+32, DI, DI
+	SUBQ         DI, R9
+	MOVQ         96(AX), DI
 
 loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Y2
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Y2
+	CMPQ         R10, $+32
+	JLT          endif5
+	PCALIGN      $0x20
 
-endif4:
-	CMPQ    DI, $+32
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
+loop4:
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
+	VMOVUPS   32(CX), Y4
+	VMOVUPS   64(CX), Y5
+	VMOVUPS   96(CX), Y6
+	ADDQ      $+128, CX
 	VCMPPS    $0x00, Y0, Y2, Y7
 	VBLENDVPS Y7, Y1, Y3, Y3
 	VBLENDVPS Y7, Y1, Y4, Y4
 	VBLENDVPS Y7, Y1, Y5, Y5
 	VBLENDVPS Y7, Y1, Y6, Y7
-	MOVQ      112(AX), R9
-	SUBQ      $+1, R9
-	ORQ       $+63, R9
-	TESTQ     R9, BX
-	JNE       endif8
+	MOVQ      112(AX), R11
+	SUBQ      $+1, R11
+	ORQ       $+63, R11
+	TESTQ     R11, BX
+	JNE       endif7
 	VMOVNTPS  Y3, (BX)
 	VMOVNTPS  Y4, 32(BX)
 	VMOVNTPS  Y5, 64(BX)
 	VMOVNTPS  Y7, 96(BX)
-	JMP       endif7
+	JMP       endif6
 
-endif8:
+endif7:
 	VMOVUPS Y3, (BX)
 	VMOVUPS Y4, 32(BX)
 	VMOVUPS Y5, 64(BX)
 	VMOVUPS Y7, 96(BX)
 
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop5
-
 endif6:
-	CMPQ DI, $+8
-	JLT  endif9
+	ADDQ $+128, BX
+	ADDQ $-32, R10
+	CMPQ R10, $+32
+	JGE  loop4
 
-loop10:
+endif5:
+	CMPQ R10, $+8
+	JLT  endif8
+
+loop9:
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
+	ADDQ      $+32, CX
 	VCMPPS    $0x00, Y0, Y2, Y4
 	VBLENDVPS Y4, Y1, Y3, Y4
 	VMOVUPS   Y4, (BX)
 	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop10
+	ADDQ      $-8, R10
+	CMPQ      R10, $+8
+	JGE       loop9
 
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif11
-	VMOVQ        DI, X3
+endif8:
+	CMPQ         R10, $+0
+	JLE          endif10
+	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
@@ -119,13 +96,13 @@ endif9:
 	VBLENDVPS    Y2, Y1, Y3, Y2
 	VMASKMOVPS   Y2, Y4, (BX)
 
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
 	JLT  loop3
 	JMP  endif1
 
@@ -135,28 +112,30 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x03, DX
 	MOVQ   32(AX), SI
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x03, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+32, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
 	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+32, R8, R8
-	SUBQ   R8, R11
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop12:
-	MOVQ         (AX), R8
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif13
+	JNE          endif12
 	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Y2
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -164,8 +143,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+
 endif13:
-	CMPQ    R8, $+32
+	CMPQ    R9, $+32
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -179,10 +172,13 @@ loop14:
 	VMOVUPS   (CX), Y5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y6
-	VMOVUPS   32(SI), Y7
-	VMOVUPS   64(SI), Y8
-	VMOVUPS   96(SI), Y9
-	ADDQ      $+128, SI
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y9
+	ADDQ      DI, SI
 	VCMPPS    $0x00, Y0, Y6, Y6
 	VCMPPS    $0x00, Y0, Y7, Y7
 	VCMPPS    $0x00, Y0, Y8, Y8
@@ -191,10 +187,10 @@ loop14:
 	VBLENDVPS Y7, Y1, Y3, Y7
 	VBLENDVPS Y8, Y1, Y4, Y8
 	VBLENDVPS Y9, Y1, Y5, Y9
-	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, BX
 	JNE       endif17
 	VMOVNTPS  Y6, (BX)
 	VMOVNTPS  Y7, 32(BX)
@@ -210,31 +206,31 @@ endif17:
 
 endif16:
 	ADDQ $+128, BX
-	ADDQ $-32, R8
-	CMPQ R8, $+32
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+8
+	CMPQ R9, $+8
 	JLT  endif18
 
 loop19:
 	VMOVUPS   (CX), Y2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y3
-	ADDQ      $+32, SI
+	ADDQ      DI, SI
 	VCMPPS    $0x00, Y0, Y3, Y3
 	VBLENDVPS Y3, Y1, Y2, Y3
 	VMOVUPS   Y3, (BX)
 	ADDQ      $+32, BX
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
 	JGE       loop19
 
 endif18:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JLE          endif20
-	VMOVQ        R8, X2
+	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
@@ -245,13 +241,13 @@ endif18:
 	VMASKMOVPS   Y4, Y3, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
@@ -431,123 +427,100 @@ TEXT ·keepScoreFloat32AVX512(SB), NOSPLIT, $192-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_ff800000<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	CMPQ         BX, $+0
-	JNE          endif2
+	MOVQ         56(AX), BX
+	MOVQ         64(AX), CX
+	CMPQ         BX, CX
+	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x04, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x04, DI
-	MOVQ         (AX), R8
-	ANDQ         $+15, R8
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R8
-	KMOVQ        R8, K1
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x04, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ         32(AX), DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMUL3Q       $+64, DI, DI
+	SUBQ         DI, R9
+	MOVQ         96(AX), DI
 
 loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Z2
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z3, (CX)
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Z2
+	CMPQ         R10, $+64
+	JLT          endif5
+	PCALIGN      $0x20
 
-endif4:
-	CMPQ    DI, $+64
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
+loop4:
 	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   64(CX), Z4
+	VMOVUPS   128(CX), Z5
+	VMOVUPS   192(CX), Z6
+	ADDQ      $+256, CX
 	VCMPPS    $0x00, Z0, Z2, K2
 	VPBLENDMD Z1, Z3, K2, Z3
 	VPBLENDMD Z1, Z4, K2, Z4
 	VPBLENDMD Z1, Z5, K2, Z5
 	VPBLENDMD Z1, Z6, K2, Z6
-	MOVQ      112(AX), R9
-	SUBQ      $+1, R9
-	ORQ       $+63, R9
-	TESTQ     R9, BX
-	JNE       endif8
+	MOVQ      112(AX), R11
+	SUBQ      $+1, R11
+	ORQ       $+63, R11
+	TESTQ     R11, BX
+	JNE       endif7
 	VMOVNTPS  Z3, (BX)
 	VMOVNTPS  Z4, 64(BX)
 	VMOVNTPS  Z5, 128(BX)
 	VMOVNTPS  Z6, 192(BX)
-	JMP       endif7
+	JMP       endif6
 
-endif8:
+endif7:
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 	VMOVUPS Z5, 128(BX)
 	VMOVUPS Z6, 192(BX)
 
-endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop5
-
 endif6:
-	CMPQ DI, $+16
-	JLT  endif9
+	ADDQ $+256, BX
+	ADDQ $-64, R10
+	CMPQ R10, $+64
+	JGE  loop4
 
-loop10:
+endif5:
+	CMPQ R10, $+16
+	JLT  endif8
+
+loop9:
 	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
+	ADDQ      $+64, CX
 	VCMPPS    $0x00, Z0, Z2, K2
 	VPBLENDMD Z1, Z3, K2, Z3
 	VMOVUPS   Z3, (BX)
 	ADDQ      $+64, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop10
+	ADDQ      $-16, R10
+	CMPQ      R10, $+16
+	JGE       loop9
 
-endif9:
-	CMPQ        DI, $+0
-	JLE         endif11
+endif8:
+	CMPQ        R10, $+0
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z3
 	VCMPPS      $0x00, Z0, Z2, K2
 	VPBLENDMD   Z1, Z3, K2, Z3
 	VMOVDQU32   Z3, K1, (BX)
 
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
 	JLT  loop3
 	JMP  endif1
 
@@ -557,33 +530,35 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x04, DX
 	MOVQ   32(AX), SI
-	MOVQ   (AX), DI
-	ANDQ   $+15, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, DI
-	KMOVQ  DI, K1
-	MOVQ   $+0, DI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
 	MOVQ   (AX), R8
-	SARQ   $0x04, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+64, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
 	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+64, R8, R8
-	SUBQ   R8, R11
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop12:
-	MOVQ         (AX), R8
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif13
+	JNE          endif12
 	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Z2
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -591,8 +566,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+
 endif13:
-	CMPQ    R8, $+64
+	CMPQ    R9, $+64
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -606,10 +595,13 @@ loop14:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
-	VMOVUPS   64(SI), Z7
-	VMOVUPS   128(SI), Z8
-	VMOVUPS   192(SI), Z9
-	ADDQ      $+256, SI
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z9
+	ADDQ      DI, SI
 	VCMPPS    $0x00, Z0, Z6, K2
 	VCMPPS    $0x00, Z0, Z7, K3
 	VCMPPS    $0x00, Z0, Z8, K4
@@ -618,10 +610,10 @@ loop14:
 	VPBLENDMD Z1, Z3, K3, Z3
 	VPBLENDMD Z1, Z4, K4, Z4
 	VPBLENDMD Z1, Z5, K5, Z5
-	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, BX
 	JNE       endif17
 	VMOVNTPS  Z2, (BX)
 	VMOVNTPS  Z3, 64(BX)
@@ -637,29 +629,29 @@ endif17:
 
 endif16:
 	ADDQ $+256, BX
-	ADDQ $-64, R8
-	CMPQ R8, $+64
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+16
+	CMPQ R9, $+16
 	JLT  endif18
 
 loop19:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
-	ADDQ      $+64, SI
+	ADDQ      DI, SI
 	VCMPPS    $0x00, Z0, Z3, K2
 	VPBLENDMD Z1, Z2, K2, Z2
 	VMOVUPS   Z2, (BX)
 	ADDQ      $+64, BX
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
 	JGE       loop19
 
 endif18:
-	CMPQ        R8, $+0
+	CMPQ        R9, $+0
 	JLE         endif20
 	VMOVDQU32.Z (CX), K1, Z2
 	VMOVDQU32.Z (SI), K1, Z3
@@ -668,13 +660,13 @@ endif18:
 	VMOVDQU32   Z2, K1, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
@@ -836,60 +828,37 @@ endif10:
 TEXT ·biasScoreFloat32AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_ff800000<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	CMPQ         BX, $+0
-	JNE          endif2
+	MOVQ         56(AX), BX
+	MOVQ         64(AX), CX
+	CMPQ         BX, CX
+	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x03, DI
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x03, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ         32(AX), DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMUL3Q       $+32, DI, DI
+	SUBQ         DI, R9
+	MOVQ         96(AX), DI
 
 loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Y1
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Y1
+	CMPQ         R10, $+32
+	JLT          endif5
+	PCALIGN      $0x20
 
-endif4:
-	CMPQ    DI, $+32
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
+loop4:
 	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
+	VMOVUPS   32(CX), Y3
+	VMOVUPS   64(CX), Y4
+	VMOVUPS   96(CX), Y5
+	ADDQ      $+128, CX
 	VCMPPS    $0x00, Y0, Y1, Y6
 	VADDPS    Y1, Y2, Y2
 	VADDPS    Y1, Y3, Y3
@@ -899,49 +868,49 @@ loop5:
 	VBLENDVPS Y6, Y1, Y3, Y3
 	VBLENDVPS Y6, Y1, Y4, Y4
 	VBLENDVPS Y6, Y1, Y5, Y6
-	MOVQ      112(AX), R9
-	SUBQ      $+1, R9
-	ORQ       $+63, R9
-	TESTQ     R9, BX
-	JNE       endif8
+	MOVQ      112(AX), R11
+	SUBQ      $+1, R11
+	ORQ       $+63, R11
+	TESTQ     R11, BX
+	JNE       endif7
 	VMOVNTPS  Y2, (BX)
 	VMOVNTPS  Y3, 32(BX)
 	VMOVNTPS  Y4, 64(BX)
 	VMOVNTPS  Y6, 96(BX)
-	JMP       endif7
+	JMP       endif6
 
-endif8:
+endif7:
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
 	VMOVUPS Y4, 64(BX)
 	VMOVUPS Y6, 96(BX)
 
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop5
-
 endif6:
-	CMPQ DI, $+8
-	JLT  endif9
+	ADDQ $+128, BX
+	ADDQ $-32, R10
+	CMPQ R10, $+32
+	JGE  loop4
 
-loop10:
+endif5:
+	CMPQ R10, $+8
+	JLT  endif8
+
+loop9:
 	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
+	ADDQ      $+32, CX
 	VCMPPS    $0x00, Y0, Y1, Y3
 	VADDPS    Y1, Y2, Y2
 	VBLENDVPS Y3, Y1, Y2, Y3
 	VMOVUPS   Y3, (BX)
 	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop10
+	ADDQ      $-8, R10
+	CMPQ      R10, $+8
+	JGE       loop9
 
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif11
-	VMOVQ        DI, X2
+endif8:
+	CMPQ         R10, $+0
+	JLE          endif10
+	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
@@ -951,13 +920,13 @@ endif9:
 	VBLENDVPS    Y4, Y1, Y2, Y4
 	VMASKMOVPS   Y4, Y3, (BX)
 
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
 	JLT  loop3
 	JMP  endif1
 
@@ -967,28 +936,30 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x03, DX
 	MOVQ   32(AX), SI
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x03, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+32, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
 	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+32, R8, R8
-	SUBQ   R8, R11
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop12:
-	MOVQ         (AX), R8
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif13
+	JNE          endif12
 	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Y1
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -996,8 +967,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+
 endif13:
-	CMPQ    R8, $+32
+	CMPQ    R9, $+32
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -1011,10 +996,13 @@ loop14:
 	VMOVUPS   (CX), Y4
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y5
-	VMOVUPS   32(SI), Y6
-	VMOVUPS   64(SI), Y7
-	VMOVUPS   96(SI), Y8
-	ADDQ      $+128, SI
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	ADDQ      DI, SI
 	VCMPPS    $0x00, Y0, Y5, Y9
 	VCMPPS    $0x00, Y0, Y6, Y10
 	VCMPPS    $0x00, Y0, Y7, Y11
@@ -1027,10 +1015,10 @@ loop14:
 	VBLENDVPS Y10, Y6, Y2, Y10
 	VBLENDVPS Y11, Y7, Y3, Y11
 	VBLENDVPS Y12, Y8, Y4, Y12
-	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, BX
 	JNE       endif17
 	VMOVNTPS  Y9, (BX)
 	VMOVNTPS  Y10, 32(BX)
@@ -1046,32 +1034,32 @@ endif17:
 
 endif16:
 	ADDQ $+128, BX
-	ADDQ $-32, R8
-	CMPQ R8, $+32
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+8
+	CMPQ R9, $+8
 	JLT  endif18
 
 loop19:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
-	ADDQ      $+32, SI
+	ADDQ      DI, SI
 	VCMPPS    $0x00, Y0, Y2, Y3
 	VADDPS    Y2, Y1, Y1
 	VBLENDVPS Y3, Y2, Y1, Y3
 	VMOVUPS   Y3, (BX)
 	ADDQ      $+32, BX
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
 	JGE       loop19
 
 endif18:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JLE          endif20
-	VMOVQ        R8, X1
+	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
@@ -1083,13 +1071,13 @@ endif18:
 	VMASKMOVPS   Y4, Y2, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
@@ -1255,65 +1243,42 @@ endif10:
 TEXT ·biasScoreFloat32AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_ff800000<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	CMPQ         BX, $+0
-	JNE          endif2
+	MOVQ         56(AX), BX
+	MOVQ         64(AX), CX
+	CMPQ         BX, CX
+	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x04, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x04, DI
-	MOVQ         (AX), R8
-	ANDQ         $+15, R8
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R8
-	KMOVQ        R8, K1
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x04, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ         32(AX), DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMUL3Q       $+64, DI, DI
+	SUBQ         DI, R9
+	MOVQ         96(AX), DI
 
 loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Z1
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Z1
+	CMPQ         R10, $+64
+	JLT          endif5
+	PCALIGN      $0x20
 
-endif4:
-	CMPQ    DI, $+64
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
+loop4:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   64(CX), Z3
+	VMOVUPS   128(CX), Z4
+	VMOVUPS   192(CX), Z5
+	ADDQ      $+256, CX
 	VCMPPS    $0x00, Z0, Z1, K2
 	VADDPS    Z1, Z2, Z2
 	VADDPS    Z1, Z3, Z3
@@ -1323,61 +1288,61 @@ loop5:
 	VPBLENDMD Z1, Z3, K2, Z3
 	VPBLENDMD Z1, Z4, K2, Z4
 	VPBLENDMD Z1, Z5, K2, Z5
-	MOVQ      112(AX), R9
-	SUBQ      $+1, R9
-	ORQ       $+63, R9
-	TESTQ     R9, BX
-	JNE       endif8
+	MOVQ      112(AX), R11
+	SUBQ      $+1, R11
+	ORQ       $+63, R11
+	TESTQ     R11, BX
+	JNE       endif7
 	VMOVNTPS  Z2, (BX)
 	VMOVNTPS  Z3, 64(BX)
 	VMOVNTPS  Z4, 128(BX)
 	VMOVNTPS  Z5, 192(BX)
-	JMP       endif7
+	JMP       endif6
 
-endif8:
+endif7:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
 	VMOVUPS Z4, 128(BX)
 	VMOVUPS Z5, 192(BX)
 
-endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop5
-
 endif6:
-	CMPQ DI, $+16
-	JLT  endif9
+	ADDQ $+256, BX
+	ADDQ $-64, R10
+	CMPQ R10, $+64
+	JGE  loop4
 
-loop10:
+endif5:
+	CMPQ R10, $+16
+	JLT  endif8
+
+loop9:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
+	ADDQ      $+64, CX
 	VCMPPS    $0x00, Z0, Z1, K2
 	VADDPS    Z1, Z2, Z2
 	VPBLENDMD Z1, Z2, K2, Z2
 	VMOVUPS   Z2, (BX)
 	ADDQ      $+64, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop10
+	ADDQ      $-16, R10
+	CMPQ      R10, $+16
+	JGE       loop9
 
-endif9:
-	CMPQ        DI, $+0
-	JLE         endif11
+endif8:
+	CMPQ        R10, $+0
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z2
 	VCMPPS      $0x00, Z0, Z1, K2
 	VADDPS      Z1, Z2, Z2
 	VPBLENDMD   Z1, Z2, K2, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
 	JLT  loop3
 	JMP  endif1
 
@@ -1387,33 +1352,35 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x04, DX
 	MOVQ   32(AX), SI
-	MOVQ   (AX), DI
-	ANDQ   $+15, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, DI
-	KMOVQ  DI, K1
-	MOVQ   $+0, DI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
 	MOVQ   (AX), R8
-	SARQ   $0x04, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+64, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
 	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+64, R8, R8
-	SUBQ   R8, R11
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop12:
-	MOVQ         (AX), R8
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif13
+	JNE          endif12
 	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Z1
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -1421,8 +1388,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+
 endif13:
-	CMPQ    R8, $+64
+	CMPQ    R9, $+64
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -1436,10 +1417,13 @@ loop14:
 	VMOVUPS   (CX), Z4
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z5
-	VMOVUPS   64(SI), Z6
-	VMOVUPS   128(SI), Z7
-	VMOVUPS   192(SI), Z8
-	ADDQ      $+256, SI
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	ADDQ      DI, SI
 	VCMPPS    $0x00, Z0, Z5, K2
 	VCMPPS    $0x00, Z0, Z6, K3
 	VCMPPS    $0x00, Z0, Z7, K4
@@ -1452,10 +1436,10 @@ loop14:
 	VPBLENDMD Z6, Z2, K3, Z6
 	VPBLENDMD Z7, Z3, K4, Z7
 	VPBLENDMD Z8, Z4, K5, Z8
-	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, BX
 	JNE       endif17
 	VMOVNTPS  Z5, (BX)
 	VMOVNTPS  Z6, 64(BX)
@@ -1471,30 +1455,30 @@ endif17:
 
 endif16:
 	ADDQ $+256, BX
-	ADDQ $-64, R8
-	CMPQ R8, $+64
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+16
+	CMPQ R9, $+16
 	JLT  endif18
 
 loop19:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
-	ADDQ      $+64, SI
+	ADDQ      DI, SI
 	VCMPPS    $0x00, Z0, Z2, K2
 	VADDPS    Z2, Z1, Z1
 	VPBLENDMD Z2, Z1, K2, Z2
 	VMOVUPS   Z2, (BX)
 	ADDQ      $+64, BX
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
 	JGE       loop19
 
 endif18:
-	CMPQ        R8, $+0
+	CMPQ        R9, $+0
 	JLE         endif20
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
@@ -1504,13 +1488,13 @@ endif18:
 	VMOVDQU32   Z2, K1, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER

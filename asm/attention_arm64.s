@@ -9,9 +9,117 @@ TEXT ·keepScoreFloat32NEON(SB), NOSPLIT, $48-8
 	VMOVI $0, V0.B16
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V1
 	MOVD a+0(FP), R0
-	MOVD 64(R0), R1
-	CMP $0, R1
-	BNE endif2
+	MOVD 56(R0), R1
+	MOVD 64(R0), R2
+	CMP R2, R1
+	BLE endif2
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MOVD $16, R8
+	MUL R8, R5, R8
+	SUB R8, R6, R8
+	MOVD 96(R0), R5
+
+loop3:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	VLD1R (R3), [V2.S4]
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F3
+	FMOVQ 16(R2), F4
+	FMOVQ 32(R2), F5
+	FMOVQ 48(R2), F6
+	ADD $64, R2, R2
+	WORD $0x4e22e407 // fcmeq v7.4s, v0.4s, v2.4s
+	WORD $0x6ea71c23 // bit v3.16b, v1.16b, v7.16b
+	WORD $0x6ea71c24 // bit v4.16b, v1.16b, v7.16b
+	WORD $0x6ea71c25 // bit v5.16b, v1.16b, v7.16b
+	WORD $0x6ea71c26 // bit v6.16b, v1.16b, v7.16b
+	FMOVQ F3, 0(R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F5, 32(R1)
+	FMOVQ F6, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F3
+	ADD $16, R2, R2
+	WORD $0x4e22e404 // fcmeq v4.4s, v0.4s, v2.4s
+	WORD $0x6ea41c23 // bit v3.16b, v1.16b, v4.16b
+	FMOVQ F3, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V3.B16
+	LSL $2, R6, R9
+	ADD R2, R9, R9
+	TST $1, R6
+	BEQ piece9
+	SUB $4, R9, R9
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R9), V3.S[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $8, R9, R9
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R9), V3.D[0]
+
+piece10:
+	WORD $0x4e22e402 // fcmeq v2.4s, v0.4s, v2.4s
+	WORD $0x6ea21c23 // bit v3.16b, v1.16b, v2.16b
+	MOVD R1, R9
+	TST $2, R6
+	BEQ piece11
+	FMOVD F3, 0(R9)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R9, R9
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	FMOVS F3, 0(R9)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R8, R2, R2
+	ADD R5, R3, R3
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop3
+	B endif1
+
+endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -31,155 +139,41 @@ TEXT ·keepScoreFloat32NEON(SB), NOSPLIT, $48-8
 	MUL R3, R7, R10
 	SUB R10, R8, R10
 	MOVD 96(R0), R8
-	MUL R5, R7, R5
-	SUB R5, R8, R5
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
-loop3:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	VLD1R (R4), [V2.S4]
+loop13:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif4
+	BNE endif14
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V3.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F3, 0(R2)
-
-endif4:
-	CMP $16, R7
-	BLT endif6
-	PCALIGN $16
-
-loop5:
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
-	WORD $0x4e22e407 // fcmeq v7.4s, v0.4s, v2.4s
-	WORD $0x6ea71c23 // bit v3.16b, v1.16b, v7.16b
-	WORD $0x6ea71c24 // bit v4.16b, v1.16b, v7.16b
-	WORD $0x6ea71c25 // bit v5.16b, v1.16b, v7.16b
-	WORD $0x6ea71c26 // bit v6.16b, v1.16b, v7.16b
-	FMOVQ F3, 0(R1)
-	FMOVQ F4, 16(R1)
-	FMOVQ F5, 32(R1)
-	FMOVQ F6, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R7, R7
-	CMP $16, R7
-	BGE loop5
-
-endif6:
-	CMP $4, R7
-	BLT endif7
-
-loop8:
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	WORD $0x4e22e404 // fcmeq v4.4s, v0.4s, v2.4s
-	WORD $0x6ea41c23 // bit v3.16b, v1.16b, v4.16b
-	FMOVQ F3, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop8
-
-endif7:
-	CMP $0, R7
-	BLE endif9
-	VMOVI $0, V3.B16
-	LSL $2, R7, R8
-	ADD R2, R8, R8
-	TST $1, R7
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R8), V3.S[0]
-
-piece10:
-	TST $2, R7
-	BEQ piece11
-	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R8), V3.D[0]
-
-piece11:
-	WORD $0x4e22e402 // fcmeq v2.4s, v0.4s, v2.4s
-	WORD $0x6ea21c23 // bit v3.16b, v1.16b, v2.16b
-	MOVD R1, R8
-	TST $2, R7
-	BEQ piece12
-	FMOVD F3, 0(R8)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R8, R8
-
-piece12:
-	TST $1, R7
-	BEQ piece13
-	FMOVS F3, 0(R8)
-
-piece13:
-
-endif9:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R5, R4, R4
-	MOVD 8(R0), R7
-	CMP R7, R6
-	BLT loop3
-	B endif1
-
-endif2:
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
-	MOVD $0, R5
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	ASR $2, R6, R6
-	MOVD 80(R0), R7
-	MOVD $16, R8
-	MUL R8, R6, R8
-	SUB R8, R7, R8
-	MOVD 88(R0), R7
-	MUL R3, R6, R9
-	SUB R9, R7, R9
-	MOVD 96(R0), R7
-	MOVD $16, R10
-	MUL R10, R6, R10
-	SUB R10, R7, R10
-
-loop14:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	CMP $0, R3
-	BNE endif15
-	MOVD 88(R0), R2
-	MUL R5, R2, R2
-	MOVD 24(R0), R7
-	ADD R7, R2, R7
-	VLD1R (R7), [V2.S4]
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V2.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 
+endif14:
+	CMP $0, R5
+	BNE endif15
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V2.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F2, 0(R4)
+
 endif15:
-	CMP $16, R6
+	CMP $16, R8
 	BLT endif17
 	PCALIGN $16
 
@@ -193,10 +187,13 @@ loop16:
 	FMOVQ 0(R2), F5
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	FMOVQ 32(R4), F8
-	FMOVQ 48(R4), F9
-	ADD $64, R4, R4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F8
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F9
+	ADD R5, R4, R4
 	WORD $0x4e26e406 // fcmeq v6.4s, v0.4s, v6.4s
 	WORD $0x4e27e407 // fcmeq v7.4s, v0.4s, v7.4s
 	WORD $0x4e28e408 // fcmeq v8.4s, v0.4s, v8.4s
@@ -210,88 +207,88 @@ loop16:
 	FMOVQ F4, 32(R1)
 	FMOVQ F5, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop16
 
 endif17:
-	CMP $4, R6
+	CMP $4, R8
 	BLT endif18
 
 loop19:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F3
-	ADD $16, R4, R4
+	ADD R5, R4, R4
 	WORD $0x4e23e403 // fcmeq v3.4s, v0.4s, v3.4s
 	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop19
 
 endif18:
-	CMP $0, R6
+	CMP $0, R8
 	BLE endif20
 	VMOVI $0, V2.B16
-	LSL $2, R6, R7
-	ADD R2, R7, R7
-	TST $1, R6
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece21
-	SUB $4, R7, R7
+	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R7), V2.S[0]
+	VLD1 (R11), V2.S[0]
 
 piece21:
-	TST $2, R6
+	TST $2, R8
 	BEQ piece22
-	SUB $8, R7, R7
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R7), V2.D[0]
+	VLD1 (R11), V2.D[0]
 
 piece22:
 	VMOVI $0, V3.B16
-	LSL $2, R6, R7
-	ADD R4, R7, R7
-	TST $1, R6
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece23
-	SUB $4, R7, R7
+	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R7), V3.S[0]
+	VLD1 (R11), V3.S[0]
 
 piece23:
-	TST $2, R6
+	TST $2, R8
 	BEQ piece24
-	SUB $8, R7, R7
+	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R7), V3.D[0]
+	VLD1 (R11), V3.D[0]
 
 piece24:
 	WORD $0x4e23e403 // fcmeq v3.4s, v0.4s, v3.4s
 	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
-	MOVD R1, R7
-	TST $2, R6
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece25
-	FMOVD F2, 0(R7)
+	FMOVD F2, 0(R11)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece25:
-	TST $1, R6
+	TST $1, R8
 	BEQ piece26
-	FMOVS F2, 0(R7)
+	FMOVS F2, 0(R11)
 
 piece26:
 
 endif20:
-	ADD $1, R5, R5
-	ADD R8, R1, R1
-	ADD R9, R2, R2
-	ADD R10, R4, R4
-	MOVD 8(R0), R6
-	CMP R6, R5
-	BLT loop14
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop13
 
 endif1:
 	RET
@@ -454,9 +451,123 @@ endif8:
 TEXT ·biasScoreFloat32NEON(SB), NOSPLIT, $48-8
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V0
 	MOVD a+0(FP), R0
-	MOVD 64(R0), R1
-	CMP $0, R1
-	BNE endif2
+	MOVD 56(R0), R1
+	MOVD 64(R0), R2
+	CMP R2, R1
+	BLE endif2
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MOVD $16, R8
+	MUL R8, R5, R8
+	SUB R8, R6, R8
+	MOVD 96(R0), R5
+
+loop3:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	VLD1R (R3), [V1.S4]
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F2
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F4
+	FMOVQ 48(R2), F5
+	ADD $64, R2, R2
+	WORD $0x4e21e406 // fcmeq v6.4s, v0.4s, v1.4s
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+	WORD $0x6ea61c22 // bit v2.16b, v1.16b, v6.16b
+	WORD $0x6ea61c23 // bit v3.16b, v1.16b, v6.16b
+	WORD $0x6ea61c24 // bit v4.16b, v1.16b, v6.16b
+	WORD $0x6ea61c25 // bit v5.16b, v1.16b, v6.16b
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F5, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F2
+	ADD $16, R2, R2
+	WORD $0x4e21e403 // fcmeq v3.4s, v0.4s, v1.4s
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V2.B16
+	LSL $2, R6, R9
+	ADD R2, R9, R9
+	TST $1, R6
+	BEQ piece9
+	SUB $4, R9, R9
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R9), V2.S[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece10:
+	WORD $0x4e21e403 // fcmeq v3.4s, v0.4s, v1.4s
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	MOVD R1, R9
+	TST $2, R6
+	BEQ piece11
+	FMOVD F2, 0(R9)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R9, R9
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	FMOVS F2, 0(R9)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R8, R2, R2
+	ADD R5, R3, R3
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop3
+	B endif1
+
+endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -476,161 +587,41 @@ TEXT ·biasScoreFloat32NEON(SB), NOSPLIT, $48-8
 	MUL R3, R7, R10
 	SUB R10, R8, R10
 	MOVD 96(R0), R8
-	MUL R5, R7, R5
-	SUB R5, R8, R5
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
-loop3:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	VLD1R (R4), [V1.S4]
+loop13:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif4
+	BNE endif14
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
-
-endif4:
-	CMP $16, R7
-	BLT endif6
-	PCALIGN $16
-
-loop5:
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
-	WORD $0x4e21e406 // fcmeq v6.4s, v0.4s, v1.4s
-	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
-	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
-	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	WORD $0x6ea61c22 // bit v2.16b, v1.16b, v6.16b
-	WORD $0x6ea61c23 // bit v3.16b, v1.16b, v6.16b
-	WORD $0x6ea61c24 // bit v4.16b, v1.16b, v6.16b
-	WORD $0x6ea61c25 // bit v5.16b, v1.16b, v6.16b
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	FMOVQ F4, 32(R1)
-	FMOVQ F5, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R7, R7
-	CMP $16, R7
-	BGE loop5
-
-endif6:
-	CMP $4, R7
-	BLT endif7
-
-loop8:
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	WORD $0x4e21e403 // fcmeq v3.4s, v0.4s, v1.4s
-	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
-	FMOVQ F2, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop8
-
-endif7:
-	CMP $0, R7
-	BLE endif9
-	VMOVI $0, V2.B16
-	LSL $2, R7, R8
-	ADD R2, R8, R8
-	TST $1, R7
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
-
-piece10:
-	TST $2, R7
-	BEQ piece11
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
-
-piece11:
-	WORD $0x4e21e403 // fcmeq v3.4s, v0.4s, v1.4s
-	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
-	MOVD R1, R8
-	TST $2, R7
-	BEQ piece12
-	FMOVD F2, 0(R8)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R8, R8
-
-piece12:
-	TST $1, R7
-	BEQ piece13
-	FMOVS F2, 0(R8)
-
-piece13:
-
-endif9:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R5, R4, R4
-	MOVD 8(R0), R7
-	CMP R7, R6
-	BLT loop3
-	B endif1
-
-endif2:
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
-	MOVD $0, R5
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	ASR $2, R6, R6
-	MOVD 80(R0), R7
-	MOVD $16, R8
-	MUL R8, R6, R8
-	SUB R8, R7, R8
-	MOVD 88(R0), R7
-	MUL R3, R6, R9
-	SUB R9, R7, R9
-	MOVD 96(R0), R7
-	MOVD $16, R10
-	MUL R10, R6, R10
-	SUB R10, R7, R10
-
-loop14:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	CMP $0, R3
-	BNE endif15
-	MOVD 88(R0), R2
-	MUL R5, R2, R2
-	MOVD 24(R0), R7
-	ADD R7, R2, R7
-	VLD1R (R7), [V1.S4]
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 
+endif14:
+	CMP $0, R5
+	BNE endif15
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+
 endif15:
-	CMP $16, R6
+	CMP $16, R8
 	BLT endif17
 	PCALIGN $16
 
@@ -644,10 +635,13 @@ loop16:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F5
-	FMOVQ 16(R4), F6
-	FMOVQ 32(R4), F7
-	FMOVQ 48(R4), F8
-	ADD $64, R4, R4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F8
+	ADD R5, R4, R4
 	WORD $0x4e25e409 // fcmeq v9.4s, v0.4s, v5.4s
 	WORD $0x4e26e40a // fcmeq v10.4s, v0.4s, v6.4s
 	WORD $0x4e27e40b // fcmeq v11.4s, v0.4s, v7.4s
@@ -665,90 +659,90 @@ loop16:
 	FMOVQ F3, 32(R1)
 	FMOVQ F4, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop16
 
 endif17:
-	CMP $4, R6
+	CMP $4, R8
 	BLT endif18
 
 loop19:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
-	ADD $16, R4, R4
+	ADD R5, R4, R4
 	WORD $0x4e22e403 // fcmeq v3.4s, v0.4s, v2.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop19
 
 endif18:
-	CMP $0, R6
+	CMP $0, R8
 	BLE endif20
 	VMOVI $0, V1.B16
-	LSL $2, R6, R7
-	ADD R2, R7, R7
-	TST $1, R6
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece21
-	SUB $4, R7, R7
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R7), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece21:
-	TST $2, R6
+	TST $2, R8
 	BEQ piece22
-	SUB $8, R7, R7
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R7), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece22:
 	VMOVI $0, V2.B16
-	LSL $2, R6, R7
-	ADD R4, R7, R7
-	TST $1, R6
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece23
-	SUB $4, R7, R7
+	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R7), V2.S[0]
+	VLD1 (R11), V2.S[0]
 
 piece23:
-	TST $2, R6
+	TST $2, R8
 	BEQ piece24
-	SUB $8, R7, R7
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R7), V2.D[0]
+	VLD1 (R11), V2.D[0]
 
 piece24:
 	WORD $0x4e22e403 // fcmeq v3.4s, v0.4s, v2.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
-	MOVD R1, R7
-	TST $2, R6
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece25
-	FMOVD F1, 0(R7)
+	FMOVD F1, 0(R11)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece25:
-	TST $1, R6
+	TST $1, R8
 	BEQ piece26
-	FMOVS F1, 0(R7)
+	FMOVS F1, 0(R11)
 
 piece26:
 
 endif20:
-	ADD $1, R5, R5
-	ADD R8, R1, R1
-	ADD R9, R2, R2
-	ADD R10, R4, R4
-	MOVD 8(R0), R6
-	CMP R6, R5
-	BLT loop14
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop13
 
 endif1:
 	RET

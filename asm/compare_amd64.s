@@ -11900,9 +11900,112 @@ endif7:
 // Requires: AVX, AVX2
 TEXT ·minimumFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ   a+0(FP), AX
-	MOVQ   64(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
+	MOVQ   56(AX), BX
+	MOVQ   64(AX), CX
+	CMPQ   BX, CX
+	JLE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMUL3Q $+32, DI, DI
+	SUBQ   DI, R9
+	MOVQ   96(AX), DI
+
+loop3:
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Y0
+	CMPQ         R10, $+32
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	VMOVUPS  (CX), Y1
+	VMOVUPS  32(CX), Y2
+	VMOVUPS  64(CX), Y3
+	VMOVUPS  96(CX), Y4
+	ADDQ     $+128, CX
+	VMINPS   Y1, Y0, Y5
+	VMINPS   Y2, Y0, Y6
+	VMINPS   Y3, Y0, Y7
+	VMINPS   Y4, Y0, Y8
+	VMINPS   Y0, Y1, Y1
+	VMINPS   Y0, Y2, Y2
+	VMINPS   Y0, Y3, Y3
+	VMINPS   Y0, Y4, Y4
+	VORPS    Y5, Y1, Y5
+	VORPS    Y6, Y2, Y6
+	VORPS    Y7, Y3, Y7
+	VORPS    Y8, Y4, Y8
+	MOVQ     112(AX), R11
+	SUBQ     $+1, R11
+	ORQ      $+63, R11
+	TESTQ    R11, BX
+	JNE      endif7
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y7, 64(BX)
+	VMOVNTPS Y8, 96(BX)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-32, R10
+	CMPQ R10, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R10, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (CX), Y1
+	ADDQ    $+32, CX
+	VMINPS  Y1, Y0, Y2
+	VMINPS  Y0, Y1, Y1
+	VORPS   Y2, Y1, Y2
+	VMOVUPS Y2, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R10
+	CMPQ    R10, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ         R10, $+0
+	JLE          endif10
+	VMOVQ        R10, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VMINPS       Y1, Y0, Y3
+	VMINPS       Y0, Y1, Y0
+	VORPS        Y3, Y0, Y3
+	VMASKMOVPS   Y3, Y2, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
+	JLT  loop3
+	JMP  endif1
+
+endif2:
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -11924,138 +12027,14 @@ TEXT ·minimumFloat32AVX2(SB), NOSPLIT, $96-8
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Y0
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif4
+	JNE          endif12
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif4:
-	CMPQ    DI, $+32
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VMINPS   Y1, Y0, Y5
-	VMINPS   Y2, Y0, Y6
-	VMINPS   Y3, Y0, Y7
-	VMINPS   Y4, Y0, Y8
-	VMINPS   Y0, Y1, Y1
-	VMINPS   Y0, Y2, Y2
-	VMINPS   Y0, Y3, Y3
-	VMINPS   Y0, Y4, Y4
-	VORPS    Y5, Y1, Y5
-	VORPS    Y6, Y2, Y6
-	VORPS    Y7, Y3, Y7
-	VORPS    Y8, Y4, Y8
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif8
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
-	VMOVNTPS Y7, 64(BX)
-	VMOVNTPS Y8, 96(BX)
-	JMP      endif7
-
-endif8:
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
-
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop5
-
-endif6:
-	CMPQ DI, $+8
-	JLT  endif9
-
-loop10:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VMINPS  Y1, Y0, Y2
-	VMINPS  Y0, Y1, Y1
-	VORPS   Y2, Y1, Y2
-	VMOVUPS Y2, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop10
-
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif11
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VMINPS       Y1, Y0, Y3
-	VMINPS       Y0, Y1, Y0
-	VORPS        Y3, Y0, Y3
-	VMASKMOVPS   Y3, Y2, (BX)
-
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x03, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+32, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
-	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+32, R8, R8
-	SUBQ   R8, R11
-
-loop12:
-	MOVQ         (AX), R8
-	CMPQ         DX, $+0
-	JNE          endif13
-	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Y0
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -12063,8 +12042,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
 endif13:
-	CMPQ    R8, $+32
+	CMPQ    R9, $+32
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -12078,10 +12071,13 @@ loop14:
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y4
-	VMOVUPS  32(SI), Y5
-	VMOVUPS  64(SI), Y6
-	VMOVUPS  96(SI), Y7
-	ADDQ     $+128, SI
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VMINPS   Y0, Y4, Y8
 	VMINPS   Y1, Y5, Y9
 	VMINPS   Y2, Y6, Y10
@@ -12094,10 +12090,10 @@ loop14:
 	VORPS    Y9, Y5, Y9
 	VORPS    Y10, Y6, Y10
 	VORPS    Y11, Y7, Y11
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, BX
 	JNE      endif17
 	VMOVNTPS Y8, (BX)
 	VMOVNTPS Y9, 32(BX)
@@ -12113,32 +12109,32 @@ endif17:
 
 endif16:
 	ADDQ $+128, BX
-	ADDQ $-32, R8
-	CMPQ R8, $+32
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+8
+	CMPQ R9, $+8
 	JLT  endif18
 
 loop19:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
-	ADDQ    $+32, SI
+	ADDQ    DI, SI
 	VMINPS  Y0, Y1, Y2
 	VMINPS  Y1, Y0, Y1
 	VORPS   Y2, Y1, Y2
 	VMOVUPS Y2, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop19
 
 endif18:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JLE          endif20
-	VMOVQ        R8, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
@@ -12150,13 +12146,13 @@ endif18:
 	VMASKMOVPS   Y3, Y1, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
@@ -13731,9 +13727,113 @@ endif10:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·minimumFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ   a+0(FP), AX
-	MOVQ   64(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
+	MOVQ   56(AX), BX
+	MOVQ   64(AX), CX
+	CMPQ   BX, CX
+	JLE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMUL3Q $+64, DI, DI
+	SUBQ   DI, R9
+	MOVQ   96(AX), DI
+
+loop3:
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Z0
+	CMPQ         R10, $+64
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	VMOVUPS  (CX), Z1
+	VMOVUPS  64(CX), Z2
+	VMOVUPS  128(CX), Z3
+	VMOVUPS  192(CX), Z4
+	ADDQ     $+256, CX
+	VMINPS   Z1, Z0, Z5
+	VMINPS   Z2, Z0, Z6
+	VMINPS   Z3, Z0, Z7
+	VMINPS   Z4, Z0, Z8
+	VMINPS   Z0, Z1, Z1
+	VMINPS   Z0, Z2, Z2
+	VMINPS   Z0, Z3, Z3
+	VMINPS   Z0, Z4, Z4
+	VORPS    Z5, Z1, Z5
+	VORPS    Z6, Z2, Z6
+	VORPS    Z7, Z3, Z7
+	VORPS    Z8, Z4, Z8
+	MOVQ     112(AX), R11
+	SUBQ     $+1, R11
+	ORQ      $+63, R11
+	TESTQ    R11, BX
+	JNE      endif7
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+
+endif6:
+	ADDQ $+256, BX
+	ADDQ $-64, R10
+	CMPQ R10, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R10, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS (CX), Z1
+	ADDQ    $+64, CX
+	VMINPS  Z1, Z0, Z2
+	VMINPS  Z0, Z1, Z1
+	VORPS   Z2, Z1, Z2
+	VMOVUPS Z2, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R10
+	CMPQ    R10, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ        R10, $+0
+	JLE         endif10
+	VMOVDQU32.Z (CX), K1, Z1
+	VMINPS      Z1, Z0, Z2
+	VMINPS      Z0, Z1, Z0
+	VORPS       Z2, Z0, Z2
+	VMOVDQU32   Z2, K1, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
+	JLT  loop3
+	JMP  endif1
+
+endif2:
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -13760,139 +13860,14 @@ TEXT ·minimumFloat32AVX512(SB), NOSPLIT, $192-8
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Z0
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif4
+	JNE          endif12
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif4:
-	CMPQ    DI, $+64
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VMINPS   Z1, Z0, Z5
-	VMINPS   Z2, Z0, Z6
-	VMINPS   Z3, Z0, Z7
-	VMINPS   Z4, Z0, Z8
-	VMINPS   Z0, Z1, Z1
-	VMINPS   Z0, Z2, Z2
-	VMINPS   Z0, Z3, Z3
-	VMINPS   Z0, Z4, Z4
-	VORPS    Z5, Z1, Z5
-	VORPS    Z6, Z2, Z6
-	VORPS    Z7, Z3, Z7
-	VORPS    Z8, Z4, Z8
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif8
-	VMOVNTPS Z5, (BX)
-	VMOVNTPS Z6, 64(BX)
-	VMOVNTPS Z7, 128(BX)
-	VMOVNTPS Z8, 192(BX)
-	JMP      endif7
-
-endif8:
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-
-endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop5
-
-endif6:
-	CMPQ DI, $+16
-	JLT  endif9
-
-loop10:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VMINPS  Z1, Z0, Z2
-	VMINPS  Z0, Z1, Z1
-	VORPS   Z2, Z1, Z2
-	VMOVUPS Z2, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop10
-
-endif9:
-	CMPQ        DI, $+0
-	JLE         endif11
-	VMOVDQU32.Z (CX), K1, Z1
-	VMINPS      Z1, Z0, Z2
-	VMINPS      Z0, Z1, Z0
-	VORPS       Z2, Z0, Z2
-	VMOVDQU32   Z2, K1, (BX)
-
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   (AX), DI
-	ANDQ   $+15, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, DI
-	KMOVQ  DI, K1
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x04, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+64, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
-	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+64, R8, R8
-	SUBQ   R8, R11
-
-loop12:
-	MOVQ         (AX), R8
-	CMPQ         DX, $+0
-	JNE          endif13
-	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Z0
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -13900,8 +13875,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
 endif13:
-	CMPQ    R8, $+64
+	CMPQ    R9, $+64
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -13915,10 +13904,13 @@ loop14:
 	VMOVUPS  (CX), Z3
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Z4
-	VMOVUPS  64(SI), Z5
-	VMOVUPS  128(SI), Z6
-	VMOVUPS  192(SI), Z7
-	ADDQ     $+256, SI
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VMINPS   Z0, Z4, Z8
 	VMINPS   Z1, Z5, Z9
 	VMINPS   Z2, Z6, Z10
@@ -13931,10 +13923,10 @@ loop14:
 	VORPS    Z9, Z5, Z9
 	VORPS    Z10, Z6, Z10
 	VORPS    Z11, Z7, Z11
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, BX
 	JNE      endif17
 	VMOVNTPS Z8, (BX)
 	VMOVNTPS Z9, 64(BX)
@@ -13950,30 +13942,30 @@ endif17:
 
 endif16:
 	ADDQ $+256, BX
-	ADDQ $-64, R8
-	CMPQ R8, $+64
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+16
+	CMPQ R9, $+16
 	JLT  endif18
 
 loop19:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
-	ADDQ    $+64, SI
+	ADDQ    DI, SI
 	VMINPS  Z0, Z1, Z2
 	VMINPS  Z1, Z0, Z1
 	VORPS   Z2, Z1, Z2
 	VMOVUPS Z2, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
 	JGE     loop19
 
 endif18:
-	CMPQ        R8, $+0
+	CMPQ        R9, $+0
 	JLE         endif20
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
@@ -13983,13 +13975,13 @@ endif18:
 	VMOVDQU32   Z2, K1, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
@@ -15187,60 +15179,37 @@ endif10:
 TEXT ·maximumFloat32AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_80000000<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	CMPQ         BX, $+0
-	JNE          endif2
+	MOVQ         56(AX), BX
+	MOVQ         64(AX), CX
+	CMPQ         BX, CX
+	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x03, DI
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x03, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ         32(AX), DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMUL3Q       $+32, DI, DI
+	SUBQ         DI, R9
+	MOVQ         96(AX), DI
 
 loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Y1
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Y1
+	CMPQ         R10, $+32
+	JLT          endif5
+	PCALIGN      $0x20
 
-endif4:
-	CMPQ    DI, $+32
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
+loop4:
 	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y5
-	ADDQ     DX, CX
+	VMOVUPS  32(CX), Y3
+	VMOVUPS  64(CX), Y4
+	VMOVUPS  96(CX), Y5
+	ADDQ     $+128, CX
 	VMAXPS   Y2, Y1, Y6
 	VMAXPS   Y3, Y1, Y7
 	VMAXPS   Y4, Y1, Y8
@@ -15269,36 +15238,36 @@ loop5:
 	VORPS    Y11, Y7, Y11
 	VORPS    Y12, Y8, Y12
 	VORPS    Y13, Y9, Y13
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif8
+	MOVQ     112(AX), R11
+	SUBQ     $+1, R11
+	ORQ      $+63, R11
+	TESTQ    R11, BX
+	JNE      endif7
 	VMOVNTPS Y10, (BX)
 	VMOVNTPS Y11, 32(BX)
 	VMOVNTPS Y12, 64(BX)
 	VMOVNTPS Y13, 96(BX)
-	JMP      endif7
+	JMP      endif6
 
-endif8:
+endif7:
 	VMOVUPS Y10, (BX)
 	VMOVUPS Y11, 32(BX)
 	VMOVUPS Y12, 64(BX)
 	VMOVUPS Y13, 96(BX)
 
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop5
-
 endif6:
-	CMPQ DI, $+8
-	JLT  endif9
+	ADDQ $+128, BX
+	ADDQ $-32, R10
+	CMPQ R10, $+32
+	JGE  loop4
 
-loop10:
+endif5:
+	CMPQ R10, $+8
+	JLT  endif8
+
+loop9:
 	VMOVUPS (CX), Y2
-	ADDQ    DX, CX
+	ADDQ    $+32, CX
 	VMAXPS  Y2, Y1, Y3
 	VMAXPS  Y1, Y2, Y2
 	VANDPS  Y3, Y2, Y4
@@ -15308,14 +15277,14 @@ loop10:
 	VORPS   Y4, Y3, Y4
 	VMOVUPS Y4, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop10
+	ADDQ    $-8, R10
+	CMPQ    R10, $+8
+	JGE     loop9
 
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif11
-	VMOVQ        DI, X2
+endif8:
+	CMPQ         R10, $+0
+	JLE          endif10
+	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
@@ -15329,13 +15298,13 @@ endif9:
 	VORPS        Y2, Y4, Y2
 	VMASKMOVPS   Y2, Y3, (BX)
 
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
 	JLT  loop3
 	JMP  endif1
 
@@ -15345,28 +15314,30 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x03, DX
 	MOVQ   32(AX), SI
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x03, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+32, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
 	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+32, R8, R8
-	SUBQ   R8, R11
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop12:
-	MOVQ         (AX), R8
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif13
+	JNE          endif12
 	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Y1
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -15374,8 +15345,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+
 endif13:
-	CMPQ    R8, $+32
+	CMPQ    R9, $+32
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -15389,10 +15374,13 @@ loop14:
 	VMOVUPS  (CX), Y4
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y5
-	VMOVUPS  32(SI), Y6
-	VMOVUPS  64(SI), Y7
-	VMOVUPS  96(SI), Y8
-	ADDQ     $+128, SI
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y8
+	ADDQ     DI, SI
 	VMAXPS   Y1, Y5, Y9
 	VMAXPS   Y2, Y6, Y10
 	VMAXPS   Y3, Y7, Y11
@@ -15421,10 +15409,10 @@ loop14:
 	VORPS    Y2, Y10, Y2
 	VORPS    Y3, Y11, Y3
 	VORPS    Y4, Y12, Y4
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, BX
 	JNE      endif17
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
@@ -15440,19 +15428,19 @@ endif17:
 
 endif16:
 	ADDQ $+128, BX
-	ADDQ $-32, R8
-	CMPQ R8, $+32
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+8
+	CMPQ R9, $+8
 	JLT  endif18
 
 loop19:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y2
-	ADDQ    $+32, SI
+	ADDQ    DI, SI
 	VMAXPS  Y1, Y2, Y3
 	VMAXPS  Y2, Y1, Y2
 	VANDPS  Y3, Y2, Y1
@@ -15462,14 +15450,14 @@ loop19:
 	VORPS   Y1, Y3, Y1
 	VMOVUPS Y1, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop19
 
 endif18:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JLE          endif20
-	VMOVQ        R8, X1
+	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
@@ -15485,13 +15473,13 @@ endif18:
 	VMASKMOVPS   Y1, Y2, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
@@ -17092,65 +17080,42 @@ endif10:
 TEXT ·maximumFloat32AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_80000000<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	CMPQ         BX, $+0
-	JNE          endif2
+	MOVQ         56(AX), BX
+	MOVQ         64(AX), CX
+	CMPQ         BX, CX
+	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x04, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x04, DI
-	MOVQ         (AX), R8
-	ANDQ         $+15, R8
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R8
-	KMOVQ        R8, K1
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x04, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ         32(AX), DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMUL3Q       $+64, DI, DI
+	SUBQ         DI, R9
+	MOVQ         96(AX), DI
 
 loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Z1
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Z1
+	CMPQ         R10, $+64
+	JLT          endif5
+	PCALIGN      $0x20
 
-endif4:
-	CMPQ    DI, $+64
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
+loop4:
 	VMOVUPS    (CX), Z2
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z5
-	ADDQ       DX, CX
+	VMOVUPS    64(CX), Z3
+	VMOVUPS    128(CX), Z4
+	VMOVUPS    192(CX), Z5
+	ADDQ       $+256, CX
 	VMAXPS     Z2, Z1, Z6
 	VMAXPS     Z3, Z1, Z7
 	VMAXPS     Z4, Z1, Z8
@@ -17171,36 +17136,36 @@ loop5:
 	VPTERNLOGD $0xb8, Z11, Z0, Z7
 	VPTERNLOGD $0xb8, Z12, Z0, Z8
 	VPTERNLOGD $0xb8, Z13, Z0, Z9
-	MOVQ       112(AX), R9
-	SUBQ       $+1, R9
-	ORQ        $+63, R9
-	TESTQ      R9, BX
-	JNE        endif8
+	MOVQ       112(AX), R11
+	SUBQ       $+1, R11
+	ORQ        $+63, R11
+	TESTQ      R11, BX
+	JNE        endif7
 	VMOVNTPS   Z6, (BX)
 	VMOVNTPS   Z7, 64(BX)
 	VMOVNTPS   Z8, 128(BX)
 	VMOVNTPS   Z9, 192(BX)
-	JMP        endif7
+	JMP        endif6
 
-endif8:
+endif7:
 	VMOVUPS Z6, (BX)
 	VMOVUPS Z7, 64(BX)
 	VMOVUPS Z8, 128(BX)
 	VMOVUPS Z9, 192(BX)
 
-endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop5
-
 endif6:
-	CMPQ DI, $+16
-	JLT  endif9
+	ADDQ $+256, BX
+	ADDQ $-64, R10
+	CMPQ R10, $+64
+	JGE  loop4
 
-loop10:
+endif5:
+	CMPQ R10, $+16
+	JLT  endif8
+
+loop9:
 	VMOVUPS    (CX), Z2
-	ADDQ       DX, CX
+	ADDQ       $+64, CX
 	VMAXPS     Z2, Z1, Z3
 	VMAXPS     Z1, Z2, Z2
 	VANDPS     Z3, Z2, Z4
@@ -17208,13 +17173,13 @@ loop10:
 	VPTERNLOGD $0xb8, Z4, Z0, Z3
 	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
-	ADDQ       $-16, DI
-	CMPQ       DI, $+16
-	JGE        loop10
+	ADDQ       $-16, R10
+	CMPQ       R10, $+16
+	JGE        loop9
 
-endif9:
-	CMPQ        DI, $+0
-	JLE         endif11
+endif8:
+	CMPQ        R10, $+0
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z2
 	VMAXPS      Z2, Z1, Z3
 	VMAXPS      Z1, Z2, Z1
@@ -17223,13 +17188,13 @@ endif9:
 	VPTERNLOGD  $0xb8, Z2, Z0, Z3
 	VMOVDQU32   Z3, K1, (BX)
 
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
 	JLT  loop3
 	JMP  endif1
 
@@ -17239,33 +17204,35 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x04, DX
 	MOVQ   32(AX), SI
-	MOVQ   (AX), DI
-	ANDQ   $+15, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, DI
-	KMOVQ  DI, K1
-	MOVQ   $+0, DI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
 	MOVQ   (AX), R8
-	SARQ   $0x04, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+64, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
 	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+64, R8, R8
-	SUBQ   R8, R11
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop12:
-	MOVQ         (AX), R8
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif13
+	JNE          endif12
 	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Z1
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -17273,8 +17240,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+
 endif13:
-	CMPQ    R8, $+64
+	CMPQ    R9, $+64
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -17288,10 +17269,13 @@ loop14:
 	VMOVUPS    (CX), Z4
 	ADDQ       DX, CX
 	VMOVUPS    (SI), Z5
-	VMOVUPS    64(SI), Z6
-	VMOVUPS    128(SI), Z7
-	VMOVUPS    192(SI), Z8
-	ADDQ       $+256, SI
+	ADDQ       DI, SI
+	VMOVUPS    (SI), Z6
+	ADDQ       DI, SI
+	VMOVUPS    (SI), Z7
+	ADDQ       DI, SI
+	VMOVUPS    (SI), Z8
+	ADDQ       DI, SI
 	VMAXPS     Z1, Z5, Z9
 	VMAXPS     Z2, Z6, Z10
 	VMAXPS     Z3, Z7, Z11
@@ -17312,10 +17296,10 @@ loop14:
 	VPTERNLOGD $0xb8, Z2, Z0, Z10
 	VPTERNLOGD $0xb8, Z3, Z0, Z11
 	VPTERNLOGD $0xb8, Z4, Z0, Z12
-	MOVQ       112(AX), R12
-	SUBQ       $+1, R12
-	ORQ        $+63, R12
-	TESTQ      R12, BX
+	MOVQ       112(AX), R13
+	SUBQ       $+1, R13
+	ORQ        $+63, R13
+	TESTQ      R13, BX
 	JNE        endif17
 	VMOVNTPS   Z9, (BX)
 	VMOVNTPS   Z10, 64(BX)
@@ -17331,19 +17315,19 @@ endif17:
 
 endif16:
 	ADDQ $+256, BX
-	ADDQ $-64, R8
-	CMPQ R8, $+64
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+16
+	CMPQ R9, $+16
 	JLT  endif18
 
 loop19:
 	VMOVUPS    (CX), Z1
 	ADDQ       DX, CX
 	VMOVUPS    (SI), Z2
-	ADDQ       $+64, SI
+	ADDQ       DI, SI
 	VMAXPS     Z1, Z2, Z3
 	VMAXPS     Z2, Z1, Z2
 	VANDPS     Z3, Z2, Z1
@@ -17351,12 +17335,12 @@ loop19:
 	VPTERNLOGD $0xb8, Z1, Z0, Z3
 	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
-	ADDQ       $-16, R8
-	CMPQ       R8, $+16
+	ADDQ       $-16, R9
+	CMPQ       R9, $+16
 	JGE        loop19
 
 endif18:
-	CMPQ        R8, $+0
+	CMPQ        R9, $+0
 	JLE         endif20
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
@@ -17368,13 +17352,13 @@ endif18:
 	VMOVDQU32   Z3, K1, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER

@@ -6569,9 +6569,114 @@ endif7:
 // func minimumFloat32NEON(a *Args)
 TEXT ·minimumFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 64(R0), R1
-	CMP $0, R1
-	BNE endif2
+	MOVD 56(R0), R1
+	MOVD 64(R0), R2
+	CMP R2, R1
+	BLE endif2
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MOVD $16, R8
+	MUL R8, R5, R8
+	SUB R8, R6, R8
+	MOVD 96(R0), R5
+
+loop3:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	VLD1R (R3), [V0.S4]
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	ADD $64, R2, R2
+	WORD $0x4ea0f421 // fmin v1.4s, v1.4s, v0.4s
+	WORD $0x4ea0f442 // fmin v2.4s, v2.4s, v0.4s
+	WORD $0x4ea0f463 // fmin v3.4s, v3.4s, v0.4s
+	WORD $0x4ea0f484 // fmin v4.4s, v4.4s, v0.4s
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD $16, R2, R2
+	WORD $0x4ea0f421 // fmin v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V1.B16
+	LSL $2, R6, R9
+	ADD R2, R9, R9
+	TST $1, R6
+	BEQ piece9
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece10:
+	WORD $0x4ea0f421 // fmin v1.4s, v1.4s, v0.4s
+	MOVD R1, R9
+	TST $2, R6
+	BEQ piece11
+	FMOVD F1, 0(R9)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R9, R9
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	FMOVS F1, 0(R9)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R8, R2, R2
+	ADD R5, R3, R3
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop3
+	B endif1
+
+endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -6591,152 +6696,41 @@ TEXT ·minimumFloat32NEON(SB), NOSPLIT, $48-8
 	MUL R3, R7, R10
 	SUB R10, R8, R10
 	MOVD 96(R0), R8
-	MUL R5, R7, R5
-	SUB R5, R8, R5
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
-loop3:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	VLD1R (R4), [V0.S4]
+loop13:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif4
+	BNE endif14
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif4:
-	CMP $16, R7
-	BLT endif6
-	PCALIGN $16
-
-loop5:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	WORD $0x4ea0f421 // fmin v1.4s, v1.4s, v0.4s
-	WORD $0x4ea0f442 // fmin v2.4s, v2.4s, v0.4s
-	WORD $0x4ea0f463 // fmin v3.4s, v3.4s, v0.4s
-	WORD $0x4ea0f484 // fmin v4.4s, v4.4s, v0.4s
-	FMOVQ F1, 0(R1)
-	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R7, R7
-	CMP $16, R7
-	BGE loop5
-
-endif6:
-	CMP $4, R7
-	BLT endif7
-
-loop8:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x4ea0f421 // fmin v1.4s, v1.4s, v0.4s
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop8
-
-endif7:
-	CMP $0, R7
-	BLE endif9
-	VMOVI $0, V1.B16
-	LSL $2, R7, R8
-	ADD R2, R8, R8
-	TST $1, R7
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece10:
-	TST $2, R7
-	BEQ piece11
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece11:
-	WORD $0x4ea0f421 // fmin v1.4s, v1.4s, v0.4s
-	MOVD R1, R8
-	TST $2, R7
-	BEQ piece12
-	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R8, R8
-
-piece12:
-	TST $1, R7
-	BEQ piece13
-	FMOVS F1, 0(R8)
-
-piece13:
-
-endif9:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R5, R4, R4
-	MOVD 8(R0), R7
-	CMP R7, R6
-	BLT loop3
-	B endif1
-
-endif2:
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
-	MOVD $0, R5
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	ASR $2, R6, R6
-	MOVD 80(R0), R7
-	MOVD $16, R8
-	MUL R8, R6, R8
-	SUB R8, R7, R8
-	MOVD 88(R0), R7
-	MUL R3, R6, R9
-	SUB R9, R7, R9
-	MOVD 96(R0), R7
-	MOVD $16, R10
-	MUL R10, R6, R10
-	SUB R10, R7, R10
-
-loop14:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	CMP $0, R3
-	BNE endif15
-	MOVD 88(R0), R2
-	MUL R5, R2, R2
-	MOVD 24(R0), R7
-	ADD R7, R2, R7
-	VLD1R (R7), [V0.S4]
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 
+endif14:
+	CMP $0, R5
+	BNE endif15
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+
 endif15:
-	CMP $16, R6
+	CMP $16, R8
 	BLT endif17
 	PCALIGN $16
 
@@ -6750,10 +6744,13 @@ loop16:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD $64, R4, R4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
 	WORD $0x4ea5f421 // fmin v1.4s, v1.4s, v5.4s
 	WORD $0x4ea6f442 // fmin v2.4s, v2.4s, v6.4s
@@ -6763,86 +6760,86 @@ loop16:
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop16
 
 endif17:
-	CMP $4, R6
+	CMP $4, R8
 	BLT endif18
 
 loop19:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
-	ADD $16, R4, R4
+	ADD R5, R4, R4
 	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop19
 
 endif18:
-	CMP $0, R6
+	CMP $0, R8
 	BLE endif20
 	VMOVI $0, V0.B16
-	LSL $2, R6, R7
-	ADD R2, R7, R7
-	TST $1, R6
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece21
-	SUB $4, R7, R7
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece21:
-	TST $2, R6
+	TST $2, R8
 	BEQ piece22
-	SUB $8, R7, R7
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece22:
 	VMOVI $0, V1.B16
-	LSL $2, R6, R7
-	ADD R4, R7, R7
-	TST $1, R6
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece23
-	SUB $4, R7, R7
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R7), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece23:
-	TST $2, R6
+	TST $2, R8
 	BEQ piece24
-	SUB $8, R7, R7
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R7), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece24:
 	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
-	MOVD R1, R7
-	TST $2, R6
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece25
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece25:
-	TST $1, R6
+	TST $1, R8
 	BEQ piece26
-	FMOVS F0, 0(R7)
+	FMOVS F0, 0(R11)
 
 piece26:
 
 endif20:
-	ADD $1, R5, R5
-	ADD R8, R1, R1
-	ADD R9, R2, R2
-	ADD R10, R4, R4
-	MOVD 8(R0), R6
-	CMP R6, R5
-	BLT loop14
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop13
 
 endif1:
 	RET
@@ -8334,9 +8331,114 @@ endif8:
 // func maximumFloat32NEON(a *Args)
 TEXT ·maximumFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 64(R0), R1
-	CMP $0, R1
-	BNE endif2
+	MOVD 56(R0), R1
+	MOVD 64(R0), R2
+	CMP R2, R1
+	BLE endif2
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MOVD $16, R8
+	MUL R8, R5, R8
+	SUB R8, R6, R8
+	MOVD 96(R0), R5
+
+loop3:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	VLD1R (R3), [V0.S4]
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	ADD $64, R2, R2
+	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
+	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
+	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
+	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD $16, R2, R2
+	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V1.B16
+	LSL $2, R6, R9
+	ADD R2, R9, R9
+	TST $1, R6
+	BEQ piece9
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece10:
+	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
+	MOVD R1, R9
+	TST $2, R6
+	BEQ piece11
+	FMOVD F1, 0(R9)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R9, R9
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	FMOVS F1, 0(R9)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R8, R2, R2
+	ADD R5, R3, R3
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop3
+	B endif1
+
+endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -8356,152 +8458,41 @@ TEXT ·maximumFloat32NEON(SB), NOSPLIT, $48-8
 	MUL R3, R7, R10
 	SUB R10, R8, R10
 	MOVD 96(R0), R8
-	MUL R5, R7, R5
-	SUB R5, R8, R5
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
-loop3:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	VLD1R (R4), [V0.S4]
+loop13:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif4
+	BNE endif14
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif4:
-	CMP $16, R7
-	BLT endif6
-	PCALIGN $16
-
-loop5:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
-	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
-	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
-	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
-	FMOVQ F1, 0(R1)
-	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R7, R7
-	CMP $16, R7
-	BGE loop5
-
-endif6:
-	CMP $4, R7
-	BLT endif7
-
-loop8:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop8
-
-endif7:
-	CMP $0, R7
-	BLE endif9
-	VMOVI $0, V1.B16
-	LSL $2, R7, R8
-	ADD R2, R8, R8
-	TST $1, R7
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece10:
-	TST $2, R7
-	BEQ piece11
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece11:
-	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
-	MOVD R1, R8
-	TST $2, R7
-	BEQ piece12
-	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R8, R8
-
-piece12:
-	TST $1, R7
-	BEQ piece13
-	FMOVS F1, 0(R8)
-
-piece13:
-
-endif9:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R5, R4, R4
-	MOVD 8(R0), R7
-	CMP R7, R6
-	BLT loop3
-	B endif1
-
-endif2:
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
-	MOVD $0, R5
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	ASR $2, R6, R6
-	MOVD 80(R0), R7
-	MOVD $16, R8
-	MUL R8, R6, R8
-	SUB R8, R7, R8
-	MOVD 88(R0), R7
-	MUL R3, R6, R9
-	SUB R9, R7, R9
-	MOVD 96(R0), R7
-	MOVD $16, R10
-	MUL R10, R6, R10
-	SUB R10, R7, R10
-
-loop14:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	CMP $0, R3
-	BNE endif15
-	MOVD 88(R0), R2
-	MUL R5, R2, R2
-	MOVD 24(R0), R7
-	ADD R7, R2, R7
-	VLD1R (R7), [V0.S4]
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 
+endif14:
+	CMP $0, R5
+	BNE endif15
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+
 endif15:
-	CMP $16, R6
+	CMP $16, R8
 	BLT endif17
 	PCALIGN $16
 
@@ -8515,10 +8506,13 @@ loop16:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD $64, R4, R4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
@@ -8528,86 +8522,86 @@ loop16:
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop16
 
 endif17:
-	CMP $4, R6
+	CMP $4, R8
 	BLT endif18
 
 loop19:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
-	ADD $16, R4, R4
+	ADD R5, R4, R4
 	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop19
 
 endif18:
-	CMP $0, R6
+	CMP $0, R8
 	BLE endif20
 	VMOVI $0, V0.B16
-	LSL $2, R6, R7
-	ADD R2, R7, R7
-	TST $1, R6
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece21
-	SUB $4, R7, R7
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece21:
-	TST $2, R6
+	TST $2, R8
 	BEQ piece22
-	SUB $8, R7, R7
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece22:
 	VMOVI $0, V1.B16
-	LSL $2, R6, R7
-	ADD R4, R7, R7
-	TST $1, R6
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece23
-	SUB $4, R7, R7
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R7), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece23:
-	TST $2, R6
+	TST $2, R8
 	BEQ piece24
-	SUB $8, R7, R7
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R7), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece24:
 	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
-	MOVD R1, R7
-	TST $2, R6
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece25
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece25:
-	TST $1, R6
+	TST $1, R8
 	BEQ piece26
-	FMOVS F0, 0(R7)
+	FMOVS F0, 0(R11)
 
 piece26:
 
 endif20:
-	ADD $1, R5, R5
-	ADD R8, R1, R1
-	ADD R9, R2, R2
-	ADD R10, R4, R4
-	MOVD 8(R0), R6
-	CMP R6, R5
-	BLT loop14
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop13
 
 endif1:
 	RET

@@ -13,56 +13,35 @@ TEXT ·floorDivideFloat32AVX2(SB), NOSPLIT, $96-8
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y3
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y4
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	CMPQ         BX, $+0
-	JNE          endif2
+	MOVQ         56(AX), BX
+	MOVQ         64(AX), CX
+	CMPQ         BX, CX
+	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x02, DI
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x02, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ         32(AX), DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMUL3Q       $+16, DI, DI
+	SUBQ         DI, R9
+	MOVQ         96(AX), DI
 
 loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Y5
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Y6
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y6, (CX)
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Y5
+	CMPQ         R10, $+8
+	JLT          endif5
+	PCALIGN      $0x20
 
-endif4:
-	CMPQ    DI, $+8
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
+loop4:
 	VMOVUPS      (CX), X6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X7
-	ADDQ         DX, CX
+	VMOVUPS      16(CX), X7
+	ADDQ         $+32, CX
 	VCVTPS2PD    X6, Y6
 	VCVTPS2PD    X7, Y7
 	VCVTPS2PD    X5, Y8
@@ -101,17 +80,17 @@ loop5:
 	VMOVUPS      X6, (BX)
 	VMOVUPS      X7, 16(BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop5
+	ADDQ         $-8, R10
+	CMPQ         R10, $+8
+	JGE          loop4
 
-endif6:
-	CMPQ DI, $+4
-	JLT  endif7
+endif5:
+	CMPQ R10, $+4
+	JLT  endif6
 
-loop8:
+loop7:
 	VMOVUPS      (CX), X6
-	ADDQ         DX, CX
+	ADDQ         $+16, CX
 	VCVTPS2PD    X6, Y6
 	VCVTPS2PD    X5, Y7
 	VDIVPD       Y7, Y6, Y8
@@ -133,14 +112,14 @@ loop8:
 	VCVTPD2PSY   Y6, X6
 	VMOVUPS      X6, (BX)
 	ADDQ         $+16, BX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop8
+	ADDQ         $-4, R10
+	CMPQ         R10, $+4
+	JGE          loop7
 
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X6
+endif6:
+	CMPQ         R10, $+0
+	JLE          endif8
+	VMOVQ        R10, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
@@ -166,13 +145,13 @@ endif7:
 	VCVTPD2PSY   Y6, X6
 	VMASKMOVPS   X6, X7, (BX)
 
-endif9:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
+endif8:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
 	JLT  loop3
 	JMP  endif1
 
@@ -182,28 +161,30 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x02, DX
 	MOVQ   32(AX), SI
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x02, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+16, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x02, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+16, R9, R11
 	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+16, R8, R8
-	SUBQ   R8, R11
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop10:
-	MOVQ         (AX), R8
+loop9:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif11
+	JNE          endif10
 	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Y5
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -211,8 +192,22 @@ loop10:
 	ADDQ         $+0, CX
 	VMOVUPS      Y5, (CX)
 
+endif10:
+	CMPQ         DI, $+0
+	JNE          endif11
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y5
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y5, (SI)
+
 endif11:
-	CMPQ    R8, $+8
+	CMPQ    R9, $+8
 	JLT     endif13
 	PCALIGN $0x20
 
@@ -222,8 +217,9 @@ loop12:
 	VMOVUPS      (CX), X6
 	ADDQ         DX, CX
 	VMOVUPS      (SI), X7
-	VMOVUPS      16(SI), X8
-	ADDQ         $+32, SI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X8
+	ADDQ         DI, SI
 	VCVTPS2PD    X5, Y5
 	VCVTPS2PD    X6, Y6
 	VCVTPS2PD    X7, Y7
@@ -265,19 +261,19 @@ loop12:
 	VMOVUPS      X5, (BX)
 	VMOVUPS      X6, 16(BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, R8
-	CMPQ         R8, $+8
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
 	JGE          loop12
 
 endif13:
-	CMPQ R8, $+4
+	CMPQ R9, $+4
 	JLT  endif14
 
 loop15:
 	VMOVUPS      (CX), X5
 	ADDQ         DX, CX
 	VMOVUPS      (SI), X6
-	ADDQ         $+16, SI
+	ADDQ         DI, SI
 	VCVTPS2PD    X5, Y5
 	VCVTPS2PD    X6, Y6
 	VDIVPD       Y6, Y5, Y7
@@ -299,14 +295,14 @@ loop15:
 	VCVTPD2PSY   Y5, X5
 	VMOVUPS      X5, (BX)
 	ADDQ         $+16, BX
-	ADDQ         $-4, R8
-	CMPQ         R8, $+4
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
 	JGE          loop15
 
 endif14:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JLE          endif16
-	VMOVQ        R8, X5
+	VMOVQ        R9, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
@@ -334,13 +330,13 @@ endif14:
 	VMASKMOVPS   X5, X6, (BX)
 
 endif16:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop10
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop9
 
 endif1:
 	VZEROUPPER
@@ -758,61 +754,40 @@ TEXT ·floorDivideFloat32AVX512(SB), NOSPLIT, $192-8
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z3
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Z4
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	CMPQ         BX, $+0
-	JNE          endif2
+	MOVQ         56(AX), BX
+	MOVQ         64(AX), CX
+	CMPQ         BX, CX
+	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x03, DI
-	MOVQ         (AX), R8
-	ANDQ         $+7, R8
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R8
-	KMOVQ        R8, K1
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x03, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ         32(AX), DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMUL3Q       $+32, DI, DI
+	SUBQ         DI, R9
+	MOVQ         96(AX), DI
 
 loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Z5
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Z6
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z6, (CX)
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Z5
+	CMPQ         R10, $+16
+	JLT          endif5
+	PCALIGN      $0x20
 
-endif4:
-	CMPQ    DI, $+16
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
+loop4:
 	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
+	VMOVUPS      32(CX), Y7
+	ADDQ         $+64, CX
 	VCVTPS2PD    Y6, Z6
 	VCVTPS2PD    Y7, Z7
 	VCVTPS2PD    Y5, Z8
@@ -848,32 +823,32 @@ loop5:
 	VPBLENDMQ    Z4, Z12, K3, Z12
 	VCVTPD2PS    Z11, Y11
 	VCVTPD2PS    Z12, Y12
-	MOVQ         112(AX), R9
-	SUBQ         $+1, R9
-	ORQ          $+63, R9
-	TESTQ        R9, BX
-	JNE          endif8
+	MOVQ         112(AX), R11
+	SUBQ         $+1, R11
+	ORQ          $+63, R11
+	TESTQ        R11, BX
+	JNE          endif7
 	VMOVNTPS     Y11, (BX)
 	VMOVNTPS     Y12, 32(BX)
-	JMP          endif7
+	JMP          endif6
 
-endif8:
+endif7:
 	VMOVUPS Y11, (BX)
 	VMOVUPS Y12, 32(BX)
 
-endif7:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop5
-
 endif6:
-	CMPQ DI, $+8
-	JLT  endif9
+	ADDQ $+64, BX
+	ADDQ $-16, R10
+	CMPQ R10, $+16
+	JGE  loop4
 
-loop10:
+endif5:
+	CMPQ R10, $+8
+	JLT  endif8
+
+loop9:
 	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	ADDQ         $+32, CX
 	VCVTPS2PD    Y6, Z6
 	VCVTPS2PD    Y5, Z7
 	VDIVPD       Z7, Z6, Z8
@@ -895,13 +870,13 @@ loop10:
 	VCVTPD2PS    Z9, Y9
 	VMOVUPS      Y9, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop10
+	ADDQ         $-8, R10
+	CMPQ         R10, $+8
+	JGE          loop9
 
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif11
+endif8:
+	CMPQ         R10, $+0
+	JLE          endif10
 	VMOVDQU32.Z  (CX), K1, Y6
 	VCVTPS2PD    Y6, Z6
 	VCVTPS2PD    Y5, Z5
@@ -924,13 +899,13 @@ endif9:
 	VCVTPD2PS    Z8, Y8
 	VMOVDQU32    Y8, K1, (BX)
 
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
 	JLT  loop3
 	JMP  endif1
 
@@ -940,33 +915,35 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x03, DX
 	MOVQ   32(AX), SI
-	MOVQ   (AX), DI
-	ANDQ   $+7, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, DI
-	KMOVQ  DI, K1
-	MOVQ   $+0, DI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
 	MOVQ   (AX), R8
-	SARQ   $0x03, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+32, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
+	ANDQ   $+7, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
 	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+32, R8, R8
-	SUBQ   R8, R11
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop12:
-	MOVQ         (AX), R8
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif13
+	JNE          endif12
 	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -974,8 +951,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+
 endif13:
-	CMPQ    R8, $+16
+	CMPQ    R9, $+16
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -985,8 +976,9 @@ loop14:
 	VMOVUPS      (CX), Y6
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y7
-	VMOVUPS      32(SI), Y8
-	ADDQ         $+64, SI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y8
+	ADDQ         DI, SI
 	VCVTPS2PD    Y5, Z5
 	VCVTPS2PD    Y6, Z6
 	VCVTPS2PD    Y7, Z7
@@ -1025,10 +1017,10 @@ loop14:
 	VPBLENDMQ    Z4, Z12, K3, Z12
 	VCVTPD2PS    Z11, Y11
 	VCVTPD2PS    Z12, Y12
-	MOVQ         112(AX), R12
-	SUBQ         $+1, R12
-	ORQ          $+63, R12
-	TESTQ        R12, BX
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, BX
 	JNE          endif17
 	VMOVNTPS     Y11, (BX)
 	VMOVNTPS     Y12, 32(BX)
@@ -1040,19 +1032,19 @@ endif17:
 
 endif16:
 	ADDQ $+64, BX
-	ADDQ $-16, R8
-	CMPQ R8, $+16
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+8
+	CMPQ R9, $+8
 	JLT  endif18
 
 loop19:
 	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y6
-	ADDQ         $+32, SI
+	ADDQ         DI, SI
 	VCVTPS2PD    Y5, Z5
 	VCVTPS2PD    Y6, Z6
 	VDIVPD       Z6, Z5, Z7
@@ -1074,12 +1066,12 @@ loop19:
 	VCVTPD2PS    Z8, Y8
 	VMOVUPS      Y8, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, R8
-	CMPQ         R8, $+8
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
 	JGE          loop19
 
 endif18:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JLE          endif20
 	VMOVDQU32.Z  (CX), K1, Y5
 	VMOVDQU32.Z  (SI), K1, Y6
@@ -1105,13 +1097,13 @@ endif18:
 	VMOVDQU32    Y8, K1, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
@@ -1496,9 +1488,121 @@ endif10:
 // Requires: AVX, AVX2
 TEXT ·truncDivideFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ   a+0(FP), AX
-	MOVQ   64(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
+	MOVQ   56(AX), BX
+	MOVQ   64(AX), CX
+	CMPQ   BX, CX
+	JLE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+16, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMUL3Q $+16, DI, DI
+	SUBQ   DI, R9
+	MOVQ   96(AX), DI
+
+loop3:
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Y0
+	CMPQ         R10, $+16
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	VMOVUPS    (CX), X1
+	VMOVUPS    16(CX), X2
+	VMOVUPS    32(CX), X3
+	VMOVUPS    48(CX), X4
+	ADDQ       $+64, CX
+	VCVTPS2PD  X1, Y1
+	VCVTPS2PD  X2, Y2
+	VCVTPS2PD  X3, Y3
+	VCVTPS2PD  X4, Y4
+	VCVTPS2PD  X0, Y5
+	VDIVPD     Y5, Y1, Y1
+	VDIVPD     Y5, Y2, Y2
+	VDIVPD     Y5, Y3, Y3
+	VDIVPD     Y5, Y4, Y5
+	VROUNDPD   $0x0b, Y1, Y1
+	VROUNDPD   $0x0b, Y2, Y2
+	VROUNDPD   $0x0b, Y3, Y3
+	VROUNDPD   $0x0b, Y5, Y5
+	VCVTPD2PSY Y1, X1
+	VCVTPD2PSY Y2, X2
+	VCVTPD2PSY Y3, X3
+	VCVTPD2PSY Y5, X5
+	MOVQ       112(AX), R11
+	SUBQ       $+1, R11
+	ORQ        $+63, R11
+	TESTQ      R11, BX
+	JNE        endif7
+	VMOVNTPS   X1, (BX)
+	VMOVNTPS   X2, 16(BX)
+	VMOVNTPS   X3, 32(BX)
+	VMOVNTPS   X5, 48(BX)
+	JMP        endif6
+
+endif7:
+	VMOVUPS X1, (BX)
+	VMOVUPS X2, 16(BX)
+	VMOVUPS X3, 32(BX)
+	VMOVUPS X5, 48(BX)
+
+endif6:
+	ADDQ $+64, BX
+	ADDQ $-16, R10
+	CMPQ R10, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ R10, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS    (CX), X1
+	ADDQ       $+16, CX
+	VCVTPS2PD  X1, Y1
+	VCVTPS2PD  X0, Y2
+	VDIVPD     Y2, Y1, Y2
+	VROUNDPD   $0x0b, Y2, Y2
+	VCVTPD2PSY Y2, X2
+	VMOVUPS    X2, (BX)
+	ADDQ       $+16, BX
+	ADDQ       $-4, R10
+	CMPQ       R10, $+4
+	JGE        loop9
+
+endif8:
+	CMPQ         R10, $+0
+	JLE          endif10
+	VMOVQ        R10, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), X2, X1
+	VCVTPS2PD    X1, Y1
+	VCVTPS2PD    X0, Y0
+	VDIVPD       Y0, Y1, Y0
+	VROUNDPD     $0x0b, Y0, Y0
+	VCVTPD2PSY   Y0, X0
+	VMASKMOVPS   X0, X2, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
+	JLT  loop3
+	JMP  endif1
+
+endif2:
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -1520,147 +1624,14 @@ TEXT ·truncDivideFloat32AVX2(SB), NOSPLIT, $96-8
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Y0
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif4
+	JNE          endif12
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif4:
-	CMPQ    DI, $+16
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS    (CX), X1
-	ADDQ       DX, CX
-	VMOVUPS    (CX), X2
-	ADDQ       DX, CX
-	VMOVUPS    (CX), X3
-	ADDQ       DX, CX
-	VMOVUPS    (CX), X4
-	ADDQ       DX, CX
-	VCVTPS2PD  X1, Y1
-	VCVTPS2PD  X2, Y2
-	VCVTPS2PD  X3, Y3
-	VCVTPS2PD  X4, Y4
-	VCVTPS2PD  X0, Y5
-	VDIVPD     Y5, Y1, Y1
-	VDIVPD     Y5, Y2, Y2
-	VDIVPD     Y5, Y3, Y3
-	VDIVPD     Y5, Y4, Y5
-	VROUNDPD   $0x0b, Y1, Y1
-	VROUNDPD   $0x0b, Y2, Y2
-	VROUNDPD   $0x0b, Y3, Y3
-	VROUNDPD   $0x0b, Y5, Y5
-	VCVTPD2PSY Y1, X1
-	VCVTPD2PSY Y2, X2
-	VCVTPD2PSY Y3, X3
-	VCVTPD2PSY Y5, X5
-	MOVQ       112(AX), R9
-	SUBQ       $+1, R9
-	ORQ        $+63, R9
-	TESTQ      R9, BX
-	JNE        endif8
-	VMOVNTPS   X1, (BX)
-	VMOVNTPS   X2, 16(BX)
-	VMOVNTPS   X3, 32(BX)
-	VMOVNTPS   X5, 48(BX)
-	JMP        endif7
-
-endif8:
-	VMOVUPS X1, (BX)
-	VMOVUPS X2, 16(BX)
-	VMOVUPS X3, 32(BX)
-	VMOVUPS X5, 48(BX)
-
-endif7:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop5
-
-endif6:
-	CMPQ DI, $+4
-	JLT  endif9
-
-loop10:
-	VMOVUPS    (CX), X1
-	ADDQ       DX, CX
-	VCVTPS2PD  X1, Y1
-	VCVTPS2PD  X0, Y2
-	VDIVPD     Y2, Y1, Y2
-	VROUNDPD   $0x0b, Y2, Y2
-	VCVTPD2PSY Y2, X2
-	VMOVUPS    X2, (BX)
-	ADDQ       $+16, BX
-	ADDQ       $-4, DI
-	CMPQ       DI, $+4
-	JGE        loop10
-
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif11
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), X2, X1
-	VCVTPS2PD    X1, Y1
-	VCVTPS2PD    X0, Y0
-	VDIVPD       Y0, Y1, Y0
-	VROUNDPD     $0x0b, Y0, Y0
-	VCVTPD2PSY   Y0, X0
-	VMASKMOVPS   X0, X2, (BX)
-
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x02, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+16, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
-	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+16, R8, R8
-	SUBQ   R8, R11
-
-loop12:
-	MOVQ         (AX), R8
-	CMPQ         DX, $+0
-	JNE          endif13
-	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Y0
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -1668,8 +1639,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
 endif13:
-	CMPQ    R8, $+16
+	CMPQ    R9, $+16
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -1683,10 +1668,13 @@ loop14:
 	VMOVUPS    (CX), X3
 	ADDQ       DX, CX
 	VMOVUPS    (SI), X4
-	VMOVUPS    16(SI), X5
-	VMOVUPS    32(SI), X6
-	VMOVUPS    48(SI), X7
-	ADDQ       $+64, SI
+	ADDQ       DI, SI
+	VMOVUPS    (SI), X5
+	ADDQ       DI, SI
+	VMOVUPS    (SI), X6
+	ADDQ       DI, SI
+	VMOVUPS    (SI), X7
+	ADDQ       DI, SI
 	VCVTPS2PD  X0, Y0
 	VCVTPS2PD  X1, Y1
 	VCVTPS2PD  X2, Y2
@@ -1707,10 +1695,10 @@ loop14:
 	VCVTPD2PSY Y5, X5
 	VCVTPD2PSY Y6, X6
 	VCVTPD2PSY Y7, X7
-	MOVQ       112(AX), R12
-	SUBQ       $+1, R12
-	ORQ        $+63, R12
-	TESTQ      R12, BX
+	MOVQ       112(AX), R13
+	SUBQ       $+1, R13
+	ORQ        $+63, R13
+	TESTQ      R13, BX
 	JNE        endif17
 	VMOVNTPS   X4, (BX)
 	VMOVNTPS   X5, 16(BX)
@@ -1726,19 +1714,19 @@ endif17:
 
 endif16:
 	ADDQ $+64, BX
-	ADDQ $-16, R8
-	CMPQ R8, $+16
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+4
+	CMPQ R9, $+4
 	JLT  endif18
 
 loop19:
 	VMOVUPS    (CX), X0
 	ADDQ       DX, CX
 	VMOVUPS    (SI), X1
-	ADDQ       $+16, SI
+	ADDQ       DI, SI
 	VCVTPS2PD  X0, Y0
 	VCVTPS2PD  X1, Y1
 	VDIVPD     Y1, Y0, Y1
@@ -1746,14 +1734,14 @@ loop19:
 	VCVTPD2PSY Y1, X1
 	VMOVUPS    X1, (BX)
 	ADDQ       $+16, BX
-	ADDQ       $-4, R8
-	CMPQ       R8, $+4
+	ADDQ       $-4, R9
+	CMPQ       R9, $+4
 	JGE        loop19
 
 endif18:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JLE          endif20
-	VMOVQ        R8, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
@@ -1767,13 +1755,13 @@ endif18:
 	VMASKMOVPS   X2, X1, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
@@ -2111,9 +2099,122 @@ endif10:
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·truncDivideFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ   a+0(FP), AX
-	MOVQ   64(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
+	MOVQ   56(AX), BX
+	MOVQ   64(AX), CX
+	CMPQ   BX, CX
+	JLE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMUL3Q $+32, DI, DI
+	SUBQ   DI, R9
+	MOVQ   96(AX), DI
+
+loop3:
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Z0
+	CMPQ         R10, $+32
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	VMOVUPS     (CX), Y1
+	VMOVUPS     32(CX), Y2
+	VMOVUPS     64(CX), Y3
+	VMOVUPS     96(CX), Y4
+	ADDQ        $+128, CX
+	VCVTPS2PD   Y1, Z1
+	VCVTPS2PD   Y2, Z2
+	VCVTPS2PD   Y3, Z3
+	VCVTPS2PD   Y4, Z4
+	VCVTPS2PD   Y0, Z5
+	VDIVPD      Z5, Z1, Z1
+	VDIVPD      Z5, Z2, Z2
+	VDIVPD      Z5, Z3, Z3
+	VDIVPD      Z5, Z4, Z5
+	VRNDSCALEPD $0x0b, Z1, Z1
+	VRNDSCALEPD $0x0b, Z2, Z2
+	VRNDSCALEPD $0x0b, Z3, Z3
+	VRNDSCALEPD $0x0b, Z5, Z5
+	VCVTPD2PS   Z1, Y1
+	VCVTPD2PS   Z2, Y2
+	VCVTPD2PS   Z3, Y3
+	VCVTPD2PS   Z5, Y5
+	MOVQ        112(AX), R11
+	SUBQ        $+1, R11
+	ORQ         $+63, R11
+	TESTQ       R11, BX
+	JNE         endif7
+	VMOVNTPS    Y1, (BX)
+	VMOVNTPS    Y2, 32(BX)
+	VMOVNTPS    Y3, 64(BX)
+	VMOVNTPS    Y5, 96(BX)
+	JMP         endif6
+
+endif7:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y5, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-32, R10
+	CMPQ R10, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R10, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS     (CX), Y1
+	ADDQ        $+32, CX
+	VCVTPS2PD   Y1, Z1
+	VCVTPS2PD   Y0, Z2
+	VDIVPD      Z2, Z1, Z2
+	VRNDSCALEPD $0x0b, Z2, Z2
+	VCVTPD2PS   Z2, Y2
+	VMOVUPS     Y2, (BX)
+	ADDQ        $+32, BX
+	ADDQ        $-8, R10
+	CMPQ        R10, $+8
+	JGE         loop9
+
+endif8:
+	CMPQ        R10, $+0
+	JLE         endif10
+	VMOVDQU32.Z (CX), K1, Y1
+	VCVTPS2PD   Y1, Z1
+	VCVTPS2PD   Y0, Z0
+	VDIVPD      Z0, Z1, Z0
+	VRNDSCALEPD $0x0b, Z0, Z0
+	VCVTPD2PS   Z0, Y0
+	VMOVDQU32   Y0, K1, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
+	JLT  loop3
+	JMP  endif1
+
+endif2:
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -2140,148 +2241,14 @@ TEXT ·truncDivideFloat32AVX512(SB), NOSPLIT, $192-8
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Z0
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif4
+	JNE          endif12
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif4:
-	CMPQ    DI, $+32
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS     (CX), Y1
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Y2
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Y3
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Y4
-	ADDQ        DX, CX
-	VCVTPS2PD   Y1, Z1
-	VCVTPS2PD   Y2, Z2
-	VCVTPS2PD   Y3, Z3
-	VCVTPS2PD   Y4, Z4
-	VCVTPS2PD   Y0, Z5
-	VDIVPD      Z5, Z1, Z1
-	VDIVPD      Z5, Z2, Z2
-	VDIVPD      Z5, Z3, Z3
-	VDIVPD      Z5, Z4, Z5
-	VRNDSCALEPD $0x0b, Z1, Z1
-	VRNDSCALEPD $0x0b, Z2, Z2
-	VRNDSCALEPD $0x0b, Z3, Z3
-	VRNDSCALEPD $0x0b, Z5, Z5
-	VCVTPD2PS   Z1, Y1
-	VCVTPD2PS   Z2, Y2
-	VCVTPD2PS   Z3, Y3
-	VCVTPD2PS   Z5, Y5
-	MOVQ        112(AX), R9
-	SUBQ        $+1, R9
-	ORQ         $+63, R9
-	TESTQ       R9, BX
-	JNE         endif8
-	VMOVNTPS    Y1, (BX)
-	VMOVNTPS    Y2, 32(BX)
-	VMOVNTPS    Y3, 64(BX)
-	VMOVNTPS    Y5, 96(BX)
-	JMP         endif7
-
-endif8:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y5, 96(BX)
-
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop5
-
-endif6:
-	CMPQ DI, $+8
-	JLT  endif9
-
-loop10:
-	VMOVUPS     (CX), Y1
-	ADDQ        DX, CX
-	VCVTPS2PD   Y1, Z1
-	VCVTPS2PD   Y0, Z2
-	VDIVPD      Z2, Z1, Z2
-	VRNDSCALEPD $0x0b, Z2, Z2
-	VCVTPD2PS   Z2, Y2
-	VMOVUPS     Y2, (BX)
-	ADDQ        $+32, BX
-	ADDQ        $-8, DI
-	CMPQ        DI, $+8
-	JGE         loop10
-
-endif9:
-	CMPQ        DI, $+0
-	JLE         endif11
-	VMOVDQU32.Z (CX), K1, Y1
-	VCVTPS2PD   Y1, Z1
-	VCVTPS2PD   Y0, Z0
-	VDIVPD      Z0, Z1, Z0
-	VRNDSCALEPD $0x0b, Z0, Z0
-	VCVTPD2PS   Z0, Y0
-	VMOVDQU32   Y0, K1, (BX)
-
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   (AX), DI
-	ANDQ   $+7, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, DI
-	KMOVQ  DI, K1
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x03, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+32, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
-	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+32, R8, R8
-	SUBQ   R8, R11
-
-loop12:
-	MOVQ         (AX), R8
-	CMPQ         DX, $+0
-	JNE          endif13
-	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Z0
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -2289,8 +2256,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
 endif13:
-	CMPQ    R8, $+32
+	CMPQ    R9, $+32
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -2304,10 +2285,13 @@ loop14:
 	VMOVUPS     (CX), Y3
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Y4
-	VMOVUPS     32(SI), Y5
-	VMOVUPS     64(SI), Y6
-	VMOVUPS     96(SI), Y7
-	ADDQ        $+128, SI
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y6
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y7
+	ADDQ        DI, SI
 	VCVTPS2PD   Y0, Z0
 	VCVTPS2PD   Y1, Z1
 	VCVTPS2PD   Y2, Z2
@@ -2328,10 +2312,10 @@ loop14:
 	VCVTPD2PS   Z5, Y5
 	VCVTPD2PS   Z6, Y6
 	VCVTPD2PS   Z7, Y7
-	MOVQ        112(AX), R12
-	SUBQ        $+1, R12
-	ORQ         $+63, R12
-	TESTQ       R12, BX
+	MOVQ        112(AX), R13
+	SUBQ        $+1, R13
+	ORQ         $+63, R13
+	TESTQ       R13, BX
 	JNE         endif17
 	VMOVNTPS    Y4, (BX)
 	VMOVNTPS    Y5, 32(BX)
@@ -2347,19 +2331,19 @@ endif17:
 
 endif16:
 	ADDQ $+128, BX
-	ADDQ $-32, R8
-	CMPQ R8, $+32
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+8
+	CMPQ R9, $+8
 	JLT  endif18
 
 loop19:
 	VMOVUPS     (CX), Y0
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Y1
-	ADDQ        $+32, SI
+	ADDQ        DI, SI
 	VCVTPS2PD   Y0, Z0
 	VCVTPS2PD   Y1, Z1
 	VDIVPD      Z1, Z0, Z1
@@ -2367,12 +2351,12 @@ loop19:
 	VCVTPD2PS   Z1, Y1
 	VMOVUPS     Y1, (BX)
 	ADDQ        $+32, BX
-	ADDQ        $-8, R8
-	CMPQ        R8, $+8
+	ADDQ        $-8, R9
+	CMPQ        R9, $+8
 	JGE         loop19
 
 endif18:
-	CMPQ        R8, $+0
+	CMPQ        R9, $+0
 	JLE         endif20
 	VMOVDQU32.Z (CX), K1, Y0
 	VMOVDQU32.Z (SI), K1, Y1
@@ -2384,13 +2368,13 @@ endif18:
 	VMOVDQU32   Y1, K1, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
@@ -2730,56 +2714,35 @@ endif10:
 // Requires: AVX, AVX2, FMA3
 TEXT ·remainderFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ   a+0(FP), AX
-	MOVQ   64(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
+	MOVQ   56(AX), BX
+	MOVQ   64(AX), CX
+	CMPQ   BX, CX
+	JLE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMUL3Q $+32, DI, DI
+	SUBQ   DI, R9
+	MOVQ   96(AX), DI
 
 loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Y0
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Y0
+	CMPQ         R10, $+16
+	JLT          endif5
+	PCALIGN      $0x20
 
-endif4:
-	CMPQ    DI, $+16
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
+loop4:
 	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
+	VMOVUPS      32(CX), Y2
+	ADDQ         $+64, CX
 	VBROADCASTSS bits_80000000<>+0(SB), Y3
 	VANDNPS      Y1, Y3, Y4
 	VANDNPS      Y2, Y3, Y3
@@ -2801,11 +2764,11 @@ loop5:
 	VCMPPS       $0x12, Y6, Y3, Y3
 	VORPS        Y4, Y3, Y4
 	VPTEST       Y4, Y4
-	JEQ          endif7
+	JEQ          endif6
 	VMOVAPS      Y5, Y3
 	VMOVAPS      Y5, Y4
 
-loop8:
+loop7:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y8
 	VMULPS       Y8, Y3, Y9
 	VMULPS       Y8, Y4, Y8
@@ -2823,9 +2786,9 @@ loop8:
 	VCMPPS       $0x12, Y6, Y8, Y8
 	VORPS        Y9, Y8, Y9
 	VPTEST       Y9, Y9
-	JNE          loop8
+	JNE          loop7
 
-loop9:
+loop8:
 	VDIVPS       Y3, Y7, Y8
 	VDIVPS       Y4, Y6, Y9
 	VROUNDPS     $0x0b, Y8, Y8
@@ -2852,9 +2815,9 @@ loop9:
 	VCMPPS       $0x11, Y4, Y5, Y9
 	VORPS        Y8, Y9, Y8
 	VPTEST       Y8, Y8
-	JNE          loop9
+	JNE          loop8
 
-endif7:
+endif6:
 	VDIVPS       Y5, Y7, Y3
 	VDIVPS       Y5, Y6, Y4
 	VROUNDPS     $0x0b, Y3, Y3
@@ -2895,32 +2858,32 @@ endif7:
 	VANDNPS      Y4, Y3, Y4
 	VORPS        Y1, Y2, Y2
 	VORPS        Y1, Y4, Y1
-	MOVQ         112(AX), R9
-	SUBQ         $+1, R9
-	ORQ          $+63, R9
-	TESTQ        R9, BX
-	JNE          endif11
+	MOVQ         112(AX), R11
+	SUBQ         $+1, R11
+	ORQ          $+63, R11
+	TESTQ        R11, BX
+	JNE          endif10
 	VMOVNTPS     Y2, (BX)
 	VMOVNTPS     Y1, 32(BX)
-	JMP          endif10
+	JMP          endif9
 
-endif11:
+endif10:
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y1, 32(BX)
 
-endif10:
+endif9:
 	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop5
+	ADDQ $-16, R10
+	CMPQ R10, $+16
+	JGE  loop4
 
-endif6:
-	CMPQ DI, $+8
-	JLT  endif12
+endif5:
+	CMPQ R10, $+8
+	JLT  endif11
 
-loop13:
+loop12:
 	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
+	ADDQ         $+32, CX
 	VBROADCASTSS bits_80000000<>+0(SB), Y2
 	VANDNPS      Y1, Y2, Y2
 	VBROADCASTSS bits_80000000<>+0(SB), Y3
@@ -2936,10 +2899,10 @@ loop13:
 	VMULPS       Y2, Y3, Y2
 	VCMPPS       $0x12, Y4, Y2, Y2
 	VPTEST       Y2, Y2
-	JEQ          endif14
+	JEQ          endif13
 	VMOVAPS      Y3, Y2
 
-loop15:
+loop14:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y5
 	VMULPS       Y5, Y2, Y5
 	VCMPPS       $0x12, Y4, Y5, Y5
@@ -2950,9 +2913,9 @@ loop15:
 	VMULPS       Y5, Y2, Y5
 	VCMPPS       $0x12, Y4, Y5, Y5
 	VPTEST       Y5, Y5
-	JNE          loop15
+	JNE          loop14
 
-loop16:
+loop15:
 	VDIVPS       Y2, Y4, Y5
 	VROUNDPS     $0x0b, Y5, Y5
 	VFNMADD213PS Y4, Y2, Y5
@@ -2967,9 +2930,9 @@ loop16:
 	VMAXPS       Y5, Y3, Y2
 	VCMPPS       $0x11, Y2, Y3, Y5
 	VPTEST       Y5, Y5
-	JNE          loop16
+	JNE          loop15
 
-endif14:
+endif13:
 	VDIVPS       Y3, Y4, Y2
 	VROUNDPS     $0x0b, Y2, Y2
 	VFNMADD213PS Y4, Y3, Y2
@@ -2996,14 +2959,14 @@ endif14:
 	VORPS        Y1, Y2, Y1
 	VMOVUPS      Y1, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop13
+	ADDQ         $-8, R10
+	CMPQ         R10, $+8
+	JGE          loop12
 
-endif12:
-	CMPQ         DI, $+0
-	JLE          endif17
-	VMOVQ        DI, X1
+endif11:
+	CMPQ         R10, $+0
+	JLE          endif16
+	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
@@ -3023,10 +2986,10 @@ endif12:
 	VMULPS       Y3, Y4, Y3
 	VCMPPS       $0x12, Y5, Y3, Y3
 	VPTEST       Y3, Y3
-	JEQ          endif18
+	JEQ          endif17
 	VMOVAPS      Y4, Y3
 
-loop19:
+loop18:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y6
 	VMULPS       Y6, Y3, Y6
 	VCMPPS       $0x12, Y5, Y6, Y6
@@ -3037,9 +3000,9 @@ loop19:
 	VMULPS       Y6, Y3, Y6
 	VCMPPS       $0x12, Y5, Y6, Y6
 	VPTEST       Y6, Y6
-	JNE          loop19
+	JNE          loop18
 
-loop20:
+loop19:
 	VDIVPS       Y3, Y5, Y6
 	VROUNDPS     $0x0b, Y6, Y6
 	VFNMADD213PS Y5, Y3, Y6
@@ -3054,9 +3017,9 @@ loop20:
 	VMAXPS       Y6, Y4, Y3
 	VCMPPS       $0x11, Y3, Y4, Y6
 	VPTEST       Y6, Y6
-	JNE          loop20
+	JNE          loop19
 
-endif18:
+endif17:
 	VDIVPS       Y4, Y5, Y3
 	VROUNDPS     $0x0b, Y3, Y3
 	VFNMADD213PS Y5, Y4, Y3
@@ -3083,13 +3046,13 @@ endif18:
 	VORPS        Y1, Y3, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif17:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
+endif16:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
 	JLT  loop3
 	JMP  endif1
 
@@ -3099,28 +3062,30 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x03, DX
 	MOVQ   32(AX), SI
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x03, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+32, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
 	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+32, R8, R8
-	SUBQ   R8, R11
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop21:
-	MOVQ         (AX), R8
+loop20:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif22
+	JNE          endif21
 	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Y0
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -3128,8 +3093,22 @@ loop21:
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 
+endif21:
+	CMPQ         DI, $+0
+	JNE          endif22
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
 endif22:
-	CMPQ    R8, $+16
+	CMPQ    R9, $+16
 	JLT     endif24
 	PCALIGN $0x20
 
@@ -3139,8 +3118,9 @@ loop23:
 	VMOVUPS      (CX), Y1
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y2
-	VMOVUPS      32(SI), Y3
-	ADDQ         $+64, SI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y3
+	ADDQ         DI, SI
 	VBROADCASTSS bits_80000000<>+0(SB), Y4
 	VANDNPS      Y0, Y4, Y5
 	VANDNPS      Y1, Y4, Y4
@@ -3261,10 +3241,10 @@ endif25:
 	VANDNPS      Y4, Y3, Y4
 	VORPS        Y2, Y1, Y2
 	VORPS        Y0, Y4, Y0
-	MOVQ         112(AX), R12
-	SUBQ         $+1, R12
-	ORQ          $+63, R12
-	TESTQ        R12, BX
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, BX
 	JNE          endif29
 	VMOVNTPS     Y2, (BX)
 	VMOVNTPS     Y0, 32(BX)
@@ -3276,19 +3256,19 @@ endif29:
 
 endif28:
 	ADDQ $+64, BX
-	ADDQ $-16, R8
-	CMPQ R8, $+16
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop23
 
 endif24:
-	CMPQ R8, $+8
+	CMPQ R9, $+8
 	JLT  endif30
 
 loop31:
 	VMOVUPS      (CX), Y0
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y1
-	ADDQ         $+32, SI
+	ADDQ         DI, SI
 	VBROADCASTSS bits_80000000<>+0(SB), Y2
 	VANDNPS      Y0, Y2, Y2
 	VBROADCASTSS bits_80000000<>+0(SB), Y3
@@ -3364,14 +3344,14 @@ endif32:
 	VORPS        Y0, Y2, Y0
 	VMOVUPS      Y0, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, R8
-	CMPQ         R8, $+8
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
 	JGE          loop31
 
 endif30:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JLE          endif35
-	VMOVQ        R8, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
@@ -3453,13 +3433,13 @@ endif36:
 	VMASKMOVPS   Y0, Y1, (BX)
 
 endif35:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop21
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop20
 
 endif1:
 	VZEROUPPER
@@ -4057,61 +4037,40 @@ TEXT ·remainderFloat32AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z3
 	VBROADCASTSS bits_4b000000<>+0(SB), Z4
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	CMPQ         BX, $+0
-	JNE          endif2
+	MOVQ         56(AX), BX
+	MOVQ         64(AX), CX
+	CMPQ         BX, CX
+	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x04, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x04, DI
-	MOVQ         (AX), R8
-	ANDQ         $+15, R8
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R8
-	KMOVQ        R8, K1
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x04, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ         32(AX), DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMUL3Q       $+64, DI, DI
+	SUBQ         DI, R9
+	MOVQ         96(AX), DI
 
 loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Z5
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Z6
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z6, (CX)
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Z5
+	CMPQ         R10, $+32
+	JLT          endif5
+	PCALIGN      $0x20
 
-endif4:
-	CMPQ    DI, $+32
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
+loop4:
 	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
+	VMOVUPS   64(CX), Z7
+	ADDQ      $+128, CX
 	VANDNPS   Z6, Z0, Z8
 	VANDNPS   Z7, Z0, Z9
 	VANDNPS   Z5, Z0, Z10
@@ -4127,11 +4086,11 @@ loop5:
 	VCMPPS    $0x12, Z9, Z11, K3
 	KORQ      K2, K3, K2
 	KORTESTW  K2, K2
-	JEQ       endif7
+	JEQ       endif6
 	VMOVAPS   Z10, Z11
 	VMOVAPS   Z10, Z12
 
-loop8:
+loop7:
 	VMULPS    Z4, Z11, Z13
 	VMULPS    Z4, Z12, Z14
 	VCMPPS    $0x12, Z8, Z13, K2
@@ -4146,9 +4105,9 @@ loop8:
 	VCMPPS    $0x12, Z9, Z14, K3
 	KORQ      K2, K3, K2
 	KORTESTW  K2, K2
-	JNE       loop8
+	JNE       loop7
 
-loop9:
+loop8:
 	VDIVPS       Z11, Z8, Z13
 	VDIVPS       Z12, Z9, Z14
 	VRNDSCALEPS  $0x0b, Z13, Z13
@@ -4174,9 +4133,9 @@ loop9:
 	VCMPPS       $0x11, Z12, Z10, K3
 	KORQ         K2, K3, K2
 	KORTESTW     K2, K2
-	JNE          loop9
+	JNE          loop8
 
-endif7:
+endif6:
 	VDIVPS       Z10, Z8, Z11
 	VDIVPS       Z10, Z9, Z12
 	VRNDSCALEPS  $0x0b, Z11, Z11
@@ -4208,32 +4167,32 @@ endif7:
 	VPBLENDMD    Z7, Z9, K3, Z7
 	VPTERNLOGD   $0xb8, Z5, Z0, Z6
 	VPTERNLOGD   $0xb8, Z5, Z0, Z7
-	MOVQ         112(AX), R9
-	SUBQ         $+1, R9
-	ORQ          $+63, R9
-	TESTQ        R9, BX
-	JNE          endif11
+	MOVQ         112(AX), R11
+	SUBQ         $+1, R11
+	ORQ          $+63, R11
+	TESTQ        R11, BX
+	JNE          endif10
 	VMOVNTPS     Z6, (BX)
 	VMOVNTPS     Z7, 64(BX)
-	JMP          endif10
+	JMP          endif9
 
-endif11:
+endif10:
 	VMOVUPS Z6, (BX)
 	VMOVUPS Z7, 64(BX)
 
-endif10:
+endif9:
 	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop5
+	ADDQ $-32, R10
+	CMPQ R10, $+32
+	JGE  loop4
 
-endif6:
-	CMPQ DI, $+16
-	JLT  endif12
+endif5:
+	CMPQ R10, $+16
+	JLT  endif11
 
-loop13:
+loop12:
 	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	ADDQ      $+64, CX
 	VANDNPS   Z6, Z0, Z7
 	VANDNPS   Z5, Z0, Z8
 	VCMPPS    $0x11, Z1, Z7, K2
@@ -4243,10 +4202,10 @@ loop13:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	KORTESTW  K2, K2
-	JEQ       endif14
+	JEQ       endif13
 	VMOVAPS   Z8, Z9
 
-loop15:
+loop14:
 	VMULPS    Z4, Z9, Z10
 	VCMPPS    $0x12, Z7, Z10, K2
 	VMULPS    Z4, Z9, Z10
@@ -4254,9 +4213,9 @@ loop15:
 	VMULPS    Z4, Z9, Z10
 	VCMPPS    $0x12, Z7, Z10, K2
 	KORTESTW  K2, K2
-	JNE       loop15
+	JNE       loop14
 
-loop16:
+loop15:
 	VDIVPS       Z9, Z7, Z10
 	VRNDSCALEPS  $0x0b, Z10, Z10
 	VFNMADD213PS Z7, Z9, Z10
@@ -4270,9 +4229,9 @@ loop16:
 	VMAXPS       Z10, Z8, Z9
 	VCMPPS       $0x11, Z9, Z8, K2
 	KORTESTW     K2, K2
-	JNE          loop16
+	JNE          loop15
 
-endif14:
+endif13:
 	VDIVPS       Z8, Z7, Z9
 	VRNDSCALEPS  $0x0b, Z9, Z9
 	VFNMADD213PS Z7, Z8, Z9
@@ -4291,13 +4250,13 @@ endif14:
 	VPTERNLOGD   $0xb8, Z5, Z0, Z6
 	VMOVUPS      Z6, (BX)
 	ADDQ         $+64, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop13
+	ADDQ         $-16, R10
+	CMPQ         R10, $+16
+	JGE          loop12
 
-endif12:
-	CMPQ        DI, $+0
-	JLE         endif17
+endif11:
+	CMPQ        R10, $+0
+	JLE         endif16
 	VMOVDQU32.Z (CX), K1, Z6
 	VANDNPS     Z6, Z0, Z7
 	VANDNPS     Z5, Z0, Z8
@@ -4308,10 +4267,10 @@ endif12:
 	VMULPS      Z4, Z8, Z9
 	VCMPPS      $0x12, Z7, Z9, K2
 	KORTESTW    K2, K2
-	JEQ         endif18
+	JEQ         endif17
 	VMOVAPS     Z8, Z9
 
-loop19:
+loop18:
 	VMULPS    Z4, Z9, Z10
 	VCMPPS    $0x12, Z7, Z10, K2
 	VMULPS    Z4, Z9, Z10
@@ -4319,9 +4278,9 @@ loop19:
 	VMULPS    Z4, Z9, Z10
 	VCMPPS    $0x12, Z7, Z10, K2
 	KORTESTW  K2, K2
-	JNE       loop19
+	JNE       loop18
 
-loop20:
+loop19:
 	VDIVPS       Z9, Z7, Z10
 	VRNDSCALEPS  $0x0b, Z10, Z10
 	VFNMADD213PS Z7, Z9, Z10
@@ -4335,9 +4294,9 @@ loop20:
 	VMAXPS       Z10, Z8, Z9
 	VCMPPS       $0x11, Z9, Z8, K2
 	KORTESTW     K2, K2
-	JNE          loop20
+	JNE          loop19
 
-endif18:
+endif17:
 	VDIVPS       Z8, Z7, Z9
 	VRNDSCALEPS  $0x0b, Z9, Z9
 	VFNMADD213PS Z7, Z8, Z9
@@ -4356,13 +4315,13 @@ endif18:
 	VPTERNLOGD   $0xb8, Z5, Z0, Z6
 	VMOVDQU32    Z6, K1, (BX)
 
-endif17:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
+endif16:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
 	JLT  loop3
 	JMP  endif1
 
@@ -4372,33 +4331,35 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x04, DX
 	MOVQ   32(AX), SI
-	MOVQ   (AX), DI
-	ANDQ   $+15, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, DI
-	KMOVQ  DI, K1
-	MOVQ   $+0, DI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
 	MOVQ   (AX), R8
-	SARQ   $0x04, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+64, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
 	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+64, R8, R8
-	SUBQ   R8, R11
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop21:
-	MOVQ         (AX), R8
+loop20:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif22
+	JNE          endif21
 	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -4406,8 +4367,22 @@ loop21:
 	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 
+endif21:
+	CMPQ         DI, $+0
+	JNE          endif22
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+
 endif22:
-	CMPQ    R8, $+32
+	CMPQ    R9, $+32
 	JLT     endif24
 	PCALIGN $0x20
 
@@ -4417,8 +4392,9 @@ loop23:
 	VMOVUPS   (CX), Z6
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z7
-	VMOVUPS   64(SI), Z8
-	ADDQ      $+128, SI
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	ADDQ      DI, SI
 	VANDNPS   Z5, Z0, Z9
 	VANDNPS   Z6, Z0, Z10
 	VANDNPS   Z7, Z0, Z11
@@ -4519,10 +4495,10 @@ endif25:
 	VPBLENDMD    Z6, Z10, K3, Z6
 	VPTERNLOGD   $0xb8, Z7, Z0, Z5
 	VPTERNLOGD   $0xb8, Z8, Z0, Z6
-	MOVQ         112(AX), R12
-	SUBQ         $+1, R12
-	ORQ          $+63, R12
-	TESTQ        R12, BX
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, BX
 	JNE          endif29
 	VMOVNTPS     Z5, (BX)
 	VMOVNTPS     Z6, 64(BX)
@@ -4534,19 +4510,19 @@ endif29:
 
 endif28:
 	ADDQ $+128, BX
-	ADDQ $-32, R8
-	CMPQ R8, $+32
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop23
 
 endif24:
-	CMPQ R8, $+16
+	CMPQ R9, $+16
 	JLT  endif30
 
 loop31:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
-	ADDQ      $+64, SI
+	ADDQ      DI, SI
 	VANDNPS   Z5, Z0, Z7
 	VANDNPS   Z6, Z0, Z8
 	VCMPPS    $0x11, Z1, Z7, K2
@@ -4604,12 +4580,12 @@ endif32:
 	VPTERNLOGD   $0xb8, Z6, Z0, Z5
 	VMOVUPS      Z5, (BX)
 	ADDQ         $+64, BX
-	ADDQ         $-16, R8
-	CMPQ         R8, $+16
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
 	JGE          loop31
 
 endif30:
-	CMPQ        R8, $+0
+	CMPQ        R9, $+0
 	JLE         endif35
 	VMOVDQU32.Z (CX), K1, Z5
 	VMOVDQU32.Z (SI), K1, Z6
@@ -4671,13 +4647,13 @@ endif36:
 	VMOVDQU32    Z5, K1, (BX)
 
 endif35:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop21
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop20
 
 endif1:
 	VZEROUPPER
@@ -5202,56 +5178,35 @@ TEXT ·fmodFloat32AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_80000000<>+0(SB), Y0
 	VBROADCASTSS bits_7f800000<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	CMPQ         BX, $+0
-	JNE          endif2
+	MOVQ         56(AX), BX
+	MOVQ         64(AX), CX
+	CMPQ         BX, CX
+	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x03, DI
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x03, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ         32(AX), DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMUL3Q       $+32, DI, DI
+	SUBQ         DI, R9
+	MOVQ         96(AX), DI
 
 loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Y2
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Y2
+	CMPQ         R10, $+16
+	JLT          endif5
+	PCALIGN      $0x20
 
-endif4:
-	CMPQ    DI, $+16
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
+loop4:
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	VMOVUPS      32(CX), Y4
+	ADDQ         $+64, CX
 	VANDNPS      Y3, Y0, Y5
 	VANDNPS      Y4, Y0, Y6
 	VANDNPS      Y2, Y0, Y7
@@ -5270,11 +5225,11 @@ loop5:
 	VCMPPS       $0x12, Y9, Y5, Y5
 	VORPS        Y6, Y5, Y6
 	VPTEST       Y6, Y6
-	JEQ          endif7
+	JEQ          endif6
 	VMOVAPS      Y7, Y5
 	VMOVAPS      Y7, Y6
 
-loop8:
+loop7:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y10
 	VMULPS       Y10, Y5, Y11
 	VMULPS       Y10, Y6, Y10
@@ -5292,9 +5247,9 @@ loop8:
 	VCMPPS       $0x12, Y9, Y10, Y10
 	VORPS        Y11, Y10, Y11
 	VPTEST       Y11, Y11
-	JNE          loop8
+	JNE          loop7
 
-loop9:
+loop8:
 	VDIVPS       Y5, Y8, Y10
 	VDIVPS       Y6, Y9, Y11
 	VROUNDPS     $0x0b, Y10, Y10
@@ -5321,9 +5276,9 @@ loop9:
 	VCMPPS       $0x11, Y6, Y7, Y11
 	VORPS        Y10, Y11, Y10
 	VPTEST       Y10, Y10
-	JNE          loop9
+	JNE          loop8
 
-endif7:
+endif6:
 	VDIVPS       Y7, Y8, Y5
 	VDIVPS       Y7, Y9, Y6
 	VROUNDPS     $0x0b, Y5, Y5
@@ -5345,32 +5300,32 @@ endif7:
 	VANDPS       Y4, Y0, Y4
 	VORPS        Y5, Y3, Y5
 	VORPS        Y7, Y4, Y7
-	MOVQ         112(AX), R9
-	SUBQ         $+1, R9
-	ORQ          $+63, R9
-	TESTQ        R9, BX
-	JNE          endif11
+	MOVQ         112(AX), R11
+	SUBQ         $+1, R11
+	ORQ          $+63, R11
+	TESTQ        R11, BX
+	JNE          endif10
 	VMOVNTPS     Y5, (BX)
 	VMOVNTPS     Y7, 32(BX)
-	JMP          endif10
+	JMP          endif9
 
-endif11:
+endif10:
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y7, 32(BX)
 
-endif10:
+endif9:
 	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop5
+	ADDQ $-16, R10
+	CMPQ R10, $+16
+	JGE  loop4
 
-endif6:
-	CMPQ DI, $+8
-	JLT  endif12
+endif5:
+	CMPQ R10, $+8
+	JLT  endif11
 
-loop13:
+loop12:
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	ADDQ         $+32, CX
 	VANDNPS      Y3, Y0, Y4
 	VANDNPS      Y2, Y0, Y5
 	VCMPPS       $0x11, Y1, Y4, Y6
@@ -5383,10 +5338,10 @@ loop13:
 	VMULPS       Y4, Y5, Y4
 	VCMPPS       $0x12, Y6, Y4, Y4
 	VPTEST       Y4, Y4
-	JEQ          endif14
+	JEQ          endif13
 	VMOVAPS      Y5, Y4
 
-loop15:
+loop14:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y7
 	VMULPS       Y7, Y4, Y7
 	VCMPPS       $0x12, Y6, Y7, Y7
@@ -5397,9 +5352,9 @@ loop15:
 	VMULPS       Y7, Y4, Y7
 	VCMPPS       $0x12, Y6, Y7, Y7
 	VPTEST       Y7, Y7
-	JNE          loop15
+	JNE          loop14
 
-loop16:
+loop15:
 	VDIVPS       Y4, Y6, Y7
 	VROUNDPS     $0x0b, Y7, Y7
 	VFNMADD213PS Y6, Y4, Y7
@@ -5414,9 +5369,9 @@ loop16:
 	VMAXPS       Y7, Y5, Y4
 	VCMPPS       $0x11, Y4, Y5, Y7
 	VPTEST       Y7, Y7
-	JNE          loop16
+	JNE          loop15
 
-endif14:
+endif13:
 	VDIVPS       Y5, Y6, Y4
 	VROUNDPS     $0x0b, Y4, Y4
 	VFNMADD213PS Y6, Y5, Y4
@@ -5430,14 +5385,14 @@ endif14:
 	VORPS        Y5, Y3, Y5
 	VMOVUPS      Y5, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop13
+	ADDQ         $-8, R10
+	CMPQ         R10, $+8
+	JGE          loop12
 
-endif12:
-	CMPQ         DI, $+0
-	JLE          endif17
-	VMOVQ        DI, X3
+endif11:
+	CMPQ         R10, $+0
+	JLE          endif16
+	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
@@ -5454,10 +5409,10 @@ endif12:
 	VMULPS       Y5, Y2, Y5
 	VCMPPS       $0x12, Y6, Y5, Y5
 	VPTEST       Y5, Y5
-	JEQ          endif18
+	JEQ          endif17
 	VMOVAPS      Y2, Y5
 
-loop19:
+loop18:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y7
 	VMULPS       Y7, Y5, Y7
 	VCMPPS       $0x12, Y6, Y7, Y7
@@ -5468,9 +5423,9 @@ loop19:
 	VMULPS       Y7, Y5, Y7
 	VCMPPS       $0x12, Y6, Y7, Y7
 	VPTEST       Y7, Y7
-	JNE          loop19
+	JNE          loop18
 
-loop20:
+loop19:
 	VDIVPS       Y5, Y6, Y7
 	VROUNDPS     $0x0b, Y7, Y7
 	VFNMADD213PS Y6, Y5, Y7
@@ -5485,9 +5440,9 @@ loop20:
 	VMAXPS       Y7, Y2, Y5
 	VCMPPS       $0x11, Y5, Y2, Y7
 	VPTEST       Y7, Y7
-	JNE          loop20
+	JNE          loop19
 
-endif18:
+endif17:
 	VDIVPS       Y2, Y6, Y5
 	VROUNDPS     $0x0b, Y5, Y5
 	VFNMADD213PS Y6, Y2, Y5
@@ -5501,13 +5456,13 @@ endif18:
 	VORPS        Y2, Y3, Y2
 	VMASKMOVPS   Y2, Y4, (BX)
 
-endif17:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
+endif16:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
 	JLT  loop3
 	JMP  endif1
 
@@ -5517,28 +5472,30 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x03, DX
 	MOVQ   32(AX), SI
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x03, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+32, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
 	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+32, R8, R8
-	SUBQ   R8, R11
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop21:
-	MOVQ         (AX), R8
+loop20:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif22
+	JNE          endif21
 	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Y2
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -5546,8 +5503,22 @@ loop21:
 	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 
+endif21:
+	CMPQ         DI, $+0
+	JNE          endif22
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+
 endif22:
-	CMPQ    R8, $+16
+	CMPQ    R9, $+16
 	JLT     endif24
 	PCALIGN $0x20
 
@@ -5557,8 +5528,9 @@ loop23:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y4
-	VMOVUPS      32(SI), Y5
-	ADDQ         $+64, SI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y5
+	ADDQ         DI, SI
 	VANDNPS      Y2, Y0, Y6
 	VANDNPS      Y3, Y0, Y7
 	VANDNPS      Y4, Y0, Y4
@@ -5655,10 +5627,10 @@ endif25:
 	VANDPS       Y3, Y0, Y3
 	VORPS        Y4, Y2, Y4
 	VORPS        Y5, Y3, Y5
-	MOVQ         112(AX), R12
-	SUBQ         $+1, R12
-	ORQ          $+63, R12
-	TESTQ        R12, BX
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, BX
 	JNE          endif29
 	VMOVNTPS     Y4, (BX)
 	VMOVNTPS     Y5, 32(BX)
@@ -5670,19 +5642,19 @@ endif29:
 
 endif28:
 	ADDQ $+64, BX
-	ADDQ $-16, R8
-	CMPQ R8, $+16
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop23
 
 endif24:
-	CMPQ R8, $+8
+	CMPQ R9, $+8
 	JLT  endif30
 
 loop31:
 	VMOVUPS      (CX), Y2
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y3
-	ADDQ         $+32, SI
+	ADDQ         DI, SI
 	VANDNPS      Y2, Y0, Y4
 	VANDNPS      Y3, Y0, Y3
 	VCMPPS       $0x11, Y1, Y4, Y5
@@ -5742,14 +5714,14 @@ endif32:
 	VORPS        Y3, Y2, Y3
 	VMOVUPS      Y3, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, R8
-	CMPQ         R8, $+8
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
 	JGE          loop31
 
 endif30:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JLE          endif35
-	VMOVQ        R8, X2
+	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
@@ -5815,13 +5787,13 @@ endif36:
 	VMASKMOVPS   Y4, Y3, (BX)
 
 endif35:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop21
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop20
 
 endif1:
 	VZEROUPPER
@@ -6344,61 +6316,40 @@ TEXT ·fmodFloat32AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z3
 	VBROADCASTSS bits_4b000000<>+0(SB), Z4
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	CMPQ         BX, $+0
-	JNE          endif2
+	MOVQ         56(AX), BX
+	MOVQ         64(AX), CX
+	CMPQ         BX, CX
+	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x04, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x04, DI
-	MOVQ         (AX), R8
-	ANDQ         $+15, R8
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R8
-	KMOVQ        R8, K1
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x04, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ         32(AX), DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMUL3Q       $+64, DI, DI
+	SUBQ         DI, R9
+	MOVQ         96(AX), DI
 
 loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Z5
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Z6
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z6, (CX)
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Z5
+	CMPQ         R10, $+32
+	JLT          endif5
+	PCALIGN      $0x20
 
-endif4:
-	CMPQ    DI, $+32
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
+loop4:
 	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
+	VMOVUPS   64(CX), Z7
+	ADDQ      $+128, CX
 	VANDNPS   Z6, Z0, Z8
 	VANDNPS   Z7, Z0, Z9
 	VANDNPS   Z5, Z0, Z10
@@ -6414,11 +6365,11 @@ loop5:
 	VCMPPS    $0x12, Z9, Z11, K3
 	KORQ      K2, K3, K2
 	KORTESTW  K2, K2
-	JEQ       endif7
+	JEQ       endif6
 	VMOVAPS   Z10, Z11
 	VMOVAPS   Z10, Z12
 
-loop8:
+loop7:
 	VMULPS    Z4, Z11, Z13
 	VMULPS    Z4, Z12, Z14
 	VCMPPS    $0x12, Z8, Z13, K2
@@ -6433,9 +6384,9 @@ loop8:
 	VCMPPS    $0x12, Z9, Z14, K3
 	KORQ      K2, K3, K2
 	KORTESTW  K2, K2
-	JNE       loop8
+	JNE       loop7
 
-loop9:
+loop8:
 	VDIVPS       Z11, Z8, Z13
 	VDIVPS       Z12, Z9, Z14
 	VRNDSCALEPS  $0x0b, Z13, Z13
@@ -6461,9 +6412,9 @@ loop9:
 	VCMPPS       $0x11, Z12, Z10, K3
 	KORQ         K2, K3, K2
 	KORTESTW     K2, K2
-	JNE          loop9
+	JNE          loop8
 
-endif7:
+endif6:
 	VDIVPS       Z10, Z8, Z11
 	VDIVPS       Z10, Z9, Z12
 	VRNDSCALEPS  $0x0b, Z11, Z11
@@ -6484,32 +6435,32 @@ endif7:
 	VANDPS       Z7, Z0, Z7
 	VORPS        Z8, Z6, Z8
 	VORPS        Z9, Z7, Z9
-	MOVQ         112(AX), R9
-	SUBQ         $+1, R9
-	ORQ          $+63, R9
-	TESTQ        R9, BX
-	JNE          endif11
+	MOVQ         112(AX), R11
+	SUBQ         $+1, R11
+	ORQ          $+63, R11
+	TESTQ        R11, BX
+	JNE          endif10
 	VMOVNTPS     Z8, (BX)
 	VMOVNTPS     Z9, 64(BX)
-	JMP          endif10
+	JMP          endif9
 
-endif11:
+endif10:
 	VMOVUPS Z8, (BX)
 	VMOVUPS Z9, 64(BX)
 
-endif10:
+endif9:
 	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop5
+	ADDQ $-32, R10
+	CMPQ R10, $+32
+	JGE  loop4
 
-endif6:
-	CMPQ DI, $+16
-	JLT  endif12
+endif5:
+	CMPQ R10, $+16
+	JLT  endif11
 
-loop13:
+loop12:
 	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	ADDQ      $+64, CX
 	VANDNPS   Z6, Z0, Z7
 	VANDNPS   Z5, Z0, Z8
 	VCMPPS    $0x11, Z1, Z7, K2
@@ -6519,10 +6470,10 @@ loop13:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	KORTESTW  K2, K2
-	JEQ       endif14
+	JEQ       endif13
 	VMOVAPS   Z8, Z9
 
-loop15:
+loop14:
 	VMULPS    Z4, Z9, Z10
 	VCMPPS    $0x12, Z7, Z10, K2
 	VMULPS    Z4, Z9, Z10
@@ -6530,9 +6481,9 @@ loop15:
 	VMULPS    Z4, Z9, Z10
 	VCMPPS    $0x12, Z7, Z10, K2
 	KORTESTW  K2, K2
-	JNE       loop15
+	JNE       loop14
 
-loop16:
+loop15:
 	VDIVPS       Z9, Z7, Z10
 	VRNDSCALEPS  $0x0b, Z10, Z10
 	VFNMADD213PS Z7, Z9, Z10
@@ -6546,9 +6497,9 @@ loop16:
 	VMAXPS       Z10, Z8, Z9
 	VCMPPS       $0x11, Z9, Z8, K2
 	KORTESTW     K2, K2
-	JNE          loop16
+	JNE          loop15
 
-endif14:
+endif13:
 	VDIVPS       Z8, Z7, Z9
 	VRNDSCALEPS  $0x0b, Z9, Z9
 	VFNMADD213PS Z7, Z8, Z9
@@ -6561,13 +6512,13 @@ endif14:
 	VORPS        Z7, Z6, Z7
 	VMOVUPS      Z7, (BX)
 	ADDQ         $+64, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop13
+	ADDQ         $-16, R10
+	CMPQ         R10, $+16
+	JGE          loop12
 
-endif12:
-	CMPQ        DI, $+0
-	JLE         endif17
+endif11:
+	CMPQ        R10, $+0
+	JLE         endif16
 	VMOVDQU32.Z (CX), K1, Z6
 	VANDNPS     Z6, Z0, Z7
 	VANDNPS     Z5, Z0, Z5
@@ -6578,10 +6529,10 @@ endif12:
 	VMULPS      Z4, Z5, Z8
 	VCMPPS      $0x12, Z7, Z8, K2
 	KORTESTW    K2, K2
-	JEQ         endif18
+	JEQ         endif17
 	VMOVAPS     Z5, Z8
 
-loop19:
+loop18:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	VMULPS    Z4, Z8, Z9
@@ -6589,9 +6540,9 @@ loop19:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	KORTESTW  K2, K2
-	JNE       loop19
+	JNE       loop18
 
-loop20:
+loop19:
 	VDIVPS       Z8, Z7, Z9
 	VRNDSCALEPS  $0x0b, Z9, Z9
 	VFNMADD213PS Z7, Z8, Z9
@@ -6605,9 +6556,9 @@ loop20:
 	VMAXPS       Z9, Z5, Z8
 	VCMPPS       $0x11, Z8, Z5, K2
 	KORTESTW     K2, K2
-	JNE          loop20
+	JNE          loop19
 
-endif18:
+endif17:
 	VDIVPS       Z5, Z7, Z8
 	VRNDSCALEPS  $0x0b, Z8, Z8
 	VFNMADD213PS Z7, Z5, Z8
@@ -6620,13 +6571,13 @@ endif18:
 	VORPS        Z7, Z6, Z7
 	VMOVDQU32    Z7, K1, (BX)
 
-endif17:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
+endif16:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
 	JLT  loop3
 	JMP  endif1
 
@@ -6636,33 +6587,35 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x04, DX
 	MOVQ   32(AX), SI
-	MOVQ   (AX), DI
-	ANDQ   $+15, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, DI
-	KMOVQ  DI, K1
-	MOVQ   $+0, DI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
 	MOVQ   (AX), R8
-	SARQ   $0x04, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+64, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
 	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+64, R8, R8
-	SUBQ   R8, R11
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop21:
-	MOVQ         (AX), R8
+loop20:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif22
+	JNE          endif21
 	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -6670,8 +6623,22 @@ loop21:
 	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 
+endif21:
+	CMPQ         DI, $+0
+	JNE          endif22
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+
 endif22:
-	CMPQ    R8, $+32
+	CMPQ    R9, $+32
 	JLT     endif24
 	PCALIGN $0x20
 
@@ -6681,8 +6648,9 @@ loop23:
 	VMOVUPS   (CX), Z6
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z7
-	VMOVUPS   64(SI), Z8
-	ADDQ      $+128, SI
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	ADDQ      DI, SI
 	VANDNPS   Z5, Z0, Z9
 	VANDNPS   Z6, Z0, Z10
 	VANDNPS   Z7, Z0, Z7
@@ -6771,10 +6739,10 @@ endif25:
 	VANDPS       Z6, Z0, Z6
 	VORPS        Z9, Z5, Z9
 	VORPS        Z10, Z6, Z10
-	MOVQ         112(AX), R12
-	SUBQ         $+1, R12
-	ORQ          $+63, R12
-	TESTQ        R12, BX
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, BX
 	JNE          endif29
 	VMOVNTPS     Z9, (BX)
 	VMOVNTPS     Z10, 64(BX)
@@ -6786,19 +6754,19 @@ endif29:
 
 endif28:
 	ADDQ $+128, BX
-	ADDQ $-32, R8
-	CMPQ R8, $+32
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop23
 
 endif24:
-	CMPQ R8, $+16
+	CMPQ R9, $+16
 	JLT  endif30
 
 loop31:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
-	ADDQ      $+64, SI
+	ADDQ      DI, SI
 	VANDNPS   Z5, Z0, Z7
 	VANDNPS   Z6, Z0, Z6
 	VCMPPS    $0x11, Z1, Z7, K2
@@ -6850,12 +6818,12 @@ endif32:
 	VORPS        Z7, Z5, Z7
 	VMOVUPS      Z7, (BX)
 	ADDQ         $+64, BX
-	ADDQ         $-16, R8
-	CMPQ         R8, $+16
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
 	JGE          loop31
 
 endif30:
-	CMPQ        R8, $+0
+	CMPQ        R9, $+0
 	JLE         endif35
 	VMOVDQU32.Z (CX), K1, Z5
 	VMOVDQU32.Z (SI), K1, Z6
@@ -6911,13 +6879,13 @@ endif36:
 	VMOVDQU32    Z7, K1, (BX)
 
 endif35:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop21
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop20
 
 endif1:
 	VZEROUPPER

@@ -12,62 +12,41 @@ TEXT ·floorDivideFloat32NEON(SB), NOSPLIT, $48-8
 	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V3
 	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V4
 	MOVD a+0(FP), R0
-	MOVD 64(R0), R1
-	CMP $0, R1
-	BNE endif2
+	MOVD 56(R0), R1
+	MOVD 64(R0), R2
+	CMP R2, R1
+	BLE endif2
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $1, R3, R3
-	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $1, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	ASR $1, R7, R7
-	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R5
-	SUB R5, R8, R5
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MOVD $8, R8
+	MUL R8, R5, R8
+	SUB R8, R6, R8
+	MOVD 96(R0), R5
 
 loop3:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	VLD1R (R4), [V5.S4]
-	CMP $0, R3
-	BNE endif4
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V6.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F6, 0(R2)
-
-endif4:
-	CMP $8, R7
-	BLT endif6
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	VLD1R (R3), [V5.S4]
+	CMP $8, R6
+	BLT endif5
 	PCALIGN $16
 
-loop5:
+loop4:
 	FMOVD 0(R2), F6
-	ADD R3, R2, R2
-	FMOVD 0(R2), F7
-	ADD R3, R2, R2
-	FMOVD 0(R2), F8
-	ADD R3, R2, R2
-	FMOVD 0(R2), F9
-	ADD R3, R2, R2
+	FMOVD 8(R2), F7
+	FMOVD 16(R2), F8
+	FMOVD 24(R2), F9
+	ADD $32, R2, R2
 	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
 	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
 	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
@@ -141,17 +120,17 @@ loop5:
 	FMOVD F13, 16(R1)
 	FMOVD F14, 24(R1)
 	ADD $32, R1, R1
-	ADD $-8, R7, R7
-	CMP $8, R7
-	BGE loop5
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
 
-endif6:
-	CMP $2, R7
-	BLT endif7
+endif5:
+	CMP $2, R6
+	BLT endif6
 
-loop8:
+loop7:
 	FMOVD 0(R2), F6
-	ADD R3, R2, R2
+	ADD $8, R2, R2
 	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
 	WORD $0x0e6178a7 // fcvtl v7.2d, v5.2s
 	WORD $0x6e67fcc8 // fdiv v8.2d, v6.2d, v7.2d
@@ -174,23 +153,23 @@ loop8:
 	WORD $0x0e616908 // fcvtn v8.2s, v8.2d
 	FMOVD F8, 0(R1)
 	ADD $8, R1, R1
-	ADD $-2, R7, R7
-	CMP $2, R7
-	BGE loop8
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop7
 
-endif7:
-	CMP $0, R7
-	BLE endif9
+endif6:
+	CMP $0, R6
+	BLE endif8
 	VMOVI $0, V6.B16
-	LSL $2, R7, R8
-	ADD R2, R8, R8
-	TST $1, R7
-	BEQ piece10
-	SUB $4, R8, R8
+	LSL $2, R6, R9
+	ADD R2, R9, R9
+	TST $1, R6
+	BEQ piece9
+	SUB $4, R9, R9
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R8), V6.S[0]
+	VLD1 (R9), V6.S[0]
 
-piece10:
+piece9:
 	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
 	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
 	WORD $0x6e65fcc7 // fdiv v7.2d, v6.2d, v5.2d
@@ -211,19 +190,19 @@ piece10:
 	WORD $0x4e251cc6 // and v6.16b, v6.16b, v5.16b
 	WORD $0x6ea61c87 // bit v7.16b, v4.16b, v6.16b
 	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
-	TST $1, R7
-	BEQ piece11
+	TST $1, R6
+	BEQ piece10
 	FMOVS F7, 0(R1)
 
-piece11:
+piece10:
 
-endif9:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R5, R4, R4
-	MOVD 8(R0), R7
-	CMP R7, R6
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R8, R2, R2
+	ADD R5, R3, R3
+	MOVD 8(R0), R6
+	CMP R6, R4
 	BLT loop3
 	B endif1
 
@@ -233,40 +212,55 @@ endif2:
 	MOVD 56(R0), R3
 	LSL $1, R3, R3
 	MOVD 32(R0), R4
-	MOVD $0, R5
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	ASR $1, R6, R6
-	MOVD 80(R0), R7
-	MOVD $8, R8
-	MUL R8, R6, R8
-	SUB R8, R7, R8
-	MOVD 88(R0), R7
-	MUL R3, R6, R9
-	SUB R9, R7, R9
-	MOVD 96(R0), R7
-	MOVD $8, R10
-	MUL R10, R6, R10
-	SUB R10, R7, R10
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $8, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
-loop12:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
+loop11:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif13
+	BNE endif12
 	MOVD 88(R0), R2
-	MUL R5, R2, R2
-	MOVD 24(R0), R7
-	ADD R7, R2, R7
-	VLD1R (R7), [V5.S4]
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V5.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F5, 0(R2)
 
+endif12:
+	CMP $0, R5
+	BNE endif13
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V5.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F5, 0(R4)
+
 endif13:
-	CMP $8, R6
+	CMP $8, R8
 	BLT endif15
 	PCALIGN $16
 
@@ -280,10 +274,13 @@ loop14:
 	FMOVD 0(R2), F8
 	ADD R3, R2, R2
 	FMOVD 0(R4), F9
-	FMOVD 8(R4), F10
-	FMOVD 16(R4), F11
-	FMOVD 24(R4), F12
-	ADD $32, R4, R4
+	ADD R5, R4, R4
+	FMOVD 0(R4), F10
+	ADD R5, R4, R4
+	FMOVD 0(R4), F11
+	ADD R5, R4, R4
+	FMOVD 0(R4), F12
+	ADD R5, R4, R4
 	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
 	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
 	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
@@ -369,19 +366,19 @@ loop14:
 	FMOVD F15, 16(R1)
 	FMOVD F16, 24(R1)
 	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop14
 
 endif15:
-	CMP $2, R6
+	CMP $2, R8
 	BLT endif16
 
 loop17:
 	FMOVD 0(R2), F5
 	ADD R3, R2, R2
 	FMOVD 0(R4), F6
-	ADD $8, R4, R4
+	ADD R5, R4, R4
 	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
 	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
 	WORD $0x6e66fca7 // fdiv v7.2d, v5.2d, v6.2d
@@ -404,31 +401,31 @@ loop17:
 	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
 	FMOVD F7, 0(R1)
 	ADD $8, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
+	ADD $-2, R8, R8
+	CMP $2, R8
 	BGE loop17
 
 endif16:
-	CMP $0, R6
+	CMP $0, R8
 	BLE endif18
 	VMOVI $0, V5.B16
-	LSL $2, R6, R7
-	ADD R2, R7, R7
-	TST $1, R6
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece19
-	SUB $4, R7, R7
+	SUB $4, R11, R11
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R7), V5.S[0]
+	VLD1 (R11), V5.S[0]
 
 piece19:
 	VMOVI $0, V6.B16
-	LSL $2, R6, R7
-	ADD R4, R7, R7
-	TST $1, R6
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece20
-	SUB $4, R7, R7
+	SUB $4, R11, R11
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R7), V6.S[0]
+	VLD1 (R11), V6.S[0]
 
 piece20:
 	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
@@ -451,20 +448,20 @@ piece20:
 	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
 	WORD $0x6ea51c87 // bit v7.16b, v4.16b, v5.16b
 	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
-	TST $1, R6
+	TST $1, R8
 	BEQ piece21
 	FMOVS F7, 0(R1)
 
 piece21:
 
 endif18:
-	ADD $1, R5, R5
-	ADD R8, R1, R1
-	ADD R9, R2, R2
-	ADD R10, R4, R4
-	MOVD 8(R0), R6
-	CMP R6, R5
-	BLT loop12
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop11
 
 endif1:
 	RET
@@ -921,62 +918,41 @@ endif8:
 // func truncDivideFloat32NEON(a *Args)
 TEXT ·truncDivideFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 64(R0), R1
-	CMP $0, R1
-	BNE endif2
+	MOVD 56(R0), R1
+	MOVD 64(R0), R2
+	CMP R2, R1
+	BLE endif2
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $1, R3, R3
-	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $1, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	ASR $1, R7, R7
-	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R5
-	SUB R5, R8, R5
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MOVD $8, R8
+	MUL R8, R5, R8
+	SUB R8, R6, R8
+	MOVD 96(R0), R5
 
 loop3:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	VLD1R (R4), [V0.S4]
-	CMP $0, R3
-	BNE endif4
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif4:
-	CMP $8, R7
-	BLT endif6
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	VLD1R (R3), [V0.S4]
+	CMP $8, R6
+	BLT endif5
 	PCALIGN $16
 
-loop5:
+loop4:
 	FMOVD 0(R2), F1
-	ADD R3, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
-	FMOVD 0(R2), F4
-	ADD R3, R2, R2
+	FMOVD 8(R2), F2
+	FMOVD 16(R2), F3
+	FMOVD 24(R2), F4
+	ADD $32, R2, R2
 	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
 	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
 	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
@@ -999,17 +975,17 @@ loop5:
 	FMOVD F3, 16(R1)
 	FMOVD F4, 24(R1)
 	ADD $32, R1, R1
-	ADD $-8, R7, R7
-	CMP $8, R7
-	BGE loop5
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
 
-endif6:
-	CMP $2, R7
-	BLT endif7
+endif5:
+	CMP $2, R6
+	BLT endif6
 
-loop8:
+loop7:
 	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD $8, R2, R2
 	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
 	WORD $0x0e617802 // fcvtl v2.2d, v0.2s
 	WORD $0x6e62fc21 // fdiv v1.2d, v1.2d, v2.2d
@@ -1017,41 +993,41 @@ loop8:
 	WORD $0x0e616821 // fcvtn v1.2s, v1.2d
 	FMOVD F1, 0(R1)
 	ADD $8, R1, R1
-	ADD $-2, R7, R7
-	CMP $2, R7
-	BGE loop8
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop7
 
-endif7:
-	CMP $0, R7
-	BLE endif9
+endif6:
+	CMP $0, R6
+	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $2, R7, R8
-	ADD R2, R8, R8
-	TST $1, R7
-	BEQ piece10
-	SUB $4, R8, R8
+	LSL $2, R6, R9
+	ADD R2, R9, R9
+	TST $1, R6
+	BEQ piece9
+	SUB $4, R9, R9
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
+	VLD1 (R9), V1.S[0]
 
-piece10:
+piece9:
 	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x6e60fc21 // fdiv v1.2d, v1.2d, v0.2d
 	WORD $0x4ee19821 // frintz v1.2d, v1.2d
 	WORD $0x0e616821 // fcvtn v1.2s, v1.2d
-	TST $1, R7
-	BEQ piece11
+	TST $1, R6
+	BEQ piece10
 	FMOVS F1, 0(R1)
 
-piece11:
+piece10:
 
-endif9:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R5, R4, R4
-	MOVD 8(R0), R7
-	CMP R7, R6
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R8, R2, R2
+	ADD R5, R3, R3
+	MOVD 8(R0), R6
+	CMP R6, R4
 	BLT loop3
 	B endif1
 
@@ -1061,40 +1037,55 @@ endif2:
 	MOVD 56(R0), R3
 	LSL $1, R3, R3
 	MOVD 32(R0), R4
-	MOVD $0, R5
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	ASR $1, R6, R6
-	MOVD 80(R0), R7
-	MOVD $8, R8
-	MUL R8, R6, R8
-	SUB R8, R7, R8
-	MOVD 88(R0), R7
-	MUL R3, R6, R9
-	SUB R9, R7, R9
-	MOVD 96(R0), R7
-	MOVD $8, R10
-	MUL R10, R6, R10
-	SUB R10, R7, R10
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $8, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
-loop12:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
+loop11:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif13
+	BNE endif12
 	MOVD 88(R0), R2
-	MUL R5, R2, R2
-	MOVD 24(R0), R7
-	ADD R7, R2, R7
-	VLD1R (R7), [V0.S4]
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 
+endif12:
+	CMP $0, R5
+	BNE endif13
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+
 endif13:
-	CMP $8, R6
+	CMP $8, R8
 	BLT endif15
 	PCALIGN $16
 
@@ -1108,10 +1099,13 @@ loop14:
 	FMOVD 0(R2), F3
 	ADD R3, R2, R2
 	FMOVD 0(R4), F4
-	FMOVD 8(R4), F5
-	FMOVD 16(R4), F6
-	FMOVD 24(R4), F7
-	ADD $32, R4, R4
+	ADD R5, R4, R4
+	FMOVD 0(R4), F5
+	ADD R5, R4, R4
+	FMOVD 0(R4), F6
+	ADD R5, R4, R4
+	FMOVD 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
 	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
@@ -1137,19 +1131,19 @@ loop14:
 	FMOVD F2, 16(R1)
 	FMOVD F3, 24(R1)
 	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop14
 
 endif15:
-	CMP $2, R6
+	CMP $2, R8
 	BLT endif16
 
 loop17:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	FMOVD 0(R4), F1
-	ADD $8, R4, R4
+	ADD R5, R4, R4
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
 	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
@@ -1157,31 +1151,31 @@ loop17:
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
 	FMOVD F0, 0(R1)
 	ADD $8, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
+	ADD $-2, R8, R8
+	CMP $2, R8
 	BGE loop17
 
 endif16:
-	CMP $0, R6
+	CMP $0, R8
 	BLE endif18
 	VMOVI $0, V0.B16
-	LSL $2, R6, R7
-	ADD R2, R7, R7
-	TST $1, R6
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece19
-	SUB $4, R7, R7
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece19:
 	VMOVI $0, V1.B16
-	LSL $2, R6, R7
-	ADD R4, R7, R7
-	TST $1, R6
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece20
-	SUB $4, R7, R7
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R7), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece20:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
@@ -1189,20 +1183,20 @@ piece20:
 	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
 	WORD $0x4ee19800 // frintz v0.2d, v0.2d
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
-	TST $1, R6
+	TST $1, R8
 	BEQ piece21
 	FMOVS F0, 0(R1)
 
 piece21:
 
 endif18:
-	ADD $1, R5, R5
-	ADD R8, R1, R1
-	ADD R9, R2, R2
-	ADD R10, R4, R4
-	MOVD 8(R0), R6
-	CMP R6, R5
-	BLT loop12
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop11
 
 endif1:
 	RET
@@ -1564,62 +1558,41 @@ endif8:
 // func remainderFloat32NEON(a *Args)
 TEXT ·remainderFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 64(R0), R1
-	CMP $0, R1
-	BNE endif2
+	MOVD 56(R0), R1
+	MOVD 64(R0), R2
+	CMP R2, R1
+	BLE endif2
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $2, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	ASR $2, R7, R7
-	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R5
-	SUB R5, R8, R5
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MOVD $16, R8
+	MUL R8, R5, R8
+	SUB R8, R6, R8
+	MOVD 96(R0), R5
 
 loop3:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	VLD1R (R4), [V0.S4]
-	CMP $0, R3
-	BNE endif4
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif4:
-	CMP $16, R7
-	BLT endif6
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	VLD1R (R3), [V0.S4]
+	CMP $16, R6
+	BLT endif5
 	PCALIGN $16
 
-loop5:
+loop4:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	FMOVQ 16(R2), F2
+	FMOVQ 32(R2), F3
+	FMOVQ 48(R2), F4
+	ADD $64, R2, R2
 	WORD $0x4ea0f825 // fabs v5.4s, v1.4s
 	WORD $0x4ea0f846 // fabs v6.4s, v2.4s
 	WORD $0x4ea0f867 // fabs v7.4s, v3.4s
@@ -1651,15 +1624,15 @@ loop5:
 	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
 	WORD $0x4ea81d4a // orr v10.16b, v10.16b, v8.16b
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
-	VMOV V10.D[0], R8
-	CMP $0, R8
-	BEQ endif7
+	VMOV V10.D[0], R9
+	CMP $0, R9
+	BEQ endif6
 	VMOV V9.B16, V8.B16
 	VMOV V9.B16, V10.B16
 	VMOV V9.B16, V11.B16
 	VMOV V9.B16, V12.B16
 
-loop8:
+loop7:
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V13
 	WORD $0x6e2ddd0f // fmul v15.4s, v8.4s, v13.4s
 	WORD $0x6e2ddd50 // fmul v16.4s, v10.4s, v13.4s
@@ -1691,11 +1664,11 @@ loop8:
 	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
 	WORD $0x4ead1def // orr v15.16b, v15.16b, v13.16b
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R8
-	CMP $0, R8
-	BNE loop8
+	VMOV V15.D[0], R9
+	CMP $0, R9
+	BNE loop7
 
-loop9:
+loop8:
 	WORD $0x6e28fcad // fdiv v13.4s, v5.4s, v8.4s
 	WORD $0x6e2afccf // fdiv v15.4s, v6.4s, v10.4s
 	WORD $0x6e2bfcf0 // fdiv v16.4s, v7.4s, v11.4s
@@ -1750,11 +1723,11 @@ loop9:
 	WORD $0x4eb01dad // orr v13.16b, v13.16b, v16.16b
 	WORD $0x4eb11dad // orr v13.16b, v13.16b, v17.16b
 	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
-	VMOV V13.D[0], R8
-	CMP $0, R8
-	BNE loop9
+	VMOV V13.D[0], R9
+	CMP $0, R9
+	BNE loop8
 
-endif7:
+endif6:
 	WORD $0x6e29fca8 // fdiv v8.4s, v5.4s, v9.4s
 	WORD $0x6e29fcca // fdiv v10.4s, v6.4s, v9.4s
 	WORD $0x6e29fceb // fdiv v11.4s, v7.4s, v9.4s
@@ -1830,17 +1803,17 @@ endif7:
 	FMOVQ F10, 32(R1)
 	FMOVQ F11, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R7, R7
-	CMP $16, R7
-	BGE loop5
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
 
-endif6:
-	CMP $4, R7
-	BLT endif10
+endif5:
+	CMP $4, R6
+	BLT endif9
 
-loop11:
+loop10:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD $16, R2, R2
 	WORD $0x4ea0f822 // fabs v2.4s, v1.4s
 	WORD $0x4ea0f803 // fabs v3.4s, v0.4s
 	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V4
@@ -1854,12 +1827,12 @@ loop11:
 	WORD $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
 	WORD $0x6e22e4a2 // fcmge v2.4s, v5.4s, v2.4s
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
-	VMOV V2.D[0], R8
-	CMP $0, R8
-	BEQ endif12
+	VMOV V2.D[0], R9
+	CMP $0, R9
+	BEQ endif11
 	VMOV V3.B16, V2.B16
 
-loop13:
+loop12:
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
 	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
 	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
@@ -1870,11 +1843,11 @@ loop13:
 	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
 	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R8
-	CMP $0, R8
-	BNE loop13
+	VMOV V4.D[0], R9
+	CMP $0, R9
+	BNE loop12
 
-loop14:
+loop13:
 	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
 	WORD $0x4ea19884 // frintz v4.4s, v4.4s
 	VMOV V5.B16, V6.B16
@@ -1890,11 +1863,11 @@ loop14:
 	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
 	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R8
-	CMP $0, R8
-	BNE loop14
+	VMOV V4.D[0], R9
+	CMP $0, R9
+	BNE loop13
 
-endif12:
+endif11:
 	WORD $0x6e23fca2 // fdiv v2.4s, v5.4s, v3.4s
 	WORD $0x4ea19842 // frintz v2.4s, v2.4s
 	VMOV V5.B16, V4.B16
@@ -1919,30 +1892,30 @@ endif12:
 	WORD $0x6ea11c04 // bit v4.16b, v0.16b, v1.16b
 	FMOVQ F4, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop11
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop10
 
-endif10:
-	CMP $0, R7
-	BLE endif15
+endif9:
+	CMP $0, R6
+	BLE endif14
 	VMOVI $0, V1.B16
-	LSL $2, R7, R8
-	ADD R2, R8, R8
-	TST $1, R7
-	BEQ piece16
-	SUB $4, R8, R8
+	LSL $2, R6, R9
+	ADD R2, R9, R9
+	TST $1, R6
+	BEQ piece15
+	SUB $4, R9, R9
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
+	VLD1 (R9), V1.S[0]
+
+piece15:
+	TST $2, R6
+	BEQ piece16
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
 
 piece16:
-	TST $2, R7
-	BEQ piece17
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece17:
 	WORD $0x4ea0f822 // fabs v2.4s, v1.4s
 	WORD $0x4ea0f803 // fabs v3.4s, v0.4s
 	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V4
@@ -1956,12 +1929,12 @@ piece17:
 	WORD $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
 	WORD $0x6e22e4a2 // fcmge v2.4s, v5.4s, v2.4s
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
-	VMOV V2.D[0], R8
-	CMP $0, R8
-	BEQ endif18
+	VMOV V2.D[0], R9
+	CMP $0, R9
+	BEQ endif17
 	VMOV V3.B16, V2.B16
 
-loop19:
+loop18:
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
 	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
 	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
@@ -1972,11 +1945,11 @@ loop19:
 	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
 	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R8
-	CMP $0, R8
-	BNE loop19
+	VMOV V4.D[0], R9
+	CMP $0, R9
+	BNE loop18
 
-loop20:
+loop19:
 	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
 	WORD $0x4ea19884 // frintz v4.4s, v4.4s
 	VMOV V5.B16, V6.B16
@@ -1992,11 +1965,11 @@ loop20:
 	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
 	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R8
-	CMP $0, R8
-	BNE loop20
+	VMOV V4.D[0], R9
+	CMP $0, R9
+	BNE loop19
 
-endif18:
+endif17:
 	WORD $0x6e23fca2 // fdiv v2.4s, v5.4s, v3.4s
 	WORD $0x4ea19842 // frintz v2.4s, v2.4s
 	VMOV V5.B16, V4.B16
@@ -2019,27 +1992,27 @@ endif18:
 	WORD $0x6ea21c24 // bit v4.16b, v1.16b, v2.16b
 	VMOVQ $0x8000000080000000, $0x8000000080000000, V1
 	WORD $0x6ea11c04 // bit v4.16b, v0.16b, v1.16b
-	MOVD R1, R8
-	TST $2, R7
-	BEQ piece21
-	FMOVD F4, 0(R8)
+	MOVD R1, R9
+	TST $2, R6
+	BEQ piece20
+	FMOVD F4, 0(R9)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R8, R8
+	ADD $8, R9, R9
+
+piece20:
+	TST $1, R6
+	BEQ piece21
+	FMOVS F4, 0(R9)
 
 piece21:
-	TST $1, R7
-	BEQ piece22
-	FMOVS F4, 0(R8)
 
-piece22:
-
-endif15:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R5, R4, R4
-	MOVD 8(R0), R7
-	CMP R7, R6
+endif14:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R8, R2, R2
+	ADD R5, R3, R3
+	MOVD 8(R0), R6
+	CMP R6, R4
 	BLT loop3
 	B endif1
 
@@ -2049,40 +2022,55 @@ endif2:
 	MOVD 56(R0), R3
 	LSL $2, R3, R3
 	MOVD 32(R0), R4
-	MOVD $0, R5
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	ASR $2, R6, R6
-	MOVD 80(R0), R7
-	MOVD $16, R8
-	MUL R8, R6, R8
-	SUB R8, R7, R8
-	MOVD 88(R0), R7
-	MUL R3, R6, R9
-	SUB R9, R7, R9
-	MOVD 96(R0), R7
-	MOVD $16, R10
-	MUL R10, R6, R10
-	SUB R10, R7, R10
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
-loop23:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
+loop22:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif24
+	BNE endif23
 	MOVD 88(R0), R2
-	MUL R5, R2, R2
-	MOVD 24(R0), R7
-	ADD R7, R2, R7
-	VLD1R (R7), [V0.S4]
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 
+endif23:
+	CMP $0, R5
+	BNE endif24
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+
 endif24:
-	CMP $16, R6
+	CMP $16, R8
 	BLT endif26
 	PCALIGN $16
 
@@ -2096,10 +2084,13 @@ loop25:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD $64, R4, R4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4ea0f808 // fabs v8.4s, v0.4s
 	WORD $0x4ea0f829 // fabs v9.4s, v1.4s
 	WORD $0x4ea0f84a // fabs v10.4s, v2.4s
@@ -2140,8 +2131,8 @@ loop25:
 	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
 	WORD $0x4eab1e10 // orr v16.16b, v16.16b, v11.16b
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R7
-	CMP $0, R7
+	VMOV V16.D[0], R11
+	CMP $0, R11
 	BEQ endif27
 	VMOV V12.B16, V11.B16
 	VMOV V13.B16, V16.B16
@@ -2180,8 +2171,8 @@ loop28:
 	WORD $0x4eb71eb5 // orr v21.16b, v21.16b, v23.16b
 	WORD $0x4eb31eb5 // orr v21.16b, v21.16b, v19.16b
 	WORD $0x6eb5a6b5 // umaxp v21.4s, v21.4s, v21.4s
-	VMOV V21.D[0], R7
-	CMP $0, R7
+	VMOV V21.D[0], R11
+	CMP $0, R11
 	BNE loop28
 
 loop29:
@@ -2239,8 +2230,8 @@ loop29:
 	WORD $0x4eb61e73 // orr v19.16b, v19.16b, v22.16b
 	WORD $0x4eb71e73 // orr v19.16b, v19.16b, v23.16b
 	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
-	VMOV V19.D[0], R7
-	CMP $0, R7
+	VMOV V19.D[0], R11
+	CMP $0, R11
 	BNE loop29
 
 endif27:
@@ -2322,19 +2313,19 @@ endif27:
 	FMOVQ F16, 32(R1)
 	FMOVQ F17, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop25
 
 endif26:
-	CMP $4, R6
+	CMP $4, R8
 	BLT endif30
 
 loop31:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
-	ADD $16, R4, R4
+	ADD R5, R4, R4
 	WORD $0x4ea0f802 // fabs v2.4s, v0.4s
 	WORD $0x4ea0f823 // fabs v3.4s, v1.4s
 	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V4
@@ -2348,8 +2339,8 @@ loop31:
 	WORD $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
 	WORD $0x6e22e4a2 // fcmge v2.4s, v5.4s, v2.4s
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
-	VMOV V2.D[0], R7
-	CMP $0, R7
+	VMOV V2.D[0], R11
+	CMP $0, R11
 	BEQ endif32
 	VMOV V3.B16, V2.B16
 
@@ -2364,8 +2355,8 @@ loop33:
 	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
 	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R7
-	CMP $0, R7
+	VMOV V4.D[0], R11
+	CMP $0, R11
 	BNE loop33
 
 loop34:
@@ -2384,8 +2375,8 @@ loop34:
 	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
 	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R7
-	CMP $0, R7
+	VMOV V4.D[0], R11
+	CMP $0, R11
 	BNE loop34
 
 endif32:
@@ -2413,45 +2404,45 @@ endif32:
 	WORD $0x6ea01c24 // bit v4.16b, v1.16b, v0.16b
 	FMOVQ F4, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop31
 
 endif30:
-	CMP $0, R6
+	CMP $0, R8
 	BLE endif35
 	VMOVI $0, V0.B16
-	LSL $2, R6, R7
-	ADD R2, R7, R7
-	TST $1, R6
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece36
-	SUB $4, R7, R7
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece36:
-	TST $2, R6
+	TST $2, R8
 	BEQ piece37
-	SUB $8, R7, R7
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece37:
 	VMOVI $0, V1.B16
-	LSL $2, R6, R7
-	ADD R4, R7, R7
-	TST $1, R6
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece38
-	SUB $4, R7, R7
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R7), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece38:
-	TST $2, R6
+	TST $2, R8
 	BEQ piece39
-	SUB $8, R7, R7
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R7), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece39:
 	WORD $0x4ea0f802 // fabs v2.4s, v0.4s
@@ -2467,8 +2458,8 @@ piece39:
 	WORD $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
 	WORD $0x6e22e4a2 // fcmge v2.4s, v5.4s, v2.4s
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
-	VMOV V2.D[0], R7
-	CMP $0, R7
+	VMOV V2.D[0], R11
+	CMP $0, R11
 	BEQ endif40
 	VMOV V3.B16, V2.B16
 
@@ -2483,8 +2474,8 @@ loop41:
 	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
 	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R7
-	CMP $0, R7
+	VMOV V4.D[0], R11
+	CMP $0, R11
 	BNE loop41
 
 loop42:
@@ -2503,8 +2494,8 @@ loop42:
 	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
 	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R7
-	CMP $0, R7
+	VMOV V4.D[0], R11
+	CMP $0, R11
 	BNE loop42
 
 endif40:
@@ -2530,28 +2521,28 @@ endif40:
 	WORD $0x6ea21c04 // bit v4.16b, v0.16b, v2.16b
 	VMOVQ $0x8000000080000000, $0x8000000080000000, V0
 	WORD $0x6ea01c24 // bit v4.16b, v1.16b, v0.16b
-	MOVD R1, R7
-	TST $2, R6
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece43
-	FMOVD F4, 0(R7)
+	FMOVD F4, 0(R11)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece43:
-	TST $1, R6
+	TST $1, R8
 	BEQ piece44
-	FMOVS F4, 0(R7)
+	FMOVS F4, 0(R11)
 
 piece44:
 
 endif35:
-	ADD $1, R5, R5
-	ADD R8, R1, R1
-	ADD R9, R2, R2
-	ADD R10, R4, R4
-	MOVD 8(R0), R6
-	CMP R6, R5
-	BLT loop23
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop22
 
 endif1:
 	RET
@@ -3266,62 +3257,41 @@ TEXT ·fmodFloat32NEON(SB), NOSPLIT, $48-8
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V2
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V3
 	MOVD a+0(FP), R0
-	MOVD 64(R0), R1
-	CMP $0, R1
-	BNE endif2
+	MOVD 56(R0), R1
+	MOVD 64(R0), R2
+	CMP R2, R1
+	BLE endif2
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $2, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	ASR $2, R7, R7
-	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R5
-	SUB R5, R8, R5
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MOVD $16, R8
+	MUL R8, R5, R8
+	SUB R8, R6, R8
+	MOVD 96(R0), R5
 
 loop3:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	VLD1R (R4), [V4.S4]
-	CMP $0, R3
-	BNE endif4
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V5.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F5, 0(R2)
-
-endif4:
-	CMP $16, R7
-	BLT endif6
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	VLD1R (R3), [V4.S4]
+	CMP $16, R6
+	BLT endif5
 	PCALIGN $16
 
-loop5:
+loop4:
 	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F7
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F8
-	ADD R3, R2, R2
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD $64, R2, R2
 	WORD $0x4ea0f8a9 // fabs v9.4s, v5.4s
 	WORD $0x4ea0f8ca // fabs v10.4s, v6.4s
 	WORD $0x4ea0f8eb // fabs v11.4s, v7.4s
@@ -3349,15 +3319,15 @@ loop5:
 	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
 	WORD $0x4eae1def // orr v15.16b, v15.16b, v14.16b
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R8
-	CMP $0, R8
-	BEQ endif7
+	VMOV V15.D[0], R9
+	CMP $0, R9
+	BEQ endif6
 	VMOV V13.B16, V14.B16
 	VMOV V13.B16, V15.B16
 	VMOV V13.B16, V16.B16
 	VMOV V13.B16, V17.B16
 
-loop8:
+loop7:
 	WORD $0x6e23ddd2 // fmul v18.4s, v14.4s, v3.4s
 	WORD $0x6e23ddf3 // fmul v19.4s, v15.4s, v3.4s
 	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
@@ -3386,11 +3356,11 @@ loop8:
 	WORD $0x4eb41e52 // orr v18.16b, v18.16b, v20.16b
 	WORD $0x4eb51e52 // orr v18.16b, v18.16b, v21.16b
 	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
-	VMOV V18.D[0], R8
-	CMP $0, R8
-	BNE loop8
+	VMOV V18.D[0], R9
+	CMP $0, R9
+	BNE loop7
 
-loop9:
+loop8:
 	WORD $0x6e2efd32 // fdiv v18.4s, v9.4s, v14.4s
 	WORD $0x6e2ffd53 // fdiv v19.4s, v10.4s, v15.4s
 	WORD $0x6e30fd74 // fdiv v20.4s, v11.4s, v16.4s
@@ -3444,11 +3414,11 @@ loop9:
 	WORD $0x4eb41e52 // orr v18.16b, v18.16b, v20.16b
 	WORD $0x4eb51e52 // orr v18.16b, v18.16b, v21.16b
 	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
-	VMOV V18.D[0], R8
-	CMP $0, R8
-	BNE loop9
+	VMOV V18.D[0], R9
+	CMP $0, R9
+	BNE loop8
 
-endif7:
+endif6:
 	WORD $0x6e2dfd2e // fdiv v14.4s, v9.4s, v13.4s
 	WORD $0x6e2dfd4f // fdiv v15.4s, v10.4s, v13.4s
 	WORD $0x6e2dfd70 // fdiv v16.4s, v11.4s, v13.4s
@@ -3499,17 +3469,17 @@ endif7:
 	FMOVQ F15, 32(R1)
 	FMOVQ F16, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R7, R7
-	CMP $16, R7
-	BGE loop5
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
 
-endif6:
-	CMP $4, R7
-	BLT endif10
+endif5:
+	CMP $4, R6
+	BLT endif9
 
-loop11:
+loop10:
 	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD $16, R2, R2
 	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
 	WORD $0x4ea0f887 // fabs v7.4s, v4.4s
 	WORD $0x6ea6e408 // fcmgt v8.4s, v0.4s, v6.4s
@@ -3519,12 +3489,12 @@ loop11:
 	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
 	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R8
-	CMP $0, R8
-	BEQ endif12
+	VMOV V8.D[0], R9
+	CMP $0, R9
+	BEQ endif11
 	VMOV V7.B16, V8.B16
 
-loop13:
+loop12:
 	WORD $0x6e23dd09 // fmul v9.4s, v8.4s, v3.4s
 	WORD $0x6e29e4c9 // fcmge v9.4s, v6.4s, v9.4s
 	WORD $0x6e23dd0a // fmul v10.4s, v8.4s, v3.4s
@@ -3532,11 +3502,11 @@ loop13:
 	WORD $0x6e23dd09 // fmul v9.4s, v8.4s, v3.4s
 	WORD $0x6e29e4c9 // fcmge v9.4s, v6.4s, v9.4s
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
-	VMOV V9.D[0], R8
-	CMP $0, R8
-	BNE loop13
+	VMOV V9.D[0], R9
+	CMP $0, R9
+	BNE loop12
 
-loop14:
+loop13:
 	WORD $0x6e28fcc9 // fdiv v9.4s, v6.4s, v8.4s
 	WORD $0x4ea19929 // frintz v9.4s, v9.4s
 	VMOV V6.B16, V10.B16
@@ -3551,11 +3521,11 @@ loop14:
 	WORD $0x4e28f4e8 // fmax v8.4s, v7.4s, v8.4s
 	WORD $0x6ea7e509 // fcmgt v9.4s, v8.4s, v7.4s
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
-	VMOV V9.D[0], R8
-	CMP $0, R8
-	BNE loop14
+	VMOV V9.D[0], R9
+	CMP $0, R9
+	BNE loop13
 
-endif12:
+endif11:
 	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
 	WORD $0x4ea19908 // frintz v8.4s, v8.4s
 	VMOV V6.B16, V9.B16
@@ -3570,30 +3540,30 @@ endif12:
 	WORD $0x4ea51d29 // orr v9.16b, v9.16b, v5.16b
 	FMOVQ F9, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop11
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop10
 
-endif10:
-	CMP $0, R7
-	BLE endif15
+endif9:
+	CMP $0, R6
+	BLE endif14
 	VMOVI $0, V5.B16
-	LSL $2, R7, R8
-	ADD R2, R8, R8
-	TST $1, R7
-	BEQ piece16
-	SUB $4, R8, R8
+	LSL $2, R6, R9
+	ADD R2, R9, R9
+	TST $1, R6
+	BEQ piece15
+	SUB $4, R9, R9
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R8), V5.S[0]
+	VLD1 (R9), V5.S[0]
+
+piece15:
+	TST $2, R6
+	BEQ piece16
+	SUB $8, R9, R9
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R9), V5.D[0]
 
 piece16:
-	TST $2, R7
-	BEQ piece17
-	SUB $8, R8, R8
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R8), V5.D[0]
-
-piece17:
 	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
 	WORD $0x4ea0f884 // fabs v4.4s, v4.4s
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
@@ -3603,12 +3573,12 @@ piece17:
 	WORD $0x6e23dc87 // fmul v7.4s, v4.4s, v3.4s
 	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
 	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R8
-	CMP $0, R8
-	BEQ endif18
+	VMOV V7.D[0], R9
+	CMP $0, R9
+	BEQ endif17
 	VMOV V4.B16, V7.B16
 
-loop19:
+loop18:
 	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
 	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
 	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
@@ -3616,11 +3586,11 @@ loop19:
 	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
 	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R8
-	CMP $0, R8
-	BNE loop19
+	VMOV V8.D[0], R9
+	CMP $0, R9
+	BNE loop18
 
-loop20:
+loop19:
 	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
 	WORD $0x4ea19908 // frintz v8.4s, v8.4s
 	VMOV V6.B16, V9.B16
@@ -3635,11 +3605,11 @@ loop20:
 	WORD $0x4e27f487 // fmax v7.4s, v4.4s, v7.4s
 	WORD $0x6ea4e4e8 // fcmgt v8.4s, v7.4s, v4.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R8
-	CMP $0, R8
-	BNE loop20
+	VMOV V8.D[0], R9
+	CMP $0, R9
+	BNE loop19
 
-endif18:
+endif17:
 	WORD $0x6e24fcc7 // fdiv v7.4s, v6.4s, v4.4s
 	WORD $0x4ea198e7 // frintz v7.4s, v7.4s
 	VMOV V6.B16, V8.B16
@@ -3652,27 +3622,27 @@ endif18:
 	VMOVQ $0x8000000080000000, $0x8000000080000000, V4
 	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
 	WORD $0x4ea51d08 // orr v8.16b, v8.16b, v5.16b
-	MOVD R1, R8
-	TST $2, R7
-	BEQ piece21
-	FMOVD F8, 0(R8)
+	MOVD R1, R9
+	TST $2, R6
+	BEQ piece20
+	FMOVD F8, 0(R9)
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD $8, R8, R8
+	ADD $8, R9, R9
+
+piece20:
+	TST $1, R6
+	BEQ piece21
+	FMOVS F8, 0(R9)
 
 piece21:
-	TST $1, R7
-	BEQ piece22
-	FMOVS F8, 0(R8)
 
-piece22:
-
-endif15:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R5, R4, R4
-	MOVD 8(R0), R7
-	CMP R7, R6
+endif14:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R8, R2, R2
+	ADD R5, R3, R3
+	MOVD 8(R0), R6
+	CMP R6, R4
 	BLT loop3
 	B endif1
 
@@ -3682,40 +3652,55 @@ endif2:
 	MOVD 56(R0), R3
 	LSL $2, R3, R3
 	MOVD 32(R0), R4
-	MOVD $0, R5
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	ASR $2, R6, R6
-	MOVD 80(R0), R7
-	MOVD $16, R8
-	MUL R8, R6, R8
-	SUB R8, R7, R8
-	MOVD 88(R0), R7
-	MUL R3, R6, R9
-	SUB R9, R7, R9
-	MOVD 96(R0), R7
-	MOVD $16, R10
-	MUL R10, R6, R10
-	SUB R10, R7, R10
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
-loop23:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
+loop22:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif24
+	BNE endif23
 	MOVD 88(R0), R2
-	MUL R5, R2, R2
-	MOVD 24(R0), R7
-	ADD R7, R2, R7
-	VLD1R (R7), [V4.S4]
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V4.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F4, 0(R2)
 
+endif23:
+	CMP $0, R5
+	BNE endif24
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V4.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F4, 0(R4)
+
 endif24:
-	CMP $16, R6
+	CMP $16, R8
 	BLT endif26
 	PCALIGN $16
 
@@ -3729,10 +3714,13 @@ loop25:
 	FMOVQ 0(R2), F7
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
-	FMOVQ 32(R4), F10
-	FMOVQ 48(R4), F11
-	ADD $64, R4, R4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F9
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F10
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F11
+	ADD R5, R4, R4
 	WORD $0x4ea0f88c // fabs v12.4s, v4.4s
 	WORD $0x4ea0f8ad // fabs v13.4s, v5.4s
 	WORD $0x4ea0f8ce // fabs v14.4s, v6.4s
@@ -3769,8 +3757,8 @@ loop25:
 	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
 	WORD $0x4eb31e10 // orr v16.16b, v16.16b, v19.16b
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R7
-	CMP $0, R7
+	VMOV V16.D[0], R11
+	CMP $0, R11
 	BEQ endif27
 	VMOV V8.B16, V16.B16
 	VMOV V9.B16, V17.B16
@@ -3806,8 +3794,8 @@ loop28:
 	WORD $0x4eb61e94 // orr v20.16b, v20.16b, v22.16b
 	WORD $0x4eb71e94 // orr v20.16b, v20.16b, v23.16b
 	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
-	VMOV V20.D[0], R7
-	CMP $0, R7
+	VMOV V20.D[0], R11
+	CMP $0, R11
 	BNE loop28
 
 loop29:
@@ -3864,8 +3852,8 @@ loop29:
 	WORD $0x4eb61e94 // orr v20.16b, v20.16b, v22.16b
 	WORD $0x4eb71e94 // orr v20.16b, v20.16b, v23.16b
 	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
-	VMOV V20.D[0], R7
-	CMP $0, R7
+	VMOV V20.D[0], R11
+	CMP $0, R11
 	BNE loop29
 
 endif27:
@@ -3919,19 +3907,19 @@ endif27:
 	FMOVQ F17, 32(R1)
 	FMOVQ F18, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop25
 
 endif26:
-	CMP $4, R6
+	CMP $4, R8
 	BLT endif30
 
 loop31:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F5
-	ADD $16, R4, R4
+	ADD R5, R4, R4
 	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
 	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
@@ -3941,8 +3929,8 @@ loop31:
 	WORD $0x6e23dca7 // fmul v7.4s, v5.4s, v3.4s
 	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
 	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R7
-	CMP $0, R7
+	VMOV V7.D[0], R11
+	CMP $0, R11
 	BEQ endif32
 	VMOV V5.B16, V7.B16
 
@@ -3954,8 +3942,8 @@ loop33:
 	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
 	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R7
-	CMP $0, R7
+	VMOV V8.D[0], R11
+	CMP $0, R11
 	BNE loop33
 
 loop34:
@@ -3973,8 +3961,8 @@ loop34:
 	WORD $0x4e27f4a7 // fmax v7.4s, v5.4s, v7.4s
 	WORD $0x6ea5e4e8 // fcmgt v8.4s, v7.4s, v5.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R7
-	CMP $0, R7
+	VMOV V8.D[0], R11
+	CMP $0, R11
 	BNE loop34
 
 endif32:
@@ -3992,45 +3980,45 @@ endif32:
 	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
 	FMOVQ F8, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop31
 
 endif30:
-	CMP $0, R6
+	CMP $0, R8
 	BLE endif35
 	VMOVI $0, V4.B16
-	LSL $2, R6, R7
-	ADD R2, R7, R7
-	TST $1, R6
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece36
-	SUB $4, R7, R7
+	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R7), V4.S[0]
+	VLD1 (R11), V4.S[0]
 
 piece36:
-	TST $2, R6
+	TST $2, R8
 	BEQ piece37
-	SUB $8, R7, R7
+	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R7), V4.D[0]
+	VLD1 (R11), V4.D[0]
 
 piece37:
 	VMOVI $0, V5.B16
-	LSL $2, R6, R7
-	ADD R4, R7, R7
-	TST $1, R6
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece38
-	SUB $4, R7, R7
+	SUB $4, R11, R11
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R7), V5.S[0]
+	VLD1 (R11), V5.S[0]
 
 piece38:
-	TST $2, R6
+	TST $2, R8
 	BEQ piece39
-	SUB $8, R7, R7
+	SUB $8, R11, R11
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R7), V5.D[0]
+	VLD1 (R11), V5.D[0]
 
 piece39:
 	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
@@ -4042,8 +4030,8 @@ piece39:
 	WORD $0x6e23dca7 // fmul v7.4s, v5.4s, v3.4s
 	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
 	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R7
-	CMP $0, R7
+	VMOV V7.D[0], R11
+	CMP $0, R11
 	BEQ endif40
 	VMOV V5.B16, V7.B16
 
@@ -4055,8 +4043,8 @@ loop41:
 	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
 	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R7
-	CMP $0, R7
+	VMOV V8.D[0], R11
+	CMP $0, R11
 	BNE loop41
 
 loop42:
@@ -4074,8 +4062,8 @@ loop42:
 	WORD $0x4e27f4a7 // fmax v7.4s, v5.4s, v7.4s
 	WORD $0x6ea5e4e8 // fcmgt v8.4s, v7.4s, v5.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R7
-	CMP $0, R7
+	VMOV V8.D[0], R11
+	CMP $0, R11
 	BNE loop42
 
 endif40:
@@ -4091,28 +4079,28 @@ endif40:
 	VMOVQ $0x8000000080000000, $0x8000000080000000, V5
 	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
 	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
-	MOVD R1, R7
-	TST $2, R6
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece43
-	FMOVD F8, 0(R7)
+	FMOVD F8, 0(R11)
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece43:
-	TST $1, R6
+	TST $1, R8
 	BEQ piece44
-	FMOVS F8, 0(R7)
+	FMOVS F8, 0(R11)
 
 piece44:
 
 endif35:
-	ADD $1, R5, R5
-	ADD R8, R1, R1
-	ADD R9, R2, R2
-	ADD R10, R4, R4
-	MOVD 8(R0), R6
-	CMP R6, R5
-	BLT loop23
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop22
 
 endif1:
 	RET

@@ -6103,64 +6103,44 @@ TEXT ·powFloat32AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_80000000<>+0(SB), Y2
 	VBROADCASTSS bits_00800000<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	CMPQ         BX, $+0
-	JNE          endif2
+	MOVQ         56(AX), BX
+	MOVQ         64(AX), CX
+	CMPQ         BX, CX
+	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x03, DI
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x03, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ         32(AX), DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMUL3Q       $+32, DI, DI
+	SUBQ         DI, R9
+	MOVQ         96(AX), DI
 
 loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Y4
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y5, (CX)
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Y4
+	CMPQ         R10, $+8
+	JLT          endif5
+	PCALIGN      $0x20
 
-endif4:
-	CMPQ    DI, $+8
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
+loop4:
 	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	ADDQ         $+32, CX
 	VANDNPS      Y4, Y0, Y6
 	VPCMPEQD     Y1, Y6, Y6
 	VPTEST       Y6, Y6
-	JNE          endif8
+	JNE          endif7
 	VANDNPS      Y5, Y2, Y6
 	VPADDD       Y3, Y6, Y7
 	VBROADCASTSS bits_01000000<>+0(SB), Y8
 	VPCMPGTD     Y7, Y8, Y7
 	VPTEST       Y7, Y7
-	JNE          endif10
+	JNE          endif9
 	VXORPS       X7, X7, X7
 	VPADDD       Y7, Y6, Y7
 	VBROADCASTSS bits_007fffff<>+0(SB), Y6
@@ -6172,9 +6152,9 @@ loop5:
 	VORPS        Y7, Y6, Y7
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y6
 	VSUBPS       Y6, Y7, Y6
-	JMP          endif9
+	JMP          endif8
 
-endif10:
+endif9:
 	VPCMPGTD     Y6, Y3, Y7
 	VBROADCASTSS bits_4b000000<>+0(SB), Y8
 	VMULPS       Y8, Y6, Y8
@@ -6206,7 +6186,7 @@ endif10:
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y6
 	VBLENDVPS    Y7, Y6, Y10, Y6
 
-endif9:
+endif8:
 	VBROADCASTSS bits_40e00000<>+0(SB), Y7
 	VBROADCASTSS bits_4b400001<>+0(SB), Y9
 	VFMADD231PS  Y7, Y8, Y9
@@ -6257,7 +6237,7 @@ endif9:
 	VXORPS       Y8, Y2, Y8
 	VPCMPGTD     Y9, Y8, Y9
 	VPTEST       Y9, Y9
-	JNE          endif12
+	JNE          endif11
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y5
 	VBROADCASTSS bits_49c00000<>+0(SB), Y8
 	VFMADD231PS  Y5, Y7, Y8
@@ -6283,9 +6263,9 @@ endif9:
 	VPSLLD       $0x14, Y8, Y8
 	VPADDD       Y6, Y8, Y6
 	VFMADD213PS  Y6, Y5, Y6
-	JMP          endif11
+	JMP          endif10
 
-endif12:
+endif11:
 	VXORPS       X8, X8, X8
 	VCMPPS       $0x00, Y8, Y4, Y8
 	VANDNPS      Y5, Y2, Y9
@@ -6353,10 +6333,10 @@ endif12:
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
 	VBLENDVPS    Y9, Y5, Y8, Y6
 
-endif11:
-	JMP endif7
+endif10:
+	JMP endif6
 
-endif8:
+endif7:
 	VMULPS       Y5, Y5, Y6
 	VBROADCASTSS bits_40400000<>+0(SB), Y7
 	VCMPPS       $0x00, Y7, Y4, Y7
@@ -6368,13 +6348,13 @@ endif8:
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y8
 	VXORPS       Y7, Y8, Y7
 	VPTEST       Y7, Y7
-	JEQ          endif13
+	JEQ          endif12
 	VANDNPS      Y5, Y2, Y7
 	VPADDD       Y3, Y7, Y8
 	VBROADCASTSS bits_01000000<>+0(SB), Y9
 	VPCMPGTD     Y8, Y9, Y8
 	VPTEST       Y8, Y8
-	JNE          endif15
+	JNE          endif14
 	VXORPS       X8, X8, X8
 	VPADDD       Y8, Y7, Y8
 	VBROADCASTSS bits_007fffff<>+0(SB), Y7
@@ -6386,9 +6366,9 @@ endif8:
 	VORPS        Y8, Y7, Y8
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y7
 	VSUBPS       Y7, Y8, Y7
-	JMP          endif14
+	JMP          endif13
 
-endif15:
+endif14:
 	VPCMPGTD     Y7, Y3, Y8
 	VBROADCASTSS bits_4b000000<>+0(SB), Y9
 	VMULPS       Y9, Y7, Y9
@@ -6420,7 +6400,7 @@ endif15:
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
 	VBLENDVPS    Y8, Y7, Y11, Y7
 
-endif14:
+endif13:
 	VBROADCASTSS bits_40e00000<>+0(SB), Y8
 	VBROADCASTSS bits_4b400001<>+0(SB), Y10
 	VFMADD231PS  Y8, Y9, Y10
@@ -6533,18 +6513,18 @@ endif14:
 	VBLENDVPS    Y11, Y5, Y10, Y11
 	VBLENDVPS    Y9, Y6, Y11, Y6
 
-endif13:
-endif7:
+endif12:
+endif6:
 	VMOVUPS Y6, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop5
+	ADDQ    $-8, R10
+	CMPQ    R10, $+8
+	JGE     loop4
 
-endif6:
-	CMPQ         DI, $+0
-	JLE          endif16
-	VMOVQ        DI, X5
+endif5:
+	CMPQ         R10, $+0
+	JLE          endif15
+	VMOVQ        R10, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
@@ -6552,13 +6532,13 @@ endif6:
 	VANDNPS      Y4, Y0, Y7
 	VPCMPEQD     Y1, Y7, Y7
 	VPTEST       Y7, Y7
-	JNE          endif18
+	JNE          endif17
 	VANDNPS      Y5, Y2, Y7
 	VPADDD       Y3, Y7, Y8
 	VBROADCASTSS bits_01000000<>+0(SB), Y9
 	VPCMPGTD     Y8, Y9, Y8
 	VPTEST       Y8, Y8
-	JNE          endif20
+	JNE          endif19
 	VXORPS       X8, X8, X8
 	VPADDD       Y8, Y7, Y8
 	VBROADCASTSS bits_007fffff<>+0(SB), Y7
@@ -6570,9 +6550,9 @@ endif6:
 	VORPS        Y8, Y7, Y8
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y7
 	VSUBPS       Y7, Y8, Y7
-	JMP          endif19
+	JMP          endif18
 
-endif20:
+endif19:
 	VPCMPGTD     Y7, Y3, Y8
 	VBROADCASTSS bits_4b000000<>+0(SB), Y9
 	VMULPS       Y9, Y7, Y9
@@ -6604,7 +6584,7 @@ endif20:
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
 	VBLENDVPS    Y8, Y7, Y11, Y7
 
-endif19:
+endif18:
 	VBROADCASTSS bits_40e00000<>+0(SB), Y8
 	VBROADCASTSS bits_4b400001<>+0(SB), Y10
 	VFMADD231PS  Y8, Y9, Y10
@@ -6655,7 +6635,7 @@ endif19:
 	VXORPS       Y9, Y2, Y9
 	VPCMPGTD     Y10, Y9, Y10
 	VPTEST       Y10, Y10
-	JNE          endif22
+	JNE          endif21
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y4
 	VBROADCASTSS bits_49c00000<>+0(SB), Y5
 	VFMADD231PS  Y4, Y8, Y5
@@ -6681,9 +6661,9 @@ endif19:
 	VPSLLD       $0x14, Y5, Y5
 	VPADDD       Y7, Y5, Y7
 	VFMADD213PS  Y7, Y4, Y7
-	JMP          endif21
+	JMP          endif20
 
-endif22:
+endif21:
 	VXORPS       X9, X9, X9
 	VCMPPS       $0x00, Y9, Y4, Y9
 	VANDNPS      Y5, Y2, Y10
@@ -6751,10 +6731,10 @@ endif22:
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
 	VBLENDVPS    Y4, Y5, Y9, Y7
 
-endif21:
-	JMP endif17
+endif20:
+	JMP endif16
 
-endif18:
+endif17:
 	VMULPS       Y5, Y5, Y7
 	VBROADCASTSS bits_40400000<>+0(SB), Y8
 	VCMPPS       $0x00, Y8, Y4, Y8
@@ -6766,13 +6746,13 @@ endif18:
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y9
 	VXORPS       Y8, Y9, Y8
 	VPTEST       Y8, Y8
-	JEQ          endif23
+	JEQ          endif22
 	VANDNPS      Y5, Y2, Y8
 	VPADDD       Y3, Y8, Y9
 	VBROADCASTSS bits_01000000<>+0(SB), Y10
 	VPCMPGTD     Y9, Y10, Y9
 	VPTEST       Y9, Y9
-	JNE          endif25
+	JNE          endif24
 	VXORPS       X9, X9, X9
 	VPADDD       Y9, Y8, Y9
 	VBROADCASTSS bits_007fffff<>+0(SB), Y8
@@ -6784,9 +6764,9 @@ endif18:
 	VORPS        Y9, Y8, Y9
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y8
 	VSUBPS       Y8, Y9, Y8
-	JMP          endif24
+	JMP          endif23
 
-endif25:
+endif24:
 	VPCMPGTD     Y8, Y3, Y9
 	VBROADCASTSS bits_4b000000<>+0(SB), Y10
 	VMULPS       Y10, Y8, Y10
@@ -6818,7 +6798,7 @@ endif25:
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y8
 	VBLENDVPS    Y9, Y8, Y12, Y8
 
-endif24:
+endif23:
 	VBROADCASTSS bits_40e00000<>+0(SB), Y9
 	VBROADCASTSS bits_4b400001<>+0(SB), Y11
 	VFMADD231PS  Y9, Y10, Y11
@@ -6931,17 +6911,17 @@ endif24:
 	VBLENDVPS    Y4, Y5, Y11, Y4
 	VBLENDVPS    Y10, Y7, Y4, Y7
 
-endif23:
-endif17:
+endif22:
+endif16:
 	VMASKMOVPS Y7, Y6, (BX)
 
-endif16:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
+endif15:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
 	JLT  loop3
 	JMP  endif1
 
@@ -6951,28 +6931,30 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x03, DX
 	MOVQ   32(AX), SI
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x03, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+32, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
 	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+32, R8, R8
-	SUBQ   R8, R11
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop26:
-	MOVQ         (AX), R8
+loop25:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif27
+	JNE          endif26
 	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Y4
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -6980,8 +6962,22 @@ loop26:
 	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 
+endif26:
+	CMPQ         DI, $+0
+	JNE          endif27
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y4
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y4, (SI)
+
 endif27:
-	CMPQ    R8, $+8
+	CMPQ    R9, $+8
 	JLT     endif29
 	PCALIGN $0x20
 
@@ -6989,7 +6985,7 @@ loop28:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y5
-	ADDQ         $+32, SI
+	ADDQ         DI, SI
 	VANDNPS      Y5, Y0, Y6
 	VPCMPEQD     Y1, Y6, Y6
 	VPTEST       Y6, Y6
@@ -7376,14 +7372,14 @@ endif36:
 endif30:
 	VMOVUPS Y6, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop28
 
 endif29:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JLE          endif39
-	VMOVQ        R8, X4
+	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
@@ -7776,13 +7772,13 @@ endif40:
 	VMASKMOVPS Y7, Y5, (BX)
 
 endif39:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop26
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop25
 
 endif1:
 	VZEROUPPER
@@ -7855,69 +7851,46 @@ TEXT ·powFloat32AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_40000000<>+0(SB), Z1
 	VBROADCASTSS bits_80000000<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	CMPQ         BX, $+0
-	JNE          endif2
+	MOVQ         56(AX), BX
+	MOVQ         64(AX), CX
+	CMPQ         BX, CX
+	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x04, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x04, DI
-	MOVQ         (AX), R8
-	ANDQ         $+15, R8
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R8
-	KMOVQ        R8, K1
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x04, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ         32(AX), DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMUL3Q       $+64, DI, DI
+	SUBQ         DI, R9
+	MOVQ         96(AX), DI
 
 loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Z3
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z4, (CX)
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Z3
+	CMPQ         R10, $+64
+	JLT          endif5
+	PCALIGN      $0x20
 
-endif4:
-	CMPQ    DI, $+64
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
+loop4:
 	VMOVUPS      (CX), Z4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z7
-	ADDQ         DX, CX
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
+	ADDQ         $+256, CX
 	VANDNPS      Z3, Z0, Z8
 	VPCMPUD      $0x00, Z1, Z8, K2
 	KORTESTW     K2, K2
-	JNE          endif8
+	JNE          endif7
 	VANDNPS      Z4, Z2, Z8
 	VANDNPS      Z5, Z2, Z9
 	VANDNPS      Z6, Z2, Z10
@@ -8056,7 +8029,7 @@ loop5:
 	KORQ         K2, K4, K2
 	KORQ         K2, K5, K2
 	KORTESTW     K2, K2
-	JNE          endif10
+	JNE          endif9
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z4
 	VBROADCASTSS bits_48c00000<>+0(SB), Z5
 	VMOVAPS      Z5, Z6
@@ -8127,9 +8100,9 @@ loop5:
 	VFMADD213PS  Z18, Z15, Z18
 	VFMADD213PS  Z19, Z20, Z19
 	VFMADD213PS  Z4, Z21, Z4
-	JMP          endif9
+	JMP          endif8
 
-endif10:
+endif9:
 	VXORPS       X16, X16, X16
 	VCMPPS       $0x00, Z16, Z3, K2
 	VANDNPS      Z4, Z2, Z16
@@ -8367,10 +8340,10 @@ endif10:
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z5
 	VPBLENDMD    Z5, Z4, K4, Z4
 
-endif9:
-	JMP endif7
-
 endif8:
+	JMP endif6
+
+endif7:
 	VMULPS       Z4, Z4, Z8
 	VBROADCASTSS bits_40400000<>+0(SB), Z9
 	VCMPPS       $0x00, Z9, Z3, K2
@@ -8381,7 +8354,7 @@ endif8:
 	VPCMPUD      $0x00, Z1, Z8, K2
 	KNOTQ        K2, K2
 	KORTESTW     K2, K2
-	JEQ          endif11
+	JEQ          endif10
 	VANDNPS      Z4, Z2, Z8
 	VGETMANTPS   $0x08, Z8, Z9
 	VGETEXPPS    Z8, Z8
@@ -8485,7 +8458,7 @@ endif8:
 	VPBLENDMD    Z4, Z8, K5, Z4
 	VPBLENDMD    Z17, Z4, K2, Z17
 
-endif11:
+endif10:
 	VMULPS       Z5, Z5, Z4
 	VBROADCASTSS bits_40400000<>+0(SB), Z8
 	VCMPPS       $0x00, Z8, Z3, K2
@@ -8496,7 +8469,7 @@ endif11:
 	VPCMPUD      $0x00, Z1, Z4, K2
 	KNOTQ        K2, K2
 	KORTESTW     K2, K2
-	JEQ          endif12
+	JEQ          endif11
 	VANDNPS      Z5, Z2, Z4
 	VGETMANTPS   $0x08, Z4, Z8
 	VGETEXPPS    Z4, Z4
@@ -8600,7 +8573,7 @@ endif11:
 	VPBLENDMD    Z5, Z4, K5, Z5
 	VPBLENDMD    Z18, Z5, K2, Z18
 
-endif12:
+endif11:
 	VMULPS       Z6, Z6, Z4
 	VBROADCASTSS bits_40400000<>+0(SB), Z5
 	VCMPPS       $0x00, Z5, Z3, K2
@@ -8611,7 +8584,7 @@ endif12:
 	VPCMPUD      $0x00, Z1, Z4, K2
 	KNOTQ        K2, K2
 	KORTESTW     K2, K2
-	JEQ          endif13
+	JEQ          endif12
 	VANDNPS      Z6, Z2, Z4
 	VGETMANTPS   $0x08, Z4, Z5
 	VGETEXPPS    Z4, Z4
@@ -8715,7 +8688,7 @@ endif12:
 	VPBLENDMD    Z5, Z4, K5, Z5
 	VPBLENDMD    Z19, Z5, K2, Z19
 
-endif13:
+endif12:
 	VMULPS       Z7, Z7, Z4
 	VBROADCASTSS bits_40400000<>+0(SB), Z5
 	VCMPPS       $0x00, Z5, Z3, K2
@@ -8726,7 +8699,7 @@ endif13:
 	VPCMPUD      $0x00, Z1, Z5, K2
 	KNOTQ        K2, K2
 	KORTESTW     K2, K2
-	JEQ          endif14
+	JEQ          endif13
 	VANDNPS      Z7, Z2, Z5
 	VGETMANTPS   $0x08, Z5, Z6
 	VGETEXPPS    Z5, Z5
@@ -8830,42 +8803,42 @@ endif13:
 	VPBLENDMD    Z6, Z5, K5, Z6
 	VPBLENDMD    Z4, Z6, K2, Z4
 
-endif14:
-endif7:
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif16
+endif13:
+endif6:
+	MOVQ     112(AX), R11
+	SUBQ     $+1, R11
+	ORQ      $+63, R11
+	TESTQ    R11, BX
+	JNE      endif15
 	VMOVNTPS Z17, (BX)
 	VMOVNTPS Z18, 64(BX)
 	VMOVNTPS Z19, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-	JMP      endif15
+	JMP      endif14
 
-endif16:
+endif15:
 	VMOVUPS Z17, (BX)
 	VMOVUPS Z18, 64(BX)
 	VMOVUPS Z19, 128(BX)
 	VMOVUPS Z4, 192(BX)
 
-endif15:
+endif14:
 	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop5
+	ADDQ $-64, R10
+	CMPQ R10, $+64
+	JGE  loop4
 
-endif6:
-	CMPQ DI, $+16
-	JLT  endif17
+endif5:
+	CMPQ R10, $+16
+	JLT  endif16
 
-loop18:
+loop17:
 	VMOVUPS      (CX), Z4
-	ADDQ         DX, CX
+	ADDQ         $+64, CX
 	VANDNPS      Z3, Z0, Z5
 	VPCMPUD      $0x00, Z1, Z5, K2
 	KORTESTW     K2, K2
-	JNE          endif20
+	JNE          endif19
 	VANDNPS      Z4, Z2, Z5
 	VGETMANTPS   $0x08, Z5, Z6
 	VGETEXPPS    Z5, Z5
@@ -8911,7 +8884,7 @@ loop18:
 	VBROADCASTSS bits_42ad496b<>+0(SB), Z8
 	VPCMPUD      $0x01, Z7, Z8, K2
 	KORTESTW     K2, K2
-	JNE          endif22
+	JNE          endif21
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z4
 	VBROADCASTSS bits_48c00000<>+0(SB), Z7
 	VFMADD231PS  Z4, Z6, Z7
@@ -8937,9 +8910,9 @@ loop18:
 	VPERMI2D     Z6, Z5, Z7
 	VSCALEFPS    Z4, Z7, Z4
 	VFMADD213PS  Z4, Z4, Z9
-	JMP          endif21
+	JMP          endif20
 
-endif22:
+endif21:
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x00, Z7, Z3, K2
 	VANDNPS      Z4, Z2, Z7
@@ -9000,10 +8973,10 @@ endif22:
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z4
 	VPBLENDMD    Z4, Z5, K4, Z9
 
-endif21:
-	JMP endif19
-
 endif20:
+	JMP endif18
+
+endif19:
 	VMULPS       Z4, Z4, Z5
 	VBROADCASTSS bits_40400000<>+0(SB), Z6
 	VCMPPS       $0x00, Z6, Z3, K2
@@ -9014,7 +8987,7 @@ endif20:
 	VPCMPUD      $0x00, Z1, Z5, K2
 	KNOTQ        K2, K2
 	KORTESTW     K2, K2
-	JEQ          endif23
+	JEQ          endif22
 	VANDNPS      Z4, Z2, Z5
 	VGETMANTPS   $0x08, Z5, Z6
 	VGETEXPPS    Z5, Z5
@@ -9118,22 +9091,22 @@ endif20:
 	VPBLENDMD    Z4, Z5, K5, Z4
 	VPBLENDMD    Z9, Z4, K2, Z9
 
-endif23:
-endif19:
+endif22:
+endif18:
 	VMOVUPS Z9, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop18
+	ADDQ    $-16, R10
+	CMPQ    R10, $+16
+	JGE     loop17
 
-endif17:
-	CMPQ         DI, $+0
-	JLE          endif24
+endif16:
+	CMPQ         R10, $+0
+	JLE          endif23
 	VMOVDQU32.Z  (CX), K1, Z4
 	VANDNPS      Z3, Z0, Z5
 	VPCMPUD      $0x00, Z1, Z5, K2
 	KORTESTW     K2, K2
-	JNE          endif26
+	JNE          endif25
 	VANDNPS      Z4, Z2, Z5
 	VGETMANTPS   $0x08, Z5, Z6
 	VGETEXPPS    Z5, Z5
@@ -9179,7 +9152,7 @@ endif17:
 	VBROADCASTSS bits_42ad496b<>+0(SB), Z8
 	VPCMPUD      $0x01, Z7, Z8, K2
 	KORTESTW     K2, K2
-	JNE          endif28
+	JNE          endif27
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z3
 	VBROADCASTSS bits_48c00000<>+0(SB), Z4
 	VFMADD231PS  Z3, Z6, Z4
@@ -9205,9 +9178,9 @@ endif17:
 	VPERMI2D     Z6, Z5, Z4
 	VSCALEFPS    Z3, Z4, Z3
 	VFMADD213PS  Z3, Z3, Z8
-	JMP          endif27
+	JMP          endif26
 
-endif28:
+endif27:
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x00, Z7, Z3, K2
 	VANDNPS      Z4, Z2, Z7
@@ -9268,10 +9241,10 @@ endif28:
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z4
 	VPBLENDMD    Z4, Z3, K4, Z8
 
-endif27:
-	JMP endif25
-
 endif26:
+	JMP endif24
+
+endif25:
 	VMULPS       Z4, Z4, Z5
 	VBROADCASTSS bits_40400000<>+0(SB), Z6
 	VCMPPS       $0x00, Z6, Z3, K2
@@ -9282,7 +9255,7 @@ endif26:
 	VPCMPUD      $0x00, Z1, Z5, K2
 	KNOTQ        K2, K2
 	KORTESTW     K2, K2
-	JEQ          endif29
+	JEQ          endif28
 	VANDNPS      Z4, Z2, Z5
 	VGETMANTPS   $0x08, Z5, Z6
 	VGETEXPPS    Z5, Z5
@@ -9386,17 +9359,17 @@ endif26:
 	VPBLENDMD    Z4, Z3, K5, Z4
 	VPBLENDMD    Z8, Z4, K2, Z8
 
-endif29:
-endif25:
+endif28:
+endif24:
 	VMOVDQU32 Z8, K1, (BX)
 
-endif24:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
+endif23:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
 	JLT  loop3
 	JMP  endif1
 
@@ -9406,33 +9379,35 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x04, DX
 	MOVQ   32(AX), SI
-	MOVQ   (AX), DI
-	ANDQ   $+15, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, DI
-	KMOVQ  DI, K1
-	MOVQ   $+0, DI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
 	MOVQ   (AX), R8
-	SARQ   $0x04, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+64, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
 	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+64, R8, R8
-	SUBQ   R8, R11
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop30:
-	MOVQ         (AX), R8
+loop29:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif31
+	JNE          endif30
 	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Z3
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -9440,8 +9415,22 @@ loop30:
 	ADDQ         $+0, CX
 	VMOVUPS      Z3, (CX)
 
+endif30:
+	CMPQ         DI, $+0
+	JNE          endif31
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z3
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z3, (SI)
+
 endif31:
-	CMPQ    R8, $+64
+	CMPQ    R9, $+64
 	JLT     endif33
 	PCALIGN $0x20
 
@@ -9455,10 +9444,13 @@ loop32:
 	VMOVUPS      (CX), Z6
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Z7
-	VMOVUPS      64(SI), Z8
-	VMOVUPS      128(SI), Z9
-	VMOVUPS      192(SI), Z10
-	ADDQ         $+256, SI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Z8
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Z9
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Z10
+	ADDQ         DI, SI
 	VANDNPS      Z7, Z0, Z11
 	VANDNPS      Z8, Z0, Z12
 	VANDNPS      Z9, Z0, Z13
@@ -10388,10 +10380,10 @@ endif40:
 
 endif41:
 endif34:
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, BX
 	JNE      endif43
 	VMOVNTPS Z11, (BX)
 	VMOVNTPS Z7, 64(BX)
@@ -10407,19 +10399,19 @@ endif43:
 
 endif42:
 	ADDQ $+256, BX
-	ADDQ $-64, R8
-	CMPQ R8, $+64
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop32
 
 endif33:
-	CMPQ R8, $+16
+	CMPQ R9, $+16
 	JLT  endif44
 
 loop45:
 	VMOVUPS      (CX), Z3
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Z4
-	ADDQ         $+64, SI
+	ADDQ         DI, SI
 	VANDNPS      Z4, Z0, Z5
 	VPCMPUD      $0x00, Z1, Z5, K2
 	KORTESTW     K2, K2
@@ -10680,12 +10672,12 @@ endif50:
 endif46:
 	VMOVUPS Z8, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
 	JGE     loop45
 
 endif44:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JLE          endif51
 	VMOVDQU32.Z  (CX), K1, Z3
 	VMOVDQU32.Z  (SI), K1, Z4
@@ -10950,13 +10942,13 @@ endif52:
 	VMOVDQU32 Z8, K1, (BX)
 
 endif51:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop30
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop29
 
 endif1:
 	VZEROUPPER
@@ -14256,56 +14248,35 @@ endif13:
 TEXT ·atan2Float32AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_80000000<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	CMPQ         BX, $+0
-	JNE          endif2
+	MOVQ         56(AX), BX
+	MOVQ         64(AX), CX
+	CMPQ         BX, CX
+	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x03, DI
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x03, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ         32(AX), DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMUL3Q       $+32, DI, DI
+	SUBQ         DI, R9
+	MOVQ         96(AX), DI
 
 loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Y1
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Y1
+	CMPQ         R10, $+16
+	JLT          endif5
+	PCALIGN      $0x20
 
-endif4:
-	CMPQ    DI, $+16
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
+loop4:
 	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	VMOVUPS      32(CX), Y3
+	ADDQ         $+64, CX
 	VANDNPS      Y1, Y0, Y4
 	VANDNPS      Y2, Y0, Y5
 	VANDNPS      Y3, Y0, Y6
@@ -14374,32 +14345,32 @@ loop5:
 	VANDNPS      Y4, Y0, Y4
 	VORPS        Y2, Y6, Y2
 	VORPS        Y3, Y4, Y3
-	MOVQ         112(AX), R9
-	SUBQ         $+1, R9
-	ORQ          $+63, R9
-	TESTQ        R9, BX
-	JNE          endif8
+	MOVQ         112(AX), R11
+	SUBQ         $+1, R11
+	ORQ          $+63, R11
+	TESTQ        R11, BX
+	JNE          endif7
 	VMOVNTPS     Y2, (BX)
 	VMOVNTPS     Y3, 32(BX)
-	JMP          endif7
+	JMP          endif6
 
-endif8:
+endif7:
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
 
-endif7:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop5
-
 endif6:
-	CMPQ DI, $+8
-	JLT  endif9
+	ADDQ $+64, BX
+	ADDQ $-16, R10
+	CMPQ R10, $+16
+	JGE  loop4
 
-loop10:
+endif5:
+	CMPQ R10, $+8
+	JLT  endif8
+
+loop9:
 	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
+	ADDQ         $+32, CX
 	VANDNPS      Y1, Y0, Y3
 	VANDNPS      Y2, Y0, Y4
 	VCMPPS       $0x11, Y4, Y3, Y5
@@ -14443,14 +14414,14 @@ loop10:
 	VORPS        Y2, Y3, Y2
 	VMOVUPS      Y2, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop10
+	ADDQ         $-8, R10
+	CMPQ         R10, $+8
+	JGE          loop9
 
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif11
-	VMOVQ        DI, X2
+endif8:
+	CMPQ         R10, $+0
+	JLE          endif10
+	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
@@ -14498,13 +14469,13 @@ endif9:
 	VORPS        Y2, Y1, Y2
 	VMASKMOVPS   Y2, Y3, (BX)
 
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
 	JLT  loop3
 	JMP  endif1
 
@@ -14514,28 +14485,30 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x03, DX
 	MOVQ   32(AX), SI
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x03, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+32, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
 	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+32, R8, R8
-	SUBQ   R8, R11
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop12:
-	MOVQ         (AX), R8
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif13
+	JNE          endif12
 	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Y1
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -14543,8 +14516,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+
 endif13:
-	CMPQ    R8, $+16
+	CMPQ    R9, $+16
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -14554,8 +14541,9 @@ loop14:
 	VMOVUPS      (CX), Y2
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y3
-	VMOVUPS      32(SI), Y4
-	ADDQ         $+64, SI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y4
+	ADDQ         DI, SI
 	VANDNPS      Y3, Y0, Y5
 	VANDNPS      Y4, Y0, Y6
 	VANDNPS      Y1, Y0, Y7
@@ -14626,10 +14614,10 @@ loop14:
 	VANDNPS      Y4, Y0, Y4
 	VORPS        Y1, Y3, Y1
 	VORPS        Y2, Y4, Y2
-	MOVQ         112(AX), R12
-	SUBQ         $+1, R12
-	ORQ          $+63, R12
-	TESTQ        R12, BX
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, BX
 	JNE          endif17
 	VMOVNTPS     Y1, (BX)
 	VMOVNTPS     Y2, 32(BX)
@@ -14641,19 +14629,19 @@ endif17:
 
 endif16:
 	ADDQ $+64, BX
-	ADDQ $-16, R8
-	CMPQ R8, $+16
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+8
+	CMPQ R9, $+8
 	JLT  endif18
 
 loop19:
 	VMOVUPS      (CX), Y1
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y2
-	ADDQ         $+32, SI
+	ADDQ         DI, SI
 	VANDNPS      Y2, Y0, Y3
 	VANDNPS      Y1, Y0, Y4
 	VCMPPS       $0x11, Y4, Y3, Y5
@@ -14697,14 +14685,14 @@ loop19:
 	VORPS        Y1, Y2, Y1
 	VMOVUPS      Y1, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, R8
-	CMPQ         R8, $+8
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
 	JGE          loop19
 
 endif18:
-	CMPQ         R8, $+0
+	CMPQ         R9, $+0
 	JLE          endif20
-	VMOVQ        R8, X1
+	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
@@ -14754,13 +14742,13 @@ endif18:
 	VMASKMOVPS   Y1, Y2, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
@@ -14810,61 +14798,40 @@ TEXT ·atan2Float32AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_3fc90fdb<>+0(SB), Z11
 	VBROADCASTSS bits_40490fdb<>+0(SB), Z12
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	CMPQ         BX, $+0
-	JNE          endif2
+	MOVQ         56(AX), BX
+	MOVQ         64(AX), CX
+	CMPQ         BX, CX
+	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x04, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x04, DI
-	MOVQ         (AX), R8
-	ANDQ         $+15, R8
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R8
-	KMOVQ        R8, K1
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x04, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ         32(AX), DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMUL3Q       $+64, DI, DI
+	SUBQ         DI, R9
+	MOVQ         96(AX), DI
 
 loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Z13
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Z14
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z14, (CX)
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Z13
+	CMPQ         R10, $+32
+	JLT          endif5
+	PCALIGN      $0x20
 
-endif4:
-	CMPQ    DI, $+32
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
+loop4:
 	VMOVUPS     (CX), Z14
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z15
-	ADDQ        DX, CX
+	VMOVUPS     64(CX), Z15
+	ADDQ        $+128, CX
 	VANDNPS     Z13, Z0, Z16
 	VANDNPS     Z14, Z0, Z17
 	VANDNPS     Z15, Z0, Z18
@@ -14917,32 +14884,32 @@ loop5:
 	VPBLENDMD   Z18, Z19, K2, Z18
 	VPTERNLOGD  $0xb8, Z14, Z0, Z17
 	VPTERNLOGD  $0xb8, Z15, Z0, Z18
-	MOVQ        112(AX), R9
-	SUBQ        $+1, R9
-	ORQ         $+63, R9
-	TESTQ       R9, BX
-	JNE         endif8
+	MOVQ        112(AX), R11
+	SUBQ        $+1, R11
+	ORQ         $+63, R11
+	TESTQ       R11, BX
+	JNE         endif7
 	VMOVNTPS    Z17, (BX)
 	VMOVNTPS    Z18, 64(BX)
-	JMP         endif7
+	JMP         endif6
 
-endif8:
+endif7:
 	VMOVUPS Z17, (BX)
 	VMOVUPS Z18, 64(BX)
 
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop5
-
 endif6:
-	CMPQ DI, $+16
-	JLT  endif9
+	ADDQ $+128, BX
+	ADDQ $-32, R10
+	CMPQ R10, $+32
+	JGE  loop4
 
-loop10:
+endif5:
+	CMPQ R10, $+16
+	JLT  endif8
+
+loop9:
 	VMOVUPS     (CX), Z14
-	ADDQ        DX, CX
+	ADDQ        $+64, CX
 	VANDNPS     Z13, Z0, Z15
 	VANDNPS     Z14, Z0, Z16
 	VCMPPS      $0x11, Z16, Z15, K2
@@ -14972,13 +14939,13 @@ loop10:
 	VPTERNLOGD  $0xb8, Z14, Z0, Z16
 	VMOVUPS     Z16, (BX)
 	ADDQ        $+64, BX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop10
+	ADDQ        $-16, R10
+	CMPQ        R10, $+16
+	JGE         loop9
 
-endif9:
-	CMPQ        DI, $+0
-	JLE         endif11
+endif8:
+	CMPQ        R10, $+0
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z14
 	VANDNPS     Z13, Z0, Z15
 	VANDNPS     Z14, Z0, Z16
@@ -15009,13 +14976,13 @@ endif9:
 	VPTERNLOGD  $0xb8, Z14, Z0, Z13
 	VMOVDQU32   Z13, K1, (BX)
 
-endif11:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
 	JLT  loop3
 	JMP  endif1
 
@@ -15025,33 +14992,35 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x04, DX
 	MOVQ   32(AX), SI
-	MOVQ   (AX), DI
-	ANDQ   $+15, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, DI
-	KMOVQ  DI, K1
-	MOVQ   $+0, DI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
 	MOVQ   (AX), R8
-	SARQ   $0x04, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+64, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
 	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+64, R8, R8
-	SUBQ   R8, R11
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop12:
-	MOVQ         (AX), R8
+loop11:
+	MOVQ         (AX), R9
 	CMPQ         DX, $+0
-	JNE          endif13
+	JNE          endif12
 	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
 	VBROADCASTSS (CX), Z13
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -15059,8 +15028,22 @@ loop12:
 	ADDQ         $+0, CX
 	VMOVUPS      Z13, (CX)
 
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z13
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z13, (SI)
+
 endif13:
-	CMPQ    R8, $+32
+	CMPQ    R9, $+32
 	JLT     endif15
 	PCALIGN $0x20
 
@@ -15070,8 +15053,9 @@ loop14:
 	VMOVUPS     (CX), Z14
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Z15
-	VMOVUPS     64(SI), Z16
-	ADDQ        $+128, SI
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z16
+	ADDQ        DI, SI
 	VANDNPS     Z15, Z0, Z17
 	VANDNPS     Z16, Z0, Z18
 	VANDNPS     Z13, Z0, Z19
@@ -15126,10 +15110,10 @@ loop14:
 	VPBLENDMD   Z16, Z18, K3, Z16
 	VPTERNLOGD  $0xb8, Z13, Z0, Z15
 	VPTERNLOGD  $0xb8, Z14, Z0, Z16
-	MOVQ        112(AX), R12
-	SUBQ        $+1, R12
-	ORQ         $+63, R12
-	TESTQ       R12, BX
+	MOVQ        112(AX), R13
+	SUBQ        $+1, R13
+	ORQ         $+63, R13
+	TESTQ       R13, BX
 	JNE         endif17
 	VMOVNTPS    Z15, (BX)
 	VMOVNTPS    Z16, 64(BX)
@@ -15141,19 +15125,19 @@ endif17:
 
 endif16:
 	ADDQ $+128, BX
-	ADDQ $-32, R8
-	CMPQ R8, $+32
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop14
 
 endif15:
-	CMPQ R8, $+16
+	CMPQ R9, $+16
 	JLT  endif18
 
 loop19:
 	VMOVUPS     (CX), Z13
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Z14
-	ADDQ        $+64, SI
+	ADDQ        DI, SI
 	VANDNPS     Z14, Z0, Z15
 	VANDNPS     Z13, Z0, Z16
 	VCMPPS      $0x11, Z16, Z15, K2
@@ -15183,12 +15167,12 @@ loop19:
 	VPTERNLOGD  $0xb8, Z13, Z0, Z14
 	VMOVUPS     Z14, (BX)
 	ADDQ        $+64, BX
-	ADDQ        $-16, R8
-	CMPQ        R8, $+16
+	ADDQ        $-16, R9
+	CMPQ        R9, $+16
 	JGE         loop19
 
 endif18:
-	CMPQ        R8, $+0
+	CMPQ        R9, $+0
 	JLE         endif20
 	VMOVDQU32.Z (CX), K1, Z13
 	VMOVDQU32.Z (SI), K1, Z14
@@ -15222,13 +15206,13 @@ endif18:
 	VMOVDQU32   Z14, K1, (BX)
 
 endif20:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop12
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
 
 endif1:
 	VZEROUPPER

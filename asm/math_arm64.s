@@ -3842,64 +3842,45 @@ TEXT ·powFloat32NEON(SB), NOSPLIT, $48-8
 	VMOVQ $0x4b4000014b400001, $0x4b4000014b400001, V10
 	VMOVQ $0x0000000700000007, $0x0000000700000007, V11
 	MOVD a+0(FP), R0
-	MOVD 64(R0), R1
-	CMP $0, R1
-	BNE endif2
+	MOVD 56(R0), R1
+	MOVD 64(R0), R2
+	CMP R2, R1
+	BLE endif2
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $2, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	ASR $2, R7, R7
-	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R5
-	SUB R5, R8, R5
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MOVD $16, R8
+	MUL R8, R5, R8
+	SUB R8, R6, R8
+	MOVD 96(R0), R5
 
 loop3:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	VLD1R (R4), [V12.S4]
-	CMP $0, R3
-	BNE endif4
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V13.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F13, 0(R2)
-
-endif4:
-	CMP $8, R7
-	BLT endif6
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	VLD1R (R3), [V12.S4]
+	CMP $8, R6
+	BLT endif5
 	PCALIGN $16
 
-loop5:
+loop4:
 	FMOVQ 0(R2), F13
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F14
-	ADD R3, R2, R2
+	FMOVQ 16(R2), F14
+	ADD $32, R2, R2
 	WORD $0x4e601d8f // bic v15.16b, v12.16b, v0.16b
 	WORD $0x6eaf8c2f // cmeq v15.4s, v1.4s, v15.4s
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R8
-	CMP $0, R8
-	BNE endif8
+	VMOV V15.D[0], R9
+	CMP $0, R9
+	BNE endif7
 	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
 	WORD $0x4ea0f9d0 // fabs v16.4s, v14.4s
 	WORD $0x4ea285f1 // add v17.4s, v15.4s, v2.4s
@@ -3908,9 +3889,9 @@ loop5:
 	WORD $0x4eb23472 // cmgt v18.4s, v3.4s, v18.4s
 	WORD $0x4eb21e31 // orr v17.16b, v17.16b, v18.16b
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
-	VMOV V17.D[0], R8
-	CMP $0, R8
-	BNE endif10
+	VMOV V17.D[0], R9
+	CMP $0, R9
+	BNE endif9
 	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
 	WORD $0x4ea48610 // add v16.4s, v16.4s, v4.4s
 	WORD $0x4e251df1 // and v17.16b, v15.16b, v5.16b
@@ -3923,9 +3904,9 @@ loop5:
 	WORD $0x4ea71e10 // orr v16.16b, v16.16b, v7.16b
 	WORD $0x4ea8d5ef // fsub v15.4s, v15.4s, v8.4s
 	WORD $0x4ea8d610 // fsub v16.4s, v16.4s, v8.4s
-	B endif9
+	B endif8
 
-endif10:
+endif9:
 	WORD $0x4eaf3452 // cmgt v18.4s, v2.4s, v15.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V17
 	WORD $0x6e31ddf1 // fmul v17.4s, v15.4s, v17.4s
@@ -3971,7 +3952,7 @@ endif10:
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V16
 	WORD $0x6ef31e90 // bif v16.16b, v20.16b, v19.16b
 
-endif9:
+endif8:
 	VMOV V10.B16, V19.B16
 	WORD $0x4e29ce33 // fmla v19.4s, v17.4s, v9.4s
 	VMOV V10.B16, V20.B16
@@ -4084,9 +4065,9 @@ endif9:
 	WORD $0x6eb135ef // cmhi v15.4s, v15.4s, v17.4s
 	WORD $0x4eaf1e10 // orr v16.16b, v16.16b, v15.16b
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R8
-	CMP $0, R8
-	BNE endif12
+	VMOV V16.D[0], R9
+	CMP $0, R9
+	BNE endif11
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V13
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V14
 	VMOV V14.B16, V15.B16
@@ -4162,9 +4143,9 @@ endif9:
 	WORD $0x4eb485d4 // add v20.4s, v14.4s, v20.4s
 	WORD $0x4e2fce4f // fmla v15.4s, v18.4s, v15.4s
 	WORD $0x4e34ceb4 // fmla v20.4s, v21.4s, v20.4s
-	B endif11
+	B endif10
 
-endif12:
+endif11:
 	WORD $0x4e2ce48f // fcmeq v15.4s, v4.4s, v12.4s
 	WORD $0x4ea0f9b0 // fabs v16.4s, v13.4s
 	WORD $0x4e30e4d0 // fcmeq v16.4s, v6.4s, v16.4s
@@ -4330,10 +4311,10 @@ endif12:
 	WORD $0x4eb21e54 // mov v20.16b, v18.16b
 	WORD $0x6e711db4 // bsl v20.16b, v13.16b, v17.16b
 
-endif11:
-	B endif7
+endif10:
+	B endif6
 
-endif8:
+endif7:
 	WORD $0x6e2dddaf // fmul v15.4s, v13.4s, v13.4s
 	VMOVQ $0x4040000040400000, $0x4040000040400000, V16
 	WORD $0x4e2ce610 // fcmeq v16.4s, v16.4s, v12.4s
@@ -4343,25 +4324,25 @@ endif8:
 	WORD $0x6eb08c30 // cmeq v16.4s, v1.4s, v16.4s
 	WORD $0x6e205a10 // mvn v16.16b, v16.16b
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R8
-	CMP $0, R8
-	BEQ endif13
+	VMOV V16.D[0], R9
+	CMP $0, R9
+	BEQ endif12
 	WORD $0x4ea0f9b0 // fabs v16.4s, v13.4s
 	WORD $0x4ea28611 // add v17.4s, v16.4s, v2.4s
 	WORD $0x4eb13471 // cmgt v17.4s, v3.4s, v17.4s
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
-	VMOV V17.D[0], R8
-	CMP $0, R8
-	BNE endif15
+	VMOV V17.D[0], R9
+	CMP $0, R9
+	BNE endif14
 	WORD $0x4ea48610 // add v16.4s, v16.4s, v4.4s
 	WORD $0x4e251e11 // and v17.16b, v16.16b, v5.16b
 	WORD $0x4ea68631 // add v17.4s, v17.4s, v6.4s
 	WORD $0x6f290610 // ushr v16.4s, v16.4s, #23
 	WORD $0x4ea71e10 // orr v16.16b, v16.16b, v7.16b
 	WORD $0x4ea8d610 // fsub v16.4s, v16.4s, v8.4s
-	B endif14
+	B endif13
 
-endif15:
+endif14:
 	WORD $0x4eb03452 // cmgt v18.4s, v2.4s, v16.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V17
 	WORD $0x6e31de11 // fmul v17.4s, v16.4s, v17.4s
@@ -4385,7 +4366,7 @@ endif15:
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V16
 	WORD $0x6ef21e70 // bif v16.16b, v19.16b, v18.16b
 
-endif14:
+endif13:
 	VMOV V10.B16, V18.B16
 	WORD $0x4e29ce32 // fmla v18.4s, v17.4s, v9.4s
 	WORD $0x4e2b1e52 // and v18.16b, v18.16b, v11.16b
@@ -4529,7 +4510,7 @@ endif14:
 	WORD $0x6eb41db2 // bit v18.16b, v13.16b, v20.16b
 	WORD $0x6ef01e4f // bif v15.16b, v18.16b, v16.16b
 
-endif13:
+endif12:
 	WORD $0x6e2eddcd // fmul v13.4s, v14.4s, v14.4s
 	VMOVQ $0x4040000040400000, $0x4040000040400000, V16
 	WORD $0x4e2ce610 // fcmeq v16.4s, v16.4s, v12.4s
@@ -4539,25 +4520,25 @@ endif13:
 	WORD $0x6ead8c2d // cmeq v13.4s, v1.4s, v13.4s
 	WORD $0x6e2059ad // mvn v13.16b, v13.16b
 	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
-	VMOV V13.D[0], R8
-	CMP $0, R8
-	BEQ endif16
+	VMOV V13.D[0], R9
+	CMP $0, R9
+	BEQ endif15
 	WORD $0x4ea0f9cd // fabs v13.4s, v14.4s
 	WORD $0x4ea285b0 // add v16.4s, v13.4s, v2.4s
 	WORD $0x4eb03470 // cmgt v16.4s, v3.4s, v16.4s
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R8
-	CMP $0, R8
-	BNE endif18
+	VMOV V16.D[0], R9
+	CMP $0, R9
+	BNE endif17
 	WORD $0x4ea485ad // add v13.4s, v13.4s, v4.4s
 	WORD $0x4e251db0 // and v16.16b, v13.16b, v5.16b
 	WORD $0x4ea68610 // add v16.4s, v16.4s, v6.4s
 	WORD $0x6f2905ad // ushr v13.4s, v13.4s, #23
 	WORD $0x4ea71dad // orr v13.16b, v13.16b, v7.16b
 	WORD $0x4ea8d5ad // fsub v13.4s, v13.4s, v8.4s
-	B endif17
+	B endif16
 
-endif18:
+endif17:
 	WORD $0x4ead3451 // cmgt v17.4s, v2.4s, v13.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V16
 	WORD $0x6e30ddb0 // fmul v16.4s, v13.4s, v16.4s
@@ -4581,7 +4562,7 @@ endif18:
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V13
 	WORD $0x6ef11e4d // bif v13.16b, v18.16b, v17.16b
 
-endif17:
+endif16:
 	VMOV V10.B16, V17.B16
 	WORD $0x4e29ce11 // fmla v17.4s, v16.4s, v9.4s
 	WORD $0x4e2b1e31 // and v17.16b, v17.16b, v11.16b
@@ -4725,45 +4706,45 @@ endif17:
 	WORD $0x6eb31dd1 // bit v17.16b, v14.16b, v19.16b
 	WORD $0x6eed1e34 // bif v20.16b, v17.16b, v13.16b
 
-endif16:
+endif15:
 
-endif7:
+endif6:
 	FMOVQ F15, 0(R1)
 	FMOVQ F20, 16(R1)
 	ADD $32, R1, R1
-	ADD $-8, R7, R7
-	CMP $8, R7
-	BGE loop5
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
 
-endif6:
-	CMP $4, R7
-	BLT endif19
+endif5:
+	CMP $4, R6
+	BLT endif18
 
-loop20:
+loop19:
 	FMOVQ 0(R2), F13
-	ADD R3, R2, R2
+	ADD $16, R2, R2
 	WORD $0x4e601d8e // bic v14.16b, v12.16b, v0.16b
 	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
 	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R8
-	CMP $0, R8
-	BNE endif22
+	VMOV V14.D[0], R9
+	CMP $0, R9
+	BNE endif21
 	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
 	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
 	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R8
-	CMP $0, R8
-	BNE endif24
+	VMOV V15.D[0], R9
+	CMP $0, R9
+	BNE endif23
 	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
 	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
 	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
 	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
 	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
 	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
-	B endif23
+	B endif22
 
-endif24:
+endif23:
 	WORD $0x4eae3450 // cmgt v16.4s, v2.4s, v14.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
 	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
@@ -4787,7 +4768,7 @@ endif24:
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
 	WORD $0x6ef01e2e // bif v14.16b, v17.16b, v16.16b
 
-endif23:
+endif22:
 	VMOV V10.B16, V16.B16
 	WORD $0x4e29cdf0 // fmla v16.4s, v15.4s, v9.4s
 	WORD $0x4e2b1e10 // and v16.16b, v16.16b, v11.16b
@@ -4851,9 +4832,9 @@ endif23:
 	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
 	WORD $0x6eaf35ce // cmhi v14.4s, v14.4s, v15.4s
 	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R8
-	CMP $0, R8
-	BNE endif26
+	VMOV V14.D[0], R9
+	CMP $0, R9
+	BNE endif25
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V13
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V14
 	WORD $0x4e2dce0e // fmla v14.4s, v16.4s, v13.4s
@@ -4899,9 +4880,9 @@ endif23:
 	WORD $0x4f3455ce // shl v14.4s, v14.4s, #20
 	WORD $0x4eb085ce // add v14.4s, v14.4s, v16.4s
 	WORD $0x4e2ece2e // fmla v14.4s, v17.4s, v14.4s
-	B endif25
+	B endif24
 
-endif26:
+endif25:
 	WORD $0x4e2ce48e // fcmeq v14.4s, v4.4s, v12.4s
 	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
 	WORD $0x4e2fe4cf // fcmeq v15.4s, v6.4s, v15.4s
@@ -4985,10 +4966,10 @@ endif26:
 	WORD $0x4eb11e2e // mov v14.16b, v17.16b
 	WORD $0x6e701dae // bsl v14.16b, v13.16b, v16.16b
 
-endif25:
-	B endif21
+endif24:
+	B endif20
 
-endif22:
+endif21:
 	WORD $0x6e2dddae // fmul v14.4s, v13.4s, v13.4s
 	VMOVQ $0x4040000040400000, $0x4040000040400000, V15
 	WORD $0x4e2ce5ef // fcmeq v15.4s, v15.4s, v12.4s
@@ -4998,25 +4979,25 @@ endif22:
 	WORD $0x6eaf8c2f // cmeq v15.4s, v1.4s, v15.4s
 	WORD $0x6e2059ef // mvn v15.16b, v15.16b
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R8
-	CMP $0, R8
-	BEQ endif27
+	VMOV V15.D[0], R9
+	CMP $0, R9
+	BEQ endif26
 	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
 	WORD $0x4ea285f0 // add v16.4s, v15.4s, v2.4s
 	WORD $0x4eb03470 // cmgt v16.4s, v3.4s, v16.4s
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R8
-	CMP $0, R8
-	BNE endif29
+	VMOV V16.D[0], R9
+	CMP $0, R9
+	BNE endif28
 	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
 	WORD $0x4e251df0 // and v16.16b, v15.16b, v5.16b
 	WORD $0x4ea68610 // add v16.4s, v16.4s, v6.4s
 	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
 	WORD $0x4ea71def // orr v15.16b, v15.16b, v7.16b
 	WORD $0x4ea8d5ef // fsub v15.4s, v15.4s, v8.4s
-	B endif28
+	B endif27
 
-endif29:
+endif28:
 	WORD $0x4eaf3451 // cmgt v17.4s, v2.4s, v15.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V16
 	WORD $0x6e30ddf0 // fmul v16.4s, v15.4s, v16.4s
@@ -5040,7 +5021,7 @@ endif29:
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V15
 	WORD $0x6ef11e4f // bif v15.16b, v18.16b, v17.16b
 
-endif28:
+endif27:
 	VMOV V10.B16, V17.B16
 	WORD $0x4e29ce11 // fmla v17.4s, v16.4s, v9.4s
 	WORD $0x4e2b1e31 // and v17.16b, v17.16b, v11.16b
@@ -5184,57 +5165,57 @@ endif28:
 	WORD $0x6eb31db1 // bit v17.16b, v13.16b, v19.16b
 	WORD $0x6eef1e2e // bif v14.16b, v17.16b, v15.16b
 
-endif27:
+endif26:
 
-endif21:
+endif20:
 	FMOVQ F14, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop20
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop19
 
-endif19:
-	CMP $0, R7
-	BLE endif30
+endif18:
+	CMP $0, R6
+	BLE endif29
 	VMOVI $0, V13.B16
-	LSL $2, R7, R8
-	ADD R2, R8, R8
-	TST $1, R7
-	BEQ piece31
-	SUB $4, R8, R8
+	LSL $2, R6, R9
+	ADD R2, R9, R9
+	TST $1, R6
+	BEQ piece30
+	SUB $4, R9, R9
 	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R8), V13.S[0]
+	VLD1 (R9), V13.S[0]
+
+piece30:
+	TST $2, R6
+	BEQ piece31
+	SUB $8, R9, R9
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VLD1 (R9), V13.D[0]
 
 piece31:
-	TST $2, R7
-	BEQ piece32
-	SUB $8, R8, R8
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R8), V13.D[0]
-
-piece32:
 	WORD $0x4e601d8e // bic v14.16b, v12.16b, v0.16b
 	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
 	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R8
-	CMP $0, R8
-	BNE endif34
+	VMOV V14.D[0], R9
+	CMP $0, R9
+	BNE endif33
 	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
 	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
 	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R8
-	CMP $0, R8
-	BNE endif36
+	VMOV V15.D[0], R9
+	CMP $0, R9
+	BNE endif35
 	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
 	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
 	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
 	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
 	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
 	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
-	B endif35
+	B endif34
 
-endif36:
+endif35:
 	WORD $0x4eae3450 // cmgt v16.4s, v2.4s, v14.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
 	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
@@ -5258,7 +5239,7 @@ endif36:
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
 	WORD $0x6ef01e2e // bif v14.16b, v17.16b, v16.16b
 
-endif35:
+endif34:
 	VMOV V10.B16, V16.B16
 	WORD $0x4e29cdf0 // fmla v16.4s, v15.4s, v9.4s
 	WORD $0x4e2b1e10 // and v16.16b, v16.16b, v11.16b
@@ -5322,9 +5303,9 @@ endif35:
 	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
 	WORD $0x6eaf35ce // cmhi v14.4s, v14.4s, v15.4s
 	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R8
-	CMP $0, R8
-	BNE endif38
+	VMOV V14.D[0], R9
+	CMP $0, R9
+	BNE endif37
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
 	WORD $0x4e2cce0d // fmla v13.4s, v16.4s, v12.4s
@@ -5370,9 +5351,9 @@ endif35:
 	WORD $0x4f3455ad // shl v13.4s, v13.4s, #20
 	WORD $0x4eb085b0 // add v16.4s, v13.4s, v16.4s
 	WORD $0x4e30cdf0 // fmla v16.4s, v15.4s, v16.4s
-	B endif37
+	B endif36
 
-endif38:
+endif37:
 	WORD $0x4e2ce48e // fcmeq v14.4s, v4.4s, v12.4s
 	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
 	WORD $0x4e2fe4cf // fcmeq v15.4s, v6.4s, v15.4s
@@ -5455,10 +5436,10 @@ endif38:
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
 	WORD $0x6eaf1d90 // bit v16.16b, v12.16b, v15.16b
 
-endif37:
-	B endif33
+endif36:
+	B endif32
 
-endif34:
+endif33:
 	WORD $0x6e2dddae // fmul v14.4s, v13.4s, v13.4s
 	VMOVQ $0x4040000040400000, $0x4040000040400000, V15
 	WORD $0x4e2ce5ef // fcmeq v15.4s, v15.4s, v12.4s
@@ -5468,25 +5449,25 @@ endif34:
 	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
 	WORD $0x6e2059ce // mvn v14.16b, v14.16b
 	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R8
-	CMP $0, R8
-	BEQ endif39
+	VMOV V14.D[0], R9
+	CMP $0, R9
+	BEQ endif38
 	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
 	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
 	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R8
-	CMP $0, R8
-	BNE endif41
+	VMOV V15.D[0], R9
+	CMP $0, R9
+	BNE endif40
 	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
 	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
 	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
 	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
 	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
 	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
-	B endif40
+	B endif39
 
-endif41:
+endif40:
 	WORD $0x4eae3451 // cmgt v17.4s, v2.4s, v14.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
 	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
@@ -5510,7 +5491,7 @@ endif41:
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
 	WORD $0x6ef11e4e // bif v14.16b, v18.16b, v17.16b
 
-endif40:
+endif39:
 	VMOV V10.B16, V17.B16
 	WORD $0x4e29cdf1 // fmla v17.4s, v15.4s, v9.4s
 	WORD $0x4e2b1e31 // and v17.16b, v17.16b, v11.16b
@@ -5654,30 +5635,30 @@ endif40:
 	WORD $0x6eb21d91 // bit v17.16b, v12.16b, v18.16b
 	WORD $0x6eee1e30 // bif v16.16b, v17.16b, v14.16b
 
-endif39:
+endif38:
 
-endif33:
-	MOVD R1, R8
-	TST $2, R7
-	BEQ piece42
-	FMOVD F16, 0(R8)
+endif32:
+	MOVD R1, R9
+	TST $2, R6
+	BEQ piece41
+	FMOVD F16, 0(R9)
 	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
-	ADD $8, R8, R8
+	ADD $8, R9, R9
+
+piece41:
+	TST $1, R6
+	BEQ piece42
+	FMOVS F16, 0(R9)
 
 piece42:
-	TST $1, R7
-	BEQ piece43
-	FMOVS F16, 0(R8)
 
-piece43:
-
-endif30:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R5, R4, R4
-	MOVD 8(R0), R7
-	CMP R7, R6
+endif29:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R8, R2, R2
+	ADD R5, R3, R3
+	MOVD 8(R0), R6
+	CMP R6, R4
 	BLT loop3
 	B endif1
 
@@ -5687,40 +5668,55 @@ endif2:
 	MOVD 56(R0), R3
 	LSL $2, R3, R3
 	MOVD 32(R0), R4
-	MOVD $0, R5
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	ASR $2, R6, R6
-	MOVD 80(R0), R7
-	MOVD $16, R8
-	MUL R8, R6, R8
-	SUB R8, R7, R8
-	MOVD 88(R0), R7
-	MUL R3, R6, R9
-	SUB R9, R7, R9
-	MOVD 96(R0), R7
-	MOVD $16, R10
-	MUL R10, R6, R10
-	SUB R10, R7, R10
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
-loop44:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
+loop43:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif45
+	BNE endif44
 	MOVD 88(R0), R2
-	MUL R5, R2, R2
-	MOVD 24(R0), R7
-	ADD R7, R2, R7
-	VLD1R (R7), [V12.S4]
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V12.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F12, 0(R2)
 
+endif44:
+	CMP $0, R5
+	BNE endif45
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V12.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F12, 0(R4)
+
 endif45:
-	CMP $8, R6
+	CMP $8, R8
 	BLT endif47
 	PCALIGN $16
 
@@ -5730,16 +5726,17 @@ loop46:
 	FMOVQ 0(R2), F13
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F14
-	FMOVQ 16(R4), F15
-	ADD $32, R4, R4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F15
+	ADD R5, R4, R4
 	WORD $0x4e601dd0 // bic v16.16b, v14.16b, v0.16b
 	WORD $0x4e601df1 // bic v17.16b, v15.16b, v0.16b
 	WORD $0x6eb08c30 // cmeq v16.4s, v1.4s, v16.4s
 	WORD $0x6eb18c31 // cmeq v17.4s, v1.4s, v17.4s
 	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R7
-	CMP $0, R7
+	VMOV V16.D[0], R11
+	CMP $0, R11
 	BNE endif49
 	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
 	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
@@ -5749,8 +5746,8 @@ loop46:
 	WORD $0x4eb33473 // cmgt v19.4s, v3.4s, v19.4s
 	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
 	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
-	VMOV V18.D[0], R7
-	CMP $0, R7
+	VMOV V18.D[0], R11
+	CMP $0, R11
 	BNE endif51
 	WORD $0x4ea48610 // add v16.4s, v16.4s, v4.4s
 	WORD $0x4ea48631 // add v17.4s, v17.4s, v4.4s
@@ -5925,8 +5922,8 @@ endif50:
 	WORD $0x6eb23610 // cmhi v16.4s, v16.4s, v18.4s
 	WORD $0x4eb01e31 // orr v17.16b, v17.16b, v16.16b
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
-	VMOV V17.D[0], R7
-	CMP $0, R7
+	VMOV V17.D[0], R11
+	CMP $0, R11
 	BNE endif53
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
@@ -6184,15 +6181,15 @@ endif49:
 	WORD $0x6eb08c30 // cmeq v16.4s, v1.4s, v16.4s
 	WORD $0x6e205a10 // mvn v16.16b, v16.16b
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R7
-	CMP $0, R7
+	VMOV V16.D[0], R11
+	CMP $0, R11
 	BEQ endif54
 	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
 	WORD $0x4ea28611 // add v17.4s, v16.4s, v2.4s
 	WORD $0x4eb13471 // cmgt v17.4s, v3.4s, v17.4s
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
-	VMOV V17.D[0], R7
-	CMP $0, R7
+	VMOV V17.D[0], R11
+	CMP $0, R11
 	BNE endif56
 	WORD $0x4ea48610 // add v16.4s, v16.4s, v4.4s
 	WORD $0x4e251e11 // and v17.16b, v16.16b, v5.16b
@@ -6380,15 +6377,15 @@ endif54:
 	WORD $0x6eac8c2c // cmeq v12.4s, v1.4s, v12.4s
 	WORD $0x6e20598c // mvn v12.16b, v12.16b
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	VMOV V12.D[0], R7
-	CMP $0, R7
+	VMOV V12.D[0], R11
+	CMP $0, R11
 	BEQ endif57
 	WORD $0x4ea0f9ac // fabs v12.4s, v13.4s
 	WORD $0x4ea2858e // add v14.4s, v12.4s, v2.4s
 	WORD $0x4eae346e // cmgt v14.4s, v3.4s, v14.4s
 	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R7
-	CMP $0, R7
+	VMOV V14.D[0], R11
+	CMP $0, R11
 	BNE endif59
 	WORD $0x4ea4858c // add v12.4s, v12.4s, v4.4s
 	WORD $0x4e251d8e // and v14.16b, v12.16b, v5.16b
@@ -6572,31 +6569,31 @@ endif48:
 	FMOVQ F19, 0(R1)
 	FMOVQ F20, 16(R1)
 	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop46
 
 endif47:
-	CMP $4, R6
+	CMP $4, R8
 	BLT endif60
 
 loop61:
 	FMOVQ 0(R2), F12
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F13
-	ADD $16, R4, R4
+	ADD R5, R4, R4
 	WORD $0x4e601dae // bic v14.16b, v13.16b, v0.16b
 	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
 	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R7
-	CMP $0, R7
+	VMOV V14.D[0], R11
+	CMP $0, R11
 	BNE endif63
 	WORD $0x4ea0f98e // fabs v14.4s, v12.4s
 	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
 	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R7
-	CMP $0, R7
+	VMOV V15.D[0], R11
+	CMP $0, R11
 	BNE endif65
 	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
 	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
@@ -6694,8 +6691,8 @@ endif64:
 	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
 	WORD $0x6eaf35ce // cmhi v14.4s, v14.4s, v15.4s
 	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R7
-	CMP $0, R7
+	VMOV V14.D[0], R11
+	CMP $0, R11
 	BNE endif67
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
@@ -6840,15 +6837,15 @@ endif63:
 	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
 	WORD $0x6e2059ce // mvn v14.16b, v14.16b
 	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R7
-	CMP $0, R7
+	VMOV V14.D[0], R11
+	CMP $0, R11
 	BEQ endif68
 	WORD $0x4ea0f98e // fabs v14.4s, v12.4s
 	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
 	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R7
-	CMP $0, R7
+	VMOV V15.D[0], R11
+	CMP $0, R11
 	BNE endif70
 	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
 	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
@@ -7031,59 +7028,59 @@ endif68:
 endif62:
 	FMOVQ F16, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop61
 
 endif60:
-	CMP $0, R6
+	CMP $0, R8
 	BLE endif71
 	VMOVI $0, V12.B16
-	LSL $2, R6, R7
-	ADD R2, R7, R7
-	TST $1, R6
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece72
-	SUB $4, R7, R7
+	SUB $4, R11, R11
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R7), V12.S[0]
+	VLD1 (R11), V12.S[0]
 
 piece72:
-	TST $2, R6
+	TST $2, R8
 	BEQ piece73
-	SUB $8, R7, R7
+	SUB $8, R11, R11
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R7), V12.D[0]
+	VLD1 (R11), V12.D[0]
 
 piece73:
 	VMOVI $0, V13.B16
-	LSL $2, R6, R7
-	ADD R4, R7, R7
-	TST $1, R6
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece74
-	SUB $4, R7, R7
+	SUB $4, R11, R11
 	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R7), V13.S[0]
+	VLD1 (R11), V13.S[0]
 
 piece74:
-	TST $2, R6
+	TST $2, R8
 	BEQ piece75
-	SUB $8, R7, R7
+	SUB $8, R11, R11
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R7), V13.D[0]
+	VLD1 (R11), V13.D[0]
 
 piece75:
 	WORD $0x4e601dae // bic v14.16b, v13.16b, v0.16b
 	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
 	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R7
-	CMP $0, R7
+	VMOV V14.D[0], R11
+	CMP $0, R11
 	BNE endif77
 	WORD $0x4ea0f98e // fabs v14.4s, v12.4s
 	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
 	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R7
-	CMP $0, R7
+	VMOV V15.D[0], R11
+	CMP $0, R11
 	BNE endif79
 	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
 	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
@@ -7181,8 +7178,8 @@ endif78:
 	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
 	WORD $0x6eaf35ce // cmhi v14.4s, v14.4s, v15.4s
 	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R7
-	CMP $0, R7
+	VMOV V14.D[0], R11
+	CMP $0, R11
 	BNE endif81
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
@@ -7327,15 +7324,15 @@ endif77:
 	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
 	WORD $0x6e2059ce // mvn v14.16b, v14.16b
 	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R7
-	CMP $0, R7
+	VMOV V14.D[0], R11
+	CMP $0, R11
 	BEQ endif82
 	WORD $0x4ea0f98e // fabs v14.4s, v12.4s
 	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
 	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R7
-	CMP $0, R7
+	VMOV V15.D[0], R11
+	CMP $0, R11
 	BNE endif84
 	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
 	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
@@ -7516,28 +7513,28 @@ endif83:
 endif82:
 
 endif76:
-	MOVD R1, R7
-	TST $2, R6
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece85
-	FMOVD F16, 0(R7)
+	FMOVD F16, 0(R11)
 	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece85:
-	TST $1, R6
+	TST $1, R8
 	BEQ piece86
-	FMOVS F16, 0(R7)
+	FMOVS F16, 0(R11)
 
 piece86:
 
 endif71:
-	ADD $1, R5, R5
-	ADD R8, R1, R1
-	ADD R9, R2, R2
-	ADD R10, R4, R4
-	MOVD 8(R0), R6
-	CMP R6, R5
-	BLT loop44
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop43
 
 endif1:
 	RET
@@ -9239,62 +9236,41 @@ TEXT ·atan2Float32NEON(SB), NOSPLIT, $48-8
 	VMOVQ $0x3b3f509a3b3f509a, $0x3b3f509a3b3f509a, V2
 	VMOVQ $0xbc860a16bc860a16, $0xbc860a16bc860a16, V3
 	MOVD a+0(FP), R0
-	MOVD 64(R0), R1
-	CMP $0, R1
-	BNE endif2
+	MOVD 56(R0), R1
+	MOVD 64(R0), R2
+	CMP R2, R1
+	BLE endif2
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $2, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	ASR $2, R7, R7
-	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R5
-	SUB R5, R8, R5
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MOVD $16, R8
+	MUL R8, R5, R8
+	SUB R8, R6, R8
+	MOVD 96(R0), R5
 
 loop3:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	VLD1R (R4), [V4.S4]
-	CMP $0, R3
-	BNE endif4
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V5.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F5, 0(R2)
-
-endif4:
-	CMP $16, R7
-	BLT endif6
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	VLD1R (R3), [V4.S4]
+	CMP $16, R6
+	BLT endif5
 	PCALIGN $16
 
-loop5:
+loop4:
 	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F7
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F8
-	ADD R3, R2, R2
+	FMOVQ 16(R2), F6
+	FMOVQ 32(R2), F7
+	FMOVQ 48(R2), F8
+	ADD $64, R2, R2
 	WORD $0x4ea0f889 // fabs v9.4s, v4.4s
 	WORD $0x4ea0f8aa // fabs v10.4s, v5.4s
 	WORD $0x4ea0f8cb // fabs v11.4s, v6.4s
@@ -9437,17 +9413,17 @@ loop5:
 	FMOVQ F20, 32(R1)
 	FMOVQ F21, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R7, R7
-	CMP $16, R7
-	BGE loop5
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
 
-endif6:
-	CMP $4, R7
-	BLT endif7
+endif5:
+	CMP $4, R6
+	BLT endif6
 
-loop8:
+loop7:
 	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD $16, R2, R2
 	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
 	WORD $0x4ea0f8a7 // fabs v7.4s, v5.4s
 	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
@@ -9488,30 +9464,30 @@ loop8:
 	WORD $0x6ea61ca9 // bit v9.16b, v5.16b, v6.16b
 	FMOVQ F9, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop8
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
 
-endif7:
-	CMP $0, R7
-	BLE endif9
+endif6:
+	CMP $0, R6
+	BLE endif8
 	VMOVI $0, V5.B16
-	LSL $2, R7, R8
-	ADD R2, R8, R8
-	TST $1, R7
-	BEQ piece10
-	SUB $4, R8, R8
+	LSL $2, R6, R9
+	ADD R2, R9, R9
+	TST $1, R6
+	BEQ piece9
+	SUB $4, R9, R9
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R8), V5.S[0]
+	VLD1 (R9), V5.S[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $8, R9, R9
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R9), V5.D[0]
 
 piece10:
-	TST $2, R7
-	BEQ piece11
-	SUB $8, R8, R8
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R8), V5.D[0]
-
-piece11:
 	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
 	WORD $0x4ea0f8a7 // fabs v7.4s, v5.4s
 	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
@@ -9550,27 +9526,27 @@ piece11:
 	WORD $0x6ea41cc9 // bit v9.16b, v6.16b, v4.16b
 	VMOVQ $0x8000000080000000, $0x8000000080000000, V4
 	WORD $0x6ea41ca9 // bit v9.16b, v5.16b, v4.16b
-	MOVD R1, R8
-	TST $2, R7
-	BEQ piece12
-	FMOVD F9, 0(R8)
+	MOVD R1, R9
+	TST $2, R6
+	BEQ piece11
+	FMOVD F9, 0(R9)
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD $8, R8, R8
+	ADD $8, R9, R9
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	FMOVS F9, 0(R9)
 
 piece12:
-	TST $1, R7
-	BEQ piece13
-	FMOVS F9, 0(R8)
 
-piece13:
-
-endif9:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R5, R4, R4
-	MOVD 8(R0), R7
-	CMP R7, R6
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R8, R2, R2
+	ADD R5, R3, R3
+	MOVD 8(R0), R6
+	CMP R6, R4
 	BLT loop3
 	B endif1
 
@@ -9580,40 +9556,55 @@ endif2:
 	MOVD 56(R0), R3
 	LSL $2, R3, R3
 	MOVD 32(R0), R4
-	MOVD $0, R5
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	ASR $2, R6, R6
-	MOVD 80(R0), R7
-	MOVD $16, R8
-	MUL R8, R6, R8
-	SUB R8, R7, R8
-	MOVD 88(R0), R7
-	MUL R3, R6, R9
-	SUB R9, R7, R9
-	MOVD 96(R0), R7
-	MOVD $16, R10
-	MUL R10, R6, R10
-	SUB R10, R7, R10
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
-loop14:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
+loop13:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif15
+	BNE endif14
 	MOVD 88(R0), R2
-	MUL R5, R2, R2
-	MOVD 24(R0), R7
-	ADD R7, R2, R7
-	VLD1R (R7), [V4.S4]
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V4.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F4, 0(R2)
 
+endif14:
+	CMP $0, R5
+	BNE endif15
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V4.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F4, 0(R4)
+
 endif15:
-	CMP $16, R6
+	CMP $16, R8
 	BLT endif17
 	PCALIGN $16
 
@@ -9627,10 +9618,13 @@ loop16:
 	FMOVQ 0(R2), F7
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
-	FMOVQ 32(R4), F10
-	FMOVQ 48(R4), F11
-	ADD $64, R4, R4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F9
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F10
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F11
+	ADD R5, R4, R4
 	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
 	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
 	WORD $0x4ea0f94e // fabs v14.4s, v10.4s
@@ -9779,19 +9773,19 @@ loop16:
 	FMOVQ F26, 32(R1)
 	FMOVQ F27, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop16
 
 endif17:
-	CMP $4, R6
+	CMP $4, R8
 	BLT endif18
 
 loop19:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F5
-	ADD $16, R4, R4
+	ADD R5, R4, R4
 	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
 	WORD $0x4ea0f887 // fabs v7.4s, v4.4s
 	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
@@ -9832,45 +9826,45 @@ loop19:
 	WORD $0x6ea51c89 // bit v9.16b, v4.16b, v5.16b
 	FMOVQ F9, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop19
 
 endif18:
-	CMP $0, R6
+	CMP $0, R8
 	BLE endif20
 	VMOVI $0, V4.B16
-	LSL $2, R6, R7
-	ADD R2, R7, R7
-	TST $1, R6
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece21
-	SUB $4, R7, R7
+	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R7), V4.S[0]
+	VLD1 (R11), V4.S[0]
 
 piece21:
-	TST $2, R6
+	TST $2, R8
 	BEQ piece22
-	SUB $8, R7, R7
+	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R7), V4.D[0]
+	VLD1 (R11), V4.D[0]
 
 piece22:
 	VMOVI $0, V5.B16
-	LSL $2, R6, R7
-	ADD R4, R7, R7
-	TST $1, R6
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece23
-	SUB $4, R7, R7
+	SUB $4, R11, R11
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R7), V5.S[0]
+	VLD1 (R11), V5.S[0]
 
 piece23:
-	TST $2, R6
+	TST $2, R8
 	BEQ piece24
-	SUB $8, R7, R7
+	SUB $8, R11, R11
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R7), V5.D[0]
+	VLD1 (R11), V5.D[0]
 
 piece24:
 	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
@@ -9911,28 +9905,28 @@ piece24:
 	WORD $0x6ea51cc9 // bit v9.16b, v6.16b, v5.16b
 	VMOVQ $0x8000000080000000, $0x8000000080000000, V5
 	WORD $0x6ea51c89 // bit v9.16b, v4.16b, v5.16b
-	MOVD R1, R7
-	TST $2, R6
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece25
-	FMOVD F9, 0(R7)
+	FMOVD F9, 0(R11)
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece25:
-	TST $1, R6
+	TST $1, R8
 	BEQ piece26
-	FMOVS F9, 0(R7)
+	FMOVS F9, 0(R11)
 
 piece26:
 
 endif20:
-	ADD $1, R5, R5
-	ADD R8, R1, R1
-	ADD R9, R2, R2
-	ADD R10, R4, R4
-	MOVD 8(R0), R6
-	CMP R6, R5
-	BLT loop14
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop13
 
 endif1:
 	RET

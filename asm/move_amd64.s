@@ -13,30 +13,26 @@ TEXT ·copy1AVX2(SB), NOSPLIT, $0-8
 	JNE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x05, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ   $+0, DX
+	MOVQ   (AX), SI
+	SARQ   $0x05, SI
+	MOVQ   80(AX), DI
+	IMUL3Q $+32, SI, SI
+	SUBQ   SI, DI
+	MOVQ   88(AX), SI
 
 loop3:
-	MOVQ         (AX), DX
+	MOVQ         (AX), R8
 	VPBROADCASTB (CX), Y0
-	CMPQ         DX, $+128
+	CMPQ         R8, $+128
 	JLT          endif5
 	PCALIGN      $0x20
 
 loop4:
-	MOVQ     112(AX), DI
-	SUBQ     $+1, DI
-	ORQ      $+63, DI
-	TESTQ    DI, BX
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
 	JNE      endif7
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y0, 32(BX)
@@ -52,64 +48,64 @@ endif7:
 
 endif6:
 	ADDQ $+128, BX
-	ADDQ $-128, DX
-	CMPQ DX, $+128
+	ADDQ $-128, R8
+	CMPQ R8, $+128
 	JGE  loop4
 
 endif5:
-	CMPQ DX, $+32
+	CMPQ R8, $+32
 	JLT  endif8
 
 loop9:
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-32, DX
-	CMPQ    DX, $+32
+	ADDQ    $-32, R8
+	CMPQ    R8, $+32
 	JGE     loop9
 
 endif8:
-	CMPQ         DX, $+0
+	CMPQ         R8, $+0
 	JLE          endif10
-	MOVQ         BX, DI
-	TESTQ        $+16, DX
+	MOVQ         BX, R9
+	TESTQ        $+16, R8
 	JEQ          piece11
-	VMOVUPS      X0, (DI)
+	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, DI
+	ADDQ         $+16, R9
 
 piece11:
-	TESTQ   $+8, DX
+	TESTQ   $+8, R8
 	JEQ     piece12
-	VMOVQ   X0, (DI)
+	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, DI
+	ADDQ    $+8, R9
 
 piece12:
-	TESTQ   $+4, DX
+	TESTQ   $+4, R8
 	JEQ     piece13
-	VMOVD   X0, (DI)
+	VMOVD   X0, (R9)
 	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, DI
+	ADDQ    $+4, R9
 
 piece13:
-	TESTQ   $+2, DX
+	TESTQ   $+2, R8
 	JEQ     piece14
-	VPEXTRW $0x00, X0, (DI)
+	VPEXTRW $0x00, X0, (R9)
 	VPSRLDQ $0x02, X0, X0
-	ADDQ    $+2, DI
+	ADDQ    $+2, R9
 
 piece14:
-	TESTQ   $+1, DX
+	TESTQ   $+1, R8
 	JEQ     piece15
-	VPEXTRB $0x00, X0, (DI)
+	VPEXTRB $0x00, X0, (R9)
 
 piece15:
 endif10:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DX
-	CMPQ SI, DX
+	ADDQ $+1, DX
+	ADDQ DI, BX
+	ADDQ SI, CX
+	MOVQ 8(AX), R8
+	CMPQ DX, R8
 	JLT  loop3
 	JMP  endif1
 
@@ -867,30 +863,26 @@ TEXT ·copy2AVX2(SB), NOSPLIT, $0-8
 	JNE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ   $+0, DX
+	MOVQ   (AX), SI
+	SARQ   $0x04, SI
+	MOVQ   80(AX), DI
+	IMUL3Q $+32, SI, SI
+	SUBQ   SI, DI
+	MOVQ   88(AX), SI
 
 loop3:
-	MOVQ         (AX), DX
+	MOVQ         (AX), R8
 	VPBROADCASTW (CX), Y0
-	CMPQ         DX, $+64
+	CMPQ         R8, $+64
 	JLT          endif5
 	PCALIGN      $0x20
 
 loop4:
-	MOVQ     112(AX), DI
-	SUBQ     $+1, DI
-	ORQ      $+63, DI
-	TESTQ    DI, BX
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
 	JNE      endif7
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y0, 32(BX)
@@ -906,57 +898,57 @@ endif7:
 
 endif6:
 	ADDQ $+128, BX
-	ADDQ $-64, DX
-	CMPQ DX, $+64
+	ADDQ $-64, R8
+	CMPQ R8, $+64
 	JGE  loop4
 
 endif5:
-	CMPQ DX, $+16
+	CMPQ R8, $+16
 	JLT  endif8
 
 loop9:
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-16, DX
-	CMPQ    DX, $+16
+	ADDQ    $-16, R8
+	CMPQ    R8, $+16
 	JGE     loop9
 
 endif8:
-	CMPQ         DX, $+0
+	CMPQ         R8, $+0
 	JLE          endif10
-	MOVQ         BX, DI
-	TESTQ        $+8, DX
+	MOVQ         BX, R9
+	TESTQ        $+8, R8
 	JEQ          piece11
-	VMOVUPS      X0, (DI)
+	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, DI
+	ADDQ         $+16, R9
 
 piece11:
-	TESTQ   $+4, DX
+	TESTQ   $+4, R8
 	JEQ     piece12
-	VMOVQ   X0, (DI)
+	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, DI
+	ADDQ    $+8, R9
 
 piece12:
-	TESTQ   $+2, DX
+	TESTQ   $+2, R8
 	JEQ     piece13
-	VMOVD   X0, (DI)
+	VMOVD   X0, (R9)
 	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, DI
+	ADDQ    $+4, R9
 
 piece13:
-	TESTQ   $+1, DX
+	TESTQ   $+1, R8
 	JEQ     piece14
-	VPEXTRW $0x00, X0, (DI)
+	VPEXTRW $0x00, X0, (R9)
 
 piece14:
 endif10:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DX
-	CMPQ SI, DX
+	ADDQ $+1, DX
+	ADDQ DI, BX
+	ADDQ SI, CX
+	MOVQ 8(AX), R8
+	CMPQ DX, R8
 	JLT  loop3
 	JMP  endif1
 
@@ -1399,30 +1391,26 @@ TEXT ·copy4AVX2(SB), NOSPLIT, $0-8
 	JNE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ   $+0, DX
+	MOVQ   (AX), SI
+	SARQ   $0x03, SI
+	MOVQ   80(AX), DI
+	IMUL3Q $+32, SI, SI
+	SUBQ   SI, DI
+	MOVQ   88(AX), SI
 
 loop3:
-	MOVQ         (AX), DX
+	MOVQ         (AX), R8
 	VBROADCASTSS (CX), Y0
-	CMPQ         DX, $+32
+	CMPQ         R8, $+32
 	JLT          endif5
 	PCALIGN      $0x20
 
 loop4:
-	MOVQ     112(AX), DI
-	SUBQ     $+1, DI
-	ORQ      $+63, DI
-	TESTQ    DI, BX
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
 	JNE      endif7
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y0, 32(BX)
@@ -1438,36 +1426,36 @@ endif7:
 
 endif6:
 	ADDQ $+128, BX
-	ADDQ $-32, DX
-	CMPQ DX, $+32
+	ADDQ $-32, R8
+	CMPQ R8, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ DX, $+8
+	CMPQ R8, $+8
 	JLT  endif8
 
 loop9:
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
+	ADDQ    $-8, R8
+	CMPQ    R8, $+8
 	JGE     loop9
 
 endif8:
-	CMPQ         DX, $+0
+	CMPQ         R8, $+0
 	JLE          endif10
-	VMOVQ        DX, X1
+	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   Y0, Y2, (BX)
 
 endif10:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DX
-	CMPQ SI, DX
+	ADDQ $+1, DX
+	ADDQ DI, BX
+	ADDQ SI, CX
+	MOVQ 8(AX), R8
+	CMPQ DX, R8
 	JLT  loop3
 	JMP  endif1
 
@@ -1746,30 +1734,26 @@ TEXT ·copy8AVX2(SB), NOSPLIT, $0-8
 	JNE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x02, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ   $+0, DX
+	MOVQ   (AX), SI
+	SARQ   $0x02, SI
+	MOVQ   80(AX), DI
+	IMUL3Q $+32, SI, SI
+	SUBQ   SI, DI
+	MOVQ   88(AX), SI
 
 loop3:
-	MOVQ         (AX), DX
+	MOVQ         (AX), R8
 	VPBROADCASTQ (CX), Y0
-	CMPQ         DX, $+16
+	CMPQ         R8, $+16
 	JLT          endif5
 	PCALIGN      $0x20
 
 loop4:
-	MOVQ     112(AX), DI
-	SUBQ     $+1, DI
-	ORQ      $+63, DI
-	TESTQ    DI, BX
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
 	JNE      endif7
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y0, 32(BX)
@@ -1785,36 +1769,36 @@ endif7:
 
 endif6:
 	ADDQ $+128, BX
-	ADDQ $-16, DX
-	CMPQ DX, $+16
+	ADDQ $-16, R8
+	CMPQ R8, $+16
 	JGE  loop4
 
 endif5:
-	CMPQ DX, $+4
+	CMPQ R8, $+4
 	JLT  endif8
 
 loop9:
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-4, DX
-	CMPQ    DX, $+4
+	ADDQ    $-4, R8
+	CMPQ    R8, $+4
 	JGE     loop9
 
 endif8:
-	CMPQ         DX, $+0
+	CMPQ         R8, $+0
 	JLE          endif10
-	VMOVQ        DX, X1
+	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   Y0, Y2, (BX)
 
 endif10:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DX
-	CMPQ SI, DX
+	ADDQ $+1, DX
+	ADDQ DI, BX
+	ADDQ SI, CX
+	MOVQ 8(AX), R8
+	CMPQ DX, R8
 	JLT  loop3
 	JMP  endif1
 
@@ -2040,32 +2024,28 @@ TEXT ·copy16AVX2(SB), NOSPLIT, $0-8
 	JNE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x01, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SHLQ   $0x01, DI
-	SARQ   $0x02, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ   $+0, DX
+	MOVQ   (AX), SI
+	SHLQ   $0x01, SI
+	SARQ   $0x02, SI
+	MOVQ   80(AX), DI
+	IMUL3Q $+32, SI, SI
+	SUBQ   SI, DI
+	MOVQ   88(AX), SI
 
 loop3:
-	MOVQ           (AX), DX
-	SHLQ           $0x01, DX
+	MOVQ           (AX), R8
+	SHLQ           $0x01, R8
 	VBROADCASTF128 (CX), Y0
-	CMPQ           DX, $+16
+	CMPQ           R8, $+16
 	JLT            endif5
 	PCALIGN        $0x20
 
 loop4:
-	MOVQ     112(AX), DI
-	SUBQ     $+1, DI
-	ORQ      $+63, DI
-	TESTQ    DI, BX
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
 	JNE      endif7
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y0, 32(BX)
@@ -2081,36 +2061,36 @@ endif7:
 
 endif6:
 	ADDQ $+128, BX
-	ADDQ $-16, DX
-	CMPQ DX, $+16
+	ADDQ $-16, R8
+	CMPQ R8, $+16
 	JGE  loop4
 
 endif5:
-	CMPQ DX, $+4
+	CMPQ R8, $+4
 	JLT  endif8
 
 loop9:
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-4, DX
-	CMPQ    DX, $+4
+	ADDQ    $-4, R8
+	CMPQ    R8, $+4
 	JGE     loop9
 
 endif8:
-	CMPQ         DX, $+0
+	CMPQ         R8, $+0
 	JLE          endif10
-	VMOVQ        DX, X1
+	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   Y0, Y2, (BX)
 
 endif10:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DX
-	CMPQ SI, DX
+	ADDQ $+1, DX
+	ADDQ DI, BX
+	ADDQ SI, CX
+	MOVQ 8(AX), R8
+	CMPQ DX, R8
 	JLT  loop3
 	JMP  endif1
 
@@ -2696,35 +2676,31 @@ TEXT ·copy1AVX512(SB), NOSPLIT, $0-8
 	JNE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x06, DX
+	MOVQ   (AX), DX
+	ANDQ   $+63, DX
+	MOVQ   $-1, SI
+	BZHIQ  DX, SI, DX
+	KMOVQ  DX, K1
+	MOVQ   $+0, DX
 	MOVQ   (AX), SI
-	ANDQ   $+63, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x06, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	SARQ   $0x06, SI
+	MOVQ   80(AX), DI
+	IMUL3Q $+64, SI, SI
+	SUBQ   SI, DI
+	MOVQ   88(AX), SI
 
 loop3:
-	MOVQ         (AX), DX
+	MOVQ         (AX), R8
 	VPBROADCASTB (CX), Z0
-	CMPQ         DX, $+256
+	CMPQ         R8, $+256
 	JLT          endif5
 	PCALIGN      $0x20
 
 loop4:
-	MOVQ     112(AX), DI
-	SUBQ     $+1, DI
-	ORQ      $+63, DI
-	TESTQ    DI, BX
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
 	JNE      endif7
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z0, 64(BX)
@@ -2740,32 +2716,32 @@ endif7:
 
 endif6:
 	ADDQ $+256, BX
-	ADDQ $-256, DX
-	CMPQ DX, $+256
+	ADDQ $-256, R8
+	CMPQ R8, $+256
 	JGE  loop4
 
 endif5:
-	CMPQ DX, $+64
+	CMPQ R8, $+64
 	JLT  endif8
 
 loop9:
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-64, DX
-	CMPQ    DX, $+64
+	ADDQ    $-64, R8
+	CMPQ    R8, $+64
 	JGE     loop9
 
 endif8:
-	CMPQ     DX, $+0
+	CMPQ     R8, $+0
 	JLE      endif10
 	VMOVDQU8 Z0, K1, (BX)
 
 endif10:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DX
-	CMPQ SI, DX
+	ADDQ $+1, DX
+	ADDQ DI, BX
+	ADDQ SI, CX
+	MOVQ 8(AX), R8
+	CMPQ DX, R8
 	JLT  loop3
 	JMP  endif1
 
@@ -3181,35 +3157,31 @@ TEXT ·copy2AVX512(SB), NOSPLIT, $0-8
 	JNE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
+	MOVQ   (AX), DX
+	ANDQ   $+31, DX
+	MOVQ   $-1, SI
+	BZHIQ  DX, SI, DX
+	KMOVQ  DX, K1
+	MOVQ   $+0, DX
 	MOVQ   (AX), SI
-	ANDQ   $+31, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x05, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	SARQ   $0x05, SI
+	MOVQ   80(AX), DI
+	IMUL3Q $+64, SI, SI
+	SUBQ   SI, DI
+	MOVQ   88(AX), SI
 
 loop3:
-	MOVQ         (AX), DX
+	MOVQ         (AX), R8
 	VPBROADCASTW (CX), Z0
-	CMPQ         DX, $+128
+	CMPQ         R8, $+128
 	JLT          endif5
 	PCALIGN      $0x20
 
 loop4:
-	MOVQ     112(AX), DI
-	SUBQ     $+1, DI
-	ORQ      $+63, DI
-	TESTQ    DI, BX
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
 	JNE      endif7
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z0, 64(BX)
@@ -3225,32 +3197,32 @@ endif7:
 
 endif6:
 	ADDQ $+256, BX
-	ADDQ $-128, DX
-	CMPQ DX, $+128
+	ADDQ $-128, R8
+	CMPQ R8, $+128
 	JGE  loop4
 
 endif5:
-	CMPQ DX, $+32
+	CMPQ R8, $+32
 	JLT  endif8
 
 loop9:
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-32, DX
-	CMPQ    DX, $+32
+	ADDQ    $-32, R8
+	CMPQ    R8, $+32
 	JGE     loop9
 
 endif8:
-	CMPQ      DX, $+0
+	CMPQ      R8, $+0
 	JLE       endif10
 	VMOVDQU16 Z0, K1, (BX)
 
 endif10:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DX
-	CMPQ SI, DX
+	ADDQ $+1, DX
+	ADDQ DI, BX
+	ADDQ SI, CX
+	MOVQ 8(AX), R8
+	CMPQ DX, R8
 	JLT  loop3
 	JMP  endif1
 
@@ -3603,35 +3575,31 @@ TEXT ·copy4AVX512(SB), NOSPLIT, $0-8
 	JNE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
+	MOVQ   (AX), DX
+	ANDQ   $+15, DX
+	MOVQ   $-1, SI
+	BZHIQ  DX, SI, DX
+	KMOVQ  DX, K1
+	MOVQ   $+0, DX
 	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	SARQ   $0x04, SI
+	MOVQ   80(AX), DI
+	IMUL3Q $+64, SI, SI
+	SUBQ   SI, DI
+	MOVQ   88(AX), SI
 
 loop3:
-	MOVQ         (AX), DX
+	MOVQ         (AX), R8
 	VBROADCASTSS (CX), Z0
-	CMPQ         DX, $+64
+	CMPQ         R8, $+64
 	JLT          endif5
 	PCALIGN      $0x20
 
 loop4:
-	MOVQ     112(AX), DI
-	SUBQ     $+1, DI
-	ORQ      $+63, DI
-	TESTQ    DI, BX
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
 	JNE      endif7
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z0, 64(BX)
@@ -3647,32 +3615,32 @@ endif7:
 
 endif6:
 	ADDQ $+256, BX
-	ADDQ $-64, DX
-	CMPQ DX, $+64
+	ADDQ $-64, R8
+	CMPQ R8, $+64
 	JGE  loop4
 
 endif5:
-	CMPQ DX, $+16
+	CMPQ R8, $+16
 	JLT  endif8
 
 loop9:
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-16, DX
-	CMPQ    DX, $+16
+	ADDQ    $-16, R8
+	CMPQ    R8, $+16
 	JGE     loop9
 
 endif8:
-	CMPQ      DX, $+0
+	CMPQ      R8, $+0
 	JLE       endif10
 	VMOVDQU32 Z0, K1, (BX)
 
 endif10:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DX
-	CMPQ SI, DX
+	ADDQ $+1, DX
+	ADDQ DI, BX
+	ADDQ SI, CX
+	MOVQ 8(AX), R8
+	CMPQ DX, R8
 	JLT  loop3
 	JMP  endif1
 
@@ -4023,35 +3991,31 @@ TEXT ·copy8AVX512(SB), NOSPLIT, $0-8
 	JNE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
+	MOVQ   (AX), DX
+	ANDQ   $+7, DX
+	MOVQ   $-1, SI
+	BZHIQ  DX, SI, DX
+	KMOVQ  DX, K1
+	MOVQ   $+0, DX
 	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	SARQ   $0x03, SI
+	MOVQ   80(AX), DI
+	IMUL3Q $+64, SI, SI
+	SUBQ   SI, DI
+	MOVQ   88(AX), SI
 
 loop3:
-	MOVQ         (AX), DX
+	MOVQ         (AX), R8
 	VPBROADCASTQ (CX), Z0
-	CMPQ         DX, $+32
+	CMPQ         R8, $+32
 	JLT          endif5
 	PCALIGN      $0x20
 
 loop4:
-	MOVQ     112(AX), DI
-	SUBQ     $+1, DI
-	ORQ      $+63, DI
-	TESTQ    DI, BX
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
 	JNE      endif7
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z0, 64(BX)
@@ -4067,32 +4031,32 @@ endif7:
 
 endif6:
 	ADDQ $+256, BX
-	ADDQ $-32, DX
-	CMPQ DX, $+32
+	ADDQ $-32, R8
+	CMPQ R8, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ DX, $+8
+	CMPQ R8, $+8
 	JLT  endif8
 
 loop9:
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
+	ADDQ    $-8, R8
+	CMPQ    R8, $+8
 	JGE     loop9
 
 endif8:
-	CMPQ      DX, $+0
+	CMPQ      R8, $+0
 	JLE       endif10
 	VMOVDQU64 Z0, K1, (BX)
 
 endif10:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DX
-	CMPQ SI, DX
+	ADDQ $+1, DX
+	ADDQ DI, BX
+	ADDQ SI, CX
+	MOVQ 8(AX), R8
+	CMPQ DX, R8
 	JLT  loop3
 	JMP  endif1
 
@@ -4333,38 +4297,34 @@ TEXT ·copy16AVX512(SB), NOSPLIT, $0-8
 	JNE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
+	MOVQ   (AX), DX
+	SHLQ   $0x01, DX
+	ANDQ   $+7, DX
+	MOVQ   $-1, SI
+	BZHIQ  DX, SI, DX
+	KMOVQ  DX, K1
+	MOVQ   $+0, DX
 	MOVQ   (AX), SI
 	SHLQ   $0x01, SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SHLQ   $0x01, DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	SARQ   $0x03, SI
+	MOVQ   80(AX), DI
+	IMUL3Q $+64, SI, SI
+	SUBQ   SI, DI
+	MOVQ   88(AX), SI
 
 loop3:
-	MOVQ            (AX), DX
-	SHLQ            $0x01, DX
+	MOVQ            (AX), R8
+	SHLQ            $0x01, R8
 	VBROADCASTF32X4 (CX), Z0
-	CMPQ            DX, $+32
+	CMPQ            R8, $+32
 	JLT             endif5
 	PCALIGN         $0x20
 
 loop4:
-	MOVQ     112(AX), DI
-	SUBQ     $+1, DI
-	ORQ      $+63, DI
-	TESTQ    DI, BX
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
 	JNE      endif7
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z0, 64(BX)
@@ -4380,32 +4340,32 @@ endif7:
 
 endif6:
 	ADDQ $+256, BX
-	ADDQ $-32, DX
-	CMPQ DX, $+32
+	ADDQ $-32, R8
+	CMPQ R8, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ DX, $+8
+	CMPQ R8, $+8
 	JLT  endif8
 
 loop9:
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
+	ADDQ    $-8, R8
+	CMPQ    R8, $+8
 	JGE     loop9
 
 endif8:
-	CMPQ      DX, $+0
+	CMPQ      R8, $+0
 	JLE       endif10
 	VMOVDQU64 Z0, K1, (BX)
 
 endif10:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DX
-	CMPQ SI, DX
+	ADDQ $+1, DX
+	ADDQ DI, BX
+	ADDQ SI, CX
+	MOVQ 8(AX), R8
+	CMPQ DX, R8
 	JLT  loop3
 	JMP  endif1
 

@@ -12,19 +12,15 @@ TEXT ·copy1NEON(SB), NOSPLIT, $0-8
 	BNE endif2
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $4, R3, R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	ASR $4, R5, R5
-	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MUL R3, R5, R3
-	SUB R3, R6, R3
+	MOVD $0, R3
+	MOVD 0(R0), R4
+	LSL $0, R4, R4
+	ASR $4, R4, R4
+	MOVD 80(R0), R5
+	MOVD $16, R6
+	MUL R6, R4, R6
+	SUB R6, R5, R6
+	MOVD 88(R0), R4
 
 loop3:
 	MOVD 0(R0), R5
@@ -58,40 +54,40 @@ loop7:
 endif6:
 	CMP $0, R5
 	BLE endif8
-	MOVD R1, R6
+	MOVD R1, R7
 	TST $8, R5
 	BEQ piece9
-	FMOVD F0, 0(R6)
+	FMOVD F0, 0(R7)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
+	ADD $8, R7, R7
 
 piece9:
 	TST $4, R5
 	BEQ piece10
-	FMOVS F0, 0(R6)
+	FMOVS F0, 0(R7)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R6, R6
+	ADD $4, R7, R7
 
 piece10:
 	TST $2, R5
 	BEQ piece11
-	VST1 V0.H[0], (R6)
+	VST1 V0.H[0], (R7)
 	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R6, R6
+	ADD $2, R7, R7
 
 piece11:
 	TST $1, R5
 	BEQ piece12
-	VST1 V0.B[0], (R6)
+	VST1 V0.B[0], (R7)
 
 piece12:
 
 endif8:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R3, R2, R2
+	ADD $1, R3, R3
+	ADD R6, R1, R1
+	ADD R4, R2, R2
 	MOVD 8(R0), R5
-	CMP R5, R4
+	CMP R5, R3
 	BLT loop3
 	B endif1
 
@@ -489,19 +485,15 @@ TEXT ·copy2NEON(SB), NOSPLIT, $0-8
 	BNE endif2
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $3, R3, R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	ASR $3, R5, R5
-	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MUL R3, R5, R3
-	SUB R3, R6, R3
+	MOVD $0, R3
+	MOVD 0(R0), R4
+	LSL $0, R4, R4
+	ASR $3, R4, R4
+	MOVD 80(R0), R5
+	MOVD $16, R6
+	MUL R6, R4, R6
+	SUB R6, R5, R6
+	MOVD 88(R0), R4
 
 loop3:
 	MOVD 0(R0), R5
@@ -535,33 +527,33 @@ loop7:
 endif6:
 	CMP $0, R5
 	BLE endif8
-	MOVD R1, R6
+	MOVD R1, R7
 	TST $4, R5
 	BEQ piece9
-	FMOVD F0, 0(R6)
+	FMOVD F0, 0(R7)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
+	ADD $8, R7, R7
 
 piece9:
 	TST $2, R5
 	BEQ piece10
-	FMOVS F0, 0(R6)
+	FMOVS F0, 0(R7)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R6, R6
+	ADD $4, R7, R7
 
 piece10:
 	TST $1, R5
 	BEQ piece11
-	VST1 V0.H[0], (R6)
+	VST1 V0.H[0], (R7)
 
 piece11:
 
 endif8:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R3, R2, R2
+	ADD $1, R3, R3
+	ADD R6, R1, R1
+	ADD R4, R2, R2
 	MOVD 8(R0), R5
-	CMP R5, R4
+	CMP R5, R3
 	BLT loop3
 	B endif1
 
@@ -843,19 +835,15 @@ TEXT ·copy4NEON(SB), NOSPLIT, $0-8
 	BNE endif2
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $2, R3, R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	ASR $2, R5, R5
-	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MUL R3, R5, R3
-	SUB R3, R6, R3
+	MOVD $0, R3
+	MOVD 0(R0), R4
+	LSL $0, R4, R4
+	ASR $2, R4, R4
+	MOVD 80(R0), R5
+	MOVD $16, R6
+	MUL R6, R4, R6
+	SUB R6, R5, R6
+	MOVD 88(R0), R4
 
 loop3:
 	MOVD 0(R0), R5
@@ -889,26 +877,26 @@ loop7:
 endif6:
 	CMP $0, R5
 	BLE endif8
-	MOVD R1, R6
+	MOVD R1, R7
 	TST $2, R5
 	BEQ piece9
-	FMOVD F0, 0(R6)
+	FMOVD F0, 0(R7)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
+	ADD $8, R7, R7
 
 piece9:
 	TST $1, R5
 	BEQ piece10
-	FMOVS F0, 0(R6)
+	FMOVS F0, 0(R7)
 
 piece10:
 
 endif8:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R3, R2, R2
+	ADD $1, R3, R3
+	ADD R6, R1, R1
+	ADD R4, R2, R2
 	MOVD 8(R0), R5
-	CMP R5, R4
+	CMP R5, R3
 	BLT loop3
 	B endif1
 
@@ -1081,19 +1069,15 @@ TEXT ·copy8NEON(SB), NOSPLIT, $0-8
 	BNE endif2
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $1, R3, R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	ASR $1, R5, R5
-	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MUL R3, R5, R3
-	SUB R3, R6, R3
+	MOVD $0, R3
+	MOVD 0(R0), R4
+	LSL $0, R4, R4
+	ASR $1, R4, R4
+	MOVD 80(R0), R5
+	MOVD $16, R6
+	MUL R6, R4, R6
+	SUB R6, R5, R6
+	MOVD 88(R0), R4
 
 loop3:
 	MOVD 0(R0), R5
@@ -1134,11 +1118,11 @@ endif6:
 piece9:
 
 endif8:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R3, R2, R2
+	ADD $1, R3, R3
+	ADD R6, R1, R1
+	ADD R4, R2, R2
 	MOVD 8(R0), R5
-	CMP R5, R4
+	CMP R5, R3
 	BLT loop3
 	B endif1
 
@@ -1281,19 +1265,15 @@ TEXT ·copy16NEON(SB), NOSPLIT, $0-8
 	BNE endif2
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $0, R3, R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	LSL $1, R5, R5
-	ASR $1, R5, R5
-	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MUL R3, R5, R3
-	SUB R3, R6, R3
+	MOVD $0, R3
+	MOVD 0(R0), R4
+	LSL $1, R4, R4
+	ASR $1, R4, R4
+	MOVD 80(R0), R5
+	MOVD $16, R6
+	MUL R6, R4, R6
+	SUB R6, R5, R6
+	MOVD 88(R0), R4
 
 loop3:
 	MOVD 0(R0), R5
@@ -1334,11 +1314,11 @@ endif6:
 piece9:
 
 endif8:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R3, R2, R2
+	ADD $1, R3, R3
+	ADD R6, R1, R1
+	ADD R4, R2, R2
 	MOVD 8(R0), R5
-	CMP R5, R4
+	CMP R5, R3
 	BLT loop3
 	B endif1
 

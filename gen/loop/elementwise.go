@@ -11,18 +11,19 @@ import (
 // is that many lanes of its type, which is 2 if it is complex.
 func Elementwise(f *vec.Func, out vec.Type, in []vec.Type, parts int, body func(in ...vec.Value) vec.Value) {
 	l := elementwise{f: f, types: append([]vec.Type{out}, in...), parts: parts, body: body}
-	// A scale or a bias for each short row is common enough to earn a loop of its own.
-	if parts == 1 && slices.Equal(l.types, []vec.Type{vec.F32, vec.F32, vec.F32}) {
-		l.writeForEachPace()
-	} else {
-		l.write()
+	if parts > 1 || !slices.Equal(l.types, []vec.Type{vec.F32, vec.F32, vec.F32}) {
+		l.write(make([]pace, len(in))...)
+		return
 	}
+	// A scale or a bias for each short row is common enough to earn a loop of its own.
+	perRow := f.Arg("Step", 1).Above(f.Arg("Step", 2))
+	f.IfElse(perRow, func() { l.write(adjacent, constant) }, func() { l.write(unknown, unknown) })
 }
 
 // Copy writes the elementwise identity.
 func Copy(f *vec.Func, lane vec.Type, parts int) {
 	l := elementwise{f: f, types: []vec.Type{lane, lane}, parts: parts, body: func(in ...vec.Value) vec.Value { return in[0] }}
-	l.writeForEachPace()
+	f.IfElse(f.Arg("Step", 1).Is(0), func() { l.write(constant) }, func() { l.write(adjacent) })
 }
 
 type elementwise struct {
@@ -30,10 +31,9 @@ type elementwise struct {
 	types []vec.Type // of the output, and then of each input
 	parts int
 	body  func(in ...vec.Value) vec.Value
-	last  pace // of the last input
 }
 
-// A pace is what a loop knows of an input's Step.
+// A pace is what a loop knows of an input's Step. Knowing it spares a test in each row.
 type pace int
 
 const (
@@ -42,20 +42,13 @@ const (
 	adjacent
 )
 
-// writeForEachPace spends twice the code to spare the last input's test and stack in each row.
-func (l elementwise) writeForEachPace() {
-	held, walked := l, l
-	held.last, walked.last = constant, adjacent
-	l.f.IfElse(l.f.Arg("Step", len(l.types)-1).Is(0), held.write, walked.write)
-}
-
-func (l elementwise) write() {
+func (l elementwise) write(paces ...pace) {
 	f := l.f
 	length := func() vec.Int { return f.Arg("N").Shl(Log2(l.parts)) }
 	cursors := make([]Cursor, len(l.types))
 	for i, t := range l.types {
 		cursors[i] = Cursor{Type: t, Ptr: f.Arg("Ptr", i), streams: i == 0}
-		if i > 0 && (i < len(cursors)-1 || l.last != adjacent) {
+		if i > 0 && paces[i-1] == unknown {
 			step := f.Arg("Step", i).Shl(Log2(f.Lanes / l.parts))
 			cursors[i].Step = &step
 		}
@@ -69,9 +62,9 @@ func (l elementwise) write() {
 	}
 
 	row := f.Int(0)
-	next := l.nextRow(cursors, row, length)
+	next := l.nextRow(cursors, paces, row, length)
 	f.DoWhile(vec.Anew(func() vec.Condition { return row.Below(f.Arg("Rows")) }), func() {
-		n, turn := length(), l.turn(cursors, row)
+		n, turn := length(), l.turn(cursors, paces, row)
 		whole(f, n, turn)
 		tail(n, turn)
 		row.Advance(1)
@@ -80,7 +73,7 @@ func (l elementwise) write() {
 }
 
 // nextRow returns what takes the cursors from the last whole vector of one row to the start of the next.
-func (l elementwise) nextRow(cursors []Cursor, row vec.Int, length func() vec.Int) func() {
+func (l elementwise) nextRow(cursors []Cursor, paces []pace, row vec.Int, length func() vec.Int) func() {
 	f := l.f
 	if len(cursors) > 3 { // too many for a register each
 		return func() {
@@ -92,11 +85,12 @@ func (l elementwise) nextRow(cursors []Cursor, row vec.Int, length func() vec.In
 	// On short rows, a load or a multiply in the way of the next address costs more than the arithmetic.
 	skips, vectors := make([]vec.Int, len(cursors)), length().Shr(Log2(f.Lanes))
 	for i, c := range cursors {
-		var step any = f.Lanes * c.Type.Size()
-		if c.Step != nil {
-			step = *c.Step
+		switch skips[i] = f.Arg("Stride", i); {
+		case c.Step != nil:
+			skips[i] = skips[i].Sub(vectors.Mul(*c.Step))
+		case i == 0 || paces[i-1] == adjacent:
+			skips[i] = skips[i].Sub(vectors.Mul(f.Lanes * c.Type.Size()))
 		}
-		skips[i] = f.Arg("Stride", i).Sub(vectors.Mul(step))
 	}
 	return func() {
 		for i, c := range cursors {
@@ -106,29 +100,30 @@ func (l elementwise) nextRow(cursors []Cursor, row vec.Int, length func() vec.In
 }
 
 // turn prepares the inputs that are constant along this row, and returns the body of its loops.
-func (l elementwise) turn(cursors []Cursor, row vec.Int) func(Span) {
+func (l elementwise) turn(cursors []Cursor, paces []pace, row vec.Int) func(Span) {
 	f, inputs := l.f, cursors[1:]
-	var held []vec.Value
-	if l.last == constant {
-		last := inputs[len(inputs)-1]
-		inputs, held = inputs[:len(inputs)-1], []vec.Value{f.LoadRepeated(last.Type, last.Ptr.At(0), l.parts*last.Type.Size())}
-	}
+	held := make([]vec.Value, len(inputs))
 	for i, c := range inputs {
-		if c.Step == nil {
-			continue
+		splat := func(from vec.Int) vec.Value { return f.LoadRepeated(c.Type, from.At(0), l.parts*c.Type.Size()) }
+		switch paces[i] {
+		case constant:
+			held[i] = splat(c.Ptr)
+		case unknown:
+			// A constant becomes one vector on the stack, which the loop reads again and again.
+			f.If(c.Step.Is(0), func() {
+				x := splat(rowStart(f, 1+i, row))
+				c.Ptr.Set(f.Local(len(inputs)).Add(i * f.Bytes))
+				x.StoreBytes(c.Ptr.At(0), f.Bytes)
+			})
 		}
-		// A constant becomes one vector on the stack, which the loop reads again and again.
-		f.If(c.Step.Is(0), func() {
-			splat := f.LoadRepeated(c.Type, rowStart(f, 1+i, row).At(0), l.parts*c.Type.Size())
-			c.Ptr.Set(f.Local(len(inputs)).Add(i * f.Bytes))
-			splat.StoreBytes(c.Ptr.At(0), f.Bytes)
-		})
 	}
 	return func(s Span) {
-		var values []vec.Value
-		for _, c := range inputs {
-			values = append(values, s.Load(c))
+		values := slices.Clone(held)
+		for i, c := range inputs {
+			if paces[i] != constant {
+				values[i] = s.Load(c)
+			}
 		}
-		s.Store(cursors[0], l.body(append(values, held...)...))
+		s.Store(cursors[0], l.body(values...))
 	}
 }

@@ -43,7 +43,7 @@ const (
 	streams = 8
 	// farApart is the bytes beyond which evenly spaced lines crowd into few of a cache's sets.
 	farApart = 512
-	// tallChunk is a multiple of every tile's height.
+	// tallChunk is about the most rows that are staged and finished at a time.
 	tallChunk = 192
 	// partNanos is about the least that a part should take.
 	partNanos = 2000
@@ -91,7 +91,7 @@ func (j *job) consider() float64 {
 		fits := j.columns == 1 || o.Step == s.Size || i == bias && o.Step == 0
 		j.staged[i] = o.Ptr != nil && (o.DType != j.Compute || !fits)
 	}
-	// Tiles take an element from each of many rows far apart in a transposed a, and those share few cache sets.
+	// Each step of a sum takes a new line of a transposed a, so those must not crowd the cache.
 	j.staged[left] = a.DType != j.Compute || abs(a.Step) > farApart && j.rows > fewRows && j.columns > s.Width
 
 	rows, columns, depth, lanes := float64(j.rows), float64(j.columns), float64(j.depth), float64(s.Lanes)

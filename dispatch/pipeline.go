@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"unsafe"
 
 	"github.com/stridewise/stridewise/asm"
@@ -16,6 +17,9 @@ type Pipeline struct {
 	tile   Tile
 	// flat is how many of the tile's dims make up one run. Short rows are joined into longer runs.
 	flat int
+
+	blocks    [1 + MaxInputs]Block
+	backwards [3]bool // the dims that are walked from their far ends
 
 	passes   []pass
 	patterns []pattern
@@ -38,26 +42,25 @@ type value struct {
 	lastStep     int
 }
 
-// Compile prepares to run a program on w. The first block is the output's, whose strides are positive.
+// Compile prepares to run a program on w. The first block is the output's. Along a dim
+// in which that repeats, only the first index is computed.
 func (p *Pipeline) Compile(w *Worker, program *Program, tile Tile, blocks ...Block) {
 	p.worker, p.tile, p.isa, p.refit = w, tile, w.ISA, true
 	p.passes, p.patterns, p.values, p.spare = p.passes[:0], p.patterns[:0], p.values[:0], p.spare[:0]
-	for d, extent := range tile.Extent {
-		p.tile.Ragged[d] = tile.Ragged[d] && extent > 1
-	}
 	clear(p.access[:len(blocks)])
+	blocks = p.orient(blocks)
 	p.flatten(blocks, program.Compute)
 
-	out := p.place(blocks, 0)
+	out := place{Block: blocks[0]}
 	if len(program.Steps) == 0 {
-		p.deliver(out, p.place(blocks, 1))
+		p.deliver(out, place{Block: blocks[1], operand: 1})
 		if p.passes[len(p.passes)-1].isScalar() && p.access[0]&Convert == 0 {
 			p.isa = Scalar
 		}
 		return
 	}
 	for i := 1; i < len(blocks); i++ {
-		p.values = append(p.values, value{given: p.place(blocks, i)})
+		p.values = append(p.values, value{given: place{Block: blocks[i], operand: i}})
 	}
 	for _, c := range program.Constants {
 		at := place{Block{DType: strided.Float64}, noOperand, w.Scratch(8)}
@@ -76,14 +79,20 @@ func (p *Pipeline) Compile(w *Worker, program *Program, tile Tile, blocks ...Blo
 	}
 }
 
-func (p *Pipeline) place(blocks []Block, operand int) place {
-	at := place{Block: blocks[operand], operand: operand}
-	for d, extent := range p.tile.Extent {
-		if extent == 1 {
-			at.Stride[d] = 0
+// orient returns the blocks as the passes see them: the output runs forwards, and nothing moves along a dim of size 1.
+func (p *Pipeline) orient(given []Block) []Block {
+	blocks := p.blocks[:copy(p.blocks[:], given)]
+	for d, stride := range given[0].Stride {
+		sign := cmp.Compare(stride, 0)
+		if sign == 0 || p.tile.Extent[d] == 1 {
+			p.tile.Extent[d], p.tile.Ragged[d], sign = 1, false, 0
+		}
+		p.backwards[d] = sign < 0
+		for i := 0; sign != 1 && i < len(blocks); i++ {
+			blocks[i].Stride[d] *= sign
 		}
 	}
-	return at
+	return blocks
 }
 
 // Run does one tile, given the address of its first element in each operand.
@@ -91,6 +100,11 @@ func (p *Pipeline) place(blocks []Block, operand int) place {
 func (p *Pipeline) Run(extent Box, operands ...unsafe.Pointer) {
 	var moved operandSet
 	for i, ptr := range operands {
+		for d, backwards := range p.backwards {
+			if backwards {
+				ptr = unsafe.Add(ptr, (1-extent[d])*p.blocks[i].Stride[d])
+			}
+		}
 		if ptr != p.at[i] {
 			moved |= 1 << i
 			p.at[i] = ptr

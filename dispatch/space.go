@@ -46,7 +46,7 @@ func (s *Space) Add(t *strided.Tensor) {
 	size := o.DType.Size()
 	for d := range s.Rank {
 		o.Stride[d] = 0
-		if t.Dim(-1-d) > 1 {
+		if t.Dim(-1-d) > 1 && t.Len() > 0 { // an empty tensor has no memory to step through
 			o.Stride[d] = t.Stride(-1-d) * size
 		}
 	}

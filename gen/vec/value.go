@@ -115,10 +115,14 @@ func (x Value) Var() Value {
 
 // Set changes a Value that Var made. It is how a result leaves a loop or a branch.
 func (x Value) Set(y any) {
+	from := x.Like(y).registers()
+	if len(from) > len(x.regs) {
+		panic("vec: a bundle set into a smaller one")
+	}
 	each(func(r ...*machine.Reg) *machine.Reg {
 		x.f.m.Copy(r[0], r[1])
 		return nil
-	}, x.regs, x.Like(y).registers())
+	}, x.regs, from)
 }
 
 func (x Value) registers() []*machine.Reg {

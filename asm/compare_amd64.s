@@ -15177,83 +15177,74 @@ endif10:
 // func maximumFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·maximumFloat32AVX2(SB), NOSPLIT, $96-8
-	VBROADCASTSS bits_80000000<>+0(SB), Y0
-	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	MOVQ         64(AX), CX
-	CMPQ         BX, CX
-	JLE          endif2
-	MOVQ         16(AX), BX
-	MOVQ         24(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         $+0, SI
-	MOVQ         (AX), DI
-	SARQ         $0x03, DI
-	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
-	SUBQ         R9, R8
-	MOVQ         88(AX), R9
-	IMUL3Q       $+32, DI, DI
-	SUBQ         DI, R9
-	MOVQ         96(AX), DI
+	MOVQ   a+0(FP), AX
+	MOVQ   56(AX), BX
+	MOVQ   64(AX), CX
+	CMPQ   BX, CX
+	JLE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMUL3Q $+32, DI, DI
+	SUBQ   DI, R9
+	MOVQ   96(AX), DI
 
 loop3:
 	MOVQ         (AX), R10
-	VBROADCASTSS (DX), Y1
+	VBROADCASTSS (DX), Y0
 	CMPQ         R10, $+32
 	JLT          endif5
 	PCALIGN      $0x20
 
 loop4:
-	VMOVUPS  (CX), Y2
-	VMOVUPS  32(CX), Y3
-	VMOVUPS  64(CX), Y4
-	VMOVUPS  96(CX), Y5
+	VMOVUPS  (CX), Y1
+	VMOVUPS  32(CX), Y2
+	VMOVUPS  64(CX), Y3
+	VMOVUPS  96(CX), Y4
 	ADDQ     $+128, CX
-	VMAXPS   Y2, Y1, Y6
-	VMAXPS   Y3, Y1, Y7
-	VMAXPS   Y4, Y1, Y8
-	VMAXPS   Y5, Y1, Y9
-	VMAXPS   Y1, Y2, Y2
-	VMAXPS   Y1, Y3, Y3
-	VMAXPS   Y1, Y4, Y4
-	VMAXPS   Y1, Y5, Y5
-	VANDPS   Y6, Y2, Y10
-	VANDPS   Y7, Y3, Y11
-	VANDPS   Y8, Y4, Y12
-	VANDPS   Y9, Y5, Y13
-	VORPS    Y6, Y2, Y6
-	VORPS    Y7, Y3, Y7
-	VORPS    Y8, Y4, Y8
-	VORPS    Y9, Y5, Y9
-	VANDPS   Y0, Y10, Y10
-	VANDPS   Y0, Y11, Y11
-	VANDPS   Y0, Y12, Y12
-	VANDPS   Y0, Y13, Y13
-	VANDNPS  Y6, Y0, Y6
-	VANDNPS  Y7, Y0, Y7
-	VANDNPS  Y8, Y0, Y8
-	VANDNPS  Y9, Y0, Y9
-	VORPS    Y10, Y6, Y10
-	VORPS    Y11, Y7, Y11
-	VORPS    Y12, Y8, Y12
-	VORPS    Y13, Y9, Y13
+	VMAXPS   Y1, Y0, Y5
+	VMAXPS   Y2, Y0, Y6
+	VMAXPS   Y3, Y0, Y7
+	VMAXPS   Y4, Y0, Y8
+	VMAXPS   Y0, Y1, Y1
+	VMAXPS   Y0, Y2, Y2
+	VMAXPS   Y0, Y3, Y3
+	VMAXPS   Y0, Y4, Y4
+	VORPS    Y5, Y1, Y9
+	VORPS    Y6, Y2, Y10
+	VORPS    Y7, Y3, Y11
+	VORPS    Y8, Y4, Y12
+	VXORPS   Y5, Y1, Y5
+	VXORPS   Y6, Y2, Y6
+	VXORPS   Y7, Y3, Y7
+	VXORPS   Y8, Y4, Y8
+	VSUBPS   Y5, Y9, Y5
+	VSUBPS   Y6, Y10, Y6
+	VSUBPS   Y7, Y11, Y7
+	VSUBPS   Y8, Y12, Y8
 	MOVQ     112(AX), R11
 	SUBQ     $+1, R11
 	ORQ      $+63, R11
 	TESTQ    R11, BX
 	JNE      endif7
-	VMOVNTPS Y10, (BX)
-	VMOVNTPS Y11, 32(BX)
-	VMOVNTPS Y12, 64(BX)
-	VMOVNTPS Y13, 96(BX)
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y7, 64(BX)
+	VMOVNTPS Y8, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y10, (BX)
-	VMOVUPS Y11, 32(BX)
-	VMOVUPS Y12, 64(BX)
-	VMOVUPS Y13, 96(BX)
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 
 endif6:
 	ADDQ $+128, BX
@@ -15266,16 +15257,14 @@ endif5:
 	JLT  endif8
 
 loop9:
-	VMOVUPS (CX), Y2
+	VMOVUPS (CX), Y1
 	ADDQ    $+32, CX
-	VMAXPS  Y2, Y1, Y3
-	VMAXPS  Y1, Y2, Y2
-	VANDPS  Y3, Y2, Y4
-	VORPS   Y3, Y2, Y3
-	VANDPS  Y0, Y4, Y4
-	VANDNPS Y3, Y0, Y3
-	VORPS   Y4, Y3, Y4
-	VMOVUPS Y4, (BX)
+	VMAXPS  Y1, Y0, Y2
+	VMAXPS  Y0, Y1, Y1
+	VORPS   Y2, Y1, Y3
+	VXORPS  Y2, Y1, Y2
+	VSUBPS  Y2, Y3, Y2
+	VMOVUPS Y2, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-8, R10
 	CMPQ    R10, $+8
@@ -15284,19 +15273,17 @@ loop9:
 endif8:
 	CMPQ         R10, $+0
 	JLE          endif10
-	VMOVQ        R10, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y2
-	VMAXPS       Y2, Y1, Y4
-	VMAXPS       Y1, Y2, Y1
-	VANDPS       Y4, Y1, Y2
-	VORPS        Y4, Y1, Y4
-	VANDPS       Y0, Y2, Y2
-	VANDNPS      Y4, Y0, Y4
-	VORPS        Y2, Y4, Y2
-	VMASKMOVPS   Y2, Y3, (BX)
+	VMOVQ        R10, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VMAXPS       Y1, Y0, Y3
+	VMAXPS       Y0, Y1, Y0
+	VORPS        Y3, Y0, Y1
+	VXORPS       Y3, Y0, Y3
+	VSUBPS       Y3, Y1, Y3
+	VMASKMOVPS   Y3, Y2, (BX)
 
 endif10:
 	ADDQ $+1, SI
@@ -15338,12 +15325,12 @@ loop11:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y1
+	VBROADCASTSS (CX), Y0
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
+	VMOVUPS      Y0, (CX)
 
 endif12:
 	CMPQ         DI, $+0
@@ -15352,12 +15339,12 @@ endif12:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y1
+	VBROADCASTSS (SI), Y0
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, (SI)
 
 endif13:
 	CMPQ    R9, $+32
@@ -15365,66 +15352,58 @@ endif13:
 	PCALIGN $0x20
 
 loop14:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
 	VMOVUPS  (CX), Y1
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y2
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
 	VMOVUPS  (SI), Y5
 	ADDQ     DI, SI
 	VMOVUPS  (SI), Y6
 	ADDQ     DI, SI
 	VMOVUPS  (SI), Y7
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y8
-	ADDQ     DI, SI
+	VMAXPS   Y0, Y4, Y8
 	VMAXPS   Y1, Y5, Y9
 	VMAXPS   Y2, Y6, Y10
 	VMAXPS   Y3, Y7, Y11
-	VMAXPS   Y4, Y8, Y12
+	VMAXPS   Y4, Y0, Y4
 	VMAXPS   Y5, Y1, Y5
 	VMAXPS   Y6, Y2, Y6
 	VMAXPS   Y7, Y3, Y7
-	VMAXPS   Y8, Y4, Y8
-	VANDPS   Y9, Y5, Y1
-	VANDPS   Y10, Y6, Y2
-	VANDPS   Y11, Y7, Y3
-	VANDPS   Y12, Y8, Y4
-	VORPS    Y9, Y5, Y9
-	VORPS    Y10, Y6, Y10
-	VORPS    Y11, Y7, Y11
-	VORPS    Y12, Y8, Y12
-	VANDPS   Y0, Y1, Y1
-	VANDPS   Y0, Y2, Y2
-	VANDPS   Y0, Y3, Y3
-	VANDPS   Y0, Y4, Y4
-	VANDNPS  Y9, Y0, Y9
-	VANDNPS  Y10, Y0, Y10
-	VANDNPS  Y11, Y0, Y11
-	VANDNPS  Y12, Y0, Y12
-	VORPS    Y1, Y9, Y1
-	VORPS    Y2, Y10, Y2
-	VORPS    Y3, Y11, Y3
-	VORPS    Y4, Y12, Y4
+	VORPS    Y8, Y4, Y0
+	VORPS    Y9, Y5, Y1
+	VORPS    Y10, Y6, Y2
+	VORPS    Y11, Y7, Y3
+	VXORPS   Y8, Y4, Y8
+	VXORPS   Y9, Y5, Y9
+	VXORPS   Y10, Y6, Y10
+	VXORPS   Y11, Y7, Y11
+	VSUBPS   Y8, Y0, Y8
+	VSUBPS   Y9, Y1, Y9
+	VSUBPS   Y10, Y2, Y10
+	VSUBPS   Y11, Y3, Y11
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif17
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
+	VMOVNTPS Y8, (BX)
+	VMOVNTPS Y9, 32(BX)
+	VMOVNTPS Y10, 64(BX)
+	VMOVNTPS Y11, 96(BX)
 	JMP      endif16
 
 endif17:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y11, 96(BX)
 
 endif16:
 	ADDQ $+128, BX
@@ -15437,18 +15416,16 @@ endif15:
 	JLT  endif18
 
 loop19:
-	VMOVUPS (CX), Y1
+	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
-	VMOVUPS (SI), Y2
+	VMOVUPS (SI), Y1
 	ADDQ    DI, SI
-	VMAXPS  Y1, Y2, Y3
-	VMAXPS  Y2, Y1, Y2
-	VANDPS  Y3, Y2, Y1
-	VORPS   Y3, Y2, Y3
-	VANDPS  Y0, Y1, Y1
-	VANDNPS Y3, Y0, Y3
-	VORPS   Y1, Y3, Y1
-	VMOVUPS Y1, (BX)
+	VMAXPS  Y0, Y1, Y2
+	VMAXPS  Y1, Y0, Y1
+	VORPS   Y2, Y1, Y0
+	VXORPS  Y2, Y1, Y2
+	VSUBPS  Y2, Y0, Y2
+	VMOVUPS Y2, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
@@ -15457,20 +15434,18 @@ loop19:
 endif18:
 	CMPQ         R9, $+0
 	JLE          endif20
-	VMOVQ        R9, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VMASKMOVPS   (SI), Y2, Y3
-	VMAXPS       Y1, Y3, Y4
-	VMAXPS       Y3, Y1, Y3
-	VANDPS       Y4, Y3, Y1
-	VORPS        Y4, Y3, Y4
-	VANDPS       Y0, Y1, Y1
-	VANDNPS      Y4, Y0, Y4
-	VORPS        Y1, Y4, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VMAXPS       Y0, Y2, Y3
+	VMAXPS       Y2, Y0, Y2
+	VORPS        Y3, Y2, Y0
+	VXORPS       Y3, Y2, Y3
+	VSUBPS       Y3, Y0, Y3
+	VMASKMOVPS   Y3, Y1, (BX)
 
 endif20:
 	ADDQ $+1, R8
@@ -15488,28 +15463,27 @@ endif1:
 // func maximumFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·maximumFloat64AVX2(SB), NOSPLIT, $96-8
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
-	MOVQ         a+0(FP), AX
-	MOVQ         16(AX), BX
-	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x02, DI
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x02, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x02, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
 	MOVQ         (AX), R9
@@ -15519,12 +15493,12 @@ loop1:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y1
+	VPBROADCASTQ (CX), Y0
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
+	VMOVUPS      Y0, (CX)
 
 endif2:
 	CMPQ         DI, $+0
@@ -15533,12 +15507,12 @@ endif2:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y1
+	VPBROADCASTQ (SI), Y0
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, (SI)
 
 endif3:
 	CMPQ    R9, $+16
@@ -15546,66 +15520,58 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
 	VMOVUPS  (CX), Y1
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y2
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
 	VMOVUPS  (SI), Y5
 	ADDQ     DI, SI
 	VMOVUPS  (SI), Y6
 	ADDQ     DI, SI
 	VMOVUPS  (SI), Y7
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y8
-	ADDQ     DI, SI
+	VMAXPD   Y0, Y4, Y8
 	VMAXPD   Y1, Y5, Y9
 	VMAXPD   Y2, Y6, Y10
 	VMAXPD   Y3, Y7, Y11
-	VMAXPD   Y4, Y8, Y12
+	VMAXPD   Y4, Y0, Y4
 	VMAXPD   Y5, Y1, Y5
 	VMAXPD   Y6, Y2, Y6
 	VMAXPD   Y7, Y3, Y7
-	VMAXPD   Y8, Y4, Y8
-	VANDPS   Y9, Y5, Y1
-	VANDPS   Y10, Y6, Y2
-	VANDPS   Y11, Y7, Y3
-	VANDPS   Y12, Y8, Y4
-	VORPS    Y9, Y5, Y9
-	VORPS    Y10, Y6, Y10
-	VORPS    Y11, Y7, Y11
-	VORPS    Y12, Y8, Y12
-	VANDPS   Y0, Y1, Y1
-	VANDPS   Y0, Y2, Y2
-	VANDPS   Y0, Y3, Y3
-	VANDPS   Y0, Y4, Y4
-	VANDNPS  Y9, Y0, Y9
-	VANDNPS  Y10, Y0, Y10
-	VANDNPS  Y11, Y0, Y11
-	VANDNPS  Y12, Y0, Y12
-	VORPS    Y1, Y9, Y1
-	VORPS    Y2, Y10, Y2
-	VORPS    Y3, Y11, Y3
-	VORPS    Y4, Y12, Y4
+	VORPS    Y8, Y4, Y0
+	VORPS    Y9, Y5, Y1
+	VORPS    Y10, Y6, Y2
+	VORPS    Y11, Y7, Y3
+	VXORPS   Y8, Y4, Y8
+	VXORPS   Y9, Y5, Y9
+	VXORPS   Y10, Y6, Y10
+	VXORPS   Y11, Y7, Y11
+	VSUBPD   Y8, Y0, Y8
+	VSUBPD   Y9, Y1, Y9
+	VSUBPD   Y10, Y2, Y10
+	VSUBPD   Y11, Y3, Y11
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
+	VMOVNTPS Y8, (BX)
+	VMOVNTPS Y9, 32(BX)
+	VMOVNTPS Y10, 64(BX)
+	VMOVNTPS Y11, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y11, 96(BX)
 
 endif6:
 	ADDQ $+128, BX
@@ -15618,18 +15584,16 @@ endif5:
 	JLT  endif8
 
 loop9:
-	VMOVUPS (CX), Y1
+	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
-	VMOVUPS (SI), Y2
+	VMOVUPS (SI), Y1
 	ADDQ    DI, SI
-	VMAXPD  Y1, Y2, Y3
-	VMAXPD  Y2, Y1, Y2
-	VANDPS  Y3, Y2, Y1
-	VORPS   Y3, Y2, Y3
-	VANDPS  Y0, Y1, Y1
-	VANDNPS Y3, Y0, Y3
-	VORPS   Y1, Y3, Y1
-	VMOVUPS Y1, (BX)
+	VMAXPD  Y0, Y1, Y2
+	VMAXPD  Y1, Y0, Y1
+	VORPS   Y2, Y1, Y0
+	VXORPS  Y2, Y1, Y2
+	VSUBPD  Y2, Y0, Y2
+	VMOVUPS Y2, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-4, R9
 	CMPQ    R9, $+4
@@ -15638,20 +15602,18 @@ loop9:
 endif8:
 	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R9, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VMASKMOVPS   (SI), Y2, Y3
-	VMAXPD       Y1, Y3, Y4
-	VMAXPD       Y3, Y1, Y3
-	VANDPS       Y4, Y3, Y1
-	VORPS        Y4, Y3, Y4
-	VANDPS       Y0, Y1, Y1
-	VANDNPS      Y4, Y0, Y4
-	VORPS        Y1, Y4, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VMAXPD       Y0, Y2, Y3
+	VMAXPD       Y2, Y0, Y2
+	VORPS        Y3, Y2, Y0
+	VXORPS       Y3, Y2, Y3
+	VSUBPD       Y3, Y0, Y3
+	VMASKMOVPS   Y3, Y1, (BX)
 
 endif10:
 	ADDQ $+1, R8
@@ -17076,7 +17038,7 @@ endif10:
 	RET
 
 // func maximumFloat32AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumFloat32AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_80000000<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
@@ -17124,34 +17086,26 @@ loop4:
 	VMAXPS     Z1, Z3, Z3
 	VMAXPS     Z1, Z4, Z4
 	VMAXPS     Z1, Z5, Z5
-	VANDPS     Z6, Z2, Z10
-	VANDPS     Z7, Z3, Z11
-	VANDPS     Z8, Z4, Z12
-	VANDPS     Z9, Z5, Z13
-	VORPS      Z6, Z2, Z6
-	VORPS      Z7, Z3, Z7
-	VORPS      Z8, Z4, Z8
-	VORPS      Z9, Z5, Z9
-	VPTERNLOGD $0xb8, Z10, Z0, Z6
-	VPTERNLOGD $0xb8, Z11, Z0, Z7
-	VPTERNLOGD $0xb8, Z12, Z0, Z8
-	VPTERNLOGD $0xb8, Z13, Z0, Z9
+	VPTERNLOGD $0xb2, Z6, Z0, Z2
+	VPTERNLOGD $0xb2, Z7, Z0, Z3
+	VPTERNLOGD $0xb2, Z8, Z0, Z4
+	VPTERNLOGD $0xb2, Z9, Z0, Z5
 	MOVQ       112(AX), R11
 	SUBQ       $+1, R11
 	ORQ        $+63, R11
 	TESTQ      R11, BX
 	JNE        endif7
-	VMOVNTPS   Z6, (BX)
-	VMOVNTPS   Z7, 64(BX)
-	VMOVNTPS   Z8, 128(BX)
-	VMOVNTPS   Z9, 192(BX)
+	VMOVNTPS   Z2, (BX)
+	VMOVNTPS   Z3, 64(BX)
+	VMOVNTPS   Z4, 128(BX)
+	VMOVNTPS   Z5, 192(BX)
 	JMP        endif6
 
 endif7:
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z8, 128(BX)
-	VMOVUPS Z9, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif6:
 	ADDQ $+256, BX
@@ -17168,10 +17122,8 @@ loop9:
 	ADDQ       $+64, CX
 	VMAXPS     Z2, Z1, Z3
 	VMAXPS     Z1, Z2, Z2
-	VANDPS     Z3, Z2, Z4
-	VORPS      Z3, Z2, Z3
-	VPTERNLOGD $0xb8, Z4, Z0, Z3
-	VMOVUPS    Z3, (BX)
+	VPTERNLOGD $0xb2, Z3, Z0, Z2
+	VMOVUPS    Z2, (BX)
 	ADDQ       $+64, BX
 	ADDQ       $-16, R10
 	CMPQ       R10, $+16
@@ -17183,10 +17135,8 @@ endif8:
 	VMOVDQU32.Z (CX), K1, Z2
 	VMAXPS      Z2, Z1, Z3
 	VMAXPS      Z1, Z2, Z1
-	VANDPS      Z3, Z1, Z2
-	VORPS       Z3, Z1, Z3
-	VPTERNLOGD  $0xb8, Z2, Z0, Z3
-	VMOVDQU32   Z3, K1, (BX)
+	VPTERNLOGD  $0xb2, Z3, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
 
 endif10:
 	ADDQ $+1, SI
@@ -17284,34 +17234,26 @@ loop14:
 	VMAXPS     Z6, Z2, Z6
 	VMAXPS     Z7, Z3, Z7
 	VMAXPS     Z8, Z4, Z8
-	VANDPS     Z9, Z5, Z1
-	VANDPS     Z10, Z6, Z2
-	VANDPS     Z11, Z7, Z3
-	VANDPS     Z12, Z8, Z4
-	VORPS      Z9, Z5, Z9
-	VORPS      Z10, Z6, Z10
-	VORPS      Z11, Z7, Z11
-	VORPS      Z12, Z8, Z12
-	VPTERNLOGD $0xb8, Z1, Z0, Z9
-	VPTERNLOGD $0xb8, Z2, Z0, Z10
-	VPTERNLOGD $0xb8, Z3, Z0, Z11
-	VPTERNLOGD $0xb8, Z4, Z0, Z12
+	VPTERNLOGD $0xb2, Z9, Z0, Z5
+	VPTERNLOGD $0xb2, Z10, Z0, Z6
+	VPTERNLOGD $0xb2, Z11, Z0, Z7
+	VPTERNLOGD $0xb2, Z12, Z0, Z8
 	MOVQ       112(AX), R13
 	SUBQ       $+1, R13
 	ORQ        $+63, R13
 	TESTQ      R13, BX
 	JNE        endif17
-	VMOVNTPS   Z9, (BX)
-	VMOVNTPS   Z10, 64(BX)
-	VMOVNTPS   Z11, 128(BX)
-	VMOVNTPS   Z12, 192(BX)
+	VMOVNTPS   Z5, (BX)
+	VMOVNTPS   Z6, 64(BX)
+	VMOVNTPS   Z7, 128(BX)
+	VMOVNTPS   Z8, 192(BX)
 	JMP        endif16
 
 endif17:
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, 128(BX)
-	VMOVUPS Z12, 192(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif16:
 	ADDQ $+256, BX
@@ -17330,10 +17272,8 @@ loop19:
 	ADDQ       DI, SI
 	VMAXPS     Z1, Z2, Z3
 	VMAXPS     Z2, Z1, Z2
-	VANDPS     Z3, Z2, Z1
-	VORPS      Z3, Z2, Z3
-	VPTERNLOGD $0xb8, Z1, Z0, Z3
-	VMOVUPS    Z3, (BX)
+	VPTERNLOGD $0xb2, Z3, Z0, Z2
+	VMOVUPS    Z2, (BX)
 	ADDQ       $+64, BX
 	ADDQ       $-16, R9
 	CMPQ       R9, $+16
@@ -17346,10 +17286,8 @@ endif18:
 	VMOVDQU32.Z (SI), K1, Z2
 	VMAXPS      Z1, Z2, Z3
 	VMAXPS      Z2, Z1, Z2
-	VANDPS      Z3, Z2, Z1
-	VORPS       Z3, Z2, Z3
-	VPTERNLOGD  $0xb8, Z1, Z0, Z3
-	VMOVDQU32   Z3, K1, (BX)
+	VPTERNLOGD  $0xb2, Z3, Z0, Z2
+	VMOVDQU32   Z2, K1, (BX)
 
 endif20:
 	ADDQ $+1, R8
@@ -17365,7 +17303,7 @@ endif1:
 	RET
 
 // func maximumFloat64AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumFloat64AVX512(SB), NOSPLIT, $192-8
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
@@ -17454,34 +17392,26 @@ loop4:
 	VMAXPD     Z6, Z2, Z6
 	VMAXPD     Z7, Z3, Z7
 	VMAXPD     Z8, Z4, Z8
-	VANDPS     Z9, Z5, Z1
-	VANDPS     Z10, Z6, Z2
-	VANDPS     Z11, Z7, Z3
-	VANDPS     Z12, Z8, Z4
-	VORPS      Z9, Z5, Z9
-	VORPS      Z10, Z6, Z10
-	VORPS      Z11, Z7, Z11
-	VORPS      Z12, Z8, Z12
-	VPTERNLOGD $0xb8, Z1, Z0, Z9
-	VPTERNLOGD $0xb8, Z2, Z0, Z10
-	VPTERNLOGD $0xb8, Z3, Z0, Z11
-	VPTERNLOGD $0xb8, Z4, Z0, Z12
+	VPTERNLOGD $0xb2, Z9, Z0, Z5
+	VPTERNLOGD $0xb2, Z10, Z0, Z6
+	VPTERNLOGD $0xb2, Z11, Z0, Z7
+	VPTERNLOGD $0xb2, Z12, Z0, Z8
 	MOVQ       112(AX), R13
 	SUBQ       $+1, R13
 	ORQ        $+63, R13
 	TESTQ      R13, BX
 	JNE        endif7
-	VMOVNTPS   Z9, (BX)
-	VMOVNTPS   Z10, 64(BX)
-	VMOVNTPS   Z11, 128(BX)
-	VMOVNTPS   Z12, 192(BX)
+	VMOVNTPS   Z5, (BX)
+	VMOVNTPS   Z6, 64(BX)
+	VMOVNTPS   Z7, 128(BX)
+	VMOVNTPS   Z8, 192(BX)
 	JMP        endif6
 
 endif7:
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, 128(BX)
-	VMOVUPS Z12, 192(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif6:
 	ADDQ $+256, BX
@@ -17500,10 +17430,8 @@ loop9:
 	ADDQ       DI, SI
 	VMAXPD     Z1, Z2, Z3
 	VMAXPD     Z2, Z1, Z2
-	VANDPS     Z3, Z2, Z1
-	VORPS      Z3, Z2, Z3
-	VPTERNLOGD $0xb8, Z1, Z0, Z3
-	VMOVUPS    Z3, (BX)
+	VPTERNLOGD $0xb2, Z3, Z0, Z2
+	VMOVUPS    Z2, (BX)
 	ADDQ       $+64, BX
 	ADDQ       $-8, R9
 	CMPQ       R9, $+8
@@ -17516,10 +17444,8 @@ endif8:
 	VMOVDQU64.Z (SI), K1, Z2
 	VMAXPD      Z1, Z2, Z3
 	VMAXPD      Z2, Z1, Z2
-	VANDPS      Z3, Z2, Z1
-	VORPS       Z3, Z2, Z3
-	VPTERNLOGD  $0xb8, Z1, Z0, Z3
-	VMOVDQU64   Z3, K1, (BX)
+	VPTERNLOGD  $0xb2, Z3, Z0, Z2
+	VMOVDQU64   Z2, K1, (BX)
 
 endif10:
 	ADDQ $+1, R8
@@ -18629,88 +18555,78 @@ endif4:
 	PCALIGN $0x20
 
 loop5:
-	VMOVUPS      (CX), Y0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y4
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y5
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y7
-	ADDQ         DI, SI
-	VMOVUPS      (R8), Y8
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y9
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y10
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y11
-	ADDQ         R9, R8
-	VMAXPS       Y0, Y4, Y12
-	VMAXPS       Y1, Y5, Y13
-	VMAXPS       Y2, Y6, Y14
-	VMAXPS       Y3, Y7, Y15
-	VMAXPS       Y4, Y0, Y4
-	VMAXPS       Y5, Y1, Y5
-	VMAXPS       Y6, Y2, Y6
-	VMAXPS       Y7, Y3, Y7
-	VANDPS       Y12, Y4, Y0
-	VANDPS       Y13, Y5, Y1
-	VANDPS       Y14, Y6, Y2
-	VANDPS       Y15, Y7, Y3
-	VORPS        Y12, Y4, Y12
-	VORPS        Y13, Y5, Y13
-	VORPS        Y14, Y6, Y14
-	VORPS        Y15, Y7, Y15
-	VBROADCASTSS bits_80000000<>+0(SB), Y4
-	VANDPS       Y4, Y0, Y0
-	VANDPS       Y4, Y1, Y1
-	VANDPS       Y4, Y2, Y2
-	VANDPS       Y4, Y3, Y4
-	VBROADCASTSS bits_80000000<>+0(SB), Y3
-	VANDNPS      Y12, Y3, Y12
-	VANDNPS      Y13, Y3, Y13
-	VANDNPS      Y14, Y3, Y14
-	VANDNPS      Y15, Y3, Y15
-	VORPS        Y0, Y12, Y0
-	VORPS        Y1, Y13, Y1
-	VORPS        Y2, Y14, Y2
-	VORPS        Y4, Y15, Y4
-	VMINPS       Y0, Y8, Y3
-	VMINPS       Y1, Y9, Y5
-	VMINPS       Y2, Y10, Y6
-	VMINPS       Y4, Y11, Y7
-	VMINPS       Y8, Y0, Y8
-	VMINPS       Y9, Y1, Y9
-	VMINPS       Y10, Y2, Y10
-	VMINPS       Y11, Y4, Y11
-	VORPS        Y3, Y8, Y3
-	VORPS        Y5, Y9, Y5
-	VORPS        Y6, Y10, Y6
-	VORPS        Y7, Y11, Y7
-	MOVQ         112(AX), R12
-	SUBQ         $+1, R12
-	ORQ          $+63, R12
-	TESTQ        R12, BX
-	JNE          endif8
-	VMOVNTPS     Y3, (BX)
-	VMOVNTPS     Y5, 32(BX)
-	VMOVNTPS     Y6, 64(BX)
-	VMOVNTPS     Y7, 96(BX)
-	JMP          endif7
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
+	VMOVUPS  (R8), Y8
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Y9
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Y10
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Y11
+	ADDQ     R9, R8
+	VMAXPS   Y0, Y4, Y12
+	VMAXPS   Y1, Y5, Y13
+	VMAXPS   Y2, Y6, Y14
+	VMAXPS   Y3, Y7, Y15
+	VMAXPS   Y4, Y0, Y4
+	VMAXPS   Y5, Y1, Y5
+	VMAXPS   Y6, Y2, Y6
+	VMAXPS   Y7, Y3, Y7
+	VORPS    Y12, Y4, Y0
+	VORPS    Y13, Y5, Y1
+	VORPS    Y14, Y6, Y2
+	VORPS    Y15, Y7, Y3
+	VXORPS   Y12, Y4, Y12
+	VXORPS   Y13, Y5, Y13
+	VXORPS   Y14, Y6, Y14
+	VXORPS   Y15, Y7, Y15
+	VSUBPS   Y12, Y0, Y12
+	VSUBPS   Y13, Y1, Y13
+	VSUBPS   Y14, Y2, Y14
+	VSUBPS   Y15, Y3, Y15
+	VMINPS   Y12, Y8, Y0
+	VMINPS   Y13, Y9, Y1
+	VMINPS   Y14, Y10, Y2
+	VMINPS   Y15, Y11, Y3
+	VMINPS   Y8, Y12, Y8
+	VMINPS   Y9, Y13, Y9
+	VMINPS   Y10, Y14, Y10
+	VMINPS   Y11, Y15, Y11
+	VORPS    Y0, Y8, Y0
+	VORPS    Y1, Y9, Y1
+	VORPS    Y2, Y10, Y2
+	VORPS    Y3, Y11, Y3
+	MOVQ     112(AX), R12
+	SUBQ     $+1, R12
+	ORQ      $+63, R12
+	TESTQ    R12, BX
+	JNE      endif8
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+	JMP      endif7
 
 endif8:
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -18723,29 +18639,25 @@ endif6:
 	JLT  endif9
 
 loop10:
-	VMOVUPS      (CX), Y0
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y1
-	ADDQ         DI, SI
-	VMOVUPS      (R8), Y2
-	ADDQ         R9, R8
-	VMAXPS       Y0, Y1, Y3
-	VMAXPS       Y1, Y0, Y1
-	VANDPS       Y3, Y1, Y0
-	VORPS        Y3, Y1, Y3
-	VBROADCASTSS bits_80000000<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
-	VBROADCASTSS bits_80000000<>+0(SB), Y0
-	VANDNPS      Y3, Y0, Y3
-	VORPS        Y1, Y3, Y1
-	VMINPS       Y1, Y2, Y0
-	VMINPS       Y2, Y1, Y2
-	VORPS        Y0, Y2, Y0
-	VMOVUPS      Y0, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-8, R11
-	CMPQ         R11, $+8
-	JGE          loop10
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VMOVUPS (R8), Y2
+	ADDQ    R9, R8
+	VMAXPS  Y0, Y1, Y3
+	VMAXPS  Y1, Y0, Y1
+	VORPS   Y3, Y1, Y0
+	VXORPS  Y3, Y1, Y3
+	VSUBPS  Y3, Y0, Y3
+	VMINPS  Y3, Y2, Y0
+	VMINPS  Y2, Y3, Y2
+	VORPS   Y0, Y2, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R11
+	CMPQ    R11, $+8
+	JGE     loop10
 
 endif9:
 	CMPQ         R11, $+0
@@ -18759,15 +18671,11 @@ endif9:
 	VMASKMOVPS   (R8), Y1, Y3
 	VMAXPS       Y0, Y2, Y4
 	VMAXPS       Y2, Y0, Y2
-	VANDPS       Y4, Y2, Y0
-	VORPS        Y4, Y2, Y4
-	VBROADCASTSS bits_80000000<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y2
-	VBROADCASTSS bits_80000000<>+0(SB), Y0
-	VANDNPS      Y4, Y0, Y4
-	VORPS        Y2, Y4, Y2
-	VMINPS       Y2, Y3, Y0
-	VMINPS       Y3, Y2, Y3
+	VORPS        Y4, Y2, Y0
+	VXORPS       Y4, Y2, Y4
+	VSUBPS       Y4, Y0, Y4
+	VMINPS       Y4, Y3, Y0
+	VMINPS       Y3, Y4, Y3
 	VORPS        Y0, Y3, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
@@ -18860,88 +18768,78 @@ endif4:
 	PCALIGN $0x20
 
 loop5:
-	VMOVUPS      (CX), Y0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y4
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y5
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y7
-	ADDQ         DI, SI
-	VMOVUPS      (R8), Y8
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y9
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y10
-	ADDQ         R9, R8
-	VMOVUPS      (R8), Y11
-	ADDQ         R9, R8
-	VMAXPD       Y0, Y4, Y12
-	VMAXPD       Y1, Y5, Y13
-	VMAXPD       Y2, Y6, Y14
-	VMAXPD       Y3, Y7, Y15
-	VMAXPD       Y4, Y0, Y4
-	VMAXPD       Y5, Y1, Y5
-	VMAXPD       Y6, Y2, Y6
-	VMAXPD       Y7, Y3, Y7
-	VANDPS       Y12, Y4, Y0
-	VANDPS       Y13, Y5, Y1
-	VANDPS       Y14, Y6, Y2
-	VANDPS       Y15, Y7, Y3
-	VORPS        Y12, Y4, Y12
-	VORPS        Y13, Y5, Y13
-	VORPS        Y14, Y6, Y14
-	VORPS        Y15, Y7, Y15
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y4
-	VANDPS       Y4, Y0, Y0
-	VANDPS       Y4, Y1, Y1
-	VANDPS       Y4, Y2, Y2
-	VANDPS       Y4, Y3, Y4
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
-	VANDNPS      Y12, Y3, Y12
-	VANDNPS      Y13, Y3, Y13
-	VANDNPS      Y14, Y3, Y14
-	VANDNPS      Y15, Y3, Y15
-	VORPS        Y0, Y12, Y0
-	VORPS        Y1, Y13, Y1
-	VORPS        Y2, Y14, Y2
-	VORPS        Y4, Y15, Y4
-	VMINPD       Y0, Y8, Y3
-	VMINPD       Y1, Y9, Y5
-	VMINPD       Y2, Y10, Y6
-	VMINPD       Y4, Y11, Y7
-	VMINPD       Y8, Y0, Y8
-	VMINPD       Y9, Y1, Y9
-	VMINPD       Y10, Y2, Y10
-	VMINPD       Y11, Y4, Y11
-	VORPS        Y3, Y8, Y3
-	VORPS        Y5, Y9, Y5
-	VORPS        Y6, Y10, Y6
-	VORPS        Y7, Y11, Y7
-	MOVQ         112(AX), R12
-	SUBQ         $+1, R12
-	ORQ          $+63, R12
-	TESTQ        R12, BX
-	JNE          endif8
-	VMOVNTPS     Y3, (BX)
-	VMOVNTPS     Y5, 32(BX)
-	VMOVNTPS     Y6, 64(BX)
-	VMOVNTPS     Y7, 96(BX)
-	JMP          endif7
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
+	VMOVUPS  (R8), Y8
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Y9
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Y10
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Y11
+	ADDQ     R9, R8
+	VMAXPD   Y0, Y4, Y12
+	VMAXPD   Y1, Y5, Y13
+	VMAXPD   Y2, Y6, Y14
+	VMAXPD   Y3, Y7, Y15
+	VMAXPD   Y4, Y0, Y4
+	VMAXPD   Y5, Y1, Y5
+	VMAXPD   Y6, Y2, Y6
+	VMAXPD   Y7, Y3, Y7
+	VORPS    Y12, Y4, Y0
+	VORPS    Y13, Y5, Y1
+	VORPS    Y14, Y6, Y2
+	VORPS    Y15, Y7, Y3
+	VXORPS   Y12, Y4, Y12
+	VXORPS   Y13, Y5, Y13
+	VXORPS   Y14, Y6, Y14
+	VXORPS   Y15, Y7, Y15
+	VSUBPD   Y12, Y0, Y12
+	VSUBPD   Y13, Y1, Y13
+	VSUBPD   Y14, Y2, Y14
+	VSUBPD   Y15, Y3, Y15
+	VMINPD   Y12, Y8, Y0
+	VMINPD   Y13, Y9, Y1
+	VMINPD   Y14, Y10, Y2
+	VMINPD   Y15, Y11, Y3
+	VMINPD   Y8, Y12, Y8
+	VMINPD   Y9, Y13, Y9
+	VMINPD   Y10, Y14, Y10
+	VMINPD   Y11, Y15, Y11
+	VORPS    Y0, Y8, Y0
+	VORPS    Y1, Y9, Y1
+	VORPS    Y2, Y10, Y2
+	VORPS    Y3, Y11, Y3
+	MOVQ     112(AX), R12
+	SUBQ     $+1, R12
+	ORQ      $+63, R12
+	TESTQ    R12, BX
+	JNE      endif8
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+	JMP      endif7
 
 endif8:
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -18954,29 +18852,25 @@ endif6:
 	JLT  endif9
 
 loop10:
-	VMOVUPS      (CX), Y0
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y1
-	ADDQ         DI, SI
-	VMOVUPS      (R8), Y2
-	ADDQ         R9, R8
-	VMAXPD       Y0, Y1, Y3
-	VMAXPD       Y1, Y0, Y1
-	VANDPS       Y3, Y1, Y0
-	VORPS        Y3, Y1, Y3
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y1
-	VANDPS       Y1, Y0, Y1
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
-	VANDNPS      Y3, Y0, Y3
-	VORPS        Y1, Y3, Y1
-	VMINPD       Y1, Y2, Y0
-	VMINPD       Y2, Y1, Y2
-	VORPS        Y0, Y2, Y0
-	VMOVUPS      Y0, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-4, R11
-	CMPQ         R11, $+4
-	JGE          loop10
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VMOVUPS (R8), Y2
+	ADDQ    R9, R8
+	VMAXPD  Y0, Y1, Y3
+	VMAXPD  Y1, Y0, Y1
+	VORPS   Y3, Y1, Y0
+	VXORPS  Y3, Y1, Y3
+	VSUBPD  Y3, Y0, Y3
+	VMINPD  Y3, Y2, Y0
+	VMINPD  Y2, Y3, Y2
+	VORPS   Y0, Y2, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R11
+	CMPQ    R11, $+4
+	JGE     loop10
 
 endif9:
 	CMPQ         R11, $+0
@@ -18990,15 +18884,11 @@ endif9:
 	VMASKMOVPS   (R8), Y1, Y3
 	VMAXPD       Y0, Y2, Y4
 	VMAXPD       Y2, Y0, Y2
-	VANDPS       Y4, Y2, Y0
-	VORPS        Y4, Y2, Y4
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y2
-	VANDPS       Y2, Y0, Y2
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
-	VANDNPS      Y4, Y0, Y4
-	VORPS        Y2, Y4, Y2
-	VMINPD       Y2, Y3, Y0
-	VMINPD       Y3, Y2, Y3
+	VORPS        Y4, Y2, Y0
+	VXORPS       Y4, Y2, Y4
+	VSUBPD       Y4, Y0, Y4
+	VMINPD       Y4, Y3, Y0
+	VMINPD       Y3, Y4, Y3
 	VORPS        Y0, Y3, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
@@ -20920,26 +20810,18 @@ loop5:
 	VMAXPS     Z6, Z2, Z6
 	VMAXPS     Z7, Z3, Z7
 	VMAXPS     Z8, Z4, Z8
-	VANDPS     Z13, Z5, Z1
-	VANDPS     Z14, Z6, Z2
-	VANDPS     Z15, Z7, Z3
-	VANDPS     Z16, Z8, Z4
-	VORPS      Z13, Z5, Z13
-	VORPS      Z14, Z6, Z14
-	VORPS      Z15, Z7, Z15
-	VORPS      Z16, Z8, Z16
-	VPTERNLOGD $0xb8, Z1, Z0, Z13
-	VPTERNLOGD $0xb8, Z2, Z0, Z14
-	VPTERNLOGD $0xb8, Z3, Z0, Z15
-	VPTERNLOGD $0xb8, Z4, Z0, Z16
-	VMINPS     Z13, Z9, Z1
-	VMINPS     Z14, Z10, Z2
-	VMINPS     Z15, Z11, Z3
-	VMINPS     Z16, Z12, Z4
-	VMINPS     Z9, Z13, Z9
-	VMINPS     Z10, Z14, Z10
-	VMINPS     Z11, Z15, Z11
-	VMINPS     Z12, Z16, Z12
+	VPTERNLOGD $0xb2, Z13, Z0, Z5
+	VPTERNLOGD $0xb2, Z14, Z0, Z6
+	VPTERNLOGD $0xb2, Z15, Z0, Z7
+	VPTERNLOGD $0xb2, Z16, Z0, Z8
+	VMINPS     Z5, Z9, Z1
+	VMINPS     Z6, Z10, Z2
+	VMINPS     Z7, Z11, Z3
+	VMINPS     Z8, Z12, Z4
+	VMINPS     Z9, Z5, Z9
+	VMINPS     Z10, Z6, Z10
+	VMINPS     Z11, Z7, Z11
+	VMINPS     Z12, Z8, Z12
 	VORPS      Z1, Z9, Z1
 	VORPS      Z2, Z10, Z2
 	VORPS      Z3, Z11, Z3
@@ -20980,11 +20862,9 @@ loop10:
 	ADDQ       R9, R8
 	VMAXPS     Z1, Z2, Z4
 	VMAXPS     Z2, Z1, Z2
-	VANDPS     Z4, Z2, Z1
-	VORPS      Z4, Z2, Z4
-	VPTERNLOGD $0xb8, Z1, Z0, Z4
-	VMINPS     Z4, Z3, Z1
-	VMINPS     Z3, Z4, Z3
+	VPTERNLOGD $0xb2, Z4, Z0, Z2
+	VMINPS     Z2, Z3, Z1
+	VMINPS     Z3, Z2, Z3
 	VORPS      Z1, Z3, Z1
 	VMOVUPS    Z1, (BX)
 	ADDQ       $+64, BX
@@ -21000,11 +20880,9 @@ endif9:
 	VMOVDQU32.Z (R8), K1, Z3
 	VMAXPS      Z1, Z2, Z4
 	VMAXPS      Z2, Z1, Z2
-	VANDPS      Z4, Z2, Z1
-	VORPS       Z4, Z2, Z4
-	VPTERNLOGD  $0xb8, Z1, Z0, Z4
-	VMINPS      Z4, Z3, Z1
-	VMINPS      Z3, Z4, Z3
+	VPTERNLOGD  $0xb2, Z4, Z0, Z2
+	VMINPS      Z2, Z3, Z1
+	VMINPS      Z3, Z2, Z3
 	VORPS       Z1, Z3, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
@@ -21135,26 +21013,18 @@ loop5:
 	VMAXPD     Z6, Z2, Z6
 	VMAXPD     Z7, Z3, Z7
 	VMAXPD     Z8, Z4, Z8
-	VANDPS     Z13, Z5, Z1
-	VANDPS     Z14, Z6, Z2
-	VANDPS     Z15, Z7, Z3
-	VANDPS     Z16, Z8, Z4
-	VORPS      Z13, Z5, Z13
-	VORPS      Z14, Z6, Z14
-	VORPS      Z15, Z7, Z15
-	VORPS      Z16, Z8, Z16
-	VPTERNLOGD $0xb8, Z1, Z0, Z13
-	VPTERNLOGD $0xb8, Z2, Z0, Z14
-	VPTERNLOGD $0xb8, Z3, Z0, Z15
-	VPTERNLOGD $0xb8, Z4, Z0, Z16
-	VMINPD     Z13, Z9, Z1
-	VMINPD     Z14, Z10, Z2
-	VMINPD     Z15, Z11, Z3
-	VMINPD     Z16, Z12, Z4
-	VMINPD     Z9, Z13, Z9
-	VMINPD     Z10, Z14, Z10
-	VMINPD     Z11, Z15, Z11
-	VMINPD     Z12, Z16, Z12
+	VPTERNLOGD $0xb2, Z13, Z0, Z5
+	VPTERNLOGD $0xb2, Z14, Z0, Z6
+	VPTERNLOGD $0xb2, Z15, Z0, Z7
+	VPTERNLOGD $0xb2, Z16, Z0, Z8
+	VMINPD     Z5, Z9, Z1
+	VMINPD     Z6, Z10, Z2
+	VMINPD     Z7, Z11, Z3
+	VMINPD     Z8, Z12, Z4
+	VMINPD     Z9, Z5, Z9
+	VMINPD     Z10, Z6, Z10
+	VMINPD     Z11, Z7, Z11
+	VMINPD     Z12, Z8, Z12
 	VORPS      Z1, Z9, Z1
 	VORPS      Z2, Z10, Z2
 	VORPS      Z3, Z11, Z3
@@ -21195,11 +21065,9 @@ loop10:
 	ADDQ       R9, R8
 	VMAXPD     Z1, Z2, Z4
 	VMAXPD     Z2, Z1, Z2
-	VANDPS     Z4, Z2, Z1
-	VORPS      Z4, Z2, Z4
-	VPTERNLOGD $0xb8, Z1, Z0, Z4
-	VMINPD     Z4, Z3, Z1
-	VMINPD     Z3, Z4, Z3
+	VPTERNLOGD $0xb2, Z4, Z0, Z2
+	VMINPD     Z2, Z3, Z1
+	VMINPD     Z3, Z2, Z3
 	VORPS      Z1, Z3, Z1
 	VMOVUPS    Z1, (BX)
 	ADDQ       $+64, BX
@@ -21215,11 +21083,9 @@ endif9:
 	VMOVDQU64.Z (R8), K1, Z3
 	VMAXPD      Z1, Z2, Z4
 	VMAXPD      Z2, Z1, Z2
-	VANDPS      Z4, Z2, Z1
-	VORPS       Z4, Z2, Z4
-	VPTERNLOGD  $0xb8, Z1, Z0, Z4
-	VMINPD      Z4, Z3, Z1
-	VMINPD      Z3, Z4, Z3
+	VPTERNLOGD  $0xb2, Z4, Z0, Z2
+	VMINPD      Z2, Z3, Z1
+	VMINPD      Z3, Z2, Z3
 	VORPS       Z1, Z3, Z1
 	VMOVDQU64   Z1, K1, (BX)
 

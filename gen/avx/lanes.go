@@ -59,7 +59,7 @@ func (a *assembler) Has(op Op, t Type) bool {
 		return t.IsFloat()
 	case Gathering:
 		return t.Size() >= 4
-	case Masking, Blend, Mantissa, MinAbs:
+	case Masking, Blend, AndElseOr, Mantissa, MinAbs:
 		return a.evex()
 	case Shuffle2:
 		return a.evex() && t.Size() > 1
@@ -80,6 +80,8 @@ func (a *assembler) Apply(op Op, t Type, x ...*Reg) *Reg {
 		return a.Apply(Xor, t, x[0], a.Constant([]byte{0xff}))
 	case Blend:
 		return a.over(x[2], "VPTERNLOGD", 0xb8, x[1], x[0])
+	case AndElseOr:
+		return a.over(x[2], "VPTERNLOGD", 0xb2, x[1], x[0])
 	case MulAdd, NegMulAdd, MulSub:
 		return a.fuse(fused[op], t, x[0], x[1], x[2])
 	case Round, Floor, Ceil, Trunc:

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/stridewise/stridewise/gen/fit"
+	"github.com/stridewise/stridewise/gen/loop"
 	"github.com/stridewise/stridewise/gen/machine"
 	"github.com/stridewise/stridewise/gen/vec"
 )
@@ -45,9 +46,9 @@ func decompose(x vec.Value, least float64) (mantissa, exponent vec.Value) {
 	}
 	format := formatOf(x)
 	smallest, infinity := vec.Bits(1)<<format.fraction, math.Inf(1)
-	// Adding to the bits turns the infinities and NaNs negative, so that one comparison finds them too.
-	odd := x.As(x.Type.Signed()).Add(smallest).Less(2 * smallest)
-	parts := odd.EitherOf(func(in ...vec.Value) []vec.Value {
+	// Adding to the bits turns the infinities and NaNs negative, so that one comparison finds them with all else that is not normal.
+	awkward := x.As(x.Type.Signed()).Add(smallest).Less(2 * smallest)
+	parts := awkward.EitherOf(func(in ...vec.Value) []vec.Value {
 		x := in[0]
 		subnormal := x.As(x.Type.Signed()).Less(smallest)
 		parts := decomposeNormal(subnormal.Select(x.Mul(math.Ldexp(1, format.fraction)), x), least)
@@ -83,21 +84,21 @@ func reduceLog(x vec.Value, entries int) logSplit {
 	index := mantissa.MulAdd(entries-1, p.rounder(0)+1).Index(entries)
 	p.rest = mantissa.MulAdd(index.Lookup(func(i int) any { return p.factor(i) }), -1)
 
-	highBits := p.fraction - 11 // leaves room for any exponent
-	if x.Type == vec.F32 {
-		highBits = 16
-	}
-	parts := func(i int) [2]float64 {
-		return remember(func() [2]float64 {
-			log := fit.Log(fit.Of(p.factor(i))).Neg()
-			high := log.Sub(math.Ldexp(1, -highBits-1)).Fixed(highBits) // rounded down, so that infinities add up
-			return [2]float64{max(high, 0), log.Sub(max(high, 0)).Round(p.digits())}
-		}, "log table", p.floatFormat, entries, i)
-	}
-	ln2 := parts(entries - 1)
-	p.high = exponent.MulAdd(ln2[0], index.Lookup(func(i int) any { return parts(i)[0] }))
-	p.low = exponent.MulAdd(ln2[1], index.Lookup(func(i int) any { return parts(i)[1] }))
+	ln2 := p.logOfInverse(entries - 1)
+	p.high = exponent.MulAdd(ln2[0], index.Lookup(func(i int) any { return p.logOfInverse(i)[0] }))
+	p.low = exponent.MulAdd(ln2[1], index.Lookup(func(i int) any { return p.logOfInverse(i)[1] }))
 	return p
+}
+
+// logOfInverse returns -log(factor(i)) in two parts. The first is so short that adding a multiple of another
+// is exact. Neither is negative, so that those of an infinite exponent add up.
+func (p logSplit) logOfInverse(i int) [2]float64 {
+	return remember(func() [2]float64 {
+		bits := p.digits() - loop.Log2(2*(p.bias+1))
+		log := fit.Log(fit.Of(p.factor(i)).Inverse())
+		high := max(log.Sub(math.Ldexp(0.5, -bits)).Fixed(bits), 0)
+		return [2]float64{high, log.Sub(high).Round(p.digits())}
+	}, "log table", p.floatFormat, p.entries, i)
 }
 
 // factor returns about the inverse of entry i's mantissas, in as many bits as leave rest exact.

@@ -91,6 +91,7 @@ const (
 	Minimum     Op = "Minimum"     // keeps NaN, and -0 is below +0
 	Maximum     Op = "Maximum"     // as Minimum
 	Blend       Op = "Blend"       // the bits of b where a has a 1, else those of c
+	AndElseOr   Op = "AndElseOr"   // the bits of b&c where a has a 1, else those of b|c
 	Scale       Op = "Scale"       // a * 2**floor(b), rounded once
 	Reciprocal  Op = "Reciprocal"  // 1/a, to 14 bits that all CPUs agree on
 	InverseRoot Op = "InverseRoot" // 1/sqrt(a), likewise

@@ -113,7 +113,11 @@ func (x Value) Maximum(y any) Value {
 		return x.Apply(machine.Maximum, y)
 	}
 	a, b := x.AtLeast(y), x.Like(y).AtLeast(x)
-	return x.SignBit().Blend(a.And(b), a.Or(b))
+	if x.has(machine.AndElseOr) {
+		return x.SignBit().Apply(machine.AndElseOr, a, b)
+	}
+	// This subtracts +0, except from a NaN, or -0 from -0 where the two zeros differ.
+	return a.Or(b).Sub(a.Xor(b))
 }
 
 // Blend returns the bits of ones where x has a 1, and those of zeros elsewhere.

@@ -95,6 +95,23 @@ func TestLinearInBlocks(t *testing.T) {
 	}
 }
 
+func TestComplexMatMulInBlocks(t *testing.T) {
+	r := newProductRig(t)
+	// Turning a by i and b by 1+i turns their real product by i-1.
+	for _, dtype := range []strided.DType{strided.Complex64, strided.Complex128} {
+		a, b := r.tensor(dtype, 26, 1100), r.tensor(dtype, 1100, 35)
+		k, want := r.engines[0], strided.Auto(strided.Float64)
+		r.must(k.MatMul(want, a.Real(), b.Real()), k.Mul(a, a, strided.Scalar(1i)), k.Mul(b, b, strided.Scalar(1+1i)))
+		for _, k := range r.engines {
+			out := strided.NewInOrder(dtype, r.Perm(2), 26, 35)
+			r.must(k.MatMul(out, a, b), k.Neg(out.Real(), out.Real()))
+			if !slices.Equal(r.values(out.Real()), r.values(want)) || !slices.Equal(r.values(out.Imag()), r.values(want)) {
+				t.Errorf("%v on %d threads: wrong for %v", k.ISA(), k.Threads(), dtype)
+			}
+		}
+	}
+}
+
 func TestPackedWeightsAreAnOrdinaryTensor(t *testing.T) {
 	r := newProductRig(t)
 	x, w := r.tensor(strided.Float32, 30, 20), r.tensor(strided.Float32, 20, 20)

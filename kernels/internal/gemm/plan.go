@@ -97,7 +97,7 @@ func (j *job) consider() float64 {
 	rows, columns, depth, lanes := float64(j.rows), float64(j.columns), float64(j.depth), float64(s.Lanes)
 	reads := b.DType == j.Compute || (j.rows <= fewRows || j.widensFreely()) && Reads(j.isa, j.Compute, b.DType)
 	cycles := j.considerTiles(reads)
-	if reads && j.rows <= fewRows && b.Stride == b.DType.Size() {
+	if reads && j.rows <= fewRows && b.Stride == b.DType.Size() && !j.isComplex() {
 		// Adding up the lanes costs each result a few steps.
 		dots := rows * columns * (float64(ceilDiv(j.depth, s.Lanes))*0.6 + 2)
 		if max(dots, j.readCycles()) < cycles {

@@ -8,7 +8,7 @@ import (
 )
 
 type number interface {
-	int32 | int64 | float32 | float64 | complex64 | complex128
+	int32 | int64 | float32 | float64
 }
 
 // scalarWidth is the width of the scalar back end's panels. Its one loop takes any part of one.
@@ -24,12 +24,10 @@ type scalarLoops struct {
 func scalarFor(dtype strided.DType) *scalarLoops { return &scalars[dtype] }
 
 var scalars = [asm.DTypes]scalarLoops{
-	strided.Int32:      {asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: scalarStrip[int32]}, scalarDots[int32], unsafe.Pointer(&[1]int32{1})},
-	strided.Int64:      {asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: scalarStrip[int64]}, scalarDots[int64], unsafe.Pointer(&[1]int64{1})},
-	strided.Float32:    {asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: clampedStrip[float32]}, scalarDots[float32], unsafe.Pointer(&[1]float32{1})},
-	strided.Float64:    {asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: clampedStrip[float64]}, scalarDots[float64], unsafe.Pointer(&[1]float64{1})},
-	strided.Complex64:  {asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: scalarStrip[complex64]}, scalarDots[complex64], unsafe.Pointer(&[1]complex64{1})},
-	strided.Complex128: {asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: scalarStrip[complex128]}, scalarDots[complex128], unsafe.Pointer(&[1]complex128{1})},
+	strided.Int32:   {asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: scalarStrip[int32]}, scalarDots[int32], unsafe.Pointer(&[1]int32{1})},
+	strided.Int64:   {asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: scalarStrip[int64]}, scalarDots[int64], unsafe.Pointer(&[1]int64{1})},
+	strided.Float32: {asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: clampedStrip[float32]}, scalarDots[float32], unsafe.Pointer(&[1]float32{1})},
+	strided.Float64: {asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: clampedStrip[float64]}, scalarDots[float64], unsafe.Pointer(&[1]float64{1})},
 }
 
 func cell[T any](base unsafe.Pointer, offset int) *T { return (*T)(unsafe.Add(base, offset)) }

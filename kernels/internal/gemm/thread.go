@@ -12,7 +12,7 @@ type thread struct {
 	worker *dispatch.Worker
 	tiles  Tiles
 	dots   Dots
-	sums   Matrix // of the dot products
+	sums   Matrix // of the dot products, or of the imaginary parts
 	stages [operands]stage
 	panels Panels // the right-hand matrix's stage
 
@@ -54,28 +54,38 @@ func (j *job) Work(w *dispatch.Worker) {
 
 func (t *thread) prepare(j *job, w *dispatch.Worker) {
 	t.job = j
-	stored := j.operand[right].DType
-	if j.method == byDots || j.staged[right] {
-		stored = j.Compute
-	}
-	t.tiles.ResetReading(j.isa, j.Compute, stored)
-	if j.method == byDots {
-		t.dots.Reset(j.isa, j.operand[right].DType)
-		t.sums = Scratch(w, j.chunkRows, j.blockColumns, j.shape.Size)
-	} else if j.staged[right] {
-		src, bytes := j.operand[right].Layout(), 0
-		if j.method == byWeights {
-			src = j.packed.panels.Of(j.packed.dtype)
-		}
-		t.panels, bytes = j.shape.Packed(j.Compute, j.blockDepth, j.blockColumns)
-		t.panels.Ptr = w.Scratch(bytes)
-		t.stages[right].Prepare(w, t.panels.Of(j.Compute), src, j.blockDepth, min(j.blockColumns, j.shape.Width), nil)
-	}
+	t.prepareRight(w)
 	t.prepareInput(w, left, j.blockDepth)
 	t.prepareInput(w, residual, j.blockColumns)
 	t.prepareInput(w, bias, j.blockColumns)
+	t.prepareOutput(w)
+	if j.method == byDots || j.isComplex() {
+		t.sums = Scratch(w, j.chunkRows, j.blockColumns, j.shape.Size)
+	}
+}
 
-	s, c := &t.stages[out], j.operand[out].Layout()
+// prepareRight chooses the loops that read the right-hand matrix, and makes room for a block of it if it is staged.
+func (t *thread) prepareRight(w *dispatch.Worker) {
+	j, src := t.job, t.job.operand[right].Layout()
+	stored := j.Compute
+	switch {
+	case j.method == byDots:
+		t.dots.Reset(j.isa, src.DType)
+	case j.staged[right]:
+		if j.method == byWeights {
+			src = j.packed.panels.Of(j.packed.dtype)
+		}
+		panels, bytes := j.shape.Packed(j.Compute, j.blockDepth, j.blockColumns)
+		t.panels, t.panels.Ptr = panels, w.Scratch(bytes)
+		t.stages[right].Prepare(w, panels.Of(j.Compute), src, j.blockDepth, min(j.blockColumns, j.shape.Width), nil)
+	default:
+		stored = src.DType
+	}
+	t.tiles.ResetReading(j.isa, j.Compute.Part(), stored.Part())
+}
+
+func (t *thread) prepareOutput(w *dispatch.Worker) {
+	j, s, c := t.job, &t.stages[out], t.job.operand[out].Layout()
 	switch {
 	case j.staged[out]:
 		rows := j.chunkRows
@@ -139,7 +149,7 @@ func (t *thread) do(part int) {
 		t.at[i] = j.operand[i].Plus(Offset(&j.batch, j.slot[i], part/j.groups*j.batch.Size[0]+group.First))
 		next[i] = j.batch.Operands[j.slot[i]].Stride[0]
 	}
-	if j.method == inPlace && j.staged == [operands]bool{} && j.Activation.Op == nil && j.blockDepth == j.depth {
+	if j.method == inPlace && j.staged == [operands]bool{} && j.Activation.Op == nil && j.blockDepth == j.depth && !j.isComplex() {
 		// Nothing stands between one product and the next, so the tiles can take them all.
 		p := &t.product
 		p.Count, p.Next.A, p.Next.B, p.Next.C, p.Next.Residual = group.Count, next[left], next[right], next[out], next[residual]
@@ -229,9 +239,12 @@ func (t *thread) chunk(c Matrix, rows, columns, depth Span) {
 	if last {
 		p.Clamp = j.Activation.Clamp
 	}
-	if j.method == byDots {
+	switch {
+	case j.method == byDots:
 		t.runDots(t.at[right].At(depth.First, columns.First))
-	} else {
+	case j.isComplex():
+		t.runComplex()
+	default:
 		t.tiles.Run(p)
 	}
 	if last && (j.staged[out] || j.Activation.Op != nil) {

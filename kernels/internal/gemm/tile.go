@@ -84,16 +84,21 @@ type Shape struct {
 	Height, Width int
 }
 
-// ShapeFor returns the shape of the tiles for float32, float64, int32, int64, complex64 or complex128.
+// ShapeFor returns the shape of the tiles for float32, float64, int32 or int64. For
+// complex64 and complex128 it is that of their parts' tiles, counted in pairs.
 func ShapeFor(isa dispatch.ISA, dtype strided.DType) Shape {
-	return shapeOf(familyFor(isa, dtype), dtype)
+	s := shapeOf(familyFor(isa, dtype.Part()), dtype)
+	if dtype.Kind() == strided.KindComplex {
+		s.Lanes, s.Width = s.Lanes/2, s.Width/2
+	}
+	return s
 }
 
 func shapeOf(family *asm.Tiles, dtype strided.DType) Shape {
 	return Shape{dtype, dtype.Size(), family.Lanes, family.Rows, family.Lanes * family.Vectors}
 }
 
-// Reset chooses the tiles, as [ShapeFor] does.
+// Reset chooses the tiles for a real dtype that [ShapeFor] takes.
 func (t *Tiles) Reset(isa dispatch.ISA, dtype strided.DType) { t.ResetReading(isa, dtype, dtype) }
 
 // ResetReading chooses tiles whose B is stored in a dtype that they [Reads].

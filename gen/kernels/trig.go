@@ -87,18 +87,3 @@ func atan2(y, x vec.Value) vec.Value {
 	angle = steep.Select(angle.Like(math.Pi/2).Sub(angle), angle)
 	return withSignOf(y, x.As(vec.I32).Less(0).Select(angle.Like(math.Pi).Sub(angle), angle))
 }
-
-// tanh takes float64 too.
-func tanh(x vec.Value) vec.Value {
-	if x.Func().TableSize(x.Type) == finePieces {
-		return tanhCurve.odd(x)
-	}
-	a := x.Abs()
-	grown := modestExpm1(a.Add(a).AtMost(saturatingExp(x)))
-	return withSignOf(x, grown.Div(grown.Add(2)))
-}
-
-var (
-	tanhCurve = curve{name: "tanh", at: fit.Tanh, end: 8.6, level: 1, ulps: 1, direct: true, octaves: 4}
-	erfCurve  = curve{name: "erf", at: fit.Erf, end: 3.92, level: 1, ulps: 1}
-)

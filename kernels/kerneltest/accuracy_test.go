@@ -1,6 +1,7 @@
 package kerneltest
 
 import (
+	"errors"
 	"slices"
 	"testing"
 
@@ -48,8 +49,11 @@ func (f function) hold(t *testing.T, backEnds []*backEnd, x *strided.Tensor) {
 	for _, b := range backEnds {
 		out := strided.New(x.DType(), x.Len())
 		f.run(t, b, out, x)
-		if err := stridedtest.Compare(out, want, tolerance); err != nil {
-			t.Errorf("%v of %v: %v", b, in.At(err.(*stridedtest.Mismatch).Index...), err)
+		var wrong *stridedtest.Mismatch
+		if err := stridedtest.Compare(out, want, tolerance); errors.As(err, &wrong) {
+			t.Errorf("%v of %v: %v", b, in.At(wrong.Index...), err)
+		} else if err != nil {
+			t.Fatal(err)
 		}
 	}
 }

@@ -9,26 +9,43 @@ var Indexed = [Backends]Indexing{
 	AVX2: {
 		Range: indexRangeAVX2,
 		Take:  takeItemsAVX2,
-		Put:   putItemsAVX2,
 		Gather: [5]func(*ItemArgs){
 			0: gatherItems1AVX2,
 			1: gatherItems2AVX2,
 			2: gatherItems4AVX2,
 			3: gatherItems8AVX2,
 		},
+		Put: putItemsAVX2,
+		Scatter: [5]func(*ItemArgs){
+			0: scatterItems1AVX2,
+			1: scatterItems2AVX2,
+			2: scatterItems4AVX2,
+			3: scatterItems8AVX2,
+		},
+		Join: joinSegmentsAVX2,
 	},
 	AVX512: {
 		Range: indexRangeAVX512,
 		Take:  takeItemsAVX512,
-		Put:   putItemsAVX512,
 		Gather: [5]func(*ItemArgs){
 			0: gatherItems1AVX512,
 			1: gatherItems2AVX512,
 			2: gatherItems4AVX512,
 			3: gatherItems8AVX512,
 		},
+		Put: putItemsAVX512,
+		Scatter: [5]func(*ItemArgs){
+			0: scatterItems1AVX512,
+			1: scatterItems2AVX512,
+			2: scatterItems4AVX512,
+			3: scatterItems8AVX512,
+		},
+		Join: joinSegmentsAVX512,
 	},
 }
+
+//go:noescape
+func indexRangeAVX2(a *RangeArgs)
 
 //go:noescape
 func gatherItems1AVX2(a *ItemArgs)
@@ -43,13 +60,28 @@ func gatherItems4AVX2(a *ItemArgs)
 func gatherItems8AVX2(a *ItemArgs)
 
 //go:noescape
-func indexRangeAVX2(a *RangeArgs)
-
-//go:noescape
 func takeItemsAVX2(a *ItemArgs)
 
 //go:noescape
+func scatterItems1AVX2(a *ItemArgs)
+
+//go:noescape
+func scatterItems2AVX2(a *ItemArgs)
+
+//go:noescape
+func scatterItems4AVX2(a *ItemArgs)
+
+//go:noescape
+func scatterItems8AVX2(a *ItemArgs)
+
+//go:noescape
 func putItemsAVX2(a *ItemArgs)
+
+//go:noescape
+func joinSegmentsAVX2(a *JoinArgs)
+
+//go:noescape
+func indexRangeAVX512(a *RangeArgs)
 
 //go:noescape
 func gatherItems1AVX512(a *ItemArgs)
@@ -64,10 +96,22 @@ func gatherItems4AVX512(a *ItemArgs)
 func gatherItems8AVX512(a *ItemArgs)
 
 //go:noescape
-func indexRangeAVX512(a *RangeArgs)
-
-//go:noescape
 func takeItemsAVX512(a *ItemArgs)
 
 //go:noescape
+func scatterItems1AVX512(a *ItemArgs)
+
+//go:noescape
+func scatterItems2AVX512(a *ItemArgs)
+
+//go:noescape
+func scatterItems4AVX512(a *ItemArgs)
+
+//go:noescape
+func scatterItems8AVX512(a *ItemArgs)
+
+//go:noescape
 func putItemsAVX512(a *ItemArgs)
+
+//go:noescape
+func joinSegmentsAVX512(a *JoinArgs)

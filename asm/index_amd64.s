@@ -4,254 +4,6 @@
 
 #include "textflag.h"
 
-// func gatherItems1AVX2(a *ItemArgs)
-// Requires: AVX
-TEXT ·gatherItems1AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    (AX), BX
-	MOVQ    8(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    72(AX), AX
-	CMPQ    AX, $+8
-	JLT     endif2
-	PCALIGN $0x20
-
-loop1:
-	MOVQ    (DX), SI
-	MOVBLZX (CX)(SI*1), SI
-	MOVB    SI, (BX)
-	MOVQ    8(DX), SI
-	MOVBLZX (CX)(SI*1), SI
-	MOVB    SI, 1(BX)
-	MOVQ    16(DX), SI
-	MOVBLZX (CX)(SI*1), SI
-	MOVB    SI, 2(BX)
-	MOVQ    24(DX), SI
-	MOVBLZX (CX)(SI*1), SI
-	MOVB    SI, 3(BX)
-	MOVQ    32(DX), SI
-	MOVBLZX (CX)(SI*1), SI
-	MOVB    SI, 4(BX)
-	MOVQ    40(DX), SI
-	MOVBLZX (CX)(SI*1), SI
-	MOVB    SI, 5(BX)
-	MOVQ    48(DX), SI
-	MOVBLZX (CX)(SI*1), SI
-	MOVB    SI, 6(BX)
-	MOVQ    56(DX), SI
-	MOVBLZX (CX)(SI*1), SI
-	MOVB    SI, 7(BX)
-	ADDQ    $+8, BX
-	ADDQ    $+64, DX
-	ADDQ    $-8, AX
-	CMPQ    AX, $+8
-	JGE     loop1
-
-endif2:
-	CMPQ    AX, $+1
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	MOVQ    (DX), SI
-	MOVBLZX (CX)(SI*1), SI
-	MOVB    SI, (BX)
-	ADDQ    $+1, BX
-	ADDQ    $+8, DX
-	ADDQ    $-1, AX
-	CMPQ    AX, $+1
-	JGE     loop3
-
-endif4:
-	VZEROUPPER
-	RET
-
-// func gatherItems2AVX2(a *ItemArgs)
-// Requires: AVX
-TEXT ·gatherItems2AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    (AX), BX
-	MOVQ    8(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    72(AX), AX
-	CMPQ    AX, $+8
-	JLT     endif2
-	PCALIGN $0x20
-
-loop1:
-	MOVQ    (DX), SI
-	MOVWLZX (CX)(SI*2), SI
-	MOVW    SI, (BX)
-	MOVQ    8(DX), SI
-	MOVWLZX (CX)(SI*2), SI
-	MOVW    SI, 2(BX)
-	MOVQ    16(DX), SI
-	MOVWLZX (CX)(SI*2), SI
-	MOVW    SI, 4(BX)
-	MOVQ    24(DX), SI
-	MOVWLZX (CX)(SI*2), SI
-	MOVW    SI, 6(BX)
-	MOVQ    32(DX), SI
-	MOVWLZX (CX)(SI*2), SI
-	MOVW    SI, 8(BX)
-	MOVQ    40(DX), SI
-	MOVWLZX (CX)(SI*2), SI
-	MOVW    SI, 10(BX)
-	MOVQ    48(DX), SI
-	MOVWLZX (CX)(SI*2), SI
-	MOVW    SI, 12(BX)
-	MOVQ    56(DX), SI
-	MOVWLZX (CX)(SI*2), SI
-	MOVW    SI, 14(BX)
-	ADDQ    $+16, BX
-	ADDQ    $+64, DX
-	ADDQ    $-8, AX
-	CMPQ    AX, $+8
-	JGE     loop1
-
-endif2:
-	CMPQ    AX, $+1
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	MOVQ    (DX), SI
-	MOVWLZX (CX)(SI*2), SI
-	MOVW    SI, (BX)
-	ADDQ    $+2, BX
-	ADDQ    $+8, DX
-	ADDQ    $-1, AX
-	CMPQ    AX, $+1
-	JGE     loop3
-
-endif4:
-	VZEROUPPER
-	RET
-
-// func gatherItems4AVX2(a *ItemArgs)
-// Requires: AVX
-TEXT ·gatherItems4AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    (AX), BX
-	MOVQ    8(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    72(AX), AX
-	CMPQ    AX, $+8
-	JLT     endif2
-	PCALIGN $0x20
-
-loop1:
-	MOVQ (DX), SI
-	MOVL (CX)(SI*4), SI
-	MOVL SI, (BX)
-	MOVQ 8(DX), SI
-	MOVL (CX)(SI*4), SI
-	MOVL SI, 4(BX)
-	MOVQ 16(DX), SI
-	MOVL (CX)(SI*4), SI
-	MOVL SI, 8(BX)
-	MOVQ 24(DX), SI
-	MOVL (CX)(SI*4), SI
-	MOVL SI, 12(BX)
-	MOVQ 32(DX), SI
-	MOVL (CX)(SI*4), SI
-	MOVL SI, 16(BX)
-	MOVQ 40(DX), SI
-	MOVL (CX)(SI*4), SI
-	MOVL SI, 20(BX)
-	MOVQ 48(DX), SI
-	MOVL (CX)(SI*4), SI
-	MOVL SI, 24(BX)
-	MOVQ 56(DX), SI
-	MOVL (CX)(SI*4), SI
-	MOVL SI, 28(BX)
-	ADDQ $+32, BX
-	ADDQ $+64, DX
-	ADDQ $-8, AX
-	CMPQ AX, $+8
-	JGE  loop1
-
-endif2:
-	CMPQ    AX, $+1
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	MOVQ (DX), SI
-	MOVL (CX)(SI*4), SI
-	MOVL SI, (BX)
-	ADDQ $+4, BX
-	ADDQ $+8, DX
-	ADDQ $-1, AX
-	CMPQ AX, $+1
-	JGE  loop3
-
-endif4:
-	VZEROUPPER
-	RET
-
-// func gatherItems8AVX2(a *ItemArgs)
-// Requires: AVX
-TEXT ·gatherItems8AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    (AX), BX
-	MOVQ    8(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    72(AX), AX
-	CMPQ    AX, $+8
-	JLT     endif2
-	PCALIGN $0x20
-
-loop1:
-	MOVQ (DX), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ SI, (BX)
-	MOVQ 8(DX), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ SI, 8(BX)
-	MOVQ 16(DX), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ SI, 16(BX)
-	MOVQ 24(DX), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ SI, 24(BX)
-	MOVQ 32(DX), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ SI, 32(BX)
-	MOVQ 40(DX), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ SI, 40(BX)
-	MOVQ 48(DX), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ SI, 48(BX)
-	MOVQ 56(DX), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ SI, 56(BX)
-	ADDQ $+64, BX
-	ADDQ $+64, DX
-	ADDQ $-8, AX
-	CMPQ AX, $+8
-	JGE  loop1
-
-endif2:
-	CMPQ    AX, $+1
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	MOVQ (DX), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ SI, (BX)
-	ADDQ $+8, BX
-	ADDQ $+8, DX
-	ADDQ $-1, AX
-	CMPQ AX, $+1
-	JGE  loop3
-
-endif4:
-	VZEROUPPER
-	RET
-
 // func indexRangeAVX2(a *RangeArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·indexRangeAVX2(SB), NOSPLIT, $0-8
@@ -358,1097 +110,3025 @@ endif5:
 	VZEROUPPER
 	RET
 
+// func gatherItems1AVX2(a *ItemArgs)
+// Requires: AVX, MMX+
+TEXT ·gatherItems1AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 80(AX), SI
+	ADDQ CX, SI
+	SUBQ BX, SI
+	MOVQ 72(AX), AX
+	CMPQ AX, $+16
+	JLT  endif1
+
+loop2:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVQ       8(DX), R8
+	MOVQ       16(DX), R9
+	MOVQ       24(DX), R10
+	MOVBLZX    (CX)(DI*1), DI
+	MOVB       DI, (BX)
+	MOVBLZX    (CX)(R8*1), R8
+	MOVB       R8, 1(BX)
+	MOVBLZX    (CX)(R9*1), R9
+	MOVB       R9, 2(BX)
+	MOVBLZX    (CX)(R10*1), R10
+	MOVB       R10, 3(BX)
+	MOVQ       32(DX), DI
+	MOVQ       40(DX), R8
+	MOVQ       48(DX), R9
+	MOVQ       56(DX), R10
+	MOVBLZX    (CX)(DI*1), DI
+	MOVB       DI, 4(BX)
+	MOVBLZX    (CX)(R8*1), R8
+	MOVB       R8, 5(BX)
+	MOVBLZX    (CX)(R9*1), R9
+	MOVB       R9, 6(BX)
+	MOVBLZX    (CX)(R10*1), R10
+	MOVB       R10, 7(BX)
+	MOVQ       64(DX), DI
+	MOVQ       72(DX), R8
+	MOVQ       80(DX), R9
+	MOVQ       88(DX), R10
+	MOVBLZX    (CX)(DI*1), DI
+	MOVB       DI, 8(BX)
+	MOVBLZX    (CX)(R8*1), R8
+	MOVB       R8, 9(BX)
+	MOVBLZX    (CX)(R9*1), R9
+	MOVB       R9, 10(BX)
+	MOVBLZX    (CX)(R10*1), R10
+	MOVB       R10, 11(BX)
+	MOVQ       96(DX), DI
+	MOVQ       104(DX), R8
+	MOVQ       112(DX), R9
+	MOVQ       120(DX), R10
+	MOVBLZX    (CX)(DI*1), DI
+	MOVB       DI, 12(BX)
+	MOVBLZX    (CX)(R8*1), R8
+	MOVB       R8, 13(BX)
+	MOVBLZX    (CX)(R9*1), R9
+	MOVB       R9, 14(BX)
+	MOVBLZX    (CX)(R10*1), R10
+	MOVB       R10, 15(BX)
+	ADDQ       $+16, BX
+	ADDQ       $+128, DX
+	ADDQ       $-16, AX
+	CMPQ       AX, $+16
+	JGE        loop2
+
+endif1:
+	CMPQ AX, $+1
+	JLT  endif3
+
+loop4:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVBLZX    (CX)(DI*1), DI
+	MOVB       DI, (BX)
+	ADDQ       $+1, BX
+	ADDQ       $+8, DX
+	ADDQ       $-1, AX
+	CMPQ       AX, $+1
+	JGE        loop4
+
+endif3:
+	VZEROUPPER
+	RET
+
+// func gatherItems2AVX2(a *ItemArgs)
+// Requires: AVX, MMX+
+TEXT ·gatherItems2AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 80(AX), SI
+	ADDQ CX, SI
+	SUBQ BX, SI
+	MOVQ 72(AX), AX
+	CMPQ AX, $+16
+	JLT  endif1
+
+loop2:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVQ       8(DX), R8
+	MOVQ       16(DX), R9
+	MOVQ       24(DX), R10
+	MOVWLZX    (CX)(DI*2), DI
+	MOVW       DI, (BX)
+	MOVWLZX    (CX)(R8*2), R8
+	MOVW       R8, 2(BX)
+	MOVWLZX    (CX)(R9*2), R9
+	MOVW       R9, 4(BX)
+	MOVWLZX    (CX)(R10*2), R10
+	MOVW       R10, 6(BX)
+	MOVQ       32(DX), DI
+	MOVQ       40(DX), R8
+	MOVQ       48(DX), R9
+	MOVQ       56(DX), R10
+	MOVWLZX    (CX)(DI*2), DI
+	MOVW       DI, 8(BX)
+	MOVWLZX    (CX)(R8*2), R8
+	MOVW       R8, 10(BX)
+	MOVWLZX    (CX)(R9*2), R9
+	MOVW       R9, 12(BX)
+	MOVWLZX    (CX)(R10*2), R10
+	MOVW       R10, 14(BX)
+	MOVQ       64(DX), DI
+	MOVQ       72(DX), R8
+	MOVQ       80(DX), R9
+	MOVQ       88(DX), R10
+	MOVWLZX    (CX)(DI*2), DI
+	MOVW       DI, 16(BX)
+	MOVWLZX    (CX)(R8*2), R8
+	MOVW       R8, 18(BX)
+	MOVWLZX    (CX)(R9*2), R9
+	MOVW       R9, 20(BX)
+	MOVWLZX    (CX)(R10*2), R10
+	MOVW       R10, 22(BX)
+	MOVQ       96(DX), DI
+	MOVQ       104(DX), R8
+	MOVQ       112(DX), R9
+	MOVQ       120(DX), R10
+	MOVWLZX    (CX)(DI*2), DI
+	MOVW       DI, 24(BX)
+	MOVWLZX    (CX)(R8*2), R8
+	MOVW       R8, 26(BX)
+	MOVWLZX    (CX)(R9*2), R9
+	MOVW       R9, 28(BX)
+	MOVWLZX    (CX)(R10*2), R10
+	MOVW       R10, 30(BX)
+	ADDQ       $+32, BX
+	ADDQ       $+128, DX
+	ADDQ       $-16, AX
+	CMPQ       AX, $+16
+	JGE        loop2
+
+endif1:
+	CMPQ AX, $+1
+	JLT  endif3
+
+loop4:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVWLZX    (CX)(DI*2), DI
+	MOVW       DI, (BX)
+	ADDQ       $+2, BX
+	ADDQ       $+8, DX
+	ADDQ       $-1, AX
+	CMPQ       AX, $+1
+	JGE        loop4
+
+endif3:
+	VZEROUPPER
+	RET
+
+// func gatherItems4AVX2(a *ItemArgs)
+// Requires: AVX, MMX+
+TEXT ·gatherItems4AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 80(AX), SI
+	ADDQ CX, SI
+	SUBQ BX, SI
+	MOVQ 72(AX), AX
+	CMPQ AX, $+16
+	JLT  endif1
+
+loop2:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVQ       8(DX), R8
+	MOVQ       16(DX), R9
+	MOVQ       24(DX), R10
+	MOVL       (CX)(DI*4), DI
+	MOVL       DI, (BX)
+	MOVL       (CX)(R8*4), R8
+	MOVL       R8, 4(BX)
+	MOVL       (CX)(R9*4), R9
+	MOVL       R9, 8(BX)
+	MOVL       (CX)(R10*4), R10
+	MOVL       R10, 12(BX)
+	MOVQ       32(DX), DI
+	MOVQ       40(DX), R8
+	MOVQ       48(DX), R9
+	MOVQ       56(DX), R10
+	MOVL       (CX)(DI*4), DI
+	MOVL       DI, 16(BX)
+	MOVL       (CX)(R8*4), R8
+	MOVL       R8, 20(BX)
+	MOVL       (CX)(R9*4), R9
+	MOVL       R9, 24(BX)
+	MOVL       (CX)(R10*4), R10
+	MOVL       R10, 28(BX)
+	MOVQ       64(DX), DI
+	MOVQ       72(DX), R8
+	MOVQ       80(DX), R9
+	MOVQ       88(DX), R10
+	MOVL       (CX)(DI*4), DI
+	MOVL       DI, 32(BX)
+	MOVL       (CX)(R8*4), R8
+	MOVL       R8, 36(BX)
+	MOVL       (CX)(R9*4), R9
+	MOVL       R9, 40(BX)
+	MOVL       (CX)(R10*4), R10
+	MOVL       R10, 44(BX)
+	MOVQ       96(DX), DI
+	MOVQ       104(DX), R8
+	MOVQ       112(DX), R9
+	MOVQ       120(DX), R10
+	MOVL       (CX)(DI*4), DI
+	MOVL       DI, 48(BX)
+	MOVL       (CX)(R8*4), R8
+	MOVL       R8, 52(BX)
+	MOVL       (CX)(R9*4), R9
+	MOVL       R9, 56(BX)
+	MOVL       (CX)(R10*4), R10
+	MOVL       R10, 60(BX)
+	ADDQ       $+64, BX
+	ADDQ       $+128, DX
+	ADDQ       $-16, AX
+	CMPQ       AX, $+16
+	JGE        loop2
+
+endif1:
+	CMPQ AX, $+1
+	JLT  endif3
+
+loop4:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVL       (CX)(DI*4), DI
+	MOVL       DI, (BX)
+	ADDQ       $+4, BX
+	ADDQ       $+8, DX
+	ADDQ       $-1, AX
+	CMPQ       AX, $+1
+	JGE        loop4
+
+endif3:
+	VZEROUPPER
+	RET
+
+// func gatherItems8AVX2(a *ItemArgs)
+// Requires: AVX, MMX+
+TEXT ·gatherItems8AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 80(AX), SI
+	ADDQ CX, SI
+	SUBQ BX, SI
+	MOVQ 72(AX), AX
+	CMPQ AX, $+16
+	JLT  endif1
+
+loop2:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVQ       8(DX), R8
+	MOVQ       16(DX), R9
+	MOVQ       24(DX), R10
+	MOVQ       (CX)(DI*8), DI
+	MOVQ       DI, (BX)
+	MOVQ       (CX)(R8*8), R8
+	MOVQ       R8, 8(BX)
+	MOVQ       (CX)(R9*8), R9
+	MOVQ       R9, 16(BX)
+	MOVQ       (CX)(R10*8), R10
+	MOVQ       R10, 24(BX)
+	MOVQ       32(DX), DI
+	MOVQ       40(DX), R8
+	MOVQ       48(DX), R9
+	MOVQ       56(DX), R10
+	MOVQ       (CX)(DI*8), DI
+	MOVQ       DI, 32(BX)
+	MOVQ       (CX)(R8*8), R8
+	MOVQ       R8, 40(BX)
+	MOVQ       (CX)(R9*8), R9
+	MOVQ       R9, 48(BX)
+	MOVQ       (CX)(R10*8), R10
+	MOVQ       R10, 56(BX)
+	MOVQ       64(DX), DI
+	MOVQ       72(DX), R8
+	MOVQ       80(DX), R9
+	MOVQ       88(DX), R10
+	MOVQ       (CX)(DI*8), DI
+	MOVQ       DI, 64(BX)
+	MOVQ       (CX)(R8*8), R8
+	MOVQ       R8, 72(BX)
+	MOVQ       (CX)(R9*8), R9
+	MOVQ       R9, 80(BX)
+	MOVQ       (CX)(R10*8), R10
+	MOVQ       R10, 88(BX)
+	MOVQ       96(DX), DI
+	MOVQ       104(DX), R8
+	MOVQ       112(DX), R9
+	MOVQ       120(DX), R10
+	MOVQ       (CX)(DI*8), DI
+	MOVQ       DI, 96(BX)
+	MOVQ       (CX)(R8*8), R8
+	MOVQ       R8, 104(BX)
+	MOVQ       (CX)(R9*8), R9
+	MOVQ       R9, 112(BX)
+	MOVQ       (CX)(R10*8), R10
+	MOVQ       R10, 120(BX)
+	ADDQ       $+128, BX
+	ADDQ       $+128, DX
+	ADDQ       $-16, AX
+	CMPQ       AX, $+16
+	JGE        loop2
+
+endif1:
+	CMPQ AX, $+1
+	JLT  endif3
+
+loop4:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVQ       (CX)(DI*8), DI
+	MOVQ       DI, (BX)
+	ADDQ       $+8, BX
+	ADDQ       $+8, DX
+	ADDQ       $-1, AX
+	CMPQ       AX, $+1
+	JGE        loop4
+
+endif3:
+	VZEROUPPER
+	RET
+
 // func takeItemsAVX2(a *ItemArgs)
-// Requires: AVX, AVX2
+// Requires: AVX
 TEXT ·takeItemsAVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ (AX), BX
 	MOVQ 8(AX), CX
 	MOVQ 16(AX), DX
-	MOVQ 64(AX), SI
-	SUBQ $+64, SI
-	CMPQ SI, $+0
+	MOVQ 24(AX), SI
+	MOVQ 64(AX), DI
+	CMPQ DI, $+64
 	JGE  endif2
-	MOVQ 64(AX), SI
-	SUBQ $+32, SI
-	CMPQ SI, $+0
+	CMPQ DI, $+32
 	JGE  endif4
-	MOVQ 64(AX), SI
-	SUBQ $+16, SI
-	CMPQ SI, $+0
+	CMPQ DI, $+16
 	JGE  endif6
-	MOVQ 64(AX), SI
-	SUBQ $+8, SI
-	CMPQ SI, $+0
+	CMPQ DI, $+8
 	JGE  endif8
-	MOVQ 64(AX), SI
-	SUBQ $+4, SI
-	CMPQ SI, $+0
+	CMPQ DI, $+4
 	JGE  endif10
-	MOVQ 64(AX), SI
-	SUBQ $+2, SI
-	CMPQ SI, $+0
+	CMPQ DI, $+2
 	JGE  endif12
-	MOVQ 72(AX), SI
+	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif13
 
-loop13:
-	MOVQ         (DX), DI
-	MOVQ         DI, R8
-	SARQ         $0x3f, R8
-	MOVQ         56(AX), R9
-	ANDQ         R9, R8
-	ADDQ         DI, R8
-	MOVQ         48(AX), DI
-	IMULQ        DI, R8
-	ADDQ         CX, R8
-	VPBROADCASTB (R8), X0
-	VPEXTRB      $0x00, X0, (BX)
-	MOVQ         24(AX), DI
-	ADDQ         DI, BX
-	MOVQ         32(AX), DI
-	ADDQ         DI, CX
-	MOVQ         40(AX), DI
-	ADDQ         DI, DX
-	ADDQ         $-1, SI
-	CMPQ         SI, $+0
-	JGT          loop13
-	JMP          endif11
+loop14:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    (DX), R10
+	ADDQ    R8, DX
+	MOVQ    (DX), R11
+	ADDQ    R8, DX
+	MOVQ    (DX), R12
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    48(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    CX, R13
+	ADDQ    R8, CX
+	ADDQ    CX, R9
+	ADDQ    R8, CX
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	ADDQ    CX, R11
+	ADDQ    R8, CX
+	MOVBLZX (R13), R13
+	MOVB    R13, (BX)
+	ADDQ    SI, BX
+	MOVBLZX (R9), R9
+	MOVB    R9, (BX)
+	ADDQ    SI, BX
+	MOVBLZX (R10), R10
+	MOVB    R10, (BX)
+	ADDQ    SI, BX
+	MOVBLZX (R11), R11
+	MOVB    R11, (BX)
+	ADDQ    SI, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop14
 
-endif12:
-	CMPQ SI, $+0
-	JNE  endif15
-	MOVQ 72(AX), SI
+endif13:
+	CMPQ DI, $+1
+	JLT  endif15
 
 loop16:
-	MOVQ         (DX), DI
-	MOVQ         DI, R8
-	SARQ         $0x3f, R8
-	MOVQ         56(AX), R9
-	ANDQ         R9, R8
-	ADDQ         DI, R8
-	MOVQ         48(AX), DI
-	IMULQ        DI, R8
-	ADDQ         CX, R8
-	VPBROADCASTW (R8), X0
-	VPEXTRW      $0x00, X0, (BX)
-	MOVQ         24(AX), DI
-	ADDQ         DI, BX
-	MOVQ         32(AX), DI
-	ADDQ         DI, CX
-	MOVQ         40(AX), DI
-	ADDQ         DI, DX
-	ADDQ         $-1, SI
-	CMPQ         SI, $+0
-	JGT          loop16
-	JMP          endif14
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	MOVBLZX (R10), R10
+	MOVB    R10, (BX)
+	ADDQ    SI, BX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop16
 
 endif15:
+	JMP endif11
+
+endif12:
+	CMPQ DI, $+2
+	JNE  endif18
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif19
 
-loop17:
-	MOVQ         (DX), R8
-	MOVQ         R8, R9
-	SARQ         $0x3f, R9
-	MOVQ         56(AX), R10
-	ANDQ         R10, R9
-	ADDQ         R8, R9
-	MOVQ         48(AX), R8
-	IMULQ        R8, R9
-	ADDQ         CX, R9
-	VPBROADCASTW (R9), X0
-	VPEXTRW      $0x00, X0, (BX)
-	VPBROADCASTW (R9)(SI*1), X0
-	VPEXTRW      $0x00, X0, (BX)(SI*1)
-	MOVQ         24(AX), R8
-	ADDQ         R8, BX
-	MOVQ         32(AX), R8
-	ADDQ         R8, CX
-	MOVQ         40(AX), R8
-	ADDQ         R8, DX
-	ADDQ         $-1, DI
-	CMPQ         DI, $+0
-	JGT          loop17
+loop20:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    (DX), R10
+	ADDQ    R8, DX
+	MOVQ    (DX), R11
+	ADDQ    R8, DX
+	MOVQ    (DX), R12
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    48(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    CX, R13
+	ADDQ    R8, CX
+	ADDQ    CX, R9
+	ADDQ    R8, CX
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	ADDQ    CX, R11
+	ADDQ    R8, CX
+	MOVWLZX (R13), R13
+	MOVW    R13, (BX)
+	ADDQ    SI, BX
+	MOVWLZX (R9), R9
+	MOVW    R9, (BX)
+	ADDQ    SI, BX
+	MOVWLZX (R10), R10
+	MOVW    R10, (BX)
+	ADDQ    SI, BX
+	MOVWLZX (R11), R11
+	MOVW    R11, (BX)
+	ADDQ    SI, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop20
 
-endif14:
+endif19:
+	CMPQ DI, $+1
+	JLT  endif21
+
+loop22:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	MOVWLZX (R10), R10
+	MOVW    R10, (BX)
+	ADDQ    SI, BX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop22
+
+endif21:
+	JMP endif17
+
+endif18:
+	ADDQ $-2, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif23
+
+loop24:
+	MOVQ    40(AX), R9
+	MOVQ    (DX), R10
+	ADDQ    R9, DX
+	MOVQ    56(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    48(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    CX, R11
+	ADDQ    R9, CX
+	MOVWLZX (R11), R9
+	MOVW    R9, (BX)
+	MOVWLZX (R11)(DI*1), R11
+	MOVW    R11, (BX)(DI*1)
+	ADDQ    SI, BX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop24
+
+endif23:
+endif17:
 endif11:
 	JMP endif9
 
 endif10:
-	CMPQ SI, $+0
-	JNE  endif19
-	MOVQ 72(AX), SI
-
-loop20:
-	MOVQ  (DX), DI
-	MOVQ  DI, R8
-	SARQ  $0x3f, R8
-	MOVQ  56(AX), R9
-	ANDQ  R9, R8
-	ADDQ  DI, R8
-	MOVQ  48(AX), DI
-	IMULQ DI, R8
-	ADDQ  CX, R8
-	VMOVD (R8), X0
-	VMOVD X0, (BX)
-	MOVQ  24(AX), DI
-	ADDQ  DI, BX
-	MOVQ  32(AX), DI
-	ADDQ  DI, CX
-	MOVQ  40(AX), DI
-	ADDQ  DI, DX
-	ADDQ  $-1, SI
-	CMPQ  SI, $+0
-	JGT   loop20
-	JMP   endif18
-
-endif19:
+	CMPQ DI, $+4
+	JNE  endif26
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif27
 
-loop21:
-	MOVQ  (DX), R8
-	MOVQ  R8, R9
-	SARQ  $0x3f, R9
-	MOVQ  56(AX), R10
-	ANDQ  R10, R9
-	ADDQ  R8, R9
-	MOVQ  48(AX), R8
-	IMULQ R8, R9
-	ADDQ  CX, R9
-	VMOVD (R9), X0
-	VMOVD X0, (BX)
-	VMOVD (R9)(SI*1), X0
-	VMOVD X0, (BX)(SI*1)
-	MOVQ  24(AX), R8
-	ADDQ  R8, BX
-	MOVQ  32(AX), R8
-	ADDQ  R8, CX
+loop28:
 	MOVQ  40(AX), R8
+	MOVQ  (DX), R9
 	ADDQ  R8, DX
-	ADDQ  $-1, DI
-	CMPQ  DI, $+0
-	JGT   loop21
+	MOVQ  (DX), R10
+	ADDQ  R8, DX
+	MOVQ  (DX), R11
+	ADDQ  R8, DX
+	MOVQ  (DX), R12
+	ADDQ  R8, DX
+	MOVQ  56(AX), R8
+	MOVQ  R9, R13
+	SARQ  $0x3f, R13
+	ANDQ  R8, R13
+	ADDQ  R9, R13
+	MOVQ  R10, R9
+	SARQ  $0x3f, R9
+	ANDQ  R8, R9
+	ADDQ  R10, R9
+	MOVQ  R11, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R11, R10
+	MOVQ  R12, R11
+	SARQ  $0x3f, R11
+	ANDQ  R8, R11
+	ADDQ  R12, R11
+	MOVQ  48(AX), R8
+	IMULQ R8, R13
+	IMULQ R8, R9
+	IMULQ R8, R10
+	IMULQ R8, R11
+	MOVQ  32(AX), R8
+	ADDQ  CX, R13
+	ADDQ  R8, CX
+	ADDQ  CX, R9
+	ADDQ  R8, CX
+	ADDQ  CX, R10
+	ADDQ  R8, CX
+	ADDQ  CX, R11
+	ADDQ  R8, CX
+	MOVL  (R13), R13
+	MOVL  R13, (BX)
+	ADDQ  SI, BX
+	MOVL  (R9), R9
+	MOVL  R9, (BX)
+	ADDQ  SI, BX
+	MOVL  (R10), R10
+	MOVL  R10, (BX)
+	ADDQ  SI, BX
+	MOVL  (R11), R11
+	MOVL  R11, (BX)
+	ADDQ  SI, BX
+	ADDQ  $-4, DI
+	CMPQ  DI, $+4
+	JGE   loop28
 
-endif18:
+endif27:
+	CMPQ DI, $+1
+	JLT  endif29
+
+loop30:
+	MOVQ  40(AX), R8
+	MOVQ  (DX), R9
+	ADDQ  R8, DX
+	MOVQ  56(AX), R8
+	MOVQ  R9, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R9, R10
+	MOVQ  48(AX), R8
+	IMULQ R8, R10
+	MOVQ  32(AX), R8
+	ADDQ  CX, R10
+	ADDQ  R8, CX
+	MOVL  (R10), R10
+	MOVL  R10, (BX)
+	ADDQ  SI, BX
+	ADDQ  $-1, DI
+	CMPQ  DI, $+1
+	JGE   loop30
+
+endif29:
+	JMP endif25
+
+endif26:
+	ADDQ $-4, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif31
+
+loop32:
+	MOVQ  40(AX), R9
+	MOVQ  (DX), R10
+	ADDQ  R9, DX
+	MOVQ  56(AX), R9
+	MOVQ  R10, R11
+	SARQ  $0x3f, R11
+	ANDQ  R9, R11
+	ADDQ  R10, R11
+	MOVQ  48(AX), R9
+	IMULQ R9, R11
+	MOVQ  32(AX), R9
+	ADDQ  CX, R11
+	ADDQ  R9, CX
+	MOVL  (R11), R9
+	MOVL  R9, (BX)
+	MOVL  (R11)(DI*1), R11
+	MOVL  R11, (BX)(DI*1)
+	ADDQ  SI, BX
+	ADDQ  $-1, R8
+	CMPQ  R8, $+1
+	JGE   loop32
+
+endif31:
+endif25:
 endif9:
 	JMP endif7
 
 endif8:
-	CMPQ SI, $+0
-	JNE  endif23
-	MOVQ 72(AX), SI
-
-loop24:
-	MOVQ  (DX), DI
-	MOVQ  DI, R8
-	SARQ  $0x3f, R8
-	MOVQ  56(AX), R9
-	ANDQ  R9, R8
-	ADDQ  DI, R8
-	MOVQ  48(AX), DI
-	IMULQ DI, R8
-	ADDQ  CX, R8
-	VMOVQ (R8), X0
-	VMOVQ X0, (BX)
-	MOVQ  24(AX), DI
-	ADDQ  DI, BX
-	MOVQ  32(AX), DI
-	ADDQ  DI, CX
-	MOVQ  40(AX), DI
-	ADDQ  DI, DX
-	ADDQ  $-1, SI
-	CMPQ  SI, $+0
-	JGT   loop24
-	JMP   endif22
-
-endif23:
+	CMPQ DI, $+8
+	JNE  endif34
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif35
 
-loop25:
-	MOVQ  (DX), R8
-	MOVQ  R8, R9
-	SARQ  $0x3f, R9
-	MOVQ  56(AX), R10
-	ANDQ  R10, R9
-	ADDQ  R8, R9
-	MOVQ  48(AX), R8
-	IMULQ R8, R9
-	ADDQ  CX, R9
-	VMOVQ (R9), X0
-	VMOVQ X0, (BX)
-	VMOVQ (R9)(SI*1), X0
-	VMOVQ X0, (BX)(SI*1)
-	MOVQ  24(AX), R8
-	ADDQ  R8, BX
-	MOVQ  32(AX), R8
-	ADDQ  R8, CX
+loop36:
 	MOVQ  40(AX), R8
+	MOVQ  (DX), R9
 	ADDQ  R8, DX
-	ADDQ  $-1, DI
-	CMPQ  DI, $+0
-	JGT   loop25
+	MOVQ  (DX), R10
+	ADDQ  R8, DX
+	MOVQ  (DX), R11
+	ADDQ  R8, DX
+	MOVQ  (DX), R12
+	ADDQ  R8, DX
+	MOVQ  56(AX), R8
+	MOVQ  R9, R13
+	SARQ  $0x3f, R13
+	ANDQ  R8, R13
+	ADDQ  R9, R13
+	MOVQ  R10, R9
+	SARQ  $0x3f, R9
+	ANDQ  R8, R9
+	ADDQ  R10, R9
+	MOVQ  R11, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R11, R10
+	MOVQ  R12, R11
+	SARQ  $0x3f, R11
+	ANDQ  R8, R11
+	ADDQ  R12, R11
+	MOVQ  48(AX), R8
+	IMULQ R8, R13
+	IMULQ R8, R9
+	IMULQ R8, R10
+	IMULQ R8, R11
+	MOVQ  32(AX), R8
+	ADDQ  CX, R13
+	ADDQ  R8, CX
+	ADDQ  CX, R9
+	ADDQ  R8, CX
+	ADDQ  CX, R10
+	ADDQ  R8, CX
+	ADDQ  CX, R11
+	ADDQ  R8, CX
+	MOVQ  (R13), R13
+	MOVQ  R13, (BX)
+	ADDQ  SI, BX
+	MOVQ  (R9), R9
+	MOVQ  R9, (BX)
+	ADDQ  SI, BX
+	MOVQ  (R10), R10
+	MOVQ  R10, (BX)
+	ADDQ  SI, BX
+	MOVQ  (R11), R11
+	MOVQ  R11, (BX)
+	ADDQ  SI, BX
+	ADDQ  $-4, DI
+	CMPQ  DI, $+4
+	JGE   loop36
 
-endif22:
+endif35:
+	CMPQ DI, $+1
+	JLT  endif37
+
+loop38:
+	MOVQ  40(AX), R8
+	MOVQ  (DX), R9
+	ADDQ  R8, DX
+	MOVQ  56(AX), R8
+	MOVQ  R9, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R9, R10
+	MOVQ  48(AX), R8
+	IMULQ R8, R10
+	MOVQ  32(AX), R8
+	ADDQ  CX, R10
+	ADDQ  R8, CX
+	MOVQ  (R10), R10
+	MOVQ  R10, (BX)
+	ADDQ  SI, BX
+	ADDQ  $-1, DI
+	CMPQ  DI, $+1
+	JGE   loop38
+
+endif37:
+	JMP endif33
+
+endif34:
+	ADDQ $-8, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif39
+
+loop40:
+	MOVQ  40(AX), R9
+	MOVQ  (DX), R10
+	ADDQ  R9, DX
+	MOVQ  56(AX), R9
+	MOVQ  R10, R11
+	SARQ  $0x3f, R11
+	ANDQ  R9, R11
+	ADDQ  R10, R11
+	MOVQ  48(AX), R9
+	IMULQ R9, R11
+	MOVQ  32(AX), R9
+	ADDQ  CX, R11
+	ADDQ  R9, CX
+	MOVQ  (R11), R9
+	MOVQ  R9, (BX)
+	MOVQ  (R11)(DI*1), R11
+	MOVQ  R11, (BX)(DI*1)
+	ADDQ  SI, BX
+	ADDQ  $-1, R8
+	CMPQ  R8, $+1
+	JGE   loop40
+
+endif39:
+endif33:
 endif7:
 	JMP endif5
 
 endif6:
-	CMPQ SI, $+0
-	JNE  endif27
-	MOVQ 72(AX), SI
-
-loop28:
-	MOVQ    (DX), DI
-	MOVQ    DI, R8
-	SARQ    $0x3f, R8
-	MOVQ    56(AX), R9
-	ANDQ    R9, R8
-	ADDQ    DI, R8
-	MOVQ    48(AX), DI
-	IMULQ   DI, R8
-	ADDQ    CX, R8
-	VMOVUPS (R8), X0
-	VMOVUPS X0, (BX)
-	MOVQ    24(AX), DI
-	ADDQ    DI, BX
-	MOVQ    32(AX), DI
-	ADDQ    DI, CX
-	MOVQ    40(AX), DI
-	ADDQ    DI, DX
-	ADDQ    $-1, SI
-	CMPQ    SI, $+0
-	JGT     loop28
-	JMP     endif26
-
-endif27:
+	CMPQ DI, $+16
+	JNE  endif42
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif43
 
-loop29:
-	MOVQ    (DX), R8
-	MOVQ    R8, R9
+loop44:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    (DX), R10
+	ADDQ    R8, DX
+	MOVQ    (DX), R11
+	ADDQ    R8, DX
+	MOVQ    (DX), R12
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
 	SARQ    $0x3f, R9
-	MOVQ    56(AX), R10
-	ANDQ    R10, R9
-	ADDQ    R8, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
 	MOVQ    48(AX), R8
+	IMULQ   R8, R13
 	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    CX, R13
+	ADDQ    R8, CX
 	ADDQ    CX, R9
+	ADDQ    R8, CX
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	ADDQ    CX, R11
+	ADDQ    R8, CX
+	VMOVUPS (R13), X0
+	VMOVUPS X0, (BX)
+	ADDQ    SI, BX
 	VMOVUPS (R9), X0
 	VMOVUPS X0, (BX)
-	VMOVUPS (R9)(SI*1), X0
-	VMOVUPS X0, (BX)(SI*1)
-	MOVQ    24(AX), R8
-	ADDQ    R8, BX
-	MOVQ    32(AX), R8
-	ADDQ    R8, CX
-	MOVQ    40(AX), R8
-	ADDQ    R8, DX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+0
-	JGT     loop29
+	ADDQ    SI, BX
+	VMOVUPS (R10), X0
+	VMOVUPS X0, (BX)
+	ADDQ    SI, BX
+	VMOVUPS (R11), X0
+	VMOVUPS X0, (BX)
+	ADDQ    SI, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop44
 
-endif26:
+endif43:
+	CMPQ DI, $+1
+	JLT  endif45
+
+loop46:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	VMOVUPS (R10), X0
+	VMOVUPS X0, (BX)
+	ADDQ    SI, BX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop46
+
+endif45:
+	JMP endif41
+
+endif42:
+	ADDQ $-16, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif47
+
+loop48:
+	MOVQ    40(AX), R9
+	MOVQ    (DX), R10
+	ADDQ    R9, DX
+	MOVQ    56(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    48(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    CX, R11
+	ADDQ    R9, CX
+	VMOVUPS (R11), X0
+	VMOVUPS X0, (BX)
+	VMOVUPS (R11)(DI*1), X0
+	VMOVUPS X0, (BX)(DI*1)
+	ADDQ    SI, BX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop48
+
+endif47:
+endif41:
 endif5:
 	JMP endif3
 
 endif4:
-	CMPQ SI, $+0
-	JNE  endif31
-	MOVQ 72(AX), SI
-
-loop32:
-	MOVQ    (DX), DI
-	MOVQ    DI, R8
-	SARQ    $0x3f, R8
-	MOVQ    56(AX), R9
-	ANDQ    R9, R8
-	ADDQ    DI, R8
-	MOVQ    48(AX), DI
-	IMULQ   DI, R8
-	ADDQ    CX, R8
-	VMOVUPS (R8), Y0
-	VMOVUPS Y0, (BX)
-	MOVQ    24(AX), DI
-	ADDQ    DI, BX
-	MOVQ    32(AX), DI
-	ADDQ    DI, CX
-	MOVQ    40(AX), DI
-	ADDQ    DI, DX
-	ADDQ    $-1, SI
-	CMPQ    SI, $+0
-	JGT     loop32
-	JMP     endif30
-
-endif31:
+	CMPQ DI, $+32
+	JNE  endif50
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif51
 
-loop33:
-	MOVQ    (DX), R8
-	MOVQ    R8, R9
+loop52:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    (DX), R10
+	ADDQ    R8, DX
+	MOVQ    (DX), R11
+	ADDQ    R8, DX
+	MOVQ    (DX), R12
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
 	SARQ    $0x3f, R9
-	MOVQ    56(AX), R10
-	ANDQ    R10, R9
-	ADDQ    R8, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
 	MOVQ    48(AX), R8
+	IMULQ   R8, R13
 	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    CX, R13
+	ADDQ    R8, CX
 	ADDQ    CX, R9
+	ADDQ    R8, CX
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	ADDQ    CX, R11
+	ADDQ    R8, CX
+	VMOVUPS (R13), Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    SI, BX
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, (BX)
-	VMOVUPS (R9)(SI*1), Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	MOVQ    24(AX), R8
-	ADDQ    R8, BX
-	MOVQ    32(AX), R8
-	ADDQ    R8, CX
-	MOVQ    40(AX), R8
-	ADDQ    R8, DX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+0
-	JGT     loop33
+	ADDQ    SI, BX
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    SI, BX
+	VMOVUPS (R11), Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    SI, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop52
 
-endif30:
+endif51:
+	CMPQ DI, $+1
+	JLT  endif53
+
+loop54:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    SI, BX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop54
+
+endif53:
+	JMP endif49
+
+endif50:
+	ADDQ $-32, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif55
+
+loop56:
+	MOVQ    40(AX), R9
+	MOVQ    (DX), R10
+	ADDQ    R9, DX
+	MOVQ    56(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    48(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    CX, R11
+	ADDQ    R9, CX
+	VMOVUPS (R11), Y0
+	VMOVUPS Y0, (BX)
+	VMOVUPS (R11)(DI*1), Y0
+	VMOVUPS Y0, (BX)(DI*1)
+	ADDQ    SI, BX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop56
+
+endif55:
+endif49:
 endif3:
 	JMP endif1
 
 endif2:
-	CMPQ SI, $+0
-	JNE  endif35
-	MOVQ 72(AX), SI
-
-loop36:
-	MOVQ    (DX), DI
-	MOVQ    DI, R8
-	SARQ    $0x3f, R8
-	MOVQ    56(AX), R9
-	ANDQ    R9, R8
-	ADDQ    DI, R8
-	MOVQ    48(AX), DI
-	IMULQ   DI, R8
-	ADDQ    CX, R8
-	VMOVUPS (R8), Y0
-	VMOVUPS Y0, (BX)
-	VMOVUPS 32(R8), Y0
-	VMOVUPS Y0, 32(BX)
-	MOVQ    24(AX), DI
-	ADDQ    DI, BX
-	MOVQ    32(AX), DI
-	ADDQ    DI, CX
-	MOVQ    40(AX), DI
-	ADDQ    DI, DX
-	ADDQ    $-1, SI
-	CMPQ    SI, $+0
-	JGT     loop36
-	JMP     endif34
-
-endif35:
+	CMPQ DI, $+64
+	JNE  endif58
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif59
 
-loop37:
-	MOVQ  (DX), R8
-	MOVQ  R8, R9
-	SARQ  $0x3f, R9
-	MOVQ  56(AX), R10
-	ANDQ  R10, R9
-	ADDQ  R8, R9
-	MOVQ  48(AX), R8
-	IMULQ R8, R9
-	ADDQ  CX, R9
-	MOVQ  $+0, R8
-
-loop38:
-	VMOVUPS (R9)(R8*1), Y0
-	VMOVUPS Y0, (BX)(R8*1)
-	VMOVUPS 32(R9)(R8*1), Y0
-	VMOVUPS Y0, 32(BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, SI
-	JLT     loop38
-	VMOVUPS (R9)(SI*1), Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	VMOVUPS 32(R9)(SI*1), Y0
-	VMOVUPS Y0, 32(BX)(SI*1)
-	MOVQ    24(AX), R8
-	ADDQ    R8, BX
-	MOVQ    32(AX), R8
-	ADDQ    R8, CX
+loop60:
 	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
 	ADDQ    R8, DX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+0
-	JGT     loop37
+	MOVQ    (DX), R10
+	ADDQ    R8, DX
+	MOVQ    (DX), R11
+	ADDQ    R8, DX
+	MOVQ    (DX), R12
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    48(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    CX, R13
+	ADDQ    R8, CX
+	ADDQ    CX, R9
+	ADDQ    R8, CX
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	ADDQ    CX, R11
+	ADDQ    R8, CX
+	VMOVUPS (R13), Y0
+	VMOVUPS Y0, (BX)
+	VMOVUPS 32(R13), Y0
+	VMOVUPS Y0, 32(BX)
+	ADDQ    SI, BX
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (BX)
+	VMOVUPS 32(R9), Y0
+	VMOVUPS Y0, 32(BX)
+	ADDQ    SI, BX
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (BX)
+	VMOVUPS 32(R10), Y0
+	VMOVUPS Y0, 32(BX)
+	ADDQ    SI, BX
+	VMOVUPS (R11), Y0
+	VMOVUPS Y0, (BX)
+	VMOVUPS 32(R11), Y0
+	VMOVUPS Y0, 32(BX)
+	ADDQ    SI, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop60
 
-endif34:
+endif59:
+	CMPQ DI, $+1
+	JLT  endif61
+
+loop62:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (BX)
+	VMOVUPS 32(R10), Y0
+	VMOVUPS Y0, 32(BX)
+	ADDQ    SI, BX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop62
+
+endif61:
+	JMP endif57
+
+endif58:
+	ADDQ $-64, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif63
+
+loop64:
+	MOVQ    40(AX), R9
+	MOVQ    (DX), R10
+	ADDQ    R9, DX
+	MOVQ    56(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    48(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    CX, R11
+	ADDQ    R9, CX
+	VMOVUPS (R11), Y0
+	VMOVUPS Y0, (BX)
+	VMOVUPS 32(R11), Y0
+	VMOVUPS Y0, 32(BX)
+	MOVQ    $+64, R9
+	CMPQ    R9, DI
+	JGE     endif66
+	PCALIGN $0x20
+
+loop65:
+	VMOVUPS (R11)(R9*1), Y0
+	VMOVUPS Y0, (BX)(R9*1)
+	VMOVUPS 32(R11)(R9*1), Y0
+	VMOVUPS Y0, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DI
+	JLT     loop65
+
+endif66:
+	VMOVUPS (R11)(DI*1), Y0
+	VMOVUPS Y0, (BX)(DI*1)
+	VMOVUPS 32(R11)(DI*1), Y0
+	VMOVUPS Y0, 32(BX)(DI*1)
+	ADDQ    SI, BX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop64
+
+endif63:
+endif57:
 endif1:
 	VZEROUPPER
 	RET
 
+// func scatterItems1AVX2(a *ItemArgs)
+// Requires: AVX, MMX+
+TEXT ·scatterItems1AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 80(AX), SI
+	ADDQ CX, SI
+	SUBQ BX, SI
+	MOVQ 72(AX), AX
+	CMPQ AX, $+16
+	JLT  endif1
+
+loop2:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVQ       8(DX), R8
+	MOVQ       16(DX), R9
+	MOVQ       24(DX), R10
+	MOVBLZX    (BX), R11
+	MOVB       R11, (CX)(DI*1)
+	MOVBLZX    1(BX), DI
+	MOVB       DI, (CX)(R8*1)
+	MOVBLZX    2(BX), DI
+	MOVB       DI, (CX)(R9*1)
+	MOVBLZX    3(BX), DI
+	MOVB       DI, (CX)(R10*1)
+	MOVQ       32(DX), DI
+	MOVQ       40(DX), R8
+	MOVQ       48(DX), R9
+	MOVQ       56(DX), R10
+	MOVBLZX    4(BX), R11
+	MOVB       R11, (CX)(DI*1)
+	MOVBLZX    5(BX), DI
+	MOVB       DI, (CX)(R8*1)
+	MOVBLZX    6(BX), DI
+	MOVB       DI, (CX)(R9*1)
+	MOVBLZX    7(BX), DI
+	MOVB       DI, (CX)(R10*1)
+	MOVQ       64(DX), DI
+	MOVQ       72(DX), R8
+	MOVQ       80(DX), R9
+	MOVQ       88(DX), R10
+	MOVBLZX    8(BX), R11
+	MOVB       R11, (CX)(DI*1)
+	MOVBLZX    9(BX), DI
+	MOVB       DI, (CX)(R8*1)
+	MOVBLZX    10(BX), DI
+	MOVB       DI, (CX)(R9*1)
+	MOVBLZX    11(BX), DI
+	MOVB       DI, (CX)(R10*1)
+	MOVQ       96(DX), DI
+	MOVQ       104(DX), R8
+	MOVQ       112(DX), R9
+	MOVQ       120(DX), R10
+	MOVBLZX    12(BX), R11
+	MOVB       R11, (CX)(DI*1)
+	MOVBLZX    13(BX), DI
+	MOVB       DI, (CX)(R8*1)
+	MOVBLZX    14(BX), DI
+	MOVB       DI, (CX)(R9*1)
+	MOVBLZX    15(BX), DI
+	MOVB       DI, (CX)(R10*1)
+	ADDQ       $+16, BX
+	ADDQ       $+128, DX
+	ADDQ       $-16, AX
+	CMPQ       AX, $+16
+	JGE        loop2
+
+endif1:
+	CMPQ AX, $+1
+	JLT  endif3
+
+loop4:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVBLZX    (BX), R8
+	MOVB       R8, (CX)(DI*1)
+	ADDQ       $+1, BX
+	ADDQ       $+8, DX
+	ADDQ       $-1, AX
+	CMPQ       AX, $+1
+	JGE        loop4
+
+endif3:
+	VZEROUPPER
+	RET
+
+// func scatterItems2AVX2(a *ItemArgs)
+// Requires: AVX, MMX+
+TEXT ·scatterItems2AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 80(AX), SI
+	ADDQ CX, SI
+	SUBQ BX, SI
+	MOVQ 72(AX), AX
+	CMPQ AX, $+16
+	JLT  endif1
+
+loop2:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVQ       8(DX), R8
+	MOVQ       16(DX), R9
+	MOVQ       24(DX), R10
+	MOVWLZX    (BX), R11
+	MOVW       R11, (CX)(DI*2)
+	MOVWLZX    2(BX), DI
+	MOVW       DI, (CX)(R8*2)
+	MOVWLZX    4(BX), DI
+	MOVW       DI, (CX)(R9*2)
+	MOVWLZX    6(BX), DI
+	MOVW       DI, (CX)(R10*2)
+	MOVQ       32(DX), DI
+	MOVQ       40(DX), R8
+	MOVQ       48(DX), R9
+	MOVQ       56(DX), R10
+	MOVWLZX    8(BX), R11
+	MOVW       R11, (CX)(DI*2)
+	MOVWLZX    10(BX), DI
+	MOVW       DI, (CX)(R8*2)
+	MOVWLZX    12(BX), DI
+	MOVW       DI, (CX)(R9*2)
+	MOVWLZX    14(BX), DI
+	MOVW       DI, (CX)(R10*2)
+	MOVQ       64(DX), DI
+	MOVQ       72(DX), R8
+	MOVQ       80(DX), R9
+	MOVQ       88(DX), R10
+	MOVWLZX    16(BX), R11
+	MOVW       R11, (CX)(DI*2)
+	MOVWLZX    18(BX), DI
+	MOVW       DI, (CX)(R8*2)
+	MOVWLZX    20(BX), DI
+	MOVW       DI, (CX)(R9*2)
+	MOVWLZX    22(BX), DI
+	MOVW       DI, (CX)(R10*2)
+	MOVQ       96(DX), DI
+	MOVQ       104(DX), R8
+	MOVQ       112(DX), R9
+	MOVQ       120(DX), R10
+	MOVWLZX    24(BX), R11
+	MOVW       R11, (CX)(DI*2)
+	MOVWLZX    26(BX), DI
+	MOVW       DI, (CX)(R8*2)
+	MOVWLZX    28(BX), DI
+	MOVW       DI, (CX)(R9*2)
+	MOVWLZX    30(BX), DI
+	MOVW       DI, (CX)(R10*2)
+	ADDQ       $+32, BX
+	ADDQ       $+128, DX
+	ADDQ       $-16, AX
+	CMPQ       AX, $+16
+	JGE        loop2
+
+endif1:
+	CMPQ AX, $+1
+	JLT  endif3
+
+loop4:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVWLZX    (BX), R8
+	MOVW       R8, (CX)(DI*2)
+	ADDQ       $+2, BX
+	ADDQ       $+8, DX
+	ADDQ       $-1, AX
+	CMPQ       AX, $+1
+	JGE        loop4
+
+endif3:
+	VZEROUPPER
+	RET
+
+// func scatterItems4AVX2(a *ItemArgs)
+// Requires: AVX, MMX+
+TEXT ·scatterItems4AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 80(AX), SI
+	ADDQ CX, SI
+	SUBQ BX, SI
+	MOVQ 72(AX), AX
+	CMPQ AX, $+16
+	JLT  endif1
+
+loop2:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVQ       8(DX), R8
+	MOVQ       16(DX), R9
+	MOVQ       24(DX), R10
+	MOVL       (BX), R11
+	MOVL       R11, (CX)(DI*4)
+	MOVL       4(BX), DI
+	MOVL       DI, (CX)(R8*4)
+	MOVL       8(BX), DI
+	MOVL       DI, (CX)(R9*4)
+	MOVL       12(BX), DI
+	MOVL       DI, (CX)(R10*4)
+	MOVQ       32(DX), DI
+	MOVQ       40(DX), R8
+	MOVQ       48(DX), R9
+	MOVQ       56(DX), R10
+	MOVL       16(BX), R11
+	MOVL       R11, (CX)(DI*4)
+	MOVL       20(BX), DI
+	MOVL       DI, (CX)(R8*4)
+	MOVL       24(BX), DI
+	MOVL       DI, (CX)(R9*4)
+	MOVL       28(BX), DI
+	MOVL       DI, (CX)(R10*4)
+	MOVQ       64(DX), DI
+	MOVQ       72(DX), R8
+	MOVQ       80(DX), R9
+	MOVQ       88(DX), R10
+	MOVL       32(BX), R11
+	MOVL       R11, (CX)(DI*4)
+	MOVL       36(BX), DI
+	MOVL       DI, (CX)(R8*4)
+	MOVL       40(BX), DI
+	MOVL       DI, (CX)(R9*4)
+	MOVL       44(BX), DI
+	MOVL       DI, (CX)(R10*4)
+	MOVQ       96(DX), DI
+	MOVQ       104(DX), R8
+	MOVQ       112(DX), R9
+	MOVQ       120(DX), R10
+	MOVL       48(BX), R11
+	MOVL       R11, (CX)(DI*4)
+	MOVL       52(BX), DI
+	MOVL       DI, (CX)(R8*4)
+	MOVL       56(BX), DI
+	MOVL       DI, (CX)(R9*4)
+	MOVL       60(BX), DI
+	MOVL       DI, (CX)(R10*4)
+	ADDQ       $+64, BX
+	ADDQ       $+128, DX
+	ADDQ       $-16, AX
+	CMPQ       AX, $+16
+	JGE        loop2
+
+endif1:
+	CMPQ AX, $+1
+	JLT  endif3
+
+loop4:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVL       (BX), R8
+	MOVL       R8, (CX)(DI*4)
+	ADDQ       $+4, BX
+	ADDQ       $+8, DX
+	ADDQ       $-1, AX
+	CMPQ       AX, $+1
+	JGE        loop4
+
+endif3:
+	VZEROUPPER
+	RET
+
+// func scatterItems8AVX2(a *ItemArgs)
+// Requires: AVX, MMX+
+TEXT ·scatterItems8AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 80(AX), SI
+	ADDQ CX, SI
+	SUBQ BX, SI
+	MOVQ 72(AX), AX
+	CMPQ AX, $+16
+	JLT  endif1
+
+loop2:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVQ       8(DX), R8
+	MOVQ       16(DX), R9
+	MOVQ       24(DX), R10
+	MOVQ       (BX), R11
+	MOVQ       R11, (CX)(DI*8)
+	MOVQ       8(BX), DI
+	MOVQ       DI, (CX)(R8*8)
+	MOVQ       16(BX), DI
+	MOVQ       DI, (CX)(R9*8)
+	MOVQ       24(BX), DI
+	MOVQ       DI, (CX)(R10*8)
+	MOVQ       32(DX), DI
+	MOVQ       40(DX), R8
+	MOVQ       48(DX), R9
+	MOVQ       56(DX), R10
+	MOVQ       32(BX), R11
+	MOVQ       R11, (CX)(DI*8)
+	MOVQ       40(BX), DI
+	MOVQ       DI, (CX)(R8*8)
+	MOVQ       48(BX), DI
+	MOVQ       DI, (CX)(R9*8)
+	MOVQ       56(BX), DI
+	MOVQ       DI, (CX)(R10*8)
+	MOVQ       64(DX), DI
+	MOVQ       72(DX), R8
+	MOVQ       80(DX), R9
+	MOVQ       88(DX), R10
+	MOVQ       64(BX), R11
+	MOVQ       R11, (CX)(DI*8)
+	MOVQ       72(BX), DI
+	MOVQ       DI, (CX)(R8*8)
+	MOVQ       80(BX), DI
+	MOVQ       DI, (CX)(R9*8)
+	MOVQ       88(BX), DI
+	MOVQ       DI, (CX)(R10*8)
+	MOVQ       96(DX), DI
+	MOVQ       104(DX), R8
+	MOVQ       112(DX), R9
+	MOVQ       120(DX), R10
+	MOVQ       96(BX), R11
+	MOVQ       R11, (CX)(DI*8)
+	MOVQ       104(BX), DI
+	MOVQ       DI, (CX)(R8*8)
+	MOVQ       112(BX), DI
+	MOVQ       DI, (CX)(R9*8)
+	MOVQ       120(BX), DI
+	MOVQ       DI, (CX)(R10*8)
+	ADDQ       $+128, BX
+	ADDQ       $+128, DX
+	ADDQ       $-16, AX
+	CMPQ       AX, $+16
+	JGE        loop2
+
+endif1:
+	CMPQ AX, $+1
+	JLT  endif3
+
+loop4:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVQ       (BX), R8
+	MOVQ       R8, (CX)(DI*8)
+	ADDQ       $+8, BX
+	ADDQ       $+8, DX
+	ADDQ       $-1, AX
+	CMPQ       AX, $+1
+	JGE        loop4
+
+endif3:
+	VZEROUPPER
+	RET
+
 // func putItemsAVX2(a *ItemArgs)
-// Requires: AVX, AVX2
+// Requires: AVX
 TEXT ·putItemsAVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ (AX), BX
 	MOVQ 8(AX), CX
 	MOVQ 16(AX), DX
-	MOVQ 64(AX), SI
-	SUBQ $+64, SI
-	CMPQ SI, $+0
+	MOVQ 24(AX), SI
+	MOVQ 64(AX), DI
+	CMPQ DI, $+64
 	JGE  endif2
-	MOVQ 64(AX), SI
-	SUBQ $+32, SI
-	CMPQ SI, $+0
+	CMPQ DI, $+32
 	JGE  endif4
-	MOVQ 64(AX), SI
-	SUBQ $+16, SI
-	CMPQ SI, $+0
+	CMPQ DI, $+16
 	JGE  endif6
-	MOVQ 64(AX), SI
-	SUBQ $+8, SI
-	CMPQ SI, $+0
+	CMPQ DI, $+8
 	JGE  endif8
-	MOVQ 64(AX), SI
-	SUBQ $+4, SI
-	CMPQ SI, $+0
+	CMPQ DI, $+4
 	JGE  endif10
-	MOVQ 64(AX), SI
-	SUBQ $+2, SI
-	CMPQ SI, $+0
+	CMPQ DI, $+2
 	JGE  endif12
-	MOVQ 72(AX), SI
+	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif13
 
-loop13:
-	MOVQ         (DX), DI
-	MOVQ         DI, R8
-	SARQ         $0x3f, R8
-	MOVQ         56(AX), R9
-	ANDQ         R9, R8
-	ADDQ         DI, R8
-	MOVQ         48(AX), DI
-	IMULQ        DI, R8
-	ADDQ         CX, R8
-	VPBROADCASTB (BX), X0
-	VPEXTRB      $0x00, X0, (R8)
-	MOVQ         24(AX), DI
-	ADDQ         DI, BX
-	MOVQ         32(AX), DI
-	ADDQ         DI, CX
-	MOVQ         40(AX), DI
-	ADDQ         DI, DX
-	ADDQ         $-1, SI
-	CMPQ         SI, $+0
-	JGT          loop13
-	JMP          endif11
+loop14:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    (DX), R10
+	ADDQ    R8, DX
+	MOVQ    (DX), R11
+	ADDQ    R8, DX
+	MOVQ    (DX), R12
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    48(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    CX, R13
+	ADDQ    R8, CX
+	ADDQ    CX, R9
+	ADDQ    R8, CX
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	ADDQ    CX, R11
+	ADDQ    R8, CX
+	MOVBLZX (BX), R8
+	MOVB    R8, (R13)
+	ADDQ    SI, BX
+	MOVBLZX (BX), R8
+	MOVB    R8, (R9)
+	ADDQ    SI, BX
+	MOVBLZX (BX), R8
+	MOVB    R8, (R10)
+	ADDQ    SI, BX
+	MOVBLZX (BX), R8
+	MOVB    R8, (R11)
+	ADDQ    SI, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop14
 
-endif12:
-	CMPQ SI, $+0
-	JNE  endif15
-	MOVQ 72(AX), SI
+endif13:
+	CMPQ DI, $+1
+	JLT  endif15
 
 loop16:
-	MOVQ         (DX), DI
-	MOVQ         DI, R8
-	SARQ         $0x3f, R8
-	MOVQ         56(AX), R9
-	ANDQ         R9, R8
-	ADDQ         DI, R8
-	MOVQ         48(AX), DI
-	IMULQ        DI, R8
-	ADDQ         CX, R8
-	VPBROADCASTW (BX), X0
-	VPEXTRW      $0x00, X0, (R8)
-	MOVQ         24(AX), DI
-	ADDQ         DI, BX
-	MOVQ         32(AX), DI
-	ADDQ         DI, CX
-	MOVQ         40(AX), DI
-	ADDQ         DI, DX
-	ADDQ         $-1, SI
-	CMPQ         SI, $+0
-	JGT          loop16
-	JMP          endif14
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	MOVBLZX (BX), R8
+	MOVB    R8, (R10)
+	ADDQ    SI, BX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop16
 
 endif15:
+	JMP endif11
+
+endif12:
+	CMPQ DI, $+2
+	JNE  endif18
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif19
 
-loop17:
-	MOVQ         (DX), R8
-	MOVQ         R8, R9
-	SARQ         $0x3f, R9
-	MOVQ         56(AX), R10
-	ANDQ         R10, R9
-	ADDQ         R8, R9
-	MOVQ         48(AX), R8
-	IMULQ        R8, R9
-	ADDQ         CX, R9
-	VPBROADCASTW (BX), X0
-	VPEXTRW      $0x00, X0, (R9)
-	VPBROADCASTW (BX)(SI*1), X0
-	VPEXTRW      $0x00, X0, (R9)(SI*1)
-	MOVQ         24(AX), R8
-	ADDQ         R8, BX
-	MOVQ         32(AX), R8
-	ADDQ         R8, CX
-	MOVQ         40(AX), R8
-	ADDQ         R8, DX
-	ADDQ         $-1, DI
-	CMPQ         DI, $+0
-	JGT          loop17
+loop20:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    (DX), R10
+	ADDQ    R8, DX
+	MOVQ    (DX), R11
+	ADDQ    R8, DX
+	MOVQ    (DX), R12
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    48(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    CX, R13
+	ADDQ    R8, CX
+	ADDQ    CX, R9
+	ADDQ    R8, CX
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	ADDQ    CX, R11
+	ADDQ    R8, CX
+	MOVWLZX (BX), R8
+	MOVW    R8, (R13)
+	ADDQ    SI, BX
+	MOVWLZX (BX), R8
+	MOVW    R8, (R9)
+	ADDQ    SI, BX
+	MOVWLZX (BX), R8
+	MOVW    R8, (R10)
+	ADDQ    SI, BX
+	MOVWLZX (BX), R8
+	MOVW    R8, (R11)
+	ADDQ    SI, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop20
 
-endif14:
+endif19:
+	CMPQ DI, $+1
+	JLT  endif21
+
+loop22:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	MOVWLZX (BX), R8
+	MOVW    R8, (R10)
+	ADDQ    SI, BX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop22
+
+endif21:
+	JMP endif17
+
+endif18:
+	ADDQ $-2, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif23
+
+loop24:
+	MOVQ    40(AX), R9
+	MOVQ    (DX), R10
+	ADDQ    R9, DX
+	MOVQ    56(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    48(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    CX, R11
+	ADDQ    R9, CX
+	MOVWLZX (BX), R9
+	MOVW    R9, (R11)
+	MOVWLZX (BX)(DI*1), R9
+	MOVW    R9, (R11)(DI*1)
+	ADDQ    SI, BX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop24
+
+endif23:
+endif17:
 endif11:
 	JMP endif9
 
 endif10:
-	CMPQ SI, $+0
-	JNE  endif19
-	MOVQ 72(AX), SI
-
-loop20:
-	MOVQ  (DX), DI
-	MOVQ  DI, R8
-	SARQ  $0x3f, R8
-	MOVQ  56(AX), R9
-	ANDQ  R9, R8
-	ADDQ  DI, R8
-	MOVQ  48(AX), DI
-	IMULQ DI, R8
-	ADDQ  CX, R8
-	VMOVD (BX), X0
-	VMOVD X0, (R8)
-	MOVQ  24(AX), DI
-	ADDQ  DI, BX
-	MOVQ  32(AX), DI
-	ADDQ  DI, CX
-	MOVQ  40(AX), DI
-	ADDQ  DI, DX
-	ADDQ  $-1, SI
-	CMPQ  SI, $+0
-	JGT   loop20
-	JMP   endif18
-
-endif19:
+	CMPQ DI, $+4
+	JNE  endif26
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif27
 
-loop21:
-	MOVQ  (DX), R8
-	MOVQ  R8, R9
-	SARQ  $0x3f, R9
-	MOVQ  56(AX), R10
-	ANDQ  R10, R9
-	ADDQ  R8, R9
-	MOVQ  48(AX), R8
-	IMULQ R8, R9
-	ADDQ  CX, R9
-	VMOVD (BX), X0
-	VMOVD X0, (R9)
-	VMOVD (BX)(SI*1), X0
-	VMOVD X0, (R9)(SI*1)
-	MOVQ  24(AX), R8
-	ADDQ  R8, BX
-	MOVQ  32(AX), R8
-	ADDQ  R8, CX
+loop28:
 	MOVQ  40(AX), R8
+	MOVQ  (DX), R9
 	ADDQ  R8, DX
-	ADDQ  $-1, DI
-	CMPQ  DI, $+0
-	JGT   loop21
+	MOVQ  (DX), R10
+	ADDQ  R8, DX
+	MOVQ  (DX), R11
+	ADDQ  R8, DX
+	MOVQ  (DX), R12
+	ADDQ  R8, DX
+	MOVQ  56(AX), R8
+	MOVQ  R9, R13
+	SARQ  $0x3f, R13
+	ANDQ  R8, R13
+	ADDQ  R9, R13
+	MOVQ  R10, R9
+	SARQ  $0x3f, R9
+	ANDQ  R8, R9
+	ADDQ  R10, R9
+	MOVQ  R11, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R11, R10
+	MOVQ  R12, R11
+	SARQ  $0x3f, R11
+	ANDQ  R8, R11
+	ADDQ  R12, R11
+	MOVQ  48(AX), R8
+	IMULQ R8, R13
+	IMULQ R8, R9
+	IMULQ R8, R10
+	IMULQ R8, R11
+	MOVQ  32(AX), R8
+	ADDQ  CX, R13
+	ADDQ  R8, CX
+	ADDQ  CX, R9
+	ADDQ  R8, CX
+	ADDQ  CX, R10
+	ADDQ  R8, CX
+	ADDQ  CX, R11
+	ADDQ  R8, CX
+	MOVL  (BX), R8
+	MOVL  R8, (R13)
+	ADDQ  SI, BX
+	MOVL  (BX), R8
+	MOVL  R8, (R9)
+	ADDQ  SI, BX
+	MOVL  (BX), R8
+	MOVL  R8, (R10)
+	ADDQ  SI, BX
+	MOVL  (BX), R8
+	MOVL  R8, (R11)
+	ADDQ  SI, BX
+	ADDQ  $-4, DI
+	CMPQ  DI, $+4
+	JGE   loop28
 
-endif18:
+endif27:
+	CMPQ DI, $+1
+	JLT  endif29
+
+loop30:
+	MOVQ  40(AX), R8
+	MOVQ  (DX), R9
+	ADDQ  R8, DX
+	MOVQ  56(AX), R8
+	MOVQ  R9, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R9, R10
+	MOVQ  48(AX), R8
+	IMULQ R8, R10
+	MOVQ  32(AX), R8
+	ADDQ  CX, R10
+	ADDQ  R8, CX
+	MOVL  (BX), R8
+	MOVL  R8, (R10)
+	ADDQ  SI, BX
+	ADDQ  $-1, DI
+	CMPQ  DI, $+1
+	JGE   loop30
+
+endif29:
+	JMP endif25
+
+endif26:
+	ADDQ $-4, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif31
+
+loop32:
+	MOVQ  40(AX), R9
+	MOVQ  (DX), R10
+	ADDQ  R9, DX
+	MOVQ  56(AX), R9
+	MOVQ  R10, R11
+	SARQ  $0x3f, R11
+	ANDQ  R9, R11
+	ADDQ  R10, R11
+	MOVQ  48(AX), R9
+	IMULQ R9, R11
+	MOVQ  32(AX), R9
+	ADDQ  CX, R11
+	ADDQ  R9, CX
+	MOVL  (BX), R9
+	MOVL  R9, (R11)
+	MOVL  (BX)(DI*1), R9
+	MOVL  R9, (R11)(DI*1)
+	ADDQ  SI, BX
+	ADDQ  $-1, R8
+	CMPQ  R8, $+1
+	JGE   loop32
+
+endif31:
+endif25:
 endif9:
 	JMP endif7
 
 endif8:
-	CMPQ SI, $+0
-	JNE  endif23
-	MOVQ 72(AX), SI
-
-loop24:
-	MOVQ  (DX), DI
-	MOVQ  DI, R8
-	SARQ  $0x3f, R8
-	MOVQ  56(AX), R9
-	ANDQ  R9, R8
-	ADDQ  DI, R8
-	MOVQ  48(AX), DI
-	IMULQ DI, R8
-	ADDQ  CX, R8
-	VMOVQ (BX), X0
-	VMOVQ X0, (R8)
-	MOVQ  24(AX), DI
-	ADDQ  DI, BX
-	MOVQ  32(AX), DI
-	ADDQ  DI, CX
-	MOVQ  40(AX), DI
-	ADDQ  DI, DX
-	ADDQ  $-1, SI
-	CMPQ  SI, $+0
-	JGT   loop24
-	JMP   endif22
-
-endif23:
+	CMPQ DI, $+8
+	JNE  endif34
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif35
 
-loop25:
-	MOVQ  (DX), R8
-	MOVQ  R8, R9
-	SARQ  $0x3f, R9
-	MOVQ  56(AX), R10
-	ANDQ  R10, R9
-	ADDQ  R8, R9
-	MOVQ  48(AX), R8
-	IMULQ R8, R9
-	ADDQ  CX, R9
-	VMOVQ (BX), X0
-	VMOVQ X0, (R9)
-	VMOVQ (BX)(SI*1), X0
-	VMOVQ X0, (R9)(SI*1)
-	MOVQ  24(AX), R8
-	ADDQ  R8, BX
-	MOVQ  32(AX), R8
-	ADDQ  R8, CX
+loop36:
 	MOVQ  40(AX), R8
+	MOVQ  (DX), R9
 	ADDQ  R8, DX
-	ADDQ  $-1, DI
-	CMPQ  DI, $+0
-	JGT   loop25
+	MOVQ  (DX), R10
+	ADDQ  R8, DX
+	MOVQ  (DX), R11
+	ADDQ  R8, DX
+	MOVQ  (DX), R12
+	ADDQ  R8, DX
+	MOVQ  56(AX), R8
+	MOVQ  R9, R13
+	SARQ  $0x3f, R13
+	ANDQ  R8, R13
+	ADDQ  R9, R13
+	MOVQ  R10, R9
+	SARQ  $0x3f, R9
+	ANDQ  R8, R9
+	ADDQ  R10, R9
+	MOVQ  R11, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R11, R10
+	MOVQ  R12, R11
+	SARQ  $0x3f, R11
+	ANDQ  R8, R11
+	ADDQ  R12, R11
+	MOVQ  48(AX), R8
+	IMULQ R8, R13
+	IMULQ R8, R9
+	IMULQ R8, R10
+	IMULQ R8, R11
+	MOVQ  32(AX), R8
+	ADDQ  CX, R13
+	ADDQ  R8, CX
+	ADDQ  CX, R9
+	ADDQ  R8, CX
+	ADDQ  CX, R10
+	ADDQ  R8, CX
+	ADDQ  CX, R11
+	ADDQ  R8, CX
+	MOVQ  (BX), R8
+	MOVQ  R8, (R13)
+	ADDQ  SI, BX
+	MOVQ  (BX), R8
+	MOVQ  R8, (R9)
+	ADDQ  SI, BX
+	MOVQ  (BX), R8
+	MOVQ  R8, (R10)
+	ADDQ  SI, BX
+	MOVQ  (BX), R8
+	MOVQ  R8, (R11)
+	ADDQ  SI, BX
+	ADDQ  $-4, DI
+	CMPQ  DI, $+4
+	JGE   loop36
 
-endif22:
+endif35:
+	CMPQ DI, $+1
+	JLT  endif37
+
+loop38:
+	MOVQ  40(AX), R8
+	MOVQ  (DX), R9
+	ADDQ  R8, DX
+	MOVQ  56(AX), R8
+	MOVQ  R9, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R9, R10
+	MOVQ  48(AX), R8
+	IMULQ R8, R10
+	MOVQ  32(AX), R8
+	ADDQ  CX, R10
+	ADDQ  R8, CX
+	MOVQ  (BX), R8
+	MOVQ  R8, (R10)
+	ADDQ  SI, BX
+	ADDQ  $-1, DI
+	CMPQ  DI, $+1
+	JGE   loop38
+
+endif37:
+	JMP endif33
+
+endif34:
+	ADDQ $-8, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif39
+
+loop40:
+	MOVQ  40(AX), R9
+	MOVQ  (DX), R10
+	ADDQ  R9, DX
+	MOVQ  56(AX), R9
+	MOVQ  R10, R11
+	SARQ  $0x3f, R11
+	ANDQ  R9, R11
+	ADDQ  R10, R11
+	MOVQ  48(AX), R9
+	IMULQ R9, R11
+	MOVQ  32(AX), R9
+	ADDQ  CX, R11
+	ADDQ  R9, CX
+	MOVQ  (BX), R9
+	MOVQ  R9, (R11)
+	MOVQ  (BX)(DI*1), R9
+	MOVQ  R9, (R11)(DI*1)
+	ADDQ  SI, BX
+	ADDQ  $-1, R8
+	CMPQ  R8, $+1
+	JGE   loop40
+
+endif39:
+endif33:
 endif7:
 	JMP endif5
 
 endif6:
-	CMPQ SI, $+0
-	JNE  endif27
-	MOVQ 72(AX), SI
-
-loop28:
-	MOVQ    (DX), DI
-	MOVQ    DI, R8
-	SARQ    $0x3f, R8
-	MOVQ    56(AX), R9
-	ANDQ    R9, R8
-	ADDQ    DI, R8
-	MOVQ    48(AX), DI
-	IMULQ   DI, R8
-	ADDQ    CX, R8
-	VMOVUPS (BX), X0
-	VMOVUPS X0, (R8)
-	MOVQ    24(AX), DI
-	ADDQ    DI, BX
-	MOVQ    32(AX), DI
-	ADDQ    DI, CX
-	MOVQ    40(AX), DI
-	ADDQ    DI, DX
-	ADDQ    $-1, SI
-	CMPQ    SI, $+0
-	JGT     loop28
-	JMP     endif26
-
-endif27:
+	CMPQ DI, $+16
+	JNE  endif42
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif43
 
-loop29:
-	MOVQ    (DX), R8
-	MOVQ    R8, R9
+loop44:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    (DX), R10
+	ADDQ    R8, DX
+	MOVQ    (DX), R11
+	ADDQ    R8, DX
+	MOVQ    (DX), R12
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
 	SARQ    $0x3f, R9
-	MOVQ    56(AX), R10
-	ANDQ    R10, R9
-	ADDQ    R8, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
 	MOVQ    48(AX), R8
+	IMULQ   R8, R13
 	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    CX, R13
+	ADDQ    R8, CX
 	ADDQ    CX, R9
+	ADDQ    R8, CX
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	ADDQ    CX, R11
+	ADDQ    R8, CX
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (R13)
+	ADDQ    SI, BX
 	VMOVUPS (BX), X0
 	VMOVUPS X0, (R9)
-	VMOVUPS (BX)(SI*1), X0
-	VMOVUPS X0, (R9)(SI*1)
-	MOVQ    24(AX), R8
-	ADDQ    R8, BX
-	MOVQ    32(AX), R8
-	ADDQ    R8, CX
-	MOVQ    40(AX), R8
-	ADDQ    R8, DX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+0
-	JGT     loop29
+	ADDQ    SI, BX
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (R10)
+	ADDQ    SI, BX
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (R11)
+	ADDQ    SI, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop44
 
-endif26:
+endif43:
+	CMPQ DI, $+1
+	JLT  endif45
+
+loop46:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (R10)
+	ADDQ    SI, BX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop46
+
+endif45:
+	JMP endif41
+
+endif42:
+	ADDQ $-16, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif47
+
+loop48:
+	MOVQ    40(AX), R9
+	MOVQ    (DX), R10
+	ADDQ    R9, DX
+	MOVQ    56(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    48(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    CX, R11
+	ADDQ    R9, CX
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (R11)
+	VMOVUPS (BX)(DI*1), X0
+	VMOVUPS X0, (R11)(DI*1)
+	ADDQ    SI, BX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop48
+
+endif47:
+endif41:
 endif5:
 	JMP endif3
 
 endif4:
-	CMPQ SI, $+0
-	JNE  endif31
-	MOVQ 72(AX), SI
-
-loop32:
-	MOVQ    (DX), DI
-	MOVQ    DI, R8
-	SARQ    $0x3f, R8
-	MOVQ    56(AX), R9
-	ANDQ    R9, R8
-	ADDQ    DI, R8
-	MOVQ    48(AX), DI
-	IMULQ   DI, R8
-	ADDQ    CX, R8
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R8)
-	MOVQ    24(AX), DI
-	ADDQ    DI, BX
-	MOVQ    32(AX), DI
-	ADDQ    DI, CX
-	MOVQ    40(AX), DI
-	ADDQ    DI, DX
-	ADDQ    $-1, SI
-	CMPQ    SI, $+0
-	JGT     loop32
-	JMP     endif30
-
-endif31:
+	CMPQ DI, $+32
+	JNE  endif50
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif51
 
-loop33:
-	MOVQ    (DX), R8
-	MOVQ    R8, R9
+loop52:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    (DX), R10
+	ADDQ    R8, DX
+	MOVQ    (DX), R11
+	ADDQ    R8, DX
+	MOVQ    (DX), R12
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
 	SARQ    $0x3f, R9
-	MOVQ    56(AX), R10
-	ANDQ    R10, R9
-	ADDQ    R8, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
 	MOVQ    48(AX), R8
+	IMULQ   R8, R13
 	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    CX, R13
+	ADDQ    R8, CX
 	ADDQ    CX, R9
+	ADDQ    R8, CX
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	ADDQ    CX, R11
+	ADDQ    R8, CX
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (R13)
+	ADDQ    SI, BX
 	VMOVUPS (BX), Y0
 	VMOVUPS Y0, (R9)
-	VMOVUPS (BX)(SI*1), Y0
-	VMOVUPS Y0, (R9)(SI*1)
-	MOVQ    24(AX), R8
-	ADDQ    R8, BX
-	MOVQ    32(AX), R8
-	ADDQ    R8, CX
-	MOVQ    40(AX), R8
-	ADDQ    R8, DX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+0
-	JGT     loop33
+	ADDQ    SI, BX
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (R10)
+	ADDQ    SI, BX
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (R11)
+	ADDQ    SI, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop52
 
-endif30:
+endif51:
+	CMPQ DI, $+1
+	JLT  endif53
+
+loop54:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (R10)
+	ADDQ    SI, BX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop54
+
+endif53:
+	JMP endif49
+
+endif50:
+	ADDQ $-32, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif55
+
+loop56:
+	MOVQ    40(AX), R9
+	MOVQ    (DX), R10
+	ADDQ    R9, DX
+	MOVQ    56(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    48(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    CX, R11
+	ADDQ    R9, CX
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (R11)
+	VMOVUPS (BX)(DI*1), Y0
+	VMOVUPS Y0, (R11)(DI*1)
+	ADDQ    SI, BX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop56
+
+endif55:
+endif49:
 endif3:
 	JMP endif1
 
 endif2:
-	CMPQ SI, $+0
-	JNE  endif35
-	MOVQ 72(AX), SI
-
-loop36:
-	MOVQ    (DX), DI
-	MOVQ    DI, R8
-	SARQ    $0x3f, R8
-	MOVQ    56(AX), R9
-	ANDQ    R9, R8
-	ADDQ    DI, R8
-	MOVQ    48(AX), DI
-	IMULQ   DI, R8
-	ADDQ    CX, R8
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R8)
-	VMOVUPS 32(BX), Y0
-	VMOVUPS Y0, 32(R8)
-	MOVQ    24(AX), DI
-	ADDQ    DI, BX
-	MOVQ    32(AX), DI
-	ADDQ    DI, CX
-	MOVQ    40(AX), DI
-	ADDQ    DI, DX
-	ADDQ    $-1, SI
-	CMPQ    SI, $+0
-	JGT     loop36
-	JMP     endif34
-
-endif35:
+	CMPQ DI, $+64
+	JNE  endif58
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif59
 
-loop37:
-	MOVQ  (DX), R8
-	MOVQ  R8, R9
-	SARQ  $0x3f, R9
-	MOVQ  56(AX), R10
-	ANDQ  R10, R9
-	ADDQ  R8, R9
-	MOVQ  48(AX), R8
-	IMULQ R8, R9
-	ADDQ  CX, R9
-	MOVQ  $+0, R8
-
-loop38:
-	VMOVUPS (BX)(R8*1), Y0
-	VMOVUPS Y0, (R9)(R8*1)
-	VMOVUPS 32(BX)(R8*1), Y0
-	VMOVUPS Y0, 32(R9)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, SI
-	JLT     loop38
-	VMOVUPS (BX)(SI*1), Y0
-	VMOVUPS Y0, (R9)(SI*1)
-	VMOVUPS 32(BX)(SI*1), Y0
-	VMOVUPS Y0, 32(R9)(SI*1)
-	MOVQ    24(AX), R8
-	ADDQ    R8, BX
-	MOVQ    32(AX), R8
-	ADDQ    R8, CX
+loop60:
 	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
 	ADDQ    R8, DX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+0
-	JGT     loop37
+	MOVQ    (DX), R10
+	ADDQ    R8, DX
+	MOVQ    (DX), R11
+	ADDQ    R8, DX
+	MOVQ    (DX), R12
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    48(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    CX, R13
+	ADDQ    R8, CX
+	ADDQ    CX, R9
+	ADDQ    R8, CX
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	ADDQ    CX, R11
+	ADDQ    R8, CX
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (R13)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS Y0, 32(R13)
+	ADDQ    SI, BX
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (R9)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS Y0, 32(R9)
+	ADDQ    SI, BX
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (R10)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS Y0, 32(R10)
+	ADDQ    SI, BX
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (R11)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS Y0, 32(R11)
+	ADDQ    SI, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop60
 
-endif34:
+endif59:
+	CMPQ DI, $+1
+	JLT  endif61
+
+loop62:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (R10)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS Y0, 32(R10)
+	ADDQ    SI, BX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop62
+
+endif61:
+	JMP endif57
+
+endif58:
+	ADDQ $-64, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif63
+
+loop64:
+	MOVQ    40(AX), R9
+	MOVQ    (DX), R10
+	ADDQ    R9, DX
+	MOVQ    56(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    48(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    CX, R11
+	ADDQ    R9, CX
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (R11)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS Y0, 32(R11)
+	MOVQ    $+64, R9
+	CMPQ    R9, DI
+	JGE     endif66
+	PCALIGN $0x20
+
+loop65:
+	VMOVUPS (BX)(R9*1), Y0
+	VMOVUPS Y0, (R11)(R9*1)
+	VMOVUPS 32(BX)(R9*1), Y0
+	VMOVUPS Y0, 32(R11)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DI
+	JLT     loop65
+
+endif66:
+	VMOVUPS (BX)(DI*1), Y0
+	VMOVUPS Y0, (R11)(DI*1)
+	VMOVUPS 32(BX)(DI*1), Y0
+	VMOVUPS Y0, 32(R11)(DI*1)
+	ADDQ    SI, BX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop64
+
+endif63:
+endif57:
 endif1:
 	VZEROUPPER
 	RET
 
-// func gatherItems1AVX512(a *ItemArgs)
-// Requires: AVX
-TEXT ·gatherItems1AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    (AX), BX
-	MOVQ    8(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    72(AX), AX
-	CMPQ    AX, $+8
-	JLT     endif2
-	PCALIGN $0x20
+// func joinSegmentsAVX2(a *JoinArgs)
+// Requires: AVX, CMOV
+TEXT ·joinSegmentsAVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
 
 loop1:
-	MOVQ    (DX), SI
-	MOVBLZX (CX)(SI*1), SI
-	MOVB    SI, (BX)
-	MOVQ    8(DX), SI
-	MOVBLZX (CX)(SI*1), SI
-	MOVB    SI, 1(BX)
-	MOVQ    16(DX), SI
-	MOVBLZX (CX)(SI*1), SI
-	MOVB    SI, 2(BX)
-	MOVQ    24(DX), SI
-	MOVBLZX (CX)(SI*1), SI
-	MOVB    SI, 3(BX)
-	MOVQ    32(DX), SI
-	MOVBLZX (CX)(SI*1), SI
-	MOVB    SI, 4(BX)
-	MOVQ    40(DX), SI
-	MOVBLZX (CX)(SI*1), SI
-	MOVB    SI, 5(BX)
-	MOVQ    48(DX), SI
-	MOVBLZX (CX)(SI*1), SI
-	MOVB    SI, 6(BX)
-	MOVQ    56(DX), SI
-	MOVBLZX (CX)(SI*1), SI
-	MOVB    SI, 7(BX)
-	ADDQ    $+8, BX
-	ADDQ    $+64, DX
-	ADDQ    $-8, AX
-	CMPQ    AX, $+8
-	JGE     loop1
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
 
-endif2:
-	CMPQ    AX, $+1
-	JLT     endif4
-	PCALIGN $0x20
+loop2:
+	MOVQ    8(SI), R8
+	MOVQ    24(AX), R9
+	SUBQ    BX, R9
+	MOVQ    40(AX), R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    BX, R10
+	IMULQ   R8, R10
+	MOVQ    (SI), R11
+	ADDQ    R11, R10
+	MOVQ    BX, R11
+	IMULQ   CX, R11
+	MOVQ    (AX), R12
+	ADDQ    R12, R11
+	MOVQ    16(SI), R12
+	ADDQ    R12, R11
+	MOVQ    24(SI), R12
+	CMPQ    R12, $+64
+	JGE     endif4
+	CMPQ    R12, $+32
+	JGE     endif6
+	CMPQ    R12, $+16
+	JGE     endif8
+	CMPQ    R12, $+8
+	JGE     endif10
+	CMPQ    R12, $+4
+	JGE     endif12
+	CMPQ    R12, $+2
+	JGE     endif14
+	CMPQ    R9, $+4
+	JLT     endif15
 
-loop3:
-	MOVQ    (DX), SI
-	MOVBLZX (CX)(SI*1), SI
-	MOVB    SI, (BX)
-	ADDQ    $+1, BX
-	ADDQ    $+8, DX
-	ADDQ    $-1, AX
-	CMPQ    AX, $+1
-	JGE     loop3
+loop16:
+	MOVQ    R10, R12
+	ADDQ    R8, R12
+	MOVQ    R11, R13
+	ADDQ    CX, R13
+	MOVBLZX (R10), R14
+	MOVB    R14, (R11)
+	MOVBLZX (R12), R14
+	MOVB    R14, (R13)
+	MOVBLZX (R10)(R8*2), R14
+	MOVB    R14, (R11)(CX*2)
+	MOVBLZX (R12)(R8*2), R12
+	MOVB    R12, (R13)(CX*2)
+	MOVQ    CX, R12
+	SHLQ    $0x02, R12
+	ADDQ    R12, R11
+	MOVQ    R8, R12
+	SHLQ    $0x02, R12
+	ADDQ    R12, R10
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop16
+
+endif15:
+	CMPQ R9, $+1
+	JLT  endif17
+
+loop18:
+	MOVBLZX (R10), R12
+	MOVB    R12, (R11)
+	ADDQ    CX, R11
+	ADDQ    R8, R10
+	ADDQ    $-1, R9
+	CMPQ    R9, $+1
+	JGE     loop18
+
+endif17:
+	JMP endif13
+
+endif14:
+	CMPQ R12, $+2
+	JNE  endif20
+	CMPQ R9, $+4
+	JLT  endif21
+
+loop22:
+	MOVQ    R10, R12
+	ADDQ    R8, R12
+	MOVQ    R11, R13
+	ADDQ    CX, R13
+	MOVWLZX (R10), R14
+	MOVW    R14, (R11)
+	MOVWLZX (R12), R14
+	MOVW    R14, (R13)
+	MOVWLZX (R10)(R8*2), R14
+	MOVW    R14, (R11)(CX*2)
+	MOVWLZX (R12)(R8*2), R12
+	MOVW    R12, (R13)(CX*2)
+	MOVQ    CX, R12
+	SHLQ    $0x02, R12
+	ADDQ    R12, R11
+	MOVQ    R8, R12
+	SHLQ    $0x02, R12
+	ADDQ    R12, R10
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop22
+
+endif21:
+	CMPQ R9, $+1
+	JLT  endif23
+
+loop24:
+	MOVWLZX (R10), R12
+	MOVW    R12, (R11)
+	ADDQ    CX, R11
+	ADDQ    R8, R10
+	ADDQ    $-1, R9
+	CMPQ    R9, $+1
+	JGE     loop24
+
+endif23:
+	JMP endif19
+
+endif20:
+	ADDQ $-2, R12
+	CMPQ R9, $+1
+	JLT  endif25
+
+loop26:
+	MOVWLZX (R10), R13
+	MOVW    R13, (R11)
+	MOVWLZX (R10)(R12*1), R13
+	MOVW    R13, (R11)(R12*1)
+	ADDQ    CX, R11
+	ADDQ    R8, R10
+	ADDQ    $-1, R9
+	CMPQ    R9, $+1
+	JGE     loop26
+
+endif25:
+endif19:
+endif13:
+	JMP endif11
+
+endif12:
+	CMPQ R12, $+4
+	JNE  endif28
+	CMPQ R9, $+4
+	JLT  endif29
+
+loop30:
+	MOVQ R10, R12
+	ADDQ R8, R12
+	MOVQ R11, R13
+	ADDQ CX, R13
+	MOVL (R10), R14
+	MOVL R14, (R11)
+	MOVL (R12), R14
+	MOVL R14, (R13)
+	MOVL (R10)(R8*2), R14
+	MOVL R14, (R11)(CX*2)
+	MOVL (R12)(R8*2), R12
+	MOVL R12, (R13)(CX*2)
+	MOVQ CX, R12
+	SHLQ $0x02, R12
+	ADDQ R12, R11
+	MOVQ R8, R12
+	SHLQ $0x02, R12
+	ADDQ R12, R10
+	ADDQ $-4, R9
+	CMPQ R9, $+4
+	JGE  loop30
+
+endif29:
+	CMPQ R9, $+1
+	JLT  endif31
+
+loop32:
+	MOVL (R10), R12
+	MOVL R12, (R11)
+	ADDQ CX, R11
+	ADDQ R8, R10
+	ADDQ $-1, R9
+	CMPQ R9, $+1
+	JGE  loop32
+
+endif31:
+	JMP endif27
+
+endif28:
+	ADDQ $-4, R12
+	CMPQ R9, $+1
+	JLT  endif33
+
+loop34:
+	MOVL (R10), R13
+	MOVL R13, (R11)
+	MOVL (R10)(R12*1), R13
+	MOVL R13, (R11)(R12*1)
+	ADDQ CX, R11
+	ADDQ R8, R10
+	ADDQ $-1, R9
+	CMPQ R9, $+1
+	JGE  loop34
+
+endif33:
+endif27:
+endif11:
+	JMP endif9
+
+endif10:
+	CMPQ R12, $+8
+	JNE  endif36
+	CMPQ R9, $+4
+	JLT  endif37
+
+loop38:
+	MOVQ R10, R12
+	ADDQ R8, R12
+	MOVQ R11, R13
+	ADDQ CX, R13
+	MOVQ (R10), R14
+	MOVQ R14, (R11)
+	MOVQ (R12), R14
+	MOVQ R14, (R13)
+	MOVQ (R10)(R8*2), R14
+	MOVQ R14, (R11)(CX*2)
+	MOVQ (R12)(R8*2), R12
+	MOVQ R12, (R13)(CX*2)
+	MOVQ CX, R12
+	SHLQ $0x02, R12
+	ADDQ R12, R11
+	MOVQ R8, R12
+	SHLQ $0x02, R12
+	ADDQ R12, R10
+	ADDQ $-4, R9
+	CMPQ R9, $+4
+	JGE  loop38
+
+endif37:
+	CMPQ R9, $+1
+	JLT  endif39
+
+loop40:
+	MOVQ (R10), R12
+	MOVQ R12, (R11)
+	ADDQ CX, R11
+	ADDQ R8, R10
+	ADDQ $-1, R9
+	CMPQ R9, $+1
+	JGE  loop40
+
+endif39:
+	JMP endif35
+
+endif36:
+	ADDQ $-8, R12
+	CMPQ R9, $+1
+	JLT  endif41
+
+loop42:
+	MOVQ (R10), R13
+	MOVQ R13, (R11)
+	MOVQ (R10)(R12*1), R13
+	MOVQ R13, (R11)(R12*1)
+	ADDQ CX, R11
+	ADDQ R8, R10
+	ADDQ $-1, R9
+	CMPQ R9, $+1
+	JGE  loop42
+
+endif41:
+endif35:
+endif9:
+	JMP endif7
+
+endif8:
+	CMPQ R12, $+16
+	JNE  endif44
+	CMPQ R9, $+4
+	JLT  endif45
+
+loop46:
+	MOVQ    R10, R12
+	ADDQ    R8, R12
+	MOVQ    R11, R13
+	ADDQ    CX, R13
+	VMOVUPS (R10), X0
+	VMOVUPS X0, (R11)
+	VMOVUPS (R12), X0
+	VMOVUPS X0, (R13)
+	VMOVUPS (R10)(R8*2), X0
+	VMOVUPS X0, (R11)(CX*2)
+	VMOVUPS (R12)(R8*2), X0
+	VMOVUPS X0, (R13)(CX*2)
+	MOVQ    CX, R12
+	SHLQ    $0x02, R12
+	ADDQ    R12, R11
+	MOVQ    R8, R12
+	SHLQ    $0x02, R12
+	ADDQ    R12, R10
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop46
+
+endif45:
+	CMPQ R9, $+1
+	JLT  endif47
+
+loop48:
+	VMOVUPS (R10), X0
+	VMOVUPS X0, (R11)
+	ADDQ    CX, R11
+	ADDQ    R8, R10
+	ADDQ    $-1, R9
+	CMPQ    R9, $+1
+	JGE     loop48
+
+endif47:
+	JMP endif43
+
+endif44:
+	ADDQ $-16, R12
+	CMPQ R9, $+1
+	JLT  endif49
+
+loop50:
+	VMOVUPS (R10), X0
+	VMOVUPS X0, (R11)
+	VMOVUPS (R10)(R12*1), X0
+	VMOVUPS X0, (R11)(R12*1)
+	ADDQ    CX, R11
+	ADDQ    R8, R10
+	ADDQ    $-1, R9
+	CMPQ    R9, $+1
+	JGE     loop50
+
+endif49:
+endif43:
+endif7:
+	JMP endif5
+
+endif6:
+	CMPQ R12, $+32
+	JNE  endif52
+	CMPQ R9, $+4
+	JLT  endif53
+
+loop54:
+	MOVQ    R10, R12
+	ADDQ    R8, R12
+	MOVQ    R11, R13
+	ADDQ    CX, R13
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (R11)
+	VMOVUPS (R12), Y0
+	VMOVUPS Y0, (R13)
+	VMOVUPS (R10)(R8*2), Y0
+	VMOVUPS Y0, (R11)(CX*2)
+	VMOVUPS (R12)(R8*2), Y0
+	VMOVUPS Y0, (R13)(CX*2)
+	MOVQ    CX, R12
+	SHLQ    $0x02, R12
+	ADDQ    R12, R11
+	MOVQ    R8, R12
+	SHLQ    $0x02, R12
+	ADDQ    R12, R10
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop54
+
+endif53:
+	CMPQ R9, $+1
+	JLT  endif55
+
+loop56:
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (R11)
+	ADDQ    CX, R11
+	ADDQ    R8, R10
+	ADDQ    $-1, R9
+	CMPQ    R9, $+1
+	JGE     loop56
+
+endif55:
+	JMP endif51
+
+endif52:
+	ADDQ $-32, R12
+	CMPQ R9, $+1
+	JLT  endif57
+
+loop58:
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (R11)
+	VMOVUPS (R10)(R12*1), Y0
+	VMOVUPS Y0, (R11)(R12*1)
+	ADDQ    CX, R11
+	ADDQ    R8, R10
+	ADDQ    $-1, R9
+	CMPQ    R9, $+1
+	JGE     loop58
+
+endif57:
+endif51:
+endif5:
+	JMP endif3
 
 endif4:
-	VZEROUPPER
-	RET
+	CMPQ R12, $+64
+	JNE  endif60
+	CMPQ R9, $+4
+	JLT  endif61
 
-// func gatherItems2AVX512(a *ItemArgs)
-// Requires: AVX
-TEXT ·gatherItems2AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    (AX), BX
-	MOVQ    8(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    72(AX), AX
-	CMPQ    AX, $+8
-	JLT     endif2
+loop62:
+	MOVQ    R10, R12
+	ADDQ    R8, R12
+	MOVQ    R11, R13
+	ADDQ    CX, R13
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (R11)
+	VMOVUPS 32(R10), Y0
+	VMOVUPS Y0, 32(R11)
+	VMOVUPS (R12), Y0
+	VMOVUPS Y0, (R13)
+	VMOVUPS 32(R12), Y0
+	VMOVUPS Y0, 32(R13)
+	VMOVUPS (R10)(R8*2), Y0
+	VMOVUPS Y0, (R11)(CX*2)
+	VMOVUPS 32(R10)(R8*2), Y0
+	VMOVUPS Y0, 32(R11)(CX*2)
+	VMOVUPS (R12)(R8*2), Y0
+	VMOVUPS Y0, (R13)(CX*2)
+	VMOVUPS 32(R12)(R8*2), Y0
+	VMOVUPS Y0, 32(R13)(CX*2)
+	MOVQ    CX, R12
+	SHLQ    $0x02, R12
+	ADDQ    R12, R11
+	MOVQ    R8, R12
+	SHLQ    $0x02, R12
+	ADDQ    R12, R10
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop62
+
+endif61:
+	CMPQ R9, $+1
+	JLT  endif63
+
+loop64:
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (R11)
+	VMOVUPS 32(R10), Y0
+	VMOVUPS Y0, 32(R11)
+	ADDQ    CX, R11
+	ADDQ    R8, R10
+	ADDQ    $-1, R9
+	CMPQ    R9, $+1
+	JGE     loop64
+
+endif63:
+	JMP endif59
+
+endif60:
+	ADDQ $-64, R12
+	CMPQ R9, $+1
+	JLT  endif65
+
+loop66:
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (R11)
+	VMOVUPS 32(R10), Y0
+	VMOVUPS Y0, 32(R11)
+	MOVQ    $+64, R13
+	CMPQ    R13, R12
+	JGE     endif68
 	PCALIGN $0x20
 
-loop1:
-	MOVQ    (DX), SI
-	MOVWLZX (CX)(SI*2), SI
-	MOVW    SI, (BX)
-	MOVQ    8(DX), SI
-	MOVWLZX (CX)(SI*2), SI
-	MOVW    SI, 2(BX)
-	MOVQ    16(DX), SI
-	MOVWLZX (CX)(SI*2), SI
-	MOVW    SI, 4(BX)
-	MOVQ    24(DX), SI
-	MOVWLZX (CX)(SI*2), SI
-	MOVW    SI, 6(BX)
-	MOVQ    32(DX), SI
-	MOVWLZX (CX)(SI*2), SI
-	MOVW    SI, 8(BX)
-	MOVQ    40(DX), SI
-	MOVWLZX (CX)(SI*2), SI
-	MOVW    SI, 10(BX)
-	MOVQ    48(DX), SI
-	MOVWLZX (CX)(SI*2), SI
-	MOVW    SI, 12(BX)
-	MOVQ    56(DX), SI
-	MOVWLZX (CX)(SI*2), SI
-	MOVW    SI, 14(BX)
-	ADDQ    $+16, BX
-	ADDQ    $+64, DX
-	ADDQ    $-8, AX
-	CMPQ    AX, $+8
-	JGE     loop1
+loop67:
+	VMOVUPS (R10)(R13*1), Y0
+	VMOVUPS Y0, (R11)(R13*1)
+	VMOVUPS 32(R10)(R13*1), Y0
+	VMOVUPS Y0, 32(R11)(R13*1)
+	ADDQ    $+64, R13
+	CMPQ    R13, R12
+	JLT     loop67
 
-endif2:
-	CMPQ    AX, $+1
-	JLT     endif4
-	PCALIGN $0x20
+endif68:
+	VMOVUPS (R10)(R12*1), Y0
+	VMOVUPS Y0, (R11)(R12*1)
+	VMOVUPS 32(R10)(R12*1), Y0
+	VMOVUPS Y0, 32(R11)(R12*1)
+	ADDQ    CX, R11
+	ADDQ    R8, R10
+	ADDQ    $-1, R9
+	CMPQ    R9, $+1
+	JGE     loop66
 
-loop3:
-	MOVQ    (DX), SI
-	MOVWLZX (CX)(SI*2), SI
-	MOVW    SI, (BX)
-	ADDQ    $+2, BX
-	ADDQ    $+8, DX
-	ADDQ    $-1, AX
-	CMPQ    AX, $+1
-	JGE     loop3
-
-endif4:
-	VZEROUPPER
-	RET
-
-// func gatherItems4AVX512(a *ItemArgs)
-// Requires: AVX
-TEXT ·gatherItems4AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    (AX), BX
-	MOVQ    8(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    72(AX), AX
-	CMPQ    AX, $+8
-	JLT     endif2
-	PCALIGN $0x20
-
-loop1:
-	MOVQ (DX), SI
-	MOVL (CX)(SI*4), SI
-	MOVL SI, (BX)
-	MOVQ 8(DX), SI
-	MOVL (CX)(SI*4), SI
-	MOVL SI, 4(BX)
-	MOVQ 16(DX), SI
-	MOVL (CX)(SI*4), SI
-	MOVL SI, 8(BX)
-	MOVQ 24(DX), SI
-	MOVL (CX)(SI*4), SI
-	MOVL SI, 12(BX)
-	MOVQ 32(DX), SI
-	MOVL (CX)(SI*4), SI
-	MOVL SI, 16(BX)
-	MOVQ 40(DX), SI
-	MOVL (CX)(SI*4), SI
-	MOVL SI, 20(BX)
-	MOVQ 48(DX), SI
-	MOVL (CX)(SI*4), SI
-	MOVL SI, 24(BX)
-	MOVQ 56(DX), SI
-	MOVL (CX)(SI*4), SI
-	MOVL SI, 28(BX)
-	ADDQ $+32, BX
-	ADDQ $+64, DX
-	ADDQ $-8, AX
-	CMPQ AX, $+8
-	JGE  loop1
-
-endif2:
-	CMPQ    AX, $+1
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	MOVQ (DX), SI
-	MOVL (CX)(SI*4), SI
-	MOVL SI, (BX)
-	ADDQ $+4, BX
-	ADDQ $+8, DX
-	ADDQ $-1, AX
-	CMPQ AX, $+1
-	JGE  loop3
-
-endif4:
-	VZEROUPPER
-	RET
-
-// func gatherItems8AVX512(a *ItemArgs)
-// Requires: AVX
-TEXT ·gatherItems8AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    (AX), BX
-	MOVQ    8(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    72(AX), AX
-	CMPQ    AX, $+8
-	JLT     endif2
-	PCALIGN $0x20
-
-loop1:
-	MOVQ (DX), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ SI, (BX)
-	MOVQ 8(DX), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ SI, 8(BX)
-	MOVQ 16(DX), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ SI, 16(BX)
-	MOVQ 24(DX), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ SI, 24(BX)
-	MOVQ 32(DX), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ SI, 32(BX)
-	MOVQ 40(DX), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ SI, 40(BX)
-	MOVQ 48(DX), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ SI, 48(BX)
-	MOVQ 56(DX), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ SI, 56(BX)
-	ADDQ $+64, BX
-	ADDQ $+64, DX
-	ADDQ $-8, AX
-	CMPQ AX, $+8
-	JGE  loop1
-
-endif2:
-	CMPQ    AX, $+1
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	MOVQ (DX), SI
-	MOVQ (CX)(SI*8), SI
-	MOVQ SI, (BX)
-	ADDQ $+8, BX
-	ADDQ $+8, DX
-	ADDQ $-1, AX
-	CMPQ AX, $+1
-	JGE  loop3
-
-endif4:
+endif65:
+endif59:
+endif3:
+	ADDQ $+32, SI
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop2
+	MOVQ 40(AX), SI
+	ADDQ SI, BX
+	CMPQ BX, DX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -1544,836 +3224,2976 @@ endif5:
 	VZEROUPPER
 	RET
 
+// func gatherItems1AVX512(a *ItemArgs)
+// Requires: AVX, MMX+
+TEXT ·gatherItems1AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 80(AX), SI
+	ADDQ CX, SI
+	SUBQ BX, SI
+	MOVQ 72(AX), AX
+	CMPQ AX, $+16
+	JLT  endif1
+
+loop2:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVQ       8(DX), R8
+	MOVQ       16(DX), R9
+	MOVQ       24(DX), R10
+	MOVBLZX    (CX)(DI*1), DI
+	MOVB       DI, (BX)
+	MOVBLZX    (CX)(R8*1), R8
+	MOVB       R8, 1(BX)
+	MOVBLZX    (CX)(R9*1), R9
+	MOVB       R9, 2(BX)
+	MOVBLZX    (CX)(R10*1), R10
+	MOVB       R10, 3(BX)
+	MOVQ       32(DX), DI
+	MOVQ       40(DX), R8
+	MOVQ       48(DX), R9
+	MOVQ       56(DX), R10
+	MOVBLZX    (CX)(DI*1), DI
+	MOVB       DI, 4(BX)
+	MOVBLZX    (CX)(R8*1), R8
+	MOVB       R8, 5(BX)
+	MOVBLZX    (CX)(R9*1), R9
+	MOVB       R9, 6(BX)
+	MOVBLZX    (CX)(R10*1), R10
+	MOVB       R10, 7(BX)
+	MOVQ       64(DX), DI
+	MOVQ       72(DX), R8
+	MOVQ       80(DX), R9
+	MOVQ       88(DX), R10
+	MOVBLZX    (CX)(DI*1), DI
+	MOVB       DI, 8(BX)
+	MOVBLZX    (CX)(R8*1), R8
+	MOVB       R8, 9(BX)
+	MOVBLZX    (CX)(R9*1), R9
+	MOVB       R9, 10(BX)
+	MOVBLZX    (CX)(R10*1), R10
+	MOVB       R10, 11(BX)
+	MOVQ       96(DX), DI
+	MOVQ       104(DX), R8
+	MOVQ       112(DX), R9
+	MOVQ       120(DX), R10
+	MOVBLZX    (CX)(DI*1), DI
+	MOVB       DI, 12(BX)
+	MOVBLZX    (CX)(R8*1), R8
+	MOVB       R8, 13(BX)
+	MOVBLZX    (CX)(R9*1), R9
+	MOVB       R9, 14(BX)
+	MOVBLZX    (CX)(R10*1), R10
+	MOVB       R10, 15(BX)
+	ADDQ       $+16, BX
+	ADDQ       $+128, DX
+	ADDQ       $-16, AX
+	CMPQ       AX, $+16
+	JGE        loop2
+
+endif1:
+	CMPQ AX, $+1
+	JLT  endif3
+
+loop4:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVBLZX    (CX)(DI*1), DI
+	MOVB       DI, (BX)
+	ADDQ       $+1, BX
+	ADDQ       $+8, DX
+	ADDQ       $-1, AX
+	CMPQ       AX, $+1
+	JGE        loop4
+
+endif3:
+	VZEROUPPER
+	RET
+
+// func gatherItems2AVX512(a *ItemArgs)
+// Requires: AVX, MMX+
+TEXT ·gatherItems2AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 80(AX), SI
+	ADDQ CX, SI
+	SUBQ BX, SI
+	MOVQ 72(AX), AX
+	CMPQ AX, $+16
+	JLT  endif1
+
+loop2:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVQ       8(DX), R8
+	MOVQ       16(DX), R9
+	MOVQ       24(DX), R10
+	MOVWLZX    (CX)(DI*2), DI
+	MOVW       DI, (BX)
+	MOVWLZX    (CX)(R8*2), R8
+	MOVW       R8, 2(BX)
+	MOVWLZX    (CX)(R9*2), R9
+	MOVW       R9, 4(BX)
+	MOVWLZX    (CX)(R10*2), R10
+	MOVW       R10, 6(BX)
+	MOVQ       32(DX), DI
+	MOVQ       40(DX), R8
+	MOVQ       48(DX), R9
+	MOVQ       56(DX), R10
+	MOVWLZX    (CX)(DI*2), DI
+	MOVW       DI, 8(BX)
+	MOVWLZX    (CX)(R8*2), R8
+	MOVW       R8, 10(BX)
+	MOVWLZX    (CX)(R9*2), R9
+	MOVW       R9, 12(BX)
+	MOVWLZX    (CX)(R10*2), R10
+	MOVW       R10, 14(BX)
+	MOVQ       64(DX), DI
+	MOVQ       72(DX), R8
+	MOVQ       80(DX), R9
+	MOVQ       88(DX), R10
+	MOVWLZX    (CX)(DI*2), DI
+	MOVW       DI, 16(BX)
+	MOVWLZX    (CX)(R8*2), R8
+	MOVW       R8, 18(BX)
+	MOVWLZX    (CX)(R9*2), R9
+	MOVW       R9, 20(BX)
+	MOVWLZX    (CX)(R10*2), R10
+	MOVW       R10, 22(BX)
+	MOVQ       96(DX), DI
+	MOVQ       104(DX), R8
+	MOVQ       112(DX), R9
+	MOVQ       120(DX), R10
+	MOVWLZX    (CX)(DI*2), DI
+	MOVW       DI, 24(BX)
+	MOVWLZX    (CX)(R8*2), R8
+	MOVW       R8, 26(BX)
+	MOVWLZX    (CX)(R9*2), R9
+	MOVW       R9, 28(BX)
+	MOVWLZX    (CX)(R10*2), R10
+	MOVW       R10, 30(BX)
+	ADDQ       $+32, BX
+	ADDQ       $+128, DX
+	ADDQ       $-16, AX
+	CMPQ       AX, $+16
+	JGE        loop2
+
+endif1:
+	CMPQ AX, $+1
+	JLT  endif3
+
+loop4:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVWLZX    (CX)(DI*2), DI
+	MOVW       DI, (BX)
+	ADDQ       $+2, BX
+	ADDQ       $+8, DX
+	ADDQ       $-1, AX
+	CMPQ       AX, $+1
+	JGE        loop4
+
+endif3:
+	VZEROUPPER
+	RET
+
+// func gatherItems4AVX512(a *ItemArgs)
+// Requires: AVX, MMX+
+TEXT ·gatherItems4AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 80(AX), SI
+	ADDQ CX, SI
+	SUBQ BX, SI
+	MOVQ 72(AX), AX
+	CMPQ AX, $+16
+	JLT  endif1
+
+loop2:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVQ       8(DX), R8
+	MOVQ       16(DX), R9
+	MOVQ       24(DX), R10
+	MOVL       (CX)(DI*4), DI
+	MOVL       DI, (BX)
+	MOVL       (CX)(R8*4), R8
+	MOVL       R8, 4(BX)
+	MOVL       (CX)(R9*4), R9
+	MOVL       R9, 8(BX)
+	MOVL       (CX)(R10*4), R10
+	MOVL       R10, 12(BX)
+	MOVQ       32(DX), DI
+	MOVQ       40(DX), R8
+	MOVQ       48(DX), R9
+	MOVQ       56(DX), R10
+	MOVL       (CX)(DI*4), DI
+	MOVL       DI, 16(BX)
+	MOVL       (CX)(R8*4), R8
+	MOVL       R8, 20(BX)
+	MOVL       (CX)(R9*4), R9
+	MOVL       R9, 24(BX)
+	MOVL       (CX)(R10*4), R10
+	MOVL       R10, 28(BX)
+	MOVQ       64(DX), DI
+	MOVQ       72(DX), R8
+	MOVQ       80(DX), R9
+	MOVQ       88(DX), R10
+	MOVL       (CX)(DI*4), DI
+	MOVL       DI, 32(BX)
+	MOVL       (CX)(R8*4), R8
+	MOVL       R8, 36(BX)
+	MOVL       (CX)(R9*4), R9
+	MOVL       R9, 40(BX)
+	MOVL       (CX)(R10*4), R10
+	MOVL       R10, 44(BX)
+	MOVQ       96(DX), DI
+	MOVQ       104(DX), R8
+	MOVQ       112(DX), R9
+	MOVQ       120(DX), R10
+	MOVL       (CX)(DI*4), DI
+	MOVL       DI, 48(BX)
+	MOVL       (CX)(R8*4), R8
+	MOVL       R8, 52(BX)
+	MOVL       (CX)(R9*4), R9
+	MOVL       R9, 56(BX)
+	MOVL       (CX)(R10*4), R10
+	MOVL       R10, 60(BX)
+	ADDQ       $+64, BX
+	ADDQ       $+128, DX
+	ADDQ       $-16, AX
+	CMPQ       AX, $+16
+	JGE        loop2
+
+endif1:
+	CMPQ AX, $+1
+	JLT  endif3
+
+loop4:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVL       (CX)(DI*4), DI
+	MOVL       DI, (BX)
+	ADDQ       $+4, BX
+	ADDQ       $+8, DX
+	ADDQ       $-1, AX
+	CMPQ       AX, $+1
+	JGE        loop4
+
+endif3:
+	VZEROUPPER
+	RET
+
+// func gatherItems8AVX512(a *ItemArgs)
+// Requires: AVX, MMX+
+TEXT ·gatherItems8AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 80(AX), SI
+	ADDQ CX, SI
+	SUBQ BX, SI
+	MOVQ 72(AX), AX
+	CMPQ AX, $+16
+	JLT  endif1
+
+loop2:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVQ       8(DX), R8
+	MOVQ       16(DX), R9
+	MOVQ       24(DX), R10
+	MOVQ       (CX)(DI*8), DI
+	MOVQ       DI, (BX)
+	MOVQ       (CX)(R8*8), R8
+	MOVQ       R8, 8(BX)
+	MOVQ       (CX)(R9*8), R9
+	MOVQ       R9, 16(BX)
+	MOVQ       (CX)(R10*8), R10
+	MOVQ       R10, 24(BX)
+	MOVQ       32(DX), DI
+	MOVQ       40(DX), R8
+	MOVQ       48(DX), R9
+	MOVQ       56(DX), R10
+	MOVQ       (CX)(DI*8), DI
+	MOVQ       DI, 32(BX)
+	MOVQ       (CX)(R8*8), R8
+	MOVQ       R8, 40(BX)
+	MOVQ       (CX)(R9*8), R9
+	MOVQ       R9, 48(BX)
+	MOVQ       (CX)(R10*8), R10
+	MOVQ       R10, 56(BX)
+	MOVQ       64(DX), DI
+	MOVQ       72(DX), R8
+	MOVQ       80(DX), R9
+	MOVQ       88(DX), R10
+	MOVQ       (CX)(DI*8), DI
+	MOVQ       DI, 64(BX)
+	MOVQ       (CX)(R8*8), R8
+	MOVQ       R8, 72(BX)
+	MOVQ       (CX)(R9*8), R9
+	MOVQ       R9, 80(BX)
+	MOVQ       (CX)(R10*8), R10
+	MOVQ       R10, 88(BX)
+	MOVQ       96(DX), DI
+	MOVQ       104(DX), R8
+	MOVQ       112(DX), R9
+	MOVQ       120(DX), R10
+	MOVQ       (CX)(DI*8), DI
+	MOVQ       DI, 96(BX)
+	MOVQ       (CX)(R8*8), R8
+	MOVQ       R8, 104(BX)
+	MOVQ       (CX)(R9*8), R9
+	MOVQ       R9, 112(BX)
+	MOVQ       (CX)(R10*8), R10
+	MOVQ       R10, 120(BX)
+	ADDQ       $+128, BX
+	ADDQ       $+128, DX
+	ADDQ       $-16, AX
+	CMPQ       AX, $+16
+	JGE        loop2
+
+endif1:
+	CMPQ AX, $+1
+	JLT  endif3
+
+loop4:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVQ       (CX)(DI*8), DI
+	MOVQ       DI, (BX)
+	ADDQ       $+8, BX
+	ADDQ       $+8, DX
+	ADDQ       $-1, AX
+	CMPQ       AX, $+1
+	JGE        loop4
+
+endif3:
+	VZEROUPPER
+	RET
+
 // func takeItemsAVX512(a *ItemArgs)
-// Requires: AVX, AVX2, AVX512F
+// Requires: AVX, AVX512F
 TEXT ·takeItemsAVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ (AX), BX
 	MOVQ 8(AX), CX
 	MOVQ 16(AX), DX
-	MOVQ 64(AX), SI
-	SUBQ $+64, SI
-	CMPQ SI, $+0
+	MOVQ 24(AX), SI
+	MOVQ 64(AX), DI
+	CMPQ DI, $+64
 	JGE  endif2
-	MOVQ 64(AX), SI
-	SUBQ $+32, SI
-	CMPQ SI, $+0
+	CMPQ DI, $+32
 	JGE  endif4
-	MOVQ 64(AX), SI
-	SUBQ $+16, SI
-	CMPQ SI, $+0
+	CMPQ DI, $+16
 	JGE  endif6
-	MOVQ 64(AX), SI
-	SUBQ $+8, SI
-	CMPQ SI, $+0
+	CMPQ DI, $+8
 	JGE  endif8
-	MOVQ 64(AX), SI
-	SUBQ $+4, SI
-	CMPQ SI, $+0
+	CMPQ DI, $+4
 	JGE  endif10
-	MOVQ 64(AX), SI
-	SUBQ $+2, SI
-	CMPQ SI, $+0
+	CMPQ DI, $+2
 	JGE  endif12
-	MOVQ 72(AX), SI
+	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif13
 
-loop13:
-	MOVQ         (DX), DI
-	MOVQ         DI, R8
-	SARQ         $0x3f, R8
-	MOVQ         56(AX), R9
-	ANDQ         R9, R8
-	ADDQ         DI, R8
-	MOVQ         48(AX), DI
-	IMULQ        DI, R8
-	ADDQ         CX, R8
-	VPBROADCASTB (R8), X0
-	VPEXTRB      $0x00, X0, (BX)
-	MOVQ         24(AX), DI
-	ADDQ         DI, BX
-	MOVQ         32(AX), DI
-	ADDQ         DI, CX
-	MOVQ         40(AX), DI
-	ADDQ         DI, DX
-	ADDQ         $-1, SI
-	CMPQ         SI, $+0
-	JGT          loop13
-	JMP          endif11
+loop14:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    (DX), R10
+	ADDQ    R8, DX
+	MOVQ    (DX), R11
+	ADDQ    R8, DX
+	MOVQ    (DX), R12
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    48(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    CX, R13
+	ADDQ    R8, CX
+	ADDQ    CX, R9
+	ADDQ    R8, CX
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	ADDQ    CX, R11
+	ADDQ    R8, CX
+	MOVBLZX (R13), R13
+	MOVB    R13, (BX)
+	ADDQ    SI, BX
+	MOVBLZX (R9), R9
+	MOVB    R9, (BX)
+	ADDQ    SI, BX
+	MOVBLZX (R10), R10
+	MOVB    R10, (BX)
+	ADDQ    SI, BX
+	MOVBLZX (R11), R11
+	MOVB    R11, (BX)
+	ADDQ    SI, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop14
 
-endif12:
-	CMPQ SI, $+0
-	JNE  endif15
-	MOVQ 72(AX), SI
+endif13:
+	CMPQ DI, $+1
+	JLT  endif15
 
 loop16:
-	MOVQ         (DX), DI
-	MOVQ         DI, R8
-	SARQ         $0x3f, R8
-	MOVQ         56(AX), R9
-	ANDQ         R9, R8
-	ADDQ         DI, R8
-	MOVQ         48(AX), DI
-	IMULQ        DI, R8
-	ADDQ         CX, R8
-	VPBROADCASTW (R8), X0
-	VPEXTRW      $0x00, X0, (BX)
-	MOVQ         24(AX), DI
-	ADDQ         DI, BX
-	MOVQ         32(AX), DI
-	ADDQ         DI, CX
-	MOVQ         40(AX), DI
-	ADDQ         DI, DX
-	ADDQ         $-1, SI
-	CMPQ         SI, $+0
-	JGT          loop16
-	JMP          endif14
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	MOVBLZX (R10), R10
+	MOVB    R10, (BX)
+	ADDQ    SI, BX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop16
 
 endif15:
+	JMP endif11
+
+endif12:
+	CMPQ DI, $+2
+	JNE  endif18
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif19
 
-loop17:
-	MOVQ         (DX), R8
-	MOVQ         R8, R9
-	SARQ         $0x3f, R9
-	MOVQ         56(AX), R10
-	ANDQ         R10, R9
-	ADDQ         R8, R9
-	MOVQ         48(AX), R8
-	IMULQ        R8, R9
-	ADDQ         CX, R9
-	VPBROADCASTW (R9), X0
-	VPEXTRW      $0x00, X0, (BX)
-	VPBROADCASTW (R9)(SI*1), X0
-	VPEXTRW      $0x00, X0, (BX)(SI*1)
-	MOVQ         24(AX), R8
-	ADDQ         R8, BX
-	MOVQ         32(AX), R8
-	ADDQ         R8, CX
-	MOVQ         40(AX), R8
-	ADDQ         R8, DX
-	ADDQ         $-1, DI
-	CMPQ         DI, $+0
-	JGT          loop17
+loop20:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    (DX), R10
+	ADDQ    R8, DX
+	MOVQ    (DX), R11
+	ADDQ    R8, DX
+	MOVQ    (DX), R12
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    48(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    CX, R13
+	ADDQ    R8, CX
+	ADDQ    CX, R9
+	ADDQ    R8, CX
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	ADDQ    CX, R11
+	ADDQ    R8, CX
+	MOVWLZX (R13), R13
+	MOVW    R13, (BX)
+	ADDQ    SI, BX
+	MOVWLZX (R9), R9
+	MOVW    R9, (BX)
+	ADDQ    SI, BX
+	MOVWLZX (R10), R10
+	MOVW    R10, (BX)
+	ADDQ    SI, BX
+	MOVWLZX (R11), R11
+	MOVW    R11, (BX)
+	ADDQ    SI, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop20
 
-endif14:
+endif19:
+	CMPQ DI, $+1
+	JLT  endif21
+
+loop22:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	MOVWLZX (R10), R10
+	MOVW    R10, (BX)
+	ADDQ    SI, BX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop22
+
+endif21:
+	JMP endif17
+
+endif18:
+	ADDQ $-2, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif23
+
+loop24:
+	MOVQ    40(AX), R9
+	MOVQ    (DX), R10
+	ADDQ    R9, DX
+	MOVQ    56(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    48(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    CX, R11
+	ADDQ    R9, CX
+	MOVWLZX (R11), R9
+	MOVW    R9, (BX)
+	MOVWLZX (R11)(DI*1), R11
+	MOVW    R11, (BX)(DI*1)
+	ADDQ    SI, BX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop24
+
+endif23:
+endif17:
 endif11:
 	JMP endif9
 
 endif10:
-	CMPQ SI, $+0
-	JNE  endif19
-	MOVQ 72(AX), SI
-
-loop20:
-	MOVQ  (DX), DI
-	MOVQ  DI, R8
-	SARQ  $0x3f, R8
-	MOVQ  56(AX), R9
-	ANDQ  R9, R8
-	ADDQ  DI, R8
-	MOVQ  48(AX), DI
-	IMULQ DI, R8
-	ADDQ  CX, R8
-	VMOVD (R8), X0
-	VMOVD X0, (BX)
-	MOVQ  24(AX), DI
-	ADDQ  DI, BX
-	MOVQ  32(AX), DI
-	ADDQ  DI, CX
-	MOVQ  40(AX), DI
-	ADDQ  DI, DX
-	ADDQ  $-1, SI
-	CMPQ  SI, $+0
-	JGT   loop20
-	JMP   endif18
-
-endif19:
+	CMPQ DI, $+4
+	JNE  endif26
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif27
 
-loop21:
-	MOVQ  (DX), R8
-	MOVQ  R8, R9
-	SARQ  $0x3f, R9
-	MOVQ  56(AX), R10
-	ANDQ  R10, R9
-	ADDQ  R8, R9
-	MOVQ  48(AX), R8
-	IMULQ R8, R9
-	ADDQ  CX, R9
-	VMOVD (R9), X0
-	VMOVD X0, (BX)
-	VMOVD (R9)(SI*1), X0
-	VMOVD X0, (BX)(SI*1)
-	MOVQ  24(AX), R8
-	ADDQ  R8, BX
-	MOVQ  32(AX), R8
-	ADDQ  R8, CX
+loop28:
 	MOVQ  40(AX), R8
+	MOVQ  (DX), R9
 	ADDQ  R8, DX
-	ADDQ  $-1, DI
-	CMPQ  DI, $+0
-	JGT   loop21
+	MOVQ  (DX), R10
+	ADDQ  R8, DX
+	MOVQ  (DX), R11
+	ADDQ  R8, DX
+	MOVQ  (DX), R12
+	ADDQ  R8, DX
+	MOVQ  56(AX), R8
+	MOVQ  R9, R13
+	SARQ  $0x3f, R13
+	ANDQ  R8, R13
+	ADDQ  R9, R13
+	MOVQ  R10, R9
+	SARQ  $0x3f, R9
+	ANDQ  R8, R9
+	ADDQ  R10, R9
+	MOVQ  R11, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R11, R10
+	MOVQ  R12, R11
+	SARQ  $0x3f, R11
+	ANDQ  R8, R11
+	ADDQ  R12, R11
+	MOVQ  48(AX), R8
+	IMULQ R8, R13
+	IMULQ R8, R9
+	IMULQ R8, R10
+	IMULQ R8, R11
+	MOVQ  32(AX), R8
+	ADDQ  CX, R13
+	ADDQ  R8, CX
+	ADDQ  CX, R9
+	ADDQ  R8, CX
+	ADDQ  CX, R10
+	ADDQ  R8, CX
+	ADDQ  CX, R11
+	ADDQ  R8, CX
+	MOVL  (R13), R13
+	MOVL  R13, (BX)
+	ADDQ  SI, BX
+	MOVL  (R9), R9
+	MOVL  R9, (BX)
+	ADDQ  SI, BX
+	MOVL  (R10), R10
+	MOVL  R10, (BX)
+	ADDQ  SI, BX
+	MOVL  (R11), R11
+	MOVL  R11, (BX)
+	ADDQ  SI, BX
+	ADDQ  $-4, DI
+	CMPQ  DI, $+4
+	JGE   loop28
 
-endif18:
+endif27:
+	CMPQ DI, $+1
+	JLT  endif29
+
+loop30:
+	MOVQ  40(AX), R8
+	MOVQ  (DX), R9
+	ADDQ  R8, DX
+	MOVQ  56(AX), R8
+	MOVQ  R9, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R9, R10
+	MOVQ  48(AX), R8
+	IMULQ R8, R10
+	MOVQ  32(AX), R8
+	ADDQ  CX, R10
+	ADDQ  R8, CX
+	MOVL  (R10), R10
+	MOVL  R10, (BX)
+	ADDQ  SI, BX
+	ADDQ  $-1, DI
+	CMPQ  DI, $+1
+	JGE   loop30
+
+endif29:
+	JMP endif25
+
+endif26:
+	ADDQ $-4, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif31
+
+loop32:
+	MOVQ  40(AX), R9
+	MOVQ  (DX), R10
+	ADDQ  R9, DX
+	MOVQ  56(AX), R9
+	MOVQ  R10, R11
+	SARQ  $0x3f, R11
+	ANDQ  R9, R11
+	ADDQ  R10, R11
+	MOVQ  48(AX), R9
+	IMULQ R9, R11
+	MOVQ  32(AX), R9
+	ADDQ  CX, R11
+	ADDQ  R9, CX
+	MOVL  (R11), R9
+	MOVL  R9, (BX)
+	MOVL  (R11)(DI*1), R11
+	MOVL  R11, (BX)(DI*1)
+	ADDQ  SI, BX
+	ADDQ  $-1, R8
+	CMPQ  R8, $+1
+	JGE   loop32
+
+endif31:
+endif25:
 endif9:
 	JMP endif7
 
 endif8:
-	CMPQ SI, $+0
-	JNE  endif23
-	MOVQ 72(AX), SI
-
-loop24:
-	MOVQ  (DX), DI
-	MOVQ  DI, R8
-	SARQ  $0x3f, R8
-	MOVQ  56(AX), R9
-	ANDQ  R9, R8
-	ADDQ  DI, R8
-	MOVQ  48(AX), DI
-	IMULQ DI, R8
-	ADDQ  CX, R8
-	VMOVQ (R8), X0
-	VMOVQ X0, (BX)
-	MOVQ  24(AX), DI
-	ADDQ  DI, BX
-	MOVQ  32(AX), DI
-	ADDQ  DI, CX
-	MOVQ  40(AX), DI
-	ADDQ  DI, DX
-	ADDQ  $-1, SI
-	CMPQ  SI, $+0
-	JGT   loop24
-	JMP   endif22
-
-endif23:
+	CMPQ DI, $+8
+	JNE  endif34
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif35
 
-loop25:
-	MOVQ  (DX), R8
-	MOVQ  R8, R9
-	SARQ  $0x3f, R9
-	MOVQ  56(AX), R10
-	ANDQ  R10, R9
-	ADDQ  R8, R9
-	MOVQ  48(AX), R8
-	IMULQ R8, R9
-	ADDQ  CX, R9
-	VMOVQ (R9), X0
-	VMOVQ X0, (BX)
-	VMOVQ (R9)(SI*1), X0
-	VMOVQ X0, (BX)(SI*1)
-	MOVQ  24(AX), R8
-	ADDQ  R8, BX
-	MOVQ  32(AX), R8
-	ADDQ  R8, CX
+loop36:
 	MOVQ  40(AX), R8
+	MOVQ  (DX), R9
 	ADDQ  R8, DX
-	ADDQ  $-1, DI
-	CMPQ  DI, $+0
-	JGT   loop25
+	MOVQ  (DX), R10
+	ADDQ  R8, DX
+	MOVQ  (DX), R11
+	ADDQ  R8, DX
+	MOVQ  (DX), R12
+	ADDQ  R8, DX
+	MOVQ  56(AX), R8
+	MOVQ  R9, R13
+	SARQ  $0x3f, R13
+	ANDQ  R8, R13
+	ADDQ  R9, R13
+	MOVQ  R10, R9
+	SARQ  $0x3f, R9
+	ANDQ  R8, R9
+	ADDQ  R10, R9
+	MOVQ  R11, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R11, R10
+	MOVQ  R12, R11
+	SARQ  $0x3f, R11
+	ANDQ  R8, R11
+	ADDQ  R12, R11
+	MOVQ  48(AX), R8
+	IMULQ R8, R13
+	IMULQ R8, R9
+	IMULQ R8, R10
+	IMULQ R8, R11
+	MOVQ  32(AX), R8
+	ADDQ  CX, R13
+	ADDQ  R8, CX
+	ADDQ  CX, R9
+	ADDQ  R8, CX
+	ADDQ  CX, R10
+	ADDQ  R8, CX
+	ADDQ  CX, R11
+	ADDQ  R8, CX
+	MOVQ  (R13), R13
+	MOVQ  R13, (BX)
+	ADDQ  SI, BX
+	MOVQ  (R9), R9
+	MOVQ  R9, (BX)
+	ADDQ  SI, BX
+	MOVQ  (R10), R10
+	MOVQ  R10, (BX)
+	ADDQ  SI, BX
+	MOVQ  (R11), R11
+	MOVQ  R11, (BX)
+	ADDQ  SI, BX
+	ADDQ  $-4, DI
+	CMPQ  DI, $+4
+	JGE   loop36
 
-endif22:
+endif35:
+	CMPQ DI, $+1
+	JLT  endif37
+
+loop38:
+	MOVQ  40(AX), R8
+	MOVQ  (DX), R9
+	ADDQ  R8, DX
+	MOVQ  56(AX), R8
+	MOVQ  R9, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R9, R10
+	MOVQ  48(AX), R8
+	IMULQ R8, R10
+	MOVQ  32(AX), R8
+	ADDQ  CX, R10
+	ADDQ  R8, CX
+	MOVQ  (R10), R10
+	MOVQ  R10, (BX)
+	ADDQ  SI, BX
+	ADDQ  $-1, DI
+	CMPQ  DI, $+1
+	JGE   loop38
+
+endif37:
+	JMP endif33
+
+endif34:
+	ADDQ $-8, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif39
+
+loop40:
+	MOVQ  40(AX), R9
+	MOVQ  (DX), R10
+	ADDQ  R9, DX
+	MOVQ  56(AX), R9
+	MOVQ  R10, R11
+	SARQ  $0x3f, R11
+	ANDQ  R9, R11
+	ADDQ  R10, R11
+	MOVQ  48(AX), R9
+	IMULQ R9, R11
+	MOVQ  32(AX), R9
+	ADDQ  CX, R11
+	ADDQ  R9, CX
+	MOVQ  (R11), R9
+	MOVQ  R9, (BX)
+	MOVQ  (R11)(DI*1), R11
+	MOVQ  R11, (BX)(DI*1)
+	ADDQ  SI, BX
+	ADDQ  $-1, R8
+	CMPQ  R8, $+1
+	JGE   loop40
+
+endif39:
+endif33:
 endif7:
 	JMP endif5
 
 endif6:
-	CMPQ SI, $+0
-	JNE  endif27
-	MOVQ 72(AX), SI
-
-loop28:
-	MOVQ    (DX), DI
-	MOVQ    DI, R8
-	SARQ    $0x3f, R8
-	MOVQ    56(AX), R9
-	ANDQ    R9, R8
-	ADDQ    DI, R8
-	MOVQ    48(AX), DI
-	IMULQ   DI, R8
-	ADDQ    CX, R8
-	VMOVUPS (R8), X0
-	VMOVUPS X0, (BX)
-	MOVQ    24(AX), DI
-	ADDQ    DI, BX
-	MOVQ    32(AX), DI
-	ADDQ    DI, CX
-	MOVQ    40(AX), DI
-	ADDQ    DI, DX
-	ADDQ    $-1, SI
-	CMPQ    SI, $+0
-	JGT     loop28
-	JMP     endif26
-
-endif27:
+	CMPQ DI, $+16
+	JNE  endif42
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif43
 
-loop29:
-	MOVQ    (DX), R8
-	MOVQ    R8, R9
+loop44:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    (DX), R10
+	ADDQ    R8, DX
+	MOVQ    (DX), R11
+	ADDQ    R8, DX
+	MOVQ    (DX), R12
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
 	SARQ    $0x3f, R9
-	MOVQ    56(AX), R10
-	ANDQ    R10, R9
-	ADDQ    R8, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
 	MOVQ    48(AX), R8
+	IMULQ   R8, R13
 	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    CX, R13
+	ADDQ    R8, CX
 	ADDQ    CX, R9
+	ADDQ    R8, CX
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	ADDQ    CX, R11
+	ADDQ    R8, CX
+	VMOVUPS (R13), X0
+	VMOVUPS X0, (BX)
+	ADDQ    SI, BX
 	VMOVUPS (R9), X0
 	VMOVUPS X0, (BX)
-	VMOVUPS (R9)(SI*1), X0
-	VMOVUPS X0, (BX)(SI*1)
-	MOVQ    24(AX), R8
-	ADDQ    R8, BX
-	MOVQ    32(AX), R8
-	ADDQ    R8, CX
-	MOVQ    40(AX), R8
-	ADDQ    R8, DX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+0
-	JGT     loop29
+	ADDQ    SI, BX
+	VMOVUPS (R10), X0
+	VMOVUPS X0, (BX)
+	ADDQ    SI, BX
+	VMOVUPS (R11), X0
+	VMOVUPS X0, (BX)
+	ADDQ    SI, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop44
 
-endif26:
+endif43:
+	CMPQ DI, $+1
+	JLT  endif45
+
+loop46:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	VMOVUPS (R10), X0
+	VMOVUPS X0, (BX)
+	ADDQ    SI, BX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop46
+
+endif45:
+	JMP endif41
+
+endif42:
+	ADDQ $-16, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif47
+
+loop48:
+	MOVQ    40(AX), R9
+	MOVQ    (DX), R10
+	ADDQ    R9, DX
+	MOVQ    56(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    48(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    CX, R11
+	ADDQ    R9, CX
+	VMOVUPS (R11), X0
+	VMOVUPS X0, (BX)
+	VMOVUPS (R11)(DI*1), X0
+	VMOVUPS X0, (BX)(DI*1)
+	ADDQ    SI, BX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop48
+
+endif47:
+endif41:
 endif5:
 	JMP endif3
 
 endif4:
-	CMPQ SI, $+0
-	JNE  endif31
-	MOVQ 72(AX), SI
-
-loop32:
-	MOVQ    (DX), DI
-	MOVQ    DI, R8
-	SARQ    $0x3f, R8
-	MOVQ    56(AX), R9
-	ANDQ    R9, R8
-	ADDQ    DI, R8
-	MOVQ    48(AX), DI
-	IMULQ   DI, R8
-	ADDQ    CX, R8
-	VMOVUPS (R8), Y0
-	VMOVUPS Y0, (BX)
-	MOVQ    24(AX), DI
-	ADDQ    DI, BX
-	MOVQ    32(AX), DI
-	ADDQ    DI, CX
-	MOVQ    40(AX), DI
-	ADDQ    DI, DX
-	ADDQ    $-1, SI
-	CMPQ    SI, $+0
-	JGT     loop32
-	JMP     endif30
-
-endif31:
+	CMPQ DI, $+32
+	JNE  endif50
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif51
 
-loop33:
-	MOVQ    (DX), R8
-	MOVQ    R8, R9
+loop52:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    (DX), R10
+	ADDQ    R8, DX
+	MOVQ    (DX), R11
+	ADDQ    R8, DX
+	MOVQ    (DX), R12
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
 	SARQ    $0x3f, R9
-	MOVQ    56(AX), R10
-	ANDQ    R10, R9
-	ADDQ    R8, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
 	MOVQ    48(AX), R8
+	IMULQ   R8, R13
 	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    CX, R13
+	ADDQ    R8, CX
 	ADDQ    CX, R9
+	ADDQ    R8, CX
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	ADDQ    CX, R11
+	ADDQ    R8, CX
+	VMOVUPS (R13), Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    SI, BX
 	VMOVUPS (R9), Y0
 	VMOVUPS Y0, (BX)
-	VMOVUPS (R9)(SI*1), Y0
-	VMOVUPS Y0, (BX)(SI*1)
-	MOVQ    24(AX), R8
-	ADDQ    R8, BX
-	MOVQ    32(AX), R8
-	ADDQ    R8, CX
-	MOVQ    40(AX), R8
-	ADDQ    R8, DX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+0
-	JGT     loop33
+	ADDQ    SI, BX
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    SI, BX
+	VMOVUPS (R11), Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    SI, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop52
 
-endif30:
+endif51:
+	CMPQ DI, $+1
+	JLT  endif53
+
+loop54:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    SI, BX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop54
+
+endif53:
+	JMP endif49
+
+endif50:
+	ADDQ $-32, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif55
+
+loop56:
+	MOVQ    40(AX), R9
+	MOVQ    (DX), R10
+	ADDQ    R9, DX
+	MOVQ    56(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    48(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    CX, R11
+	ADDQ    R9, CX
+	VMOVUPS (R11), Y0
+	VMOVUPS Y0, (BX)
+	VMOVUPS (R11)(DI*1), Y0
+	VMOVUPS Y0, (BX)(DI*1)
+	ADDQ    SI, BX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop56
+
+endif55:
+endif49:
 endif3:
 	JMP endif1
 
 endif2:
-	CMPQ SI, $+0
-	JNE  endif35
-	MOVQ 72(AX), SI
-
-loop36:
-	MOVQ    (DX), DI
-	MOVQ    DI, R8
-	SARQ    $0x3f, R8
-	MOVQ    56(AX), R9
-	ANDQ    R9, R8
-	ADDQ    DI, R8
-	MOVQ    48(AX), DI
-	IMULQ   DI, R8
-	ADDQ    CX, R8
-	VMOVUPS (R8), Z0
-	VMOVUPS Z0, (BX)
-	MOVQ    24(AX), DI
-	ADDQ    DI, BX
-	MOVQ    32(AX), DI
-	ADDQ    DI, CX
-	MOVQ    40(AX), DI
-	ADDQ    DI, DX
-	ADDQ    $-1, SI
-	CMPQ    SI, $+0
-	JGT     loop36
-	JMP     endif34
-
-endif35:
+	CMPQ DI, $+64
+	JNE  endif58
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif59
 
-loop37:
-	MOVQ  (DX), R8
-	MOVQ  R8, R9
-	SARQ  $0x3f, R9
-	MOVQ  56(AX), R10
-	ANDQ  R10, R9
-	ADDQ  R8, R9
-	MOVQ  48(AX), R8
-	IMULQ R8, R9
-	ADDQ  CX, R9
-	MOVQ  $+0, R8
-
-loop38:
-	VMOVUPS (R9)(R8*1), Z0
-	VMOVUPS Z0, (BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, SI
-	JLT     loop38
-	VMOVUPS (R9)(SI*1), Z0
-	VMOVUPS Z0, (BX)(SI*1)
-	MOVQ    24(AX), R8
-	ADDQ    R8, BX
-	MOVQ    32(AX), R8
-	ADDQ    R8, CX
+loop60:
 	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
 	ADDQ    R8, DX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+0
-	JGT     loop37
+	MOVQ    (DX), R10
+	ADDQ    R8, DX
+	MOVQ    (DX), R11
+	ADDQ    R8, DX
+	MOVQ    (DX), R12
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    48(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    CX, R13
+	ADDQ    R8, CX
+	ADDQ    CX, R9
+	ADDQ    R8, CX
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	ADDQ    CX, R11
+	ADDQ    R8, CX
+	VMOVUPS (R13), Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    SI, BX
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    SI, BX
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    SI, BX
+	VMOVUPS (R11), Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    SI, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop60
 
-endif34:
+endif59:
+	CMPQ DI, $+1
+	JLT  endif61
+
+loop62:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    SI, BX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop62
+
+endif61:
+	JMP endif57
+
+endif58:
+	ADDQ $-64, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif63
+
+loop64:
+	MOVQ    40(AX), R9
+	MOVQ    (DX), R10
+	ADDQ    R9, DX
+	MOVQ    56(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    48(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    CX, R11
+	ADDQ    R9, CX
+	VMOVUPS (R11), Z0
+	VMOVUPS Z0, (BX)
+	MOVQ    $+64, R9
+	CMPQ    R9, DI
+	JGE     endif66
+	PCALIGN $0x20
+
+loop65:
+	VMOVUPS (R11)(R9*1), Z0
+	VMOVUPS Z0, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DI
+	JLT     loop65
+
+endif66:
+	VMOVUPS (R11)(DI*1), Z0
+	VMOVUPS Z0, (BX)(DI*1)
+	ADDQ    SI, BX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop64
+
+endif63:
+endif57:
 endif1:
 	VZEROUPPER
 	RET
 
+// func scatterItems1AVX512(a *ItemArgs)
+// Requires: AVX, MMX+
+TEXT ·scatterItems1AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 80(AX), SI
+	ADDQ CX, SI
+	SUBQ BX, SI
+	MOVQ 72(AX), AX
+	CMPQ AX, $+16
+	JLT  endif1
+
+loop2:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVQ       8(DX), R8
+	MOVQ       16(DX), R9
+	MOVQ       24(DX), R10
+	MOVBLZX    (BX), R11
+	MOVB       R11, (CX)(DI*1)
+	MOVBLZX    1(BX), DI
+	MOVB       DI, (CX)(R8*1)
+	MOVBLZX    2(BX), DI
+	MOVB       DI, (CX)(R9*1)
+	MOVBLZX    3(BX), DI
+	MOVB       DI, (CX)(R10*1)
+	MOVQ       32(DX), DI
+	MOVQ       40(DX), R8
+	MOVQ       48(DX), R9
+	MOVQ       56(DX), R10
+	MOVBLZX    4(BX), R11
+	MOVB       R11, (CX)(DI*1)
+	MOVBLZX    5(BX), DI
+	MOVB       DI, (CX)(R8*1)
+	MOVBLZX    6(BX), DI
+	MOVB       DI, (CX)(R9*1)
+	MOVBLZX    7(BX), DI
+	MOVB       DI, (CX)(R10*1)
+	MOVQ       64(DX), DI
+	MOVQ       72(DX), R8
+	MOVQ       80(DX), R9
+	MOVQ       88(DX), R10
+	MOVBLZX    8(BX), R11
+	MOVB       R11, (CX)(DI*1)
+	MOVBLZX    9(BX), DI
+	MOVB       DI, (CX)(R8*1)
+	MOVBLZX    10(BX), DI
+	MOVB       DI, (CX)(R9*1)
+	MOVBLZX    11(BX), DI
+	MOVB       DI, (CX)(R10*1)
+	MOVQ       96(DX), DI
+	MOVQ       104(DX), R8
+	MOVQ       112(DX), R9
+	MOVQ       120(DX), R10
+	MOVBLZX    12(BX), R11
+	MOVB       R11, (CX)(DI*1)
+	MOVBLZX    13(BX), DI
+	MOVB       DI, (CX)(R8*1)
+	MOVBLZX    14(BX), DI
+	MOVB       DI, (CX)(R9*1)
+	MOVBLZX    15(BX), DI
+	MOVB       DI, (CX)(R10*1)
+	ADDQ       $+16, BX
+	ADDQ       $+128, DX
+	ADDQ       $-16, AX
+	CMPQ       AX, $+16
+	JGE        loop2
+
+endif1:
+	CMPQ AX, $+1
+	JLT  endif3
+
+loop4:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVBLZX    (BX), R8
+	MOVB       R8, (CX)(DI*1)
+	ADDQ       $+1, BX
+	ADDQ       $+8, DX
+	ADDQ       $-1, AX
+	CMPQ       AX, $+1
+	JGE        loop4
+
+endif3:
+	VZEROUPPER
+	RET
+
+// func scatterItems2AVX512(a *ItemArgs)
+// Requires: AVX, MMX+
+TEXT ·scatterItems2AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 80(AX), SI
+	ADDQ CX, SI
+	SUBQ BX, SI
+	MOVQ 72(AX), AX
+	CMPQ AX, $+16
+	JLT  endif1
+
+loop2:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVQ       8(DX), R8
+	MOVQ       16(DX), R9
+	MOVQ       24(DX), R10
+	MOVWLZX    (BX), R11
+	MOVW       R11, (CX)(DI*2)
+	MOVWLZX    2(BX), DI
+	MOVW       DI, (CX)(R8*2)
+	MOVWLZX    4(BX), DI
+	MOVW       DI, (CX)(R9*2)
+	MOVWLZX    6(BX), DI
+	MOVW       DI, (CX)(R10*2)
+	MOVQ       32(DX), DI
+	MOVQ       40(DX), R8
+	MOVQ       48(DX), R9
+	MOVQ       56(DX), R10
+	MOVWLZX    8(BX), R11
+	MOVW       R11, (CX)(DI*2)
+	MOVWLZX    10(BX), DI
+	MOVW       DI, (CX)(R8*2)
+	MOVWLZX    12(BX), DI
+	MOVW       DI, (CX)(R9*2)
+	MOVWLZX    14(BX), DI
+	MOVW       DI, (CX)(R10*2)
+	MOVQ       64(DX), DI
+	MOVQ       72(DX), R8
+	MOVQ       80(DX), R9
+	MOVQ       88(DX), R10
+	MOVWLZX    16(BX), R11
+	MOVW       R11, (CX)(DI*2)
+	MOVWLZX    18(BX), DI
+	MOVW       DI, (CX)(R8*2)
+	MOVWLZX    20(BX), DI
+	MOVW       DI, (CX)(R9*2)
+	MOVWLZX    22(BX), DI
+	MOVW       DI, (CX)(R10*2)
+	MOVQ       96(DX), DI
+	MOVQ       104(DX), R8
+	MOVQ       112(DX), R9
+	MOVQ       120(DX), R10
+	MOVWLZX    24(BX), R11
+	MOVW       R11, (CX)(DI*2)
+	MOVWLZX    26(BX), DI
+	MOVW       DI, (CX)(R8*2)
+	MOVWLZX    28(BX), DI
+	MOVW       DI, (CX)(R9*2)
+	MOVWLZX    30(BX), DI
+	MOVW       DI, (CX)(R10*2)
+	ADDQ       $+32, BX
+	ADDQ       $+128, DX
+	ADDQ       $-16, AX
+	CMPQ       AX, $+16
+	JGE        loop2
+
+endif1:
+	CMPQ AX, $+1
+	JLT  endif3
+
+loop4:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVWLZX    (BX), R8
+	MOVW       R8, (CX)(DI*2)
+	ADDQ       $+2, BX
+	ADDQ       $+8, DX
+	ADDQ       $-1, AX
+	CMPQ       AX, $+1
+	JGE        loop4
+
+endif3:
+	VZEROUPPER
+	RET
+
+// func scatterItems4AVX512(a *ItemArgs)
+// Requires: AVX, MMX+
+TEXT ·scatterItems4AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 80(AX), SI
+	ADDQ CX, SI
+	SUBQ BX, SI
+	MOVQ 72(AX), AX
+	CMPQ AX, $+16
+	JLT  endif1
+
+loop2:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVQ       8(DX), R8
+	MOVQ       16(DX), R9
+	MOVQ       24(DX), R10
+	MOVL       (BX), R11
+	MOVL       R11, (CX)(DI*4)
+	MOVL       4(BX), DI
+	MOVL       DI, (CX)(R8*4)
+	MOVL       8(BX), DI
+	MOVL       DI, (CX)(R9*4)
+	MOVL       12(BX), DI
+	MOVL       DI, (CX)(R10*4)
+	MOVQ       32(DX), DI
+	MOVQ       40(DX), R8
+	MOVQ       48(DX), R9
+	MOVQ       56(DX), R10
+	MOVL       16(BX), R11
+	MOVL       R11, (CX)(DI*4)
+	MOVL       20(BX), DI
+	MOVL       DI, (CX)(R8*4)
+	MOVL       24(BX), DI
+	MOVL       DI, (CX)(R9*4)
+	MOVL       28(BX), DI
+	MOVL       DI, (CX)(R10*4)
+	MOVQ       64(DX), DI
+	MOVQ       72(DX), R8
+	MOVQ       80(DX), R9
+	MOVQ       88(DX), R10
+	MOVL       32(BX), R11
+	MOVL       R11, (CX)(DI*4)
+	MOVL       36(BX), DI
+	MOVL       DI, (CX)(R8*4)
+	MOVL       40(BX), DI
+	MOVL       DI, (CX)(R9*4)
+	MOVL       44(BX), DI
+	MOVL       DI, (CX)(R10*4)
+	MOVQ       96(DX), DI
+	MOVQ       104(DX), R8
+	MOVQ       112(DX), R9
+	MOVQ       120(DX), R10
+	MOVL       48(BX), R11
+	MOVL       R11, (CX)(DI*4)
+	MOVL       52(BX), DI
+	MOVL       DI, (CX)(R8*4)
+	MOVL       56(BX), DI
+	MOVL       DI, (CX)(R9*4)
+	MOVL       60(BX), DI
+	MOVL       DI, (CX)(R10*4)
+	ADDQ       $+64, BX
+	ADDQ       $+128, DX
+	ADDQ       $-16, AX
+	CMPQ       AX, $+16
+	JGE        loop2
+
+endif1:
+	CMPQ AX, $+1
+	JLT  endif3
+
+loop4:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVL       (BX), R8
+	MOVL       R8, (CX)(DI*4)
+	ADDQ       $+4, BX
+	ADDQ       $+8, DX
+	ADDQ       $-1, AX
+	CMPQ       AX, $+1
+	JGE        loop4
+
+endif3:
+	VZEROUPPER
+	RET
+
+// func scatterItems8AVX512(a *ItemArgs)
+// Requires: AVX, MMX+
+TEXT ·scatterItems8AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 80(AX), SI
+	ADDQ CX, SI
+	SUBQ BX, SI
+	MOVQ 72(AX), AX
+	CMPQ AX, $+16
+	JLT  endif1
+
+loop2:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVQ       8(DX), R8
+	MOVQ       16(DX), R9
+	MOVQ       24(DX), R10
+	MOVQ       (BX), R11
+	MOVQ       R11, (CX)(DI*8)
+	MOVQ       8(BX), DI
+	MOVQ       DI, (CX)(R8*8)
+	MOVQ       16(BX), DI
+	MOVQ       DI, (CX)(R9*8)
+	MOVQ       24(BX), DI
+	MOVQ       DI, (CX)(R10*8)
+	MOVQ       32(DX), DI
+	MOVQ       40(DX), R8
+	MOVQ       48(DX), R9
+	MOVQ       56(DX), R10
+	MOVQ       32(BX), R11
+	MOVQ       R11, (CX)(DI*8)
+	MOVQ       40(BX), DI
+	MOVQ       DI, (CX)(R8*8)
+	MOVQ       48(BX), DI
+	MOVQ       DI, (CX)(R9*8)
+	MOVQ       56(BX), DI
+	MOVQ       DI, (CX)(R10*8)
+	MOVQ       64(DX), DI
+	MOVQ       72(DX), R8
+	MOVQ       80(DX), R9
+	MOVQ       88(DX), R10
+	MOVQ       64(BX), R11
+	MOVQ       R11, (CX)(DI*8)
+	MOVQ       72(BX), DI
+	MOVQ       DI, (CX)(R8*8)
+	MOVQ       80(BX), DI
+	MOVQ       DI, (CX)(R9*8)
+	MOVQ       88(BX), DI
+	MOVQ       DI, (CX)(R10*8)
+	MOVQ       96(DX), DI
+	MOVQ       104(DX), R8
+	MOVQ       112(DX), R9
+	MOVQ       120(DX), R10
+	MOVQ       96(BX), R11
+	MOVQ       R11, (CX)(DI*8)
+	MOVQ       104(BX), DI
+	MOVQ       DI, (CX)(R8*8)
+	MOVQ       112(BX), DI
+	MOVQ       DI, (CX)(R9*8)
+	MOVQ       120(BX), DI
+	MOVQ       DI, (CX)(R10*8)
+	ADDQ       $+128, BX
+	ADDQ       $+128, DX
+	ADDQ       $-16, AX
+	CMPQ       AX, $+16
+	JGE        loop2
+
+endif1:
+	CMPQ AX, $+1
+	JLT  endif3
+
+loop4:
+	PREFETCHT0 (BX)(SI*1)
+	MOVQ       (DX), DI
+	MOVQ       (BX), R8
+	MOVQ       R8, (CX)(DI*8)
+	ADDQ       $+8, BX
+	ADDQ       $+8, DX
+	ADDQ       $-1, AX
+	CMPQ       AX, $+1
+	JGE        loop4
+
+endif3:
+	VZEROUPPER
+	RET
+
 // func putItemsAVX512(a *ItemArgs)
-// Requires: AVX, AVX2, AVX512F
+// Requires: AVX, AVX512F
 TEXT ·putItemsAVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ (AX), BX
 	MOVQ 8(AX), CX
 	MOVQ 16(AX), DX
-	MOVQ 64(AX), SI
-	SUBQ $+64, SI
-	CMPQ SI, $+0
+	MOVQ 24(AX), SI
+	MOVQ 64(AX), DI
+	CMPQ DI, $+64
 	JGE  endif2
-	MOVQ 64(AX), SI
-	SUBQ $+32, SI
-	CMPQ SI, $+0
+	CMPQ DI, $+32
 	JGE  endif4
-	MOVQ 64(AX), SI
-	SUBQ $+16, SI
-	CMPQ SI, $+0
+	CMPQ DI, $+16
 	JGE  endif6
-	MOVQ 64(AX), SI
-	SUBQ $+8, SI
-	CMPQ SI, $+0
+	CMPQ DI, $+8
 	JGE  endif8
-	MOVQ 64(AX), SI
-	SUBQ $+4, SI
-	CMPQ SI, $+0
+	CMPQ DI, $+4
 	JGE  endif10
-	MOVQ 64(AX), SI
-	SUBQ $+2, SI
-	CMPQ SI, $+0
+	CMPQ DI, $+2
 	JGE  endif12
-	MOVQ 72(AX), SI
+	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif13
 
-loop13:
-	MOVQ         (DX), DI
-	MOVQ         DI, R8
-	SARQ         $0x3f, R8
-	MOVQ         56(AX), R9
-	ANDQ         R9, R8
-	ADDQ         DI, R8
-	MOVQ         48(AX), DI
-	IMULQ        DI, R8
-	ADDQ         CX, R8
-	VPBROADCASTB (BX), X0
-	VPEXTRB      $0x00, X0, (R8)
-	MOVQ         24(AX), DI
-	ADDQ         DI, BX
-	MOVQ         32(AX), DI
-	ADDQ         DI, CX
-	MOVQ         40(AX), DI
-	ADDQ         DI, DX
-	ADDQ         $-1, SI
-	CMPQ         SI, $+0
-	JGT          loop13
-	JMP          endif11
+loop14:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    (DX), R10
+	ADDQ    R8, DX
+	MOVQ    (DX), R11
+	ADDQ    R8, DX
+	MOVQ    (DX), R12
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    48(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    CX, R13
+	ADDQ    R8, CX
+	ADDQ    CX, R9
+	ADDQ    R8, CX
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	ADDQ    CX, R11
+	ADDQ    R8, CX
+	MOVBLZX (BX), R8
+	MOVB    R8, (R13)
+	ADDQ    SI, BX
+	MOVBLZX (BX), R8
+	MOVB    R8, (R9)
+	ADDQ    SI, BX
+	MOVBLZX (BX), R8
+	MOVB    R8, (R10)
+	ADDQ    SI, BX
+	MOVBLZX (BX), R8
+	MOVB    R8, (R11)
+	ADDQ    SI, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop14
 
-endif12:
-	CMPQ SI, $+0
-	JNE  endif15
-	MOVQ 72(AX), SI
+endif13:
+	CMPQ DI, $+1
+	JLT  endif15
 
 loop16:
-	MOVQ         (DX), DI
-	MOVQ         DI, R8
-	SARQ         $0x3f, R8
-	MOVQ         56(AX), R9
-	ANDQ         R9, R8
-	ADDQ         DI, R8
-	MOVQ         48(AX), DI
-	IMULQ        DI, R8
-	ADDQ         CX, R8
-	VPBROADCASTW (BX), X0
-	VPEXTRW      $0x00, X0, (R8)
-	MOVQ         24(AX), DI
-	ADDQ         DI, BX
-	MOVQ         32(AX), DI
-	ADDQ         DI, CX
-	MOVQ         40(AX), DI
-	ADDQ         DI, DX
-	ADDQ         $-1, SI
-	CMPQ         SI, $+0
-	JGT          loop16
-	JMP          endif14
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	MOVBLZX (BX), R8
+	MOVB    R8, (R10)
+	ADDQ    SI, BX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop16
 
 endif15:
+	JMP endif11
+
+endif12:
+	CMPQ DI, $+2
+	JNE  endif18
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif19
 
-loop17:
-	MOVQ         (DX), R8
-	MOVQ         R8, R9
-	SARQ         $0x3f, R9
-	MOVQ         56(AX), R10
-	ANDQ         R10, R9
-	ADDQ         R8, R9
-	MOVQ         48(AX), R8
-	IMULQ        R8, R9
-	ADDQ         CX, R9
-	VPBROADCASTW (BX), X0
-	VPEXTRW      $0x00, X0, (R9)
-	VPBROADCASTW (BX)(SI*1), X0
-	VPEXTRW      $0x00, X0, (R9)(SI*1)
-	MOVQ         24(AX), R8
-	ADDQ         R8, BX
-	MOVQ         32(AX), R8
-	ADDQ         R8, CX
-	MOVQ         40(AX), R8
-	ADDQ         R8, DX
-	ADDQ         $-1, DI
-	CMPQ         DI, $+0
-	JGT          loop17
+loop20:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    (DX), R10
+	ADDQ    R8, DX
+	MOVQ    (DX), R11
+	ADDQ    R8, DX
+	MOVQ    (DX), R12
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    48(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    CX, R13
+	ADDQ    R8, CX
+	ADDQ    CX, R9
+	ADDQ    R8, CX
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	ADDQ    CX, R11
+	ADDQ    R8, CX
+	MOVWLZX (BX), R8
+	MOVW    R8, (R13)
+	ADDQ    SI, BX
+	MOVWLZX (BX), R8
+	MOVW    R8, (R9)
+	ADDQ    SI, BX
+	MOVWLZX (BX), R8
+	MOVW    R8, (R10)
+	ADDQ    SI, BX
+	MOVWLZX (BX), R8
+	MOVW    R8, (R11)
+	ADDQ    SI, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop20
 
-endif14:
+endif19:
+	CMPQ DI, $+1
+	JLT  endif21
+
+loop22:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	MOVWLZX (BX), R8
+	MOVW    R8, (R10)
+	ADDQ    SI, BX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop22
+
+endif21:
+	JMP endif17
+
+endif18:
+	ADDQ $-2, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif23
+
+loop24:
+	MOVQ    40(AX), R9
+	MOVQ    (DX), R10
+	ADDQ    R9, DX
+	MOVQ    56(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    48(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    CX, R11
+	ADDQ    R9, CX
+	MOVWLZX (BX), R9
+	MOVW    R9, (R11)
+	MOVWLZX (BX)(DI*1), R9
+	MOVW    R9, (R11)(DI*1)
+	ADDQ    SI, BX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop24
+
+endif23:
+endif17:
 endif11:
 	JMP endif9
 
 endif10:
-	CMPQ SI, $+0
-	JNE  endif19
-	MOVQ 72(AX), SI
-
-loop20:
-	MOVQ  (DX), DI
-	MOVQ  DI, R8
-	SARQ  $0x3f, R8
-	MOVQ  56(AX), R9
-	ANDQ  R9, R8
-	ADDQ  DI, R8
-	MOVQ  48(AX), DI
-	IMULQ DI, R8
-	ADDQ  CX, R8
-	VMOVD (BX), X0
-	VMOVD X0, (R8)
-	MOVQ  24(AX), DI
-	ADDQ  DI, BX
-	MOVQ  32(AX), DI
-	ADDQ  DI, CX
-	MOVQ  40(AX), DI
-	ADDQ  DI, DX
-	ADDQ  $-1, SI
-	CMPQ  SI, $+0
-	JGT   loop20
-	JMP   endif18
-
-endif19:
+	CMPQ DI, $+4
+	JNE  endif26
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif27
 
-loop21:
-	MOVQ  (DX), R8
-	MOVQ  R8, R9
-	SARQ  $0x3f, R9
-	MOVQ  56(AX), R10
-	ANDQ  R10, R9
-	ADDQ  R8, R9
-	MOVQ  48(AX), R8
-	IMULQ R8, R9
-	ADDQ  CX, R9
-	VMOVD (BX), X0
-	VMOVD X0, (R9)
-	VMOVD (BX)(SI*1), X0
-	VMOVD X0, (R9)(SI*1)
-	MOVQ  24(AX), R8
-	ADDQ  R8, BX
-	MOVQ  32(AX), R8
-	ADDQ  R8, CX
+loop28:
 	MOVQ  40(AX), R8
+	MOVQ  (DX), R9
 	ADDQ  R8, DX
-	ADDQ  $-1, DI
-	CMPQ  DI, $+0
-	JGT   loop21
+	MOVQ  (DX), R10
+	ADDQ  R8, DX
+	MOVQ  (DX), R11
+	ADDQ  R8, DX
+	MOVQ  (DX), R12
+	ADDQ  R8, DX
+	MOVQ  56(AX), R8
+	MOVQ  R9, R13
+	SARQ  $0x3f, R13
+	ANDQ  R8, R13
+	ADDQ  R9, R13
+	MOVQ  R10, R9
+	SARQ  $0x3f, R9
+	ANDQ  R8, R9
+	ADDQ  R10, R9
+	MOVQ  R11, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R11, R10
+	MOVQ  R12, R11
+	SARQ  $0x3f, R11
+	ANDQ  R8, R11
+	ADDQ  R12, R11
+	MOVQ  48(AX), R8
+	IMULQ R8, R13
+	IMULQ R8, R9
+	IMULQ R8, R10
+	IMULQ R8, R11
+	MOVQ  32(AX), R8
+	ADDQ  CX, R13
+	ADDQ  R8, CX
+	ADDQ  CX, R9
+	ADDQ  R8, CX
+	ADDQ  CX, R10
+	ADDQ  R8, CX
+	ADDQ  CX, R11
+	ADDQ  R8, CX
+	MOVL  (BX), R8
+	MOVL  R8, (R13)
+	ADDQ  SI, BX
+	MOVL  (BX), R8
+	MOVL  R8, (R9)
+	ADDQ  SI, BX
+	MOVL  (BX), R8
+	MOVL  R8, (R10)
+	ADDQ  SI, BX
+	MOVL  (BX), R8
+	MOVL  R8, (R11)
+	ADDQ  SI, BX
+	ADDQ  $-4, DI
+	CMPQ  DI, $+4
+	JGE   loop28
 
-endif18:
+endif27:
+	CMPQ DI, $+1
+	JLT  endif29
+
+loop30:
+	MOVQ  40(AX), R8
+	MOVQ  (DX), R9
+	ADDQ  R8, DX
+	MOVQ  56(AX), R8
+	MOVQ  R9, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R9, R10
+	MOVQ  48(AX), R8
+	IMULQ R8, R10
+	MOVQ  32(AX), R8
+	ADDQ  CX, R10
+	ADDQ  R8, CX
+	MOVL  (BX), R8
+	MOVL  R8, (R10)
+	ADDQ  SI, BX
+	ADDQ  $-1, DI
+	CMPQ  DI, $+1
+	JGE   loop30
+
+endif29:
+	JMP endif25
+
+endif26:
+	ADDQ $-4, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif31
+
+loop32:
+	MOVQ  40(AX), R9
+	MOVQ  (DX), R10
+	ADDQ  R9, DX
+	MOVQ  56(AX), R9
+	MOVQ  R10, R11
+	SARQ  $0x3f, R11
+	ANDQ  R9, R11
+	ADDQ  R10, R11
+	MOVQ  48(AX), R9
+	IMULQ R9, R11
+	MOVQ  32(AX), R9
+	ADDQ  CX, R11
+	ADDQ  R9, CX
+	MOVL  (BX), R9
+	MOVL  R9, (R11)
+	MOVL  (BX)(DI*1), R9
+	MOVL  R9, (R11)(DI*1)
+	ADDQ  SI, BX
+	ADDQ  $-1, R8
+	CMPQ  R8, $+1
+	JGE   loop32
+
+endif31:
+endif25:
 endif9:
 	JMP endif7
 
 endif8:
-	CMPQ SI, $+0
-	JNE  endif23
-	MOVQ 72(AX), SI
-
-loop24:
-	MOVQ  (DX), DI
-	MOVQ  DI, R8
-	SARQ  $0x3f, R8
-	MOVQ  56(AX), R9
-	ANDQ  R9, R8
-	ADDQ  DI, R8
-	MOVQ  48(AX), DI
-	IMULQ DI, R8
-	ADDQ  CX, R8
-	VMOVQ (BX), X0
-	VMOVQ X0, (R8)
-	MOVQ  24(AX), DI
-	ADDQ  DI, BX
-	MOVQ  32(AX), DI
-	ADDQ  DI, CX
-	MOVQ  40(AX), DI
-	ADDQ  DI, DX
-	ADDQ  $-1, SI
-	CMPQ  SI, $+0
-	JGT   loop24
-	JMP   endif22
-
-endif23:
+	CMPQ DI, $+8
+	JNE  endif34
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif35
 
-loop25:
-	MOVQ  (DX), R8
-	MOVQ  R8, R9
-	SARQ  $0x3f, R9
-	MOVQ  56(AX), R10
-	ANDQ  R10, R9
-	ADDQ  R8, R9
-	MOVQ  48(AX), R8
-	IMULQ R8, R9
-	ADDQ  CX, R9
-	VMOVQ (BX), X0
-	VMOVQ X0, (R9)
-	VMOVQ (BX)(SI*1), X0
-	VMOVQ X0, (R9)(SI*1)
-	MOVQ  24(AX), R8
-	ADDQ  R8, BX
-	MOVQ  32(AX), R8
-	ADDQ  R8, CX
+loop36:
 	MOVQ  40(AX), R8
+	MOVQ  (DX), R9
 	ADDQ  R8, DX
-	ADDQ  $-1, DI
-	CMPQ  DI, $+0
-	JGT   loop25
+	MOVQ  (DX), R10
+	ADDQ  R8, DX
+	MOVQ  (DX), R11
+	ADDQ  R8, DX
+	MOVQ  (DX), R12
+	ADDQ  R8, DX
+	MOVQ  56(AX), R8
+	MOVQ  R9, R13
+	SARQ  $0x3f, R13
+	ANDQ  R8, R13
+	ADDQ  R9, R13
+	MOVQ  R10, R9
+	SARQ  $0x3f, R9
+	ANDQ  R8, R9
+	ADDQ  R10, R9
+	MOVQ  R11, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R11, R10
+	MOVQ  R12, R11
+	SARQ  $0x3f, R11
+	ANDQ  R8, R11
+	ADDQ  R12, R11
+	MOVQ  48(AX), R8
+	IMULQ R8, R13
+	IMULQ R8, R9
+	IMULQ R8, R10
+	IMULQ R8, R11
+	MOVQ  32(AX), R8
+	ADDQ  CX, R13
+	ADDQ  R8, CX
+	ADDQ  CX, R9
+	ADDQ  R8, CX
+	ADDQ  CX, R10
+	ADDQ  R8, CX
+	ADDQ  CX, R11
+	ADDQ  R8, CX
+	MOVQ  (BX), R8
+	MOVQ  R8, (R13)
+	ADDQ  SI, BX
+	MOVQ  (BX), R8
+	MOVQ  R8, (R9)
+	ADDQ  SI, BX
+	MOVQ  (BX), R8
+	MOVQ  R8, (R10)
+	ADDQ  SI, BX
+	MOVQ  (BX), R8
+	MOVQ  R8, (R11)
+	ADDQ  SI, BX
+	ADDQ  $-4, DI
+	CMPQ  DI, $+4
+	JGE   loop36
 
-endif22:
+endif35:
+	CMPQ DI, $+1
+	JLT  endif37
+
+loop38:
+	MOVQ  40(AX), R8
+	MOVQ  (DX), R9
+	ADDQ  R8, DX
+	MOVQ  56(AX), R8
+	MOVQ  R9, R10
+	SARQ  $0x3f, R10
+	ANDQ  R8, R10
+	ADDQ  R9, R10
+	MOVQ  48(AX), R8
+	IMULQ R8, R10
+	MOVQ  32(AX), R8
+	ADDQ  CX, R10
+	ADDQ  R8, CX
+	MOVQ  (BX), R8
+	MOVQ  R8, (R10)
+	ADDQ  SI, BX
+	ADDQ  $-1, DI
+	CMPQ  DI, $+1
+	JGE   loop38
+
+endif37:
+	JMP endif33
+
+endif34:
+	ADDQ $-8, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif39
+
+loop40:
+	MOVQ  40(AX), R9
+	MOVQ  (DX), R10
+	ADDQ  R9, DX
+	MOVQ  56(AX), R9
+	MOVQ  R10, R11
+	SARQ  $0x3f, R11
+	ANDQ  R9, R11
+	ADDQ  R10, R11
+	MOVQ  48(AX), R9
+	IMULQ R9, R11
+	MOVQ  32(AX), R9
+	ADDQ  CX, R11
+	ADDQ  R9, CX
+	MOVQ  (BX), R9
+	MOVQ  R9, (R11)
+	MOVQ  (BX)(DI*1), R9
+	MOVQ  R9, (R11)(DI*1)
+	ADDQ  SI, BX
+	ADDQ  $-1, R8
+	CMPQ  R8, $+1
+	JGE   loop40
+
+endif39:
+endif33:
 endif7:
 	JMP endif5
 
 endif6:
-	CMPQ SI, $+0
-	JNE  endif27
-	MOVQ 72(AX), SI
-
-loop28:
-	MOVQ    (DX), DI
-	MOVQ    DI, R8
-	SARQ    $0x3f, R8
-	MOVQ    56(AX), R9
-	ANDQ    R9, R8
-	ADDQ    DI, R8
-	MOVQ    48(AX), DI
-	IMULQ   DI, R8
-	ADDQ    CX, R8
-	VMOVUPS (BX), X0
-	VMOVUPS X0, (R8)
-	MOVQ    24(AX), DI
-	ADDQ    DI, BX
-	MOVQ    32(AX), DI
-	ADDQ    DI, CX
-	MOVQ    40(AX), DI
-	ADDQ    DI, DX
-	ADDQ    $-1, SI
-	CMPQ    SI, $+0
-	JGT     loop28
-	JMP     endif26
-
-endif27:
+	CMPQ DI, $+16
+	JNE  endif42
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif43
 
-loop29:
-	MOVQ    (DX), R8
-	MOVQ    R8, R9
+loop44:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    (DX), R10
+	ADDQ    R8, DX
+	MOVQ    (DX), R11
+	ADDQ    R8, DX
+	MOVQ    (DX), R12
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
 	SARQ    $0x3f, R9
-	MOVQ    56(AX), R10
-	ANDQ    R10, R9
-	ADDQ    R8, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
 	MOVQ    48(AX), R8
+	IMULQ   R8, R13
 	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    CX, R13
+	ADDQ    R8, CX
 	ADDQ    CX, R9
+	ADDQ    R8, CX
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	ADDQ    CX, R11
+	ADDQ    R8, CX
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (R13)
+	ADDQ    SI, BX
 	VMOVUPS (BX), X0
 	VMOVUPS X0, (R9)
-	VMOVUPS (BX)(SI*1), X0
-	VMOVUPS X0, (R9)(SI*1)
-	MOVQ    24(AX), R8
-	ADDQ    R8, BX
-	MOVQ    32(AX), R8
-	ADDQ    R8, CX
-	MOVQ    40(AX), R8
-	ADDQ    R8, DX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+0
-	JGT     loop29
+	ADDQ    SI, BX
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (R10)
+	ADDQ    SI, BX
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (R11)
+	ADDQ    SI, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop44
 
-endif26:
+endif43:
+	CMPQ DI, $+1
+	JLT  endif45
+
+loop46:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (R10)
+	ADDQ    SI, BX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop46
+
+endif45:
+	JMP endif41
+
+endif42:
+	ADDQ $-16, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif47
+
+loop48:
+	MOVQ    40(AX), R9
+	MOVQ    (DX), R10
+	ADDQ    R9, DX
+	MOVQ    56(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    48(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    CX, R11
+	ADDQ    R9, CX
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (R11)
+	VMOVUPS (BX)(DI*1), X0
+	VMOVUPS X0, (R11)(DI*1)
+	ADDQ    SI, BX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop48
+
+endif47:
+endif41:
 endif5:
 	JMP endif3
 
 endif4:
-	CMPQ SI, $+0
-	JNE  endif31
-	MOVQ 72(AX), SI
-
-loop32:
-	MOVQ    (DX), DI
-	MOVQ    DI, R8
-	SARQ    $0x3f, R8
-	MOVQ    56(AX), R9
-	ANDQ    R9, R8
-	ADDQ    DI, R8
-	MOVQ    48(AX), DI
-	IMULQ   DI, R8
-	ADDQ    CX, R8
-	VMOVUPS (BX), Y0
-	VMOVUPS Y0, (R8)
-	MOVQ    24(AX), DI
-	ADDQ    DI, BX
-	MOVQ    32(AX), DI
-	ADDQ    DI, CX
-	MOVQ    40(AX), DI
-	ADDQ    DI, DX
-	ADDQ    $-1, SI
-	CMPQ    SI, $+0
-	JGT     loop32
-	JMP     endif30
-
-endif31:
+	CMPQ DI, $+32
+	JNE  endif50
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif51
 
-loop33:
-	MOVQ    (DX), R8
-	MOVQ    R8, R9
+loop52:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    (DX), R10
+	ADDQ    R8, DX
+	MOVQ    (DX), R11
+	ADDQ    R8, DX
+	MOVQ    (DX), R12
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
 	SARQ    $0x3f, R9
-	MOVQ    56(AX), R10
-	ANDQ    R10, R9
-	ADDQ    R8, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
 	MOVQ    48(AX), R8
+	IMULQ   R8, R13
 	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    CX, R13
+	ADDQ    R8, CX
 	ADDQ    CX, R9
+	ADDQ    R8, CX
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	ADDQ    CX, R11
+	ADDQ    R8, CX
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (R13)
+	ADDQ    SI, BX
 	VMOVUPS (BX), Y0
 	VMOVUPS Y0, (R9)
-	VMOVUPS (BX)(SI*1), Y0
-	VMOVUPS Y0, (R9)(SI*1)
-	MOVQ    24(AX), R8
-	ADDQ    R8, BX
-	MOVQ    32(AX), R8
-	ADDQ    R8, CX
-	MOVQ    40(AX), R8
-	ADDQ    R8, DX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+0
-	JGT     loop33
+	ADDQ    SI, BX
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (R10)
+	ADDQ    SI, BX
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (R11)
+	ADDQ    SI, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop52
 
-endif30:
+endif51:
+	CMPQ DI, $+1
+	JLT  endif53
+
+loop54:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (R10)
+	ADDQ    SI, BX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop54
+
+endif53:
+	JMP endif49
+
+endif50:
+	ADDQ $-32, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif55
+
+loop56:
+	MOVQ    40(AX), R9
+	MOVQ    (DX), R10
+	ADDQ    R9, DX
+	MOVQ    56(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    48(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    CX, R11
+	ADDQ    R9, CX
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (R11)
+	VMOVUPS (BX)(DI*1), Y0
+	VMOVUPS Y0, (R11)(DI*1)
+	ADDQ    SI, BX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop56
+
+endif55:
+endif49:
 endif3:
 	JMP endif1
 
 endif2:
-	CMPQ SI, $+0
-	JNE  endif35
-	MOVQ 72(AX), SI
-
-loop36:
-	MOVQ    (DX), DI
-	MOVQ    DI, R8
-	SARQ    $0x3f, R8
-	MOVQ    56(AX), R9
-	ANDQ    R9, R8
-	ADDQ    DI, R8
-	MOVQ    48(AX), DI
-	IMULQ   DI, R8
-	ADDQ    CX, R8
-	VMOVUPS (BX), Z0
-	VMOVUPS Z0, (R8)
-	MOVQ    24(AX), DI
-	ADDQ    DI, BX
-	MOVQ    32(AX), DI
-	ADDQ    DI, CX
-	MOVQ    40(AX), DI
-	ADDQ    DI, DX
-	ADDQ    $-1, SI
-	CMPQ    SI, $+0
-	JGT     loop36
-	JMP     endif34
-
-endif35:
+	CMPQ DI, $+64
+	JNE  endif58
 	MOVQ 72(AX), DI
+	CMPQ DI, $+4
+	JLT  endif59
 
-loop37:
-	MOVQ  (DX), R8
-	MOVQ  R8, R9
-	SARQ  $0x3f, R9
-	MOVQ  56(AX), R10
-	ANDQ  R10, R9
-	ADDQ  R8, R9
-	MOVQ  48(AX), R8
-	IMULQ R8, R9
-	ADDQ  CX, R9
-	MOVQ  $+0, R8
+loop60:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    (DX), R10
+	ADDQ    R8, DX
+	MOVQ    (DX), R11
+	ADDQ    R8, DX
+	MOVQ    (DX), R12
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R13
+	SARQ    $0x3f, R13
+	ANDQ    R8, R13
+	ADDQ    R9, R13
+	MOVQ    R10, R9
+	SARQ    $0x3f, R9
+	ANDQ    R8, R9
+	ADDQ    R10, R9
+	MOVQ    R11, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R11, R10
+	MOVQ    R12, R11
+	SARQ    $0x3f, R11
+	ANDQ    R8, R11
+	ADDQ    R12, R11
+	MOVQ    48(AX), R8
+	IMULQ   R8, R13
+	IMULQ   R8, R9
+	IMULQ   R8, R10
+	IMULQ   R8, R11
+	MOVQ    32(AX), R8
+	ADDQ    CX, R13
+	ADDQ    R8, CX
+	ADDQ    CX, R9
+	ADDQ    R8, CX
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	ADDQ    CX, R11
+	ADDQ    R8, CX
+	VMOVUPS (BX), Z0
+	VMOVUPS Z0, (R13)
+	ADDQ    SI, BX
+	VMOVUPS (BX), Z0
+	VMOVUPS Z0, (R9)
+	ADDQ    SI, BX
+	VMOVUPS (BX), Z0
+	VMOVUPS Z0, (R10)
+	ADDQ    SI, BX
+	VMOVUPS (BX), Z0
+	VMOVUPS Z0, (R11)
+	ADDQ    SI, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop60
+
+endif59:
+	CMPQ DI, $+1
+	JLT  endif61
+
+loop62:
+	MOVQ    40(AX), R8
+	MOVQ    (DX), R9
+	ADDQ    R8, DX
+	MOVQ    56(AX), R8
+	MOVQ    R9, R10
+	SARQ    $0x3f, R10
+	ANDQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R8
+	IMULQ   R8, R10
+	MOVQ    32(AX), R8
+	ADDQ    CX, R10
+	ADDQ    R8, CX
+	VMOVUPS (BX), Z0
+	VMOVUPS Z0, (R10)
+	ADDQ    SI, BX
+	ADDQ    $-1, DI
+	CMPQ    DI, $+1
+	JGE     loop62
+
+endif61:
+	JMP endif57
+
+endif58:
+	ADDQ $-64, DI
+	MOVQ 72(AX), R8
+	CMPQ R8, $+1
+	JLT  endif63
+
+loop64:
+	MOVQ    40(AX), R9
+	MOVQ    (DX), R10
+	ADDQ    R9, DX
+	MOVQ    56(AX), R9
+	MOVQ    R10, R11
+	SARQ    $0x3f, R11
+	ANDQ    R9, R11
+	ADDQ    R10, R11
+	MOVQ    48(AX), R9
+	IMULQ   R9, R11
+	MOVQ    32(AX), R9
+	ADDQ    CX, R11
+	ADDQ    R9, CX
+	VMOVUPS (BX), Z0
+	VMOVUPS Z0, (R11)
+	MOVQ    $+64, R9
+	CMPQ    R9, DI
+	JGE     endif66
+	PCALIGN $0x20
+
+loop65:
+	VMOVUPS (BX)(R9*1), Z0
+	VMOVUPS Z0, (R11)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DI
+	JLT     loop65
+
+endif66:
+	VMOVUPS (BX)(DI*1), Z0
+	VMOVUPS Z0, (R11)(DI*1)
+	ADDQ    SI, BX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+1
+	JGE     loop64
+
+endif63:
+endif57:
+endif1:
+	VZEROUPPER
+	RET
+
+// func joinSegmentsAVX512(a *JoinArgs)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·joinSegmentsAVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+
+loop1:
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
+
+loop2:
+	MOVQ    8(SI), R8
+	MOVQ    24(AX), R9
+	SUBQ    BX, R9
+	MOVQ    40(AX), R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    BX, R10
+	IMULQ   R8, R10
+	MOVQ    (SI), R11
+	ADDQ    R11, R10
+	MOVQ    BX, R11
+	IMULQ   CX, R11
+	MOVQ    (AX), R12
+	ADDQ    R12, R11
+	MOVQ    16(SI), R12
+	ADDQ    R12, R11
+	MOVQ    24(SI), R12
+	CMPQ    R12, $+64
+	JGE     endif4
+	CMPQ    R12, $+32
+	JGE     endif6
+	CMPQ    R12, $+16
+	JGE     endif8
+	CMPQ    R12, $+8
+	JGE     endif10
+	CMPQ    R12, $+4
+	JGE     endif12
+	CMPQ    R12, $+2
+	JGE     endif14
+	CMPQ    R9, $+4
+	JLT     endif15
+
+loop16:
+	MOVQ    R10, R12
+	ADDQ    R8, R12
+	MOVQ    R11, R13
+	ADDQ    CX, R13
+	MOVBLZX (R10), R14
+	MOVB    R14, (R11)
+	MOVBLZX (R12), R14
+	MOVB    R14, (R13)
+	MOVBLZX (R10)(R8*2), R14
+	MOVB    R14, (R11)(CX*2)
+	MOVBLZX (R12)(R8*2), R12
+	MOVB    R12, (R13)(CX*2)
+	MOVQ    CX, R12
+	SHLQ    $0x02, R12
+	ADDQ    R12, R11
+	MOVQ    R8, R12
+	SHLQ    $0x02, R12
+	ADDQ    R12, R10
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop16
+
+endif15:
+	CMPQ R9, $+1
+	JLT  endif17
+
+loop18:
+	MOVBLZX (R10), R12
+	MOVB    R12, (R11)
+	ADDQ    CX, R11
+	ADDQ    R8, R10
+	ADDQ    $-1, R9
+	CMPQ    R9, $+1
+	JGE     loop18
+
+endif17:
+	JMP endif13
+
+endif14:
+	CMPQ R12, $+2
+	JNE  endif20
+	CMPQ R9, $+4
+	JLT  endif21
+
+loop22:
+	MOVQ    R10, R12
+	ADDQ    R8, R12
+	MOVQ    R11, R13
+	ADDQ    CX, R13
+	MOVWLZX (R10), R14
+	MOVW    R14, (R11)
+	MOVWLZX (R12), R14
+	MOVW    R14, (R13)
+	MOVWLZX (R10)(R8*2), R14
+	MOVW    R14, (R11)(CX*2)
+	MOVWLZX (R12)(R8*2), R12
+	MOVW    R12, (R13)(CX*2)
+	MOVQ    CX, R12
+	SHLQ    $0x02, R12
+	ADDQ    R12, R11
+	MOVQ    R8, R12
+	SHLQ    $0x02, R12
+	ADDQ    R12, R10
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop22
+
+endif21:
+	CMPQ R9, $+1
+	JLT  endif23
+
+loop24:
+	MOVWLZX (R10), R12
+	MOVW    R12, (R11)
+	ADDQ    CX, R11
+	ADDQ    R8, R10
+	ADDQ    $-1, R9
+	CMPQ    R9, $+1
+	JGE     loop24
+
+endif23:
+	JMP endif19
+
+endif20:
+	ADDQ $-2, R12
+	CMPQ R9, $+1
+	JLT  endif25
+
+loop26:
+	MOVWLZX (R10), R13
+	MOVW    R13, (R11)
+	MOVWLZX (R10)(R12*1), R13
+	MOVW    R13, (R11)(R12*1)
+	ADDQ    CX, R11
+	ADDQ    R8, R10
+	ADDQ    $-1, R9
+	CMPQ    R9, $+1
+	JGE     loop26
+
+endif25:
+endif19:
+endif13:
+	JMP endif11
+
+endif12:
+	CMPQ R12, $+4
+	JNE  endif28
+	CMPQ R9, $+4
+	JLT  endif29
+
+loop30:
+	MOVQ R10, R12
+	ADDQ R8, R12
+	MOVQ R11, R13
+	ADDQ CX, R13
+	MOVL (R10), R14
+	MOVL R14, (R11)
+	MOVL (R12), R14
+	MOVL R14, (R13)
+	MOVL (R10)(R8*2), R14
+	MOVL R14, (R11)(CX*2)
+	MOVL (R12)(R8*2), R12
+	MOVL R12, (R13)(CX*2)
+	MOVQ CX, R12
+	SHLQ $0x02, R12
+	ADDQ R12, R11
+	MOVQ R8, R12
+	SHLQ $0x02, R12
+	ADDQ R12, R10
+	ADDQ $-4, R9
+	CMPQ R9, $+4
+	JGE  loop30
+
+endif29:
+	CMPQ R9, $+1
+	JLT  endif31
+
+loop32:
+	MOVL (R10), R12
+	MOVL R12, (R11)
+	ADDQ CX, R11
+	ADDQ R8, R10
+	ADDQ $-1, R9
+	CMPQ R9, $+1
+	JGE  loop32
+
+endif31:
+	JMP endif27
+
+endif28:
+	ADDQ $-4, R12
+	CMPQ R9, $+1
+	JLT  endif33
+
+loop34:
+	MOVL (R10), R13
+	MOVL R13, (R11)
+	MOVL (R10)(R12*1), R13
+	MOVL R13, (R11)(R12*1)
+	ADDQ CX, R11
+	ADDQ R8, R10
+	ADDQ $-1, R9
+	CMPQ R9, $+1
+	JGE  loop34
+
+endif33:
+endif27:
+endif11:
+	JMP endif9
+
+endif10:
+	CMPQ R12, $+8
+	JNE  endif36
+	CMPQ R9, $+4
+	JLT  endif37
 
 loop38:
-	VMOVUPS (BX)(R8*1), Z0
-	VMOVUPS Z0, (R9)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, SI
-	JLT     loop38
-	VMOVUPS (BX)(SI*1), Z0
-	VMOVUPS Z0, (R9)(SI*1)
-	MOVQ    24(AX), R8
-	ADDQ    R8, BX
-	MOVQ    32(AX), R8
-	ADDQ    R8, CX
-	MOVQ    40(AX), R8
-	ADDQ    R8, DX
-	ADDQ    $-1, DI
-	CMPQ    DI, $+0
-	JGT     loop37
+	MOVQ R10, R12
+	ADDQ R8, R12
+	MOVQ R11, R13
+	ADDQ CX, R13
+	MOVQ (R10), R14
+	MOVQ R14, (R11)
+	MOVQ (R12), R14
+	MOVQ R14, (R13)
+	MOVQ (R10)(R8*2), R14
+	MOVQ R14, (R11)(CX*2)
+	MOVQ (R12)(R8*2), R12
+	MOVQ R12, (R13)(CX*2)
+	MOVQ CX, R12
+	SHLQ $0x02, R12
+	ADDQ R12, R11
+	MOVQ R8, R12
+	SHLQ $0x02, R12
+	ADDQ R12, R10
+	ADDQ $-4, R9
+	CMPQ R9, $+4
+	JGE  loop38
 
-endif34:
-endif1:
+endif37:
+	CMPQ R9, $+1
+	JLT  endif39
+
+loop40:
+	MOVQ (R10), R12
+	MOVQ R12, (R11)
+	ADDQ CX, R11
+	ADDQ R8, R10
+	ADDQ $-1, R9
+	CMPQ R9, $+1
+	JGE  loop40
+
+endif39:
+	JMP endif35
+
+endif36:
+	ADDQ $-8, R12
+	CMPQ R9, $+1
+	JLT  endif41
+
+loop42:
+	MOVQ (R10), R13
+	MOVQ R13, (R11)
+	MOVQ (R10)(R12*1), R13
+	MOVQ R13, (R11)(R12*1)
+	ADDQ CX, R11
+	ADDQ R8, R10
+	ADDQ $-1, R9
+	CMPQ R9, $+1
+	JGE  loop42
+
+endif41:
+endif35:
+endif9:
+	JMP endif7
+
+endif8:
+	CMPQ R12, $+16
+	JNE  endif44
+	CMPQ R9, $+4
+	JLT  endif45
+
+loop46:
+	MOVQ    R10, R12
+	ADDQ    R8, R12
+	MOVQ    R11, R13
+	ADDQ    CX, R13
+	VMOVUPS (R10), X0
+	VMOVUPS X0, (R11)
+	VMOVUPS (R12), X0
+	VMOVUPS X0, (R13)
+	VMOVUPS (R10)(R8*2), X0
+	VMOVUPS X0, (R11)(CX*2)
+	VMOVUPS (R12)(R8*2), X0
+	VMOVUPS X0, (R13)(CX*2)
+	MOVQ    CX, R12
+	SHLQ    $0x02, R12
+	ADDQ    R12, R11
+	MOVQ    R8, R12
+	SHLQ    $0x02, R12
+	ADDQ    R12, R10
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop46
+
+endif45:
+	CMPQ R9, $+1
+	JLT  endif47
+
+loop48:
+	VMOVUPS (R10), X0
+	VMOVUPS X0, (R11)
+	ADDQ    CX, R11
+	ADDQ    R8, R10
+	ADDQ    $-1, R9
+	CMPQ    R9, $+1
+	JGE     loop48
+
+endif47:
+	JMP endif43
+
+endif44:
+	ADDQ $-16, R12
+	CMPQ R9, $+1
+	JLT  endif49
+
+loop50:
+	VMOVUPS (R10), X0
+	VMOVUPS X0, (R11)
+	VMOVUPS (R10)(R12*1), X0
+	VMOVUPS X0, (R11)(R12*1)
+	ADDQ    CX, R11
+	ADDQ    R8, R10
+	ADDQ    $-1, R9
+	CMPQ    R9, $+1
+	JGE     loop50
+
+endif49:
+endif43:
+endif7:
+	JMP endif5
+
+endif6:
+	CMPQ R12, $+32
+	JNE  endif52
+	CMPQ R9, $+4
+	JLT  endif53
+
+loop54:
+	MOVQ    R10, R12
+	ADDQ    R8, R12
+	MOVQ    R11, R13
+	ADDQ    CX, R13
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (R11)
+	VMOVUPS (R12), Y0
+	VMOVUPS Y0, (R13)
+	VMOVUPS (R10)(R8*2), Y0
+	VMOVUPS Y0, (R11)(CX*2)
+	VMOVUPS (R12)(R8*2), Y0
+	VMOVUPS Y0, (R13)(CX*2)
+	MOVQ    CX, R12
+	SHLQ    $0x02, R12
+	ADDQ    R12, R11
+	MOVQ    R8, R12
+	SHLQ    $0x02, R12
+	ADDQ    R12, R10
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop54
+
+endif53:
+	CMPQ R9, $+1
+	JLT  endif55
+
+loop56:
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (R11)
+	ADDQ    CX, R11
+	ADDQ    R8, R10
+	ADDQ    $-1, R9
+	CMPQ    R9, $+1
+	JGE     loop56
+
+endif55:
+	JMP endif51
+
+endif52:
+	ADDQ $-32, R12
+	CMPQ R9, $+1
+	JLT  endif57
+
+loop58:
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (R11)
+	VMOVUPS (R10)(R12*1), Y0
+	VMOVUPS Y0, (R11)(R12*1)
+	ADDQ    CX, R11
+	ADDQ    R8, R10
+	ADDQ    $-1, R9
+	CMPQ    R9, $+1
+	JGE     loop58
+
+endif57:
+endif51:
+endif5:
+	JMP endif3
+
+endif4:
+	CMPQ R12, $+64
+	JNE  endif60
+	CMPQ R9, $+4
+	JLT  endif61
+
+loop62:
+	MOVQ    R10, R12
+	ADDQ    R8, R12
+	MOVQ    R11, R13
+	ADDQ    CX, R13
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, (R11)
+	VMOVUPS (R12), Z0
+	VMOVUPS Z0, (R13)
+	VMOVUPS (R10)(R8*2), Z0
+	VMOVUPS Z0, (R11)(CX*2)
+	VMOVUPS (R12)(R8*2), Z0
+	VMOVUPS Z0, (R13)(CX*2)
+	MOVQ    CX, R12
+	SHLQ    $0x02, R12
+	ADDQ    R12, R11
+	MOVQ    R8, R12
+	SHLQ    $0x02, R12
+	ADDQ    R12, R10
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop62
+
+endif61:
+	CMPQ R9, $+1
+	JLT  endif63
+
+loop64:
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, (R11)
+	ADDQ    CX, R11
+	ADDQ    R8, R10
+	ADDQ    $-1, R9
+	CMPQ    R9, $+1
+	JGE     loop64
+
+endif63:
+	JMP endif59
+
+endif60:
+	ADDQ $-64, R12
+	CMPQ R9, $+1
+	JLT  endif65
+
+loop66:
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, (R11)
+	MOVQ    $+64, R13
+	CMPQ    R13, R12
+	JGE     endif68
+	PCALIGN $0x20
+
+loop67:
+	VMOVUPS (R10)(R13*1), Z0
+	VMOVUPS Z0, (R11)(R13*1)
+	ADDQ    $+64, R13
+	CMPQ    R13, R12
+	JLT     loop67
+
+endif68:
+	VMOVUPS (R10)(R12*1), Z0
+	VMOVUPS Z0, (R11)(R12*1)
+	ADDQ    CX, R11
+	ADDQ    R8, R10
+	ADDQ    $-1, R9
+	CMPQ    R9, $+1
+	JGE     loop66
+
+endif65:
+endif59:
+endif3:
+	ADDQ $+32, SI
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop2
+	MOVQ 40(AX), SI
+	ADDQ SI, BX
+	CMPQ BX, DX
+	JLT  loop1
 	VZEROUPPER
 	RET

@@ -9,15 +9,25 @@ var Indexed = [Backends]Indexing{
 	NEON: {
 		Range: indexRangeNEON,
 		Take:  takeItemsNEON,
-		Put:   putItemsNEON,
 		Gather: [5]func(*ItemArgs){
 			0: gatherItems1NEON,
 			1: gatherItems2NEON,
 			2: gatherItems4NEON,
 			3: gatherItems8NEON,
 		},
+		Put: putItemsNEON,
+		Scatter: [5]func(*ItemArgs){
+			0: scatterItems1NEON,
+			1: scatterItems2NEON,
+			2: scatterItems4NEON,
+			3: scatterItems8NEON,
+		},
+		Join: joinSegmentsNEON,
 	},
 }
+
+//go:noescape
+func indexRangeNEON(a *RangeArgs)
 
 //go:noescape
 func gatherItems1NEON(a *ItemArgs)
@@ -32,10 +42,22 @@ func gatherItems4NEON(a *ItemArgs)
 func gatherItems8NEON(a *ItemArgs)
 
 //go:noescape
-func indexRangeNEON(a *RangeArgs)
-
-//go:noescape
 func takeItemsNEON(a *ItemArgs)
 
 //go:noescape
+func scatterItems1NEON(a *ItemArgs)
+
+//go:noescape
+func scatterItems2NEON(a *ItemArgs)
+
+//go:noescape
+func scatterItems4NEON(a *ItemArgs)
+
+//go:noescape
+func scatterItems8NEON(a *ItemArgs)
+
+//go:noescape
 func putItemsNEON(a *ItemArgs)
+
+//go:noescape
+func joinSegmentsNEON(a *JoinArgs)

@@ -9,13 +9,16 @@ const (
 	PickTap   = iota // the only one
 	MaxOfTaps        // the largest, which is NaN if any is, and -Inf if there are none
 	WeighTaps        // their weighted sum
-	Combiners
 )
+
+// MaxOuterTaps is the most taps along a second dim that a loop takes in the same pass.
+const MaxOuterTaps = 3
 
 // WindowLoops holds one back end's loops that slide a window along one dim, for one dtype and one combiner.
 type WindowLoops struct {
-	// Across has its lanes in the dims inside the windowed one.
-	Across func(*AcrossArgs)
+	// Across has its lanes in the dims inside the windowed one. It is indexed by
+	// the taps of the Outer window, less one.
+	Across [MaxOuterTaps]func(*AcrossArgs)
 	// Along has them in the windowed dim too. It is indexed by the vectors that a tap reads, less one.
 	Along [2]func(*AlongArgs)
 }
@@ -35,18 +38,21 @@ type Window struct {
 //			(Dst + w*DstStride)[i] = combine over t < window.Count of (Src + window.First*SrcStride + t*TapStride)[i]
 //		}
 //	}
+//
+// If Outer has several taps, OuterStride apart, their combination stands for each element of Src.
 type AcrossArgs struct {
-	Dst, Src                        unsafe.Pointer
-	Windows                         *Window
-	DstStride, SrcStride, TapStride int
-	N, Count                        int
+	Dst, Src                                     unsafe.Pointer
+	Windows, Outer                               *Window
+	DstStride, SrcStride, TapStride, OuterStride int
+	N, Count                                     int
 }
 
-// AlongArgs describes Rows rows, each of which is made of Groups vectors that
-// have Taps taps each; all are at least 1.
+// AlongArgs describes Rows rows, made of groups of lanes that have Taps taps
+// each; both are at least 1.
 //
-// For each group, Offsets holds its place in the row of Dst, the lanes to store
-// or 0 for all, and each tap's place in the row of Src. Places are in bytes.
+// For each group, Offsets holds each tap's place in the row of Src, the lanes to
+// store or 0 for all, and the next group's place in the row of Dst or -1 if there
+// is none. Places are in bytes, and the first group's is 0.
 //
 // For each tap, Vectors holds a vector of indices into what lies at its place, and
 // for WeighTaps then one of weights. The indices count bytes if a vector has 16,
@@ -56,5 +62,5 @@ type AlongArgs struct {
 	Offsets              *int32
 	Vectors              *uint32
 	DstStride, SrcStride int
-	Rows, Groups, Taps   int
+	Rows, Taps           int
 }

@@ -8,14 +8,18 @@ package asm
 var SlidePick = [Backends][DTypes]WindowLoops{
 	AVX2: {
 		Float32: {
-			Across: acrossPickFloat32AVX2,
+			Across: [MaxOuterTaps]func(*AcrossArgs){
+				0: acrossPickFloat32By1AVX2,
+			},
 			Along: [2]func(*AlongArgs){
 				0: alongPickFloat32From1AVX2,
 				1: alongPickFloat32From2AVX2,
 			},
 		},
 		Float64: {
-			Across: acrossPickFloat64AVX2,
+			Across: [MaxOuterTaps]func(*AcrossArgs){
+				0: acrossPickFloat64By1AVX2,
+			},
 			Along: [2]func(*AlongArgs){
 				0: alongPickFloat64From1AVX2,
 				1: alongPickFloat64From2AVX2,
@@ -24,14 +28,18 @@ var SlidePick = [Backends][DTypes]WindowLoops{
 	},
 	AVX512: {
 		Float32: {
-			Across: acrossPickFloat32AVX512,
+			Across: [MaxOuterTaps]func(*AcrossArgs){
+				0: acrossPickFloat32By1AVX512,
+			},
 			Along: [2]func(*AlongArgs){
 				0: alongPickFloat32From1AVX512,
 				1: alongPickFloat32From2AVX512,
 			},
 		},
 		Float64: {
-			Across: acrossPickFloat64AVX512,
+			Across: [MaxOuterTaps]func(*AcrossArgs){
+				0: acrossPickFloat64By1AVX512,
+			},
 			Along: [2]func(*AlongArgs){
 				0: alongPickFloat64From1AVX512,
 				1: alongPickFloat64From2AVX512,
@@ -44,14 +52,22 @@ var SlidePick = [Backends][DTypes]WindowLoops{
 var SlideMax = [Backends][DTypes]WindowLoops{
 	AVX2: {
 		Float32: {
-			Across: acrossMaxFloat32AVX2,
+			Across: [MaxOuterTaps]func(*AcrossArgs){
+				0: acrossMaxFloat32By1AVX2,
+				1: acrossMaxFloat32By2AVX2,
+				2: acrossMaxFloat32By3AVX2,
+			},
 			Along: [2]func(*AlongArgs){
 				0: alongMaxFloat32From1AVX2,
 				1: alongMaxFloat32From2AVX2,
 			},
 		},
 		Float64: {
-			Across: acrossMaxFloat64AVX2,
+			Across: [MaxOuterTaps]func(*AcrossArgs){
+				0: acrossMaxFloat64By1AVX2,
+				1: acrossMaxFloat64By2AVX2,
+				2: acrossMaxFloat64By3AVX2,
+			},
 			Along: [2]func(*AlongArgs){
 				0: alongMaxFloat64From1AVX2,
 				1: alongMaxFloat64From2AVX2,
@@ -60,14 +76,22 @@ var SlideMax = [Backends][DTypes]WindowLoops{
 	},
 	AVX512: {
 		Float32: {
-			Across: acrossMaxFloat32AVX512,
+			Across: [MaxOuterTaps]func(*AcrossArgs){
+				0: acrossMaxFloat32By1AVX512,
+				1: acrossMaxFloat32By2AVX512,
+				2: acrossMaxFloat32By3AVX512,
+			},
 			Along: [2]func(*AlongArgs){
 				0: alongMaxFloat32From1AVX512,
 				1: alongMaxFloat32From2AVX512,
 			},
 		},
 		Float64: {
-			Across: acrossMaxFloat64AVX512,
+			Across: [MaxOuterTaps]func(*AcrossArgs){
+				0: acrossMaxFloat64By1AVX512,
+				1: acrossMaxFloat64By2AVX512,
+				2: acrossMaxFloat64By3AVX512,
+			},
 			Along: [2]func(*AlongArgs){
 				0: alongMaxFloat64From1AVX512,
 				1: alongMaxFloat64From2AVX512,
@@ -80,14 +104,22 @@ var SlideMax = [Backends][DTypes]WindowLoops{
 var SlideWeigh = [Backends][DTypes]WindowLoops{
 	AVX2: {
 		Float32: {
-			Across: acrossWeighFloat32AVX2,
+			Across: [MaxOuterTaps]func(*AcrossArgs){
+				0: acrossWeighFloat32By1AVX2,
+				1: acrossWeighFloat32By2AVX2,
+				2: acrossWeighFloat32By3AVX2,
+			},
 			Along: [2]func(*AlongArgs){
 				0: alongWeighFloat32From1AVX2,
 				1: alongWeighFloat32From2AVX2,
 			},
 		},
 		Float64: {
-			Across: acrossWeighFloat64AVX2,
+			Across: [MaxOuterTaps]func(*AcrossArgs){
+				0: acrossWeighFloat64By1AVX2,
+				1: acrossWeighFloat64By2AVX2,
+				2: acrossWeighFloat64By3AVX2,
+			},
 			Along: [2]func(*AlongArgs){
 				0: alongWeighFloat64From1AVX2,
 				1: alongWeighFloat64From2AVX2,
@@ -96,14 +128,22 @@ var SlideWeigh = [Backends][DTypes]WindowLoops{
 	},
 	AVX512: {
 		Float32: {
-			Across: acrossWeighFloat32AVX512,
+			Across: [MaxOuterTaps]func(*AcrossArgs){
+				0: acrossWeighFloat32By1AVX512,
+				1: acrossWeighFloat32By2AVX512,
+				2: acrossWeighFloat32By3AVX512,
+			},
 			Along: [2]func(*AlongArgs){
 				0: alongWeighFloat32From1AVX512,
 				1: alongWeighFloat32From2AVX512,
 			},
 		},
 		Float64: {
-			Across: acrossWeighFloat64AVX512,
+			Across: [MaxOuterTaps]func(*AcrossArgs){
+				0: acrossWeighFloat64By1AVX512,
+				1: acrossWeighFloat64By2AVX512,
+				2: acrossWeighFloat64By3AVX512,
+			},
 			Along: [2]func(*AlongArgs){
 				0: alongWeighFloat64From1AVX512,
 				1: alongWeighFloat64From2AVX512,
@@ -119,7 +159,7 @@ func alongPickFloat32From1AVX2(a *AlongArgs)
 func alongPickFloat32From2AVX2(a *AlongArgs)
 
 //go:noescape
-func acrossPickFloat32AVX2(a *AcrossArgs)
+func acrossPickFloat32By1AVX2(a *AcrossArgs)
 
 //go:noescape
 func alongPickFloat64From1AVX2(a *AlongArgs)
@@ -128,7 +168,7 @@ func alongPickFloat64From1AVX2(a *AlongArgs)
 func alongPickFloat64From2AVX2(a *AlongArgs)
 
 //go:noescape
-func acrossPickFloat64AVX2(a *AcrossArgs)
+func acrossPickFloat64By1AVX2(a *AcrossArgs)
 
 //go:noescape
 func alongPickFloat32From1AVX512(a *AlongArgs)
@@ -137,7 +177,7 @@ func alongPickFloat32From1AVX512(a *AlongArgs)
 func alongPickFloat32From2AVX512(a *AlongArgs)
 
 //go:noescape
-func acrossPickFloat32AVX512(a *AcrossArgs)
+func acrossPickFloat32By1AVX512(a *AcrossArgs)
 
 //go:noescape
 func alongPickFloat64From1AVX512(a *AlongArgs)
@@ -146,7 +186,7 @@ func alongPickFloat64From1AVX512(a *AlongArgs)
 func alongPickFloat64From2AVX512(a *AlongArgs)
 
 //go:noescape
-func acrossPickFloat64AVX512(a *AcrossArgs)
+func acrossPickFloat64By1AVX512(a *AcrossArgs)
 
 //go:noescape
 func alongMaxFloat32From1AVX2(a *AlongArgs)
@@ -155,7 +195,13 @@ func alongMaxFloat32From1AVX2(a *AlongArgs)
 func alongMaxFloat32From2AVX2(a *AlongArgs)
 
 //go:noescape
-func acrossMaxFloat32AVX2(a *AcrossArgs)
+func acrossMaxFloat32By1AVX2(a *AcrossArgs)
+
+//go:noescape
+func acrossMaxFloat32By2AVX2(a *AcrossArgs)
+
+//go:noescape
+func acrossMaxFloat32By3AVX2(a *AcrossArgs)
 
 //go:noescape
 func alongMaxFloat64From1AVX2(a *AlongArgs)
@@ -164,7 +210,13 @@ func alongMaxFloat64From1AVX2(a *AlongArgs)
 func alongMaxFloat64From2AVX2(a *AlongArgs)
 
 //go:noescape
-func acrossMaxFloat64AVX2(a *AcrossArgs)
+func acrossMaxFloat64By1AVX2(a *AcrossArgs)
+
+//go:noescape
+func acrossMaxFloat64By2AVX2(a *AcrossArgs)
+
+//go:noescape
+func acrossMaxFloat64By3AVX2(a *AcrossArgs)
 
 //go:noescape
 func alongMaxFloat32From1AVX512(a *AlongArgs)
@@ -173,7 +225,13 @@ func alongMaxFloat32From1AVX512(a *AlongArgs)
 func alongMaxFloat32From2AVX512(a *AlongArgs)
 
 //go:noescape
-func acrossMaxFloat32AVX512(a *AcrossArgs)
+func acrossMaxFloat32By1AVX512(a *AcrossArgs)
+
+//go:noescape
+func acrossMaxFloat32By2AVX512(a *AcrossArgs)
+
+//go:noescape
+func acrossMaxFloat32By3AVX512(a *AcrossArgs)
 
 //go:noescape
 func alongMaxFloat64From1AVX512(a *AlongArgs)
@@ -182,7 +240,13 @@ func alongMaxFloat64From1AVX512(a *AlongArgs)
 func alongMaxFloat64From2AVX512(a *AlongArgs)
 
 //go:noescape
-func acrossMaxFloat64AVX512(a *AcrossArgs)
+func acrossMaxFloat64By1AVX512(a *AcrossArgs)
+
+//go:noescape
+func acrossMaxFloat64By2AVX512(a *AcrossArgs)
+
+//go:noescape
+func acrossMaxFloat64By3AVX512(a *AcrossArgs)
 
 //go:noescape
 func alongWeighFloat32From1AVX2(a *AlongArgs)
@@ -191,7 +255,13 @@ func alongWeighFloat32From1AVX2(a *AlongArgs)
 func alongWeighFloat32From2AVX2(a *AlongArgs)
 
 //go:noescape
-func acrossWeighFloat32AVX2(a *AcrossArgs)
+func acrossWeighFloat32By1AVX2(a *AcrossArgs)
+
+//go:noescape
+func acrossWeighFloat32By2AVX2(a *AcrossArgs)
+
+//go:noescape
+func acrossWeighFloat32By3AVX2(a *AcrossArgs)
 
 //go:noescape
 func alongWeighFloat64From1AVX2(a *AlongArgs)
@@ -200,7 +270,13 @@ func alongWeighFloat64From1AVX2(a *AlongArgs)
 func alongWeighFloat64From2AVX2(a *AlongArgs)
 
 //go:noescape
-func acrossWeighFloat64AVX2(a *AcrossArgs)
+func acrossWeighFloat64By1AVX2(a *AcrossArgs)
+
+//go:noescape
+func acrossWeighFloat64By2AVX2(a *AcrossArgs)
+
+//go:noescape
+func acrossWeighFloat64By3AVX2(a *AcrossArgs)
 
 //go:noescape
 func alongWeighFloat32From1AVX512(a *AlongArgs)
@@ -209,7 +285,13 @@ func alongWeighFloat32From1AVX512(a *AlongArgs)
 func alongWeighFloat32From2AVX512(a *AlongArgs)
 
 //go:noescape
-func acrossWeighFloat32AVX512(a *AcrossArgs)
+func acrossWeighFloat32By1AVX512(a *AcrossArgs)
+
+//go:noescape
+func acrossWeighFloat32By2AVX512(a *AcrossArgs)
+
+//go:noescape
+func acrossWeighFloat32By3AVX512(a *AcrossArgs)
 
 //go:noescape
 func alongWeighFloat64From1AVX512(a *AlongArgs)
@@ -218,4 +300,10 @@ func alongWeighFloat64From1AVX512(a *AlongArgs)
 func alongWeighFloat64From2AVX512(a *AlongArgs)
 
 //go:noescape
-func acrossWeighFloat64AVX512(a *AcrossArgs)
+func acrossWeighFloat64By1AVX512(a *AcrossArgs)
+
+//go:noescape
+func acrossWeighFloat64By2AVX512(a *AcrossArgs)
+
+//go:noescape
+func acrossWeighFloat64By3AVX512(a *AcrossArgs)

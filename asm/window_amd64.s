@@ -7,51 +7,46 @@
 // func alongPickFloat32From1AVX2(a *AlongArgs)
 // Requires: AVX, AVX2
 TEXT ·alongPickFloat32From1AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    (AX), BX
-	MOVQ    8(AX), CX
-	MOVQ    48(AX), DX
-	CMPQ    DX, $+4
-	JLT     endif2
-	PCALIGN $0x20
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 32(AX), DX
+	MOVQ 48(AX), SI
+	CMPQ SI, $+4
+	JLT  endif1
 
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop3:
-	MOVLQSX (SI), R9
-	ADDQ    BX, R9
-	MOVLQSX 4(SI), R10
-	ADDQ    $+8, SI
-	MOVQ    40(AX), R11
-	MOVLQSX (SI), R12
-	ADDQ    CX, R12
-	VMOVUPS (DI), Y0
-	VMOVUPS (R12), Y1
+	MOVQ    40(AX), R10
+	MOVLQSX (DI), R11
+	ADDQ    CX, R11
+	VMOVUPS (R8), Y0
+	MOVQ    R11, R12
+	ADDQ    R10, R12
+	VMOVUPS (R11), Y1
 	VPERMD  Y1, Y0, Y1
-	ADDQ    R11, R12
 	VMOVUPS (R12), Y2
 	VPERMD  Y2, Y0, Y2
-	ADDQ    R11, R12
-	VMOVUPS (R12), Y3
+	VMOVUPS (R11)(R10*2), Y3
 	VPERMD  Y3, Y0, Y3
-	ADDQ    R11, R12
-	VMOVUPS (R12), Y4
+	VMOVUPS (R12)(R10*2), Y4
 	VPERMD  Y4, Y0, Y4
-	ADDQ    $+4, SI
-	ADDQ    $+32, DI
-	MOVQ    32(AX), R11
+	ADDQ    $+4, DI
+	ADDQ    $+32, R8
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif5
+	MOVQ    R9, R10
+	ADDQ    DX, R10
 	VMOVUPS Y1, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y2, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y3, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y4, (R9)
+	VMOVUPS Y2, (R10)
+	VMOVUPS Y3, (R9)(DX*2)
+	VMOVUPS Y4, (R10)(DX*2)
 	JMP     endif4
 
 endif5:
@@ -59,50 +54,48 @@ endif5:
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y0, Y5
+	MOVQ         R9, R10
+	ADDQ         DX, R10
 	VMASKMOVPS   Y1, Y5, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y2, Y5, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y3, Y5, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y4, Y5, (R9)
+	VMASKMOVPS   Y2, Y5, (R10)
+	VMASKMOVPS   Y3, Y5, (R9)(DX*2)
+	VMASKMOVPS   Y4, Y5, (R10)(DX*2)
 
 endif4:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
 
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif7
-	PCALIGN $0x20
+endif1:
+	CMPQ SI, $+1
+	JLT  endif6
 
-loop6:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop7:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop8:
-	MOVLQSX (SI), R9
-	ADDQ    BX, R9
-	MOVLQSX 4(SI), R10
-	ADDQ    $+8, SI
-	MOVLQSX (SI), R11
-	ADDQ    CX, R11
-	VMOVUPS (DI), Y0
-	VMOVUPS (R11), Y1
+	MOVLQSX (DI), R10
+	ADDQ    CX, R10
+	VMOVUPS (R8), Y0
+	VMOVUPS (R10), Y1
 	VPERMD  Y1, Y0, Y1
-	ADDQ    $+4, SI
-	ADDQ    $+32, DI
+	ADDQ    $+4, DI
+	ADDQ    $+32, R8
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif10
 	VMOVUPS Y1, (R9)
@@ -116,20 +109,19 @@ endif10:
 	VMASKMOVPS   Y1, Y2, (R9)
 
 endif9:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop8
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop6
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop8
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop7
 
-endif7:
+endif6:
 	VZEROUPPER
 	RET
 
@@ -146,61 +138,56 @@ TEXT ·alongPickFloat32From2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
-	MOVQ         48(AX), DX
-	CMPQ         DX, $+4
-	JLT          endif2
-	PCALIGN      $0x20
+	MOVQ         32(AX), DX
+	MOVQ         48(AX), SI
+	CMPQ         SI, $+4
+	JLT          endif1
 
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop3:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVQ      40(AX), R11
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Y1
+	MOVQ      40(AX), R10
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Y1
 	VPCMPGTD  Y0, Y1, Y2
-	VMOVUPS   (R12), Y3
+	MOVQ      R11, R12
+	ADDQ      R10, R12
+	VMOVUPS   (R11), Y3
 	VPERMD    Y3, Y1, Y3
-	VMOVUPS   32(R12), Y4
+	VMOVUPS   32(R11), Y4
 	VPERMD    Y4, Y1, Y4
 	VBLENDVPS Y2, Y4, Y3, Y4
-	ADDQ      R11, R12
 	VMOVUPS   (R12), Y3
 	VPERMD    Y3, Y1, Y3
 	VMOVUPS   32(R12), Y5
 	VPERMD    Y5, Y1, Y5
 	VBLENDVPS Y2, Y5, Y3, Y5
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Y3
+	VMOVUPS   (R11)(R10*2), Y3
 	VPERMD    Y3, Y1, Y3
-	VMOVUPS   32(R12), Y6
+	VMOVUPS   32(R11)(R10*2), Y6
 	VPERMD    Y6, Y1, Y6
 	VBLENDVPS Y2, Y6, Y3, Y6
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Y3
+	VMOVUPS   (R12)(R10*2), Y3
 	VPERMD    Y3, Y1, Y3
-	VMOVUPS   32(R12), Y7
+	VMOVUPS   32(R12)(R10*2), Y7
 	VPERMD    Y7, Y1, Y7
 	VBLENDVPS Y2, Y7, Y3, Y2
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
-	MOVQ      32(AX), R11
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
+	MOVLQSX   (DI), R10
+	MOVLQSX   4(DI), R11
 	CMPQ      R10, $+0
 	JNE       endif5
+	MOVQ      R9, R10
+	ADDQ      DX, R10
 	VMOVUPS   Y4, (R9)
-	ADDQ      R11, R9
-	VMOVUPS   Y5, (R9)
-	ADDQ      R11, R9
-	VMOVUPS   Y6, (R9)
-	ADDQ      R11, R9
-	VMOVUPS   Y2, (R9)
+	VMOVUPS   Y5, (R10)
+	VMOVUPS   Y6, (R9)(DX*2)
+	VMOVUPS   Y2, (R10)(DX*2)
 	JMP       endif4
 
 endif5:
@@ -208,54 +195,52 @@ endif5:
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y3
+	MOVQ         R9, R10
+	ADDQ         DX, R10
 	VMASKMOVPS   Y4, Y3, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y5, Y3, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y6, Y3, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y2, Y3, (R9)
+	VMASKMOVPS   Y5, Y3, (R10)
+	VMASKMOVPS   Y6, Y3, (R9)(DX*2)
+	VMASKMOVPS   Y2, Y3, (R10)(DX*2)
 
 endif4:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
 
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif7
-	PCALIGN $0x20
+endif1:
+	CMPQ SI, $+1
+	JLT  endif6
 
-loop6:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop7:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop8:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVLQSX   (SI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (DI), Y1
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	VMOVUPS   (R8), Y1
 	VPCMPGTD  Y0, Y1, Y2
-	VMOVUPS   (R11), Y3
+	VMOVUPS   (R10), Y3
 	VPERMD    Y3, Y1, Y3
-	VMOVUPS   32(R11), Y4
+	VMOVUPS   32(R10), Y4
 	VPERMD    Y4, Y1, Y4
 	VBLENDVPS Y2, Y4, Y3, Y2
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
+	MOVLQSX   (DI), R10
+	MOVLQSX   4(DI), R11
 	CMPQ      R10, $+0
 	JNE       endif10
 	VMOVUPS   Y2, (R9)
@@ -269,55 +254,52 @@ endif10:
 	VMASKMOVPS   Y2, Y3, (R9)
 
 endif9:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop8
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop6
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop8
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop7
 
-endif7:
+endif6:
 	VZEROUPPER
 	RET
 
 DATA bits_00000007<>+0(SB)/4, $0x00000007
 GLOBL bits_00000007<>(SB), RODATA|NOPTR, $4
 
-// func acrossPickFloat32AVX2(a *AcrossArgs)
+// func acrossPickFloat32By1AVX2(a *AcrossArgs)
 // Requires: AVX, AVX2, CMOV
-TEXT ·acrossPickFloat32AVX2(SB), NOSPLIT, $0-8
+TEXT ·acrossPickFloat32By1AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
-	MOVQ         48(AX), DX
+	MOVQ         64(AX), DX
 	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
 	CMPQ         DX, $+32
 	JGE          endif2
-	MOVQ         48(AX), DX
+	MOVQ         64(AX), DX
 	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         56(AX), DX
+	MOVQ         72(AX), DX
 
 loop3:
-	MOVQ       (CX), SI
-	MOVQ       32(AX), DI
-	IMULQ      DI, SI
-	MOVQ       8(AX), DI
-	ADDQ       DI, SI
-	MOVQ       $+0, DI
-	ADDQ       SI, DI
+	MOVQ       (CX), DI
+	MOVQ       40(AX), R8
+	IMULQ      R8, DI
+	MOVQ       8(AX), R8
+	ADDQ       R8, DI
 	VMASKMOVPS (DI), Y1, Y0
 	VMASKMOVPS Y0, Y1, (BX)
 	ADDQ       $+40, CX
-	MOVQ       24(AX), SI
 	ADDQ       SI, BX
 	ADDQ       $-1, DX
 	CMPQ       DX, $+0
@@ -325,78 +307,101 @@ loop3:
 	JMP        endif1
 
 endif2:
-	MOVQ 56(AX), SI
+	CMPQ DX, $+64
+	JGT  endif5
+	SUBQ $+32, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 72(AX), AX
 
-loop4:
-	MOVQ    (CX), DI
-	MOVQ    32(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    $+0, R8
-	MOVQ    DX, R9
-	SUBQ    $+128, R9
-	CMPQ    R8, R9
-	JGT     endif6
-	PCALIGN $0x20
-
-loop5:
-	MOVQ    R8, R10
-	ADDQ    DI, R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS 64(R10), Y2
-	VMOVUPS 96(R10), Y3
-	VMOVUPS Y0, (BX)(R8*1)
-	VMOVUPS Y1, 32(BX)(R8*1)
-	VMOVUPS Y2, 64(BX)(R8*1)
-	VMOVUPS Y3, 96(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
-	JLE     loop5
-
-endif6:
-	MOVQ DX, R9
-	SUBQ $+64, R9
-	CMPQ R8, R9
-	JGT  endif7
-
-loop8:
-	MOVQ    R8, R10
-	ADDQ    DI, R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS Y0, (BX)(R8*1)
-	VMOVUPS Y1, 32(BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, R9
-	JLE     loop8
-
-endif7:
-	CMPQ R8, DX
-	JGE  endif9
-
-loop10:
-	MOVQ    DX, R9
-	SUBQ    $+32, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    R8, R9
+loop6:
+	MOVQ    (CX), R9
+	IMULQ   R8, R9
 	ADDQ    DI, R9
 	VMOVUPS (R9), Y0
-	VMOVUPS Y0, (BX)(R8*1)
-	ADDQ    $+32, R8
-	CMPQ    R8, DX
-	JLT     loop10
+	VMOVUPS (R9)(DX*1), Y1
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(DX*1)
+	ADDQ    $+40, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, AX
+	CMPQ    AX, $+0
+	JGT     loop6
+	JMP     endif4
+
+endif5:
+	MOVQ 72(AX), DI
+
+loop7:
+	MOVQ    (CX), R8
+	MOVQ    40(AX), R9
+	IMULQ   R9, R8
+	MOVQ    8(AX), R9
+	ADDQ    R9, R8
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+128, R10
+	CMPQ    R9, R10
+	JGT     endif9
+	PCALIGN $0x20
+
+loop8:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	VMOVUPS 64(R11), Y2
+	VMOVUPS 96(R11), Y3
+	VMOVUPS Y0, (BX)(R9*1)
+	VMOVUPS Y1, 32(BX)(R9*1)
+	VMOVUPS Y2, 64(BX)(R9*1)
+	VMOVUPS Y3, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop8
 
 endif9:
-	ADDQ $+40, CX
-	MOVQ 24(AX), DI
-	ADDQ DI, BX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop4
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif10
 
+loop11:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	VMOVUPS Y0, (BX)(R9*1)
+	VMOVUPS Y1, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
+	JLE     loop11
+
+endif10:
+	CMPQ R9, DX
+	JGE  endif12
+
+loop13:
+	MOVQ    DX, R10
+	SUBQ    $+32, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
+	JLT     loop13
+
+endif12:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop7
+
+endif4:
 endif1:
 	VZEROUPPER
 	RET
@@ -404,51 +409,46 @@ endif1:
 // func alongPickFloat64From1AVX2(a *AlongArgs)
 // Requires: AVX, AVX2
 TEXT ·alongPickFloat64From1AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    (AX), BX
-	MOVQ    8(AX), CX
-	MOVQ    48(AX), DX
-	CMPQ    DX, $+4
-	JLT     endif2
-	PCALIGN $0x20
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 32(AX), DX
+	MOVQ 48(AX), SI
+	CMPQ SI, $+4
+	JLT  endif1
 
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop3:
-	MOVLQSX (SI), R9
-	ADDQ    BX, R9
-	MOVLQSX 4(SI), R10
-	ADDQ    $+8, SI
-	MOVQ    40(AX), R11
-	MOVLQSX (SI), R12
-	ADDQ    CX, R12
-	VMOVUPS (DI), Y0
-	VMOVUPS (R12), Y1
+	MOVQ    40(AX), R10
+	MOVLQSX (DI), R11
+	ADDQ    CX, R11
+	VMOVUPS (R8), Y0
+	MOVQ    R11, R12
+	ADDQ    R10, R12
+	VMOVUPS (R11), Y1
 	VPERMD  Y1, Y0, Y1
-	ADDQ    R11, R12
 	VMOVUPS (R12), Y2
 	VPERMD  Y2, Y0, Y2
-	ADDQ    R11, R12
-	VMOVUPS (R12), Y3
+	VMOVUPS (R11)(R10*2), Y3
 	VPERMD  Y3, Y0, Y3
-	ADDQ    R11, R12
-	VMOVUPS (R12), Y4
+	VMOVUPS (R12)(R10*2), Y4
 	VPERMD  Y4, Y0, Y4
-	ADDQ    $+4, SI
-	ADDQ    $+32, DI
-	MOVQ    32(AX), R11
+	ADDQ    $+4, DI
+	ADDQ    $+32, R8
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif5
+	MOVQ    R9, R10
+	ADDQ    DX, R10
 	VMOVUPS Y1, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y2, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y3, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y4, (R9)
+	VMOVUPS Y2, (R10)
+	VMOVUPS Y3, (R9)(DX*2)
+	VMOVUPS Y4, (R10)(DX*2)
 	JMP     endif4
 
 endif5:
@@ -456,50 +456,48 @@ endif5:
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
 	VPCMPGTD     Y5, Y0, Y5
+	MOVQ         R9, R10
+	ADDQ         DX, R10
 	VMASKMOVPS   Y1, Y5, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y2, Y5, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y3, Y5, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y4, Y5, (R9)
+	VMASKMOVPS   Y2, Y5, (R10)
+	VMASKMOVPS   Y3, Y5, (R9)(DX*2)
+	VMASKMOVPS   Y4, Y5, (R10)(DX*2)
 
 endif4:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
 
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif7
-	PCALIGN $0x20
+endif1:
+	CMPQ SI, $+1
+	JLT  endif6
 
-loop6:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop7:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop8:
-	MOVLQSX (SI), R9
-	ADDQ    BX, R9
-	MOVLQSX 4(SI), R10
-	ADDQ    $+8, SI
-	MOVLQSX (SI), R11
-	ADDQ    CX, R11
-	VMOVUPS (DI), Y0
-	VMOVUPS (R11), Y1
+	MOVLQSX (DI), R10
+	ADDQ    CX, R10
+	VMOVUPS (R8), Y0
+	VMOVUPS (R10), Y1
 	VPERMD  Y1, Y0, Y1
-	ADDQ    $+4, SI
-	ADDQ    $+32, DI
+	ADDQ    $+4, DI
+	ADDQ    $+32, R8
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif10
 	VMOVUPS Y1, (R9)
@@ -513,20 +511,19 @@ endif10:
 	VMASKMOVPS   Y1, Y2, (R9)
 
 endif9:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop8
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop6
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop8
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop7
 
-endif7:
+endif6:
 	VZEROUPPER
 	RET
 
@@ -543,61 +540,56 @@ TEXT ·alongPickFloat64From2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
-	MOVQ         48(AX), DX
-	CMPQ         DX, $+4
-	JLT          endif2
-	PCALIGN      $0x20
+	MOVQ         32(AX), DX
+	MOVQ         48(AX), SI
+	CMPQ         SI, $+4
+	JLT          endif1
 
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop3:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVQ      40(AX), R11
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Y1
+	MOVQ      40(AX), R10
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Y1
 	VPCMPGTD  Y0, Y1, Y2
-	VMOVUPS   (R12), Y3
+	MOVQ      R11, R12
+	ADDQ      R10, R12
+	VMOVUPS   (R11), Y3
 	VPERMD    Y3, Y1, Y3
-	VMOVUPS   32(R12), Y4
+	VMOVUPS   32(R11), Y4
 	VPERMD    Y4, Y1, Y4
 	VBLENDVPS Y2, Y4, Y3, Y4
-	ADDQ      R11, R12
 	VMOVUPS   (R12), Y3
 	VPERMD    Y3, Y1, Y3
 	VMOVUPS   32(R12), Y5
 	VPERMD    Y5, Y1, Y5
 	VBLENDVPS Y2, Y5, Y3, Y5
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Y3
+	VMOVUPS   (R11)(R10*2), Y3
 	VPERMD    Y3, Y1, Y3
-	VMOVUPS   32(R12), Y6
+	VMOVUPS   32(R11)(R10*2), Y6
 	VPERMD    Y6, Y1, Y6
 	VBLENDVPS Y2, Y6, Y3, Y6
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Y3
+	VMOVUPS   (R12)(R10*2), Y3
 	VPERMD    Y3, Y1, Y3
-	VMOVUPS   32(R12), Y7
+	VMOVUPS   32(R12)(R10*2), Y7
 	VPERMD    Y7, Y1, Y7
 	VBLENDVPS Y2, Y7, Y3, Y2
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
-	MOVQ      32(AX), R11
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
+	MOVLQSX   (DI), R10
+	MOVLQSX   4(DI), R11
 	CMPQ      R10, $+0
 	JNE       endif5
+	MOVQ      R9, R10
+	ADDQ      DX, R10
 	VMOVUPS   Y4, (R9)
-	ADDQ      R11, R9
-	VMOVUPS   Y5, (R9)
-	ADDQ      R11, R9
-	VMOVUPS   Y6, (R9)
-	ADDQ      R11, R9
-	VMOVUPS   Y2, (R9)
+	VMOVUPS   Y5, (R10)
+	VMOVUPS   Y6, (R9)(DX*2)
+	VMOVUPS   Y2, (R10)(DX*2)
 	JMP       endif4
 
 endif5:
@@ -605,54 +597,52 @@ endif5:
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y3
+	MOVQ         R9, R10
+	ADDQ         DX, R10
 	VMASKMOVPS   Y4, Y3, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y5, Y3, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y6, Y3, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y2, Y3, (R9)
+	VMASKMOVPS   Y5, Y3, (R10)
+	VMASKMOVPS   Y6, Y3, (R9)(DX*2)
+	VMASKMOVPS   Y2, Y3, (R10)(DX*2)
 
 endif4:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
 
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif7
-	PCALIGN $0x20
+endif1:
+	CMPQ SI, $+1
+	JLT  endif6
 
-loop6:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop7:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop8:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVLQSX   (SI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (DI), Y1
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	VMOVUPS   (R8), Y1
 	VPCMPGTD  Y0, Y1, Y2
-	VMOVUPS   (R11), Y3
+	VMOVUPS   (R10), Y3
 	VPERMD    Y3, Y1, Y3
-	VMOVUPS   32(R11), Y4
+	VMOVUPS   32(R10), Y4
 	VPERMD    Y4, Y1, Y4
 	VBLENDVPS Y2, Y4, Y3, Y2
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
+	MOVLQSX   (DI), R10
+	MOVLQSX   4(DI), R11
 	CMPQ      R10, $+0
 	JNE       endif10
 	VMOVUPS   Y2, (R9)
@@ -666,52 +656,49 @@ endif10:
 	VMASKMOVPS   Y2, Y3, (R9)
 
 endif9:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop8
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop6
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop8
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop7
 
-endif7:
+endif6:
 	VZEROUPPER
 	RET
 
-// func acrossPickFloat64AVX2(a *AcrossArgs)
+// func acrossPickFloat64By1AVX2(a *AcrossArgs)
 // Requires: AVX, AVX2, CMOV
-TEXT ·acrossPickFloat64AVX2(SB), NOSPLIT, $0-8
+TEXT ·acrossPickFloat64By1AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
-	MOVQ         48(AX), DX
+	MOVQ         64(AX), DX
 	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
 	CMPQ         DX, $+32
 	JGE          endif2
-	MOVQ         48(AX), DX
+	MOVQ         64(AX), DX
 	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         56(AX), DX
+	MOVQ         72(AX), DX
 
 loop3:
-	MOVQ       (CX), SI
-	MOVQ       32(AX), DI
-	IMULQ      DI, SI
-	MOVQ       8(AX), DI
-	ADDQ       DI, SI
-	MOVQ       $+0, DI
-	ADDQ       SI, DI
+	MOVQ       (CX), DI
+	MOVQ       40(AX), R8
+	IMULQ      R8, DI
+	MOVQ       8(AX), R8
+	ADDQ       R8, DI
 	VMASKMOVPS (DI), Y1, Y0
 	VMASKMOVPS Y0, Y1, (BX)
 	ADDQ       $+40, CX
-	MOVQ       24(AX), SI
 	ADDQ       SI, BX
 	ADDQ       $-1, DX
 	CMPQ       DX, $+0
@@ -719,78 +706,101 @@ loop3:
 	JMP        endif1
 
 endif2:
-	MOVQ 56(AX), SI
+	CMPQ DX, $+64
+	JGT  endif5
+	SUBQ $+32, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 72(AX), AX
 
-loop4:
-	MOVQ    (CX), DI
-	MOVQ    32(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    $+0, R8
-	MOVQ    DX, R9
-	SUBQ    $+128, R9
-	CMPQ    R8, R9
-	JGT     endif6
-	PCALIGN $0x20
-
-loop5:
-	MOVQ    R8, R10
-	ADDQ    DI, R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS 64(R10), Y2
-	VMOVUPS 96(R10), Y3
-	VMOVUPS Y0, (BX)(R8*1)
-	VMOVUPS Y1, 32(BX)(R8*1)
-	VMOVUPS Y2, 64(BX)(R8*1)
-	VMOVUPS Y3, 96(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
-	JLE     loop5
-
-endif6:
-	MOVQ DX, R9
-	SUBQ $+64, R9
-	CMPQ R8, R9
-	JGT  endif7
-
-loop8:
-	MOVQ    R8, R10
-	ADDQ    DI, R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS Y0, (BX)(R8*1)
-	VMOVUPS Y1, 32(BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, R9
-	JLE     loop8
-
-endif7:
-	CMPQ R8, DX
-	JGE  endif9
-
-loop10:
-	MOVQ    DX, R9
-	SUBQ    $+32, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    R8, R9
+loop6:
+	MOVQ    (CX), R9
+	IMULQ   R8, R9
 	ADDQ    DI, R9
 	VMOVUPS (R9), Y0
-	VMOVUPS Y0, (BX)(R8*1)
-	ADDQ    $+32, R8
-	CMPQ    R8, DX
-	JLT     loop10
+	VMOVUPS (R9)(DX*1), Y1
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(DX*1)
+	ADDQ    $+40, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, AX
+	CMPQ    AX, $+0
+	JGT     loop6
+	JMP     endif4
+
+endif5:
+	MOVQ 72(AX), DI
+
+loop7:
+	MOVQ    (CX), R8
+	MOVQ    40(AX), R9
+	IMULQ   R9, R8
+	MOVQ    8(AX), R9
+	ADDQ    R9, R8
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+128, R10
+	CMPQ    R9, R10
+	JGT     endif9
+	PCALIGN $0x20
+
+loop8:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	VMOVUPS 64(R11), Y2
+	VMOVUPS 96(R11), Y3
+	VMOVUPS Y0, (BX)(R9*1)
+	VMOVUPS Y1, 32(BX)(R9*1)
+	VMOVUPS Y2, 64(BX)(R9*1)
+	VMOVUPS Y3, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop8
 
 endif9:
-	ADDQ $+40, CX
-	MOVQ 24(AX), DI
-	ADDQ DI, BX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop4
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif10
 
+loop11:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	VMOVUPS Y0, (BX)(R9*1)
+	VMOVUPS Y1, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
+	JLE     loop11
+
+endif10:
+	CMPQ R9, DX
+	JGE  endif12
+
+loop13:
+	MOVQ    DX, R10
+	SUBQ    $+32, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
+	JLT     loop13
+
+endif12:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop7
+
+endif4:
 endif1:
 	VZEROUPPER
 	RET
@@ -798,293 +808,275 @@ endif1:
 // func alongPickFloat32From1AVX512(a *AlongArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·alongPickFloat32From1AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    (AX), BX
-	MOVQ    8(AX), CX
-	MOVQ    48(AX), DX
-	CMPQ    DX, $+4
-	JLT     endif2
-	PCALIGN $0x20
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 32(AX), DX
+	MOVQ 48(AX), SI
+	CMPQ SI, $+4
+	JLT  endif1
 
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop3:
-	MOVLQSX (SI), R9
-	ADDQ    BX, R9
-	MOVLQSX 4(SI), R10
-	ADDQ    $+8, SI
-	MOVQ    40(AX), R11
-	MOVLQSX (SI), R12
-	ADDQ    CX, R12
-	VMOVUPS (DI), Z0
-	VMOVUPS (R12), Z1
+	MOVQ    40(AX), R10
+	MOVLQSX (DI), R11
+	ADDQ    CX, R11
+	VMOVUPS (R8), Z0
+	MOVQ    R11, R12
+	ADDQ    R10, R12
+	VMOVUPS (R11), Z1
 	VPERMD  Z1, Z0, Z1
-	ADDQ    R11, R12
 	VMOVUPS (R12), Z2
 	VPERMD  Z2, Z0, Z2
-	ADDQ    R11, R12
-	VMOVUPS (R12), Z3
+	VMOVUPS (R11)(R10*2), Z3
 	VPERMD  Z3, Z0, Z3
-	ADDQ    R11, R12
-	VMOVUPS (R12), Z4
+	VMOVUPS (R12)(R10*2), Z4
 	VPERMD  Z4, Z0, Z4
-	ADDQ    $+4, SI
-	ADDQ    $+64, DI
-	MOVQ    32(AX), R11
+	ADDQ    $+4, DI
+	ADDQ    $+64, R8
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif5
+	MOVQ    R9, R10
+	ADDQ    DX, R10
 	VMOVUPS Z1, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z2, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z3, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z4, (R9)
+	VMOVUPS Z2, (R10)
+	VMOVUPS Z3, (R9)(DX*2)
+	VMOVUPS Z4, (R10)(DX*2)
 	JMP     endif4
 
 endif5:
 	MOVQ      $-1, R12
 	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
+	MOVQ      R9, R10
+	ADDQ      DX, R10
 	VMOVDQU32 Z1, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU32 Z2, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU32 Z3, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU32 Z4, K1, (R9)
+	VMOVDQU32 Z2, K1, (R10)
+	VMOVDQU32 Z3, K1, (R9)(DX*2)
+	VMOVDQU32 Z4, K1, (R10)(DX*2)
 
 endif4:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
 
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif7
-	PCALIGN $0x20
+endif1:
+	CMPQ SI, $+1
+	JLT  endif6
 
-loop6:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop7:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop8:
-	MOVLQSX (SI), R9
-	ADDQ    BX, R9
-	MOVLQSX 4(SI), R10
-	ADDQ    $+8, SI
-	MOVLQSX (SI), R11
-	ADDQ    CX, R11
-	VMOVUPS (DI), Z0
-	VMOVUPS (R11), Z1
+	MOVLQSX (DI), R10
+	ADDQ    CX, R10
+	VMOVUPS (R8), Z0
+	VMOVUPS (R10), Z1
 	VPERMD  Z1, Z0, Z1
-	ADDQ    $+4, SI
-	ADDQ    $+64, DI
+	ADDQ    $+4, DI
+	ADDQ    $+64, R8
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif10
 	VMOVUPS Z1, (R9)
 	JMP     endif9
 
 endif10:
-	MOVQ      $-1, R11
-	BZHIQ     R10, R11, R10
+	MOVQ      $-1, R12
+	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
 	VMOVDQU32 Z1, K1, (R9)
 
 endif9:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop8
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop6
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop8
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop7
 
-endif7:
+endif6:
 	VZEROUPPER
 	RET
 
 // func alongPickFloat32From2AVX512(a *AlongArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·alongPickFloat32From2AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    (AX), BX
-	MOVQ    8(AX), CX
-	MOVQ    48(AX), DX
-	CMPQ    DX, $+4
-	JLT     endif2
-	PCALIGN $0x20
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 32(AX), DX
+	MOVQ 48(AX), SI
+	CMPQ SI, $+4
+	JLT  endif1
 
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop3:
-	MOVLQSX  (SI), R9
-	ADDQ     BX, R9
-	MOVLQSX  4(SI), R10
-	ADDQ     $+8, SI
-	MOVQ     40(AX), R11
-	MOVLQSX  (SI), R12
-	ADDQ     CX, R12
-	VMOVUPS  (DI), Z0
-	VMOVUPS  (R12), Z1
-	VMOVUPS  64(R12), Z2
+	MOVQ     40(AX), R10
+	MOVLQSX  (DI), R11
+	ADDQ     CX, R11
+	VMOVUPS  (R8), Z0
+	MOVQ     R11, R12
+	ADDQ     R10, R12
+	VMOVUPS  (R11), Z1
+	VMOVUPS  64(R11), Z2
 	VMOVAPS  Z0, Z3
 	VPERMI2D Z2, Z1, Z3
-	ADDQ     R11, R12
 	VMOVUPS  (R12), Z1
 	VMOVUPS  64(R12), Z2
 	VMOVAPS  Z0, Z4
 	VPERMI2D Z2, Z1, Z4
-	ADDQ     R11, R12
-	VMOVUPS  (R12), Z1
-	VMOVUPS  64(R12), Z2
+	VMOVUPS  (R11)(R10*2), Z1
+	VMOVUPS  64(R11)(R10*2), Z2
 	VMOVAPS  Z0, Z5
 	VPERMI2D Z2, Z1, Z5
-	ADDQ     R11, R12
-	VMOVUPS  (R12), Z1
-	VMOVUPS  64(R12), Z2
+	VMOVUPS  (R12)(R10*2), Z1
+	VMOVUPS  64(R12)(R10*2), Z2
 	VPERMI2D Z2, Z1, Z0
-	ADDQ     $+4, SI
-	ADDQ     $+64, DI
-	MOVQ     32(AX), R11
+	ADDQ     $+4, DI
+	ADDQ     $+64, R8
+	MOVLQSX  (DI), R10
+	MOVLQSX  4(DI), R11
 	CMPQ     R10, $+0
 	JNE      endif5
+	MOVQ     R9, R10
+	ADDQ     DX, R10
 	VMOVUPS  Z3, (R9)
-	ADDQ     R11, R9
-	VMOVUPS  Z4, (R9)
-	ADDQ     R11, R9
-	VMOVUPS  Z5, (R9)
-	ADDQ     R11, R9
-	VMOVUPS  Z0, (R9)
+	VMOVUPS  Z4, (R10)
+	VMOVUPS  Z5, (R9)(DX*2)
+	VMOVUPS  Z0, (R10)(DX*2)
 	JMP      endif4
 
 endif5:
 	MOVQ      $-1, R12
 	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
+	MOVQ      R9, R10
+	ADDQ      DX, R10
 	VMOVDQU32 Z3, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU32 Z4, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU32 Z5, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU32 Z0, K1, (R9)
+	VMOVDQU32 Z4, K1, (R10)
+	VMOVDQU32 Z5, K1, (R9)(DX*2)
+	VMOVDQU32 Z0, K1, (R10)(DX*2)
 
 endif4:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
 
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif7
-	PCALIGN $0x20
+endif1:
+	CMPQ SI, $+1
+	JLT  endif6
 
-loop6:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop7:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop8:
-	MOVLQSX  (SI), R9
-	ADDQ     BX, R9
-	MOVLQSX  4(SI), R10
-	ADDQ     $+8, SI
-	MOVLQSX  (SI), R11
-	ADDQ     CX, R11
-	VMOVUPS  (DI), Z0
-	VMOVUPS  (R11), Z1
-	VMOVUPS  64(R11), Z2
+	MOVLQSX  (DI), R10
+	ADDQ     CX, R10
+	VMOVUPS  (R8), Z0
+	VMOVUPS  (R10), Z1
+	VMOVUPS  64(R10), Z2
 	VPERMI2D Z2, Z1, Z0
-	ADDQ     $+4, SI
-	ADDQ     $+64, DI
+	ADDQ     $+4, DI
+	ADDQ     $+64, R8
+	MOVLQSX  (DI), R10
+	MOVLQSX  4(DI), R11
 	CMPQ     R10, $+0
 	JNE      endif10
 	VMOVUPS  Z0, (R9)
 	JMP      endif9
 
 endif10:
-	MOVQ      $-1, R11
-	BZHIQ     R10, R11, R10
+	MOVQ      $-1, R12
+	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
 	VMOVDQU32 Z0, K1, (R9)
 
 endif9:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop8
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop6
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop8
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop7
 
-endif7:
+endif6:
 	VZEROUPPER
 	RET
 
-// func acrossPickFloat32AVX512(a *AcrossArgs)
+// func acrossPickFloat32By1AVX512(a *AcrossArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·acrossPickFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·acrossPickFloat32By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ  a+0(FP), AX
 	MOVQ  (AX), BX
 	MOVQ  16(AX), CX
-	MOVQ  48(AX), DX
+	MOVQ  64(AX), DX
 	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
 	CMPQ  DX, $+64
 	JGE   endif2
-	MOVQ  48(AX), DX
-	MOVQ  $-1, SI
-	BZHIQ DX, SI, DX
+	MOVQ  64(AX), DX
+	MOVQ  $-1, DI
+	BZHIQ DX, DI, DX
 	KMOVQ DX, K1
-	MOVQ  56(AX), DX
+	MOVQ  72(AX), DX
 
 loop3:
-	MOVQ        (CX), SI
-	MOVQ        32(AX), DI
-	IMULQ       DI, SI
-	MOVQ        8(AX), DI
-	ADDQ        DI, SI
-	MOVQ        $+0, DI
-	ADDQ        SI, DI
+	MOVQ        (CX), DI
+	MOVQ        40(AX), R8
+	IMULQ       R8, DI
+	MOVQ        8(AX), R8
+	ADDQ        R8, DI
 	VMOVDQU32.Z (DI), K1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 	ADDQ        $+40, CX
-	MOVQ        24(AX), SI
 	ADDQ        SI, BX
 	ADDQ        $-1, DX
 	CMPQ        DX, $+0
@@ -1092,78 +1084,101 @@ loop3:
 	JMP         endif1
 
 endif2:
-	MOVQ 56(AX), SI
+	CMPQ DX, $+128
+	JGT  endif5
+	SUBQ $+64, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 72(AX), AX
 
-loop4:
-	MOVQ    (CX), DI
-	MOVQ    32(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    $+0, R8
-	MOVQ    DX, R9
-	SUBQ    $+256, R9
-	CMPQ    R8, R9
-	JGT     endif6
-	PCALIGN $0x20
-
-loop5:
-	MOVQ    R8, R10
-	ADDQ    DI, R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VMOVUPS Z0, (BX)(R8*1)
-	VMOVUPS Z1, 64(BX)(R8*1)
-	VMOVUPS Z2, 128(BX)(R8*1)
-	VMOVUPS Z3, 192(BX)(R8*1)
-	ADDQ    $+256, R8
-	CMPQ    R8, R9
-	JLE     loop5
-
-endif6:
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
-	JGT  endif7
-
-loop8:
-	MOVQ    R8, R10
-	ADDQ    DI, R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS Z0, (BX)(R8*1)
-	VMOVUPS Z1, 64(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
-	JLE     loop8
-
-endif7:
-	CMPQ R8, DX
-	JGE  endif9
-
-loop10:
-	MOVQ    DX, R9
-	SUBQ    $+64, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    R8, R9
+loop6:
+	MOVQ    (CX), R9
+	IMULQ   R8, R9
 	ADDQ    DI, R9
 	VMOVUPS (R9), Z0
-	VMOVUPS Z0, (BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, DX
-	JLT     loop10
+	VMOVUPS (R9)(DX*1), Z1
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(DX*1)
+	ADDQ    $+40, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, AX
+	CMPQ    AX, $+0
+	JGT     loop6
+	JMP     endif4
+
+endif5:
+	MOVQ 72(AX), DI
+
+loop7:
+	MOVQ    (CX), R8
+	MOVQ    40(AX), R9
+	IMULQ   R9, R8
+	MOVQ    8(AX), R9
+	ADDQ    R9, R8
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+256, R10
+	CMPQ    R9, R10
+	JGT     endif9
+	PCALIGN $0x20
+
+loop8:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Z0
+	VMOVUPS 64(R11), Z1
+	VMOVUPS 128(R11), Z2
+	VMOVUPS 192(R11), Z3
+	VMOVUPS Z0, (BX)(R9*1)
+	VMOVUPS Z1, 64(BX)(R9*1)
+	VMOVUPS Z2, 128(BX)(R9*1)
+	VMOVUPS Z3, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
+	JLE     loop8
 
 endif9:
-	ADDQ $+40, CX
-	MOVQ 24(AX), DI
-	ADDQ DI, BX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop4
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif10
 
+loop11:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Z0
+	VMOVUPS 64(R11), Z1
+	VMOVUPS Z0, (BX)(R9*1)
+	VMOVUPS Z1, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop11
+
+endif10:
+	CMPQ R9, DX
+	JGE  endif12
+
+loop13:
+	MOVQ    DX, R10
+	SUBQ    $+64, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
+	JLT     loop13
+
+endif12:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop7
+
+endif4:
 endif1:
 	VZEROUPPER
 	RET
@@ -1171,293 +1186,275 @@ endif1:
 // func alongPickFloat64From1AVX512(a *AlongArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·alongPickFloat64From1AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    (AX), BX
-	MOVQ    8(AX), CX
-	MOVQ    48(AX), DX
-	CMPQ    DX, $+4
-	JLT     endif2
-	PCALIGN $0x20
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 32(AX), DX
+	MOVQ 48(AX), SI
+	CMPQ SI, $+4
+	JLT  endif1
 
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop3:
-	MOVLQSX (SI), R9
-	ADDQ    BX, R9
-	MOVLQSX 4(SI), R10
-	ADDQ    $+8, SI
-	MOVQ    40(AX), R11
-	MOVLQSX (SI), R12
-	ADDQ    CX, R12
-	VMOVUPS (DI), Z0
-	VMOVUPS (R12), Z1
+	MOVQ    40(AX), R10
+	MOVLQSX (DI), R11
+	ADDQ    CX, R11
+	VMOVUPS (R8), Z0
+	MOVQ    R11, R12
+	ADDQ    R10, R12
+	VMOVUPS (R11), Z1
 	VPERMD  Z1, Z0, Z1
-	ADDQ    R11, R12
 	VMOVUPS (R12), Z2
 	VPERMD  Z2, Z0, Z2
-	ADDQ    R11, R12
-	VMOVUPS (R12), Z3
+	VMOVUPS (R11)(R10*2), Z3
 	VPERMD  Z3, Z0, Z3
-	ADDQ    R11, R12
-	VMOVUPS (R12), Z4
+	VMOVUPS (R12)(R10*2), Z4
 	VPERMD  Z4, Z0, Z4
-	ADDQ    $+4, SI
-	ADDQ    $+64, DI
-	MOVQ    32(AX), R11
+	ADDQ    $+4, DI
+	ADDQ    $+64, R8
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif5
+	MOVQ    R9, R10
+	ADDQ    DX, R10
 	VMOVUPS Z1, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z2, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z3, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z4, (R9)
+	VMOVUPS Z2, (R10)
+	VMOVUPS Z3, (R9)(DX*2)
+	VMOVUPS Z4, (R10)(DX*2)
 	JMP     endif4
 
 endif5:
 	MOVQ      $-1, R12
 	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
+	MOVQ      R9, R10
+	ADDQ      DX, R10
 	VMOVDQU64 Z1, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU64 Z2, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU64 Z3, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU64 Z4, K1, (R9)
+	VMOVDQU64 Z2, K1, (R10)
+	VMOVDQU64 Z3, K1, (R9)(DX*2)
+	VMOVDQU64 Z4, K1, (R10)(DX*2)
 
 endif4:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
 
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif7
-	PCALIGN $0x20
+endif1:
+	CMPQ SI, $+1
+	JLT  endif6
 
-loop6:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop7:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop8:
-	MOVLQSX (SI), R9
-	ADDQ    BX, R9
-	MOVLQSX 4(SI), R10
-	ADDQ    $+8, SI
-	MOVLQSX (SI), R11
-	ADDQ    CX, R11
-	VMOVUPS (DI), Z0
-	VMOVUPS (R11), Z1
+	MOVLQSX (DI), R10
+	ADDQ    CX, R10
+	VMOVUPS (R8), Z0
+	VMOVUPS (R10), Z1
 	VPERMD  Z1, Z0, Z1
-	ADDQ    $+4, SI
-	ADDQ    $+64, DI
+	ADDQ    $+4, DI
+	ADDQ    $+64, R8
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif10
 	VMOVUPS Z1, (R9)
 	JMP     endif9
 
 endif10:
-	MOVQ      $-1, R11
-	BZHIQ     R10, R11, R10
+	MOVQ      $-1, R12
+	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
 	VMOVDQU64 Z1, K1, (R9)
 
 endif9:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop8
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop6
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop8
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop7
 
-endif7:
+endif6:
 	VZEROUPPER
 	RET
 
 // func alongPickFloat64From2AVX512(a *AlongArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·alongPickFloat64From2AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    (AX), BX
-	MOVQ    8(AX), CX
-	MOVQ    48(AX), DX
-	CMPQ    DX, $+4
-	JLT     endif2
-	PCALIGN $0x20
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 32(AX), DX
+	MOVQ 48(AX), SI
+	CMPQ SI, $+4
+	JLT  endif1
 
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop3:
-	MOVLQSX  (SI), R9
-	ADDQ     BX, R9
-	MOVLQSX  4(SI), R10
-	ADDQ     $+8, SI
-	MOVQ     40(AX), R11
-	MOVLQSX  (SI), R12
-	ADDQ     CX, R12
-	VMOVUPS  (DI), Z0
-	VMOVUPS  (R12), Z1
-	VMOVUPS  64(R12), Z2
+	MOVQ     40(AX), R10
+	MOVLQSX  (DI), R11
+	ADDQ     CX, R11
+	VMOVUPS  (R8), Z0
+	MOVQ     R11, R12
+	ADDQ     R10, R12
+	VMOVUPS  (R11), Z1
+	VMOVUPS  64(R11), Z2
 	VMOVAPS  Z0, Z3
 	VPERMI2D Z2, Z1, Z3
-	ADDQ     R11, R12
 	VMOVUPS  (R12), Z1
 	VMOVUPS  64(R12), Z2
 	VMOVAPS  Z0, Z4
 	VPERMI2D Z2, Z1, Z4
-	ADDQ     R11, R12
-	VMOVUPS  (R12), Z1
-	VMOVUPS  64(R12), Z2
+	VMOVUPS  (R11)(R10*2), Z1
+	VMOVUPS  64(R11)(R10*2), Z2
 	VMOVAPS  Z0, Z5
 	VPERMI2D Z2, Z1, Z5
-	ADDQ     R11, R12
-	VMOVUPS  (R12), Z1
-	VMOVUPS  64(R12), Z2
+	VMOVUPS  (R12)(R10*2), Z1
+	VMOVUPS  64(R12)(R10*2), Z2
 	VPERMI2D Z2, Z1, Z0
-	ADDQ     $+4, SI
-	ADDQ     $+64, DI
-	MOVQ     32(AX), R11
+	ADDQ     $+4, DI
+	ADDQ     $+64, R8
+	MOVLQSX  (DI), R10
+	MOVLQSX  4(DI), R11
 	CMPQ     R10, $+0
 	JNE      endif5
+	MOVQ     R9, R10
+	ADDQ     DX, R10
 	VMOVUPS  Z3, (R9)
-	ADDQ     R11, R9
-	VMOVUPS  Z4, (R9)
-	ADDQ     R11, R9
-	VMOVUPS  Z5, (R9)
-	ADDQ     R11, R9
-	VMOVUPS  Z0, (R9)
+	VMOVUPS  Z4, (R10)
+	VMOVUPS  Z5, (R9)(DX*2)
+	VMOVUPS  Z0, (R10)(DX*2)
 	JMP      endif4
 
 endif5:
 	MOVQ      $-1, R12
 	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
+	MOVQ      R9, R10
+	ADDQ      DX, R10
 	VMOVDQU64 Z3, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU64 Z4, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU64 Z5, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU64 Z0, K1, (R9)
+	VMOVDQU64 Z4, K1, (R10)
+	VMOVDQU64 Z5, K1, (R9)(DX*2)
+	VMOVDQU64 Z0, K1, (R10)(DX*2)
 
 endif4:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
 
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif7
-	PCALIGN $0x20
+endif1:
+	CMPQ SI, $+1
+	JLT  endif6
 
-loop6:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop7:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop8:
-	MOVLQSX  (SI), R9
-	ADDQ     BX, R9
-	MOVLQSX  4(SI), R10
-	ADDQ     $+8, SI
-	MOVLQSX  (SI), R11
-	ADDQ     CX, R11
-	VMOVUPS  (DI), Z0
-	VMOVUPS  (R11), Z1
-	VMOVUPS  64(R11), Z2
+	MOVLQSX  (DI), R10
+	ADDQ     CX, R10
+	VMOVUPS  (R8), Z0
+	VMOVUPS  (R10), Z1
+	VMOVUPS  64(R10), Z2
 	VPERMI2D Z2, Z1, Z0
-	ADDQ     $+4, SI
-	ADDQ     $+64, DI
+	ADDQ     $+4, DI
+	ADDQ     $+64, R8
+	MOVLQSX  (DI), R10
+	MOVLQSX  4(DI), R11
 	CMPQ     R10, $+0
 	JNE      endif10
 	VMOVUPS  Z0, (R9)
 	JMP      endif9
 
 endif10:
-	MOVQ      $-1, R11
-	BZHIQ     R10, R11, R10
+	MOVQ      $-1, R12
+	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
 	VMOVDQU64 Z0, K1, (R9)
 
 endif9:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop8
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop6
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop8
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop7
 
-endif7:
+endif6:
 	VZEROUPPER
 	RET
 
-// func acrossPickFloat64AVX512(a *AcrossArgs)
+// func acrossPickFloat64By1AVX512(a *AcrossArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·acrossPickFloat64AVX512(SB), NOSPLIT, $0-8
+TEXT ·acrossPickFloat64By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ  a+0(FP), AX
 	MOVQ  (AX), BX
 	MOVQ  16(AX), CX
-	MOVQ  48(AX), DX
+	MOVQ  64(AX), DX
 	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
 	CMPQ  DX, $+64
 	JGE   endif2
-	MOVQ  48(AX), DX
-	MOVQ  $-1, SI
-	BZHIQ DX, SI, DX
+	MOVQ  64(AX), DX
+	MOVQ  $-1, DI
+	BZHIQ DX, DI, DX
 	KMOVQ DX, K1
-	MOVQ  56(AX), DX
+	MOVQ  72(AX), DX
 
 loop3:
-	MOVQ        (CX), SI
-	MOVQ        32(AX), DI
-	IMULQ       DI, SI
-	MOVQ        8(AX), DI
-	ADDQ        DI, SI
-	MOVQ        $+0, DI
-	ADDQ        SI, DI
+	MOVQ        (CX), DI
+	MOVQ        40(AX), R8
+	IMULQ       R8, DI
+	MOVQ        8(AX), R8
+	ADDQ        R8, DI
 	VMOVDQU64.Z (DI), K1, Z0
 	VMOVDQU64   Z0, K1, (BX)
 	ADDQ        $+40, CX
-	MOVQ        24(AX), SI
 	ADDQ        SI, BX
 	ADDQ        $-1, DX
 	CMPQ        DX, $+0
@@ -1465,78 +1462,101 @@ loop3:
 	JMP         endif1
 
 endif2:
-	MOVQ 56(AX), SI
+	CMPQ DX, $+128
+	JGT  endif5
+	SUBQ $+64, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 72(AX), AX
 
-loop4:
-	MOVQ    (CX), DI
-	MOVQ    32(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    $+0, R8
-	MOVQ    DX, R9
-	SUBQ    $+256, R9
-	CMPQ    R8, R9
-	JGT     endif6
-	PCALIGN $0x20
-
-loop5:
-	MOVQ    R8, R10
-	ADDQ    DI, R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VMOVUPS Z0, (BX)(R8*1)
-	VMOVUPS Z1, 64(BX)(R8*1)
-	VMOVUPS Z2, 128(BX)(R8*1)
-	VMOVUPS Z3, 192(BX)(R8*1)
-	ADDQ    $+256, R8
-	CMPQ    R8, R9
-	JLE     loop5
-
-endif6:
-	MOVQ DX, R9
-	SUBQ $+128, R9
-	CMPQ R8, R9
-	JGT  endif7
-
-loop8:
-	MOVQ    R8, R10
-	ADDQ    DI, R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS Z0, (BX)(R8*1)
-	VMOVUPS Z1, 64(BX)(R8*1)
-	ADDQ    $+128, R8
-	CMPQ    R8, R9
-	JLE     loop8
-
-endif7:
-	CMPQ R8, DX
-	JGE  endif9
-
-loop10:
-	MOVQ    DX, R9
-	SUBQ    $+64, R9
-	CMPQ    R8, R9
-	CMOVQGT R9, R8
-	MOVQ    R8, R9
+loop6:
+	MOVQ    (CX), R9
+	IMULQ   R8, R9
 	ADDQ    DI, R9
 	VMOVUPS (R9), Z0
-	VMOVUPS Z0, (BX)(R8*1)
-	ADDQ    $+64, R8
-	CMPQ    R8, DX
-	JLT     loop10
+	VMOVUPS (R9)(DX*1), Z1
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(DX*1)
+	ADDQ    $+40, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, AX
+	CMPQ    AX, $+0
+	JGT     loop6
+	JMP     endif4
+
+endif5:
+	MOVQ 72(AX), DI
+
+loop7:
+	MOVQ    (CX), R8
+	MOVQ    40(AX), R9
+	IMULQ   R9, R8
+	MOVQ    8(AX), R9
+	ADDQ    R9, R8
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+256, R10
+	CMPQ    R9, R10
+	JGT     endif9
+	PCALIGN $0x20
+
+loop8:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Z0
+	VMOVUPS 64(R11), Z1
+	VMOVUPS 128(R11), Z2
+	VMOVUPS 192(R11), Z3
+	VMOVUPS Z0, (BX)(R9*1)
+	VMOVUPS Z1, 64(BX)(R9*1)
+	VMOVUPS Z2, 128(BX)(R9*1)
+	VMOVUPS Z3, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
+	JLE     loop8
 
 endif9:
-	ADDQ $+40, CX
-	MOVQ 24(AX), DI
-	ADDQ DI, BX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop4
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif10
 
+loop11:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Z0
+	VMOVUPS 64(R11), Z1
+	VMOVUPS Z0, (BX)(R9*1)
+	VMOVUPS Z1, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop11
+
+endif10:
+	CMPQ R9, DX
+	JGE  endif12
+
+loop13:
+	MOVQ    DX, R10
+	SUBQ    $+64, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
+	JLT     loop13
+
+endif12:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop7
+
+endif4:
 endif1:
 	VZEROUPPER
 	RET
@@ -1549,70 +1569,64 @@ TEXT ·alongMaxFloat32From1AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
-	MOVQ         48(AX), DX
-	CMPQ         DX, $+4
-	JLT          endif2
-	PCALIGN      $0x20
+	MOVQ         32(AX), DX
+	MOVQ         48(AX), SI
+	CMPQ         SI, $+4
+	JLT          endif1
 
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop3:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVQ      40(AX), R11
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Y2
-	VMOVUPS   (R12), Y3
+	MOVQ      40(AX), R10
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Y2
+	MOVQ      R11, R12
+	ADDQ      R10, R12
+	VMOVUPS   (R11), Y3
 	VPERMD    Y3, Y2, Y3
-	ADDQ      R11, R12
 	VMOVUPS   (R12), Y4
 	VPERMD    Y4, Y2, Y4
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Y5
+	VMOVUPS   (R11)(R10*2), Y5
 	VPERMD    Y5, Y2, Y5
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Y6
+	VMOVUPS   (R12)(R10*2), Y6
 	VPERMD    Y6, Y2, Y6
 	VPCMPGTD  Y2, Y0, Y2
 	VBLENDVPS Y2, Y1, Y3, Y3
 	VBLENDVPS Y2, Y1, Y4, Y4
 	VBLENDVPS Y2, Y1, Y5, Y5
 	VBLENDVPS Y2, Y1, Y6, Y2
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
-	MOVQ      64(AX), R12
-	CMPQ      R12, $+1
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
+	MOVQ      56(AX), R11
+	CMPQ      R11, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX   (SI), R13
-	ADDQ      CX, R13
-	VMOVUPS   (DI), Y6
-	VMOVUPS   (R13), Y7
+	MOVLQSX   (DI), R12
+	ADDQ      CX, R12
+	VMOVUPS   (R8), Y6
+	MOVQ      R12, R13
+	ADDQ      R10, R13
+	VMOVUPS   (R12), Y7
 	VPERMD    Y7, Y6, Y7
-	ADDQ      R11, R13
 	VMOVUPS   (R13), Y8
 	VPERMD    Y8, Y6, Y8
-	ADDQ      R11, R13
-	VMOVUPS   (R13), Y9
+	VMOVUPS   (R12)(R10*2), Y9
 	VPERMD    Y9, Y6, Y9
-	ADDQ      R11, R13
-	VMOVUPS   (R13), Y10
+	VMOVUPS   (R13)(R10*2), Y10
 	VPERMD    Y10, Y6, Y10
 	VPCMPGTD  Y6, Y0, Y6
 	VBLENDVPS Y6, Y1, Y7, Y7
 	VBLENDVPS Y6, Y1, Y8, Y8
 	VBLENDVPS Y6, Y1, Y9, Y9
 	VBLENDVPS Y6, Y1, Y10, Y6
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
 	VMAXPS    Y3, Y7, Y10
 	VMAXPS    Y4, Y8, Y11
 	VMAXPS    Y5, Y9, Y12
@@ -1633,21 +1647,21 @@ loop4:
 	VSUBPS    Y11, Y4, Y4
 	VSUBPS    Y12, Y5, Y5
 	VSUBPS    Y13, Y14, Y2
-	ADDQ      $-1, R12
-	CMPQ      R12, $+1
+	ADDQ      $-1, R11
+	CMPQ      R11, $+1
 	JGT       loop4
 
 endif5:
-	MOVQ    32(AX), R11
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif7
+	MOVQ    R9, R10
+	ADDQ    DX, R10
 	VMOVUPS Y3, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y4, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y5, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y2, (R9)
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y5, (R9)(DX*2)
+	VMOVUPS Y2, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
@@ -1655,77 +1669,75 @@ endif7:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
+	MOVQ         R9, R10
+	ADDQ         DX, R10
 	VMASKMOVPS   Y3, Y7, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y4, Y7, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y5, Y7, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y2, Y7, (R9)
+	VMASKMOVPS   Y4, Y7, (R10)
+	VMASKMOVPS   Y5, Y7, (R9)(DX*2)
+	VMASKMOVPS   Y2, Y7, (R10)(DX*2)
 
 endif6:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
 
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif9
-	PCALIGN $0x20
+endif1:
+	CMPQ SI, $+1
+	JLT  endif8
 
-loop8:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop9:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop10:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVLQSX   (SI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (DI), Y2
-	VMOVUPS   (R11), Y3
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	VMOVUPS   (R8), Y2
+	VMOVUPS   (R10), Y3
 	VPERMD    Y3, Y2, Y3
 	VPCMPGTD  Y2, Y0, Y2
 	VBLENDVPS Y2, Y1, Y3, Y2
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
-	MOVQ      64(AX), R11
-	CMPQ      R11, $+1
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
+	MOVQ      56(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
 
 loop11:
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Y3
-	VMOVUPS   (R12), Y4
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Y3
+	VMOVUPS   (R11), Y4
 	VPERMD    Y4, Y3, Y4
 	VPCMPGTD  Y3, Y0, Y3
 	VBLENDVPS Y3, Y1, Y4, Y3
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
 	VMAXPS    Y2, Y3, Y4
 	VMAXPS    Y3, Y2, Y3
 	VORPS     Y4, Y3, Y2
 	VXORPS    Y4, Y3, Y4
 	VSUBPS    Y4, Y2, Y2
-	ADDQ      $-1, R11
-	CMPQ      R11, $+1
+	ADDQ      $-1, R10
+	CMPQ      R10, $+1
 	JGT       loop11
 
 endif12:
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
 	VMOVUPS Y2, (R9)
@@ -1739,20 +1751,19 @@ endif14:
 	VMASKMOVPS   Y2, Y4, (R9)
 
 endif13:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop10
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop8
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop10
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop9
 
-endif9:
+endif8:
 	VZEROUPPER
 	RET
 
@@ -1768,47 +1779,42 @@ TEXT ·alongMaxFloat32From2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
-	MOVQ         48(AX), DX
-	CMPQ         DX, $+4
-	JLT          endif2
-	PCALIGN      $0x20
+	MOVQ         32(AX), DX
+	MOVQ         48(AX), SI
+	CMPQ         SI, $+4
+	JLT          endif1
 
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop3:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVQ      40(AX), R11
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Y3
+	MOVQ      40(AX), R10
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Y3
 	VPCMPGTD  Y0, Y3, Y4
-	VMOVUPS   (R12), Y5
+	MOVQ      R11, R12
+	ADDQ      R10, R12
+	VMOVUPS   (R11), Y5
 	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R12), Y6
+	VMOVUPS   32(R11), Y6
 	VPERMD    Y6, Y3, Y6
 	VBLENDVPS Y4, Y6, Y5, Y6
-	ADDQ      R11, R12
 	VMOVUPS   (R12), Y5
 	VPERMD    Y5, Y3, Y5
 	VMOVUPS   32(R12), Y7
 	VPERMD    Y7, Y3, Y7
 	VBLENDVPS Y4, Y7, Y5, Y7
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Y5
+	VMOVUPS   (R11)(R10*2), Y5
 	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R12), Y8
+	VMOVUPS   32(R11)(R10*2), Y8
 	VPERMD    Y8, Y3, Y8
 	VBLENDVPS Y4, Y8, Y5, Y8
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Y5
+	VMOVUPS   (R12)(R10*2), Y5
 	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R12), Y9
+	VMOVUPS   32(R12)(R10*2), Y9
 	VPERMD    Y9, Y3, Y9
 	VBLENDVPS Y4, Y9, Y5, Y4
 	VPCMPGTD  Y3, Y1, Y3
@@ -1816,39 +1822,38 @@ loop3:
 	VBLENDVPS Y3, Y2, Y7, Y7
 	VBLENDVPS Y3, Y2, Y8, Y8
 	VBLENDVPS Y3, Y2, Y4, Y3
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
-	MOVQ      64(AX), R12
-	CMPQ      R12, $+1
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
+	MOVQ      56(AX), R11
+	CMPQ      R11, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX   (SI), R13
-	ADDQ      CX, R13
-	VMOVUPS   (DI), Y4
+	MOVLQSX   (DI), R12
+	ADDQ      CX, R12
+	VMOVUPS   (R8), Y4
 	VPCMPGTD  Y0, Y4, Y5
-	VMOVUPS   (R13), Y9
+	MOVQ      R12, R13
+	ADDQ      R10, R13
+	VMOVUPS   (R12), Y9
 	VPERMD    Y9, Y4, Y9
-	VMOVUPS   32(R13), Y10
+	VMOVUPS   32(R12), Y10
 	VPERMD    Y10, Y4, Y10
 	VBLENDVPS Y5, Y10, Y9, Y10
-	ADDQ      R11, R13
 	VMOVUPS   (R13), Y9
 	VPERMD    Y9, Y4, Y9
 	VMOVUPS   32(R13), Y11
 	VPERMD    Y11, Y4, Y11
 	VBLENDVPS Y5, Y11, Y9, Y11
-	ADDQ      R11, R13
-	VMOVUPS   (R13), Y9
+	VMOVUPS   (R12)(R10*2), Y9
 	VPERMD    Y9, Y4, Y9
-	VMOVUPS   32(R13), Y12
+	VMOVUPS   32(R12)(R10*2), Y12
 	VPERMD    Y12, Y4, Y12
 	VBLENDVPS Y5, Y12, Y9, Y12
-	ADDQ      R11, R13
-	VMOVUPS   (R13), Y9
+	VMOVUPS   (R13)(R10*2), Y9
 	VPERMD    Y9, Y4, Y9
-	VMOVUPS   32(R13), Y13
+	VMOVUPS   32(R13)(R10*2), Y13
 	VPERMD    Y13, Y4, Y13
 	VBLENDVPS Y5, Y13, Y9, Y5
 	VPCMPGTD  Y4, Y1, Y4
@@ -1856,8 +1861,8 @@ loop4:
 	VBLENDVPS Y4, Y2, Y11, Y11
 	VBLENDVPS Y4, Y2, Y12, Y12
 	VBLENDVPS Y4, Y2, Y5, Y4
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
 	VMAXPS    Y6, Y10, Y5
 	VMAXPS    Y7, Y11, Y9
 	VMAXPS    Y8, Y12, Y13
@@ -1878,21 +1883,21 @@ loop4:
 	VSUBPS    Y9, Y7, Y7
 	VSUBPS    Y13, Y8, Y8
 	VSUBPS    Y14, Y15, Y3
-	ADDQ      $-1, R12
-	CMPQ      R12, $+1
+	ADDQ      $-1, R11
+	CMPQ      R11, $+1
 	JGT       loop4
 
 endif5:
-	MOVQ    32(AX), R11
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif7
+	MOVQ    R9, R10
+	ADDQ    DX, R10
 	VMOVUPS Y6, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y7, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y8, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y3, (R9)
+	VMOVUPS Y7, (R10)
+	VMOVUPS Y8, (R9)(DX*2)
+	VMOVUPS Y3, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
@@ -1900,85 +1905,83 @@ endif7:
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
+	MOVQ         R9, R10
+	ADDQ         DX, R10
 	VMASKMOVPS   Y6, Y5, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y7, Y5, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y8, Y5, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y3, Y5, (R9)
+	VMASKMOVPS   Y7, Y5, (R10)
+	VMASKMOVPS   Y8, Y5, (R9)(DX*2)
+	VMASKMOVPS   Y3, Y5, (R10)(DX*2)
 
 endif6:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
 
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif9
-	PCALIGN $0x20
+endif1:
+	CMPQ SI, $+1
+	JLT  endif8
 
-loop8:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop9:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop10:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVLQSX   (SI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (DI), Y3
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	VMOVUPS   (R8), Y3
 	VPCMPGTD  Y0, Y3, Y4
-	VMOVUPS   (R11), Y5
+	VMOVUPS   (R10), Y5
 	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R11), Y6
+	VMOVUPS   32(R10), Y6
 	VPERMD    Y6, Y3, Y6
 	VBLENDVPS Y4, Y6, Y5, Y4
 	VPCMPGTD  Y3, Y1, Y3
 	VBLENDVPS Y3, Y2, Y4, Y3
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
-	MOVQ      64(AX), R11
-	CMPQ      R11, $+1
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
+	MOVQ      56(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
 
 loop11:
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Y4
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Y4
 	VPCMPGTD  Y0, Y4, Y5
-	VMOVUPS   (R12), Y6
+	VMOVUPS   (R11), Y6
 	VPERMD    Y6, Y4, Y6
-	VMOVUPS   32(R12), Y7
+	VMOVUPS   32(R11), Y7
 	VPERMD    Y7, Y4, Y7
 	VBLENDVPS Y5, Y7, Y6, Y5
 	VPCMPGTD  Y4, Y1, Y4
 	VBLENDVPS Y4, Y2, Y5, Y4
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
 	VMAXPS    Y3, Y4, Y5
 	VMAXPS    Y4, Y3, Y4
 	VORPS     Y5, Y4, Y3
 	VXORPS    Y5, Y4, Y5
 	VSUBPS    Y5, Y3, Y3
-	ADDQ      $-1, R11
-	CMPQ      R11, $+1
+	ADDQ      $-1, R10
+	CMPQ      R10, $+1
 	JGT       loop11
 
 endif12:
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
 	VMOVUPS Y3, (R9)
@@ -1992,110 +1995,224 @@ endif14:
 	VMASKMOVPS   Y3, Y5, (R9)
 
 endif13:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop10
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop8
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop10
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop9
 
-endif9:
+endif8:
 	VZEROUPPER
 	RET
 
-// func acrossMaxFloat32AVX2(a *AcrossArgs)
+// func acrossMaxFloat32By1AVX2(a *AcrossArgs)
 // Requires: AVX, AVX2, CMOV
-TEXT ·acrossMaxFloat32AVX2(SB), NOSPLIT, $0-8
+TEXT ·acrossMaxFloat32By1AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_ff800000<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
-	MOVQ         40(AX), DX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	CMPQ         SI, $+32
+	MOVQ         64(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	CMPQ         DX, $+32
 	JGE          endif2
-	MOVQ         48(AX), SI
-	VMOVQ        SI, X1
+	MOVQ         64(AX), DX
+	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	MOVQ         56(AX), SI
+	MOVQ         72(AX), DX
 
 loop3:
 	MOVQ       (CX), DI
-	MOVQ       32(AX), R8
+	MOVQ       40(AX), R8
 	IMULQ      R8, DI
 	MOVQ       8(AX), R8
 	ADDQ       R8, DI
-	MOVQ       $+0, R8
-	ADDQ       DI, R8
-	VMASKMOVPS (R8), Y2, Y1
-	MOVQ       8(CX), DI
-	CMPQ       DI, $+0
+	VMASKMOVPS (DI), Y2, Y1
+	MOVQ       8(CX), R8
+	CMPQ       R8, $+0
 	JNE        endif4
 	VMOVAPS    Y0, Y1
 
 endif4:
-	CMPQ    DI, $+1
+	CMPQ    R8, $+1
 	JLE     endif6
 	PCALIGN $0x20
 
 loop5:
-	ADDQ       DX, R8
-	VMASKMOVPS (R8), Y2, Y3
+	MOVQ       48(AX), R9
+	ADDQ       R9, DI
+	VMASKMOVPS (DI), Y2, Y3
 	VMAXPS     Y1, Y3, Y4
 	VMAXPS     Y3, Y1, Y3
 	VORPS      Y4, Y3, Y1
 	VXORPS     Y4, Y3, Y4
 	VSUBPS     Y4, Y1, Y1
-	ADDQ       $-1, DI
-	CMPQ       DI, $+1
+	ADDQ       $-1, R8
+	CMPQ       R8, $+1
 	JGT        loop5
 
 endif6:
 	VMASKMOVPS Y1, Y2, (BX)
 	ADDQ       $+40, CX
-	MOVQ       24(AX), DI
-	ADDQ       DI, BX
-	ADDQ       $-1, SI
-	CMPQ       SI, $+0
+	ADDQ       SI, BX
+	ADDQ       $-1, DX
+	CMPQ       DX, $+0
 	JGT        loop3
 	JMP        endif1
 
 endif2:
-	MOVQ 56(AX), DI
+	CMPQ DX, $+64
+	JGT  endif8
+	SUBQ $+32, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 72(AX), AX
 
-loop7:
+loop9:
+	MOVQ    (CX), R10
+	IMULQ   R8, R10
+	ADDQ    DI, R10
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+2
+	JNE     endif11
+	VMOVUPS (R10), Y1
+	VMOVUPS (R10)(DX*1), Y2
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y3
+	VMOVUPS (R10)(DX*1), Y4
+	VMAXPS  Y1, Y3, Y5
+	VMAXPS  Y2, Y4, Y6
+	VMAXPS  Y3, Y1, Y3
+	VMAXPS  Y4, Y2, Y4
+	VORPS   Y5, Y3, Y1
+	VORPS   Y6, Y4, Y2
+	VXORPS  Y5, Y3, Y5
+	VXORPS  Y6, Y4, Y6
+	VSUBPS  Y5, Y1, Y5
+	VSUBPS  Y6, Y2, Y6
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, (BX)(DX*1)
+	JMP     endif10
+
+endif11:
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+3
+	JNE     endif13
+	VMOVUPS (R10), Y1
+	VMOVUPS (R10)(DX*1), Y2
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y3
+	VMOVUPS (R10)(DX*1), Y4
+	VMAXPS  Y1, Y3, Y5
+	VMAXPS  Y2, Y4, Y6
+	VMAXPS  Y3, Y1, Y3
+	VMAXPS  Y4, Y2, Y4
+	VORPS   Y5, Y3, Y1
+	VORPS   Y6, Y4, Y2
+	VXORPS  Y5, Y3, Y5
+	VXORPS  Y6, Y4, Y6
+	VSUBPS  Y5, Y1, Y5
+	VSUBPS  Y6, Y2, Y6
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y1
+	VMOVUPS (R10)(DX*1), Y2
+	VMAXPS  Y5, Y1, Y3
+	VMAXPS  Y6, Y2, Y4
+	VMAXPS  Y1, Y5, Y1
+	VMAXPS  Y2, Y6, Y2
+	VORPS   Y3, Y1, Y5
+	VORPS   Y4, Y2, Y6
+	VXORPS  Y3, Y1, Y3
+	VXORPS  Y4, Y2, Y4
+	VSUBPS  Y3, Y5, Y3
+	VSUBPS  Y4, Y6, Y4
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(DX*1)
+	JMP     endif12
+
+endif13:
+	VMOVUPS (R10), Y1
+	VMOVUPS (R10)(DX*1), Y2
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif14
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+
+endif14:
+	CMPQ    R11, $+1
+	JLE     endif16
+	PCALIGN $0x20
+
+loop15:
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y3
+	VMOVUPS (R10)(DX*1), Y4
+	VMAXPS  Y1, Y3, Y5
+	VMAXPS  Y2, Y4, Y6
+	VMAXPS  Y3, Y1, Y3
+	VMAXPS  Y4, Y2, Y4
+	VORPS   Y5, Y3, Y1
+	VORPS   Y6, Y4, Y2
+	VXORPS  Y5, Y3, Y5
+	VXORPS  Y6, Y4, Y6
+	VSUBPS  Y5, Y1, Y1
+	VSUBPS  Y6, Y2, Y2
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop15
+
+endif16:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, (BX)(DX*1)
+
+endif12:
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop17:
 	MOVQ    (CX), R8
-	MOVQ    32(AX), R9
+	MOVQ    40(AX), R9
 	IMULQ   R9, R8
 	MOVQ    8(AX), R9
 	ADDQ    R9, R8
 	MOVQ    8(CX), R9
 	CMPQ    R9, $+2
-	JNE     endif9
+	JNE     endif19
 	MOVQ    $+0, R9
-	MOVQ    SI, R10
+	MOVQ    DX, R10
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
-	JGT     endif11
+	JGT     endif21
 	PCALIGN $0x20
 
-loop10:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+loop20:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Y1
 	VMOVUPS 32(R11), Y2
 	VMOVUPS 64(R11), Y3
 	VMOVUPS 96(R11), Y4
-	ADDQ    DX, R11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
 	VMOVUPS (R11), Y5
 	VMOVUPS 32(R11), Y6
 	VMOVUPS 64(R11), Y7
@@ -2126,20 +2243,21 @@ loop10:
 	VMOVUPS Y12, 96(BX)(R9*1)
 	ADDQ    $+128, R9
 	CMPQ    R9, R10
-	JLE     loop10
+	JLE     loop20
 
-endif11:
-	MOVQ SI, R10
+endif21:
+	MOVQ DX, R10
 	SUBQ $+64, R10
 	CMPQ R9, R10
-	JGT  endif12
+	JGT  endif22
 
-loop13:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+loop23:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Y1
 	VMOVUPS 32(R11), Y2
-	ADDQ    DX, R11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
 	VMOVUPS (R11), Y3
 	VMOVUPS 32(R11), Y4
 	VMAXPS  Y1, Y3, Y5
@@ -2156,21 +2274,22 @@ loop13:
 	VMOVUPS Y6, 32(BX)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, R10
-	JLE     loop13
+	JLE     loop23
 
-endif12:
-	CMPQ R9, SI
-	JGE  endif14
+endif22:
+	CMPQ R9, DX
+	JGE  endif24
 
-loop15:
-	MOVQ    SI, R10
+loop25:
+	MOVQ    DX, R10
 	SUBQ    $+32, R10
 	CMPQ    R9, R10
 	CMOVQGT R10, R9
-	MOVQ    R9, R10
-	ADDQ    R8, R10
+	MOVQ    R8, R10
+	ADDQ    R9, R10
 	VMOVUPS (R10), Y1
-	ADDQ    DX, R10
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
 	VMOVUPS (R10), Y2
 	VMAXPS  Y1, Y2, Y3
 	VMAXPS  Y2, Y1, Y2
@@ -2179,31 +2298,32 @@ loop15:
 	VSUBPS  Y3, Y1, Y3
 	VMOVUPS Y3, (BX)(R9*1)
 	ADDQ    $+32, R9
-	CMPQ    R9, SI
-	JLT     loop15
+	CMPQ    R9, DX
+	JLT     loop25
 
-endif14:
-	JMP endif8
+endif24:
+	JMP endif18
 
-endif9:
+endif19:
 	MOVQ    8(CX), R9
 	CMPQ    R9, $+3
-	JNE     endif17
+	JNE     endif27
 	MOVQ    $+0, R9
-	MOVQ    SI, R10
+	MOVQ    DX, R10
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
-	JGT     endif19
+	JGT     endif29
 	PCALIGN $0x20
 
-loop18:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+loop28:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Y1
 	VMOVUPS 32(R11), Y2
 	VMOVUPS 64(R11), Y3
 	VMOVUPS 96(R11), Y4
-	ADDQ    DX, R11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
 	VMOVUPS (R11), Y5
 	VMOVUPS 32(R11), Y6
 	VMOVUPS 64(R11), Y7
@@ -2228,7 +2348,8 @@ loop18:
 	VSUBPS  Y10, Y2, Y10
 	VSUBPS  Y11, Y3, Y11
 	VSUBPS  Y12, Y4, Y12
-	ADDQ    DX, R11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
 	VMOVUPS (R11), Y1
 	VMOVUPS 32(R11), Y2
 	VMOVUPS 64(R11), Y3
@@ -2259,20 +2380,21 @@ loop18:
 	VMOVUPS Y8, 96(BX)(R9*1)
 	ADDQ    $+128, R9
 	CMPQ    R9, R10
-	JLE     loop18
+	JLE     loop28
 
-endif19:
-	MOVQ SI, R10
+endif29:
+	MOVQ DX, R10
 	SUBQ $+64, R10
 	CMPQ R9, R10
-	JGT  endif20
+	JGT  endif30
 
-loop21:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+loop31:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Y1
 	VMOVUPS 32(R11), Y2
-	ADDQ    DX, R11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
 	VMOVUPS (R11), Y3
 	VMOVUPS 32(R11), Y4
 	VMAXPS  Y1, Y3, Y5
@@ -2285,7 +2407,8 @@ loop21:
 	VXORPS  Y6, Y4, Y6
 	VSUBPS  Y5, Y1, Y5
 	VSUBPS  Y6, Y2, Y6
-	ADDQ    DX, R11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
 	VMOVUPS (R11), Y1
 	VMOVUPS 32(R11), Y2
 	VMAXPS  Y5, Y1, Y3
@@ -2302,28 +2425,30 @@ loop21:
 	VMOVUPS Y4, 32(BX)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, R10
-	JLE     loop21
+	JLE     loop31
 
-endif20:
-	CMPQ R9, SI
-	JGE  endif22
+endif30:
+	CMPQ R9, DX
+	JGE  endif32
 
-loop23:
-	MOVQ    SI, R10
+loop33:
+	MOVQ    DX, R10
 	SUBQ    $+32, R10
 	CMPQ    R9, R10
 	CMOVQGT R10, R9
-	MOVQ    R9, R10
-	ADDQ    R8, R10
+	MOVQ    R8, R10
+	ADDQ    R9, R10
 	VMOVUPS (R10), Y1
-	ADDQ    DX, R10
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
 	VMOVUPS (R10), Y2
 	VMAXPS  Y1, Y2, Y3
 	VMAXPS  Y2, Y1, Y2
 	VORPS   Y3, Y2, Y1
 	VXORPS  Y3, Y2, Y3
 	VSUBPS  Y3, Y1, Y3
-	ADDQ    DX, R10
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
 	VMOVUPS (R10), Y1
 	VMAXPS  Y3, Y1, Y2
 	VMAXPS  Y1, Y3, Y1
@@ -2332,42 +2457,43 @@ loop23:
 	VSUBPS  Y2, Y3, Y2
 	VMOVUPS Y2, (BX)(R9*1)
 	ADDQ    $+32, R9
-	CMPQ    R9, SI
-	JLT     loop23
+	CMPQ    R9, DX
+	JLT     loop33
 
-endif22:
-	JMP endif16
+endif32:
+	JMP endif26
 
-endif17:
+endif27:
 	MOVQ    $+0, R9
-	MOVQ    SI, R10
+	MOVQ    DX, R10
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
-	JGT     endif25
+	JGT     endif35
 	PCALIGN $0x20
 
-loop24:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+loop34:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Y1
 	VMOVUPS 32(R11), Y2
 	VMOVUPS 64(R11), Y3
 	VMOVUPS 96(R11), Y4
 	MOVQ    8(CX), R12
 	CMPQ    R12, $+0
-	JNE     endif26
+	JNE     endif36
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 
-endif26:
+endif36:
 	CMPQ    R12, $+1
-	JLE     endif28
+	JLE     endif38
 	PCALIGN $0x20
 
-loop27:
-	ADDQ    DX, R11
+loop37:
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
 	VMOVUPS (R11), Y5
 	VMOVUPS 32(R11), Y6
 	VMOVUPS 64(R11), Y7
@@ -2394,41 +2520,42 @@ loop27:
 	VSUBPS  Y12, Y4, Y4
 	ADDQ    $-1, R12
 	CMPQ    R12, $+1
-	JGT     loop27
+	JGT     loop37
 
-endif28:
+endif38:
 	VMOVUPS Y1, (BX)(R9*1)
 	VMOVUPS Y2, 32(BX)(R9*1)
 	VMOVUPS Y3, 64(BX)(R9*1)
 	VMOVUPS Y4, 96(BX)(R9*1)
 	ADDQ    $+128, R9
 	CMPQ    R9, R10
-	JLE     loop24
+	JLE     loop34
 
-endif25:
-	MOVQ SI, R10
+endif35:
+	MOVQ DX, R10
 	SUBQ $+64, R10
 	CMPQ R9, R10
-	JGT  endif29
+	JGT  endif39
 
-loop30:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+loop40:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Y1
 	VMOVUPS 32(R11), Y2
 	MOVQ    8(CX), R12
 	CMPQ    R12, $+0
-	JNE     endif31
+	JNE     endif41
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 
-endif31:
+endif41:
 	CMPQ    R12, $+1
-	JLE     endif33
+	JLE     endif43
 	PCALIGN $0x20
 
-loop32:
-	ADDQ    DX, R11
+loop42:
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
 	VMOVUPS (R11), Y3
 	VMOVUPS 32(R11), Y4
 	VMAXPS  Y1, Y3, Y5
@@ -2443,39 +2570,40 @@ loop32:
 	VSUBPS  Y6, Y2, Y2
 	ADDQ    $-1, R12
 	CMPQ    R12, $+1
-	JGT     loop32
+	JGT     loop42
 
-endif33:
+endif43:
 	VMOVUPS Y1, (BX)(R9*1)
 	VMOVUPS Y2, 32(BX)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, R10
-	JLE     loop30
+	JLE     loop40
 
-endif29:
-	CMPQ R9, SI
-	JGE  endif34
+endif39:
+	CMPQ R9, DX
+	JGE  endif44
 
-loop35:
-	MOVQ    SI, R10
+loop45:
+	MOVQ    DX, R10
 	SUBQ    $+32, R10
 	CMPQ    R9, R10
 	CMOVQGT R10, R9
-	MOVQ    R9, R10
-	ADDQ    R8, R10
+	MOVQ    R8, R10
+	ADDQ    R9, R10
 	VMOVUPS (R10), Y1
 	MOVQ    8(CX), R11
 	CMPQ    R11, $+0
-	JNE     endif36
+	JNE     endif46
 	VMOVAPS Y0, Y1
 
-endif36:
+endif46:
 	CMPQ    R11, $+1
-	JLE     endif38
+	JLE     endif48
 	PCALIGN $0x20
 
-loop37:
-	ADDQ    DX, R10
+loop47:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
 	VMOVUPS (R10), Y2
 	VMAXPS  Y1, Y2, Y3
 	VMAXPS  Y2, Y1, Y2
@@ -2484,24 +2612,1871 @@ loop37:
 	VSUBPS  Y3, Y1, Y1
 	ADDQ    $-1, R11
 	CMPQ    R11, $+1
+	JGT     loop47
+
+endif48:
+	VMOVUPS Y1, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
+	JLT     loop45
+
+endif44:
+endif26:
+endif18:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop17
+
+endif7:
+endif1:
+	VZEROUPPER
+	RET
+
+// func acrossMaxFloat32By2AVX2(a *AcrossArgs)
+// Requires: AVX, AVX2, CMOV
+TEXT ·acrossMaxFloat32By2AVX2(SB), NOSPLIT, $0-8
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	CMPQ         DX, $+32
+	JGE          endif2
+	MOVQ         64(AX), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	MOVQ         DI, R8
+	VMASKMOVPS   (R8), Y1, Y0
+	MOVQ         56(AX), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   (R8), Y1, Y2
+	VMAXPS       Y0, Y2, Y3
+	VMAXPS       Y2, Y0, Y2
+	VORPS        Y3, Y2, Y0
+	VXORPS       Y3, Y2, Y3
+	VSUBPS       Y3, Y0, Y3
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+0
+	JNE          endif4
+	VBROADCASTSS bits_ff800000<>+0(SB), Y3
+
+endif4:
+	CMPQ    R8, $+1
+	JLE     endif6
+	PCALIGN $0x20
+
+loop5:
+	MOVQ       48(AX), R9
+	ADDQ       R9, DI
+	MOVQ       DI, R9
+	VMASKMOVPS (R9), Y1, Y0
+	MOVQ       56(AX), R10
+	ADDQ       R10, R9
+	VMASKMOVPS (R9), Y1, Y2
+	VMAXPS     Y0, Y2, Y4
+	VMAXPS     Y2, Y0, Y2
+	VORPS      Y4, Y2, Y0
+	VXORPS     Y4, Y2, Y4
+	VSUBPS     Y4, Y0, Y4
+	VMAXPS     Y3, Y4, Y0
+	VMAXPS     Y4, Y3, Y4
+	VORPS      Y0, Y4, Y2
+	VXORPS     Y0, Y4, Y0
+	VSUBPS     Y0, Y2, Y3
+	ADDQ       $-1, R8
+	CMPQ       R8, $+1
+	JGT        loop5
+
+endif6:
+	VMASKMOVPS Y3, Y1, (BX)
+	ADDQ       $+40, CX
+	ADDQ       SI, BX
+	ADDQ       $-1, DX
+	CMPQ       DX, $+0
+	JGT        loop3
+	JMP        endif1
+
+endif2:
+	CMPQ DX, $+64
+	JGT  endif8
+	SUBQ $+32, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 56(AX), R10
+	MOVQ 72(AX), AX
+
+loop9:
+	MOVQ    (CX), R11
+	IMULQ   R8, R11
+	ADDQ    DI, R11
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+2
+	JNE     endif11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS (R12)(DX*1), Y1
+	ADDQ    R10, R12
+	VMOVUPS (R12), Y2
+	VMOVUPS (R12)(DX*1), Y3
+	VMAXPS  Y0, Y2, Y4
+	VMAXPS  Y1, Y3, Y5
+	VMAXPS  Y2, Y0, Y2
+	VMAXPS  Y3, Y1, Y3
+	VORPS   Y4, Y2, Y0
+	VORPS   Y5, Y3, Y1
+	VXORPS  Y4, Y2, Y4
+	VXORPS  Y5, Y3, Y5
+	VSUBPS  Y4, Y0, Y4
+	VSUBPS  Y5, Y1, Y5
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y0
+	VMOVUPS (R11)(DX*1), Y1
+	ADDQ    R10, R11
+	VMOVUPS (R11), Y2
+	VMOVUPS (R11)(DX*1), Y3
+	VMAXPS  Y0, Y2, Y6
+	VMAXPS  Y1, Y3, Y7
+	VMAXPS  Y2, Y0, Y2
+	VMAXPS  Y3, Y1, Y3
+	VORPS   Y6, Y2, Y0
+	VORPS   Y7, Y3, Y1
+	VXORPS  Y6, Y2, Y6
+	VXORPS  Y7, Y3, Y7
+	VSUBPS  Y6, Y0, Y6
+	VSUBPS  Y7, Y1, Y7
+	VMAXPS  Y4, Y6, Y0
+	VMAXPS  Y5, Y7, Y1
+	VMAXPS  Y6, Y4, Y6
+	VMAXPS  Y7, Y5, Y7
+	VORPS   Y0, Y6, Y2
+	VORPS   Y1, Y7, Y3
+	VXORPS  Y0, Y6, Y0
+	VXORPS  Y1, Y7, Y1
+	VSUBPS  Y0, Y2, Y0
+	VSUBPS  Y1, Y3, Y1
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(DX*1)
+	JMP     endif10
+
+endif11:
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y0
+	VMOVUPS      (R12)(DX*1), Y1
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Y2
+	VMOVUPS      (R12)(DX*1), Y3
+	VMAXPS       Y0, Y2, Y4
+	VMAXPS       Y1, Y3, Y5
+	VMAXPS       Y2, Y0, Y2
+	VMAXPS       Y3, Y1, Y3
+	VORPS        Y4, Y2, Y0
+	VORPS        Y5, Y3, Y1
+	VXORPS       Y4, Y2, Y4
+	VXORPS       Y5, Y3, Y5
+	VSUBPS       Y4, Y0, Y4
+	VSUBPS       Y5, Y1, Y5
+	MOVQ         8(CX), R12
+	CMPQ         R12, $+0
+	JNE          endif12
+	VBROADCASTSS bits_ff800000<>+0(SB), Y4
+	VMOVAPS      Y4, Y5
+
+endif12:
+	CMPQ    R12, $+1
+	JLE     endif14
+	PCALIGN $0x20
+
+loop13:
+	ADDQ    R9, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Y0
+	VMOVUPS (R13)(DX*1), Y1
+	ADDQ    R10, R13
+	VMOVUPS (R13), Y2
+	VMOVUPS (R13)(DX*1), Y3
+	VMAXPS  Y0, Y2, Y6
+	VMAXPS  Y1, Y3, Y7
+	VMAXPS  Y2, Y0, Y2
+	VMAXPS  Y3, Y1, Y3
+	VORPS   Y6, Y2, Y0
+	VORPS   Y7, Y3, Y1
+	VXORPS  Y6, Y2, Y6
+	VXORPS  Y7, Y3, Y7
+	VSUBPS  Y6, Y0, Y6
+	VSUBPS  Y7, Y1, Y7
+	VMAXPS  Y4, Y6, Y0
+	VMAXPS  Y5, Y7, Y1
+	VMAXPS  Y6, Y4, Y6
+	VMAXPS  Y7, Y5, Y7
+	VORPS   Y0, Y6, Y2
+	VORPS   Y1, Y7, Y3
+	VXORPS  Y0, Y6, Y0
+	VXORPS  Y1, Y7, Y1
+	VSUBPS  Y0, Y2, Y4
+	VSUBPS  Y1, Y3, Y5
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop13
+
+endif14:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, (BX)(DX*1)
+
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop15:
+	MOVQ    (CX), R8
+	MOVQ    40(AX), R9
+	IMULQ   R9, R8
+	MOVQ    8(AX), R9
+	ADDQ    R9, R8
+	MOVQ    8(CX), R9
+	CMPQ    R9, $+2
+	JNE     endif17
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+128, R10
+	CMPQ    R9, R10
+	JGT     endif19
+	PCALIGN $0x20
+
+loop18:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y4
+	VMOVUPS 32(R12), Y5
+	VMOVUPS 64(R12), Y6
+	VMOVUPS 96(R12), Y7
+	VMAXPS  Y0, Y4, Y8
+	VMAXPS  Y1, Y5, Y9
+	VMAXPS  Y2, Y6, Y10
+	VMAXPS  Y3, Y7, Y11
+	VMAXPS  Y4, Y0, Y4
+	VMAXPS  Y5, Y1, Y5
+	VMAXPS  Y6, Y2, Y6
+	VMAXPS  Y7, Y3, Y7
+	VORPS   Y8, Y4, Y0
+	VORPS   Y9, Y5, Y1
+	VORPS   Y10, Y6, Y2
+	VORPS   Y11, Y7, Y3
+	VXORPS  Y8, Y4, Y8
+	VXORPS  Y9, Y5, Y9
+	VXORPS  Y10, Y6, Y10
+	VXORPS  Y11, Y7, Y11
+	VSUBPS  Y8, Y0, Y8
+	VSUBPS  Y9, Y1, Y9
+	VSUBPS  Y10, Y2, Y10
+	VSUBPS  Y11, Y3, Y11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	VMOVUPS 64(R11), Y2
+	VMOVUPS 96(R11), Y3
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS 32(R11), Y5
+	VMOVUPS 64(R11), Y6
+	VMOVUPS 96(R11), Y7
+	VMAXPS  Y0, Y4, Y12
+	VMAXPS  Y1, Y5, Y13
+	VMAXPS  Y2, Y6, Y14
+	VMAXPS  Y3, Y7, Y15
+	VMAXPS  Y4, Y0, Y4
+	VMAXPS  Y5, Y1, Y5
+	VMAXPS  Y6, Y2, Y6
+	VMAXPS  Y7, Y3, Y7
+	VORPS   Y12, Y4, Y0
+	VORPS   Y13, Y5, Y1
+	VORPS   Y14, Y6, Y2
+	VORPS   Y15, Y7, Y3
+	VXORPS  Y12, Y4, Y12
+	VXORPS  Y13, Y5, Y13
+	VXORPS  Y14, Y6, Y14
+	VXORPS  Y15, Y7, Y15
+	VSUBPS  Y12, Y0, Y12
+	VSUBPS  Y13, Y1, Y13
+	VSUBPS  Y14, Y2, Y14
+	VSUBPS  Y15, Y3, Y15
+	VMAXPS  Y8, Y12, Y0
+	VMAXPS  Y9, Y13, Y1
+	VMAXPS  Y10, Y14, Y2
+	VMAXPS  Y11, Y15, Y3
+	VMAXPS  Y12, Y8, Y12
+	VMAXPS  Y13, Y9, Y13
+	VMAXPS  Y14, Y10, Y14
+	VMAXPS  Y15, Y11, Y15
+	VORPS   Y0, Y12, Y4
+	VORPS   Y1, Y13, Y5
+	VORPS   Y2, Y14, Y6
+	VORPS   Y3, Y15, Y7
+	VXORPS  Y0, Y12, Y0
+	VXORPS  Y1, Y13, Y1
+	VXORPS  Y2, Y14, Y2
+	VXORPS  Y3, Y15, Y3
+	VSUBPS  Y0, Y4, Y0
+	VSUBPS  Y1, Y5, Y1
+	VSUBPS  Y2, Y6, Y2
+	VSUBPS  Y3, Y7, Y3
+	VMOVUPS Y0, (BX)(R9*1)
+	VMOVUPS Y1, 32(BX)(R9*1)
+	VMOVUPS Y2, 64(BX)(R9*1)
+	VMOVUPS Y3, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop18
+
+endif19:
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif20
+
+loop21:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y2
+	VMOVUPS 32(R12), Y3
+	VMAXPS  Y0, Y2, Y4
+	VMAXPS  Y1, Y3, Y5
+	VMAXPS  Y2, Y0, Y2
+	VMAXPS  Y3, Y1, Y3
+	VORPS   Y4, Y2, Y0
+	VORPS   Y5, Y3, Y1
+	VXORPS  Y4, Y2, Y4
+	VXORPS  Y5, Y3, Y5
+	VSUBPS  Y4, Y0, Y4
+	VSUBPS  Y5, Y1, Y5
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y2
+	VMOVUPS 32(R11), Y3
+	VMAXPS  Y0, Y2, Y6
+	VMAXPS  Y1, Y3, Y7
+	VMAXPS  Y2, Y0, Y2
+	VMAXPS  Y3, Y1, Y3
+	VORPS   Y6, Y2, Y0
+	VORPS   Y7, Y3, Y1
+	VXORPS  Y6, Y2, Y6
+	VXORPS  Y7, Y3, Y7
+	VSUBPS  Y6, Y0, Y6
+	VSUBPS  Y7, Y1, Y7
+	VMAXPS  Y4, Y6, Y0
+	VMAXPS  Y5, Y7, Y1
+	VMAXPS  Y6, Y4, Y6
+	VMAXPS  Y7, Y5, Y7
+	VORPS   Y0, Y6, Y2
+	VORPS   Y1, Y7, Y3
+	VXORPS  Y0, Y6, Y0
+	VXORPS  Y1, Y7, Y1
+	VSUBPS  Y0, Y2, Y0
+	VSUBPS  Y1, Y3, Y1
+	VMOVUPS Y0, (BX)(R9*1)
+	VMOVUPS Y1, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
+	JLE     loop21
+
+endif20:
+	CMPQ R9, DX
+	JGE  endif22
+
+loop23:
+	MOVQ    DX, R10
+	SUBQ    $+32, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y0
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y1
+	VMAXPS  Y0, Y1, Y2
+	VMAXPS  Y1, Y0, Y1
+	VORPS   Y2, Y1, Y0
+	VXORPS  Y2, Y1, Y2
+	VSUBPS  Y2, Y0, Y2
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y0
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y1
+	VMAXPS  Y0, Y1, Y3
+	VMAXPS  Y1, Y0, Y1
+	VORPS   Y3, Y1, Y0
+	VXORPS  Y3, Y1, Y3
+	VSUBPS  Y3, Y0, Y3
+	VMAXPS  Y2, Y3, Y0
+	VMAXPS  Y3, Y2, Y3
+	VORPS   Y0, Y3, Y1
+	VXORPS  Y0, Y3, Y0
+	VSUBPS  Y0, Y1, Y0
+	VMOVUPS Y0, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
+	JLT     loop23
+
+endif22:
+	JMP endif16
+
+endif17:
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+128, R10
+	CMPQ    R9, R10
+	JGT     endif25
+	PCALIGN $0x20
+
+loop24:
+	MOVQ         R8, R11
+	ADDQ         R9, R11
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y0
+	VMOVUPS      32(R12), Y1
+	VMOVUPS      64(R12), Y2
+	VMOVUPS      96(R12), Y3
+	MOVQ         56(AX), R13
+	ADDQ         R13, R12
+	VMOVUPS      (R12), Y4
+	VMOVUPS      32(R12), Y5
+	VMOVUPS      64(R12), Y6
+	VMOVUPS      96(R12), Y7
+	VMAXPS       Y0, Y4, Y8
+	VMAXPS       Y1, Y5, Y9
+	VMAXPS       Y2, Y6, Y10
+	VMAXPS       Y3, Y7, Y11
+	VMAXPS       Y4, Y0, Y4
+	VMAXPS       Y5, Y1, Y5
+	VMAXPS       Y6, Y2, Y6
+	VMAXPS       Y7, Y3, Y7
+	VORPS        Y8, Y4, Y0
+	VORPS        Y9, Y5, Y1
+	VORPS        Y10, Y6, Y2
+	VORPS        Y11, Y7, Y3
+	VXORPS       Y8, Y4, Y8
+	VXORPS       Y9, Y5, Y9
+	VXORPS       Y10, Y6, Y10
+	VXORPS       Y11, Y7, Y11
+	VSUBPS       Y8, Y0, Y8
+	VSUBPS       Y9, Y1, Y9
+	VSUBPS       Y10, Y2, Y10
+	VSUBPS       Y11, Y3, Y11
+	MOVQ         8(CX), R12
+	CMPQ         R12, $+0
+	JNE          endif26
+	VBROADCASTSS bits_ff800000<>+0(SB), Y8
+	VMOVAPS      Y8, Y9
+	VMOVAPS      Y8, Y10
+	VMOVAPS      Y8, Y11
+
+endif26:
+	CMPQ    R12, $+1
+	JLE     endif28
+	PCALIGN $0x20
+
+loop27:
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y4
+	VMOVUPS 32(R13), Y5
+	VMOVUPS 64(R13), Y6
+	VMOVUPS 96(R13), Y7
+	VMAXPS  Y0, Y4, Y12
+	VMAXPS  Y1, Y5, Y13
+	VMAXPS  Y2, Y6, Y14
+	VMAXPS  Y3, Y7, Y15
+	VMAXPS  Y4, Y0, Y4
+	VMAXPS  Y5, Y1, Y5
+	VMAXPS  Y6, Y2, Y6
+	VMAXPS  Y7, Y3, Y7
+	VORPS   Y12, Y4, Y0
+	VORPS   Y13, Y5, Y1
+	VORPS   Y14, Y6, Y2
+	VORPS   Y15, Y7, Y3
+	VXORPS  Y12, Y4, Y12
+	VXORPS  Y13, Y5, Y13
+	VXORPS  Y14, Y6, Y14
+	VXORPS  Y15, Y7, Y15
+	VSUBPS  Y12, Y0, Y12
+	VSUBPS  Y13, Y1, Y13
+	VSUBPS  Y14, Y2, Y14
+	VSUBPS  Y15, Y3, Y15
+	VMAXPS  Y8, Y12, Y0
+	VMAXPS  Y9, Y13, Y1
+	VMAXPS  Y10, Y14, Y2
+	VMAXPS  Y11, Y15, Y3
+	VMAXPS  Y12, Y8, Y12
+	VMAXPS  Y13, Y9, Y13
+	VMAXPS  Y14, Y10, Y14
+	VMAXPS  Y15, Y11, Y15
+	VORPS   Y0, Y12, Y4
+	VORPS   Y1, Y13, Y5
+	VORPS   Y2, Y14, Y6
+	VORPS   Y3, Y15, Y7
+	VXORPS  Y0, Y12, Y0
+	VXORPS  Y1, Y13, Y1
+	VXORPS  Y2, Y14, Y2
+	VXORPS  Y3, Y15, Y3
+	VSUBPS  Y0, Y4, Y8
+	VSUBPS  Y1, Y5, Y9
+	VSUBPS  Y2, Y6, Y10
+	VSUBPS  Y3, Y7, Y11
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop27
+
+endif28:
+	VMOVUPS Y8, (BX)(R9*1)
+	VMOVUPS Y9, 32(BX)(R9*1)
+	VMOVUPS Y10, 64(BX)(R9*1)
+	VMOVUPS Y11, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop24
+
+endif25:
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif29
+
+loop30:
+	MOVQ         R8, R11
+	ADDQ         R9, R11
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y0
+	VMOVUPS      32(R12), Y1
+	MOVQ         56(AX), R13
+	ADDQ         R13, R12
+	VMOVUPS      (R12), Y2
+	VMOVUPS      32(R12), Y3
+	VMAXPS       Y0, Y2, Y4
+	VMAXPS       Y1, Y3, Y5
+	VMAXPS       Y2, Y0, Y2
+	VMAXPS       Y3, Y1, Y3
+	VORPS        Y4, Y2, Y0
+	VORPS        Y5, Y3, Y1
+	VXORPS       Y4, Y2, Y4
+	VXORPS       Y5, Y3, Y5
+	VSUBPS       Y4, Y0, Y4
+	VSUBPS       Y5, Y1, Y5
+	MOVQ         8(CX), R12
+	CMPQ         R12, $+0
+	JNE          endif31
+	VBROADCASTSS bits_ff800000<>+0(SB), Y4
+	VMOVAPS      Y4, Y5
+
+endif31:
+	CMPQ    R12, $+1
+	JLE     endif33
+	PCALIGN $0x20
+
+loop32:
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y2
+	VMOVUPS 32(R13), Y3
+	VMAXPS  Y0, Y2, Y6
+	VMAXPS  Y1, Y3, Y7
+	VMAXPS  Y2, Y0, Y2
+	VMAXPS  Y3, Y1, Y3
+	VORPS   Y6, Y2, Y0
+	VORPS   Y7, Y3, Y1
+	VXORPS  Y6, Y2, Y6
+	VXORPS  Y7, Y3, Y7
+	VSUBPS  Y6, Y0, Y6
+	VSUBPS  Y7, Y1, Y7
+	VMAXPS  Y4, Y6, Y0
+	VMAXPS  Y5, Y7, Y1
+	VMAXPS  Y6, Y4, Y6
+	VMAXPS  Y7, Y5, Y7
+	VORPS   Y0, Y6, Y2
+	VORPS   Y1, Y7, Y3
+	VXORPS  Y0, Y6, Y0
+	VXORPS  Y1, Y7, Y1
+	VSUBPS  Y0, Y2, Y4
+	VSUBPS  Y1, Y3, Y5
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop32
+
+endif33:
+	VMOVUPS Y4, (BX)(R9*1)
+	VMOVUPS Y5, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
+	JLE     loop30
+
+endif29:
+	CMPQ R9, DX
+	JGE  endif34
+
+loop35:
+	MOVQ         DX, R10
+	SUBQ         $+32, R10
+	CMPQ         R9, R10
+	CMOVQGT      R10, R9
+	MOVQ         R8, R10
+	ADDQ         R9, R10
+	MOVQ         R10, R11
+	VMOVUPS      (R11), Y0
+	MOVQ         56(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y1
+	VMAXPS       Y0, Y1, Y2
+	VMAXPS       Y1, Y0, Y1
+	VORPS        Y2, Y1, Y0
+	VXORPS       Y2, Y1, Y2
+	VSUBPS       Y2, Y0, Y2
+	MOVQ         8(CX), R11
+	CMPQ         R11, $+0
+	JNE          endif36
+	VBROADCASTSS bits_ff800000<>+0(SB), Y2
+
+endif36:
+	CMPQ    R11, $+1
+	JLE     endif38
+	PCALIGN $0x20
+
+loop37:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Y0
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y1
+	VMAXPS  Y0, Y1, Y3
+	VMAXPS  Y1, Y0, Y1
+	VORPS   Y3, Y1, Y0
+	VXORPS  Y3, Y1, Y3
+	VSUBPS  Y3, Y0, Y3
+	VMAXPS  Y2, Y3, Y0
+	VMAXPS  Y3, Y2, Y3
+	VORPS   Y0, Y3, Y1
+	VXORPS  Y0, Y3, Y0
+	VSUBPS  Y0, Y1, Y2
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop37
+
+endif38:
+	VMOVUPS Y2, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
+	JLT     loop35
+
+endif34:
+endif16:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop15
+
+endif7:
+endif1:
+	VZEROUPPER
+	RET
+
+// func acrossMaxFloat32By3AVX2(a *AcrossArgs)
+// Requires: AVX, AVX2, CMOV
+TEXT ·acrossMaxFloat32By3AVX2(SB), NOSPLIT, $0-8
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	CMPQ         DX, $+32
+	JGE          endif2
+	MOVQ         64(AX), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	MOVQ         DI, R8
+	VMASKMOVPS   (R8), Y1, Y0
+	MOVQ         56(AX), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   (R8), Y1, Y2
+	VMAXPS       Y0, Y2, Y3
+	VMAXPS       Y2, Y0, Y2
+	VORPS        Y3, Y2, Y0
+	VXORPS       Y3, Y2, Y3
+	VSUBPS       Y3, Y0, Y3
+	MOVQ         56(AX), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   (R8), Y1, Y0
+	VMAXPS       Y3, Y0, Y2
+	VMAXPS       Y0, Y3, Y0
+	VORPS        Y2, Y0, Y3
+	VXORPS       Y2, Y0, Y2
+	VSUBPS       Y2, Y3, Y2
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+0
+	JNE          endif4
+	VBROADCASTSS bits_ff800000<>+0(SB), Y2
+
+endif4:
+	CMPQ    R8, $+1
+	JLE     endif6
+	PCALIGN $0x20
+
+loop5:
+	MOVQ       48(AX), R9
+	ADDQ       R9, DI
+	MOVQ       DI, R9
+	VMASKMOVPS (R9), Y1, Y0
+	MOVQ       56(AX), R10
+	ADDQ       R10, R9
+	VMASKMOVPS (R9), Y1, Y3
+	VMAXPS     Y0, Y3, Y4
+	VMAXPS     Y3, Y0, Y3
+	VORPS      Y4, Y3, Y0
+	VXORPS     Y4, Y3, Y4
+	VSUBPS     Y4, Y0, Y4
+	MOVQ       56(AX), R10
+	ADDQ       R10, R9
+	VMASKMOVPS (R9), Y1, Y0
+	VMAXPS     Y4, Y0, Y3
+	VMAXPS     Y0, Y4, Y0
+	VORPS      Y3, Y0, Y4
+	VXORPS     Y3, Y0, Y3
+	VSUBPS     Y3, Y4, Y3
+	VMAXPS     Y2, Y3, Y0
+	VMAXPS     Y3, Y2, Y3
+	VORPS      Y0, Y3, Y2
+	VXORPS     Y0, Y3, Y0
+	VSUBPS     Y0, Y2, Y2
+	ADDQ       $-1, R8
+	CMPQ       R8, $+1
+	JGT        loop5
+
+endif6:
+	VMASKMOVPS Y2, Y1, (BX)
+	ADDQ       $+40, CX
+	ADDQ       SI, BX
+	ADDQ       $-1, DX
+	CMPQ       DX, $+0
+	JGT        loop3
+	JMP        endif1
+
+endif2:
+	CMPQ DX, $+64
+	JGT  endif8
+	SUBQ $+32, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 56(AX), R10
+	MOVQ 72(AX), AX
+
+loop9:
+	MOVQ    (CX), R11
+	IMULQ   R8, R11
+	ADDQ    DI, R11
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+3
+	JNE     endif11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS (R12)(DX*1), Y1
+	ADDQ    R10, R12
+	VMOVUPS (R12), Y2
+	VMOVUPS (R12)(DX*1), Y3
+	VMAXPS  Y0, Y2, Y4
+	VMAXPS  Y1, Y3, Y5
+	VMAXPS  Y2, Y0, Y2
+	VMAXPS  Y3, Y1, Y3
+	VORPS   Y4, Y2, Y0
+	VORPS   Y5, Y3, Y1
+	VXORPS  Y4, Y2, Y4
+	VXORPS  Y5, Y3, Y5
+	VSUBPS  Y4, Y0, Y4
+	VSUBPS  Y5, Y1, Y5
+	ADDQ    R10, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS (R12)(DX*1), Y1
+	VMAXPS  Y4, Y0, Y2
+	VMAXPS  Y5, Y1, Y3
+	VMAXPS  Y0, Y4, Y0
+	VMAXPS  Y1, Y5, Y1
+	VORPS   Y2, Y0, Y4
+	VORPS   Y3, Y1, Y5
+	VXORPS  Y2, Y0, Y2
+	VXORPS  Y3, Y1, Y3
+	VSUBPS  Y2, Y4, Y2
+	VSUBPS  Y3, Y5, Y3
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS (R12)(DX*1), Y1
+	ADDQ    R10, R12
+	VMOVUPS (R12), Y4
+	VMOVUPS (R12)(DX*1), Y5
+	VMAXPS  Y0, Y4, Y6
+	VMAXPS  Y1, Y5, Y7
+	VMAXPS  Y4, Y0, Y4
+	VMAXPS  Y5, Y1, Y5
+	VORPS   Y6, Y4, Y0
+	VORPS   Y7, Y5, Y1
+	VXORPS  Y6, Y4, Y6
+	VXORPS  Y7, Y5, Y7
+	VSUBPS  Y6, Y0, Y6
+	VSUBPS  Y7, Y1, Y7
+	ADDQ    R10, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS (R12)(DX*1), Y1
+	VMAXPS  Y6, Y0, Y4
+	VMAXPS  Y7, Y1, Y5
+	VMAXPS  Y0, Y6, Y0
+	VMAXPS  Y1, Y7, Y1
+	VORPS   Y4, Y0, Y6
+	VORPS   Y5, Y1, Y7
+	VXORPS  Y4, Y0, Y4
+	VXORPS  Y5, Y1, Y5
+	VSUBPS  Y4, Y6, Y4
+	VSUBPS  Y5, Y7, Y5
+	VMAXPS  Y2, Y4, Y0
+	VMAXPS  Y3, Y5, Y1
+	VMAXPS  Y4, Y2, Y4
+	VMAXPS  Y5, Y3, Y5
+	VORPS   Y0, Y4, Y2
+	VORPS   Y1, Y5, Y3
+	VXORPS  Y0, Y4, Y0
+	VXORPS  Y1, Y5, Y1
+	VSUBPS  Y0, Y2, Y0
+	VSUBPS  Y1, Y3, Y1
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y2
+	VMOVUPS (R11)(DX*1), Y3
+	ADDQ    R10, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS (R11)(DX*1), Y5
+	VMAXPS  Y2, Y4, Y6
+	VMAXPS  Y3, Y5, Y7
+	VMAXPS  Y4, Y2, Y4
+	VMAXPS  Y5, Y3, Y5
+	VORPS   Y6, Y4, Y2
+	VORPS   Y7, Y5, Y3
+	VXORPS  Y6, Y4, Y6
+	VXORPS  Y7, Y5, Y7
+	VSUBPS  Y6, Y2, Y6
+	VSUBPS  Y7, Y3, Y7
+	ADDQ    R10, R11
+	VMOVUPS (R11), Y2
+	VMOVUPS (R11)(DX*1), Y3
+	VMAXPS  Y6, Y2, Y4
+	VMAXPS  Y7, Y3, Y5
+	VMAXPS  Y2, Y6, Y2
+	VMAXPS  Y3, Y7, Y3
+	VORPS   Y4, Y2, Y6
+	VORPS   Y5, Y3, Y7
+	VXORPS  Y4, Y2, Y4
+	VXORPS  Y5, Y3, Y5
+	VSUBPS  Y4, Y6, Y4
+	VSUBPS  Y5, Y7, Y5
+	VMAXPS  Y0, Y4, Y2
+	VMAXPS  Y1, Y5, Y3
+	VMAXPS  Y4, Y0, Y4
+	VMAXPS  Y5, Y1, Y5
+	VORPS   Y2, Y4, Y0
+	VORPS   Y3, Y5, Y1
+	VXORPS  Y2, Y4, Y2
+	VXORPS  Y3, Y5, Y3
+	VSUBPS  Y2, Y0, Y2
+	VSUBPS  Y3, Y1, Y3
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(DX*1)
+	JMP     endif10
+
+endif11:
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y0
+	VMOVUPS      (R12)(DX*1), Y1
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Y2
+	VMOVUPS      (R12)(DX*1), Y3
+	VMAXPS       Y0, Y2, Y4
+	VMAXPS       Y1, Y3, Y5
+	VMAXPS       Y2, Y0, Y2
+	VMAXPS       Y3, Y1, Y3
+	VORPS        Y4, Y2, Y0
+	VORPS        Y5, Y3, Y1
+	VXORPS       Y4, Y2, Y4
+	VXORPS       Y5, Y3, Y5
+	VSUBPS       Y4, Y0, Y4
+	VSUBPS       Y5, Y1, Y5
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Y0
+	VMOVUPS      (R12)(DX*1), Y1
+	VMAXPS       Y4, Y0, Y2
+	VMAXPS       Y5, Y1, Y3
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y5, Y1
+	VORPS        Y2, Y0, Y4
+	VORPS        Y3, Y1, Y5
+	VXORPS       Y2, Y0, Y2
+	VXORPS       Y3, Y1, Y3
+	VSUBPS       Y2, Y4, Y2
+	VSUBPS       Y3, Y5, Y3
+	MOVQ         8(CX), R12
+	CMPQ         R12, $+0
+	JNE          endif12
+	VBROADCASTSS bits_ff800000<>+0(SB), Y2
+	VMOVAPS      Y2, Y3
+
+endif12:
+	CMPQ    R12, $+1
+	JLE     endif14
+	PCALIGN $0x20
+
+loop13:
+	ADDQ    R9, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Y0
+	VMOVUPS (R13)(DX*1), Y1
+	ADDQ    R10, R13
+	VMOVUPS (R13), Y4
+	VMOVUPS (R13)(DX*1), Y5
+	VMAXPS  Y0, Y4, Y6
+	VMAXPS  Y1, Y5, Y7
+	VMAXPS  Y4, Y0, Y4
+	VMAXPS  Y5, Y1, Y5
+	VORPS   Y6, Y4, Y0
+	VORPS   Y7, Y5, Y1
+	VXORPS  Y6, Y4, Y6
+	VXORPS  Y7, Y5, Y7
+	VSUBPS  Y6, Y0, Y6
+	VSUBPS  Y7, Y1, Y7
+	ADDQ    R10, R13
+	VMOVUPS (R13), Y0
+	VMOVUPS (R13)(DX*1), Y1
+	VMAXPS  Y6, Y0, Y4
+	VMAXPS  Y7, Y1, Y5
+	VMAXPS  Y0, Y6, Y0
+	VMAXPS  Y1, Y7, Y1
+	VORPS   Y4, Y0, Y6
+	VORPS   Y5, Y1, Y7
+	VXORPS  Y4, Y0, Y4
+	VXORPS  Y5, Y1, Y5
+	VSUBPS  Y4, Y6, Y4
+	VSUBPS  Y5, Y7, Y5
+	VMAXPS  Y2, Y4, Y0
+	VMAXPS  Y3, Y5, Y1
+	VMAXPS  Y4, Y2, Y4
+	VMAXPS  Y5, Y3, Y5
+	VORPS   Y0, Y4, Y2
+	VORPS   Y1, Y5, Y3
+	VXORPS  Y0, Y4, Y0
+	VXORPS  Y1, Y5, Y1
+	VSUBPS  Y0, Y2, Y2
+	VSUBPS  Y1, Y3, Y3
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop13
+
+endif14:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(DX*1)
+
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop15:
+	MOVQ    (CX), R8
+	MOVQ    40(AX), R9
+	IMULQ   R9, R8
+	MOVQ    8(AX), R9
+	ADDQ    R9, R8
+	MOVQ    8(CX), R9
+	CMPQ    R9, $+3
+	JNE     endif17
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+128, R10
+	CMPQ    R9, R10
+	JGT     endif19
+	PCALIGN $0x20
+
+loop18:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y4
+	VMOVUPS 32(R12), Y5
+	VMOVUPS 64(R12), Y6
+	VMOVUPS 96(R12), Y7
+	VMAXPS  Y0, Y4, Y8
+	VMAXPS  Y1, Y5, Y9
+	VMAXPS  Y2, Y6, Y10
+	VMAXPS  Y3, Y7, Y11
+	VMAXPS  Y4, Y0, Y4
+	VMAXPS  Y5, Y1, Y5
+	VMAXPS  Y6, Y2, Y6
+	VMAXPS  Y7, Y3, Y7
+	VORPS   Y8, Y4, Y0
+	VORPS   Y9, Y5, Y1
+	VORPS   Y10, Y6, Y2
+	VORPS   Y11, Y7, Y3
+	VXORPS  Y8, Y4, Y8
+	VXORPS  Y9, Y5, Y9
+	VXORPS  Y10, Y6, Y10
+	VXORPS  Y11, Y7, Y11
+	VSUBPS  Y8, Y0, Y8
+	VSUBPS  Y9, Y1, Y9
+	VSUBPS  Y10, Y2, Y10
+	VSUBPS  Y11, Y3, Y11
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	VMAXPS  Y8, Y0, Y4
+	VMAXPS  Y9, Y1, Y5
+	VMAXPS  Y10, Y2, Y6
+	VMAXPS  Y11, Y3, Y7
+	VMAXPS  Y0, Y8, Y0
+	VMAXPS  Y1, Y9, Y1
+	VMAXPS  Y2, Y10, Y2
+	VMAXPS  Y3, Y11, Y3
+	VORPS   Y4, Y0, Y8
+	VORPS   Y5, Y1, Y9
+	VORPS   Y6, Y2, Y10
+	VORPS   Y7, Y3, Y11
+	VXORPS  Y4, Y0, Y4
+	VXORPS  Y5, Y1, Y5
+	VXORPS  Y6, Y2, Y6
+	VXORPS  Y7, Y3, Y7
+	VSUBPS  Y4, Y8, Y4
+	VSUBPS  Y5, Y9, Y5
+	VSUBPS  Y6, Y10, Y6
+	VSUBPS  Y7, Y11, Y7
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y8
+	VMOVUPS 32(R12), Y9
+	VMOVUPS 64(R12), Y10
+	VMOVUPS 96(R12), Y11
+	VMAXPS  Y0, Y8, Y12
+	VMAXPS  Y1, Y9, Y13
+	VMAXPS  Y2, Y10, Y14
+	VMAXPS  Y3, Y11, Y15
+	VMAXPS  Y8, Y0, Y8
+	VMAXPS  Y9, Y1, Y9
+	VMAXPS  Y10, Y2, Y10
+	VMAXPS  Y11, Y3, Y11
+	VORPS   Y12, Y8, Y0
+	VORPS   Y13, Y9, Y1
+	VORPS   Y14, Y10, Y2
+	VORPS   Y15, Y11, Y3
+	VXORPS  Y12, Y8, Y12
+	VXORPS  Y13, Y9, Y13
+	VXORPS  Y14, Y10, Y14
+	VXORPS  Y15, Y11, Y15
+	VSUBPS  Y12, Y0, Y12
+	VSUBPS  Y13, Y1, Y13
+	VSUBPS  Y14, Y2, Y14
+	VSUBPS  Y15, Y3, Y15
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	VMAXPS  Y12, Y0, Y8
+	VMAXPS  Y13, Y1, Y9
+	VMAXPS  Y14, Y2, Y10
+	VMAXPS  Y15, Y3, Y11
+	VMAXPS  Y0, Y12, Y0
+	VMAXPS  Y1, Y13, Y1
+	VMAXPS  Y2, Y14, Y2
+	VMAXPS  Y3, Y15, Y3
+	VORPS   Y8, Y0, Y12
+	VORPS   Y9, Y1, Y13
+	VORPS   Y10, Y2, Y14
+	VORPS   Y11, Y3, Y15
+	VXORPS  Y8, Y0, Y8
+	VXORPS  Y9, Y1, Y9
+	VXORPS  Y10, Y2, Y10
+	VXORPS  Y11, Y3, Y11
+	VSUBPS  Y8, Y12, Y8
+	VSUBPS  Y9, Y13, Y9
+	VSUBPS  Y10, Y14, Y10
+	VSUBPS  Y11, Y15, Y11
+	VMAXPS  Y4, Y8, Y0
+	VMAXPS  Y5, Y9, Y1
+	VMAXPS  Y6, Y10, Y2
+	VMAXPS  Y7, Y11, Y3
+	VMAXPS  Y8, Y4, Y8
+	VMAXPS  Y9, Y5, Y9
+	VMAXPS  Y10, Y6, Y10
+	VMAXPS  Y11, Y7, Y11
+	VORPS   Y0, Y8, Y4
+	VORPS   Y1, Y9, Y5
+	VORPS   Y2, Y10, Y6
+	VORPS   Y3, Y11, Y7
+	VXORPS  Y0, Y8, Y0
+	VXORPS  Y1, Y9, Y1
+	VXORPS  Y2, Y10, Y2
+	VXORPS  Y3, Y11, Y3
+	VSUBPS  Y0, Y4, Y0
+	VSUBPS  Y1, Y5, Y1
+	VSUBPS  Y2, Y6, Y2
+	VSUBPS  Y3, Y7, Y3
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS 32(R11), Y5
+	VMOVUPS 64(R11), Y6
+	VMOVUPS 96(R11), Y7
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y8
+	VMOVUPS 32(R11), Y9
+	VMOVUPS 64(R11), Y10
+	VMOVUPS 96(R11), Y11
+	VMAXPS  Y4, Y8, Y12
+	VMAXPS  Y5, Y9, Y13
+	VMAXPS  Y6, Y10, Y14
+	VMAXPS  Y7, Y11, Y15
+	VMAXPS  Y8, Y4, Y8
+	VMAXPS  Y9, Y5, Y9
+	VMAXPS  Y10, Y6, Y10
+	VMAXPS  Y11, Y7, Y11
+	VORPS   Y12, Y8, Y4
+	VORPS   Y13, Y9, Y5
+	VORPS   Y14, Y10, Y6
+	VORPS   Y15, Y11, Y7
+	VXORPS  Y12, Y8, Y12
+	VXORPS  Y13, Y9, Y13
+	VXORPS  Y14, Y10, Y14
+	VXORPS  Y15, Y11, Y15
+	VSUBPS  Y12, Y4, Y12
+	VSUBPS  Y13, Y5, Y13
+	VSUBPS  Y14, Y6, Y14
+	VSUBPS  Y15, Y7, Y15
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS 32(R11), Y5
+	VMOVUPS 64(R11), Y6
+	VMOVUPS 96(R11), Y7
+	VMAXPS  Y12, Y4, Y8
+	VMAXPS  Y13, Y5, Y9
+	VMAXPS  Y14, Y6, Y10
+	VMAXPS  Y15, Y7, Y11
+	VMAXPS  Y4, Y12, Y4
+	VMAXPS  Y5, Y13, Y5
+	VMAXPS  Y6, Y14, Y6
+	VMAXPS  Y7, Y15, Y7
+	VORPS   Y8, Y4, Y12
+	VORPS   Y9, Y5, Y13
+	VORPS   Y10, Y6, Y14
+	VORPS   Y11, Y7, Y15
+	VXORPS  Y8, Y4, Y8
+	VXORPS  Y9, Y5, Y9
+	VXORPS  Y10, Y6, Y10
+	VXORPS  Y11, Y7, Y11
+	VSUBPS  Y8, Y12, Y8
+	VSUBPS  Y9, Y13, Y9
+	VSUBPS  Y10, Y14, Y10
+	VSUBPS  Y11, Y15, Y11
+	VMAXPS  Y0, Y8, Y4
+	VMAXPS  Y1, Y9, Y5
+	VMAXPS  Y2, Y10, Y6
+	VMAXPS  Y3, Y11, Y7
+	VMAXPS  Y8, Y0, Y8
+	VMAXPS  Y9, Y1, Y9
+	VMAXPS  Y10, Y2, Y10
+	VMAXPS  Y11, Y3, Y11
+	VORPS   Y4, Y8, Y0
+	VORPS   Y5, Y9, Y1
+	VORPS   Y6, Y10, Y2
+	VORPS   Y7, Y11, Y3
+	VXORPS  Y4, Y8, Y4
+	VXORPS  Y5, Y9, Y5
+	VXORPS  Y6, Y10, Y6
+	VXORPS  Y7, Y11, Y7
+	VSUBPS  Y4, Y0, Y4
+	VSUBPS  Y5, Y1, Y5
+	VSUBPS  Y6, Y2, Y6
+	VSUBPS  Y7, Y3, Y7
+	VMOVUPS Y4, (BX)(R9*1)
+	VMOVUPS Y5, 32(BX)(R9*1)
+	VMOVUPS Y6, 64(BX)(R9*1)
+	VMOVUPS Y7, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop18
+
+endif19:
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif20
+
+loop21:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y2
+	VMOVUPS 32(R12), Y3
+	VMAXPS  Y0, Y2, Y4
+	VMAXPS  Y1, Y3, Y5
+	VMAXPS  Y2, Y0, Y2
+	VMAXPS  Y3, Y1, Y3
+	VORPS   Y4, Y2, Y0
+	VORPS   Y5, Y3, Y1
+	VXORPS  Y4, Y2, Y4
+	VXORPS  Y5, Y3, Y5
+	VSUBPS  Y4, Y0, Y4
+	VSUBPS  Y5, Y1, Y5
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMAXPS  Y4, Y0, Y2
+	VMAXPS  Y5, Y1, Y3
+	VMAXPS  Y0, Y4, Y0
+	VMAXPS  Y1, Y5, Y1
+	VORPS   Y2, Y0, Y4
+	VORPS   Y3, Y1, Y5
+	VXORPS  Y2, Y0, Y2
+	VXORPS  Y3, Y1, Y3
+	VSUBPS  Y2, Y4, Y2
+	VSUBPS  Y3, Y5, Y3
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y4
+	VMOVUPS 32(R12), Y5
+	VMAXPS  Y0, Y4, Y6
+	VMAXPS  Y1, Y5, Y7
+	VMAXPS  Y4, Y0, Y4
+	VMAXPS  Y5, Y1, Y5
+	VORPS   Y6, Y4, Y0
+	VORPS   Y7, Y5, Y1
+	VXORPS  Y6, Y4, Y6
+	VXORPS  Y7, Y5, Y7
+	VSUBPS  Y6, Y0, Y6
+	VSUBPS  Y7, Y1, Y7
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMAXPS  Y6, Y0, Y4
+	VMAXPS  Y7, Y1, Y5
+	VMAXPS  Y0, Y6, Y0
+	VMAXPS  Y1, Y7, Y1
+	VORPS   Y4, Y0, Y6
+	VORPS   Y5, Y1, Y7
+	VXORPS  Y4, Y0, Y4
+	VXORPS  Y5, Y1, Y5
+	VSUBPS  Y4, Y6, Y4
+	VSUBPS  Y5, Y7, Y5
+	VMAXPS  Y2, Y4, Y0
+	VMAXPS  Y3, Y5, Y1
+	VMAXPS  Y4, Y2, Y4
+	VMAXPS  Y5, Y3, Y5
+	VORPS   Y0, Y4, Y2
+	VORPS   Y1, Y5, Y3
+	VXORPS  Y0, Y4, Y0
+	VXORPS  Y1, Y5, Y1
+	VSUBPS  Y0, Y2, Y0
+	VSUBPS  Y1, Y3, Y1
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y2
+	VMOVUPS 32(R11), Y3
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS 32(R11), Y5
+	VMAXPS  Y2, Y4, Y6
+	VMAXPS  Y3, Y5, Y7
+	VMAXPS  Y4, Y2, Y4
+	VMAXPS  Y5, Y3, Y5
+	VORPS   Y6, Y4, Y2
+	VORPS   Y7, Y5, Y3
+	VXORPS  Y6, Y4, Y6
+	VXORPS  Y7, Y5, Y7
+	VSUBPS  Y6, Y2, Y6
+	VSUBPS  Y7, Y3, Y7
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y2
+	VMOVUPS 32(R11), Y3
+	VMAXPS  Y6, Y2, Y4
+	VMAXPS  Y7, Y3, Y5
+	VMAXPS  Y2, Y6, Y2
+	VMAXPS  Y3, Y7, Y3
+	VORPS   Y4, Y2, Y6
+	VORPS   Y5, Y3, Y7
+	VXORPS  Y4, Y2, Y4
+	VXORPS  Y5, Y3, Y5
+	VSUBPS  Y4, Y6, Y4
+	VSUBPS  Y5, Y7, Y5
+	VMAXPS  Y0, Y4, Y2
+	VMAXPS  Y1, Y5, Y3
+	VMAXPS  Y4, Y0, Y4
+	VMAXPS  Y5, Y1, Y5
+	VORPS   Y2, Y4, Y0
+	VORPS   Y3, Y5, Y1
+	VXORPS  Y2, Y4, Y2
+	VXORPS  Y3, Y5, Y3
+	VSUBPS  Y2, Y0, Y2
+	VSUBPS  Y3, Y1, Y3
+	VMOVUPS Y2, (BX)(R9*1)
+	VMOVUPS Y3, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
+	JLE     loop21
+
+endif20:
+	CMPQ R9, DX
+	JGE  endif22
+
+loop23:
+	MOVQ    DX, R10
+	SUBQ    $+32, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y0
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y1
+	VMAXPS  Y0, Y1, Y2
+	VMAXPS  Y1, Y0, Y1
+	VORPS   Y2, Y1, Y0
+	VXORPS  Y2, Y1, Y2
+	VSUBPS  Y2, Y0, Y2
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y0
+	VMAXPS  Y2, Y0, Y1
+	VMAXPS  Y0, Y2, Y0
+	VORPS   Y1, Y0, Y2
+	VXORPS  Y1, Y0, Y1
+	VSUBPS  Y1, Y2, Y1
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y0
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y2
+	VMAXPS  Y0, Y2, Y3
+	VMAXPS  Y2, Y0, Y2
+	VORPS   Y3, Y2, Y0
+	VXORPS  Y3, Y2, Y3
+	VSUBPS  Y3, Y0, Y3
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y0
+	VMAXPS  Y3, Y0, Y2
+	VMAXPS  Y0, Y3, Y0
+	VORPS   Y2, Y0, Y3
+	VXORPS  Y2, Y0, Y2
+	VSUBPS  Y2, Y3, Y2
+	VMAXPS  Y1, Y2, Y0
+	VMAXPS  Y2, Y1, Y2
+	VORPS   Y0, Y2, Y1
+	VXORPS  Y0, Y2, Y0
+	VSUBPS  Y0, Y1, Y0
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y1
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y2
+	VMAXPS  Y1, Y2, Y3
+	VMAXPS  Y2, Y1, Y2
+	VORPS   Y3, Y2, Y1
+	VXORPS  Y3, Y2, Y3
+	VSUBPS  Y3, Y1, Y3
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y1
+	VMAXPS  Y3, Y1, Y2
+	VMAXPS  Y1, Y3, Y1
+	VORPS   Y2, Y1, Y3
+	VXORPS  Y2, Y1, Y2
+	VSUBPS  Y2, Y3, Y2
+	VMAXPS  Y0, Y2, Y1
+	VMAXPS  Y2, Y0, Y2
+	VORPS   Y1, Y2, Y0
+	VXORPS  Y1, Y2, Y1
+	VSUBPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
+	JLT     loop23
+
+endif22:
+	JMP endif16
+
+endif17:
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+128, R10
+	CMPQ    R9, R10
+	JGT     endif25
+	PCALIGN $0x20
+
+loop24:
+	MOVQ         R8, R11
+	ADDQ         R9, R11
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y0
+	VMOVUPS      32(R12), Y1
+	VMOVUPS      64(R12), Y2
+	VMOVUPS      96(R12), Y3
+	MOVQ         56(AX), R13
+	ADDQ         R13, R12
+	VMOVUPS      (R12), Y4
+	VMOVUPS      32(R12), Y5
+	VMOVUPS      64(R12), Y6
+	VMOVUPS      96(R12), Y7
+	VMAXPS       Y0, Y4, Y8
+	VMAXPS       Y1, Y5, Y9
+	VMAXPS       Y2, Y6, Y10
+	VMAXPS       Y3, Y7, Y11
+	VMAXPS       Y4, Y0, Y4
+	VMAXPS       Y5, Y1, Y5
+	VMAXPS       Y6, Y2, Y6
+	VMAXPS       Y7, Y3, Y7
+	VORPS        Y8, Y4, Y0
+	VORPS        Y9, Y5, Y1
+	VORPS        Y10, Y6, Y2
+	VORPS        Y11, Y7, Y3
+	VXORPS       Y8, Y4, Y8
+	VXORPS       Y9, Y5, Y9
+	VXORPS       Y10, Y6, Y10
+	VXORPS       Y11, Y7, Y11
+	VSUBPS       Y8, Y0, Y8
+	VSUBPS       Y9, Y1, Y9
+	VSUBPS       Y10, Y2, Y10
+	VSUBPS       Y11, Y3, Y11
+	MOVQ         56(AX), R13
+	ADDQ         R13, R12
+	VMOVUPS      (R12), Y0
+	VMOVUPS      32(R12), Y1
+	VMOVUPS      64(R12), Y2
+	VMOVUPS      96(R12), Y3
+	VMAXPS       Y8, Y0, Y4
+	VMAXPS       Y9, Y1, Y5
+	VMAXPS       Y10, Y2, Y6
+	VMAXPS       Y11, Y3, Y7
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y10, Y2
+	VMAXPS       Y3, Y11, Y3
+	VORPS        Y4, Y0, Y8
+	VORPS        Y5, Y1, Y9
+	VORPS        Y6, Y2, Y10
+	VORPS        Y7, Y3, Y11
+	VXORPS       Y4, Y0, Y4
+	VXORPS       Y5, Y1, Y5
+	VXORPS       Y6, Y2, Y6
+	VXORPS       Y7, Y3, Y7
+	VSUBPS       Y4, Y8, Y4
+	VSUBPS       Y5, Y9, Y5
+	VSUBPS       Y6, Y10, Y6
+	VSUBPS       Y7, Y11, Y7
+	MOVQ         8(CX), R12
+	CMPQ         R12, $+0
+	JNE          endif26
+	VBROADCASTSS bits_ff800000<>+0(SB), Y4
+	VMOVAPS      Y4, Y5
+	VMOVAPS      Y4, Y6
+	VMOVAPS      Y4, Y7
+
+endif26:
+	CMPQ    R12, $+1
+	JLE     endif28
+	PCALIGN $0x20
+
+loop27:
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y8
+	VMOVUPS 32(R13), Y9
+	VMOVUPS 64(R13), Y10
+	VMOVUPS 96(R13), Y11
+	VMAXPS  Y0, Y8, Y12
+	VMAXPS  Y1, Y9, Y13
+	VMAXPS  Y2, Y10, Y14
+	VMAXPS  Y3, Y11, Y15
+	VMAXPS  Y8, Y0, Y8
+	VMAXPS  Y9, Y1, Y9
+	VMAXPS  Y10, Y2, Y10
+	VMAXPS  Y11, Y3, Y11
+	VORPS   Y12, Y8, Y0
+	VORPS   Y13, Y9, Y1
+	VORPS   Y14, Y10, Y2
+	VORPS   Y15, Y11, Y3
+	VXORPS  Y12, Y8, Y12
+	VXORPS  Y13, Y9, Y13
+	VXORPS  Y14, Y10, Y14
+	VXORPS  Y15, Y11, Y15
+	VSUBPS  Y12, Y0, Y12
+	VSUBPS  Y13, Y1, Y13
+	VSUBPS  Y14, Y2, Y14
+	VSUBPS  Y15, Y3, Y15
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMAXPS  Y12, Y0, Y8
+	VMAXPS  Y13, Y1, Y9
+	VMAXPS  Y14, Y2, Y10
+	VMAXPS  Y15, Y3, Y11
+	VMAXPS  Y0, Y12, Y0
+	VMAXPS  Y1, Y13, Y1
+	VMAXPS  Y2, Y14, Y2
+	VMAXPS  Y3, Y15, Y3
+	VORPS   Y8, Y0, Y12
+	VORPS   Y9, Y1, Y13
+	VORPS   Y10, Y2, Y14
+	VORPS   Y11, Y3, Y15
+	VXORPS  Y8, Y0, Y8
+	VXORPS  Y9, Y1, Y9
+	VXORPS  Y10, Y2, Y10
+	VXORPS  Y11, Y3, Y11
+	VSUBPS  Y8, Y12, Y8
+	VSUBPS  Y9, Y13, Y9
+	VSUBPS  Y10, Y14, Y10
+	VSUBPS  Y11, Y15, Y11
+	VMAXPS  Y4, Y8, Y0
+	VMAXPS  Y5, Y9, Y1
+	VMAXPS  Y6, Y10, Y2
+	VMAXPS  Y7, Y11, Y3
+	VMAXPS  Y8, Y4, Y8
+	VMAXPS  Y9, Y5, Y9
+	VMAXPS  Y10, Y6, Y10
+	VMAXPS  Y11, Y7, Y11
+	VORPS   Y0, Y8, Y4
+	VORPS   Y1, Y9, Y5
+	VORPS   Y2, Y10, Y6
+	VORPS   Y3, Y11, Y7
+	VXORPS  Y0, Y8, Y0
+	VXORPS  Y1, Y9, Y1
+	VXORPS  Y2, Y10, Y2
+	VXORPS  Y3, Y11, Y3
+	VSUBPS  Y0, Y4, Y4
+	VSUBPS  Y1, Y5, Y5
+	VSUBPS  Y2, Y6, Y6
+	VSUBPS  Y3, Y7, Y7
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop27
+
+endif28:
+	VMOVUPS Y4, (BX)(R9*1)
+	VMOVUPS Y5, 32(BX)(R9*1)
+	VMOVUPS Y6, 64(BX)(R9*1)
+	VMOVUPS Y7, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop24
+
+endif25:
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif29
+
+loop30:
+	MOVQ         R8, R11
+	ADDQ         R9, R11
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y0
+	VMOVUPS      32(R12), Y1
+	MOVQ         56(AX), R13
+	ADDQ         R13, R12
+	VMOVUPS      (R12), Y2
+	VMOVUPS      32(R12), Y3
+	VMAXPS       Y0, Y2, Y4
+	VMAXPS       Y1, Y3, Y5
+	VMAXPS       Y2, Y0, Y2
+	VMAXPS       Y3, Y1, Y3
+	VORPS        Y4, Y2, Y0
+	VORPS        Y5, Y3, Y1
+	VXORPS       Y4, Y2, Y4
+	VXORPS       Y5, Y3, Y5
+	VSUBPS       Y4, Y0, Y4
+	VSUBPS       Y5, Y1, Y5
+	MOVQ         56(AX), R13
+	ADDQ         R13, R12
+	VMOVUPS      (R12), Y0
+	VMOVUPS      32(R12), Y1
+	VMAXPS       Y4, Y0, Y2
+	VMAXPS       Y5, Y1, Y3
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y5, Y1
+	VORPS        Y2, Y0, Y4
+	VORPS        Y3, Y1, Y5
+	VXORPS       Y2, Y0, Y2
+	VXORPS       Y3, Y1, Y3
+	VSUBPS       Y2, Y4, Y2
+	VSUBPS       Y3, Y5, Y3
+	MOVQ         8(CX), R12
+	CMPQ         R12, $+0
+	JNE          endif31
+	VBROADCASTSS bits_ff800000<>+0(SB), Y2
+	VMOVAPS      Y2, Y3
+
+endif31:
+	CMPQ    R12, $+1
+	JLE     endif33
+	PCALIGN $0x20
+
+loop32:
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y4
+	VMOVUPS 32(R13), Y5
+	VMAXPS  Y0, Y4, Y6
+	VMAXPS  Y1, Y5, Y7
+	VMAXPS  Y4, Y0, Y4
+	VMAXPS  Y5, Y1, Y5
+	VORPS   Y6, Y4, Y0
+	VORPS   Y7, Y5, Y1
+	VXORPS  Y6, Y4, Y6
+	VXORPS  Y7, Y5, Y7
+	VSUBPS  Y6, Y0, Y6
+	VSUBPS  Y7, Y1, Y7
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMAXPS  Y6, Y0, Y4
+	VMAXPS  Y7, Y1, Y5
+	VMAXPS  Y0, Y6, Y0
+	VMAXPS  Y1, Y7, Y1
+	VORPS   Y4, Y0, Y6
+	VORPS   Y5, Y1, Y7
+	VXORPS  Y4, Y0, Y4
+	VXORPS  Y5, Y1, Y5
+	VSUBPS  Y4, Y6, Y4
+	VSUBPS  Y5, Y7, Y5
+	VMAXPS  Y2, Y4, Y0
+	VMAXPS  Y3, Y5, Y1
+	VMAXPS  Y4, Y2, Y4
+	VMAXPS  Y5, Y3, Y5
+	VORPS   Y0, Y4, Y2
+	VORPS   Y1, Y5, Y3
+	VXORPS  Y0, Y4, Y0
+	VXORPS  Y1, Y5, Y1
+	VSUBPS  Y0, Y2, Y2
+	VSUBPS  Y1, Y3, Y3
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop32
+
+endif33:
+	VMOVUPS Y2, (BX)(R9*1)
+	VMOVUPS Y3, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
+	JLE     loop30
+
+endif29:
+	CMPQ R9, DX
+	JGE  endif34
+
+loop35:
+	MOVQ         DX, R10
+	SUBQ         $+32, R10
+	CMPQ         R9, R10
+	CMOVQGT      R10, R9
+	MOVQ         R8, R10
+	ADDQ         R9, R10
+	MOVQ         R10, R11
+	VMOVUPS      (R11), Y0
+	MOVQ         56(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y1
+	VMAXPS       Y0, Y1, Y2
+	VMAXPS       Y1, Y0, Y1
+	VORPS        Y2, Y1, Y0
+	VXORPS       Y2, Y1, Y2
+	VSUBPS       Y2, Y0, Y2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y0
+	VMAXPS       Y2, Y0, Y1
+	VMAXPS       Y0, Y2, Y0
+	VORPS        Y1, Y0, Y2
+	VXORPS       Y1, Y0, Y1
+	VSUBPS       Y1, Y2, Y1
+	MOVQ         8(CX), R11
+	CMPQ         R11, $+0
+	JNE          endif36
+	VBROADCASTSS bits_ff800000<>+0(SB), Y1
+
+endif36:
+	CMPQ    R11, $+1
+	JLE     endif38
+	PCALIGN $0x20
+
+loop37:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Y0
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y2
+	VMAXPS  Y0, Y2, Y3
+	VMAXPS  Y2, Y0, Y2
+	VORPS   Y3, Y2, Y0
+	VXORPS  Y3, Y2, Y3
+	VSUBPS  Y3, Y0, Y3
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y0
+	VMAXPS  Y3, Y0, Y2
+	VMAXPS  Y0, Y3, Y0
+	VORPS   Y2, Y0, Y3
+	VXORPS  Y2, Y0, Y2
+	VSUBPS  Y2, Y3, Y2
+	VMAXPS  Y1, Y2, Y0
+	VMAXPS  Y2, Y1, Y2
+	VORPS   Y0, Y2, Y1
+	VXORPS  Y0, Y2, Y0
+	VSUBPS  Y0, Y1, Y1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop37
 
 endif38:
 	VMOVUPS Y1, (BX)(R9*1)
 	ADDQ    $+32, R9
-	CMPQ    R9, SI
+	CMPQ    R9, DX
 	JLT     loop35
 
 endif34:
 endif16:
-endif8:
 	ADDQ $+40, CX
-	MOVQ 24(AX), R8
-	ADDQ R8, BX
+	ADDQ SI, BX
 	ADDQ $-1, DI
 	CMPQ DI, $+0
-	JGT  loop7
+	JGT  loop15
 
+endif7:
 endif1:
 	VZEROUPPER
 	RET
@@ -2514,70 +4489,64 @@ TEXT ·alongMaxFloat64From1AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
-	MOVQ         48(AX), DX
-	CMPQ         DX, $+4
-	JLT          endif2
-	PCALIGN      $0x20
+	MOVQ         32(AX), DX
+	MOVQ         48(AX), SI
+	CMPQ         SI, $+4
+	JLT          endif1
 
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop3:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVQ      40(AX), R11
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Y2
-	VMOVUPS   (R12), Y3
+	MOVQ      40(AX), R10
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Y2
+	MOVQ      R11, R12
+	ADDQ      R10, R12
+	VMOVUPS   (R11), Y3
 	VPERMD    Y3, Y2, Y3
-	ADDQ      R11, R12
 	VMOVUPS   (R12), Y4
 	VPERMD    Y4, Y2, Y4
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Y5
+	VMOVUPS   (R11)(R10*2), Y5
 	VPERMD    Y5, Y2, Y5
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Y6
+	VMOVUPS   (R12)(R10*2), Y6
 	VPERMD    Y6, Y2, Y6
 	VPCMPGTD  Y2, Y0, Y2
 	VBLENDVPS Y2, Y1, Y3, Y3
 	VBLENDVPS Y2, Y1, Y4, Y4
 	VBLENDVPS Y2, Y1, Y5, Y5
 	VBLENDVPS Y2, Y1, Y6, Y2
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
-	MOVQ      64(AX), R12
-	CMPQ      R12, $+1
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
+	MOVQ      56(AX), R11
+	CMPQ      R11, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX   (SI), R13
-	ADDQ      CX, R13
-	VMOVUPS   (DI), Y6
-	VMOVUPS   (R13), Y7
+	MOVLQSX   (DI), R12
+	ADDQ      CX, R12
+	VMOVUPS   (R8), Y6
+	MOVQ      R12, R13
+	ADDQ      R10, R13
+	VMOVUPS   (R12), Y7
 	VPERMD    Y7, Y6, Y7
-	ADDQ      R11, R13
 	VMOVUPS   (R13), Y8
 	VPERMD    Y8, Y6, Y8
-	ADDQ      R11, R13
-	VMOVUPS   (R13), Y9
+	VMOVUPS   (R12)(R10*2), Y9
 	VPERMD    Y9, Y6, Y9
-	ADDQ      R11, R13
-	VMOVUPS   (R13), Y10
+	VMOVUPS   (R13)(R10*2), Y10
 	VPERMD    Y10, Y6, Y10
 	VPCMPGTD  Y6, Y0, Y6
 	VBLENDVPS Y6, Y1, Y7, Y7
 	VBLENDVPS Y6, Y1, Y8, Y8
 	VBLENDVPS Y6, Y1, Y9, Y9
 	VBLENDVPS Y6, Y1, Y10, Y6
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
 	VMAXPD    Y3, Y7, Y10
 	VMAXPD    Y4, Y8, Y11
 	VMAXPD    Y5, Y9, Y12
@@ -2598,21 +4567,21 @@ loop4:
 	VSUBPD    Y11, Y4, Y4
 	VSUBPD    Y12, Y5, Y5
 	VSUBPD    Y13, Y14, Y2
-	ADDQ      $-1, R12
-	CMPQ      R12, $+1
+	ADDQ      $-1, R11
+	CMPQ      R11, $+1
 	JGT       loop4
 
 endif5:
-	MOVQ    32(AX), R11
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif7
+	MOVQ    R9, R10
+	ADDQ    DX, R10
 	VMOVUPS Y3, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y4, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y5, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y2, (R9)
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y5, (R9)(DX*2)
+	VMOVUPS Y2, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
@@ -2620,77 +4589,75 @@ endif7:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
+	MOVQ         R9, R10
+	ADDQ         DX, R10
 	VMASKMOVPS   Y3, Y7, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y4, Y7, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y5, Y7, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y2, Y7, (R9)
+	VMASKMOVPS   Y4, Y7, (R10)
+	VMASKMOVPS   Y5, Y7, (R9)(DX*2)
+	VMASKMOVPS   Y2, Y7, (R10)(DX*2)
 
 endif6:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
 
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif9
-	PCALIGN $0x20
+endif1:
+	CMPQ SI, $+1
+	JLT  endif8
 
-loop8:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop9:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop10:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVLQSX   (SI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (DI), Y2
-	VMOVUPS   (R11), Y3
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	VMOVUPS   (R8), Y2
+	VMOVUPS   (R10), Y3
 	VPERMD    Y3, Y2, Y3
 	VPCMPGTD  Y2, Y0, Y2
 	VBLENDVPS Y2, Y1, Y3, Y2
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
-	MOVQ      64(AX), R11
-	CMPQ      R11, $+1
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
+	MOVQ      56(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
 
 loop11:
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Y3
-	VMOVUPS   (R12), Y4
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Y3
+	VMOVUPS   (R11), Y4
 	VPERMD    Y4, Y3, Y4
 	VPCMPGTD  Y3, Y0, Y3
 	VBLENDVPS Y3, Y1, Y4, Y3
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
 	VMAXPD    Y2, Y3, Y4
 	VMAXPD    Y3, Y2, Y3
 	VORPS     Y4, Y3, Y2
 	VXORPS    Y4, Y3, Y4
 	VSUBPD    Y4, Y2, Y2
-	ADDQ      $-1, R11
-	CMPQ      R11, $+1
+	ADDQ      $-1, R10
+	CMPQ      R10, $+1
 	JGT       loop11
 
 endif12:
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
 	VMOVUPS Y2, (R9)
@@ -2704,20 +4671,19 @@ endif14:
 	VMASKMOVPS   Y2, Y4, (R9)
 
 endif13:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop10
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop8
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop10
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop9
 
-endif9:
+endif8:
 	VZEROUPPER
 	RET
 
@@ -2733,47 +4699,42 @@ TEXT ·alongMaxFloat64From2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
-	MOVQ         48(AX), DX
-	CMPQ         DX, $+4
-	JLT          endif2
-	PCALIGN      $0x20
+	MOVQ         32(AX), DX
+	MOVQ         48(AX), SI
+	CMPQ         SI, $+4
+	JLT          endif1
 
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop3:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVQ      40(AX), R11
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Y3
+	MOVQ      40(AX), R10
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Y3
 	VPCMPGTD  Y0, Y3, Y4
-	VMOVUPS   (R12), Y5
+	MOVQ      R11, R12
+	ADDQ      R10, R12
+	VMOVUPS   (R11), Y5
 	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R12), Y6
+	VMOVUPS   32(R11), Y6
 	VPERMD    Y6, Y3, Y6
 	VBLENDVPS Y4, Y6, Y5, Y6
-	ADDQ      R11, R12
 	VMOVUPS   (R12), Y5
 	VPERMD    Y5, Y3, Y5
 	VMOVUPS   32(R12), Y7
 	VPERMD    Y7, Y3, Y7
 	VBLENDVPS Y4, Y7, Y5, Y7
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Y5
+	VMOVUPS   (R11)(R10*2), Y5
 	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R12), Y8
+	VMOVUPS   32(R11)(R10*2), Y8
 	VPERMD    Y8, Y3, Y8
 	VBLENDVPS Y4, Y8, Y5, Y8
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Y5
+	VMOVUPS   (R12)(R10*2), Y5
 	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R12), Y9
+	VMOVUPS   32(R12)(R10*2), Y9
 	VPERMD    Y9, Y3, Y9
 	VBLENDVPS Y4, Y9, Y5, Y4
 	VPCMPGTD  Y3, Y1, Y3
@@ -2781,39 +4742,38 @@ loop3:
 	VBLENDVPS Y3, Y2, Y7, Y7
 	VBLENDVPS Y3, Y2, Y8, Y8
 	VBLENDVPS Y3, Y2, Y4, Y3
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
-	MOVQ      64(AX), R12
-	CMPQ      R12, $+1
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
+	MOVQ      56(AX), R11
+	CMPQ      R11, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX   (SI), R13
-	ADDQ      CX, R13
-	VMOVUPS   (DI), Y4
+	MOVLQSX   (DI), R12
+	ADDQ      CX, R12
+	VMOVUPS   (R8), Y4
 	VPCMPGTD  Y0, Y4, Y5
-	VMOVUPS   (R13), Y9
+	MOVQ      R12, R13
+	ADDQ      R10, R13
+	VMOVUPS   (R12), Y9
 	VPERMD    Y9, Y4, Y9
-	VMOVUPS   32(R13), Y10
+	VMOVUPS   32(R12), Y10
 	VPERMD    Y10, Y4, Y10
 	VBLENDVPS Y5, Y10, Y9, Y10
-	ADDQ      R11, R13
 	VMOVUPS   (R13), Y9
 	VPERMD    Y9, Y4, Y9
 	VMOVUPS   32(R13), Y11
 	VPERMD    Y11, Y4, Y11
 	VBLENDVPS Y5, Y11, Y9, Y11
-	ADDQ      R11, R13
-	VMOVUPS   (R13), Y9
+	VMOVUPS   (R12)(R10*2), Y9
 	VPERMD    Y9, Y4, Y9
-	VMOVUPS   32(R13), Y12
+	VMOVUPS   32(R12)(R10*2), Y12
 	VPERMD    Y12, Y4, Y12
 	VBLENDVPS Y5, Y12, Y9, Y12
-	ADDQ      R11, R13
-	VMOVUPS   (R13), Y9
+	VMOVUPS   (R13)(R10*2), Y9
 	VPERMD    Y9, Y4, Y9
-	VMOVUPS   32(R13), Y13
+	VMOVUPS   32(R13)(R10*2), Y13
 	VPERMD    Y13, Y4, Y13
 	VBLENDVPS Y5, Y13, Y9, Y5
 	VPCMPGTD  Y4, Y1, Y4
@@ -2821,8 +4781,8 @@ loop4:
 	VBLENDVPS Y4, Y2, Y11, Y11
 	VBLENDVPS Y4, Y2, Y12, Y12
 	VBLENDVPS Y4, Y2, Y5, Y4
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
 	VMAXPD    Y6, Y10, Y5
 	VMAXPD    Y7, Y11, Y9
 	VMAXPD    Y8, Y12, Y13
@@ -2843,21 +4803,21 @@ loop4:
 	VSUBPD    Y9, Y7, Y7
 	VSUBPD    Y13, Y8, Y8
 	VSUBPD    Y14, Y15, Y3
-	ADDQ      $-1, R12
-	CMPQ      R12, $+1
+	ADDQ      $-1, R11
+	CMPQ      R11, $+1
 	JGT       loop4
 
 endif5:
-	MOVQ    32(AX), R11
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif7
+	MOVQ    R9, R10
+	ADDQ    DX, R10
 	VMOVUPS Y6, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y7, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y8, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y3, (R9)
+	VMOVUPS Y7, (R10)
+	VMOVUPS Y8, (R9)(DX*2)
+	VMOVUPS Y3, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
@@ -2865,85 +4825,83 @@ endif7:
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
+	MOVQ         R9, R10
+	ADDQ         DX, R10
 	VMASKMOVPS   Y6, Y5, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y7, Y5, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y8, Y5, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y3, Y5, (R9)
+	VMASKMOVPS   Y7, Y5, (R10)
+	VMASKMOVPS   Y8, Y5, (R9)(DX*2)
+	VMASKMOVPS   Y3, Y5, (R10)(DX*2)
 
 endif6:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
 
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif9
-	PCALIGN $0x20
+endif1:
+	CMPQ SI, $+1
+	JLT  endif8
 
-loop8:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop9:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop10:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVLQSX   (SI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (DI), Y3
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	VMOVUPS   (R8), Y3
 	VPCMPGTD  Y0, Y3, Y4
-	VMOVUPS   (R11), Y5
+	VMOVUPS   (R10), Y5
 	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R11), Y6
+	VMOVUPS   32(R10), Y6
 	VPERMD    Y6, Y3, Y6
 	VBLENDVPS Y4, Y6, Y5, Y4
 	VPCMPGTD  Y3, Y1, Y3
 	VBLENDVPS Y3, Y2, Y4, Y3
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
-	MOVQ      64(AX), R11
-	CMPQ      R11, $+1
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
+	MOVQ      56(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
 
 loop11:
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Y4
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Y4
 	VPCMPGTD  Y0, Y4, Y5
-	VMOVUPS   (R12), Y6
+	VMOVUPS   (R11), Y6
 	VPERMD    Y6, Y4, Y6
-	VMOVUPS   32(R12), Y7
+	VMOVUPS   32(R11), Y7
 	VPERMD    Y7, Y4, Y7
 	VBLENDVPS Y5, Y7, Y6, Y5
 	VPCMPGTD  Y4, Y1, Y4
 	VBLENDVPS Y4, Y2, Y5, Y4
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
 	VMAXPD    Y3, Y4, Y5
 	VMAXPD    Y4, Y3, Y4
 	VORPS     Y5, Y4, Y3
 	VXORPS    Y5, Y4, Y5
 	VSUBPD    Y5, Y3, Y3
-	ADDQ      $-1, R11
-	CMPQ      R11, $+1
+	ADDQ      $-1, R10
+	CMPQ      R10, $+1
 	JGT       loop11
 
 endif12:
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
 	VMOVUPS Y3, (R9)
@@ -2957,110 +4915,224 @@ endif14:
 	VMASKMOVPS   Y3, Y5, (R9)
 
 endif13:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop10
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop8
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop10
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop9
 
-endif9:
+endif8:
 	VZEROUPPER
 	RET
 
-// func acrossMaxFloat64AVX2(a *AcrossArgs)
+// func acrossMaxFloat64By1AVX2(a *AcrossArgs)
 // Requires: AVX, AVX2, CMOV
-TEXT ·acrossMaxFloat64AVX2(SB), NOSPLIT, $0-8
+TEXT ·acrossMaxFloat64By1AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
-	MOVQ         40(AX), DX
-	MOVQ         48(AX), SI
-	SHLQ         $0x03, SI
-	CMPQ         SI, $+32
+	MOVQ         64(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	CMPQ         DX, $+32
 	JGE          endif2
-	MOVQ         48(AX), SI
-	VMOVQ        SI, X1
+	MOVQ         64(AX), DX
+	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	MOVQ         56(AX), SI
+	MOVQ         72(AX), DX
 
 loop3:
 	MOVQ       (CX), DI
-	MOVQ       32(AX), R8
+	MOVQ       40(AX), R8
 	IMULQ      R8, DI
 	MOVQ       8(AX), R8
 	ADDQ       R8, DI
-	MOVQ       $+0, R8
-	ADDQ       DI, R8
-	VMASKMOVPS (R8), Y2, Y1
-	MOVQ       8(CX), DI
-	CMPQ       DI, $+0
+	VMASKMOVPS (DI), Y2, Y1
+	MOVQ       8(CX), R8
+	CMPQ       R8, $+0
 	JNE        endif4
 	VMOVAPS    Y0, Y1
 
 endif4:
-	CMPQ    DI, $+1
+	CMPQ    R8, $+1
 	JLE     endif6
 	PCALIGN $0x20
 
 loop5:
-	ADDQ       DX, R8
-	VMASKMOVPS (R8), Y2, Y3
+	MOVQ       48(AX), R9
+	ADDQ       R9, DI
+	VMASKMOVPS (DI), Y2, Y3
 	VMAXPD     Y1, Y3, Y4
 	VMAXPD     Y3, Y1, Y3
 	VORPS      Y4, Y3, Y1
 	VXORPS     Y4, Y3, Y4
 	VSUBPD     Y4, Y1, Y1
-	ADDQ       $-1, DI
-	CMPQ       DI, $+1
+	ADDQ       $-1, R8
+	CMPQ       R8, $+1
 	JGT        loop5
 
 endif6:
 	VMASKMOVPS Y1, Y2, (BX)
 	ADDQ       $+40, CX
-	MOVQ       24(AX), DI
-	ADDQ       DI, BX
-	ADDQ       $-1, SI
-	CMPQ       SI, $+0
+	ADDQ       SI, BX
+	ADDQ       $-1, DX
+	CMPQ       DX, $+0
 	JGT        loop3
 	JMP        endif1
 
 endif2:
-	MOVQ 56(AX), DI
+	CMPQ DX, $+64
+	JGT  endif8
+	SUBQ $+32, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 72(AX), AX
 
-loop7:
+loop9:
+	MOVQ    (CX), R10
+	IMULQ   R8, R10
+	ADDQ    DI, R10
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+2
+	JNE     endif11
+	VMOVUPS (R10), Y1
+	VMOVUPS (R10)(DX*1), Y2
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y3
+	VMOVUPS (R10)(DX*1), Y4
+	VMAXPD  Y1, Y3, Y5
+	VMAXPD  Y2, Y4, Y6
+	VMAXPD  Y3, Y1, Y3
+	VMAXPD  Y4, Y2, Y4
+	VORPS   Y5, Y3, Y1
+	VORPS   Y6, Y4, Y2
+	VXORPS  Y5, Y3, Y5
+	VXORPS  Y6, Y4, Y6
+	VSUBPD  Y5, Y1, Y5
+	VSUBPD  Y6, Y2, Y6
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, (BX)(DX*1)
+	JMP     endif10
+
+endif11:
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+3
+	JNE     endif13
+	VMOVUPS (R10), Y1
+	VMOVUPS (R10)(DX*1), Y2
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y3
+	VMOVUPS (R10)(DX*1), Y4
+	VMAXPD  Y1, Y3, Y5
+	VMAXPD  Y2, Y4, Y6
+	VMAXPD  Y3, Y1, Y3
+	VMAXPD  Y4, Y2, Y4
+	VORPS   Y5, Y3, Y1
+	VORPS   Y6, Y4, Y2
+	VXORPS  Y5, Y3, Y5
+	VXORPS  Y6, Y4, Y6
+	VSUBPD  Y5, Y1, Y5
+	VSUBPD  Y6, Y2, Y6
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y1
+	VMOVUPS (R10)(DX*1), Y2
+	VMAXPD  Y5, Y1, Y3
+	VMAXPD  Y6, Y2, Y4
+	VMAXPD  Y1, Y5, Y1
+	VMAXPD  Y2, Y6, Y2
+	VORPS   Y3, Y1, Y5
+	VORPS   Y4, Y2, Y6
+	VXORPS  Y3, Y1, Y3
+	VXORPS  Y4, Y2, Y4
+	VSUBPD  Y3, Y5, Y3
+	VSUBPD  Y4, Y6, Y4
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, (BX)(DX*1)
+	JMP     endif12
+
+endif13:
+	VMOVUPS (R10), Y1
+	VMOVUPS (R10)(DX*1), Y2
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif14
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+
+endif14:
+	CMPQ    R11, $+1
+	JLE     endif16
+	PCALIGN $0x20
+
+loop15:
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y3
+	VMOVUPS (R10)(DX*1), Y4
+	VMAXPD  Y1, Y3, Y5
+	VMAXPD  Y2, Y4, Y6
+	VMAXPD  Y3, Y1, Y3
+	VMAXPD  Y4, Y2, Y4
+	VORPS   Y5, Y3, Y1
+	VORPS   Y6, Y4, Y2
+	VXORPS  Y5, Y3, Y5
+	VXORPS  Y6, Y4, Y6
+	VSUBPD  Y5, Y1, Y1
+	VSUBPD  Y6, Y2, Y2
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop15
+
+endif16:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, (BX)(DX*1)
+
+endif12:
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop17:
 	MOVQ    (CX), R8
-	MOVQ    32(AX), R9
+	MOVQ    40(AX), R9
 	IMULQ   R9, R8
 	MOVQ    8(AX), R9
 	ADDQ    R9, R8
 	MOVQ    8(CX), R9
 	CMPQ    R9, $+2
-	JNE     endif9
+	JNE     endif19
 	MOVQ    $+0, R9
-	MOVQ    SI, R10
+	MOVQ    DX, R10
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
-	JGT     endif11
+	JGT     endif21
 	PCALIGN $0x20
 
-loop10:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+loop20:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Y1
 	VMOVUPS 32(R11), Y2
 	VMOVUPS 64(R11), Y3
 	VMOVUPS 96(R11), Y4
-	ADDQ    DX, R11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
 	VMOVUPS (R11), Y5
 	VMOVUPS 32(R11), Y6
 	VMOVUPS 64(R11), Y7
@@ -3091,20 +5163,21 @@ loop10:
 	VMOVUPS Y12, 96(BX)(R9*1)
 	ADDQ    $+128, R9
 	CMPQ    R9, R10
-	JLE     loop10
+	JLE     loop20
 
-endif11:
-	MOVQ SI, R10
+endif21:
+	MOVQ DX, R10
 	SUBQ $+64, R10
 	CMPQ R9, R10
-	JGT  endif12
+	JGT  endif22
 
-loop13:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+loop23:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Y1
 	VMOVUPS 32(R11), Y2
-	ADDQ    DX, R11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
 	VMOVUPS (R11), Y3
 	VMOVUPS 32(R11), Y4
 	VMAXPD  Y1, Y3, Y5
@@ -3121,21 +5194,22 @@ loop13:
 	VMOVUPS Y6, 32(BX)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, R10
-	JLE     loop13
+	JLE     loop23
 
-endif12:
-	CMPQ R9, SI
-	JGE  endif14
+endif22:
+	CMPQ R9, DX
+	JGE  endif24
 
-loop15:
-	MOVQ    SI, R10
+loop25:
+	MOVQ    DX, R10
 	SUBQ    $+32, R10
 	CMPQ    R9, R10
 	CMOVQGT R10, R9
-	MOVQ    R9, R10
-	ADDQ    R8, R10
+	MOVQ    R8, R10
+	ADDQ    R9, R10
 	VMOVUPS (R10), Y1
-	ADDQ    DX, R10
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
 	VMOVUPS (R10), Y2
 	VMAXPD  Y1, Y2, Y3
 	VMAXPD  Y2, Y1, Y2
@@ -3144,31 +5218,32 @@ loop15:
 	VSUBPD  Y3, Y1, Y3
 	VMOVUPS Y3, (BX)(R9*1)
 	ADDQ    $+32, R9
-	CMPQ    R9, SI
-	JLT     loop15
+	CMPQ    R9, DX
+	JLT     loop25
 
-endif14:
-	JMP endif8
+endif24:
+	JMP endif18
 
-endif9:
+endif19:
 	MOVQ    8(CX), R9
 	CMPQ    R9, $+3
-	JNE     endif17
+	JNE     endif27
 	MOVQ    $+0, R9
-	MOVQ    SI, R10
+	MOVQ    DX, R10
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
-	JGT     endif19
+	JGT     endif29
 	PCALIGN $0x20
 
-loop18:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+loop28:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Y1
 	VMOVUPS 32(R11), Y2
 	VMOVUPS 64(R11), Y3
 	VMOVUPS 96(R11), Y4
-	ADDQ    DX, R11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
 	VMOVUPS (R11), Y5
 	VMOVUPS 32(R11), Y6
 	VMOVUPS 64(R11), Y7
@@ -3193,7 +5268,8 @@ loop18:
 	VSUBPD  Y10, Y2, Y10
 	VSUBPD  Y11, Y3, Y11
 	VSUBPD  Y12, Y4, Y12
-	ADDQ    DX, R11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
 	VMOVUPS (R11), Y1
 	VMOVUPS 32(R11), Y2
 	VMOVUPS 64(R11), Y3
@@ -3224,20 +5300,21 @@ loop18:
 	VMOVUPS Y8, 96(BX)(R9*1)
 	ADDQ    $+128, R9
 	CMPQ    R9, R10
-	JLE     loop18
+	JLE     loop28
 
-endif19:
-	MOVQ SI, R10
+endif29:
+	MOVQ DX, R10
 	SUBQ $+64, R10
 	CMPQ R9, R10
-	JGT  endif20
+	JGT  endif30
 
-loop21:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+loop31:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Y1
 	VMOVUPS 32(R11), Y2
-	ADDQ    DX, R11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
 	VMOVUPS (R11), Y3
 	VMOVUPS 32(R11), Y4
 	VMAXPD  Y1, Y3, Y5
@@ -3250,7 +5327,8 @@ loop21:
 	VXORPS  Y6, Y4, Y6
 	VSUBPD  Y5, Y1, Y5
 	VSUBPD  Y6, Y2, Y6
-	ADDQ    DX, R11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
 	VMOVUPS (R11), Y1
 	VMOVUPS 32(R11), Y2
 	VMAXPD  Y5, Y1, Y3
@@ -3267,28 +5345,30 @@ loop21:
 	VMOVUPS Y4, 32(BX)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, R10
-	JLE     loop21
+	JLE     loop31
 
-endif20:
-	CMPQ R9, SI
-	JGE  endif22
+endif30:
+	CMPQ R9, DX
+	JGE  endif32
 
-loop23:
-	MOVQ    SI, R10
+loop33:
+	MOVQ    DX, R10
 	SUBQ    $+32, R10
 	CMPQ    R9, R10
 	CMOVQGT R10, R9
-	MOVQ    R9, R10
-	ADDQ    R8, R10
+	MOVQ    R8, R10
+	ADDQ    R9, R10
 	VMOVUPS (R10), Y1
-	ADDQ    DX, R10
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
 	VMOVUPS (R10), Y2
 	VMAXPD  Y1, Y2, Y3
 	VMAXPD  Y2, Y1, Y2
 	VORPS   Y3, Y2, Y1
 	VXORPS  Y3, Y2, Y3
 	VSUBPD  Y3, Y1, Y3
-	ADDQ    DX, R10
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
 	VMOVUPS (R10), Y1
 	VMAXPD  Y3, Y1, Y2
 	VMAXPD  Y1, Y3, Y1
@@ -3297,42 +5377,43 @@ loop23:
 	VSUBPD  Y2, Y3, Y2
 	VMOVUPS Y2, (BX)(R9*1)
 	ADDQ    $+32, R9
-	CMPQ    R9, SI
-	JLT     loop23
+	CMPQ    R9, DX
+	JLT     loop33
 
-endif22:
-	JMP endif16
+endif32:
+	JMP endif26
 
-endif17:
+endif27:
 	MOVQ    $+0, R9
-	MOVQ    SI, R10
+	MOVQ    DX, R10
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
-	JGT     endif25
+	JGT     endif35
 	PCALIGN $0x20
 
-loop24:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+loop34:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Y1
 	VMOVUPS 32(R11), Y2
 	VMOVUPS 64(R11), Y3
 	VMOVUPS 96(R11), Y4
 	MOVQ    8(CX), R12
 	CMPQ    R12, $+0
-	JNE     endif26
+	JNE     endif36
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 
-endif26:
+endif36:
 	CMPQ    R12, $+1
-	JLE     endif28
+	JLE     endif38
 	PCALIGN $0x20
 
-loop27:
-	ADDQ    DX, R11
+loop37:
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
 	VMOVUPS (R11), Y5
 	VMOVUPS 32(R11), Y6
 	VMOVUPS 64(R11), Y7
@@ -3359,41 +5440,42 @@ loop27:
 	VSUBPD  Y12, Y4, Y4
 	ADDQ    $-1, R12
 	CMPQ    R12, $+1
-	JGT     loop27
+	JGT     loop37
 
-endif28:
+endif38:
 	VMOVUPS Y1, (BX)(R9*1)
 	VMOVUPS Y2, 32(BX)(R9*1)
 	VMOVUPS Y3, 64(BX)(R9*1)
 	VMOVUPS Y4, 96(BX)(R9*1)
 	ADDQ    $+128, R9
 	CMPQ    R9, R10
-	JLE     loop24
+	JLE     loop34
 
-endif25:
-	MOVQ SI, R10
+endif35:
+	MOVQ DX, R10
 	SUBQ $+64, R10
 	CMPQ R9, R10
-	JGT  endif29
+	JGT  endif39
 
-loop30:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+loop40:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Y1
 	VMOVUPS 32(R11), Y2
 	MOVQ    8(CX), R12
 	CMPQ    R12, $+0
-	JNE     endif31
+	JNE     endif41
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 
-endif31:
+endif41:
 	CMPQ    R12, $+1
-	JLE     endif33
+	JLE     endif43
 	PCALIGN $0x20
 
-loop32:
-	ADDQ    DX, R11
+loop42:
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
 	VMOVUPS (R11), Y3
 	VMOVUPS 32(R11), Y4
 	VMAXPD  Y1, Y3, Y5
@@ -3408,39 +5490,40 @@ loop32:
 	VSUBPD  Y6, Y2, Y2
 	ADDQ    $-1, R12
 	CMPQ    R12, $+1
-	JGT     loop32
+	JGT     loop42
 
-endif33:
+endif43:
 	VMOVUPS Y1, (BX)(R9*1)
 	VMOVUPS Y2, 32(BX)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, R10
-	JLE     loop30
+	JLE     loop40
 
-endif29:
-	CMPQ R9, SI
-	JGE  endif34
+endif39:
+	CMPQ R9, DX
+	JGE  endif44
 
-loop35:
-	MOVQ    SI, R10
+loop45:
+	MOVQ    DX, R10
 	SUBQ    $+32, R10
 	CMPQ    R9, R10
 	CMOVQGT R10, R9
-	MOVQ    R9, R10
-	ADDQ    R8, R10
+	MOVQ    R8, R10
+	ADDQ    R9, R10
 	VMOVUPS (R10), Y1
 	MOVQ    8(CX), R11
 	CMPQ    R11, $+0
-	JNE     endif36
+	JNE     endif46
 	VMOVAPS Y0, Y1
 
-endif36:
+endif46:
 	CMPQ    R11, $+1
-	JLE     endif38
+	JLE     endif48
 	PCALIGN $0x20
 
-loop37:
-	ADDQ    DX, R10
+loop47:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
 	VMOVUPS (R10), Y2
 	VMAXPD  Y1, Y2, Y3
 	VMAXPD  Y2, Y1, Y2
@@ -3449,24 +5532,1871 @@ loop37:
 	VSUBPD  Y3, Y1, Y1
 	ADDQ    $-1, R11
 	CMPQ    R11, $+1
+	JGT     loop47
+
+endif48:
+	VMOVUPS Y1, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
+	JLT     loop45
+
+endif44:
+endif26:
+endif18:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop17
+
+endif7:
+endif1:
+	VZEROUPPER
+	RET
+
+// func acrossMaxFloat64By2AVX2(a *AcrossArgs)
+// Requires: AVX, AVX2, CMOV
+TEXT ·acrossMaxFloat64By2AVX2(SB), NOSPLIT, $0-8
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	CMPQ         DX, $+32
+	JGE          endif2
+	MOVQ         64(AX), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	MOVQ         DI, R8
+	VMASKMOVPS   (R8), Y1, Y0
+	MOVQ         56(AX), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   (R8), Y1, Y2
+	VMAXPD       Y0, Y2, Y3
+	VMAXPD       Y2, Y0, Y2
+	VORPS        Y3, Y2, Y0
+	VXORPS       Y3, Y2, Y3
+	VSUBPD       Y3, Y0, Y3
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+0
+	JNE          endif4
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y3
+
+endif4:
+	CMPQ    R8, $+1
+	JLE     endif6
+	PCALIGN $0x20
+
+loop5:
+	MOVQ       48(AX), R9
+	ADDQ       R9, DI
+	MOVQ       DI, R9
+	VMASKMOVPS (R9), Y1, Y0
+	MOVQ       56(AX), R10
+	ADDQ       R10, R9
+	VMASKMOVPS (R9), Y1, Y2
+	VMAXPD     Y0, Y2, Y4
+	VMAXPD     Y2, Y0, Y2
+	VORPS      Y4, Y2, Y0
+	VXORPS     Y4, Y2, Y4
+	VSUBPD     Y4, Y0, Y4
+	VMAXPD     Y3, Y4, Y0
+	VMAXPD     Y4, Y3, Y4
+	VORPS      Y0, Y4, Y2
+	VXORPS     Y0, Y4, Y0
+	VSUBPD     Y0, Y2, Y3
+	ADDQ       $-1, R8
+	CMPQ       R8, $+1
+	JGT        loop5
+
+endif6:
+	VMASKMOVPS Y3, Y1, (BX)
+	ADDQ       $+40, CX
+	ADDQ       SI, BX
+	ADDQ       $-1, DX
+	CMPQ       DX, $+0
+	JGT        loop3
+	JMP        endif1
+
+endif2:
+	CMPQ DX, $+64
+	JGT  endif8
+	SUBQ $+32, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 56(AX), R10
+	MOVQ 72(AX), AX
+
+loop9:
+	MOVQ    (CX), R11
+	IMULQ   R8, R11
+	ADDQ    DI, R11
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+2
+	JNE     endif11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS (R12)(DX*1), Y1
+	ADDQ    R10, R12
+	VMOVUPS (R12), Y2
+	VMOVUPS (R12)(DX*1), Y3
+	VMAXPD  Y0, Y2, Y4
+	VMAXPD  Y1, Y3, Y5
+	VMAXPD  Y2, Y0, Y2
+	VMAXPD  Y3, Y1, Y3
+	VORPS   Y4, Y2, Y0
+	VORPS   Y5, Y3, Y1
+	VXORPS  Y4, Y2, Y4
+	VXORPS  Y5, Y3, Y5
+	VSUBPD  Y4, Y0, Y4
+	VSUBPD  Y5, Y1, Y5
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y0
+	VMOVUPS (R11)(DX*1), Y1
+	ADDQ    R10, R11
+	VMOVUPS (R11), Y2
+	VMOVUPS (R11)(DX*1), Y3
+	VMAXPD  Y0, Y2, Y6
+	VMAXPD  Y1, Y3, Y7
+	VMAXPD  Y2, Y0, Y2
+	VMAXPD  Y3, Y1, Y3
+	VORPS   Y6, Y2, Y0
+	VORPS   Y7, Y3, Y1
+	VXORPS  Y6, Y2, Y6
+	VXORPS  Y7, Y3, Y7
+	VSUBPD  Y6, Y0, Y6
+	VSUBPD  Y7, Y1, Y7
+	VMAXPD  Y4, Y6, Y0
+	VMAXPD  Y5, Y7, Y1
+	VMAXPD  Y6, Y4, Y6
+	VMAXPD  Y7, Y5, Y7
+	VORPS   Y0, Y6, Y2
+	VORPS   Y1, Y7, Y3
+	VXORPS  Y0, Y6, Y0
+	VXORPS  Y1, Y7, Y1
+	VSUBPD  Y0, Y2, Y0
+	VSUBPD  Y1, Y3, Y1
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(DX*1)
+	JMP     endif10
+
+endif11:
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y0
+	VMOVUPS      (R12)(DX*1), Y1
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Y2
+	VMOVUPS      (R12)(DX*1), Y3
+	VMAXPD       Y0, Y2, Y4
+	VMAXPD       Y1, Y3, Y5
+	VMAXPD       Y2, Y0, Y2
+	VMAXPD       Y3, Y1, Y3
+	VORPS        Y4, Y2, Y0
+	VORPS        Y5, Y3, Y1
+	VXORPS       Y4, Y2, Y4
+	VXORPS       Y5, Y3, Y5
+	VSUBPD       Y4, Y0, Y4
+	VSUBPD       Y5, Y1, Y5
+	MOVQ         8(CX), R12
+	CMPQ         R12, $+0
+	JNE          endif12
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y4
+	VMOVAPS      Y4, Y5
+
+endif12:
+	CMPQ    R12, $+1
+	JLE     endif14
+	PCALIGN $0x20
+
+loop13:
+	ADDQ    R9, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Y0
+	VMOVUPS (R13)(DX*1), Y1
+	ADDQ    R10, R13
+	VMOVUPS (R13), Y2
+	VMOVUPS (R13)(DX*1), Y3
+	VMAXPD  Y0, Y2, Y6
+	VMAXPD  Y1, Y3, Y7
+	VMAXPD  Y2, Y0, Y2
+	VMAXPD  Y3, Y1, Y3
+	VORPS   Y6, Y2, Y0
+	VORPS   Y7, Y3, Y1
+	VXORPS  Y6, Y2, Y6
+	VXORPS  Y7, Y3, Y7
+	VSUBPD  Y6, Y0, Y6
+	VSUBPD  Y7, Y1, Y7
+	VMAXPD  Y4, Y6, Y0
+	VMAXPD  Y5, Y7, Y1
+	VMAXPD  Y6, Y4, Y6
+	VMAXPD  Y7, Y5, Y7
+	VORPS   Y0, Y6, Y2
+	VORPS   Y1, Y7, Y3
+	VXORPS  Y0, Y6, Y0
+	VXORPS  Y1, Y7, Y1
+	VSUBPD  Y0, Y2, Y4
+	VSUBPD  Y1, Y3, Y5
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop13
+
+endif14:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, (BX)(DX*1)
+
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop15:
+	MOVQ    (CX), R8
+	MOVQ    40(AX), R9
+	IMULQ   R9, R8
+	MOVQ    8(AX), R9
+	ADDQ    R9, R8
+	MOVQ    8(CX), R9
+	CMPQ    R9, $+2
+	JNE     endif17
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+128, R10
+	CMPQ    R9, R10
+	JGT     endif19
+	PCALIGN $0x20
+
+loop18:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y4
+	VMOVUPS 32(R12), Y5
+	VMOVUPS 64(R12), Y6
+	VMOVUPS 96(R12), Y7
+	VMAXPD  Y0, Y4, Y8
+	VMAXPD  Y1, Y5, Y9
+	VMAXPD  Y2, Y6, Y10
+	VMAXPD  Y3, Y7, Y11
+	VMAXPD  Y4, Y0, Y4
+	VMAXPD  Y5, Y1, Y5
+	VMAXPD  Y6, Y2, Y6
+	VMAXPD  Y7, Y3, Y7
+	VORPS   Y8, Y4, Y0
+	VORPS   Y9, Y5, Y1
+	VORPS   Y10, Y6, Y2
+	VORPS   Y11, Y7, Y3
+	VXORPS  Y8, Y4, Y8
+	VXORPS  Y9, Y5, Y9
+	VXORPS  Y10, Y6, Y10
+	VXORPS  Y11, Y7, Y11
+	VSUBPD  Y8, Y0, Y8
+	VSUBPD  Y9, Y1, Y9
+	VSUBPD  Y10, Y2, Y10
+	VSUBPD  Y11, Y3, Y11
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	VMOVUPS 64(R11), Y2
+	VMOVUPS 96(R11), Y3
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS 32(R11), Y5
+	VMOVUPS 64(R11), Y6
+	VMOVUPS 96(R11), Y7
+	VMAXPD  Y0, Y4, Y12
+	VMAXPD  Y1, Y5, Y13
+	VMAXPD  Y2, Y6, Y14
+	VMAXPD  Y3, Y7, Y15
+	VMAXPD  Y4, Y0, Y4
+	VMAXPD  Y5, Y1, Y5
+	VMAXPD  Y6, Y2, Y6
+	VMAXPD  Y7, Y3, Y7
+	VORPS   Y12, Y4, Y0
+	VORPS   Y13, Y5, Y1
+	VORPS   Y14, Y6, Y2
+	VORPS   Y15, Y7, Y3
+	VXORPS  Y12, Y4, Y12
+	VXORPS  Y13, Y5, Y13
+	VXORPS  Y14, Y6, Y14
+	VXORPS  Y15, Y7, Y15
+	VSUBPD  Y12, Y0, Y12
+	VSUBPD  Y13, Y1, Y13
+	VSUBPD  Y14, Y2, Y14
+	VSUBPD  Y15, Y3, Y15
+	VMAXPD  Y8, Y12, Y0
+	VMAXPD  Y9, Y13, Y1
+	VMAXPD  Y10, Y14, Y2
+	VMAXPD  Y11, Y15, Y3
+	VMAXPD  Y12, Y8, Y12
+	VMAXPD  Y13, Y9, Y13
+	VMAXPD  Y14, Y10, Y14
+	VMAXPD  Y15, Y11, Y15
+	VORPS   Y0, Y12, Y4
+	VORPS   Y1, Y13, Y5
+	VORPS   Y2, Y14, Y6
+	VORPS   Y3, Y15, Y7
+	VXORPS  Y0, Y12, Y0
+	VXORPS  Y1, Y13, Y1
+	VXORPS  Y2, Y14, Y2
+	VXORPS  Y3, Y15, Y3
+	VSUBPD  Y0, Y4, Y0
+	VSUBPD  Y1, Y5, Y1
+	VSUBPD  Y2, Y6, Y2
+	VSUBPD  Y3, Y7, Y3
+	VMOVUPS Y0, (BX)(R9*1)
+	VMOVUPS Y1, 32(BX)(R9*1)
+	VMOVUPS Y2, 64(BX)(R9*1)
+	VMOVUPS Y3, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop18
+
+endif19:
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif20
+
+loop21:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y2
+	VMOVUPS 32(R12), Y3
+	VMAXPD  Y0, Y2, Y4
+	VMAXPD  Y1, Y3, Y5
+	VMAXPD  Y2, Y0, Y2
+	VMAXPD  Y3, Y1, Y3
+	VORPS   Y4, Y2, Y0
+	VORPS   Y5, Y3, Y1
+	VXORPS  Y4, Y2, Y4
+	VXORPS  Y5, Y3, Y5
+	VSUBPD  Y4, Y0, Y4
+	VSUBPD  Y5, Y1, Y5
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y2
+	VMOVUPS 32(R11), Y3
+	VMAXPD  Y0, Y2, Y6
+	VMAXPD  Y1, Y3, Y7
+	VMAXPD  Y2, Y0, Y2
+	VMAXPD  Y3, Y1, Y3
+	VORPS   Y6, Y2, Y0
+	VORPS   Y7, Y3, Y1
+	VXORPS  Y6, Y2, Y6
+	VXORPS  Y7, Y3, Y7
+	VSUBPD  Y6, Y0, Y6
+	VSUBPD  Y7, Y1, Y7
+	VMAXPD  Y4, Y6, Y0
+	VMAXPD  Y5, Y7, Y1
+	VMAXPD  Y6, Y4, Y6
+	VMAXPD  Y7, Y5, Y7
+	VORPS   Y0, Y6, Y2
+	VORPS   Y1, Y7, Y3
+	VXORPS  Y0, Y6, Y0
+	VXORPS  Y1, Y7, Y1
+	VSUBPD  Y0, Y2, Y0
+	VSUBPD  Y1, Y3, Y1
+	VMOVUPS Y0, (BX)(R9*1)
+	VMOVUPS Y1, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
+	JLE     loop21
+
+endif20:
+	CMPQ R9, DX
+	JGE  endif22
+
+loop23:
+	MOVQ    DX, R10
+	SUBQ    $+32, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y0
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y1
+	VMAXPD  Y0, Y1, Y2
+	VMAXPD  Y1, Y0, Y1
+	VORPS   Y2, Y1, Y0
+	VXORPS  Y2, Y1, Y2
+	VSUBPD  Y2, Y0, Y2
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y0
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y1
+	VMAXPD  Y0, Y1, Y3
+	VMAXPD  Y1, Y0, Y1
+	VORPS   Y3, Y1, Y0
+	VXORPS  Y3, Y1, Y3
+	VSUBPD  Y3, Y0, Y3
+	VMAXPD  Y2, Y3, Y0
+	VMAXPD  Y3, Y2, Y3
+	VORPS   Y0, Y3, Y1
+	VXORPS  Y0, Y3, Y0
+	VSUBPD  Y0, Y1, Y0
+	VMOVUPS Y0, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
+	JLT     loop23
+
+endif22:
+	JMP endif16
+
+endif17:
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+128, R10
+	CMPQ    R9, R10
+	JGT     endif25
+	PCALIGN $0x20
+
+loop24:
+	MOVQ         R8, R11
+	ADDQ         R9, R11
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y0
+	VMOVUPS      32(R12), Y1
+	VMOVUPS      64(R12), Y2
+	VMOVUPS      96(R12), Y3
+	MOVQ         56(AX), R13
+	ADDQ         R13, R12
+	VMOVUPS      (R12), Y4
+	VMOVUPS      32(R12), Y5
+	VMOVUPS      64(R12), Y6
+	VMOVUPS      96(R12), Y7
+	VMAXPD       Y0, Y4, Y8
+	VMAXPD       Y1, Y5, Y9
+	VMAXPD       Y2, Y6, Y10
+	VMAXPD       Y3, Y7, Y11
+	VMAXPD       Y4, Y0, Y4
+	VMAXPD       Y5, Y1, Y5
+	VMAXPD       Y6, Y2, Y6
+	VMAXPD       Y7, Y3, Y7
+	VORPS        Y8, Y4, Y0
+	VORPS        Y9, Y5, Y1
+	VORPS        Y10, Y6, Y2
+	VORPS        Y11, Y7, Y3
+	VXORPS       Y8, Y4, Y8
+	VXORPS       Y9, Y5, Y9
+	VXORPS       Y10, Y6, Y10
+	VXORPS       Y11, Y7, Y11
+	VSUBPD       Y8, Y0, Y8
+	VSUBPD       Y9, Y1, Y9
+	VSUBPD       Y10, Y2, Y10
+	VSUBPD       Y11, Y3, Y11
+	MOVQ         8(CX), R12
+	CMPQ         R12, $+0
+	JNE          endif26
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y8
+	VMOVAPS      Y8, Y9
+	VMOVAPS      Y8, Y10
+	VMOVAPS      Y8, Y11
+
+endif26:
+	CMPQ    R12, $+1
+	JLE     endif28
+	PCALIGN $0x20
+
+loop27:
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y4
+	VMOVUPS 32(R13), Y5
+	VMOVUPS 64(R13), Y6
+	VMOVUPS 96(R13), Y7
+	VMAXPD  Y0, Y4, Y12
+	VMAXPD  Y1, Y5, Y13
+	VMAXPD  Y2, Y6, Y14
+	VMAXPD  Y3, Y7, Y15
+	VMAXPD  Y4, Y0, Y4
+	VMAXPD  Y5, Y1, Y5
+	VMAXPD  Y6, Y2, Y6
+	VMAXPD  Y7, Y3, Y7
+	VORPS   Y12, Y4, Y0
+	VORPS   Y13, Y5, Y1
+	VORPS   Y14, Y6, Y2
+	VORPS   Y15, Y7, Y3
+	VXORPS  Y12, Y4, Y12
+	VXORPS  Y13, Y5, Y13
+	VXORPS  Y14, Y6, Y14
+	VXORPS  Y15, Y7, Y15
+	VSUBPD  Y12, Y0, Y12
+	VSUBPD  Y13, Y1, Y13
+	VSUBPD  Y14, Y2, Y14
+	VSUBPD  Y15, Y3, Y15
+	VMAXPD  Y8, Y12, Y0
+	VMAXPD  Y9, Y13, Y1
+	VMAXPD  Y10, Y14, Y2
+	VMAXPD  Y11, Y15, Y3
+	VMAXPD  Y12, Y8, Y12
+	VMAXPD  Y13, Y9, Y13
+	VMAXPD  Y14, Y10, Y14
+	VMAXPD  Y15, Y11, Y15
+	VORPS   Y0, Y12, Y4
+	VORPS   Y1, Y13, Y5
+	VORPS   Y2, Y14, Y6
+	VORPS   Y3, Y15, Y7
+	VXORPS  Y0, Y12, Y0
+	VXORPS  Y1, Y13, Y1
+	VXORPS  Y2, Y14, Y2
+	VXORPS  Y3, Y15, Y3
+	VSUBPD  Y0, Y4, Y8
+	VSUBPD  Y1, Y5, Y9
+	VSUBPD  Y2, Y6, Y10
+	VSUBPD  Y3, Y7, Y11
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop27
+
+endif28:
+	VMOVUPS Y8, (BX)(R9*1)
+	VMOVUPS Y9, 32(BX)(R9*1)
+	VMOVUPS Y10, 64(BX)(R9*1)
+	VMOVUPS Y11, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop24
+
+endif25:
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif29
+
+loop30:
+	MOVQ         R8, R11
+	ADDQ         R9, R11
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y0
+	VMOVUPS      32(R12), Y1
+	MOVQ         56(AX), R13
+	ADDQ         R13, R12
+	VMOVUPS      (R12), Y2
+	VMOVUPS      32(R12), Y3
+	VMAXPD       Y0, Y2, Y4
+	VMAXPD       Y1, Y3, Y5
+	VMAXPD       Y2, Y0, Y2
+	VMAXPD       Y3, Y1, Y3
+	VORPS        Y4, Y2, Y0
+	VORPS        Y5, Y3, Y1
+	VXORPS       Y4, Y2, Y4
+	VXORPS       Y5, Y3, Y5
+	VSUBPD       Y4, Y0, Y4
+	VSUBPD       Y5, Y1, Y5
+	MOVQ         8(CX), R12
+	CMPQ         R12, $+0
+	JNE          endif31
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y4
+	VMOVAPS      Y4, Y5
+
+endif31:
+	CMPQ    R12, $+1
+	JLE     endif33
+	PCALIGN $0x20
+
+loop32:
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y2
+	VMOVUPS 32(R13), Y3
+	VMAXPD  Y0, Y2, Y6
+	VMAXPD  Y1, Y3, Y7
+	VMAXPD  Y2, Y0, Y2
+	VMAXPD  Y3, Y1, Y3
+	VORPS   Y6, Y2, Y0
+	VORPS   Y7, Y3, Y1
+	VXORPS  Y6, Y2, Y6
+	VXORPS  Y7, Y3, Y7
+	VSUBPD  Y6, Y0, Y6
+	VSUBPD  Y7, Y1, Y7
+	VMAXPD  Y4, Y6, Y0
+	VMAXPD  Y5, Y7, Y1
+	VMAXPD  Y6, Y4, Y6
+	VMAXPD  Y7, Y5, Y7
+	VORPS   Y0, Y6, Y2
+	VORPS   Y1, Y7, Y3
+	VXORPS  Y0, Y6, Y0
+	VXORPS  Y1, Y7, Y1
+	VSUBPD  Y0, Y2, Y4
+	VSUBPD  Y1, Y3, Y5
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop32
+
+endif33:
+	VMOVUPS Y4, (BX)(R9*1)
+	VMOVUPS Y5, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
+	JLE     loop30
+
+endif29:
+	CMPQ R9, DX
+	JGE  endif34
+
+loop35:
+	MOVQ         DX, R10
+	SUBQ         $+32, R10
+	CMPQ         R9, R10
+	CMOVQGT      R10, R9
+	MOVQ         R8, R10
+	ADDQ         R9, R10
+	MOVQ         R10, R11
+	VMOVUPS      (R11), Y0
+	MOVQ         56(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y1
+	VMAXPD       Y0, Y1, Y2
+	VMAXPD       Y1, Y0, Y1
+	VORPS        Y2, Y1, Y0
+	VXORPS       Y2, Y1, Y2
+	VSUBPD       Y2, Y0, Y2
+	MOVQ         8(CX), R11
+	CMPQ         R11, $+0
+	JNE          endif36
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y2
+
+endif36:
+	CMPQ    R11, $+1
+	JLE     endif38
+	PCALIGN $0x20
+
+loop37:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Y0
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y1
+	VMAXPD  Y0, Y1, Y3
+	VMAXPD  Y1, Y0, Y1
+	VORPS   Y3, Y1, Y0
+	VXORPS  Y3, Y1, Y3
+	VSUBPD  Y3, Y0, Y3
+	VMAXPD  Y2, Y3, Y0
+	VMAXPD  Y3, Y2, Y3
+	VORPS   Y0, Y3, Y1
+	VXORPS  Y0, Y3, Y0
+	VSUBPD  Y0, Y1, Y2
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop37
+
+endif38:
+	VMOVUPS Y2, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
+	JLT     loop35
+
+endif34:
+endif16:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop15
+
+endif7:
+endif1:
+	VZEROUPPER
+	RET
+
+// func acrossMaxFloat64By3AVX2(a *AcrossArgs)
+// Requires: AVX, AVX2, CMOV
+TEXT ·acrossMaxFloat64By3AVX2(SB), NOSPLIT, $0-8
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	CMPQ         DX, $+32
+	JGE          endif2
+	MOVQ         64(AX), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	MOVQ         DI, R8
+	VMASKMOVPS   (R8), Y1, Y0
+	MOVQ         56(AX), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   (R8), Y1, Y2
+	VMAXPD       Y0, Y2, Y3
+	VMAXPD       Y2, Y0, Y2
+	VORPS        Y3, Y2, Y0
+	VXORPS       Y3, Y2, Y3
+	VSUBPD       Y3, Y0, Y3
+	MOVQ         56(AX), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   (R8), Y1, Y0
+	VMAXPD       Y3, Y0, Y2
+	VMAXPD       Y0, Y3, Y0
+	VORPS        Y2, Y0, Y3
+	VXORPS       Y2, Y0, Y2
+	VSUBPD       Y2, Y3, Y2
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+0
+	JNE          endif4
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y2
+
+endif4:
+	CMPQ    R8, $+1
+	JLE     endif6
+	PCALIGN $0x20
+
+loop5:
+	MOVQ       48(AX), R9
+	ADDQ       R9, DI
+	MOVQ       DI, R9
+	VMASKMOVPS (R9), Y1, Y0
+	MOVQ       56(AX), R10
+	ADDQ       R10, R9
+	VMASKMOVPS (R9), Y1, Y3
+	VMAXPD     Y0, Y3, Y4
+	VMAXPD     Y3, Y0, Y3
+	VORPS      Y4, Y3, Y0
+	VXORPS     Y4, Y3, Y4
+	VSUBPD     Y4, Y0, Y4
+	MOVQ       56(AX), R10
+	ADDQ       R10, R9
+	VMASKMOVPS (R9), Y1, Y0
+	VMAXPD     Y4, Y0, Y3
+	VMAXPD     Y0, Y4, Y0
+	VORPS      Y3, Y0, Y4
+	VXORPS     Y3, Y0, Y3
+	VSUBPD     Y3, Y4, Y3
+	VMAXPD     Y2, Y3, Y0
+	VMAXPD     Y3, Y2, Y3
+	VORPS      Y0, Y3, Y2
+	VXORPS     Y0, Y3, Y0
+	VSUBPD     Y0, Y2, Y2
+	ADDQ       $-1, R8
+	CMPQ       R8, $+1
+	JGT        loop5
+
+endif6:
+	VMASKMOVPS Y2, Y1, (BX)
+	ADDQ       $+40, CX
+	ADDQ       SI, BX
+	ADDQ       $-1, DX
+	CMPQ       DX, $+0
+	JGT        loop3
+	JMP        endif1
+
+endif2:
+	CMPQ DX, $+64
+	JGT  endif8
+	SUBQ $+32, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 56(AX), R10
+	MOVQ 72(AX), AX
+
+loop9:
+	MOVQ    (CX), R11
+	IMULQ   R8, R11
+	ADDQ    DI, R11
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+3
+	JNE     endif11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS (R12)(DX*1), Y1
+	ADDQ    R10, R12
+	VMOVUPS (R12), Y2
+	VMOVUPS (R12)(DX*1), Y3
+	VMAXPD  Y0, Y2, Y4
+	VMAXPD  Y1, Y3, Y5
+	VMAXPD  Y2, Y0, Y2
+	VMAXPD  Y3, Y1, Y3
+	VORPS   Y4, Y2, Y0
+	VORPS   Y5, Y3, Y1
+	VXORPS  Y4, Y2, Y4
+	VXORPS  Y5, Y3, Y5
+	VSUBPD  Y4, Y0, Y4
+	VSUBPD  Y5, Y1, Y5
+	ADDQ    R10, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS (R12)(DX*1), Y1
+	VMAXPD  Y4, Y0, Y2
+	VMAXPD  Y5, Y1, Y3
+	VMAXPD  Y0, Y4, Y0
+	VMAXPD  Y1, Y5, Y1
+	VORPS   Y2, Y0, Y4
+	VORPS   Y3, Y1, Y5
+	VXORPS  Y2, Y0, Y2
+	VXORPS  Y3, Y1, Y3
+	VSUBPD  Y2, Y4, Y2
+	VSUBPD  Y3, Y5, Y3
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS (R12)(DX*1), Y1
+	ADDQ    R10, R12
+	VMOVUPS (R12), Y4
+	VMOVUPS (R12)(DX*1), Y5
+	VMAXPD  Y0, Y4, Y6
+	VMAXPD  Y1, Y5, Y7
+	VMAXPD  Y4, Y0, Y4
+	VMAXPD  Y5, Y1, Y5
+	VORPS   Y6, Y4, Y0
+	VORPS   Y7, Y5, Y1
+	VXORPS  Y6, Y4, Y6
+	VXORPS  Y7, Y5, Y7
+	VSUBPD  Y6, Y0, Y6
+	VSUBPD  Y7, Y1, Y7
+	ADDQ    R10, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS (R12)(DX*1), Y1
+	VMAXPD  Y6, Y0, Y4
+	VMAXPD  Y7, Y1, Y5
+	VMAXPD  Y0, Y6, Y0
+	VMAXPD  Y1, Y7, Y1
+	VORPS   Y4, Y0, Y6
+	VORPS   Y5, Y1, Y7
+	VXORPS  Y4, Y0, Y4
+	VXORPS  Y5, Y1, Y5
+	VSUBPD  Y4, Y6, Y4
+	VSUBPD  Y5, Y7, Y5
+	VMAXPD  Y2, Y4, Y0
+	VMAXPD  Y3, Y5, Y1
+	VMAXPD  Y4, Y2, Y4
+	VMAXPD  Y5, Y3, Y5
+	VORPS   Y0, Y4, Y2
+	VORPS   Y1, Y5, Y3
+	VXORPS  Y0, Y4, Y0
+	VXORPS  Y1, Y5, Y1
+	VSUBPD  Y0, Y2, Y0
+	VSUBPD  Y1, Y3, Y1
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y2
+	VMOVUPS (R11)(DX*1), Y3
+	ADDQ    R10, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS (R11)(DX*1), Y5
+	VMAXPD  Y2, Y4, Y6
+	VMAXPD  Y3, Y5, Y7
+	VMAXPD  Y4, Y2, Y4
+	VMAXPD  Y5, Y3, Y5
+	VORPS   Y6, Y4, Y2
+	VORPS   Y7, Y5, Y3
+	VXORPS  Y6, Y4, Y6
+	VXORPS  Y7, Y5, Y7
+	VSUBPD  Y6, Y2, Y6
+	VSUBPD  Y7, Y3, Y7
+	ADDQ    R10, R11
+	VMOVUPS (R11), Y2
+	VMOVUPS (R11)(DX*1), Y3
+	VMAXPD  Y6, Y2, Y4
+	VMAXPD  Y7, Y3, Y5
+	VMAXPD  Y2, Y6, Y2
+	VMAXPD  Y3, Y7, Y3
+	VORPS   Y4, Y2, Y6
+	VORPS   Y5, Y3, Y7
+	VXORPS  Y4, Y2, Y4
+	VXORPS  Y5, Y3, Y5
+	VSUBPD  Y4, Y6, Y4
+	VSUBPD  Y5, Y7, Y5
+	VMAXPD  Y0, Y4, Y2
+	VMAXPD  Y1, Y5, Y3
+	VMAXPD  Y4, Y0, Y4
+	VMAXPD  Y5, Y1, Y5
+	VORPS   Y2, Y4, Y0
+	VORPS   Y3, Y5, Y1
+	VXORPS  Y2, Y4, Y2
+	VXORPS  Y3, Y5, Y3
+	VSUBPD  Y2, Y0, Y2
+	VSUBPD  Y3, Y1, Y3
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(DX*1)
+	JMP     endif10
+
+endif11:
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y0
+	VMOVUPS      (R12)(DX*1), Y1
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Y2
+	VMOVUPS      (R12)(DX*1), Y3
+	VMAXPD       Y0, Y2, Y4
+	VMAXPD       Y1, Y3, Y5
+	VMAXPD       Y2, Y0, Y2
+	VMAXPD       Y3, Y1, Y3
+	VORPS        Y4, Y2, Y0
+	VORPS        Y5, Y3, Y1
+	VXORPS       Y4, Y2, Y4
+	VXORPS       Y5, Y3, Y5
+	VSUBPD       Y4, Y0, Y4
+	VSUBPD       Y5, Y1, Y5
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Y0
+	VMOVUPS      (R12)(DX*1), Y1
+	VMAXPD       Y4, Y0, Y2
+	VMAXPD       Y5, Y1, Y3
+	VMAXPD       Y0, Y4, Y0
+	VMAXPD       Y1, Y5, Y1
+	VORPS        Y2, Y0, Y4
+	VORPS        Y3, Y1, Y5
+	VXORPS       Y2, Y0, Y2
+	VXORPS       Y3, Y1, Y3
+	VSUBPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y5, Y3
+	MOVQ         8(CX), R12
+	CMPQ         R12, $+0
+	JNE          endif12
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y2
+	VMOVAPS      Y2, Y3
+
+endif12:
+	CMPQ    R12, $+1
+	JLE     endif14
+	PCALIGN $0x20
+
+loop13:
+	ADDQ    R9, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Y0
+	VMOVUPS (R13)(DX*1), Y1
+	ADDQ    R10, R13
+	VMOVUPS (R13), Y4
+	VMOVUPS (R13)(DX*1), Y5
+	VMAXPD  Y0, Y4, Y6
+	VMAXPD  Y1, Y5, Y7
+	VMAXPD  Y4, Y0, Y4
+	VMAXPD  Y5, Y1, Y5
+	VORPS   Y6, Y4, Y0
+	VORPS   Y7, Y5, Y1
+	VXORPS  Y6, Y4, Y6
+	VXORPS  Y7, Y5, Y7
+	VSUBPD  Y6, Y0, Y6
+	VSUBPD  Y7, Y1, Y7
+	ADDQ    R10, R13
+	VMOVUPS (R13), Y0
+	VMOVUPS (R13)(DX*1), Y1
+	VMAXPD  Y6, Y0, Y4
+	VMAXPD  Y7, Y1, Y5
+	VMAXPD  Y0, Y6, Y0
+	VMAXPD  Y1, Y7, Y1
+	VORPS   Y4, Y0, Y6
+	VORPS   Y5, Y1, Y7
+	VXORPS  Y4, Y0, Y4
+	VXORPS  Y5, Y1, Y5
+	VSUBPD  Y4, Y6, Y4
+	VSUBPD  Y5, Y7, Y5
+	VMAXPD  Y2, Y4, Y0
+	VMAXPD  Y3, Y5, Y1
+	VMAXPD  Y4, Y2, Y4
+	VMAXPD  Y5, Y3, Y5
+	VORPS   Y0, Y4, Y2
+	VORPS   Y1, Y5, Y3
+	VXORPS  Y0, Y4, Y0
+	VXORPS  Y1, Y5, Y1
+	VSUBPD  Y0, Y2, Y2
+	VSUBPD  Y1, Y3, Y3
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop13
+
+endif14:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, (BX)(DX*1)
+
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop15:
+	MOVQ    (CX), R8
+	MOVQ    40(AX), R9
+	IMULQ   R9, R8
+	MOVQ    8(AX), R9
+	ADDQ    R9, R8
+	MOVQ    8(CX), R9
+	CMPQ    R9, $+3
+	JNE     endif17
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+128, R10
+	CMPQ    R9, R10
+	JGT     endif19
+	PCALIGN $0x20
+
+loop18:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y4
+	VMOVUPS 32(R12), Y5
+	VMOVUPS 64(R12), Y6
+	VMOVUPS 96(R12), Y7
+	VMAXPD  Y0, Y4, Y8
+	VMAXPD  Y1, Y5, Y9
+	VMAXPD  Y2, Y6, Y10
+	VMAXPD  Y3, Y7, Y11
+	VMAXPD  Y4, Y0, Y4
+	VMAXPD  Y5, Y1, Y5
+	VMAXPD  Y6, Y2, Y6
+	VMAXPD  Y7, Y3, Y7
+	VORPS   Y8, Y4, Y0
+	VORPS   Y9, Y5, Y1
+	VORPS   Y10, Y6, Y2
+	VORPS   Y11, Y7, Y3
+	VXORPS  Y8, Y4, Y8
+	VXORPS  Y9, Y5, Y9
+	VXORPS  Y10, Y6, Y10
+	VXORPS  Y11, Y7, Y11
+	VSUBPD  Y8, Y0, Y8
+	VSUBPD  Y9, Y1, Y9
+	VSUBPD  Y10, Y2, Y10
+	VSUBPD  Y11, Y3, Y11
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	VMAXPD  Y8, Y0, Y4
+	VMAXPD  Y9, Y1, Y5
+	VMAXPD  Y10, Y2, Y6
+	VMAXPD  Y11, Y3, Y7
+	VMAXPD  Y0, Y8, Y0
+	VMAXPD  Y1, Y9, Y1
+	VMAXPD  Y2, Y10, Y2
+	VMAXPD  Y3, Y11, Y3
+	VORPS   Y4, Y0, Y8
+	VORPS   Y5, Y1, Y9
+	VORPS   Y6, Y2, Y10
+	VORPS   Y7, Y3, Y11
+	VXORPS  Y4, Y0, Y4
+	VXORPS  Y5, Y1, Y5
+	VXORPS  Y6, Y2, Y6
+	VXORPS  Y7, Y3, Y7
+	VSUBPD  Y4, Y8, Y4
+	VSUBPD  Y5, Y9, Y5
+	VSUBPD  Y6, Y10, Y6
+	VSUBPD  Y7, Y11, Y7
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y8
+	VMOVUPS 32(R12), Y9
+	VMOVUPS 64(R12), Y10
+	VMOVUPS 96(R12), Y11
+	VMAXPD  Y0, Y8, Y12
+	VMAXPD  Y1, Y9, Y13
+	VMAXPD  Y2, Y10, Y14
+	VMAXPD  Y3, Y11, Y15
+	VMAXPD  Y8, Y0, Y8
+	VMAXPD  Y9, Y1, Y9
+	VMAXPD  Y10, Y2, Y10
+	VMAXPD  Y11, Y3, Y11
+	VORPS   Y12, Y8, Y0
+	VORPS   Y13, Y9, Y1
+	VORPS   Y14, Y10, Y2
+	VORPS   Y15, Y11, Y3
+	VXORPS  Y12, Y8, Y12
+	VXORPS  Y13, Y9, Y13
+	VXORPS  Y14, Y10, Y14
+	VXORPS  Y15, Y11, Y15
+	VSUBPD  Y12, Y0, Y12
+	VSUBPD  Y13, Y1, Y13
+	VSUBPD  Y14, Y2, Y14
+	VSUBPD  Y15, Y3, Y15
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	VMAXPD  Y12, Y0, Y8
+	VMAXPD  Y13, Y1, Y9
+	VMAXPD  Y14, Y2, Y10
+	VMAXPD  Y15, Y3, Y11
+	VMAXPD  Y0, Y12, Y0
+	VMAXPD  Y1, Y13, Y1
+	VMAXPD  Y2, Y14, Y2
+	VMAXPD  Y3, Y15, Y3
+	VORPS   Y8, Y0, Y12
+	VORPS   Y9, Y1, Y13
+	VORPS   Y10, Y2, Y14
+	VORPS   Y11, Y3, Y15
+	VXORPS  Y8, Y0, Y8
+	VXORPS  Y9, Y1, Y9
+	VXORPS  Y10, Y2, Y10
+	VXORPS  Y11, Y3, Y11
+	VSUBPD  Y8, Y12, Y8
+	VSUBPD  Y9, Y13, Y9
+	VSUBPD  Y10, Y14, Y10
+	VSUBPD  Y11, Y15, Y11
+	VMAXPD  Y4, Y8, Y0
+	VMAXPD  Y5, Y9, Y1
+	VMAXPD  Y6, Y10, Y2
+	VMAXPD  Y7, Y11, Y3
+	VMAXPD  Y8, Y4, Y8
+	VMAXPD  Y9, Y5, Y9
+	VMAXPD  Y10, Y6, Y10
+	VMAXPD  Y11, Y7, Y11
+	VORPS   Y0, Y8, Y4
+	VORPS   Y1, Y9, Y5
+	VORPS   Y2, Y10, Y6
+	VORPS   Y3, Y11, Y7
+	VXORPS  Y0, Y8, Y0
+	VXORPS  Y1, Y9, Y1
+	VXORPS  Y2, Y10, Y2
+	VXORPS  Y3, Y11, Y3
+	VSUBPD  Y0, Y4, Y0
+	VSUBPD  Y1, Y5, Y1
+	VSUBPD  Y2, Y6, Y2
+	VSUBPD  Y3, Y7, Y3
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS 32(R11), Y5
+	VMOVUPS 64(R11), Y6
+	VMOVUPS 96(R11), Y7
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y8
+	VMOVUPS 32(R11), Y9
+	VMOVUPS 64(R11), Y10
+	VMOVUPS 96(R11), Y11
+	VMAXPD  Y4, Y8, Y12
+	VMAXPD  Y5, Y9, Y13
+	VMAXPD  Y6, Y10, Y14
+	VMAXPD  Y7, Y11, Y15
+	VMAXPD  Y8, Y4, Y8
+	VMAXPD  Y9, Y5, Y9
+	VMAXPD  Y10, Y6, Y10
+	VMAXPD  Y11, Y7, Y11
+	VORPS   Y12, Y8, Y4
+	VORPS   Y13, Y9, Y5
+	VORPS   Y14, Y10, Y6
+	VORPS   Y15, Y11, Y7
+	VXORPS  Y12, Y8, Y12
+	VXORPS  Y13, Y9, Y13
+	VXORPS  Y14, Y10, Y14
+	VXORPS  Y15, Y11, Y15
+	VSUBPD  Y12, Y4, Y12
+	VSUBPD  Y13, Y5, Y13
+	VSUBPD  Y14, Y6, Y14
+	VSUBPD  Y15, Y7, Y15
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS 32(R11), Y5
+	VMOVUPS 64(R11), Y6
+	VMOVUPS 96(R11), Y7
+	VMAXPD  Y12, Y4, Y8
+	VMAXPD  Y13, Y5, Y9
+	VMAXPD  Y14, Y6, Y10
+	VMAXPD  Y15, Y7, Y11
+	VMAXPD  Y4, Y12, Y4
+	VMAXPD  Y5, Y13, Y5
+	VMAXPD  Y6, Y14, Y6
+	VMAXPD  Y7, Y15, Y7
+	VORPS   Y8, Y4, Y12
+	VORPS   Y9, Y5, Y13
+	VORPS   Y10, Y6, Y14
+	VORPS   Y11, Y7, Y15
+	VXORPS  Y8, Y4, Y8
+	VXORPS  Y9, Y5, Y9
+	VXORPS  Y10, Y6, Y10
+	VXORPS  Y11, Y7, Y11
+	VSUBPD  Y8, Y12, Y8
+	VSUBPD  Y9, Y13, Y9
+	VSUBPD  Y10, Y14, Y10
+	VSUBPD  Y11, Y15, Y11
+	VMAXPD  Y0, Y8, Y4
+	VMAXPD  Y1, Y9, Y5
+	VMAXPD  Y2, Y10, Y6
+	VMAXPD  Y3, Y11, Y7
+	VMAXPD  Y8, Y0, Y8
+	VMAXPD  Y9, Y1, Y9
+	VMAXPD  Y10, Y2, Y10
+	VMAXPD  Y11, Y3, Y11
+	VORPS   Y4, Y8, Y0
+	VORPS   Y5, Y9, Y1
+	VORPS   Y6, Y10, Y2
+	VORPS   Y7, Y11, Y3
+	VXORPS  Y4, Y8, Y4
+	VXORPS  Y5, Y9, Y5
+	VXORPS  Y6, Y10, Y6
+	VXORPS  Y7, Y11, Y7
+	VSUBPD  Y4, Y0, Y4
+	VSUBPD  Y5, Y1, Y5
+	VSUBPD  Y6, Y2, Y6
+	VSUBPD  Y7, Y3, Y7
+	VMOVUPS Y4, (BX)(R9*1)
+	VMOVUPS Y5, 32(BX)(R9*1)
+	VMOVUPS Y6, 64(BX)(R9*1)
+	VMOVUPS Y7, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop18
+
+endif19:
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif20
+
+loop21:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y2
+	VMOVUPS 32(R12), Y3
+	VMAXPD  Y0, Y2, Y4
+	VMAXPD  Y1, Y3, Y5
+	VMAXPD  Y2, Y0, Y2
+	VMAXPD  Y3, Y1, Y3
+	VORPS   Y4, Y2, Y0
+	VORPS   Y5, Y3, Y1
+	VXORPS  Y4, Y2, Y4
+	VXORPS  Y5, Y3, Y5
+	VSUBPD  Y4, Y0, Y4
+	VSUBPD  Y5, Y1, Y5
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMAXPD  Y4, Y0, Y2
+	VMAXPD  Y5, Y1, Y3
+	VMAXPD  Y0, Y4, Y0
+	VMAXPD  Y1, Y5, Y1
+	VORPS   Y2, Y0, Y4
+	VORPS   Y3, Y1, Y5
+	VXORPS  Y2, Y0, Y2
+	VXORPS  Y3, Y1, Y3
+	VSUBPD  Y2, Y4, Y2
+	VSUBPD  Y3, Y5, Y3
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y4
+	VMOVUPS 32(R12), Y5
+	VMAXPD  Y0, Y4, Y6
+	VMAXPD  Y1, Y5, Y7
+	VMAXPD  Y4, Y0, Y4
+	VMAXPD  Y5, Y1, Y5
+	VORPS   Y6, Y4, Y0
+	VORPS   Y7, Y5, Y1
+	VXORPS  Y6, Y4, Y6
+	VXORPS  Y7, Y5, Y7
+	VSUBPD  Y6, Y0, Y6
+	VSUBPD  Y7, Y1, Y7
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMAXPD  Y6, Y0, Y4
+	VMAXPD  Y7, Y1, Y5
+	VMAXPD  Y0, Y6, Y0
+	VMAXPD  Y1, Y7, Y1
+	VORPS   Y4, Y0, Y6
+	VORPS   Y5, Y1, Y7
+	VXORPS  Y4, Y0, Y4
+	VXORPS  Y5, Y1, Y5
+	VSUBPD  Y4, Y6, Y4
+	VSUBPD  Y5, Y7, Y5
+	VMAXPD  Y2, Y4, Y0
+	VMAXPD  Y3, Y5, Y1
+	VMAXPD  Y4, Y2, Y4
+	VMAXPD  Y5, Y3, Y5
+	VORPS   Y0, Y4, Y2
+	VORPS   Y1, Y5, Y3
+	VXORPS  Y0, Y4, Y0
+	VXORPS  Y1, Y5, Y1
+	VSUBPD  Y0, Y2, Y0
+	VSUBPD  Y1, Y3, Y1
+	MOVQ    48(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y2
+	VMOVUPS 32(R11), Y3
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS 32(R11), Y5
+	VMAXPD  Y2, Y4, Y6
+	VMAXPD  Y3, Y5, Y7
+	VMAXPD  Y4, Y2, Y4
+	VMAXPD  Y5, Y3, Y5
+	VORPS   Y6, Y4, Y2
+	VORPS   Y7, Y5, Y3
+	VXORPS  Y6, Y4, Y6
+	VXORPS  Y7, Y5, Y7
+	VSUBPD  Y6, Y2, Y6
+	VSUBPD  Y7, Y3, Y7
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y2
+	VMOVUPS 32(R11), Y3
+	VMAXPD  Y6, Y2, Y4
+	VMAXPD  Y7, Y3, Y5
+	VMAXPD  Y2, Y6, Y2
+	VMAXPD  Y3, Y7, Y3
+	VORPS   Y4, Y2, Y6
+	VORPS   Y5, Y3, Y7
+	VXORPS  Y4, Y2, Y4
+	VXORPS  Y5, Y3, Y5
+	VSUBPD  Y4, Y6, Y4
+	VSUBPD  Y5, Y7, Y5
+	VMAXPD  Y0, Y4, Y2
+	VMAXPD  Y1, Y5, Y3
+	VMAXPD  Y4, Y0, Y4
+	VMAXPD  Y5, Y1, Y5
+	VORPS   Y2, Y4, Y0
+	VORPS   Y3, Y5, Y1
+	VXORPS  Y2, Y4, Y2
+	VXORPS  Y3, Y5, Y3
+	VSUBPD  Y2, Y0, Y2
+	VSUBPD  Y3, Y1, Y3
+	VMOVUPS Y2, (BX)(R9*1)
+	VMOVUPS Y3, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
+	JLE     loop21
+
+endif20:
+	CMPQ R9, DX
+	JGE  endif22
+
+loop23:
+	MOVQ    DX, R10
+	SUBQ    $+32, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y0
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y1
+	VMAXPD  Y0, Y1, Y2
+	VMAXPD  Y1, Y0, Y1
+	VORPS   Y2, Y1, Y0
+	VXORPS  Y2, Y1, Y2
+	VSUBPD  Y2, Y0, Y2
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y0
+	VMAXPD  Y2, Y0, Y1
+	VMAXPD  Y0, Y2, Y0
+	VORPS   Y1, Y0, Y2
+	VXORPS  Y1, Y0, Y1
+	VSUBPD  Y1, Y2, Y1
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y0
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y2
+	VMAXPD  Y0, Y2, Y3
+	VMAXPD  Y2, Y0, Y2
+	VORPS   Y3, Y2, Y0
+	VXORPS  Y3, Y2, Y3
+	VSUBPD  Y3, Y0, Y3
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y0
+	VMAXPD  Y3, Y0, Y2
+	VMAXPD  Y0, Y3, Y0
+	VORPS   Y2, Y0, Y3
+	VXORPS  Y2, Y0, Y2
+	VSUBPD  Y2, Y3, Y2
+	VMAXPD  Y1, Y2, Y0
+	VMAXPD  Y2, Y1, Y2
+	VORPS   Y0, Y2, Y1
+	VXORPS  Y0, Y2, Y0
+	VSUBPD  Y0, Y1, Y0
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y1
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y2
+	VMAXPD  Y1, Y2, Y3
+	VMAXPD  Y2, Y1, Y2
+	VORPS   Y3, Y2, Y1
+	VXORPS  Y3, Y2, Y3
+	VSUBPD  Y3, Y1, Y3
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y1
+	VMAXPD  Y3, Y1, Y2
+	VMAXPD  Y1, Y3, Y1
+	VORPS   Y2, Y1, Y3
+	VXORPS  Y2, Y1, Y2
+	VSUBPD  Y2, Y3, Y2
+	VMAXPD  Y0, Y2, Y1
+	VMAXPD  Y2, Y0, Y2
+	VORPS   Y1, Y2, Y0
+	VXORPS  Y1, Y2, Y1
+	VSUBPD  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
+	JLT     loop23
+
+endif22:
+	JMP endif16
+
+endif17:
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+128, R10
+	CMPQ    R9, R10
+	JGT     endif25
+	PCALIGN $0x20
+
+loop24:
+	MOVQ         R8, R11
+	ADDQ         R9, R11
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y0
+	VMOVUPS      32(R12), Y1
+	VMOVUPS      64(R12), Y2
+	VMOVUPS      96(R12), Y3
+	MOVQ         56(AX), R13
+	ADDQ         R13, R12
+	VMOVUPS      (R12), Y4
+	VMOVUPS      32(R12), Y5
+	VMOVUPS      64(R12), Y6
+	VMOVUPS      96(R12), Y7
+	VMAXPD       Y0, Y4, Y8
+	VMAXPD       Y1, Y5, Y9
+	VMAXPD       Y2, Y6, Y10
+	VMAXPD       Y3, Y7, Y11
+	VMAXPD       Y4, Y0, Y4
+	VMAXPD       Y5, Y1, Y5
+	VMAXPD       Y6, Y2, Y6
+	VMAXPD       Y7, Y3, Y7
+	VORPS        Y8, Y4, Y0
+	VORPS        Y9, Y5, Y1
+	VORPS        Y10, Y6, Y2
+	VORPS        Y11, Y7, Y3
+	VXORPS       Y8, Y4, Y8
+	VXORPS       Y9, Y5, Y9
+	VXORPS       Y10, Y6, Y10
+	VXORPS       Y11, Y7, Y11
+	VSUBPD       Y8, Y0, Y8
+	VSUBPD       Y9, Y1, Y9
+	VSUBPD       Y10, Y2, Y10
+	VSUBPD       Y11, Y3, Y11
+	MOVQ         56(AX), R13
+	ADDQ         R13, R12
+	VMOVUPS      (R12), Y0
+	VMOVUPS      32(R12), Y1
+	VMOVUPS      64(R12), Y2
+	VMOVUPS      96(R12), Y3
+	VMAXPD       Y8, Y0, Y4
+	VMAXPD       Y9, Y1, Y5
+	VMAXPD       Y10, Y2, Y6
+	VMAXPD       Y11, Y3, Y7
+	VMAXPD       Y0, Y8, Y0
+	VMAXPD       Y1, Y9, Y1
+	VMAXPD       Y2, Y10, Y2
+	VMAXPD       Y3, Y11, Y3
+	VORPS        Y4, Y0, Y8
+	VORPS        Y5, Y1, Y9
+	VORPS        Y6, Y2, Y10
+	VORPS        Y7, Y3, Y11
+	VXORPS       Y4, Y0, Y4
+	VXORPS       Y5, Y1, Y5
+	VXORPS       Y6, Y2, Y6
+	VXORPS       Y7, Y3, Y7
+	VSUBPD       Y4, Y8, Y4
+	VSUBPD       Y5, Y9, Y5
+	VSUBPD       Y6, Y10, Y6
+	VSUBPD       Y7, Y11, Y7
+	MOVQ         8(CX), R12
+	CMPQ         R12, $+0
+	JNE          endif26
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y4
+	VMOVAPS      Y4, Y5
+	VMOVAPS      Y4, Y6
+	VMOVAPS      Y4, Y7
+
+endif26:
+	CMPQ    R12, $+1
+	JLE     endif28
+	PCALIGN $0x20
+
+loop27:
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y8
+	VMOVUPS 32(R13), Y9
+	VMOVUPS 64(R13), Y10
+	VMOVUPS 96(R13), Y11
+	VMAXPD  Y0, Y8, Y12
+	VMAXPD  Y1, Y9, Y13
+	VMAXPD  Y2, Y10, Y14
+	VMAXPD  Y3, Y11, Y15
+	VMAXPD  Y8, Y0, Y8
+	VMAXPD  Y9, Y1, Y9
+	VMAXPD  Y10, Y2, Y10
+	VMAXPD  Y11, Y3, Y11
+	VORPS   Y12, Y8, Y0
+	VORPS   Y13, Y9, Y1
+	VORPS   Y14, Y10, Y2
+	VORPS   Y15, Y11, Y3
+	VXORPS  Y12, Y8, Y12
+	VXORPS  Y13, Y9, Y13
+	VXORPS  Y14, Y10, Y14
+	VXORPS  Y15, Y11, Y15
+	VSUBPD  Y12, Y0, Y12
+	VSUBPD  Y13, Y1, Y13
+	VSUBPD  Y14, Y2, Y14
+	VSUBPD  Y15, Y3, Y15
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMAXPD  Y12, Y0, Y8
+	VMAXPD  Y13, Y1, Y9
+	VMAXPD  Y14, Y2, Y10
+	VMAXPD  Y15, Y3, Y11
+	VMAXPD  Y0, Y12, Y0
+	VMAXPD  Y1, Y13, Y1
+	VMAXPD  Y2, Y14, Y2
+	VMAXPD  Y3, Y15, Y3
+	VORPS   Y8, Y0, Y12
+	VORPS   Y9, Y1, Y13
+	VORPS   Y10, Y2, Y14
+	VORPS   Y11, Y3, Y15
+	VXORPS  Y8, Y0, Y8
+	VXORPS  Y9, Y1, Y9
+	VXORPS  Y10, Y2, Y10
+	VXORPS  Y11, Y3, Y11
+	VSUBPD  Y8, Y12, Y8
+	VSUBPD  Y9, Y13, Y9
+	VSUBPD  Y10, Y14, Y10
+	VSUBPD  Y11, Y15, Y11
+	VMAXPD  Y4, Y8, Y0
+	VMAXPD  Y5, Y9, Y1
+	VMAXPD  Y6, Y10, Y2
+	VMAXPD  Y7, Y11, Y3
+	VMAXPD  Y8, Y4, Y8
+	VMAXPD  Y9, Y5, Y9
+	VMAXPD  Y10, Y6, Y10
+	VMAXPD  Y11, Y7, Y11
+	VORPS   Y0, Y8, Y4
+	VORPS   Y1, Y9, Y5
+	VORPS   Y2, Y10, Y6
+	VORPS   Y3, Y11, Y7
+	VXORPS  Y0, Y8, Y0
+	VXORPS  Y1, Y9, Y1
+	VXORPS  Y2, Y10, Y2
+	VXORPS  Y3, Y11, Y3
+	VSUBPD  Y0, Y4, Y4
+	VSUBPD  Y1, Y5, Y5
+	VSUBPD  Y2, Y6, Y6
+	VSUBPD  Y3, Y7, Y7
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop27
+
+endif28:
+	VMOVUPS Y4, (BX)(R9*1)
+	VMOVUPS Y5, 32(BX)(R9*1)
+	VMOVUPS Y6, 64(BX)(R9*1)
+	VMOVUPS Y7, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop24
+
+endif25:
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif29
+
+loop30:
+	MOVQ         R8, R11
+	ADDQ         R9, R11
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y0
+	VMOVUPS      32(R12), Y1
+	MOVQ         56(AX), R13
+	ADDQ         R13, R12
+	VMOVUPS      (R12), Y2
+	VMOVUPS      32(R12), Y3
+	VMAXPD       Y0, Y2, Y4
+	VMAXPD       Y1, Y3, Y5
+	VMAXPD       Y2, Y0, Y2
+	VMAXPD       Y3, Y1, Y3
+	VORPS        Y4, Y2, Y0
+	VORPS        Y5, Y3, Y1
+	VXORPS       Y4, Y2, Y4
+	VXORPS       Y5, Y3, Y5
+	VSUBPD       Y4, Y0, Y4
+	VSUBPD       Y5, Y1, Y5
+	MOVQ         56(AX), R13
+	ADDQ         R13, R12
+	VMOVUPS      (R12), Y0
+	VMOVUPS      32(R12), Y1
+	VMAXPD       Y4, Y0, Y2
+	VMAXPD       Y5, Y1, Y3
+	VMAXPD       Y0, Y4, Y0
+	VMAXPD       Y1, Y5, Y1
+	VORPS        Y2, Y0, Y4
+	VORPS        Y3, Y1, Y5
+	VXORPS       Y2, Y0, Y2
+	VXORPS       Y3, Y1, Y3
+	VSUBPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y5, Y3
+	MOVQ         8(CX), R12
+	CMPQ         R12, $+0
+	JNE          endif31
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y2
+	VMOVAPS      Y2, Y3
+
+endif31:
+	CMPQ    R12, $+1
+	JLE     endif33
+	PCALIGN $0x20
+
+loop32:
+	MOVQ    48(AX), R13
+	ADDQ    R13, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y4
+	VMOVUPS 32(R13), Y5
+	VMAXPD  Y0, Y4, Y6
+	VMAXPD  Y1, Y5, Y7
+	VMAXPD  Y4, Y0, Y4
+	VMAXPD  Y5, Y1, Y5
+	VORPS   Y6, Y4, Y0
+	VORPS   Y7, Y5, Y1
+	VXORPS  Y6, Y4, Y6
+	VXORPS  Y7, Y5, Y7
+	VSUBPD  Y6, Y0, Y6
+	VSUBPD  Y7, Y1, Y7
+	MOVQ    56(AX), R14
+	ADDQ    R14, R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMAXPD  Y6, Y0, Y4
+	VMAXPD  Y7, Y1, Y5
+	VMAXPD  Y0, Y6, Y0
+	VMAXPD  Y1, Y7, Y1
+	VORPS   Y4, Y0, Y6
+	VORPS   Y5, Y1, Y7
+	VXORPS  Y4, Y0, Y4
+	VXORPS  Y5, Y1, Y5
+	VSUBPD  Y4, Y6, Y4
+	VSUBPD  Y5, Y7, Y5
+	VMAXPD  Y2, Y4, Y0
+	VMAXPD  Y3, Y5, Y1
+	VMAXPD  Y4, Y2, Y4
+	VMAXPD  Y5, Y3, Y5
+	VORPS   Y0, Y4, Y2
+	VORPS   Y1, Y5, Y3
+	VXORPS  Y0, Y4, Y0
+	VXORPS  Y1, Y5, Y1
+	VSUBPD  Y0, Y2, Y2
+	VSUBPD  Y1, Y3, Y3
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop32
+
+endif33:
+	VMOVUPS Y2, (BX)(R9*1)
+	VMOVUPS Y3, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
+	JLE     loop30
+
+endif29:
+	CMPQ R9, DX
+	JGE  endif34
+
+loop35:
+	MOVQ         DX, R10
+	SUBQ         $+32, R10
+	CMPQ         R9, R10
+	CMOVQGT      R10, R9
+	MOVQ         R8, R10
+	ADDQ         R9, R10
+	MOVQ         R10, R11
+	VMOVUPS      (R11), Y0
+	MOVQ         56(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y1
+	VMAXPD       Y0, Y1, Y2
+	VMAXPD       Y1, Y0, Y1
+	VORPS        Y2, Y1, Y0
+	VXORPS       Y2, Y1, Y2
+	VSUBPD       Y2, Y0, Y2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y0
+	VMAXPD       Y2, Y0, Y1
+	VMAXPD       Y0, Y2, Y0
+	VORPS        Y1, Y0, Y2
+	VXORPS       Y1, Y0, Y1
+	VSUBPD       Y1, Y2, Y1
+	MOVQ         8(CX), R11
+	CMPQ         R11, $+0
+	JNE          endif36
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y1
+
+endif36:
+	CMPQ    R11, $+1
+	JLE     endif38
+	PCALIGN $0x20
+
+loop37:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Y0
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y2
+	VMAXPD  Y0, Y2, Y3
+	VMAXPD  Y2, Y0, Y2
+	VORPS   Y3, Y2, Y0
+	VXORPS  Y3, Y2, Y3
+	VSUBPD  Y3, Y0, Y3
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y0
+	VMAXPD  Y3, Y0, Y2
+	VMAXPD  Y0, Y3, Y0
+	VORPS   Y2, Y0, Y3
+	VXORPS  Y2, Y0, Y2
+	VSUBPD  Y2, Y3, Y2
+	VMAXPD  Y1, Y2, Y0
+	VMAXPD  Y2, Y1, Y2
+	VORPS   Y0, Y2, Y1
+	VXORPS  Y0, Y2, Y0
+	VSUBPD  Y0, Y1, Y1
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
 	JGT     loop37
 
 endif38:
 	VMOVUPS Y1, (BX)(R9*1)
 	ADDQ    $+32, R9
-	CMPQ    R9, SI
+	CMPQ    R9, DX
 	JLT     loop35
 
 endif34:
 endif16:
-endif8:
 	ADDQ $+40, CX
-	MOVQ 24(AX), R8
-	ADDQ R8, BX
+	ADDQ SI, BX
 	ADDQ $-1, DI
 	CMPQ DI, $+0
-	JGT  loop7
+	JGT  loop15
 
+endif7:
 endif1:
 	VZEROUPPER
 	RET
@@ -3480,70 +7410,64 @@ TEXT ·alongMaxFloat32From1AVX512(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
-	MOVQ         48(AX), DX
-	CMPQ         DX, $+4
-	JLT          endif2
-	PCALIGN      $0x20
+	MOVQ         32(AX), DX
+	MOVQ         48(AX), SI
+	CMPQ         SI, $+4
+	JLT          endif1
 
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop3:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVQ      40(AX), R11
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Z3
-	VMOVUPS   (R12), Z4
+	MOVQ      40(AX), R10
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Z3
+	MOVQ      R11, R12
+	ADDQ      R10, R12
+	VMOVUPS   (R11), Z4
 	VPERMD    Z4, Z3, Z4
-	ADDQ      R11, R12
 	VMOVUPS   (R12), Z5
 	VPERMD    Z5, Z3, Z5
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Z6
+	VMOVUPS   (R11)(R10*2), Z6
 	VPERMD    Z6, Z3, Z6
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Z7
+	VMOVUPS   (R12)(R10*2), Z7
 	VPERMD    Z7, Z3, Z7
 	VPCMPD    $0x01, Z0, Z3, K1
 	VPBLENDMD Z1, Z4, K1, Z4
 	VPBLENDMD Z1, Z5, K1, Z5
 	VPBLENDMD Z1, Z6, K1, Z6
 	VPBLENDMD Z1, Z7, K1, Z7
-	ADDQ      $+4, SI
-	ADDQ      $+64, DI
-	MOVQ      64(AX), R12
-	CMPQ      R12, $+1
+	ADDQ      $+4, DI
+	ADDQ      $+64, R8
+	MOVQ      56(AX), R11
+	CMPQ      R11, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX    (SI), R13
-	ADDQ       CX, R13
-	VMOVUPS    (DI), Z3
-	VMOVUPS    (R13), Z8
+	MOVLQSX    (DI), R12
+	ADDQ       CX, R12
+	VMOVUPS    (R8), Z3
+	MOVQ       R12, R13
+	ADDQ       R10, R13
+	VMOVUPS    (R12), Z8
 	VPERMD     Z8, Z3, Z8
-	ADDQ       R11, R13
 	VMOVUPS    (R13), Z9
 	VPERMD     Z9, Z3, Z9
-	ADDQ       R11, R13
-	VMOVUPS    (R13), Z10
+	VMOVUPS    (R12)(R10*2), Z10
 	VPERMD     Z10, Z3, Z10
-	ADDQ       R11, R13
-	VMOVUPS    (R13), Z11
+	VMOVUPS    (R13)(R10*2), Z11
 	VPERMD     Z11, Z3, Z11
 	VPCMPD     $0x01, Z0, Z3, K1
 	VPBLENDMD  Z1, Z8, K1, Z8
 	VPBLENDMD  Z1, Z9, K1, Z9
 	VPBLENDMD  Z1, Z10, K1, Z10
 	VPBLENDMD  Z1, Z11, K1, Z11
-	ADDQ       $+4, SI
-	ADDQ       $+64, DI
+	ADDQ       $+4, DI
+	ADDQ       $+64, R8
 	VMAXPS     Z4, Z8, Z3
 	VMAXPS     Z5, Z9, Z12
 	VMAXPS     Z6, Z10, Z13
@@ -3556,122 +7480,119 @@ loop4:
 	VPTERNLOGD $0xb2, Z12, Z2, Z5
 	VPTERNLOGD $0xb2, Z13, Z2, Z6
 	VPTERNLOGD $0xb2, Z14, Z2, Z7
-	ADDQ       $-1, R12
-	CMPQ       R12, $+1
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
 	JGT        loop4
 
 endif5:
-	MOVQ    32(AX), R11
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif7
+	MOVQ    R9, R10
+	ADDQ    DX, R10
 	VMOVUPS Z4, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z5, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z6, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z7, (R9)
+	VMOVUPS Z5, (R10)
+	VMOVUPS Z6, (R9)(DX*2)
+	VMOVUPS Z7, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
 	MOVQ      $-1, R12
 	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
+	MOVQ      R9, R10
+	ADDQ      DX, R10
 	VMOVDQU32 Z4, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU32 Z5, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU32 Z6, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU32 Z7, K1, (R9)
+	VMOVDQU32 Z5, K1, (R10)
+	VMOVDQU32 Z6, K1, (R9)(DX*2)
+	VMOVDQU32 Z7, K1, (R10)(DX*2)
 
 endif6:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
 
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif9
-	PCALIGN $0x20
+endif1:
+	CMPQ SI, $+1
+	JLT  endif8
 
-loop8:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop9:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop10:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVLQSX   (SI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (DI), Z3
-	VMOVUPS   (R11), Z4
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	VMOVUPS   (R8), Z3
+	VMOVUPS   (R10), Z4
 	VPERMD    Z4, Z3, Z4
 	VPCMPD    $0x01, Z0, Z3, K1
 	VPBLENDMD Z1, Z4, K1, Z4
-	ADDQ      $+4, SI
-	ADDQ      $+64, DI
-	MOVQ      64(AX), R11
-	CMPQ      R11, $+1
+	ADDQ      $+4, DI
+	ADDQ      $+64, R8
+	MOVQ      56(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
 
 loop11:
-	MOVLQSX    (SI), R12
-	ADDQ       CX, R12
-	VMOVUPS    (DI), Z3
-	VMOVUPS    (R12), Z5
+	MOVLQSX    (DI), R11
+	ADDQ       CX, R11
+	VMOVUPS    (R8), Z3
+	VMOVUPS    (R11), Z5
 	VPERMD     Z5, Z3, Z5
 	VPCMPD     $0x01, Z0, Z3, K1
 	VPBLENDMD  Z1, Z5, K1, Z5
-	ADDQ       $+4, SI
-	ADDQ       $+64, DI
+	ADDQ       $+4, DI
+	ADDQ       $+64, R8
 	VMAXPS     Z4, Z5, Z3
 	VMAXPS     Z5, Z4, Z4
 	VPTERNLOGD $0xb2, Z3, Z2, Z4
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
+	ADDQ       $-1, R10
+	CMPQ       R10, $+1
 	JGT        loop11
 
 endif12:
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
 	VMOVUPS Z4, (R9)
 	JMP     endif13
 
 endif14:
-	MOVQ      $-1, R11
-	BZHIQ     R10, R11, R10
+	MOVQ      $-1, R12
+	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
 	VMOVDQU32 Z4, K1, (R9)
 
 endif13:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop10
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop8
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop10
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop9
 
-endif9:
+endif8:
 	VZEROUPPER
 	RET
 
@@ -3687,42 +7608,37 @@ TEXT ·alongMaxFloat32From2AVX512(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
-	MOVQ         48(AX), DX
-	CMPQ         DX, $+4
-	JLT          endif2
-	PCALIGN      $0x20
+	MOVQ         32(AX), DX
+	MOVQ         48(AX), SI
+	CMPQ         SI, $+4
+	JLT          endif1
 
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop3:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVQ      40(AX), R11
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Z3
-	VMOVUPS   (R12), Z4
-	VMOVUPS   64(R12), Z5
+	MOVQ      40(AX), R10
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Z3
+	MOVQ      R11, R12
+	ADDQ      R10, R12
+	VMOVUPS   (R11), Z4
+	VMOVUPS   64(R11), Z5
 	VMOVAPS   Z3, Z6
 	VPERMI2D  Z5, Z4, Z6
-	ADDQ      R11, R12
 	VMOVUPS   (R12), Z4
 	VMOVUPS   64(R12), Z5
 	VMOVAPS   Z3, Z7
 	VPERMI2D  Z5, Z4, Z7
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Z4
-	VMOVUPS   64(R12), Z5
+	VMOVUPS   (R11)(R10*2), Z4
+	VMOVUPS   64(R11)(R10*2), Z5
 	VMOVAPS   Z3, Z8
 	VPERMI2D  Z5, Z4, Z8
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Z4
-	VMOVUPS   64(R12), Z5
+	VMOVUPS   (R12)(R10*2), Z4
+	VMOVUPS   64(R12)(R10*2), Z5
 	VMOVAPS   Z3, Z9
 	VPERMI2D  Z5, Z4, Z9
 	VPCMPD    $0x01, Z0, Z3, K1
@@ -3730,34 +7646,33 @@ loop3:
 	VPBLENDMD Z1, Z7, K1, Z7
 	VPBLENDMD Z1, Z8, K1, Z8
 	VPBLENDMD Z1, Z9, K1, Z9
-	ADDQ      $+4, SI
-	ADDQ      $+64, DI
-	MOVQ      64(AX), R12
-	CMPQ      R12, $+1
+	ADDQ      $+4, DI
+	ADDQ      $+64, R8
+	MOVQ      56(AX), R11
+	CMPQ      R11, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX    (SI), R13
-	ADDQ       CX, R13
-	VMOVUPS    (DI), Z3
-	VMOVUPS    (R13), Z4
-	VMOVUPS    64(R13), Z5
+	MOVLQSX    (DI), R12
+	ADDQ       CX, R12
+	VMOVUPS    (R8), Z3
+	MOVQ       R12, R13
+	ADDQ       R10, R13
+	VMOVUPS    (R12), Z4
+	VMOVUPS    64(R12), Z5
 	VMOVAPS    Z3, Z10
 	VPERMI2D   Z5, Z4, Z10
-	ADDQ       R11, R13
 	VMOVUPS    (R13), Z4
 	VMOVUPS    64(R13), Z5
 	VMOVAPS    Z3, Z11
 	VPERMI2D   Z5, Z4, Z11
-	ADDQ       R11, R13
-	VMOVUPS    (R13), Z4
-	VMOVUPS    64(R13), Z5
+	VMOVUPS    (R12)(R10*2), Z4
+	VMOVUPS    64(R12)(R10*2), Z5
 	VMOVAPS    Z3, Z12
 	VPERMI2D   Z5, Z4, Z12
-	ADDQ       R11, R13
-	VMOVUPS    (R13), Z4
-	VMOVUPS    64(R13), Z5
+	VMOVUPS    (R13)(R10*2), Z4
+	VMOVUPS    64(R13)(R10*2), Z5
 	VMOVAPS    Z3, Z13
 	VPERMI2D   Z5, Z4, Z13
 	VPCMPD     $0x01, Z0, Z3, K1
@@ -3765,8 +7680,8 @@ loop4:
 	VPBLENDMD  Z1, Z11, K1, Z11
 	VPBLENDMD  Z1, Z12, K1, Z12
 	VPBLENDMD  Z1, Z13, K1, Z13
-	ADDQ       $+4, SI
-	ADDQ       $+64, DI
+	ADDQ       $+4, DI
+	ADDQ       $+64, R8
 	VMAXPS     Z6, Z10, Z3
 	VMAXPS     Z7, Z11, Z4
 	VMAXPS     Z8, Z12, Z5
@@ -3779,214 +7694,310 @@ loop4:
 	VPTERNLOGD $0xb2, Z4, Z2, Z7
 	VPTERNLOGD $0xb2, Z5, Z2, Z8
 	VPTERNLOGD $0xb2, Z14, Z2, Z9
-	ADDQ       $-1, R12
-	CMPQ       R12, $+1
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
 	JGT        loop4
 
 endif5:
-	MOVQ    32(AX), R11
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif7
+	MOVQ    R9, R10
+	ADDQ    DX, R10
 	VMOVUPS Z6, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z7, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z8, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z9, (R9)
+	VMOVUPS Z7, (R10)
+	VMOVUPS Z8, (R9)(DX*2)
+	VMOVUPS Z9, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
 	MOVQ      $-1, R12
 	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
+	MOVQ      R9, R10
+	ADDQ      DX, R10
 	VMOVDQU32 Z6, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU32 Z7, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU32 Z8, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU32 Z9, K1, (R9)
+	VMOVDQU32 Z7, K1, (R10)
+	VMOVDQU32 Z8, K1, (R9)(DX*2)
+	VMOVDQU32 Z9, K1, (R10)(DX*2)
 
 endif6:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
 
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif9
-	PCALIGN $0x20
+endif1:
+	CMPQ SI, $+1
+	JLT  endif8
 
-loop8:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop9:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop10:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVLQSX   (SI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (DI), Z3
-	VMOVUPS   (R11), Z4
-	VMOVUPS   64(R11), Z5
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	VMOVUPS   (R8), Z3
+	VMOVUPS   (R10), Z4
+	VMOVUPS   64(R10), Z5
 	VMOVAPS   Z3, Z6
 	VPERMI2D  Z5, Z4, Z6
 	VPCMPD    $0x01, Z0, Z3, K1
 	VPBLENDMD Z1, Z6, K1, Z6
-	ADDQ      $+4, SI
-	ADDQ      $+64, DI
-	MOVQ      64(AX), R11
-	CMPQ      R11, $+1
+	ADDQ      $+4, DI
+	ADDQ      $+64, R8
+	MOVQ      56(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
 
 loop11:
-	MOVLQSX    (SI), R12
-	ADDQ       CX, R12
-	VMOVUPS    (DI), Z3
-	VMOVUPS    (R12), Z4
-	VMOVUPS    64(R12), Z5
+	MOVLQSX    (DI), R11
+	ADDQ       CX, R11
+	VMOVUPS    (R8), Z3
+	VMOVUPS    (R11), Z4
+	VMOVUPS    64(R11), Z5
 	VMOVAPS    Z3, Z7
 	VPERMI2D   Z5, Z4, Z7
 	VPCMPD     $0x01, Z0, Z3, K1
 	VPBLENDMD  Z1, Z7, K1, Z7
-	ADDQ       $+4, SI
-	ADDQ       $+64, DI
+	ADDQ       $+4, DI
+	ADDQ       $+64, R8
 	VMAXPS     Z6, Z7, Z3
 	VMAXPS     Z7, Z6, Z6
 	VPTERNLOGD $0xb2, Z3, Z2, Z6
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
+	ADDQ       $-1, R10
+	CMPQ       R10, $+1
 	JGT        loop11
 
 endif12:
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
 	VMOVUPS Z6, (R9)
 	JMP     endif13
 
 endif14:
-	MOVQ      $-1, R11
-	BZHIQ     R10, R11, R10
+	MOVQ      $-1, R12
+	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
 	VMOVDQU32 Z6, K1, (R9)
 
 endif13:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop10
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop8
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop10
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop9
 
-endif9:
+endif8:
 	VZEROUPPER
 	RET
 
-// func acrossMaxFloat32AVX512(a *AcrossArgs)
+// func acrossMaxFloat32By1AVX512(a *AcrossArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·acrossMaxFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·acrossMaxFloat32By1AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_ff800000<>+0(SB), Z0
 	VBROADCASTSS bits_80000000<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
-	MOVQ         40(AX), DX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	CMPQ         SI, $+64
+	MOVQ         64(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	CMPQ         DX, $+64
 	JGE          endif2
-	MOVQ         48(AX), SI
+	MOVQ         64(AX), DX
 	MOVQ         $-1, DI
-	BZHIQ        SI, DI, SI
-	KMOVQ        SI, K1
-	MOVQ         56(AX), SI
+	BZHIQ        DX, DI, DX
+	KMOVQ        DX, K1
+	MOVQ         72(AX), DX
 
 loop3:
 	MOVQ        (CX), DI
-	MOVQ        32(AX), R8
+	MOVQ        40(AX), R8
 	IMULQ       R8, DI
 	MOVQ        8(AX), R8
 	ADDQ        R8, DI
-	MOVQ        $+0, R8
-	ADDQ        DI, R8
-	VMOVDQU32.Z (R8), K1, Z2
-	MOVQ        8(CX), DI
-	CMPQ        DI, $+0
+	VMOVDQU32.Z (DI), K1, Z2
+	MOVQ        8(CX), R8
+	CMPQ        R8, $+0
 	JNE         endif4
 	VMOVAPS     Z0, Z2
 
 endif4:
-	CMPQ    DI, $+1
+	CMPQ    R8, $+1
 	JLE     endif6
 	PCALIGN $0x20
 
 loop5:
-	ADDQ        DX, R8
-	VMOVDQU32.Z (R8), K1, Z3
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	VMOVDQU32.Z (DI), K1, Z3
 	VMAXPS      Z2, Z3, Z4
 	VMAXPS      Z3, Z2, Z2
 	VPTERNLOGD  $0xb2, Z4, Z1, Z2
-	ADDQ        $-1, DI
-	CMPQ        DI, $+1
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
 	JGT         loop5
 
 endif6:
 	VMOVDQU32 Z2, K1, (BX)
 	ADDQ      $+40, CX
-	MOVQ      24(AX), DI
-	ADDQ      DI, BX
-	ADDQ      $-1, SI
-	CMPQ      SI, $+0
+	ADDQ      SI, BX
+	ADDQ      $-1, DX
+	CMPQ      DX, $+0
 	JGT       loop3
 	JMP       endif1
 
 endif2:
-	MOVQ 56(AX), DI
+	CMPQ DX, $+128
+	JGT  endif8
+	SUBQ $+64, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 72(AX), AX
 
-loop7:
+loop9:
+	MOVQ       (CX), R10
+	IMULQ      R8, R10
+	ADDQ       DI, R10
+	MOVQ       8(CX), R11
+	CMPQ       R11, $+2
+	JNE        endif11
+	VMOVUPS    (R10), Z2
+	VMOVUPS    (R10)(DX*1), Z3
+	ADDQ       R9, R10
+	VMOVUPS    (R10), Z4
+	VMOVUPS    (R10)(DX*1), Z5
+	VMAXPS     Z2, Z4, Z6
+	VMAXPS     Z3, Z5, Z7
+	VMAXPS     Z4, Z2, Z4
+	VMAXPS     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z1, Z4
+	VPTERNLOGD $0xb2, Z7, Z1, Z5
+	VMOVUPS    Z4, (BX)
+	VMOVUPS    Z5, (BX)(DX*1)
+	JMP        endif10
+
+endif11:
+	MOVQ       8(CX), R11
+	CMPQ       R11, $+3
+	JNE        endif13
+	VMOVUPS    (R10), Z2
+	VMOVUPS    (R10)(DX*1), Z3
+	ADDQ       R9, R10
+	VMOVUPS    (R10), Z4
+	VMOVUPS    (R10)(DX*1), Z5
+	VMAXPS     Z2, Z4, Z6
+	VMAXPS     Z3, Z5, Z7
+	VMAXPS     Z4, Z2, Z4
+	VMAXPS     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z1, Z4
+	VPTERNLOGD $0xb2, Z7, Z1, Z5
+	ADDQ       R9, R10
+	VMOVUPS    (R10), Z2
+	VMOVUPS    (R10)(DX*1), Z3
+	VMAXPS     Z4, Z2, Z6
+	VMAXPS     Z5, Z3, Z7
+	VMAXPS     Z2, Z4, Z2
+	VMAXPS     Z3, Z5, Z3
+	VPTERNLOGD $0xb2, Z6, Z1, Z2
+	VPTERNLOGD $0xb2, Z7, Z1, Z3
+	VMOVUPS    Z2, (BX)
+	VMOVUPS    Z3, (BX)(DX*1)
+	JMP        endif12
+
+endif13:
+	VMOVUPS (R10), Z2
+	VMOVUPS (R10)(DX*1), Z3
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif14
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+
+endif14:
+	CMPQ    R11, $+1
+	JLE     endif16
+	PCALIGN $0x20
+
+loop15:
+	ADDQ       R9, R10
+	VMOVUPS    (R10), Z4
+	VMOVUPS    (R10)(DX*1), Z5
+	VMAXPS     Z2, Z4, Z6
+	VMAXPS     Z3, Z5, Z7
+	VMAXPS     Z4, Z2, Z2
+	VMAXPS     Z5, Z3, Z3
+	VPTERNLOGD $0xb2, Z6, Z1, Z2
+	VPTERNLOGD $0xb2, Z7, Z1, Z3
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop15
+
+endif16:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(DX*1)
+
+endif12:
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop17:
 	MOVQ    (CX), R8
-	MOVQ    32(AX), R9
+	MOVQ    40(AX), R9
 	IMULQ   R9, R8
 	MOVQ    8(AX), R9
 	ADDQ    R9, R8
 	MOVQ    8(CX), R9
 	CMPQ    R9, $+2
-	JNE     endif9
+	JNE     endif19
 	MOVQ    $+0, R9
-	MOVQ    SI, R10
+	MOVQ    DX, R10
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
-	JGT     endif11
+	JGT     endif21
 	PCALIGN $0x20
 
-loop10:
-	MOVQ       R9, R11
-	ADDQ       R8, R11
+loop20:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
 	VMOVUPS    (R11), Z2
 	VMOVUPS    64(R11), Z3
 	VMOVUPS    128(R11), Z4
 	VMOVUPS    192(R11), Z5
-	ADDQ       DX, R11
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
 	VMOVUPS    (R11), Z6
 	VMOVUPS    64(R11), Z7
 	VMOVUPS    128(R11), Z8
@@ -4009,20 +8020,21 @@ loop10:
 	VMOVUPS    Z9, 192(BX)(R9*1)
 	ADDQ       $+256, R9
 	CMPQ       R9, R10
-	JLE        loop10
+	JLE        loop20
 
-endif11:
-	MOVQ SI, R10
+endif21:
+	MOVQ DX, R10
 	SUBQ $+128, R10
 	CMPQ R9, R10
-	JGT  endif12
+	JGT  endif22
 
-loop13:
-	MOVQ       R9, R11
-	ADDQ       R8, R11
+loop23:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
 	VMOVUPS    (R11), Z2
 	VMOVUPS    64(R11), Z3
-	ADDQ       DX, R11
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
 	VMOVUPS    (R11), Z4
 	VMOVUPS    64(R11), Z5
 	VMAXPS     Z2, Z4, Z6
@@ -4035,52 +8047,54 @@ loop13:
 	VMOVUPS    Z5, 64(BX)(R9*1)
 	ADDQ       $+128, R9
 	CMPQ       R9, R10
-	JLE        loop13
+	JLE        loop23
 
-endif12:
-	CMPQ R9, SI
-	JGE  endif14
+endif22:
+	CMPQ R9, DX
+	JGE  endif24
 
-loop15:
-	MOVQ       SI, R10
+loop25:
+	MOVQ       DX, R10
 	SUBQ       $+64, R10
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	MOVQ       R9, R10
-	ADDQ       R8, R10
+	MOVQ       R8, R10
+	ADDQ       R9, R10
 	VMOVUPS    (R10), Z2
-	ADDQ       DX, R10
+	MOVQ       48(AX), R11
+	ADDQ       R11, R10
 	VMOVUPS    (R10), Z3
 	VMAXPS     Z2, Z3, Z4
 	VMAXPS     Z3, Z2, Z3
 	VPTERNLOGD $0xb2, Z4, Z1, Z3
 	VMOVUPS    Z3, (BX)(R9*1)
 	ADDQ       $+64, R9
-	CMPQ       R9, SI
-	JLT        loop15
+	CMPQ       R9, DX
+	JLT        loop25
 
-endif14:
-	JMP endif8
+endif24:
+	JMP endif18
 
-endif9:
+endif19:
 	MOVQ    8(CX), R9
 	CMPQ    R9, $+3
-	JNE     endif17
+	JNE     endif27
 	MOVQ    $+0, R9
-	MOVQ    SI, R10
+	MOVQ    DX, R10
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
-	JGT     endif19
+	JGT     endif29
 	PCALIGN $0x20
 
-loop18:
-	MOVQ       R9, R11
-	ADDQ       R8, R11
+loop28:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
 	VMOVUPS    (R11), Z2
 	VMOVUPS    64(R11), Z3
 	VMOVUPS    128(R11), Z4
 	VMOVUPS    192(R11), Z5
-	ADDQ       DX, R11
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
 	VMOVUPS    (R11), Z6
 	VMOVUPS    64(R11), Z7
 	VMOVUPS    128(R11), Z8
@@ -4097,7 +8111,8 @@ loop18:
 	VPTERNLOGD $0xb2, Z11, Z1, Z7
 	VPTERNLOGD $0xb2, Z12, Z1, Z8
 	VPTERNLOGD $0xb2, Z13, Z1, Z9
-	ADDQ       DX, R11
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
 	VMOVUPS    (R11), Z2
 	VMOVUPS    64(R11), Z3
 	VMOVUPS    128(R11), Z4
@@ -4120,20 +8135,21 @@ loop18:
 	VMOVUPS    Z5, 192(BX)(R9*1)
 	ADDQ       $+256, R9
 	CMPQ       R9, R10
-	JLE        loop18
+	JLE        loop28
 
-endif19:
-	MOVQ SI, R10
+endif29:
+	MOVQ DX, R10
 	SUBQ $+128, R10
 	CMPQ R9, R10
-	JGT  endif20
+	JGT  endif30
 
-loop21:
-	MOVQ       R9, R11
-	ADDQ       R8, R11
+loop31:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
 	VMOVUPS    (R11), Z2
 	VMOVUPS    64(R11), Z3
-	ADDQ       DX, R11
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
 	VMOVUPS    (R11), Z4
 	VMOVUPS    64(R11), Z5
 	VMAXPS     Z2, Z4, Z6
@@ -4142,7 +8158,8 @@ loop21:
 	VMAXPS     Z5, Z3, Z5
 	VPTERNLOGD $0xb2, Z6, Z1, Z4
 	VPTERNLOGD $0xb2, Z7, Z1, Z5
-	ADDQ       DX, R11
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
 	VMOVUPS    (R11), Z2
 	VMOVUPS    64(R11), Z3
 	VMAXPS     Z4, Z2, Z6
@@ -4155,68 +8172,71 @@ loop21:
 	VMOVUPS    Z3, 64(BX)(R9*1)
 	ADDQ       $+128, R9
 	CMPQ       R9, R10
-	JLE        loop21
+	JLE        loop31
 
-endif20:
-	CMPQ R9, SI
-	JGE  endif22
+endif30:
+	CMPQ R9, DX
+	JGE  endif32
 
-loop23:
-	MOVQ       SI, R10
+loop33:
+	MOVQ       DX, R10
 	SUBQ       $+64, R10
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	MOVQ       R9, R10
-	ADDQ       R8, R10
+	MOVQ       R8, R10
+	ADDQ       R9, R10
 	VMOVUPS    (R10), Z2
-	ADDQ       DX, R10
+	MOVQ       48(AX), R11
+	ADDQ       R11, R10
 	VMOVUPS    (R10), Z3
 	VMAXPS     Z2, Z3, Z4
 	VMAXPS     Z3, Z2, Z3
 	VPTERNLOGD $0xb2, Z4, Z1, Z3
-	ADDQ       DX, R10
+	MOVQ       48(AX), R11
+	ADDQ       R11, R10
 	VMOVUPS    (R10), Z2
 	VMAXPS     Z3, Z2, Z4
 	VMAXPS     Z2, Z3, Z2
 	VPTERNLOGD $0xb2, Z4, Z1, Z2
 	VMOVUPS    Z2, (BX)(R9*1)
 	ADDQ       $+64, R9
-	CMPQ       R9, SI
-	JLT        loop23
+	CMPQ       R9, DX
+	JLT        loop33
 
-endif22:
-	JMP endif16
+endif32:
+	JMP endif26
 
-endif17:
+endif27:
 	MOVQ    $+0, R9
-	MOVQ    SI, R10
+	MOVQ    DX, R10
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
-	JGT     endif25
+	JGT     endif35
 	PCALIGN $0x20
 
-loop24:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+loop34:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Z2
 	VMOVUPS 64(R11), Z3
 	VMOVUPS 128(R11), Z4
 	VMOVUPS 192(R11), Z5
 	MOVQ    8(CX), R12
 	CMPQ    R12, $+0
-	JNE     endif26
+	JNE     endif36
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 
-endif26:
+endif36:
 	CMPQ    R12, $+1
-	JLE     endif28
+	JLE     endif38
 	PCALIGN $0x20
 
-loop27:
-	ADDQ       DX, R11
+loop37:
+	MOVQ       48(AX), R13
+	ADDQ       R13, R11
 	VMOVUPS    (R11), Z6
 	VMOVUPS    64(R11), Z7
 	VMOVUPS    128(R11), Z8
@@ -4235,6 +8255,1430 @@ loop27:
 	VPTERNLOGD $0xb2, Z13, Z1, Z5
 	ADDQ       $-1, R12
 	CMPQ       R12, $+1
+	JGT        loop37
+
+endif38:
+	VMOVUPS Z2, (BX)(R9*1)
+	VMOVUPS Z3, 64(BX)(R9*1)
+	VMOVUPS Z4, 128(BX)(R9*1)
+	VMOVUPS Z5, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
+	JLE     loop34
+
+endif35:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif39
+
+loop40:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Z2
+	VMOVUPS 64(R11), Z3
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
+	JNE     endif41
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+
+endif41:
+	CMPQ    R12, $+1
+	JLE     endif43
+	PCALIGN $0x20
+
+loop42:
+	MOVQ       48(AX), R13
+	ADDQ       R13, R11
+	VMOVUPS    (R11), Z4
+	VMOVUPS    64(R11), Z5
+	VMAXPS     Z2, Z4, Z6
+	VMAXPS     Z3, Z5, Z7
+	VMAXPS     Z4, Z2, Z2
+	VMAXPS     Z5, Z3, Z3
+	VPTERNLOGD $0xb2, Z6, Z1, Z2
+	VPTERNLOGD $0xb2, Z7, Z1, Z3
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
+	JGT        loop42
+
+endif43:
+	VMOVUPS Z2, (BX)(R9*1)
+	VMOVUPS Z3, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop40
+
+endif39:
+	CMPQ R9, DX
+	JGE  endif44
+
+loop45:
+	MOVQ    DX, R10
+	SUBQ    $+64, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z2
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif46
+	VMOVAPS Z0, Z2
+
+endif46:
+	CMPQ    R11, $+1
+	JLE     endif48
+	PCALIGN $0x20
+
+loop47:
+	MOVQ       48(AX), R12
+	ADDQ       R12, R10
+	VMOVUPS    (R10), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VPTERNLOGD $0xb2, Z4, Z1, Z2
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop47
+
+endif48:
+	VMOVUPS Z2, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
+	JLT     loop45
+
+endif44:
+endif26:
+endif18:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop17
+
+endif7:
+endif1:
+	VZEROUPPER
+	RET
+
+// func acrossMaxFloat32By2AVX512(a *AcrossArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·acrossMaxFloat32By2AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_80000000<>+0(SB), Z0
+	VBROADCASTSS bits_ff800000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	CMPQ         DX, $+64
+	JGE          endif2
+	MOVQ         64(AX), DX
+	MOVQ         $-1, DI
+	BZHIQ        DX, DI, DX
+	KMOVQ        DX, K1
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ        (CX), DI
+	MOVQ        40(AX), R8
+	IMULQ       R8, DI
+	MOVQ        8(AX), R8
+	ADDQ        R8, DI
+	MOVQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z2
+	MOVQ        56(AX), R9
+	ADDQ        R9, R8
+	VMOVDQU32.Z (R8), K1, Z3
+	VMAXPS      Z2, Z3, Z4
+	VMAXPS      Z3, Z2, Z3
+	VPTERNLOGD  $0xb2, Z4, Z0, Z3
+	MOVQ        8(CX), R8
+	CMPQ        R8, $+0
+	JNE         endif4
+	VMOVAPS     Z1, Z3
+
+endif4:
+	CMPQ    R8, $+1
+	JLE     endif6
+	PCALIGN $0x20
+
+loop5:
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	MOVQ        DI, R9
+	VMOVDQU32.Z (R9), K1, Z2
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMOVDQU32.Z (R9), K1, Z4
+	VMAXPS      Z2, Z4, Z5
+	VMAXPS      Z4, Z2, Z4
+	VPTERNLOGD  $0xb2, Z5, Z0, Z4
+	VMAXPS      Z3, Z4, Z2
+	VMAXPS      Z4, Z3, Z3
+	VPTERNLOGD  $0xb2, Z2, Z0, Z3
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop5
+
+endif6:
+	VMOVDQU32 Z3, K1, (BX)
+	ADDQ      $+40, CX
+	ADDQ      SI, BX
+	ADDQ      $-1, DX
+	CMPQ      DX, $+0
+	JGT       loop3
+	JMP       endif1
+
+endif2:
+	CMPQ DX, $+128
+	JGT  endif8
+	SUBQ $+64, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 56(AX), R10
+	MOVQ 72(AX), AX
+
+loop9:
+	MOVQ       (CX), R11
+	IMULQ      R8, R11
+	ADDQ       DI, R11
+	MOVQ       8(CX), R12
+	CMPQ       R12, $+2
+	JNE        endif11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    (R12)(DX*1), Z3
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    (R12)(DX*1), Z5
+	VMAXPS     Z2, Z4, Z6
+	VMAXPS     Z3, Z5, Z7
+	VMAXPS     Z4, Z2, Z4
+	VMAXPS     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VPTERNLOGD $0xb2, Z7, Z0, Z5
+	ADDQ       R9, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    (R11)(DX*1), Z3
+	ADDQ       R10, R11
+	VMOVUPS    (R11), Z6
+	VMOVUPS    (R11)(DX*1), Z7
+	VMAXPS     Z2, Z6, Z8
+	VMAXPS     Z3, Z7, Z9
+	VMAXPS     Z6, Z2, Z6
+	VMAXPS     Z7, Z3, Z7
+	VPTERNLOGD $0xb2, Z8, Z0, Z6
+	VPTERNLOGD $0xb2, Z9, Z0, Z7
+	VMAXPS     Z4, Z6, Z2
+	VMAXPS     Z5, Z7, Z3
+	VMAXPS     Z6, Z4, Z6
+	VMAXPS     Z7, Z5, Z7
+	VPTERNLOGD $0xb2, Z2, Z0, Z6
+	VPTERNLOGD $0xb2, Z3, Z0, Z7
+	VMOVUPS    Z6, (BX)
+	VMOVUPS    Z7, (BX)(DX*1)
+	JMP        endif10
+
+endif11:
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    (R12)(DX*1), Z3
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    (R12)(DX*1), Z5
+	VMAXPS     Z2, Z4, Z6
+	VMAXPS     Z3, Z5, Z7
+	VMAXPS     Z4, Z2, Z4
+	VMAXPS     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VPTERNLOGD $0xb2, Z7, Z0, Z5
+	MOVQ       8(CX), R12
+	CMPQ       R12, $+0
+	JNE        endif12
+	VMOVAPS    Z1, Z4
+	VMOVAPS    Z1, Z5
+
+endif12:
+	CMPQ    R12, $+1
+	JLE     endif14
+	PCALIGN $0x20
+
+loop13:
+	ADDQ       R9, R11
+	MOVQ       R11, R13
+	VMOVUPS    (R13), Z2
+	VMOVUPS    (R13)(DX*1), Z3
+	ADDQ       R10, R13
+	VMOVUPS    (R13), Z6
+	VMOVUPS    (R13)(DX*1), Z7
+	VMAXPS     Z2, Z6, Z8
+	VMAXPS     Z3, Z7, Z9
+	VMAXPS     Z6, Z2, Z6
+	VMAXPS     Z7, Z3, Z7
+	VPTERNLOGD $0xb2, Z8, Z0, Z6
+	VPTERNLOGD $0xb2, Z9, Z0, Z7
+	VMAXPS     Z4, Z6, Z2
+	VMAXPS     Z5, Z7, Z3
+	VMAXPS     Z6, Z4, Z4
+	VMAXPS     Z7, Z5, Z5
+	VPTERNLOGD $0xb2, Z2, Z0, Z4
+	VPTERNLOGD $0xb2, Z3, Z0, Z5
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
+	JGT        loop13
+
+endif14:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(DX*1)
+
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop15:
+	MOVQ    (CX), R8
+	MOVQ    40(AX), R9
+	IMULQ   R9, R8
+	MOVQ    8(AX), R9
+	ADDQ    R9, R8
+	MOVQ    8(CX), R9
+	CMPQ    R9, $+2
+	JNE     endif17
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+256, R10
+	CMPQ    R9, R10
+	JGT     endif19
+	PCALIGN $0x20
+
+loop18:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	VMOVUPS    128(R12), Z4
+	VMOVUPS    192(R12), Z5
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z6
+	VMOVUPS    64(R12), Z7
+	VMOVUPS    128(R12), Z8
+	VMOVUPS    192(R12), Z9
+	VMAXPS     Z2, Z6, Z10
+	VMAXPS     Z3, Z7, Z11
+	VMAXPS     Z4, Z8, Z12
+	VMAXPS     Z5, Z9, Z13
+	VMAXPS     Z6, Z2, Z6
+	VMAXPS     Z7, Z3, Z7
+	VMAXPS     Z8, Z4, Z8
+	VMAXPS     Z9, Z5, Z9
+	VPTERNLOGD $0xb2, Z10, Z0, Z6
+	VPTERNLOGD $0xb2, Z11, Z0, Z7
+	VPTERNLOGD $0xb2, Z12, Z0, Z8
+	VPTERNLOGD $0xb2, Z13, Z0, Z9
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    64(R11), Z3
+	VMOVUPS    128(R11), Z4
+	VMOVUPS    192(R11), Z5
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z10
+	VMOVUPS    64(R11), Z11
+	VMOVUPS    128(R11), Z12
+	VMOVUPS    192(R11), Z13
+	VMAXPS     Z2, Z10, Z14
+	VMAXPS     Z3, Z11, Z15
+	VMAXPS     Z4, Z12, Z16
+	VMAXPS     Z5, Z13, Z17
+	VMAXPS     Z10, Z2, Z10
+	VMAXPS     Z11, Z3, Z11
+	VMAXPS     Z12, Z4, Z12
+	VMAXPS     Z13, Z5, Z13
+	VPTERNLOGD $0xb2, Z14, Z0, Z10
+	VPTERNLOGD $0xb2, Z15, Z0, Z11
+	VPTERNLOGD $0xb2, Z16, Z0, Z12
+	VPTERNLOGD $0xb2, Z17, Z0, Z13
+	VMAXPS     Z6, Z10, Z2
+	VMAXPS     Z7, Z11, Z3
+	VMAXPS     Z8, Z12, Z4
+	VMAXPS     Z9, Z13, Z5
+	VMAXPS     Z10, Z6, Z10
+	VMAXPS     Z11, Z7, Z11
+	VMAXPS     Z12, Z8, Z12
+	VMAXPS     Z13, Z9, Z13
+	VPTERNLOGD $0xb2, Z2, Z0, Z10
+	VPTERNLOGD $0xb2, Z3, Z0, Z11
+	VPTERNLOGD $0xb2, Z4, Z0, Z12
+	VPTERNLOGD $0xb2, Z5, Z0, Z13
+	VMOVUPS    Z10, (BX)(R9*1)
+	VMOVUPS    Z11, 64(BX)(R9*1)
+	VMOVUPS    Z12, 128(BX)(R9*1)
+	VMOVUPS    Z13, 192(BX)(R9*1)
+	ADDQ       $+256, R9
+	CMPQ       R9, R10
+	JLE        loop18
+
+endif19:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif20
+
+loop21:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    64(R12), Z5
+	VMAXPS     Z2, Z4, Z6
+	VMAXPS     Z3, Z5, Z7
+	VMAXPS     Z4, Z2, Z4
+	VMAXPS     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VPTERNLOGD $0xb2, Z7, Z0, Z5
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    64(R11), Z3
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z6
+	VMOVUPS    64(R11), Z7
+	VMAXPS     Z2, Z6, Z8
+	VMAXPS     Z3, Z7, Z9
+	VMAXPS     Z6, Z2, Z6
+	VMAXPS     Z7, Z3, Z7
+	VPTERNLOGD $0xb2, Z8, Z0, Z6
+	VPTERNLOGD $0xb2, Z9, Z0, Z7
+	VMAXPS     Z4, Z6, Z2
+	VMAXPS     Z5, Z7, Z3
+	VMAXPS     Z6, Z4, Z6
+	VMAXPS     Z7, Z5, Z7
+	VPTERNLOGD $0xb2, Z2, Z0, Z6
+	VPTERNLOGD $0xb2, Z3, Z0, Z7
+	VMOVUPS    Z6, (BX)(R9*1)
+	VMOVUPS    Z7, 64(BX)(R9*1)
+	ADDQ       $+128, R9
+	CMPQ       R9, R10
+	JLE        loop21
+
+endif20:
+	CMPQ R9, DX
+	JGE  endif22
+
+loop23:
+	MOVQ       DX, R10
+	SUBQ       $+64, R10
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	MOVQ       R8, R10
+	ADDQ       R9, R10
+	MOVQ       R10, R11
+	VMOVUPS    (R11), Z2
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z3
+	VPTERNLOGD $0xb2, Z4, Z0, Z3
+	MOVQ       48(AX), R11
+	ADDQ       R11, R10
+	VMOVUPS    (R10), Z2
+	MOVQ       56(AX), R11
+	ADDQ       R11, R10
+	VMOVUPS    (R10), Z4
+	VMAXPS     Z2, Z4, Z5
+	VMAXPS     Z4, Z2, Z4
+	VPTERNLOGD $0xb2, Z5, Z0, Z4
+	VMAXPS     Z3, Z4, Z2
+	VMAXPS     Z4, Z3, Z4
+	VPTERNLOGD $0xb2, Z2, Z0, Z4
+	VMOVUPS    Z4, (BX)(R9*1)
+	ADDQ       $+64, R9
+	CMPQ       R9, DX
+	JLT        loop23
+
+endif22:
+	JMP endif16
+
+endif17:
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+256, R10
+	CMPQ    R9, R10
+	JGT     endif25
+	PCALIGN $0x20
+
+loop24:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	VMOVUPS    128(R12), Z4
+	VMOVUPS    192(R12), Z5
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z6
+	VMOVUPS    64(R12), Z7
+	VMOVUPS    128(R12), Z8
+	VMOVUPS    192(R12), Z9
+	VMAXPS     Z2, Z6, Z10
+	VMAXPS     Z3, Z7, Z11
+	VMAXPS     Z4, Z8, Z12
+	VMAXPS     Z5, Z9, Z13
+	VMAXPS     Z6, Z2, Z6
+	VMAXPS     Z7, Z3, Z7
+	VMAXPS     Z8, Z4, Z8
+	VMAXPS     Z9, Z5, Z9
+	VPTERNLOGD $0xb2, Z10, Z0, Z6
+	VPTERNLOGD $0xb2, Z11, Z0, Z7
+	VPTERNLOGD $0xb2, Z12, Z0, Z8
+	VPTERNLOGD $0xb2, Z13, Z0, Z9
+	MOVQ       8(CX), R12
+	CMPQ       R12, $+0
+	JNE        endif26
+	VMOVAPS    Z1, Z6
+	VMOVAPS    Z1, Z7
+	VMOVAPS    Z1, Z8
+	VMOVAPS    Z1, Z9
+
+endif26:
+	CMPQ    R12, $+1
+	JLE     endif28
+	PCALIGN $0x20
+
+loop27:
+	MOVQ       48(AX), R13
+	ADDQ       R13, R11
+	MOVQ       R11, R13
+	VMOVUPS    (R13), Z2
+	VMOVUPS    64(R13), Z3
+	VMOVUPS    128(R13), Z4
+	VMOVUPS    192(R13), Z5
+	MOVQ       56(AX), R14
+	ADDQ       R14, R13
+	VMOVUPS    (R13), Z10
+	VMOVUPS    64(R13), Z11
+	VMOVUPS    128(R13), Z12
+	VMOVUPS    192(R13), Z13
+	VMAXPS     Z2, Z10, Z14
+	VMAXPS     Z3, Z11, Z15
+	VMAXPS     Z4, Z12, Z16
+	VMAXPS     Z5, Z13, Z17
+	VMAXPS     Z10, Z2, Z10
+	VMAXPS     Z11, Z3, Z11
+	VMAXPS     Z12, Z4, Z12
+	VMAXPS     Z13, Z5, Z13
+	VPTERNLOGD $0xb2, Z14, Z0, Z10
+	VPTERNLOGD $0xb2, Z15, Z0, Z11
+	VPTERNLOGD $0xb2, Z16, Z0, Z12
+	VPTERNLOGD $0xb2, Z17, Z0, Z13
+	VMAXPS     Z6, Z10, Z2
+	VMAXPS     Z7, Z11, Z3
+	VMAXPS     Z8, Z12, Z4
+	VMAXPS     Z9, Z13, Z5
+	VMAXPS     Z10, Z6, Z6
+	VMAXPS     Z11, Z7, Z7
+	VMAXPS     Z12, Z8, Z8
+	VMAXPS     Z13, Z9, Z9
+	VPTERNLOGD $0xb2, Z2, Z0, Z6
+	VPTERNLOGD $0xb2, Z3, Z0, Z7
+	VPTERNLOGD $0xb2, Z4, Z0, Z8
+	VPTERNLOGD $0xb2, Z5, Z0, Z9
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
+	JGT        loop27
+
+endif28:
+	VMOVUPS Z6, (BX)(R9*1)
+	VMOVUPS Z7, 64(BX)(R9*1)
+	VMOVUPS Z8, 128(BX)(R9*1)
+	VMOVUPS Z9, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
+	JLE     loop24
+
+endif25:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif29
+
+loop30:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    64(R12), Z5
+	VMAXPS     Z2, Z4, Z6
+	VMAXPS     Z3, Z5, Z7
+	VMAXPS     Z4, Z2, Z4
+	VMAXPS     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VPTERNLOGD $0xb2, Z7, Z0, Z5
+	MOVQ       8(CX), R12
+	CMPQ       R12, $+0
+	JNE        endif31
+	VMOVAPS    Z1, Z4
+	VMOVAPS    Z1, Z5
+
+endif31:
+	CMPQ    R12, $+1
+	JLE     endif33
+	PCALIGN $0x20
+
+loop32:
+	MOVQ       48(AX), R13
+	ADDQ       R13, R11
+	MOVQ       R11, R13
+	VMOVUPS    (R13), Z2
+	VMOVUPS    64(R13), Z3
+	MOVQ       56(AX), R14
+	ADDQ       R14, R13
+	VMOVUPS    (R13), Z6
+	VMOVUPS    64(R13), Z7
+	VMAXPS     Z2, Z6, Z8
+	VMAXPS     Z3, Z7, Z9
+	VMAXPS     Z6, Z2, Z6
+	VMAXPS     Z7, Z3, Z7
+	VPTERNLOGD $0xb2, Z8, Z0, Z6
+	VPTERNLOGD $0xb2, Z9, Z0, Z7
+	VMAXPS     Z4, Z6, Z2
+	VMAXPS     Z5, Z7, Z3
+	VMAXPS     Z6, Z4, Z4
+	VMAXPS     Z7, Z5, Z5
+	VPTERNLOGD $0xb2, Z2, Z0, Z4
+	VPTERNLOGD $0xb2, Z3, Z0, Z5
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
+	JGT        loop32
+
+endif33:
+	VMOVUPS Z4, (BX)(R9*1)
+	VMOVUPS Z5, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop30
+
+endif29:
+	CMPQ R9, DX
+	JGE  endif34
+
+loop35:
+	MOVQ       DX, R10
+	SUBQ       $+64, R10
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	MOVQ       R8, R10
+	ADDQ       R9, R10
+	MOVQ       R10, R11
+	VMOVUPS    (R11), Z2
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z3
+	VPTERNLOGD $0xb2, Z4, Z0, Z3
+	MOVQ       8(CX), R11
+	CMPQ       R11, $+0
+	JNE        endif36
+	VMOVAPS    Z1, Z3
+
+endif36:
+	CMPQ    R11, $+1
+	JLE     endif38
+	PCALIGN $0x20
+
+loop37:
+	MOVQ       48(AX), R12
+	ADDQ       R12, R10
+	MOVQ       R10, R12
+	VMOVUPS    (R12), Z2
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z4
+	VMAXPS     Z2, Z4, Z5
+	VMAXPS     Z4, Z2, Z4
+	VPTERNLOGD $0xb2, Z5, Z0, Z4
+	VMAXPS     Z3, Z4, Z2
+	VMAXPS     Z4, Z3, Z3
+	VPTERNLOGD $0xb2, Z2, Z0, Z3
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop37
+
+endif38:
+	VMOVUPS Z3, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
+	JLT     loop35
+
+endif34:
+endif16:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop15
+
+endif7:
+endif1:
+	VZEROUPPER
+	RET
+
+// func acrossMaxFloat32By3AVX512(a *AcrossArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·acrossMaxFloat32By3AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_80000000<>+0(SB), Z0
+	VBROADCASTSS bits_ff800000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	CMPQ         DX, $+64
+	JGE          endif2
+	MOVQ         64(AX), DX
+	MOVQ         $-1, DI
+	BZHIQ        DX, DI, DX
+	KMOVQ        DX, K1
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ        (CX), DI
+	MOVQ        40(AX), R8
+	IMULQ       R8, DI
+	MOVQ        8(AX), R8
+	ADDQ        R8, DI
+	MOVQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z2
+	MOVQ        56(AX), R9
+	ADDQ        R9, R8
+	VMOVDQU32.Z (R8), K1, Z3
+	VMAXPS      Z2, Z3, Z4
+	VMAXPS      Z3, Z2, Z3
+	VPTERNLOGD  $0xb2, Z4, Z0, Z3
+	MOVQ        56(AX), R9
+	ADDQ        R9, R8
+	VMOVDQU32.Z (R8), K1, Z2
+	VMAXPS      Z3, Z2, Z4
+	VMAXPS      Z2, Z3, Z2
+	VPTERNLOGD  $0xb2, Z4, Z0, Z2
+	MOVQ        8(CX), R8
+	CMPQ        R8, $+0
+	JNE         endif4
+	VMOVAPS     Z1, Z2
+
+endif4:
+	CMPQ    R8, $+1
+	JLE     endif6
+	PCALIGN $0x20
+
+loop5:
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	MOVQ        DI, R9
+	VMOVDQU32.Z (R9), K1, Z3
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMOVDQU32.Z (R9), K1, Z4
+	VMAXPS      Z3, Z4, Z5
+	VMAXPS      Z4, Z3, Z4
+	VPTERNLOGD  $0xb2, Z5, Z0, Z4
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMOVDQU32.Z (R9), K1, Z3
+	VMAXPS      Z4, Z3, Z5
+	VMAXPS      Z3, Z4, Z3
+	VPTERNLOGD  $0xb2, Z5, Z0, Z3
+	VMAXPS      Z2, Z3, Z4
+	VMAXPS      Z3, Z2, Z2
+	VPTERNLOGD  $0xb2, Z4, Z0, Z2
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop5
+
+endif6:
+	VMOVDQU32 Z2, K1, (BX)
+	ADDQ      $+40, CX
+	ADDQ      SI, BX
+	ADDQ      $-1, DX
+	CMPQ      DX, $+0
+	JGT       loop3
+	JMP       endif1
+
+endif2:
+	CMPQ DX, $+128
+	JGT  endif8
+	SUBQ $+64, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 56(AX), R10
+	MOVQ 72(AX), AX
+
+loop9:
+	MOVQ       (CX), R11
+	IMULQ      R8, R11
+	ADDQ       DI, R11
+	MOVQ       8(CX), R12
+	CMPQ       R12, $+3
+	JNE        endif11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    (R12)(DX*1), Z3
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    (R12)(DX*1), Z5
+	VMAXPS     Z2, Z4, Z6
+	VMAXPS     Z3, Z5, Z7
+	VMAXPS     Z4, Z2, Z4
+	VMAXPS     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VPTERNLOGD $0xb2, Z7, Z0, Z5
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    (R12)(DX*1), Z3
+	VMAXPS     Z4, Z2, Z6
+	VMAXPS     Z5, Z3, Z7
+	VMAXPS     Z2, Z4, Z2
+	VMAXPS     Z3, Z5, Z3
+	VPTERNLOGD $0xb2, Z6, Z0, Z2
+	VPTERNLOGD $0xb2, Z7, Z0, Z3
+	ADDQ       R9, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    (R12)(DX*1), Z5
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Z6
+	VMOVUPS    (R12)(DX*1), Z7
+	VMAXPS     Z4, Z6, Z8
+	VMAXPS     Z5, Z7, Z9
+	VMAXPS     Z6, Z4, Z6
+	VMAXPS     Z7, Z5, Z7
+	VPTERNLOGD $0xb2, Z8, Z0, Z6
+	VPTERNLOGD $0xb2, Z9, Z0, Z7
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    (R12)(DX*1), Z5
+	VMAXPS     Z6, Z4, Z8
+	VMAXPS     Z7, Z5, Z9
+	VMAXPS     Z4, Z6, Z4
+	VMAXPS     Z5, Z7, Z5
+	VPTERNLOGD $0xb2, Z8, Z0, Z4
+	VPTERNLOGD $0xb2, Z9, Z0, Z5
+	VMAXPS     Z2, Z4, Z6
+	VMAXPS     Z3, Z5, Z7
+	VMAXPS     Z4, Z2, Z4
+	VMAXPS     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VPTERNLOGD $0xb2, Z7, Z0, Z5
+	ADDQ       R9, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    (R11)(DX*1), Z3
+	ADDQ       R10, R11
+	VMOVUPS    (R11), Z6
+	VMOVUPS    (R11)(DX*1), Z7
+	VMAXPS     Z2, Z6, Z8
+	VMAXPS     Z3, Z7, Z9
+	VMAXPS     Z6, Z2, Z6
+	VMAXPS     Z7, Z3, Z7
+	VPTERNLOGD $0xb2, Z8, Z0, Z6
+	VPTERNLOGD $0xb2, Z9, Z0, Z7
+	ADDQ       R10, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    (R11)(DX*1), Z3
+	VMAXPS     Z6, Z2, Z8
+	VMAXPS     Z7, Z3, Z9
+	VMAXPS     Z2, Z6, Z2
+	VMAXPS     Z3, Z7, Z3
+	VPTERNLOGD $0xb2, Z8, Z0, Z2
+	VPTERNLOGD $0xb2, Z9, Z0, Z3
+	VMAXPS     Z4, Z2, Z6
+	VMAXPS     Z5, Z3, Z7
+	VMAXPS     Z2, Z4, Z2
+	VMAXPS     Z3, Z5, Z3
+	VPTERNLOGD $0xb2, Z6, Z0, Z2
+	VPTERNLOGD $0xb2, Z7, Z0, Z3
+	VMOVUPS    Z2, (BX)
+	VMOVUPS    Z3, (BX)(DX*1)
+	JMP        endif10
+
+endif11:
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    (R12)(DX*1), Z3
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    (R12)(DX*1), Z5
+	VMAXPS     Z2, Z4, Z6
+	VMAXPS     Z3, Z5, Z7
+	VMAXPS     Z4, Z2, Z4
+	VMAXPS     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VPTERNLOGD $0xb2, Z7, Z0, Z5
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    (R12)(DX*1), Z3
+	VMAXPS     Z4, Z2, Z6
+	VMAXPS     Z5, Z3, Z7
+	VMAXPS     Z2, Z4, Z2
+	VMAXPS     Z3, Z5, Z3
+	VPTERNLOGD $0xb2, Z6, Z0, Z2
+	VPTERNLOGD $0xb2, Z7, Z0, Z3
+	MOVQ       8(CX), R12
+	CMPQ       R12, $+0
+	JNE        endif12
+	VMOVAPS    Z1, Z2
+	VMOVAPS    Z1, Z3
+
+endif12:
+	CMPQ    R12, $+1
+	JLE     endif14
+	PCALIGN $0x20
+
+loop13:
+	ADDQ       R9, R11
+	MOVQ       R11, R13
+	VMOVUPS    (R13), Z4
+	VMOVUPS    (R13)(DX*1), Z5
+	ADDQ       R10, R13
+	VMOVUPS    (R13), Z6
+	VMOVUPS    (R13)(DX*1), Z7
+	VMAXPS     Z4, Z6, Z8
+	VMAXPS     Z5, Z7, Z9
+	VMAXPS     Z6, Z4, Z6
+	VMAXPS     Z7, Z5, Z7
+	VPTERNLOGD $0xb2, Z8, Z0, Z6
+	VPTERNLOGD $0xb2, Z9, Z0, Z7
+	ADDQ       R10, R13
+	VMOVUPS    (R13), Z4
+	VMOVUPS    (R13)(DX*1), Z5
+	VMAXPS     Z6, Z4, Z8
+	VMAXPS     Z7, Z5, Z9
+	VMAXPS     Z4, Z6, Z4
+	VMAXPS     Z5, Z7, Z5
+	VPTERNLOGD $0xb2, Z8, Z0, Z4
+	VPTERNLOGD $0xb2, Z9, Z0, Z5
+	VMAXPS     Z2, Z4, Z6
+	VMAXPS     Z3, Z5, Z7
+	VMAXPS     Z4, Z2, Z2
+	VMAXPS     Z5, Z3, Z3
+	VPTERNLOGD $0xb2, Z6, Z0, Z2
+	VPTERNLOGD $0xb2, Z7, Z0, Z3
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
+	JGT        loop13
+
+endif14:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(DX*1)
+
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop15:
+	MOVQ    (CX), R8
+	MOVQ    40(AX), R9
+	IMULQ   R9, R8
+	MOVQ    8(AX), R9
+	ADDQ    R9, R8
+	MOVQ    8(CX), R9
+	CMPQ    R9, $+3
+	JNE     endif17
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+256, R10
+	CMPQ    R9, R10
+	JGT     endif19
+	PCALIGN $0x20
+
+loop18:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	VMOVUPS    128(R12), Z4
+	VMOVUPS    192(R12), Z5
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z6
+	VMOVUPS    64(R12), Z7
+	VMOVUPS    128(R12), Z8
+	VMOVUPS    192(R12), Z9
+	VMAXPS     Z2, Z6, Z10
+	VMAXPS     Z3, Z7, Z11
+	VMAXPS     Z4, Z8, Z12
+	VMAXPS     Z5, Z9, Z13
+	VMAXPS     Z6, Z2, Z6
+	VMAXPS     Z7, Z3, Z7
+	VMAXPS     Z8, Z4, Z8
+	VMAXPS     Z9, Z5, Z9
+	VPTERNLOGD $0xb2, Z10, Z0, Z6
+	VPTERNLOGD $0xb2, Z11, Z0, Z7
+	VPTERNLOGD $0xb2, Z12, Z0, Z8
+	VPTERNLOGD $0xb2, Z13, Z0, Z9
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	VMOVUPS    128(R12), Z4
+	VMOVUPS    192(R12), Z5
+	VMAXPS     Z6, Z2, Z10
+	VMAXPS     Z7, Z3, Z11
+	VMAXPS     Z8, Z4, Z12
+	VMAXPS     Z9, Z5, Z13
+	VMAXPS     Z2, Z6, Z2
+	VMAXPS     Z3, Z7, Z3
+	VMAXPS     Z4, Z8, Z4
+	VMAXPS     Z5, Z9, Z5
+	VPTERNLOGD $0xb2, Z10, Z0, Z2
+	VPTERNLOGD $0xb2, Z11, Z0, Z3
+	VPTERNLOGD $0xb2, Z12, Z0, Z4
+	VPTERNLOGD $0xb2, Z13, Z0, Z5
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z6
+	VMOVUPS    64(R12), Z7
+	VMOVUPS    128(R12), Z8
+	VMOVUPS    192(R12), Z9
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z10
+	VMOVUPS    64(R12), Z11
+	VMOVUPS    128(R12), Z12
+	VMOVUPS    192(R12), Z13
+	VMAXPS     Z6, Z10, Z14
+	VMAXPS     Z7, Z11, Z15
+	VMAXPS     Z8, Z12, Z16
+	VMAXPS     Z9, Z13, Z17
+	VMAXPS     Z10, Z6, Z10
+	VMAXPS     Z11, Z7, Z11
+	VMAXPS     Z12, Z8, Z12
+	VMAXPS     Z13, Z9, Z13
+	VPTERNLOGD $0xb2, Z14, Z0, Z10
+	VPTERNLOGD $0xb2, Z15, Z0, Z11
+	VPTERNLOGD $0xb2, Z16, Z0, Z12
+	VPTERNLOGD $0xb2, Z17, Z0, Z13
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z6
+	VMOVUPS    64(R12), Z7
+	VMOVUPS    128(R12), Z8
+	VMOVUPS    192(R12), Z9
+	VMAXPS     Z10, Z6, Z14
+	VMAXPS     Z11, Z7, Z15
+	VMAXPS     Z12, Z8, Z16
+	VMAXPS     Z13, Z9, Z17
+	VMAXPS     Z6, Z10, Z6
+	VMAXPS     Z7, Z11, Z7
+	VMAXPS     Z8, Z12, Z8
+	VMAXPS     Z9, Z13, Z9
+	VPTERNLOGD $0xb2, Z14, Z0, Z6
+	VPTERNLOGD $0xb2, Z15, Z0, Z7
+	VPTERNLOGD $0xb2, Z16, Z0, Z8
+	VPTERNLOGD $0xb2, Z17, Z0, Z9
+	VMAXPS     Z2, Z6, Z10
+	VMAXPS     Z3, Z7, Z11
+	VMAXPS     Z4, Z8, Z12
+	VMAXPS     Z5, Z9, Z13
+	VMAXPS     Z6, Z2, Z6
+	VMAXPS     Z7, Z3, Z7
+	VMAXPS     Z8, Z4, Z8
+	VMAXPS     Z9, Z5, Z9
+	VPTERNLOGD $0xb2, Z10, Z0, Z6
+	VPTERNLOGD $0xb2, Z11, Z0, Z7
+	VPTERNLOGD $0xb2, Z12, Z0, Z8
+	VPTERNLOGD $0xb2, Z13, Z0, Z9
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    64(R11), Z3
+	VMOVUPS    128(R11), Z4
+	VMOVUPS    192(R11), Z5
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z10
+	VMOVUPS    64(R11), Z11
+	VMOVUPS    128(R11), Z12
+	VMOVUPS    192(R11), Z13
+	VMAXPS     Z2, Z10, Z14
+	VMAXPS     Z3, Z11, Z15
+	VMAXPS     Z4, Z12, Z16
+	VMAXPS     Z5, Z13, Z17
+	VMAXPS     Z10, Z2, Z10
+	VMAXPS     Z11, Z3, Z11
+	VMAXPS     Z12, Z4, Z12
+	VMAXPS     Z13, Z5, Z13
+	VPTERNLOGD $0xb2, Z14, Z0, Z10
+	VPTERNLOGD $0xb2, Z15, Z0, Z11
+	VPTERNLOGD $0xb2, Z16, Z0, Z12
+	VPTERNLOGD $0xb2, Z17, Z0, Z13
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    64(R11), Z3
+	VMOVUPS    128(R11), Z4
+	VMOVUPS    192(R11), Z5
+	VMAXPS     Z10, Z2, Z14
+	VMAXPS     Z11, Z3, Z15
+	VMAXPS     Z12, Z4, Z16
+	VMAXPS     Z13, Z5, Z17
+	VMAXPS     Z2, Z10, Z2
+	VMAXPS     Z3, Z11, Z3
+	VMAXPS     Z4, Z12, Z4
+	VMAXPS     Z5, Z13, Z5
+	VPTERNLOGD $0xb2, Z14, Z0, Z2
+	VPTERNLOGD $0xb2, Z15, Z0, Z3
+	VPTERNLOGD $0xb2, Z16, Z0, Z4
+	VPTERNLOGD $0xb2, Z17, Z0, Z5
+	VMAXPS     Z6, Z2, Z10
+	VMAXPS     Z7, Z3, Z11
+	VMAXPS     Z8, Z4, Z12
+	VMAXPS     Z9, Z5, Z13
+	VMAXPS     Z2, Z6, Z2
+	VMAXPS     Z3, Z7, Z3
+	VMAXPS     Z4, Z8, Z4
+	VMAXPS     Z5, Z9, Z5
+	VPTERNLOGD $0xb2, Z10, Z0, Z2
+	VPTERNLOGD $0xb2, Z11, Z0, Z3
+	VPTERNLOGD $0xb2, Z12, Z0, Z4
+	VPTERNLOGD $0xb2, Z13, Z0, Z5
+	VMOVUPS    Z2, (BX)(R9*1)
+	VMOVUPS    Z3, 64(BX)(R9*1)
+	VMOVUPS    Z4, 128(BX)(R9*1)
+	VMOVUPS    Z5, 192(BX)(R9*1)
+	ADDQ       $+256, R9
+	CMPQ       R9, R10
+	JLE        loop18
+
+endif19:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif20
+
+loop21:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    64(R12), Z5
+	VMAXPS     Z2, Z4, Z6
+	VMAXPS     Z3, Z5, Z7
+	VMAXPS     Z4, Z2, Z4
+	VMAXPS     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VPTERNLOGD $0xb2, Z7, Z0, Z5
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	VMAXPS     Z4, Z2, Z6
+	VMAXPS     Z5, Z3, Z7
+	VMAXPS     Z2, Z4, Z2
+	VMAXPS     Z3, Z5, Z3
+	VPTERNLOGD $0xb2, Z6, Z0, Z2
+	VPTERNLOGD $0xb2, Z7, Z0, Z3
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    64(R12), Z5
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z6
+	VMOVUPS    64(R12), Z7
+	VMAXPS     Z4, Z6, Z8
+	VMAXPS     Z5, Z7, Z9
+	VMAXPS     Z6, Z4, Z6
+	VMAXPS     Z7, Z5, Z7
+	VPTERNLOGD $0xb2, Z8, Z0, Z6
+	VPTERNLOGD $0xb2, Z9, Z0, Z7
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    64(R12), Z5
+	VMAXPS     Z6, Z4, Z8
+	VMAXPS     Z7, Z5, Z9
+	VMAXPS     Z4, Z6, Z4
+	VMAXPS     Z5, Z7, Z5
+	VPTERNLOGD $0xb2, Z8, Z0, Z4
+	VPTERNLOGD $0xb2, Z9, Z0, Z5
+	VMAXPS     Z2, Z4, Z6
+	VMAXPS     Z3, Z5, Z7
+	VMAXPS     Z4, Z2, Z4
+	VMAXPS     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VPTERNLOGD $0xb2, Z7, Z0, Z5
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    64(R11), Z3
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z6
+	VMOVUPS    64(R11), Z7
+	VMAXPS     Z2, Z6, Z8
+	VMAXPS     Z3, Z7, Z9
+	VMAXPS     Z6, Z2, Z6
+	VMAXPS     Z7, Z3, Z7
+	VPTERNLOGD $0xb2, Z8, Z0, Z6
+	VPTERNLOGD $0xb2, Z9, Z0, Z7
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    64(R11), Z3
+	VMAXPS     Z6, Z2, Z8
+	VMAXPS     Z7, Z3, Z9
+	VMAXPS     Z2, Z6, Z2
+	VMAXPS     Z3, Z7, Z3
+	VPTERNLOGD $0xb2, Z8, Z0, Z2
+	VPTERNLOGD $0xb2, Z9, Z0, Z3
+	VMAXPS     Z4, Z2, Z6
+	VMAXPS     Z5, Z3, Z7
+	VMAXPS     Z2, Z4, Z2
+	VMAXPS     Z3, Z5, Z3
+	VPTERNLOGD $0xb2, Z6, Z0, Z2
+	VPTERNLOGD $0xb2, Z7, Z0, Z3
+	VMOVUPS    Z2, (BX)(R9*1)
+	VMOVUPS    Z3, 64(BX)(R9*1)
+	ADDQ       $+128, R9
+	CMPQ       R9, R10
+	JLE        loop21
+
+endif20:
+	CMPQ R9, DX
+	JGE  endif22
+
+loop23:
+	MOVQ       DX, R10
+	SUBQ       $+64, R10
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	MOVQ       R8, R10
+	ADDQ       R9, R10
+	MOVQ       R10, R11
+	VMOVUPS    (R11), Z2
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z3
+	VPTERNLOGD $0xb2, Z4, Z0, Z3
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z2
+	VMAXPS     Z3, Z2, Z4
+	VMAXPS     Z2, Z3, Z2
+	VPTERNLOGD $0xb2, Z4, Z0, Z2
+	MOVQ       48(AX), R11
+	ADDQ       R11, R10
+	MOVQ       R10, R11
+	VMOVUPS    (R11), Z3
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z4
+	VPTERNLOGD $0xb2, Z5, Z0, Z4
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z3
+	VMAXPS     Z4, Z3, Z5
+	VMAXPS     Z3, Z4, Z3
+	VPTERNLOGD $0xb2, Z5, Z0, Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z3
+	VPTERNLOGD $0xb2, Z4, Z0, Z3
+	MOVQ       48(AX), R11
+	ADDQ       R11, R10
+	VMOVUPS    (R10), Z2
+	MOVQ       56(AX), R11
+	ADDQ       R11, R10
+	VMOVUPS    (R10), Z4
+	VMAXPS     Z2, Z4, Z5
+	VMAXPS     Z4, Z2, Z4
+	VPTERNLOGD $0xb2, Z5, Z0, Z4
+	MOVQ       56(AX), R11
+	ADDQ       R11, R10
+	VMOVUPS    (R10), Z2
+	VMAXPS     Z4, Z2, Z5
+	VMAXPS     Z2, Z4, Z2
+	VPTERNLOGD $0xb2, Z5, Z0, Z2
+	VMAXPS     Z3, Z2, Z4
+	VMAXPS     Z2, Z3, Z2
+	VPTERNLOGD $0xb2, Z4, Z0, Z2
+	VMOVUPS    Z2, (BX)(R9*1)
+	ADDQ       $+64, R9
+	CMPQ       R9, DX
+	JLT        loop23
+
+endif22:
+	JMP endif16
+
+endif17:
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+256, R10
+	CMPQ    R9, R10
+	JGT     endif25
+	PCALIGN $0x20
+
+loop24:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	VMOVUPS    128(R12), Z4
+	VMOVUPS    192(R12), Z5
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z6
+	VMOVUPS    64(R12), Z7
+	VMOVUPS    128(R12), Z8
+	VMOVUPS    192(R12), Z9
+	VMAXPS     Z2, Z6, Z10
+	VMAXPS     Z3, Z7, Z11
+	VMAXPS     Z4, Z8, Z12
+	VMAXPS     Z5, Z9, Z13
+	VMAXPS     Z6, Z2, Z6
+	VMAXPS     Z7, Z3, Z7
+	VMAXPS     Z8, Z4, Z8
+	VMAXPS     Z9, Z5, Z9
+	VPTERNLOGD $0xb2, Z10, Z0, Z6
+	VPTERNLOGD $0xb2, Z11, Z0, Z7
+	VPTERNLOGD $0xb2, Z12, Z0, Z8
+	VPTERNLOGD $0xb2, Z13, Z0, Z9
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	VMOVUPS    128(R12), Z4
+	VMOVUPS    192(R12), Z5
+	VMAXPS     Z6, Z2, Z10
+	VMAXPS     Z7, Z3, Z11
+	VMAXPS     Z8, Z4, Z12
+	VMAXPS     Z9, Z5, Z13
+	VMAXPS     Z2, Z6, Z2
+	VMAXPS     Z3, Z7, Z3
+	VMAXPS     Z4, Z8, Z4
+	VMAXPS     Z5, Z9, Z5
+	VPTERNLOGD $0xb2, Z10, Z0, Z2
+	VPTERNLOGD $0xb2, Z11, Z0, Z3
+	VPTERNLOGD $0xb2, Z12, Z0, Z4
+	VPTERNLOGD $0xb2, Z13, Z0, Z5
+	MOVQ       8(CX), R12
+	CMPQ       R12, $+0
+	JNE        endif26
+	VMOVAPS    Z1, Z2
+	VMOVAPS    Z1, Z3
+	VMOVAPS    Z1, Z4
+	VMOVAPS    Z1, Z5
+
+endif26:
+	CMPQ    R12, $+1
+	JLE     endif28
+	PCALIGN $0x20
+
+loop27:
+	MOVQ       48(AX), R13
+	ADDQ       R13, R11
+	MOVQ       R11, R13
+	VMOVUPS    (R13), Z6
+	VMOVUPS    64(R13), Z7
+	VMOVUPS    128(R13), Z8
+	VMOVUPS    192(R13), Z9
+	MOVQ       56(AX), R14
+	ADDQ       R14, R13
+	VMOVUPS    (R13), Z10
+	VMOVUPS    64(R13), Z11
+	VMOVUPS    128(R13), Z12
+	VMOVUPS    192(R13), Z13
+	VMAXPS     Z6, Z10, Z14
+	VMAXPS     Z7, Z11, Z15
+	VMAXPS     Z8, Z12, Z16
+	VMAXPS     Z9, Z13, Z17
+	VMAXPS     Z10, Z6, Z10
+	VMAXPS     Z11, Z7, Z11
+	VMAXPS     Z12, Z8, Z12
+	VMAXPS     Z13, Z9, Z13
+	VPTERNLOGD $0xb2, Z14, Z0, Z10
+	VPTERNLOGD $0xb2, Z15, Z0, Z11
+	VPTERNLOGD $0xb2, Z16, Z0, Z12
+	VPTERNLOGD $0xb2, Z17, Z0, Z13
+	MOVQ       56(AX), R14
+	ADDQ       R14, R13
+	VMOVUPS    (R13), Z6
+	VMOVUPS    64(R13), Z7
+	VMOVUPS    128(R13), Z8
+	VMOVUPS    192(R13), Z9
+	VMAXPS     Z10, Z6, Z14
+	VMAXPS     Z11, Z7, Z15
+	VMAXPS     Z12, Z8, Z16
+	VMAXPS     Z13, Z9, Z17
+	VMAXPS     Z6, Z10, Z6
+	VMAXPS     Z7, Z11, Z7
+	VMAXPS     Z8, Z12, Z8
+	VMAXPS     Z9, Z13, Z9
+	VPTERNLOGD $0xb2, Z14, Z0, Z6
+	VPTERNLOGD $0xb2, Z15, Z0, Z7
+	VPTERNLOGD $0xb2, Z16, Z0, Z8
+	VPTERNLOGD $0xb2, Z17, Z0, Z9
+	VMAXPS     Z2, Z6, Z10
+	VMAXPS     Z3, Z7, Z11
+	VMAXPS     Z4, Z8, Z12
+	VMAXPS     Z5, Z9, Z13
+	VMAXPS     Z6, Z2, Z2
+	VMAXPS     Z7, Z3, Z3
+	VMAXPS     Z8, Z4, Z4
+	VMAXPS     Z9, Z5, Z5
+	VPTERNLOGD $0xb2, Z10, Z0, Z2
+	VPTERNLOGD $0xb2, Z11, Z0, Z3
+	VPTERNLOGD $0xb2, Z12, Z0, Z4
+	VPTERNLOGD $0xb2, Z13, Z0, Z5
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
 	JGT        loop27
 
 endif28:
@@ -4247,21 +9691,42 @@ endif28:
 	JLE     loop24
 
 endif25:
-	MOVQ SI, R10
+	MOVQ DX, R10
 	SUBQ $+128, R10
 	CMPQ R9, R10
 	JGT  endif29
 
 loop30:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
-	VMOVUPS (R11), Z2
-	VMOVUPS 64(R11), Z3
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+0
-	JNE     endif31
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
+	MOVQ       R8, R11
+	ADDQ       R9, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    64(R12), Z5
+	VMAXPS     Z2, Z4, Z6
+	VMAXPS     Z3, Z5, Z7
+	VMAXPS     Z4, Z2, Z4
+	VMAXPS     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VPTERNLOGD $0xb2, Z7, Z0, Z5
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	VMAXPS     Z4, Z2, Z6
+	VMAXPS     Z5, Z3, Z7
+	VMAXPS     Z2, Z4, Z2
+	VMAXPS     Z3, Z5, Z3
+	VPTERNLOGD $0xb2, Z6, Z0, Z2
+	VPTERNLOGD $0xb2, Z7, Z0, Z3
+	MOVQ       8(CX), R12
+	CMPQ       R12, $+0
+	JNE        endif31
+	VMOVAPS    Z1, Z2
+	VMOVAPS    Z1, Z3
 
 endif31:
 	CMPQ    R12, $+1
@@ -4269,15 +9734,37 @@ endif31:
 	PCALIGN $0x20
 
 loop32:
-	ADDQ       DX, R11
-	VMOVUPS    (R11), Z4
-	VMOVUPS    64(R11), Z5
+	MOVQ       48(AX), R13
+	ADDQ       R13, R11
+	MOVQ       R11, R13
+	VMOVUPS    (R13), Z4
+	VMOVUPS    64(R13), Z5
+	MOVQ       56(AX), R14
+	ADDQ       R14, R13
+	VMOVUPS    (R13), Z6
+	VMOVUPS    64(R13), Z7
+	VMAXPS     Z4, Z6, Z8
+	VMAXPS     Z5, Z7, Z9
+	VMAXPS     Z6, Z4, Z6
+	VMAXPS     Z7, Z5, Z7
+	VPTERNLOGD $0xb2, Z8, Z0, Z6
+	VPTERNLOGD $0xb2, Z9, Z0, Z7
+	MOVQ       56(AX), R14
+	ADDQ       R14, R13
+	VMOVUPS    (R13), Z4
+	VMOVUPS    64(R13), Z5
+	VMAXPS     Z6, Z4, Z8
+	VMAXPS     Z7, Z5, Z9
+	VMAXPS     Z4, Z6, Z4
+	VMAXPS     Z5, Z7, Z5
+	VPTERNLOGD $0xb2, Z8, Z0, Z4
+	VPTERNLOGD $0xb2, Z9, Z0, Z5
 	VMAXPS     Z2, Z4, Z6
 	VMAXPS     Z3, Z5, Z7
 	VMAXPS     Z4, Z2, Z2
 	VMAXPS     Z5, Z3, Z3
-	VPTERNLOGD $0xb2, Z6, Z1, Z2
-	VPTERNLOGD $0xb2, Z7, Z1, Z3
+	VPTERNLOGD $0xb2, Z6, Z0, Z2
+	VPTERNLOGD $0xb2, Z7, Z0, Z3
 	ADDQ       $-1, R12
 	CMPQ       R12, $+1
 	JGT        loop32
@@ -4290,21 +9777,34 @@ endif33:
 	JLE     loop30
 
 endif29:
-	CMPQ R9, SI
+	CMPQ R9, DX
 	JGE  endif34
 
 loop35:
-	MOVQ    SI, R10
-	SUBQ    $+64, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R9, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Z2
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif36
-	VMOVAPS Z0, Z2
+	MOVQ       DX, R10
+	SUBQ       $+64, R10
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	MOVQ       R8, R10
+	ADDQ       R9, R10
+	MOVQ       R10, R11
+	VMOVUPS    (R11), Z2
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z3
+	VPTERNLOGD $0xb2, Z4, Z0, Z3
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z2
+	VMAXPS     Z3, Z2, Z4
+	VMAXPS     Z2, Z3, Z2
+	VPTERNLOGD $0xb2, Z4, Z0, Z2
+	MOVQ       8(CX), R11
+	CMPQ       R11, $+0
+	JNE        endif36
+	VMOVAPS    Z1, Z2
 
 endif36:
 	CMPQ    R11, $+1
@@ -4312,11 +9812,25 @@ endif36:
 	PCALIGN $0x20
 
 loop37:
-	ADDQ       DX, R10
-	VMOVUPS    (R10), Z3
+	MOVQ       48(AX), R12
+	ADDQ       R12, R10
+	MOVQ       R10, R12
+	VMOVUPS    (R12), Z3
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z4
+	VPTERNLOGD $0xb2, Z5, Z0, Z4
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z3
+	VMAXPS     Z4, Z3, Z5
+	VMAXPS     Z3, Z4, Z3
+	VPTERNLOGD $0xb2, Z5, Z0, Z3
 	VMAXPS     Z2, Z3, Z4
 	VMAXPS     Z3, Z2, Z2
-	VPTERNLOGD $0xb2, Z4, Z1, Z2
+	VPTERNLOGD $0xb2, Z4, Z0, Z2
 	ADDQ       $-1, R11
 	CMPQ       R11, $+1
 	JGT        loop37
@@ -4324,19 +9838,18 @@ loop37:
 endif38:
 	VMOVUPS Z2, (BX)(R9*1)
 	ADDQ    $+64, R9
-	CMPQ    R9, SI
+	CMPQ    R9, DX
 	JLT     loop35
 
 endif34:
 endif16:
-endif8:
 	ADDQ $+40, CX
-	MOVQ 24(AX), R8
-	ADDQ R8, BX
+	ADDQ SI, BX
 	ADDQ $-1, DI
 	CMPQ DI, $+0
-	JGT  loop7
+	JGT  loop15
 
+endif7:
 endif1:
 	VZEROUPPER
 	RET
@@ -4350,70 +9863,64 @@ TEXT ·alongMaxFloat64From1AVX512(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
-	MOVQ         48(AX), DX
-	CMPQ         DX, $+4
-	JLT          endif2
-	PCALIGN      $0x20
+	MOVQ         32(AX), DX
+	MOVQ         48(AX), SI
+	CMPQ         SI, $+4
+	JLT          endif1
 
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop3:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVQ      40(AX), R11
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Z3
-	VMOVUPS   (R12), Z4
+	MOVQ      40(AX), R10
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Z3
+	MOVQ      R11, R12
+	ADDQ      R10, R12
+	VMOVUPS   (R11), Z4
 	VPERMD    Z4, Z3, Z4
-	ADDQ      R11, R12
 	VMOVUPS   (R12), Z5
 	VPERMD    Z5, Z3, Z5
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Z6
+	VMOVUPS   (R11)(R10*2), Z6
 	VPERMD    Z6, Z3, Z6
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Z7
+	VMOVUPS   (R12)(R10*2), Z7
 	VPERMD    Z7, Z3, Z7
 	VPCMPD    $0x01, Z0, Z3, K1
 	VPBLENDMD Z1, Z4, K1, Z4
 	VPBLENDMD Z1, Z5, K1, Z5
 	VPBLENDMD Z1, Z6, K1, Z6
 	VPBLENDMD Z1, Z7, K1, Z7
-	ADDQ      $+4, SI
-	ADDQ      $+64, DI
-	MOVQ      64(AX), R12
-	CMPQ      R12, $+1
+	ADDQ      $+4, DI
+	ADDQ      $+64, R8
+	MOVQ      56(AX), R11
+	CMPQ      R11, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX    (SI), R13
-	ADDQ       CX, R13
-	VMOVUPS    (DI), Z3
-	VMOVUPS    (R13), Z8
+	MOVLQSX    (DI), R12
+	ADDQ       CX, R12
+	VMOVUPS    (R8), Z3
+	MOVQ       R12, R13
+	ADDQ       R10, R13
+	VMOVUPS    (R12), Z8
 	VPERMD     Z8, Z3, Z8
-	ADDQ       R11, R13
 	VMOVUPS    (R13), Z9
 	VPERMD     Z9, Z3, Z9
-	ADDQ       R11, R13
-	VMOVUPS    (R13), Z10
+	VMOVUPS    (R12)(R10*2), Z10
 	VPERMD     Z10, Z3, Z10
-	ADDQ       R11, R13
-	VMOVUPS    (R13), Z11
+	VMOVUPS    (R13)(R10*2), Z11
 	VPERMD     Z11, Z3, Z11
 	VPCMPD     $0x01, Z0, Z3, K1
 	VPBLENDMD  Z1, Z8, K1, Z8
 	VPBLENDMD  Z1, Z9, K1, Z9
 	VPBLENDMD  Z1, Z10, K1, Z10
 	VPBLENDMD  Z1, Z11, K1, Z11
-	ADDQ       $+4, SI
-	ADDQ       $+64, DI
+	ADDQ       $+4, DI
+	ADDQ       $+64, R8
 	VMAXPD     Z4, Z8, Z3
 	VMAXPD     Z5, Z9, Z12
 	VMAXPD     Z6, Z10, Z13
@@ -4426,122 +9933,119 @@ loop4:
 	VPTERNLOGD $0xb2, Z12, Z2, Z5
 	VPTERNLOGD $0xb2, Z13, Z2, Z6
 	VPTERNLOGD $0xb2, Z14, Z2, Z7
-	ADDQ       $-1, R12
-	CMPQ       R12, $+1
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
 	JGT        loop4
 
 endif5:
-	MOVQ    32(AX), R11
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif7
+	MOVQ    R9, R10
+	ADDQ    DX, R10
 	VMOVUPS Z4, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z5, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z6, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z7, (R9)
+	VMOVUPS Z5, (R10)
+	VMOVUPS Z6, (R9)(DX*2)
+	VMOVUPS Z7, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
 	MOVQ      $-1, R12
 	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
+	MOVQ      R9, R10
+	ADDQ      DX, R10
 	VMOVDQU64 Z4, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU64 Z5, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU64 Z6, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU64 Z7, K1, (R9)
+	VMOVDQU64 Z5, K1, (R10)
+	VMOVDQU64 Z6, K1, (R9)(DX*2)
+	VMOVDQU64 Z7, K1, (R10)(DX*2)
 
 endif6:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
 
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif9
-	PCALIGN $0x20
+endif1:
+	CMPQ SI, $+1
+	JLT  endif8
 
-loop8:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop9:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop10:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVLQSX   (SI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (DI), Z3
-	VMOVUPS   (R11), Z4
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	VMOVUPS   (R8), Z3
+	VMOVUPS   (R10), Z4
 	VPERMD    Z4, Z3, Z4
 	VPCMPD    $0x01, Z0, Z3, K1
 	VPBLENDMD Z1, Z4, K1, Z4
-	ADDQ      $+4, SI
-	ADDQ      $+64, DI
-	MOVQ      64(AX), R11
-	CMPQ      R11, $+1
+	ADDQ      $+4, DI
+	ADDQ      $+64, R8
+	MOVQ      56(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
 
 loop11:
-	MOVLQSX    (SI), R12
-	ADDQ       CX, R12
-	VMOVUPS    (DI), Z3
-	VMOVUPS    (R12), Z5
+	MOVLQSX    (DI), R11
+	ADDQ       CX, R11
+	VMOVUPS    (R8), Z3
+	VMOVUPS    (R11), Z5
 	VPERMD     Z5, Z3, Z5
 	VPCMPD     $0x01, Z0, Z3, K1
 	VPBLENDMD  Z1, Z5, K1, Z5
-	ADDQ       $+4, SI
-	ADDQ       $+64, DI
+	ADDQ       $+4, DI
+	ADDQ       $+64, R8
 	VMAXPD     Z4, Z5, Z3
 	VMAXPD     Z5, Z4, Z4
 	VPTERNLOGD $0xb2, Z3, Z2, Z4
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
+	ADDQ       $-1, R10
+	CMPQ       R10, $+1
 	JGT        loop11
 
 endif12:
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
 	VMOVUPS Z4, (R9)
 	JMP     endif13
 
 endif14:
-	MOVQ      $-1, R11
-	BZHIQ     R10, R11, R10
+	MOVQ      $-1, R12
+	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
 	VMOVDQU64 Z4, K1, (R9)
 
 endif13:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop10
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop8
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop10
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop9
 
-endif9:
+endif8:
 	VZEROUPPER
 	RET
 
@@ -4557,42 +10061,37 @@ TEXT ·alongMaxFloat64From2AVX512(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
-	MOVQ         48(AX), DX
-	CMPQ         DX, $+4
-	JLT          endif2
-	PCALIGN      $0x20
+	MOVQ         32(AX), DX
+	MOVQ         48(AX), SI
+	CMPQ         SI, $+4
+	JLT          endif1
 
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop3:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVQ      40(AX), R11
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Z3
-	VMOVUPS   (R12), Z4
-	VMOVUPS   64(R12), Z5
+	MOVQ      40(AX), R10
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Z3
+	MOVQ      R11, R12
+	ADDQ      R10, R12
+	VMOVUPS   (R11), Z4
+	VMOVUPS   64(R11), Z5
 	VMOVAPS   Z3, Z6
 	VPERMI2D  Z5, Z4, Z6
-	ADDQ      R11, R12
 	VMOVUPS   (R12), Z4
 	VMOVUPS   64(R12), Z5
 	VMOVAPS   Z3, Z7
 	VPERMI2D  Z5, Z4, Z7
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Z4
-	VMOVUPS   64(R12), Z5
+	VMOVUPS   (R11)(R10*2), Z4
+	VMOVUPS   64(R11)(R10*2), Z5
 	VMOVAPS   Z3, Z8
 	VPERMI2D  Z5, Z4, Z8
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Z4
-	VMOVUPS   64(R12), Z5
+	VMOVUPS   (R12)(R10*2), Z4
+	VMOVUPS   64(R12)(R10*2), Z5
 	VMOVAPS   Z3, Z9
 	VPERMI2D  Z5, Z4, Z9
 	VPCMPD    $0x01, Z0, Z3, K1
@@ -4600,34 +10099,33 @@ loop3:
 	VPBLENDMD Z1, Z7, K1, Z7
 	VPBLENDMD Z1, Z8, K1, Z8
 	VPBLENDMD Z1, Z9, K1, Z9
-	ADDQ      $+4, SI
-	ADDQ      $+64, DI
-	MOVQ      64(AX), R12
-	CMPQ      R12, $+1
+	ADDQ      $+4, DI
+	ADDQ      $+64, R8
+	MOVQ      56(AX), R11
+	CMPQ      R11, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX    (SI), R13
-	ADDQ       CX, R13
-	VMOVUPS    (DI), Z3
-	VMOVUPS    (R13), Z4
-	VMOVUPS    64(R13), Z5
+	MOVLQSX    (DI), R12
+	ADDQ       CX, R12
+	VMOVUPS    (R8), Z3
+	MOVQ       R12, R13
+	ADDQ       R10, R13
+	VMOVUPS    (R12), Z4
+	VMOVUPS    64(R12), Z5
 	VMOVAPS    Z3, Z10
 	VPERMI2D   Z5, Z4, Z10
-	ADDQ       R11, R13
 	VMOVUPS    (R13), Z4
 	VMOVUPS    64(R13), Z5
 	VMOVAPS    Z3, Z11
 	VPERMI2D   Z5, Z4, Z11
-	ADDQ       R11, R13
-	VMOVUPS    (R13), Z4
-	VMOVUPS    64(R13), Z5
+	VMOVUPS    (R12)(R10*2), Z4
+	VMOVUPS    64(R12)(R10*2), Z5
 	VMOVAPS    Z3, Z12
 	VPERMI2D   Z5, Z4, Z12
-	ADDQ       R11, R13
-	VMOVUPS    (R13), Z4
-	VMOVUPS    64(R13), Z5
+	VMOVUPS    (R13)(R10*2), Z4
+	VMOVUPS    64(R13)(R10*2), Z5
 	VMOVAPS    Z3, Z13
 	VPERMI2D   Z5, Z4, Z13
 	VPCMPD     $0x01, Z0, Z3, K1
@@ -4635,8 +10133,8 @@ loop4:
 	VPBLENDMD  Z1, Z11, K1, Z11
 	VPBLENDMD  Z1, Z12, K1, Z12
 	VPBLENDMD  Z1, Z13, K1, Z13
-	ADDQ       $+4, SI
-	ADDQ       $+64, DI
+	ADDQ       $+4, DI
+	ADDQ       $+64, R8
 	VMAXPD     Z6, Z10, Z3
 	VMAXPD     Z7, Z11, Z4
 	VMAXPD     Z8, Z12, Z5
@@ -4649,214 +10147,310 @@ loop4:
 	VPTERNLOGD $0xb2, Z4, Z2, Z7
 	VPTERNLOGD $0xb2, Z5, Z2, Z8
 	VPTERNLOGD $0xb2, Z14, Z2, Z9
-	ADDQ       $-1, R12
-	CMPQ       R12, $+1
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
 	JGT        loop4
 
 endif5:
-	MOVQ    32(AX), R11
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif7
+	MOVQ    R9, R10
+	ADDQ    DX, R10
 	VMOVUPS Z6, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z7, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z8, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z9, (R9)
+	VMOVUPS Z7, (R10)
+	VMOVUPS Z8, (R9)(DX*2)
+	VMOVUPS Z9, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
 	MOVQ      $-1, R12
 	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
+	MOVQ      R9, R10
+	ADDQ      DX, R10
 	VMOVDQU64 Z6, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU64 Z7, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU64 Z8, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU64 Z9, K1, (R9)
+	VMOVDQU64 Z7, K1, (R10)
+	VMOVDQU64 Z8, K1, (R9)(DX*2)
+	VMOVDQU64 Z9, K1, (R10)(DX*2)
 
 endif6:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
 
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif9
-	PCALIGN $0x20
+endif1:
+	CMPQ SI, $+1
+	JLT  endif8
 
-loop8:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop9:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop10:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVLQSX   (SI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (DI), Z3
-	VMOVUPS   (R11), Z4
-	VMOVUPS   64(R11), Z5
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	VMOVUPS   (R8), Z3
+	VMOVUPS   (R10), Z4
+	VMOVUPS   64(R10), Z5
 	VMOVAPS   Z3, Z6
 	VPERMI2D  Z5, Z4, Z6
 	VPCMPD    $0x01, Z0, Z3, K1
 	VPBLENDMD Z1, Z6, K1, Z6
-	ADDQ      $+4, SI
-	ADDQ      $+64, DI
-	MOVQ      64(AX), R11
-	CMPQ      R11, $+1
+	ADDQ      $+4, DI
+	ADDQ      $+64, R8
+	MOVQ      56(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
 
 loop11:
-	MOVLQSX    (SI), R12
-	ADDQ       CX, R12
-	VMOVUPS    (DI), Z3
-	VMOVUPS    (R12), Z4
-	VMOVUPS    64(R12), Z5
+	MOVLQSX    (DI), R11
+	ADDQ       CX, R11
+	VMOVUPS    (R8), Z3
+	VMOVUPS    (R11), Z4
+	VMOVUPS    64(R11), Z5
 	VMOVAPS    Z3, Z7
 	VPERMI2D   Z5, Z4, Z7
 	VPCMPD     $0x01, Z0, Z3, K1
 	VPBLENDMD  Z1, Z7, K1, Z7
-	ADDQ       $+4, SI
-	ADDQ       $+64, DI
+	ADDQ       $+4, DI
+	ADDQ       $+64, R8
 	VMAXPD     Z6, Z7, Z3
 	VMAXPD     Z7, Z6, Z6
 	VPTERNLOGD $0xb2, Z3, Z2, Z6
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
+	ADDQ       $-1, R10
+	CMPQ       R10, $+1
 	JGT        loop11
 
 endif12:
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
 	VMOVUPS Z6, (R9)
 	JMP     endif13
 
 endif14:
-	MOVQ      $-1, R11
-	BZHIQ     R10, R11, R10
+	MOVQ      $-1, R12
+	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
 	VMOVDQU64 Z6, K1, (R9)
 
 endif13:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop10
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop8
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop10
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop9
 
-endif9:
+endif8:
 	VZEROUPPER
 	RET
 
-// func acrossMaxFloat64AVX512(a *AcrossArgs)
+// func acrossMaxFloat64By1AVX512(a *AcrossArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·acrossMaxFloat64AVX512(SB), NOSPLIT, $0-8
+TEXT ·acrossMaxFloat64By1AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z0
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
-	MOVQ         40(AX), DX
-	MOVQ         48(AX), SI
-	SHLQ         $0x03, SI
-	CMPQ         SI, $+64
+	MOVQ         64(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	CMPQ         DX, $+64
 	JGE          endif2
-	MOVQ         48(AX), SI
+	MOVQ         64(AX), DX
 	MOVQ         $-1, DI
-	BZHIQ        SI, DI, SI
-	KMOVQ        SI, K1
-	MOVQ         56(AX), SI
+	BZHIQ        DX, DI, DX
+	KMOVQ        DX, K1
+	MOVQ         72(AX), DX
 
 loop3:
 	MOVQ        (CX), DI
-	MOVQ        32(AX), R8
+	MOVQ        40(AX), R8
 	IMULQ       R8, DI
 	MOVQ        8(AX), R8
 	ADDQ        R8, DI
-	MOVQ        $+0, R8
-	ADDQ        DI, R8
-	VMOVDQU64.Z (R8), K1, Z2
-	MOVQ        8(CX), DI
-	CMPQ        DI, $+0
+	VMOVDQU64.Z (DI), K1, Z2
+	MOVQ        8(CX), R8
+	CMPQ        R8, $+0
 	JNE         endif4
 	VMOVAPS     Z0, Z2
 
 endif4:
-	CMPQ    DI, $+1
+	CMPQ    R8, $+1
 	JLE     endif6
 	PCALIGN $0x20
 
 loop5:
-	ADDQ        DX, R8
-	VMOVDQU64.Z (R8), K1, Z3
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	VMOVDQU64.Z (DI), K1, Z3
 	VMAXPD      Z2, Z3, Z4
 	VMAXPD      Z3, Z2, Z2
 	VPTERNLOGD  $0xb2, Z4, Z1, Z2
-	ADDQ        $-1, DI
-	CMPQ        DI, $+1
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
 	JGT         loop5
 
 endif6:
 	VMOVDQU64 Z2, K1, (BX)
 	ADDQ      $+40, CX
-	MOVQ      24(AX), DI
-	ADDQ      DI, BX
-	ADDQ      $-1, SI
-	CMPQ      SI, $+0
+	ADDQ      SI, BX
+	ADDQ      $-1, DX
+	CMPQ      DX, $+0
 	JGT       loop3
 	JMP       endif1
 
 endif2:
-	MOVQ 56(AX), DI
+	CMPQ DX, $+128
+	JGT  endif8
+	SUBQ $+64, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 72(AX), AX
 
-loop7:
+loop9:
+	MOVQ       (CX), R10
+	IMULQ      R8, R10
+	ADDQ       DI, R10
+	MOVQ       8(CX), R11
+	CMPQ       R11, $+2
+	JNE        endif11
+	VMOVUPS    (R10), Z2
+	VMOVUPS    (R10)(DX*1), Z3
+	ADDQ       R9, R10
+	VMOVUPS    (R10), Z4
+	VMOVUPS    (R10)(DX*1), Z5
+	VMAXPD     Z2, Z4, Z6
+	VMAXPD     Z3, Z5, Z7
+	VMAXPD     Z4, Z2, Z4
+	VMAXPD     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z1, Z4
+	VPTERNLOGD $0xb2, Z7, Z1, Z5
+	VMOVUPS    Z4, (BX)
+	VMOVUPS    Z5, (BX)(DX*1)
+	JMP        endif10
+
+endif11:
+	MOVQ       8(CX), R11
+	CMPQ       R11, $+3
+	JNE        endif13
+	VMOVUPS    (R10), Z2
+	VMOVUPS    (R10)(DX*1), Z3
+	ADDQ       R9, R10
+	VMOVUPS    (R10), Z4
+	VMOVUPS    (R10)(DX*1), Z5
+	VMAXPD     Z2, Z4, Z6
+	VMAXPD     Z3, Z5, Z7
+	VMAXPD     Z4, Z2, Z4
+	VMAXPD     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z1, Z4
+	VPTERNLOGD $0xb2, Z7, Z1, Z5
+	ADDQ       R9, R10
+	VMOVUPS    (R10), Z2
+	VMOVUPS    (R10)(DX*1), Z3
+	VMAXPD     Z4, Z2, Z6
+	VMAXPD     Z5, Z3, Z7
+	VMAXPD     Z2, Z4, Z2
+	VMAXPD     Z3, Z5, Z3
+	VPTERNLOGD $0xb2, Z6, Z1, Z2
+	VPTERNLOGD $0xb2, Z7, Z1, Z3
+	VMOVUPS    Z2, (BX)
+	VMOVUPS    Z3, (BX)(DX*1)
+	JMP        endif12
+
+endif13:
+	VMOVUPS (R10), Z2
+	VMOVUPS (R10)(DX*1), Z3
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif14
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+
+endif14:
+	CMPQ    R11, $+1
+	JLE     endif16
+	PCALIGN $0x20
+
+loop15:
+	ADDQ       R9, R10
+	VMOVUPS    (R10), Z4
+	VMOVUPS    (R10)(DX*1), Z5
+	VMAXPD     Z2, Z4, Z6
+	VMAXPD     Z3, Z5, Z7
+	VMAXPD     Z4, Z2, Z2
+	VMAXPD     Z5, Z3, Z3
+	VPTERNLOGD $0xb2, Z6, Z1, Z2
+	VPTERNLOGD $0xb2, Z7, Z1, Z3
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop15
+
+endif16:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(DX*1)
+
+endif12:
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop17:
 	MOVQ    (CX), R8
-	MOVQ    32(AX), R9
+	MOVQ    40(AX), R9
 	IMULQ   R9, R8
 	MOVQ    8(AX), R9
 	ADDQ    R9, R8
 	MOVQ    8(CX), R9
 	CMPQ    R9, $+2
-	JNE     endif9
+	JNE     endif19
 	MOVQ    $+0, R9
-	MOVQ    SI, R10
+	MOVQ    DX, R10
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
-	JGT     endif11
+	JGT     endif21
 	PCALIGN $0x20
 
-loop10:
-	MOVQ       R9, R11
-	ADDQ       R8, R11
+loop20:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
 	VMOVUPS    (R11), Z2
 	VMOVUPS    64(R11), Z3
 	VMOVUPS    128(R11), Z4
 	VMOVUPS    192(R11), Z5
-	ADDQ       DX, R11
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
 	VMOVUPS    (R11), Z6
 	VMOVUPS    64(R11), Z7
 	VMOVUPS    128(R11), Z8
@@ -4879,20 +10473,21 @@ loop10:
 	VMOVUPS    Z9, 192(BX)(R9*1)
 	ADDQ       $+256, R9
 	CMPQ       R9, R10
-	JLE        loop10
+	JLE        loop20
 
-endif11:
-	MOVQ SI, R10
+endif21:
+	MOVQ DX, R10
 	SUBQ $+128, R10
 	CMPQ R9, R10
-	JGT  endif12
+	JGT  endif22
 
-loop13:
-	MOVQ       R9, R11
-	ADDQ       R8, R11
+loop23:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
 	VMOVUPS    (R11), Z2
 	VMOVUPS    64(R11), Z3
-	ADDQ       DX, R11
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
 	VMOVUPS    (R11), Z4
 	VMOVUPS    64(R11), Z5
 	VMAXPD     Z2, Z4, Z6
@@ -4905,52 +10500,54 @@ loop13:
 	VMOVUPS    Z5, 64(BX)(R9*1)
 	ADDQ       $+128, R9
 	CMPQ       R9, R10
-	JLE        loop13
+	JLE        loop23
 
-endif12:
-	CMPQ R9, SI
-	JGE  endif14
+endif22:
+	CMPQ R9, DX
+	JGE  endif24
 
-loop15:
-	MOVQ       SI, R10
+loop25:
+	MOVQ       DX, R10
 	SUBQ       $+64, R10
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	MOVQ       R9, R10
-	ADDQ       R8, R10
+	MOVQ       R8, R10
+	ADDQ       R9, R10
 	VMOVUPS    (R10), Z2
-	ADDQ       DX, R10
+	MOVQ       48(AX), R11
+	ADDQ       R11, R10
 	VMOVUPS    (R10), Z3
 	VMAXPD     Z2, Z3, Z4
 	VMAXPD     Z3, Z2, Z3
 	VPTERNLOGD $0xb2, Z4, Z1, Z3
 	VMOVUPS    Z3, (BX)(R9*1)
 	ADDQ       $+64, R9
-	CMPQ       R9, SI
-	JLT        loop15
+	CMPQ       R9, DX
+	JLT        loop25
 
-endif14:
-	JMP endif8
+endif24:
+	JMP endif18
 
-endif9:
+endif19:
 	MOVQ    8(CX), R9
 	CMPQ    R9, $+3
-	JNE     endif17
+	JNE     endif27
 	MOVQ    $+0, R9
-	MOVQ    SI, R10
+	MOVQ    DX, R10
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
-	JGT     endif19
+	JGT     endif29
 	PCALIGN $0x20
 
-loop18:
-	MOVQ       R9, R11
-	ADDQ       R8, R11
+loop28:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
 	VMOVUPS    (R11), Z2
 	VMOVUPS    64(R11), Z3
 	VMOVUPS    128(R11), Z4
 	VMOVUPS    192(R11), Z5
-	ADDQ       DX, R11
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
 	VMOVUPS    (R11), Z6
 	VMOVUPS    64(R11), Z7
 	VMOVUPS    128(R11), Z8
@@ -4967,7 +10564,8 @@ loop18:
 	VPTERNLOGD $0xb2, Z11, Z1, Z7
 	VPTERNLOGD $0xb2, Z12, Z1, Z8
 	VPTERNLOGD $0xb2, Z13, Z1, Z9
-	ADDQ       DX, R11
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
 	VMOVUPS    (R11), Z2
 	VMOVUPS    64(R11), Z3
 	VMOVUPS    128(R11), Z4
@@ -4990,20 +10588,21 @@ loop18:
 	VMOVUPS    Z5, 192(BX)(R9*1)
 	ADDQ       $+256, R9
 	CMPQ       R9, R10
-	JLE        loop18
+	JLE        loop28
 
-endif19:
-	MOVQ SI, R10
+endif29:
+	MOVQ DX, R10
 	SUBQ $+128, R10
 	CMPQ R9, R10
-	JGT  endif20
+	JGT  endif30
 
-loop21:
-	MOVQ       R9, R11
-	ADDQ       R8, R11
+loop31:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
 	VMOVUPS    (R11), Z2
 	VMOVUPS    64(R11), Z3
-	ADDQ       DX, R11
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
 	VMOVUPS    (R11), Z4
 	VMOVUPS    64(R11), Z5
 	VMAXPD     Z2, Z4, Z6
@@ -5012,7 +10611,8 @@ loop21:
 	VMAXPD     Z5, Z3, Z5
 	VPTERNLOGD $0xb2, Z6, Z1, Z4
 	VPTERNLOGD $0xb2, Z7, Z1, Z5
-	ADDQ       DX, R11
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
 	VMOVUPS    (R11), Z2
 	VMOVUPS    64(R11), Z3
 	VMAXPD     Z4, Z2, Z6
@@ -5025,68 +10625,71 @@ loop21:
 	VMOVUPS    Z3, 64(BX)(R9*1)
 	ADDQ       $+128, R9
 	CMPQ       R9, R10
-	JLE        loop21
+	JLE        loop31
 
-endif20:
-	CMPQ R9, SI
-	JGE  endif22
+endif30:
+	CMPQ R9, DX
+	JGE  endif32
 
-loop23:
-	MOVQ       SI, R10
+loop33:
+	MOVQ       DX, R10
 	SUBQ       $+64, R10
 	CMPQ       R9, R10
 	CMOVQGT    R10, R9
-	MOVQ       R9, R10
-	ADDQ       R8, R10
+	MOVQ       R8, R10
+	ADDQ       R9, R10
 	VMOVUPS    (R10), Z2
-	ADDQ       DX, R10
+	MOVQ       48(AX), R11
+	ADDQ       R11, R10
 	VMOVUPS    (R10), Z3
 	VMAXPD     Z2, Z3, Z4
 	VMAXPD     Z3, Z2, Z3
 	VPTERNLOGD $0xb2, Z4, Z1, Z3
-	ADDQ       DX, R10
+	MOVQ       48(AX), R11
+	ADDQ       R11, R10
 	VMOVUPS    (R10), Z2
 	VMAXPD     Z3, Z2, Z4
 	VMAXPD     Z2, Z3, Z2
 	VPTERNLOGD $0xb2, Z4, Z1, Z2
 	VMOVUPS    Z2, (BX)(R9*1)
 	ADDQ       $+64, R9
-	CMPQ       R9, SI
-	JLT        loop23
+	CMPQ       R9, DX
+	JLT        loop33
 
-endif22:
-	JMP endif16
+endif32:
+	JMP endif26
 
-endif17:
+endif27:
 	MOVQ    $+0, R9
-	MOVQ    SI, R10
+	MOVQ    DX, R10
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
-	JGT     endif25
+	JGT     endif35
 	PCALIGN $0x20
 
-loop24:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+loop34:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Z2
 	VMOVUPS 64(R11), Z3
 	VMOVUPS 128(R11), Z4
 	VMOVUPS 192(R11), Z5
 	MOVQ    8(CX), R12
 	CMPQ    R12, $+0
-	JNE     endif26
+	JNE     endif36
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 
-endif26:
+endif36:
 	CMPQ    R12, $+1
-	JLE     endif28
+	JLE     endif38
 	PCALIGN $0x20
 
-loop27:
-	ADDQ       DX, R11
+loop37:
+	MOVQ       48(AX), R13
+	ADDQ       R13, R11
 	VMOVUPS    (R11), Z6
 	VMOVUPS    64(R11), Z7
 	VMOVUPS    128(R11), Z8
@@ -5105,6 +10708,1430 @@ loop27:
 	VPTERNLOGD $0xb2, Z13, Z1, Z5
 	ADDQ       $-1, R12
 	CMPQ       R12, $+1
+	JGT        loop37
+
+endif38:
+	VMOVUPS Z2, (BX)(R9*1)
+	VMOVUPS Z3, 64(BX)(R9*1)
+	VMOVUPS Z4, 128(BX)(R9*1)
+	VMOVUPS Z5, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
+	JLE     loop34
+
+endif35:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif39
+
+loop40:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
+	VMOVUPS (R11), Z2
+	VMOVUPS 64(R11), Z3
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
+	JNE     endif41
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+
+endif41:
+	CMPQ    R12, $+1
+	JLE     endif43
+	PCALIGN $0x20
+
+loop42:
+	MOVQ       48(AX), R13
+	ADDQ       R13, R11
+	VMOVUPS    (R11), Z4
+	VMOVUPS    64(R11), Z5
+	VMAXPD     Z2, Z4, Z6
+	VMAXPD     Z3, Z5, Z7
+	VMAXPD     Z4, Z2, Z2
+	VMAXPD     Z5, Z3, Z3
+	VPTERNLOGD $0xb2, Z6, Z1, Z2
+	VPTERNLOGD $0xb2, Z7, Z1, Z3
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
+	JGT        loop42
+
+endif43:
+	VMOVUPS Z2, (BX)(R9*1)
+	VMOVUPS Z3, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop40
+
+endif39:
+	CMPQ R9, DX
+	JGE  endif44
+
+loop45:
+	MOVQ    DX, R10
+	SUBQ    $+64, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z2
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif46
+	VMOVAPS Z0, Z2
+
+endif46:
+	CMPQ    R11, $+1
+	JLE     endif48
+	PCALIGN $0x20
+
+loop47:
+	MOVQ       48(AX), R12
+	ADDQ       R12, R10
+	VMOVUPS    (R10), Z3
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z2
+	VPTERNLOGD $0xb2, Z4, Z1, Z2
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop47
+
+endif48:
+	VMOVUPS Z2, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
+	JLT     loop45
+
+endif44:
+endif26:
+endif18:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop17
+
+endif7:
+endif1:
+	VZEROUPPER
+	RET
+
+// func acrossMaxFloat64By2AVX512(a *AcrossArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·acrossMaxFloat64By2AVX512(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	CMPQ         DX, $+64
+	JGE          endif2
+	MOVQ         64(AX), DX
+	MOVQ         $-1, DI
+	BZHIQ        DX, DI, DX
+	KMOVQ        DX, K1
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ        (CX), DI
+	MOVQ        40(AX), R8
+	IMULQ       R8, DI
+	MOVQ        8(AX), R8
+	ADDQ        R8, DI
+	MOVQ        DI, R8
+	VMOVDQU64.Z (R8), K1, Z2
+	MOVQ        56(AX), R9
+	ADDQ        R9, R8
+	VMOVDQU64.Z (R8), K1, Z3
+	VMAXPD      Z2, Z3, Z4
+	VMAXPD      Z3, Z2, Z3
+	VPTERNLOGD  $0xb2, Z4, Z0, Z3
+	MOVQ        8(CX), R8
+	CMPQ        R8, $+0
+	JNE         endif4
+	VMOVAPS     Z1, Z3
+
+endif4:
+	CMPQ    R8, $+1
+	JLE     endif6
+	PCALIGN $0x20
+
+loop5:
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	MOVQ        DI, R9
+	VMOVDQU64.Z (R9), K1, Z2
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMOVDQU64.Z (R9), K1, Z4
+	VMAXPD      Z2, Z4, Z5
+	VMAXPD      Z4, Z2, Z4
+	VPTERNLOGD  $0xb2, Z5, Z0, Z4
+	VMAXPD      Z3, Z4, Z2
+	VMAXPD      Z4, Z3, Z3
+	VPTERNLOGD  $0xb2, Z2, Z0, Z3
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop5
+
+endif6:
+	VMOVDQU64 Z3, K1, (BX)
+	ADDQ      $+40, CX
+	ADDQ      SI, BX
+	ADDQ      $-1, DX
+	CMPQ      DX, $+0
+	JGT       loop3
+	JMP       endif1
+
+endif2:
+	CMPQ DX, $+128
+	JGT  endif8
+	SUBQ $+64, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 56(AX), R10
+	MOVQ 72(AX), AX
+
+loop9:
+	MOVQ       (CX), R11
+	IMULQ      R8, R11
+	ADDQ       DI, R11
+	MOVQ       8(CX), R12
+	CMPQ       R12, $+2
+	JNE        endif11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    (R12)(DX*1), Z3
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    (R12)(DX*1), Z5
+	VMAXPD     Z2, Z4, Z6
+	VMAXPD     Z3, Z5, Z7
+	VMAXPD     Z4, Z2, Z4
+	VMAXPD     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VPTERNLOGD $0xb2, Z7, Z0, Z5
+	ADDQ       R9, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    (R11)(DX*1), Z3
+	ADDQ       R10, R11
+	VMOVUPS    (R11), Z6
+	VMOVUPS    (R11)(DX*1), Z7
+	VMAXPD     Z2, Z6, Z8
+	VMAXPD     Z3, Z7, Z9
+	VMAXPD     Z6, Z2, Z6
+	VMAXPD     Z7, Z3, Z7
+	VPTERNLOGD $0xb2, Z8, Z0, Z6
+	VPTERNLOGD $0xb2, Z9, Z0, Z7
+	VMAXPD     Z4, Z6, Z2
+	VMAXPD     Z5, Z7, Z3
+	VMAXPD     Z6, Z4, Z6
+	VMAXPD     Z7, Z5, Z7
+	VPTERNLOGD $0xb2, Z2, Z0, Z6
+	VPTERNLOGD $0xb2, Z3, Z0, Z7
+	VMOVUPS    Z6, (BX)
+	VMOVUPS    Z7, (BX)(DX*1)
+	JMP        endif10
+
+endif11:
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    (R12)(DX*1), Z3
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    (R12)(DX*1), Z5
+	VMAXPD     Z2, Z4, Z6
+	VMAXPD     Z3, Z5, Z7
+	VMAXPD     Z4, Z2, Z4
+	VMAXPD     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VPTERNLOGD $0xb2, Z7, Z0, Z5
+	MOVQ       8(CX), R12
+	CMPQ       R12, $+0
+	JNE        endif12
+	VMOVAPS    Z1, Z4
+	VMOVAPS    Z1, Z5
+
+endif12:
+	CMPQ    R12, $+1
+	JLE     endif14
+	PCALIGN $0x20
+
+loop13:
+	ADDQ       R9, R11
+	MOVQ       R11, R13
+	VMOVUPS    (R13), Z2
+	VMOVUPS    (R13)(DX*1), Z3
+	ADDQ       R10, R13
+	VMOVUPS    (R13), Z6
+	VMOVUPS    (R13)(DX*1), Z7
+	VMAXPD     Z2, Z6, Z8
+	VMAXPD     Z3, Z7, Z9
+	VMAXPD     Z6, Z2, Z6
+	VMAXPD     Z7, Z3, Z7
+	VPTERNLOGD $0xb2, Z8, Z0, Z6
+	VPTERNLOGD $0xb2, Z9, Z0, Z7
+	VMAXPD     Z4, Z6, Z2
+	VMAXPD     Z5, Z7, Z3
+	VMAXPD     Z6, Z4, Z4
+	VMAXPD     Z7, Z5, Z5
+	VPTERNLOGD $0xb2, Z2, Z0, Z4
+	VPTERNLOGD $0xb2, Z3, Z0, Z5
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
+	JGT        loop13
+
+endif14:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, (BX)(DX*1)
+
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop15:
+	MOVQ    (CX), R8
+	MOVQ    40(AX), R9
+	IMULQ   R9, R8
+	MOVQ    8(AX), R9
+	ADDQ    R9, R8
+	MOVQ    8(CX), R9
+	CMPQ    R9, $+2
+	JNE     endif17
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+256, R10
+	CMPQ    R9, R10
+	JGT     endif19
+	PCALIGN $0x20
+
+loop18:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	VMOVUPS    128(R12), Z4
+	VMOVUPS    192(R12), Z5
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z6
+	VMOVUPS    64(R12), Z7
+	VMOVUPS    128(R12), Z8
+	VMOVUPS    192(R12), Z9
+	VMAXPD     Z2, Z6, Z10
+	VMAXPD     Z3, Z7, Z11
+	VMAXPD     Z4, Z8, Z12
+	VMAXPD     Z5, Z9, Z13
+	VMAXPD     Z6, Z2, Z6
+	VMAXPD     Z7, Z3, Z7
+	VMAXPD     Z8, Z4, Z8
+	VMAXPD     Z9, Z5, Z9
+	VPTERNLOGD $0xb2, Z10, Z0, Z6
+	VPTERNLOGD $0xb2, Z11, Z0, Z7
+	VPTERNLOGD $0xb2, Z12, Z0, Z8
+	VPTERNLOGD $0xb2, Z13, Z0, Z9
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    64(R11), Z3
+	VMOVUPS    128(R11), Z4
+	VMOVUPS    192(R11), Z5
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z10
+	VMOVUPS    64(R11), Z11
+	VMOVUPS    128(R11), Z12
+	VMOVUPS    192(R11), Z13
+	VMAXPD     Z2, Z10, Z14
+	VMAXPD     Z3, Z11, Z15
+	VMAXPD     Z4, Z12, Z16
+	VMAXPD     Z5, Z13, Z17
+	VMAXPD     Z10, Z2, Z10
+	VMAXPD     Z11, Z3, Z11
+	VMAXPD     Z12, Z4, Z12
+	VMAXPD     Z13, Z5, Z13
+	VPTERNLOGD $0xb2, Z14, Z0, Z10
+	VPTERNLOGD $0xb2, Z15, Z0, Z11
+	VPTERNLOGD $0xb2, Z16, Z0, Z12
+	VPTERNLOGD $0xb2, Z17, Z0, Z13
+	VMAXPD     Z6, Z10, Z2
+	VMAXPD     Z7, Z11, Z3
+	VMAXPD     Z8, Z12, Z4
+	VMAXPD     Z9, Z13, Z5
+	VMAXPD     Z10, Z6, Z10
+	VMAXPD     Z11, Z7, Z11
+	VMAXPD     Z12, Z8, Z12
+	VMAXPD     Z13, Z9, Z13
+	VPTERNLOGD $0xb2, Z2, Z0, Z10
+	VPTERNLOGD $0xb2, Z3, Z0, Z11
+	VPTERNLOGD $0xb2, Z4, Z0, Z12
+	VPTERNLOGD $0xb2, Z5, Z0, Z13
+	VMOVUPS    Z10, (BX)(R9*1)
+	VMOVUPS    Z11, 64(BX)(R9*1)
+	VMOVUPS    Z12, 128(BX)(R9*1)
+	VMOVUPS    Z13, 192(BX)(R9*1)
+	ADDQ       $+256, R9
+	CMPQ       R9, R10
+	JLE        loop18
+
+endif19:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif20
+
+loop21:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    64(R12), Z5
+	VMAXPD     Z2, Z4, Z6
+	VMAXPD     Z3, Z5, Z7
+	VMAXPD     Z4, Z2, Z4
+	VMAXPD     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VPTERNLOGD $0xb2, Z7, Z0, Z5
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    64(R11), Z3
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z6
+	VMOVUPS    64(R11), Z7
+	VMAXPD     Z2, Z6, Z8
+	VMAXPD     Z3, Z7, Z9
+	VMAXPD     Z6, Z2, Z6
+	VMAXPD     Z7, Z3, Z7
+	VPTERNLOGD $0xb2, Z8, Z0, Z6
+	VPTERNLOGD $0xb2, Z9, Z0, Z7
+	VMAXPD     Z4, Z6, Z2
+	VMAXPD     Z5, Z7, Z3
+	VMAXPD     Z6, Z4, Z6
+	VMAXPD     Z7, Z5, Z7
+	VPTERNLOGD $0xb2, Z2, Z0, Z6
+	VPTERNLOGD $0xb2, Z3, Z0, Z7
+	VMOVUPS    Z6, (BX)(R9*1)
+	VMOVUPS    Z7, 64(BX)(R9*1)
+	ADDQ       $+128, R9
+	CMPQ       R9, R10
+	JLE        loop21
+
+endif20:
+	CMPQ R9, DX
+	JGE  endif22
+
+loop23:
+	MOVQ       DX, R10
+	SUBQ       $+64, R10
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	MOVQ       R8, R10
+	ADDQ       R9, R10
+	MOVQ       R10, R11
+	VMOVUPS    (R11), Z2
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z3
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z3
+	VPTERNLOGD $0xb2, Z4, Z0, Z3
+	MOVQ       48(AX), R11
+	ADDQ       R11, R10
+	VMOVUPS    (R10), Z2
+	MOVQ       56(AX), R11
+	ADDQ       R11, R10
+	VMOVUPS    (R10), Z4
+	VMAXPD     Z2, Z4, Z5
+	VMAXPD     Z4, Z2, Z4
+	VPTERNLOGD $0xb2, Z5, Z0, Z4
+	VMAXPD     Z3, Z4, Z2
+	VMAXPD     Z4, Z3, Z4
+	VPTERNLOGD $0xb2, Z2, Z0, Z4
+	VMOVUPS    Z4, (BX)(R9*1)
+	ADDQ       $+64, R9
+	CMPQ       R9, DX
+	JLT        loop23
+
+endif22:
+	JMP endif16
+
+endif17:
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+256, R10
+	CMPQ    R9, R10
+	JGT     endif25
+	PCALIGN $0x20
+
+loop24:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	VMOVUPS    128(R12), Z4
+	VMOVUPS    192(R12), Z5
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z6
+	VMOVUPS    64(R12), Z7
+	VMOVUPS    128(R12), Z8
+	VMOVUPS    192(R12), Z9
+	VMAXPD     Z2, Z6, Z10
+	VMAXPD     Z3, Z7, Z11
+	VMAXPD     Z4, Z8, Z12
+	VMAXPD     Z5, Z9, Z13
+	VMAXPD     Z6, Z2, Z6
+	VMAXPD     Z7, Z3, Z7
+	VMAXPD     Z8, Z4, Z8
+	VMAXPD     Z9, Z5, Z9
+	VPTERNLOGD $0xb2, Z10, Z0, Z6
+	VPTERNLOGD $0xb2, Z11, Z0, Z7
+	VPTERNLOGD $0xb2, Z12, Z0, Z8
+	VPTERNLOGD $0xb2, Z13, Z0, Z9
+	MOVQ       8(CX), R12
+	CMPQ       R12, $+0
+	JNE        endif26
+	VMOVAPS    Z1, Z6
+	VMOVAPS    Z1, Z7
+	VMOVAPS    Z1, Z8
+	VMOVAPS    Z1, Z9
+
+endif26:
+	CMPQ    R12, $+1
+	JLE     endif28
+	PCALIGN $0x20
+
+loop27:
+	MOVQ       48(AX), R13
+	ADDQ       R13, R11
+	MOVQ       R11, R13
+	VMOVUPS    (R13), Z2
+	VMOVUPS    64(R13), Z3
+	VMOVUPS    128(R13), Z4
+	VMOVUPS    192(R13), Z5
+	MOVQ       56(AX), R14
+	ADDQ       R14, R13
+	VMOVUPS    (R13), Z10
+	VMOVUPS    64(R13), Z11
+	VMOVUPS    128(R13), Z12
+	VMOVUPS    192(R13), Z13
+	VMAXPD     Z2, Z10, Z14
+	VMAXPD     Z3, Z11, Z15
+	VMAXPD     Z4, Z12, Z16
+	VMAXPD     Z5, Z13, Z17
+	VMAXPD     Z10, Z2, Z10
+	VMAXPD     Z11, Z3, Z11
+	VMAXPD     Z12, Z4, Z12
+	VMAXPD     Z13, Z5, Z13
+	VPTERNLOGD $0xb2, Z14, Z0, Z10
+	VPTERNLOGD $0xb2, Z15, Z0, Z11
+	VPTERNLOGD $0xb2, Z16, Z0, Z12
+	VPTERNLOGD $0xb2, Z17, Z0, Z13
+	VMAXPD     Z6, Z10, Z2
+	VMAXPD     Z7, Z11, Z3
+	VMAXPD     Z8, Z12, Z4
+	VMAXPD     Z9, Z13, Z5
+	VMAXPD     Z10, Z6, Z6
+	VMAXPD     Z11, Z7, Z7
+	VMAXPD     Z12, Z8, Z8
+	VMAXPD     Z13, Z9, Z9
+	VPTERNLOGD $0xb2, Z2, Z0, Z6
+	VPTERNLOGD $0xb2, Z3, Z0, Z7
+	VPTERNLOGD $0xb2, Z4, Z0, Z8
+	VPTERNLOGD $0xb2, Z5, Z0, Z9
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
+	JGT        loop27
+
+endif28:
+	VMOVUPS Z6, (BX)(R9*1)
+	VMOVUPS Z7, 64(BX)(R9*1)
+	VMOVUPS Z8, 128(BX)(R9*1)
+	VMOVUPS Z9, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
+	JLE     loop24
+
+endif25:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif29
+
+loop30:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    64(R12), Z5
+	VMAXPD     Z2, Z4, Z6
+	VMAXPD     Z3, Z5, Z7
+	VMAXPD     Z4, Z2, Z4
+	VMAXPD     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VPTERNLOGD $0xb2, Z7, Z0, Z5
+	MOVQ       8(CX), R12
+	CMPQ       R12, $+0
+	JNE        endif31
+	VMOVAPS    Z1, Z4
+	VMOVAPS    Z1, Z5
+
+endif31:
+	CMPQ    R12, $+1
+	JLE     endif33
+	PCALIGN $0x20
+
+loop32:
+	MOVQ       48(AX), R13
+	ADDQ       R13, R11
+	MOVQ       R11, R13
+	VMOVUPS    (R13), Z2
+	VMOVUPS    64(R13), Z3
+	MOVQ       56(AX), R14
+	ADDQ       R14, R13
+	VMOVUPS    (R13), Z6
+	VMOVUPS    64(R13), Z7
+	VMAXPD     Z2, Z6, Z8
+	VMAXPD     Z3, Z7, Z9
+	VMAXPD     Z6, Z2, Z6
+	VMAXPD     Z7, Z3, Z7
+	VPTERNLOGD $0xb2, Z8, Z0, Z6
+	VPTERNLOGD $0xb2, Z9, Z0, Z7
+	VMAXPD     Z4, Z6, Z2
+	VMAXPD     Z5, Z7, Z3
+	VMAXPD     Z6, Z4, Z4
+	VMAXPD     Z7, Z5, Z5
+	VPTERNLOGD $0xb2, Z2, Z0, Z4
+	VPTERNLOGD $0xb2, Z3, Z0, Z5
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
+	JGT        loop32
+
+endif33:
+	VMOVUPS Z4, (BX)(R9*1)
+	VMOVUPS Z5, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop30
+
+endif29:
+	CMPQ R9, DX
+	JGE  endif34
+
+loop35:
+	MOVQ       DX, R10
+	SUBQ       $+64, R10
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	MOVQ       R8, R10
+	ADDQ       R9, R10
+	MOVQ       R10, R11
+	VMOVUPS    (R11), Z2
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z3
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z3
+	VPTERNLOGD $0xb2, Z4, Z0, Z3
+	MOVQ       8(CX), R11
+	CMPQ       R11, $+0
+	JNE        endif36
+	VMOVAPS    Z1, Z3
+
+endif36:
+	CMPQ    R11, $+1
+	JLE     endif38
+	PCALIGN $0x20
+
+loop37:
+	MOVQ       48(AX), R12
+	ADDQ       R12, R10
+	MOVQ       R10, R12
+	VMOVUPS    (R12), Z2
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z4
+	VMAXPD     Z2, Z4, Z5
+	VMAXPD     Z4, Z2, Z4
+	VPTERNLOGD $0xb2, Z5, Z0, Z4
+	VMAXPD     Z3, Z4, Z2
+	VMAXPD     Z4, Z3, Z3
+	VPTERNLOGD $0xb2, Z2, Z0, Z3
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop37
+
+endif38:
+	VMOVUPS Z3, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
+	JLT     loop35
+
+endif34:
+endif16:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop15
+
+endif7:
+endif1:
+	VZEROUPPER
+	RET
+
+// func acrossMaxFloat64By3AVX512(a *AcrossArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·acrossMaxFloat64By3AVX512(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	CMPQ         DX, $+64
+	JGE          endif2
+	MOVQ         64(AX), DX
+	MOVQ         $-1, DI
+	BZHIQ        DX, DI, DX
+	KMOVQ        DX, K1
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ        (CX), DI
+	MOVQ        40(AX), R8
+	IMULQ       R8, DI
+	MOVQ        8(AX), R8
+	ADDQ        R8, DI
+	MOVQ        DI, R8
+	VMOVDQU64.Z (R8), K1, Z2
+	MOVQ        56(AX), R9
+	ADDQ        R9, R8
+	VMOVDQU64.Z (R8), K1, Z3
+	VMAXPD      Z2, Z3, Z4
+	VMAXPD      Z3, Z2, Z3
+	VPTERNLOGD  $0xb2, Z4, Z0, Z3
+	MOVQ        56(AX), R9
+	ADDQ        R9, R8
+	VMOVDQU64.Z (R8), K1, Z2
+	VMAXPD      Z3, Z2, Z4
+	VMAXPD      Z2, Z3, Z2
+	VPTERNLOGD  $0xb2, Z4, Z0, Z2
+	MOVQ        8(CX), R8
+	CMPQ        R8, $+0
+	JNE         endif4
+	VMOVAPS     Z1, Z2
+
+endif4:
+	CMPQ    R8, $+1
+	JLE     endif6
+	PCALIGN $0x20
+
+loop5:
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	MOVQ        DI, R9
+	VMOVDQU64.Z (R9), K1, Z3
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMOVDQU64.Z (R9), K1, Z4
+	VMAXPD      Z3, Z4, Z5
+	VMAXPD      Z4, Z3, Z4
+	VPTERNLOGD  $0xb2, Z5, Z0, Z4
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMOVDQU64.Z (R9), K1, Z3
+	VMAXPD      Z4, Z3, Z5
+	VMAXPD      Z3, Z4, Z3
+	VPTERNLOGD  $0xb2, Z5, Z0, Z3
+	VMAXPD      Z2, Z3, Z4
+	VMAXPD      Z3, Z2, Z2
+	VPTERNLOGD  $0xb2, Z4, Z0, Z2
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop5
+
+endif6:
+	VMOVDQU64 Z2, K1, (BX)
+	ADDQ      $+40, CX
+	ADDQ      SI, BX
+	ADDQ      $-1, DX
+	CMPQ      DX, $+0
+	JGT       loop3
+	JMP       endif1
+
+endif2:
+	CMPQ DX, $+128
+	JGT  endif8
+	SUBQ $+64, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 56(AX), R10
+	MOVQ 72(AX), AX
+
+loop9:
+	MOVQ       (CX), R11
+	IMULQ      R8, R11
+	ADDQ       DI, R11
+	MOVQ       8(CX), R12
+	CMPQ       R12, $+3
+	JNE        endif11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    (R12)(DX*1), Z3
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    (R12)(DX*1), Z5
+	VMAXPD     Z2, Z4, Z6
+	VMAXPD     Z3, Z5, Z7
+	VMAXPD     Z4, Z2, Z4
+	VMAXPD     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VPTERNLOGD $0xb2, Z7, Z0, Z5
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    (R12)(DX*1), Z3
+	VMAXPD     Z4, Z2, Z6
+	VMAXPD     Z5, Z3, Z7
+	VMAXPD     Z2, Z4, Z2
+	VMAXPD     Z3, Z5, Z3
+	VPTERNLOGD $0xb2, Z6, Z0, Z2
+	VPTERNLOGD $0xb2, Z7, Z0, Z3
+	ADDQ       R9, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    (R12)(DX*1), Z5
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Z6
+	VMOVUPS    (R12)(DX*1), Z7
+	VMAXPD     Z4, Z6, Z8
+	VMAXPD     Z5, Z7, Z9
+	VMAXPD     Z6, Z4, Z6
+	VMAXPD     Z7, Z5, Z7
+	VPTERNLOGD $0xb2, Z8, Z0, Z6
+	VPTERNLOGD $0xb2, Z9, Z0, Z7
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    (R12)(DX*1), Z5
+	VMAXPD     Z6, Z4, Z8
+	VMAXPD     Z7, Z5, Z9
+	VMAXPD     Z4, Z6, Z4
+	VMAXPD     Z5, Z7, Z5
+	VPTERNLOGD $0xb2, Z8, Z0, Z4
+	VPTERNLOGD $0xb2, Z9, Z0, Z5
+	VMAXPD     Z2, Z4, Z6
+	VMAXPD     Z3, Z5, Z7
+	VMAXPD     Z4, Z2, Z4
+	VMAXPD     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VPTERNLOGD $0xb2, Z7, Z0, Z5
+	ADDQ       R9, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    (R11)(DX*1), Z3
+	ADDQ       R10, R11
+	VMOVUPS    (R11), Z6
+	VMOVUPS    (R11)(DX*1), Z7
+	VMAXPD     Z2, Z6, Z8
+	VMAXPD     Z3, Z7, Z9
+	VMAXPD     Z6, Z2, Z6
+	VMAXPD     Z7, Z3, Z7
+	VPTERNLOGD $0xb2, Z8, Z0, Z6
+	VPTERNLOGD $0xb2, Z9, Z0, Z7
+	ADDQ       R10, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    (R11)(DX*1), Z3
+	VMAXPD     Z6, Z2, Z8
+	VMAXPD     Z7, Z3, Z9
+	VMAXPD     Z2, Z6, Z2
+	VMAXPD     Z3, Z7, Z3
+	VPTERNLOGD $0xb2, Z8, Z0, Z2
+	VPTERNLOGD $0xb2, Z9, Z0, Z3
+	VMAXPD     Z4, Z2, Z6
+	VMAXPD     Z5, Z3, Z7
+	VMAXPD     Z2, Z4, Z2
+	VMAXPD     Z3, Z5, Z3
+	VPTERNLOGD $0xb2, Z6, Z0, Z2
+	VPTERNLOGD $0xb2, Z7, Z0, Z3
+	VMOVUPS    Z2, (BX)
+	VMOVUPS    Z3, (BX)(DX*1)
+	JMP        endif10
+
+endif11:
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    (R12)(DX*1), Z3
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    (R12)(DX*1), Z5
+	VMAXPD     Z2, Z4, Z6
+	VMAXPD     Z3, Z5, Z7
+	VMAXPD     Z4, Z2, Z4
+	VMAXPD     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VPTERNLOGD $0xb2, Z7, Z0, Z5
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    (R12)(DX*1), Z3
+	VMAXPD     Z4, Z2, Z6
+	VMAXPD     Z5, Z3, Z7
+	VMAXPD     Z2, Z4, Z2
+	VMAXPD     Z3, Z5, Z3
+	VPTERNLOGD $0xb2, Z6, Z0, Z2
+	VPTERNLOGD $0xb2, Z7, Z0, Z3
+	MOVQ       8(CX), R12
+	CMPQ       R12, $+0
+	JNE        endif12
+	VMOVAPS    Z1, Z2
+	VMOVAPS    Z1, Z3
+
+endif12:
+	CMPQ    R12, $+1
+	JLE     endif14
+	PCALIGN $0x20
+
+loop13:
+	ADDQ       R9, R11
+	MOVQ       R11, R13
+	VMOVUPS    (R13), Z4
+	VMOVUPS    (R13)(DX*1), Z5
+	ADDQ       R10, R13
+	VMOVUPS    (R13), Z6
+	VMOVUPS    (R13)(DX*1), Z7
+	VMAXPD     Z4, Z6, Z8
+	VMAXPD     Z5, Z7, Z9
+	VMAXPD     Z6, Z4, Z6
+	VMAXPD     Z7, Z5, Z7
+	VPTERNLOGD $0xb2, Z8, Z0, Z6
+	VPTERNLOGD $0xb2, Z9, Z0, Z7
+	ADDQ       R10, R13
+	VMOVUPS    (R13), Z4
+	VMOVUPS    (R13)(DX*1), Z5
+	VMAXPD     Z6, Z4, Z8
+	VMAXPD     Z7, Z5, Z9
+	VMAXPD     Z4, Z6, Z4
+	VMAXPD     Z5, Z7, Z5
+	VPTERNLOGD $0xb2, Z8, Z0, Z4
+	VPTERNLOGD $0xb2, Z9, Z0, Z5
+	VMAXPD     Z2, Z4, Z6
+	VMAXPD     Z3, Z5, Z7
+	VMAXPD     Z4, Z2, Z2
+	VMAXPD     Z5, Z3, Z3
+	VPTERNLOGD $0xb2, Z6, Z0, Z2
+	VPTERNLOGD $0xb2, Z7, Z0, Z3
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
+	JGT        loop13
+
+endif14:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, (BX)(DX*1)
+
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop15:
+	MOVQ    (CX), R8
+	MOVQ    40(AX), R9
+	IMULQ   R9, R8
+	MOVQ    8(AX), R9
+	ADDQ    R9, R8
+	MOVQ    8(CX), R9
+	CMPQ    R9, $+3
+	JNE     endif17
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+256, R10
+	CMPQ    R9, R10
+	JGT     endif19
+	PCALIGN $0x20
+
+loop18:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	VMOVUPS    128(R12), Z4
+	VMOVUPS    192(R12), Z5
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z6
+	VMOVUPS    64(R12), Z7
+	VMOVUPS    128(R12), Z8
+	VMOVUPS    192(R12), Z9
+	VMAXPD     Z2, Z6, Z10
+	VMAXPD     Z3, Z7, Z11
+	VMAXPD     Z4, Z8, Z12
+	VMAXPD     Z5, Z9, Z13
+	VMAXPD     Z6, Z2, Z6
+	VMAXPD     Z7, Z3, Z7
+	VMAXPD     Z8, Z4, Z8
+	VMAXPD     Z9, Z5, Z9
+	VPTERNLOGD $0xb2, Z10, Z0, Z6
+	VPTERNLOGD $0xb2, Z11, Z0, Z7
+	VPTERNLOGD $0xb2, Z12, Z0, Z8
+	VPTERNLOGD $0xb2, Z13, Z0, Z9
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	VMOVUPS    128(R12), Z4
+	VMOVUPS    192(R12), Z5
+	VMAXPD     Z6, Z2, Z10
+	VMAXPD     Z7, Z3, Z11
+	VMAXPD     Z8, Z4, Z12
+	VMAXPD     Z9, Z5, Z13
+	VMAXPD     Z2, Z6, Z2
+	VMAXPD     Z3, Z7, Z3
+	VMAXPD     Z4, Z8, Z4
+	VMAXPD     Z5, Z9, Z5
+	VPTERNLOGD $0xb2, Z10, Z0, Z2
+	VPTERNLOGD $0xb2, Z11, Z0, Z3
+	VPTERNLOGD $0xb2, Z12, Z0, Z4
+	VPTERNLOGD $0xb2, Z13, Z0, Z5
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z6
+	VMOVUPS    64(R12), Z7
+	VMOVUPS    128(R12), Z8
+	VMOVUPS    192(R12), Z9
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z10
+	VMOVUPS    64(R12), Z11
+	VMOVUPS    128(R12), Z12
+	VMOVUPS    192(R12), Z13
+	VMAXPD     Z6, Z10, Z14
+	VMAXPD     Z7, Z11, Z15
+	VMAXPD     Z8, Z12, Z16
+	VMAXPD     Z9, Z13, Z17
+	VMAXPD     Z10, Z6, Z10
+	VMAXPD     Z11, Z7, Z11
+	VMAXPD     Z12, Z8, Z12
+	VMAXPD     Z13, Z9, Z13
+	VPTERNLOGD $0xb2, Z14, Z0, Z10
+	VPTERNLOGD $0xb2, Z15, Z0, Z11
+	VPTERNLOGD $0xb2, Z16, Z0, Z12
+	VPTERNLOGD $0xb2, Z17, Z0, Z13
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z6
+	VMOVUPS    64(R12), Z7
+	VMOVUPS    128(R12), Z8
+	VMOVUPS    192(R12), Z9
+	VMAXPD     Z10, Z6, Z14
+	VMAXPD     Z11, Z7, Z15
+	VMAXPD     Z12, Z8, Z16
+	VMAXPD     Z13, Z9, Z17
+	VMAXPD     Z6, Z10, Z6
+	VMAXPD     Z7, Z11, Z7
+	VMAXPD     Z8, Z12, Z8
+	VMAXPD     Z9, Z13, Z9
+	VPTERNLOGD $0xb2, Z14, Z0, Z6
+	VPTERNLOGD $0xb2, Z15, Z0, Z7
+	VPTERNLOGD $0xb2, Z16, Z0, Z8
+	VPTERNLOGD $0xb2, Z17, Z0, Z9
+	VMAXPD     Z2, Z6, Z10
+	VMAXPD     Z3, Z7, Z11
+	VMAXPD     Z4, Z8, Z12
+	VMAXPD     Z5, Z9, Z13
+	VMAXPD     Z6, Z2, Z6
+	VMAXPD     Z7, Z3, Z7
+	VMAXPD     Z8, Z4, Z8
+	VMAXPD     Z9, Z5, Z9
+	VPTERNLOGD $0xb2, Z10, Z0, Z6
+	VPTERNLOGD $0xb2, Z11, Z0, Z7
+	VPTERNLOGD $0xb2, Z12, Z0, Z8
+	VPTERNLOGD $0xb2, Z13, Z0, Z9
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    64(R11), Z3
+	VMOVUPS    128(R11), Z4
+	VMOVUPS    192(R11), Z5
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z10
+	VMOVUPS    64(R11), Z11
+	VMOVUPS    128(R11), Z12
+	VMOVUPS    192(R11), Z13
+	VMAXPD     Z2, Z10, Z14
+	VMAXPD     Z3, Z11, Z15
+	VMAXPD     Z4, Z12, Z16
+	VMAXPD     Z5, Z13, Z17
+	VMAXPD     Z10, Z2, Z10
+	VMAXPD     Z11, Z3, Z11
+	VMAXPD     Z12, Z4, Z12
+	VMAXPD     Z13, Z5, Z13
+	VPTERNLOGD $0xb2, Z14, Z0, Z10
+	VPTERNLOGD $0xb2, Z15, Z0, Z11
+	VPTERNLOGD $0xb2, Z16, Z0, Z12
+	VPTERNLOGD $0xb2, Z17, Z0, Z13
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    64(R11), Z3
+	VMOVUPS    128(R11), Z4
+	VMOVUPS    192(R11), Z5
+	VMAXPD     Z10, Z2, Z14
+	VMAXPD     Z11, Z3, Z15
+	VMAXPD     Z12, Z4, Z16
+	VMAXPD     Z13, Z5, Z17
+	VMAXPD     Z2, Z10, Z2
+	VMAXPD     Z3, Z11, Z3
+	VMAXPD     Z4, Z12, Z4
+	VMAXPD     Z5, Z13, Z5
+	VPTERNLOGD $0xb2, Z14, Z0, Z2
+	VPTERNLOGD $0xb2, Z15, Z0, Z3
+	VPTERNLOGD $0xb2, Z16, Z0, Z4
+	VPTERNLOGD $0xb2, Z17, Z0, Z5
+	VMAXPD     Z6, Z2, Z10
+	VMAXPD     Z7, Z3, Z11
+	VMAXPD     Z8, Z4, Z12
+	VMAXPD     Z9, Z5, Z13
+	VMAXPD     Z2, Z6, Z2
+	VMAXPD     Z3, Z7, Z3
+	VMAXPD     Z4, Z8, Z4
+	VMAXPD     Z5, Z9, Z5
+	VPTERNLOGD $0xb2, Z10, Z0, Z2
+	VPTERNLOGD $0xb2, Z11, Z0, Z3
+	VPTERNLOGD $0xb2, Z12, Z0, Z4
+	VPTERNLOGD $0xb2, Z13, Z0, Z5
+	VMOVUPS    Z2, (BX)(R9*1)
+	VMOVUPS    Z3, 64(BX)(R9*1)
+	VMOVUPS    Z4, 128(BX)(R9*1)
+	VMOVUPS    Z5, 192(BX)(R9*1)
+	ADDQ       $+256, R9
+	CMPQ       R9, R10
+	JLE        loop18
+
+endif19:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif20
+
+loop21:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    64(R12), Z5
+	VMAXPD     Z2, Z4, Z6
+	VMAXPD     Z3, Z5, Z7
+	VMAXPD     Z4, Z2, Z4
+	VMAXPD     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VPTERNLOGD $0xb2, Z7, Z0, Z5
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	VMAXPD     Z4, Z2, Z6
+	VMAXPD     Z5, Z3, Z7
+	VMAXPD     Z2, Z4, Z2
+	VMAXPD     Z3, Z5, Z3
+	VPTERNLOGD $0xb2, Z6, Z0, Z2
+	VPTERNLOGD $0xb2, Z7, Z0, Z3
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    64(R12), Z5
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z6
+	VMOVUPS    64(R12), Z7
+	VMAXPD     Z4, Z6, Z8
+	VMAXPD     Z5, Z7, Z9
+	VMAXPD     Z6, Z4, Z6
+	VMAXPD     Z7, Z5, Z7
+	VPTERNLOGD $0xb2, Z8, Z0, Z6
+	VPTERNLOGD $0xb2, Z9, Z0, Z7
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    64(R12), Z5
+	VMAXPD     Z6, Z4, Z8
+	VMAXPD     Z7, Z5, Z9
+	VMAXPD     Z4, Z6, Z4
+	VMAXPD     Z5, Z7, Z5
+	VPTERNLOGD $0xb2, Z8, Z0, Z4
+	VPTERNLOGD $0xb2, Z9, Z0, Z5
+	VMAXPD     Z2, Z4, Z6
+	VMAXPD     Z3, Z5, Z7
+	VMAXPD     Z4, Z2, Z4
+	VMAXPD     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VPTERNLOGD $0xb2, Z7, Z0, Z5
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    64(R11), Z3
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z6
+	VMOVUPS    64(R11), Z7
+	VMAXPD     Z2, Z6, Z8
+	VMAXPD     Z3, Z7, Z9
+	VMAXPD     Z6, Z2, Z6
+	VMAXPD     Z7, Z3, Z7
+	VPTERNLOGD $0xb2, Z8, Z0, Z6
+	VPTERNLOGD $0xb2, Z9, Z0, Z7
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z2
+	VMOVUPS    64(R11), Z3
+	VMAXPD     Z6, Z2, Z8
+	VMAXPD     Z7, Z3, Z9
+	VMAXPD     Z2, Z6, Z2
+	VMAXPD     Z3, Z7, Z3
+	VPTERNLOGD $0xb2, Z8, Z0, Z2
+	VPTERNLOGD $0xb2, Z9, Z0, Z3
+	VMAXPD     Z4, Z2, Z6
+	VMAXPD     Z5, Z3, Z7
+	VMAXPD     Z2, Z4, Z2
+	VMAXPD     Z3, Z5, Z3
+	VPTERNLOGD $0xb2, Z6, Z0, Z2
+	VPTERNLOGD $0xb2, Z7, Z0, Z3
+	VMOVUPS    Z2, (BX)(R9*1)
+	VMOVUPS    Z3, 64(BX)(R9*1)
+	ADDQ       $+128, R9
+	CMPQ       R9, R10
+	JLE        loop21
+
+endif20:
+	CMPQ R9, DX
+	JGE  endif22
+
+loop23:
+	MOVQ       DX, R10
+	SUBQ       $+64, R10
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	MOVQ       R8, R10
+	ADDQ       R9, R10
+	MOVQ       R10, R11
+	VMOVUPS    (R11), Z2
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z3
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z3
+	VPTERNLOGD $0xb2, Z4, Z0, Z3
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z2
+	VMAXPD     Z3, Z2, Z4
+	VMAXPD     Z2, Z3, Z2
+	VPTERNLOGD $0xb2, Z4, Z0, Z2
+	MOVQ       48(AX), R11
+	ADDQ       R11, R10
+	MOVQ       R10, R11
+	VMOVUPS    (R11), Z3
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z4
+	VMAXPD     Z3, Z4, Z5
+	VMAXPD     Z4, Z3, Z4
+	VPTERNLOGD $0xb2, Z5, Z0, Z4
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z3
+	VMAXPD     Z4, Z3, Z5
+	VMAXPD     Z3, Z4, Z3
+	VPTERNLOGD $0xb2, Z5, Z0, Z3
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z3
+	VPTERNLOGD $0xb2, Z4, Z0, Z3
+	MOVQ       48(AX), R11
+	ADDQ       R11, R10
+	VMOVUPS    (R10), Z2
+	MOVQ       56(AX), R11
+	ADDQ       R11, R10
+	VMOVUPS    (R10), Z4
+	VMAXPD     Z2, Z4, Z5
+	VMAXPD     Z4, Z2, Z4
+	VPTERNLOGD $0xb2, Z5, Z0, Z4
+	MOVQ       56(AX), R11
+	ADDQ       R11, R10
+	VMOVUPS    (R10), Z2
+	VMAXPD     Z4, Z2, Z5
+	VMAXPD     Z2, Z4, Z2
+	VPTERNLOGD $0xb2, Z5, Z0, Z2
+	VMAXPD     Z3, Z2, Z4
+	VMAXPD     Z2, Z3, Z2
+	VPTERNLOGD $0xb2, Z4, Z0, Z2
+	VMOVUPS    Z2, (BX)(R9*1)
+	ADDQ       $+64, R9
+	CMPQ       R9, DX
+	JLT        loop23
+
+endif22:
+	JMP endif16
+
+endif17:
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+256, R10
+	CMPQ    R9, R10
+	JGT     endif25
+	PCALIGN $0x20
+
+loop24:
+	MOVQ       R8, R11
+	ADDQ       R9, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	VMOVUPS    128(R12), Z4
+	VMOVUPS    192(R12), Z5
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z6
+	VMOVUPS    64(R12), Z7
+	VMOVUPS    128(R12), Z8
+	VMOVUPS    192(R12), Z9
+	VMAXPD     Z2, Z6, Z10
+	VMAXPD     Z3, Z7, Z11
+	VMAXPD     Z4, Z8, Z12
+	VMAXPD     Z5, Z9, Z13
+	VMAXPD     Z6, Z2, Z6
+	VMAXPD     Z7, Z3, Z7
+	VMAXPD     Z8, Z4, Z8
+	VMAXPD     Z9, Z5, Z9
+	VPTERNLOGD $0xb2, Z10, Z0, Z6
+	VPTERNLOGD $0xb2, Z11, Z0, Z7
+	VPTERNLOGD $0xb2, Z12, Z0, Z8
+	VPTERNLOGD $0xb2, Z13, Z0, Z9
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	VMOVUPS    128(R12), Z4
+	VMOVUPS    192(R12), Z5
+	VMAXPD     Z6, Z2, Z10
+	VMAXPD     Z7, Z3, Z11
+	VMAXPD     Z8, Z4, Z12
+	VMAXPD     Z9, Z5, Z13
+	VMAXPD     Z2, Z6, Z2
+	VMAXPD     Z3, Z7, Z3
+	VMAXPD     Z4, Z8, Z4
+	VMAXPD     Z5, Z9, Z5
+	VPTERNLOGD $0xb2, Z10, Z0, Z2
+	VPTERNLOGD $0xb2, Z11, Z0, Z3
+	VPTERNLOGD $0xb2, Z12, Z0, Z4
+	VPTERNLOGD $0xb2, Z13, Z0, Z5
+	MOVQ       8(CX), R12
+	CMPQ       R12, $+0
+	JNE        endif26
+	VMOVAPS    Z1, Z2
+	VMOVAPS    Z1, Z3
+	VMOVAPS    Z1, Z4
+	VMOVAPS    Z1, Z5
+
+endif26:
+	CMPQ    R12, $+1
+	JLE     endif28
+	PCALIGN $0x20
+
+loop27:
+	MOVQ       48(AX), R13
+	ADDQ       R13, R11
+	MOVQ       R11, R13
+	VMOVUPS    (R13), Z6
+	VMOVUPS    64(R13), Z7
+	VMOVUPS    128(R13), Z8
+	VMOVUPS    192(R13), Z9
+	MOVQ       56(AX), R14
+	ADDQ       R14, R13
+	VMOVUPS    (R13), Z10
+	VMOVUPS    64(R13), Z11
+	VMOVUPS    128(R13), Z12
+	VMOVUPS    192(R13), Z13
+	VMAXPD     Z6, Z10, Z14
+	VMAXPD     Z7, Z11, Z15
+	VMAXPD     Z8, Z12, Z16
+	VMAXPD     Z9, Z13, Z17
+	VMAXPD     Z10, Z6, Z10
+	VMAXPD     Z11, Z7, Z11
+	VMAXPD     Z12, Z8, Z12
+	VMAXPD     Z13, Z9, Z13
+	VPTERNLOGD $0xb2, Z14, Z0, Z10
+	VPTERNLOGD $0xb2, Z15, Z0, Z11
+	VPTERNLOGD $0xb2, Z16, Z0, Z12
+	VPTERNLOGD $0xb2, Z17, Z0, Z13
+	MOVQ       56(AX), R14
+	ADDQ       R14, R13
+	VMOVUPS    (R13), Z6
+	VMOVUPS    64(R13), Z7
+	VMOVUPS    128(R13), Z8
+	VMOVUPS    192(R13), Z9
+	VMAXPD     Z10, Z6, Z14
+	VMAXPD     Z11, Z7, Z15
+	VMAXPD     Z12, Z8, Z16
+	VMAXPD     Z13, Z9, Z17
+	VMAXPD     Z6, Z10, Z6
+	VMAXPD     Z7, Z11, Z7
+	VMAXPD     Z8, Z12, Z8
+	VMAXPD     Z9, Z13, Z9
+	VPTERNLOGD $0xb2, Z14, Z0, Z6
+	VPTERNLOGD $0xb2, Z15, Z0, Z7
+	VPTERNLOGD $0xb2, Z16, Z0, Z8
+	VPTERNLOGD $0xb2, Z17, Z0, Z9
+	VMAXPD     Z2, Z6, Z10
+	VMAXPD     Z3, Z7, Z11
+	VMAXPD     Z4, Z8, Z12
+	VMAXPD     Z5, Z9, Z13
+	VMAXPD     Z6, Z2, Z2
+	VMAXPD     Z7, Z3, Z3
+	VMAXPD     Z8, Z4, Z4
+	VMAXPD     Z9, Z5, Z5
+	VPTERNLOGD $0xb2, Z10, Z0, Z2
+	VPTERNLOGD $0xb2, Z11, Z0, Z3
+	VPTERNLOGD $0xb2, Z12, Z0, Z4
+	VPTERNLOGD $0xb2, Z13, Z0, Z5
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
 	JGT        loop27
 
 endif28:
@@ -5117,21 +12144,42 @@ endif28:
 	JLE     loop24
 
 endif25:
-	MOVQ SI, R10
+	MOVQ DX, R10
 	SUBQ $+128, R10
 	CMPQ R9, R10
 	JGT  endif29
 
 loop30:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
-	VMOVUPS (R11), Z2
-	VMOVUPS 64(R11), Z3
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+0
-	JNE     endif31
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
+	MOVQ       R8, R11
+	ADDQ       R9, R11
+	MOVQ       R11, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z4
+	VMOVUPS    64(R12), Z5
+	VMAXPD     Z2, Z4, Z6
+	VMAXPD     Z3, Z5, Z7
+	VMAXPD     Z4, Z2, Z4
+	VMAXPD     Z5, Z3, Z5
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VPTERNLOGD $0xb2, Z7, Z0, Z5
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z2
+	VMOVUPS    64(R12), Z3
+	VMAXPD     Z4, Z2, Z6
+	VMAXPD     Z5, Z3, Z7
+	VMAXPD     Z2, Z4, Z2
+	VMAXPD     Z3, Z5, Z3
+	VPTERNLOGD $0xb2, Z6, Z0, Z2
+	VPTERNLOGD $0xb2, Z7, Z0, Z3
+	MOVQ       8(CX), R12
+	CMPQ       R12, $+0
+	JNE        endif31
+	VMOVAPS    Z1, Z2
+	VMOVAPS    Z1, Z3
 
 endif31:
 	CMPQ    R12, $+1
@@ -5139,15 +12187,37 @@ endif31:
 	PCALIGN $0x20
 
 loop32:
-	ADDQ       DX, R11
-	VMOVUPS    (R11), Z4
-	VMOVUPS    64(R11), Z5
+	MOVQ       48(AX), R13
+	ADDQ       R13, R11
+	MOVQ       R11, R13
+	VMOVUPS    (R13), Z4
+	VMOVUPS    64(R13), Z5
+	MOVQ       56(AX), R14
+	ADDQ       R14, R13
+	VMOVUPS    (R13), Z6
+	VMOVUPS    64(R13), Z7
+	VMAXPD     Z4, Z6, Z8
+	VMAXPD     Z5, Z7, Z9
+	VMAXPD     Z6, Z4, Z6
+	VMAXPD     Z7, Z5, Z7
+	VPTERNLOGD $0xb2, Z8, Z0, Z6
+	VPTERNLOGD $0xb2, Z9, Z0, Z7
+	MOVQ       56(AX), R14
+	ADDQ       R14, R13
+	VMOVUPS    (R13), Z4
+	VMOVUPS    64(R13), Z5
+	VMAXPD     Z6, Z4, Z8
+	VMAXPD     Z7, Z5, Z9
+	VMAXPD     Z4, Z6, Z4
+	VMAXPD     Z5, Z7, Z5
+	VPTERNLOGD $0xb2, Z8, Z0, Z4
+	VPTERNLOGD $0xb2, Z9, Z0, Z5
 	VMAXPD     Z2, Z4, Z6
 	VMAXPD     Z3, Z5, Z7
 	VMAXPD     Z4, Z2, Z2
 	VMAXPD     Z5, Z3, Z3
-	VPTERNLOGD $0xb2, Z6, Z1, Z2
-	VPTERNLOGD $0xb2, Z7, Z1, Z3
+	VPTERNLOGD $0xb2, Z6, Z0, Z2
+	VPTERNLOGD $0xb2, Z7, Z0, Z3
 	ADDQ       $-1, R12
 	CMPQ       R12, $+1
 	JGT        loop32
@@ -5160,21 +12230,34 @@ endif33:
 	JLE     loop30
 
 endif29:
-	CMPQ R9, SI
+	CMPQ R9, DX
 	JGE  endif34
 
 loop35:
-	MOVQ    SI, R10
-	SUBQ    $+64, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R9, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Z2
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif36
-	VMOVAPS Z0, Z2
+	MOVQ       DX, R10
+	SUBQ       $+64, R10
+	CMPQ       R9, R10
+	CMOVQGT    R10, R9
+	MOVQ       R8, R10
+	ADDQ       R9, R10
+	MOVQ       R10, R11
+	VMOVUPS    (R11), Z2
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z3
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z3
+	VPTERNLOGD $0xb2, Z4, Z0, Z3
+	MOVQ       56(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z2
+	VMAXPD     Z3, Z2, Z4
+	VMAXPD     Z2, Z3, Z2
+	VPTERNLOGD $0xb2, Z4, Z0, Z2
+	MOVQ       8(CX), R11
+	CMPQ       R11, $+0
+	JNE        endif36
+	VMOVAPS    Z1, Z2
 
 endif36:
 	CMPQ    R11, $+1
@@ -5182,11 +12265,25 @@ endif36:
 	PCALIGN $0x20
 
 loop37:
-	ADDQ       DX, R10
-	VMOVUPS    (R10), Z3
+	MOVQ       48(AX), R12
+	ADDQ       R12, R10
+	MOVQ       R10, R12
+	VMOVUPS    (R12), Z3
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z4
+	VMAXPD     Z3, Z4, Z5
+	VMAXPD     Z4, Z3, Z4
+	VPTERNLOGD $0xb2, Z5, Z0, Z4
+	MOVQ       56(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z3
+	VMAXPD     Z4, Z3, Z5
+	VMAXPD     Z3, Z4, Z3
+	VPTERNLOGD $0xb2, Z5, Z0, Z3
 	VMAXPD     Z2, Z3, Z4
 	VMAXPD     Z3, Z2, Z2
-	VPTERNLOGD $0xb2, Z4, Z1, Z2
+	VPTERNLOGD $0xb2, Z4, Z0, Z2
 	ADDQ       $-1, R11
 	CMPQ       R11, $+1
 	JGT        loop37
@@ -5194,19 +12291,18 @@ loop37:
 endif38:
 	VMOVUPS Z2, (BX)(R9*1)
 	ADDQ    $+64, R9
-	CMPQ    R9, SI
+	CMPQ    R9, DX
 	JLT     loop35
 
 endif34:
 endif16:
-endif8:
 	ADDQ $+40, CX
-	MOVQ 24(AX), R8
-	ADDQ R8, BX
+	ADDQ SI, BX
 	ADDQ $-1, DI
 	CMPQ DI, $+0
-	JGT  loop7
+	JGT  loop15
 
+endif7:
 endif1:
 	VZEROUPPER
 	RET
@@ -5214,101 +12310,95 @@ endif1:
 // func alongWeighFloat32From1AVX2(a *AlongArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·alongWeighFloat32From1AVX2(SB), NOSPLIT, $0-8
-	VXORPS  X0, X0, X0
-	MOVQ    a+0(FP), AX
-	MOVQ    (AX), BX
-	MOVQ    8(AX), CX
-	MOVQ    48(AX), DX
-	CMPQ    DX, $+4
-	JLT     endif2
-	PCALIGN $0x20
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   (AX), BX
+	MOVQ   8(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   48(AX), SI
+	CMPQ   SI, $+4
+	JLT    endif1
 
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop3:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVQ      40(AX), R11
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Y1
-	VMOVUPS   (R12), Y2
+	MOVQ      40(AX), R10
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Y1
+	MOVQ      R11, R12
+	ADDQ      R10, R12
+	VMOVUPS   (R11), Y2
 	VPERMD    Y2, Y1, Y2
-	ADDQ      R11, R12
 	VMOVUPS   (R12), Y3
 	VPERMD    Y3, Y1, Y3
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Y4
+	VMOVUPS   (R11)(R10*2), Y4
 	VPERMD    Y4, Y1, Y4
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Y5
+	VMOVUPS   (R12)(R10*2), Y5
 	VPERMD    Y5, Y1, Y5
-	VMOVUPS   32(DI), Y6
+	VMOVUPS   32(R8), Y6
 	VPCMPGTD  Y1, Y0, Y1
 	VBLENDVPS Y1, Y0, Y2, Y2
 	VBLENDVPS Y1, Y0, Y3, Y3
 	VBLENDVPS Y1, Y0, Y4, Y4
 	VBLENDVPS Y1, Y0, Y5, Y1
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
-	ADDQ      $+32, DI
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
+	ADDQ      $+32, R8
 	VMULPS    Y6, Y2, Y2
 	VMULPS    Y6, Y3, Y3
 	VMULPS    Y6, Y4, Y4
 	VMULPS    Y6, Y1, Y6
-	MOVQ      64(AX), R12
-	CMPQ      R12, $+1
+	MOVQ      56(AX), R11
+	CMPQ      R11, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX     (SI), R13
-	ADDQ        CX, R13
-	VMOVUPS     (DI), Y1
-	VMOVUPS     (R13), Y5
+	MOVLQSX     (DI), R12
+	ADDQ        CX, R12
+	VMOVUPS     (R8), Y1
+	MOVQ        R12, R13
+	ADDQ        R10, R13
+	VMOVUPS     (R12), Y5
 	VPERMD      Y5, Y1, Y5
-	ADDQ        R11, R13
 	VMOVUPS     (R13), Y7
 	VPERMD      Y7, Y1, Y7
-	ADDQ        R11, R13
-	VMOVUPS     (R13), Y8
+	VMOVUPS     (R12)(R10*2), Y8
 	VPERMD      Y8, Y1, Y8
-	ADDQ        R11, R13
-	VMOVUPS     (R13), Y9
+	VMOVUPS     (R13)(R10*2), Y9
 	VPERMD      Y9, Y1, Y9
-	VMOVUPS     32(DI), Y10
+	VMOVUPS     32(R8), Y10
 	VPCMPGTD    Y1, Y0, Y1
 	VBLENDVPS   Y1, Y0, Y5, Y5
 	VBLENDVPS   Y1, Y0, Y7, Y7
 	VBLENDVPS   Y1, Y0, Y8, Y8
 	VBLENDVPS   Y1, Y0, Y9, Y1
-	ADDQ        $+4, SI
-	ADDQ        $+32, DI
-	ADDQ        $+32, DI
+	ADDQ        $+4, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, R8
 	VFMADD231PS Y10, Y5, Y2
 	VFMADD231PS Y10, Y7, Y3
 	VFMADD231PS Y10, Y8, Y4
 	VFMADD231PS Y10, Y1, Y6
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop4
 
 endif5:
-	MOVQ    32(AX), R11
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif7
+	MOVQ    R9, R10
+	ADDQ    DX, R10
 	VMOVUPS Y2, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y3, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y4, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y6, (R9)
+	VMOVUPS Y3, (R10)
+	VMOVUPS Y4, (R9)(DX*2)
+	VMOVUPS Y6, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
@@ -5316,78 +12406,76 @@ endif7:
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y1, Y5
+	MOVQ         R9, R10
+	ADDQ         DX, R10
 	VMASKMOVPS   Y2, Y5, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y3, Y5, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y4, Y5, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y6, Y5, (R9)
+	VMASKMOVPS   Y3, Y5, (R10)
+	VMASKMOVPS   Y4, Y5, (R9)(DX*2)
+	VMASKMOVPS   Y6, Y5, (R10)(DX*2)
 
 endif6:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
 
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif9
-	PCALIGN $0x20
+endif1:
+	CMPQ SI, $+1
+	JLT  endif8
 
-loop8:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop9:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop10:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVLQSX   (SI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (DI), Y1
-	VMOVUPS   (R11), Y2
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	VMOVUPS   (R8), Y1
+	VMOVUPS   (R10), Y2
 	VPERMD    Y2, Y1, Y2
-	VMOVUPS   32(DI), Y3
+	VMOVUPS   32(R8), Y3
 	VPCMPGTD  Y1, Y0, Y1
 	VBLENDVPS Y1, Y0, Y2, Y1
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
-	ADDQ      $+32, DI
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
+	ADDQ      $+32, R8
 	VMULPS    Y3, Y1, Y3
-	MOVQ      64(AX), R11
-	CMPQ      R11, $+1
+	MOVQ      56(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
 
 loop11:
-	MOVLQSX     (SI), R12
-	ADDQ        CX, R12
-	VMOVUPS     (DI), Y1
-	VMOVUPS     (R12), Y2
+	MOVLQSX     (DI), R11
+	ADDQ        CX, R11
+	VMOVUPS     (R8), Y1
+	VMOVUPS     (R11), Y2
 	VPERMD      Y2, Y1, Y2
-	VMOVUPS     32(DI), Y4
+	VMOVUPS     32(R8), Y4
 	VPCMPGTD    Y1, Y0, Y1
 	VBLENDVPS   Y1, Y0, Y2, Y1
-	ADDQ        $+4, SI
-	ADDQ        $+32, DI
-	ADDQ        $+32, DI
+	ADDQ        $+4, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, R8
 	VFMADD231PS Y4, Y1, Y3
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGT         loop11
 
 endif12:
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
 	VMOVUPS Y3, (R9)
@@ -5401,20 +12489,19 @@ endif14:
 	VMASKMOVPS   Y3, Y2, (R9)
 
 endif13:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop10
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop8
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop10
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop9
 
-endif9:
+endif8:
 	VZEROUPPER
 	RET
 
@@ -5426,123 +12513,117 @@ TEXT ·alongWeighFloat32From2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
-	MOVQ         48(AX), DX
-	CMPQ         DX, $+4
-	JLT          endif2
-	PCALIGN      $0x20
+	MOVQ         32(AX), DX
+	MOVQ         48(AX), SI
+	CMPQ         SI, $+4
+	JLT          endif1
 
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop3:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVQ      40(AX), R11
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Y2
+	MOVQ      40(AX), R10
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Y2
 	VPCMPGTD  Y0, Y2, Y3
-	VMOVUPS   (R12), Y4
+	MOVQ      R11, R12
+	ADDQ      R10, R12
+	VMOVUPS   (R11), Y4
 	VPERMD    Y4, Y2, Y4
-	VMOVUPS   32(R12), Y5
+	VMOVUPS   32(R11), Y5
 	VPERMD    Y5, Y2, Y5
 	VBLENDVPS Y3, Y5, Y4, Y5
-	ADDQ      R11, R12
 	VMOVUPS   (R12), Y4
 	VPERMD    Y4, Y2, Y4
 	VMOVUPS   32(R12), Y6
 	VPERMD    Y6, Y2, Y6
 	VBLENDVPS Y3, Y6, Y4, Y6
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Y4
+	VMOVUPS   (R11)(R10*2), Y4
 	VPERMD    Y4, Y2, Y4
-	VMOVUPS   32(R12), Y7
+	VMOVUPS   32(R11)(R10*2), Y7
 	VPERMD    Y7, Y2, Y7
 	VBLENDVPS Y3, Y7, Y4, Y7
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Y4
+	VMOVUPS   (R12)(R10*2), Y4
 	VPERMD    Y4, Y2, Y4
-	VMOVUPS   32(R12), Y8
+	VMOVUPS   32(R12)(R10*2), Y8
 	VPERMD    Y8, Y2, Y8
 	VBLENDVPS Y3, Y8, Y4, Y3
-	VMOVUPS   32(DI), Y4
+	VMOVUPS   32(R8), Y4
 	VPCMPGTD  Y2, Y1, Y2
 	VBLENDVPS Y2, Y1, Y5, Y5
 	VBLENDVPS Y2, Y1, Y6, Y6
 	VBLENDVPS Y2, Y1, Y7, Y7
 	VBLENDVPS Y2, Y1, Y3, Y2
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
-	ADDQ      $+32, DI
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
+	ADDQ      $+32, R8
 	VMULPS    Y4, Y5, Y5
 	VMULPS    Y4, Y6, Y6
 	VMULPS    Y4, Y7, Y7
 	VMULPS    Y4, Y2, Y4
-	MOVQ      64(AX), R12
-	CMPQ      R12, $+1
+	MOVQ      56(AX), R11
+	CMPQ      R11, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX     (SI), R13
-	ADDQ        CX, R13
-	VMOVUPS     (DI), Y2
+	MOVLQSX     (DI), R12
+	ADDQ        CX, R12
+	VMOVUPS     (R8), Y2
 	VPCMPGTD    Y0, Y2, Y3
-	VMOVUPS     (R13), Y8
+	MOVQ        R12, R13
+	ADDQ        R10, R13
+	VMOVUPS     (R12), Y8
 	VPERMD      Y8, Y2, Y8
-	VMOVUPS     32(R13), Y9
+	VMOVUPS     32(R12), Y9
 	VPERMD      Y9, Y2, Y9
 	VBLENDVPS   Y3, Y9, Y8, Y9
-	ADDQ        R11, R13
 	VMOVUPS     (R13), Y8
 	VPERMD      Y8, Y2, Y8
 	VMOVUPS     32(R13), Y10
 	VPERMD      Y10, Y2, Y10
 	VBLENDVPS   Y3, Y10, Y8, Y10
-	ADDQ        R11, R13
-	VMOVUPS     (R13), Y8
+	VMOVUPS     (R12)(R10*2), Y8
 	VPERMD      Y8, Y2, Y8
-	VMOVUPS     32(R13), Y11
+	VMOVUPS     32(R12)(R10*2), Y11
 	VPERMD      Y11, Y2, Y11
 	VBLENDVPS   Y3, Y11, Y8, Y11
-	ADDQ        R11, R13
-	VMOVUPS     (R13), Y8
+	VMOVUPS     (R13)(R10*2), Y8
 	VPERMD      Y8, Y2, Y8
-	VMOVUPS     32(R13), Y12
+	VMOVUPS     32(R13)(R10*2), Y12
 	VPERMD      Y12, Y2, Y12
 	VBLENDVPS   Y3, Y12, Y8, Y3
-	VMOVUPS     32(DI), Y8
+	VMOVUPS     32(R8), Y8
 	VPCMPGTD    Y2, Y1, Y2
 	VBLENDVPS   Y2, Y1, Y9, Y9
 	VBLENDVPS   Y2, Y1, Y10, Y10
 	VBLENDVPS   Y2, Y1, Y11, Y11
 	VBLENDVPS   Y2, Y1, Y3, Y2
-	ADDQ        $+4, SI
-	ADDQ        $+32, DI
-	ADDQ        $+32, DI
+	ADDQ        $+4, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, R8
 	VFMADD231PS Y8, Y9, Y5
 	VFMADD231PS Y8, Y10, Y6
 	VFMADD231PS Y8, Y11, Y7
 	VFMADD231PS Y8, Y2, Y4
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop4
 
 endif5:
-	MOVQ    32(AX), R11
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif7
+	MOVQ    R9, R10
+	ADDQ    DX, R10
 	VMOVUPS Y5, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y6, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y7, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y4, (R9)
+	VMOVUPS Y6, (R10)
+	VMOVUPS Y7, (R9)(DX*2)
+	VMOVUPS Y4, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
@@ -5550,86 +12631,84 @@ endif7:
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
+	MOVQ         R9, R10
+	ADDQ         DX, R10
 	VMASKMOVPS   Y5, Y3, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y6, Y3, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y7, Y3, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y4, Y3, (R9)
+	VMASKMOVPS   Y6, Y3, (R10)
+	VMASKMOVPS   Y7, Y3, (R9)(DX*2)
+	VMASKMOVPS   Y4, Y3, (R10)(DX*2)
 
 endif6:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
 
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif9
-	PCALIGN $0x20
+endif1:
+	CMPQ SI, $+1
+	JLT  endif8
 
-loop8:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop9:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop10:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVLQSX   (SI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (DI), Y2
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	VMOVUPS   (R8), Y2
 	VPCMPGTD  Y0, Y2, Y3
-	VMOVUPS   (R11), Y4
+	VMOVUPS   (R10), Y4
 	VPERMD    Y4, Y2, Y4
-	VMOVUPS   32(R11), Y5
+	VMOVUPS   32(R10), Y5
 	VPERMD    Y5, Y2, Y5
 	VBLENDVPS Y3, Y5, Y4, Y3
-	VMOVUPS   32(DI), Y4
+	VMOVUPS   32(R8), Y4
 	VPCMPGTD  Y2, Y1, Y2
 	VBLENDVPS Y2, Y1, Y3, Y2
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
-	ADDQ      $+32, DI
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
+	ADDQ      $+32, R8
 	VMULPS    Y4, Y2, Y4
-	MOVQ      64(AX), R11
-	CMPQ      R11, $+1
+	MOVQ      56(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
 
 loop11:
-	MOVLQSX     (SI), R12
-	ADDQ        CX, R12
-	VMOVUPS     (DI), Y2
+	MOVLQSX     (DI), R11
+	ADDQ        CX, R11
+	VMOVUPS     (R8), Y2
 	VPCMPGTD    Y0, Y2, Y3
-	VMOVUPS     (R12), Y5
+	VMOVUPS     (R11), Y5
 	VPERMD      Y5, Y2, Y5
-	VMOVUPS     32(R12), Y6
+	VMOVUPS     32(R11), Y6
 	VPERMD      Y6, Y2, Y6
 	VBLENDVPS   Y3, Y6, Y5, Y3
-	VMOVUPS     32(DI), Y5
+	VMOVUPS     32(R8), Y5
 	VPCMPGTD    Y2, Y1, Y2
 	VBLENDVPS   Y2, Y1, Y3, Y2
-	ADDQ        $+4, SI
-	ADDQ        $+32, DI
-	ADDQ        $+32, DI
+	ADDQ        $+4, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, R8
 	VFMADD231PS Y5, Y2, Y4
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGT         loop11
 
 endif12:
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
 	VMOVUPS Y4, (R9)
@@ -5643,88 +12722,177 @@ endif14:
 	VMASKMOVPS   Y4, Y3, (R9)
 
 endif13:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop10
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop8
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop10
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop9
 
-endif9:
+endif8:
 	VZEROUPPER
 	RET
 
-// func acrossWeighFloat32AVX2(a *AcrossArgs)
+// func acrossWeighFloat32By1AVX2(a *AcrossArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·acrossWeighFloat32AVX2(SB), NOSPLIT, $0-8
+TEXT ·acrossWeighFloat32By1AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
-	MOVQ         40(AX), DX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	CMPQ         SI, $+32
+	MOVQ         64(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	CMPQ         DX, $+32
 	JGE          endif2
-	MOVQ         48(AX), SI
-	VMOVQ        SI, X1
+	MOVQ         64(AX), DX
+	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	MOVQ         56(AX), SI
+	MOVQ         72(AX), DX
 
 loop3:
 	MOVQ         (CX), DI
-	MOVQ         32(AX), R8
+	MOVQ         40(AX), R8
 	IMULQ        R8, DI
 	MOVQ         8(AX), R8
 	ADDQ         R8, DI
 	VBROADCASTSS 16(CX), Y1
 	VBROADCASTSS 20(CX), Y3
-	MOVQ         $+0, R8
-	ADDQ         DI, R8
-	VMASKMOVPS   (R8), Y2, Y4
+	VMASKMOVPS   (DI), Y2, Y4
 	VMULPS       Y1, Y4, Y1
-	MOVQ         8(CX), DI
-	CMPQ         DI, $+0
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+0
 	JNE          endif4
 	VMOVAPS      Y0, Y1
 
 endif4:
-	CMPQ    DI, $+1
+	CMPQ    R8, $+1
 	JLE     endif6
 	PCALIGN $0x20
 
 loop5:
-	ADDQ        DX, R8
-	VMASKMOVPS  (R8), Y2, Y4
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	VMASKMOVPS  (DI), Y2, Y4
 	VFMADD231PS Y3, Y4, Y1
-	ADDQ        $-1, DI
-	CMPQ        DI, $+1
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
 	JGT         loop5
 
 endif6:
 	VMASKMOVPS Y1, Y2, (BX)
 	ADDQ       $+40, CX
-	MOVQ       24(AX), DI
-	ADDQ       DI, BX
-	ADDQ       $-1, SI
-	CMPQ       SI, $+0
+	ADDQ       SI, BX
+	ADDQ       $-1, DX
+	CMPQ       DX, $+0
 	JGT        loop3
 	JMP        endif1
 
 endif2:
-	MOVQ 56(AX), DI
+	CMPQ DX, $+64
+	JGT  endif8
+	SUBQ $+32, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 72(AX), AX
 
-loop7:
+loop9:
+	MOVQ         (CX), R10
+	IMULQ        R8, R10
+	ADDQ         DI, R10
+	VBROADCASTSS 16(CX), Y1
+	VBROADCASTSS 20(CX), Y2
+	MOVQ         8(CX), R11
+	CMPQ         R11, $+2
+	JNE          endif11
+	VMOVUPS      (R10), Y3
+	VMOVUPS      (R10)(DX*1), Y4
+	VMULPS       Y1, Y3, Y3
+	VMULPS       Y1, Y4, Y1
+	ADDQ         R9, R10
+	VMOVUPS      (R10), Y4
+	VMOVUPS      (R10)(DX*1), Y5
+	VFMADD231PS  Y2, Y4, Y3
+	VFMADD231PS  Y2, Y5, Y1
+	VMOVUPS      Y3, (BX)
+	VMOVUPS      Y1, (BX)(DX*1)
+	JMP          endif10
+
+endif11:
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+3
+	JNE         endif13
+	VMOVUPS     (R10), Y3
+	VMOVUPS     (R10)(DX*1), Y4
+	VMULPS      Y1, Y3, Y3
+	VMULPS      Y1, Y4, Y1
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Y4
+	VMOVUPS     (R10)(DX*1), Y5
+	VFMADD231PS Y2, Y4, Y3
+	VFMADD231PS Y2, Y5, Y1
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Y4
+	VMOVUPS     (R10)(DX*1), Y5
+	VFMADD231PS Y2, Y4, Y3
+	VFMADD231PS Y2, Y5, Y1
+	VMOVUPS     Y3, (BX)
+	VMOVUPS     Y1, (BX)(DX*1)
+	JMP         endif12
+
+endif13:
+	VMOVUPS (R10), Y3
+	VMOVUPS (R10)(DX*1), Y4
+	VMULPS  Y1, Y3, Y3
+	VMULPS  Y1, Y4, Y1
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif14
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y1
+
+endif14:
+	CMPQ    R11, $+1
+	JLE     endif16
+	PCALIGN $0x20
+
+loop15:
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Y4
+	VMOVUPS     (R10)(DX*1), Y5
+	VFMADD231PS Y2, Y4, Y3
+	VFMADD231PS Y2, Y5, Y1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop15
+
+endif16:
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y1, (BX)(DX*1)
+
+endif12:
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop17:
 	MOVQ         (CX), R8
-	MOVQ         32(AX), R9
+	MOVQ         40(AX), R9
 	IMULQ        R9, R8
 	MOVQ         8(AX), R9
 	ADDQ         R9, R8
@@ -5732,17 +12900,17 @@ loop7:
 	VBROADCASTSS 20(CX), Y2
 	MOVQ         8(CX), R9
 	CMPQ         R9, $+2
-	JNE          endif9
+	JNE          endif19
 	MOVQ         $+0, R9
-	MOVQ         SI, R10
+	MOVQ         DX, R10
 	SUBQ         $+128, R10
 	CMPQ         R9, R10
-	JGT          endif11
+	JGT          endif21
 	PCALIGN      $0x20
 
-loop10:
-	MOVQ        R9, R11
-	ADDQ        R8, R11
+loop20:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
 	VMOVUPS     (R11), Y3
 	VMOVUPS     32(R11), Y4
 	VMOVUPS     64(R11), Y5
@@ -5751,7 +12919,8 @@ loop10:
 	VMULPS      Y1, Y4, Y4
 	VMULPS      Y1, Y5, Y5
 	VMULPS      Y1, Y6, Y6
-	ADDQ        DX, R11
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
 	VMOVUPS     (R11), Y7
 	VMOVUPS     32(R11), Y8
 	VMOVUPS     64(R11), Y9
@@ -5766,171 +12935,179 @@ loop10:
 	VMOVUPS     Y6, 96(BX)(R9*1)
 	ADDQ        $+128, R9
 	CMPQ        R9, R10
-	JLE         loop10
+	JLE         loop20
 
-endif11:
-	MOVQ SI, R10
+endif21:
+	MOVQ DX, R10
 	SUBQ $+64, R10
 	CMPQ R9, R10
-	JGT  endif12
-
-loop13:
-	MOVQ        R9, R11
-	ADDQ        R8, R11
-	VMOVUPS     (R11), Y3
-	VMOVUPS     32(R11), Y4
-	VMULPS      Y1, Y3, Y3
-	VMULPS      Y1, Y4, Y4
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y5
-	VMOVUPS     32(R11), Y6
-	VFMADD231PS Y2, Y5, Y3
-	VFMADD231PS Y2, Y6, Y4
-	VMOVUPS     Y3, (BX)(R9*1)
-	VMOVUPS     Y4, 32(BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, R10
-	JLE         loop13
-
-endif12:
-	CMPQ R9, SI
-	JGE  endif14
-
-loop15:
-	MOVQ        SI, R10
-	SUBQ        $+32, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R9, R10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Y3
-	VMULPS      Y1, Y3, Y3
-	ADDQ        DX, R10
-	VMOVUPS     (R10), Y4
-	VFMADD231PS Y2, Y4, Y3
-	VMOVUPS     Y3, (BX)(R9*1)
-	ADDQ        $+32, R9
-	CMPQ        R9, SI
-	JLT         loop15
-
-endif14:
-	JMP endif8
-
-endif9:
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+3
-	JNE     endif17
-	MOVQ    $+0, R9
-	MOVQ    SI, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif19
-	PCALIGN $0x20
-
-loop18:
-	MOVQ        R9, R11
-	ADDQ        R8, R11
-	VMOVUPS     (R11), Y3
-	VMOVUPS     32(R11), Y4
-	VMOVUPS     64(R11), Y5
-	VMOVUPS     96(R11), Y6
-	VMULPS      Y1, Y3, Y3
-	VMULPS      Y1, Y4, Y4
-	VMULPS      Y1, Y5, Y5
-	VMULPS      Y1, Y6, Y6
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y7
-	VMOVUPS     32(R11), Y8
-	VMOVUPS     64(R11), Y9
-	VMOVUPS     96(R11), Y10
-	VFMADD231PS Y2, Y7, Y3
-	VFMADD231PS Y2, Y8, Y4
-	VFMADD231PS Y2, Y9, Y5
-	VFMADD231PS Y2, Y10, Y6
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y7
-	VMOVUPS     32(R11), Y8
-	VMOVUPS     64(R11), Y9
-	VMOVUPS     96(R11), Y10
-	VFMADD231PS Y2, Y7, Y3
-	VFMADD231PS Y2, Y8, Y4
-	VFMADD231PS Y2, Y9, Y5
-	VFMADD231PS Y2, Y10, Y6
-	VMOVUPS     Y3, (BX)(R9*1)
-	VMOVUPS     Y4, 32(BX)(R9*1)
-	VMOVUPS     Y5, 64(BX)(R9*1)
-	VMOVUPS     Y6, 96(BX)(R9*1)
-	ADDQ        $+128, R9
-	CMPQ        R9, R10
-	JLE         loop18
-
-endif19:
-	MOVQ SI, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif20
-
-loop21:
-	MOVQ        R9, R11
-	ADDQ        R8, R11
-	VMOVUPS     (R11), Y3
-	VMOVUPS     32(R11), Y4
-	VMULPS      Y1, Y3, Y3
-	VMULPS      Y1, Y4, Y4
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y5
-	VMOVUPS     32(R11), Y6
-	VFMADD231PS Y2, Y5, Y3
-	VFMADD231PS Y2, Y6, Y4
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y5
-	VMOVUPS     32(R11), Y6
-	VFMADD231PS Y2, Y5, Y3
-	VFMADD231PS Y2, Y6, Y4
-	VMOVUPS     Y3, (BX)(R9*1)
-	VMOVUPS     Y4, 32(BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, R10
-	JLE         loop21
-
-endif20:
-	CMPQ R9, SI
-	JGE  endif22
+	JGT  endif22
 
 loop23:
-	MOVQ        SI, R10
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Y3
+	VMOVUPS     32(R11), Y4
+	VMULPS      Y1, Y3, Y3
+	VMULPS      Y1, Y4, Y4
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VMOVUPS     32(R11), Y6
+	VFMADD231PS Y2, Y5, Y3
+	VFMADD231PS Y2, Y6, Y4
+	VMOVUPS     Y3, (BX)(R9*1)
+	VMOVUPS     Y4, 32(BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, R10
+	JLE         loop23
+
+endif22:
+	CMPQ R9, DX
+	JGE  endif24
+
+loop25:
+	MOVQ        DX, R10
 	SUBQ        $+32, R10
 	CMPQ        R9, R10
 	CMOVQGT     R10, R9
-	MOVQ        R9, R10
-	ADDQ        R8, R10
+	MOVQ        R8, R10
+	ADDQ        R9, R10
 	VMOVUPS     (R10), Y3
 	VMULPS      Y1, Y3, Y3
-	ADDQ        DX, R10
-	VMOVUPS     (R10), Y4
-	VFMADD231PS Y2, Y4, Y3
-	ADDQ        DX, R10
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y2, Y4, Y3
 	VMOVUPS     Y3, (BX)(R9*1)
 	ADDQ        $+32, R9
-	CMPQ        R9, SI
-	JLT         loop23
+	CMPQ        R9, DX
+	JLT         loop25
 
-endif22:
-	JMP endif16
+endif24:
+	JMP endif18
 
-endif17:
+endif19:
+	MOVQ    8(CX), R9
+	CMPQ    R9, $+3
+	JNE     endif27
 	MOVQ    $+0, R9
-	MOVQ    SI, R10
+	MOVQ    DX, R10
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
-	JGT     endif25
+	JGT     endif29
 	PCALIGN $0x20
 
-loop24:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+loop28:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Y3
+	VMOVUPS     32(R11), Y4
+	VMOVUPS     64(R11), Y5
+	VMOVUPS     96(R11), Y6
+	VMULPS      Y1, Y3, Y3
+	VMULPS      Y1, Y4, Y4
+	VMULPS      Y1, Y5, Y5
+	VMULPS      Y1, Y6, Y6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y7
+	VMOVUPS     32(R11), Y8
+	VMOVUPS     64(R11), Y9
+	VMOVUPS     96(R11), Y10
+	VFMADD231PS Y2, Y7, Y3
+	VFMADD231PS Y2, Y8, Y4
+	VFMADD231PS Y2, Y9, Y5
+	VFMADD231PS Y2, Y10, Y6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y7
+	VMOVUPS     32(R11), Y8
+	VMOVUPS     64(R11), Y9
+	VMOVUPS     96(R11), Y10
+	VFMADD231PS Y2, Y7, Y3
+	VFMADD231PS Y2, Y8, Y4
+	VFMADD231PS Y2, Y9, Y5
+	VFMADD231PS Y2, Y10, Y6
+	VMOVUPS     Y3, (BX)(R9*1)
+	VMOVUPS     Y4, 32(BX)(R9*1)
+	VMOVUPS     Y5, 64(BX)(R9*1)
+	VMOVUPS     Y6, 96(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R10
+	JLE         loop28
+
+endif29:
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif30
+
+loop31:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Y3
+	VMOVUPS     32(R11), Y4
+	VMULPS      Y1, Y3, Y3
+	VMULPS      Y1, Y4, Y4
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VMOVUPS     32(R11), Y6
+	VFMADD231PS Y2, Y5, Y3
+	VFMADD231PS Y2, Y6, Y4
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VMOVUPS     32(R11), Y6
+	VFMADD231PS Y2, Y5, Y3
+	VFMADD231PS Y2, Y6, Y4
+	VMOVUPS     Y3, (BX)(R9*1)
+	VMOVUPS     Y4, 32(BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, R10
+	JLE         loop31
+
+endif30:
+	CMPQ R9, DX
+	JGE  endif32
+
+loop33:
+	MOVQ        DX, R10
+	SUBQ        $+32, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Y3
+	VMULPS      Y1, Y3, Y3
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y4
+	VFMADD231PS Y2, Y4, Y3
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y4
+	VFMADD231PS Y2, Y4, Y3
+	VMOVUPS     Y3, (BX)(R9*1)
+	ADDQ        $+32, R9
+	CMPQ        R9, DX
+	JLT         loop33
+
+endif32:
+	JMP endif26
+
+endif27:
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+128, R10
+	CMPQ    R9, R10
+	JGT     endif35
+	PCALIGN $0x20
+
+loop34:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Y3
 	VMOVUPS 32(R11), Y4
 	VMOVUPS 64(R11), Y5
@@ -5941,19 +13118,20 @@ loop24:
 	VMULPS  Y1, Y6, Y6
 	MOVQ    8(CX), R12
 	CMPQ    R12, $+0
-	JNE     endif26
+	JNE     endif36
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 
-endif26:
+endif36:
 	CMPQ    R12, $+1
-	JLE     endif28
+	JLE     endif38
 	PCALIGN $0x20
 
-loop27:
-	ADDQ        DX, R11
+loop37:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
 	VMOVUPS     (R11), Y7
 	VMOVUPS     32(R11), Y8
 	VMOVUPS     64(R11), Y9
@@ -5964,35 +13142,553 @@ loop27:
 	VFMADD231PS Y2, Y10, Y6
 	ADDQ        $-1, R12
 	CMPQ        R12, $+1
-	JGT         loop27
+	JGT         loop37
 
-endif28:
+endif38:
 	VMOVUPS Y3, (BX)(R9*1)
 	VMOVUPS Y4, 32(BX)(R9*1)
 	VMOVUPS Y5, 64(BX)(R9*1)
 	VMOVUPS Y6, 96(BX)(R9*1)
 	ADDQ    $+128, R9
 	CMPQ    R9, R10
-	JLE     loop24
+	JLE     loop34
 
-endif25:
-	MOVQ SI, R10
+endif35:
+	MOVQ DX, R10
 	SUBQ $+64, R10
 	CMPQ R9, R10
-	JGT  endif29
+	JGT  endif39
 
-loop30:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+loop40:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Y3
 	VMOVUPS 32(R11), Y4
 	VMULPS  Y1, Y3, Y3
 	VMULPS  Y1, Y4, Y4
 	MOVQ    8(CX), R12
 	CMPQ    R12, $+0
-	JNE     endif31
+	JNE     endif41
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
+
+endif41:
+	CMPQ    R12, $+1
+	JLE     endif43
+	PCALIGN $0x20
+
+loop42:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	VMOVUPS     (R11), Y5
+	VMOVUPS     32(R11), Y6
+	VFMADD231PS Y2, Y5, Y3
+	VFMADD231PS Y2, Y6, Y4
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop42
+
+endif43:
+	VMOVUPS Y3, (BX)(R9*1)
+	VMOVUPS Y4, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
+	JLE     loop40
+
+endif39:
+	CMPQ R9, DX
+	JGE  endif44
+
+loop45:
+	MOVQ    DX, R10
+	SUBQ    $+32, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y3
+	VMULPS  Y1, Y3, Y3
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif46
+	VMOVAPS Y0, Y3
+
+endif46:
+	CMPQ    R11, $+1
+	JLE     endif48
+	PCALIGN $0x20
+
+loop47:
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Y4
+	VFMADD231PS Y2, Y4, Y3
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop47
+
+endif48:
+	VMOVUPS Y3, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
+	JLT     loop45
+
+endif44:
+endif26:
+endif18:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop17
+
+endif7:
+endif1:
+	VZEROUPPER
+	RET
+
+// func acrossWeighFloat32By2AVX2(a *AcrossArgs)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·acrossWeighFloat32By2AVX2(SB), NOSPLIT, $0-8
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	MOVQ         24(AX), DI
+	VBROADCASTSS 16(DI), Y0
+	VBROADCASTSS 20(DI), Y1
+	CMPQ         DX, $+32
+	JGE          endif2
+	MOVQ         64(AX), DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	VBROADCASTSS 16(CX), Y2
+	VBROADCASTSS 20(CX), Y4
+	MOVQ         DI, R8
+	VMASKMOVPS   (R8), Y3, Y5
+	VMULPS       Y0, Y5, Y5
+	MOVQ         56(AX), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   (R8), Y3, Y6
+	VFMADD231PS  Y1, Y6, Y5
+	VMULPS       Y2, Y5, Y2
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+0
+	JNE          endif4
+	VXORPS       X2, X2, X2
+
+endif4:
+	CMPQ    R8, $+1
+	JLE     endif6
+	PCALIGN $0x20
+
+loop5:
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	MOVQ        DI, R9
+	VMASKMOVPS  (R9), Y3, Y5
+	VMULPS      Y0, Y5, Y5
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMASKMOVPS  (R9), Y3, Y6
+	VFMADD231PS Y1, Y6, Y5
+	VFMADD231PS Y4, Y5, Y2
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop5
+
+endif6:
+	VMASKMOVPS Y2, Y3, (BX)
+	ADDQ       $+40, CX
+	ADDQ       SI, BX
+	ADDQ       $-1, DX
+	CMPQ       DX, $+0
+	JGT        loop3
+	JMP        endif1
+
+endif2:
+	CMPQ DX, $+64
+	JGT  endif8
+	SUBQ $+32, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 56(AX), R10
+	MOVQ 72(AX), AX
+
+loop9:
+	MOVQ         (CX), R11
+	IMULQ        R8, R11
+	ADDQ         DI, R11
+	VBROADCASTSS 16(CX), Y2
+	VBROADCASTSS 20(CX), Y3
+	MOVQ         8(CX), R12
+	CMPQ         R12, $+2
+	JNE          endif11
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VMOVUPS      (R12)(DX*1), Y5
+	VMULPS       Y0, Y4, Y4
+	VMULPS       Y0, Y5, Y5
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Y6
+	VMOVUPS      (R12)(DX*1), Y7
+	VFMADD231PS  Y1, Y6, Y4
+	VFMADD231PS  Y1, Y7, Y5
+	VMULPS       Y2, Y4, Y4
+	VMULPS       Y2, Y5, Y2
+	ADDQ         R9, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(DX*1), Y6
+	VMULPS       Y0, Y5, Y5
+	VMULPS       Y0, Y6, Y6
+	ADDQ         R10, R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(DX*1), Y8
+	VFMADD231PS  Y1, Y7, Y5
+	VFMADD231PS  Y1, Y8, Y6
+	VFMADD231PS  Y3, Y5, Y4
+	VFMADD231PS  Y3, Y6, Y2
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      Y2, (BX)(DX*1)
+	JMP          endif10
+
+endif11:
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     (R12)(DX*1), Y5
+	VMULPS      Y0, Y4, Y4
+	VMULPS      Y0, Y5, Y5
+	ADDQ        R10, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     (R12)(DX*1), Y7
+	VFMADD231PS Y1, Y6, Y4
+	VFMADD231PS Y1, Y7, Y5
+	VMULPS      Y2, Y4, Y4
+	VMULPS      Y2, Y5, Y2
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif12
+	VXORPS      X4, X4, X4
+	VMOVAPS     Y4, Y2
+
+endif12:
+	CMPQ    R12, $+1
+	JLE     endif14
+	PCALIGN $0x20
+
+loop13:
+	ADDQ        R9, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Y5
+	VMOVUPS     (R13)(DX*1), Y6
+	VMULPS      Y0, Y5, Y5
+	VMULPS      Y0, Y6, Y6
+	ADDQ        R10, R13
+	VMOVUPS     (R13), Y7
+	VMOVUPS     (R13)(DX*1), Y8
+	VFMADD231PS Y1, Y7, Y5
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y3, Y5, Y4
+	VFMADD231PS Y3, Y6, Y2
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop13
+
+endif14:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y2, (BX)(DX*1)
+
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop15:
+	MOVQ         (CX), R8
+	MOVQ         40(AX), R9
+	IMULQ        R9, R8
+	MOVQ         8(AX), R9
+	ADDQ         R9, R8
+	VBROADCASTSS 16(CX), Y2
+	VBROADCASTSS 20(CX), Y3
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+2
+	JNE          endif17
+	MOVQ         $+0, R9
+	MOVQ         DX, R10
+	SUBQ         $+128, R10
+	CMPQ         R9, R10
+	JGT          endif19
+	PCALIGN      $0x20
+
+loop18:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMOVUPS     64(R12), Y6
+	VMOVUPS     96(R12), Y7
+	VMULPS      Y0, Y4, Y4
+	VMULPS      Y0, Y5, Y5
+	VMULPS      Y0, Y6, Y6
+	VMULPS      Y0, Y7, Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VFMADD231PS Y1, Y8, Y4
+	VFMADD231PS Y1, Y9, Y5
+	VFMADD231PS Y1, Y10, Y6
+	VFMADD231PS Y1, Y11, Y7
+	VMULPS      Y2, Y4, Y4
+	VMULPS      Y2, Y5, Y5
+	VMULPS      Y2, Y6, Y6
+	VMULPS      Y2, Y7, Y7
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VMOVUPS     64(R11), Y10
+	VMOVUPS     96(R11), Y11
+	VMULPS      Y0, Y8, Y8
+	VMULPS      Y0, Y9, Y9
+	VMULPS      Y0, Y10, Y10
+	VMULPS      Y0, Y11, Y11
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y12
+	VMOVUPS     32(R11), Y13
+	VMOVUPS     64(R11), Y14
+	VMOVUPS     96(R11), Y15
+	VFMADD231PS Y1, Y12, Y8
+	VFMADD231PS Y1, Y13, Y9
+	VFMADD231PS Y1, Y14, Y10
+	VFMADD231PS Y1, Y15, Y11
+	VFMADD231PS Y3, Y8, Y4
+	VFMADD231PS Y3, Y9, Y5
+	VFMADD231PS Y3, Y10, Y6
+	VFMADD231PS Y3, Y11, Y7
+	VMOVUPS     Y4, (BX)(R9*1)
+	VMOVUPS     Y5, 32(BX)(R9*1)
+	VMOVUPS     Y6, 64(BX)(R9*1)
+	VMOVUPS     Y7, 96(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R10
+	JLE         loop18
+
+endif19:
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif20
+
+loop21:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMULPS      Y0, Y4, Y4
+	VMULPS      Y0, Y5, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VFMADD231PS Y1, Y6, Y4
+	VFMADD231PS Y1, Y7, Y5
+	VMULPS      Y2, Y4, Y4
+	VMULPS      Y2, Y5, Y5
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VMOVUPS     32(R11), Y7
+	VMULPS      Y0, Y6, Y6
+	VMULPS      Y0, Y7, Y7
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y1, Y9, Y7
+	VFMADD231PS Y3, Y6, Y4
+	VFMADD231PS Y3, Y7, Y5
+	VMOVUPS     Y4, (BX)(R9*1)
+	VMOVUPS     Y5, 32(BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, R10
+	JLE         loop21
+
+endif20:
+	CMPQ R9, DX
+	JGE  endif22
+
+loop23:
+	MOVQ        DX, R10
+	SUBQ        $+32, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y4
+	VMULPS      Y0, Y4, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VFMADD231PS Y1, Y5, Y4
+	VMULPS      Y2, Y4, Y4
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y5
+	VMULPS      Y0, Y5, Y5
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y6
+	VFMADD231PS Y1, Y6, Y5
+	VFMADD231PS Y3, Y5, Y4
+	VMOVUPS     Y4, (BX)(R9*1)
+	ADDQ        $+32, R9
+	CMPQ        R9, DX
+	JLT         loop23
+
+endif22:
+	JMP endif16
+
+endif17:
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+128, R10
+	CMPQ    R9, R10
+	JGT     endif25
+	PCALIGN $0x20
+
+loop24:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMOVUPS     64(R12), Y6
+	VMOVUPS     96(R12), Y7
+	VMULPS      Y0, Y4, Y4
+	VMULPS      Y0, Y5, Y5
+	VMULPS      Y0, Y6, Y6
+	VMULPS      Y0, Y7, Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VFMADD231PS Y1, Y8, Y4
+	VFMADD231PS Y1, Y9, Y5
+	VFMADD231PS Y1, Y10, Y6
+	VFMADD231PS Y1, Y11, Y7
+	VMULPS      Y2, Y4, Y4
+	VMULPS      Y2, Y5, Y5
+	VMULPS      Y2, Y6, Y6
+	VMULPS      Y2, Y7, Y7
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif26
+	VXORPS      X4, X4, X4
+	VMOVAPS     Y4, Y5
+	VMOVAPS     Y4, Y6
+	VMOVAPS     Y4, Y7
+
+endif26:
+	CMPQ    R12, $+1
+	JLE     endif28
+	PCALIGN $0x20
+
+loop27:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
+	VMOVUPS     64(R13), Y10
+	VMOVUPS     96(R13), Y11
+	VMULPS      Y0, Y8, Y8
+	VMULPS      Y0, Y9, Y9
+	VMULPS      Y0, Y10, Y10
+	VMULPS      Y0, Y11, Y11
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y12
+	VMOVUPS     32(R13), Y13
+	VMOVUPS     64(R13), Y14
+	VMOVUPS     96(R13), Y15
+	VFMADD231PS Y1, Y12, Y8
+	VFMADD231PS Y1, Y13, Y9
+	VFMADD231PS Y1, Y14, Y10
+	VFMADD231PS Y1, Y15, Y11
+	VFMADD231PS Y3, Y8, Y4
+	VFMADD231PS Y3, Y9, Y5
+	VFMADD231PS Y3, Y10, Y6
+	VFMADD231PS Y3, Y11, Y7
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop27
+
+endif28:
+	VMOVUPS Y4, (BX)(R9*1)
+	VMOVUPS Y5, 32(BX)(R9*1)
+	VMOVUPS Y6, 64(BX)(R9*1)
+	VMOVUPS Y7, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop24
+
+endif25:
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif29
+
+loop30:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMULPS      Y0, Y4, Y4
+	VMULPS      Y0, Y5, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VFMADD231PS Y1, Y6, Y4
+	VFMADD231PS Y1, Y7, Y5
+	VMULPS      Y2, Y4, Y4
+	VMULPS      Y2, Y5, Y5
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif31
+	VXORPS      X4, X4, X4
+	VMOVAPS     Y4, Y5
 
 endif31:
 	CMPQ    R12, $+1
@@ -6000,39 +13696,55 @@ endif31:
 	PCALIGN $0x20
 
 loop32:
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y5
-	VMOVUPS     32(R11), Y6
-	VFMADD231PS Y2, Y5, Y3
-	VFMADD231PS Y2, Y6, Y4
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Y6
+	VMOVUPS     32(R13), Y7
+	VMULPS      Y0, Y6, Y6
+	VMULPS      Y0, Y7, Y7
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y1, Y9, Y7
+	VFMADD231PS Y3, Y6, Y4
+	VFMADD231PS Y3, Y7, Y5
 	ADDQ        $-1, R12
 	CMPQ        R12, $+1
 	JGT         loop32
 
 endif33:
-	VMOVUPS Y3, (BX)(R9*1)
-	VMOVUPS Y4, 32(BX)(R9*1)
+	VMOVUPS Y4, (BX)(R9*1)
+	VMOVUPS Y5, 32(BX)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, R10
 	JLE     loop30
 
 endif29:
-	CMPQ R9, SI
+	CMPQ R9, DX
 	JGE  endif34
 
 loop35:
-	MOVQ    SI, R10
-	SUBQ    $+32, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R9, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Y3
-	VMULPS  Y1, Y3, Y3
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif36
-	VMOVAPS Y0, Y3
+	MOVQ        DX, R10
+	SUBQ        $+32, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y4
+	VMULPS      Y0, Y4, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VFMADD231PS Y1, Y5, Y4
+	VMULPS      Y2, Y4, Y4
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+0
+	JNE         endif36
+	VXORPS      X4, X4, X4
 
 endif36:
 	CMPQ    R11, $+1
@@ -6040,29 +13752,769 @@ endif36:
 	PCALIGN $0x20
 
 loop37:
-	ADDQ        DX, R10
-	VMOVUPS     (R10), Y4
-	VFMADD231PS Y2, Y4, Y3
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y5
+	VMULPS      Y0, Y5, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VFMADD231PS Y1, Y6, Y5
+	VFMADD231PS Y3, Y5, Y4
 	ADDQ        $-1, R11
 	CMPQ        R11, $+1
 	JGT         loop37
 
 endif38:
-	VMOVUPS Y3, (BX)(R9*1)
+	VMOVUPS Y4, (BX)(R9*1)
 	ADDQ    $+32, R9
-	CMPQ    R9, SI
+	CMPQ    R9, DX
 	JLT     loop35
 
 endif34:
 endif16:
-endif8:
 	ADDQ $+40, CX
-	MOVQ 24(AX), R8
-	ADDQ R8, BX
+	ADDQ SI, BX
 	ADDQ $-1, DI
 	CMPQ DI, $+0
-	JGT  loop7
+	JGT  loop15
 
+endif7:
+endif1:
+	VZEROUPPER
+	RET
+
+// func acrossWeighFloat32By3AVX2(a *AcrossArgs)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·acrossWeighFloat32By3AVX2(SB), NOSPLIT, $0-8
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	MOVQ         24(AX), DI
+	VBROADCASTSS 16(DI), Y0
+	VBROADCASTSS 20(DI), Y1
+	CMPQ         DX, $+32
+	JGE          endif2
+	MOVQ         64(AX), DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	VBROADCASTSS 16(CX), Y2
+	VBROADCASTSS 20(CX), Y4
+	MOVQ         DI, R8
+	VMASKMOVPS   (R8), Y3, Y5
+	VMULPS       Y0, Y5, Y5
+	MOVQ         56(AX), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   (R8), Y3, Y6
+	VFMADD231PS  Y1, Y6, Y5
+	MOVQ         56(AX), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   (R8), Y3, Y6
+	VFMADD231PS  Y1, Y6, Y5
+	VMULPS       Y2, Y5, Y2
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+0
+	JNE          endif4
+	VXORPS       X2, X2, X2
+
+endif4:
+	CMPQ    R8, $+1
+	JLE     endif6
+	PCALIGN $0x20
+
+loop5:
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	MOVQ        DI, R9
+	VMASKMOVPS  (R9), Y3, Y5
+	VMULPS      Y0, Y5, Y5
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMASKMOVPS  (R9), Y3, Y6
+	VFMADD231PS Y1, Y6, Y5
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMASKMOVPS  (R9), Y3, Y6
+	VFMADD231PS Y1, Y6, Y5
+	VFMADD231PS Y4, Y5, Y2
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop5
+
+endif6:
+	VMASKMOVPS Y2, Y3, (BX)
+	ADDQ       $+40, CX
+	ADDQ       SI, BX
+	ADDQ       $-1, DX
+	CMPQ       DX, $+0
+	JGT        loop3
+	JMP        endif1
+
+endif2:
+	CMPQ DX, $+64
+	JGT  endif8
+	SUBQ $+32, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 56(AX), R10
+	MOVQ 72(AX), AX
+
+loop9:
+	MOVQ         (CX), R11
+	IMULQ        R8, R11
+	ADDQ         DI, R11
+	VBROADCASTSS 16(CX), Y2
+	VBROADCASTSS 20(CX), Y3
+	MOVQ         8(CX), R12
+	CMPQ         R12, $+3
+	JNE          endif11
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VMOVUPS      (R12)(DX*1), Y5
+	VMULPS       Y0, Y4, Y4
+	VMULPS       Y0, Y5, Y5
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Y6
+	VMOVUPS      (R12)(DX*1), Y7
+	VFMADD231PS  Y1, Y6, Y4
+	VFMADD231PS  Y1, Y7, Y5
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Y6
+	VMOVUPS      (R12)(DX*1), Y7
+	VFMADD231PS  Y1, Y6, Y4
+	VFMADD231PS  Y1, Y7, Y5
+	VMULPS       Y2, Y4, Y4
+	VMULPS       Y2, Y5, Y2
+	ADDQ         R9, R11
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y5
+	VMOVUPS      (R12)(DX*1), Y6
+	VMULPS       Y0, Y5, Y5
+	VMULPS       Y0, Y6, Y6
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Y7
+	VMOVUPS      (R12)(DX*1), Y8
+	VFMADD231PS  Y1, Y7, Y5
+	VFMADD231PS  Y1, Y8, Y6
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Y7
+	VMOVUPS      (R12)(DX*1), Y8
+	VFMADD231PS  Y1, Y7, Y5
+	VFMADD231PS  Y1, Y8, Y6
+	VFMADD231PS  Y3, Y5, Y4
+	VFMADD231PS  Y3, Y6, Y2
+	ADDQ         R9, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(DX*1), Y6
+	VMULPS       Y0, Y5, Y5
+	VMULPS       Y0, Y6, Y6
+	ADDQ         R10, R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(DX*1), Y8
+	VFMADD231PS  Y1, Y7, Y5
+	VFMADD231PS  Y1, Y8, Y6
+	ADDQ         R10, R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(DX*1), Y8
+	VFMADD231PS  Y1, Y7, Y5
+	VFMADD231PS  Y1, Y8, Y6
+	VFMADD231PS  Y3, Y5, Y4
+	VFMADD231PS  Y3, Y6, Y2
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      Y2, (BX)(DX*1)
+	JMP          endif10
+
+endif11:
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     (R12)(DX*1), Y5
+	VMULPS      Y0, Y4, Y4
+	VMULPS      Y0, Y5, Y5
+	ADDQ        R10, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     (R12)(DX*1), Y7
+	VFMADD231PS Y1, Y6, Y4
+	VFMADD231PS Y1, Y7, Y5
+	ADDQ        R10, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     (R12)(DX*1), Y7
+	VFMADD231PS Y1, Y6, Y4
+	VFMADD231PS Y1, Y7, Y5
+	VMULPS      Y2, Y4, Y4
+	VMULPS      Y2, Y5, Y2
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif12
+	VXORPS      X4, X4, X4
+	VMOVAPS     Y4, Y2
+
+endif12:
+	CMPQ    R12, $+1
+	JLE     endif14
+	PCALIGN $0x20
+
+loop13:
+	ADDQ        R9, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Y5
+	VMOVUPS     (R13)(DX*1), Y6
+	VMULPS      Y0, Y5, Y5
+	VMULPS      Y0, Y6, Y6
+	ADDQ        R10, R13
+	VMOVUPS     (R13), Y7
+	VMOVUPS     (R13)(DX*1), Y8
+	VFMADD231PS Y1, Y7, Y5
+	VFMADD231PS Y1, Y8, Y6
+	ADDQ        R10, R13
+	VMOVUPS     (R13), Y7
+	VMOVUPS     (R13)(DX*1), Y8
+	VFMADD231PS Y1, Y7, Y5
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y3, Y5, Y4
+	VFMADD231PS Y3, Y6, Y2
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop13
+
+endif14:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y2, (BX)(DX*1)
+
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop15:
+	MOVQ         (CX), R8
+	MOVQ         40(AX), R9
+	IMULQ        R9, R8
+	MOVQ         8(AX), R9
+	ADDQ         R9, R8
+	VBROADCASTSS 16(CX), Y2
+	VBROADCASTSS 20(CX), Y3
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+3
+	JNE          endif17
+	MOVQ         $+0, R9
+	MOVQ         DX, R10
+	SUBQ         $+128, R10
+	CMPQ         R9, R10
+	JGT          endif19
+	PCALIGN      $0x20
+
+loop18:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMOVUPS     64(R12), Y6
+	VMOVUPS     96(R12), Y7
+	VMULPS      Y0, Y4, Y4
+	VMULPS      Y0, Y5, Y5
+	VMULPS      Y0, Y6, Y6
+	VMULPS      Y0, Y7, Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VFMADD231PS Y1, Y8, Y4
+	VFMADD231PS Y1, Y9, Y5
+	VFMADD231PS Y1, Y10, Y6
+	VFMADD231PS Y1, Y11, Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VFMADD231PS Y1, Y8, Y4
+	VFMADD231PS Y1, Y9, Y5
+	VFMADD231PS Y1, Y10, Y6
+	VFMADD231PS Y1, Y11, Y7
+	VMULPS      Y2, Y4, Y4
+	VMULPS      Y2, Y5, Y5
+	VMULPS      Y2, Y6, Y6
+	VMULPS      Y2, Y7, Y7
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VMULPS      Y0, Y8, Y8
+	VMULPS      Y0, Y9, Y9
+	VMULPS      Y0, Y10, Y10
+	VMULPS      Y0, Y11, Y11
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y12
+	VMOVUPS     32(R12), Y13
+	VMOVUPS     64(R12), Y14
+	VMOVUPS     96(R12), Y15
+	VFMADD231PS Y1, Y12, Y8
+	VFMADD231PS Y1, Y13, Y9
+	VFMADD231PS Y1, Y14, Y10
+	VFMADD231PS Y1, Y15, Y11
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y12
+	VMOVUPS     32(R12), Y13
+	VMOVUPS     64(R12), Y14
+	VMOVUPS     96(R12), Y15
+	VFMADD231PS Y1, Y12, Y8
+	VFMADD231PS Y1, Y13, Y9
+	VFMADD231PS Y1, Y14, Y10
+	VFMADD231PS Y1, Y15, Y11
+	VFMADD231PS Y3, Y8, Y4
+	VFMADD231PS Y3, Y9, Y5
+	VFMADD231PS Y3, Y10, Y6
+	VFMADD231PS Y3, Y11, Y7
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VMOVUPS     64(R11), Y10
+	VMOVUPS     96(R11), Y11
+	VMULPS      Y0, Y8, Y8
+	VMULPS      Y0, Y9, Y9
+	VMULPS      Y0, Y10, Y10
+	VMULPS      Y0, Y11, Y11
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y12
+	VMOVUPS     32(R11), Y13
+	VMOVUPS     64(R11), Y14
+	VMOVUPS     96(R11), Y15
+	VFMADD231PS Y1, Y12, Y8
+	VFMADD231PS Y1, Y13, Y9
+	VFMADD231PS Y1, Y14, Y10
+	VFMADD231PS Y1, Y15, Y11
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y12
+	VMOVUPS     32(R11), Y13
+	VMOVUPS     64(R11), Y14
+	VMOVUPS     96(R11), Y15
+	VFMADD231PS Y1, Y12, Y8
+	VFMADD231PS Y1, Y13, Y9
+	VFMADD231PS Y1, Y14, Y10
+	VFMADD231PS Y1, Y15, Y11
+	VFMADD231PS Y3, Y8, Y4
+	VFMADD231PS Y3, Y9, Y5
+	VFMADD231PS Y3, Y10, Y6
+	VFMADD231PS Y3, Y11, Y7
+	VMOVUPS     Y4, (BX)(R9*1)
+	VMOVUPS     Y5, 32(BX)(R9*1)
+	VMOVUPS     Y6, 64(BX)(R9*1)
+	VMOVUPS     Y7, 96(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R10
+	JLE         loop18
+
+endif19:
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif20
+
+loop21:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMULPS      Y0, Y4, Y4
+	VMULPS      Y0, Y5, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VFMADD231PS Y1, Y6, Y4
+	VFMADD231PS Y1, Y7, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VFMADD231PS Y1, Y6, Y4
+	VFMADD231PS Y1, Y7, Y5
+	VMULPS      Y2, Y4, Y4
+	VMULPS      Y2, Y5, Y5
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VMULPS      Y0, Y6, Y6
+	VMULPS      Y0, Y7, Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y1, Y9, Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y1, Y9, Y7
+	VFMADD231PS Y3, Y6, Y4
+	VFMADD231PS Y3, Y7, Y5
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VMOVUPS     32(R11), Y7
+	VMULPS      Y0, Y6, Y6
+	VMULPS      Y0, Y7, Y7
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y1, Y9, Y7
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y1, Y9, Y7
+	VFMADD231PS Y3, Y6, Y4
+	VFMADD231PS Y3, Y7, Y5
+	VMOVUPS     Y4, (BX)(R9*1)
+	VMOVUPS     Y5, 32(BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, R10
+	JLE         loop21
+
+endif20:
+	CMPQ R9, DX
+	JGE  endif22
+
+loop23:
+	MOVQ        DX, R10
+	SUBQ        $+32, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y4
+	VMULPS      Y0, Y4, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VFMADD231PS Y1, Y5, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VFMADD231PS Y1, Y5, Y4
+	VMULPS      Y2, Y4, Y4
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y5
+	VMULPS      Y0, Y5, Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y1, Y6, Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y1, Y6, Y5
+	VFMADD231PS Y3, Y5, Y4
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y5
+	VMULPS      Y0, Y5, Y5
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y6
+	VFMADD231PS Y1, Y6, Y5
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y6
+	VFMADD231PS Y1, Y6, Y5
+	VFMADD231PS Y3, Y5, Y4
+	VMOVUPS     Y4, (BX)(R9*1)
+	ADDQ        $+32, R9
+	CMPQ        R9, DX
+	JLT         loop23
+
+endif22:
+	JMP endif16
+
+endif17:
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+128, R10
+	CMPQ    R9, R10
+	JGT     endif25
+	PCALIGN $0x20
+
+loop24:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMOVUPS     64(R12), Y6
+	VMOVUPS     96(R12), Y7
+	VMULPS      Y0, Y4, Y4
+	VMULPS      Y0, Y5, Y5
+	VMULPS      Y0, Y6, Y6
+	VMULPS      Y0, Y7, Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VFMADD231PS Y1, Y8, Y4
+	VFMADD231PS Y1, Y9, Y5
+	VFMADD231PS Y1, Y10, Y6
+	VFMADD231PS Y1, Y11, Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VFMADD231PS Y1, Y8, Y4
+	VFMADD231PS Y1, Y9, Y5
+	VFMADD231PS Y1, Y10, Y6
+	VFMADD231PS Y1, Y11, Y7
+	VMULPS      Y2, Y4, Y4
+	VMULPS      Y2, Y5, Y5
+	VMULPS      Y2, Y6, Y6
+	VMULPS      Y2, Y7, Y7
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif26
+	VXORPS      X4, X4, X4
+	VMOVAPS     Y4, Y5
+	VMOVAPS     Y4, Y6
+	VMOVAPS     Y4, Y7
+
+endif26:
+	CMPQ    R12, $+1
+	JLE     endif28
+	PCALIGN $0x20
+
+loop27:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
+	VMOVUPS     64(R13), Y10
+	VMOVUPS     96(R13), Y11
+	VMULPS      Y0, Y8, Y8
+	VMULPS      Y0, Y9, Y9
+	VMULPS      Y0, Y10, Y10
+	VMULPS      Y0, Y11, Y11
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y12
+	VMOVUPS     32(R13), Y13
+	VMOVUPS     64(R13), Y14
+	VMOVUPS     96(R13), Y15
+	VFMADD231PS Y1, Y12, Y8
+	VFMADD231PS Y1, Y13, Y9
+	VFMADD231PS Y1, Y14, Y10
+	VFMADD231PS Y1, Y15, Y11
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y12
+	VMOVUPS     32(R13), Y13
+	VMOVUPS     64(R13), Y14
+	VMOVUPS     96(R13), Y15
+	VFMADD231PS Y1, Y12, Y8
+	VFMADD231PS Y1, Y13, Y9
+	VFMADD231PS Y1, Y14, Y10
+	VFMADD231PS Y1, Y15, Y11
+	VFMADD231PS Y3, Y8, Y4
+	VFMADD231PS Y3, Y9, Y5
+	VFMADD231PS Y3, Y10, Y6
+	VFMADD231PS Y3, Y11, Y7
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop27
+
+endif28:
+	VMOVUPS Y4, (BX)(R9*1)
+	VMOVUPS Y5, 32(BX)(R9*1)
+	VMOVUPS Y6, 64(BX)(R9*1)
+	VMOVUPS Y7, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop24
+
+endif25:
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif29
+
+loop30:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMULPS      Y0, Y4, Y4
+	VMULPS      Y0, Y5, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VFMADD231PS Y1, Y6, Y4
+	VFMADD231PS Y1, Y7, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VFMADD231PS Y1, Y6, Y4
+	VFMADD231PS Y1, Y7, Y5
+	VMULPS      Y2, Y4, Y4
+	VMULPS      Y2, Y5, Y5
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif31
+	VXORPS      X4, X4, X4
+	VMOVAPS     Y4, Y5
+
+endif31:
+	CMPQ    R12, $+1
+	JLE     endif33
+	PCALIGN $0x20
+
+loop32:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Y6
+	VMOVUPS     32(R13), Y7
+	VMULPS      Y0, Y6, Y6
+	VMULPS      Y0, Y7, Y7
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y1, Y9, Y7
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y1, Y9, Y7
+	VFMADD231PS Y3, Y6, Y4
+	VFMADD231PS Y3, Y7, Y5
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop32
+
+endif33:
+	VMOVUPS Y4, (BX)(R9*1)
+	VMOVUPS Y5, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
+	JLE     loop30
+
+endif29:
+	CMPQ R9, DX
+	JGE  endif34
+
+loop35:
+	MOVQ        DX, R10
+	SUBQ        $+32, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y4
+	VMULPS      Y0, Y4, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VFMADD231PS Y1, Y5, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VFMADD231PS Y1, Y5, Y4
+	VMULPS      Y2, Y4, Y4
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+0
+	JNE         endif36
+	VXORPS      X4, X4, X4
+
+endif36:
+	CMPQ    R11, $+1
+	JLE     endif38
+	PCALIGN $0x20
+
+loop37:
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y5
+	VMULPS      Y0, Y5, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VFMADD231PS Y1, Y6, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VFMADD231PS Y1, Y6, Y5
+	VFMADD231PS Y3, Y5, Y4
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop37
+
+endif38:
+	VMOVUPS Y4, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
+	JLT     loop35
+
+endif34:
+endif16:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop15
+
+endif7:
 endif1:
 	VZEROUPPER
 	RET
@@ -6070,102 +14522,96 @@ endif1:
 // func alongWeighFloat64From1AVX2(a *AlongArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·alongWeighFloat64From1AVX2(SB), NOSPLIT, $0-8
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	MOVQ    a+0(FP), AX
-	MOVQ    (AX), BX
-	MOVQ    8(AX), CX
-	MOVQ    48(AX), DX
-	CMPQ    DX, $+4
-	JLT     endif2
-	PCALIGN $0x20
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	MOVQ   a+0(FP), AX
+	MOVQ   (AX), BX
+	MOVQ   8(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   48(AX), SI
+	CMPQ   SI, $+4
+	JLT    endif1
 
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop3:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVQ      40(AX), R11
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Y2
-	VMOVUPS   (R12), Y3
+	MOVQ      40(AX), R10
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Y2
+	MOVQ      R11, R12
+	ADDQ      R10, R12
+	VMOVUPS   (R11), Y3
 	VPERMD    Y3, Y2, Y3
-	ADDQ      R11, R12
 	VMOVUPS   (R12), Y4
 	VPERMD    Y4, Y2, Y4
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Y5
+	VMOVUPS   (R11)(R10*2), Y5
 	VPERMD    Y5, Y2, Y5
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Y6
+	VMOVUPS   (R12)(R10*2), Y6
 	VPERMD    Y6, Y2, Y6
-	VMOVUPS   32(DI), Y7
+	VMOVUPS   32(R8), Y7
 	VPCMPGTD  Y2, Y0, Y2
 	VBLENDVPS Y2, Y1, Y3, Y3
 	VBLENDVPS Y2, Y1, Y4, Y4
 	VBLENDVPS Y2, Y1, Y5, Y5
 	VBLENDVPS Y2, Y1, Y6, Y2
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
-	ADDQ      $+32, DI
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
+	ADDQ      $+32, R8
 	VMULPD    Y7, Y3, Y3
 	VMULPD    Y7, Y4, Y4
 	VMULPD    Y7, Y5, Y5
 	VMULPD    Y7, Y2, Y7
-	MOVQ      64(AX), R12
-	CMPQ      R12, $+1
+	MOVQ      56(AX), R11
+	CMPQ      R11, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX     (SI), R13
-	ADDQ        CX, R13
-	VMOVUPS     (DI), Y2
-	VMOVUPS     (R13), Y6
+	MOVLQSX     (DI), R12
+	ADDQ        CX, R12
+	VMOVUPS     (R8), Y2
+	MOVQ        R12, R13
+	ADDQ        R10, R13
+	VMOVUPS     (R12), Y6
 	VPERMD      Y6, Y2, Y6
-	ADDQ        R11, R13
 	VMOVUPS     (R13), Y8
 	VPERMD      Y8, Y2, Y8
-	ADDQ        R11, R13
-	VMOVUPS     (R13), Y9
+	VMOVUPS     (R12)(R10*2), Y9
 	VPERMD      Y9, Y2, Y9
-	ADDQ        R11, R13
-	VMOVUPS     (R13), Y10
+	VMOVUPS     (R13)(R10*2), Y10
 	VPERMD      Y10, Y2, Y10
-	VMOVUPS     32(DI), Y11
+	VMOVUPS     32(R8), Y11
 	VPCMPGTD    Y2, Y0, Y2
 	VBLENDVPS   Y2, Y1, Y6, Y6
 	VBLENDVPS   Y2, Y1, Y8, Y8
 	VBLENDVPS   Y2, Y1, Y9, Y9
 	VBLENDVPS   Y2, Y1, Y10, Y2
-	ADDQ        $+4, SI
-	ADDQ        $+32, DI
-	ADDQ        $+32, DI
+	ADDQ        $+4, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, R8
 	VFMADD231PD Y11, Y6, Y3
 	VFMADD231PD Y11, Y8, Y4
 	VFMADD231PD Y11, Y9, Y5
 	VFMADD231PD Y11, Y2, Y7
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop4
 
 endif5:
-	MOVQ    32(AX), R11
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif7
+	MOVQ    R9, R10
+	ADDQ    DX, R10
 	VMOVUPS Y3, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y4, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y5, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y7, (R9)
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y5, (R9)(DX*2)
+	VMOVUPS Y7, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
@@ -6173,78 +14619,76 @@ endif7:
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
 	VPCMPGTD     Y6, Y2, Y6
+	MOVQ         R9, R10
+	ADDQ         DX, R10
 	VMASKMOVPS   Y3, Y6, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y4, Y6, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y5, Y6, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y7, Y6, (R9)
+	VMASKMOVPS   Y4, Y6, (R10)
+	VMASKMOVPS   Y5, Y6, (R9)(DX*2)
+	VMASKMOVPS   Y7, Y6, (R10)(DX*2)
 
 endif6:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
 
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif9
-	PCALIGN $0x20
+endif1:
+	CMPQ SI, $+1
+	JLT  endif8
 
-loop8:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop9:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop10:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVLQSX   (SI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (DI), Y2
-	VMOVUPS   (R11), Y3
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	VMOVUPS   (R8), Y2
+	VMOVUPS   (R10), Y3
 	VPERMD    Y3, Y2, Y3
-	VMOVUPS   32(DI), Y4
+	VMOVUPS   32(R8), Y4
 	VPCMPGTD  Y2, Y0, Y2
 	VBLENDVPS Y2, Y1, Y3, Y2
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
-	ADDQ      $+32, DI
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
+	ADDQ      $+32, R8
 	VMULPD    Y4, Y2, Y4
-	MOVQ      64(AX), R11
-	CMPQ      R11, $+1
+	MOVQ      56(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
 
 loop11:
-	MOVLQSX     (SI), R12
-	ADDQ        CX, R12
-	VMOVUPS     (DI), Y2
-	VMOVUPS     (R12), Y3
+	MOVLQSX     (DI), R11
+	ADDQ        CX, R11
+	VMOVUPS     (R8), Y2
+	VMOVUPS     (R11), Y3
 	VPERMD      Y3, Y2, Y3
-	VMOVUPS     32(DI), Y5
+	VMOVUPS     32(R8), Y5
 	VPCMPGTD    Y2, Y0, Y2
 	VBLENDVPS   Y2, Y1, Y3, Y2
-	ADDQ        $+4, SI
-	ADDQ        $+32, DI
-	ADDQ        $+32, DI
+	ADDQ        $+4, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, R8
 	VFMADD231PD Y5, Y2, Y4
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGT         loop11
 
 endif12:
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
 	VMOVUPS Y4, (R9)
@@ -6258,20 +14702,19 @@ endif14:
 	VMASKMOVPS   Y4, Y3, (R9)
 
 endif13:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop10
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop8
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop10
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop9
 
-endif9:
+endif8:
 	VZEROUPPER
 	RET
 
@@ -6284,123 +14727,117 @@ TEXT ·alongWeighFloat64From2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
-	MOVQ         48(AX), DX
-	CMPQ         DX, $+4
-	JLT          endif2
-	PCALIGN      $0x20
+	MOVQ         32(AX), DX
+	MOVQ         48(AX), SI
+	CMPQ         SI, $+4
+	JLT          endif1
 
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop3:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVQ      40(AX), R11
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Y3
+	MOVQ      40(AX), R10
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Y3
 	VPCMPGTD  Y0, Y3, Y4
-	VMOVUPS   (R12), Y5
+	MOVQ      R11, R12
+	ADDQ      R10, R12
+	VMOVUPS   (R11), Y5
 	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R12), Y6
+	VMOVUPS   32(R11), Y6
 	VPERMD    Y6, Y3, Y6
 	VBLENDVPS Y4, Y6, Y5, Y6
-	ADDQ      R11, R12
 	VMOVUPS   (R12), Y5
 	VPERMD    Y5, Y3, Y5
 	VMOVUPS   32(R12), Y7
 	VPERMD    Y7, Y3, Y7
 	VBLENDVPS Y4, Y7, Y5, Y7
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Y5
+	VMOVUPS   (R11)(R10*2), Y5
 	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R12), Y8
+	VMOVUPS   32(R11)(R10*2), Y8
 	VPERMD    Y8, Y3, Y8
 	VBLENDVPS Y4, Y8, Y5, Y8
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Y5
+	VMOVUPS   (R12)(R10*2), Y5
 	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R12), Y9
+	VMOVUPS   32(R12)(R10*2), Y9
 	VPERMD    Y9, Y3, Y9
 	VBLENDVPS Y4, Y9, Y5, Y4
-	VMOVUPS   32(DI), Y5
+	VMOVUPS   32(R8), Y5
 	VPCMPGTD  Y3, Y1, Y3
 	VBLENDVPS Y3, Y2, Y6, Y6
 	VBLENDVPS Y3, Y2, Y7, Y7
 	VBLENDVPS Y3, Y2, Y8, Y8
 	VBLENDVPS Y3, Y2, Y4, Y3
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
-	ADDQ      $+32, DI
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
+	ADDQ      $+32, R8
 	VMULPD    Y5, Y6, Y6
 	VMULPD    Y5, Y7, Y7
 	VMULPD    Y5, Y8, Y8
 	VMULPD    Y5, Y3, Y5
-	MOVQ      64(AX), R12
-	CMPQ      R12, $+1
+	MOVQ      56(AX), R11
+	CMPQ      R11, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX     (SI), R13
-	ADDQ        CX, R13
-	VMOVUPS     (DI), Y3
+	MOVLQSX     (DI), R12
+	ADDQ        CX, R12
+	VMOVUPS     (R8), Y3
 	VPCMPGTD    Y0, Y3, Y4
-	VMOVUPS     (R13), Y9
+	MOVQ        R12, R13
+	ADDQ        R10, R13
+	VMOVUPS     (R12), Y9
 	VPERMD      Y9, Y3, Y9
-	VMOVUPS     32(R13), Y10
+	VMOVUPS     32(R12), Y10
 	VPERMD      Y10, Y3, Y10
 	VBLENDVPS   Y4, Y10, Y9, Y10
-	ADDQ        R11, R13
 	VMOVUPS     (R13), Y9
 	VPERMD      Y9, Y3, Y9
 	VMOVUPS     32(R13), Y11
 	VPERMD      Y11, Y3, Y11
 	VBLENDVPS   Y4, Y11, Y9, Y11
-	ADDQ        R11, R13
-	VMOVUPS     (R13), Y9
+	VMOVUPS     (R12)(R10*2), Y9
 	VPERMD      Y9, Y3, Y9
-	VMOVUPS     32(R13), Y12
+	VMOVUPS     32(R12)(R10*2), Y12
 	VPERMD      Y12, Y3, Y12
 	VBLENDVPS   Y4, Y12, Y9, Y12
-	ADDQ        R11, R13
-	VMOVUPS     (R13), Y9
+	VMOVUPS     (R13)(R10*2), Y9
 	VPERMD      Y9, Y3, Y9
-	VMOVUPS     32(R13), Y13
+	VMOVUPS     32(R13)(R10*2), Y13
 	VPERMD      Y13, Y3, Y13
 	VBLENDVPS   Y4, Y13, Y9, Y4
-	VMOVUPS     32(DI), Y9
+	VMOVUPS     32(R8), Y9
 	VPCMPGTD    Y3, Y1, Y3
 	VBLENDVPS   Y3, Y2, Y10, Y10
 	VBLENDVPS   Y3, Y2, Y11, Y11
 	VBLENDVPS   Y3, Y2, Y12, Y12
 	VBLENDVPS   Y3, Y2, Y4, Y3
-	ADDQ        $+4, SI
-	ADDQ        $+32, DI
-	ADDQ        $+32, DI
+	ADDQ        $+4, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, R8
 	VFMADD231PD Y9, Y10, Y6
 	VFMADD231PD Y9, Y11, Y7
 	VFMADD231PD Y9, Y12, Y8
 	VFMADD231PD Y9, Y3, Y5
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
 	JGT         loop4
 
 endif5:
-	MOVQ    32(AX), R11
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif7
+	MOVQ    R9, R10
+	ADDQ    DX, R10
 	VMOVUPS Y6, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y7, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y8, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Y5, (R9)
+	VMOVUPS Y7, (R10)
+	VMOVUPS Y8, (R9)(DX*2)
+	VMOVUPS Y5, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
@@ -6408,86 +14845,84 @@ endif7:
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
+	MOVQ         R9, R10
+	ADDQ         DX, R10
 	VMASKMOVPS   Y6, Y4, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y7, Y4, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y8, Y4, (R9)
-	ADDQ         R11, R9
-	VMASKMOVPS   Y5, Y4, (R9)
+	VMASKMOVPS   Y7, Y4, (R10)
+	VMASKMOVPS   Y8, Y4, (R9)(DX*2)
+	VMASKMOVPS   Y5, Y4, (R10)(DX*2)
 
 endif6:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
 
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif9
-	PCALIGN $0x20
+endif1:
+	CMPQ SI, $+1
+	JLT  endif8
 
-loop8:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
+loop9:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
 
 loop10:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVLQSX   (SI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (DI), Y3
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	VMOVUPS   (R8), Y3
 	VPCMPGTD  Y0, Y3, Y4
-	VMOVUPS   (R11), Y5
+	VMOVUPS   (R10), Y5
 	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R11), Y6
+	VMOVUPS   32(R10), Y6
 	VPERMD    Y6, Y3, Y6
 	VBLENDVPS Y4, Y6, Y5, Y4
-	VMOVUPS   32(DI), Y5
+	VMOVUPS   32(R8), Y5
 	VPCMPGTD  Y3, Y1, Y3
 	VBLENDVPS Y3, Y2, Y4, Y3
-	ADDQ      $+4, SI
-	ADDQ      $+32, DI
-	ADDQ      $+32, DI
+	ADDQ      $+4, DI
+	ADDQ      $+32, R8
+	ADDQ      $+32, R8
 	VMULPD    Y5, Y3, Y5
-	MOVQ      64(AX), R11
-	CMPQ      R11, $+1
+	MOVQ      56(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
 
 loop11:
-	MOVLQSX     (SI), R12
-	ADDQ        CX, R12
-	VMOVUPS     (DI), Y3
+	MOVLQSX     (DI), R11
+	ADDQ        CX, R11
+	VMOVUPS     (R8), Y3
 	VPCMPGTD    Y0, Y3, Y4
-	VMOVUPS     (R12), Y6
+	VMOVUPS     (R11), Y6
 	VPERMD      Y6, Y3, Y6
-	VMOVUPS     32(R12), Y7
+	VMOVUPS     32(R11), Y7
 	VPERMD      Y7, Y3, Y7
 	VBLENDVPS   Y4, Y7, Y6, Y4
-	VMOVUPS     32(DI), Y6
+	VMOVUPS     32(R8), Y6
 	VPCMPGTD    Y3, Y1, Y3
 	VBLENDVPS   Y3, Y2, Y4, Y3
-	ADDQ        $+4, SI
-	ADDQ        $+32, DI
-	ADDQ        $+32, DI
+	ADDQ        $+4, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, R8
 	VFMADD231PD Y6, Y3, Y5
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGT         loop11
 
 endif12:
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
 	VMOVUPS Y5, (R9)
@@ -6501,88 +14936,177 @@ endif14:
 	VMASKMOVPS   Y5, Y4, (R9)
 
 endif13:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop10
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop8
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop10
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop9
 
-endif9:
+endif8:
 	VZEROUPPER
 	RET
 
-// func acrossWeighFloat64AVX2(a *AcrossArgs)
+// func acrossWeighFloat64By1AVX2(a *AcrossArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·acrossWeighFloat64AVX2(SB), NOSPLIT, $0-8
+TEXT ·acrossWeighFloat64By1AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
-	MOVQ         40(AX), DX
-	MOVQ         48(AX), SI
-	SHLQ         $0x03, SI
-	CMPQ         SI, $+32
+	MOVQ         64(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	CMPQ         DX, $+32
 	JGE          endif2
-	MOVQ         48(AX), SI
-	VMOVQ        SI, X1
+	MOVQ         64(AX), DX
+	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	MOVQ         56(AX), SI
+	MOVQ         72(AX), DX
 
 loop3:
 	MOVQ         (CX), DI
-	MOVQ         32(AX), R8
+	MOVQ         40(AX), R8
 	IMULQ        R8, DI
 	MOVQ         8(AX), R8
 	ADDQ         R8, DI
 	VPBROADCASTQ 24(CX), Y1
 	VPBROADCASTQ 32(CX), Y3
-	MOVQ         $+0, R8
-	ADDQ         DI, R8
-	VMASKMOVPS   (R8), Y2, Y4
+	VMASKMOVPS   (DI), Y2, Y4
 	VMULPD       Y1, Y4, Y1
-	MOVQ         8(CX), DI
-	CMPQ         DI, $+0
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+0
 	JNE          endif4
 	VMOVAPS      Y0, Y1
 
 endif4:
-	CMPQ    DI, $+1
+	CMPQ    R8, $+1
 	JLE     endif6
 	PCALIGN $0x20
 
 loop5:
-	ADDQ        DX, R8
-	VMASKMOVPS  (R8), Y2, Y4
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	VMASKMOVPS  (DI), Y2, Y4
 	VFMADD231PD Y3, Y4, Y1
-	ADDQ        $-1, DI
-	CMPQ        DI, $+1
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
 	JGT         loop5
 
 endif6:
 	VMASKMOVPS Y1, Y2, (BX)
 	ADDQ       $+40, CX
-	MOVQ       24(AX), DI
-	ADDQ       DI, BX
-	ADDQ       $-1, SI
-	CMPQ       SI, $+0
+	ADDQ       SI, BX
+	ADDQ       $-1, DX
+	CMPQ       DX, $+0
 	JGT        loop3
 	JMP        endif1
 
 endif2:
-	MOVQ 56(AX), DI
+	CMPQ DX, $+64
+	JGT  endif8
+	SUBQ $+32, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 72(AX), AX
 
-loop7:
+loop9:
+	MOVQ         (CX), R10
+	IMULQ        R8, R10
+	ADDQ         DI, R10
+	VPBROADCASTQ 24(CX), Y1
+	VPBROADCASTQ 32(CX), Y2
+	MOVQ         8(CX), R11
+	CMPQ         R11, $+2
+	JNE          endif11
+	VMOVUPS      (R10), Y3
+	VMOVUPS      (R10)(DX*1), Y4
+	VMULPD       Y1, Y3, Y3
+	VMULPD       Y1, Y4, Y1
+	ADDQ         R9, R10
+	VMOVUPS      (R10), Y4
+	VMOVUPS      (R10)(DX*1), Y5
+	VFMADD231PD  Y2, Y4, Y3
+	VFMADD231PD  Y2, Y5, Y1
+	VMOVUPS      Y3, (BX)
+	VMOVUPS      Y1, (BX)(DX*1)
+	JMP          endif10
+
+endif11:
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+3
+	JNE         endif13
+	VMOVUPS     (R10), Y3
+	VMOVUPS     (R10)(DX*1), Y4
+	VMULPD      Y1, Y3, Y3
+	VMULPD      Y1, Y4, Y1
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Y4
+	VMOVUPS     (R10)(DX*1), Y5
+	VFMADD231PD Y2, Y4, Y3
+	VFMADD231PD Y2, Y5, Y1
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Y4
+	VMOVUPS     (R10)(DX*1), Y5
+	VFMADD231PD Y2, Y4, Y3
+	VFMADD231PD Y2, Y5, Y1
+	VMOVUPS     Y3, (BX)
+	VMOVUPS     Y1, (BX)(DX*1)
+	JMP         endif12
+
+endif13:
+	VMOVUPS (R10), Y3
+	VMOVUPS (R10)(DX*1), Y4
+	VMULPD  Y1, Y3, Y3
+	VMULPD  Y1, Y4, Y1
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif14
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y1
+
+endif14:
+	CMPQ    R11, $+1
+	JLE     endif16
+	PCALIGN $0x20
+
+loop15:
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Y4
+	VMOVUPS     (R10)(DX*1), Y5
+	VFMADD231PD Y2, Y4, Y3
+	VFMADD231PD Y2, Y5, Y1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop15
+
+endif16:
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y1, (BX)(DX*1)
+
+endif12:
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop17:
 	MOVQ         (CX), R8
-	MOVQ         32(AX), R9
+	MOVQ         40(AX), R9
 	IMULQ        R9, R8
 	MOVQ         8(AX), R9
 	ADDQ         R9, R8
@@ -6590,17 +15114,17 @@ loop7:
 	VPBROADCASTQ 32(CX), Y2
 	MOVQ         8(CX), R9
 	CMPQ         R9, $+2
-	JNE          endif9
+	JNE          endif19
 	MOVQ         $+0, R9
-	MOVQ         SI, R10
+	MOVQ         DX, R10
 	SUBQ         $+128, R10
 	CMPQ         R9, R10
-	JGT          endif11
+	JGT          endif21
 	PCALIGN      $0x20
 
-loop10:
-	MOVQ        R9, R11
-	ADDQ        R8, R11
+loop20:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
 	VMOVUPS     (R11), Y3
 	VMOVUPS     32(R11), Y4
 	VMOVUPS     64(R11), Y5
@@ -6609,7 +15133,8 @@ loop10:
 	VMULPD      Y1, Y4, Y4
 	VMULPD      Y1, Y5, Y5
 	VMULPD      Y1, Y6, Y6
-	ADDQ        DX, R11
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
 	VMOVUPS     (R11), Y7
 	VMOVUPS     32(R11), Y8
 	VMOVUPS     64(R11), Y9
@@ -6624,171 +15149,179 @@ loop10:
 	VMOVUPS     Y6, 96(BX)(R9*1)
 	ADDQ        $+128, R9
 	CMPQ        R9, R10
-	JLE         loop10
+	JLE         loop20
 
-endif11:
-	MOVQ SI, R10
+endif21:
+	MOVQ DX, R10
 	SUBQ $+64, R10
 	CMPQ R9, R10
-	JGT  endif12
-
-loop13:
-	MOVQ        R9, R11
-	ADDQ        R8, R11
-	VMOVUPS     (R11), Y3
-	VMOVUPS     32(R11), Y4
-	VMULPD      Y1, Y3, Y3
-	VMULPD      Y1, Y4, Y4
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y5
-	VMOVUPS     32(R11), Y6
-	VFMADD231PD Y2, Y5, Y3
-	VFMADD231PD Y2, Y6, Y4
-	VMOVUPS     Y3, (BX)(R9*1)
-	VMOVUPS     Y4, 32(BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, R10
-	JLE         loop13
-
-endif12:
-	CMPQ R9, SI
-	JGE  endif14
-
-loop15:
-	MOVQ        SI, R10
-	SUBQ        $+32, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R9, R10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Y3
-	VMULPD      Y1, Y3, Y3
-	ADDQ        DX, R10
-	VMOVUPS     (R10), Y4
-	VFMADD231PD Y2, Y4, Y3
-	VMOVUPS     Y3, (BX)(R9*1)
-	ADDQ        $+32, R9
-	CMPQ        R9, SI
-	JLT         loop15
-
-endif14:
-	JMP endif8
-
-endif9:
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+3
-	JNE     endif17
-	MOVQ    $+0, R9
-	MOVQ    SI, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif19
-	PCALIGN $0x20
-
-loop18:
-	MOVQ        R9, R11
-	ADDQ        R8, R11
-	VMOVUPS     (R11), Y3
-	VMOVUPS     32(R11), Y4
-	VMOVUPS     64(R11), Y5
-	VMOVUPS     96(R11), Y6
-	VMULPD      Y1, Y3, Y3
-	VMULPD      Y1, Y4, Y4
-	VMULPD      Y1, Y5, Y5
-	VMULPD      Y1, Y6, Y6
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y7
-	VMOVUPS     32(R11), Y8
-	VMOVUPS     64(R11), Y9
-	VMOVUPS     96(R11), Y10
-	VFMADD231PD Y2, Y7, Y3
-	VFMADD231PD Y2, Y8, Y4
-	VFMADD231PD Y2, Y9, Y5
-	VFMADD231PD Y2, Y10, Y6
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y7
-	VMOVUPS     32(R11), Y8
-	VMOVUPS     64(R11), Y9
-	VMOVUPS     96(R11), Y10
-	VFMADD231PD Y2, Y7, Y3
-	VFMADD231PD Y2, Y8, Y4
-	VFMADD231PD Y2, Y9, Y5
-	VFMADD231PD Y2, Y10, Y6
-	VMOVUPS     Y3, (BX)(R9*1)
-	VMOVUPS     Y4, 32(BX)(R9*1)
-	VMOVUPS     Y5, 64(BX)(R9*1)
-	VMOVUPS     Y6, 96(BX)(R9*1)
-	ADDQ        $+128, R9
-	CMPQ        R9, R10
-	JLE         loop18
-
-endif19:
-	MOVQ SI, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif20
-
-loop21:
-	MOVQ        R9, R11
-	ADDQ        R8, R11
-	VMOVUPS     (R11), Y3
-	VMOVUPS     32(R11), Y4
-	VMULPD      Y1, Y3, Y3
-	VMULPD      Y1, Y4, Y4
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y5
-	VMOVUPS     32(R11), Y6
-	VFMADD231PD Y2, Y5, Y3
-	VFMADD231PD Y2, Y6, Y4
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Y5
-	VMOVUPS     32(R11), Y6
-	VFMADD231PD Y2, Y5, Y3
-	VFMADD231PD Y2, Y6, Y4
-	VMOVUPS     Y3, (BX)(R9*1)
-	VMOVUPS     Y4, 32(BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, R10
-	JLE         loop21
-
-endif20:
-	CMPQ R9, SI
-	JGE  endif22
+	JGT  endif22
 
 loop23:
-	MOVQ        SI, R10
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Y3
+	VMOVUPS     32(R11), Y4
+	VMULPD      Y1, Y3, Y3
+	VMULPD      Y1, Y4, Y4
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VMOVUPS     32(R11), Y6
+	VFMADD231PD Y2, Y5, Y3
+	VFMADD231PD Y2, Y6, Y4
+	VMOVUPS     Y3, (BX)(R9*1)
+	VMOVUPS     Y4, 32(BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, R10
+	JLE         loop23
+
+endif22:
+	CMPQ R9, DX
+	JGE  endif24
+
+loop25:
+	MOVQ        DX, R10
 	SUBQ        $+32, R10
 	CMPQ        R9, R10
 	CMOVQGT     R10, R9
-	MOVQ        R9, R10
-	ADDQ        R8, R10
+	MOVQ        R8, R10
+	ADDQ        R9, R10
 	VMOVUPS     (R10), Y3
 	VMULPD      Y1, Y3, Y3
-	ADDQ        DX, R10
-	VMOVUPS     (R10), Y4
-	VFMADD231PD Y2, Y4, Y3
-	ADDQ        DX, R10
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
 	VMOVUPS     (R10), Y4
 	VFMADD231PD Y2, Y4, Y3
 	VMOVUPS     Y3, (BX)(R9*1)
 	ADDQ        $+32, R9
-	CMPQ        R9, SI
-	JLT         loop23
+	CMPQ        R9, DX
+	JLT         loop25
 
-endif22:
-	JMP endif16
+endif24:
+	JMP endif18
 
-endif17:
+endif19:
+	MOVQ    8(CX), R9
+	CMPQ    R9, $+3
+	JNE     endif27
 	MOVQ    $+0, R9
-	MOVQ    SI, R10
+	MOVQ    DX, R10
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
-	JGT     endif25
+	JGT     endif29
 	PCALIGN $0x20
 
-loop24:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+loop28:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Y3
+	VMOVUPS     32(R11), Y4
+	VMOVUPS     64(R11), Y5
+	VMOVUPS     96(R11), Y6
+	VMULPD      Y1, Y3, Y3
+	VMULPD      Y1, Y4, Y4
+	VMULPD      Y1, Y5, Y5
+	VMULPD      Y1, Y6, Y6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y7
+	VMOVUPS     32(R11), Y8
+	VMOVUPS     64(R11), Y9
+	VMOVUPS     96(R11), Y10
+	VFMADD231PD Y2, Y7, Y3
+	VFMADD231PD Y2, Y8, Y4
+	VFMADD231PD Y2, Y9, Y5
+	VFMADD231PD Y2, Y10, Y6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y7
+	VMOVUPS     32(R11), Y8
+	VMOVUPS     64(R11), Y9
+	VMOVUPS     96(R11), Y10
+	VFMADD231PD Y2, Y7, Y3
+	VFMADD231PD Y2, Y8, Y4
+	VFMADD231PD Y2, Y9, Y5
+	VFMADD231PD Y2, Y10, Y6
+	VMOVUPS     Y3, (BX)(R9*1)
+	VMOVUPS     Y4, 32(BX)(R9*1)
+	VMOVUPS     Y5, 64(BX)(R9*1)
+	VMOVUPS     Y6, 96(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R10
+	JLE         loop28
+
+endif29:
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif30
+
+loop31:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Y3
+	VMOVUPS     32(R11), Y4
+	VMULPD      Y1, Y3, Y3
+	VMULPD      Y1, Y4, Y4
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VMOVUPS     32(R11), Y6
+	VFMADD231PD Y2, Y5, Y3
+	VFMADD231PD Y2, Y6, Y4
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VMOVUPS     32(R11), Y6
+	VFMADD231PD Y2, Y5, Y3
+	VFMADD231PD Y2, Y6, Y4
+	VMOVUPS     Y3, (BX)(R9*1)
+	VMOVUPS     Y4, 32(BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, R10
+	JLE         loop31
+
+endif30:
+	CMPQ R9, DX
+	JGE  endif32
+
+loop33:
+	MOVQ        DX, R10
+	SUBQ        $+32, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Y3
+	VMULPD      Y1, Y3, Y3
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y4
+	VFMADD231PD Y2, Y4, Y3
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y4
+	VFMADD231PD Y2, Y4, Y3
+	VMOVUPS     Y3, (BX)(R9*1)
+	ADDQ        $+32, R9
+	CMPQ        R9, DX
+	JLT         loop33
+
+endif32:
+	JMP endif26
+
+endif27:
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+128, R10
+	CMPQ    R9, R10
+	JGT     endif35
+	PCALIGN $0x20
+
+loop34:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Y3
 	VMOVUPS 32(R11), Y4
 	VMOVUPS 64(R11), Y5
@@ -6799,19 +15332,20 @@ loop24:
 	VMULPD  Y1, Y6, Y6
 	MOVQ    8(CX), R12
 	CMPQ    R12, $+0
-	JNE     endif26
+	JNE     endif36
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 
-endif26:
+endif36:
 	CMPQ    R12, $+1
-	JLE     endif28
+	JLE     endif38
 	PCALIGN $0x20
 
-loop27:
-	ADDQ        DX, R11
+loop37:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
 	VMOVUPS     (R11), Y7
 	VMOVUPS     32(R11), Y8
 	VMOVUPS     64(R11), Y9
@@ -6822,793 +15356,435 @@ loop27:
 	VFMADD231PD Y2, Y10, Y6
 	ADDQ        $-1, R12
 	CMPQ        R12, $+1
-	JGT         loop27
+	JGT         loop37
 
-endif28:
+endif38:
 	VMOVUPS Y3, (BX)(R9*1)
 	VMOVUPS Y4, 32(BX)(R9*1)
 	VMOVUPS Y5, 64(BX)(R9*1)
 	VMOVUPS Y6, 96(BX)(R9*1)
 	ADDQ    $+128, R9
 	CMPQ    R9, R10
-	JLE     loop24
+	JLE     loop34
 
-endif25:
-	MOVQ SI, R10
+endif35:
+	MOVQ DX, R10
 	SUBQ $+64, R10
 	CMPQ R9, R10
-	JGT  endif29
+	JGT  endif39
 
-loop30:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+loop40:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Y3
 	VMOVUPS 32(R11), Y4
 	VMULPD  Y1, Y3, Y3
 	VMULPD  Y1, Y4, Y4
 	MOVQ    8(CX), R12
 	CMPQ    R12, $+0
-	JNE     endif31
+	JNE     endif41
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 
-endif31:
+endif41:
 	CMPQ    R12, $+1
-	JLE     endif33
+	JLE     endif43
 	PCALIGN $0x20
 
-loop32:
-	ADDQ        DX, R11
+loop42:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
 	VMOVUPS     (R11), Y5
 	VMOVUPS     32(R11), Y6
 	VFMADD231PD Y2, Y5, Y3
 	VFMADD231PD Y2, Y6, Y4
 	ADDQ        $-1, R12
 	CMPQ        R12, $+1
-	JGT         loop32
+	JGT         loop42
 
-endif33:
+endif43:
 	VMOVUPS Y3, (BX)(R9*1)
 	VMOVUPS Y4, 32(BX)(R9*1)
 	ADDQ    $+64, R9
 	CMPQ    R9, R10
-	JLE     loop30
+	JLE     loop40
 
-endif29:
-	CMPQ R9, SI
-	JGE  endif34
+endif39:
+	CMPQ R9, DX
+	JGE  endif44
 
-loop35:
-	MOVQ    SI, R10
+loop45:
+	MOVQ    DX, R10
 	SUBQ    $+32, R10
 	CMPQ    R9, R10
 	CMOVQGT R10, R9
-	MOVQ    R9, R10
-	ADDQ    R8, R10
+	MOVQ    R8, R10
+	ADDQ    R9, R10
 	VMOVUPS (R10), Y3
 	VMULPD  Y1, Y3, Y3
 	MOVQ    8(CX), R11
 	CMPQ    R11, $+0
-	JNE     endif36
+	JNE     endif46
 	VMOVAPS Y0, Y3
 
-endif36:
+endif46:
 	CMPQ    R11, $+1
-	JLE     endif38
+	JLE     endif48
 	PCALIGN $0x20
 
-loop37:
-	ADDQ        DX, R10
+loop47:
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
 	VMOVUPS     (R10), Y4
 	VFMADD231PD Y2, Y4, Y3
 	ADDQ        $-1, R11
 	CMPQ        R11, $+1
-	JGT         loop37
+	JGT         loop47
 
-endif38:
+endif48:
 	VMOVUPS Y3, (BX)(R9*1)
 	ADDQ    $+32, R9
-	CMPQ    R9, SI
-	JLT     loop35
+	CMPQ    R9, DX
+	JLT     loop45
 
-endif34:
-endif16:
-endif8:
+endif44:
+endif26:
+endif18:
 	ADDQ $+40, CX
-	MOVQ 24(AX), R8
-	ADDQ R8, BX
+	ADDQ SI, BX
 	ADDQ $-1, DI
 	CMPQ DI, $+0
-	JGT  loop7
+	JGT  loop17
 
+endif7:
 endif1:
 	VZEROUPPER
 	RET
 
-// func alongWeighFloat32From1AVX512(a *AlongArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·alongWeighFloat32From1AVX512(SB), NOSPLIT, $0-8
-	VXORPS  X0, X0, X0
-	MOVQ    a+0(FP), AX
-	MOVQ    (AX), BX
-	MOVQ    8(AX), CX
-	MOVQ    48(AX), DX
-	CMPQ    DX, $+4
-	JLT     endif2
-	PCALIGN $0x20
-
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
-
-loop3:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVQ      40(AX), R11
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Z1
-	VMOVUPS   (R12), Z2
-	VPERMD    Z2, Z1, Z2
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Z3
-	VPERMD    Z3, Z1, Z3
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Z4
-	VPERMD    Z4, Z1, Z4
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Z5
-	VPERMD    Z5, Z1, Z5
-	VMOVUPS   64(DI), Z6
-	VPCMPD    $0x01, Z0, Z1, K1
-	VPBLENDMD Z0, Z2, K1, Z2
-	VPBLENDMD Z0, Z3, K1, Z3
-	VPBLENDMD Z0, Z4, K1, Z4
-	VPBLENDMD Z0, Z5, K1, Z5
-	ADDQ      $+4, SI
-	ADDQ      $+64, DI
-	ADDQ      $+64, DI
-	VMULPS    Z6, Z2, Z2
-	VMULPS    Z6, Z3, Z3
-	VMULPS    Z6, Z4, Z4
-	VMULPS    Z6, Z5, Z6
-	MOVQ      64(AX), R12
-	CMPQ      R12, $+1
-	JLE       endif5
-	PCALIGN   $0x20
-
-loop4:
-	MOVLQSX     (SI), R13
-	ADDQ        CX, R13
-	VMOVUPS     (DI), Z1
-	VMOVUPS     (R13), Z5
-	VPERMD      Z5, Z1, Z5
-	ADDQ        R11, R13
-	VMOVUPS     (R13), Z7
-	VPERMD      Z7, Z1, Z7
-	ADDQ        R11, R13
-	VMOVUPS     (R13), Z8
-	VPERMD      Z8, Z1, Z8
-	ADDQ        R11, R13
-	VMOVUPS     (R13), Z9
-	VPERMD      Z9, Z1, Z9
-	VMOVUPS     64(DI), Z10
-	VPCMPD      $0x01, Z0, Z1, K1
-	VPBLENDMD   Z0, Z5, K1, Z5
-	VPBLENDMD   Z0, Z7, K1, Z7
-	VPBLENDMD   Z0, Z8, K1, Z8
-	VPBLENDMD   Z0, Z9, K1, Z9
-	ADDQ        $+4, SI
-	ADDQ        $+64, DI
-	ADDQ        $+64, DI
-	VFMADD231PS Z10, Z5, Z2
-	VFMADD231PS Z10, Z7, Z3
-	VFMADD231PS Z10, Z8, Z4
-	VFMADD231PS Z10, Z9, Z6
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop4
-
-endif5:
-	MOVQ    32(AX), R11
-	CMPQ    R10, $+0
-	JNE     endif7
-	VMOVUPS Z2, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z3, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z4, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z6, (R9)
-	JMP     endif6
-
-endif7:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	VMOVDQU32 Z2, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU32 Z3, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU32 Z4, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU32 Z6, K1, (R9)
-
-endif6:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
-
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif9
-	PCALIGN $0x20
-
-loop8:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
-
-loop10:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVLQSX   (SI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (DI), Z1
-	VMOVUPS   (R11), Z2
-	VPERMD    Z2, Z1, Z2
-	VMOVUPS   64(DI), Z3
-	VPCMPD    $0x01, Z0, Z1, K1
-	VPBLENDMD Z0, Z2, K1, Z2
-	ADDQ      $+4, SI
-	ADDQ      $+64, DI
-	ADDQ      $+64, DI
-	VMULPS    Z3, Z2, Z3
-	MOVQ      64(AX), R11
-	CMPQ      R11, $+1
-	JLE       endif12
-	PCALIGN   $0x20
-
-loop11:
-	MOVLQSX     (SI), R12
-	ADDQ        CX, R12
-	VMOVUPS     (DI), Z1
-	VMOVUPS     (R12), Z2
-	VPERMD      Z2, Z1, Z2
-	VMOVUPS     64(DI), Z4
-	VPCMPD      $0x01, Z0, Z1, K1
-	VPBLENDMD   Z0, Z2, K1, Z2
-	ADDQ        $+4, SI
-	ADDQ        $+64, DI
-	ADDQ        $+64, DI
-	VFMADD231PS Z4, Z2, Z3
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGT         loop11
-
-endif12:
-	CMPQ    R10, $+0
-	JNE     endif14
-	VMOVUPS Z3, (R9)
-	JMP     endif13
-
-endif14:
-	MOVQ      $-1, R11
-	BZHIQ     R10, R11, R10
-	KMOVQ     R10, K1
-	VMOVDQU32 Z3, K1, (R9)
-
-endif13:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop10
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop8
-
-endif9:
-	VZEROUPPER
-	RET
-
-// func alongWeighFloat32From2AVX512(a *AlongArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·alongWeighFloat32From2AVX512(SB), NOSPLIT, $0-8
-	VXORPS  X0, X0, X0
-	MOVQ    a+0(FP), AX
-	MOVQ    (AX), BX
-	MOVQ    8(AX), CX
-	MOVQ    48(AX), DX
-	CMPQ    DX, $+4
-	JLT     endif2
-	PCALIGN $0x20
-
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
-
-loop3:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVQ      40(AX), R11
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Z1
-	VMOVUPS   (R12), Z2
-	VMOVUPS   64(R12), Z3
-	VMOVAPS   Z1, Z4
-	VPERMI2D  Z3, Z2, Z4
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Z2
-	VMOVUPS   64(R12), Z3
-	VMOVAPS   Z1, Z5
-	VPERMI2D  Z3, Z2, Z5
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Z2
-	VMOVUPS   64(R12), Z3
-	VMOVAPS   Z1, Z6
-	VPERMI2D  Z3, Z2, Z6
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Z2
-	VMOVUPS   64(R12), Z3
-	VMOVAPS   Z1, Z7
-	VPERMI2D  Z3, Z2, Z7
-	VMOVUPS   64(DI), Z2
-	VPCMPD    $0x01, Z0, Z1, K1
-	VPBLENDMD Z0, Z4, K1, Z4
-	VPBLENDMD Z0, Z5, K1, Z5
-	VPBLENDMD Z0, Z6, K1, Z6
-	VPBLENDMD Z0, Z7, K1, Z7
-	ADDQ      $+4, SI
-	ADDQ      $+64, DI
-	ADDQ      $+64, DI
-	VMULPS    Z2, Z4, Z4
-	VMULPS    Z2, Z5, Z5
-	VMULPS    Z2, Z6, Z6
-	VMULPS    Z2, Z7, Z2
-	MOVQ      64(AX), R12
-	CMPQ      R12, $+1
-	JLE       endif5
-	PCALIGN   $0x20
-
-loop4:
-	MOVLQSX     (SI), R13
-	ADDQ        CX, R13
-	VMOVUPS     (DI), Z1
-	VMOVUPS     (R13), Z3
-	VMOVUPS     64(R13), Z7
-	VMOVAPS     Z1, Z8
-	VPERMI2D    Z7, Z3, Z8
-	ADDQ        R11, R13
-	VMOVUPS     (R13), Z3
-	VMOVUPS     64(R13), Z7
-	VMOVAPS     Z1, Z9
-	VPERMI2D    Z7, Z3, Z9
-	ADDQ        R11, R13
-	VMOVUPS     (R13), Z3
-	VMOVUPS     64(R13), Z7
-	VMOVAPS     Z1, Z10
-	VPERMI2D    Z7, Z3, Z10
-	ADDQ        R11, R13
-	VMOVUPS     (R13), Z3
-	VMOVUPS     64(R13), Z7
-	VMOVAPS     Z1, Z11
-	VPERMI2D    Z7, Z3, Z11
-	VMOVUPS     64(DI), Z3
-	VPCMPD      $0x01, Z0, Z1, K1
-	VPBLENDMD   Z0, Z8, K1, Z8
-	VPBLENDMD   Z0, Z9, K1, Z9
-	VPBLENDMD   Z0, Z10, K1, Z10
-	VPBLENDMD   Z0, Z11, K1, Z11
-	ADDQ        $+4, SI
-	ADDQ        $+64, DI
-	ADDQ        $+64, DI
-	VFMADD231PS Z3, Z8, Z4
-	VFMADD231PS Z3, Z9, Z5
-	VFMADD231PS Z3, Z10, Z6
-	VFMADD231PS Z3, Z11, Z2
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop4
-
-endif5:
-	MOVQ    32(AX), R11
-	CMPQ    R10, $+0
-	JNE     endif7
-	VMOVUPS Z4, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z5, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z6, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z2, (R9)
-	JMP     endif6
-
-endif7:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	VMOVDQU32 Z4, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU32 Z5, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU32 Z6, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU32 Z2, K1, (R9)
-
-endif6:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
-
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif9
-	PCALIGN $0x20
-
-loop8:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
-
-loop10:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVLQSX   (SI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (DI), Z1
-	VMOVUPS   (R11), Z2
-	VMOVUPS   64(R11), Z3
-	VMOVAPS   Z1, Z4
-	VPERMI2D  Z3, Z2, Z4
-	VMOVUPS   64(DI), Z2
-	VPCMPD    $0x01, Z0, Z1, K1
-	VPBLENDMD Z0, Z4, K1, Z4
-	ADDQ      $+4, SI
-	ADDQ      $+64, DI
-	ADDQ      $+64, DI
-	VMULPS    Z2, Z4, Z2
-	MOVQ      64(AX), R11
-	CMPQ      R11, $+1
-	JLE       endif12
-	PCALIGN   $0x20
-
-loop11:
-	MOVLQSX     (SI), R12
-	ADDQ        CX, R12
-	VMOVUPS     (DI), Z1
-	VMOVUPS     (R12), Z3
-	VMOVUPS     64(R12), Z4
-	VMOVAPS     Z1, Z5
-	VPERMI2D    Z4, Z3, Z5
-	VMOVUPS     64(DI), Z3
-	VPCMPD      $0x01, Z0, Z1, K1
-	VPBLENDMD   Z0, Z5, K1, Z5
-	ADDQ        $+4, SI
-	ADDQ        $+64, DI
-	ADDQ        $+64, DI
-	VFMADD231PS Z3, Z5, Z2
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGT         loop11
-
-endif12:
-	CMPQ    R10, $+0
-	JNE     endif14
-	VMOVUPS Z2, (R9)
-	JMP     endif13
-
-endif14:
-	MOVQ      $-1, R11
-	BZHIQ     R10, R11, R10
-	KMOVQ     R10, K1
-	VMOVDQU32 Z2, K1, (R9)
-
-endif13:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop10
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop8
-
-endif9:
-	VZEROUPPER
-	RET
-
-// func acrossWeighFloat32AVX512(a *AcrossArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·acrossWeighFloat32AVX512(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   (AX), BX
-	MOVQ   16(AX), CX
-	MOVQ   40(AX), DX
-	MOVQ   48(AX), SI
-	SHLQ   $0x02, SI
-	CMPQ   SI, $+64
-	JGE    endif2
-	MOVQ   48(AX), SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   56(AX), SI
+// func acrossWeighFloat64By2AVX2(a *AcrossArgs)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·acrossWeighFloat64By2AVX2(SB), NOSPLIT, $0-8
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         24(AX), DI
+	VPBROADCASTQ 24(DI), Y0
+	VPBROADCASTQ 32(DI), Y1
+	CMPQ         DX, $+32
+	JGE          endif2
+	MOVQ         64(AX), DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	MOVQ         72(AX), DX
 
 loop3:
 	MOVQ         (CX), DI
-	MOVQ         32(AX), R8
+	MOVQ         40(AX), R8
 	IMULQ        R8, DI
 	MOVQ         8(AX), R8
 	ADDQ         R8, DI
-	VBROADCASTSS 16(CX), Z1
-	VBROADCASTSS 20(CX), Z2
-	MOVQ         $+0, R8
-	ADDQ         DI, R8
-	VMOVDQU32.Z  (R8), K1, Z3
-	VMULPS       Z1, Z3, Z1
-	MOVQ         8(CX), DI
-	CMPQ         DI, $+0
+	VPBROADCASTQ 24(CX), Y2
+	VPBROADCASTQ 32(CX), Y4
+	MOVQ         DI, R8
+	VMASKMOVPS   (R8), Y3, Y5
+	VMULPD       Y0, Y5, Y5
+	MOVQ         56(AX), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   (R8), Y3, Y6
+	VFMADD231PD  Y1, Y6, Y5
+	VMULPD       Y2, Y5, Y2
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+0
 	JNE          endif4
-	VMOVAPS      Z0, Z1
+	VXORPS       X2, X2, X2
 
 endif4:
-	CMPQ    DI, $+1
+	CMPQ    R8, $+1
 	JLE     endif6
 	PCALIGN $0x20
 
 loop5:
-	ADDQ        DX, R8
-	VMOVDQU32.Z (R8), K1, Z3
-	VFMADD231PS Z2, Z3, Z1
-	ADDQ        $-1, DI
-	CMPQ        DI, $+1
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	MOVQ        DI, R9
+	VMASKMOVPS  (R9), Y3, Y5
+	VMULPD      Y0, Y5, Y5
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMASKMOVPS  (R9), Y3, Y6
+	VFMADD231PD Y1, Y6, Y5
+	VFMADD231PD Y4, Y5, Y2
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
 	JGT         loop5
 
 endif6:
-	VMOVDQU32 Z1, K1, (BX)
-	ADDQ      $+40, CX
-	MOVQ      24(AX), DI
-	ADDQ      DI, BX
-	ADDQ      $-1, SI
-	CMPQ      SI, $+0
-	JGT       loop3
-	JMP       endif1
+	VMASKMOVPS Y2, Y3, (BX)
+	ADDQ       $+40, CX
+	ADDQ       SI, BX
+	ADDQ       $-1, DX
+	CMPQ       DX, $+0
+	JGT        loop3
+	JMP        endif1
 
 endif2:
-	MOVQ 56(AX), DI
+	CMPQ DX, $+64
+	JGT  endif8
+	SUBQ $+32, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 56(AX), R10
+	MOVQ 72(AX), AX
 
-loop7:
+loop9:
+	MOVQ         (CX), R11
+	IMULQ        R8, R11
+	ADDQ         DI, R11
+	VPBROADCASTQ 24(CX), Y2
+	VPBROADCASTQ 32(CX), Y3
+	MOVQ         8(CX), R12
+	CMPQ         R12, $+2
+	JNE          endif11
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VMOVUPS      (R12)(DX*1), Y5
+	VMULPD       Y0, Y4, Y4
+	VMULPD       Y0, Y5, Y5
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Y6
+	VMOVUPS      (R12)(DX*1), Y7
+	VFMADD231PD  Y1, Y6, Y4
+	VFMADD231PD  Y1, Y7, Y5
+	VMULPD       Y2, Y4, Y4
+	VMULPD       Y2, Y5, Y2
+	ADDQ         R9, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(DX*1), Y6
+	VMULPD       Y0, Y5, Y5
+	VMULPD       Y0, Y6, Y6
+	ADDQ         R10, R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(DX*1), Y8
+	VFMADD231PD  Y1, Y7, Y5
+	VFMADD231PD  Y1, Y8, Y6
+	VFMADD231PD  Y3, Y5, Y4
+	VFMADD231PD  Y3, Y6, Y2
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      Y2, (BX)(DX*1)
+	JMP          endif10
+
+endif11:
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     (R12)(DX*1), Y5
+	VMULPD      Y0, Y4, Y4
+	VMULPD      Y0, Y5, Y5
+	ADDQ        R10, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     (R12)(DX*1), Y7
+	VFMADD231PD Y1, Y6, Y4
+	VFMADD231PD Y1, Y7, Y5
+	VMULPD      Y2, Y4, Y4
+	VMULPD      Y2, Y5, Y2
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif12
+	VXORPS      X4, X4, X4
+	VMOVAPS     Y4, Y2
+
+endif12:
+	CMPQ    R12, $+1
+	JLE     endif14
+	PCALIGN $0x20
+
+loop13:
+	ADDQ        R9, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Y5
+	VMOVUPS     (R13)(DX*1), Y6
+	VMULPD      Y0, Y5, Y5
+	VMULPD      Y0, Y6, Y6
+	ADDQ        R10, R13
+	VMOVUPS     (R13), Y7
+	VMOVUPS     (R13)(DX*1), Y8
+	VFMADD231PD Y1, Y7, Y5
+	VFMADD231PD Y1, Y8, Y6
+	VFMADD231PD Y3, Y5, Y4
+	VFMADD231PD Y3, Y6, Y2
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop13
+
+endif14:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y2, (BX)(DX*1)
+
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop15:
 	MOVQ         (CX), R8
-	MOVQ         32(AX), R9
+	MOVQ         40(AX), R9
 	IMULQ        R9, R8
 	MOVQ         8(AX), R9
 	ADDQ         R9, R8
-	VBROADCASTSS 16(CX), Z1
-	VBROADCASTSS 20(CX), Z2
+	VPBROADCASTQ 24(CX), Y2
+	VPBROADCASTQ 32(CX), Y3
 	MOVQ         8(CX), R9
 	CMPQ         R9, $+2
-	JNE          endif9
+	JNE          endif17
 	MOVQ         $+0, R9
-	MOVQ         SI, R10
-	SUBQ         $+256, R10
+	MOVQ         DX, R10
+	SUBQ         $+128, R10
 	CMPQ         R9, R10
-	JGT          endif11
+	JGT          endif19
 	PCALIGN      $0x20
 
-loop10:
-	MOVQ        R9, R11
-	ADDQ        R8, R11
-	VMOVUPS     (R11), Z3
-	VMOVUPS     64(R11), Z4
-	VMOVUPS     128(R11), Z5
-	VMOVUPS     192(R11), Z6
-	VMULPS      Z1, Z3, Z3
-	VMULPS      Z1, Z4, Z4
-	VMULPS      Z1, Z5, Z5
-	VMULPS      Z1, Z6, Z6
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VMOVUPS     128(R11), Z9
-	VMOVUPS     192(R11), Z10
-	VFMADD231PS Z2, Z7, Z3
-	VFMADD231PS Z2, Z8, Z4
-	VFMADD231PS Z2, Z9, Z5
-	VFMADD231PS Z2, Z10, Z6
-	VMOVUPS     Z3, (BX)(R9*1)
-	VMOVUPS     Z4, 64(BX)(R9*1)
-	VMOVUPS     Z5, 128(BX)(R9*1)
-	VMOVUPS     Z6, 192(BX)(R9*1)
-	ADDQ        $+256, R9
-	CMPQ        R9, R10
-	JLE         loop10
-
-endif11:
-	MOVQ SI, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif12
-
-loop13:
-	MOVQ        R9, R11
-	ADDQ        R8, R11
-	VMOVUPS     (R11), Z3
-	VMOVUPS     64(R11), Z4
-	VMULPS      Z1, Z3, Z3
-	VMULPS      Z1, Z4, Z4
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VFMADD231PS Z2, Z5, Z3
-	VFMADD231PS Z2, Z6, Z4
-	VMOVUPS     Z3, (BX)(R9*1)
-	VMOVUPS     Z4, 64(BX)(R9*1)
-	ADDQ        $+128, R9
-	CMPQ        R9, R10
-	JLE         loop13
-
-endif12:
-	CMPQ R9, SI
-	JGE  endif14
-
-loop15:
-	MOVQ        SI, R10
-	SUBQ        $+64, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R9, R10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z3
-	VMULPS      Z1, Z3, Z3
-	ADDQ        DX, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PS Z2, Z4, Z3
-	VMOVUPS     Z3, (BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, SI
-	JLT         loop15
-
-endif14:
-	JMP endif8
-
-endif9:
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+3
-	JNE     endif17
-	MOVQ    $+0, R9
-	MOVQ    SI, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif19
-	PCALIGN $0x20
-
 loop18:
-	MOVQ        R9, R11
-	ADDQ        R8, R11
-	VMOVUPS     (R11), Z3
-	VMOVUPS     64(R11), Z4
-	VMOVUPS     128(R11), Z5
-	VMOVUPS     192(R11), Z6
-	VMULPS      Z1, Z3, Z3
-	VMULPS      Z1, Z4, Z4
-	VMULPS      Z1, Z5, Z5
-	VMULPS      Z1, Z6, Z6
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VMOVUPS     128(R11), Z9
-	VMOVUPS     192(R11), Z10
-	VFMADD231PS Z2, Z7, Z3
-	VFMADD231PS Z2, Z8, Z4
-	VFMADD231PS Z2, Z9, Z5
-	VFMADD231PS Z2, Z10, Z6
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VMOVUPS     128(R11), Z9
-	VMOVUPS     192(R11), Z10
-	VFMADD231PS Z2, Z7, Z3
-	VFMADD231PS Z2, Z8, Z4
-	VFMADD231PS Z2, Z9, Z5
-	VFMADD231PS Z2, Z10, Z6
-	VMOVUPS     Z3, (BX)(R9*1)
-	VMOVUPS     Z4, 64(BX)(R9*1)
-	VMOVUPS     Z5, 128(BX)(R9*1)
-	VMOVUPS     Z6, 192(BX)(R9*1)
-	ADDQ        $+256, R9
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMOVUPS     64(R12), Y6
+	VMOVUPS     96(R12), Y7
+	VMULPD      Y0, Y4, Y4
+	VMULPD      Y0, Y5, Y5
+	VMULPD      Y0, Y6, Y6
+	VMULPD      Y0, Y7, Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VFMADD231PD Y1, Y8, Y4
+	VFMADD231PD Y1, Y9, Y5
+	VFMADD231PD Y1, Y10, Y6
+	VFMADD231PD Y1, Y11, Y7
+	VMULPD      Y2, Y4, Y4
+	VMULPD      Y2, Y5, Y5
+	VMULPD      Y2, Y6, Y6
+	VMULPD      Y2, Y7, Y7
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VMOVUPS     64(R11), Y10
+	VMOVUPS     96(R11), Y11
+	VMULPD      Y0, Y8, Y8
+	VMULPD      Y0, Y9, Y9
+	VMULPD      Y0, Y10, Y10
+	VMULPD      Y0, Y11, Y11
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y12
+	VMOVUPS     32(R11), Y13
+	VMOVUPS     64(R11), Y14
+	VMOVUPS     96(R11), Y15
+	VFMADD231PD Y1, Y12, Y8
+	VFMADD231PD Y1, Y13, Y9
+	VFMADD231PD Y1, Y14, Y10
+	VFMADD231PD Y1, Y15, Y11
+	VFMADD231PD Y3, Y8, Y4
+	VFMADD231PD Y3, Y9, Y5
+	VFMADD231PD Y3, Y10, Y6
+	VFMADD231PD Y3, Y11, Y7
+	VMOVUPS     Y4, (BX)(R9*1)
+	VMOVUPS     Y5, 32(BX)(R9*1)
+	VMOVUPS     Y6, 64(BX)(R9*1)
+	VMOVUPS     Y7, 96(BX)(R9*1)
+	ADDQ        $+128, R9
 	CMPQ        R9, R10
 	JLE         loop18
 
 endif19:
-	MOVQ SI, R10
-	SUBQ $+128, R10
+	MOVQ DX, R10
+	SUBQ $+64, R10
 	CMPQ R9, R10
 	JGT  endif20
 
 loop21:
-	MOVQ        R9, R11
-	ADDQ        R8, R11
-	VMOVUPS     (R11), Z3
-	VMOVUPS     64(R11), Z4
-	VMULPS      Z1, Z3, Z3
-	VMULPS      Z1, Z4, Z4
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VFMADD231PS Z2, Z5, Z3
-	VFMADD231PS Z2, Z6, Z4
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VFMADD231PS Z2, Z5, Z3
-	VFMADD231PS Z2, Z6, Z4
-	VMOVUPS     Z3, (BX)(R9*1)
-	VMOVUPS     Z4, 64(BX)(R9*1)
-	ADDQ        $+128, R9
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMULPD      Y0, Y4, Y4
+	VMULPD      Y0, Y5, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VFMADD231PD Y1, Y6, Y4
+	VFMADD231PD Y1, Y7, Y5
+	VMULPD      Y2, Y4, Y4
+	VMULPD      Y2, Y5, Y5
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VMOVUPS     32(R11), Y7
+	VMULPD      Y0, Y6, Y6
+	VMULPD      Y0, Y7, Y7
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VFMADD231PD Y1, Y8, Y6
+	VFMADD231PD Y1, Y9, Y7
+	VFMADD231PD Y3, Y6, Y4
+	VFMADD231PD Y3, Y7, Y5
+	VMOVUPS     Y4, (BX)(R9*1)
+	VMOVUPS     Y5, 32(BX)(R9*1)
+	ADDQ        $+64, R9
 	CMPQ        R9, R10
 	JLE         loop21
 
 endif20:
-	CMPQ R9, SI
+	CMPQ R9, DX
 	JGE  endif22
 
 loop23:
-	MOVQ        SI, R10
-	SUBQ        $+64, R10
+	MOVQ        DX, R10
+	SUBQ        $+32, R10
 	CMPQ        R9, R10
 	CMOVQGT     R10, R9
-	MOVQ        R9, R10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z3
-	VMULPS      Z1, Z3, Z3
-	ADDQ        DX, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PS Z2, Z4, Z3
-	ADDQ        DX, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PS Z2, Z4, Z3
-	VMOVUPS     Z3, (BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, SI
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y4
+	VMULPD      Y0, Y4, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VFMADD231PD Y1, Y5, Y4
+	VMULPD      Y2, Y4, Y4
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y5
+	VMULPD      Y0, Y5, Y5
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y6
+	VFMADD231PD Y1, Y6, Y5
+	VFMADD231PD Y3, Y5, Y4
+	VMOVUPS     Y4, (BX)(R9*1)
+	ADDQ        $+32, R9
+	CMPQ        R9, DX
 	JLT         loop23
 
 endif22:
@@ -7616,15 +15792,1728 @@ endif22:
 
 endif17:
 	MOVQ    $+0, R9
-	MOVQ    SI, R10
-	SUBQ    $+256, R10
+	MOVQ    DX, R10
+	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif25
 	PCALIGN $0x20
 
 loop24:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMOVUPS     64(R12), Y6
+	VMOVUPS     96(R12), Y7
+	VMULPD      Y0, Y4, Y4
+	VMULPD      Y0, Y5, Y5
+	VMULPD      Y0, Y6, Y6
+	VMULPD      Y0, Y7, Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VFMADD231PD Y1, Y8, Y4
+	VFMADD231PD Y1, Y9, Y5
+	VFMADD231PD Y1, Y10, Y6
+	VFMADD231PD Y1, Y11, Y7
+	VMULPD      Y2, Y4, Y4
+	VMULPD      Y2, Y5, Y5
+	VMULPD      Y2, Y6, Y6
+	VMULPD      Y2, Y7, Y7
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif26
+	VXORPS      X4, X4, X4
+	VMOVAPS     Y4, Y5
+	VMOVAPS     Y4, Y6
+	VMOVAPS     Y4, Y7
+
+endif26:
+	CMPQ    R12, $+1
+	JLE     endif28
+	PCALIGN $0x20
+
+loop27:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
+	VMOVUPS     64(R13), Y10
+	VMOVUPS     96(R13), Y11
+	VMULPD      Y0, Y8, Y8
+	VMULPD      Y0, Y9, Y9
+	VMULPD      Y0, Y10, Y10
+	VMULPD      Y0, Y11, Y11
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y12
+	VMOVUPS     32(R13), Y13
+	VMOVUPS     64(R13), Y14
+	VMOVUPS     96(R13), Y15
+	VFMADD231PD Y1, Y12, Y8
+	VFMADD231PD Y1, Y13, Y9
+	VFMADD231PD Y1, Y14, Y10
+	VFMADD231PD Y1, Y15, Y11
+	VFMADD231PD Y3, Y8, Y4
+	VFMADD231PD Y3, Y9, Y5
+	VFMADD231PD Y3, Y10, Y6
+	VFMADD231PD Y3, Y11, Y7
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop27
+
+endif28:
+	VMOVUPS Y4, (BX)(R9*1)
+	VMOVUPS Y5, 32(BX)(R9*1)
+	VMOVUPS Y6, 64(BX)(R9*1)
+	VMOVUPS Y7, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop24
+
+endif25:
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif29
+
+loop30:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMULPD      Y0, Y4, Y4
+	VMULPD      Y0, Y5, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VFMADD231PD Y1, Y6, Y4
+	VFMADD231PD Y1, Y7, Y5
+	VMULPD      Y2, Y4, Y4
+	VMULPD      Y2, Y5, Y5
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif31
+	VXORPS      X4, X4, X4
+	VMOVAPS     Y4, Y5
+
+endif31:
+	CMPQ    R12, $+1
+	JLE     endif33
+	PCALIGN $0x20
+
+loop32:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Y6
+	VMOVUPS     32(R13), Y7
+	VMULPD      Y0, Y6, Y6
+	VMULPD      Y0, Y7, Y7
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
+	VFMADD231PD Y1, Y8, Y6
+	VFMADD231PD Y1, Y9, Y7
+	VFMADD231PD Y3, Y6, Y4
+	VFMADD231PD Y3, Y7, Y5
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop32
+
+endif33:
+	VMOVUPS Y4, (BX)(R9*1)
+	VMOVUPS Y5, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
+	JLE     loop30
+
+endif29:
+	CMPQ R9, DX
+	JGE  endif34
+
+loop35:
+	MOVQ        DX, R10
+	SUBQ        $+32, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y4
+	VMULPD      Y0, Y4, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VFMADD231PD Y1, Y5, Y4
+	VMULPD      Y2, Y4, Y4
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+0
+	JNE         endif36
+	VXORPS      X4, X4, X4
+
+endif36:
+	CMPQ    R11, $+1
+	JLE     endif38
+	PCALIGN $0x20
+
+loop37:
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y5
+	VMULPD      Y0, Y5, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VFMADD231PD Y1, Y6, Y5
+	VFMADD231PD Y3, Y5, Y4
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop37
+
+endif38:
+	VMOVUPS Y4, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
+	JLT     loop35
+
+endif34:
+endif16:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop15
+
+endif7:
+endif1:
+	VZEROUPPER
+	RET
+
+// func acrossWeighFloat64By3AVX2(a *AcrossArgs)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·acrossWeighFloat64By3AVX2(SB), NOSPLIT, $0-8
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         24(AX), DI
+	VPBROADCASTQ 24(DI), Y0
+	VPBROADCASTQ 32(DI), Y1
+	CMPQ         DX, $+32
+	JGE          endif2
+	MOVQ         64(AX), DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	VPBROADCASTQ 24(CX), Y2
+	VPBROADCASTQ 32(CX), Y4
+	MOVQ         DI, R8
+	VMASKMOVPS   (R8), Y3, Y5
+	VMULPD       Y0, Y5, Y5
+	MOVQ         56(AX), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   (R8), Y3, Y6
+	VFMADD231PD  Y1, Y6, Y5
+	MOVQ         56(AX), R9
+	ADDQ         R9, R8
+	VMASKMOVPS   (R8), Y3, Y6
+	VFMADD231PD  Y1, Y6, Y5
+	VMULPD       Y2, Y5, Y2
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+0
+	JNE          endif4
+	VXORPS       X2, X2, X2
+
+endif4:
+	CMPQ    R8, $+1
+	JLE     endif6
+	PCALIGN $0x20
+
+loop5:
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	MOVQ        DI, R9
+	VMASKMOVPS  (R9), Y3, Y5
+	VMULPD      Y0, Y5, Y5
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMASKMOVPS  (R9), Y3, Y6
+	VFMADD231PD Y1, Y6, Y5
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMASKMOVPS  (R9), Y3, Y6
+	VFMADD231PD Y1, Y6, Y5
+	VFMADD231PD Y4, Y5, Y2
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop5
+
+endif6:
+	VMASKMOVPS Y2, Y3, (BX)
+	ADDQ       $+40, CX
+	ADDQ       SI, BX
+	ADDQ       $-1, DX
+	CMPQ       DX, $+0
+	JGT        loop3
+	JMP        endif1
+
+endif2:
+	CMPQ DX, $+64
+	JGT  endif8
+	SUBQ $+32, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 56(AX), R10
+	MOVQ 72(AX), AX
+
+loop9:
+	MOVQ         (CX), R11
+	IMULQ        R8, R11
+	ADDQ         DI, R11
+	VPBROADCASTQ 24(CX), Y2
+	VPBROADCASTQ 32(CX), Y3
+	MOVQ         8(CX), R12
+	CMPQ         R12, $+3
+	JNE          endif11
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VMOVUPS      (R12)(DX*1), Y5
+	VMULPD       Y0, Y4, Y4
+	VMULPD       Y0, Y5, Y5
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Y6
+	VMOVUPS      (R12)(DX*1), Y7
+	VFMADD231PD  Y1, Y6, Y4
+	VFMADD231PD  Y1, Y7, Y5
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Y6
+	VMOVUPS      (R12)(DX*1), Y7
+	VFMADD231PD  Y1, Y6, Y4
+	VFMADD231PD  Y1, Y7, Y5
+	VMULPD       Y2, Y4, Y4
+	VMULPD       Y2, Y5, Y2
+	ADDQ         R9, R11
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Y5
+	VMOVUPS      (R12)(DX*1), Y6
+	VMULPD       Y0, Y5, Y5
+	VMULPD       Y0, Y6, Y6
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Y7
+	VMOVUPS      (R12)(DX*1), Y8
+	VFMADD231PD  Y1, Y7, Y5
+	VFMADD231PD  Y1, Y8, Y6
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Y7
+	VMOVUPS      (R12)(DX*1), Y8
+	VFMADD231PD  Y1, Y7, Y5
+	VFMADD231PD  Y1, Y8, Y6
+	VFMADD231PD  Y3, Y5, Y4
+	VFMADD231PD  Y3, Y6, Y2
+	ADDQ         R9, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(DX*1), Y6
+	VMULPD       Y0, Y5, Y5
+	VMULPD       Y0, Y6, Y6
+	ADDQ         R10, R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(DX*1), Y8
+	VFMADD231PD  Y1, Y7, Y5
+	VFMADD231PD  Y1, Y8, Y6
+	ADDQ         R10, R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(DX*1), Y8
+	VFMADD231PD  Y1, Y7, Y5
+	VFMADD231PD  Y1, Y8, Y6
+	VFMADD231PD  Y3, Y5, Y4
+	VFMADD231PD  Y3, Y6, Y2
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      Y2, (BX)(DX*1)
+	JMP          endif10
+
+endif11:
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     (R12)(DX*1), Y5
+	VMULPD      Y0, Y4, Y4
+	VMULPD      Y0, Y5, Y5
+	ADDQ        R10, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     (R12)(DX*1), Y7
+	VFMADD231PD Y1, Y6, Y4
+	VFMADD231PD Y1, Y7, Y5
+	ADDQ        R10, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     (R12)(DX*1), Y7
+	VFMADD231PD Y1, Y6, Y4
+	VFMADD231PD Y1, Y7, Y5
+	VMULPD      Y2, Y4, Y4
+	VMULPD      Y2, Y5, Y2
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif12
+	VXORPS      X4, X4, X4
+	VMOVAPS     Y4, Y2
+
+endif12:
+	CMPQ    R12, $+1
+	JLE     endif14
+	PCALIGN $0x20
+
+loop13:
+	ADDQ        R9, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Y5
+	VMOVUPS     (R13)(DX*1), Y6
+	VMULPD      Y0, Y5, Y5
+	VMULPD      Y0, Y6, Y6
+	ADDQ        R10, R13
+	VMOVUPS     (R13), Y7
+	VMOVUPS     (R13)(DX*1), Y8
+	VFMADD231PD Y1, Y7, Y5
+	VFMADD231PD Y1, Y8, Y6
+	ADDQ        R10, R13
+	VMOVUPS     (R13), Y7
+	VMOVUPS     (R13)(DX*1), Y8
+	VFMADD231PD Y1, Y7, Y5
+	VFMADD231PD Y1, Y8, Y6
+	VFMADD231PD Y3, Y5, Y4
+	VFMADD231PD Y3, Y6, Y2
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop13
+
+endif14:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y2, (BX)(DX*1)
+
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop15:
+	MOVQ         (CX), R8
+	MOVQ         40(AX), R9
+	IMULQ        R9, R8
+	MOVQ         8(AX), R9
+	ADDQ         R9, R8
+	VPBROADCASTQ 24(CX), Y2
+	VPBROADCASTQ 32(CX), Y3
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+3
+	JNE          endif17
+	MOVQ         $+0, R9
+	MOVQ         DX, R10
+	SUBQ         $+128, R10
+	CMPQ         R9, R10
+	JGT          endif19
+	PCALIGN      $0x20
+
+loop18:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMOVUPS     64(R12), Y6
+	VMOVUPS     96(R12), Y7
+	VMULPD      Y0, Y4, Y4
+	VMULPD      Y0, Y5, Y5
+	VMULPD      Y0, Y6, Y6
+	VMULPD      Y0, Y7, Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VFMADD231PD Y1, Y8, Y4
+	VFMADD231PD Y1, Y9, Y5
+	VFMADD231PD Y1, Y10, Y6
+	VFMADD231PD Y1, Y11, Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VFMADD231PD Y1, Y8, Y4
+	VFMADD231PD Y1, Y9, Y5
+	VFMADD231PD Y1, Y10, Y6
+	VFMADD231PD Y1, Y11, Y7
+	VMULPD      Y2, Y4, Y4
+	VMULPD      Y2, Y5, Y5
+	VMULPD      Y2, Y6, Y6
+	VMULPD      Y2, Y7, Y7
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VMULPD      Y0, Y8, Y8
+	VMULPD      Y0, Y9, Y9
+	VMULPD      Y0, Y10, Y10
+	VMULPD      Y0, Y11, Y11
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y12
+	VMOVUPS     32(R12), Y13
+	VMOVUPS     64(R12), Y14
+	VMOVUPS     96(R12), Y15
+	VFMADD231PD Y1, Y12, Y8
+	VFMADD231PD Y1, Y13, Y9
+	VFMADD231PD Y1, Y14, Y10
+	VFMADD231PD Y1, Y15, Y11
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y12
+	VMOVUPS     32(R12), Y13
+	VMOVUPS     64(R12), Y14
+	VMOVUPS     96(R12), Y15
+	VFMADD231PD Y1, Y12, Y8
+	VFMADD231PD Y1, Y13, Y9
+	VFMADD231PD Y1, Y14, Y10
+	VFMADD231PD Y1, Y15, Y11
+	VFMADD231PD Y3, Y8, Y4
+	VFMADD231PD Y3, Y9, Y5
+	VFMADD231PD Y3, Y10, Y6
+	VFMADD231PD Y3, Y11, Y7
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VMOVUPS     64(R11), Y10
+	VMOVUPS     96(R11), Y11
+	VMULPD      Y0, Y8, Y8
+	VMULPD      Y0, Y9, Y9
+	VMULPD      Y0, Y10, Y10
+	VMULPD      Y0, Y11, Y11
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y12
+	VMOVUPS     32(R11), Y13
+	VMOVUPS     64(R11), Y14
+	VMOVUPS     96(R11), Y15
+	VFMADD231PD Y1, Y12, Y8
+	VFMADD231PD Y1, Y13, Y9
+	VFMADD231PD Y1, Y14, Y10
+	VFMADD231PD Y1, Y15, Y11
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y12
+	VMOVUPS     32(R11), Y13
+	VMOVUPS     64(R11), Y14
+	VMOVUPS     96(R11), Y15
+	VFMADD231PD Y1, Y12, Y8
+	VFMADD231PD Y1, Y13, Y9
+	VFMADD231PD Y1, Y14, Y10
+	VFMADD231PD Y1, Y15, Y11
+	VFMADD231PD Y3, Y8, Y4
+	VFMADD231PD Y3, Y9, Y5
+	VFMADD231PD Y3, Y10, Y6
+	VFMADD231PD Y3, Y11, Y7
+	VMOVUPS     Y4, (BX)(R9*1)
+	VMOVUPS     Y5, 32(BX)(R9*1)
+	VMOVUPS     Y6, 64(BX)(R9*1)
+	VMOVUPS     Y7, 96(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R10
+	JLE         loop18
+
+endif19:
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif20
+
+loop21:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMULPD      Y0, Y4, Y4
+	VMULPD      Y0, Y5, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VFMADD231PD Y1, Y6, Y4
+	VFMADD231PD Y1, Y7, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VFMADD231PD Y1, Y6, Y4
+	VFMADD231PD Y1, Y7, Y5
+	VMULPD      Y2, Y4, Y4
+	VMULPD      Y2, Y5, Y5
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VMULPD      Y0, Y6, Y6
+	VMULPD      Y0, Y7, Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VFMADD231PD Y1, Y8, Y6
+	VFMADD231PD Y1, Y9, Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VFMADD231PD Y1, Y8, Y6
+	VFMADD231PD Y1, Y9, Y7
+	VFMADD231PD Y3, Y6, Y4
+	VFMADD231PD Y3, Y7, Y5
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VMOVUPS     32(R11), Y7
+	VMULPD      Y0, Y6, Y6
+	VMULPD      Y0, Y7, Y7
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VFMADD231PD Y1, Y8, Y6
+	VFMADD231PD Y1, Y9, Y7
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VFMADD231PD Y1, Y8, Y6
+	VFMADD231PD Y1, Y9, Y7
+	VFMADD231PD Y3, Y6, Y4
+	VFMADD231PD Y3, Y7, Y5
+	VMOVUPS     Y4, (BX)(R9*1)
+	VMOVUPS     Y5, 32(BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, R10
+	JLE         loop21
+
+endif20:
+	CMPQ R9, DX
+	JGE  endif22
+
+loop23:
+	MOVQ        DX, R10
+	SUBQ        $+32, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y4
+	VMULPD      Y0, Y4, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VFMADD231PD Y1, Y5, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VFMADD231PD Y1, Y5, Y4
+	VMULPD      Y2, Y4, Y4
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y5
+	VMULPD      Y0, Y5, Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PD Y1, Y6, Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PD Y1, Y6, Y5
+	VFMADD231PD Y3, Y5, Y4
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y5
+	VMULPD      Y0, Y5, Y5
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y6
+	VFMADD231PD Y1, Y6, Y5
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y6
+	VFMADD231PD Y1, Y6, Y5
+	VFMADD231PD Y3, Y5, Y4
+	VMOVUPS     Y4, (BX)(R9*1)
+	ADDQ        $+32, R9
+	CMPQ        R9, DX
+	JLT         loop23
+
+endif22:
+	JMP endif16
+
+endif17:
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+128, R10
+	CMPQ    R9, R10
+	JGT     endif25
+	PCALIGN $0x20
+
+loop24:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMOVUPS     64(R12), Y6
+	VMOVUPS     96(R12), Y7
+	VMULPD      Y0, Y4, Y4
+	VMULPD      Y0, Y5, Y5
+	VMULPD      Y0, Y6, Y6
+	VMULPD      Y0, Y7, Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VFMADD231PD Y1, Y8, Y4
+	VFMADD231PD Y1, Y9, Y5
+	VFMADD231PD Y1, Y10, Y6
+	VFMADD231PD Y1, Y11, Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VFMADD231PD Y1, Y8, Y4
+	VFMADD231PD Y1, Y9, Y5
+	VFMADD231PD Y1, Y10, Y6
+	VFMADD231PD Y1, Y11, Y7
+	VMULPD      Y2, Y4, Y4
+	VMULPD      Y2, Y5, Y5
+	VMULPD      Y2, Y6, Y6
+	VMULPD      Y2, Y7, Y7
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif26
+	VXORPS      X4, X4, X4
+	VMOVAPS     Y4, Y5
+	VMOVAPS     Y4, Y6
+	VMOVAPS     Y4, Y7
+
+endif26:
+	CMPQ    R12, $+1
+	JLE     endif28
+	PCALIGN $0x20
+
+loop27:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
+	VMOVUPS     64(R13), Y10
+	VMOVUPS     96(R13), Y11
+	VMULPD      Y0, Y8, Y8
+	VMULPD      Y0, Y9, Y9
+	VMULPD      Y0, Y10, Y10
+	VMULPD      Y0, Y11, Y11
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y12
+	VMOVUPS     32(R13), Y13
+	VMOVUPS     64(R13), Y14
+	VMOVUPS     96(R13), Y15
+	VFMADD231PD Y1, Y12, Y8
+	VFMADD231PD Y1, Y13, Y9
+	VFMADD231PD Y1, Y14, Y10
+	VFMADD231PD Y1, Y15, Y11
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y12
+	VMOVUPS     32(R13), Y13
+	VMOVUPS     64(R13), Y14
+	VMOVUPS     96(R13), Y15
+	VFMADD231PD Y1, Y12, Y8
+	VFMADD231PD Y1, Y13, Y9
+	VFMADD231PD Y1, Y14, Y10
+	VFMADD231PD Y1, Y15, Y11
+	VFMADD231PD Y3, Y8, Y4
+	VFMADD231PD Y3, Y9, Y5
+	VFMADD231PD Y3, Y10, Y6
+	VFMADD231PD Y3, Y11, Y7
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop27
+
+endif28:
+	VMOVUPS Y4, (BX)(R9*1)
+	VMOVUPS Y5, 32(BX)(R9*1)
+	VMOVUPS Y6, 64(BX)(R9*1)
+	VMOVUPS Y7, 96(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop24
+
+endif25:
+	MOVQ DX, R10
+	SUBQ $+64, R10
+	CMPQ R9, R10
+	JGT  endif29
+
+loop30:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Y4
+	VMOVUPS     32(R12), Y5
+	VMULPD      Y0, Y4, Y4
+	VMULPD      Y0, Y5, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VFMADD231PD Y1, Y6, Y4
+	VFMADD231PD Y1, Y7, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VFMADD231PD Y1, Y6, Y4
+	VFMADD231PD Y1, Y7, Y5
+	VMULPD      Y2, Y4, Y4
+	VMULPD      Y2, Y5, Y5
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif31
+	VXORPS      X4, X4, X4
+	VMOVAPS     Y4, Y5
+
+endif31:
+	CMPQ    R12, $+1
+	JLE     endif33
+	PCALIGN $0x20
+
+loop32:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Y6
+	VMOVUPS     32(R13), Y7
+	VMULPD      Y0, Y6, Y6
+	VMULPD      Y0, Y7, Y7
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
+	VFMADD231PD Y1, Y8, Y6
+	VFMADD231PD Y1, Y9, Y7
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Y8
+	VMOVUPS     32(R13), Y9
+	VFMADD231PD Y1, Y8, Y6
+	VFMADD231PD Y1, Y9, Y7
+	VFMADD231PD Y3, Y6, Y4
+	VFMADD231PD Y3, Y7, Y5
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop32
+
+endif33:
+	VMOVUPS Y4, (BX)(R9*1)
+	VMOVUPS Y5, 32(BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, R10
+	JLE     loop30
+
+endif29:
+	CMPQ R9, DX
+	JGE  endif34
+
+loop35:
+	MOVQ        DX, R10
+	SUBQ        $+32, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y4
+	VMULPD      Y0, Y4, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VFMADD231PD Y1, Y5, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	VFMADD231PD Y1, Y5, Y4
+	VMULPD      Y2, Y4, Y4
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+0
+	JNE         endif36
+	VXORPS      X4, X4, X4
+
+endif36:
+	CMPQ    R11, $+1
+	JLE     endif38
+	PCALIGN $0x20
+
+loop37:
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y5
+	VMULPD      Y0, Y5, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VFMADD231PD Y1, Y6, Y5
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y6
+	VFMADD231PD Y1, Y6, Y5
+	VFMADD231PD Y3, Y5, Y4
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop37
+
+endif38:
+	VMOVUPS Y4, (BX)(R9*1)
+	ADDQ    $+32, R9
+	CMPQ    R9, DX
+	JLT     loop35
+
+endif34:
+endif16:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop15
+
+endif7:
+endif1:
+	VZEROUPPER
+	RET
+
+// func alongWeighFloat32From1AVX512(a *AlongArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·alongWeighFloat32From1AVX512(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   (AX), BX
+	MOVQ   8(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   48(AX), SI
+	CMPQ   SI, $+4
+	JLT    endif1
+
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
+
+loop3:
+	MOVQ      40(AX), R10
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Z1
+	MOVQ      R11, R12
+	ADDQ      R10, R12
+	VMOVUPS   (R11), Z2
+	VPERMD    Z2, Z1, Z2
+	VMOVUPS   (R12), Z3
+	VPERMD    Z3, Z1, Z3
+	VMOVUPS   (R11)(R10*2), Z4
+	VPERMD    Z4, Z1, Z4
+	VMOVUPS   (R12)(R10*2), Z5
+	VPERMD    Z5, Z1, Z5
+	VMOVUPS   64(R8), Z6
+	VPCMPD    $0x01, Z0, Z1, K1
+	VPBLENDMD Z0, Z2, K1, Z2
+	VPBLENDMD Z0, Z3, K1, Z3
+	VPBLENDMD Z0, Z4, K1, Z4
+	VPBLENDMD Z0, Z5, K1, Z5
+	ADDQ      $+4, DI
+	ADDQ      $+64, R8
+	ADDQ      $+64, R8
+	VMULPS    Z6, Z2, Z2
+	VMULPS    Z6, Z3, Z3
+	VMULPS    Z6, Z4, Z4
+	VMULPS    Z6, Z5, Z6
+	MOVQ      56(AX), R11
+	CMPQ      R11, $+1
+	JLE       endif5
+	PCALIGN   $0x20
+
+loop4:
+	MOVLQSX     (DI), R12
+	ADDQ        CX, R12
+	VMOVUPS     (R8), Z1
+	MOVQ        R12, R13
+	ADDQ        R10, R13
+	VMOVUPS     (R12), Z5
+	VPERMD      Z5, Z1, Z5
+	VMOVUPS     (R13), Z7
+	VPERMD      Z7, Z1, Z7
+	VMOVUPS     (R12)(R10*2), Z8
+	VPERMD      Z8, Z1, Z8
+	VMOVUPS     (R13)(R10*2), Z9
+	VPERMD      Z9, Z1, Z9
+	VMOVUPS     64(R8), Z10
+	VPCMPD      $0x01, Z0, Z1, K1
+	VPBLENDMD   Z0, Z5, K1, Z5
+	VPBLENDMD   Z0, Z7, K1, Z7
+	VPBLENDMD   Z0, Z8, K1, Z8
+	VPBLENDMD   Z0, Z9, K1, Z9
+	ADDQ        $+4, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R8
+	VFMADD231PS Z10, Z5, Z2
+	VFMADD231PS Z10, Z7, Z3
+	VFMADD231PS Z10, Z8, Z4
+	VFMADD231PS Z10, Z9, Z6
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop4
+
+endif5:
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
+	CMPQ    R10, $+0
+	JNE     endif7
+	MOVQ    R9, R10
+	ADDQ    DX, R10
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z3, (R10)
+	VMOVUPS Z4, (R9)(DX*2)
+	VMOVUPS Z6, (R10)(DX*2)
+	JMP     endif6
+
+endif7:
+	MOVQ      $-1, R12
+	BZHIQ     R10, R12, R10
+	KMOVQ     R10, K1
+	MOVQ      R9, R10
+	ADDQ      DX, R10
+	VMOVDQU32 Z2, K1, (R9)
+	VMOVDQU32 Z3, K1, (R10)
+	VMOVDQU32 Z4, K1, (R9)(DX*2)
+	VMOVDQU32 Z6, K1, (R10)(DX*2)
+
+endif6:
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
+
+endif1:
+	CMPQ SI, $+1
+	JLT  endif8
+
+loop9:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
+
+loop10:
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	VMOVUPS   (R8), Z1
+	VMOVUPS   (R10), Z2
+	VPERMD    Z2, Z1, Z2
+	VMOVUPS   64(R8), Z3
+	VPCMPD    $0x01, Z0, Z1, K1
+	VPBLENDMD Z0, Z2, K1, Z2
+	ADDQ      $+4, DI
+	ADDQ      $+64, R8
+	ADDQ      $+64, R8
+	VMULPS    Z3, Z2, Z3
+	MOVQ      56(AX), R10
+	CMPQ      R10, $+1
+	JLE       endif12
+	PCALIGN   $0x20
+
+loop11:
+	MOVLQSX     (DI), R11
+	ADDQ        CX, R11
+	VMOVUPS     (R8), Z1
+	VMOVUPS     (R11), Z2
+	VPERMD      Z2, Z1, Z2
+	VMOVUPS     64(R8), Z4
+	VPCMPD      $0x01, Z0, Z1, K1
+	VPBLENDMD   Z0, Z2, K1, Z2
+	ADDQ        $+4, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R8
+	VFMADD231PS Z4, Z2, Z3
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop11
+
+endif12:
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
+	CMPQ    R10, $+0
+	JNE     endif14
+	VMOVUPS Z3, (R9)
+	JMP     endif13
+
+endif14:
+	MOVQ      $-1, R12
+	BZHIQ     R10, R12, R10
+	KMOVQ     R10, K1
+	VMOVDQU32 Z3, K1, (R9)
+
+endif13:
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop10
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop9
+
+endif8:
+	VZEROUPPER
+	RET
+
+// func alongWeighFloat32From2AVX512(a *AlongArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·alongWeighFloat32From2AVX512(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   (AX), BX
+	MOVQ   8(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   48(AX), SI
+	CMPQ   SI, $+4
+	JLT    endif1
+
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
+
+loop3:
+	MOVQ      40(AX), R10
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Z1
+	MOVQ      R11, R12
+	ADDQ      R10, R12
+	VMOVUPS   (R11), Z2
+	VMOVUPS   64(R11), Z3
+	VMOVAPS   Z1, Z4
+	VPERMI2D  Z3, Z2, Z4
+	VMOVUPS   (R12), Z2
+	VMOVUPS   64(R12), Z3
+	VMOVAPS   Z1, Z5
+	VPERMI2D  Z3, Z2, Z5
+	VMOVUPS   (R11)(R10*2), Z2
+	VMOVUPS   64(R11)(R10*2), Z3
+	VMOVAPS   Z1, Z6
+	VPERMI2D  Z3, Z2, Z6
+	VMOVUPS   (R12)(R10*2), Z2
+	VMOVUPS   64(R12)(R10*2), Z3
+	VMOVAPS   Z1, Z7
+	VPERMI2D  Z3, Z2, Z7
+	VMOVUPS   64(R8), Z2
+	VPCMPD    $0x01, Z0, Z1, K1
+	VPBLENDMD Z0, Z4, K1, Z4
+	VPBLENDMD Z0, Z5, K1, Z5
+	VPBLENDMD Z0, Z6, K1, Z6
+	VPBLENDMD Z0, Z7, K1, Z7
+	ADDQ      $+4, DI
+	ADDQ      $+64, R8
+	ADDQ      $+64, R8
+	VMULPS    Z2, Z4, Z4
+	VMULPS    Z2, Z5, Z5
+	VMULPS    Z2, Z6, Z6
+	VMULPS    Z2, Z7, Z2
+	MOVQ      56(AX), R11
+	CMPQ      R11, $+1
+	JLE       endif5
+	PCALIGN   $0x20
+
+loop4:
+	MOVLQSX     (DI), R12
+	ADDQ        CX, R12
+	VMOVUPS     (R8), Z1
+	MOVQ        R12, R13
+	ADDQ        R10, R13
+	VMOVUPS     (R12), Z3
+	VMOVUPS     64(R12), Z7
+	VMOVAPS     Z1, Z8
+	VPERMI2D    Z7, Z3, Z8
+	VMOVUPS     (R13), Z3
+	VMOVUPS     64(R13), Z7
+	VMOVAPS     Z1, Z9
+	VPERMI2D    Z7, Z3, Z9
+	VMOVUPS     (R12)(R10*2), Z3
+	VMOVUPS     64(R12)(R10*2), Z7
+	VMOVAPS     Z1, Z10
+	VPERMI2D    Z7, Z3, Z10
+	VMOVUPS     (R13)(R10*2), Z3
+	VMOVUPS     64(R13)(R10*2), Z7
+	VMOVAPS     Z1, Z11
+	VPERMI2D    Z7, Z3, Z11
+	VMOVUPS     64(R8), Z3
+	VPCMPD      $0x01, Z0, Z1, K1
+	VPBLENDMD   Z0, Z8, K1, Z8
+	VPBLENDMD   Z0, Z9, K1, Z9
+	VPBLENDMD   Z0, Z10, K1, Z10
+	VPBLENDMD   Z0, Z11, K1, Z11
+	ADDQ        $+4, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R8
+	VFMADD231PS Z3, Z8, Z4
+	VFMADD231PS Z3, Z9, Z5
+	VFMADD231PS Z3, Z10, Z6
+	VFMADD231PS Z3, Z11, Z2
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop4
+
+endif5:
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
+	CMPQ    R10, $+0
+	JNE     endif7
+	MOVQ    R9, R10
+	ADDQ    DX, R10
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, (R10)
+	VMOVUPS Z6, (R9)(DX*2)
+	VMOVUPS Z2, (R10)(DX*2)
+	JMP     endif6
+
+endif7:
+	MOVQ      $-1, R12
+	BZHIQ     R10, R12, R10
+	KMOVQ     R10, K1
+	MOVQ      R9, R10
+	ADDQ      DX, R10
+	VMOVDQU32 Z4, K1, (R9)
+	VMOVDQU32 Z5, K1, (R10)
+	VMOVDQU32 Z6, K1, (R9)(DX*2)
+	VMOVDQU32 Z2, K1, (R10)(DX*2)
+
+endif6:
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
+
+endif1:
+	CMPQ SI, $+1
+	JLT  endif8
+
+loop9:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
+
+loop10:
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	VMOVUPS   (R8), Z1
+	VMOVUPS   (R10), Z2
+	VMOVUPS   64(R10), Z3
+	VMOVAPS   Z1, Z4
+	VPERMI2D  Z3, Z2, Z4
+	VMOVUPS   64(R8), Z2
+	VPCMPD    $0x01, Z0, Z1, K1
+	VPBLENDMD Z0, Z4, K1, Z4
+	ADDQ      $+4, DI
+	ADDQ      $+64, R8
+	ADDQ      $+64, R8
+	VMULPS    Z2, Z4, Z2
+	MOVQ      56(AX), R10
+	CMPQ      R10, $+1
+	JLE       endif12
+	PCALIGN   $0x20
+
+loop11:
+	MOVLQSX     (DI), R11
+	ADDQ        CX, R11
+	VMOVUPS     (R8), Z1
+	VMOVUPS     (R11), Z3
+	VMOVUPS     64(R11), Z4
+	VMOVAPS     Z1, Z5
+	VPERMI2D    Z4, Z3, Z5
+	VMOVUPS     64(R8), Z3
+	VPCMPD      $0x01, Z0, Z1, K1
+	VPBLENDMD   Z0, Z5, K1, Z5
+	ADDQ        $+4, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R8
+	VFMADD231PS Z3, Z5, Z2
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop11
+
+endif12:
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
+	CMPQ    R10, $+0
+	JNE     endif14
+	VMOVUPS Z2, (R9)
+	JMP     endif13
+
+endif14:
+	MOVQ      $-1, R12
+	BZHIQ     R10, R12, R10
+	KMOVQ     R10, K1
+	VMOVDQU32 Z2, K1, (R9)
+
+endif13:
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop10
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop9
+
+endif8:
+	VZEROUPPER
+	RET
+
+// func acrossWeighFloat32By1AVX512(a *AcrossArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·acrossWeighFloat32By1AVX512(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   (AX), BX
+	MOVQ   16(AX), CX
+	MOVQ   64(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	CMPQ   DX, $+64
+	JGE    endif2
+	MOVQ   64(AX), DX
+	MOVQ   $-1, DI
+	BZHIQ  DX, DI, DX
+	KMOVQ  DX, K1
+	MOVQ   72(AX), DX
+
+loop3:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	VBROADCASTSS 16(CX), Z1
+	VBROADCASTSS 20(CX), Z2
+	VMOVDQU32.Z  (DI), K1, Z3
+	VMULPS       Z1, Z3, Z1
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+0
+	JNE          endif4
+	VMOVAPS      Z0, Z1
+
+endif4:
+	CMPQ    R8, $+1
+	JLE     endif6
+	PCALIGN $0x20
+
+loop5:
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	VMOVDQU32.Z (DI), K1, Z3
+	VFMADD231PS Z2, Z3, Z1
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop5
+
+endif6:
+	VMOVDQU32 Z1, K1, (BX)
+	ADDQ      $+40, CX
+	ADDQ      SI, BX
+	ADDQ      $-1, DX
+	CMPQ      DX, $+0
+	JGT       loop3
+	JMP       endif1
+
+endif2:
+	CMPQ DX, $+128
+	JGT  endif8
+	SUBQ $+64, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 72(AX), AX
+
+loop9:
+	MOVQ         (CX), R10
+	IMULQ        R8, R10
+	ADDQ         DI, R10
+	VBROADCASTSS 16(CX), Z1
+	VBROADCASTSS 20(CX), Z2
+	MOVQ         8(CX), R11
+	CMPQ         R11, $+2
+	JNE          endif11
+	VMOVUPS      (R10), Z3
+	VMOVUPS      (R10)(DX*1), Z4
+	VMULPS       Z1, Z3, Z3
+	VMULPS       Z1, Z4, Z1
+	ADDQ         R9, R10
+	VMOVUPS      (R10), Z4
+	VMOVUPS      (R10)(DX*1), Z5
+	VFMADD231PS  Z2, Z4, Z3
+	VFMADD231PS  Z2, Z5, Z1
+	VMOVUPS      Z3, (BX)
+	VMOVUPS      Z1, (BX)(DX*1)
+	JMP          endif10
+
+endif11:
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+3
+	JNE         endif13
+	VMOVUPS     (R10), Z3
+	VMOVUPS     (R10)(DX*1), Z4
+	VMULPS      Z1, Z3, Z3
+	VMULPS      Z1, Z4, Z1
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Z4
+	VMOVUPS     (R10)(DX*1), Z5
+	VFMADD231PS Z2, Z4, Z3
+	VFMADD231PS Z2, Z5, Z1
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Z4
+	VMOVUPS     (R10)(DX*1), Z5
+	VFMADD231PS Z2, Z4, Z3
+	VFMADD231PS Z2, Z5, Z1
+	VMOVUPS     Z3, (BX)
+	VMOVUPS     Z1, (BX)(DX*1)
+	JMP         endif12
+
+endif13:
+	VMOVUPS (R10), Z3
+	VMOVUPS (R10)(DX*1), Z4
+	VMULPS  Z1, Z3, Z3
+	VMULPS  Z1, Z4, Z1
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif14
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z1
+
+endif14:
+	CMPQ    R11, $+1
+	JLE     endif16
+	PCALIGN $0x20
+
+loop15:
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Z4
+	VMOVUPS     (R10)(DX*1), Z5
+	VFMADD231PS Z2, Z4, Z3
+	VFMADD231PS Z2, Z5, Z1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop15
+
+endif16:
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z1, (BX)(DX*1)
+
+endif12:
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop17:
+	MOVQ         (CX), R8
+	MOVQ         40(AX), R9
+	IMULQ        R9, R8
+	MOVQ         8(AX), R9
+	ADDQ         R9, R8
+	VBROADCASTSS 16(CX), Z1
+	VBROADCASTSS 20(CX), Z2
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+2
+	JNE          endif19
+	MOVQ         $+0, R9
+	MOVQ         DX, R10
+	SUBQ         $+256, R10
+	CMPQ         R9, R10
+	JGT          endif21
+	PCALIGN      $0x20
+
+loop20:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Z3
+	VMOVUPS     64(R11), Z4
+	VMOVUPS     128(R11), Z5
+	VMOVUPS     192(R11), Z6
+	VMULPS      Z1, Z3, Z3
+	VMULPS      Z1, Z4, Z4
+	VMULPS      Z1, Z5, Z5
+	VMULPS      Z1, Z6, Z6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
+	VMOVUPS     128(R11), Z9
+	VMOVUPS     192(R11), Z10
+	VFMADD231PS Z2, Z7, Z3
+	VFMADD231PS Z2, Z8, Z4
+	VFMADD231PS Z2, Z9, Z5
+	VFMADD231PS Z2, Z10, Z6
+	VMOVUPS     Z3, (BX)(R9*1)
+	VMOVUPS     Z4, 64(BX)(R9*1)
+	VMOVUPS     Z5, 128(BX)(R9*1)
+	VMOVUPS     Z6, 192(BX)(R9*1)
+	ADDQ        $+256, R9
+	CMPQ        R9, R10
+	JLE         loop20
+
+endif21:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif22
+
+loop23:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Z3
+	VMOVUPS     64(R11), Z4
+	VMULPS      Z1, Z3, Z3
+	VMULPS      Z1, Z4, Z4
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
+	VFMADD231PS Z2, Z5, Z3
+	VFMADD231PS Z2, Z6, Z4
+	VMOVUPS     Z3, (BX)(R9*1)
+	VMOVUPS     Z4, 64(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R10
+	JLE         loop23
+
+endif22:
+	CMPQ R9, DX
+	JGE  endif24
+
+loop25:
+	MOVQ        DX, R10
+	SUBQ        $+64, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Z3
+	VMULPS      Z1, Z3, Z3
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z4
+	VFMADD231PS Z2, Z4, Z3
+	VMOVUPS     Z3, (BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, DX
+	JLT         loop25
+
+endif24:
+	JMP endif18
+
+endif19:
+	MOVQ    8(CX), R9
+	CMPQ    R9, $+3
+	JNE     endif27
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+256, R10
+	CMPQ    R9, R10
+	JGT     endif29
+	PCALIGN $0x20
+
+loop28:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Z3
+	VMOVUPS     64(R11), Z4
+	VMOVUPS     128(R11), Z5
+	VMOVUPS     192(R11), Z6
+	VMULPS      Z1, Z3, Z3
+	VMULPS      Z1, Z4, Z4
+	VMULPS      Z1, Z5, Z5
+	VMULPS      Z1, Z6, Z6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
+	VMOVUPS     128(R11), Z9
+	VMOVUPS     192(R11), Z10
+	VFMADD231PS Z2, Z7, Z3
+	VFMADD231PS Z2, Z8, Z4
+	VFMADD231PS Z2, Z9, Z5
+	VFMADD231PS Z2, Z10, Z6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
+	VMOVUPS     128(R11), Z9
+	VMOVUPS     192(R11), Z10
+	VFMADD231PS Z2, Z7, Z3
+	VFMADD231PS Z2, Z8, Z4
+	VFMADD231PS Z2, Z9, Z5
+	VFMADD231PS Z2, Z10, Z6
+	VMOVUPS     Z3, (BX)(R9*1)
+	VMOVUPS     Z4, 64(BX)(R9*1)
+	VMOVUPS     Z5, 128(BX)(R9*1)
+	VMOVUPS     Z6, 192(BX)(R9*1)
+	ADDQ        $+256, R9
+	CMPQ        R9, R10
+	JLE         loop28
+
+endif29:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif30
+
+loop31:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Z3
+	VMOVUPS     64(R11), Z4
+	VMULPS      Z1, Z3, Z3
+	VMULPS      Z1, Z4, Z4
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
+	VFMADD231PS Z2, Z5, Z3
+	VFMADD231PS Z2, Z6, Z4
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
+	VFMADD231PS Z2, Z5, Z3
+	VFMADD231PS Z2, Z6, Z4
+	VMOVUPS     Z3, (BX)(R9*1)
+	VMOVUPS     Z4, 64(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R10
+	JLE         loop31
+
+endif30:
+	CMPQ R9, DX
+	JGE  endif32
+
+loop33:
+	MOVQ        DX, R10
+	SUBQ        $+64, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Z3
+	VMULPS      Z1, Z3, Z3
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z4
+	VFMADD231PS Z2, Z4, Z3
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z4
+	VFMADD231PS Z2, Z4, Z3
+	VMOVUPS     Z3, (BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, DX
+	JLT         loop33
+
+endif32:
+	JMP endif26
+
+endif27:
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+256, R10
+	CMPQ    R9, R10
+	JGT     endif35
+	PCALIGN $0x20
+
+loop34:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Z3
 	VMOVUPS 64(R11), Z4
 	VMOVUPS 128(R11), Z5
@@ -7635,19 +17524,20 @@ loop24:
 	VMULPS  Z1, Z6, Z6
 	MOVQ    8(CX), R12
 	CMPQ    R12, $+0
-	JNE     endif26
+	JNE     endif36
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
 
-endif26:
+endif36:
 	CMPQ    R12, $+1
-	JLE     endif28
+	JLE     endif38
 	PCALIGN $0x20
 
-loop27:
-	ADDQ        DX, R11
+loop37:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
 	VMOVUPS     (R11), Z7
 	VMOVUPS     64(R11), Z8
 	VMOVUPS     128(R11), Z9
@@ -7658,795 +17548,435 @@ loop27:
 	VFMADD231PS Z2, Z10, Z6
 	ADDQ        $-1, R12
 	CMPQ        R12, $+1
-	JGT         loop27
+	JGT         loop37
 
-endif28:
+endif38:
 	VMOVUPS Z3, (BX)(R9*1)
 	VMOVUPS Z4, 64(BX)(R9*1)
 	VMOVUPS Z5, 128(BX)(R9*1)
 	VMOVUPS Z6, 192(BX)(R9*1)
 	ADDQ    $+256, R9
 	CMPQ    R9, R10
-	JLE     loop24
+	JLE     loop34
 
-endif25:
-	MOVQ SI, R10
+endif35:
+	MOVQ DX, R10
 	SUBQ $+128, R10
 	CMPQ R9, R10
-	JGT  endif29
+	JGT  endif39
 
-loop30:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+loop40:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Z3
 	VMOVUPS 64(R11), Z4
 	VMULPS  Z1, Z3, Z3
 	VMULPS  Z1, Z4, Z4
 	MOVQ    8(CX), R12
 	CMPQ    R12, $+0
-	JNE     endif31
+	JNE     endif41
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 
-endif31:
+endif41:
 	CMPQ    R12, $+1
-	JLE     endif33
+	JLE     endif43
 	PCALIGN $0x20
 
-loop32:
-	ADDQ        DX, R11
+loop42:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
 	VMOVUPS     (R11), Z5
 	VMOVUPS     64(R11), Z6
 	VFMADD231PS Z2, Z5, Z3
 	VFMADD231PS Z2, Z6, Z4
 	ADDQ        $-1, R12
 	CMPQ        R12, $+1
-	JGT         loop32
+	JGT         loop42
 
-endif33:
+endif43:
 	VMOVUPS Z3, (BX)(R9*1)
 	VMOVUPS Z4, 64(BX)(R9*1)
 	ADDQ    $+128, R9
 	CMPQ    R9, R10
-	JLE     loop30
+	JLE     loop40
 
-endif29:
-	CMPQ R9, SI
-	JGE  endif34
+endif39:
+	CMPQ R9, DX
+	JGE  endif44
 
-loop35:
-	MOVQ    SI, R10
+loop45:
+	MOVQ    DX, R10
 	SUBQ    $+64, R10
 	CMPQ    R9, R10
 	CMOVQGT R10, R9
-	MOVQ    R9, R10
-	ADDQ    R8, R10
+	MOVQ    R8, R10
+	ADDQ    R9, R10
 	VMOVUPS (R10), Z3
 	VMULPS  Z1, Z3, Z3
 	MOVQ    8(CX), R11
 	CMPQ    R11, $+0
-	JNE     endif36
+	JNE     endif46
 	VMOVAPS Z0, Z3
 
-endif36:
+endif46:
 	CMPQ    R11, $+1
-	JLE     endif38
+	JLE     endif48
 	PCALIGN $0x20
 
-loop37:
-	ADDQ        DX, R10
+loop47:
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z2, Z4, Z3
 	ADDQ        $-1, R11
 	CMPQ        R11, $+1
-	JGT         loop37
+	JGT         loop47
 
-endif38:
+endif48:
 	VMOVUPS Z3, (BX)(R9*1)
 	ADDQ    $+64, R9
-	CMPQ    R9, SI
-	JLT     loop35
+	CMPQ    R9, DX
+	JLT     loop45
 
-endif34:
-endif16:
-endif8:
+endif44:
+endif26:
+endif18:
 	ADDQ $+40, CX
-	MOVQ 24(AX), R8
-	ADDQ R8, BX
+	ADDQ SI, BX
 	ADDQ $-1, DI
 	CMPQ DI, $+0
-	JGT  loop7
+	JGT  loop17
 
+endif7:
 endif1:
 	VZEROUPPER
 	RET
 
-// func alongWeighFloat64From1AVX512(a *AlongArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·alongWeighFloat64From1AVX512(SB), NOSPLIT, $0-8
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	MOVQ    a+0(FP), AX
-	MOVQ    (AX), BX
-	MOVQ    8(AX), CX
-	MOVQ    48(AX), DX
-	CMPQ    DX, $+4
-	JLT     endif2
-	PCALIGN $0x20
-
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
-
-loop3:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVQ      40(AX), R11
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Z2
-	VMOVUPS   (R12), Z3
-	VPERMD    Z3, Z2, Z3
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Z4
-	VPERMD    Z4, Z2, Z4
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Z5
-	VPERMD    Z5, Z2, Z5
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Z6
-	VPERMD    Z6, Z2, Z6
-	VMOVUPS   64(DI), Z7
-	VPCMPD    $0x01, Z0, Z2, K1
-	VPBLENDMD Z1, Z3, K1, Z3
-	VPBLENDMD Z1, Z4, K1, Z4
-	VPBLENDMD Z1, Z5, K1, Z5
-	VPBLENDMD Z1, Z6, K1, Z6
-	ADDQ      $+4, SI
-	ADDQ      $+64, DI
-	ADDQ      $+64, DI
-	VMULPD    Z7, Z3, Z3
-	VMULPD    Z7, Z4, Z4
-	VMULPD    Z7, Z5, Z5
-	VMULPD    Z7, Z6, Z7
-	MOVQ      64(AX), R12
-	CMPQ      R12, $+1
-	JLE       endif5
-	PCALIGN   $0x20
-
-loop4:
-	MOVLQSX     (SI), R13
-	ADDQ        CX, R13
-	VMOVUPS     (DI), Z2
-	VMOVUPS     (R13), Z6
-	VPERMD      Z6, Z2, Z6
-	ADDQ        R11, R13
-	VMOVUPS     (R13), Z8
-	VPERMD      Z8, Z2, Z8
-	ADDQ        R11, R13
-	VMOVUPS     (R13), Z9
-	VPERMD      Z9, Z2, Z9
-	ADDQ        R11, R13
-	VMOVUPS     (R13), Z10
-	VPERMD      Z10, Z2, Z10
-	VMOVUPS     64(DI), Z11
-	VPCMPD      $0x01, Z0, Z2, K1
-	VPBLENDMD   Z1, Z6, K1, Z6
-	VPBLENDMD   Z1, Z8, K1, Z8
-	VPBLENDMD   Z1, Z9, K1, Z9
-	VPBLENDMD   Z1, Z10, K1, Z10
-	ADDQ        $+4, SI
-	ADDQ        $+64, DI
-	ADDQ        $+64, DI
-	VFMADD231PD Z11, Z6, Z3
-	VFMADD231PD Z11, Z8, Z4
-	VFMADD231PD Z11, Z9, Z5
-	VFMADD231PD Z11, Z10, Z7
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop4
-
-endif5:
-	MOVQ    32(AX), R11
-	CMPQ    R10, $+0
-	JNE     endif7
-	VMOVUPS Z3, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z4, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z5, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z7, (R9)
-	JMP     endif6
-
-endif7:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	VMOVDQU64 Z3, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU64 Z4, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU64 Z5, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU64 Z7, K1, (R9)
-
-endif6:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
-
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif9
-	PCALIGN $0x20
-
-loop8:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
-
-loop10:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVLQSX   (SI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (DI), Z2
-	VMOVUPS   (R11), Z3
-	VPERMD    Z3, Z2, Z3
-	VMOVUPS   64(DI), Z4
-	VPCMPD    $0x01, Z0, Z2, K1
-	VPBLENDMD Z1, Z3, K1, Z3
-	ADDQ      $+4, SI
-	ADDQ      $+64, DI
-	ADDQ      $+64, DI
-	VMULPD    Z4, Z3, Z4
-	MOVQ      64(AX), R11
-	CMPQ      R11, $+1
-	JLE       endif12
-	PCALIGN   $0x20
-
-loop11:
-	MOVLQSX     (SI), R12
-	ADDQ        CX, R12
-	VMOVUPS     (DI), Z2
-	VMOVUPS     (R12), Z3
-	VPERMD      Z3, Z2, Z3
-	VMOVUPS     64(DI), Z5
-	VPCMPD      $0x01, Z0, Z2, K1
-	VPBLENDMD   Z1, Z3, K1, Z3
-	ADDQ        $+4, SI
-	ADDQ        $+64, DI
-	ADDQ        $+64, DI
-	VFMADD231PD Z5, Z3, Z4
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGT         loop11
-
-endif12:
-	CMPQ    R10, $+0
-	JNE     endif14
-	VMOVUPS Z4, (R9)
-	JMP     endif13
-
-endif14:
-	MOVQ      $-1, R11
-	BZHIQ     R10, R11, R10
-	KMOVQ     R10, K1
-	VMOVDQU64 Z4, K1, (R9)
-
-endif13:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop10
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop8
-
-endif9:
-	VZEROUPPER
-	RET
-
-// func alongWeighFloat64From2AVX512(a *AlongArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·alongWeighFloat64From2AVX512(SB), NOSPLIT, $0-8
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	MOVQ    a+0(FP), AX
-	MOVQ    (AX), BX
-	MOVQ    8(AX), CX
-	MOVQ    48(AX), DX
-	CMPQ    DX, $+4
-	JLT     endif2
-	PCALIGN $0x20
-
-loop1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
-
-loop3:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVQ      40(AX), R11
-	MOVLQSX   (SI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (DI), Z2
-	VMOVUPS   (R12), Z3
-	VMOVUPS   64(R12), Z4
-	VMOVAPS   Z2, Z5
-	VPERMI2D  Z4, Z3, Z5
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Z3
-	VMOVUPS   64(R12), Z4
-	VMOVAPS   Z2, Z6
-	VPERMI2D  Z4, Z3, Z6
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Z3
-	VMOVUPS   64(R12), Z4
-	VMOVAPS   Z2, Z7
-	VPERMI2D  Z4, Z3, Z7
-	ADDQ      R11, R12
-	VMOVUPS   (R12), Z3
-	VMOVUPS   64(R12), Z4
-	VMOVAPS   Z2, Z8
-	VPERMI2D  Z4, Z3, Z8
-	VMOVUPS   64(DI), Z3
-	VPCMPD    $0x01, Z0, Z2, K1
-	VPBLENDMD Z1, Z5, K1, Z5
-	VPBLENDMD Z1, Z6, K1, Z6
-	VPBLENDMD Z1, Z7, K1, Z7
-	VPBLENDMD Z1, Z8, K1, Z8
-	ADDQ      $+4, SI
-	ADDQ      $+64, DI
-	ADDQ      $+64, DI
-	VMULPD    Z3, Z5, Z5
-	VMULPD    Z3, Z6, Z6
-	VMULPD    Z3, Z7, Z7
-	VMULPD    Z3, Z8, Z3
-	MOVQ      64(AX), R12
-	CMPQ      R12, $+1
-	JLE       endif5
-	PCALIGN   $0x20
-
-loop4:
-	MOVLQSX     (SI), R13
-	ADDQ        CX, R13
-	VMOVUPS     (DI), Z2
-	VMOVUPS     (R13), Z4
-	VMOVUPS     64(R13), Z8
-	VMOVAPS     Z2, Z9
-	VPERMI2D    Z8, Z4, Z9
-	ADDQ        R11, R13
-	VMOVUPS     (R13), Z4
-	VMOVUPS     64(R13), Z8
-	VMOVAPS     Z2, Z10
-	VPERMI2D    Z8, Z4, Z10
-	ADDQ        R11, R13
-	VMOVUPS     (R13), Z4
-	VMOVUPS     64(R13), Z8
-	VMOVAPS     Z2, Z11
-	VPERMI2D    Z8, Z4, Z11
-	ADDQ        R11, R13
-	VMOVUPS     (R13), Z4
-	VMOVUPS     64(R13), Z8
-	VMOVAPS     Z2, Z12
-	VPERMI2D    Z8, Z4, Z12
-	VMOVUPS     64(DI), Z4
-	VPCMPD      $0x01, Z0, Z2, K1
-	VPBLENDMD   Z1, Z9, K1, Z9
-	VPBLENDMD   Z1, Z10, K1, Z10
-	VPBLENDMD   Z1, Z11, K1, Z11
-	VPBLENDMD   Z1, Z12, K1, Z12
-	ADDQ        $+4, SI
-	ADDQ        $+64, DI
-	ADDQ        $+64, DI
-	VFMADD231PD Z4, Z9, Z5
-	VFMADD231PD Z4, Z10, Z6
-	VFMADD231PD Z4, Z11, Z7
-	VFMADD231PD Z4, Z12, Z3
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop4
-
-endif5:
-	MOVQ    32(AX), R11
-	CMPQ    R10, $+0
-	JNE     endif7
-	VMOVUPS Z5, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z6, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z7, (R9)
-	ADDQ    R11, R9
-	VMOVUPS Z3, (R9)
-	JMP     endif6
-
-endif7:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	VMOVDQU64 Z5, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU64 Z6, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU64 Z7, K1, (R9)
-	ADDQ      R11, R9
-	VMOVDQU64 Z3, K1, (R9)
-
-endif6:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop3
-	MOVQ   32(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+4, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-4, DX
-	CMPQ   DX, $+4
-	JGE    loop1
-
-endif2:
-	CMPQ    DX, $+1
-	JLT     endif9
-	PCALIGN $0x20
-
-loop8:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ 56(AX), R8
-
-loop10:
-	MOVLQSX   (SI), R9
-	ADDQ      BX, R9
-	MOVLQSX   4(SI), R10
-	ADDQ      $+8, SI
-	MOVLQSX   (SI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (DI), Z2
-	VMOVUPS   (R11), Z3
-	VMOVUPS   64(R11), Z4
-	VMOVAPS   Z2, Z5
-	VPERMI2D  Z4, Z3, Z5
-	VMOVUPS   64(DI), Z3
-	VPCMPD    $0x01, Z0, Z2, K1
-	VPBLENDMD Z1, Z5, K1, Z5
-	ADDQ      $+4, SI
-	ADDQ      $+64, DI
-	ADDQ      $+64, DI
-	VMULPD    Z3, Z5, Z3
-	MOVQ      64(AX), R11
-	CMPQ      R11, $+1
-	JLE       endif12
-	PCALIGN   $0x20
-
-loop11:
-	MOVLQSX     (SI), R12
-	ADDQ        CX, R12
-	VMOVUPS     (DI), Z2
-	VMOVUPS     (R12), Z4
-	VMOVUPS     64(R12), Z5
-	VMOVAPS     Z2, Z6
-	VPERMI2D    Z5, Z4, Z6
-	VMOVUPS     64(DI), Z4
-	VPCMPD      $0x01, Z0, Z2, K1
-	VPBLENDMD   Z1, Z6, K1, Z6
-	ADDQ        $+4, SI
-	ADDQ        $+64, DI
-	ADDQ        $+64, DI
-	VFMADD231PD Z4, Z6, Z3
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGT         loop11
-
-endif12:
-	CMPQ    R10, $+0
-	JNE     endif14
-	VMOVUPS Z3, (R9)
-	JMP     endif13
-
-endif14:
-	MOVQ      $-1, R11
-	BZHIQ     R10, R11, R10
-	KMOVQ     R10, K1
-	VMOVDQU64 Z3, K1, (R9)
-
-endif13:
-	ADDQ   $-1, R8
-	CMPQ   R8, $+0
-	JGT    loop10
-	MOVQ   32(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, BX
-	MOVQ   40(AX), SI
-	IMUL3Q $+1, SI, SI
-	ADDQ   SI, CX
-	ADDQ   $-1, DX
-	CMPQ   DX, $+1
-	JGE    loop8
-
-endif9:
-	VZEROUPPER
-	RET
-
-// func acrossWeighFloat64AVX512(a *AcrossArgs)
+// func acrossWeighFloat32By2AVX512(a *AcrossArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·acrossWeighFloat64AVX512(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   (AX), BX
-	MOVQ   16(AX), CX
-	MOVQ   40(AX), DX
-	MOVQ   48(AX), SI
-	SHLQ   $0x03, SI
-	CMPQ   SI, $+64
-	JGE    endif2
-	MOVQ   48(AX), SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   56(AX), SI
+TEXT ·acrossWeighFloat32By2AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	MOVQ         24(AX), DI
+	VBROADCASTSS 16(DI), Z1
+	VBROADCASTSS 20(DI), Z2
+	CMPQ         DX, $+64
+	JGE          endif2
+	MOVQ         64(AX), DX
+	MOVQ         $-1, DI
+	BZHIQ        DX, DI, DX
+	KMOVQ        DX, K1
+	MOVQ         72(AX), DX
 
 loop3:
 	MOVQ         (CX), DI
-	MOVQ         32(AX), R8
+	MOVQ         40(AX), R8
 	IMULQ        R8, DI
 	MOVQ         8(AX), R8
 	ADDQ         R8, DI
-	VPBROADCASTQ 24(CX), Z1
-	VPBROADCASTQ 32(CX), Z2
-	MOVQ         $+0, R8
-	ADDQ         DI, R8
-	VMOVDQU64.Z  (R8), K1, Z3
-	VMULPD       Z1, Z3, Z1
-	MOVQ         8(CX), DI
-	CMPQ         DI, $+0
+	VBROADCASTSS 16(CX), Z3
+	VBROADCASTSS 20(CX), Z4
+	MOVQ         DI, R8
+	VMOVDQU32.Z  (R8), K1, Z5
+	VMULPS       Z1, Z5, Z5
+	MOVQ         56(AX), R9
+	ADDQ         R9, R8
+	VMOVDQU32.Z  (R8), K1, Z6
+	VFMADD231PS  Z2, Z6, Z5
+	VMULPS       Z3, Z5, Z3
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+0
 	JNE          endif4
-	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z3
 
 endif4:
-	CMPQ    DI, $+1
+	CMPQ    R8, $+1
 	JLE     endif6
 	PCALIGN $0x20
 
 loop5:
-	ADDQ        DX, R8
-	VMOVDQU64.Z (R8), K1, Z3
-	VFMADD231PD Z2, Z3, Z1
-	ADDQ        $-1, DI
-	CMPQ        DI, $+1
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	MOVQ        DI, R9
+	VMOVDQU32.Z (R9), K1, Z5
+	VMULPS      Z1, Z5, Z5
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMOVDQU32.Z (R9), K1, Z6
+	VFMADD231PS Z2, Z6, Z5
+	VFMADD231PS Z4, Z5, Z3
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
 	JGT         loop5
 
 endif6:
-	VMOVDQU64 Z1, K1, (BX)
+	VMOVDQU32 Z3, K1, (BX)
 	ADDQ      $+40, CX
-	MOVQ      24(AX), DI
-	ADDQ      DI, BX
-	ADDQ      $-1, SI
-	CMPQ      SI, $+0
+	ADDQ      SI, BX
+	ADDQ      $-1, DX
+	CMPQ      DX, $+0
 	JGT       loop3
 	JMP       endif1
 
 endif2:
-	MOVQ 56(AX), DI
+	CMPQ DX, $+128
+	JGT  endif8
+	SUBQ $+64, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 56(AX), R10
+	MOVQ 72(AX), AX
 
-loop7:
+loop9:
+	MOVQ         (CX), R11
+	IMULQ        R8, R11
+	ADDQ         DI, R11
+	VBROADCASTSS 16(CX), Z3
+	VBROADCASTSS 20(CX), Z4
+	MOVQ         8(CX), R12
+	CMPQ         R12, $+2
+	JNE          endif11
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Z5
+	VMOVUPS      (R12)(DX*1), Z6
+	VMULPS       Z1, Z5, Z5
+	VMULPS       Z1, Z6, Z6
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Z7
+	VMOVUPS      (R12)(DX*1), Z8
+	VFMADD231PS  Z2, Z7, Z5
+	VFMADD231PS  Z2, Z8, Z6
+	VMULPS       Z3, Z5, Z5
+	VMULPS       Z3, Z6, Z3
+	ADDQ         R9, R11
+	VMOVUPS      (R11), Z6
+	VMOVUPS      (R11)(DX*1), Z7
+	VMULPS       Z1, Z6, Z6
+	VMULPS       Z1, Z7, Z7
+	ADDQ         R10, R11
+	VMOVUPS      (R11), Z8
+	VMOVUPS      (R11)(DX*1), Z9
+	VFMADD231PS  Z2, Z8, Z6
+	VFMADD231PS  Z2, Z9, Z7
+	VFMADD231PS  Z4, Z6, Z5
+	VFMADD231PS  Z4, Z7, Z3
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      Z3, (BX)(DX*1)
+	JMP          endif10
+
+endif11:
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     (R12)(DX*1), Z6
+	VMULPS      Z1, Z5, Z5
+	VMULPS      Z1, Z6, Z6
+	ADDQ        R10, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     (R12)(DX*1), Z8
+	VFMADD231PS Z2, Z7, Z5
+	VFMADD231PS Z2, Z8, Z6
+	VMULPS      Z3, Z5, Z5
+	VMULPS      Z3, Z6, Z3
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif12
+	VMOVAPS     Z0, Z5
+	VMOVAPS     Z0, Z3
+
+endif12:
+	CMPQ    R12, $+1
+	JLE     endif14
+	PCALIGN $0x20
+
+loop13:
+	ADDQ        R9, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z6
+	VMOVUPS     (R13)(DX*1), Z7
+	VMULPS      Z1, Z6, Z6
+	VMULPS      Z1, Z7, Z7
+	ADDQ        R10, R13
+	VMOVUPS     (R13), Z8
+	VMOVUPS     (R13)(DX*1), Z9
+	VFMADD231PS Z2, Z8, Z6
+	VFMADD231PS Z2, Z9, Z7
+	VFMADD231PS Z4, Z6, Z5
+	VFMADD231PS Z4, Z7, Z3
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop13
+
+endif14:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z3, (BX)(DX*1)
+
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop15:
 	MOVQ         (CX), R8
-	MOVQ         32(AX), R9
+	MOVQ         40(AX), R9
 	IMULQ        R9, R8
 	MOVQ         8(AX), R9
 	ADDQ         R9, R8
-	VPBROADCASTQ 24(CX), Z1
-	VPBROADCASTQ 32(CX), Z2
+	VBROADCASTSS 16(CX), Z3
+	VBROADCASTSS 20(CX), Z4
 	MOVQ         8(CX), R9
 	CMPQ         R9, $+2
-	JNE          endif9
+	JNE          endif17
 	MOVQ         $+0, R9
-	MOVQ         SI, R10
+	MOVQ         DX, R10
 	SUBQ         $+256, R10
 	CMPQ         R9, R10
-	JGT          endif11
+	JGT          endif19
 	PCALIGN      $0x20
 
-loop10:
-	MOVQ        R9, R11
-	ADDQ        R8, R11
-	VMOVUPS     (R11), Z3
-	VMOVUPS     64(R11), Z4
-	VMOVUPS     128(R11), Z5
-	VMOVUPS     192(R11), Z6
-	VMULPD      Z1, Z3, Z3
-	VMULPD      Z1, Z4, Z4
-	VMULPD      Z1, Z5, Z5
-	VMULPD      Z1, Z6, Z6
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VMOVUPS     128(R11), Z9
-	VMOVUPS     192(R11), Z10
-	VFMADD231PD Z2, Z7, Z3
-	VFMADD231PD Z2, Z8, Z4
-	VFMADD231PD Z2, Z9, Z5
-	VFMADD231PD Z2, Z10, Z6
-	VMOVUPS     Z3, (BX)(R9*1)
-	VMOVUPS     Z4, 64(BX)(R9*1)
-	VMOVUPS     Z5, 128(BX)(R9*1)
-	VMOVUPS     Z6, 192(BX)(R9*1)
-	ADDQ        $+256, R9
-	CMPQ        R9, R10
-	JLE         loop10
-
-endif11:
-	MOVQ SI, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif12
-
-loop13:
-	MOVQ        R9, R11
-	ADDQ        R8, R11
-	VMOVUPS     (R11), Z3
-	VMOVUPS     64(R11), Z4
-	VMULPD      Z1, Z3, Z3
-	VMULPD      Z1, Z4, Z4
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VFMADD231PD Z2, Z5, Z3
-	VFMADD231PD Z2, Z6, Z4
-	VMOVUPS     Z3, (BX)(R9*1)
-	VMOVUPS     Z4, 64(BX)(R9*1)
-	ADDQ        $+128, R9
-	CMPQ        R9, R10
-	JLE         loop13
-
-endif12:
-	CMPQ R9, SI
-	JGE  endif14
-
-loop15:
-	MOVQ        SI, R10
-	SUBQ        $+64, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R9, R10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z3
-	VMULPD      Z1, Z3, Z3
-	ADDQ        DX, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PD Z2, Z4, Z3
-	VMOVUPS     Z3, (BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, SI
-	JLT         loop15
-
-endif14:
-	JMP endif8
-
-endif9:
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+3
-	JNE     endif17
-	MOVQ    $+0, R9
-	MOVQ    SI, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif19
-	PCALIGN $0x20
-
 loop18:
-	MOVQ        R9, R11
-	ADDQ        R8, R11
-	VMOVUPS     (R11), Z3
-	VMOVUPS     64(R11), Z4
-	VMOVUPS     128(R11), Z5
-	VMOVUPS     192(R11), Z6
-	VMULPD      Z1, Z3, Z3
-	VMULPD      Z1, Z4, Z4
-	VMULPD      Z1, Z5, Z5
-	VMULPD      Z1, Z6, Z6
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VMOVUPS     128(R11), Z9
-	VMOVUPS     192(R11), Z10
-	VFMADD231PD Z2, Z7, Z3
-	VFMADD231PD Z2, Z8, Z4
-	VFMADD231PD Z2, Z9, Z5
-	VFMADD231PD Z2, Z10, Z6
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VMOVUPS     128(R11), Z9
-	VMOVUPS     192(R11), Z10
-	VFMADD231PD Z2, Z7, Z3
-	VFMADD231PD Z2, Z8, Z4
-	VFMADD231PD Z2, Z9, Z5
-	VFMADD231PD Z2, Z10, Z6
-	VMOVUPS     Z3, (BX)(R9*1)
-	VMOVUPS     Z4, 64(BX)(R9*1)
-	VMOVUPS     Z5, 128(BX)(R9*1)
-	VMOVUPS     Z6, 192(BX)(R9*1)
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMOVUPS     128(R12), Z7
+	VMOVUPS     192(R12), Z8
+	VMULPS      Z1, Z5, Z5
+	VMULPS      Z1, Z6, Z6
+	VMULPS      Z1, Z7, Z7
+	VMULPS      Z1, Z8, Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
+	VFMADD231PS Z2, Z9, Z5
+	VFMADD231PS Z2, Z10, Z6
+	VFMADD231PS Z2, Z11, Z7
+	VFMADD231PS Z2, Z12, Z8
+	VMULPS      Z3, Z5, Z5
+	VMULPS      Z3, Z6, Z6
+	VMULPS      Z3, Z7, Z7
+	VMULPS      Z3, Z8, Z8
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VMOVUPS     128(R11), Z11
+	VMOVUPS     192(R11), Z12
+	VMULPS      Z1, Z9, Z9
+	VMULPS      Z1, Z10, Z10
+	VMULPS      Z1, Z11, Z11
+	VMULPS      Z1, Z12, Z12
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z13
+	VMOVUPS     64(R11), Z14
+	VMOVUPS     128(R11), Z15
+	VMOVUPS     192(R11), Z16
+	VFMADD231PS Z2, Z13, Z9
+	VFMADD231PS Z2, Z14, Z10
+	VFMADD231PS Z2, Z15, Z11
+	VFMADD231PS Z2, Z16, Z12
+	VFMADD231PS Z4, Z9, Z5
+	VFMADD231PS Z4, Z10, Z6
+	VFMADD231PS Z4, Z11, Z7
+	VFMADD231PS Z4, Z12, Z8
+	VMOVUPS     Z5, (BX)(R9*1)
+	VMOVUPS     Z6, 64(BX)(R9*1)
+	VMOVUPS     Z7, 128(BX)(R9*1)
+	VMOVUPS     Z8, 192(BX)(R9*1)
 	ADDQ        $+256, R9
 	CMPQ        R9, R10
 	JLE         loop18
 
 endif19:
-	MOVQ SI, R10
+	MOVQ DX, R10
 	SUBQ $+128, R10
 	CMPQ R9, R10
 	JGT  endif20
 
 loop21:
-	MOVQ        R9, R11
-	ADDQ        R8, R11
-	VMOVUPS     (R11), Z3
-	VMOVUPS     64(R11), Z4
-	VMULPD      Z1, Z3, Z3
-	VMULPD      Z1, Z4, Z4
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VFMADD231PD Z2, Z5, Z3
-	VFMADD231PD Z2, Z6, Z4
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VFMADD231PD Z2, Z5, Z3
-	VFMADD231PD Z2, Z6, Z4
-	VMOVUPS     Z3, (BX)(R9*1)
-	VMOVUPS     Z4, 64(BX)(R9*1)
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMULPS      Z1, Z5, Z5
+	VMULPS      Z1, Z6, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VFMADD231PS Z2, Z7, Z5
+	VFMADD231PS Z2, Z8, Z6
+	VMULPS      Z3, Z5, Z5
+	VMULPS      Z3, Z6, Z6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
+	VMULPS      Z1, Z7, Z7
+	VMULPS      Z1, Z8, Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VFMADD231PS Z2, Z9, Z7
+	VFMADD231PS Z2, Z10, Z8
+	VFMADD231PS Z4, Z7, Z5
+	VFMADD231PS Z4, Z8, Z6
+	VMOVUPS     Z5, (BX)(R9*1)
+	VMOVUPS     Z6, 64(BX)(R9*1)
 	ADDQ        $+128, R9
 	CMPQ        R9, R10
 	JLE         loop21
 
 endif20:
-	CMPQ R9, SI
+	CMPQ R9, DX
 	JGE  endif22
 
 loop23:
-	MOVQ        SI, R10
+	MOVQ        DX, R10
 	SUBQ        $+64, R10
 	CMPQ        R9, R10
 	CMOVQGT     R10, R9
-	MOVQ        R9, R10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z3
-	VMULPD      Z1, Z3, Z3
-	ADDQ        DX, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PD Z2, Z4, Z3
-	ADDQ        DX, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PD Z2, Z4, Z3
-	VMOVUPS     Z3, (BX)(R9*1)
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z5
+	VMULPS      Z1, Z5, Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
+	VFMADD231PS Z2, Z6, Z5
+	VMULPS      Z3, Z5, Z5
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z6
+	VMULPS      Z1, Z6, Z6
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z2, Z7, Z6
+	VFMADD231PS Z4, Z6, Z5
+	VMOVUPS     Z5, (BX)(R9*1)
 	ADDQ        $+64, R9
-	CMPQ        R9, SI
+	CMPQ        R9, DX
 	JLT         loop23
 
 endif22:
@@ -8454,15 +17984,1730 @@ endif22:
 
 endif17:
 	MOVQ    $+0, R9
-	MOVQ    SI, R10
+	MOVQ    DX, R10
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif25
 	PCALIGN $0x20
 
 loop24:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMOVUPS     128(R12), Z7
+	VMOVUPS     192(R12), Z8
+	VMULPS      Z1, Z5, Z5
+	VMULPS      Z1, Z6, Z6
+	VMULPS      Z1, Z7, Z7
+	VMULPS      Z1, Z8, Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
+	VFMADD231PS Z2, Z9, Z5
+	VFMADD231PS Z2, Z10, Z6
+	VFMADD231PS Z2, Z11, Z7
+	VFMADD231PS Z2, Z12, Z8
+	VMULPS      Z3, Z5, Z5
+	VMULPS      Z3, Z6, Z6
+	VMULPS      Z3, Z7, Z7
+	VMULPS      Z3, Z8, Z8
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif26
+	VMOVAPS     Z0, Z5
+	VMOVAPS     Z0, Z6
+	VMOVAPS     Z0, Z7
+	VMOVAPS     Z0, Z8
+
+endif26:
+	CMPQ    R12, $+1
+	JLE     endif28
+	PCALIGN $0x20
+
+loop27:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z9
+	VMOVUPS     64(R13), Z10
+	VMOVUPS     128(R13), Z11
+	VMOVUPS     192(R13), Z12
+	VMULPS      Z1, Z9, Z9
+	VMULPS      Z1, Z10, Z10
+	VMULPS      Z1, Z11, Z11
+	VMULPS      Z1, Z12, Z12
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z13
+	VMOVUPS     64(R13), Z14
+	VMOVUPS     128(R13), Z15
+	VMOVUPS     192(R13), Z16
+	VFMADD231PS Z2, Z13, Z9
+	VFMADD231PS Z2, Z14, Z10
+	VFMADD231PS Z2, Z15, Z11
+	VFMADD231PS Z2, Z16, Z12
+	VFMADD231PS Z4, Z9, Z5
+	VFMADD231PS Z4, Z10, Z6
+	VFMADD231PS Z4, Z11, Z7
+	VFMADD231PS Z4, Z12, Z8
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop27
+
+endif28:
+	VMOVUPS Z5, (BX)(R9*1)
+	VMOVUPS Z6, 64(BX)(R9*1)
+	VMOVUPS Z7, 128(BX)(R9*1)
+	VMOVUPS Z8, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
+	JLE     loop24
+
+endif25:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif29
+
+loop30:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMULPS      Z1, Z5, Z5
+	VMULPS      Z1, Z6, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VFMADD231PS Z2, Z7, Z5
+	VFMADD231PS Z2, Z8, Z6
+	VMULPS      Z3, Z5, Z5
+	VMULPS      Z3, Z6, Z6
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif31
+	VMOVAPS     Z0, Z5
+	VMOVAPS     Z0, Z6
+
+endif31:
+	CMPQ    R12, $+1
+	JLE     endif33
+	PCALIGN $0x20
+
+loop32:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z7
+	VMOVUPS     64(R13), Z8
+	VMULPS      Z1, Z7, Z7
+	VMULPS      Z1, Z8, Z8
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z9
+	VMOVUPS     64(R13), Z10
+	VFMADD231PS Z2, Z9, Z7
+	VFMADD231PS Z2, Z10, Z8
+	VFMADD231PS Z4, Z7, Z5
+	VFMADD231PS Z4, Z8, Z6
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop32
+
+endif33:
+	VMOVUPS Z5, (BX)(R9*1)
+	VMOVUPS Z6, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop30
+
+endif29:
+	CMPQ R9, DX
+	JGE  endif34
+
+loop35:
+	MOVQ        DX, R10
+	SUBQ        $+64, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z5
+	VMULPS      Z1, Z5, Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
+	VFMADD231PS Z2, Z6, Z5
+	VMULPS      Z3, Z5, Z5
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+0
+	JNE         endif36
+	VMOVAPS     Z0, Z5
+
+endif36:
+	CMPQ    R11, $+1
+	JLE     endif38
+	PCALIGN $0x20
+
+loop37:
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z6
+	VMULPS      Z1, Z6, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VFMADD231PS Z2, Z7, Z6
+	VFMADD231PS Z4, Z6, Z5
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop37
+
+endif38:
+	VMOVUPS Z5, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
+	JLT     loop35
+
+endif34:
+endif16:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop15
+
+endif7:
+endif1:
+	VZEROUPPER
+	RET
+
+// func acrossWeighFloat32By3AVX512(a *AcrossArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·acrossWeighFloat32By3AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	MOVQ         24(AX), DI
+	VBROADCASTSS 16(DI), Z1
+	VBROADCASTSS 20(DI), Z2
+	CMPQ         DX, $+64
+	JGE          endif2
+	MOVQ         64(AX), DX
+	MOVQ         $-1, DI
+	BZHIQ        DX, DI, DX
+	KMOVQ        DX, K1
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	VBROADCASTSS 16(CX), Z3
+	VBROADCASTSS 20(CX), Z4
+	MOVQ         DI, R8
+	VMOVDQU32.Z  (R8), K1, Z5
+	VMULPS       Z1, Z5, Z5
+	MOVQ         56(AX), R9
+	ADDQ         R9, R8
+	VMOVDQU32.Z  (R8), K1, Z6
+	VFMADD231PS  Z2, Z6, Z5
+	MOVQ         56(AX), R9
+	ADDQ         R9, R8
+	VMOVDQU32.Z  (R8), K1, Z6
+	VFMADD231PS  Z2, Z6, Z5
+	VMULPS       Z3, Z5, Z3
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+0
+	JNE          endif4
+	VMOVAPS      Z0, Z3
+
+endif4:
+	CMPQ    R8, $+1
+	JLE     endif6
+	PCALIGN $0x20
+
+loop5:
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	MOVQ        DI, R9
+	VMOVDQU32.Z (R9), K1, Z5
+	VMULPS      Z1, Z5, Z5
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMOVDQU32.Z (R9), K1, Z6
+	VFMADD231PS Z2, Z6, Z5
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMOVDQU32.Z (R9), K1, Z6
+	VFMADD231PS Z2, Z6, Z5
+	VFMADD231PS Z4, Z5, Z3
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop5
+
+endif6:
+	VMOVDQU32 Z3, K1, (BX)
+	ADDQ      $+40, CX
+	ADDQ      SI, BX
+	ADDQ      $-1, DX
+	CMPQ      DX, $+0
+	JGT       loop3
+	JMP       endif1
+
+endif2:
+	CMPQ DX, $+128
+	JGT  endif8
+	SUBQ $+64, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 56(AX), R10
+	MOVQ 72(AX), AX
+
+loop9:
+	MOVQ         (CX), R11
+	IMULQ        R8, R11
+	ADDQ         DI, R11
+	VBROADCASTSS 16(CX), Z3
+	VBROADCASTSS 20(CX), Z4
+	MOVQ         8(CX), R12
+	CMPQ         R12, $+3
+	JNE          endif11
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Z5
+	VMOVUPS      (R12)(DX*1), Z6
+	VMULPS       Z1, Z5, Z5
+	VMULPS       Z1, Z6, Z6
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Z7
+	VMOVUPS      (R12)(DX*1), Z8
+	VFMADD231PS  Z2, Z7, Z5
+	VFMADD231PS  Z2, Z8, Z6
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Z7
+	VMOVUPS      (R12)(DX*1), Z8
+	VFMADD231PS  Z2, Z7, Z5
+	VFMADD231PS  Z2, Z8, Z6
+	VMULPS       Z3, Z5, Z5
+	VMULPS       Z3, Z6, Z3
+	ADDQ         R9, R11
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Z6
+	VMOVUPS      (R12)(DX*1), Z7
+	VMULPS       Z1, Z6, Z6
+	VMULPS       Z1, Z7, Z7
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Z8
+	VMOVUPS      (R12)(DX*1), Z9
+	VFMADD231PS  Z2, Z8, Z6
+	VFMADD231PS  Z2, Z9, Z7
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Z8
+	VMOVUPS      (R12)(DX*1), Z9
+	VFMADD231PS  Z2, Z8, Z6
+	VFMADD231PS  Z2, Z9, Z7
+	VFMADD231PS  Z4, Z6, Z5
+	VFMADD231PS  Z4, Z7, Z3
+	ADDQ         R9, R11
+	VMOVUPS      (R11), Z6
+	VMOVUPS      (R11)(DX*1), Z7
+	VMULPS       Z1, Z6, Z6
+	VMULPS       Z1, Z7, Z7
+	ADDQ         R10, R11
+	VMOVUPS      (R11), Z8
+	VMOVUPS      (R11)(DX*1), Z9
+	VFMADD231PS  Z2, Z8, Z6
+	VFMADD231PS  Z2, Z9, Z7
+	ADDQ         R10, R11
+	VMOVUPS      (R11), Z8
+	VMOVUPS      (R11)(DX*1), Z9
+	VFMADD231PS  Z2, Z8, Z6
+	VFMADD231PS  Z2, Z9, Z7
+	VFMADD231PS  Z4, Z6, Z5
+	VFMADD231PS  Z4, Z7, Z3
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      Z3, (BX)(DX*1)
+	JMP          endif10
+
+endif11:
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     (R12)(DX*1), Z6
+	VMULPS      Z1, Z5, Z5
+	VMULPS      Z1, Z6, Z6
+	ADDQ        R10, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     (R12)(DX*1), Z8
+	VFMADD231PS Z2, Z7, Z5
+	VFMADD231PS Z2, Z8, Z6
+	ADDQ        R10, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     (R12)(DX*1), Z8
+	VFMADD231PS Z2, Z7, Z5
+	VFMADD231PS Z2, Z8, Z6
+	VMULPS      Z3, Z5, Z5
+	VMULPS      Z3, Z6, Z3
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif12
+	VMOVAPS     Z0, Z5
+	VMOVAPS     Z0, Z3
+
+endif12:
+	CMPQ    R12, $+1
+	JLE     endif14
+	PCALIGN $0x20
+
+loop13:
+	ADDQ        R9, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z6
+	VMOVUPS     (R13)(DX*1), Z7
+	VMULPS      Z1, Z6, Z6
+	VMULPS      Z1, Z7, Z7
+	ADDQ        R10, R13
+	VMOVUPS     (R13), Z8
+	VMOVUPS     (R13)(DX*1), Z9
+	VFMADD231PS Z2, Z8, Z6
+	VFMADD231PS Z2, Z9, Z7
+	ADDQ        R10, R13
+	VMOVUPS     (R13), Z8
+	VMOVUPS     (R13)(DX*1), Z9
+	VFMADD231PS Z2, Z8, Z6
+	VFMADD231PS Z2, Z9, Z7
+	VFMADD231PS Z4, Z6, Z5
+	VFMADD231PS Z4, Z7, Z3
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop13
+
+endif14:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z3, (BX)(DX*1)
+
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop15:
+	MOVQ         (CX), R8
+	MOVQ         40(AX), R9
+	IMULQ        R9, R8
+	MOVQ         8(AX), R9
+	ADDQ         R9, R8
+	VBROADCASTSS 16(CX), Z3
+	VBROADCASTSS 20(CX), Z4
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+3
+	JNE          endif17
+	MOVQ         $+0, R9
+	MOVQ         DX, R10
+	SUBQ         $+256, R10
+	CMPQ         R9, R10
+	JGT          endif19
+	PCALIGN      $0x20
+
+loop18:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMOVUPS     128(R12), Z7
+	VMOVUPS     192(R12), Z8
+	VMULPS      Z1, Z5, Z5
+	VMULPS      Z1, Z6, Z6
+	VMULPS      Z1, Z7, Z7
+	VMULPS      Z1, Z8, Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
+	VFMADD231PS Z2, Z9, Z5
+	VFMADD231PS Z2, Z10, Z6
+	VFMADD231PS Z2, Z11, Z7
+	VFMADD231PS Z2, Z12, Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
+	VFMADD231PS Z2, Z9, Z5
+	VFMADD231PS Z2, Z10, Z6
+	VFMADD231PS Z2, Z11, Z7
+	VFMADD231PS Z2, Z12, Z8
+	VMULPS      Z3, Z5, Z5
+	VMULPS      Z3, Z6, Z6
+	VMULPS      Z3, Z7, Z7
+	VMULPS      Z3, Z8, Z8
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
+	VMULPS      Z1, Z9, Z9
+	VMULPS      Z1, Z10, Z10
+	VMULPS      Z1, Z11, Z11
+	VMULPS      Z1, Z12, Z12
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z13
+	VMOVUPS     64(R12), Z14
+	VMOVUPS     128(R12), Z15
+	VMOVUPS     192(R12), Z16
+	VFMADD231PS Z2, Z13, Z9
+	VFMADD231PS Z2, Z14, Z10
+	VFMADD231PS Z2, Z15, Z11
+	VFMADD231PS Z2, Z16, Z12
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z13
+	VMOVUPS     64(R12), Z14
+	VMOVUPS     128(R12), Z15
+	VMOVUPS     192(R12), Z16
+	VFMADD231PS Z2, Z13, Z9
+	VFMADD231PS Z2, Z14, Z10
+	VFMADD231PS Z2, Z15, Z11
+	VFMADD231PS Z2, Z16, Z12
+	VFMADD231PS Z4, Z9, Z5
+	VFMADD231PS Z4, Z10, Z6
+	VFMADD231PS Z4, Z11, Z7
+	VFMADD231PS Z4, Z12, Z8
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VMOVUPS     128(R11), Z11
+	VMOVUPS     192(R11), Z12
+	VMULPS      Z1, Z9, Z9
+	VMULPS      Z1, Z10, Z10
+	VMULPS      Z1, Z11, Z11
+	VMULPS      Z1, Z12, Z12
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z13
+	VMOVUPS     64(R11), Z14
+	VMOVUPS     128(R11), Z15
+	VMOVUPS     192(R11), Z16
+	VFMADD231PS Z2, Z13, Z9
+	VFMADD231PS Z2, Z14, Z10
+	VFMADD231PS Z2, Z15, Z11
+	VFMADD231PS Z2, Z16, Z12
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z13
+	VMOVUPS     64(R11), Z14
+	VMOVUPS     128(R11), Z15
+	VMOVUPS     192(R11), Z16
+	VFMADD231PS Z2, Z13, Z9
+	VFMADD231PS Z2, Z14, Z10
+	VFMADD231PS Z2, Z15, Z11
+	VFMADD231PS Z2, Z16, Z12
+	VFMADD231PS Z4, Z9, Z5
+	VFMADD231PS Z4, Z10, Z6
+	VFMADD231PS Z4, Z11, Z7
+	VFMADD231PS Z4, Z12, Z8
+	VMOVUPS     Z5, (BX)(R9*1)
+	VMOVUPS     Z6, 64(BX)(R9*1)
+	VMOVUPS     Z7, 128(BX)(R9*1)
+	VMOVUPS     Z8, 192(BX)(R9*1)
+	ADDQ        $+256, R9
+	CMPQ        R9, R10
+	JLE         loop18
+
+endif19:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif20
+
+loop21:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMULPS      Z1, Z5, Z5
+	VMULPS      Z1, Z6, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VFMADD231PS Z2, Z7, Z5
+	VFMADD231PS Z2, Z8, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VFMADD231PS Z2, Z7, Z5
+	VFMADD231PS Z2, Z8, Z6
+	VMULPS      Z3, Z5, Z5
+	VMULPS      Z3, Z6, Z6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VMULPS      Z1, Z7, Z7
+	VMULPS      Z1, Z8, Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VFMADD231PS Z2, Z9, Z7
+	VFMADD231PS Z2, Z10, Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VFMADD231PS Z2, Z9, Z7
+	VFMADD231PS Z2, Z10, Z8
+	VFMADD231PS Z4, Z7, Z5
+	VFMADD231PS Z4, Z8, Z6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
+	VMULPS      Z1, Z7, Z7
+	VMULPS      Z1, Z8, Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VFMADD231PS Z2, Z9, Z7
+	VFMADD231PS Z2, Z10, Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VFMADD231PS Z2, Z9, Z7
+	VFMADD231PS Z2, Z10, Z8
+	VFMADD231PS Z4, Z7, Z5
+	VFMADD231PS Z4, Z8, Z6
+	VMOVUPS     Z5, (BX)(R9*1)
+	VMOVUPS     Z6, 64(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R10
+	JLE         loop21
+
+endif20:
+	CMPQ R9, DX
+	JGE  endif22
+
+loop23:
+	MOVQ        DX, R10
+	SUBQ        $+64, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z5
+	VMULPS      Z1, Z5, Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
+	VFMADD231PS Z2, Z6, Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
+	VFMADD231PS Z2, Z6, Z5
+	VMULPS      Z3, Z5, Z5
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z6
+	VMULPS      Z1, Z6, Z6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VFMADD231PS Z2, Z7, Z6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VFMADD231PS Z2, Z7, Z6
+	VFMADD231PS Z4, Z6, Z5
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z6
+	VMULPS      Z1, Z6, Z6
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z2, Z7, Z6
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z2, Z7, Z6
+	VFMADD231PS Z4, Z6, Z5
+	VMOVUPS     Z5, (BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, DX
+	JLT         loop23
+
+endif22:
+	JMP endif16
+
+endif17:
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+256, R10
+	CMPQ    R9, R10
+	JGT     endif25
+	PCALIGN $0x20
+
+loop24:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMOVUPS     128(R12), Z7
+	VMOVUPS     192(R12), Z8
+	VMULPS      Z1, Z5, Z5
+	VMULPS      Z1, Z6, Z6
+	VMULPS      Z1, Z7, Z7
+	VMULPS      Z1, Z8, Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
+	VFMADD231PS Z2, Z9, Z5
+	VFMADD231PS Z2, Z10, Z6
+	VFMADD231PS Z2, Z11, Z7
+	VFMADD231PS Z2, Z12, Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
+	VFMADD231PS Z2, Z9, Z5
+	VFMADD231PS Z2, Z10, Z6
+	VFMADD231PS Z2, Z11, Z7
+	VFMADD231PS Z2, Z12, Z8
+	VMULPS      Z3, Z5, Z5
+	VMULPS      Z3, Z6, Z6
+	VMULPS      Z3, Z7, Z7
+	VMULPS      Z3, Z8, Z8
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif26
+	VMOVAPS     Z0, Z5
+	VMOVAPS     Z0, Z6
+	VMOVAPS     Z0, Z7
+	VMOVAPS     Z0, Z8
+
+endif26:
+	CMPQ    R12, $+1
+	JLE     endif28
+	PCALIGN $0x20
+
+loop27:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z9
+	VMOVUPS     64(R13), Z10
+	VMOVUPS     128(R13), Z11
+	VMOVUPS     192(R13), Z12
+	VMULPS      Z1, Z9, Z9
+	VMULPS      Z1, Z10, Z10
+	VMULPS      Z1, Z11, Z11
+	VMULPS      Z1, Z12, Z12
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z13
+	VMOVUPS     64(R13), Z14
+	VMOVUPS     128(R13), Z15
+	VMOVUPS     192(R13), Z16
+	VFMADD231PS Z2, Z13, Z9
+	VFMADD231PS Z2, Z14, Z10
+	VFMADD231PS Z2, Z15, Z11
+	VFMADD231PS Z2, Z16, Z12
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z13
+	VMOVUPS     64(R13), Z14
+	VMOVUPS     128(R13), Z15
+	VMOVUPS     192(R13), Z16
+	VFMADD231PS Z2, Z13, Z9
+	VFMADD231PS Z2, Z14, Z10
+	VFMADD231PS Z2, Z15, Z11
+	VFMADD231PS Z2, Z16, Z12
+	VFMADD231PS Z4, Z9, Z5
+	VFMADD231PS Z4, Z10, Z6
+	VFMADD231PS Z4, Z11, Z7
+	VFMADD231PS Z4, Z12, Z8
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop27
+
+endif28:
+	VMOVUPS Z5, (BX)(R9*1)
+	VMOVUPS Z6, 64(BX)(R9*1)
+	VMOVUPS Z7, 128(BX)(R9*1)
+	VMOVUPS Z8, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
+	JLE     loop24
+
+endif25:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif29
+
+loop30:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMULPS      Z1, Z5, Z5
+	VMULPS      Z1, Z6, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VFMADD231PS Z2, Z7, Z5
+	VFMADD231PS Z2, Z8, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VFMADD231PS Z2, Z7, Z5
+	VFMADD231PS Z2, Z8, Z6
+	VMULPS      Z3, Z5, Z5
+	VMULPS      Z3, Z6, Z6
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif31
+	VMOVAPS     Z0, Z5
+	VMOVAPS     Z0, Z6
+
+endif31:
+	CMPQ    R12, $+1
+	JLE     endif33
+	PCALIGN $0x20
+
+loop32:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z7
+	VMOVUPS     64(R13), Z8
+	VMULPS      Z1, Z7, Z7
+	VMULPS      Z1, Z8, Z8
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z9
+	VMOVUPS     64(R13), Z10
+	VFMADD231PS Z2, Z9, Z7
+	VFMADD231PS Z2, Z10, Z8
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z9
+	VMOVUPS     64(R13), Z10
+	VFMADD231PS Z2, Z9, Z7
+	VFMADD231PS Z2, Z10, Z8
+	VFMADD231PS Z4, Z7, Z5
+	VFMADD231PS Z4, Z8, Z6
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop32
+
+endif33:
+	VMOVUPS Z5, (BX)(R9*1)
+	VMOVUPS Z6, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop30
+
+endif29:
+	CMPQ R9, DX
+	JGE  endif34
+
+loop35:
+	MOVQ        DX, R10
+	SUBQ        $+64, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z5
+	VMULPS      Z1, Z5, Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
+	VFMADD231PS Z2, Z6, Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
+	VFMADD231PS Z2, Z6, Z5
+	VMULPS      Z3, Z5, Z5
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+0
+	JNE         endif36
+	VMOVAPS     Z0, Z5
+
+endif36:
+	CMPQ    R11, $+1
+	JLE     endif38
+	PCALIGN $0x20
+
+loop37:
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z6
+	VMULPS      Z1, Z6, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VFMADD231PS Z2, Z7, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VFMADD231PS Z2, Z7, Z6
+	VFMADD231PS Z4, Z6, Z5
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop37
+
+endif38:
+	VMOVUPS Z5, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
+	JLT     loop35
+
+endif34:
+endif16:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop15
+
+endif7:
+endif1:
+	VZEROUPPER
+	RET
+
+// func alongWeighFloat64From1AVX512(a *AlongArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·alongWeighFloat64From1AVX512(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	MOVQ   a+0(FP), AX
+	MOVQ   (AX), BX
+	MOVQ   8(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   48(AX), SI
+	CMPQ   SI, $+4
+	JLT    endif1
+
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
+
+loop3:
+	MOVQ      40(AX), R10
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Z2
+	MOVQ      R11, R12
+	ADDQ      R10, R12
+	VMOVUPS   (R11), Z3
+	VPERMD    Z3, Z2, Z3
+	VMOVUPS   (R12), Z4
+	VPERMD    Z4, Z2, Z4
+	VMOVUPS   (R11)(R10*2), Z5
+	VPERMD    Z5, Z2, Z5
+	VMOVUPS   (R12)(R10*2), Z6
+	VPERMD    Z6, Z2, Z6
+	VMOVUPS   64(R8), Z7
+	VPCMPD    $0x01, Z0, Z2, K1
+	VPBLENDMD Z1, Z3, K1, Z3
+	VPBLENDMD Z1, Z4, K1, Z4
+	VPBLENDMD Z1, Z5, K1, Z5
+	VPBLENDMD Z1, Z6, K1, Z6
+	ADDQ      $+4, DI
+	ADDQ      $+64, R8
+	ADDQ      $+64, R8
+	VMULPD    Z7, Z3, Z3
+	VMULPD    Z7, Z4, Z4
+	VMULPD    Z7, Z5, Z5
+	VMULPD    Z7, Z6, Z7
+	MOVQ      56(AX), R11
+	CMPQ      R11, $+1
+	JLE       endif5
+	PCALIGN   $0x20
+
+loop4:
+	MOVLQSX     (DI), R12
+	ADDQ        CX, R12
+	VMOVUPS     (R8), Z2
+	MOVQ        R12, R13
+	ADDQ        R10, R13
+	VMOVUPS     (R12), Z6
+	VPERMD      Z6, Z2, Z6
+	VMOVUPS     (R13), Z8
+	VPERMD      Z8, Z2, Z8
+	VMOVUPS     (R12)(R10*2), Z9
+	VPERMD      Z9, Z2, Z9
+	VMOVUPS     (R13)(R10*2), Z10
+	VPERMD      Z10, Z2, Z10
+	VMOVUPS     64(R8), Z11
+	VPCMPD      $0x01, Z0, Z2, K1
+	VPBLENDMD   Z1, Z6, K1, Z6
+	VPBLENDMD   Z1, Z8, K1, Z8
+	VPBLENDMD   Z1, Z9, K1, Z9
+	VPBLENDMD   Z1, Z10, K1, Z10
+	ADDQ        $+4, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R8
+	VFMADD231PD Z11, Z6, Z3
+	VFMADD231PD Z11, Z8, Z4
+	VFMADD231PD Z11, Z9, Z5
+	VFMADD231PD Z11, Z10, Z7
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop4
+
+endif5:
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
+	CMPQ    R10, $+0
+	JNE     endif7
+	MOVQ    R9, R10
+	ADDQ    DX, R10
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z5, (R9)(DX*2)
+	VMOVUPS Z7, (R10)(DX*2)
+	JMP     endif6
+
+endif7:
+	MOVQ      $-1, R12
+	BZHIQ     R10, R12, R10
+	KMOVQ     R10, K1
+	MOVQ      R9, R10
+	ADDQ      DX, R10
+	VMOVDQU64 Z3, K1, (R9)
+	VMOVDQU64 Z4, K1, (R10)
+	VMOVDQU64 Z5, K1, (R9)(DX*2)
+	VMOVDQU64 Z7, K1, (R10)(DX*2)
+
+endif6:
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
+
+endif1:
+	CMPQ SI, $+1
+	JLT  endif8
+
+loop9:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
+
+loop10:
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	VMOVUPS   (R8), Z2
+	VMOVUPS   (R10), Z3
+	VPERMD    Z3, Z2, Z3
+	VMOVUPS   64(R8), Z4
+	VPCMPD    $0x01, Z0, Z2, K1
+	VPBLENDMD Z1, Z3, K1, Z3
+	ADDQ      $+4, DI
+	ADDQ      $+64, R8
+	ADDQ      $+64, R8
+	VMULPD    Z4, Z3, Z4
+	MOVQ      56(AX), R10
+	CMPQ      R10, $+1
+	JLE       endif12
+	PCALIGN   $0x20
+
+loop11:
+	MOVLQSX     (DI), R11
+	ADDQ        CX, R11
+	VMOVUPS     (R8), Z2
+	VMOVUPS     (R11), Z3
+	VPERMD      Z3, Z2, Z3
+	VMOVUPS     64(R8), Z5
+	VPCMPD      $0x01, Z0, Z2, K1
+	VPBLENDMD   Z1, Z3, K1, Z3
+	ADDQ        $+4, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R8
+	VFMADD231PD Z5, Z3, Z4
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop11
+
+endif12:
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
+	CMPQ    R10, $+0
+	JNE     endif14
+	VMOVUPS Z4, (R9)
+	JMP     endif13
+
+endif14:
+	MOVQ      $-1, R12
+	BZHIQ     R10, R12, R10
+	KMOVQ     R10, K1
+	VMOVDQU64 Z4, K1, (R9)
+
+endif13:
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop10
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop9
+
+endif8:
+	VZEROUPPER
+	RET
+
+// func alongWeighFloat64From2AVX512(a *AlongArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·alongWeighFloat64From2AVX512(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	MOVQ   a+0(FP), AX
+	MOVQ   (AX), BX
+	MOVQ   8(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   48(AX), SI
+	CMPQ   SI, $+4
+	JLT    endif1
+
+loop2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
+
+loop3:
+	MOVQ      40(AX), R10
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	VMOVUPS   (R8), Z2
+	MOVQ      R11, R12
+	ADDQ      R10, R12
+	VMOVUPS   (R11), Z3
+	VMOVUPS   64(R11), Z4
+	VMOVAPS   Z2, Z5
+	VPERMI2D  Z4, Z3, Z5
+	VMOVUPS   (R12), Z3
+	VMOVUPS   64(R12), Z4
+	VMOVAPS   Z2, Z6
+	VPERMI2D  Z4, Z3, Z6
+	VMOVUPS   (R11)(R10*2), Z3
+	VMOVUPS   64(R11)(R10*2), Z4
+	VMOVAPS   Z2, Z7
+	VPERMI2D  Z4, Z3, Z7
+	VMOVUPS   (R12)(R10*2), Z3
+	VMOVUPS   64(R12)(R10*2), Z4
+	VMOVAPS   Z2, Z8
+	VPERMI2D  Z4, Z3, Z8
+	VMOVUPS   64(R8), Z3
+	VPCMPD    $0x01, Z0, Z2, K1
+	VPBLENDMD Z1, Z5, K1, Z5
+	VPBLENDMD Z1, Z6, K1, Z6
+	VPBLENDMD Z1, Z7, K1, Z7
+	VPBLENDMD Z1, Z8, K1, Z8
+	ADDQ      $+4, DI
+	ADDQ      $+64, R8
+	ADDQ      $+64, R8
+	VMULPD    Z3, Z5, Z5
+	VMULPD    Z3, Z6, Z6
+	VMULPD    Z3, Z7, Z7
+	VMULPD    Z3, Z8, Z3
+	MOVQ      56(AX), R11
+	CMPQ      R11, $+1
+	JLE       endif5
+	PCALIGN   $0x20
+
+loop4:
+	MOVLQSX     (DI), R12
+	ADDQ        CX, R12
+	VMOVUPS     (R8), Z2
+	MOVQ        R12, R13
+	ADDQ        R10, R13
+	VMOVUPS     (R12), Z4
+	VMOVUPS     64(R12), Z8
+	VMOVAPS     Z2, Z9
+	VPERMI2D    Z8, Z4, Z9
+	VMOVUPS     (R13), Z4
+	VMOVUPS     64(R13), Z8
+	VMOVAPS     Z2, Z10
+	VPERMI2D    Z8, Z4, Z10
+	VMOVUPS     (R12)(R10*2), Z4
+	VMOVUPS     64(R12)(R10*2), Z8
+	VMOVAPS     Z2, Z11
+	VPERMI2D    Z8, Z4, Z11
+	VMOVUPS     (R13)(R10*2), Z4
+	VMOVUPS     64(R13)(R10*2), Z8
+	VMOVAPS     Z2, Z12
+	VPERMI2D    Z8, Z4, Z12
+	VMOVUPS     64(R8), Z4
+	VPCMPD      $0x01, Z0, Z2, K1
+	VPBLENDMD   Z1, Z9, K1, Z9
+	VPBLENDMD   Z1, Z10, K1, Z10
+	VPBLENDMD   Z1, Z11, K1, Z11
+	VPBLENDMD   Z1, Z12, K1, Z12
+	ADDQ        $+4, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R8
+	VFMADD231PD Z4, Z9, Z5
+	VFMADD231PD Z4, Z10, Z6
+	VFMADD231PD Z4, Z11, Z7
+	VFMADD231PD Z4, Z12, Z3
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop4
+
+endif5:
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
+	CMPQ    R10, $+0
+	JNE     endif7
+	MOVQ    R9, R10
+	ADDQ    DX, R10
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z6, (R10)
+	VMOVUPS Z7, (R9)(DX*2)
+	VMOVUPS Z3, (R10)(DX*2)
+	JMP     endif6
+
+endif7:
+	MOVQ      $-1, R12
+	BZHIQ     R10, R12, R10
+	KMOVQ     R10, K1
+	MOVQ      R9, R10
+	ADDQ      DX, R10
+	VMOVDQU64 Z5, K1, (R9)
+	VMOVDQU64 Z6, K1, (R10)
+	VMOVDQU64 Z7, K1, (R9)(DX*2)
+	VMOVDQU64 Z3, K1, (R10)(DX*2)
+
+endif6:
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop3
+	MOVQ DX, DI
+	SHLQ $0x02, DI
+	ADDQ DI, BX
+	MOVQ 40(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, CX
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop2
+
+endif1:
+	CMPQ SI, $+1
+	JLT  endif8
+
+loop9:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ BX, R9
+
+loop10:
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	VMOVUPS   (R8), Z2
+	VMOVUPS   (R10), Z3
+	VMOVUPS   64(R10), Z4
+	VMOVAPS   Z2, Z5
+	VPERMI2D  Z4, Z3, Z5
+	VMOVUPS   64(R8), Z3
+	VPCMPD    $0x01, Z0, Z2, K1
+	VPBLENDMD Z1, Z5, K1, Z5
+	ADDQ      $+4, DI
+	ADDQ      $+64, R8
+	ADDQ      $+64, R8
+	VMULPD    Z3, Z5, Z3
+	MOVQ      56(AX), R10
+	CMPQ      R10, $+1
+	JLE       endif12
+	PCALIGN   $0x20
+
+loop11:
+	MOVLQSX     (DI), R11
+	ADDQ        CX, R11
+	VMOVUPS     (R8), Z2
+	VMOVUPS     (R11), Z4
+	VMOVUPS     64(R11), Z5
+	VMOVAPS     Z2, Z6
+	VPERMI2D    Z5, Z4, Z6
+	VMOVUPS     64(R8), Z4
+	VPCMPD      $0x01, Z0, Z2, K1
+	VPBLENDMD   Z1, Z6, K1, Z6
+	ADDQ        $+4, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R8
+	VFMADD231PD Z4, Z6, Z3
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop11
+
+endif12:
+	MOVLQSX (DI), R10
+	MOVLQSX 4(DI), R11
+	CMPQ    R10, $+0
+	JNE     endif14
+	VMOVUPS Z3, (R9)
+	JMP     endif13
+
+endif14:
+	MOVQ      $-1, R12
+	BZHIQ     R10, R12, R10
+	KMOVQ     R10, K1
+	VMOVDQU64 Z3, K1, (R9)
+
+endif13:
+	ADDQ BX, R11
+	MOVQ R11, R9
+	ADDQ $+8, DI
+	CMPQ R9, BX
+	JGE  loop10
+	ADDQ DX, BX
+	MOVQ 40(AX), DI
+	ADDQ DI, CX
+	ADDQ $-1, SI
+	CMPQ SI, $+1
+	JGE  loop9
+
+endif8:
+	VZEROUPPER
+	RET
+
+// func acrossWeighFloat64By1AVX512(a *AcrossArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·acrossWeighFloat64By1AVX512(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   (AX), BX
+	MOVQ   16(AX), CX
+	MOVQ   64(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	CMPQ   DX, $+64
+	JGE    endif2
+	MOVQ   64(AX), DX
+	MOVQ   $-1, DI
+	BZHIQ  DX, DI, DX
+	KMOVQ  DX, K1
+	MOVQ   72(AX), DX
+
+loop3:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	VPBROADCASTQ 24(CX), Z1
+	VPBROADCASTQ 32(CX), Z2
+	VMOVDQU64.Z  (DI), K1, Z3
+	VMULPD       Z1, Z3, Z1
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+0
+	JNE          endif4
+	VMOVAPS      Z0, Z1
+
+endif4:
+	CMPQ    R8, $+1
+	JLE     endif6
+	PCALIGN $0x20
+
+loop5:
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	VMOVDQU64.Z (DI), K1, Z3
+	VFMADD231PD Z2, Z3, Z1
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop5
+
+endif6:
+	VMOVDQU64 Z1, K1, (BX)
+	ADDQ      $+40, CX
+	ADDQ      SI, BX
+	ADDQ      $-1, DX
+	CMPQ      DX, $+0
+	JGT       loop3
+	JMP       endif1
+
+endif2:
+	CMPQ DX, $+128
+	JGT  endif8
+	SUBQ $+64, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 72(AX), AX
+
+loop9:
+	MOVQ         (CX), R10
+	IMULQ        R8, R10
+	ADDQ         DI, R10
+	VPBROADCASTQ 24(CX), Z1
+	VPBROADCASTQ 32(CX), Z2
+	MOVQ         8(CX), R11
+	CMPQ         R11, $+2
+	JNE          endif11
+	VMOVUPS      (R10), Z3
+	VMOVUPS      (R10)(DX*1), Z4
+	VMULPD       Z1, Z3, Z3
+	VMULPD       Z1, Z4, Z1
+	ADDQ         R9, R10
+	VMOVUPS      (R10), Z4
+	VMOVUPS      (R10)(DX*1), Z5
+	VFMADD231PD  Z2, Z4, Z3
+	VFMADD231PD  Z2, Z5, Z1
+	VMOVUPS      Z3, (BX)
+	VMOVUPS      Z1, (BX)(DX*1)
+	JMP          endif10
+
+endif11:
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+3
+	JNE         endif13
+	VMOVUPS     (R10), Z3
+	VMOVUPS     (R10)(DX*1), Z4
+	VMULPD      Z1, Z3, Z3
+	VMULPD      Z1, Z4, Z1
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Z4
+	VMOVUPS     (R10)(DX*1), Z5
+	VFMADD231PD Z2, Z4, Z3
+	VFMADD231PD Z2, Z5, Z1
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Z4
+	VMOVUPS     (R10)(DX*1), Z5
+	VFMADD231PD Z2, Z4, Z3
+	VFMADD231PD Z2, Z5, Z1
+	VMOVUPS     Z3, (BX)
+	VMOVUPS     Z1, (BX)(DX*1)
+	JMP         endif12
+
+endif13:
+	VMOVUPS (R10), Z3
+	VMOVUPS (R10)(DX*1), Z4
+	VMULPD  Z1, Z3, Z3
+	VMULPD  Z1, Z4, Z1
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif14
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z1
+
+endif14:
+	CMPQ    R11, $+1
+	JLE     endif16
+	PCALIGN $0x20
+
+loop15:
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Z4
+	VMOVUPS     (R10)(DX*1), Z5
+	VFMADD231PD Z2, Z4, Z3
+	VFMADD231PD Z2, Z5, Z1
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop15
+
+endif16:
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z1, (BX)(DX*1)
+
+endif12:
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop17:
+	MOVQ         (CX), R8
+	MOVQ         40(AX), R9
+	IMULQ        R9, R8
+	MOVQ         8(AX), R9
+	ADDQ         R9, R8
+	VPBROADCASTQ 24(CX), Z1
+	VPBROADCASTQ 32(CX), Z2
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+2
+	JNE          endif19
+	MOVQ         $+0, R9
+	MOVQ         DX, R10
+	SUBQ         $+256, R10
+	CMPQ         R9, R10
+	JGT          endif21
+	PCALIGN      $0x20
+
+loop20:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Z3
+	VMOVUPS     64(R11), Z4
+	VMOVUPS     128(R11), Z5
+	VMOVUPS     192(R11), Z6
+	VMULPD      Z1, Z3, Z3
+	VMULPD      Z1, Z4, Z4
+	VMULPD      Z1, Z5, Z5
+	VMULPD      Z1, Z6, Z6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
+	VMOVUPS     128(R11), Z9
+	VMOVUPS     192(R11), Z10
+	VFMADD231PD Z2, Z7, Z3
+	VFMADD231PD Z2, Z8, Z4
+	VFMADD231PD Z2, Z9, Z5
+	VFMADD231PD Z2, Z10, Z6
+	VMOVUPS     Z3, (BX)(R9*1)
+	VMOVUPS     Z4, 64(BX)(R9*1)
+	VMOVUPS     Z5, 128(BX)(R9*1)
+	VMOVUPS     Z6, 192(BX)(R9*1)
+	ADDQ        $+256, R9
+	CMPQ        R9, R10
+	JLE         loop20
+
+endif21:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif22
+
+loop23:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Z3
+	VMOVUPS     64(R11), Z4
+	VMULPD      Z1, Z3, Z3
+	VMULPD      Z1, Z4, Z4
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
+	VFMADD231PD Z2, Z5, Z3
+	VFMADD231PD Z2, Z6, Z4
+	VMOVUPS     Z3, (BX)(R9*1)
+	VMOVUPS     Z4, 64(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R10
+	JLE         loop23
+
+endif22:
+	CMPQ R9, DX
+	JGE  endif24
+
+loop25:
+	MOVQ        DX, R10
+	SUBQ        $+64, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Z3
+	VMULPD      Z1, Z3, Z3
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z4
+	VFMADD231PD Z2, Z4, Z3
+	VMOVUPS     Z3, (BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, DX
+	JLT         loop25
+
+endif24:
+	JMP endif18
+
+endif19:
+	MOVQ    8(CX), R9
+	CMPQ    R9, $+3
+	JNE     endif27
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+256, R10
+	CMPQ    R9, R10
+	JGT     endif29
+	PCALIGN $0x20
+
+loop28:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Z3
+	VMOVUPS     64(R11), Z4
+	VMOVUPS     128(R11), Z5
+	VMOVUPS     192(R11), Z6
+	VMULPD      Z1, Z3, Z3
+	VMULPD      Z1, Z4, Z4
+	VMULPD      Z1, Z5, Z5
+	VMULPD      Z1, Z6, Z6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
+	VMOVUPS     128(R11), Z9
+	VMOVUPS     192(R11), Z10
+	VFMADD231PD Z2, Z7, Z3
+	VFMADD231PD Z2, Z8, Z4
+	VFMADD231PD Z2, Z9, Z5
+	VFMADD231PD Z2, Z10, Z6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
+	VMOVUPS     128(R11), Z9
+	VMOVUPS     192(R11), Z10
+	VFMADD231PD Z2, Z7, Z3
+	VFMADD231PD Z2, Z8, Z4
+	VFMADD231PD Z2, Z9, Z5
+	VFMADD231PD Z2, Z10, Z6
+	VMOVUPS     Z3, (BX)(R9*1)
+	VMOVUPS     Z4, 64(BX)(R9*1)
+	VMOVUPS     Z5, 128(BX)(R9*1)
+	VMOVUPS     Z6, 192(BX)(R9*1)
+	ADDQ        $+256, R9
+	CMPQ        R9, R10
+	JLE         loop28
+
+endif29:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif30
+
+loop31:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	VMOVUPS     (R11), Z3
+	VMOVUPS     64(R11), Z4
+	VMULPD      Z1, Z3, Z3
+	VMULPD      Z1, Z4, Z4
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
+	VFMADD231PD Z2, Z5, Z3
+	VFMADD231PD Z2, Z6, Z4
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
+	VFMADD231PD Z2, Z5, Z3
+	VFMADD231PD Z2, Z6, Z4
+	VMOVUPS     Z3, (BX)(R9*1)
+	VMOVUPS     Z4, 64(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R10
+	JLE         loop31
+
+endif30:
+	CMPQ R9, DX
+	JGE  endif32
+
+loop33:
+	MOVQ        DX, R10
+	SUBQ        $+64, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	VMOVUPS     (R10), Z3
+	VMULPD      Z1, Z3, Z3
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z4
+	VFMADD231PD Z2, Z4, Z3
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z4
+	VFMADD231PD Z2, Z4, Z3
+	VMOVUPS     Z3, (BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, DX
+	JLT         loop33
+
+endif32:
+	JMP endif26
+
+endif27:
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+256, R10
+	CMPQ    R9, R10
+	JGT     endif35
+	PCALIGN $0x20
+
+loop34:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Z3
 	VMOVUPS 64(R11), Z4
 	VMOVUPS 128(R11), Z5
@@ -8473,19 +19718,20 @@ loop24:
 	VMULPD  Z1, Z6, Z6
 	MOVQ    8(CX), R12
 	CMPQ    R12, $+0
-	JNE     endif26
+	JNE     endif36
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
 
-endif26:
+endif36:
 	CMPQ    R12, $+1
-	JLE     endif28
+	JLE     endif38
 	PCALIGN $0x20
 
-loop27:
-	ADDQ        DX, R11
+loop37:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
 	VMOVUPS     (R11), Z7
 	VMOVUPS     64(R11), Z8
 	VMOVUPS     128(R11), Z9
@@ -8496,35 +19742,553 @@ loop27:
 	VFMADD231PD Z2, Z10, Z6
 	ADDQ        $-1, R12
 	CMPQ        R12, $+1
-	JGT         loop27
+	JGT         loop37
 
-endif28:
+endif38:
 	VMOVUPS Z3, (BX)(R9*1)
 	VMOVUPS Z4, 64(BX)(R9*1)
 	VMOVUPS Z5, 128(BX)(R9*1)
 	VMOVUPS Z6, 192(BX)(R9*1)
 	ADDQ    $+256, R9
 	CMPQ    R9, R10
-	JLE     loop24
+	JLE     loop34
 
-endif25:
-	MOVQ SI, R10
+endif35:
+	MOVQ DX, R10
 	SUBQ $+128, R10
 	CMPQ R9, R10
-	JGT  endif29
+	JGT  endif39
 
-loop30:
-	MOVQ    R9, R11
-	ADDQ    R8, R11
+loop40:
+	MOVQ    R8, R11
+	ADDQ    R9, R11
 	VMOVUPS (R11), Z3
 	VMOVUPS 64(R11), Z4
 	VMULPD  Z1, Z3, Z3
 	VMULPD  Z1, Z4, Z4
 	MOVQ    8(CX), R12
 	CMPQ    R12, $+0
-	JNE     endif31
+	JNE     endif41
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
+
+endif41:
+	CMPQ    R12, $+1
+	JLE     endif43
+	PCALIGN $0x20
+
+loop42:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
+	VFMADD231PD Z2, Z5, Z3
+	VFMADD231PD Z2, Z6, Z4
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop42
+
+endif43:
+	VMOVUPS Z3, (BX)(R9*1)
+	VMOVUPS Z4, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop40
+
+endif39:
+	CMPQ R9, DX
+	JGE  endif44
+
+loop45:
+	MOVQ    DX, R10
+	SUBQ    $+64, R10
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	MOVQ    R8, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z3
+	VMULPD  Z1, Z3, Z3
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif46
+	VMOVAPS Z0, Z3
+
+endif46:
+	CMPQ    R11, $+1
+	JLE     endif48
+	PCALIGN $0x20
+
+loop47:
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Z4
+	VFMADD231PD Z2, Z4, Z3
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop47
+
+endif48:
+	VMOVUPS Z3, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
+	JLT     loop45
+
+endif44:
+endif26:
+endif18:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop17
+
+endif7:
+endif1:
+	VZEROUPPER
+	RET
+
+// func acrossWeighFloat64By2AVX512(a *AcrossArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·acrossWeighFloat64By2AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         24(AX), DI
+	VPBROADCASTQ 24(DI), Z1
+	VPBROADCASTQ 32(DI), Z2
+	CMPQ         DX, $+64
+	JGE          endif2
+	MOVQ         64(AX), DX
+	MOVQ         $-1, DI
+	BZHIQ        DX, DI, DX
+	KMOVQ        DX, K1
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	VPBROADCASTQ 24(CX), Z3
+	VPBROADCASTQ 32(CX), Z4
+	MOVQ         DI, R8
+	VMOVDQU64.Z  (R8), K1, Z5
+	VMULPD       Z1, Z5, Z5
+	MOVQ         56(AX), R9
+	ADDQ         R9, R8
+	VMOVDQU64.Z  (R8), K1, Z6
+	VFMADD231PD  Z2, Z6, Z5
+	VMULPD       Z3, Z5, Z3
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+0
+	JNE          endif4
+	VMOVAPS      Z0, Z3
+
+endif4:
+	CMPQ    R8, $+1
+	JLE     endif6
+	PCALIGN $0x20
+
+loop5:
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	MOVQ        DI, R9
+	VMOVDQU64.Z (R9), K1, Z5
+	VMULPD      Z1, Z5, Z5
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMOVDQU64.Z (R9), K1, Z6
+	VFMADD231PD Z2, Z6, Z5
+	VFMADD231PD Z4, Z5, Z3
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop5
+
+endif6:
+	VMOVDQU64 Z3, K1, (BX)
+	ADDQ      $+40, CX
+	ADDQ      SI, BX
+	ADDQ      $-1, DX
+	CMPQ      DX, $+0
+	JGT       loop3
+	JMP       endif1
+
+endif2:
+	CMPQ DX, $+128
+	JGT  endif8
+	SUBQ $+64, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 56(AX), R10
+	MOVQ 72(AX), AX
+
+loop9:
+	MOVQ         (CX), R11
+	IMULQ        R8, R11
+	ADDQ         DI, R11
+	VPBROADCASTQ 24(CX), Z3
+	VPBROADCASTQ 32(CX), Z4
+	MOVQ         8(CX), R12
+	CMPQ         R12, $+2
+	JNE          endif11
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Z5
+	VMOVUPS      (R12)(DX*1), Z6
+	VMULPD       Z1, Z5, Z5
+	VMULPD       Z1, Z6, Z6
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Z7
+	VMOVUPS      (R12)(DX*1), Z8
+	VFMADD231PD  Z2, Z7, Z5
+	VFMADD231PD  Z2, Z8, Z6
+	VMULPD       Z3, Z5, Z5
+	VMULPD       Z3, Z6, Z3
+	ADDQ         R9, R11
+	VMOVUPS      (R11), Z6
+	VMOVUPS      (R11)(DX*1), Z7
+	VMULPD       Z1, Z6, Z6
+	VMULPD       Z1, Z7, Z7
+	ADDQ         R10, R11
+	VMOVUPS      (R11), Z8
+	VMOVUPS      (R11)(DX*1), Z9
+	VFMADD231PD  Z2, Z8, Z6
+	VFMADD231PD  Z2, Z9, Z7
+	VFMADD231PD  Z4, Z6, Z5
+	VFMADD231PD  Z4, Z7, Z3
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      Z3, (BX)(DX*1)
+	JMP          endif10
+
+endif11:
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     (R12)(DX*1), Z6
+	VMULPD      Z1, Z5, Z5
+	VMULPD      Z1, Z6, Z6
+	ADDQ        R10, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     (R12)(DX*1), Z8
+	VFMADD231PD Z2, Z7, Z5
+	VFMADD231PD Z2, Z8, Z6
+	VMULPD      Z3, Z5, Z5
+	VMULPD      Z3, Z6, Z3
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif12
+	VMOVAPS     Z0, Z5
+	VMOVAPS     Z0, Z3
+
+endif12:
+	CMPQ    R12, $+1
+	JLE     endif14
+	PCALIGN $0x20
+
+loop13:
+	ADDQ        R9, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z6
+	VMOVUPS     (R13)(DX*1), Z7
+	VMULPD      Z1, Z6, Z6
+	VMULPD      Z1, Z7, Z7
+	ADDQ        R10, R13
+	VMOVUPS     (R13), Z8
+	VMOVUPS     (R13)(DX*1), Z9
+	VFMADD231PD Z2, Z8, Z6
+	VFMADD231PD Z2, Z9, Z7
+	VFMADD231PD Z4, Z6, Z5
+	VFMADD231PD Z4, Z7, Z3
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop13
+
+endif14:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z3, (BX)(DX*1)
+
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop15:
+	MOVQ         (CX), R8
+	MOVQ         40(AX), R9
+	IMULQ        R9, R8
+	MOVQ         8(AX), R9
+	ADDQ         R9, R8
+	VPBROADCASTQ 24(CX), Z3
+	VPBROADCASTQ 32(CX), Z4
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+2
+	JNE          endif17
+	MOVQ         $+0, R9
+	MOVQ         DX, R10
+	SUBQ         $+256, R10
+	CMPQ         R9, R10
+	JGT          endif19
+	PCALIGN      $0x20
+
+loop18:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMOVUPS     128(R12), Z7
+	VMOVUPS     192(R12), Z8
+	VMULPD      Z1, Z5, Z5
+	VMULPD      Z1, Z6, Z6
+	VMULPD      Z1, Z7, Z7
+	VMULPD      Z1, Z8, Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
+	VFMADD231PD Z2, Z9, Z5
+	VFMADD231PD Z2, Z10, Z6
+	VFMADD231PD Z2, Z11, Z7
+	VFMADD231PD Z2, Z12, Z8
+	VMULPD      Z3, Z5, Z5
+	VMULPD      Z3, Z6, Z6
+	VMULPD      Z3, Z7, Z7
+	VMULPD      Z3, Z8, Z8
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VMOVUPS     128(R11), Z11
+	VMOVUPS     192(R11), Z12
+	VMULPD      Z1, Z9, Z9
+	VMULPD      Z1, Z10, Z10
+	VMULPD      Z1, Z11, Z11
+	VMULPD      Z1, Z12, Z12
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z13
+	VMOVUPS     64(R11), Z14
+	VMOVUPS     128(R11), Z15
+	VMOVUPS     192(R11), Z16
+	VFMADD231PD Z2, Z13, Z9
+	VFMADD231PD Z2, Z14, Z10
+	VFMADD231PD Z2, Z15, Z11
+	VFMADD231PD Z2, Z16, Z12
+	VFMADD231PD Z4, Z9, Z5
+	VFMADD231PD Z4, Z10, Z6
+	VFMADD231PD Z4, Z11, Z7
+	VFMADD231PD Z4, Z12, Z8
+	VMOVUPS     Z5, (BX)(R9*1)
+	VMOVUPS     Z6, 64(BX)(R9*1)
+	VMOVUPS     Z7, 128(BX)(R9*1)
+	VMOVUPS     Z8, 192(BX)(R9*1)
+	ADDQ        $+256, R9
+	CMPQ        R9, R10
+	JLE         loop18
+
+endif19:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif20
+
+loop21:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMULPD      Z1, Z5, Z5
+	VMULPD      Z1, Z6, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VFMADD231PD Z2, Z7, Z5
+	VFMADD231PD Z2, Z8, Z6
+	VMULPD      Z3, Z5, Z5
+	VMULPD      Z3, Z6, Z6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
+	VMULPD      Z1, Z7, Z7
+	VMULPD      Z1, Z8, Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VFMADD231PD Z2, Z9, Z7
+	VFMADD231PD Z2, Z10, Z8
+	VFMADD231PD Z4, Z7, Z5
+	VFMADD231PD Z4, Z8, Z6
+	VMOVUPS     Z5, (BX)(R9*1)
+	VMOVUPS     Z6, 64(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R10
+	JLE         loop21
+
+endif20:
+	CMPQ R9, DX
+	JGE  endif22
+
+loop23:
+	MOVQ        DX, R10
+	SUBQ        $+64, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z5
+	VMULPD      Z1, Z5, Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
+	VFMADD231PD Z2, Z6, Z5
+	VMULPD      Z3, Z5, Z5
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z6
+	VMULPD      Z1, Z6, Z6
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z7
+	VFMADD231PD Z2, Z7, Z6
+	VFMADD231PD Z4, Z6, Z5
+	VMOVUPS     Z5, (BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, DX
+	JLT         loop23
+
+endif22:
+	JMP endif16
+
+endif17:
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+256, R10
+	CMPQ    R9, R10
+	JGT     endif25
+	PCALIGN $0x20
+
+loop24:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMOVUPS     128(R12), Z7
+	VMOVUPS     192(R12), Z8
+	VMULPD      Z1, Z5, Z5
+	VMULPD      Z1, Z6, Z6
+	VMULPD      Z1, Z7, Z7
+	VMULPD      Z1, Z8, Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
+	VFMADD231PD Z2, Z9, Z5
+	VFMADD231PD Z2, Z10, Z6
+	VFMADD231PD Z2, Z11, Z7
+	VFMADD231PD Z2, Z12, Z8
+	VMULPD      Z3, Z5, Z5
+	VMULPD      Z3, Z6, Z6
+	VMULPD      Z3, Z7, Z7
+	VMULPD      Z3, Z8, Z8
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif26
+	VMOVAPS     Z0, Z5
+	VMOVAPS     Z0, Z6
+	VMOVAPS     Z0, Z7
+	VMOVAPS     Z0, Z8
+
+endif26:
+	CMPQ    R12, $+1
+	JLE     endif28
+	PCALIGN $0x20
+
+loop27:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z9
+	VMOVUPS     64(R13), Z10
+	VMOVUPS     128(R13), Z11
+	VMOVUPS     192(R13), Z12
+	VMULPD      Z1, Z9, Z9
+	VMULPD      Z1, Z10, Z10
+	VMULPD      Z1, Z11, Z11
+	VMULPD      Z1, Z12, Z12
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z13
+	VMOVUPS     64(R13), Z14
+	VMOVUPS     128(R13), Z15
+	VMOVUPS     192(R13), Z16
+	VFMADD231PD Z2, Z13, Z9
+	VFMADD231PD Z2, Z14, Z10
+	VFMADD231PD Z2, Z15, Z11
+	VFMADD231PD Z2, Z16, Z12
+	VFMADD231PD Z4, Z9, Z5
+	VFMADD231PD Z4, Z10, Z6
+	VFMADD231PD Z4, Z11, Z7
+	VFMADD231PD Z4, Z12, Z8
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop27
+
+endif28:
+	VMOVUPS Z5, (BX)(R9*1)
+	VMOVUPS Z6, 64(BX)(R9*1)
+	VMOVUPS Z7, 128(BX)(R9*1)
+	VMOVUPS Z8, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
+	JLE     loop24
+
+endif25:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif29
+
+loop30:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMULPD      Z1, Z5, Z5
+	VMULPD      Z1, Z6, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VFMADD231PD Z2, Z7, Z5
+	VFMADD231PD Z2, Z8, Z6
+	VMULPD      Z3, Z5, Z5
+	VMULPD      Z3, Z6, Z6
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif31
+	VMOVAPS     Z0, Z5
+	VMOVAPS     Z0, Z6
 
 endif31:
 	CMPQ    R12, $+1
@@ -8532,39 +20296,55 @@ endif31:
 	PCALIGN $0x20
 
 loop32:
-	ADDQ        DX, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VFMADD231PD Z2, Z5, Z3
-	VFMADD231PD Z2, Z6, Z4
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z7
+	VMOVUPS     64(R13), Z8
+	VMULPD      Z1, Z7, Z7
+	VMULPD      Z1, Z8, Z8
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z9
+	VMOVUPS     64(R13), Z10
+	VFMADD231PD Z2, Z9, Z7
+	VFMADD231PD Z2, Z10, Z8
+	VFMADD231PD Z4, Z7, Z5
+	VFMADD231PD Z4, Z8, Z6
 	ADDQ        $-1, R12
 	CMPQ        R12, $+1
 	JGT         loop32
 
 endif33:
-	VMOVUPS Z3, (BX)(R9*1)
-	VMOVUPS Z4, 64(BX)(R9*1)
+	VMOVUPS Z5, (BX)(R9*1)
+	VMOVUPS Z6, 64(BX)(R9*1)
 	ADDQ    $+128, R9
 	CMPQ    R9, R10
 	JLE     loop30
 
 endif29:
-	CMPQ R9, SI
+	CMPQ R9, DX
 	JGE  endif34
 
 loop35:
-	MOVQ    SI, R10
-	SUBQ    $+64, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R9, R10
-	ADDQ    R8, R10
-	VMOVUPS (R10), Z3
-	VMULPD  Z1, Z3, Z3
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif36
-	VMOVAPS Z0, Z3
+	MOVQ        DX, R10
+	SUBQ        $+64, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z5
+	VMULPD      Z1, Z5, Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
+	VFMADD231PD Z2, Z6, Z5
+	VMULPD      Z3, Z5, Z5
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+0
+	JNE         endif36
+	VMOVAPS     Z0, Z5
 
 endif36:
 	CMPQ    R11, $+1
@@ -8572,29 +20352,769 @@ endif36:
 	PCALIGN $0x20
 
 loop37:
-	ADDQ        DX, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PD Z2, Z4, Z3
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z6
+	VMULPD      Z1, Z6, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VFMADD231PD Z2, Z7, Z6
+	VFMADD231PD Z4, Z6, Z5
 	ADDQ        $-1, R11
 	CMPQ        R11, $+1
 	JGT         loop37
 
 endif38:
-	VMOVUPS Z3, (BX)(R9*1)
+	VMOVUPS Z5, (BX)(R9*1)
 	ADDQ    $+64, R9
-	CMPQ    R9, SI
+	CMPQ    R9, DX
 	JLT     loop35
 
 endif34:
 endif16:
-endif8:
 	ADDQ $+40, CX
-	MOVQ 24(AX), R8
-	ADDQ R8, BX
+	ADDQ SI, BX
 	ADDQ $-1, DI
 	CMPQ DI, $+0
-	JGT  loop7
+	JGT  loop15
 
+endif7:
+endif1:
+	VZEROUPPER
+	RET
+
+// func acrossWeighFloat64By3AVX512(a *AcrossArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·acrossWeighFloat64By3AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         24(AX), DI
+	VPBROADCASTQ 24(DI), Z1
+	VPBROADCASTQ 32(DI), Z2
+	CMPQ         DX, $+64
+	JGE          endif2
+	MOVQ         64(AX), DX
+	MOVQ         $-1, DI
+	BZHIQ        DX, DI, DX
+	KMOVQ        DX, K1
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	VPBROADCASTQ 24(CX), Z3
+	VPBROADCASTQ 32(CX), Z4
+	MOVQ         DI, R8
+	VMOVDQU64.Z  (R8), K1, Z5
+	VMULPD       Z1, Z5, Z5
+	MOVQ         56(AX), R9
+	ADDQ         R9, R8
+	VMOVDQU64.Z  (R8), K1, Z6
+	VFMADD231PD  Z2, Z6, Z5
+	MOVQ         56(AX), R9
+	ADDQ         R9, R8
+	VMOVDQU64.Z  (R8), K1, Z6
+	VFMADD231PD  Z2, Z6, Z5
+	VMULPD       Z3, Z5, Z3
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+0
+	JNE          endif4
+	VMOVAPS      Z0, Z3
+
+endif4:
+	CMPQ    R8, $+1
+	JLE     endif6
+	PCALIGN $0x20
+
+loop5:
+	MOVQ        48(AX), R9
+	ADDQ        R9, DI
+	MOVQ        DI, R9
+	VMOVDQU64.Z (R9), K1, Z5
+	VMULPD      Z1, Z5, Z5
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMOVDQU64.Z (R9), K1, Z6
+	VFMADD231PD Z2, Z6, Z5
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMOVDQU64.Z (R9), K1, Z6
+	VFMADD231PD Z2, Z6, Z5
+	VFMADD231PD Z4, Z5, Z3
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop5
+
+endif6:
+	VMOVDQU64 Z3, K1, (BX)
+	ADDQ      $+40, CX
+	ADDQ      SI, BX
+	ADDQ      $-1, DX
+	CMPQ      DX, $+0
+	JGT       loop3
+	JMP       endif1
+
+endif2:
+	CMPQ DX, $+128
+	JGT  endif8
+	SUBQ $+64, DX
+	MOVQ 8(AX), DI
+	MOVQ 40(AX), R8
+	MOVQ 48(AX), R9
+	MOVQ 56(AX), R10
+	MOVQ 72(AX), AX
+
+loop9:
+	MOVQ         (CX), R11
+	IMULQ        R8, R11
+	ADDQ         DI, R11
+	VPBROADCASTQ 24(CX), Z3
+	VPBROADCASTQ 32(CX), Z4
+	MOVQ         8(CX), R12
+	CMPQ         R12, $+3
+	JNE          endif11
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Z5
+	VMOVUPS      (R12)(DX*1), Z6
+	VMULPD       Z1, Z5, Z5
+	VMULPD       Z1, Z6, Z6
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Z7
+	VMOVUPS      (R12)(DX*1), Z8
+	VFMADD231PD  Z2, Z7, Z5
+	VFMADD231PD  Z2, Z8, Z6
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Z7
+	VMOVUPS      (R12)(DX*1), Z8
+	VFMADD231PD  Z2, Z7, Z5
+	VFMADD231PD  Z2, Z8, Z6
+	VMULPD       Z3, Z5, Z5
+	VMULPD       Z3, Z6, Z3
+	ADDQ         R9, R11
+	MOVQ         R11, R12
+	VMOVUPS      (R12), Z6
+	VMOVUPS      (R12)(DX*1), Z7
+	VMULPD       Z1, Z6, Z6
+	VMULPD       Z1, Z7, Z7
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Z8
+	VMOVUPS      (R12)(DX*1), Z9
+	VFMADD231PD  Z2, Z8, Z6
+	VFMADD231PD  Z2, Z9, Z7
+	ADDQ         R10, R12
+	VMOVUPS      (R12), Z8
+	VMOVUPS      (R12)(DX*1), Z9
+	VFMADD231PD  Z2, Z8, Z6
+	VFMADD231PD  Z2, Z9, Z7
+	VFMADD231PD  Z4, Z6, Z5
+	VFMADD231PD  Z4, Z7, Z3
+	ADDQ         R9, R11
+	VMOVUPS      (R11), Z6
+	VMOVUPS      (R11)(DX*1), Z7
+	VMULPD       Z1, Z6, Z6
+	VMULPD       Z1, Z7, Z7
+	ADDQ         R10, R11
+	VMOVUPS      (R11), Z8
+	VMOVUPS      (R11)(DX*1), Z9
+	VFMADD231PD  Z2, Z8, Z6
+	VFMADD231PD  Z2, Z9, Z7
+	ADDQ         R10, R11
+	VMOVUPS      (R11), Z8
+	VMOVUPS      (R11)(DX*1), Z9
+	VFMADD231PD  Z2, Z8, Z6
+	VFMADD231PD  Z2, Z9, Z7
+	VFMADD231PD  Z4, Z6, Z5
+	VFMADD231PD  Z4, Z7, Z3
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      Z3, (BX)(DX*1)
+	JMP          endif10
+
+endif11:
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     (R12)(DX*1), Z6
+	VMULPD      Z1, Z5, Z5
+	VMULPD      Z1, Z6, Z6
+	ADDQ        R10, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     (R12)(DX*1), Z8
+	VFMADD231PD Z2, Z7, Z5
+	VFMADD231PD Z2, Z8, Z6
+	ADDQ        R10, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     (R12)(DX*1), Z8
+	VFMADD231PD Z2, Z7, Z5
+	VFMADD231PD Z2, Z8, Z6
+	VMULPD      Z3, Z5, Z5
+	VMULPD      Z3, Z6, Z3
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif12
+	VMOVAPS     Z0, Z5
+	VMOVAPS     Z0, Z3
+
+endif12:
+	CMPQ    R12, $+1
+	JLE     endif14
+	PCALIGN $0x20
+
+loop13:
+	ADDQ        R9, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z6
+	VMOVUPS     (R13)(DX*1), Z7
+	VMULPD      Z1, Z6, Z6
+	VMULPD      Z1, Z7, Z7
+	ADDQ        R10, R13
+	VMOVUPS     (R13), Z8
+	VMOVUPS     (R13)(DX*1), Z9
+	VFMADD231PD Z2, Z8, Z6
+	VFMADD231PD Z2, Z9, Z7
+	ADDQ        R10, R13
+	VMOVUPS     (R13), Z8
+	VMOVUPS     (R13)(DX*1), Z9
+	VFMADD231PD Z2, Z8, Z6
+	VFMADD231PD Z2, Z9, Z7
+	VFMADD231PD Z4, Z6, Z5
+	VFMADD231PD Z4, Z7, Z3
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop13
+
+endif14:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z3, (BX)(DX*1)
+
+endif10:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, AX
+	CMPQ AX, $+0
+	JGT  loop9
+	JMP  endif7
+
+endif8:
+	MOVQ 72(AX), DI
+
+loop15:
+	MOVQ         (CX), R8
+	MOVQ         40(AX), R9
+	IMULQ        R9, R8
+	MOVQ         8(AX), R9
+	ADDQ         R9, R8
+	VPBROADCASTQ 24(CX), Z3
+	VPBROADCASTQ 32(CX), Z4
+	MOVQ         8(CX), R9
+	CMPQ         R9, $+3
+	JNE          endif17
+	MOVQ         $+0, R9
+	MOVQ         DX, R10
+	SUBQ         $+256, R10
+	CMPQ         R9, R10
+	JGT          endif19
+	PCALIGN      $0x20
+
+loop18:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMOVUPS     128(R12), Z7
+	VMOVUPS     192(R12), Z8
+	VMULPD      Z1, Z5, Z5
+	VMULPD      Z1, Z6, Z6
+	VMULPD      Z1, Z7, Z7
+	VMULPD      Z1, Z8, Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
+	VFMADD231PD Z2, Z9, Z5
+	VFMADD231PD Z2, Z10, Z6
+	VFMADD231PD Z2, Z11, Z7
+	VFMADD231PD Z2, Z12, Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
+	VFMADD231PD Z2, Z9, Z5
+	VFMADD231PD Z2, Z10, Z6
+	VFMADD231PD Z2, Z11, Z7
+	VFMADD231PD Z2, Z12, Z8
+	VMULPD      Z3, Z5, Z5
+	VMULPD      Z3, Z6, Z6
+	VMULPD      Z3, Z7, Z7
+	VMULPD      Z3, Z8, Z8
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
+	VMULPD      Z1, Z9, Z9
+	VMULPD      Z1, Z10, Z10
+	VMULPD      Z1, Z11, Z11
+	VMULPD      Z1, Z12, Z12
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z13
+	VMOVUPS     64(R12), Z14
+	VMOVUPS     128(R12), Z15
+	VMOVUPS     192(R12), Z16
+	VFMADD231PD Z2, Z13, Z9
+	VFMADD231PD Z2, Z14, Z10
+	VFMADD231PD Z2, Z15, Z11
+	VFMADD231PD Z2, Z16, Z12
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z13
+	VMOVUPS     64(R12), Z14
+	VMOVUPS     128(R12), Z15
+	VMOVUPS     192(R12), Z16
+	VFMADD231PD Z2, Z13, Z9
+	VFMADD231PD Z2, Z14, Z10
+	VFMADD231PD Z2, Z15, Z11
+	VFMADD231PD Z2, Z16, Z12
+	VFMADD231PD Z4, Z9, Z5
+	VFMADD231PD Z4, Z10, Z6
+	VFMADD231PD Z4, Z11, Z7
+	VFMADD231PD Z4, Z12, Z8
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VMOVUPS     128(R11), Z11
+	VMOVUPS     192(R11), Z12
+	VMULPD      Z1, Z9, Z9
+	VMULPD      Z1, Z10, Z10
+	VMULPD      Z1, Z11, Z11
+	VMULPD      Z1, Z12, Z12
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z13
+	VMOVUPS     64(R11), Z14
+	VMOVUPS     128(R11), Z15
+	VMOVUPS     192(R11), Z16
+	VFMADD231PD Z2, Z13, Z9
+	VFMADD231PD Z2, Z14, Z10
+	VFMADD231PD Z2, Z15, Z11
+	VFMADD231PD Z2, Z16, Z12
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z13
+	VMOVUPS     64(R11), Z14
+	VMOVUPS     128(R11), Z15
+	VMOVUPS     192(R11), Z16
+	VFMADD231PD Z2, Z13, Z9
+	VFMADD231PD Z2, Z14, Z10
+	VFMADD231PD Z2, Z15, Z11
+	VFMADD231PD Z2, Z16, Z12
+	VFMADD231PD Z4, Z9, Z5
+	VFMADD231PD Z4, Z10, Z6
+	VFMADD231PD Z4, Z11, Z7
+	VFMADD231PD Z4, Z12, Z8
+	VMOVUPS     Z5, (BX)(R9*1)
+	VMOVUPS     Z6, 64(BX)(R9*1)
+	VMOVUPS     Z7, 128(BX)(R9*1)
+	VMOVUPS     Z8, 192(BX)(R9*1)
+	ADDQ        $+256, R9
+	CMPQ        R9, R10
+	JLE         loop18
+
+endif19:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif20
+
+loop21:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMULPD      Z1, Z5, Z5
+	VMULPD      Z1, Z6, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VFMADD231PD Z2, Z7, Z5
+	VFMADD231PD Z2, Z8, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VFMADD231PD Z2, Z7, Z5
+	VFMADD231PD Z2, Z8, Z6
+	VMULPD      Z3, Z5, Z5
+	VMULPD      Z3, Z6, Z6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VMULPD      Z1, Z7, Z7
+	VMULPD      Z1, Z8, Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VFMADD231PD Z2, Z9, Z7
+	VFMADD231PD Z2, Z10, Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VFMADD231PD Z2, Z9, Z7
+	VFMADD231PD Z2, Z10, Z8
+	VFMADD231PD Z4, Z7, Z5
+	VFMADD231PD Z4, Z8, Z6
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
+	VMULPD      Z1, Z7, Z7
+	VMULPD      Z1, Z8, Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VFMADD231PD Z2, Z9, Z7
+	VFMADD231PD Z2, Z10, Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VFMADD231PD Z2, Z9, Z7
+	VFMADD231PD Z2, Z10, Z8
+	VFMADD231PD Z4, Z7, Z5
+	VFMADD231PD Z4, Z8, Z6
+	VMOVUPS     Z5, (BX)(R9*1)
+	VMOVUPS     Z6, 64(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R10
+	JLE         loop21
+
+endif20:
+	CMPQ R9, DX
+	JGE  endif22
+
+loop23:
+	MOVQ        DX, R10
+	SUBQ        $+64, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z5
+	VMULPD      Z1, Z5, Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
+	VFMADD231PD Z2, Z6, Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
+	VFMADD231PD Z2, Z6, Z5
+	VMULPD      Z3, Z5, Z5
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z6
+	VMULPD      Z1, Z6, Z6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VFMADD231PD Z2, Z7, Z6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VFMADD231PD Z2, Z7, Z6
+	VFMADD231PD Z4, Z6, Z5
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z6
+	VMULPD      Z1, Z6, Z6
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z7
+	VFMADD231PD Z2, Z7, Z6
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z7
+	VFMADD231PD Z2, Z7, Z6
+	VFMADD231PD Z4, Z6, Z5
+	VMOVUPS     Z5, (BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, DX
+	JLT         loop23
+
+endif22:
+	JMP endif16
+
+endif17:
+	MOVQ    $+0, R9
+	MOVQ    DX, R10
+	SUBQ    $+256, R10
+	CMPQ    R9, R10
+	JGT     endif25
+	PCALIGN $0x20
+
+loop24:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMOVUPS     128(R12), Z7
+	VMOVUPS     192(R12), Z8
+	VMULPD      Z1, Z5, Z5
+	VMULPD      Z1, Z6, Z6
+	VMULPD      Z1, Z7, Z7
+	VMULPD      Z1, Z8, Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
+	VFMADD231PD Z2, Z9, Z5
+	VFMADD231PD Z2, Z10, Z6
+	VFMADD231PD Z2, Z11, Z7
+	VFMADD231PD Z2, Z12, Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
+	VFMADD231PD Z2, Z9, Z5
+	VFMADD231PD Z2, Z10, Z6
+	VFMADD231PD Z2, Z11, Z7
+	VFMADD231PD Z2, Z12, Z8
+	VMULPD      Z3, Z5, Z5
+	VMULPD      Z3, Z6, Z6
+	VMULPD      Z3, Z7, Z7
+	VMULPD      Z3, Z8, Z8
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif26
+	VMOVAPS     Z0, Z5
+	VMOVAPS     Z0, Z6
+	VMOVAPS     Z0, Z7
+	VMOVAPS     Z0, Z8
+
+endif26:
+	CMPQ    R12, $+1
+	JLE     endif28
+	PCALIGN $0x20
+
+loop27:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z9
+	VMOVUPS     64(R13), Z10
+	VMOVUPS     128(R13), Z11
+	VMOVUPS     192(R13), Z12
+	VMULPD      Z1, Z9, Z9
+	VMULPD      Z1, Z10, Z10
+	VMULPD      Z1, Z11, Z11
+	VMULPD      Z1, Z12, Z12
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z13
+	VMOVUPS     64(R13), Z14
+	VMOVUPS     128(R13), Z15
+	VMOVUPS     192(R13), Z16
+	VFMADD231PD Z2, Z13, Z9
+	VFMADD231PD Z2, Z14, Z10
+	VFMADD231PD Z2, Z15, Z11
+	VFMADD231PD Z2, Z16, Z12
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z13
+	VMOVUPS     64(R13), Z14
+	VMOVUPS     128(R13), Z15
+	VMOVUPS     192(R13), Z16
+	VFMADD231PD Z2, Z13, Z9
+	VFMADD231PD Z2, Z14, Z10
+	VFMADD231PD Z2, Z15, Z11
+	VFMADD231PD Z2, Z16, Z12
+	VFMADD231PD Z4, Z9, Z5
+	VFMADD231PD Z4, Z10, Z6
+	VFMADD231PD Z4, Z11, Z7
+	VFMADD231PD Z4, Z12, Z8
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop27
+
+endif28:
+	VMOVUPS Z5, (BX)(R9*1)
+	VMOVUPS Z6, 64(BX)(R9*1)
+	VMOVUPS Z7, 128(BX)(R9*1)
+	VMOVUPS Z8, 192(BX)(R9*1)
+	ADDQ    $+256, R9
+	CMPQ    R9, R10
+	JLE     loop24
+
+endif25:
+	MOVQ DX, R10
+	SUBQ $+128, R10
+	CMPQ R9, R10
+	JGT  endif29
+
+loop30:
+	MOVQ        R8, R11
+	ADDQ        R9, R11
+	MOVQ        R11, R12
+	VMOVUPS     (R12), Z5
+	VMOVUPS     64(R12), Z6
+	VMULPD      Z1, Z5, Z5
+	VMULPD      Z1, Z6, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VFMADD231PD Z2, Z7, Z5
+	VFMADD231PD Z2, Z8, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VFMADD231PD Z2, Z7, Z5
+	VFMADD231PD Z2, Z8, Z6
+	VMULPD      Z3, Z5, Z5
+	VMULPD      Z3, Z6, Z6
+	MOVQ        8(CX), R12
+	CMPQ        R12, $+0
+	JNE         endif31
+	VMOVAPS     Z0, Z5
+	VMOVAPS     Z0, Z6
+
+endif31:
+	CMPQ    R12, $+1
+	JLE     endif33
+	PCALIGN $0x20
+
+loop32:
+	MOVQ        48(AX), R13
+	ADDQ        R13, R11
+	MOVQ        R11, R13
+	VMOVUPS     (R13), Z7
+	VMOVUPS     64(R13), Z8
+	VMULPD      Z1, Z7, Z7
+	VMULPD      Z1, Z8, Z8
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z9
+	VMOVUPS     64(R13), Z10
+	VFMADD231PD Z2, Z9, Z7
+	VFMADD231PD Z2, Z10, Z8
+	MOVQ        56(AX), R14
+	ADDQ        R14, R13
+	VMOVUPS     (R13), Z9
+	VMOVUPS     64(R13), Z10
+	VFMADD231PD Z2, Z9, Z7
+	VFMADD231PD Z2, Z10, Z8
+	VFMADD231PD Z4, Z7, Z5
+	VFMADD231PD Z4, Z8, Z6
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop32
+
+endif33:
+	VMOVUPS Z5, (BX)(R9*1)
+	VMOVUPS Z6, 64(BX)(R9*1)
+	ADDQ    $+128, R9
+	CMPQ    R9, R10
+	JLE     loop30
+
+endif29:
+	CMPQ R9, DX
+	JGE  endif34
+
+loop35:
+	MOVQ        DX, R10
+	SUBQ        $+64, R10
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        R8, R10
+	ADDQ        R9, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z5
+	VMULPD      Z1, Z5, Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
+	VFMADD231PD Z2, Z6, Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
+	VFMADD231PD Z2, Z6, Z5
+	VMULPD      Z3, Z5, Z5
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+0
+	JNE         endif36
+	VMOVAPS     Z0, Z5
+
+endif36:
+	CMPQ    R11, $+1
+	JLE     endif38
+	PCALIGN $0x20
+
+loop37:
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z6
+	VMULPD      Z1, Z6, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VFMADD231PD Z2, Z7, Z6
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	VFMADD231PD Z2, Z7, Z6
+	VFMADD231PD Z4, Z6, Z5
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop37
+
+endif38:
+	VMOVUPS Z5, (BX)(R9*1)
+	ADDQ    $+64, R9
+	CMPQ    R9, DX
+	JLT     loop35
+
+endif34:
+endif16:
+	ADDQ $+40, CX
+	ADDQ SI, BX
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop15
+
+endif7:
 endif1:
 	VZEROUPPER
 	RET

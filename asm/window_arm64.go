@@ -8,14 +8,18 @@ package asm
 var SlidePick = [Backends][DTypes]WindowLoops{
 	NEON: {
 		Float32: {
-			Across: acrossPickFloat32NEON,
+			Across: [MaxOuterTaps]func(*AcrossArgs){
+				0: acrossPickFloat32By1NEON,
+			},
 			Along: [2]func(*AlongArgs){
 				0: alongPickFloat32From1NEON,
 				1: alongPickFloat32From2NEON,
 			},
 		},
 		Float64: {
-			Across: acrossPickFloat64NEON,
+			Across: [MaxOuterTaps]func(*AcrossArgs){
+				0: acrossPickFloat64By1NEON,
+			},
 			Along: [2]func(*AlongArgs){
 				0: alongPickFloat64From1NEON,
 				1: alongPickFloat64From2NEON,
@@ -28,14 +32,22 @@ var SlidePick = [Backends][DTypes]WindowLoops{
 var SlideMax = [Backends][DTypes]WindowLoops{
 	NEON: {
 		Float32: {
-			Across: acrossMaxFloat32NEON,
+			Across: [MaxOuterTaps]func(*AcrossArgs){
+				0: acrossMaxFloat32By1NEON,
+				1: acrossMaxFloat32By2NEON,
+				2: acrossMaxFloat32By3NEON,
+			},
 			Along: [2]func(*AlongArgs){
 				0: alongMaxFloat32From1NEON,
 				1: alongMaxFloat32From2NEON,
 			},
 		},
 		Float64: {
-			Across: acrossMaxFloat64NEON,
+			Across: [MaxOuterTaps]func(*AcrossArgs){
+				0: acrossMaxFloat64By1NEON,
+				1: acrossMaxFloat64By2NEON,
+				2: acrossMaxFloat64By3NEON,
+			},
 			Along: [2]func(*AlongArgs){
 				0: alongMaxFloat64From1NEON,
 				1: alongMaxFloat64From2NEON,
@@ -48,14 +60,22 @@ var SlideMax = [Backends][DTypes]WindowLoops{
 var SlideWeigh = [Backends][DTypes]WindowLoops{
 	NEON: {
 		Float32: {
-			Across: acrossWeighFloat32NEON,
+			Across: [MaxOuterTaps]func(*AcrossArgs){
+				0: acrossWeighFloat32By1NEON,
+				1: acrossWeighFloat32By2NEON,
+				2: acrossWeighFloat32By3NEON,
+			},
 			Along: [2]func(*AlongArgs){
 				0: alongWeighFloat32From1NEON,
 				1: alongWeighFloat32From2NEON,
 			},
 		},
 		Float64: {
-			Across: acrossWeighFloat64NEON,
+			Across: [MaxOuterTaps]func(*AcrossArgs){
+				0: acrossWeighFloat64By1NEON,
+				1: acrossWeighFloat64By2NEON,
+				2: acrossWeighFloat64By3NEON,
+			},
 			Along: [2]func(*AlongArgs){
 				0: alongWeighFloat64From1NEON,
 				1: alongWeighFloat64From2NEON,
@@ -71,7 +91,7 @@ func alongPickFloat32From1NEON(a *AlongArgs)
 func alongPickFloat32From2NEON(a *AlongArgs)
 
 //go:noescape
-func acrossPickFloat32NEON(a *AcrossArgs)
+func acrossPickFloat32By1NEON(a *AcrossArgs)
 
 //go:noescape
 func alongPickFloat64From1NEON(a *AlongArgs)
@@ -80,7 +100,7 @@ func alongPickFloat64From1NEON(a *AlongArgs)
 func alongPickFloat64From2NEON(a *AlongArgs)
 
 //go:noescape
-func acrossPickFloat64NEON(a *AcrossArgs)
+func acrossPickFloat64By1NEON(a *AcrossArgs)
 
 //go:noescape
 func alongMaxFloat32From1NEON(a *AlongArgs)
@@ -89,7 +109,13 @@ func alongMaxFloat32From1NEON(a *AlongArgs)
 func alongMaxFloat32From2NEON(a *AlongArgs)
 
 //go:noescape
-func acrossMaxFloat32NEON(a *AcrossArgs)
+func acrossMaxFloat32By1NEON(a *AcrossArgs)
+
+//go:noescape
+func acrossMaxFloat32By2NEON(a *AcrossArgs)
+
+//go:noescape
+func acrossMaxFloat32By3NEON(a *AcrossArgs)
 
 //go:noescape
 func alongMaxFloat64From1NEON(a *AlongArgs)
@@ -98,7 +124,13 @@ func alongMaxFloat64From1NEON(a *AlongArgs)
 func alongMaxFloat64From2NEON(a *AlongArgs)
 
 //go:noescape
-func acrossMaxFloat64NEON(a *AcrossArgs)
+func acrossMaxFloat64By1NEON(a *AcrossArgs)
+
+//go:noescape
+func acrossMaxFloat64By2NEON(a *AcrossArgs)
+
+//go:noescape
+func acrossMaxFloat64By3NEON(a *AcrossArgs)
 
 //go:noescape
 func alongWeighFloat32From1NEON(a *AlongArgs)
@@ -107,7 +139,13 @@ func alongWeighFloat32From1NEON(a *AlongArgs)
 func alongWeighFloat32From2NEON(a *AlongArgs)
 
 //go:noescape
-func acrossWeighFloat32NEON(a *AcrossArgs)
+func acrossWeighFloat32By1NEON(a *AcrossArgs)
+
+//go:noescape
+func acrossWeighFloat32By2NEON(a *AcrossArgs)
+
+//go:noescape
+func acrossWeighFloat32By3NEON(a *AcrossArgs)
 
 //go:noescape
 func alongWeighFloat64From1NEON(a *AlongArgs)
@@ -116,4 +154,10 @@ func alongWeighFloat64From1NEON(a *AlongArgs)
 func alongWeighFloat64From2NEON(a *AlongArgs)
 
 //go:noescape
-func acrossWeighFloat64NEON(a *AcrossArgs)
+func acrossWeighFloat64By1NEON(a *AcrossArgs)
+
+//go:noescape
+func acrossWeighFloat64By2NEON(a *AcrossArgs)
+
+//go:noescape
+func acrossWeighFloat64By3NEON(a *AcrossArgs)

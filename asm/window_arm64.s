@@ -10,146 +10,139 @@ TEXT ·alongPickFloat32From1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
-	MOVD 48(R0), R3
-	CMP $4, R3
-	BLT endif2
-	PCALIGN $16
+	MOVD 32(R0), R3
+	MOVD 48(R0), R4
+	CMP $4, R4
+	BLT endif1
 
-loop1:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
+loop2:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
 
 loop3:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVD 40(R0), R9
-	MOVW 0(R4), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R5), F1
+	MOVD 40(R0), R8
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R6), F1
 	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
-	FMOVQ 0(R10), F2
+	ADD R8, R9, R10
+	FMOVQ 0(R9), F2
 	WORD $0x4e010042 // tbl v2.16b, {v2.16b}, v1.16b
-	ADD R9, R10, R10
 	FMOVQ 0(R10), F3
 	WORD $0x4e010063 // tbl v3.16b, {v3.16b}, v1.16b
-	ADD R9, R10, R10
-	FMOVQ 0(R10), F4
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F4
 	WORD $0x4e010084 // tbl v4.16b, {v4.16b}, v1.16b
-	ADD R9, R10, R9
-	FMOVQ 0(R9), F5
+	ADD R8<<1, R10, R8
+	FMOVQ 0(R8), F5
 	WORD $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	MOVD 32(R0), R9
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif5
+	ADD R3, R7, R8
 	FMOVQ F2, 0(R7)
-	ADD R9, R7, R7
-	FMOVQ F3, 0(R7)
-	ADD R9, R7, R7
+	FMOVQ F3, 0(R8)
+	ADD R3<<1, R7, R7
 	FMOVQ F4, 0(R7)
-	ADD R9, R7, R9
-	FMOVQ F5, 0(R9)
+	ADD R3<<1, R8, R8
+	FMOVQ F5, 0(R8)
 	B endif4
 
 endif5:
-	MOVD R7, R10
+	ADD R3, R7, R10
+	MOVD R7, R11
 	TST $2, R8
 	BEQ piece6
-	FMOVD F2, 0(R10)
+	FMOVD F2, 0(R11)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece6:
 	TST $1, R8
 	BEQ piece7
-	FMOVS F2, 0(R10)
+	FMOVS F2, 0(R11)
 
 piece7:
-	ADD R9, R7, R7
-	MOVD R7, R10
+	MOVD R10, R11
 	TST $2, R8
 	BEQ piece8
-	FMOVD F3, 0(R10)
+	FMOVD F3, 0(R11)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece8:
 	TST $1, R8
 	BEQ piece9
-	FMOVS F3, 0(R10)
+	FMOVS F3, 0(R11)
 
 piece9:
-	ADD R9, R7, R7
-	MOVD R7, R10
 	TST $2, R8
 	BEQ piece10
-	FMOVD F4, 0(R10)
+	ADD R3<<1, R7, R11
+	FMOVD F4, 0(R11)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R10, R10
+	ADD $8, R7, R7
 
 piece10:
 	TST $1, R8
 	BEQ piece11
-	FMOVS F4, 0(R10)
+	ADD R3<<1, R7, R7
+	FMOVS F4, 0(R7)
 
 piece11:
-	ADD R9, R7, R9
 	TST $2, R8
 	BEQ piece12
-	FMOVD F5, 0(R9)
+	ADD R3<<1, R10, R7
+	FMOVD F5, 0(R7)
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD $8, R9, R9
+	ADD $8, R10, R10
 
 piece12:
 	TST $1, R8
 	BEQ piece13
-	FMOVS F5, 0(R9)
+	ADD R3<<1, R10, R10
+	FMOVS F5, 0(R10)
 
 piece13:
 
 endif4:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop3
-	MOVD 32(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop3
+	LSL $2, R3, R5
 	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
+	MOVD 40(R0), R5
+	LSL $2, R5, R5
 	ADD R5, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop1
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop2
 
-endif2:
-	CMP $1, R3
-	BLT endif15
-	PCALIGN $16
+endif1:
+	CMP $1, R4
+	BLT endif14
 
-loop14:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
+loop15:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
 
 loop16:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVW 0(R4), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R5), F1
+	MOVW 0(R5), R8
+	ADD R2, R8, R8
+	FMOVQ 0(R6), F1
 	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
-	FMOVQ 0(R9), F2
+	FMOVQ 0(R8), F2
 	WORD $0x4e010042 // tbl v2.16b, {v2.16b}, v1.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif18
 	FMOVQ F2, 0(R7)
@@ -170,22 +163,20 @@ piece19:
 piece20:
 
 endif17:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop16
-	MOVD 32(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop16
+	LSL $0, R3, R5
 	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	MOVD 40(R0), R5
+	LSL $0, R5, R5
 	ADD R5, R2, R2
-	ADD $-1, R3, R3
-	CMP $1, R3
-	BGE loop14
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE loop15
 
-endif15:
+endif14:
 	RET
 
 // func alongPickFloat32From2NEON(a *AlongArgs)
@@ -194,163 +185,158 @@ TEXT ·alongPickFloat32From2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
-	MOVD 48(R0), R3
-	CMP $4, R3
-	BLT endif2
-	PCALIGN $16
+	MOVD 32(R0), R3
+	MOVD 48(R0), R4
+	CMP $4, R4
+	BLT endif1
 
-loop1:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
+loop2:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
 
 loop3:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVD 40(R0), R9
-	MOVW 0(R4), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R5), F1
-	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
-	WORD $0x4e203421 // cmgt v1.16b, v1.16b, v0.16b
-	FMOVQ 0(R10), F3
-	WORD $0x4e020063 // tbl v3.16b, {v3.16b}, v2.16b
-	FMOVQ 16(R10), F4
-	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
-	WORD $0x6ea11c83 // bit v3.16b, v4.16b, v1.16b
-	ADD R9, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
-	FMOVQ 16(R10), F5
-	WORD $0x4e0200a5 // tbl v5.16b, {v5.16b}, v2.16b
-	WORD $0x6ea11ca4 // bit v4.16b, v5.16b, v1.16b
-	ADD R9, R10, R10
-	FMOVQ 0(R10), F5
-	WORD $0x4e0200a5 // tbl v5.16b, {v5.16b}, v2.16b
-	FMOVQ 16(R10), F6
-	WORD $0x4e0200c6 // tbl v6.16b, {v6.16b}, v2.16b
-	WORD $0x6ea11cc5 // bit v5.16b, v6.16b, v1.16b
-	ADD R9, R10, R9
-	FMOVQ 0(R9), F6
-	WORD $0x4e0200c6 // tbl v6.16b, {v6.16b}, v2.16b
-	FMOVQ 16(R9), F7
-	WORD $0x4e0200e7 // tbl v7.16b, {v7.16b}, v2.16b
-	WORD $0x6ea11ce6 // bit v6.16b, v7.16b, v1.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	MOVD 32(R0), R9
-	CMP $0, R8
-	BNE endif5
-	FMOVQ F3, 0(R7)
-	ADD R9, R7, R7
-	FMOVQ F4, 0(R7)
-	ADD R9, R7, R7
-	FMOVQ F5, 0(R7)
-	ADD R9, R7, R9
-	FMOVQ F6, 0(R9)
-	B endif4
-
-endif5:
-	MOVD R7, R10
-	TST $2, R8
-	BEQ piece6
-	FMOVD F3, 0(R10)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R10, R10
-
-piece6:
-	TST $1, R8
-	BEQ piece7
-	FMOVS F3, 0(R10)
-
-piece7:
-	ADD R9, R7, R7
-	MOVD R7, R10
-	TST $2, R8
-	BEQ piece8
-	FMOVD F4, 0(R10)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R10, R10
-
-piece8:
-	TST $1, R8
-	BEQ piece9
-	FMOVS F4, 0(R10)
-
-piece9:
-	ADD R9, R7, R7
-	MOVD R7, R10
-	TST $2, R8
-	BEQ piece10
-	FMOVD F5, 0(R10)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD $8, R10, R10
-
-piece10:
-	TST $1, R8
-	BEQ piece11
-	FMOVS F5, 0(R10)
-
-piece11:
-	ADD R9, R7, R9
-	TST $2, R8
-	BEQ piece12
-	FMOVD F6, 0(R9)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R9, R9
-
-piece12:
-	TST $1, R8
-	BEQ piece13
-	FMOVS F6, 0(R9)
-
-piece13:
-
-endif4:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop3
-	MOVD 32(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
-	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
-	ADD R5, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop1
-
-endif2:
-	CMP $1, R3
-	BLT endif15
-	PCALIGN $16
-
-loop14:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
-
-loop16:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVW 0(R4), R9
+	MOVD 40(R0), R8
+	MOVW 0(R5), R9
 	ADD R2, R9, R9
-	FMOVQ 0(R5), F1
+	FMOVQ 0(R6), F1
 	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
 	WORD $0x4e203421 // cmgt v1.16b, v1.16b, v0.16b
+	ADD R8, R9, R10
 	FMOVQ 0(R9), F3
 	WORD $0x4e020063 // tbl v3.16b, {v3.16b}, v2.16b
 	FMOVQ 16(R9), F4
 	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
 	WORD $0x6ea11c83 // bit v3.16b, v4.16b, v1.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
+	FMOVQ 0(R10), F4
+	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
+	FMOVQ 16(R10), F5
+	WORD $0x4e0200a5 // tbl v5.16b, {v5.16b}, v2.16b
+	WORD $0x6ea11ca4 // bit v4.16b, v5.16b, v1.16b
+	ADD R8<<1, R9, R11
+	FMOVQ 0(R11), F5
+	WORD $0x4e0200a5 // tbl v5.16b, {v5.16b}, v2.16b
+	ADD R8<<1, R9, R9
+	FMOVQ 16(R9), F6
+	WORD $0x4e0200c6 // tbl v6.16b, {v6.16b}, v2.16b
+	WORD $0x6ea11cc5 // bit v5.16b, v6.16b, v1.16b
+	ADD R8<<1, R10, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e0200c6 // tbl v6.16b, {v6.16b}, v2.16b
+	ADD R8<<1, R10, R8
+	FMOVQ 16(R8), F7
+	WORD $0x4e0200e7 // tbl v7.16b, {v7.16b}, v2.16b
+	WORD $0x6ea11ce6 // bit v6.16b, v7.16b, v1.16b
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $0, R8
+	BNE endif5
+	ADD R3, R7, R8
+	FMOVQ F3, 0(R7)
+	FMOVQ F4, 0(R8)
+	ADD R3<<1, R7, R7
+	FMOVQ F5, 0(R7)
+	ADD R3<<1, R8, R8
+	FMOVQ F6, 0(R8)
+	B endif4
+
+endif5:
+	ADD R3, R7, R10
+	MOVD R7, R11
+	TST $2, R8
+	BEQ piece6
+	FMOVD F3, 0(R11)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R11, R11
+
+piece6:
+	TST $1, R8
+	BEQ piece7
+	FMOVS F3, 0(R11)
+
+piece7:
+	MOVD R10, R11
+	TST $2, R8
+	BEQ piece8
+	FMOVD F4, 0(R11)
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R11, R11
+
+piece8:
+	TST $1, R8
+	BEQ piece9
+	FMOVS F4, 0(R11)
+
+piece9:
+	TST $2, R8
+	BEQ piece10
+	ADD R3<<1, R7, R11
+	FMOVD F5, 0(R11)
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R7, R7
+
+piece10:
+	TST $1, R8
+	BEQ piece11
+	ADD R3<<1, R7, R7
+	FMOVS F5, 0(R7)
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	ADD R3<<1, R10, R7
+	FMOVD F6, 0(R7)
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R10, R10
+
+piece12:
+	TST $1, R8
+	BEQ piece13
+	ADD R3<<1, R10, R10
+	FMOVS F6, 0(R10)
+
+piece13:
+
+endif4:
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop3
+	LSL $2, R3, R5
+	ADD R5, R1, R1
+	MOVD 40(R0), R5
+	LSL $2, R5, R5
+	ADD R5, R2, R2
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop2
+
+endif1:
+	CMP $1, R4
+	BLT endif14
+
+loop15:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
+
+loop16:
+	MOVW 0(R5), R8
+	ADD R2, R8, R8
+	FMOVQ 0(R6), F1
+	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
+	WORD $0x4e203421 // cmgt v1.16b, v1.16b, v0.16b
+	FMOVQ 0(R8), F3
+	WORD $0x4e020063 // tbl v3.16b, {v3.16b}, v2.16b
+	FMOVQ 16(R8), F4
+	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
+	WORD $0x6ea11c83 // bit v3.16b, v4.16b, v1.16b
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif18
 	FMOVQ F3, 0(R7)
@@ -371,155 +357,180 @@ piece19:
 piece20:
 
 endif17:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop16
-	MOVD 32(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop16
+	LSL $0, R3, R5
 	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	MOVD 40(R0), R5
+	LSL $0, R5, R5
 	ADD R5, R2, R2
-	ADD $-1, R3, R3
-	CMP $1, R3
-	BGE loop14
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE loop15
 
-endif15:
+endif14:
 	RET
 
-// func acrossPickFloat32NEON(a *AcrossArgs)
-TEXT ·acrossPickFloat32NEON(SB), NOSPLIT, $0-8
+// func acrossPickFloat32By1NEON(a *AcrossArgs)
+TEXT ·acrossPickFloat32By1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
-	MOVD 48(R0), R3
+	MOVD 64(R0), R3
 	LSL $2, R3, R3
+	MOVD 32(R0), R4
 	CMP $16, R3
 	BGE endif2
-	MOVD 48(R0), R3
-	MOVD 56(R0), R4
+	MOVD 64(R0), R3
+	MOVD 72(R0), R5
 
 loop3:
-	MOVD 0(R2), R5
-	MOVD 32(R0), R6
-	MUL R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD $0, R6
-	ADD R5, R6, R5
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
 	VMOVI $0, V0.B16
-	LSL $2, R3, R6
-	ADD R5, R6, R5
+	LSL $2, R3, R7
+	ADD R6, R7, R6
 	TST $1, R3
 	BEQ piece4
-	SUB $4, R5, R5
+	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R5), V0.S[0]
+	VLD1 (R6), V0.S[0]
 
 piece4:
 	TST $2, R3
 	BEQ piece5
-	SUB $8, R5, R5
+	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R5), V0.D[0]
+	VLD1 (R6), V0.D[0]
 
 piece5:
-	MOVD R1, R5
+	MOVD R1, R6
 	TST $2, R3
 	BEQ piece6
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R6)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R6, R6
 
 piece6:
 	TST $1, R3
 	BEQ piece7
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R6)
 
 piece7:
 	ADD $40, R2, R2
-	MOVD 24(R0), R5
-	ADD R5, R1, R1
-	ADD $-1, R4, R4
-	CMP $0, R4
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
 	BGT loop3
 	B endif1
 
 endif2:
-	MOVD 56(R0), R4
-
-loop8:
-	MOVD 0(R2), R5
-	MOVD 32(R0), R6
-	MUL R6, R5, R6
+	CMP $32, R3
+	BGT endif9
+	SUB $16, R3, R3
 	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD $0, R6
-	SUB $64, R3, R7
-	CMP R7, R6
-	BGT endif10
+	MOVD 40(R0), R6
+	MOVD 72(R0), R0
+
+loop10:
+	MOVD 0(R2), R7
+	MUL R6, R7, R7
+	ADD R5, R7, R7
+	FMOVQ 0(R7), F0
+	ADD R3<<0, R7, R7
+	FMOVQ 0(R7), F1
+	FMOVQ F0, 0(R1)
+	ADD R3<<0, R1, R7
+	FMOVQ F1, 0(R7)
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
+	BGT loop10
+	B endif8
+
+endif9:
+	MOVD 72(R0), R5
+
+loop11:
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif13
 	PCALIGN $16
 
-loop9:
-	ADD R5, R6, R8
-	FMOVQ 0(R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	ADD R6<<0, R1, R8
-	FMOVQ F0, 0(R8)
-	ADD R6<<0, R1, R8
-	FMOVQ F1, 16(R8)
-	ADD R6<<0, R1, R8
-	FMOVQ F2, 32(R8)
-	ADD R6<<0, R1, R8
-	FMOVQ F3, 48(R8)
-	ADD $64, R6, R6
-	CMP R7, R6
-	BLE loop9
-
-endif10:
-	SUB $32, R3, R7
-	CMP R7, R6
-	BGT endif11
-
 loop12:
-	ADD R5, R6, R8
-	FMOVQ 0(R8), F0
-	FMOVQ 16(R8), F1
-	ADD R6<<0, R1, R8
-	FMOVQ F0, 0(R8)
-	ADD R6<<0, R1, R8
-	FMOVQ F1, 16(R8)
-	ADD $32, R6, R6
-	CMP R7, R6
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F0
+	FMOVQ 16(R9), F1
+	FMOVQ 32(R9), F2
+	FMOVQ 48(R9), F3
+	ADD R7<<0, R1, R9
+	FMOVQ F0, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F3, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
 	BLE loop12
 
-endif11:
-	CMP R3, R6
-	BGE endif13
-
-loop14:
-	SUB $16, R3, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R6
-	ADD R5, R6, R7
-	FMOVQ 0(R7), F0
-	ADD R6<<0, R1, R7
-	FMOVQ F0, 0(R7)
-	ADD $16, R6, R6
-	CMP R3, R6
-	BLT loop14
-
 endif13:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif14
+
+loop15:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F0
+	FMOVQ 16(R9), F1
+	ADD R7<<0, R1, R9
+	FMOVQ F0, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop15
+
+endif14:
+	CMP R3, R7
+	BGE endif16
+
+loop17:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F0
+	ADD R7<<0, R1, R8
+	FMOVQ F0, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop17
+
+endif16:
 	ADD $40, R2, R2
-	MOVD 24(R0), R5
-	ADD R5, R1, R1
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop8
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop11
+
+endif8:
 
 endif1:
 	RET
@@ -530,115 +541,107 @@ TEXT ·alongPickFloat64From1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
-	MOVD 48(R0), R3
-	CMP $4, R3
-	BLT endif2
-	PCALIGN $16
+	MOVD 32(R0), R3
+	MOVD 48(R0), R4
+	CMP $4, R4
+	BLT endif1
 
-loop1:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
+loop2:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
 
 loop3:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVD 40(R0), R9
-	MOVW 0(R4), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R5), F1
+	MOVD 40(R0), R8
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R6), F1
 	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
-	FMOVQ 0(R10), F2
+	ADD R8, R9, R10
+	FMOVQ 0(R9), F2
 	WORD $0x4e010042 // tbl v2.16b, {v2.16b}, v1.16b
-	ADD R9, R10, R10
 	FMOVQ 0(R10), F3
 	WORD $0x4e010063 // tbl v3.16b, {v3.16b}, v1.16b
-	ADD R9, R10, R10
-	FMOVQ 0(R10), F4
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F4
 	WORD $0x4e010084 // tbl v4.16b, {v4.16b}, v1.16b
-	ADD R9, R10, R9
-	FMOVQ 0(R9), F5
+	ADD R8<<1, R10, R8
+	FMOVQ 0(R8), F5
 	WORD $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	MOVD 32(R0), R9
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif5
+	ADD R3, R7, R8
 	FMOVQ F2, 0(R7)
-	ADD R9, R7, R7
-	FMOVQ F3, 0(R7)
-	ADD R9, R7, R7
+	FMOVQ F3, 0(R8)
+	ADD R3<<1, R7, R7
 	FMOVQ F4, 0(R7)
-	ADD R9, R7, R9
-	FMOVQ F5, 0(R9)
+	ADD R3<<1, R8, R8
+	FMOVQ F5, 0(R8)
 	B endif4
 
 endif5:
+	ADD R3, R7, R10
 	TST $1, R8
 	BEQ piece6
 	FMOVD F2, 0(R7)
 
 piece6:
-	ADD R9, R7, R7
 	TST $1, R8
 	BEQ piece7
-	FMOVD F3, 0(R7)
+	FMOVD F3, 0(R10)
 
 piece7:
-	ADD R9, R7, R7
 	TST $1, R8
 	BEQ piece8
+	ADD R3<<1, R7, R7
 	FMOVD F4, 0(R7)
 
 piece8:
-	ADD R9, R7, R9
 	TST $1, R8
 	BEQ piece9
-	FMOVD F5, 0(R9)
+	ADD R3<<1, R10, R10
+	FMOVD F5, 0(R10)
 
 piece9:
 
 endif4:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop3
-	MOVD 32(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop3
+	LSL $2, R3, R5
 	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
+	MOVD 40(R0), R5
+	LSL $2, R5, R5
 	ADD R5, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop1
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop2
 
-endif2:
-	CMP $1, R3
-	BLT endif11
-	PCALIGN $16
+endif1:
+	CMP $1, R4
+	BLT endif10
 
-loop10:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
+loop11:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
 
 loop12:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVW 0(R4), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R5), F1
+	MOVW 0(R5), R8
+	ADD R2, R8, R8
+	FMOVQ 0(R6), F1
 	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
-	FMOVQ 0(R9), F2
+	FMOVQ 0(R8), F2
 	WORD $0x4e010042 // tbl v2.16b, {v2.16b}, v1.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif14
 	FMOVQ F2, 0(R7)
@@ -652,22 +655,20 @@ endif14:
 piece15:
 
 endif13:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop12
-	MOVD 32(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop12
+	LSL $0, R3, R5
 	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	MOVD 40(R0), R5
+	LSL $0, R5, R5
 	ADD R5, R2, R2
-	ADD $-1, R3, R3
-	CMP $1, R3
-	BGE loop10
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE loop11
 
-endif11:
+endif10:
 	RET
 
 // func alongPickFloat64From2NEON(a *AlongArgs)
@@ -676,132 +677,126 @@ TEXT ·alongPickFloat64From2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
-	MOVD 48(R0), R3
-	CMP $4, R3
-	BLT endif2
-	PCALIGN $16
+	MOVD 32(R0), R3
+	MOVD 48(R0), R4
+	CMP $4, R4
+	BLT endif1
 
-loop1:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
+loop2:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
 
 loop3:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVD 40(R0), R9
-	MOVW 0(R4), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R5), F1
-	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
-	WORD $0x4e203421 // cmgt v1.16b, v1.16b, v0.16b
-	FMOVQ 0(R10), F3
-	WORD $0x4e020063 // tbl v3.16b, {v3.16b}, v2.16b
-	FMOVQ 16(R10), F4
-	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
-	WORD $0x6ea11c83 // bit v3.16b, v4.16b, v1.16b
-	ADD R9, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
-	FMOVQ 16(R10), F5
-	WORD $0x4e0200a5 // tbl v5.16b, {v5.16b}, v2.16b
-	WORD $0x6ea11ca4 // bit v4.16b, v5.16b, v1.16b
-	ADD R9, R10, R10
-	FMOVQ 0(R10), F5
-	WORD $0x4e0200a5 // tbl v5.16b, {v5.16b}, v2.16b
-	FMOVQ 16(R10), F6
-	WORD $0x4e0200c6 // tbl v6.16b, {v6.16b}, v2.16b
-	WORD $0x6ea11cc5 // bit v5.16b, v6.16b, v1.16b
-	ADD R9, R10, R9
-	FMOVQ 0(R9), F6
-	WORD $0x4e0200c6 // tbl v6.16b, {v6.16b}, v2.16b
-	FMOVQ 16(R9), F7
-	WORD $0x4e0200e7 // tbl v7.16b, {v7.16b}, v2.16b
-	WORD $0x6ea11ce6 // bit v6.16b, v7.16b, v1.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	MOVD 32(R0), R9
-	CMP $0, R8
-	BNE endif5
-	FMOVQ F3, 0(R7)
-	ADD R9, R7, R7
-	FMOVQ F4, 0(R7)
-	ADD R9, R7, R7
-	FMOVQ F5, 0(R7)
-	ADD R9, R7, R9
-	FMOVQ F6, 0(R9)
-	B endif4
-
-endif5:
-	TST $1, R8
-	BEQ piece6
-	FMOVD F3, 0(R7)
-
-piece6:
-	ADD R9, R7, R7
-	TST $1, R8
-	BEQ piece7
-	FMOVD F4, 0(R7)
-
-piece7:
-	ADD R9, R7, R7
-	TST $1, R8
-	BEQ piece8
-	FMOVD F5, 0(R7)
-
-piece8:
-	ADD R9, R7, R9
-	TST $1, R8
-	BEQ piece9
-	FMOVD F6, 0(R9)
-
-piece9:
-
-endif4:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop3
-	MOVD 32(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
-	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
-	ADD R5, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop1
-
-endif2:
-	CMP $1, R3
-	BLT endif11
-	PCALIGN $16
-
-loop10:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
-
-loop12:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVW 0(R4), R9
+	MOVD 40(R0), R8
+	MOVW 0(R5), R9
 	ADD R2, R9, R9
-	FMOVQ 0(R5), F1
+	FMOVQ 0(R6), F1
 	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
 	WORD $0x4e203421 // cmgt v1.16b, v1.16b, v0.16b
+	ADD R8, R9, R10
 	FMOVQ 0(R9), F3
 	WORD $0x4e020063 // tbl v3.16b, {v3.16b}, v2.16b
 	FMOVQ 16(R9), F4
 	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
 	WORD $0x6ea11c83 // bit v3.16b, v4.16b, v1.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
+	FMOVQ 0(R10), F4
+	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
+	FMOVQ 16(R10), F5
+	WORD $0x4e0200a5 // tbl v5.16b, {v5.16b}, v2.16b
+	WORD $0x6ea11ca4 // bit v4.16b, v5.16b, v1.16b
+	ADD R8<<1, R9, R11
+	FMOVQ 0(R11), F5
+	WORD $0x4e0200a5 // tbl v5.16b, {v5.16b}, v2.16b
+	ADD R8<<1, R9, R9
+	FMOVQ 16(R9), F6
+	WORD $0x4e0200c6 // tbl v6.16b, {v6.16b}, v2.16b
+	WORD $0x6ea11cc5 // bit v5.16b, v6.16b, v1.16b
+	ADD R8<<1, R10, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e0200c6 // tbl v6.16b, {v6.16b}, v2.16b
+	ADD R8<<1, R10, R8
+	FMOVQ 16(R8), F7
+	WORD $0x4e0200e7 // tbl v7.16b, {v7.16b}, v2.16b
+	WORD $0x6ea11ce6 // bit v6.16b, v7.16b, v1.16b
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $0, R8
+	BNE endif5
+	ADD R3, R7, R8
+	FMOVQ F3, 0(R7)
+	FMOVQ F4, 0(R8)
+	ADD R3<<1, R7, R7
+	FMOVQ F5, 0(R7)
+	ADD R3<<1, R8, R8
+	FMOVQ F6, 0(R8)
+	B endif4
+
+endif5:
+	ADD R3, R7, R10
+	TST $1, R8
+	BEQ piece6
+	FMOVD F3, 0(R7)
+
+piece6:
+	TST $1, R8
+	BEQ piece7
+	FMOVD F4, 0(R10)
+
+piece7:
+	TST $1, R8
+	BEQ piece8
+	ADD R3<<1, R7, R7
+	FMOVD F5, 0(R7)
+
+piece8:
+	TST $1, R8
+	BEQ piece9
+	ADD R3<<1, R10, R10
+	FMOVD F6, 0(R10)
+
+piece9:
+
+endif4:
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop3
+	LSL $2, R3, R5
+	ADD R5, R1, R1
+	MOVD 40(R0), R5
+	LSL $2, R5, R5
+	ADD R5, R2, R2
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop2
+
+endif1:
+	CMP $1, R4
+	BLT endif10
+
+loop11:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
+
+loop12:
+	MOVW 0(R5), R8
+	ADD R2, R8, R8
+	FMOVQ 0(R6), F1
+	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
+	WORD $0x4e203421 // cmgt v1.16b, v1.16b, v0.16b
+	FMOVQ 0(R8), F3
+	WORD $0x4e020063 // tbl v3.16b, {v3.16b}, v2.16b
+	FMOVQ 16(R8), F4
+	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
+	WORD $0x6ea11c83 // bit v3.16b, v4.16b, v1.16b
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif14
 	FMOVQ F3, 0(R7)
@@ -815,52 +810,49 @@ endif14:
 piece15:
 
 endif13:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop12
-	MOVD 32(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop12
+	LSL $0, R3, R5
 	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	MOVD 40(R0), R5
+	LSL $0, R5, R5
 	ADD R5, R2, R2
-	ADD $-1, R3, R3
-	CMP $1, R3
-	BGE loop10
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE loop11
 
-endif11:
+endif10:
 	RET
 
-// func acrossPickFloat64NEON(a *AcrossArgs)
-TEXT ·acrossPickFloat64NEON(SB), NOSPLIT, $0-8
+// func acrossPickFloat64By1NEON(a *AcrossArgs)
+TEXT ·acrossPickFloat64By1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
-	MOVD 48(R0), R3
+	MOVD 64(R0), R3
 	LSL $3, R3, R3
+	MOVD 32(R0), R4
 	CMP $16, R3
 	BGE endif2
-	MOVD 48(R0), R3
-	MOVD 56(R0), R4
+	MOVD 64(R0), R3
+	MOVD 72(R0), R5
 
 loop3:
-	MOVD 0(R2), R5
-	MOVD 32(R0), R6
-	MUL R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD $0, R6
-	ADD R5, R6, R5
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
 	VMOVI $0, V0.B16
-	LSL $3, R3, R6
-	ADD R5, R6, R5
+	LSL $3, R3, R7
+	ADD R6, R7, R6
 	TST $1, R3
 	BEQ piece4
-	SUB $8, R5, R5
+	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R5), V0.D[0]
+	VLD1 (R6), V0.D[0]
 
 piece4:
 	TST $1, R3
@@ -869,86 +861,114 @@ piece4:
 
 piece5:
 	ADD $40, R2, R2
-	MOVD 24(R0), R5
-	ADD R5, R1, R1
-	ADD $-1, R4, R4
-	CMP $0, R4
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
 	BGT loop3
 	B endif1
 
 endif2:
-	MOVD 56(R0), R4
-
-loop6:
-	MOVD 0(R2), R5
-	MOVD 32(R0), R6
-	MUL R6, R5, R6
+	CMP $32, R3
+	BGT endif7
+	SUB $16, R3, R3
 	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD $0, R6
-	SUB $64, R3, R7
-	CMP R7, R6
-	BGT endif8
+	MOVD 40(R0), R6
+	MOVD 72(R0), R0
+
+loop8:
+	MOVD 0(R2), R7
+	MUL R6, R7, R7
+	ADD R5, R7, R7
+	FMOVQ 0(R7), F0
+	ADD R3<<0, R7, R7
+	FMOVQ 0(R7), F1
+	FMOVQ F0, 0(R1)
+	ADD R3<<0, R1, R7
+	FMOVQ F1, 0(R7)
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
+	BGT loop8
+	B endif6
+
+endif7:
+	MOVD 72(R0), R5
+
+loop9:
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif11
 	PCALIGN $16
 
-loop7:
-	ADD R5, R6, R8
-	FMOVQ 0(R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
-	ADD R6<<0, R1, R8
-	FMOVQ F0, 0(R8)
-	ADD R6<<0, R1, R8
-	FMOVQ F1, 16(R8)
-	ADD R6<<0, R1, R8
-	FMOVQ F2, 32(R8)
-	ADD R6<<0, R1, R8
-	FMOVQ F3, 48(R8)
-	ADD $64, R6, R6
-	CMP R7, R6
-	BLE loop7
-
-endif8:
-	SUB $32, R3, R7
-	CMP R7, R6
-	BGT endif9
-
 loop10:
-	ADD R5, R6, R8
-	FMOVQ 0(R8), F0
-	FMOVQ 16(R8), F1
-	ADD R6<<0, R1, R8
-	FMOVQ F0, 0(R8)
-	ADD R6<<0, R1, R8
-	FMOVQ F1, 16(R8)
-	ADD $32, R6, R6
-	CMP R7, R6
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F0
+	FMOVQ 16(R9), F1
+	FMOVQ 32(R9), F2
+	FMOVQ 48(R9), F3
+	ADD R7<<0, R1, R9
+	FMOVQ F0, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F3, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
 	BLE loop10
 
-endif9:
-	CMP R3, R6
-	BGE endif11
-
-loop12:
-	SUB $16, R3, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R6
-	ADD R5, R6, R7
-	FMOVQ 0(R7), F0
-	ADD R6<<0, R1, R7
-	FMOVQ F0, 0(R7)
-	ADD $16, R6, R6
-	CMP R3, R6
-	BLT loop12
-
 endif11:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif12
+
+loop13:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F0
+	FMOVQ 16(R9), F1
+	ADD R7<<0, R1, R9
+	FMOVQ F0, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop13
+
+endif12:
+	CMP R3, R7
+	BGE endif14
+
+loop15:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F0
+	ADD R7<<0, R1, R8
+	FMOVQ F0, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop15
+
+endif14:
 	ADD $40, R2, R2
-	MOVD 24(R0), R5
-	ADD R5, R1, R1
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop6
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop9
+
+endif6:
 
 endif1:
 	RET
@@ -961,35 +981,31 @@ TEXT ·alongMaxFloat32From1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
-	MOVD 48(R0), R3
-	CMP $4, R3
-	BLT endif2
-	PCALIGN $16
+	MOVD 32(R0), R3
+	MOVD 48(R0), R4
+	CMP $4, R4
+	BLT endif1
 
-loop1:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
+loop2:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
 
 loop3:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVD 40(R0), R9
-	MOVW 0(R4), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R5), F3
+	MOVD 40(R0), R8
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	FMOVQ 0(R10), F5
+	ADD R8, R9, R10
+	FMOVQ 0(R9), F5
 	WORD $0x4e0400a5 // tbl v5.16b, {v5.16b}, v4.16b
-	ADD R9, R10, R10
 	FMOVQ 0(R10), F6
 	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	ADD R9, R10, R10
-	FMOVQ 0(R10), F7
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F7
 	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	ADD R9, R10, R10
+	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
 	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
@@ -997,27 +1013,27 @@ loop3:
 	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
 	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
 	WORD $0x6ea31c48 // bit v8.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	MOVD 64(R0), R10
-	CMP $1, R10
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	MOVD 56(R0), R9
+	CMP $1, R9
 	BLE endif5
 	PCALIGN $16
 
 loop4:
-	MOVW 0(R4), R11
-	ADD R2, R11, R11
-	FMOVQ 0(R5), F3
+	MOVW 0(R5), R10
+	ADD R2, R10, R10
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	FMOVQ 0(R11), F9
+	ADD R8, R10, R11
+	FMOVQ 0(R10), F9
 	WORD $0x4e040129 // tbl v9.16b, {v9.16b}, v4.16b
-	ADD R9, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
-	ADD R9, R11, R11
-	FMOVQ 0(R11), F11
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F11
 	WORD $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
-	ADD R9, R11, R11
+	ADD R8<<1, R11, R11
 	FMOVQ 0(R11), F12
 	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
 	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
@@ -1025,148 +1041,145 @@ loop4:
 	WORD $0x6ea31c4a // bit v10.16b, v2.16b, v3.16b
 	WORD $0x6ea31c4b // bit v11.16b, v2.16b, v3.16b
 	WORD $0x6ea31c4c // bit v12.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
+	ADD $4, R5, R5
+	ADD $16, R6, R6
 	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
 	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
 	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
 	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop4
 
 endif5:
-	MOVD 32(R0), R9
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif7
+	ADD R3, R7, R8
 	FMOVQ F5, 0(R7)
-	ADD R9, R7, R7
-	FMOVQ F6, 0(R7)
-	ADD R9, R7, R7
+	FMOVQ F6, 0(R8)
+	ADD R3<<1, R7, R7
 	FMOVQ F7, 0(R7)
-	ADD R9, R7, R9
-	FMOVQ F8, 0(R9)
+	ADD R3<<1, R8, R8
+	FMOVQ F8, 0(R8)
 	B endif6
 
 endif7:
-	MOVD R7, R10
+	ADD R3, R7, R10
+	MOVD R7, R11
 	TST $2, R8
 	BEQ piece8
-	FMOVD F5, 0(R10)
+	FMOVD F5, 0(R11)
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece8:
 	TST $1, R8
 	BEQ piece9
-	FMOVS F5, 0(R10)
+	FMOVS F5, 0(R11)
 
 piece9:
-	ADD R9, R7, R7
-	MOVD R7, R10
+	MOVD R10, R11
 	TST $2, R8
 	BEQ piece10
-	FMOVD F6, 0(R10)
+	FMOVD F6, 0(R11)
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece10:
 	TST $1, R8
 	BEQ piece11
-	FMOVS F6, 0(R10)
+	FMOVS F6, 0(R11)
 
 piece11:
-	ADD R9, R7, R7
-	MOVD R7, R10
 	TST $2, R8
 	BEQ piece12
-	FMOVD F7, 0(R10)
+	ADD R3<<1, R7, R11
+	FMOVD F7, 0(R11)
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	ADD $8, R10, R10
+	ADD $8, R7, R7
 
 piece12:
 	TST $1, R8
 	BEQ piece13
-	FMOVS F7, 0(R10)
+	ADD R3<<1, R7, R7
+	FMOVS F7, 0(R7)
 
 piece13:
-	ADD R9, R7, R9
 	TST $2, R8
 	BEQ piece14
-	FMOVD F8, 0(R9)
+	ADD R3<<1, R10, R7
+	FMOVD F8, 0(R7)
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD $8, R9, R9
+	ADD $8, R10, R10
 
 piece14:
 	TST $1, R8
 	BEQ piece15
-	FMOVS F8, 0(R9)
+	ADD R3<<1, R10, R10
+	FMOVS F8, 0(R10)
 
 piece15:
 
 endif6:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop3
-	MOVD 32(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop3
+	LSL $2, R3, R5
 	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
+	MOVD 40(R0), R5
+	LSL $2, R5, R5
 	ADD R5, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop1
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop2
 
-endif2:
-	CMP $1, R3
-	BLT endif17
-	PCALIGN $16
+endif1:
+	CMP $1, R4
+	BLT endif16
 
-loop16:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
+loop17:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
 
 loop18:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVW 0(R4), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R5), F3
+	MOVW 0(R5), R8
+	ADD R2, R8, R8
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	FMOVQ 0(R9), F5
+	FMOVQ 0(R8), F5
 	WORD $0x4e0400a5 // tbl v5.16b, {v5.16b}, v4.16b
 	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
 	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	MOVD 64(R0), R9
-	CMP $1, R9
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	MOVD 56(R0), R8
+	CMP $1, R8
 	BLE endif20
 	PCALIGN $16
 
 loop19:
-	MOVW 0(R4), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R5), F3
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	FMOVQ 0(R10), F6
+	FMOVQ 0(R9), F6
 	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
 	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
 	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
+	ADD $4, R5, R5
+	ADD $16, R6, R6
 	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGT loop19
 
 endif20:
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif22
 	FMOVQ F5, 0(R7)
@@ -1187,22 +1200,20 @@ piece23:
 piece24:
 
 endif21:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop18
-	MOVD 32(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop18
+	LSL $0, R3, R5
 	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	MOVD 40(R0), R5
+	LSL $0, R5, R5
 	ADD R5, R2, R2
-	ADD $-1, R3, R3
-	CMP $1, R3
-	BGE loop16
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE loop17
 
-endif17:
+endif16:
 	RET
 
 // func alongMaxFloat32From2NEON(a *AlongArgs)
@@ -1213,47 +1224,45 @@ TEXT ·alongMaxFloat32From2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
-	MOVD 48(R0), R3
-	CMP $4, R3
-	BLT endif2
-	PCALIGN $16
+	MOVD 32(R0), R3
+	MOVD 48(R0), R4
+	CMP $4, R4
+	BLT endif1
 
-loop1:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
+loop2:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
 
 loop3:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVD 40(R0), R9
-	MOVW 0(R4), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R5), F3
+	MOVD 40(R0), R8
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
 	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	FMOVQ 0(R10), F6
+	ADD R8, R9, R10
+	FMOVQ 0(R9), F6
 	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	FMOVQ 16(R10), F7
+	FMOVQ 16(R9), F7
 	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
 	WORD $0x6ea51ce6 // bit v6.16b, v7.16b, v5.16b
-	ADD R9, R10, R10
 	FMOVQ 0(R10), F7
 	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
 	FMOVQ 16(R10), F8
 	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
 	WORD $0x6ea51d07 // bit v7.16b, v8.16b, v5.16b
-	ADD R9, R10, R10
-	FMOVQ 0(R10), F8
+	ADD R8<<1, R9, R11
+	FMOVQ 0(R11), F8
 	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
-	FMOVQ 16(R10), F9
+	ADD R8<<1, R9, R9
+	FMOVQ 16(R9), F9
 	WORD $0x4e040129 // tbl v9.16b, {v9.16b}, v4.16b
 	WORD $0x6ea51d28 // bit v8.16b, v9.16b, v5.16b
-	ADD R9, R10, R10
-	FMOVQ 0(R10), F9
+	ADD R8<<1, R10, R9
+	FMOVQ 0(R9), F9
 	WORD $0x4e040129 // tbl v9.16b, {v9.16b}, v4.16b
+	ADD R8<<1, R10, R10
 	FMOVQ 16(R10), F10
 	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
 	WORD $0x6ea51d49 // bit v9.16b, v10.16b, v5.16b
@@ -1262,39 +1271,41 @@ loop3:
 	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
 	WORD $0x6ea31c48 // bit v8.16b, v2.16b, v3.16b
 	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	MOVD 64(R0), R10
-	CMP $1, R10
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	MOVD 56(R0), R9
+	CMP $1, R9
 	BLE endif5
 	PCALIGN $16
 
 loop4:
-	MOVW 0(R4), R11
-	ADD R2, R11, R11
-	FMOVQ 0(R5), F3
+	MOVW 0(R5), R10
+	ADD R2, R10, R10
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
 	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	FMOVQ 0(R11), F10
+	ADD R8, R10, R11
+	FMOVQ 0(R10), F10
 	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
-	FMOVQ 16(R11), F11
+	FMOVQ 16(R10), F11
 	WORD $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
 	WORD $0x6ea51d6a // bit v10.16b, v11.16b, v5.16b
-	ADD R9, R11, R11
 	FMOVQ 0(R11), F11
 	WORD $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
 	FMOVQ 16(R11), F12
 	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
 	WORD $0x6ea51d8b // bit v11.16b, v12.16b, v5.16b
-	ADD R9, R11, R11
-	FMOVQ 0(R11), F12
+	ADD R8<<1, R10, R12
+	FMOVQ 0(R12), F12
 	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
-	FMOVQ 16(R11), F13
+	ADD R8<<1, R10, R10
+	FMOVQ 16(R10), F13
 	WORD $0x4e0401ad // tbl v13.16b, {v13.16b}, v4.16b
 	WORD $0x6ea51dac // bit v12.16b, v13.16b, v5.16b
-	ADD R9, R11, R11
-	FMOVQ 0(R11), F13
+	ADD R8<<1, R11, R10
+	FMOVQ 0(R10), F13
 	WORD $0x4e0401ad // tbl v13.16b, {v13.16b}, v4.16b
+	ADD R8<<1, R11, R11
 	FMOVQ 16(R11), F14
 	WORD $0x4e0401ce // tbl v14.16b, {v14.16b}, v4.16b
 	WORD $0x6ea51dcd // bit v13.16b, v14.16b, v5.16b
@@ -1303,156 +1314,153 @@ loop4:
 	WORD $0x6ea31c4b // bit v11.16b, v2.16b, v3.16b
 	WORD $0x6ea31c4c // bit v12.16b, v2.16b, v3.16b
 	WORD $0x6ea31c4d // bit v13.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
+	ADD $4, R5, R5
+	ADD $16, R6, R6
 	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
 	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
 	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
 	WORD $0x4e2df529 // fmax v9.4s, v9.4s, v13.4s
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop4
 
 endif5:
-	MOVD 32(R0), R9
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif7
+	ADD R3, R7, R8
 	FMOVQ F6, 0(R7)
-	ADD R9, R7, R7
-	FMOVQ F7, 0(R7)
-	ADD R9, R7, R7
+	FMOVQ F7, 0(R8)
+	ADD R3<<1, R7, R7
 	FMOVQ F8, 0(R7)
-	ADD R9, R7, R9
-	FMOVQ F9, 0(R9)
+	ADD R3<<1, R8, R8
+	FMOVQ F9, 0(R8)
 	B endif6
 
 endif7:
-	MOVD R7, R10
+	ADD R3, R7, R10
+	MOVD R7, R11
 	TST $2, R8
 	BEQ piece8
-	FMOVD F6, 0(R10)
+	FMOVD F6, 0(R11)
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece8:
 	TST $1, R8
 	BEQ piece9
-	FMOVS F6, 0(R10)
+	FMOVS F6, 0(R11)
 
 piece9:
-	ADD R9, R7, R7
-	MOVD R7, R10
+	MOVD R10, R11
 	TST $2, R8
 	BEQ piece10
-	FMOVD F7, 0(R10)
+	FMOVD F7, 0(R11)
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece10:
 	TST $1, R8
 	BEQ piece11
-	FMOVS F7, 0(R10)
+	FMOVS F7, 0(R11)
 
 piece11:
-	ADD R9, R7, R7
-	MOVD R7, R10
 	TST $2, R8
 	BEQ piece12
-	FMOVD F8, 0(R10)
+	ADD R3<<1, R7, R11
+	FMOVD F8, 0(R11)
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD $8, R10, R10
+	ADD $8, R7, R7
 
 piece12:
 	TST $1, R8
 	BEQ piece13
-	FMOVS F8, 0(R10)
+	ADD R3<<1, R7, R7
+	FMOVS F8, 0(R7)
 
 piece13:
-	ADD R9, R7, R9
 	TST $2, R8
 	BEQ piece14
-	FMOVD F9, 0(R9)
+	ADD R3<<1, R10, R7
+	FMOVD F9, 0(R7)
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD $8, R9, R9
+	ADD $8, R10, R10
 
 piece14:
 	TST $1, R8
 	BEQ piece15
-	FMOVS F9, 0(R9)
+	ADD R3<<1, R10, R10
+	FMOVS F9, 0(R10)
 
 piece15:
 
 endif6:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop3
-	MOVD 32(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop3
+	LSL $2, R3, R5
 	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
+	MOVD 40(R0), R5
+	LSL $2, R5, R5
 	ADD R5, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop1
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop2
 
-endif2:
-	CMP $1, R3
-	BLT endif17
-	PCALIGN $16
+endif1:
+	CMP $1, R4
+	BLT endif16
 
-loop16:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
+loop17:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
 
 loop18:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVW 0(R4), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R5), F3
+	MOVW 0(R5), R8
+	ADD R2, R8, R8
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
 	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	FMOVQ 0(R9), F6
+	FMOVQ 0(R8), F6
 	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	FMOVQ 16(R9), F7
+	FMOVQ 16(R8), F7
 	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
 	WORD $0x6ea51ce6 // bit v6.16b, v7.16b, v5.16b
 	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
 	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	MOVD 64(R0), R9
-	CMP $1, R9
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	MOVD 56(R0), R8
+	CMP $1, R8
 	BLE endif20
 	PCALIGN $16
 
 loop19:
-	MOVW 0(R4), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R5), F3
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
 	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	FMOVQ 0(R10), F7
+	FMOVQ 0(R9), F7
 	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	FMOVQ 16(R10), F8
+	FMOVQ 16(R9), F8
 	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
 	WORD $0x6ea51d07 // bit v7.16b, v8.16b, v5.16b
 	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
 	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
+	ADD $4, R5, R5
+	ADD $16, R6, R6
 	WORD $0x4e27f4c6 // fmax v6.4s, v6.4s, v7.4s
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGT loop19
 
 endif20:
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif22
 	FMOVQ F6, 0(R7)
@@ -1473,57 +1481,53 @@ piece23:
 piece24:
 
 endif21:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop18
-	MOVD 32(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop18
+	LSL $0, R3, R5
 	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	MOVD 40(R0), R5
+	LSL $0, R5, R5
 	ADD R5, R2, R2
-	ADD $-1, R3, R3
-	CMP $1, R3
-	BGE loop16
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE loop17
 
-endif17:
+endif16:
 	RET
 
-// func acrossMaxFloat32NEON(a *AcrossArgs)
-TEXT ·acrossMaxFloat32NEON(SB), NOSPLIT, $0-8
+// func acrossMaxFloat32By1NEON(a *AcrossArgs)
+TEXT ·acrossMaxFloat32By1NEON(SB), NOSPLIT, $0-8
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V0
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
-	MOVD 40(R0), R3
-	MOVD 48(R0), R4
-	LSL $2, R4, R4
-	CMP $16, R4
+	MOVD 64(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	CMP $16, R3
 	BGE endif2
-	MOVD 48(R0), R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R3
+	MOVD 72(R0), R5
 
 loop3:
 	MOVD 0(R2), R6
-	MOVD 32(R0), R7
+	MOVD 40(R0), R7
 	MUL R7, R6, R7
 	MOVD 8(R0), R6
 	ADD R6, R7, R6
-	MOVD $0, R7
-	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
+	LSL $2, R3, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R3
 	BEQ piece4
 	SUB $4, R7, R7
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R7), V1.S[0]
 
 piece4:
-	TST $2, R4
+	TST $2, R3
 	BEQ piece5
 	SUB $8, R7, R7
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
@@ -1541,18 +1545,19 @@ endif6:
 	PCALIGN $16
 
 loop7:
-	ADD R3, R6, R6
+	MOVD 48(R0), R8
+	ADD R8, R6, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R8
+	LSL $2, R3, R8
 	ADD R6, R8, R8
-	TST $1, R4
+	TST $1, R3
 	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
 piece9:
-	TST $2, R4
+	TST $2, R3
 	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
@@ -1566,51 +1571,147 @@ piece10:
 
 endif8:
 	MOVD R1, R6
-	TST $2, R4
+	TST $2, R3
 	BEQ piece11
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
 piece11:
-	TST $1, R4
+	TST $1, R3
 	BEQ piece12
 	FMOVS F1, 0(R6)
 
 piece12:
 	ADD $40, R2, R2
-	MOVD 24(R0), R6
-	ADD R6, R1, R1
+	ADD R4, R1, R1
 	ADD $-1, R5, R5
 	CMP $0, R5
 	BGT loop3
 	B endif1
 
 endif2:
-	MOVD 56(R0), R5
+	CMP $32, R3
+	BGT endif14
+	SUB $16, R3, R3
+	MOVD 8(R0), R5
+	MOVD 40(R0), R6
+	MOVD 48(R0), R7
+	MOVD 72(R0), R0
 
-loop13:
+loop15:
+	MOVD 0(R2), R8
+	MUL R6, R8, R8
+	ADD R5, R8, R8
+	MOVD 8(R2), R9
+	CMP $2, R9
+	BNE endif17
+	FMOVQ 0(R8), F1
+	ADD R3<<0, R8, R9
+	FMOVQ 0(R9), F2
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<0, R8, R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	FMOVQ F1, 0(R1)
+	ADD R3<<0, R1, R8
+	FMOVQ F2, 0(R8)
+	B endif16
+
+endif17:
+	MOVD 8(R2), R9
+	CMP $3, R9
+	BNE endif19
+	FMOVQ 0(R8), F1
+	ADD R3<<0, R8, R9
+	FMOVQ 0(R9), F2
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<0, R8, R9
+	FMOVQ 0(R9), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<0, R8, R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	FMOVQ F1, 0(R1)
+	ADD R3<<0, R1, R8
+	FMOVQ F2, 0(R8)
+	B endif18
+
+endif19:
+	FMOVQ 0(R8), F1
+	ADD R3<<0, R8, R9
+	FMOVQ 0(R9), F2
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif20
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+
+endif20:
+	CMP $1, R9
+	BLE endif22
+	PCALIGN $16
+
+loop21:
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<0, R8, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop21
+
+endif22:
+	FMOVQ F1, 0(R1)
+	ADD R3<<0, R1, R8
+	FMOVQ F2, 0(R8)
+
+endif18:
+
+endif16:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
+	BGT loop15
+	B endif13
+
+endif14:
+	MOVD 72(R0), R5
+
+loop23:
 	MOVD 0(R2), R6
-	MOVD 32(R0), R7
+	MOVD 40(R0), R7
 	MUL R7, R6, R7
 	MOVD 8(R0), R6
 	ADD R6, R7, R6
 	MOVD 8(R2), R7
 	CMP $2, R7
-	BNE endif15
+	BNE endif25
 	MOVD $0, R7
-	SUB $64, R4, R8
+	SUB $64, R3, R8
 	CMP R8, R7
-	BGT endif17
+	BGT endif27
 	PCALIGN $16
 
-loop16:
-	ADD R6, R7, R9
+loop26:
+	MOVD R6, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F1
 	FMOVQ 16(R9), F2
 	FMOVQ 32(R9), F3
 	FMOVQ 48(R9), F4
-	ADD R3, R9, R9
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
 	FMOVQ 0(R9), F5
 	FMOVQ 16(R9), F6
 	FMOVQ 32(R9), F7
@@ -1629,178 +1730,193 @@ loop16:
 	FMOVQ F4, 48(R9)
 	ADD $64, R7, R7
 	CMP R8, R7
-	BLE loop16
+	BLE loop26
 
-endif17:
-	SUB $32, R4, R8
+endif27:
+	SUB $32, R3, R8
 	CMP R8, R7
-	BGT endif18
-
-loop19:
-	ADD R6, R7, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop19
-
-endif18:
-	CMP R4, R7
-	BGE endif20
-
-loop21:
-	SUB $16, R4, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	ADD R6, R7, R8
-	FMOVQ 0(R8), F1
-	ADD R3, R8, R8
-	FMOVQ 0(R8), F2
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD R7<<0, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD $16, R7, R7
-	CMP R4, R7
-	BLT loop21
-
-endif20:
-	B endif14
-
-endif15:
-	MOVD 8(R2), R7
-	CMP $3, R7
-	BNE endif23
-	MOVD $0, R7
-	SUB $64, R4, R8
-	CMP R8, R7
-	BGT endif25
-	PCALIGN $16
-
-loop24:
-	ADD R6, R7, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	FMOVQ 32(R9), F3
-	FMOVQ 48(R9), F4
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop24
-
-endif25:
-	SUB $32, R4, R8
-	CMP R8, R7
-	BGT endif26
-
-loop27:
-	ADD R6, R7, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop27
-
-endif26:
-	CMP R4, R7
-	BGE endif28
+	BGT endif28
 
 loop29:
-	SUB $16, R4, R8
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop29
+
+endif28:
+	CMP R3, R7
+	BGE endif30
+
+loop31:
+	SUB $16, R3, R8
 	CMP R8, R7
 	CSEL LT, R7, R8, R7
-	ADD R6, R7, R8
+	MOVD R6, R8
+	ADD R7, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R3, R8, R8
-	FMOVQ 0(R8), F2
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD R3, R8, R8
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	ADD R7<<0, R1, R8
 	FMOVQ F1, 0(R8)
 	ADD $16, R7, R7
-	CMP R4, R7
-	BLT loop29
+	CMP R3, R7
+	BLT loop31
 
-endif28:
-	B endif22
+endif30:
+	B endif24
 
-endif23:
+endif25:
+	MOVD 8(R2), R7
+	CMP $3, R7
+	BNE endif33
 	MOVD $0, R7
-	SUB $64, R4, R8
+	SUB $64, R3, R8
 	CMP R8, R7
-	BGT endif31
+	BGT endif35
 	PCALIGN $16
 
-loop30:
-	ADD R6, R7, R9
+loop34:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F3, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F4, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop34
+
+endif35:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif36
+
+loop37:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop37
+
+endif36:
+	CMP R3, R7
+	BGE endif38
+
+loop39:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F1
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD R7<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop39
+
+endif38:
+	B endif32
+
+endif33:
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif41
+	PCALIGN $16
+
+loop40:
+	MOVD R6, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F1
 	FMOVQ 16(R9), F2
 	FMOVQ 32(R9), F3
 	FMOVQ 48(R9), F4
 	MOVD 8(R2), R10
 	CMP $0, R10
-	BNE endif32
+	BNE endif42
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 
-endif32:
+endif42:
 	CMP $1, R10
-	BLE endif34
+	BLE endif44
 	PCALIGN $16
 
-loop33:
-	ADD R3, R9, R9
+loop43:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
 	FMOVQ 0(R9), F5
 	FMOVQ 16(R9), F6
 	FMOVQ 32(R9), F7
@@ -1811,9 +1927,9 @@ loop33:
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGT loop33
+	BGT loop43
 
-endif34:
+endif44:
 	ADD R7<<0, R1, R9
 	FMOVQ F1, 0(R9)
 	ADD R7<<0, R1, R9
@@ -1824,93 +1940,1450 @@ endif34:
 	FMOVQ F4, 48(R9)
 	ADD $64, R7, R7
 	CMP R8, R7
-	BLE loop30
+	BLE loop40
 
-endif31:
-	SUB $32, R4, R8
+endif41:
+	SUB $32, R3, R8
 	CMP R8, R7
-	BGT endif35
+	BGT endif45
 
-loop36:
-	ADD R6, R7, R9
+loop46:
+	MOVD R6, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F1
 	FMOVQ 16(R9), F2
 	MOVD 8(R2), R10
 	CMP $0, R10
-	BNE endif37
+	BNE endif47
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
-endif37:
+endif47:
 	CMP $1, R10
-	BLE endif39
+	BLE endif49
 	PCALIGN $16
 
-loop38:
-	ADD R3, R9, R9
+loop48:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
 	FMOVQ 0(R9), F3
 	FMOVQ 16(R9), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGT loop38
+	BGT loop48
 
-endif39:
+endif49:
 	ADD R7<<0, R1, R9
 	FMOVQ F1, 0(R9)
 	ADD R7<<0, R1, R9
 	FMOVQ F2, 16(R9)
 	ADD $32, R7, R7
 	CMP R8, R7
-	BLE loop36
+	BLE loop46
 
-endif35:
-	CMP R4, R7
-	BGE endif40
+endif45:
+	CMP R3, R7
+	BGE endif50
 
-loop41:
-	SUB $16, R4, R8
+loop51:
+	SUB $16, R3, R8
 	CMP R8, R7
 	CSEL LT, R7, R8, R7
-	ADD R6, R7, R8
+	MOVD R6, R8
+	ADD R7, R8, R8
 	FMOVQ 0(R8), F1
 	MOVD 8(R2), R9
 	CMP $0, R9
-	BNE endif42
+	BNE endif52
 	VMOV V0.B16, V1.B16
 
-endif42:
+endif52:
 	CMP $1, R9
-	BLE endif44
+	BLE endif54
 	PCALIGN $16
 
-loop43:
-	ADD R3, R8, R8
+loop53:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGT loop43
+	BGT loop53
 
-endif44:
+endif54:
 	ADD R7<<0, R1, R8
 	FMOVQ F1, 0(R8)
 	ADD $16, R7, R7
-	CMP R4, R7
-	BLT loop41
+	CMP R3, R7
+	BLT loop51
 
-endif40:
+endif50:
 
-endif22:
+endif32:
 
-endif14:
+endif24:
 	ADD $40, R2, R2
-	MOVD 24(R0), R6
-	ADD R6, R1, R1
+	ADD R4, R1, R1
 	ADD $-1, R5, R5
 	CMP $0, R5
-	BGT loop13
+	BGT loop23
+
+endif13:
+
+endif1:
+	RET
+
+// func acrossMaxFloat32By2NEON(a *AcrossArgs)
+TEXT ·acrossMaxFloat32By2NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V0
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 16(R0), R2
+	MOVD 64(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	CMP $16, R3
+	BGE endif2
+	MOVD 64(R0), R3
+	MOVD 72(R0), R5
+
+loop3:
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	MOVD R6, R7
+	VMOVI $0, V1.B16
+	LSL $2, R3, R8
+	ADD R7, R8, R8
+	TST $1, R3
+	BEQ piece4
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece4:
+	TST $2, R3
+	BEQ piece5
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece5:
+	MOVD 56(R0), R8
+	ADD R8, R7, R7
+	VMOVI $0, V2.B16
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	TST $1, R3
+	BEQ piece6
+	SUB $4, R7, R7
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R7), V2.S[0]
+
+piece6:
+	TST $2, R3
+	BEQ piece7
+	SUB $8, R7, R7
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R7), V2.D[0]
+
+piece7:
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 8(R2), R7
+	CMP $0, R7
+	BNE endif8
+	VMOV V0.B16, V1.B16
+
+endif8:
+	CMP $1, R7
+	BLE endif10
+	PCALIGN $16
+
+loop9:
+	MOVD 48(R0), R8
+	ADD R8, R6, R6
+	MOVD R6, R8
+	VMOVI $0, V2.B16
+	LSL $2, R3, R9
+	ADD R8, R9, R9
+	TST $1, R3
+	BEQ piece11
+	SUB $4, R9, R9
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R9), V2.S[0]
+
+piece11:
+	TST $2, R3
+	BEQ piece12
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece12:
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	VMOVI $0, V3.B16
+	LSL $2, R3, R9
+	ADD R8, R9, R8
+	TST $1, R3
+	BEQ piece13
+	SUB $4, R8, R8
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R8), V3.S[0]
+
+piece13:
+	TST $2, R3
+	BEQ piece14
+	SUB $8, R8, R8
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R8), V3.D[0]
+
+piece14:
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGT loop9
+
+endif10:
+	MOVD R1, R6
+	TST $2, R3
+	BEQ piece15
+	FMOVD F1, 0(R6)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R6, R6
+
+piece15:
+	TST $1, R3
+	BEQ piece16
+	FMOVS F1, 0(R6)
+
+piece16:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop3
+	B endif1
+
+endif2:
+	CMP $32, R3
+	BGT endif18
+	SUB $16, R3, R3
+	MOVD 8(R0), R5
+	MOVD 40(R0), R6
+	MOVD 48(R0), R7
+	MOVD 56(R0), R8
+	MOVD 72(R0), R0
+
+loop19:
+	MOVD 0(R2), R9
+	MUL R6, R9, R9
+	ADD R5, R9, R9
+	MOVD 8(R2), R10
+	CMP $2, R10
+	BNE endif21
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F2
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<0, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F3
+	ADD R3<<0, R9, R10
+	FMOVQ 0(R10), F4
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R3<<0, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	FMOVQ F1, 0(R1)
+	ADD R3<<0, R1, R9
+	FMOVQ F2, 0(R9)
+	B endif20
+
+endif21:
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F2
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<0, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif22
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+
+endif22:
+	CMP $1, R10
+	BLE endif24
+	PCALIGN $16
+
+loop23:
+	ADD R7, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<0, R11, R12
+	FMOVQ 0(R12), F4
+	ADD R8, R11, R11
+	FMOVQ 0(R11), F5
+	ADD R3<<0, R11, R11
+	FMOVQ 0(R11), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop23
+
+endif24:
+	FMOVQ F1, 0(R1)
+	ADD R3<<0, R1, R9
+	FMOVQ F2, 0(R9)
+
+endif20:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
+	BGT loop19
+	B endif17
+
+endif18:
+	MOVD 72(R0), R5
+
+loop25:
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	MOVD 8(R2), R7
+	CMP $2, R7
+	BNE endif27
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif29
+	PCALIGN $16
+
+loop28:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	FMOVQ 32(R10), F3
+	FMOVQ 48(R10), F4
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F3, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F4, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop28
+
+endif29:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif30
+
+loop31:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop31
+
+endif30:
+	CMP R3, R7
+	BGE endif32
+
+loop33:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F2
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD R7<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop33
+
+endif32:
+	B endif26
+
+endif27:
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif35
+	PCALIGN $16
+
+loop34:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	FMOVQ 32(R10), F3
+	FMOVQ 48(R10), F4
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif36
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+
+endif36:
+	CMP $1, R10
+	BLE endif38
+	PCALIGN $16
+
+loop37:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop37
+
+endif38:
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F3, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F4, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop34
+
+endif35:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif39
+
+loop40:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif41
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+
+endif41:
+	CMP $1, R10
+	BLE endif43
+	PCALIGN $16
+
+loop42:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F3
+	FMOVQ 16(R11), F4
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop42
+
+endif43:
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop40
+
+endif39:
+	CMP R3, R7
+	BGE endif44
+
+loop45:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif46
+	VMOV V0.B16, V1.B16
+
+endif46:
+	CMP $1, R9
+	BLE endif48
+	PCALIGN $16
+
+loop47:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F2
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop47
+
+endif48:
+	ADD R7<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop45
+
+endif44:
+
+endif26:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop25
+
+endif17:
+
+endif1:
+	RET
+
+// func acrossMaxFloat32By3NEON(a *AcrossArgs)
+TEXT ·acrossMaxFloat32By3NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V0
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 16(R0), R2
+	MOVD 64(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	CMP $16, R3
+	BGE endif2
+	MOVD 64(R0), R3
+	MOVD 72(R0), R5
+
+loop3:
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	MOVD R6, R7
+	VMOVI $0, V1.B16
+	LSL $2, R3, R8
+	ADD R7, R8, R8
+	TST $1, R3
+	BEQ piece4
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece4:
+	TST $2, R3
+	BEQ piece5
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece5:
+	MOVD 56(R0), R8
+	ADD R8, R7, R7
+	VMOVI $0, V2.B16
+	LSL $2, R3, R8
+	ADD R7, R8, R8
+	TST $1, R3
+	BEQ piece6
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece6:
+	TST $2, R3
+	BEQ piece7
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece7:
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 56(R0), R8
+	ADD R8, R7, R7
+	VMOVI $0, V2.B16
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	TST $1, R3
+	BEQ piece8
+	SUB $4, R7, R7
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R7), V2.S[0]
+
+piece8:
+	TST $2, R3
+	BEQ piece9
+	SUB $8, R7, R7
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R7), V2.D[0]
+
+piece9:
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 8(R2), R7
+	CMP $0, R7
+	BNE endif10
+	VMOV V0.B16, V1.B16
+
+endif10:
+	CMP $1, R7
+	BLE endif12
+	PCALIGN $16
+
+loop11:
+	MOVD 48(R0), R8
+	ADD R8, R6, R6
+	MOVD R6, R8
+	VMOVI $0, V2.B16
+	LSL $2, R3, R9
+	ADD R8, R9, R9
+	TST $1, R3
+	BEQ piece13
+	SUB $4, R9, R9
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R9), V2.S[0]
+
+piece13:
+	TST $2, R3
+	BEQ piece14
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece14:
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	VMOVI $0, V3.B16
+	LSL $2, R3, R9
+	ADD R8, R9, R9
+	TST $1, R3
+	BEQ piece15
+	SUB $4, R9, R9
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R9), V3.S[0]
+
+piece15:
+	TST $2, R3
+	BEQ piece16
+	SUB $8, R9, R9
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R9), V3.D[0]
+
+piece16:
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	VMOVI $0, V3.B16
+	LSL $2, R3, R9
+	ADD R8, R9, R8
+	TST $1, R3
+	BEQ piece17
+	SUB $4, R8, R8
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R8), V3.S[0]
+
+piece17:
+	TST $2, R3
+	BEQ piece18
+	SUB $8, R8, R8
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R8), V3.D[0]
+
+piece18:
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGT loop11
+
+endif12:
+	MOVD R1, R6
+	TST $2, R3
+	BEQ piece19
+	FMOVD F1, 0(R6)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R6, R6
+
+piece19:
+	TST $1, R3
+	BEQ piece20
+	FMOVS F1, 0(R6)
+
+piece20:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop3
+	B endif1
+
+endif2:
+	CMP $32, R3
+	BGT endif22
+	SUB $16, R3, R3
+	MOVD 8(R0), R5
+	MOVD 40(R0), R6
+	MOVD 48(R0), R7
+	MOVD 56(R0), R8
+	MOVD 72(R0), R0
+
+loop23:
+	MOVD 0(R2), R9
+	MUL R6, R9, R9
+	ADD R5, R9, R9
+	MOVD 8(R2), R10
+	CMP $3, R10
+	BNE endif25
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F2
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<0, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F4
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F5
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F5
+	ADD R3<<0, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F3
+	ADD R3<<0, R9, R10
+	FMOVQ 0(R10), F4
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R3<<0, R9, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R3<<0, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	FMOVQ F1, 0(R1)
+	ADD R3<<0, R1, R9
+	FMOVQ F2, 0(R9)
+	B endif24
+
+endif25:
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F2
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<0, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif26
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+
+endif26:
+	CMP $1, R10
+	BLE endif28
+	PCALIGN $16
+
+loop27:
+	ADD R7, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<0, R11, R12
+	FMOVQ 0(R12), F4
+	ADD R8, R11, R11
+	FMOVQ 0(R11), F5
+	ADD R3<<0, R11, R12
+	FMOVQ 0(R12), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	ADD R8, R11, R11
+	FMOVQ 0(R11), F5
+	ADD R3<<0, R11, R11
+	FMOVQ 0(R11), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop27
+
+endif28:
+	FMOVQ F1, 0(R1)
+	ADD R3<<0, R1, R9
+	FMOVQ F2, 0(R9)
+
+endif24:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
+	BGT loop23
+	B endif21
+
+endif22:
+	MOVD 72(R0), R5
+
+loop29:
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	MOVD 8(R2), R7
+	CMP $3, R7
+	BNE endif31
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif33
+	PCALIGN $16
+
+loop32:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	FMOVQ 32(R10), F3
+	FMOVQ 48(R10), F4
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F3, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F4, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop32
+
+endif33:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif34
+
+loop35:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop35
+
+endif34:
+	CMP R3, R7
+	BGE endif36
+
+loop37:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F2
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F2
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD R7<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop37
+
+endif36:
+	B endif30
+
+endif31:
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif39
+	PCALIGN $16
+
+loop38:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	FMOVQ 32(R10), F3
+	FMOVQ 48(R10), F4
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif40
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+
+endif40:
+	CMP $1, R10
+	BLE endif42
+	PCALIGN $16
+
+loop41:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop41
+
+endif42:
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F3, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F4, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop38
+
+endif39:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif43
+
+loop44:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif45
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+
+endif45:
+	CMP $1, R10
+	BLE endif47
+	PCALIGN $16
+
+loop46:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F3
+	FMOVQ 16(R11), F4
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop46
+
+endif47:
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop44
+
+endif43:
+	CMP R3, R7
+	BGE endif48
+
+loop49:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif50
+	VMOV V0.B16, V1.B16
+
+endif50:
+	CMP $1, R9
+	BLE endif52
+	PCALIGN $16
+
+loop51:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F2
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop51
+
+endif52:
+	ADD R7<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop49
+
+endif48:
+
+endif30:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop29
+
+endif21:
 
 endif1:
 	RET
@@ -1923,35 +3396,31 @@ TEXT ·alongMaxFloat64From1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
-	MOVD 48(R0), R3
-	CMP $4, R3
-	BLT endif2
-	PCALIGN $16
+	MOVD 32(R0), R3
+	MOVD 48(R0), R4
+	CMP $4, R4
+	BLT endif1
 
-loop1:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
+loop2:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
 
 loop3:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVD 40(R0), R9
-	MOVW 0(R4), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R5), F3
+	MOVD 40(R0), R8
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	FMOVQ 0(R10), F5
+	ADD R8, R9, R10
+	FMOVQ 0(R9), F5
 	WORD $0x4e0400a5 // tbl v5.16b, {v5.16b}, v4.16b
-	ADD R9, R10, R10
 	FMOVQ 0(R10), F6
 	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	ADD R9, R10, R10
-	FMOVQ 0(R10), F7
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F7
 	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	ADD R9, R10, R10
+	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
 	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
@@ -1959,27 +3428,27 @@ loop3:
 	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
 	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
 	WORD $0x6ea31c48 // bit v8.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	MOVD 64(R0), R10
-	CMP $1, R10
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	MOVD 56(R0), R9
+	CMP $1, R9
 	BLE endif5
 	PCALIGN $16
 
 loop4:
-	MOVW 0(R4), R11
-	ADD R2, R11, R11
-	FMOVQ 0(R5), F3
+	MOVW 0(R5), R10
+	ADD R2, R10, R10
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	FMOVQ 0(R11), F9
+	ADD R8, R10, R11
+	FMOVQ 0(R10), F9
 	WORD $0x4e040129 // tbl v9.16b, {v9.16b}, v4.16b
-	ADD R9, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
-	ADD R9, R11, R11
-	FMOVQ 0(R11), F11
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F11
 	WORD $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
-	ADD R9, R11, R11
+	ADD R8<<1, R11, R11
 	FMOVQ 0(R11), F12
 	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
 	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
@@ -1987,117 +3456,113 @@ loop4:
 	WORD $0x6ea31c4a // bit v10.16b, v2.16b, v3.16b
 	WORD $0x6ea31c4b // bit v11.16b, v2.16b, v3.16b
 	WORD $0x6ea31c4c // bit v12.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
+	ADD $4, R5, R5
+	ADD $16, R6, R6
 	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
 	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
 	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
 	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop4
 
 endif5:
-	MOVD 32(R0), R9
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif7
+	ADD R3, R7, R8
 	FMOVQ F5, 0(R7)
-	ADD R9, R7, R7
-	FMOVQ F6, 0(R7)
-	ADD R9, R7, R7
+	FMOVQ F6, 0(R8)
+	ADD R3<<1, R7, R7
 	FMOVQ F7, 0(R7)
-	ADD R9, R7, R9
-	FMOVQ F8, 0(R9)
+	ADD R3<<1, R8, R8
+	FMOVQ F8, 0(R8)
 	B endif6
 
 endif7:
+	ADD R3, R7, R10
 	TST $1, R8
 	BEQ piece8
 	FMOVD F5, 0(R7)
 
 piece8:
-	ADD R9, R7, R7
 	TST $1, R8
 	BEQ piece9
-	FMOVD F6, 0(R7)
+	FMOVD F6, 0(R10)
 
 piece9:
-	ADD R9, R7, R7
 	TST $1, R8
 	BEQ piece10
+	ADD R3<<1, R7, R7
 	FMOVD F7, 0(R7)
 
 piece10:
-	ADD R9, R7, R9
 	TST $1, R8
 	BEQ piece11
-	FMOVD F8, 0(R9)
+	ADD R3<<1, R10, R10
+	FMOVD F8, 0(R10)
 
 piece11:
 
 endif6:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop3
-	MOVD 32(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop3
+	LSL $2, R3, R5
 	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
+	MOVD 40(R0), R5
+	LSL $2, R5, R5
 	ADD R5, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop1
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop2
 
-endif2:
-	CMP $1, R3
-	BLT endif13
-	PCALIGN $16
+endif1:
+	CMP $1, R4
+	BLT endif12
 
-loop12:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
+loop13:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
 
 loop14:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVW 0(R4), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R5), F3
+	MOVW 0(R5), R8
+	ADD R2, R8, R8
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	FMOVQ 0(R9), F5
+	FMOVQ 0(R8), F5
 	WORD $0x4e0400a5 // tbl v5.16b, {v5.16b}, v4.16b
 	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
 	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	MOVD 64(R0), R9
-	CMP $1, R9
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	MOVD 56(R0), R8
+	CMP $1, R8
 	BLE endif16
 	PCALIGN $16
 
 loop15:
-	MOVW 0(R4), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R5), F3
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	FMOVQ 0(R10), F6
+	FMOVQ 0(R9), F6
 	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
 	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
 	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
+	ADD $4, R5, R5
+	ADD $16, R6, R6
 	WORD $0x4e66f4a5 // fmax v5.2d, v5.2d, v6.2d
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGT loop15
 
 endif16:
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif18
 	FMOVQ F5, 0(R7)
@@ -2111,22 +3576,20 @@ endif18:
 piece19:
 
 endif17:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop14
-	MOVD 32(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop14
+	LSL $0, R3, R5
 	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	MOVD 40(R0), R5
+	LSL $0, R5, R5
 	ADD R5, R2, R2
-	ADD $-1, R3, R3
-	CMP $1, R3
-	BGE loop12
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE loop13
 
-endif13:
+endif12:
 	RET
 
 // func alongMaxFloat64From2NEON(a *AlongArgs)
@@ -2137,47 +3600,45 @@ TEXT ·alongMaxFloat64From2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
-	MOVD 48(R0), R3
-	CMP $4, R3
-	BLT endif2
-	PCALIGN $16
+	MOVD 32(R0), R3
+	MOVD 48(R0), R4
+	CMP $4, R4
+	BLT endif1
 
-loop1:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
+loop2:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
 
 loop3:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVD 40(R0), R9
-	MOVW 0(R4), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R5), F3
+	MOVD 40(R0), R8
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
 	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	FMOVQ 0(R10), F6
+	ADD R8, R9, R10
+	FMOVQ 0(R9), F6
 	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	FMOVQ 16(R10), F7
+	FMOVQ 16(R9), F7
 	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
 	WORD $0x6ea51ce6 // bit v6.16b, v7.16b, v5.16b
-	ADD R9, R10, R10
 	FMOVQ 0(R10), F7
 	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
 	FMOVQ 16(R10), F8
 	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
 	WORD $0x6ea51d07 // bit v7.16b, v8.16b, v5.16b
-	ADD R9, R10, R10
-	FMOVQ 0(R10), F8
+	ADD R8<<1, R9, R11
+	FMOVQ 0(R11), F8
 	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
-	FMOVQ 16(R10), F9
+	ADD R8<<1, R9, R9
+	FMOVQ 16(R9), F9
 	WORD $0x4e040129 // tbl v9.16b, {v9.16b}, v4.16b
 	WORD $0x6ea51d28 // bit v8.16b, v9.16b, v5.16b
-	ADD R9, R10, R10
-	FMOVQ 0(R10), F9
+	ADD R8<<1, R10, R9
+	FMOVQ 0(R9), F9
 	WORD $0x4e040129 // tbl v9.16b, {v9.16b}, v4.16b
+	ADD R8<<1, R10, R10
 	FMOVQ 16(R10), F10
 	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
 	WORD $0x6ea51d49 // bit v9.16b, v10.16b, v5.16b
@@ -2186,39 +3647,41 @@ loop3:
 	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
 	WORD $0x6ea31c48 // bit v8.16b, v2.16b, v3.16b
 	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	MOVD 64(R0), R10
-	CMP $1, R10
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	MOVD 56(R0), R9
+	CMP $1, R9
 	BLE endif5
 	PCALIGN $16
 
 loop4:
-	MOVW 0(R4), R11
-	ADD R2, R11, R11
-	FMOVQ 0(R5), F3
+	MOVW 0(R5), R10
+	ADD R2, R10, R10
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
 	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	FMOVQ 0(R11), F10
+	ADD R8, R10, R11
+	FMOVQ 0(R10), F10
 	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
-	FMOVQ 16(R11), F11
+	FMOVQ 16(R10), F11
 	WORD $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
 	WORD $0x6ea51d6a // bit v10.16b, v11.16b, v5.16b
-	ADD R9, R11, R11
 	FMOVQ 0(R11), F11
 	WORD $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
 	FMOVQ 16(R11), F12
 	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
 	WORD $0x6ea51d8b // bit v11.16b, v12.16b, v5.16b
-	ADD R9, R11, R11
-	FMOVQ 0(R11), F12
+	ADD R8<<1, R10, R12
+	FMOVQ 0(R12), F12
 	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
-	FMOVQ 16(R11), F13
+	ADD R8<<1, R10, R10
+	FMOVQ 16(R10), F13
 	WORD $0x4e0401ad // tbl v13.16b, {v13.16b}, v4.16b
 	WORD $0x6ea51dac // bit v12.16b, v13.16b, v5.16b
-	ADD R9, R11, R11
-	FMOVQ 0(R11), F13
+	ADD R8<<1, R11, R10
+	FMOVQ 0(R10), F13
 	WORD $0x4e0401ad // tbl v13.16b, {v13.16b}, v4.16b
+	ADD R8<<1, R11, R11
 	FMOVQ 16(R11), F14
 	WORD $0x4e0401ce // tbl v14.16b, {v14.16b}, v4.16b
 	WORD $0x6ea51dcd // bit v13.16b, v14.16b, v5.16b
@@ -2227,125 +3690,121 @@ loop4:
 	WORD $0x6ea31c4b // bit v11.16b, v2.16b, v3.16b
 	WORD $0x6ea31c4c // bit v12.16b, v2.16b, v3.16b
 	WORD $0x6ea31c4d // bit v13.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
+	ADD $4, R5, R5
+	ADD $16, R6, R6
 	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
 	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
 	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
 	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop4
 
 endif5:
-	MOVD 32(R0), R9
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif7
+	ADD R3, R7, R8
 	FMOVQ F6, 0(R7)
-	ADD R9, R7, R7
-	FMOVQ F7, 0(R7)
-	ADD R9, R7, R7
+	FMOVQ F7, 0(R8)
+	ADD R3<<1, R7, R7
 	FMOVQ F8, 0(R7)
-	ADD R9, R7, R9
-	FMOVQ F9, 0(R9)
+	ADD R3<<1, R8, R8
+	FMOVQ F9, 0(R8)
 	B endif6
 
 endif7:
+	ADD R3, R7, R10
 	TST $1, R8
 	BEQ piece8
 	FMOVD F6, 0(R7)
 
 piece8:
-	ADD R9, R7, R7
 	TST $1, R8
 	BEQ piece9
-	FMOVD F7, 0(R7)
+	FMOVD F7, 0(R10)
 
 piece9:
-	ADD R9, R7, R7
 	TST $1, R8
 	BEQ piece10
+	ADD R3<<1, R7, R7
 	FMOVD F8, 0(R7)
 
 piece10:
-	ADD R9, R7, R9
 	TST $1, R8
 	BEQ piece11
-	FMOVD F9, 0(R9)
+	ADD R3<<1, R10, R10
+	FMOVD F9, 0(R10)
 
 piece11:
 
 endif6:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop3
-	MOVD 32(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop3
+	LSL $2, R3, R5
 	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
+	MOVD 40(R0), R5
+	LSL $2, R5, R5
 	ADD R5, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop1
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop2
 
-endif2:
-	CMP $1, R3
-	BLT endif13
-	PCALIGN $16
+endif1:
+	CMP $1, R4
+	BLT endif12
 
-loop12:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
+loop13:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
 
 loop14:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVW 0(R4), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R5), F3
+	MOVW 0(R5), R8
+	ADD R2, R8, R8
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
 	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	FMOVQ 0(R9), F6
+	FMOVQ 0(R8), F6
 	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	FMOVQ 16(R9), F7
+	FMOVQ 16(R8), F7
 	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
 	WORD $0x6ea51ce6 // bit v6.16b, v7.16b, v5.16b
 	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
 	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	MOVD 64(R0), R9
-	CMP $1, R9
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	MOVD 56(R0), R8
+	CMP $1, R8
 	BLE endif16
 	PCALIGN $16
 
 loop15:
-	MOVW 0(R4), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R5), F3
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
 	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	FMOVQ 0(R10), F7
+	FMOVQ 0(R9), F7
 	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	FMOVQ 16(R10), F8
+	FMOVQ 16(R9), F8
 	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
 	WORD $0x6ea51d07 // bit v7.16b, v8.16b, v5.16b
 	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
 	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
+	ADD $4, R5, R5
+	ADD $16, R6, R6
 	WORD $0x4e67f4c6 // fmax v6.2d, v6.2d, v7.2d
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGT loop15
 
 endif16:
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif18
 	FMOVQ F6, 0(R7)
@@ -2359,50 +3818,46 @@ endif18:
 piece19:
 
 endif17:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop14
-	MOVD 32(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop14
+	LSL $0, R3, R5
 	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	MOVD 40(R0), R5
+	LSL $0, R5, R5
 	ADD R5, R2, R2
-	ADD $-1, R3, R3
-	CMP $1, R3
-	BGE loop12
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE loop13
 
-endif13:
+endif12:
 	RET
 
-// func acrossMaxFloat64NEON(a *AcrossArgs)
-TEXT ·acrossMaxFloat64NEON(SB), NOSPLIT, $0-8
+// func acrossMaxFloat64By1NEON(a *AcrossArgs)
+TEXT ·acrossMaxFloat64By1NEON(SB), NOSPLIT, $0-8
 	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V0
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
-	MOVD 40(R0), R3
-	MOVD 48(R0), R4
-	LSL $3, R4, R4
-	CMP $16, R4
+	MOVD 64(R0), R3
+	LSL $3, R3, R3
+	MOVD 32(R0), R4
+	CMP $16, R3
 	BGE endif2
-	MOVD 48(R0), R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R3
+	MOVD 72(R0), R5
 
 loop3:
 	MOVD 0(R2), R6
-	MOVD 32(R0), R7
+	MOVD 40(R0), R7
 	MUL R7, R6, R7
 	MOVD 8(R0), R6
 	ADD R6, R7, R6
-	MOVD $0, R7
-	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
+	LSL $3, R3, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R3
 	BEQ piece4
 	SUB $8, R7, R7
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
@@ -2420,11 +3875,12 @@ endif5:
 	PCALIGN $16
 
 loop6:
-	ADD R3, R6, R6
+	MOVD 48(R0), R8
+	ADD R8, R6, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R8
+	LSL $3, R3, R8
 	ADD R6, R8, R8
-	TST $1, R4
+	TST $1, R3
 	BEQ piece8
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
@@ -2437,44 +3893,140 @@ piece8:
 	BGT loop6
 
 endif7:
-	TST $1, R4
+	TST $1, R3
 	BEQ piece9
 	FMOVD F1, 0(R1)
 
 piece9:
 	ADD $40, R2, R2
-	MOVD 24(R0), R6
-	ADD R6, R1, R1
+	ADD R4, R1, R1
 	ADD $-1, R5, R5
 	CMP $0, R5
 	BGT loop3
 	B endif1
 
 endif2:
-	MOVD 56(R0), R5
+	CMP $32, R3
+	BGT endif11
+	SUB $16, R3, R3
+	MOVD 8(R0), R5
+	MOVD 40(R0), R6
+	MOVD 48(R0), R7
+	MOVD 72(R0), R0
 
-loop10:
+loop12:
+	MOVD 0(R2), R8
+	MUL R6, R8, R8
+	ADD R5, R8, R8
+	MOVD 8(R2), R9
+	CMP $2, R9
+	BNE endif14
+	FMOVQ 0(R8), F1
+	ADD R3<<0, R8, R9
+	FMOVQ 0(R9), F2
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<0, R8, R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	FMOVQ F1, 0(R1)
+	ADD R3<<0, R1, R8
+	FMOVQ F2, 0(R8)
+	B endif13
+
+endif14:
+	MOVD 8(R2), R9
+	CMP $3, R9
+	BNE endif16
+	FMOVQ 0(R8), F1
+	ADD R3<<0, R8, R9
+	FMOVQ 0(R9), F2
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<0, R8, R9
+	FMOVQ 0(R9), F4
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<0, R8, R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	FMOVQ F1, 0(R1)
+	ADD R3<<0, R1, R8
+	FMOVQ F2, 0(R8)
+	B endif15
+
+endif16:
+	FMOVQ 0(R8), F1
+	ADD R3<<0, R8, R9
+	FMOVQ 0(R9), F2
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif17
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+
+endif17:
+	CMP $1, R9
+	BLE endif19
+	PCALIGN $16
+
+loop18:
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<0, R8, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop18
+
+endif19:
+	FMOVQ F1, 0(R1)
+	ADD R3<<0, R1, R8
+	FMOVQ F2, 0(R8)
+
+endif15:
+
+endif13:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
+	BGT loop12
+	B endif10
+
+endif11:
+	MOVD 72(R0), R5
+
+loop20:
 	MOVD 0(R2), R6
-	MOVD 32(R0), R7
+	MOVD 40(R0), R7
 	MUL R7, R6, R7
 	MOVD 8(R0), R6
 	ADD R6, R7, R6
 	MOVD 8(R2), R7
 	CMP $2, R7
-	BNE endif12
+	BNE endif22
 	MOVD $0, R7
-	SUB $64, R4, R8
+	SUB $64, R3, R8
 	CMP R8, R7
-	BGT endif14
+	BGT endif24
 	PCALIGN $16
 
-loop13:
-	ADD R6, R7, R9
+loop23:
+	MOVD R6, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F1
 	FMOVQ 16(R9), F2
 	FMOVQ 32(R9), F3
 	FMOVQ 48(R9), F4
-	ADD R3, R9, R9
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
 	FMOVQ 0(R9), F5
 	FMOVQ 16(R9), F6
 	FMOVQ 32(R9), F7
@@ -2493,178 +4045,193 @@ loop13:
 	FMOVQ F4, 48(R9)
 	ADD $64, R7, R7
 	CMP R8, R7
-	BLE loop13
+	BLE loop23
 
-endif14:
-	SUB $32, R4, R8
+endif24:
+	SUB $32, R3, R8
 	CMP R8, R7
-	BGT endif15
-
-loop16:
-	ADD R6, R7, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop16
-
-endif15:
-	CMP R4, R7
-	BGE endif17
-
-loop18:
-	SUB $16, R4, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	ADD R6, R7, R8
-	FMOVQ 0(R8), F1
-	ADD R3, R8, R8
-	FMOVQ 0(R8), F2
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	ADD R7<<0, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD $16, R7, R7
-	CMP R4, R7
-	BLT loop18
-
-endif17:
-	B endif11
-
-endif12:
-	MOVD 8(R2), R7
-	CMP $3, R7
-	BNE endif20
-	MOVD $0, R7
-	SUB $64, R4, R8
-	CMP R8, R7
-	BGT endif22
-	PCALIGN $16
-
-loop21:
-	ADD R6, R7, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	FMOVQ 32(R9), F3
-	FMOVQ 48(R9), F4
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop21
-
-endif22:
-	SUB $32, R4, R8
-	CMP R8, R7
-	BGT endif23
-
-loop24:
-	ADD R6, R7, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop24
-
-endif23:
-	CMP R4, R7
-	BGE endif25
+	BGT endif25
 
 loop26:
-	SUB $16, R4, R8
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop26
+
+endif25:
+	CMP R3, R7
+	BGE endif27
+
+loop28:
+	SUB $16, R3, R8
 	CMP R8, R7
 	CSEL LT, R7, R8, R7
-	ADD R6, R7, R8
+	MOVD R6, R8
+	ADD R7, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R3, R8, R8
-	FMOVQ 0(R8), F2
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	ADD R3, R8, R8
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
 	ADD R7<<0, R1, R8
 	FMOVQ F1, 0(R8)
 	ADD $16, R7, R7
-	CMP R4, R7
-	BLT loop26
+	CMP R3, R7
+	BLT loop28
 
-endif25:
-	B endif19
+endif27:
+	B endif21
 
-endif20:
+endif22:
+	MOVD 8(R2), R7
+	CMP $3, R7
+	BNE endif30
 	MOVD $0, R7
-	SUB $64, R4, R8
+	SUB $64, R3, R8
 	CMP R8, R7
-	BGT endif28
+	BGT endif32
 	PCALIGN $16
 
-loop27:
-	ADD R6, R7, R9
+loop31:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F3, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F4, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop31
+
+endif32:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif33
+
+loop34:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop34
+
+endif33:
+	CMP R3, R7
+	BGE endif35
+
+loop36:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F1
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	ADD R7<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop36
+
+endif35:
+	B endif29
+
+endif30:
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif38
+	PCALIGN $16
+
+loop37:
+	MOVD R6, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F1
 	FMOVQ 16(R9), F2
 	FMOVQ 32(R9), F3
 	FMOVQ 48(R9), F4
 	MOVD 8(R2), R10
 	CMP $0, R10
-	BNE endif29
+	BNE endif39
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 
-endif29:
+endif39:
 	CMP $1, R10
-	BLE endif31
+	BLE endif41
 	PCALIGN $16
 
-loop30:
-	ADD R3, R9, R9
+loop40:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
 	FMOVQ 0(R9), F5
 	FMOVQ 16(R9), F6
 	FMOVQ 32(R9), F7
@@ -2675,9 +4242,9 @@ loop30:
 	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGT loop30
+	BGT loop40
 
-endif31:
+endif41:
 	ADD R7<<0, R1, R9
 	FMOVQ F1, 0(R9)
 	ADD R7<<0, R1, R9
@@ -2688,93 +4255,1364 @@ endif31:
 	FMOVQ F4, 48(R9)
 	ADD $64, R7, R7
 	CMP R8, R7
-	BLE loop27
+	BLE loop37
 
-endif28:
-	SUB $32, R4, R8
+endif38:
+	SUB $32, R3, R8
 	CMP R8, R7
-	BGT endif32
+	BGT endif42
 
-loop33:
-	ADD R6, R7, R9
+loop43:
+	MOVD R6, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F1
 	FMOVQ 16(R9), F2
 	MOVD 8(R2), R10
 	CMP $0, R10
-	BNE endif34
+	BNE endif44
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
-endif34:
+endif44:
 	CMP $1, R10
-	BLE endif36
+	BLE endif46
 	PCALIGN $16
 
-loop35:
-	ADD R3, R9, R9
+loop45:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
 	FMOVQ 0(R9), F3
 	FMOVQ 16(R9), F4
 	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
 	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGT loop35
+	BGT loop45
 
-endif36:
+endif46:
 	ADD R7<<0, R1, R9
 	FMOVQ F1, 0(R9)
 	ADD R7<<0, R1, R9
 	FMOVQ F2, 16(R9)
 	ADD $32, R7, R7
 	CMP R8, R7
-	BLE loop33
+	BLE loop43
 
-endif32:
-	CMP R4, R7
-	BGE endif37
+endif42:
+	CMP R3, R7
+	BGE endif47
 
-loop38:
-	SUB $16, R4, R8
+loop48:
+	SUB $16, R3, R8
 	CMP R8, R7
 	CSEL LT, R7, R8, R7
-	ADD R6, R7, R8
+	MOVD R6, R8
+	ADD R7, R8, R8
 	FMOVQ 0(R8), F1
 	MOVD 8(R2), R9
 	CMP $0, R9
-	BNE endif39
+	BNE endif49
 	VMOV V0.B16, V1.B16
 
-endif39:
+endif49:
 	CMP $1, R9
-	BLE endif41
+	BLE endif51
 	PCALIGN $16
 
-loop40:
-	ADD R3, R8, R8
+loop50:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
 	FMOVQ 0(R8), F2
 	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGT loop40
+	BGT loop50
 
-endif41:
+endif51:
 	ADD R7<<0, R1, R8
 	FMOVQ F1, 0(R8)
 	ADD $16, R7, R7
-	CMP R4, R7
-	BLT loop38
+	CMP R3, R7
+	BLT loop48
 
-endif37:
+endif47:
 
-endif19:
+endif29:
 
-endif11:
+endif21:
 	ADD $40, R2, R2
-	MOVD 24(R0), R6
-	ADD R6, R1, R1
+	ADD R4, R1, R1
 	ADD $-1, R5, R5
 	CMP $0, R5
-	BGT loop10
+	BGT loop20
+
+endif10:
+
+endif1:
+	RET
+
+// func acrossMaxFloat64By2NEON(a *AcrossArgs)
+TEXT ·acrossMaxFloat64By2NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V0
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 16(R0), R2
+	MOVD 64(R0), R3
+	LSL $3, R3, R3
+	MOVD 32(R0), R4
+	CMP $16, R3
+	BGE endif2
+	MOVD 64(R0), R3
+	MOVD 72(R0), R5
+
+loop3:
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	MOVD R6, R7
+	VMOVI $0, V1.B16
+	LSL $3, R3, R8
+	ADD R7, R8, R8
+	TST $1, R3
+	BEQ piece4
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece4:
+	MOVD 56(R0), R8
+	ADD R8, R7, R7
+	VMOVI $0, V2.B16
+	LSL $3, R3, R8
+	ADD R7, R8, R7
+	TST $1, R3
+	BEQ piece5
+	SUB $8, R7, R7
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R7), V2.D[0]
+
+piece5:
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	MOVD 8(R2), R7
+	CMP $0, R7
+	BNE endif6
+	VMOV V0.B16, V1.B16
+
+endif6:
+	CMP $1, R7
+	BLE endif8
+	PCALIGN $16
+
+loop7:
+	MOVD 48(R0), R8
+	ADD R8, R6, R6
+	MOVD R6, R8
+	VMOVI $0, V2.B16
+	LSL $3, R3, R9
+	ADD R8, R9, R9
+	TST $1, R3
+	BEQ piece9
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece9:
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	VMOVI $0, V3.B16
+	LSL $3, R3, R9
+	ADD R8, R9, R8
+	TST $1, R3
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R8), V3.D[0]
+
+piece10:
+	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGT loop7
+
+endif8:
+	TST $1, R3
+	BEQ piece11
+	FMOVD F1, 0(R1)
+
+piece11:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop3
+	B endif1
+
+endif2:
+	CMP $32, R3
+	BGT endif13
+	SUB $16, R3, R3
+	MOVD 8(R0), R5
+	MOVD 40(R0), R6
+	MOVD 48(R0), R7
+	MOVD 56(R0), R8
+	MOVD 72(R0), R0
+
+loop14:
+	MOVD 0(R2), R9
+	MUL R6, R9, R9
+	ADD R5, R9, R9
+	MOVD 8(R2), R10
+	CMP $2, R10
+	BNE endif16
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F2
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<0, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F3
+	ADD R3<<0, R9, R10
+	FMOVQ 0(R10), F4
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R3<<0, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	FMOVQ F1, 0(R1)
+	ADD R3<<0, R1, R9
+	FMOVQ F2, 0(R9)
+	B endif15
+
+endif16:
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F2
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<0, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif17
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+
+endif17:
+	CMP $1, R10
+	BLE endif19
+	PCALIGN $16
+
+loop18:
+	ADD R7, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<0, R11, R12
+	FMOVQ 0(R12), F4
+	ADD R8, R11, R11
+	FMOVQ 0(R11), F5
+	ADD R3<<0, R11, R11
+	FMOVQ 0(R11), F6
+	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop18
+
+endif19:
+	FMOVQ F1, 0(R1)
+	ADD R3<<0, R1, R9
+	FMOVQ F2, 0(R9)
+
+endif15:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
+	BGT loop14
+	B endif12
+
+endif13:
+	MOVD 72(R0), R5
+
+loop20:
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	MOVD 8(R2), R7
+	CMP $2, R7
+	BNE endif22
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif24
+	PCALIGN $16
+
+loop23:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	FMOVQ 32(R10), F3
+	FMOVQ 48(R10), F4
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F3, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F4, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop23
+
+endif24:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif25
+
+loop26:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop26
+
+endif25:
+	CMP R3, R7
+	BGE endif27
+
+loop28:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F2
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	ADD R7<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop28
+
+endif27:
+	B endif21
+
+endif22:
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif30
+	PCALIGN $16
+
+loop29:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	FMOVQ 32(R10), F3
+	FMOVQ 48(R10), F4
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif31
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+
+endif31:
+	CMP $1, R10
+	BLE endif33
+	PCALIGN $16
+
+loop32:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop32
+
+endif33:
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F3, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F4, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop29
+
+endif30:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif34
+
+loop35:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif36
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+
+endif36:
+	CMP $1, R10
+	BLE endif38
+	PCALIGN $16
+
+loop37:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F3
+	FMOVQ 16(R11), F4
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop37
+
+endif38:
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop35
+
+endif34:
+	CMP R3, R7
+	BGE endif39
+
+loop40:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif41
+	VMOV V0.B16, V1.B16
+
+endif41:
+	CMP $1, R9
+	BLE endif43
+	PCALIGN $16
+
+loop42:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F2
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop42
+
+endif43:
+	ADD R7<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop40
+
+endif39:
+
+endif21:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop20
+
+endif12:
+
+endif1:
+	RET
+
+// func acrossMaxFloat64By3NEON(a *AcrossArgs)
+TEXT ·acrossMaxFloat64By3NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V0
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 16(R0), R2
+	MOVD 64(R0), R3
+	LSL $3, R3, R3
+	MOVD 32(R0), R4
+	CMP $16, R3
+	BGE endif2
+	MOVD 64(R0), R3
+	MOVD 72(R0), R5
+
+loop3:
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	MOVD R6, R7
+	VMOVI $0, V1.B16
+	LSL $3, R3, R8
+	ADD R7, R8, R8
+	TST $1, R3
+	BEQ piece4
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece4:
+	MOVD 56(R0), R8
+	ADD R8, R7, R7
+	VMOVI $0, V2.B16
+	LSL $3, R3, R8
+	ADD R7, R8, R8
+	TST $1, R3
+	BEQ piece5
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece5:
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	MOVD 56(R0), R8
+	ADD R8, R7, R7
+	VMOVI $0, V2.B16
+	LSL $3, R3, R8
+	ADD R7, R8, R7
+	TST $1, R3
+	BEQ piece6
+	SUB $8, R7, R7
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R7), V2.D[0]
+
+piece6:
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	MOVD 8(R2), R7
+	CMP $0, R7
+	BNE endif7
+	VMOV V0.B16, V1.B16
+
+endif7:
+	CMP $1, R7
+	BLE endif9
+	PCALIGN $16
+
+loop8:
+	MOVD 48(R0), R8
+	ADD R8, R6, R6
+	MOVD R6, R8
+	VMOVI $0, V2.B16
+	LSL $3, R3, R9
+	ADD R8, R9, R9
+	TST $1, R3
+	BEQ piece10
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece10:
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	VMOVI $0, V3.B16
+	LSL $3, R3, R9
+	ADD R8, R9, R9
+	TST $1, R3
+	BEQ piece11
+	SUB $8, R9, R9
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R9), V3.D[0]
+
+piece11:
+	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	VMOVI $0, V3.B16
+	LSL $3, R3, R9
+	ADD R8, R9, R8
+	TST $1, R3
+	BEQ piece12
+	SUB $8, R8, R8
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R8), V3.D[0]
+
+piece12:
+	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGT loop8
+
+endif9:
+	TST $1, R3
+	BEQ piece13
+	FMOVD F1, 0(R1)
+
+piece13:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop3
+	B endif1
+
+endif2:
+	CMP $32, R3
+	BGT endif15
+	SUB $16, R3, R3
+	MOVD 8(R0), R5
+	MOVD 40(R0), R6
+	MOVD 48(R0), R7
+	MOVD 56(R0), R8
+	MOVD 72(R0), R0
+
+loop16:
+	MOVD 0(R2), R9
+	MUL R6, R9, R9
+	ADD R5, R9, R9
+	MOVD 8(R2), R10
+	CMP $3, R10
+	BNE endif18
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F2
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F4
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<0, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F4
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F5
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F6
+	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F5
+	ADD R3<<0, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F3
+	ADD R3<<0, R9, R10
+	FMOVQ 0(R10), F4
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R3<<0, R9, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R3<<0, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	FMOVQ F1, 0(R1)
+	ADD R3<<0, R1, R9
+	FMOVQ F2, 0(R9)
+	B endif17
+
+endif18:
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F2
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F4
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<0, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif19
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+
+endif19:
+	CMP $1, R10
+	BLE endif21
+	PCALIGN $16
+
+loop20:
+	ADD R7, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<0, R11, R12
+	FMOVQ 0(R12), F4
+	ADD R8, R11, R11
+	FMOVQ 0(R11), F5
+	ADD R3<<0, R11, R12
+	FMOVQ 0(R12), F6
+	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	ADD R8, R11, R11
+	FMOVQ 0(R11), F5
+	ADD R3<<0, R11, R11
+	FMOVQ 0(R11), F6
+	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop20
+
+endif21:
+	FMOVQ F1, 0(R1)
+	ADD R3<<0, R1, R9
+	FMOVQ F2, 0(R9)
+
+endif17:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
+	BGT loop16
+	B endif14
+
+endif15:
+	MOVD 72(R0), R5
+
+loop22:
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	MOVD 8(R2), R7
+	CMP $3, R7
+	BNE endif24
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif26
+	PCALIGN $16
+
+loop25:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	FMOVQ 32(R10), F3
+	FMOVQ 48(R10), F4
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F3, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F4, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop25
+
+endif26:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif27
+
+loop28:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop28
+
+endif27:
+	CMP R3, R7
+	BGE endif29
+
+loop30:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F2
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F2
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	ADD R7<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop30
+
+endif29:
+	B endif23
+
+endif24:
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif32
+	PCALIGN $16
+
+loop31:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	FMOVQ 32(R10), F3
+	FMOVQ 48(R10), F4
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif33
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+
+endif33:
+	CMP $1, R10
+	BLE endif35
+	PCALIGN $16
+
+loop34:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	FMOVQ 32(R11), F7
+	FMOVQ 48(R11), F8
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop34
+
+endif35:
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F3, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F4, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop31
+
+endif32:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif36
+
+loop37:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F1
+	FMOVQ 16(R10), F2
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif38
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+
+endif38:
+	CMP $1, R10
+	BLE endif40
+	PCALIGN $16
+
+loop39:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F3
+	FMOVQ 16(R11), F4
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F5
+	FMOVQ 16(R11), F6
+	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop39
+
+endif40:
+	ADD R7<<0, R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F2, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop37
+
+endif36:
+	CMP R3, R7
+	BGE endif41
+
+loop42:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif43
+	VMOV V0.B16, V1.B16
+
+endif43:
+	CMP $1, R9
+	BLE endif45
+	PCALIGN $16
+
+loop44:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F2
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop44
+
+endif45:
+	ADD R7<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop42
+
+endif41:
+
+endif23:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop22
+
+endif14:
 
 endif1:
 	RET
@@ -2786,225 +5624,218 @@ TEXT ·alongWeighFloat32From1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
-	MOVD 48(R0), R3
-	CMP $4, R3
-	BLT endif2
-	PCALIGN $16
+	MOVD 32(R0), R3
+	MOVD 48(R0), R4
+	CMP $4, R4
+	BLT endif1
 
-loop1:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
+loop2:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
 
 loop3:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVD 40(R0), R9
-	MOVW 0(R4), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R5), F2
+	MOVD 40(R0), R8
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R6), F2
 	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
-	FMOVQ 0(R10), F4
+	ADD R8, R9, R10
+	FMOVQ 0(R9), F4
 	WORD $0x4e030084 // tbl v4.16b, {v4.16b}, v3.16b
-	ADD R9, R10, R10
 	FMOVQ 0(R10), F5
 	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
-	ADD R9, R10, R10
-	FMOVQ 0(R10), F6
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F6
 	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
-	ADD R9, R10, R10
+	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F7
 	WORD $0x4e0300e7 // tbl v7.16b, {v7.16b}, v3.16b
-	FMOVQ 16(R5), F3
+	FMOVQ 16(R6), F3
 	WORD $0x4ea23422 // cmgt v2.4s, v1.4s, v2.4s
 	WORD $0x6ea21c24 // bit v4.16b, v1.16b, v2.16b
 	WORD $0x6ea21c25 // bit v5.16b, v1.16b, v2.16b
 	WORD $0x6ea21c26 // bit v6.16b, v1.16b, v2.16b
 	WORD $0x6ea21c27 // bit v7.16b, v1.16b, v2.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R5, R5
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R6, R6
 	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	MOVD 64(R0), R10
-	CMP $1, R10
+	MOVD 56(R0), R9
+	CMP $1, R9
 	BLE endif5
 	PCALIGN $16
 
 loop4:
-	MOVW 0(R4), R11
-	ADD R2, R11, R11
-	FMOVQ 0(R5), F2
+	MOVW 0(R5), R10
+	ADD R2, R10, R10
+	FMOVQ 0(R6), F2
 	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
-	FMOVQ 0(R11), F8
+	ADD R8, R10, R11
+	FMOVQ 0(R10), F8
 	WORD $0x4e030108 // tbl v8.16b, {v8.16b}, v3.16b
-	ADD R9, R11, R11
 	FMOVQ 0(R11), F9
 	WORD $0x4e030129 // tbl v9.16b, {v9.16b}, v3.16b
-	ADD R9, R11, R11
-	FMOVQ 0(R11), F10
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F10
 	WORD $0x4e03014a // tbl v10.16b, {v10.16b}, v3.16b
-	ADD R9, R11, R11
+	ADD R8<<1, R11, R11
 	FMOVQ 0(R11), F11
 	WORD $0x4e03016b // tbl v11.16b, {v11.16b}, v3.16b
-	FMOVQ 16(R5), F3
+	FMOVQ 16(R6), F3
 	WORD $0x4ea23422 // cmgt v2.4s, v1.4s, v2.4s
 	WORD $0x6ea21c28 // bit v8.16b, v1.16b, v2.16b
 	WORD $0x6ea21c29 // bit v9.16b, v1.16b, v2.16b
 	WORD $0x6ea21c2a // bit v10.16b, v1.16b, v2.16b
 	WORD $0x6ea21c2b // bit v11.16b, v1.16b, v2.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R5, R5
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R6, R6
 	WORD $0x4e23cd04 // fmla v4.4s, v8.4s, v3.4s
 	WORD $0x4e23cd25 // fmla v5.4s, v9.4s, v3.4s
 	WORD $0x4e23cd46 // fmla v6.4s, v10.4s, v3.4s
 	WORD $0x4e23cd67 // fmla v7.4s, v11.4s, v3.4s
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop4
 
 endif5:
-	MOVD 32(R0), R9
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif7
+	ADD R3, R7, R8
 	FMOVQ F4, 0(R7)
-	ADD R9, R7, R7
-	FMOVQ F5, 0(R7)
-	ADD R9, R7, R7
+	FMOVQ F5, 0(R8)
+	ADD R3<<1, R7, R7
 	FMOVQ F6, 0(R7)
-	ADD R9, R7, R9
-	FMOVQ F7, 0(R9)
+	ADD R3<<1, R8, R8
+	FMOVQ F7, 0(R8)
 	B endif6
 
 endif7:
-	MOVD R7, R10
+	ADD R3, R7, R10
+	MOVD R7, R11
 	TST $2, R8
 	BEQ piece8
-	FMOVD F4, 0(R10)
+	FMOVD F4, 0(R11)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece8:
 	TST $1, R8
 	BEQ piece9
-	FMOVS F4, 0(R10)
+	FMOVS F4, 0(R11)
 
 piece9:
-	ADD R9, R7, R7
-	MOVD R7, R10
+	MOVD R10, R11
 	TST $2, R8
 	BEQ piece10
-	FMOVD F5, 0(R10)
+	FMOVD F5, 0(R11)
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
 piece10:
 	TST $1, R8
 	BEQ piece11
-	FMOVS F5, 0(R10)
+	FMOVS F5, 0(R11)
 
 piece11:
-	ADD R9, R7, R7
-	MOVD R7, R10
 	TST $2, R8
 	BEQ piece12
-	FMOVD F6, 0(R10)
+	ADD R3<<1, R7, R11
+	FMOVD F6, 0(R11)
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R10, R10
+	ADD $8, R7, R7
 
 piece12:
 	TST $1, R8
 	BEQ piece13
-	FMOVS F6, 0(R10)
+	ADD R3<<1, R7, R7
+	FMOVS F6, 0(R7)
 
 piece13:
-	ADD R9, R7, R9
 	TST $2, R8
 	BEQ piece14
-	FMOVD F7, 0(R9)
+	ADD R3<<1, R10, R7
+	FMOVD F7, 0(R7)
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	ADD $8, R9, R9
+	ADD $8, R10, R10
 
 piece14:
 	TST $1, R8
 	BEQ piece15
-	FMOVS F7, 0(R9)
+	ADD R3<<1, R10, R10
+	FMOVS F7, 0(R10)
 
 piece15:
 
 endif6:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop3
-	MOVD 32(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop3
+	LSL $2, R3, R5
 	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
+	MOVD 40(R0), R5
+	LSL $2, R5, R5
 	ADD R5, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop1
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop2
 
-endif2:
-	CMP $1, R3
-	BLT endif17
-	PCALIGN $16
+endif1:
+	CMP $1, R4
+	BLT endif16
 
-loop16:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
+loop17:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
 
 loop18:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVW 0(R4), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R5), F2
+	MOVW 0(R5), R8
+	ADD R2, R8, R8
+	FMOVQ 0(R6), F2
 	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
-	FMOVQ 0(R9), F4
+	FMOVQ 0(R8), F4
 	WORD $0x4e030084 // tbl v4.16b, {v4.16b}, v3.16b
-	FMOVQ 16(R5), F3
+	FMOVQ 16(R6), F3
 	WORD $0x4ea23422 // cmgt v2.4s, v1.4s, v2.4s
 	WORD $0x6ea21c24 // bit v4.16b, v1.16b, v2.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R5, R5
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R6, R6
 	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
-	MOVD 64(R0), R9
-	CMP $1, R9
+	MOVD 56(R0), R8
+	CMP $1, R8
 	BLE endif20
 	PCALIGN $16
 
 loop19:
-	MOVW 0(R4), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R5), F2
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R6), F2
 	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
-	FMOVQ 0(R10), F5
+	FMOVQ 0(R9), F5
 	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
-	FMOVQ 16(R5), F3
+	FMOVQ 16(R6), F3
 	WORD $0x4ea23422 // cmgt v2.4s, v1.4s, v2.4s
 	WORD $0x6ea21c25 // bit v5.16b, v1.16b, v2.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R5, R5
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R6, R6
 	WORD $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGT loop19
 
 endif20:
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif22
 	FMOVQ F4, 0(R7)
@@ -3025,22 +5856,20 @@ piece23:
 piece24:
 
 endif21:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop18
-	MOVD 32(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop18
+	LSL $0, R3, R5
 	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	MOVD 40(R0), R5
+	LSL $0, R5, R5
 	ADD R5, R2, R2
-	ADD $-1, R3, R3
-	CMP $1, R3
-	BGE loop16
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE loop17
 
-endif17:
+endif16:
 	RET
 
 // func alongWeighFloat32From2NEON(a *AlongArgs)
@@ -3050,259 +5879,256 @@ TEXT ·alongWeighFloat32From2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
-	MOVD 48(R0), R3
-	CMP $4, R3
-	BLT endif2
-	PCALIGN $16
+	MOVD 32(R0), R3
+	MOVD 48(R0), R4
+	CMP $4, R4
+	BLT endif1
 
-loop1:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
+loop2:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
 
 loop3:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVD 40(R0), R9
-	MOVW 0(R4), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R5), F2
-	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
-	WORD $0x4e203444 // cmgt v4.16b, v2.16b, v0.16b
-	FMOVQ 0(R10), F5
-	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
-	FMOVQ 16(R10), F6
-	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
-	WORD $0x6ea41cc5 // bit v5.16b, v6.16b, v4.16b
-	ADD R9, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
-	FMOVQ 16(R10), F7
-	WORD $0x4e0300e7 // tbl v7.16b, {v7.16b}, v3.16b
-	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
-	ADD R9, R10, R10
-	FMOVQ 0(R10), F7
-	WORD $0x4e0300e7 // tbl v7.16b, {v7.16b}, v3.16b
-	FMOVQ 16(R10), F8
-	WORD $0x4e030108 // tbl v8.16b, {v8.16b}, v3.16b
-	WORD $0x6ea41d07 // bit v7.16b, v8.16b, v4.16b
-	ADD R9, R10, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e030108 // tbl v8.16b, {v8.16b}, v3.16b
-	FMOVQ 16(R10), F9
-	WORD $0x4e030129 // tbl v9.16b, {v9.16b}, v3.16b
-	WORD $0x6ea41d28 // bit v8.16b, v9.16b, v4.16b
-	FMOVQ 16(R5), F3
-	WORD $0x4ea23422 // cmgt v2.4s, v1.4s, v2.4s
-	WORD $0x6ea21c25 // bit v5.16b, v1.16b, v2.16b
-	WORD $0x6ea21c26 // bit v6.16b, v1.16b, v2.16b
-	WORD $0x6ea21c27 // bit v7.16b, v1.16b, v2.16b
-	WORD $0x6ea21c28 // bit v8.16b, v1.16b, v2.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R5, R5
-	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
-	MOVD 64(R0), R10
-	CMP $1, R10
-	BLE endif5
-	PCALIGN $16
-
-loop4:
-	MOVW 0(R4), R11
-	ADD R2, R11, R11
-	FMOVQ 0(R5), F2
-	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
-	WORD $0x4e203444 // cmgt v4.16b, v2.16b, v0.16b
-	FMOVQ 0(R11), F9
-	WORD $0x4e030129 // tbl v9.16b, {v9.16b}, v3.16b
-	FMOVQ 16(R11), F10
-	WORD $0x4e03014a // tbl v10.16b, {v10.16b}, v3.16b
-	WORD $0x6ea41d49 // bit v9.16b, v10.16b, v4.16b
-	ADD R9, R11, R11
-	FMOVQ 0(R11), F10
-	WORD $0x4e03014a // tbl v10.16b, {v10.16b}, v3.16b
-	FMOVQ 16(R11), F11
-	WORD $0x4e03016b // tbl v11.16b, {v11.16b}, v3.16b
-	WORD $0x6ea41d6a // bit v10.16b, v11.16b, v4.16b
-	ADD R9, R11, R11
-	FMOVQ 0(R11), F11
-	WORD $0x4e03016b // tbl v11.16b, {v11.16b}, v3.16b
-	FMOVQ 16(R11), F12
-	WORD $0x4e03018c // tbl v12.16b, {v12.16b}, v3.16b
-	WORD $0x6ea41d8b // bit v11.16b, v12.16b, v4.16b
-	ADD R9, R11, R11
-	FMOVQ 0(R11), F12
-	WORD $0x4e03018c // tbl v12.16b, {v12.16b}, v3.16b
-	FMOVQ 16(R11), F13
-	WORD $0x4e0301ad // tbl v13.16b, {v13.16b}, v3.16b
-	WORD $0x6ea41dac // bit v12.16b, v13.16b, v4.16b
-	FMOVQ 16(R5), F3
-	WORD $0x4ea23422 // cmgt v2.4s, v1.4s, v2.4s
-	WORD $0x6ea21c29 // bit v9.16b, v1.16b, v2.16b
-	WORD $0x6ea21c2a // bit v10.16b, v1.16b, v2.16b
-	WORD $0x6ea21c2b // bit v11.16b, v1.16b, v2.16b
-	WORD $0x6ea21c2c // bit v12.16b, v1.16b, v2.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R5, R5
-	WORD $0x4e23cd25 // fmla v5.4s, v9.4s, v3.4s
-	WORD $0x4e23cd46 // fmla v6.4s, v10.4s, v3.4s
-	WORD $0x4e23cd67 // fmla v7.4s, v11.4s, v3.4s
-	WORD $0x4e23cd88 // fmla v8.4s, v12.4s, v3.4s
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop4
-
-endif5:
-	MOVD 32(R0), R9
-	CMP $0, R8
-	BNE endif7
-	FMOVQ F5, 0(R7)
-	ADD R9, R7, R7
-	FMOVQ F6, 0(R7)
-	ADD R9, R7, R7
-	FMOVQ F7, 0(R7)
-	ADD R9, R7, R9
-	FMOVQ F8, 0(R9)
-	B endif6
-
-endif7:
-	MOVD R7, R10
-	TST $2, R8
-	BEQ piece8
-	FMOVD F5, 0(R10)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD $8, R10, R10
-
-piece8:
-	TST $1, R8
-	BEQ piece9
-	FMOVS F5, 0(R10)
-
-piece9:
-	ADD R9, R7, R7
-	MOVD R7, R10
-	TST $2, R8
-	BEQ piece10
-	FMOVD F6, 0(R10)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R10, R10
-
-piece10:
-	TST $1, R8
-	BEQ piece11
-	FMOVS F6, 0(R10)
-
-piece11:
-	ADD R9, R7, R7
-	MOVD R7, R10
-	TST $2, R8
-	BEQ piece12
-	FMOVD F7, 0(R10)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	ADD $8, R10, R10
-
-piece12:
-	TST $1, R8
-	BEQ piece13
-	FMOVS F7, 0(R10)
-
-piece13:
-	ADD R9, R7, R9
-	TST $2, R8
-	BEQ piece14
-	FMOVD F8, 0(R9)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD $8, R9, R9
-
-piece14:
-	TST $1, R8
-	BEQ piece15
-	FMOVS F8, 0(R9)
-
-piece15:
-
-endif6:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop3
-	MOVD 32(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
-	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
-	ADD R5, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop1
-
-endif2:
-	CMP $1, R3
-	BLT endif17
-	PCALIGN $16
-
-loop16:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
-
-loop18:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVW 0(R4), R9
+	MOVD 40(R0), R8
+	MOVW 0(R5), R9
 	ADD R2, R9, R9
-	FMOVQ 0(R5), F2
+	FMOVQ 0(R6), F2
 	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
 	WORD $0x4e203444 // cmgt v4.16b, v2.16b, v0.16b
+	ADD R8, R9, R10
 	FMOVQ 0(R9), F5
 	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
 	FMOVQ 16(R9), F6
 	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
 	WORD $0x6ea41cc5 // bit v5.16b, v6.16b, v4.16b
-	FMOVQ 16(R5), F3
-	WORD $0x4ea23422 // cmgt v2.4s, v1.4s, v2.4s
-	WORD $0x6ea21c25 // bit v5.16b, v1.16b, v2.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R5, R5
-	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	MOVD 64(R0), R9
-	CMP $1, R9
-	BLE endif20
-	PCALIGN $16
-
-loop19:
-	MOVW 0(R4), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R5), F2
-	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
-	WORD $0x4e203444 // cmgt v4.16b, v2.16b, v0.16b
 	FMOVQ 0(R10), F6
 	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
 	FMOVQ 16(R10), F7
 	WORD $0x4e0300e7 // tbl v7.16b, {v7.16b}, v3.16b
 	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
-	FMOVQ 16(R5), F3
+	ADD R8<<1, R9, R11
+	FMOVQ 0(R11), F7
+	WORD $0x4e0300e7 // tbl v7.16b, {v7.16b}, v3.16b
+	ADD R8<<1, R9, R9
+	FMOVQ 16(R9), F8
+	WORD $0x4e030108 // tbl v8.16b, {v8.16b}, v3.16b
+	WORD $0x6ea41d07 // bit v7.16b, v8.16b, v4.16b
+	ADD R8<<1, R10, R9
+	FMOVQ 0(R9), F8
+	WORD $0x4e030108 // tbl v8.16b, {v8.16b}, v3.16b
+	ADD R8<<1, R10, R10
+	FMOVQ 16(R10), F9
+	WORD $0x4e030129 // tbl v9.16b, {v9.16b}, v3.16b
+	WORD $0x6ea41d28 // bit v8.16b, v9.16b, v4.16b
+	FMOVQ 16(R6), F3
 	WORD $0x4ea23422 // cmgt v2.4s, v1.4s, v2.4s
+	WORD $0x6ea21c25 // bit v5.16b, v1.16b, v2.16b
 	WORD $0x6ea21c26 // bit v6.16b, v1.16b, v2.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R5, R5
-	WORD $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
+	WORD $0x6ea21c27 // bit v7.16b, v1.16b, v2.16b
+	WORD $0x6ea21c28 // bit v8.16b, v1.16b, v2.16b
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R6, R6
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
+	MOVD 56(R0), R9
+	CMP $1, R9
+	BLE endif5
+	PCALIGN $16
+
+loop4:
+	MOVW 0(R5), R10
+	ADD R2, R10, R10
+	FMOVQ 0(R6), F2
+	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
+	WORD $0x4e203444 // cmgt v4.16b, v2.16b, v0.16b
+	ADD R8, R10, R11
+	FMOVQ 0(R10), F9
+	WORD $0x4e030129 // tbl v9.16b, {v9.16b}, v3.16b
+	FMOVQ 16(R10), F10
+	WORD $0x4e03014a // tbl v10.16b, {v10.16b}, v3.16b
+	WORD $0x6ea41d49 // bit v9.16b, v10.16b, v4.16b
+	FMOVQ 0(R11), F10
+	WORD $0x4e03014a // tbl v10.16b, {v10.16b}, v3.16b
+	FMOVQ 16(R11), F11
+	WORD $0x4e03016b // tbl v11.16b, {v11.16b}, v3.16b
+	WORD $0x6ea41d6a // bit v10.16b, v11.16b, v4.16b
+	ADD R8<<1, R10, R12
+	FMOVQ 0(R12), F11
+	WORD $0x4e03016b // tbl v11.16b, {v11.16b}, v3.16b
+	ADD R8<<1, R10, R10
+	FMOVQ 16(R10), F12
+	WORD $0x4e03018c // tbl v12.16b, {v12.16b}, v3.16b
+	WORD $0x6ea41d8b // bit v11.16b, v12.16b, v4.16b
+	ADD R8<<1, R11, R10
+	FMOVQ 0(R10), F12
+	WORD $0x4e03018c // tbl v12.16b, {v12.16b}, v3.16b
+	ADD R8<<1, R11, R11
+	FMOVQ 16(R11), F13
+	WORD $0x4e0301ad // tbl v13.16b, {v13.16b}, v3.16b
+	WORD $0x6ea41dac // bit v12.16b, v13.16b, v4.16b
+	FMOVQ 16(R6), F3
+	WORD $0x4ea23422 // cmgt v2.4s, v1.4s, v2.4s
+	WORD $0x6ea21c29 // bit v9.16b, v1.16b, v2.16b
+	WORD $0x6ea21c2a // bit v10.16b, v1.16b, v2.16b
+	WORD $0x6ea21c2b // bit v11.16b, v1.16b, v2.16b
+	WORD $0x6ea21c2c // bit v12.16b, v1.16b, v2.16b
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R6, R6
+	WORD $0x4e23cd25 // fmla v5.4s, v9.4s, v3.4s
+	WORD $0x4e23cd46 // fmla v6.4s, v10.4s, v3.4s
+	WORD $0x4e23cd67 // fmla v7.4s, v11.4s, v3.4s
+	WORD $0x4e23cd88 // fmla v8.4s, v12.4s, v3.4s
 	ADD $-1, R9, R9
 	CMP $1, R9
+	BGT loop4
+
+endif5:
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $0, R8
+	BNE endif7
+	ADD R3, R7, R8
+	FMOVQ F5, 0(R7)
+	FMOVQ F6, 0(R8)
+	ADD R3<<1, R7, R7
+	FMOVQ F7, 0(R7)
+	ADD R3<<1, R8, R8
+	FMOVQ F8, 0(R8)
+	B endif6
+
+endif7:
+	ADD R3, R7, R10
+	MOVD R7, R11
+	TST $2, R8
+	BEQ piece8
+	FMOVD F5, 0(R11)
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R11, R11
+
+piece8:
+	TST $1, R8
+	BEQ piece9
+	FMOVS F5, 0(R11)
+
+piece9:
+	MOVD R10, R11
+	TST $2, R8
+	BEQ piece10
+	FMOVD F6, 0(R11)
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R11, R11
+
+piece10:
+	TST $1, R8
+	BEQ piece11
+	FMOVS F6, 0(R11)
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	ADD R3<<1, R7, R11
+	FMOVD F7, 0(R11)
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	ADD $8, R7, R7
+
+piece12:
+	TST $1, R8
+	BEQ piece13
+	ADD R3<<1, R7, R7
+	FMOVS F7, 0(R7)
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	ADD R3<<1, R10, R7
+	FMOVD F8, 0(R7)
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R10, R10
+
+piece14:
+	TST $1, R8
+	BEQ piece15
+	ADD R3<<1, R10, R10
+	FMOVS F8, 0(R10)
+
+piece15:
+
+endif6:
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop3
+	LSL $2, R3, R5
+	ADD R5, R1, R1
+	MOVD 40(R0), R5
+	LSL $2, R5, R5
+	ADD R5, R2, R2
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop2
+
+endif1:
+	CMP $1, R4
+	BLT endif16
+
+loop17:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
+
+loop18:
+	MOVW 0(R5), R8
+	ADD R2, R8, R8
+	FMOVQ 0(R6), F2
+	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
+	WORD $0x4e203444 // cmgt v4.16b, v2.16b, v0.16b
+	FMOVQ 0(R8), F5
+	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
+	FMOVQ 16(R8), F6
+	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
+	WORD $0x6ea41cc5 // bit v5.16b, v6.16b, v4.16b
+	FMOVQ 16(R6), F3
+	WORD $0x4ea23422 // cmgt v2.4s, v1.4s, v2.4s
+	WORD $0x6ea21c25 // bit v5.16b, v1.16b, v2.16b
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R6, R6
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	MOVD 56(R0), R8
+	CMP $1, R8
+	BLE endif20
+	PCALIGN $16
+
+loop19:
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R6), F2
+	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
+	WORD $0x4e203444 // cmgt v4.16b, v2.16b, v0.16b
+	FMOVQ 0(R9), F6
+	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
+	FMOVQ 16(R9), F7
+	WORD $0x4e0300e7 // tbl v7.16b, {v7.16b}, v3.16b
+	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
+	FMOVQ 16(R6), F3
+	WORD $0x4ea23422 // cmgt v2.4s, v1.4s, v2.4s
+	WORD $0x6ea21c26 // bit v6.16b, v1.16b, v2.16b
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R6, R6
+	WORD $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGT loop19
 
 endif20:
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif22
 	FMOVQ F5, 0(R7)
@@ -3323,41 +6149,39 @@ piece23:
 piece24:
 
 endif21:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop18
-	MOVD 32(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop18
+	LSL $0, R3, R5
 	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	MOVD 40(R0), R5
+	LSL $0, R5, R5
 	ADD R5, R2, R2
-	ADD $-1, R3, R3
-	CMP $1, R3
-	BGE loop16
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE loop17
 
-endif17:
+endif16:
 	RET
 
-// func acrossWeighFloat32NEON(a *AcrossArgs)
-TEXT ·acrossWeighFloat32NEON(SB), NOSPLIT, $0-8
+// func acrossWeighFloat32By1NEON(a *AcrossArgs)
+TEXT ·acrossWeighFloat32By1NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
-	MOVD 40(R0), R3
-	MOVD 48(R0), R4
-	LSL $2, R4, R4
-	CMP $16, R4
+	MOVD 64(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	CMP $16, R3
 	BGE endif2
-	MOVD 48(R0), R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R3
+	MOVD 72(R0), R5
 
 loop3:
 	MOVD 0(R2), R6
-	MOVD 32(R0), R7
+	MOVD 40(R0), R7
 	MUL R7, R6, R7
 	MOVD 8(R0), R6
 	ADD R6, R7, R6
@@ -3365,19 +6189,17 @@ loop3:
 	VLD1R (R7), [V1.S4]
 	ADD $20, R2, R7
 	VLD1R (R7), [V2.S4]
-	MOVD $0, R7
-	ADD R6, R7, R6
 	VMOVI $0, V3.B16
-	LSL $2, R4, R7
+	LSL $2, R3, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R3
 	BEQ piece4
 	SUB $4, R7, R7
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R7), V3.S[0]
 
 piece4:
-	TST $2, R4
+	TST $2, R3
 	BEQ piece5
 	SUB $8, R7, R7
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
@@ -3396,18 +6218,19 @@ endif6:
 	PCALIGN $16
 
 loop7:
-	ADD R3, R6, R6
+	MOVD 48(R0), R8
+	ADD R8, R6, R6
 	VMOVI $0, V1.B16
-	LSL $2, R4, R8
+	LSL $2, R3, R8
 	ADD R6, R8, R8
-	TST $1, R4
+	TST $1, R3
 	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R8), V1.S[0]
 
 piece9:
-	TST $2, R4
+	TST $2, R3
 	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
@@ -3421,32 +6244,136 @@ piece10:
 
 endif8:
 	MOVD R1, R6
-	TST $2, R4
+	TST $2, R3
 	BEQ piece11
 	FMOVD F3, 0(R6)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R6, R6
 
 piece11:
-	TST $1, R4
+	TST $1, R3
 	BEQ piece12
 	FMOVS F3, 0(R6)
 
 piece12:
 	ADD $40, R2, R2
-	MOVD 24(R0), R6
-	ADD R6, R1, R1
+	ADD R4, R1, R1
 	ADD $-1, R5, R5
 	CMP $0, R5
 	BGT loop3
 	B endif1
 
 endif2:
-	MOVD 56(R0), R5
+	CMP $32, R3
+	BGT endif14
+	SUB $16, R3, R3
+	MOVD 8(R0), R5
+	MOVD 40(R0), R6
+	MOVD 48(R0), R7
+	MOVD 72(R0), R0
 
-loop13:
+loop15:
+	MOVD 0(R2), R8
+	MUL R6, R8, R8
+	ADD R5, R8, R8
+	ADD $16, R2, R9
+	VLD1R (R9), [V1.S4]
+	ADD $20, R2, R9
+	VLD1R (R9), [V2.S4]
+	MOVD 8(R2), R9
+	CMP $2, R9
+	BNE endif17
+	FMOVQ 0(R8), F3
+	ADD R3<<0, R8, R9
+	FMOVQ 0(R9), F4
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<0, R8, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
+	WORD $0x4e22cca4 // fmla v4.4s, v5.4s, v2.4s
+	FMOVQ F3, 0(R1)
+	ADD R3<<0, R1, R8
+	FMOVQ F4, 0(R8)
+	B endif16
+
+endif17:
+	MOVD 8(R2), R9
+	CMP $3, R9
+	BNE endif19
+	FMOVQ 0(R8), F3
+	ADD R3<<0, R8, R9
+	FMOVQ 0(R9), F4
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<0, R8, R9
+	FMOVQ 0(R9), F5
+	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
+	WORD $0x4e22cca4 // fmla v4.4s, v5.4s, v2.4s
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<0, R8, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
+	WORD $0x4e22cca4 // fmla v4.4s, v5.4s, v2.4s
+	FMOVQ F3, 0(R1)
+	ADD R3<<0, R1, R8
+	FMOVQ F4, 0(R8)
+	B endif18
+
+endif19:
+	FMOVQ 0(R8), F3
+	ADD R3<<0, R8, R9
+	FMOVQ 0(R9), F4
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif20
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+
+endif20:
+	CMP $1, R9
+	BLE endif22
+	PCALIGN $16
+
+loop21:
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<0, R8, R10
+	FMOVQ 0(R10), F5
+	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
+	WORD $0x4e22cca4 // fmla v4.4s, v5.4s, v2.4s
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop21
+
+endif22:
+	FMOVQ F3, 0(R1)
+	ADD R3<<0, R1, R8
+	FMOVQ F4, 0(R8)
+
+endif18:
+
+endif16:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
+	BGT loop15
+	B endif13
+
+endif14:
+	MOVD 72(R0), R5
+
+loop23:
 	MOVD 0(R2), R6
-	MOVD 32(R0), R7
+	MOVD 40(R0), R7
 	MUL R7, R6, R7
 	MOVD 8(R0), R6
 	ADD R6, R7, R6
@@ -3456,15 +6383,16 @@ loop13:
 	VLD1R (R7), [V2.S4]
 	MOVD 8(R2), R7
 	CMP $2, R7
-	BNE endif15
+	BNE endif25
 	MOVD $0, R7
-	SUB $64, R4, R8
+	SUB $64, R3, R8
 	CMP R8, R7
-	BGT endif17
+	BGT endif27
 	PCALIGN $16
 
-loop16:
-	ADD R6, R7, R9
+loop26:
+	MOVD R6, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F3
 	FMOVQ 16(R9), F4
 	FMOVQ 32(R9), F5
@@ -3473,7 +6401,8 @@ loop16:
 	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	ADD R3, R9, R9
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
 	FMOVQ 0(R9), F7
 	FMOVQ 16(R9), F8
 	FMOVQ 32(R9), F9
@@ -3492,169 +6421,183 @@ loop16:
 	FMOVQ F6, 48(R9)
 	ADD $64, R7, R7
 	CMP R8, R7
-	BLE loop16
+	BLE loop26
 
-endif17:
-	SUB $32, R4, R8
+endif27:
+	SUB $32, R3, R8
 	CMP R8, R7
-	BGT endif18
-
-loop19:
-	ADD R6, R7, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	WORD $0x4e22cca3 // fmla v3.4s, v5.4s, v2.4s
-	WORD $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop19
-
-endif18:
-	CMP R4, R7
-	BGE endif20
-
-loop21:
-	SUB $16, R4, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	ADD R6, R7, R8
-	FMOVQ 0(R8), F3
-	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	ADD R3, R8, R8
-	FMOVQ 0(R8), F4
-	WORD $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
-	ADD R7<<0, R1, R8
-	FMOVQ F3, 0(R8)
-	ADD $16, R7, R7
-	CMP R4, R7
-	BLT loop21
-
-endif20:
-	B endif14
-
-endif15:
-	MOVD 8(R2), R7
-	CMP $3, R7
-	BNE endif23
-	MOVD $0, R7
-	SUB $64, R4, R8
-	CMP R8, R7
-	BGT endif25
-	PCALIGN $16
-
-loop24:
-	ADD R6, R7, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	FMOVQ 32(R9), F5
-	FMOVQ 48(R9), F6
-	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
-	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
-	WORD $0x4e22cce3 // fmla v3.4s, v7.4s, v2.4s
-	WORD $0x4e22cd04 // fmla v4.4s, v8.4s, v2.4s
-	WORD $0x4e22cd25 // fmla v5.4s, v9.4s, v2.4s
-	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
-	WORD $0x4e22cce3 // fmla v3.4s, v7.4s, v2.4s
-	WORD $0x4e22cd04 // fmla v4.4s, v8.4s, v2.4s
-	WORD $0x4e22cd25 // fmla v5.4s, v9.4s, v2.4s
-	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop24
-
-endif25:
-	SUB $32, R4, R8
-	CMP R8, R7
-	BGT endif26
-
-loop27:
-	ADD R6, R7, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	WORD $0x4e22cca3 // fmla v3.4s, v5.4s, v2.4s
-	WORD $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	WORD $0x4e22cca3 // fmla v3.4s, v5.4s, v2.4s
-	WORD $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop27
-
-endif26:
-	CMP R4, R7
-	BGE endif28
+	BGT endif28
 
 loop29:
-	SUB $16, R4, R8
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	WORD $0x4e22cca3 // fmla v3.4s, v5.4s, v2.4s
+	WORD $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
+	ADD R7<<0, R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F4, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop29
+
+endif28:
+	CMP R3, R7
+	BGE endif30
+
+loop31:
+	SUB $16, R3, R8
 	CMP R8, R7
 	CSEL LT, R7, R8, R7
-	ADD R6, R7, R8
+	MOVD R6, R8
+	ADD R7, R8, R8
 	FMOVQ 0(R8), F3
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	ADD R3, R8, R8
-	FMOVQ 0(R8), F4
-	WORD $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
-	ADD R3, R8, R8
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
 	ADD R7<<0, R1, R8
 	FMOVQ F3, 0(R8)
 	ADD $16, R7, R7
-	CMP R4, R7
-	BLT loop29
+	CMP R3, R7
+	BLT loop31
 
-endif28:
-	B endif22
+endif30:
+	B endif24
 
-endif23:
+endif25:
+	MOVD 8(R2), R7
+	CMP $3, R7
+	BNE endif33
 	MOVD $0, R7
-	SUB $64, R4, R8
+	SUB $64, R3, R8
 	CMP R8, R7
-	BGT endif31
+	BGT endif35
 	PCALIGN $16
 
-loop30:
-	ADD R6, R7, R9
+loop34:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	FMOVQ 32(R9), F5
+	FMOVQ 48(R9), F6
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
+	FMOVQ 32(R9), F9
+	FMOVQ 48(R9), F10
+	WORD $0x4e22cce3 // fmla v3.4s, v7.4s, v2.4s
+	WORD $0x4e22cd04 // fmla v4.4s, v8.4s, v2.4s
+	WORD $0x4e22cd25 // fmla v5.4s, v9.4s, v2.4s
+	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
+	FMOVQ 32(R9), F9
+	FMOVQ 48(R9), F10
+	WORD $0x4e22cce3 // fmla v3.4s, v7.4s, v2.4s
+	WORD $0x4e22cd04 // fmla v4.4s, v8.4s, v2.4s
+	WORD $0x4e22cd25 // fmla v5.4s, v9.4s, v2.4s
+	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
+	ADD R7<<0, R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F4, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F5, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F6, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop34
+
+endif35:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif36
+
+loop37:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	WORD $0x4e22cca3 // fmla v3.4s, v5.4s, v2.4s
+	WORD $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	WORD $0x4e22cca3 // fmla v3.4s, v5.4s, v2.4s
+	WORD $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
+	ADD R7<<0, R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F4, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop37
+
+endif36:
+	CMP R3, R7
+	BGE endif38
+
+loop39:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F3
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
+	ADD R7<<0, R1, R8
+	FMOVQ F3, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop39
+
+endif38:
+	B endif32
+
+endif33:
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif41
+	PCALIGN $16
+
+loop40:
+	MOVD R6, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F3
 	FMOVQ 16(R9), F4
 	FMOVQ 32(R9), F5
@@ -3665,19 +6608,20 @@ loop30:
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	MOVD 8(R2), R10
 	CMP $0, R10
-	BNE endif32
+	BNE endif42
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 
-endif32:
+endif42:
 	CMP $1, R10
-	BLE endif34
+	BLE endif44
 	PCALIGN $16
 
-loop33:
-	ADD R3, R9, R9
+loop43:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
 	FMOVQ 0(R9), F7
 	FMOVQ 16(R9), F8
 	FMOVQ 32(R9), F9
@@ -3688,9 +6632,9 @@ loop33:
 	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGT loop33
+	BGT loop43
 
-endif34:
+endif44:
 	ADD R7<<0, R1, R9
 	FMOVQ F3, 0(R9)
 	ADD R7<<0, R1, R9
@@ -3701,96 +6645,1610 @@ endif34:
 	FMOVQ F6, 48(R9)
 	ADD $64, R7, R7
 	CMP R8, R7
-	BLE loop30
+	BLE loop40
 
-endif31:
-	SUB $32, R4, R8
+endif41:
+	SUB $32, R3, R8
 	CMP R8, R7
-	BGT endif35
+	BGT endif45
 
-loop36:
-	ADD R6, R7, R9
+loop46:
+	MOVD R6, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F3
 	FMOVQ 16(R9), F4
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	MOVD 8(R2), R10
 	CMP $0, R10
-	BNE endif37
+	BNE endif47
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 
-endif37:
+endif47:
 	CMP $1, R10
-	BLE endif39
+	BLE endif49
 	PCALIGN $16
 
-loop38:
-	ADD R3, R9, R9
+loop48:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
 	FMOVQ 0(R9), F5
 	FMOVQ 16(R9), F6
 	WORD $0x4e22cca3 // fmla v3.4s, v5.4s, v2.4s
 	WORD $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGT loop38
+	BGT loop48
 
-endif39:
+endif49:
 	ADD R7<<0, R1, R9
 	FMOVQ F3, 0(R9)
 	ADD R7<<0, R1, R9
 	FMOVQ F4, 16(R9)
 	ADD $32, R7, R7
 	CMP R8, R7
-	BLE loop36
+	BLE loop46
 
-endif35:
-	CMP R4, R7
-	BGE endif40
+endif45:
+	CMP R3, R7
+	BGE endif50
 
-loop41:
-	SUB $16, R4, R8
+loop51:
+	SUB $16, R3, R8
 	CMP R8, R7
 	CSEL LT, R7, R8, R7
-	ADD R6, R7, R8
+	MOVD R6, R8
+	ADD R7, R8, R8
 	FMOVQ 0(R8), F3
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	MOVD 8(R2), R9
 	CMP $0, R9
-	BNE endif42
+	BNE endif52
 	VMOV V0.B16, V3.B16
 
-endif42:
+endif52:
 	CMP $1, R9
-	BLE endif44
+	BLE endif54
 	PCALIGN $16
 
-loop43:
-	ADD R3, R8, R8
+loop53:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGT loop43
+	BGT loop53
 
-endif44:
+endif54:
 	ADD R7<<0, R1, R8
 	FMOVQ F3, 0(R8)
 	ADD $16, R7, R7
-	CMP R4, R7
-	BLT loop41
+	CMP R3, R7
+	BLT loop51
 
-endif40:
+endif50:
 
-endif22:
+endif32:
 
-endif14:
+endif24:
 	ADD $40, R2, R2
-	MOVD 24(R0), R6
-	ADD R6, R1, R1
+	ADD R4, R1, R1
 	ADD $-1, R5, R5
 	CMP $0, R5
-	BGT loop13
+	BGT loop23
+
+endif13:
+
+endif1:
+	RET
+
+// func acrossWeighFloat32By2NEON(a *AcrossArgs)
+TEXT ·acrossWeighFloat32By2NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 16(R0), R2
+	MOVD 64(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 24(R0), R5
+	ADD $16, R5, R6
+	VLD1R (R6), [V1.S4]
+	ADD $20, R5, R5
+	VLD1R (R5), [V2.S4]
+	CMP $16, R3
+	BGE endif2
+	MOVD 64(R0), R3
+	MOVD 72(R0), R5
+
+loop3:
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	ADD $16, R2, R7
+	VLD1R (R7), [V3.S4]
+	ADD $20, R2, R7
+	VLD1R (R7), [V4.S4]
+	MOVD R6, R7
+	VMOVI $0, V5.B16
+	LSL $2, R3, R8
+	ADD R7, R8, R8
+	TST $1, R3
+	BEQ piece4
+	SUB $4, R8, R8
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R8), V5.S[0]
+
+piece4:
+	TST $2, R3
+	BEQ piece5
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R8), V5.D[0]
+
+piece5:
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	MOVD 56(R0), R8
+	ADD R8, R7, R7
+	VMOVI $0, V6.B16
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	TST $1, R3
+	BEQ piece6
+	SUB $4, R7, R7
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R7), V6.S[0]
+
+piece6:
+	TST $2, R3
+	BEQ piece7
+	SUB $8, R7, R7
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R7), V6.D[0]
+
+piece7:
+	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	MOVD 8(R2), R7
+	CMP $0, R7
+	BNE endif8
+	VMOV V0.B16, V5.B16
+
+endif8:
+	CMP $1, R7
+	BLE endif10
+	PCALIGN $16
+
+loop9:
+	MOVD 48(R0), R8
+	ADD R8, R6, R6
+	MOVD R6, R8
+	VMOVI $0, V3.B16
+	LSL $2, R3, R9
+	ADD R8, R9, R9
+	TST $1, R3
+	BEQ piece11
+	SUB $4, R9, R9
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R9), V3.S[0]
+
+piece11:
+	TST $2, R3
+	BEQ piece12
+	SUB $8, R9, R9
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R9), V3.D[0]
+
+piece12:
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	VMOVI $0, V6.B16
+	LSL $2, R3, R9
+	ADD R8, R9, R8
+	TST $1, R3
+	BEQ piece13
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R8), V6.S[0]
+
+piece13:
+	TST $2, R3
+	BEQ piece14
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece14:
+	WORD $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGT loop9
+
+endif10:
+	MOVD R1, R6
+	TST $2, R3
+	BEQ piece15
+	FMOVD F5, 0(R6)
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R6, R6
+
+piece15:
+	TST $1, R3
+	BEQ piece16
+	FMOVS F5, 0(R6)
+
+piece16:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop3
+	B endif1
+
+endif2:
+	CMP $32, R3
+	BGT endif18
+	SUB $16, R3, R3
+	MOVD 8(R0), R5
+	MOVD 40(R0), R6
+	MOVD 48(R0), R7
+	MOVD 56(R0), R8
+	MOVD 72(R0), R0
+
+loop19:
+	MOVD 0(R2), R9
+	MUL R6, R9, R9
+	ADD R5, R9, R9
+	ADD $16, R2, R10
+	VLD1R (R10), [V3.S4]
+	ADD $20, R2, R10
+	VLD1R (R10), [V4.S4]
+	MOVD 8(R2), R10
+	CMP $2, R10
+	BNE endif21
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F6
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F7
+	ADD R3<<0, R10, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
+	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F3
+	ADD R3<<0, R9, R10
+	FMOVQ 0(R10), F7
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F8
+	ADD R3<<0, R9, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e22cd03 // fmla v3.4s, v8.4s, v2.4s
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	FMOVQ F5, 0(R1)
+	ADD R3<<0, R1, R9
+	FMOVQ F6, 0(R9)
+	B endif20
+
+endif21:
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F6
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F7
+	ADD R3<<0, R10, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
+	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif22
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+
+endif22:
+	CMP $1, R10
+	BLE endif24
+	PCALIGN $16
+
+loop23:
+	ADD R7, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<0, R11, R12
+	FMOVQ 0(R12), F7
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	ADD R8, R11, R11
+	FMOVQ 0(R11), F8
+	ADD R3<<0, R11, R11
+	FMOVQ 0(R11), F9
+	WORD $0x4e22cd03 // fmla v3.4s, v8.4s, v2.4s
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop23
+
+endif24:
+	FMOVQ F5, 0(R1)
+	ADD R3<<0, R1, R9
+	FMOVQ F6, 0(R9)
+
+endif20:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
+	BGT loop19
+	B endif17
+
+endif18:
+	MOVD 72(R0), R5
+
+loop25:
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	ADD $16, R2, R7
+	VLD1R (R7), [V3.S4]
+	ADD $20, R2, R7
+	VLD1R (R7), [V4.S4]
+	MOVD 8(R2), R7
+	CMP $2, R7
+	BNE endif27
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif29
+	PCALIGN $16
+
+loop28:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4e22cd25 // fmla v5.4s, v9.4s, v2.4s
+	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
+	WORD $0x4e22cd67 // fmla v7.4s, v11.4s, v2.4s
+	WORD $0x4e22cd88 // fmla v8.4s, v12.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
+	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F13
+	FMOVQ 16(R9), F14
+	FMOVQ 32(R9), F15
+	FMOVQ 48(R9), F16
+	WORD $0x4e22cda9 // fmla v9.4s, v13.4s, v2.4s
+	WORD $0x4e22cdca // fmla v10.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x4e22ce0c // fmla v12.4s, v16.4s, v2.4s
+	WORD $0x4e24cd25 // fmla v5.4s, v9.4s, v4.4s
+	WORD $0x4e24cd46 // fmla v6.4s, v10.4s, v4.4s
+	WORD $0x4e24cd67 // fmla v7.4s, v11.4s, v4.4s
+	WORD $0x4e24cd88 // fmla v8.4s, v12.4s, v4.4s
+	ADD R7<<0, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F7, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F8, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop28
+
+endif29:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif30
+
+loop31:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
+	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
+	WORD $0x4e24cce5 // fmla v5.4s, v7.4s, v4.4s
+	WORD $0x4e24cd06 // fmla v6.4s, v8.4s, v4.4s
+	ADD R7<<0, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop31
+
+endif30:
+	CMP R3, R7
+	BGE endif32
+
+loop33:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	WORD $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
+	ADD R7<<0, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop33
+
+endif32:
+	B endif26
+
+endif27:
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif35
+	PCALIGN $16
+
+loop34:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4e22cd25 // fmla v5.4s, v9.4s, v2.4s
+	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
+	WORD $0x4e22cd67 // fmla v7.4s, v11.4s, v2.4s
+	WORD $0x4e22cd88 // fmla v8.4s, v12.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif36
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+
+endif36:
+	CMP $1, R10
+	BLE endif38
+	PCALIGN $16
+
+loop37:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
+	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	WORD $0x4e22cda9 // fmla v9.4s, v13.4s, v2.4s
+	WORD $0x4e22cdca // fmla v10.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x4e22ce0c // fmla v12.4s, v16.4s, v2.4s
+	WORD $0x4e24cd25 // fmla v5.4s, v9.4s, v4.4s
+	WORD $0x4e24cd46 // fmla v6.4s, v10.4s, v4.4s
+	WORD $0x4e24cd67 // fmla v7.4s, v11.4s, v4.4s
+	WORD $0x4e24cd88 // fmla v8.4s, v12.4s, v4.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop37
+
+endif38:
+	ADD R7<<0, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F7, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F8, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop34
+
+endif35:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif39
+
+loop40:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
+	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif41
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+
+endif41:
+	CMP $1, R10
+	BLE endif43
+	PCALIGN $16
+
+loop42:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F7
+	FMOVQ 16(R11), F8
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
+	WORD $0x4e24cce5 // fmla v5.4s, v7.4s, v4.4s
+	WORD $0x4e24cd06 // fmla v6.4s, v8.4s, v4.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop42
+
+endif43:
+	ADD R7<<0, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop40
+
+endif39:
+	CMP R3, R7
+	BGE endif44
+
+loop45:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif46
+	VMOV V0.B16, V5.B16
+
+endif46:
+	CMP $1, R9
+	BLE endif48
+	PCALIGN $16
+
+loop47:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	WORD $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop47
+
+endif48:
+	ADD R7<<0, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop45
+
+endif44:
+
+endif26:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop25
+
+endif17:
+
+endif1:
+	RET
+
+// func acrossWeighFloat32By3NEON(a *AcrossArgs)
+TEXT ·acrossWeighFloat32By3NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 16(R0), R2
+	MOVD 64(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 24(R0), R5
+	ADD $16, R5, R6
+	VLD1R (R6), [V1.S4]
+	ADD $20, R5, R5
+	VLD1R (R5), [V2.S4]
+	CMP $16, R3
+	BGE endif2
+	MOVD 64(R0), R3
+	MOVD 72(R0), R5
+
+loop3:
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	ADD $16, R2, R7
+	VLD1R (R7), [V3.S4]
+	ADD $20, R2, R7
+	VLD1R (R7), [V4.S4]
+	MOVD R6, R7
+	VMOVI $0, V5.B16
+	LSL $2, R3, R8
+	ADD R7, R8, R8
+	TST $1, R3
+	BEQ piece4
+	SUB $4, R8, R8
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R8), V5.S[0]
+
+piece4:
+	TST $2, R3
+	BEQ piece5
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R8), V5.D[0]
+
+piece5:
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	MOVD 56(R0), R8
+	ADD R8, R7, R7
+	VMOVI $0, V6.B16
+	LSL $2, R3, R8
+	ADD R7, R8, R8
+	TST $1, R3
+	BEQ piece6
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R8), V6.S[0]
+
+piece6:
+	TST $2, R3
+	BEQ piece7
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece7:
+	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	MOVD 56(R0), R8
+	ADD R8, R7, R7
+	VMOVI $0, V6.B16
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	TST $1, R3
+	BEQ piece8
+	SUB $4, R7, R7
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R7), V6.S[0]
+
+piece8:
+	TST $2, R3
+	BEQ piece9
+	SUB $8, R7, R7
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R7), V6.D[0]
+
+piece9:
+	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	MOVD 8(R2), R7
+	CMP $0, R7
+	BNE endif10
+	VMOV V0.B16, V5.B16
+
+endif10:
+	CMP $1, R7
+	BLE endif12
+	PCALIGN $16
+
+loop11:
+	MOVD 48(R0), R8
+	ADD R8, R6, R6
+	MOVD R6, R8
+	VMOVI $0, V3.B16
+	LSL $2, R3, R9
+	ADD R8, R9, R9
+	TST $1, R3
+	BEQ piece13
+	SUB $4, R9, R9
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R9), V3.S[0]
+
+piece13:
+	TST $2, R3
+	BEQ piece14
+	SUB $8, R9, R9
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R9), V3.D[0]
+
+piece14:
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	VMOVI $0, V6.B16
+	LSL $2, R3, R9
+	ADD R8, R9, R9
+	TST $1, R3
+	BEQ piece15
+	SUB $4, R9, R9
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R9), V6.S[0]
+
+piece15:
+	TST $2, R3
+	BEQ piece16
+	SUB $8, R9, R9
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R9), V6.D[0]
+
+piece16:
+	WORD $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	VMOVI $0, V6.B16
+	LSL $2, R3, R9
+	ADD R8, R9, R8
+	TST $1, R3
+	BEQ piece17
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R8), V6.S[0]
+
+piece17:
+	TST $2, R3
+	BEQ piece18
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece18:
+	WORD $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGT loop11
+
+endif12:
+	MOVD R1, R6
+	TST $2, R3
+	BEQ piece19
+	FMOVD F5, 0(R6)
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R6, R6
+
+piece19:
+	TST $1, R3
+	BEQ piece20
+	FMOVS F5, 0(R6)
+
+piece20:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop3
+	B endif1
+
+endif2:
+	CMP $32, R3
+	BGT endif22
+	SUB $16, R3, R3
+	MOVD 8(R0), R5
+	MOVD 40(R0), R6
+	MOVD 48(R0), R7
+	MOVD 56(R0), R8
+	MOVD 72(R0), R0
+
+loop23:
+	MOVD 0(R2), R9
+	MUL R6, R9, R9
+	ADD R5, R9, R9
+	ADD $16, R2, R10
+	VLD1R (R10), [V3.S4]
+	ADD $20, R2, R10
+	VLD1R (R10), [V4.S4]
+	MOVD 8(R2), R10
+	CMP $3, R10
+	BNE endif25
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F6
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F7
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F8
+	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
+	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F7
+	ADD R3<<0, R10, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
+	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F7
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F8
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F9
+	WORD $0x4e22cd03 // fmla v3.4s, v8.4s, v2.4s
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F8
+	ADD R3<<0, R10, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e22cd03 // fmla v3.4s, v8.4s, v2.4s
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F3
+	ADD R3<<0, R9, R10
+	FMOVQ 0(R10), F7
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F8
+	ADD R3<<0, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e22cd03 // fmla v3.4s, v8.4s, v2.4s
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F8
+	ADD R3<<0, R9, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e22cd03 // fmla v3.4s, v8.4s, v2.4s
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	FMOVQ F5, 0(R1)
+	ADD R3<<0, R1, R9
+	FMOVQ F6, 0(R9)
+	B endif24
+
+endif25:
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F6
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F7
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F8
+	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
+	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F7
+	ADD R3<<0, R10, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
+	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif26
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+
+endif26:
+	CMP $1, R10
+	BLE endif28
+	PCALIGN $16
+
+loop27:
+	ADD R7, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<0, R11, R12
+	FMOVQ 0(R12), F7
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	ADD R8, R11, R11
+	FMOVQ 0(R11), F8
+	ADD R3<<0, R11, R12
+	FMOVQ 0(R12), F9
+	WORD $0x4e22cd03 // fmla v3.4s, v8.4s, v2.4s
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	ADD R8, R11, R11
+	FMOVQ 0(R11), F8
+	ADD R3<<0, R11, R11
+	FMOVQ 0(R11), F9
+	WORD $0x4e22cd03 // fmla v3.4s, v8.4s, v2.4s
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop27
+
+endif28:
+	FMOVQ F5, 0(R1)
+	ADD R3<<0, R1, R9
+	FMOVQ F6, 0(R9)
+
+endif24:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
+	BGT loop23
+	B endif21
+
+endif22:
+	MOVD 72(R0), R5
+
+loop29:
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	ADD $16, R2, R7
+	VLD1R (R7), [V3.S4]
+	ADD $20, R2, R7
+	VLD1R (R7), [V4.S4]
+	MOVD 8(R2), R7
+	CMP $3, R7
+	BNE endif31
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif33
+	PCALIGN $16
+
+loop32:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4e22cd25 // fmla v5.4s, v9.4s, v2.4s
+	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
+	WORD $0x4e22cd67 // fmla v7.4s, v11.4s, v2.4s
+	WORD $0x4e22cd88 // fmla v8.4s, v12.4s, v2.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4e22cd25 // fmla v5.4s, v9.4s, v2.4s
+	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
+	WORD $0x4e22cd67 // fmla v7.4s, v11.4s, v2.4s
+	WORD $0x4e22cd88 // fmla v8.4s, v12.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
+	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
+	WORD $0x4e22cda9 // fmla v9.4s, v13.4s, v2.4s
+	WORD $0x4e22cdca // fmla v10.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x4e22ce0c // fmla v12.4s, v16.4s, v2.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
+	WORD $0x4e22cda9 // fmla v9.4s, v13.4s, v2.4s
+	WORD $0x4e22cdca // fmla v10.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x4e22ce0c // fmla v12.4s, v16.4s, v2.4s
+	WORD $0x4e24cd25 // fmla v5.4s, v9.4s, v4.4s
+	WORD $0x4e24cd46 // fmla v6.4s, v10.4s, v4.4s
+	WORD $0x4e24cd67 // fmla v7.4s, v11.4s, v4.4s
+	WORD $0x4e24cd88 // fmla v8.4s, v12.4s, v4.4s
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
+	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F13
+	FMOVQ 16(R9), F14
+	FMOVQ 32(R9), F15
+	FMOVQ 48(R9), F16
+	WORD $0x4e22cda9 // fmla v9.4s, v13.4s, v2.4s
+	WORD $0x4e22cdca // fmla v10.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x4e22ce0c // fmla v12.4s, v16.4s, v2.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F13
+	FMOVQ 16(R9), F14
+	FMOVQ 32(R9), F15
+	FMOVQ 48(R9), F16
+	WORD $0x4e22cda9 // fmla v9.4s, v13.4s, v2.4s
+	WORD $0x4e22cdca // fmla v10.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x4e22ce0c // fmla v12.4s, v16.4s, v2.4s
+	WORD $0x4e24cd25 // fmla v5.4s, v9.4s, v4.4s
+	WORD $0x4e24cd46 // fmla v6.4s, v10.4s, v4.4s
+	WORD $0x4e24cd67 // fmla v7.4s, v11.4s, v4.4s
+	WORD $0x4e24cd88 // fmla v8.4s, v12.4s, v4.4s
+	ADD R7<<0, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F7, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F8, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop32
+
+endif33:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif34
+
+loop35:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
+	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
+	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
+	WORD $0x4e24cce5 // fmla v5.4s, v7.4s, v4.4s
+	WORD $0x4e24cd06 // fmla v6.4s, v8.4s, v4.4s
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
+	WORD $0x4e24cce5 // fmla v5.4s, v7.4s, v4.4s
+	WORD $0x4e24cd06 // fmla v6.4s, v8.4s, v4.4s
+	ADD R7<<0, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop35
+
+endif34:
+	CMP R3, R7
+	BGE endif36
+
+loop37:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	WORD $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	WORD $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
+	ADD R7<<0, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop37
+
+endif36:
+	B endif30
+
+endif31:
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif39
+	PCALIGN $16
+
+loop38:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4e22cd25 // fmla v5.4s, v9.4s, v2.4s
+	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
+	WORD $0x4e22cd67 // fmla v7.4s, v11.4s, v2.4s
+	WORD $0x4e22cd88 // fmla v8.4s, v12.4s, v2.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4e22cd25 // fmla v5.4s, v9.4s, v2.4s
+	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
+	WORD $0x4e22cd67 // fmla v7.4s, v11.4s, v2.4s
+	WORD $0x4e22cd88 // fmla v8.4s, v12.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif40
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+
+endif40:
+	CMP $1, R10
+	BLE endif42
+	PCALIGN $16
+
+loop41:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
+	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	WORD $0x4e22cda9 // fmla v9.4s, v13.4s, v2.4s
+	WORD $0x4e22cdca // fmla v10.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x4e22ce0c // fmla v12.4s, v16.4s, v2.4s
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	WORD $0x4e22cda9 // fmla v9.4s, v13.4s, v2.4s
+	WORD $0x4e22cdca // fmla v10.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x4e22ce0c // fmla v12.4s, v16.4s, v2.4s
+	WORD $0x4e24cd25 // fmla v5.4s, v9.4s, v4.4s
+	WORD $0x4e24cd46 // fmla v6.4s, v10.4s, v4.4s
+	WORD $0x4e24cd67 // fmla v7.4s, v11.4s, v4.4s
+	WORD $0x4e24cd88 // fmla v8.4s, v12.4s, v4.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop41
+
+endif42:
+	ADD R7<<0, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F7, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F8, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop38
+
+endif39:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif43
+
+loop44:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
+	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
+	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif45
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+
+endif45:
+	CMP $1, R10
+	BLE endif47
+	PCALIGN $16
+
+loop46:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F7
+	FMOVQ 16(R11), F8
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
+	WORD $0x4e24cce5 // fmla v5.4s, v7.4s, v4.4s
+	WORD $0x4e24cd06 // fmla v6.4s, v8.4s, v4.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop46
+
+endif47:
+	ADD R7<<0, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop44
+
+endif43:
+	CMP R3, R7
+	BGE endif48
+
+loop49:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif50
+	VMOV V0.B16, V5.B16
+
+endif50:
+	CMP $1, R9
+	BLE endif52
+	PCALIGN $16
+
+loop51:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	WORD $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop51
+
+endif52:
+	ADD R7<<0, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop49
+
+endif48:
+
+endif30:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop29
+
+endif21:
 
 endif1:
 	RET
@@ -3803,194 +8261,186 @@ TEXT ·alongWeighFloat64From1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
-	MOVD 48(R0), R3
-	CMP $4, R3
-	BLT endif2
-	PCALIGN $16
+	MOVD 32(R0), R3
+	MOVD 48(R0), R4
+	CMP $4, R4
+	BLT endif1
 
-loop1:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
+loop2:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
 
 loop3:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVD 40(R0), R9
-	MOVW 0(R4), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R5), F3
+	MOVD 40(R0), R8
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	FMOVQ 0(R10), F5
+	ADD R8, R9, R10
+	FMOVQ 0(R9), F5
 	WORD $0x4e0400a5 // tbl v5.16b, {v5.16b}, v4.16b
-	ADD R9, R10, R10
 	FMOVQ 0(R10), F6
 	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	ADD R9, R10, R10
-	FMOVQ 0(R10), F7
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F7
 	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	ADD R9, R10, R10
+	ADD R8<<1, R10, R10
 	FMOVQ 0(R10), F8
 	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
-	FMOVQ 16(R5), F4
+	FMOVQ 16(R6), F4
 	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
 	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
 	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
 	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
 	WORD $0x6ea31c48 // bit v8.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R5, R5
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R6, R6
 	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
 	WORD $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
 	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
 	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
-	MOVD 64(R0), R10
-	CMP $1, R10
+	MOVD 56(R0), R9
+	CMP $1, R9
 	BLE endif5
 	PCALIGN $16
 
 loop4:
-	MOVW 0(R4), R11
-	ADD R2, R11, R11
-	FMOVQ 0(R5), F3
+	MOVW 0(R5), R10
+	ADD R2, R10, R10
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	FMOVQ 0(R11), F9
+	ADD R8, R10, R11
+	FMOVQ 0(R10), F9
 	WORD $0x4e040129 // tbl v9.16b, {v9.16b}, v4.16b
-	ADD R9, R11, R11
 	FMOVQ 0(R11), F10
 	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
-	ADD R9, R11, R11
-	FMOVQ 0(R11), F11
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F11
 	WORD $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
-	ADD R9, R11, R11
+	ADD R8<<1, R11, R11
 	FMOVQ 0(R11), F12
 	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
-	FMOVQ 16(R5), F4
+	FMOVQ 16(R6), F4
 	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
 	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
 	WORD $0x6ea31c4a // bit v10.16b, v2.16b, v3.16b
 	WORD $0x6ea31c4b // bit v11.16b, v2.16b, v3.16b
 	WORD $0x6ea31c4c // bit v12.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R5, R5
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R6, R6
 	WORD $0x4e64cd25 // fmla v5.2d, v9.2d, v4.2d
 	WORD $0x4e64cd46 // fmla v6.2d, v10.2d, v4.2d
 	WORD $0x4e64cd67 // fmla v7.2d, v11.2d, v4.2d
 	WORD $0x4e64cd88 // fmla v8.2d, v12.2d, v4.2d
-	ADD $-1, R10, R10
-	CMP $1, R10
+	ADD $-1, R9, R9
+	CMP $1, R9
 	BGT loop4
 
 endif5:
-	MOVD 32(R0), R9
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif7
+	ADD R3, R7, R8
 	FMOVQ F5, 0(R7)
-	ADD R9, R7, R7
-	FMOVQ F6, 0(R7)
-	ADD R9, R7, R7
+	FMOVQ F6, 0(R8)
+	ADD R3<<1, R7, R7
 	FMOVQ F7, 0(R7)
-	ADD R9, R7, R9
-	FMOVQ F8, 0(R9)
+	ADD R3<<1, R8, R8
+	FMOVQ F8, 0(R8)
 	B endif6
 
 endif7:
+	ADD R3, R7, R10
 	TST $1, R8
 	BEQ piece8
 	FMOVD F5, 0(R7)
 
 piece8:
-	ADD R9, R7, R7
 	TST $1, R8
 	BEQ piece9
-	FMOVD F6, 0(R7)
+	FMOVD F6, 0(R10)
 
 piece9:
-	ADD R9, R7, R7
 	TST $1, R8
 	BEQ piece10
+	ADD R3<<1, R7, R7
 	FMOVD F7, 0(R7)
 
 piece10:
-	ADD R9, R7, R9
 	TST $1, R8
 	BEQ piece11
-	FMOVD F8, 0(R9)
+	ADD R3<<1, R10, R10
+	FMOVD F8, 0(R10)
 
 piece11:
 
 endif6:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop3
-	MOVD 32(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop3
+	LSL $2, R3, R5
 	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
+	MOVD 40(R0), R5
+	LSL $2, R5, R5
 	ADD R5, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop1
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop2
 
-endif2:
-	CMP $1, R3
-	BLT endif13
-	PCALIGN $16
+endif1:
+	CMP $1, R4
+	BLT endif12
 
-loop12:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
+loop13:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
 
 loop14:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVW 0(R4), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R5), F3
+	MOVW 0(R5), R8
+	ADD R2, R8, R8
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	FMOVQ 0(R9), F5
+	FMOVQ 0(R8), F5
 	WORD $0x4e0400a5 // tbl v5.16b, {v5.16b}, v4.16b
-	FMOVQ 16(R5), F4
+	FMOVQ 16(R6), F4
 	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
 	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R5, R5
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R6, R6
 	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
-	MOVD 64(R0), R9
-	CMP $1, R9
+	MOVD 56(R0), R8
+	CMP $1, R8
 	BLE endif16
 	PCALIGN $16
 
 loop15:
-	MOVW 0(R4), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R5), F3
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	FMOVQ 0(R10), F6
+	FMOVQ 0(R9), F6
 	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	FMOVQ 16(R5), F4
+	FMOVQ 16(R6), F4
 	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
 	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R5, R5
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R6, R6
 	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGT loop15
 
 endif16:
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif18
 	FMOVQ F5, 0(R7)
@@ -4004,22 +8454,20 @@ endif18:
 piece19:
 
 endif17:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop14
-	MOVD 32(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop14
+	LSL $0, R3, R5
 	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	MOVD 40(R0), R5
+	LSL $0, R5, R5
 	ADD R5, R2, R2
-	ADD $-1, R3, R3
-	CMP $1, R3
-	BGE loop12
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE loop13
 
-endif13:
+endif12:
 	RET
 
 // func alongWeighFloat64From2NEON(a *AlongArgs)
@@ -4030,228 +8478,224 @@ TEXT ·alongWeighFloat64From2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
-	MOVD 48(R0), R3
-	CMP $4, R3
-	BLT endif2
-	PCALIGN $16
+	MOVD 32(R0), R3
+	MOVD 48(R0), R4
+	CMP $4, R4
+	BLT endif1
 
-loop1:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
+loop2:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
 
 loop3:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVD 40(R0), R9
-	MOVW 0(R4), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R5), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	FMOVQ 0(R10), F6
-	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	FMOVQ 16(R10), F7
-	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	WORD $0x6ea51ce6 // bit v6.16b, v7.16b, v5.16b
-	ADD R9, R10, R10
-	FMOVQ 0(R10), F7
-	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	FMOVQ 16(R10), F8
-	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
-	WORD $0x6ea51d07 // bit v7.16b, v8.16b, v5.16b
-	ADD R9, R10, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
-	FMOVQ 16(R10), F9
-	WORD $0x4e040129 // tbl v9.16b, {v9.16b}, v4.16b
-	WORD $0x6ea51d28 // bit v8.16b, v9.16b, v5.16b
-	ADD R9, R10, R10
-	FMOVQ 0(R10), F9
-	WORD $0x4e040129 // tbl v9.16b, {v9.16b}, v4.16b
-	FMOVQ 16(R10), F10
-	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
-	WORD $0x6ea51d49 // bit v9.16b, v10.16b, v5.16b
-	FMOVQ 16(R5), F4
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
-	WORD $0x6ea31c48 // bit v8.16b, v2.16b, v3.16b
-	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R5, R5
-	WORD $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
-	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
-	WORD $0x6e64dd29 // fmul v9.2d, v9.2d, v4.2d
-	MOVD 64(R0), R10
-	CMP $1, R10
-	BLE endif5
-	PCALIGN $16
-
-loop4:
-	MOVW 0(R4), R11
-	ADD R2, R11, R11
-	FMOVQ 0(R5), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	FMOVQ 0(R11), F10
-	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
-	FMOVQ 16(R11), F11
-	WORD $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
-	WORD $0x6ea51d6a // bit v10.16b, v11.16b, v5.16b
-	ADD R9, R11, R11
-	FMOVQ 0(R11), F11
-	WORD $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
-	FMOVQ 16(R11), F12
-	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
-	WORD $0x6ea51d8b // bit v11.16b, v12.16b, v5.16b
-	ADD R9, R11, R11
-	FMOVQ 0(R11), F12
-	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
-	FMOVQ 16(R11), F13
-	WORD $0x4e0401ad // tbl v13.16b, {v13.16b}, v4.16b
-	WORD $0x6ea51dac // bit v12.16b, v13.16b, v5.16b
-	ADD R9, R11, R11
-	FMOVQ 0(R11), F13
-	WORD $0x4e0401ad // tbl v13.16b, {v13.16b}, v4.16b
-	FMOVQ 16(R11), F14
-	WORD $0x4e0401ce // tbl v14.16b, {v14.16b}, v4.16b
-	WORD $0x6ea51dcd // bit v13.16b, v14.16b, v5.16b
-	FMOVQ 16(R5), F4
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c4a // bit v10.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4b // bit v11.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4c // bit v12.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4d // bit v13.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R5, R5
-	WORD $0x4e64cd46 // fmla v6.2d, v10.2d, v4.2d
-	WORD $0x4e64cd67 // fmla v7.2d, v11.2d, v4.2d
-	WORD $0x4e64cd88 // fmla v8.2d, v12.2d, v4.2d
-	WORD $0x4e64cda9 // fmla v9.2d, v13.2d, v4.2d
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop4
-
-endif5:
-	MOVD 32(R0), R9
-	CMP $0, R8
-	BNE endif7
-	FMOVQ F6, 0(R7)
-	ADD R9, R7, R7
-	FMOVQ F7, 0(R7)
-	ADD R9, R7, R7
-	FMOVQ F8, 0(R7)
-	ADD R9, R7, R9
-	FMOVQ F9, 0(R9)
-	B endif6
-
-endif7:
-	TST $1, R8
-	BEQ piece8
-	FMOVD F6, 0(R7)
-
-piece8:
-	ADD R9, R7, R7
-	TST $1, R8
-	BEQ piece9
-	FMOVD F7, 0(R7)
-
-piece9:
-	ADD R9, R7, R7
-	TST $1, R8
-	BEQ piece10
-	FMOVD F8, 0(R7)
-
-piece10:
-	ADD R9, R7, R9
-	TST $1, R8
-	BEQ piece11
-	FMOVD F9, 0(R9)
-
-piece11:
-
-endif6:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop3
-	MOVD 32(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
-	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $4, R5
-	MUL R5, R4, R5
-	ADD R5, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop1
-
-endif2:
-	CMP $1, R3
-	BLT endif13
-	PCALIGN $16
-
-loop12:
-	MOVD 16(R0), R4
-	MOVD 24(R0), R5
-	MOVD 56(R0), R6
-
-loop14:
-	MOVW 0(R4), R7
-	ADD R1, R7, R7
-	MOVW 4(R4), R8
-	ADD $8, R4, R4
-	MOVW 0(R4), R9
+	MOVD 40(R0), R8
+	MOVW 0(R5), R9
 	ADD R2, R9, R9
-	FMOVQ 0(R5), F3
+	FMOVQ 0(R6), F3
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
 	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
+	ADD R8, R9, R10
 	FMOVQ 0(R9), F6
 	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
 	FMOVQ 16(R9), F7
 	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
 	WORD $0x6ea51ce6 // bit v6.16b, v7.16b, v5.16b
-	FMOVQ 16(R5), F4
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R5, R5
-	WORD $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	MOVD 64(R0), R9
-	CMP $1, R9
-	BLE endif16
-	PCALIGN $16
-
-loop15:
-	MOVW 0(R4), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R5), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
 	FMOVQ 0(R10), F7
 	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
 	FMOVQ 16(R10), F8
 	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
 	WORD $0x6ea51d07 // bit v7.16b, v8.16b, v5.16b
-	FMOVQ 16(R5), F4
+	ADD R8<<1, R9, R11
+	FMOVQ 0(R11), F8
+	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
+	ADD R8<<1, R9, R9
+	FMOVQ 16(R9), F9
+	WORD $0x4e040129 // tbl v9.16b, {v9.16b}, v4.16b
+	WORD $0x6ea51d28 // bit v8.16b, v9.16b, v5.16b
+	ADD R8<<1, R10, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e040129 // tbl v9.16b, {v9.16b}, v4.16b
+	ADD R8<<1, R10, R10
+	FMOVQ 16(R10), F10
+	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
+	WORD $0x6ea51d49 // bit v9.16b, v10.16b, v5.16b
+	FMOVQ 16(R6), F4
 	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
+	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
 	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
-	ADD $4, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R5, R5
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x6ea31c48 // bit v8.16b, v2.16b, v3.16b
+	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R6, R6
+	WORD $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
+	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
+	WORD $0x6e64dd29 // fmul v9.2d, v9.2d, v4.2d
+	MOVD 56(R0), R9
+	CMP $1, R9
+	BLE endif5
+	PCALIGN $16
+
+loop4:
+	MOVW 0(R5), R10
+	ADD R2, R10, R10
+	FMOVQ 0(R6), F3
+	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
+	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
+	ADD R8, R10, R11
+	FMOVQ 0(R10), F10
+	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
+	FMOVQ 16(R10), F11
+	WORD $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
+	WORD $0x6ea51d6a // bit v10.16b, v11.16b, v5.16b
+	FMOVQ 0(R11), F11
+	WORD $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
+	FMOVQ 16(R11), F12
+	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
+	WORD $0x6ea51d8b // bit v11.16b, v12.16b, v5.16b
+	ADD R8<<1, R10, R12
+	FMOVQ 0(R12), F12
+	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
+	ADD R8<<1, R10, R10
+	FMOVQ 16(R10), F13
+	WORD $0x4e0401ad // tbl v13.16b, {v13.16b}, v4.16b
+	WORD $0x6ea51dac // bit v12.16b, v13.16b, v5.16b
+	ADD R8<<1, R11, R10
+	FMOVQ 0(R10), F13
+	WORD $0x4e0401ad // tbl v13.16b, {v13.16b}, v4.16b
+	ADD R8<<1, R11, R11
+	FMOVQ 16(R11), F14
+	WORD $0x4e0401ce // tbl v14.16b, {v14.16b}, v4.16b
+	WORD $0x6ea51dcd // bit v13.16b, v14.16b, v5.16b
+	FMOVQ 16(R6), F4
+	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
+	WORD $0x6ea31c4a // bit v10.16b, v2.16b, v3.16b
+	WORD $0x6ea31c4b // bit v11.16b, v2.16b, v3.16b
+	WORD $0x6ea31c4c // bit v12.16b, v2.16b, v3.16b
+	WORD $0x6ea31c4d // bit v13.16b, v2.16b, v3.16b
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R6, R6
+	WORD $0x4e64cd46 // fmla v6.2d, v10.2d, v4.2d
+	WORD $0x4e64cd67 // fmla v7.2d, v11.2d, v4.2d
+	WORD $0x4e64cd88 // fmla v8.2d, v12.2d, v4.2d
+	WORD $0x4e64cda9 // fmla v9.2d, v13.2d, v4.2d
 	ADD $-1, R9, R9
 	CMP $1, R9
+	BGT loop4
+
+endif5:
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $0, R8
+	BNE endif7
+	ADD R3, R7, R8
+	FMOVQ F6, 0(R7)
+	FMOVQ F7, 0(R8)
+	ADD R3<<1, R7, R7
+	FMOVQ F8, 0(R7)
+	ADD R3<<1, R8, R8
+	FMOVQ F9, 0(R8)
+	B endif6
+
+endif7:
+	ADD R3, R7, R10
+	TST $1, R8
+	BEQ piece8
+	FMOVD F6, 0(R7)
+
+piece8:
+	TST $1, R8
+	BEQ piece9
+	FMOVD F7, 0(R10)
+
+piece9:
+	TST $1, R8
+	BEQ piece10
+	ADD R3<<1, R7, R7
+	FMOVD F8, 0(R7)
+
+piece10:
+	TST $1, R8
+	BEQ piece11
+	ADD R3<<1, R10, R10
+	FMOVD F9, 0(R10)
+
+piece11:
+
+endif6:
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop3
+	LSL $2, R3, R5
+	ADD R5, R1, R1
+	MOVD 40(R0), R5
+	LSL $2, R5, R5
+	ADD R5, R2, R2
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop2
+
+endif1:
+	CMP $1, R4
+	BLT endif12
+
+loop13:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
+
+loop14:
+	MOVW 0(R5), R8
+	ADD R2, R8, R8
+	FMOVQ 0(R6), F3
+	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
+	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
+	FMOVQ 0(R8), F6
+	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
+	FMOVQ 16(R8), F7
+	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
+	WORD $0x6ea51ce6 // bit v6.16b, v7.16b, v5.16b
+	FMOVQ 16(R6), F4
+	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
+	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R6, R6
+	WORD $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	MOVD 56(R0), R8
+	CMP $1, R8
+	BLE endif16
+	PCALIGN $16
+
+loop15:
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	FMOVQ 0(R6), F3
+	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
+	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
+	FMOVQ 0(R9), F7
+	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
+	FMOVQ 16(R9), F8
+	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
+	WORD $0x6ea51d07 // bit v7.16b, v8.16b, v5.16b
+	FMOVQ 16(R6), F4
+	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
+	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R6, R6
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGT loop15
 
 endif16:
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif18
 	FMOVQ F6, 0(R7)
@@ -4265,41 +8709,39 @@ endif18:
 piece19:
 
 endif17:
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop14
-	MOVD 32(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop14
+	LSL $0, R3, R5
 	ADD R5, R1, R1
-	MOVD 40(R0), R4
-	MOVD $1, R5
-	MUL R5, R4, R5
+	MOVD 40(R0), R5
+	LSL $0, R5, R5
 	ADD R5, R2, R2
-	ADD $-1, R3, R3
-	CMP $1, R3
-	BGE loop12
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE loop13
 
-endif13:
+endif12:
 	RET
 
-// func acrossWeighFloat64NEON(a *AcrossArgs)
-TEXT ·acrossWeighFloat64NEON(SB), NOSPLIT, $0-8
+// func acrossWeighFloat64By1NEON(a *AcrossArgs)
+TEXT ·acrossWeighFloat64By1NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
-	MOVD 40(R0), R3
-	MOVD 48(R0), R4
-	LSL $3, R4, R4
-	CMP $16, R4
+	MOVD 64(R0), R3
+	LSL $3, R3, R3
+	MOVD 32(R0), R4
+	CMP $16, R3
 	BGE endif2
-	MOVD 48(R0), R4
-	MOVD 56(R0), R5
+	MOVD 64(R0), R3
+	MOVD 72(R0), R5
 
 loop3:
 	MOVD 0(R2), R6
-	MOVD 32(R0), R7
+	MOVD 40(R0), R7
 	MUL R7, R6, R7
 	MOVD 8(R0), R6
 	ADD R6, R7, R6
@@ -4307,12 +8749,10 @@ loop3:
 	VLD1R (R7), [V1.D2]
 	ADD $32, R2, R7
 	VLD1R (R7), [V2.D2]
-	MOVD $0, R7
-	ADD R6, R7, R6
 	VMOVI $0, V3.B16
-	LSL $3, R4, R7
+	LSL $3, R3, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R3
 	BEQ piece4
 	SUB $8, R7, R7
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
@@ -4331,11 +8771,12 @@ endif5:
 	PCALIGN $16
 
 loop6:
-	ADD R3, R6, R6
+	MOVD 48(R0), R8
+	ADD R8, R6, R6
 	VMOVI $0, V1.B16
-	LSL $3, R4, R8
+	LSL $3, R3, R8
 	ADD R6, R8, R8
-	TST $1, R4
+	TST $1, R3
 	BEQ piece8
 	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
@@ -4348,25 +8789,129 @@ piece8:
 	BGT loop6
 
 endif7:
-	TST $1, R4
+	TST $1, R3
 	BEQ piece9
 	FMOVD F3, 0(R1)
 
 piece9:
 	ADD $40, R2, R2
-	MOVD 24(R0), R6
-	ADD R6, R1, R1
+	ADD R4, R1, R1
 	ADD $-1, R5, R5
 	CMP $0, R5
 	BGT loop3
 	B endif1
 
 endif2:
-	MOVD 56(R0), R5
+	CMP $32, R3
+	BGT endif11
+	SUB $16, R3, R3
+	MOVD 8(R0), R5
+	MOVD 40(R0), R6
+	MOVD 48(R0), R7
+	MOVD 72(R0), R0
 
-loop10:
+loop12:
+	MOVD 0(R2), R8
+	MUL R6, R8, R8
+	ADD R5, R8, R8
+	ADD $24, R2, R9
+	VLD1R (R9), [V1.D2]
+	ADD $32, R2, R9
+	VLD1R (R9), [V2.D2]
+	MOVD 8(R2), R9
+	CMP $2, R9
+	BNE endif14
+	FMOVQ 0(R8), F3
+	ADD R3<<0, R8, R9
+	FMOVQ 0(R9), F4
+	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
+	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<0, R8, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	FMOVQ F3, 0(R1)
+	ADD R3<<0, R1, R8
+	FMOVQ F4, 0(R8)
+	B endif13
+
+endif14:
+	MOVD 8(R2), R9
+	CMP $3, R9
+	BNE endif16
+	FMOVQ 0(R8), F3
+	ADD R3<<0, R8, R9
+	FMOVQ 0(R9), F4
+	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
+	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<0, R8, R9
+	FMOVQ 0(R9), F5
+	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<0, R8, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	FMOVQ F3, 0(R1)
+	ADD R3<<0, R1, R8
+	FMOVQ F4, 0(R8)
+	B endif15
+
+endif16:
+	FMOVQ 0(R8), F3
+	ADD R3<<0, R8, R9
+	FMOVQ 0(R9), F4
+	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
+	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif17
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+
+endif17:
+	CMP $1, R9
+	BLE endif19
+	PCALIGN $16
+
+loop18:
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<0, R8, R10
+	FMOVQ 0(R10), F5
+	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop18
+
+endif19:
+	FMOVQ F3, 0(R1)
+	ADD R3<<0, R1, R8
+	FMOVQ F4, 0(R8)
+
+endif15:
+
+endif13:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
+	BGT loop12
+	B endif10
+
+endif11:
+	MOVD 72(R0), R5
+
+loop20:
 	MOVD 0(R2), R6
-	MOVD 32(R0), R7
+	MOVD 40(R0), R7
 	MUL R7, R6, R7
 	MOVD 8(R0), R6
 	ADD R6, R7, R6
@@ -4376,15 +8921,16 @@ loop10:
 	VLD1R (R7), [V2.D2]
 	MOVD 8(R2), R7
 	CMP $2, R7
-	BNE endif12
+	BNE endif22
 	MOVD $0, R7
-	SUB $64, R4, R8
+	SUB $64, R3, R8
 	CMP R8, R7
-	BGT endif14
+	BGT endif24
 	PCALIGN $16
 
-loop13:
-	ADD R6, R7, R9
+loop23:
+	MOVD R6, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F3
 	FMOVQ 16(R9), F4
 	FMOVQ 32(R9), F5
@@ -4393,7 +8939,8 @@ loop13:
 	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
 	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
 	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	ADD R3, R9, R9
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
 	FMOVQ 0(R9), F7
 	FMOVQ 16(R9), F8
 	FMOVQ 32(R9), F9
@@ -4412,169 +8959,183 @@ loop13:
 	FMOVQ F6, 48(R9)
 	ADD $64, R7, R7
 	CMP R8, R7
-	BLE loop13
+	BLE loop23
 
-endif14:
-	SUB $32, R4, R8
+endif24:
+	SUB $32, R3, R8
 	CMP R8, R7
-	BGT endif15
-
-loop16:
-	ADD R6, R7, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
-	WORD $0x4e62ccc4 // fmla v4.2d, v6.2d, v2.2d
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop16
-
-endif15:
-	CMP R4, R7
-	BGE endif17
-
-loop18:
-	SUB $16, R4, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	ADD R6, R7, R8
-	FMOVQ 0(R8), F3
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	ADD R3, R8, R8
-	FMOVQ 0(R8), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	ADD R7<<0, R1, R8
-	FMOVQ F3, 0(R8)
-	ADD $16, R7, R7
-	CMP R4, R7
-	BLT loop18
-
-endif17:
-	B endif11
-
-endif12:
-	MOVD 8(R2), R7
-	CMP $3, R7
-	BNE endif20
-	MOVD $0, R7
-	SUB $64, R4, R8
-	CMP R8, R7
-	BGT endif22
-	PCALIGN $16
-
-loop21:
-	ADD R6, R7, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	FMOVQ 32(R9), F5
-	FMOVQ 48(R9), F6
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
-	WORD $0x4e62cce3 // fmla v3.2d, v7.2d, v2.2d
-	WORD $0x4e62cd04 // fmla v4.2d, v8.2d, v2.2d
-	WORD $0x4e62cd25 // fmla v5.2d, v9.2d, v2.2d
-	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
-	WORD $0x4e62cce3 // fmla v3.2d, v7.2d, v2.2d
-	WORD $0x4e62cd04 // fmla v4.2d, v8.2d, v2.2d
-	WORD $0x4e62cd25 // fmla v5.2d, v9.2d, v2.2d
-	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop21
-
-endif22:
-	SUB $32, R4, R8
-	CMP R8, R7
-	BGT endif23
-
-loop24:
-	ADD R6, R7, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
-	WORD $0x4e62ccc4 // fmla v4.2d, v6.2d, v2.2d
-	ADD R3, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
-	WORD $0x4e62ccc4 // fmla v4.2d, v6.2d, v2.2d
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop24
-
-endif23:
-	CMP R4, R7
-	BGE endif25
+	BGT endif25
 
 loop26:
-	SUB $16, R4, R8
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
+	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
+	WORD $0x4e62ccc4 // fmla v4.2d, v6.2d, v2.2d
+	ADD R7<<0, R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F4, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop26
+
+endif25:
+	CMP R3, R7
+	BGE endif27
+
+loop28:
+	SUB $16, R3, R8
 	CMP R8, R7
 	CSEL LT, R7, R8, R7
-	ADD R6, R7, R8
+	MOVD R6, R8
+	ADD R7, R8, R8
 	FMOVQ 0(R8), F3
 	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	ADD R3, R8, R8
-	FMOVQ 0(R8), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	ADD R3, R8, R8
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
 	ADD R7<<0, R1, R8
 	FMOVQ F3, 0(R8)
 	ADD $16, R7, R7
-	CMP R4, R7
-	BLT loop26
+	CMP R3, R7
+	BLT loop28
 
-endif25:
-	B endif19
+endif27:
+	B endif21
 
-endif20:
+endif22:
+	MOVD 8(R2), R7
+	CMP $3, R7
+	BNE endif30
 	MOVD $0, R7
-	SUB $64, R4, R8
+	SUB $64, R3, R8
 	CMP R8, R7
-	BGT endif28
+	BGT endif32
 	PCALIGN $16
 
-loop27:
-	ADD R6, R7, R9
+loop31:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	FMOVQ 32(R9), F5
+	FMOVQ 48(R9), F6
+	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
+	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
+	FMOVQ 32(R9), F9
+	FMOVQ 48(R9), F10
+	WORD $0x4e62cce3 // fmla v3.2d, v7.2d, v2.2d
+	WORD $0x4e62cd04 // fmla v4.2d, v8.2d, v2.2d
+	WORD $0x4e62cd25 // fmla v5.2d, v9.2d, v2.2d
+	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
+	FMOVQ 32(R9), F9
+	FMOVQ 48(R9), F10
+	WORD $0x4e62cce3 // fmla v3.2d, v7.2d, v2.2d
+	WORD $0x4e62cd04 // fmla v4.2d, v8.2d, v2.2d
+	WORD $0x4e62cd25 // fmla v5.2d, v9.2d, v2.2d
+	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
+	ADD R7<<0, R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F4, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F5, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F6, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop31
+
+endif32:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif33
+
+loop34:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
+	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
+	WORD $0x4e62ccc4 // fmla v4.2d, v6.2d, v2.2d
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
+	WORD $0x4e62ccc4 // fmla v4.2d, v6.2d, v2.2d
+	ADD R7<<0, R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F4, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop34
+
+endif33:
+	CMP R3, R7
+	BGE endif35
+
+loop36:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	FMOVQ 0(R8), F3
+	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F4
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	ADD R7<<0, R1, R8
+	FMOVQ F3, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop36
+
+endif35:
+	B endif29
+
+endif30:
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif38
+	PCALIGN $16
+
+loop37:
+	MOVD R6, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F3
 	FMOVQ 16(R9), F4
 	FMOVQ 32(R9), F5
@@ -4585,19 +9146,20 @@ loop27:
 	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
 	MOVD 8(R2), R10
 	CMP $0, R10
-	BNE endif29
+	BNE endif39
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 
-endif29:
+endif39:
 	CMP $1, R10
-	BLE endif31
+	BLE endif41
 	PCALIGN $16
 
-loop30:
-	ADD R3, R9, R9
+loop40:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
 	FMOVQ 0(R9), F7
 	FMOVQ 16(R9), F8
 	FMOVQ 32(R9), F9
@@ -4608,9 +9170,9 @@ loop30:
 	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGT loop30
+	BGT loop40
 
-endif31:
+endif41:
 	ADD R7<<0, R1, R9
 	FMOVQ F3, 0(R9)
 	ADD R7<<0, R1, R9
@@ -4621,96 +9183,1524 @@ endif31:
 	FMOVQ F6, 48(R9)
 	ADD $64, R7, R7
 	CMP R8, R7
-	BLE loop27
+	BLE loop37
 
-endif28:
-	SUB $32, R4, R8
+endif38:
+	SUB $32, R3, R8
 	CMP R8, R7
-	BGT endif32
+	BGT endif42
 
-loop33:
-	ADD R6, R7, R9
+loop43:
+	MOVD R6, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F3
 	FMOVQ 16(R9), F4
 	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
 	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
 	MOVD 8(R2), R10
 	CMP $0, R10
-	BNE endif34
+	BNE endif44
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 
-endif34:
+endif44:
 	CMP $1, R10
-	BLE endif36
+	BLE endif46
 	PCALIGN $16
 
-loop35:
-	ADD R3, R9, R9
+loop45:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
 	FMOVQ 0(R9), F5
 	FMOVQ 16(R9), F6
 	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
 	WORD $0x4e62ccc4 // fmla v4.2d, v6.2d, v2.2d
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGT loop35
+	BGT loop45
 
-endif36:
+endif46:
 	ADD R7<<0, R1, R9
 	FMOVQ F3, 0(R9)
 	ADD R7<<0, R1, R9
 	FMOVQ F4, 16(R9)
 	ADD $32, R7, R7
 	CMP R8, R7
-	BLE loop33
+	BLE loop43
 
-endif32:
-	CMP R4, R7
-	BGE endif37
+endif42:
+	CMP R3, R7
+	BGE endif47
 
-loop38:
-	SUB $16, R4, R8
+loop48:
+	SUB $16, R3, R8
 	CMP R8, R7
 	CSEL LT, R7, R8, R7
-	ADD R6, R7, R8
+	MOVD R6, R8
+	ADD R7, R8, R8
 	FMOVQ 0(R8), F3
 	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
 	MOVD 8(R2), R9
 	CMP $0, R9
-	BNE endif39
+	BNE endif49
 	VMOV V0.B16, V3.B16
 
-endif39:
+endif49:
 	CMP $1, R9
-	BLE endif41
+	BLE endif51
 	PCALIGN $16
 
-loop40:
-	ADD R3, R8, R8
+loop50:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
 	FMOVQ 0(R8), F4
 	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGT loop40
+	BGT loop50
 
-endif41:
+endif51:
 	ADD R7<<0, R1, R8
 	FMOVQ F3, 0(R8)
 	ADD $16, R7, R7
-	CMP R4, R7
-	BLT loop38
+	CMP R3, R7
+	BLT loop48
 
-endif37:
+endif47:
 
-endif19:
+endif29:
 
-endif11:
+endif21:
 	ADD $40, R2, R2
-	MOVD 24(R0), R6
-	ADD R6, R1, R1
+	ADD R4, R1, R1
 	ADD $-1, R5, R5
 	CMP $0, R5
-	BGT loop10
+	BGT loop20
+
+endif10:
+
+endif1:
+	RET
+
+// func acrossWeighFloat64By2NEON(a *AcrossArgs)
+TEXT ·acrossWeighFloat64By2NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 16(R0), R2
+	MOVD 64(R0), R3
+	LSL $3, R3, R3
+	MOVD 32(R0), R4
+	MOVD 24(R0), R5
+	ADD $24, R5, R6
+	VLD1R (R6), [V1.D2]
+	ADD $32, R5, R5
+	VLD1R (R5), [V2.D2]
+	CMP $16, R3
+	BGE endif2
+	MOVD 64(R0), R3
+	MOVD 72(R0), R5
+
+loop3:
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	ADD $24, R2, R7
+	VLD1R (R7), [V3.D2]
+	ADD $32, R2, R7
+	VLD1R (R7), [V4.D2]
+	MOVD R6, R7
+	VMOVI $0, V5.B16
+	LSL $3, R3, R8
+	ADD R7, R8, R8
+	TST $1, R3
+	BEQ piece4
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R8), V5.D[0]
+
+piece4:
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	MOVD 56(R0), R8
+	ADD R8, R7, R7
+	VMOVI $0, V6.B16
+	LSL $3, R3, R8
+	ADD R7, R8, R7
+	TST $1, R3
+	BEQ piece5
+	SUB $8, R7, R7
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R7), V6.D[0]
+
+piece5:
+	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	MOVD 8(R2), R7
+	CMP $0, R7
+	BNE endif6
+	VMOV V0.B16, V5.B16
+
+endif6:
+	CMP $1, R7
+	BLE endif8
+	PCALIGN $16
+
+loop7:
+	MOVD 48(R0), R8
+	ADD R8, R6, R6
+	MOVD R6, R8
+	VMOVI $0, V3.B16
+	LSL $3, R3, R9
+	ADD R8, R9, R9
+	TST $1, R3
+	BEQ piece9
+	SUB $8, R9, R9
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R9), V3.D[0]
+
+piece9:
+	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	VMOVI $0, V6.B16
+	LSL $3, R3, R9
+	ADD R8, R9, R8
+	TST $1, R3
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece10:
+	WORD $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
+	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGT loop7
+
+endif8:
+	TST $1, R3
+	BEQ piece11
+	FMOVD F5, 0(R1)
+
+piece11:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop3
+	B endif1
+
+endif2:
+	CMP $32, R3
+	BGT endif13
+	SUB $16, R3, R3
+	MOVD 8(R0), R5
+	MOVD 40(R0), R6
+	MOVD 48(R0), R7
+	MOVD 56(R0), R8
+	MOVD 72(R0), R0
+
+loop14:
+	MOVD 0(R2), R9
+	MUL R6, R9, R9
+	ADD R5, R9, R9
+	ADD $24, R2, R10
+	VLD1R (R10), [V3.D2]
+	ADD $32, R2, R10
+	VLD1R (R10), [V4.D2]
+	MOVD 8(R2), R10
+	CMP $2, R10
+	BNE endif16
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F6
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F7
+	ADD R3<<0, R10, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
+	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F3
+	ADD R3<<0, R9, R10
+	FMOVQ 0(R10), F7
+	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
+	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F8
+	ADD R3<<0, R9, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e62cd03 // fmla v3.2d, v8.2d, v2.2d
+	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
+	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	FMOVQ F5, 0(R1)
+	ADD R3<<0, R1, R9
+	FMOVQ F6, 0(R9)
+	B endif15
+
+endif16:
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F6
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F7
+	ADD R3<<0, R10, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
+	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif17
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+
+endif17:
+	CMP $1, R10
+	BLE endif19
+	PCALIGN $16
+
+loop18:
+	ADD R7, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<0, R11, R12
+	FMOVQ 0(R12), F7
+	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
+	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
+	ADD R8, R11, R11
+	FMOVQ 0(R11), F8
+	ADD R3<<0, R11, R11
+	FMOVQ 0(R11), F9
+	WORD $0x4e62cd03 // fmla v3.2d, v8.2d, v2.2d
+	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
+	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop18
+
+endif19:
+	FMOVQ F5, 0(R1)
+	ADD R3<<0, R1, R9
+	FMOVQ F6, 0(R9)
+
+endif15:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
+	BGT loop14
+	B endif12
+
+endif13:
+	MOVD 72(R0), R5
+
+loop20:
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	ADD $24, R2, R7
+	VLD1R (R7), [V3.D2]
+	ADD $32, R2, R7
+	VLD1R (R7), [V4.D2]
+	MOVD 8(R2), R7
+	CMP $2, R7
+	BNE endif22
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif24
+	PCALIGN $16
+
+loop23:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
+	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4e62cd25 // fmla v5.2d, v9.2d, v2.2d
+	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
+	WORD $0x4e62cd67 // fmla v7.2d, v11.2d, v2.2d
+	WORD $0x4e62cd88 // fmla v8.2d, v12.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
+	WORD $0x6e63dd08 // fmul v8.2d, v8.2d, v3.2d
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x6e61dd29 // fmul v9.2d, v9.2d, v1.2d
+	WORD $0x6e61dd4a // fmul v10.2d, v10.2d, v1.2d
+	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
+	WORD $0x6e61dd8c // fmul v12.2d, v12.2d, v1.2d
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F13
+	FMOVQ 16(R9), F14
+	FMOVQ 32(R9), F15
+	FMOVQ 48(R9), F16
+	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
+	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
+	WORD $0x4e62cdeb // fmla v11.2d, v15.2d, v2.2d
+	WORD $0x4e62ce0c // fmla v12.2d, v16.2d, v2.2d
+	WORD $0x4e64cd25 // fmla v5.2d, v9.2d, v4.2d
+	WORD $0x4e64cd46 // fmla v6.2d, v10.2d, v4.2d
+	WORD $0x4e64cd67 // fmla v7.2d, v11.2d, v4.2d
+	WORD $0x4e64cd88 // fmla v8.2d, v12.2d, v4.2d
+	ADD R7<<0, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F7, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F8, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop23
+
+endif24:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif25
+
+loop26:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
+	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
+	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
+	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
+	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
+	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
+	WORD $0x4e64cd06 // fmla v6.2d, v8.2d, v4.2d
+	ADD R7<<0, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop26
+
+endif25:
+	CMP R3, R7
+	BGE endif27
+
+loop28:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
+	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	ADD R7<<0, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop28
+
+endif27:
+	B endif21
+
+endif22:
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif30
+	PCALIGN $16
+
+loop29:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
+	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4e62cd25 // fmla v5.2d, v9.2d, v2.2d
+	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
+	WORD $0x4e62cd67 // fmla v7.2d, v11.2d, v2.2d
+	WORD $0x4e62cd88 // fmla v8.2d, v12.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
+	WORD $0x6e63dd08 // fmul v8.2d, v8.2d, v3.2d
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif31
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+
+endif31:
+	CMP $1, R10
+	BLE endif33
+	PCALIGN $16
+
+loop32:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	WORD $0x6e61dd29 // fmul v9.2d, v9.2d, v1.2d
+	WORD $0x6e61dd4a // fmul v10.2d, v10.2d, v1.2d
+	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
+	WORD $0x6e61dd8c // fmul v12.2d, v12.2d, v1.2d
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
+	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
+	WORD $0x4e62cdeb // fmla v11.2d, v15.2d, v2.2d
+	WORD $0x4e62ce0c // fmla v12.2d, v16.2d, v2.2d
+	WORD $0x4e64cd25 // fmla v5.2d, v9.2d, v4.2d
+	WORD $0x4e64cd46 // fmla v6.2d, v10.2d, v4.2d
+	WORD $0x4e64cd67 // fmla v7.2d, v11.2d, v4.2d
+	WORD $0x4e64cd88 // fmla v8.2d, v12.2d, v4.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop32
+
+endif33:
+	ADD R7<<0, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F7, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F8, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop29
+
+endif30:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif34
+
+loop35:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
+	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif36
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+
+endif36:
+	CMP $1, R10
+	BLE endif38
+	PCALIGN $16
+
+loop37:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F7
+	FMOVQ 16(R11), F8
+	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
+	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
+	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
+	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
+	WORD $0x4e64cd06 // fmla v6.2d, v8.2d, v4.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop37
+
+endif38:
+	ADD R7<<0, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop35
+
+endif34:
+	CMP R3, R7
+	BGE endif39
+
+loop40:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif41
+	VMOV V0.B16, V5.B16
+
+endif41:
+	CMP $1, R9
+	BLE endif43
+	PCALIGN $16
+
+loop42:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F6
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
+	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop42
+
+endif43:
+	ADD R7<<0, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop40
+
+endif39:
+
+endif21:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop20
+
+endif12:
+
+endif1:
+	RET
+
+// func acrossWeighFloat64By3NEON(a *AcrossArgs)
+TEXT ·acrossWeighFloat64By3NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 16(R0), R2
+	MOVD 64(R0), R3
+	LSL $3, R3, R3
+	MOVD 32(R0), R4
+	MOVD 24(R0), R5
+	ADD $24, R5, R6
+	VLD1R (R6), [V1.D2]
+	ADD $32, R5, R5
+	VLD1R (R5), [V2.D2]
+	CMP $16, R3
+	BGE endif2
+	MOVD 64(R0), R3
+	MOVD 72(R0), R5
+
+loop3:
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	ADD $24, R2, R7
+	VLD1R (R7), [V3.D2]
+	ADD $32, R2, R7
+	VLD1R (R7), [V4.D2]
+	MOVD R6, R7
+	VMOVI $0, V5.B16
+	LSL $3, R3, R8
+	ADD R7, R8, R8
+	TST $1, R3
+	BEQ piece4
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R8), V5.D[0]
+
+piece4:
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	MOVD 56(R0), R8
+	ADD R8, R7, R7
+	VMOVI $0, V6.B16
+	LSL $3, R3, R8
+	ADD R7, R8, R8
+	TST $1, R3
+	BEQ piece5
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece5:
+	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	MOVD 56(R0), R8
+	ADD R8, R7, R7
+	VMOVI $0, V6.B16
+	LSL $3, R3, R8
+	ADD R7, R8, R7
+	TST $1, R3
+	BEQ piece6
+	SUB $8, R7, R7
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R7), V6.D[0]
+
+piece6:
+	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	MOVD 8(R2), R7
+	CMP $0, R7
+	BNE endif7
+	VMOV V0.B16, V5.B16
+
+endif7:
+	CMP $1, R7
+	BLE endif9
+	PCALIGN $16
+
+loop8:
+	MOVD 48(R0), R8
+	ADD R8, R6, R6
+	MOVD R6, R8
+	VMOVI $0, V3.B16
+	LSL $3, R3, R9
+	ADD R8, R9, R9
+	TST $1, R3
+	BEQ piece10
+	SUB $8, R9, R9
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R9), V3.D[0]
+
+piece10:
+	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	VMOVI $0, V6.B16
+	LSL $3, R3, R9
+	ADD R8, R9, R9
+	TST $1, R3
+	BEQ piece11
+	SUB $8, R9, R9
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R9), V6.D[0]
+
+piece11:
+	WORD $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	VMOVI $0, V6.B16
+	LSL $3, R3, R9
+	ADD R8, R9, R8
+	TST $1, R3
+	BEQ piece12
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece12:
+	WORD $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
+	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGT loop8
+
+endif9:
+	TST $1, R3
+	BEQ piece13
+	FMOVD F5, 0(R1)
+
+piece13:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop3
+	B endif1
+
+endif2:
+	CMP $32, R3
+	BGT endif15
+	SUB $16, R3, R3
+	MOVD 8(R0), R5
+	MOVD 40(R0), R6
+	MOVD 48(R0), R7
+	MOVD 56(R0), R8
+	MOVD 72(R0), R0
+
+loop16:
+	MOVD 0(R2), R9
+	MUL R6, R9, R9
+	ADD R5, R9, R9
+	ADD $24, R2, R10
+	VLD1R (R10), [V3.D2]
+	ADD $32, R2, R10
+	VLD1R (R10), [V4.D2]
+	MOVD 8(R2), R10
+	CMP $3, R10
+	BNE endif18
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F6
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F7
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F8
+	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
+	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F7
+	ADD R3<<0, R10, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
+	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F7
+	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
+	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F8
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F9
+	WORD $0x4e62cd03 // fmla v3.2d, v8.2d, v2.2d
+	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F8
+	ADD R3<<0, R10, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e62cd03 // fmla v3.2d, v8.2d, v2.2d
+	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
+	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F3
+	ADD R3<<0, R9, R10
+	FMOVQ 0(R10), F7
+	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
+	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F8
+	ADD R3<<0, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e62cd03 // fmla v3.2d, v8.2d, v2.2d
+	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
+	ADD R8, R9, R9
+	FMOVQ 0(R9), F8
+	ADD R3<<0, R9, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e62cd03 // fmla v3.2d, v8.2d, v2.2d
+	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
+	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	FMOVQ F5, 0(R1)
+	ADD R3<<0, R1, R9
+	FMOVQ F6, 0(R9)
+	B endif17
+
+endif18:
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F6
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F7
+	ADD R3<<0, R10, R11
+	FMOVQ 0(R11), F8
+	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
+	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	ADD R8, R10, R10
+	FMOVQ 0(R10), F7
+	ADD R3<<0, R10, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
+	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif19
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+
+endif19:
+	CMP $1, R10
+	BLE endif21
+	PCALIGN $16
+
+loop20:
+	ADD R7, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<0, R11, R12
+	FMOVQ 0(R12), F7
+	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
+	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
+	ADD R8, R11, R11
+	FMOVQ 0(R11), F8
+	ADD R3<<0, R11, R12
+	FMOVQ 0(R12), F9
+	WORD $0x4e62cd03 // fmla v3.2d, v8.2d, v2.2d
+	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
+	ADD R8, R11, R11
+	FMOVQ 0(R11), F8
+	ADD R3<<0, R11, R11
+	FMOVQ 0(R11), F9
+	WORD $0x4e62cd03 // fmla v3.2d, v8.2d, v2.2d
+	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
+	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop20
+
+endif21:
+	FMOVQ F5, 0(R1)
+	ADD R3<<0, R1, R9
+	FMOVQ F6, 0(R9)
+
+endif17:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R0, R0
+	CMP $0, R0
+	BGT loop16
+	B endif14
+
+endif15:
+	MOVD 72(R0), R5
+
+loop22:
+	MOVD 0(R2), R6
+	MOVD 40(R0), R7
+	MUL R7, R6, R7
+	MOVD 8(R0), R6
+	ADD R6, R7, R6
+	ADD $24, R2, R7
+	VLD1R (R7), [V3.D2]
+	ADD $32, R2, R7
+	VLD1R (R7), [V4.D2]
+	MOVD 8(R2), R7
+	CMP $3, R7
+	BNE endif24
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif26
+	PCALIGN $16
+
+loop25:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
+	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4e62cd25 // fmla v5.2d, v9.2d, v2.2d
+	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
+	WORD $0x4e62cd67 // fmla v7.2d, v11.2d, v2.2d
+	WORD $0x4e62cd88 // fmla v8.2d, v12.2d, v2.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4e62cd25 // fmla v5.2d, v9.2d, v2.2d
+	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
+	WORD $0x4e62cd67 // fmla v7.2d, v11.2d, v2.2d
+	WORD $0x4e62cd88 // fmla v8.2d, v12.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
+	WORD $0x6e63dd08 // fmul v8.2d, v8.2d, v3.2d
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x6e61dd29 // fmul v9.2d, v9.2d, v1.2d
+	WORD $0x6e61dd4a // fmul v10.2d, v10.2d, v1.2d
+	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
+	WORD $0x6e61dd8c // fmul v12.2d, v12.2d, v1.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
+	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
+	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
+	WORD $0x4e62cdeb // fmla v11.2d, v15.2d, v2.2d
+	WORD $0x4e62ce0c // fmla v12.2d, v16.2d, v2.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
+	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
+	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
+	WORD $0x4e62cdeb // fmla v11.2d, v15.2d, v2.2d
+	WORD $0x4e62ce0c // fmla v12.2d, v16.2d, v2.2d
+	WORD $0x4e64cd25 // fmla v5.2d, v9.2d, v4.2d
+	WORD $0x4e64cd46 // fmla v6.2d, v10.2d, v4.2d
+	WORD $0x4e64cd67 // fmla v7.2d, v11.2d, v4.2d
+	WORD $0x4e64cd88 // fmla v8.2d, v12.2d, v4.2d
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	WORD $0x6e61dd29 // fmul v9.2d, v9.2d, v1.2d
+	WORD $0x6e61dd4a // fmul v10.2d, v10.2d, v1.2d
+	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
+	WORD $0x6e61dd8c // fmul v12.2d, v12.2d, v1.2d
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F13
+	FMOVQ 16(R9), F14
+	FMOVQ 32(R9), F15
+	FMOVQ 48(R9), F16
+	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
+	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
+	WORD $0x4e62cdeb // fmla v11.2d, v15.2d, v2.2d
+	WORD $0x4e62ce0c // fmla v12.2d, v16.2d, v2.2d
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F13
+	FMOVQ 16(R9), F14
+	FMOVQ 32(R9), F15
+	FMOVQ 48(R9), F16
+	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
+	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
+	WORD $0x4e62cdeb // fmla v11.2d, v15.2d, v2.2d
+	WORD $0x4e62ce0c // fmla v12.2d, v16.2d, v2.2d
+	WORD $0x4e64cd25 // fmla v5.2d, v9.2d, v4.2d
+	WORD $0x4e64cd46 // fmla v6.2d, v10.2d, v4.2d
+	WORD $0x4e64cd67 // fmla v7.2d, v11.2d, v4.2d
+	WORD $0x4e64cd88 // fmla v8.2d, v12.2d, v4.2d
+	ADD R7<<0, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F7, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F8, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop25
+
+endif26:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif27
+
+loop28:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
+	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
+	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
+	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
+	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
+	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
+	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
+	WORD $0x4e64cd06 // fmla v6.2d, v8.2d, v4.2d
+	MOVD 48(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
+	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
+	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
+	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
+	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
+	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
+	WORD $0x4e64cd06 // fmla v6.2d, v8.2d, v4.2d
+	ADD R7<<0, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop28
+
+endif27:
+	CMP R3, R7
+	BGE endif29
+
+loop30:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F6
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
+	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
+	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	ADD R7<<0, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop30
+
+endif29:
+	B endif23
+
+endif24:
+	MOVD $0, R7
+	SUB $64, R3, R8
+	CMP R8, R7
+	BGT endif32
+	PCALIGN $16
+
+loop31:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
+	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4e62cd25 // fmla v5.2d, v9.2d, v2.2d
+	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
+	WORD $0x4e62cd67 // fmla v7.2d, v11.2d, v2.2d
+	WORD $0x4e62cd88 // fmla v8.2d, v12.2d, v2.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4e62cd25 // fmla v5.2d, v9.2d, v2.2d
+	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
+	WORD $0x4e62cd67 // fmla v7.2d, v11.2d, v2.2d
+	WORD $0x4e62cd88 // fmla v8.2d, v12.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
+	WORD $0x6e63dd08 // fmul v8.2d, v8.2d, v3.2d
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif33
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+
+endif33:
+	CMP $1, R10
+	BLE endif35
+	PCALIGN $16
+
+loop34:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	FMOVQ 32(R11), F11
+	FMOVQ 48(R11), F12
+	WORD $0x6e61dd29 // fmul v9.2d, v9.2d, v1.2d
+	WORD $0x6e61dd4a // fmul v10.2d, v10.2d, v1.2d
+	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
+	WORD $0x6e61dd8c // fmul v12.2d, v12.2d, v1.2d
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
+	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
+	WORD $0x4e62cdeb // fmla v11.2d, v15.2d, v2.2d
+	WORD $0x4e62ce0c // fmla v12.2d, v16.2d, v2.2d
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F13
+	FMOVQ 16(R11), F14
+	FMOVQ 32(R11), F15
+	FMOVQ 48(R11), F16
+	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
+	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
+	WORD $0x4e62cdeb // fmla v11.2d, v15.2d, v2.2d
+	WORD $0x4e62ce0c // fmla v12.2d, v16.2d, v2.2d
+	WORD $0x4e64cd25 // fmla v5.2d, v9.2d, v4.2d
+	WORD $0x4e64cd46 // fmla v6.2d, v10.2d, v4.2d
+	WORD $0x4e64cd67 // fmla v7.2d, v11.2d, v4.2d
+	WORD $0x4e64cd88 // fmla v8.2d, v12.2d, v4.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop34
+
+endif35:
+	ADD R7<<0, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F7, 32(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F8, 48(R9)
+	ADD $64, R7, R7
+	CMP R8, R7
+	BLE loop31
+
+endif32:
+	SUB $32, R3, R8
+	CMP R8, R7
+	BGT endif36
+
+loop37:
+	MOVD R6, R9
+	ADD R7, R9, R9
+	MOVD R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
+	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
+	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	MOVD 8(R2), R10
+	CMP $0, R10
+	BNE endif38
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+
+endif38:
+	CMP $1, R10
+	BLE endif40
+	PCALIGN $16
+
+loop39:
+	MOVD 48(R0), R11
+	ADD R11, R9, R9
+	MOVD R9, R11
+	FMOVQ 0(R11), F7
+	FMOVQ 16(R11), F8
+	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
+	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
+	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
+	MOVD 56(R0), R12
+	ADD R12, R11, R11
+	FMOVQ 0(R11), F9
+	FMOVQ 16(R11), F10
+	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
+	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
+	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
+	WORD $0x4e64cd06 // fmla v6.2d, v8.2d, v4.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop39
+
+endif40:
+	ADD R7<<0, R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R7<<0, R1, R9
+	FMOVQ F6, 16(R9)
+	ADD $32, R7, R7
+	CMP R8, R7
+	BLE loop37
+
+endif36:
+	CMP R3, R7
+	BGE endif41
+
+loop42:
+	SUB $16, R3, R8
+	CMP R8, R7
+	CSEL LT, R7, R8, R7
+	MOVD R6, R8
+	ADD R7, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif43
+	VMOV V0.B16, V5.B16
+
+endif43:
+	CMP $1, R9
+	BLE endif45
+	PCALIGN $16
+
+loop44:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F6
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
+	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop44
+
+endif45:
+	ADD R7<<0, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD $16, R7, R7
+	CMP R3, R7
+	BLT loop42
+
+endif41:
+
+endif23:
+	ADD $40, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop22
+
+endif14:
 
 endif1:
 	RET

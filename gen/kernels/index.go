@@ -2,6 +2,8 @@ package kernels
 
 import (
 	"fmt"
+	"slices"
+	"unsafe"
 
 	"github.com/stridewise/stridewise/gen/abi"
 	"github.com/stridewise/stridewise/gen/loop"
@@ -17,16 +19,21 @@ func indexFile() output.File {
 }
 
 func indexing(b *output.Backend) (all output.Literal) {
-	var gathers output.Literal
-	for log := range 4 {
-		gathers.Set(log, output.Loop[abi.ItemArgs](b, fmt.Sprint("gatherItems", 1<<log), func(f *vec.Func) {
-			gatherItems(f, machine.Unsigned(1<<log))
-		}))
-	}
 	all.Set("Range", output.Loop[abi.RangeArgs](b, "indexRange", indexRange))
-	all.Set("Take", output.Loop[abi.ItemArgs](b, "takeItems", func(f *vec.Func) { moveItems(f, false) }))
-	all.Set("Put", output.Loop[abi.ItemArgs](b, "putItems", func(f *vec.Func) { moveItems(f, true) }))
-	all.Set("Gather", gathers.Of("[5]func(*ItemArgs)"))
+	for _, way := range []struct {
+		name, dense string
+		put         bool
+	}{{"Take", "Gather", false}, {"Put", "Scatter", true}} {
+		var dense output.Literal
+		for log := range 4 {
+			dense.Set(log, output.Loop[abi.ItemArgs](b, fmt.Sprint(way.dense, "Items", 1<<log), func(f *vec.Func) {
+				moveDenseItems(f, machine.Unsigned(1<<log), way.put)
+			}))
+		}
+		all.Set(way.name, output.Loop[abi.ItemArgs](b, way.name+"Items", func(f *vec.Func) { moveItems(f, way.put) }))
+		all.Set(way.dense, dense.Of("[5]func(*ItemArgs)"))
+	}
+	all.Set("Join", output.Loop[abi.JoinArgs](b, "joinSegments", joinSegments))
 	return all
 }
 
@@ -65,69 +72,153 @@ func indexRange(f *vec.Func) {
 	high.Store(vec.I64, f.Field("High"))
 }
 
-// moveItems has a loop for each width of move. An item takes the widest that
-// fits it, and its last move overlaps the one before, so none needs a mask.
-func moveItems(f *vec.Func, put bool) {
-	near, far, index := f.Arg("Near"), f.Arg("Far"), f.Arg("Index")
-	each := func(body func(move func(offset *vec.Int, bytes int))) {
-		f.Repeat(f.Arg("Count"), func() {
-			i := f.LoadInt(vec.I64, index.At(0))
-			dst, src := near, i.Shr(63).And(f.Arg("Size")).Add(i).Mul(f.Arg("Scale")).Add(far)
-			if put {
-				dst, src = src, dst
-			}
-			body(func(offset *vec.Int, bytes int) {
-				to, from := dst.At(0), src.At(0)
-				if offset != nil {
-					to, from = dst.Indexed(*offset, 1), src.Indexed(*offset, 1)
-				}
-				for at := 0; at < bytes; at += f.Bytes {
-					f.LoadBytes(vec.U8, from.Plus(at), min(bytes, f.Bytes)).StoreBytes(to.Plus(at), min(bytes, f.Bytes))
-				}
-			})
-			near.Advance(f.Arg("NearStep"))
-			far.Advance(f.Arg("FarStep"))
-			index.Advance(f.Arg("IndexStep"))
-		})
+// A mover copies one item. Its addresses may have an index only if it is unrolled.
+type mover func(dst, src vec.Addr)
+
+// byWidth writes body once for each way to move items of the given bytes, with the number of them
+// worth moving in one turn. An item takes the widest move that fits it, and its last move overlaps
+// the one before, so that none needs a mask. It uses up bytes.
+func byWidth(f *vec.Func, bytes vec.Int, body func(unroll int, move mover)) {
+	piece := func(to, from vec.Addr, width int) {
+		if width <= 8 {
+			f.LoadInt(machine.Unsigned(width), from).Store(machine.Unsigned(width), to)
+			return
+		}
+		for at := 0; at < width; at += f.Bytes {
+			f.LoadBytes(vec.U8, from.Plus(at), min(width, f.Bytes)).StoreBytes(to.Plus(at), min(width, f.Bytes))
+		}
 	}
-	const widest = 64
 	var from func(width int)
 	from = func(width int) {
-		last := f.Arg("Bytes").Sub(width)
+		one := func() { body(4, func(dst, src vec.Addr) { piece(dst, src, width) }) }
 		several := func() {
-			each(func(move func(*vec.Int, int)) {
-				at := f.Int(0)
-				if width < widest {
-					move(nil, width)
-				} else {
-					f.DoWhile(at.Below(last), func() {
-						move(&at, width)
+			bytes.Advance(-width)
+			body(1, func(dst, src vec.Addr) {
+				pieceAt := func(at vec.Int) {
+					to, from := at.Indexed(at, 1), at.Indexed(at, 1)
+					to.Base, from.Base = dst.Base, src.Base
+					piece(to, from, width)
+				}
+				piece(dst, src, width)
+				if width == loop.Line {
+					at := f.Int(width)
+					f.While(at.Below(bytes), func() {
+						pieceAt(at)
 						at.Advance(width)
 					})
 				}
-				move(&last, width)
+				pieceAt(bytes)
 			})
 		}
-		one := func() { each(func(move func(*vec.Int, int)) { move(nil, width) }) }
 		if width == 1 {
 			one()
 			return
 		}
-		f.IfElse(last.Below(0), func() { from(width / 2) }, func() { f.IfElse(last.Is(0), one, several) })
+		f.IfElse(bytes.Below(width), func() { from(width / 2) }, func() { f.IfElse(bytes.Is(width), one, several) })
 	}
-	from(widest)
+	from(loop.Line)
 }
 
-func gatherItems(f *vec.Func, t vec.Type) {
-	near, far, index, n := f.Arg("Near"), f.Arg("Far"), f.Arg("Index"), f.Arg("Count")
-	for _, unroll := range []int{8, 1} {
-		f.While(n.AtLeast(unroll), func() {
-			for i := range unroll {
-				f.LoadInt(t, far.Indexed(f.LoadInt(vec.I64, index.At(8*i)), t.Size())).Store(t, near.At(i*t.Size()))
-			}
-			near.Advance(unroll * t.Size())
-			index.Advance(unroll * 8)
-			n.Advance(-unroll)
+// inTurns runs body until it has covered count, unroll at a time and then singly. It uses up count.
+func inTurns(f *vec.Func, count vec.Int, unroll int, body func(items int)) {
+	for _, items := range slices.Compact([]int{unroll, 1}) {
+		f.If(count.AtLeast(items), func() {
+			f.DoWhile(count.AtLeast(items), func() {
+				body(items)
+				count.Advance(-items)
+			})
 		})
 	}
+}
+
+// rowsAt returns the addresses of up to four rows, with one addition for them all.
+func rowsAt(first, stride vec.Int, rows int) []vec.Addr {
+	second := first.Add(stride)
+	return []vec.Addr{first.At(0), second.At(0), first.Indexed(stride, 2), second.Indexed(stride, 2)}[:rows]
+}
+
+// moveItems finds the addresses of several items before it stores any. A CPU that is
+// set not to speculate past stores would otherwise wait for each index in turn.
+func moveItems(f *vec.Func, put bool) {
+	near, far, index, step := f.Arg("Near"), f.Arg("Far"), f.Arg("Index"), f.Arg("NearStep")
+	byWidth(f, f.Arg("Bytes"), func(unroll int, move mover) {
+		inTurns(f, f.Arg("Count"), unroll, func(items int) {
+			places := make([]vec.Int, items)
+			each := func(field string, do func(n int, by vec.Int)) {
+				by := f.Arg(field)
+				for n := range places {
+					do(n, by)
+				}
+			}
+			each("IndexStep", func(n int, step vec.Int) {
+				places[n] = f.LoadInt(vec.I64, index.At(0))
+				index.Advance(step)
+			})
+			each("Size", func(n int, size vec.Int) { places[n] = places[n].Shr(63).And(size).Add(places[n]) })
+			each("Scale", func(n int, scale vec.Int) { places[n] = places[n].Mul(scale) })
+			each("FarStep", func(n int, step vec.Int) {
+				places[n] = places[n].Add(far)
+				far.Advance(step)
+			})
+			for _, place := range places {
+				if put {
+					move(place.At(0), near.At(0))
+				} else {
+					move(near.At(0), place.At(0))
+				}
+				near.Advance(step)
+			}
+		})
+	})
+}
+
+func joinSegments(f *vec.Func) {
+	var s abi.Segment
+	row, dstStride := f.Int(0), f.Arg("DstStride")
+	f.DoWhile(row.Below(f.Arg("Rows")), func() {
+		segment := f.Arg("Segments")
+		field := func(offset uintptr) vec.Int { return f.LoadInt(vec.I64, segment.At(int(offset))) }
+		f.Repeat(f.Arg("Count"), func() {
+			srcStride, rows := field(unsafe.Offsetof(s.SrcStride)), f.Arg("Rows").Sub(row).Min(f.Arg("Block"))
+			src := row.Mul(srcStride).Add(field(unsafe.Offsetof(s.Src)))
+			dst := row.Mul(dstStride).Add(f.Arg("Dst")).Add(field(unsafe.Offsetof(s.Offset)))
+			byWidth(f, field(unsafe.Offsetof(s.Bytes)), func(unroll int, move mover) {
+				inTurns(f, rows, unroll, func(items int) {
+					from := rowsAt(src, srcStride, items)
+					for i, to := range rowsAt(dst, dstStride, items) {
+						move(to, from[i])
+					}
+					dst.Advance(dstStride.Shl(loop.Log2(items)))
+					src.Advance(srcStride.Shl(loop.Log2(items)))
+				})
+			})
+			segment.Advance(int(unsafe.Sizeof(s)))
+		})
+		row.Advance(f.Arg("Block"))
+	})
+}
+
+// moveDenseItems goes one element at a time, which a gather instruction beats by little on some CPUs, and loses to on others.
+func moveDenseItems(f *vec.Func, t vec.Type, put bool) {
+	near, far, index := f.Arg("Near"), f.Arg("Far"), f.Arg("Index")
+	ahead := f.Arg("Ahead").Add(far).Sub(near)
+	const batch = 4
+	inTurns(f, f.Arg("Count"), 4*batch, func(items int) {
+		f.Prefetch(near.Indexed(ahead, 1), 1)
+		for first := 0; first < items; first += batch {
+			places := make([]vec.Addr, min(batch, items))
+			for i := range places {
+				places[i] = far.Indexed(f.LoadInt(vec.I64, index.At(8*(first+i))), t.Size())
+			}
+			for i, from := range places {
+				to := near.At((first + i) * t.Size())
+				if put {
+					to, from = from, to
+				}
+				f.LoadInt(t, from).Store(t, to)
+			}
+		}
+		near.Advance(items * t.Size())
+		index.Advance(items * 8)
+	})
 }

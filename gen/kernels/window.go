@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/stridewise/stridewise/gen/abi"
+	"github.com/stridewise/stridewise/gen/loop"
 	"github.com/stridewise/stridewise/gen/machine"
 	"github.com/stridewise/stridewise/gen/output"
 	"github.com/stridewise/stridewise/gen/vec"
@@ -20,7 +21,7 @@ func windowFiles() []output.File {
 func slider(name string, combiner int) output.Descriptor {
 	entry := func(b *output.Backend) (all output.Literal) {
 		for _, d := range floats {
-			var loops, along output.Literal
+			var loops, across, along output.Literal
 			begin := func(f *vec.Func) taps {
 				f.Fit(d.lane)
 				return taps{f, d, combiner}
@@ -29,7 +30,11 @@ func slider(name string, combiner int) output.Descriptor {
 				stem := fmt.Sprint("along", name, d.name, "From", sources)
 				along.Set(sources-1, output.Loop[abi.AlongArgs](b, stem, func(f *vec.Func) { begin(f).along(sources) }))
 			}
-			loops.Set("Across", output.Loop[abi.AcrossArgs](b, "across"+name+d.name, func(f *vec.Func) { begin(f).across() }))
+			for outer := 1; outer <= abi.MaxOuterTaps && (outer == 1 || combiner != abi.PickTap); outer++ {
+				stem := fmt.Sprint("across", name, d.name, "By", outer)
+				across.Set(outer-1, output.Loop[abi.AcrossArgs](b, stem, func(f *vec.Func) { begin(f).across(outer) }))
+			}
+			loops.Set("Across", across.Of("[MaxOuterTaps]func(*AcrossArgs)"))
 			loops.Set("Along", along.Of("[2]func(*AlongArgs)"))
 			all.Set(d.name, loops)
 		}
@@ -67,35 +72,75 @@ func (t taps) next(sum, x, weight vec.Value) vec.Value {
 	return sum.Maximum(x)
 }
 
-func (t taps) across() {
-	var w abi.Window
-	weightsAt := map[vec.Type]uintptr{vec.F32: unsafe.Offsetof(w.Float32), vec.F64: unsafe.Offsetof(w.Float64)}[t.lane]
-	dst, window, apart := t.Arg("Dst"), t.Arg("Windows"), t.Arg("TapStride")
-	bytes := t.Arg("N").Shl(t.lane.Log())
-
-	// each runs cover on every window, with a way to combine the vectors that load finds at an offset from a tap.
-	each := func(unrolled []int, cover func(combine combination)) {
-		t.Repeat(t.Arg("Count"), func() {
-			src := t.LoadInt(vec.I64, window.At(int(unsafe.Offsetof(w.First)))).Mul(t.Arg("SrcStride")).Add(t.Arg("Src"))
-			count := func() vec.Int { return t.LoadInt(vec.I64, window.At(int(unsafe.Offsetof(w.Count)))) }
-			weights := [2]vec.Value{t.LoadSplat(t.lane, window.At(int(weightsAt))), t.LoadSplat(t.lane, window.At(int(weightsAt)+t.lane.Size()))}
-			t.byCount(unrolled, count, func(known int) { cover(t.combination(known, count, src, apart, weights)) })
-			window.Advance(int(unsafe.Sizeof(w)))
-			dst.Advance(t.Arg("DstStride"))
-		})
+// weights loads those of a window.
+func (t taps) weights(window vec.Int) [2]vec.Value {
+	at := window.At(int(unsafe.Offsetof(abi.Window{}.Float32)))
+	if t.lane == vec.F64 {
+		at = window.At(int(unsafe.Offsetof(abi.Window{}.Float64)))
 	}
-	t.IfElse(bytes.Below(t.Bytes), func() {
-		part := t.Part(t.Arg("N"))
-		each(nil, func(combine combination) {
-			part.Store(dst.At(0), combine(t.Int(0), func(from vec.Int) vec.Value { return part.Load(t.lane, from.At(0)) }))
-		})
-	}, func() {
-		each([]int{2, 3}, func(combine combination) { t.coverRun(dst, bytes, combine) })
-	})
+	return [2]vec.Value{t.LoadSplat(t.lane, at), t.LoadSplat(t.lane, at.Plus(t.lane.Size()))}
 }
 
-// A combination returns the result of a window's taps, each of which load reads, some bytes into its run.
-type combination func(at vec.Int, load func(from vec.Int) vec.Value) vec.Value
+func (t taps) across(outer int) {
+	var w abi.Window
+	dst, window := t.Arg("Dst"), t.Arg("Windows")
+	bytes, stride := t.Arg("N").Shl(t.lane.Log()), t.Arg("DstStride")
+	outerWeights := t.weights(t.Arg("Outer"))
+	usualTaps := []int{outer} // the counts whose loop over the taps is unrolled
+	if outer == 1 {
+		usualTaps = []int{2, 3}
+	}
+
+	// each runs cover on every window.
+	each := func(unrolled []int, arg func(name string) vec.Int, cover func(combine combination)) {
+		t.Repeat(t.Arg("Count"), func() {
+			src := t.LoadInt(vec.I64, window.At(int(unsafe.Offsetof(w.First)))).Mul(arg("SrcStride")).Add(arg("Src"))
+			count := func() vec.Int { return t.LoadInt(vec.I64, window.At(int(unsafe.Offsetof(w.Count)))) }
+			weights := t.weights(window)
+			t.byCount(unrolled, count, func(known int) {
+				combine := t.combination(known, count, src, func() vec.Int { return arg("TapStride") }, weights)
+				cover(func(at *vec.Int, load func(vec.Int) vec.Value) vec.Value {
+					return combine(at, func(from vec.Int) vec.Value {
+						if outer == 1 {
+							return load(from)
+						}
+						return t.combination(outer, nil, from, func() vec.Int { return arg("OuterStride") }, outerWeights)(nil, load)
+					})
+				})
+			})
+			window.Advance(int(unsafe.Sizeof(w)))
+			dst.Advance(stride)
+		})
+	}
+	reload := func(name string) vec.Int { return t.Arg(name) }
+	partly := func() {
+		part := t.Part(t.Arg("N"))
+		each(nil, reload, func(combine combination) {
+			part.Store(dst.At(0), combine(nil, func(from vec.Int) vec.Value { return part.Load(t.lane, from.At(0)) }))
+		})
+	}
+	// Runs of up to two vectors, which may overlap, need no loop.
+	twice := func() {
+		last := bytes.Sub(t.Bytes)
+		held := map[string]vec.Int{}
+		for _, name := range []string{"Src", "SrcStride", "TapStride", "OuterStride"} {
+			held[name] = t.Arg(name)
+		}
+		each(usualTaps, func(name string) vec.Int { return held[name] }, func(combine combination) {
+			x := combine(nil, func(from vec.Int) vec.Value {
+				return vec.Bundle(t.Load(t.lane, from.At(0)), t.Load(t.lane, from.Indexed(last, 1)))
+			}).Split()
+			x[0].Store(dst.At(0))
+			x[1].Store(dst.Indexed(last, 1))
+		})
+	}
+	looped := func() { each(usualTaps, reload, func(combine combination) { t.coverRun(dst, bytes, combine) }) }
+	t.IfElse(bytes.Below(t.Bytes), partly, func() { t.IfElse(bytes.AtMost(2*t.Bytes), twice, looped) })
+}
+
+// A combination returns the result of a window's taps, each of which load reads, from
+// the start of its run or that many bytes into it.
+type combination func(at *vec.Int, load func(from vec.Int) vec.Value) vec.Value
 
 // byCount writes body once for each usual count of taps, and once with 0 for any other.
 func (t taps) byCount(usual []int, count func() vec.Int, body func(known int)) {
@@ -109,12 +154,15 @@ func (t taps) byCount(usual []int, count func() vec.Int, body func(known int)) {
 	}
 }
 
-func (t taps) combination(known int, count func() vec.Int, src, apart vec.Int, weights [2]vec.Value) combination {
-	return func(at vec.Int, load func(vec.Int) vec.Value) vec.Value {
-		from := at.Add(src)
+func (t taps) combination(known int, count func() vec.Int, src vec.Int, stride func() vec.Int, weights [2]vec.Value) combination {
+	return func(at *vec.Int, load func(vec.Int) vec.Value) vec.Value {
+		from := src.Copy()
+		if at != nil {
+			from.Advance(*at)
+		}
 		sum := t.first(load(from), weights[0]) // even an empty window has a First that can be read
 		more := func() vec.Value {
-			from.Advance(apart)
+			from.Advance(stride())
 			return t.next(sum, load(from), weights[1])
 		}
 		for range known - 1 {
@@ -138,7 +186,7 @@ func (t taps) combination(known int, count func() vec.Int, src, apart vec.Int, w
 func (t taps) coverRun(dst, bytes vec.Int, combine combination) {
 	at := t.Int(0)
 	turn := func(vectors int) {
-		combine(at, func(from vec.Int) vec.Value {
+		combine(&at, func(from vec.Int) vec.Value {
 			loaded := make([]vec.Value, vectors)
 			for i := range loaded {
 				loaded[i] = t.Load(t.lane, from.At(i*t.Bytes))
@@ -161,22 +209,29 @@ func (t taps) coverRun(dst, bytes vec.Int, combine combination) {
 	})
 }
 
-// along takes several rows at a time, which share the loads from the tables.
+// along takes several rows at a time, which share the loads from the tables. It learns
+// where a group goes before it stores the last one, so that no store waits for its address.
 func (t taps) along(sources int) {
-	dst, src, rows := t.Arg("Dst"), t.Arg("Src"), t.Arg("Rows")
-	for _, bundle := range []int{t.Unroll, 1} {
-		t.While(rows.AtLeast(bundle), func() {
-			offsets, vectors := t.Arg("Offsets"), t.Arg("Vectors")
-			t.Repeat(t.Arg("Groups"), func() {
-				to, lanes := t.LoadInt(vec.I32, offsets.At(0)).Add(dst), t.LoadInt(vec.I32, offsets.At(4))
-				offsets.Advance(8)
-				t.storeRows(to, lanes, t.group(src, offsets, vectors, bundle, sources))
-			})
-			dst.Advance(t.Arg("DstStride").Mul(bundle))
-			src.Advance(t.Arg("SrcStride").Mul(bundle))
-			rows.Advance(-bundle)
+	dst, src, dstStride := t.Arg("Dst"), t.Arg("Src"), t.Arg("DstStride")
+	inTurns(t.Func, t.Arg("Rows"), t.Unroll, func(rows int) {
+		offsets, vectors, to := t.Arg("Offsets"), t.Arg("Vectors"), dst.Copy()
+		t.DoWhile(to.AtLeast(dst), func() {
+			x := t.group(src, offsets, vectors, rows, sources).Split()
+			lanes, next := t.LoadInt(vec.I32, offsets.At(0)), t.LoadInt(vec.I32, offsets.At(4))
+			each := func(store func(vec.Addr, vec.Value)) {
+				for row, at := range rowsAt(to, dstStride, rows) {
+					store(at, x[row])
+				}
+			}
+			t.IfElse(lanes.Is(0),
+				func() { each(func(at vec.Addr, x vec.Value) { x.Store(at) }) },
+				func() { each(t.Part(lanes).Store) })
+			to.Set(next.Add(dst))
+			offsets.Advance(8)
 		})
-	}
+		dst.Advance(dstStride.Shl(loop.Log2(rows)))
+		src.Advance(t.Arg("SrcStride").Shl(loop.Log2(rows)))
+	})
 }
 
 // group combines the taps of one vector in each row, and moves the tables past them.
@@ -185,9 +240,8 @@ func (t taps) group(src, offsets, vectors vec.Int, rows, sources int) vec.Value 
 	tap := func() (x, weight vec.Value) {
 		from, index := t.LoadInt(vec.I32, offsets.At(0)).Add(src), t.LoadBytes(vec.I32, vectors.At(0), t.Bytes)
 		pick, picked := t.picker(index, sources), make([]vec.Value, rows)
-		for row := range picked {
-			picked[row] = pick(from)
-			from = from.Add(stride)
+		for row, at := range rowsAt(from, stride, rows) {
+			picked[row] = pick(at)
 		}
 		x, weight = vec.Bundle(picked...), t.Load(t.lane, vectors.At(t.Bytes))
 		if t.combiner != abi.PickTap {
@@ -213,35 +267,23 @@ func (t taps) group(src, offsets, vectors vec.Int, rows, sources int) vec.Value 
 }
 
 // picker returns what picks lanes by an index from one or two vectors in memory.
-func (t taps) picker(index vec.Value, sources int) func(from vec.Int) vec.Value {
+func (t taps) picker(index vec.Value, sources int) func(from vec.Addr) vec.Value {
 	unit, within := vec.I32, index
 	if t.Bytes == vec.Block {
 		unit, within = vec.I8, index.As(vec.I8).And(vec.Block-1)
 	}
-	load := func(from vec.Int, source int) vec.Value { return t.LoadBytes(unit, from.At(source*t.Bytes), t.Bytes) }
+	load := func(from vec.Addr, source int) vec.Value {
+		return t.LoadBytes(unit, from.Plus(source*t.Bytes), t.Bytes)
+	}
 	if sources == 2 && t.Has(machine.Shuffle2, unit) {
-		return func(from vec.Int) vec.Value { return load(from, 0).Apply(machine.Shuffle2, load(from, 1), index) }
+		return func(from vec.Addr) vec.Value { return load(from, 0).Apply(machine.Shuffle2, load(from, 1), index) }
 	}
 	second := index.As(unit).Greater(t.Bytes/unit.Size() - 1)
-	return func(from vec.Int) vec.Value {
+	return func(from vec.Addr) vec.Value {
 		x := load(from, 0).Shuffle(within)
 		if sources == 2 {
 			x = second.Select(load(from, 1).Shuffle(within), x)
 		}
 		return x.As(vec.I32)
 	}
-}
-
-func (t taps) storeRows(to, lanes vec.Int, x vec.Value) {
-	stride := t.Arg("DstStride")
-	each := func(store func(vec.Addr, vec.Value)) {
-		at := to
-		for _, row := range x.Split() {
-			store(at.At(0), row)
-			at = at.Add(stride)
-		}
-	}
-	t.IfElse(lanes.Is(0),
-		func() { each(func(at vec.Addr, row vec.Value) { row.Store(at) }) },
-		func() { each(t.Part(lanes).Store) })
 }

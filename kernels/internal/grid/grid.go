@@ -63,16 +63,17 @@ func (g *Grid) Share(w *dispatch.Worker, task dispatch.Task, picos int) {
 	w.Share(task, parts, nanos)
 }
 
-// Each visits the tiles that fall to a thread.
-func (g *Grid) Each(w *dispatch.Worker, visit func(Spot)) {
+// Each sets spot to each tile that falls to a thread, and calls visit.
+func (g *Grid) Each(w *dispatch.Worker, spot *Spot, visit func()) {
 	for part := range w.Parts {
 		for tile := part * g.perPart; tile < min((part+1)*g.perPart, g.tiles); tile++ {
-			visit(g.locate(tile))
+			g.locate(spot, tile)
+			visit()
 		}
 	}
 }
 
-func (g *Grid) locate(tile int) (spot Spot) {
+func (g *Grid) locate(spot *Spot, tile int) {
 	spot.Extent = g.Tile.Extent
 	for i := range g.Operands {
 		spot.At[i] = g.Operands[i].Ptr
@@ -95,7 +96,6 @@ func (g *Grid) locate(tile int) (spot Spot) {
 			spot.At[i] = unsafe.Add(spot.At[i], start*g.Operands[i].Stride[d])
 		}
 	}
-	return spot
 }
 
 // Block returns how an operand lies within a tile.

@@ -98,6 +98,9 @@ func (t *transfer) run(e *dispatch.Executor) {
 	if t.runs {
 		picos, elements = size*picosPerByte+1000/t.Size[0], min(elements*min(t.Size[0], 64), e.Caches.L1/out.DType.Size())
 	}
+	if index.DType == strided.Int64 && out.DType == in.DType && t.Size[0] >= short {
+		elements *= 4 // nothing is read twice, so the tile need not fit L1
+	}
 	t.Cut(elements)
 	// Only along the scattered dim can two items meet.
 	if d := slices.Index(out.Stride[:t.Rank], 0); d >= 0 {
@@ -137,12 +140,18 @@ func (t *transfer) Work(w *dispatch.Worker) {
 		near, scratch = grid.Dense(w, far.DType, t.Tile.Extent, near.Stride)
 		c.widen.Compile(w, t.Tile, t.Block(output), near)
 	}
-	order, a := t.loops(), &c.args
+	items := t.Tile.Extent
+	if t.runs {
+		items[0] = 0
+	}
+	order, a := loopOrder(items), &c.args
 	a.NearStep, a.FarStep, a.IndexStep = near.Stride[order[0]], far.Stride[order[0]], c.index.Stride[order[0]]
 	a.Scale, a.Size, a.Bytes = t.scale, t.size, far.DType.Size()
+	a.Ahead = far.Stride[order[1]] // random reads within a row hide from the CPU that the next row follows
 	loop := t.loop(w.ISA, a)
 
-	t.Each(w, func(spot grid.Spot) {
+	var spot grid.Spot
+	t.Each(w, &spot, func() {
 		extent, at, index := spot.Extent, spot.At[t.near], c.index.read(spot.Extent, spot.At[indices])
 		if scratch != nil {
 			at = scratch
@@ -170,64 +179,15 @@ func (t *transfer) Work(w *dispatch.Worker) {
 	carriers.Put(c)
 }
 
-// loops returns a tile's dims from the one that the assembly loops over. That is the innermost, unless it is short.
-func (t *transfer) loops() dispatch.Box {
-	const short = 16
-	order, extent := dispatch.Box{0, 1, 2}, t.Tile.Extent
-	if t.runs {
-		extent[0] = 0
-	}
-	for d := 1; d < len(order); d++ {
-		if inner := extent[order[0]]; inner < short && extent[d] > inner {
-			order[0], order[d] = order[d], order[0]
-		}
-	}
-	return order
-}
-
 func (t *transfer) loop(isa dispatch.ISA, a *asm.ItemArgs) func(*asm.ItemArgs) {
-	loops := &asm.Indexed[isa]
-	if isa == dispatch.Scalar {
-		loops = &scalarLoops
-	}
+	loops := loopsOf(isa)
+	general, special := loops.Take, &loops.Gather
 	if t.far == output {
-		return loops.Put
+		general, special = loops.Put, &loops.Scatter
 	}
 	dense := !t.runs && !t.Negative && a.NearStep == a.Bytes && a.Scale == a.Bytes && a.FarStep == 0 && a.IndexStep == indexBytes
-	if gather := loops.Gather[bits.TrailingZeros(uint(a.Bytes))]; dense && gather != nil {
-		return gather
+	if loop := special[bits.TrailingZeros(uint(a.Bytes))]; dense && loop != nil {
+		return loop
 	}
-	return loops.Take
-}
-
-var scalarLoops = asm.Indexing{Take: scalarTake, Put: scalarPut}
-
-func scalarTake(a *asm.ItemArgs) {
-	for i := range a.Count {
-		near, far := pair(a, i)
-		copyItem(near, far, a.Bytes)
-	}
-}
-
-func scalarPut(a *asm.ItemArgs) {
-	for i := range a.Count {
-		near, far := pair(a, i)
-		copyItem(far, near, a.Bytes)
-	}
-}
-
-func pair(a *asm.ItemArgs, i int) (near, far unsafe.Pointer) {
-	index := int(*(*int64)(unsafe.Add(a.Index, i*a.IndexStep)))
-	if index < 0 {
-		index += a.Size
-	}
-	return unsafe.Add(a.Near, i*a.NearStep), unsafe.Add(a.Far, i*a.FarStep+index*a.Scale)
-}
-
-func copyItem(dst, src unsafe.Pointer, bytes int) {
-	if bytes == 4 { // the usual element, which is not worth a call
-		*(*[4]byte)(dst) = *(*[4]byte)(src)
-		return
-	}
-	copy(unsafe.Slice((*byte)(dst), bytes), unsafe.Slice((*byte)(src), bytes))
+	return general
 }

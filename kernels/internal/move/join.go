@@ -4,17 +4,24 @@ package move
 import (
 	"unsafe"
 
+	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/kernels/internal/grid"
 	"github.com/stridewise/stridewise/strided"
 )
 
-// picosPerByte estimates the time that a copy takes.
-const picosPerByte = 20
+const (
+	// picosPerByte estimates the time that a copy takes.
+	picosPerByte = 20
+	// mostSegments bounds the runs of one input in a cell. With more, it is better off with a transposing copy.
+	mostSegments = 12
+	// blockBytes is enough rows to repay choosing a loop for each segment, and few enough that the output is written nearly in order.
+	blockBytes = 2048
+)
 
-// A Join copies inputs to an output, one after another along a dim. A cell is
-// that dim and those inside it. The grid covers the other dims, and each tile of
-// whole cells is filled from several inputs while it is in L1.
+// A Join copies inputs to an output, one after another along a dim. A cell is that
+// dim and those inside it, and the grid covers the others. Inputs that share the
+// cache lines of short cells are copied together, in one pass over the output.
 type Join struct {
 	grid.Grid
 	exec       *dispatch.Executor
@@ -23,31 +30,29 @@ type Join struct {
 	inside     uint // a bit for each of a Space's dims that is in a cell
 	cellBytes  int
 
-	columns [dispatch.MaxInputs]column // of the inputs that wait to be copied
-	rank    int                        // the most dims in one of them
-	cell    dispatch.Space             // for planning
-
-	owner  *dispatch.Worker
-	access []dispatch.Access // for the trace, as the owner found it
+	segments []segment      // of the inputs that wait to be copied
+	cell     dispatch.Space // for planning
 }
 
-// A column is one input's share of a cell.
-type column struct {
-	size   [2]int
-	stride [2][2]int // in the output, and in the input
-	offset [2]int    // likewise, in bytes
+// A segment is a run of bytes from an operand of the grid, and where it lies within a cell there and in the output.
+type segment struct{ operand, from, to, bytes int }
+
+// A joiner is one thread's part in a Join.
+type joiner struct {
+	segments []asm.Segment
+	args     asm.JoinArgs
 }
 
 var (
 	joins   dispatch.Pool[Join]
-	copiers dispatch.Pool[[dispatch.MaxInputs]grid.Copier]
+	joiners dispatch.Pool[joiner]
 )
 
 // NewJoin starts to fill out along dim, for the named op.
 func NewJoin(e *dispatch.Executor, op string, out *strided.Tensor, dim int) *Join {
 	j := joins.Get()
 	j.exec, j.op, j.dim, j.start = e, op, dim, 0
-	j.inside, j.cellBytes, j.Operands = 0, out.DType().Size(), j.Operands[:0]
+	j.inside, j.cellBytes = 0, out.DType().Size()
 	for d := range out.Rank() {
 		if abs(out.Stride(d)) <= abs(out.Stride(dim)) {
 			j.inside, j.cellBytes = j.inside|1<<(out.Rank()-1-d), j.cellBytes*out.Dim(d)
@@ -59,14 +64,12 @@ func NewJoin(e *dispatch.Executor, op string, out *strided.Tensor, dim int) *Joi
 // Append adds the next input, which has the dtype of out and is either disjoint from it or already in its place.
 func (j *Join) Append(out, x *strided.Tensor) {
 	place := out.Slice(j.dim, j.start, j.start+x.Dim(j.dim))
-	// Long cells share few cache lines among the inputs, and a small output stays in cache anyway.
-	l1 := j.exec.Caches.L1
-	tiled := j.cellBytes <= l1/8 && out.Len()*out.DType().Size() > l1/2 && x.Len() < out.Len()
+	together := j.cellBytes <= j.exec.Caches.L1 && x.Len() < out.Len()
 	switch {
 	case x.Len() == 0 || strided.Overlap(place, x) == strided.Identical:
-	case !tiled || !j.add(out, x):
+	case !together || !j.add(out, x):
 		j.exec.Copy(j.op, place, x)
-	case len(j.Operands) > len(j.columns):
+	case len(j.Operands) > dispatch.MaxInputs:
 		j.flush()
 	}
 	j.start += x.Dim(j.dim)
@@ -74,7 +77,7 @@ func (j *Join) Append(out, x *strided.Tensor) {
 
 // Finish copies the inputs that are still waiting, and ends the use of j.
 func (j *Join) Finish() {
-	if len(j.Operands) > 0 {
+	if len(j.segments) > 0 {
 		j.flush()
 	}
 	j.exec = nil
@@ -93,91 +96,106 @@ func collapseOnly(s *dispatch.Space, dims uint) {
 	s.Collapse()
 }
 
-// add makes an input wait, unless its column has too many dims for a tile.
+// add makes an input wait, unless its share of a cell is in too many pieces.
 func (j *Join) add(out, x *strided.Tensor) bool {
-	s, c := &j.cell, &j.columns[max(len(j.Operands)-1, 0)]
+	s, size := &j.cell, out.DType().Size()
 	defer s.Forget()
 	s.Reset(x)
 	s.Add(out)
 	s.Add(x)
-	origin := [...]unsafe.Pointer{s.Operands[0].Ptr, s.Operands[1].Ptr}
-	if collapseOnly(s, j.inside); s.Rank > len(c.size) {
+	dst, src := &s.Operands[0], &s.Operands[1]
+	dstOrigin, srcOrigin := dst.Ptr, src.Ptr
+	collapseOnly(s, j.inside)
+	run := segment{
+		from: int(uintptr(src.Ptr) - uintptr(srcOrigin)), bytes: size,
+		to: int(uintptr(dst.Ptr)-uintptr(dstOrigin)) + j.start*out.Stride(j.dim)*size,
+	}
+	if s.Rank > 0 && dst.Stride[0] == size && src.Stride[0] == size {
+		run.bytes, s.Size[0] = s.Size[0]*size, 1
+	}
+	if s.Len() > mostSegments {
 		return false
 	}
-	if len(j.Operands) == 0 {
+	if len(j.segments) == 0 {
 		j.Reset(out)
 		j.Add(out)
-		j.rank = 1
 	}
-	j.rank = max(j.rank, s.Rank)
-	s.Pad(len(c.size))
-	c.size = [2]int(s.Size[:])
-	for i := range origin {
-		c.stride[i], c.offset[i] = [2]int(s.Operands[i].Stride[:]), int(uintptr(s.Operands[i].Ptr)-uintptr(origin[i]))
-	}
-	c.offset[0] += j.start * out.Stride(j.dim) * out.DType().Size()
+	run.operand = len(j.Operands)
 	j.Add(x)
+	for i := range s.Len() {
+		next := run
+		for d, extent := range s.Size[:s.Rank] {
+			next.to, next.from, i = next.to+i%extent*dst.Stride[d], next.from+i%extent*src.Stride[d], i/extent
+		}
+		j.segments = append(j.segments, next)
+	}
 	return true
 }
 
 func (j *Join) flush() {
-	const leastCells = 16 // so that an input that lies the other way can be transposed
 	e := j.exec
 	collapseOnly(&j.Space, ^j.inside)
-	j.Pad(3)
-	cells := max(e.Caches.L1/2/j.cellBytes, leastCells)
-	extent := dispatch.Box{min(j.Size[0], cells&^(leastCells-1)), 1, 1}
-	if j.rank == 1 {
-		extent[1] = grid.Even(j.Size[1], cells/extent[0])
+	j.Pad(2)
+	room := e.Caches.L2 / 8
+	if j.Size[0] < short { // then the loop will go across the tile several times
+		room = e.Caches.L1 / 2
 	}
-	j.CutInto(extent)
+	j.Cut(room / j.cellBytes)
 
 	w := e.Acquire()
-	j.owner, j.access = w, nil
 	j.Share(w, j, j.cellBytes*picosPerByte)
+	w.Release()
 	if e.Trace != nil {
 		plan := j.Plan(j.op, e.ISA, j.Operands[0].DType)
-		plan.Method, plan.Operands = "whole cells", j.access
+		plan.Method, plan.Operands = "whole cells", make([]dispatch.Access, len(j.Operands))
 		e.Trace(plan)
 	}
 	j.Forget()
-	j.owner, j.Operands = nil, j.Operands[:0]
-	w.Release()
+	j.segments = j.segments[:0]
 }
 
-// beside returns a tile's numbers, from those of a column and of the grid.
-func (j *Join) beside(column [2]int, outer dispatch.Box) (box dispatch.Box) {
-	if j.rank == 1 {
-		return dispatch.Box{column[0], outer[0], outer[1]}
-	}
-	return dispatch.Box{column[0], column[1], outer[0]}
-}
-
-// Work copies each input by a Copier of its own.
+// Work copies the cells of each tile.
 func (j *Join) Work(w *dispatch.Worker) {
-	all := copiers.Get()
-	copies := all[:len(j.Operands)-1]
-	for i := range copies {
-		c, dst, src := &j.columns[i], j.Block(0), j.Block(1+i)
-		dst.Stride, src.Stride = j.beside(c.stride[0], dst.Stride), j.beside(c.stride[1], src.Stride)
-		tile := dispatch.Tile{Extent: j.beside(c.size, j.Tile.Extent), Total: j.Tile.Total * c.size[0] * c.size[1]}
-		copy(tile.Ragged[j.rank:], j.Tile.Ragged[:])
-		copies[i].Compile(w, tile, dst, src)
+	t, loop, order := joiners.Get(), loopsOf(w.ISA).Join, loopOrder(j.Tile.Extent)
+	t.segments = t.segments[:0]
+	for _, s := range j.segments {
+		t.segments = append(t.segments, asm.Segment{SrcStride: j.Operands[s.operand].Stride[order[0]], Offset: s.to, Bytes: s.bytes})
 	}
-	j.Each(w, func(spot grid.Spot) {
-		for i := range copies {
-			c := &j.columns[i]
-			copies[i].Run(j.beside(c.size, spot.Extent), unsafe.Add(spot.At[0], c.offset[0]), unsafe.Add(spot.At[1+i], c.offset[1]))
+	a := &t.args
+	a.Segments, a.Count, a.DstStride, a.Block = &t.segments[0], len(t.segments), j.Operands[0].Stride[order[0]], max(blockBytes/j.cellBytes&^3, 1)
+
+	var spot grid.Spot
+	j.Each(w, &spot, func() {
+		a.Rows = spot.Extent[order[0]]
+		for plane := range spot.Extent[order[2]] {
+			for row := range spot.Extent[order[1]] {
+				at := func(operand, offset int) unsafe.Pointer {
+					stride := &j.Operands[operand].Stride
+					return unsafe.Add(spot.At[operand], plane*stride[order[2]]+row*stride[order[1]]+offset)
+				}
+				a.Dst = at(0, 0)
+				for i := range t.segments {
+					t.segments[i].Src = at(j.segments[i].operand, j.segments[i].from)
+				}
+				dispatch.Call(loop, a)
+			}
 		}
 	})
-	for i := range copies {
-		copies[i].Finish()
-	}
-	if w.Trace != nil && w == j.owner {
-		j.access = []dispatch.Access{dispatch.Direct}
-		for i := range copies {
-			j.access = append(j.access, copies[i].Access())
+	clear(t.segments)
+	a.Dst = nil
+	joiners.Put(t)
+}
+
+// short is the length below which a dim is not worth a call of a loop.
+const short = 16
+
+// loopOrder returns a tile's dims from the one that a loop should take. That is the innermost, unless it is short.
+func loopOrder(extent dispatch.Box) dispatch.Box {
+	order := dispatch.Box{0, 1, 2}
+	for d := 1; d < len(order); d++ {
+		if inner := extent[order[0]]; inner < short && extent[d] > inner {
+			order[0], order[d] = order[d], order[0]
 		}
 	}
-	copiers.Put(all)
+	return order
 }

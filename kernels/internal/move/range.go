@@ -73,7 +73,7 @@ func Range(e *dispatch.Executor, index *strided.Tensor) (low, high int64) {
 		}
 	}
 	s.Collapse()
-	s.Cut(e.Caches.L1 / 2 / indexBytes)
+	s.Cut(e.Caches.L1 / indexBytes)
 	s.low, s.high = math.MaxInt64, math.MinInt64
 	s.Share(w, s, indexBytes*picosPerByte/2)
 	low, high = s.low, s.high
@@ -85,15 +85,13 @@ func Range(e *dispatch.Executor, index *strided.Tensor) (low, high int64) {
 
 // Work packs each tile, unless it is one run already.
 func (s *scan) Work(w *dispatch.Worker) {
-	t, loop := scanners.Get(), asm.Indexed[w.ISA].Range
-	if loop == nil {
-		loop = scalarRange
-	}
+	t, loop := scanners.Get(), loopsOf(w.ISA).Range
 	extent := s.Tile.Extent
 	t.open(w, &s.Grid, 0, extent[0] > 1 && s.Operands[0].Stride[0] != indexBytes || extent[1]*extent[2] > 1)
 	a := &t.args
 	a.Low, a.High = math.MaxInt64, math.MinInt64
-	s.Each(w, func(spot grid.Spot) {
+	var spot grid.Spot
+	s.Each(w, &spot, func() {
 		// Only the outermost dim of a tile can fall short, so what is packed has no gaps.
 		a.Index, a.Count = t.read(spot.Extent, spot.At[0]), spot.Extent[0]*spot.Extent[1]*spot.Extent[2]
 		dispatch.Call(loop, a)
@@ -103,12 +101,4 @@ func (s *scan) Work(w *dispatch.Worker) {
 	s.low, s.high, a.Index = min(s.low, a.Low), max(s.high, a.High), nil
 	s.mutex.Unlock()
 	scanners.Put(t)
-}
-
-func scalarRange(a *asm.RangeArgs) {
-	low, high := a.Low, a.High
-	for _, i := range unsafe.Slice((*int64)(a.Index), a.Count) {
-		low, high = min(low, i), max(high, i)
-	}
-	a.Low, a.High = low, high
 }

@@ -49,7 +49,11 @@ func Run(e *dispatch.Executor, compute strided.DType, interleaved bool, out, x, 
 	}
 	r.chooseLoop(e.ISA)
 	r.arrange(out.Dim(-1) / 2)
-	r.Cut(e.Caches.L1 / 4 / compute.Size())
+	pairs := e.Caches.L1 / 4 / compute.Size()
+	if r.isDirect(output) && r.isDirect(input) && r.isDirect(cosines) && r.isDirect(sines) {
+		pairs *= 4 // there is no scratch to keep in L1
+	}
+	r.Cut(pairs)
 
 	w := e.Acquire()
 	r.Share(w, r, 40*compute.Size())
@@ -124,7 +128,8 @@ func (r *rotation) Work(w *dispatch.Worker) {
 		a.Step[i], a.Stride[i] = s.stride[0], s.stride[1]
 	}
 	a.Apart = [...]int{t.stages[output].apart, t.stages[input].apart}
-	r.Each(w, func(spot grid.Spot) {
+	var spot grid.Spot
+	r.Each(w, &spot, func() {
 		var at [operands]unsafe.Pointer
 		for i := range at {
 			s := &t.stages[i]

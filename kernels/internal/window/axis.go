@@ -1,6 +1,7 @@
 package window
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 
@@ -13,10 +14,11 @@ type Sampling uint8
 
 // The samplings.
 const (
-	Pool    Sampling = iota // a kernel that moves by a stride
-	Nearest                 // the element in which the output starts
-	Centers                 // the two elements around the output's center
-	Corners                 // the same, with the first and the last elements aligned
+	Pool     Sampling = iota // a kernel that moves by a stride
+	Nearest                  // the element in which the output starts
+	Centers                  // the two elements around the output's center
+	Corners                  // the same, with the first and the last elements aligned
+	repeated                 // Nearest, over and over
 )
 
 // maxSpan bounds a pool's padding and the reach of its kernel, so that their sums cannot overflow.
@@ -26,6 +28,7 @@ const maxSpan = 1 << 60
 type Axis struct {
 	Sampling
 	In, Out int
+	period  int // the outputs in each repeat
 
 	// The rest is for a Pool.
 	Kernel, Stride, Dilation, Before, After int64
@@ -64,7 +67,7 @@ func (a *Axis) reach() int64 { return (a.Kernel-1)*a.Dilation + 1 }
 
 // isIdentity reports whether each output is the input in the same place.
 func (a *Axis) isIdentity() bool {
-	return a.In == a.Out && (a.Sampling != Pool || a.Kernel == 1 && a.Before == 0 && (a.Stride == 1 || a.In == 1))
+	return a.In == a.Out && a.period == 0 && (a.Sampling != Pool || a.Kernel == 1 && a.Before == 0 && (a.Stride == 1 || a.In == 1))
 }
 
 // Spacing returns the distance between taps.
@@ -80,29 +83,47 @@ func (a *Axis) taps() int {
 	switch a.Sampling {
 	case Pool:
 		return int(min(a.Kernel, int64((a.In-1)/a.Spacing()+1)))
-	case Nearest:
+	case Nearest, repeated:
 		return 1
 	}
 	return min(a.In, 2)
 }
 
-// skips reports whether neighbouring outputs are more than one input apart.
-func (a *Axis) skips() bool { return a.Stride > 1 || a.Sampling != Pool && a.In > a.Out }
+// isThin reports whether a loop can take the taps of each window as its outer ones:
+// they are few, there is at least one, and one alone has all the weight.
+func (a *Axis) isThin() bool {
+	for _, at := range [...]int{0, a.Out - 1} {
+		var w asm.Window
+		if a.Window(&w, at); w.Count == 0 || w.Count == 1 && w.Float64[0] != 1 {
+			return false
+		}
+	}
+	return a.Dilation <= 1 && a.taps() <= asm.MaxOuterTaps
+}
 
-// Window returns the taps of an output. An empty window's First means nothing.
-func (a *Axis) Window(at int) asm.Window {
+// skips reports whether neighbouring outputs are more than one input apart.
+func (a *Axis) skips() bool {
+	return a.Stride > 1 || a.Sampling != Pool && a.In > cmp.Or(a.period, a.Out)
+}
+
+// Window sets w to the taps of an output. An empty window's First means nothing.
+func (a *Axis) Window(w *asm.Window, at int) {
 	in, out := uint64(a.In), uint64(a.Out)
 	switch a.Sampling {
 	case Pool:
-		return a.poolWindow(at)
+		a.poolWindow(w, at)
 	case Nearest:
 		first, _ := mulDiv(uint64(at), in, 0, out)
-		return weighted(first, 1, 1, 0)
+		set(w, first, 1, 1, 0)
+	case repeated:
+		set(w, at%a.period*a.In/a.period, 1, 1, 0)
 	case Corners:
-		return a.between(mulDiv(uint64(at), in-1, 0, max(out-1, 1)))
+		first, fraction := mulDiv(uint64(at), in-1, 0, max(out-1, 1))
+		a.between(w, first, fraction)
+	case Centers:
+		next, fraction := mulDiv(2*uint64(at)+1, in, out, 2*out)
+		a.between(w, next-1, fraction)
 	}
-	next, fraction := mulDiv(2*uint64(at)+1, in, out, 2*out)
-	return a.between(next-1, fraction)
 }
 
 // mulDiv returns the whole part and the fraction of (a*b + c) / d, with no overflow on the way.
@@ -114,18 +135,20 @@ func mulDiv(a, b, c, d uint64) (whole int, fraction float64) {
 }
 
 // between leaves out a tap without weight, lest its NaN spread.
-func (a *Axis) between(first int, fraction float64) asm.Window {
+func (a *Axis) between(w *asm.Window, first int, fraction float64) {
 	if first < 0 || first == a.In-1 || fraction == 0 {
-		return weighted(max(first, 0), 1, 1, 0)
+		set(w, max(first, 0), 1, 1, 0)
+	} else {
+		set(w, first, 2, 1-fraction, fraction)
 	}
-	return weighted(first, 2, 1-fraction, fraction)
 }
 
-func weighted(first, count int, head, rest float64) asm.Window {
-	return asm.Window{First: first, Count: count, Float32: [2]float32{float32(head), float32(rest)}, Float64: [2]float64{head, rest}}
+func set(w *asm.Window, first, count int, head, rest float64) {
+	w.First, w.Count = first, count
+	w.Float32[0], w.Float32[1], w.Float64[0], w.Float64[1] = float32(head), float32(rest), head, rest
 }
 
-func (a *Axis) poolWindow(at int) asm.Window {
+func (a *Axis) poolWindow(w *asm.Window, at int) {
 	start := a.start(at)
 	tapsBefore := func(position int64) int64 {
 		distance := max(position-start, 0)
@@ -141,7 +164,7 @@ func (a *Axis) poolWindow(at int) asm.Window {
 		divisor = tapsBefore(int64(a.In) + a.After)
 	}
 	weight := 1 / float64(max(divisor, 1))
-	return weighted(int(start+skipped*a.Dilation), int(count), weight, weight)
+	set(w, int(start+skipped*a.Dilation), int(count), weight, weight)
 }
 
 // start returns where a pool's window would start if padding were part of the input.
@@ -162,12 +185,14 @@ func (a *Axis) Alike(at int) int {
 
 // source returns a stretch of the input, never empty, that holds the taps of some outputs.
 func (a *Axis) source(first, count int) (start, length int) {
-	var low, high int64
+	low, high := int64(0), int64(a.In)
 	if a.Sampling == Pool {
 		low, high = a.start(first), a.start(first+count-1)+a.reach()
-	} else {
-		last := a.Window(first + count - 1)
-		low, high = int64(a.Window(first).First), int64(last.First+last.Count)
+	} else if a.Sampling != repeated {
+		var head, last asm.Window
+		a.Window(&head, first)
+		a.Window(&last, first+count-1)
+		low, high = int64(head.First), int64(last.First+last.Count)
 	}
 	start = int(min(max(low, 0), int64(a.In-1)))
 	return start, max(int(min(max(high, 0), int64(a.In)))-start, 1)
@@ -175,7 +200,7 @@ func (a *Axis) source(first, count int) (start, length int) {
 
 // longestSource returns a bound on the length of source, for that many outputs anywhere.
 func (a *Axis) longestSource(count int) int {
-	if count == a.Out {
+	if count == a.Out || a.Sampling == repeated {
 		_, length := a.source(0, count)
 		return length
 	}

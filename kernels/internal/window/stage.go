@@ -8,6 +8,7 @@ import (
 // A stage is dense scratch for the tiles of an operand that the loops cannot use as it is.
 type stage struct {
 	view
+	scratch  buffer
 	copier   grid.Copier
 	isOutput bool
 	// slot says which of the copier's dims each of a tile's is part of. Those past the copier's are looped over.
@@ -18,7 +19,8 @@ func (g *stage) open(w *dispatch.Worker, s *slide, o *operand, extent *shape) {
 	if g.ptr = nil; !o.staged {
 		return
 	}
-	g.view, g.isOutput = s.dense(s.scratch(w, extent), extent), o == &s.out
+	g.scratch.ptr = s.scratch(w, extent)
+	g.view, g.isOutput = g.scratch.pack(extent, s.dtype.Size()), o == &s.out
 	tile := dispatch.Tile{Extent: dispatch.Box{1, 1, 1}, Total: int(min(int64(extent.volume())*int64(s.tiles), 1<<30))}
 	given, packed := dispatch.Block{DType: o.dtype}, dispatch.Block{DType: s.dtype}
 	slot, slots := -1, len(tile.Extent)
@@ -43,18 +45,19 @@ func (g *stage) open(w *dispatch.Worker, s *slide, o *operand, extent *shape) {
 }
 
 // copy fills the scratch from a tile of the input, or empties it into one of the output.
-func (g *stage) copy(given *view, extent *shape) {
-	box, rest := dispatch.Box{1, 1, 1}, *extent
-	for d, slot := range g.slot {
-		if slot < len(box) {
-			box[slot], rest[d] = box[slot]*extent[d], 1
-		}
-	}
-	dst, src := &g.view, given
+func (g *stage) copy(given view, extent *shape) {
+	dst, src := g.view, given
 	if g.isOutput {
 		dst, src = src, dst
 	}
-	loops := newNest(&rest, dst, src)
+	box, loops := dispatch.Box{1, 1, 1}, nest{dst: dst.ptr, src: src.ptr}
+	for d := range extent {
+		if slot := g.slot[d]; slot < len(box) {
+			box[slot] *= extent[d]
+		} else {
+			loops.add(extent[d], dst.stride[d], src.stride[d])
+		}
+	}
 	for to, from := range loops.all {
 		g.copier.Run(box, to, from)
 	}

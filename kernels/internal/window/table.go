@@ -7,35 +7,53 @@ import (
 	"github.com/stridewise/stridewise/asm"
 )
 
-// A table holds the windows of a tile along one dim. It is kept for as long as the next tiles have the same.
+// A table holds the windows of a tile along one dim. It is kept for as long as the next tiles, of this call or a later one, have the same.
 type table struct {
-	windows  []asm.Window // whose First counts from the start of the tile's source
-	first    int          // output
-	length   int          // of the source
-	interior bool
+	key tableKey
+	windows       []asm.Window // whose First counts from the start of the tile's source
+	first         int          // output
+	start, length int          // of the source
+	interior      bool
 
 	// The same windows, for lanes along the dim; see asm.AlongArgs.
-	run, groups, taps int // run is the elements at each place along the dim, or 0 before they are spread
-	offsets           []int32
-	vectors           []uint32
+	run, taps int // run is the elements at each place along the dim, or 0 before they are spread
+	offsets   []int32
+	vectors   []uint32
 }
 
-func (t *table) forget() { t.windows = t.windows[:0] }
+// A tableKey is all that a table depends on, beside which outputs it is for.
+type tableKey struct {
+	Axis
+	combiner, lanes, size int
+}
 
-// describe sets the table to some outputs, whose source has the given start and length.
-func (t *table) describe(a *Axis, first, count, start, length int) {
-	interior := a.isInterior(first, count)
-	if count == len(t.windows) && (first == t.first || interior && t.interior) {
+// open empties the table, unless it is of use along a dim of s.
+func (t *table) open(s *slide, dim int) {
+	if key := (tableKey{s.axes[dim], s.op.Combiner, s.lanes, s.dtype.Size()}); key != t.key {
+		t.key, t.windows = key, t.windows[:0]
+	}
+}
+
+// describe sets the table to some outputs.
+func (t *table) describe(a *Axis, first, count int) {
+	same := count == len(t.windows)
+	if same && first == t.first {
 		return
 	}
-	t.windows, t.first, t.length, t.interior = t.windows[:0], first, length, interior
-	t.run, t.taps = 0, 1
-	for at := range count {
-		w := a.Window(first + at)
-		if w.First -= start; w.Count == 0 {
+	interior := a.isInterior(first, count)
+	same = same && interior && t.interior
+	t.first, t.interior = first, interior
+	if t.start, t.length = a.source(first, count); same {
+		return
+	}
+	t.windows, t.run, t.taps = slices.Grow(t.windows[:0], count)[:count], 0, 1
+	for at := range t.windows {
+		w := &t.windows[at]
+		a.Window(w, first+at)
+		if w.First -= t.start; w.Count == 0 {
 			w.First = 0
 		}
-		t.windows, t.taps = append(t.windows, w), max(t.taps, w.Count)
+		t.taps = max(t.taps, w.Count)
 	}
 }
 
@@ -52,22 +70,22 @@ type spreader struct {
 // spread fills in the tables of a loop with lanes along the dim, which has run elements at each place.
 func (t *table) spread(s *slide, dim, run int, a *asm.AlongArgs) {
 	if t.run != run {
-		t.run, t.groups, t.offsets, t.vectors = run, 0, t.offsets[:0], t.vectors[:0]
+		t.run, t.offsets, t.vectors = run, t.offsets[:0], t.vectors[:0]
 		p := spreader{
 			table: t, lanes: s.lanes, size: s.dtype.Size(), width: s.sources(dim) * s.lanes,
 			spacing: s.axes[dim].Spacing() * run, weighs: s.op.Combiner == asm.WeighTaps,
 		}
 		p.deal()
 	}
-	a.Offsets, a.Vectors, a.Groups, a.Taps = &t.offsets[0], &t.vectors[0], t.groups, t.taps
+	a.Offsets, a.Vectors, a.Taps = &t.offsets[0], &t.vectors[0], t.taps
 }
 
 func (p *spreader) deal() {
 	row := len(p.windows) * p.run
-	for at := 0; at < row; p.groups++ {
-		// A last vector that overlaps the one before needs no mask.
+	for at := 0; at < row; {
+		// A last vector that overlaps the one before needs no mask, which only the widest vectors have for free.
 		count := p.lanes
-		if back := row - p.lanes; at > back && back >= 0 && p.measure(back, count) == count {
+		if back := row - p.lanes; at > back && back >= 0 && p.lanes*p.size < 64 && p.measure(back, count) == count {
 			at = back
 		} else {
 			count = p.measure(at, min(count, row-at))
@@ -76,10 +94,13 @@ func (p *spreader) deal() {
 		if at+p.lanes > row {
 			stored = count
 		}
-		p.offsets = append(p.offsets, int32(at*p.size), int32(stored))
+		if len(p.offsets) > 0 {
+			p.offsets[len(p.offsets)-1] = int32(at * p.size)
+		}
 		for tap := range p.taps {
 			p.addTap(tap, at, count)
 		}
+		p.offsets = append(p.offsets, int32(stored), -1)
 		at += count
 	}
 }
@@ -110,8 +131,12 @@ func (p *spreader) measure(at, limit int) int {
 }
 
 func (p *spreader) addTap(tap, at, count int) {
-	// What is read stays within the row, unless that is too short for it.
-	from := max(min(p.low[tap], p.length*p.run-p.width), 0)
+	// What is read starts at a whole vector if it can, and stays within the row unless that is too short for it.
+	from := p.low[tap]
+	if aligned := from &^ (p.lanes - 1); p.high[tap] < aligned+p.width {
+		from = aligned
+	}
+	from = max(min(from, p.length*p.run-p.width), 0)
 	p.offsets = append(p.offsets, int32(from*p.size))
 
 	words := p.size / 4

@@ -1,8 +1,6 @@
 package window
 
 import (
-	"unsafe"
-
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/kernels/internal/grid"
 )
@@ -23,20 +21,19 @@ func (s *slide) source(tile *shape) shape {
 	return source
 }
 
-// footprint returns the most elements that a tile has, before or after any pass.
-func (s *slide) footprint() int {
-	source := s.source(&s.tile)
-	most := 1.0 // the product of sizes from two tensors may overflow an int
-	for done := 0; ; done++ {
-		elements := 1.0
-		for _, size := range source {
-			elements *= float64(size)
-		}
-		if most = max(most, elements); done == len(s.passes) {
-			return int(min(most, 1<<30))
-		}
-		source[s.passes[done]] = s.tile[s.passes[done]]
+// footprint returns the most elements that a tile has in scratch, and at any time.
+func (s *slide) footprint() (scratch, most int) {
+	extent := s.source(&s.tile)
+	if most = extent.volume(); s.in.dtype != s.dtype {
+		scratch = most
 	}
+	for i, d := range s.passes {
+		extent[d] = s.tile[d]
+		if most = max(most, extent.volume()); i < len(s.passes)-1 && !s.paired || i == len(s.passes)-1 && s.out.dtype != s.dtype {
+			scratch = max(scratch, extent.volume())
+		}
+	}
+	return scratch, most
 }
 
 // cut chooses the tile. It reports false if a single window is too large for one.
@@ -48,28 +45,31 @@ func (s *slide) cut(caches dispatch.Caches) bool {
 	}
 	s.limitTables()
 	// Neighbouring tiles repeat some work, and short runs are slow, so a tile outgrows L1 before it gets thin.
-	size := s.dtype.Size()
-	s.shrink(caches.L1/2/size, rank-1, channels+2, s.thickness)
-	s.shrink(caches.L2/8/size, channels+1, channels, s.thickness)
-	s.shrink(caches.L2/4/size, planes-1, channels+1, func(int) int { return 1 })
+	l1, l2 := caches.L1/s.dtype.Size(), caches.L2/s.dtype.Size()
+	s.shrink(l1/2, l2/8, s.thickness)
+	s.shrink(l2/4, l2/2, s.thinness)
 	s.tiles = 1
 	for d := range s.tile {
 		s.count[d] = grid.CeilDiv(s.axes[d].Out, s.tile[d])
 		s.tiles *= s.count[d]
 	}
-	return s.footprint() <= max(caches.L2/size, 1<<12)
+	_, most := s.footprint()
+	return most <= max(l2, 1<<12)
 }
 
-// shrink halves the tile along some dims, the outermost first, until it fits or they are down to their least.
-func (s *slide) shrink(elements, outer, inner int, least func(d int) int) {
-	for d := outer; d >= inner; d-- {
+// shrink halves the tile along each dim, the outermost first, until its footprint is within bounds or they are down to their least.
+func (s *slide) shrink(scratch, most int, least func(d int) int) {
+	for d := rank - 1; d >= 0; d-- {
 		for floor := least(d); s.tile[d] > floor; {
-			if s.footprint() <= elements {
+			if a, b := s.footprint(); a <= scratch && b <= most {
 				return
 			}
 			half := max((s.tile[d]+1)/2, floor)
-			if d <= channels+1 && floor > 1 { // whole vectors
-				half = min(grid.CeilDiv(half, 16)*16, s.tile[d]-1)
+			if d <= row && half > 16 { // whole vectors
+				half = grid.CeilDiv(half, 16) * 16
+			}
+			if half >= s.tile[d] {
+				break
 			}
 			s.tile[d] = half
 		}
@@ -78,20 +78,31 @@ func (s *slide) shrink(elements, outer, inner int, least func(d int) int) {
 
 // thickness returns the least extent along a dim that keeps a tile efficient.
 func (s *slide) thickness(d int) int {
+	run := 8192 / s.dtype.Size() // long enough for the CPU to prefetch
 	switch a := &s.axes[d]; {
 	case d == channels:
-		return 64
-	case d == channels+1:
-		return 16
+		return run
+	case d == row:
+		return max(run/s.tile[channels], 8)
+	case d >= planes || a.isIdentity():
+		return 1
 	case a.Sampling == Pool && (a.reach() <= a.Stride || s.in.dtype == s.dtype && s.passes[0] == d):
 		return 4 // nothing is computed twice, but later passes like several rows
 	case a.Sampling == Pool:
 		return int(min(4*a.reach()/a.Stride, int64(a.Out)))
-	case a.In/2 >= a.Out || a.In == a.Out:
-		return 1 // which leaves out the rows between taps
+	case a.In/2 >= a.Out && s.in.dtype != s.dtype:
+		return 1 // which spares converting the rows between taps
 	default:
 		return min(4*a.taps(), a.In) * max(a.Out/a.In, 1)
 	}
+}
+
+// thinness returns the least extent along a dim that a tile can have.
+func (s *slide) thinness(d int) int {
+	if d == channels {
+		return 16
+	}
+	return 1
 }
 
 // limitTables keeps a table of lanes small beside the cache, and beside the work that it serves.
@@ -115,26 +126,18 @@ func (s *slide) limitTables() {
 // chooseStaging sends an operand through scratch if it has another dtype, or lacks runs that fill a vector.
 func (s *slide) chooseStaging() {
 	source, first, last := s.source(&s.tile), s.passes[0], s.passes[len(s.passes)-1]
-	s.in.staged = s.in.dtype != s.dtype || !s.suits(&s.in.view, &source, first, s.sources(first)*s.lanes)
-	s.out.staged = s.out.dtype != s.dtype || !s.suits(&s.out.view, &s.tile, last, 0)
+	s.in.staged = s.in.dtype != s.dtype || !s.suits(s.in.at(&shape{}), &source, first, s.sources(first)*s.lanes)
+	s.out.staged = s.out.dtype != s.dtype || !s.suits(s.out.at(&shape{}), &s.tile, last, 0)
 }
 
 // suits reports whether a pass along a dim can work on a view, which needs rows
 // of the given length at least if the lanes must lie along that dim.
-func (s *slide) suits(v *view, extent *shape, dim, row int) bool {
+func (s *slide) suits(v view, extent *shape, dim, length int) bool {
 	run, dims := v.run(extent, dim+1, s.dtype.Size())
 	if dims > dim {
-		return run >= row || run/extent[dim] >= s.lanes
+		return run >= length || run/extent[dim] >= s.lanes
 	}
 	return run >= max(s.lanes, 4)
-}
-
-// run returns the elements in the longest dense run that lies within the first dims of a view, and how many of them it covers.
-func (v *view) run(extent *shape, limit, size int) (elements, dims int) {
-	for elements = 1; dims < limit && (extent[dims] == 1 || v.stride[dims] == elements*size); dims++ {
-		elements *= extent[dims]
-	}
-	return elements, dims
 }
 
 // sources returns how many vectors a tap reads, where lanes lie along a dim.
@@ -145,23 +148,13 @@ func (s *slide) sources(d int) int {
 	return 1
 }
 
-// dense returns the view that packs an extent.
-func (s *slide) dense(at unsafe.Pointer, extent *shape) view {
-	v, bytes := view{ptr: at}, s.dtype.Size()
-	for d, size := range extent {
-		v.stride[d], bytes = bytes, bytes*size
-	}
-	return v
-}
-
-// locate returns where a tile starts in the output, and its extent. The innermost
-// spatial dim goes slowest, since its table is the dearest to build.
-func (s *slide) locate(tile int) (start, extent shape) {
-	for _, d := range [...]int{0, 2, 3, 4, 5, 1} {
+// locate sets where a tile starts in the output, and its extent. The spatial dims go
+// slowest, so that their tables last, and of those the one whose table is the dearest.
+func (s *slide) locate(tile int, start, extent *shape) {
+	for _, d := range [...]int{channels, planes, planes + 1, column, column + 1, row} {
 		if s.count[d] > 1 {
 			start[d], tile = tile%s.count[d]*s.tile[d], tile/s.count[d]
 		}
 		extent[d] = min(s.tile[d], s.axes[d].Out-start[d])
 	}
-	return start, extent
 }

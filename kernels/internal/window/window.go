@@ -6,7 +6,6 @@ package window
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
@@ -24,30 +23,9 @@ type Op struct {
 	Loops    *[asm.Backends][asm.DTypes]asm.WindowLoops
 }
 
-// A tile's dims, from the innermost: channels if they are interleaved, the
-// spatial dims, and then the batch and the channels if they are not.
-const (
-	channels = 0
-	planes   = 1 + MaxAxes
-	rank     = planes + 2
-)
-
-// A shape has a number for each of a tile's dims.
-type shape [rank]int
-
-func (s *shape) volume() int {
-	return s[0] * s[1] * s[2] * s[3] * s[4] * s[5]
-}
-
-// A view is elements in memory, whose extent is known from elsewhere.
-type view struct {
-	ptr    unsafe.Pointer
-	stride shape // in bytes
-}
-
 // An operand is the input or the output.
 type operand struct {
-	view
+	buffer
 	dtype  strided.DType
 	staged bool // whether its tiles go through scratch
 }
@@ -62,6 +40,8 @@ type slide struct {
 	axes    [rank]Axis // those that are not spatial are identities
 	passes  []int      // the dims that are not, in the order in which they are done
 	room    [MaxAxes]int
+	// paired makes one pass of two, which overlaps their arithmetic with the wait for memory.
+	paired bool
 
 	tile, count    shape // a tile's extent in the output, and how many there are along each dim
 	tiles, perPart int
@@ -77,11 +57,12 @@ func Run(e *dispatch.Executor, op *Op, compute strided.DType, axes []Axis, out, 
 	defer s.release()
 	s.op, s.dtype, s.lanes = op, compute, e.VectorBytes()/compute.Size()
 	s.arrange(axes, out, x)
+	s.foldRepeats()
 	if s.orderPasses(); len(s.passes) == 0 {
 		e.Copy(op.Name, out, x)
 		return true
 	}
-	if !s.cut(e.Caches) {
+	if s.paired = s.pairs(e.ISA); !s.cut(e.Caches) {
 		return false
 	}
 	s.chooseStaging()
@@ -106,11 +87,12 @@ func (s *slide) release() {
 
 // arrange gives each of the tensors' dims its place in a tile.
 func (s *slide) arrange(axes []Axis, out, x *strided.Tensor) {
+	sameBits := out.DType() == x.DType() && x.DType().Size() == s.dtype.Size()
 	s.space.Reset(out)
 	for i, t := range [...]*strided.Tensor{out, x} {
 		s.space.Add(t) // which finds memory for a Scalar
 		o := [...]*operand{&s.out, &s.in}[i]
-		if *o = (operand{view: view{ptr: s.space.Operands[i].Ptr}, dtype: t.DType()}); out.DType() == x.DType() && t.DType().Size() == s.dtype.Size() {
+		if *o = (operand{buffer: buffer{ptr: s.space.Operands[i].Ptr}, dtype: t.DType()}); sameBits {
 			o.dtype = s.dtype
 		}
 	}
@@ -123,7 +105,7 @@ func (s *slide) arrange(axes []Axis, out, x *strided.Tensor) {
 		}
 		s.out.stride[d], s.in.stride[d] = out.Stride(dim)*out.DType().Size(), x.Stride(dim)*x.DType().Size()
 	}
-	spatial, plane := channels+1, planes
+	spatial, plane := row, planes
 	for _, dim := range slices.Backward(x.DimOrder()) {
 		switch {
 		case dim >= 2:
@@ -141,6 +123,21 @@ func (s *slide) arrange(axes []Axis, out, x *strided.Tensor) {
 		s.out.stride[planes+1] == inner.In*s.out.stride[planes] {
 		inner.In, inner.Out, outer.In, outer.Out = inner.In*outer.In, inner.In*outer.In, 1, 1
 	}
+}
+
+// foldRepeats saves a pass where each short row of the output is repeated a whole
+// number of times: the copies become one longer row.
+func (s *slide) foldRepeats() {
+	const longest = 512
+	a, copies := &s.axes[row], &s.axes[column]
+	times := copies.Out / copies.In
+	if a.Sampling != Nearest || a.isIdentity() || times < 2 || times*copies.In != copies.Out || a.In > longest || a.Out > longest/times ||
+		s.axes[channels].In >= s.lanes || s.out.stride[column] != a.Out*s.out.stride[row] {
+		return
+	}
+	a.Sampling, a.period, a.Out = repeated, a.Out, a.Out*times
+	copies.Out = copies.In
+	s.out.stride[column] *= times
 }
 
 // isInnermost reports whether no dim of t takes shorter steps than the given one.
@@ -163,11 +160,27 @@ func (s *slide) orderPasses() {
 			s.passes = append(s.passes, d)
 		}
 	}
-	for d := channels + 1; d < planes; d++ {
+	for d := row; d < planes; d++ {
 		if grows(&s.axes[d]) {
 			s.passes = append(s.passes, d)
 		}
 	}
+}
+
+// pairs reports whether one loop can do both passes, and repeats little of their work.
+func (s *slide) pairs(isa dispatch.ISA) bool {
+	along, down := &s.axes[row], &s.axes[column]
+	switch {
+	case len(s.passes) != 2 || s.passes[0]+s.passes[1] != row+column:
+	case s.lanes == 0 || s.axes[channels].In < s.lanes || !down.isThin() || along.taps() > asm.MaxOuterTaps:
+	case s.op.Combiner == asm.WeighTaps:
+		return down.Out/2 <= down.In
+	case s.op.Combiner == asm.MaxOfTaps && isa == dispatch.AVX2: // whose maximum is too dear to repeat
+		return along.reach() <= along.Stride
+	default:
+		return true
+	}
+	return false
 }
 
 func (s *slide) plan(isa dispatch.ISA, threads int) dispatch.Plan {

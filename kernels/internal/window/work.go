@@ -12,7 +12,7 @@ type slider struct {
 	*slide
 	loops        asm.WindowLoops
 	fetch, store stage
-	buffers      [2]unsafe.Pointer // between passes
+	buffers      [MaxAxes - 1]buffer // between passes
 	tables       [rank]table
 	across       asm.AcrossArgs
 	along        asm.AlongArgs
@@ -23,16 +23,16 @@ var sliders dispatch.Pool[slider]
 // Work makes the tiles that fall to a thread.
 func (s *slide) Work(w *dispatch.Worker) {
 	t := sliders.Get()
-	if t.slide, t.loops = s, s.op.Loops[w.ISA][s.dtype]; t.loops.Across == nil {
-		t.loops.Across = scalarAcross(s.op.Combiner, s.dtype)
+	if t.slide, t.loops = s, s.op.Loops[w.ISA][s.dtype]; t.loops.Across[0] == nil {
+		t.loops.Across[0] = scalarAcross(s.op.Combiner, s.dtype)
 	}
 	source := s.source(&s.tile)
 	t.fetch.open(w, s, &s.in, &source)
 	t.store.open(w, s, &s.out, &s.tile)
 	for i, d := range s.passes {
-		t.tables[d].forget()
-		if source[d] = s.tile[d]; i < len(s.passes)-1 {
-			t.buffers[i] = s.scratch(w, &source)
+		t.tables[d].open(s, d)
+		if source[d] = s.tile[d]; i < len(s.passes)-1 && !s.paired {
+			t.buffers[i].ptr = s.scratch(w, &source)
 		}
 	}
 	for part := range w.Parts {
@@ -51,55 +51,87 @@ func (s *slide) scratch(w *dispatch.Worker, extent *shape) unsafe.Pointer {
 	return w.Scratch((extent.volume() + 2*s.lanes) * s.dtype.Size())
 }
 
+// makeTile works through pointers and one number at a time: a CPU that copies an
+// array just after writing part of it must wait for all the last pass's stores.
 func (t *slider) makeTile(tile int) {
-	start, final := t.locate(tile)
-	from, extent := start, final
-	for _, d := range t.passes {
-		from[d], extent[d] = t.axes[d].source(start[d], final[d])
+	var start, from, final, extent shape
+	t.locate(tile, &start, &final)
+	for d := range final {
+		from[d], extent[d] = start[d], final[d]
 	}
-	src, out := t.in.from(&from), t.out.from(&start)
+	for _, d := range t.passes {
+		table := &t.tables[d]
+		table.describe(&t.axes[d], start[d], final[d])
+		from[d], extent[d] = table.start, table.length
+	}
+	src, out := t.in.at(&from), t.out.at(&start)
 	if t.in.staged {
-		t.fetch.copy(&src, &extent)
+		t.fetch.copy(src, &extent)
 		src = t.fetch.view
 	}
-	for i, d := range t.passes {
-		length := extent[d]
-		extent[d] = final[d]
-		dst := out
-		if i < len(t.passes)-1 {
-			dst = t.dense(t.buffers[i], &extent)
-		} else if t.out.staged {
-			dst = t.store.view
-		}
-		t.tables[d].describe(&t.axes[d], start[d], final[d], from[d], length)
-		t.pass(d, &dst, &src, extent, i > 0 || t.in.staged)
-		src = dst
+	dst := out
+	if t.out.staged {
+		dst = t.store.view
+	}
+	if t.paired {
+		t.passBoth(dst, src, &final)
+	} else {
+		t.passEach(dst, src, &final, &extent)
 	}
 	if t.out.staged {
-		t.store.copy(&out, &final)
+		t.store.copy(out, &final)
 	}
 }
 
-// from returns the view that starts at an index of v.
-func (v *view) from(index *shape) view {
-	offset := 0
-	for d, i := range index {
-		offset += i * v.stride[d]
+// passEach takes the extent from that of src to that of dst, one dim at a time.
+func (t *slider) passEach(dst, src view, final, extent *shape) {
+	for i, d := range t.passes {
+		extent[d] = final[d]
+		next := dst
+		if i < len(t.passes)-1 {
+			next = t.buffers[i].pack(extent, t.dtype.Size())
+		}
+		t.pass(d, next, src, extent, i > 0 || t.in.staged)
+		src = next
 	}
-	return view{unsafe.Add(v.ptr, offset), v.stride}
+}
+
+// passBoth slides the window along rows and columns at once. The channels are dense.
+func (t *slider) passBoth(dst, src view, extent *shape) {
+	a, outer := t.aim(row, dst, src, extent[channels]), t.tables[column].windows
+	a.OuterStride = src.stride[column]
+	images := nest{dst: dst.ptr, src: src.ptr}
+	for d := column + 1; d < rank; d++ {
+		images.add(extent[d], dst.stride[d], src.stride[d])
+	}
+	for to, from := range images.all {
+		for i := range outer {
+			a.Outer, a.Dst, a.Src = &outer[i], unsafe.Add(to, i*dst.stride[column]), unsafe.Add(from, outer[i].First*a.OuterStride)
+			dispatch.Call(t.loops.Across[a.Outer.Count-1], a)
+		}
+	}
+}
+
+// aim sets what a loop across runs needs for a pass along a dim, but for its addresses.
+func (t *slider) aim(dim int, dst, src view, run int) *asm.AcrossArgs {
+	a, windows := &t.across, t.tables[dim].windows
+	a.Windows, a.Count, a.N = &windows[0], len(windows), run
+	a.DstStride, a.SrcStride, a.TapStride = dst.stride[dim], src.stride[dim], src.stride[dim]*t.axes[dim].Spacing()
+	return a
 }
 
 // pass slides the window along one dim. The extent is that of dst. If src is padded, it may be read past its end.
-func (t *slider) pass(dim int, dst, src *view, extent shape, padded bool) {
+func (t *slider) pass(dim int, dst, src view, extent *shape, padded bool) {
 	size, table := t.dtype.Size(), &t.tables[dim]
-	_, dims := dst.run(&extent, dim, size)
-	run, dims := src.run(&extent, dims, size)
-	for d := range dims {
-		extent[d] = 1
-	}
+	_, dims := dst.run(extent, dim, size)
+	run, dims := src.run(extent, dims, size)
 	dense := dims == dim && (extent[dim] == 1 || dst.stride[dim] == run*size) && (table.length == 1 || src.stride[dim] == run*size)
-	extent[dim] = 1
-	rows := newNest(&extent, dst, src)
+	rows := nest{dst: dst.ptr, src: src.ptr}
+	for d := dims; d < rank; d++ {
+		if d != dim {
+			rows.add(extent[d], dst.stride[d], src.stride[d])
+		}
+	}
 
 	sources := t.sources(dim)
 	if run < t.lanes && dense && (padded || table.length*run >= sources*t.lanes) {
@@ -111,56 +143,8 @@ func (t *slider) pass(dim int, dst, src *view, extent shape, padded bool) {
 		}
 		return
 	}
-	a := &t.across
-	a.Windows, a.Count, a.N = &table.windows[0], len(table.windows), run
-	a.DstStride, a.SrcStride, a.TapStride = dst.stride[dim], src.stride[dim], src.stride[dim]*t.axes[dim].Spacing()
+	a := t.aim(dim, dst, src, run)
 	for a.Dst, a.Src = range rows.all {
-		dispatch.Call(t.loops.Across, a)
-	}
-}
-
-// A nest is loops over two views, from the innermost.
-type nest struct {
-	depth    int
-	size     shape
-	dst, src view
-}
-
-// newNest has a loop for each dim of an extent that is longer than 1, merged where the views allow.
-func newNest(extent *shape, dst, src *view) (n nest) {
-	n.dst.ptr, n.src.ptr = dst.ptr, src.ptr
-	for d, size := range extent {
-		last := max(n.depth-1, 0)
-		switch {
-		case size == 1:
-		case n.depth > 0 && dst.stride[d] == n.size[last]*n.dst.stride[last] && src.stride[d] == n.size[last]*n.src.stride[last]:
-			n.size[last] *= size
-		default:
-			n.size[n.depth], n.dst.stride[n.depth], n.src.stride[n.depth] = size, dst.stride[d], src.stride[d]
-			n.depth++
-		}
-	}
-	return n
-}
-
-// take removes the innermost loop, and returns it.
-func (n *nest) take() (size, dstStride, srcStride int) {
-	size, n.size[0] = max(n.size[0], 1), 1
-	return size, n.dst.stride[0], n.src.stride[0]
-}
-
-// all yields the addresses in both views at each turn of the loops.
-func (n *nest) all(yield func(dst, src unsafe.Pointer) bool) {
-	var index shape
-	dst, src := 0, 0
-	for yield(unsafe.Add(n.dst.ptr, dst), unsafe.Add(n.src.ptr, src)) {
-		d := 0
-		for ; d < n.depth && index[d] == n.size[d]-1; d++ {
-			dst, src, index[d] = dst-index[d]*n.dst.stride[d], src-index[d]*n.src.stride[d], 0
-		}
-		if d == n.depth {
-			return
-		}
-		dst, src, index[d] = dst+n.dst.stride[d], src+n.src.stride[d], index[d]+1
+		dispatch.Call(t.loops.Across[0], a)
 	}
 }

@@ -34,7 +34,7 @@ type transfer struct {
 // A carrier is one thread's part in a transfer.
 type carrier struct {
 	index indexReader
-	widen grid.Copier
+	widen grid.Stage
 	args  asm.ItemArgs
 }
 
@@ -138,7 +138,7 @@ func (t *transfer) Work(w *dispatch.Worker) {
 	var scratch unsafe.Pointer
 	if near.DType != far.DType {
 		near, scratch = grid.Dense(w, far.DType, t.Tile.Extent, near.Stride)
-		c.widen.Compile(w, t.Tile, t.Block(output), near)
+		c.widen.Open(w, t.Tile, t.Block(output), near, true)
 	}
 	items := t.Tile.Extent
 	if t.runs {
@@ -169,12 +169,11 @@ func (t *transfer) Work(w *dispatch.Worker) {
 			}
 		}
 		if scratch != nil {
-			c.widen.Run(spot.Extent, spot.At[output], scratch)
+			c.widen.Copy(spot.Extent, spot.At[output], scratch)
 		}
 	})
-	if c.index.close(); scratch != nil {
-		c.widen.Finish()
-	}
+	c.index.Close()
+	c.widen.Close()
 	*a = asm.ItemArgs{}
 	carriers.Put(c)
 }

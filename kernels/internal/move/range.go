@@ -17,7 +17,7 @@ const indexBytes = 8
 type indexReader struct {
 	dispatch.Block // of what read returns
 	scratch        unsafe.Pointer
-	copier         grid.Copier
+	grid.Stage
 }
 
 // open prepares to read an operand, which is converted or packed only if need be.
@@ -25,7 +25,7 @@ func (r *indexReader) open(w *dispatch.Worker, g *grid.Grid, operand int, pack b
 	given := g.Block(operand)
 	if r.Block, r.scratch = given, nil; given.DType != strided.Int64 || pack {
 		r.Block, r.scratch = grid.Dense(w, strided.Int64, g.Tile.Extent, given.Stride)
-		r.copier.Compile(w, g.Tile, r.Block, given)
+		r.Open(w, g.Tile, given, r.Block, false)
 	}
 }
 
@@ -33,14 +33,8 @@ func (r *indexReader) read(extent dispatch.Box, at unsafe.Pointer) unsafe.Pointe
 	if r.scratch == nil {
 		return at
 	}
-	r.copier.Run(extent, r.scratch, at)
+	r.Copy(extent, at, r.scratch)
 	return r.scratch
-}
-
-func (r *indexReader) close() {
-	if r.scratch != nil {
-		r.copier.Finish()
-	}
 }
 
 // A scan is the Task that finds the range of an index.
@@ -96,7 +90,7 @@ func (s *scan) Work(w *dispatch.Worker) {
 		a.Index, a.Count = t.read(spot.Extent, spot.At[0]), spot.Extent[0]*spot.Extent[1]*spot.Extent[2]
 		dispatch.Call(loop, a)
 	})
-	t.close()
+	t.Close()
 	s.mutex.Lock()
 	s.low, s.high, a.Index = min(s.low, a.Low), max(s.high, a.High), nil
 	s.mutex.Unlock()

@@ -151,7 +151,7 @@ func (r *rotation) Work(w *dispatch.Worker) {
 		}
 	})
 	for i := range t.stages {
-		t.stages[i].close()
+		t.stages[i].Close()
 	}
 	clear(a.Ptr[:])
 	rotors.Put(t)

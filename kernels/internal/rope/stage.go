@@ -13,11 +13,11 @@ type stage struct {
 	apart  int          // bytes between the elements of a pair
 
 	scratch unsafe.Pointer
-	copier  grid.Copier
+	grid.Stage
 	// Each run that is copied has width elements for each pair. If a tile is split,
 	// as when it takes only part of each half of a row, the second half is copied apart, from far bytes on.
-	width, far      int
-	split, isOutput bool
+	width, far int
+	split      bool
 }
 
 func (s *stage) open(w *dispatch.Worker, r *rotation, operand int) {
@@ -29,7 +29,7 @@ func (s *stage) open(w *dispatch.Worker, r *rotation, operand int) {
 	if r.isDirect(operand) {
 		return
 	}
-	s.width, s.far, s.split, s.isOutput = 1, s.apart, false, operand == output
+	s.width, s.far, s.split = 1, s.apart, false
 	room := tile.Extent
 	if operand <= input {
 		if room[0] *= 2; r.interleaved || !tile.Ragged[0] {
@@ -45,30 +45,13 @@ func (s *stage) open(w *dispatch.Worker, r *rotation, operand int) {
 		s.stride[0], s.apart = 2*r.dtype.Size(), r.dtype.Size()
 	}
 	tile.Extent[0] *= s.width
-	if s.isOutput {
-		s.copier.Compile(w, tile, given, packed)
-	} else {
-		s.copier.Compile(w, tile, packed, given)
-	}
+	s.Open(w, tile, given, packed, operand == output)
 }
 
 // copy fills the scratch from an input's tile, or empties it into the output's.
 func (s *stage) copy(extent dispatch.Box, at unsafe.Pointer) {
 	extent[0] *= s.width
-	run := func(given, packed unsafe.Pointer) {
-		if s.isOutput {
-			s.copier.Run(extent, given, packed)
-		} else {
-			s.copier.Run(extent, packed, given)
-		}
-	}
-	if run(at, s.scratch); s.split {
-		run(unsafe.Add(at, s.far), unsafe.Add(s.scratch, s.apart))
-	}
-}
-
-func (s *stage) close() {
-	if s.scratch != nil {
-		s.copier.Finish()
+	if s.Copy(extent, at, s.scratch); s.split {
+		s.Copy(extent, unsafe.Add(at, s.far), unsafe.Add(s.scratch, s.apart))
 	}
 }

@@ -8,19 +8,18 @@ import (
 // A stage is dense scratch for the tiles of an operand that the loops cannot use as it is.
 type stage struct {
 	view
-	scratch  buffer
-	copier   grid.Copier
-	isOutput bool
-	// slot says which of the copier's dims each of a tile's is part of. Those past the copier's are looped over.
+	scratch buffer
+	grid.Stage
+	// slot says which of the Stage's three dims each of a tile's is part of. Those past them are looped over.
 	slot shape
 }
 
 func (g *stage) open(w *dispatch.Worker, s *slide, o *operand, extent *shape) {
-	if g.ptr = nil; !o.staged {
+	if !o.staged {
 		return
 	}
 	g.scratch.ptr = s.scratch(w, extent)
-	g.view, g.isOutput = g.scratch.pack(extent, s.dtype.Size()), o == &s.out
+	g.view = g.scratch.pack(extent, s.dtype.Size())
 	tile := dispatch.Tile{Extent: dispatch.Box{1, 1, 1}, Total: int(min(int64(extent.volume())*int64(s.tiles), 1<<30))}
 	given, packed := dispatch.Block{DType: o.dtype}, dispatch.Block{DType: s.dtype}
 	slot, slots := -1, len(tile.Extent)
@@ -37,34 +36,20 @@ func (g *stage) open(w *dispatch.Worker, s *slide, o *operand, extent *shape) {
 		g.slot[d], tile.Ragged[slot] = slot, s.count[d] > 1
 		tile.Extent[slot] *= size
 	}
-	if g.isOutput {
-		g.copier.Compile(w, tile, given, packed)
-	} else {
-		g.copier.Compile(w, tile, packed, given)
-	}
+	g.Open(w, tile, given, packed, o == &s.out)
 }
 
 // copy fills the scratch from a tile of the input, or empties it into one of the output.
 func (g *stage) copy(given view, extent *shape) {
-	dst, src := g.view, given
-	if g.isOutput {
-		dst, src = src, dst
-	}
-	box, loops := dispatch.Box{1, 1, 1}, nest{dst: dst.ptr, src: src.ptr}
+	box, loops := dispatch.Box{1, 1, 1}, nest{dst: given.ptr, src: g.ptr}
 	for d := range extent {
 		if slot := g.slot[d]; slot < len(box) {
 			box[slot] *= extent[d]
 		} else {
-			loops.add(extent[d], dst.stride[d], src.stride[d])
+			loops.add(extent[d], given.stride[d], g.stride[d])
 		}
 	}
-	for to, from := range loops.all {
-		g.copier.Run(box, to, from)
-	}
-}
-
-func (g *stage) close() {
-	if g.ptr != nil {
-		g.copier.Finish()
+	for at, packed := range loops.all {
+		g.Copy(box, at, packed)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 // A table holds the windows of a tile along one dim. It is kept for as long as the next tiles, of this call or a later one, have the same.
 type table struct {
-	key tableKey
+	key           tableKey
 	windows       []asm.Window // whose First counts from the start of the tile's source
 	first         int          // output
 	start, length int          // of the source

@@ -54,7 +54,7 @@ func (s *slide) cut(caches dispatch.Caches) bool {
 		s.tiles *= s.count[d]
 	}
 	_, most := s.footprint()
-	return most <= max(l2, 1<<12)
+	return most <= max(l2, 1<<12) || s.axes[row].Sampling != Pool
 }
 
 // shrink halves the tile along each dim, the outermost first, until its footprint is within bounds or they are down to their least.

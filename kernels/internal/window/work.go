@@ -40,8 +40,8 @@ func (s *slide) Work(w *dispatch.Worker) {
 			t.makeTile(tile)
 		}
 	}
-	t.fetch.close()
-	t.store.close()
+	t.fetch.Close()
+	t.store.Close()
 	t.slide, t.across, t.along = nil, asm.AcrossArgs{}, asm.AlongArgs{}
 	sliders.Put(t)
 }

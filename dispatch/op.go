@@ -62,6 +62,22 @@ type Step struct {
 // OneStep returns the Step that applies op to a Program's inputs, in order.
 func OneStep(op *Op, inputs int) Step { return Step{op, inputs, [...]int{0, 1, 2}} }
 
+// isOnePass reports whether one loop takes the operands in their own dtypes, those that are constant along the run aside.
+func (p *Program) isOnePass(isa ISA, operands []Operand) bool {
+	out := operands[0].DType
+	if len(p.Steps) == 0 {
+		next, _ := route(isa, operands[1].DType, out)
+		return next == out || operands[1].DType == out
+	}
+	step := &p.Steps[0]
+	for slot, v := range step.In[:step.Arity] {
+		if 1+v < len(operands) && operands[1+v].Stride[0] != 0 && operands[1+v].DType != step.Op.DType(1+slot, p.Compute) {
+			return false
+		}
+	}
+	return len(p.Steps) == 1 && out == step.Op.DType(0, p.Compute)
+}
+
 // picos estimates the time that the steps take on one element.
 func (p *Program) picos(e *Executor) (picos int) {
 	for _, step := range p.Steps {

@@ -35,10 +35,22 @@ func (e *Executor) applyDense(op *Op, compute strided.DType, out *strided.Tensor
 		return false
 	}
 	a := asm.Args{N: n, Rows: 1}
+	var values [asm.MaxOperands - 1][16]byte // of Scalars
 	a.Ptr[0] = out.UnsafePointer()
 	for i, x := range in {
-		a.Ptr[1+i], a.Step[1+i] = x.UnsafePointer(), x.DType().Size()
-		if a.Ptr[1+i] == nil || x.DType() != op.DType(1+i, compute) || !x.SameLayout(out) {
+		at, dtype, wanted := x.UnsafePointer(), x.DType(), op.DType(1+i, compute)
+		switch {
+		case at == nil:
+			values[i], _ = x.Inline()
+			if at = unsafe.Pointer(&values[i]); dtype == strided.Float64 && wanted == strided.Float32 { // as in Scalar(0.5)
+				*(*float32)(at), dtype = float32(*(*float64)(at)), wanted
+			}
+		case x.SameLayout(out):
+			a.Step[1+i] = dtype.Size()
+		default:
+			return false
+		}
+		if a.Ptr[1+i] = at; dtype != wanted {
 			return false
 		}
 	}

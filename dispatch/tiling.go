@@ -97,20 +97,11 @@ func (s *Space) overflows(cache int) bool {
 
 // budget returns about how many elements a tile should have.
 func budget(e *Executor, s *Space, program *Program, crossed bool) int {
-	out, size := &s.Operands[0], program.Compute.Size()
-	direct := len(program.Steps) == 1
-	if len(program.Steps) == 0 {
-		next, _ := route(e.ISA, s.Operands[1].DType, out.DType)
-		direct = next == out.DType || s.Operands[1].DType == out.DType
-	}
+	size, direct := program.Compute.Size(), program.isOnePass(e.ISA, s.Operands)
 	for i := range s.Operands {
-		o := &s.Operands[i]
-		if i > 0 && o.Stride[0] == 0 {
-			continue
+		if o := &s.Operands[i]; i == 0 || o.Stride[0] != 0 {
+			size, direct = max(size, o.DType.Size()), direct && o.Stride[0] == o.DType.Size()
 		}
-		size = max(size, o.DType.Size())
-		direct = direct && o.Stride[0] == o.DType.Size() &&
-			(len(program.Steps) == 0 || o.DType == program.Steps[0].Op.DType(i, program.Compute))
 	}
 	switch {
 	case crossed:

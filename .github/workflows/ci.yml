@@ -13,23 +13,29 @@ concurrency:
   cancel-in-progress: true
 
 jobs:
-  check:
-    name: ${{ matrix.name }}
+  test:
+    name: Go ${{ matrix.go }} on ${{ matrix.runner }}
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 30
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - name: CPU matrix on amd64
-            runner: ubuntu-24.04
-            command: sudo apt-get -qq update && sudo apt-get -qq install -y qemu-user && .ci/matrix
-          - name: CPU matrix on native arm64
-            runner: ubuntu-24.04-arm
-            command: .ci/matrix
-          - name: Nested modules, generated files and lint
-            runner: ubuntu-24.04
-            command: .ci/run modules generated format vet lint
+        go: [1.26.x, 1.27.x] # the two latest, as in .ci/run
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version: ${{ matrix.go }}
+          cache-dependency-path: "**/go.sum"
+      - run: .ci/run matrix modules install
+
+  lint:
+    name: Generated files, other systems and lint
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
         with:
@@ -38,4 +44,5 @@ jobs:
         with:
           go-version: 1.26.x
           cache-dependency-path: "**/go.sum"
-      - run: ${{ matrix.command }}
+      - uses: mamba-org/setup-micromamba@v2
+      - run: .ci/run generated format vet lint python

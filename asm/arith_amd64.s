@@ -11537,716 +11537,6 @@ endif10:
 	VZEROUPPER
 	RET
 
-// func mulThenAddFloat32AVX2(a *Args)
-// Requires: AVX, AVX2
-TEXT ·mulThenAddFloat32AVX2(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 16(AX), BX
-	MOVQ 24(AX), CX
-	MOVQ 56(AX), DX
-	SHLQ $0x03, DX
-	MOVQ 32(AX), SI
-	MOVQ 64(AX), DI
-	SHLQ $0x03, DI
-	MOVQ 40(AX), R8
-	MOVQ 72(AX), R9
-	SHLQ $0x03, R9
-	MOVQ $+0, R10
-
-loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-
-endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
-
-endif4:
-	CMPQ    R11, $+32
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Y8
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y9
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y10
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y11
-	ADDQ     R9, R8
-	VMULPS   Y4, Y0, Y4
-	VMULPS   Y5, Y1, Y5
-	VMULPS   Y6, Y2, Y6
-	VMULPS   Y7, Y3, Y7
-	VADDPS   Y8, Y4, Y8
-	VADDPS   Y9, Y5, Y9
-	VADDPS   Y10, Y6, Y10
-	VADDPS   Y11, Y7, Y11
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Y8, (BX)
-	VMOVNTPS Y9, 32(BX)
-	VMOVNTPS Y10, 64(BX)
-	VMOVNTPS Y11, 96(BX)
-	JMP      endif7
-
-endif8:
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	VMOVUPS Y10, 64(BX)
-	VMOVUPS Y11, 96(BX)
-
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, R11
-	CMPQ R11, $+32
-	JGE  loop5
-
-endif6:
-	CMPQ R11, $+8
-	JLT  endif9
-
-loop10:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VMOVUPS (R8), Y2
-	ADDQ    R9, R8
-	VMULPS  Y1, Y0, Y1
-	VADDPS  Y2, Y1, Y2
-	VMOVUPS Y2, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R11
-	CMPQ    R11, $+8
-	JGE     loop10
-
-endif9:
-	CMPQ         R11, $+0
-	JLE          endif11
-	VMOVQ        R11, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VMASKMOVPS   (R8), Y1, Y3
-	VMULPS       Y2, Y0, Y2
-	VADDPS       Y3, Y2, Y3
-	VMASKMOVPS   Y3, Y1, (BX)
-
-endif11:
-	ADDQ  $+1, R10
-	MOVQ  80(AX), BX
-	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
-	MOVQ  88(AX), CX
-	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
-	MOVQ  96(AX), SI
-	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
-	MOVQ  104(AX), R8
-	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
-	JLT   loop1
-	VZEROUPPER
-	RET
-
-// func mulThenAddFloat64AVX2(a *Args)
-// Requires: AVX, AVX2
-TEXT ·mulThenAddFloat64AVX2(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 16(AX), BX
-	MOVQ 24(AX), CX
-	MOVQ 56(AX), DX
-	SHLQ $0x02, DX
-	MOVQ 32(AX), SI
-	MOVQ 64(AX), DI
-	SHLQ $0x02, DI
-	MOVQ 40(AX), R8
-	MOVQ 72(AX), R9
-	SHLQ $0x02, R9
-	MOVQ $+0, R10
-
-loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-
-endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTQ (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
-
-endif4:
-	CMPQ    R11, $+16
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Y8
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y9
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y10
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y11
-	ADDQ     R9, R8
-	VMULPD   Y4, Y0, Y4
-	VMULPD   Y5, Y1, Y5
-	VMULPD   Y6, Y2, Y6
-	VMULPD   Y7, Y3, Y7
-	VADDPD   Y8, Y4, Y8
-	VADDPD   Y9, Y5, Y9
-	VADDPD   Y10, Y6, Y10
-	VADDPD   Y11, Y7, Y11
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Y8, (BX)
-	VMOVNTPS Y9, 32(BX)
-	VMOVNTPS Y10, 64(BX)
-	VMOVNTPS Y11, 96(BX)
-	JMP      endif7
-
-endif8:
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	VMOVUPS Y10, 64(BX)
-	VMOVUPS Y11, 96(BX)
-
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-16, R11
-	CMPQ R11, $+16
-	JGE  loop5
-
-endif6:
-	CMPQ R11, $+4
-	JLT  endif9
-
-loop10:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VMOVUPS (R8), Y2
-	ADDQ    R9, R8
-	VMULPD  Y1, Y0, Y1
-	VADDPD  Y2, Y1, Y2
-	VMOVUPS Y2, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, R11
-	CMPQ    R11, $+4
-	JGE     loop10
-
-endif9:
-	CMPQ         R11, $+0
-	JLE          endif11
-	VMOVQ        R11, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VMASKMOVPS   (R8), Y1, Y3
-	VMULPD       Y2, Y0, Y2
-	VADDPD       Y3, Y2, Y3
-	VMASKMOVPS   Y3, Y1, (BX)
-
-endif11:
-	ADDQ  $+1, R10
-	MOVQ  80(AX), BX
-	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
-	MOVQ  88(AX), CX
-	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
-	MOVQ  96(AX), SI
-	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
-	MOVQ  104(AX), R8
-	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
-	JLT   loop1
-	VZEROUPPER
-	RET
-
-// func mulThenAddFloat32AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·mulThenAddFloat32AVX512(SB), NOSPLIT, $256-8
-	MOVQ  a+0(FP), AX
-	MOVQ  16(AX), BX
-	MOVQ  24(AX), CX
-	MOVQ  56(AX), DX
-	SHLQ  $0x04, DX
-	MOVQ  32(AX), SI
-	MOVQ  64(AX), DI
-	SHLQ  $0x04, DI
-	MOVQ  40(AX), R8
-	MOVQ  72(AX), R9
-	SHLQ  $0x04, R9
-	MOVQ  (AX), R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
-	MOVQ  $+0, R10
-
-loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
-
-endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
-
-endif4:
-	CMPQ    R11, $+64
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Z8
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Z9
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Z10
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Z11
-	ADDQ     R9, R8
-	VMULPS   Z4, Z0, Z4
-	VMULPS   Z5, Z1, Z5
-	VMULPS   Z6, Z2, Z6
-	VMULPS   Z7, Z3, Z7
-	VADDPS   Z8, Z4, Z8
-	VADDPS   Z9, Z5, Z9
-	VADDPS   Z10, Z6, Z10
-	VADDPS   Z11, Z7, Z11
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Z8, (BX)
-	VMOVNTPS Z9, 64(BX)
-	VMOVNTPS Z10, 128(BX)
-	VMOVNTPS Z11, 192(BX)
-	JMP      endif7
-
-endif8:
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-	VMOVUPS Z10, 128(BX)
-	VMOVUPS Z11, 192(BX)
-
-endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, R11
-	CMPQ R11, $+64
-	JGE  loop5
-
-endif6:
-	CMPQ R11, $+16
-	JLT  endif9
-
-loop10:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VMOVUPS (R8), Z2
-	ADDQ    R9, R8
-	VMULPS  Z1, Z0, Z1
-	VADDPS  Z2, Z1, Z2
-	VMOVUPS Z2, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R11
-	CMPQ    R11, $+16
-	JGE     loop10
-
-endif9:
-	CMPQ        R11, $+0
-	JLE         endif11
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z1
-	VMOVDQU32.Z (R8), K1, Z2
-	VMULPS      Z1, Z0, Z1
-	VADDPS      Z2, Z1, Z2
-	VMOVDQU32   Z2, K1, (BX)
-
-endif11:
-	ADDQ  $+1, R10
-	MOVQ  80(AX), BX
-	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
-	MOVQ  88(AX), CX
-	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
-	MOVQ  96(AX), SI
-	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
-	MOVQ  104(AX), R8
-	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
-	JLT   loop1
-	VZEROUPPER
-	RET
-
-// func mulThenAddFloat64AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·mulThenAddFloat64AVX512(SB), NOSPLIT, $256-8
-	MOVQ  a+0(FP), AX
-	MOVQ  16(AX), BX
-	MOVQ  24(AX), CX
-	MOVQ  56(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  32(AX), SI
-	MOVQ  64(AX), DI
-	SHLQ  $0x03, DI
-	MOVQ  40(AX), R8
-	MOVQ  72(AX), R9
-	SHLQ  $0x03, R9
-	MOVQ  (AX), R10
-	ANDQ  $+7, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
-	MOVQ  $+0, R10
-
-loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
-
-endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTQ (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
-
-endif4:
-	CMPQ    R11, $+32
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Z8
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Z9
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Z10
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Z11
-	ADDQ     R9, R8
-	VMULPD   Z4, Z0, Z4
-	VMULPD   Z5, Z1, Z5
-	VMULPD   Z6, Z2, Z6
-	VMULPD   Z7, Z3, Z7
-	VADDPD   Z8, Z4, Z8
-	VADDPD   Z9, Z5, Z9
-	VADDPD   Z10, Z6, Z10
-	VADDPD   Z11, Z7, Z11
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Z8, (BX)
-	VMOVNTPS Z9, 64(BX)
-	VMOVNTPS Z10, 128(BX)
-	VMOVNTPS Z11, 192(BX)
-	JMP      endif7
-
-endif8:
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-	VMOVUPS Z10, 128(BX)
-	VMOVUPS Z11, 192(BX)
-
-endif7:
-	ADDQ $+256, BX
-	ADDQ $-32, R11
-	CMPQ R11, $+32
-	JGE  loop5
-
-endif6:
-	CMPQ R11, $+8
-	JLT  endif9
-
-loop10:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VMOVUPS (R8), Z2
-	ADDQ    R9, R8
-	VMULPD  Z1, Z0, Z1
-	VADDPD  Z2, Z1, Z2
-	VMOVUPS Z2, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, R11
-	CMPQ    R11, $+8
-	JGE     loop10
-
-endif9:
-	CMPQ        R11, $+0
-	JLE         endif11
-	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64.Z (SI), K1, Z1
-	VMOVDQU64.Z (R8), K1, Z2
-	VMULPD      Z1, Z0, Z1
-	VADDPD      Z2, Z1, Z2
-	VMOVDQU64   Z2, K1, (BX)
-
-endif11:
-	ADDQ  $+1, R10
-	MOVQ  80(AX), BX
-	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
-	MOVQ  88(AX), CX
-	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
-	MOVQ  96(AX), SI
-	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
-	MOVQ  104(AX), R8
-	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
-	JLT   loop1
-	VZEROUPPER
-	RET
-
 // func divFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·divFloat32AVX2(SB), NOSPLIT, $96-8
@@ -25570,5 +24860,2316 @@ endif9:
 	MOVQ 8(AX), DI
 	CMPQ SI, DI
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mulThenAddFloat32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·mulThenAddFloat32AVX2(SB), NOSPLIT, $128-8
+	MOVQ a+0(FP), AX
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ 56(AX), DX
+	SHLQ $0x03, DX
+	MOVQ 32(AX), SI
+	MOVQ 64(AX), DI
+	SHLQ $0x03, DI
+	MOVQ 40(AX), R8
+	MOVQ 72(AX), R9
+	SHLQ $0x03, R9
+	MOVQ $+0, R10
+
+loop1:
+	MOVQ         (AX), R11
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
+endif3:
+	CMPQ         R9, $+0
+	JNE          endif4
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+
+endif4:
+	CMPQ    R11, $+32
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
+	VMOVUPS  (R8), Y8
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Y9
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Y10
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Y11
+	ADDQ     R9, R8
+	VMULPS   Y4, Y0, Y4
+	VMULPS   Y5, Y1, Y5
+	VMULPS   Y6, Y2, Y6
+	VMULPS   Y7, Y3, Y7
+	VADDPS   Y8, Y4, Y8
+	VADDPS   Y9, Y5, Y9
+	VADDPS   Y10, Y6, Y10
+	VADDPS   Y11, Y7, Y11
+	MOVQ     112(AX), R12
+	SUBQ     $+1, R12
+	ORQ      $+63, R12
+	TESTQ    R12, BX
+	JNE      endif8
+	VMOVNTPS Y8, (BX)
+	VMOVNTPS Y9, 32(BX)
+	VMOVNTPS Y10, 64(BX)
+	VMOVNTPS Y11, 96(BX)
+	JMP      endif7
+
+endif8:
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y11, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, R11
+	CMPQ R11, $+32
+	JGE  loop5
+
+endif6:
+	CMPQ R11, $+8
+	JLT  endif9
+
+loop10:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VMOVUPS (R8), Y2
+	ADDQ    R9, R8
+	VMULPS  Y1, Y0, Y1
+	VADDPS  Y2, Y1, Y2
+	VMOVUPS Y2, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R11
+	CMPQ    R11, $+8
+	JGE     loop10
+
+endif9:
+	CMPQ         R11, $+0
+	JLE          endif11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VMASKMOVPS   (R8), Y1, Y3
+	VMULPS       Y2, Y0, Y2
+	VADDPS       Y3, Y2, Y3
+	VMASKMOVPS   Y3, Y1, (BX)
+
+endif11:
+	ADDQ  $+1, R10
+	MOVQ  80(AX), BX
+	IMULQ R10, BX
+	MOVQ  16(AX), CX
+	ADDQ  CX, BX
+	MOVQ  88(AX), CX
+	IMULQ R10, CX
+	MOVQ  24(AX), SI
+	ADDQ  SI, CX
+	MOVQ  96(AX), SI
+	IMULQ R10, SI
+	MOVQ  32(AX), R8
+	ADDQ  R8, SI
+	MOVQ  104(AX), R8
+	IMULQ R10, R8
+	MOVQ  40(AX), R11
+	ADDQ  R11, R8
+	MOVQ  8(AX), R11
+	CMPQ  R10, R11
+	JLT   loop1
+	VZEROUPPER
+	RET
+
+// func mulThenAddFloat64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·mulThenAddFloat64AVX2(SB), NOSPLIT, $128-8
+	MOVQ a+0(FP), AX
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 32(AX), SI
+	MOVQ 64(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 40(AX), R8
+	MOVQ 72(AX), R9
+	SHLQ $0x02, R9
+	MOVQ $+0, R10
+
+loop1:
+	MOVQ         (AX), R11
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
+endif3:
+	CMPQ         R9, $+0
+	JNE          endif4
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTQ (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+
+endif4:
+	CMPQ    R11, $+16
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
+	VMOVUPS  (R8), Y8
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Y9
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Y10
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Y11
+	ADDQ     R9, R8
+	VMULPD   Y4, Y0, Y4
+	VMULPD   Y5, Y1, Y5
+	VMULPD   Y6, Y2, Y6
+	VMULPD   Y7, Y3, Y7
+	VADDPD   Y8, Y4, Y8
+	VADDPD   Y9, Y5, Y9
+	VADDPD   Y10, Y6, Y10
+	VADDPD   Y11, Y7, Y11
+	MOVQ     112(AX), R12
+	SUBQ     $+1, R12
+	ORQ      $+63, R12
+	TESTQ    R12, BX
+	JNE      endif8
+	VMOVNTPS Y8, (BX)
+	VMOVNTPS Y9, 32(BX)
+	VMOVNTPS Y10, 64(BX)
+	VMOVNTPS Y11, 96(BX)
+	JMP      endif7
+
+endif8:
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y11, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, R11
+	CMPQ R11, $+16
+	JGE  loop5
+
+endif6:
+	CMPQ R11, $+4
+	JLT  endif9
+
+loop10:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VMOVUPS (R8), Y2
+	ADDQ    R9, R8
+	VMULPD  Y1, Y0, Y1
+	VADDPD  Y2, Y1, Y2
+	VMOVUPS Y2, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R11
+	CMPQ    R11, $+4
+	JGE     loop10
+
+endif9:
+	CMPQ         R11, $+0
+	JLE          endif11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VMASKMOVPS   (R8), Y1, Y3
+	VMULPD       Y2, Y0, Y2
+	VADDPD       Y3, Y2, Y3
+	VMASKMOVPS   Y3, Y1, (BX)
+
+endif11:
+	ADDQ  $+1, R10
+	MOVQ  80(AX), BX
+	IMULQ R10, BX
+	MOVQ  16(AX), CX
+	ADDQ  CX, BX
+	MOVQ  88(AX), CX
+	IMULQ R10, CX
+	MOVQ  24(AX), SI
+	ADDQ  SI, CX
+	MOVQ  96(AX), SI
+	IMULQ R10, SI
+	MOVQ  32(AX), R8
+	ADDQ  R8, SI
+	MOVQ  104(AX), R8
+	IMULQ R10, R8
+	MOVQ  40(AX), R11
+	ADDQ  R11, R8
+	MOVQ  8(AX), R11
+	CMPQ  R10, R11
+	JLT   loop1
+	VZEROUPPER
+	RET
+
+// func mulThenAddFloat32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·mulThenAddFloat32AVX512(SB), NOSPLIT, $256-8
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  40(AX), R8
+	MOVQ  72(AX), R9
+	SHLQ  $0x04, R9
+	MOVQ  (AX), R10
+	ANDQ  $+15, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
+	MOVQ  $+0, R10
+
+loop1:
+	MOVQ         (AX), R11
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
+endif3:
+	CMPQ         R9, $+0
+	JNE          endif4
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+
+endif4:
+	CMPQ    R11, $+64
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
+	VMOVUPS  (R8), Z8
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Z9
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Z10
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Z11
+	ADDQ     R9, R8
+	VMULPS   Z4, Z0, Z4
+	VMULPS   Z5, Z1, Z5
+	VMULPS   Z6, Z2, Z6
+	VMULPS   Z7, Z3, Z7
+	VADDPS   Z8, Z4, Z8
+	VADDPS   Z9, Z5, Z9
+	VADDPS   Z10, Z6, Z10
+	VADDPS   Z11, Z7, Z11
+	MOVQ     112(AX), R12
+	SUBQ     $+1, R12
+	ORQ      $+63, R12
+	TESTQ    R12, BX
+	JNE      endif8
+	VMOVNTPS Z8, (BX)
+	VMOVNTPS Z9, 64(BX)
+	VMOVNTPS Z10, 128(BX)
+	VMOVNTPS Z11, 192(BX)
+	JMP      endif7
+
+endif8:
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
+	VMOVUPS Z10, 128(BX)
+	VMOVUPS Z11, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, R11
+	CMPQ R11, $+64
+	JGE  loop5
+
+endif6:
+	CMPQ R11, $+16
+	JLT  endif9
+
+loop10:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VMOVUPS (R8), Z2
+	ADDQ    R9, R8
+	VMULPS  Z1, Z0, Z1
+	VADDPS  Z2, Z1, Z2
+	VMOVUPS Z2, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R11
+	CMPQ    R11, $+16
+	JGE     loop10
+
+endif9:
+	CMPQ        R11, $+0
+	JLE         endif11
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
+	VMOVDQU32.Z (R8), K1, Z2
+	VMULPS      Z1, Z0, Z1
+	VADDPS      Z2, Z1, Z2
+	VMOVDQU32   Z2, K1, (BX)
+
+endif11:
+	ADDQ  $+1, R10
+	MOVQ  80(AX), BX
+	IMULQ R10, BX
+	MOVQ  16(AX), CX
+	ADDQ  CX, BX
+	MOVQ  88(AX), CX
+	IMULQ R10, CX
+	MOVQ  24(AX), SI
+	ADDQ  SI, CX
+	MOVQ  96(AX), SI
+	IMULQ R10, SI
+	MOVQ  32(AX), R8
+	ADDQ  R8, SI
+	MOVQ  104(AX), R8
+	IMULQ R10, R8
+	MOVQ  40(AX), R11
+	ADDQ  R11, R8
+	MOVQ  8(AX), R11
+	CMPQ  R10, R11
+	JLT   loop1
+	VZEROUPPER
+	RET
+
+// func mulThenAddFloat64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·mulThenAddFloat64AVX512(SB), NOSPLIT, $256-8
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  40(AX), R8
+	MOVQ  72(AX), R9
+	SHLQ  $0x03, R9
+	MOVQ  (AX), R10
+	ANDQ  $+7, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
+	MOVQ  $+0, R10
+
+loop1:
+	MOVQ         (AX), R11
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTQ (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
+endif3:
+	CMPQ         R9, $+0
+	JNE          endif4
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTQ (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+
+endif4:
+	CMPQ    R11, $+32
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
+	VMOVUPS  (R8), Z8
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Z9
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Z10
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Z11
+	ADDQ     R9, R8
+	VMULPD   Z4, Z0, Z4
+	VMULPD   Z5, Z1, Z5
+	VMULPD   Z6, Z2, Z6
+	VMULPD   Z7, Z3, Z7
+	VADDPD   Z8, Z4, Z8
+	VADDPD   Z9, Z5, Z9
+	VADDPD   Z10, Z6, Z10
+	VADDPD   Z11, Z7, Z11
+	MOVQ     112(AX), R12
+	SUBQ     $+1, R12
+	ORQ      $+63, R12
+	TESTQ    R12, BX
+	JNE      endif8
+	VMOVNTPS Z8, (BX)
+	VMOVNTPS Z9, 64(BX)
+	VMOVNTPS Z10, 128(BX)
+	VMOVNTPS Z11, 192(BX)
+	JMP      endif7
+
+endif8:
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
+	VMOVUPS Z10, 128(BX)
+	VMOVUPS Z11, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, R11
+	CMPQ R11, $+32
+	JGE  loop5
+
+endif6:
+	CMPQ R11, $+8
+	JLT  endif9
+
+loop10:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VMOVUPS (R8), Z2
+	ADDQ    R9, R8
+	VMULPD  Z1, Z0, Z1
+	VADDPD  Z2, Z1, Z2
+	VMOVUPS Z2, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R11
+	CMPQ    R11, $+8
+	JGE     loop10
+
+endif9:
+	CMPQ        R11, $+0
+	JLE         endif11
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
+	VMOVDQU64.Z (R8), K1, Z2
+	VMULPD      Z1, Z0, Z1
+	VADDPD      Z2, Z1, Z2
+	VMOVDQU64   Z2, K1, (BX)
+
+endif11:
+	ADDQ  $+1, R10
+	MOVQ  80(AX), BX
+	IMULQ R10, BX
+	MOVQ  16(AX), CX
+	ADDQ  CX, BX
+	MOVQ  88(AX), CX
+	IMULQ R10, CX
+	MOVQ  24(AX), SI
+	ADDQ  SI, CX
+	MOVQ  96(AX), SI
+	IMULQ R10, SI
+	MOVQ  32(AX), R8
+	ADDQ  R8, SI
+	MOVQ  104(AX), R8
+	IMULQ R10, R8
+	MOVQ  40(AX), R11
+	ADDQ  R11, R8
+	MOVQ  8(AX), R11
+	CMPQ  R10, R11
+	JLT   loop1
+	VZEROUPPER
+	RET
+
+// func addThenReluFloat32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·addThenReluFloat32AVX2(SB), NOSPLIT, $96-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   56(AX), BX
+	MOVQ   64(AX), CX
+	CMPQ   BX, CX
+	JLE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMUL3Q $+32, DI, DI
+	SUBQ   DI, R9
+	MOVQ   96(AX), DI
+
+loop3:
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Y1
+	CMPQ         R10, $+32
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	VMOVUPS   (CX), Y2
+	VMOVUPS   32(CX), Y3
+	VMOVUPS   64(CX), Y4
+	VMOVUPS   96(CX), Y5
+	ADDQ      $+128, CX
+	VADDPS    Y1, Y2, Y2
+	VADDPS    Y1, Y3, Y3
+	VADDPS    Y1, Y4, Y4
+	VADDPS    Y1, Y5, Y5
+	VCMPPS    $0x11, Y0, Y2, Y6
+	VCMPPS    $0x11, Y0, Y3, Y7
+	VCMPPS    $0x11, Y0, Y4, Y8
+	VCMPPS    $0x11, Y0, Y5, Y9
+	VBLENDVPS Y6, Y0, Y2, Y6
+	VBLENDVPS Y7, Y0, Y3, Y7
+	VBLENDVPS Y8, Y0, Y4, Y8
+	VBLENDVPS Y9, Y0, Y5, Y9
+	MOVQ      112(AX), R11
+	SUBQ      $+1, R11
+	ORQ       $+63, R11
+	TESTQ     R11, BX
+	JNE       endif7
+	VMOVNTPS  Y6, (BX)
+	VMOVNTPS  Y7, 32(BX)
+	VMOVNTPS  Y8, 64(BX)
+	VMOVNTPS  Y9, 96(BX)
+	JMP       endif6
+
+endif7:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-32, R10
+	CMPQ R10, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R10, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (CX), Y2
+	ADDQ      $+32, CX
+	VADDPS    Y1, Y2, Y2
+	VCMPPS    $0x11, Y0, Y2, Y3
+	VBLENDVPS Y3, Y0, Y2, Y3
+	VMOVUPS   Y3, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, R10
+	CMPQ      R10, $+8
+	JGE       loop9
+
+endif8:
+	CMPQ         R10, $+0
+	JLE          endif10
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (CX), Y3, Y2
+	VADDPS       Y1, Y2, Y1
+	VCMPPS       $0x11, Y0, Y1, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y2
+	VMASKMOVPS   Y2, Y3, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop11:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif12
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+
+endif13:
+	CMPQ    R9, $+32
+	JLT     endif15
+	PCALIGN $0x20
+
+loop14:
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	ADDQ      DI, SI
+	VADDPS    Y5, Y1, Y5
+	VADDPS    Y6, Y2, Y6
+	VADDPS    Y7, Y3, Y7
+	VADDPS    Y8, Y4, Y8
+	VCMPPS    $0x11, Y0, Y5, Y1
+	VCMPPS    $0x11, Y0, Y6, Y2
+	VCMPPS    $0x11, Y0, Y7, Y3
+	VCMPPS    $0x11, Y0, Y8, Y4
+	VBLENDVPS Y1, Y0, Y5, Y1
+	VBLENDVPS Y2, Y0, Y6, Y2
+	VBLENDVPS Y3, Y0, Y7, Y3
+	VBLENDVPS Y4, Y0, Y8, Y4
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, BX
+	JNE       endif17
+	VMOVNTPS  Y1, (BX)
+	VMOVNTPS  Y2, 32(BX)
+	VMOVNTPS  Y3, 64(BX)
+	VMOVNTPS  Y4, 96(BX)
+	JMP       endif16
+
+endif17:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif16:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop14
+
+endif15:
+	CMPQ R9, $+8
+	JLT  endif18
+
+loop19:
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y2
+	ADDQ      DI, SI
+	VADDPS    Y2, Y1, Y2
+	VCMPPS    $0x11, Y0, Y2, Y1
+	VBLENDVPS Y1, Y0, Y2, Y1
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop19
+
+endif18:
+	CMPQ         R9, $+0
+	JLE          endif20
+	VMOVQ        R9, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VMASKMOVPS   (SI), Y2, Y3
+	VADDPS       Y3, Y1, Y3
+	VCMPPS       $0x11, Y0, Y3, Y1
+	VBLENDVPS    Y1, Y0, Y3, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif20:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func addThenReluFloat64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·addThenReluFloat64AVX2(SB), NOSPLIT, $96-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x02, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+
+endif3:
+	CMPQ    R9, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	ADDQ      DI, SI
+	VADDPD    Y5, Y1, Y5
+	VADDPD    Y6, Y2, Y6
+	VADDPD    Y7, Y3, Y7
+	VADDPD    Y8, Y4, Y8
+	VCMPPD    $0x11, Y0, Y5, Y1
+	VCMPPD    $0x11, Y0, Y6, Y2
+	VCMPPD    $0x11, Y0, Y7, Y3
+	VCMPPD    $0x11, Y0, Y8, Y4
+	VBLENDVPS Y1, Y0, Y5, Y1
+	VBLENDVPS Y2, Y0, Y6, Y2
+	VBLENDVPS Y3, Y0, Y7, Y3
+	VBLENDVPS Y4, Y0, Y8, Y4
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, BX
+	JNE       endif7
+	VMOVNTPS  Y1, (BX)
+	VMOVNTPS  Y2, 32(BX)
+	VMOVNTPS  Y3, 64(BX)
+	VMOVNTPS  Y4, 96(BX)
+	JMP       endif6
+
+endif7:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y2
+	ADDQ      DI, SI
+	VADDPD    Y2, Y1, Y2
+	VCMPPD    $0x11, Y0, Y2, Y1
+	VBLENDVPS Y1, Y0, Y2, Y1
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-4, R9
+	CMPQ      R9, $+4
+	JGE       loop9
+
+endif8:
+	CMPQ         R9, $+0
+	JLE          endif10
+	VMOVQ        R9, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VMASKMOVPS   (SI), Y2, Y3
+	VADDPD       Y3, Y1, Y3
+	VCMPPD       $0x11, Y0, Y3, Y1
+	VBLENDVPS    Y1, Y0, Y3, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func addThenReluFloat32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·addThenReluFloat32AVX512(SB), NOSPLIT, $192-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   56(AX), BX
+	MOVQ   64(AX), CX
+	CMPQ   BX, CX
+	JLE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMUL3Q $+64, DI, DI
+	SUBQ   DI, R9
+	MOVQ   96(AX), DI
+
+loop3:
+	MOVQ         (AX), R10
+	VBROADCASTSS (DX), Z1
+	CMPQ         R10, $+64
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	VMOVUPS   (CX), Z2
+	VMOVUPS   64(CX), Z3
+	VMOVUPS   128(CX), Z4
+	VMOVUPS   192(CX), Z5
+	ADDQ      $+256, CX
+	VADDPS    Z1, Z2, Z2
+	VADDPS    Z1, Z3, Z3
+	VADDPS    Z1, Z4, Z4
+	VADDPS    Z1, Z5, Z5
+	VCMPPS    $0x11, Z0, Z2, K2
+	VCMPPS    $0x11, Z0, Z3, K3
+	VCMPPS    $0x11, Z0, Z4, K4
+	VCMPPS    $0x11, Z0, Z5, K5
+	VPBLENDMD Z0, Z2, K2, Z2
+	VPBLENDMD Z0, Z3, K3, Z3
+	VPBLENDMD Z0, Z4, K4, Z4
+	VPBLENDMD Z0, Z5, K5, Z5
+	MOVQ      112(AX), R11
+	SUBQ      $+1, R11
+	ORQ       $+63, R11
+	TESTQ     R11, BX
+	JNE       endif7
+	VMOVNTPS  Z2, (BX)
+	VMOVNTPS  Z3, 64(BX)
+	VMOVNTPS  Z4, 128(BX)
+	VMOVNTPS  Z5, 192(BX)
+	JMP       endif6
+
+endif7:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+
+endif6:
+	ADDQ $+256, BX
+	ADDQ $-64, R10
+	CMPQ R10, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R10, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (CX), Z2
+	ADDQ      $+64, CX
+	VADDPS    Z1, Z2, Z2
+	VCMPPS    $0x11, Z0, Z2, K2
+	VPBLENDMD Z0, Z2, K2, Z2
+	VMOVUPS   Z2, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, R10
+	CMPQ      R10, $+16
+	JGE       loop9
+
+endif8:
+	CMPQ        R10, $+0
+	JLE         endif10
+	VMOVDQU32.Z (CX), K1, Z2
+	VADDPS      Z1, Z2, Z1
+	VCMPPS      $0x11, Z0, Z1, K2
+	VPBLENDMD   Z0, Z1, K2, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop11:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif12
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif12:
+	CMPQ         DI, $+0
+	JNE          endif13
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+
+endif13:
+	CMPQ    R9, $+64
+	JLT     endif15
+	PCALIGN $0x20
+
+loop14:
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z4
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	ADDQ      DI, SI
+	VADDPS    Z5, Z1, Z5
+	VADDPS    Z6, Z2, Z6
+	VADDPS    Z7, Z3, Z7
+	VADDPS    Z8, Z4, Z8
+	VCMPPS    $0x11, Z0, Z5, K2
+	VCMPPS    $0x11, Z0, Z6, K3
+	VCMPPS    $0x11, Z0, Z7, K4
+	VCMPPS    $0x11, Z0, Z8, K5
+	VPBLENDMD Z0, Z5, K2, Z5
+	VPBLENDMD Z0, Z6, K3, Z6
+	VPBLENDMD Z0, Z7, K4, Z7
+	VPBLENDMD Z0, Z8, K5, Z8
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, BX
+	JNE       endif17
+	VMOVNTPS  Z5, (BX)
+	VMOVNTPS  Z6, 64(BX)
+	VMOVNTPS  Z7, 128(BX)
+	VMOVNTPS  Z8, 192(BX)
+	JMP       endif16
+
+endif17:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+
+endif16:
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop14
+
+endif15:
+	CMPQ R9, $+16
+	JLT  endif18
+
+loop19:
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z2
+	ADDQ      DI, SI
+	VADDPS    Z2, Z1, Z2
+	VCMPPS    $0x11, Z0, Z2, K2
+	VPBLENDMD Z0, Z2, K2, Z2
+	VMOVUPS   Z2, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop19
+
+endif18:
+	CMPQ        R9, $+0
+	JLE         endif20
+	VMOVDQU32.Z (CX), K1, Z1
+	VMOVDQU32.Z (SI), K1, Z2
+	VADDPS      Z2, Z1, Z2
+	VCMPPS      $0x11, Z0, Z2, K2
+	VPBLENDMD   Z0, Z2, K2, Z2
+	VMOVDQU32   Z2, K1, (BX)
+
+endif20:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop11
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func addThenReluFloat64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·addThenReluFloat64AVX512(SB), NOSPLIT, $192-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   (AX), R8
+	ANDQ   $+7, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+
+endif3:
+	CMPQ    R9, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z4
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	ADDQ      DI, SI
+	VADDPD    Z5, Z1, Z5
+	VADDPD    Z6, Z2, Z6
+	VADDPD    Z7, Z3, Z7
+	VADDPD    Z8, Z4, Z8
+	VCMPPD    $0x11, Z0, Z5, K2
+	VCMPPD    $0x11, Z0, Z6, K3
+	VCMPPD    $0x11, Z0, Z7, K4
+	VCMPPD    $0x11, Z0, Z8, K5
+	VPBLENDMQ Z0, Z5, K2, Z5
+	VPBLENDMQ Z0, Z6, K3, Z6
+	VPBLENDMQ Z0, Z7, K4, Z7
+	VPBLENDMQ Z0, Z8, K5, Z8
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, BX
+	JNE       endif7
+	VMOVNTPS  Z5, (BX)
+	VMOVNTPS  Z6, 64(BX)
+	VMOVNTPS  Z7, 128(BX)
+	VMOVNTPS  Z8, 192(BX)
+	JMP       endif6
+
+endif7:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+
+endif6:
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z2
+	ADDQ      DI, SI
+	VADDPD    Z2, Z1, Z2
+	VCMPPD    $0x11, Z0, Z2, K2
+	VPBLENDMQ Z0, Z2, K2, Z2
+	VMOVUPS   Z2, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop9
+
+endif8:
+	CMPQ        R9, $+0
+	JLE         endif10
+	VMOVDQU64.Z (CX), K1, Z1
+	VMOVDQU64.Z (SI), K1, Z2
+	VADDPD      Z2, Z1, Z2
+	VCMPPD      $0x11, Z0, Z2, K2
+	VPBLENDMQ   Z0, Z2, K2, Z2
+	VMOVDQU64   Z2, K1, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mulAddThenReluFloat32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·mulAddThenReluFloat32AVX2(SB), NOSPLIT, $128-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   40(AX), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x03, R9
+	MOVQ   $+0, R10
+
+loop1:
+	MOVQ         (AX), R11
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+
+endif3:
+	CMPQ         R9, $+0
+	JNE          endif4
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y1, (R8)
+
+endif4:
+	CMPQ    R11, $+32
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	ADDQ      DI, SI
+	VMOVUPS   (R8), Y9
+	ADDQ      R9, R8
+	VMOVUPS   (R8), Y10
+	ADDQ      R9, R8
+	VMOVUPS   (R8), Y11
+	ADDQ      R9, R8
+	VMOVUPS   (R8), Y12
+	ADDQ      R9, R8
+	VMULPS    Y5, Y1, Y5
+	VMULPS    Y6, Y2, Y6
+	VMULPS    Y7, Y3, Y7
+	VMULPS    Y8, Y4, Y8
+	VADDPS    Y9, Y5, Y9
+	VADDPS    Y10, Y6, Y10
+	VADDPS    Y11, Y7, Y11
+	VADDPS    Y12, Y8, Y12
+	VCMPPS    $0x11, Y0, Y9, Y1
+	VCMPPS    $0x11, Y0, Y10, Y2
+	VCMPPS    $0x11, Y0, Y11, Y3
+	VCMPPS    $0x11, Y0, Y12, Y4
+	VBLENDVPS Y1, Y0, Y9, Y1
+	VBLENDVPS Y2, Y0, Y10, Y2
+	VBLENDVPS Y3, Y0, Y11, Y3
+	VBLENDVPS Y4, Y0, Y12, Y4
+	MOVQ      112(AX), R12
+	SUBQ      $+1, R12
+	ORQ       $+63, R12
+	TESTQ     R12, BX
+	JNE       endif8
+	VMOVNTPS  Y1, (BX)
+	VMOVNTPS  Y2, 32(BX)
+	VMOVNTPS  Y3, 64(BX)
+	VMOVNTPS  Y4, 96(BX)
+	JMP       endif7
+
+endif8:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, R11
+	CMPQ R11, $+32
+	JGE  loop5
+
+endif6:
+	CMPQ R11, $+8
+	JLT  endif9
+
+loop10:
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y2
+	ADDQ      DI, SI
+	VMOVUPS   (R8), Y3
+	ADDQ      R9, R8
+	VMULPS    Y2, Y1, Y2
+	VADDPS    Y3, Y2, Y3
+	VCMPPS    $0x11, Y0, Y3, Y1
+	VBLENDVPS Y1, Y0, Y3, Y1
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, R11
+	CMPQ      R11, $+8
+	JGE       loop10
+
+endif9:
+	CMPQ         R11, $+0
+	JLE          endif11
+	VMOVQ        R11, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VMASKMOVPS   (SI), Y2, Y3
+	VMASKMOVPS   (R8), Y2, Y4
+	VMULPS       Y3, Y1, Y3
+	VADDPS       Y4, Y3, Y4
+	VCMPPS       $0x11, Y0, Y4, Y1
+	VBLENDVPS    Y1, Y0, Y4, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif11:
+	ADDQ  $+1, R10
+	MOVQ  80(AX), BX
+	IMULQ R10, BX
+	MOVQ  16(AX), CX
+	ADDQ  CX, BX
+	MOVQ  88(AX), CX
+	IMULQ R10, CX
+	MOVQ  24(AX), SI
+	ADDQ  SI, CX
+	MOVQ  96(AX), SI
+	IMULQ R10, SI
+	MOVQ  32(AX), R8
+	ADDQ  R8, SI
+	MOVQ  104(AX), R8
+	IMULQ R10, R8
+	MOVQ  40(AX), R11
+	ADDQ  R11, R8
+	MOVQ  8(AX), R11
+	CMPQ  R10, R11
+	JLT   loop1
+	VZEROUPPER
+	RET
+
+// func mulAddThenReluFloat64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·mulAddThenReluFloat64AVX2(SB), NOSPLIT, $128-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   40(AX), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x02, R9
+	MOVQ   $+0, R10
+
+loop1:
+	MOVQ         (AX), R11
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTQ (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+
+endif3:
+	CMPQ         R9, $+0
+	JNE          endif4
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTQ (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y1, (R8)
+
+endif4:
+	CMPQ    R11, $+16
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	ADDQ      DI, SI
+	VMOVUPS   (R8), Y9
+	ADDQ      R9, R8
+	VMOVUPS   (R8), Y10
+	ADDQ      R9, R8
+	VMOVUPS   (R8), Y11
+	ADDQ      R9, R8
+	VMOVUPS   (R8), Y12
+	ADDQ      R9, R8
+	VMULPD    Y5, Y1, Y5
+	VMULPD    Y6, Y2, Y6
+	VMULPD    Y7, Y3, Y7
+	VMULPD    Y8, Y4, Y8
+	VADDPD    Y9, Y5, Y9
+	VADDPD    Y10, Y6, Y10
+	VADDPD    Y11, Y7, Y11
+	VADDPD    Y12, Y8, Y12
+	VCMPPD    $0x11, Y0, Y9, Y1
+	VCMPPD    $0x11, Y0, Y10, Y2
+	VCMPPD    $0x11, Y0, Y11, Y3
+	VCMPPD    $0x11, Y0, Y12, Y4
+	VBLENDVPS Y1, Y0, Y9, Y1
+	VBLENDVPS Y2, Y0, Y10, Y2
+	VBLENDVPS Y3, Y0, Y11, Y3
+	VBLENDVPS Y4, Y0, Y12, Y4
+	MOVQ      112(AX), R12
+	SUBQ      $+1, R12
+	ORQ       $+63, R12
+	TESTQ     R12, BX
+	JNE       endif8
+	VMOVNTPS  Y1, (BX)
+	VMOVNTPS  Y2, 32(BX)
+	VMOVNTPS  Y3, 64(BX)
+	VMOVNTPS  Y4, 96(BX)
+	JMP       endif7
+
+endif8:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, R11
+	CMPQ R11, $+16
+	JGE  loop5
+
+endif6:
+	CMPQ R11, $+4
+	JLT  endif9
+
+loop10:
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y2
+	ADDQ      DI, SI
+	VMOVUPS   (R8), Y3
+	ADDQ      R9, R8
+	VMULPD    Y2, Y1, Y2
+	VADDPD    Y3, Y2, Y3
+	VCMPPD    $0x11, Y0, Y3, Y1
+	VBLENDVPS Y1, Y0, Y3, Y1
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-4, R11
+	CMPQ      R11, $+4
+	JGE       loop10
+
+endif9:
+	CMPQ         R11, $+0
+	JLE          endif11
+	VMOVQ        R11, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VMASKMOVPS   (SI), Y2, Y3
+	VMASKMOVPS   (R8), Y2, Y4
+	VMULPD       Y3, Y1, Y3
+	VADDPD       Y4, Y3, Y4
+	VCMPPD       $0x11, Y0, Y4, Y1
+	VBLENDVPS    Y1, Y0, Y4, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif11:
+	ADDQ  $+1, R10
+	MOVQ  80(AX), BX
+	IMULQ R10, BX
+	MOVQ  16(AX), CX
+	ADDQ  CX, BX
+	MOVQ  88(AX), CX
+	IMULQ R10, CX
+	MOVQ  24(AX), SI
+	ADDQ  SI, CX
+	MOVQ  96(AX), SI
+	IMULQ R10, SI
+	MOVQ  32(AX), R8
+	ADDQ  R8, SI
+	MOVQ  104(AX), R8
+	IMULQ R10, R8
+	MOVQ  40(AX), R11
+	ADDQ  R11, R8
+	MOVQ  8(AX), R11
+	CMPQ  R10, R11
+	JLT   loop1
+	VZEROUPPER
+	RET
+
+// func mulAddThenReluFloat32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·mulAddThenReluFloat32AVX512(SB), NOSPLIT, $256-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   40(AX), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x04, R9
+	MOVQ   (AX), R10
+	ANDQ   $+15, R10
+	MOVQ   $-1, R11
+	BZHIQ  R10, R11, R10
+	KMOVQ  R10, K1
+	MOVQ   $+0, R10
+
+loop1:
+	MOVQ         (AX), R11
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+
+endif3:
+	CMPQ         R9, $+0
+	JNE          endif4
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z1, (R8)
+
+endif4:
+	CMPQ    R11, $+64
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z4
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	ADDQ      DI, SI
+	VMOVUPS   (R8), Z9
+	ADDQ      R9, R8
+	VMOVUPS   (R8), Z10
+	ADDQ      R9, R8
+	VMOVUPS   (R8), Z11
+	ADDQ      R9, R8
+	VMOVUPS   (R8), Z12
+	ADDQ      R9, R8
+	VMULPS    Z5, Z1, Z5
+	VMULPS    Z6, Z2, Z6
+	VMULPS    Z7, Z3, Z7
+	VMULPS    Z8, Z4, Z8
+	VADDPS    Z9, Z5, Z9
+	VADDPS    Z10, Z6, Z10
+	VADDPS    Z11, Z7, Z11
+	VADDPS    Z12, Z8, Z12
+	VCMPPS    $0x11, Z0, Z9, K2
+	VCMPPS    $0x11, Z0, Z10, K3
+	VCMPPS    $0x11, Z0, Z11, K4
+	VCMPPS    $0x11, Z0, Z12, K5
+	VPBLENDMD Z0, Z9, K2, Z9
+	VPBLENDMD Z0, Z10, K3, Z10
+	VPBLENDMD Z0, Z11, K4, Z11
+	VPBLENDMD Z0, Z12, K5, Z12
+	MOVQ      112(AX), R12
+	SUBQ      $+1, R12
+	ORQ       $+63, R12
+	TESTQ     R12, BX
+	JNE       endif8
+	VMOVNTPS  Z9, (BX)
+	VMOVNTPS  Z10, 64(BX)
+	VMOVNTPS  Z11, 128(BX)
+	VMOVNTPS  Z12, 192(BX)
+	JMP       endif7
+
+endif8:
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z11, 128(BX)
+	VMOVUPS Z12, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, R11
+	CMPQ R11, $+64
+	JGE  loop5
+
+endif6:
+	CMPQ R11, $+16
+	JLT  endif9
+
+loop10:
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z2
+	ADDQ      DI, SI
+	VMOVUPS   (R8), Z3
+	ADDQ      R9, R8
+	VMULPS    Z2, Z1, Z2
+	VADDPS    Z3, Z2, Z3
+	VCMPPS    $0x11, Z0, Z3, K2
+	VPBLENDMD Z0, Z3, K2, Z3
+	VMOVUPS   Z3, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, R11
+	CMPQ      R11, $+16
+	JGE       loop10
+
+endif9:
+	CMPQ        R11, $+0
+	JLE         endif11
+	VMOVDQU32.Z (CX), K1, Z1
+	VMOVDQU32.Z (SI), K1, Z2
+	VMOVDQU32.Z (R8), K1, Z3
+	VMULPS      Z2, Z1, Z2
+	VADDPS      Z3, Z2, Z3
+	VCMPPS      $0x11, Z0, Z3, K2
+	VPBLENDMD   Z0, Z3, K2, Z3
+	VMOVDQU32   Z3, K1, (BX)
+
+endif11:
+	ADDQ  $+1, R10
+	MOVQ  80(AX), BX
+	IMULQ R10, BX
+	MOVQ  16(AX), CX
+	ADDQ  CX, BX
+	MOVQ  88(AX), CX
+	IMULQ R10, CX
+	MOVQ  24(AX), SI
+	ADDQ  SI, CX
+	MOVQ  96(AX), SI
+	IMULQ R10, SI
+	MOVQ  32(AX), R8
+	ADDQ  R8, SI
+	MOVQ  104(AX), R8
+	IMULQ R10, R8
+	MOVQ  40(AX), R11
+	ADDQ  R11, R8
+	MOVQ  8(AX), R11
+	CMPQ  R10, R11
+	JLT   loop1
+	VZEROUPPER
+	RET
+
+// func mulAddThenReluFloat64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·mulAddThenReluFloat64AVX512(SB), NOSPLIT, $256-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   40(AX), R8
+	MOVQ   72(AX), R9
+	SHLQ   $0x03, R9
+	MOVQ   (AX), R10
+	ANDQ   $+7, R10
+	MOVQ   $-1, R11
+	BZHIQ  R10, R11, R10
+	KMOVQ  R10, K1
+	MOVQ   $+0, R10
+
+loop1:
+	MOVQ         (AX), R11
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTQ (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+
+endif3:
+	CMPQ         R9, $+0
+	JNE          endif4
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTQ (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z1, (R8)
+
+endif4:
+	CMPQ    R11, $+32
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z4
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	ADDQ      DI, SI
+	VMOVUPS   (R8), Z9
+	ADDQ      R9, R8
+	VMOVUPS   (R8), Z10
+	ADDQ      R9, R8
+	VMOVUPS   (R8), Z11
+	ADDQ      R9, R8
+	VMOVUPS   (R8), Z12
+	ADDQ      R9, R8
+	VMULPD    Z5, Z1, Z5
+	VMULPD    Z6, Z2, Z6
+	VMULPD    Z7, Z3, Z7
+	VMULPD    Z8, Z4, Z8
+	VADDPD    Z9, Z5, Z9
+	VADDPD    Z10, Z6, Z10
+	VADDPD    Z11, Z7, Z11
+	VADDPD    Z12, Z8, Z12
+	VCMPPD    $0x11, Z0, Z9, K2
+	VCMPPD    $0x11, Z0, Z10, K3
+	VCMPPD    $0x11, Z0, Z11, K4
+	VCMPPD    $0x11, Z0, Z12, K5
+	VPBLENDMQ Z0, Z9, K2, Z9
+	VPBLENDMQ Z0, Z10, K3, Z10
+	VPBLENDMQ Z0, Z11, K4, Z11
+	VPBLENDMQ Z0, Z12, K5, Z12
+	MOVQ      112(AX), R12
+	SUBQ      $+1, R12
+	ORQ       $+63, R12
+	TESTQ     R12, BX
+	JNE       endif8
+	VMOVNTPS  Z9, (BX)
+	VMOVNTPS  Z10, 64(BX)
+	VMOVNTPS  Z11, 128(BX)
+	VMOVNTPS  Z12, 192(BX)
+	JMP       endif7
+
+endif8:
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z11, 128(BX)
+	VMOVUPS Z12, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, R11
+	CMPQ R11, $+32
+	JGE  loop5
+
+endif6:
+	CMPQ R11, $+8
+	JLT  endif9
+
+loop10:
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z2
+	ADDQ      DI, SI
+	VMOVUPS   (R8), Z3
+	ADDQ      R9, R8
+	VMULPD    Z2, Z1, Z2
+	VADDPD    Z3, Z2, Z3
+	VCMPPD    $0x11, Z0, Z3, K2
+	VPBLENDMQ Z0, Z3, K2, Z3
+	VMOVUPS   Z3, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-8, R11
+	CMPQ      R11, $+8
+	JGE       loop10
+
+endif9:
+	CMPQ        R11, $+0
+	JLE         endif11
+	VMOVDQU64.Z (CX), K1, Z1
+	VMOVDQU64.Z (SI), K1, Z2
+	VMOVDQU64.Z (R8), K1, Z3
+	VMULPD      Z2, Z1, Z2
+	VADDPD      Z3, Z2, Z3
+	VCMPPD      $0x11, Z0, Z3, K2
+	VPBLENDMQ   Z0, Z3, K2, Z3
+	VMOVDQU64   Z3, K1, (BX)
+
+endif11:
+	ADDQ  $+1, R10
+	MOVQ  80(AX), BX
+	IMULQ R10, BX
+	MOVQ  16(AX), CX
+	ADDQ  CX, BX
+	MOVQ  88(AX), CX
+	IMULQ R10, CX
+	MOVQ  24(AX), SI
+	ADDQ  SI, CX
+	MOVQ  96(AX), SI
+	IMULQ R10, SI
+	MOVQ  32(AX), R8
+	ADDQ  R8, SI
+	MOVQ  104(AX), R8
+	IMULQ R10, R8
+	MOVQ  40(AX), R11
+	ADDQ  R11, R8
+	MOVQ  8(AX), R11
+	CMPQ  R10, R11
+	JLT   loop1
 	VZEROUPPER
 	RET

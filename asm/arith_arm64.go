@@ -65,14 +65,6 @@ var Mul = Op{
 	},
 }
 
-// MulThenAdd holds that op's loops.
-var MulThenAdd = Op{
-	NEON: {
-		Float32: mulThenAddFloat32NEON,
-		Float64: mulThenAddFloat64NEON,
-	},
-}
-
 // Div holds that op's loops.
 var Div = Op{
 	NEON: {
@@ -249,6 +241,30 @@ var Trunc = Op{
 	},
 }
 
+// MulThenAdd holds that op's loops.
+var MulThenAdd = Op{
+	NEON: {
+		Float32: mulThenAddFloat32NEON,
+		Float64: mulThenAddFloat64NEON,
+	},
+}
+
+// AddThenRelu holds that op's loops.
+var AddThenRelu = Op{
+	NEON: {
+		Float32: addThenReluFloat32NEON,
+		Float64: addThenReluFloat64NEON,
+	},
+}
+
+// MulAddThenRelu holds that op's loops.
+var MulAddThenRelu = Op{
+	NEON: {
+		Float32: mulAddThenReluFloat32NEON,
+		Float64: mulAddThenReluFloat64NEON,
+	},
+}
+
 //go:noescape
 func addFloat32NEON(a *Args)
 
@@ -344,12 +360,6 @@ func mulComplex64NEON(a *Args)
 
 //go:noescape
 func mulComplex128NEON(a *Args)
-
-//go:noescape
-func mulThenAddFloat32NEON(a *Args)
-
-//go:noescape
-func mulThenAddFloat64NEON(a *Args)
 
 //go:noescape
 func divFloat32NEON(a *Args)
@@ -512,3 +522,21 @@ func truncFloat32NEON(a *Args)
 
 //go:noescape
 func truncFloat64NEON(a *Args)
+
+//go:noescape
+func mulThenAddFloat32NEON(a *Args)
+
+//go:noescape
+func mulThenAddFloat64NEON(a *Args)
+
+//go:noescape
+func addThenReluFloat32NEON(a *Args)
+
+//go:noescape
+func addThenReluFloat64NEON(a *Args)
+
+//go:noescape
+func mulAddThenReluFloat32NEON(a *Args)
+
+//go:noescape
+func mulAddThenReluFloat64NEON(a *Args)

@@ -6008,412 +6008,6 @@ endif8:
 	BLT loop1
 	RET
 
-// func mulThenAddFloat32NEON(a *Args)
-TEXT ·mulThenAddFloat32NEON(SB), NOSPLIT, $64-8
-	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $2, R5, R5
-	MOVD 40(R0), R6
-	MOVD 72(R0), R7
-	LSL $2, R7, R7
-	MOVD $0, R8
-
-loop1:
-	MOVD 0(R0), R9
-	LSL $0, R9, R9
-	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
-
-endif4:
-	CMP $16, R9
-	BLT endif6
-	PCALIGN $16
-
-loop5:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R6), F8
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F9
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
-	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
-	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
-	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R9, R9
-	CMP $16, R9
-	BGE loop5
-
-endif6:
-	CMP $4, R9
-	BLT endif7
-
-loop8:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	FMOVQ 0(R6), F2
-	ADD R7, R6, R6
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R9, R9
-	CMP $4, R9
-	BGE loop8
-
-endif7:
-	CMP $0, R9
-	BLE endif9
-	VMOVI $0, V0.B16
-	LSL $2, R9, R10
-	ADD R2, R10, R2
-	TST $1, R9
-	BEQ piece10
-	SUB $4, R2, R2
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R2), V0.S[0]
-
-piece10:
-	TST $2, R9
-	BEQ piece11
-	SUB $8, R2, R2
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R2), V0.D[0]
-
-piece11:
-	VMOVI $0, V1.B16
-	LSL $2, R9, R2
-	ADD R4, R2, R4
-	TST $1, R9
-	BEQ piece12
-	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R4), V1.S[0]
-
-piece12:
-	TST $2, R9
-	BEQ piece13
-	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R4), V1.D[0]
-
-piece13:
-	VMOVI $0, V2.B16
-	LSL $2, R9, R2
-	ADD R6, R2, R6
-	TST $1, R9
-	BEQ piece14
-	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R6), V2.S[0]
-
-piece14:
-	TST $2, R9
-	BEQ piece15
-	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R6), V2.D[0]
-
-piece15:
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	TST $2, R9
-	BEQ piece16
-	FMOVD F0, 0(R1)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R1, R1
-
-piece16:
-	TST $1, R9
-	BEQ piece17
-	FMOVS F0, 0(R1)
-
-piece17:
-
-endif9:
-	ADD $1, R8, R8
-	MOVD 80(R0), R1
-	MUL R8, R1, R1
-	MOVD 16(R0), R2
-	ADD R2, R1, R1
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R4
-	ADD R4, R2, R2
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R6
-	ADD R6, R4, R4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R9
-	ADD R9, R6, R6
-	MOVD 8(R0), R9
-	CMP R9, R8
-	BLT loop1
-	RET
-
-// func mulThenAddFloat64NEON(a *Args)
-TEXT ·mulThenAddFloat64NEON(SB), NOSPLIT, $64-8
-	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $1, R3, R3
-	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $1, R5, R5
-	MOVD 40(R0), R6
-	MOVD 72(R0), R7
-	LSL $1, R7, R7
-	MOVD $0, R8
-
-loop1:
-	MOVD 0(R0), R9
-	LSL $0, R9, R9
-	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
-
-endif4:
-	CMP $8, R9
-	BLT endif6
-	PCALIGN $16
-
-loop5:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R6), F8
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F9
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
-	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
-	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
-	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
-	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R9, R9
-	CMP $8, R9
-	BGE loop5
-
-endif6:
-	CMP $2, R9
-	BLT endif7
-
-loop8:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	FMOVQ 0(R6), F2
-	ADD R7, R6, R6
-	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R9, R9
-	CMP $2, R9
-	BGE loop8
-
-endif7:
-	CMP $0, R9
-	BLE endif9
-	VMOVI $0, V0.B16
-	LSL $3, R9, R10
-	ADD R2, R10, R2
-	TST $1, R9
-	BEQ piece10
-	SUB $8, R2, R2
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R2), V0.D[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $3, R9, R2
-	ADD R4, R2, R4
-	TST $1, R9
-	BEQ piece11
-	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R4), V1.D[0]
-
-piece11:
-	VMOVI $0, V2.B16
-	LSL $3, R9, R2
-	ADD R6, R2, R6
-	TST $1, R9
-	BEQ piece12
-	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R6), V2.D[0]
-
-piece12:
-	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	TST $1, R9
-	BEQ piece13
-	FMOVD F0, 0(R1)
-
-piece13:
-
-endif9:
-	ADD $1, R8, R8
-	MOVD 80(R0), R1
-	MUL R8, R1, R1
-	MOVD 16(R0), R2
-	ADD R2, R1, R1
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R4
-	ADD R4, R2, R2
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R6
-	ADD R6, R4, R4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R9
-	ADD R9, R6, R6
-	MOVD 8(R0), R9
-	CMP R9, R8
-	BLT loop1
-	RET
-
 // func divFloat32NEON(a *Args)
 TEXT ·divFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
@@ -13256,5 +12850,1305 @@ endif7:
 	ADD R5, R2, R2
 	MOVD 8(R0), R6
 	CMP R6, R4
+	BLT loop1
+	RET
+
+// func mulThenAddFloat32NEON(a *Args)
+TEXT ·mulThenAddFloat32NEON(SB), NOSPLIT, $64-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD 40(R0), R6
+	MOVD 72(R0), R7
+	LSL $2, R7, R7
+	MOVD $0, R8
+
+loop1:
+	MOVD 0(R0), R9
+	LSL $0, R9, R9
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $0, R5
+	BNE endif3
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+
+endif3:
+	CMP $0, R7
+	BNE endif4
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif4:
+	CMP $16, R9
+	BLT endif6
+	PCALIGN $16
+
+loop5:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
+	FMOVQ 0(R6), F8
+	ADD R7, R6, R6
+	FMOVQ 0(R6), F9
+	ADD R7, R6, R6
+	FMOVQ 0(R6), F10
+	ADD R7, R6, R6
+	FMOVQ 0(R6), F11
+	ADD R7, R6, R6
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R9, R9
+	CMP $16, R9
+	BGE loop5
+
+endif6:
+	CMP $4, R9
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	FMOVQ 0(R6), F2
+	ADD R7, R6, R6
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R9, R9
+	CMP $4, R9
+	BGE loop8
+
+endif7:
+	CMP $0, R9
+	BLE endif9
+	VMOVI $0, V0.B16
+	LSL $2, R9, R10
+	ADD R2, R10, R2
+	TST $1, R9
+	BEQ piece10
+	SUB $4, R2, R2
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R2), V0.S[0]
+
+piece10:
+	TST $2, R9
+	BEQ piece11
+	SUB $8, R2, R2
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R2), V0.D[0]
+
+piece11:
+	VMOVI $0, V1.B16
+	LSL $2, R9, R2
+	ADD R4, R2, R4
+	TST $1, R9
+	BEQ piece12
+	SUB $4, R4, R4
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R4), V1.S[0]
+
+piece12:
+	TST $2, R9
+	BEQ piece13
+	SUB $8, R4, R4
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R4), V1.D[0]
+
+piece13:
+	VMOVI $0, V2.B16
+	LSL $2, R9, R2
+	ADD R6, R2, R6
+	TST $1, R9
+	BEQ piece14
+	SUB $4, R6, R6
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R6), V2.S[0]
+
+piece14:
+	TST $2, R9
+	BEQ piece15
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece15:
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	TST $2, R9
+	BEQ piece16
+	FMOVD F0, 0(R1)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R1, R1
+
+piece16:
+	TST $1, R9
+	BEQ piece17
+	FMOVS F0, 0(R1)
+
+piece17:
+
+endif9:
+	ADD $1, R8, R8
+	MOVD 80(R0), R1
+	MUL R8, R1, R1
+	MOVD 16(R0), R2
+	ADD R2, R1, R1
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R4
+	ADD R4, R2, R2
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R6
+	ADD R6, R4, R4
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R9
+	ADD R9, R6, R6
+	MOVD 8(R0), R9
+	CMP R9, R8
+	BLT loop1
+	RET
+
+// func mulThenAddFloat64NEON(a *Args)
+TEXT ·mulThenAddFloat64NEON(SB), NOSPLIT, $64-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD 40(R0), R6
+	MOVD 72(R0), R7
+	LSL $1, R7, R7
+	MOVD $0, R8
+
+loop1:
+	MOVD 0(R0), R9
+	LSL $0, R9, R9
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $0, R5
+	BNE endif3
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+
+endif3:
+	CMP $0, R7
+	BNE endif4
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif4:
+	CMP $8, R9
+	BLT endif6
+	PCALIGN $16
+
+loop5:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
+	FMOVQ 0(R6), F8
+	ADD R7, R6, R6
+	FMOVQ 0(R6), F9
+	ADD R7, R6, R6
+	FMOVQ 0(R6), F10
+	ADD R7, R6, R6
+	FMOVQ 0(R6), F11
+	ADD R7, R6, R6
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R9, R9
+	CMP $8, R9
+	BGE loop5
+
+endif6:
+	CMP $2, R9
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	FMOVQ 0(R6), F2
+	ADD R7, R6, R6
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R9, R9
+	CMP $2, R9
+	BGE loop8
+
+endif7:
+	CMP $0, R9
+	BLE endif9
+	VMOVI $0, V0.B16
+	LSL $3, R9, R10
+	ADD R2, R10, R2
+	TST $1, R9
+	BEQ piece10
+	SUB $8, R2, R2
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R2), V0.D[0]
+
+piece10:
+	VMOVI $0, V1.B16
+	LSL $3, R9, R2
+	ADD R4, R2, R4
+	TST $1, R9
+	BEQ piece11
+	SUB $8, R4, R4
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R4), V1.D[0]
+
+piece11:
+	VMOVI $0, V2.B16
+	LSL $3, R9, R2
+	ADD R6, R2, R6
+	TST $1, R9
+	BEQ piece12
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece12:
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	TST $1, R9
+	BEQ piece13
+	FMOVD F0, 0(R1)
+
+piece13:
+
+endif9:
+	ADD $1, R8, R8
+	MOVD 80(R0), R1
+	MUL R8, R1, R1
+	MOVD 16(R0), R2
+	ADD R2, R1, R1
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R4
+	ADD R4, R2, R2
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R6
+	ADD R6, R4, R4
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R9
+	ADD R9, R6, R6
+	MOVD 8(R0), R9
+	CMP R9, R8
+	BLT loop1
+	RET
+
+// func addThenReluFloat32NEON(a *Args)
+TEXT ·addThenReluFloat32NEON(SB), NOSPLIT, $48-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD 56(R0), R1
+	MOVD 64(R0), R2
+	CMP R2, R1
+	BLE endif2
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MOVD $16, R8
+	MUL R8, R5, R8
+	SUB R8, R6, R8
+	MOVD 96(R0), R5
+
+loop3:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	VLD1R (R3), [V1.S4]
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F2
+	FMOVQ 16(R2), F3
+	FMOVQ 32(R2), F4
+	FMOVQ 48(R2), F5
+	ADD $64, R2, R2
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+	WORD $0x6ea2e406 // fcmgt v6.4s, v0.4s, v2.4s
+	WORD $0x6ea3e407 // fcmgt v7.4s, v0.4s, v3.4s
+	WORD $0x6ea4e408 // fcmgt v8.4s, v0.4s, v4.4s
+	WORD $0x6ea5e409 // fcmgt v9.4s, v0.4s, v5.4s
+	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
+	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
+	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F5, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F2
+	ADD $16, R2, R2
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
+	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V2.B16
+	LSL $2, R6, R9
+	ADD R2, R9, R9
+	TST $1, R6
+	BEQ piece9
+	SUB $4, R9, R9
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R9), V2.S[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece10:
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+	WORD $0x6ea2e401 // fcmgt v1.4s, v0.4s, v2.4s
+	WORD $0x6ea11c02 // bit v2.16b, v0.16b, v1.16b
+	MOVD R1, R9
+	TST $2, R6
+	BEQ piece11
+	FMOVD F2, 0(R9)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R9, R9
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	FMOVS F2, 0(R9)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R8, R2, R2
+	ADD R5, R3, R3
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop13:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
+	BNE endif14
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif14:
+	CMP $0, R5
+	BNE endif15
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+
+endif15:
+	CMP $16, R8
+	BLT endif17
+	PCALIGN $16
+
+loop16:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F8
+	ADD R5, R4, R4
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x6ea1e405 // fcmgt v5.4s, v0.4s, v1.4s
+	WORD $0x6ea2e406 // fcmgt v6.4s, v0.4s, v2.4s
+	WORD $0x6ea3e407 // fcmgt v7.4s, v0.4s, v3.4s
+	WORD $0x6ea4e408 // fcmgt v8.4s, v0.4s, v4.4s
+	WORD $0x6ea51c01 // bit v1.16b, v0.16b, v5.16b
+	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
+	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
+	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop16
+
+endif17:
+	CMP $4, R8
+	BLT endif18
+
+loop19:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R4
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop19
+
+endif18:
+	CMP $0, R8
+	BLE endif20
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece21
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece21:
+	TST $2, R8
+	BEQ piece22
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece22:
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece23
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece23:
+	TST $2, R8
+	BEQ piece24
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece24:
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece25
+	FMOVD F1, 0(R11)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R11, R11
+
+piece25:
+	TST $1, R8
+	BEQ piece26
+	FMOVS F1, 0(R11)
+
+piece26:
+
+endif20:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop13
+
+endif1:
+	RET
+
+// func addThenReluFloat64NEON(a *Args)
+TEXT ·addThenReluFloat64NEON(SB), NOSPLIT, $48-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif2:
+	CMP $0, R5
+	BNE endif3
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+
+endif3:
+	CMP $8, R8
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F8
+	ADD R5, R4, R4
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x6ee1e405 // fcmgt v5.2d, v0.2d, v1.2d
+	WORD $0x6ee2e406 // fcmgt v6.2d, v0.2d, v2.2d
+	WORD $0x6ee3e407 // fcmgt v7.2d, v0.2d, v3.2d
+	WORD $0x6ee4e408 // fcmgt v8.2d, v0.2d, v4.2d
+	WORD $0x6ea51c01 // bit v1.16b, v0.16b, v5.16b
+	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
+	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
+	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop4
+
+endif5:
+	CMP $2, R8
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R4
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
+	BGE loop7
+
+endif6:
+	CMP $0, R8
+	BLE endif8
+	VMOVI $0, V1.B16
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece9
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece9:
+	VMOVI $0, V2.B16
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece10
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece10:
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	TST $1, R8
+	BEQ piece11
+	FMOVD F1, 0(R1)
+
+piece11:
+
+endif8:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+// func mulAddThenReluFloat32NEON(a *Args)
+TEXT ·mulAddThenReluFloat32NEON(SB), NOSPLIT, $64-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD 40(R0), R6
+	MOVD 72(R0), R7
+	LSL $2, R7, R7
+	MOVD $0, R8
+
+loop1:
+	MOVD 0(R0), R9
+	LSL $0, R9, R9
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif2:
+	CMP $0, R5
+	BNE endif3
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+
+endif3:
+	CMP $0, R7
+	BNE endif4
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V1.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F1, 0(R6)
+
+endif4:
+	CMP $16, R9
+	BLT endif6
+	PCALIGN $16
+
+loop5:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F8
+	ADD R5, R4, R4
+	FMOVQ 0(R6), F9
+	ADD R7, R6, R6
+	FMOVQ 0(R6), F10
+	ADD R7, R6, R6
+	FMOVQ 0(R6), F11
+	ADD R7, R6, R6
+	FMOVQ 0(R6), F12
+	ADD R7, R6, R6
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x6ea1e405 // fcmgt v5.4s, v0.4s, v1.4s
+	WORD $0x6ea2e406 // fcmgt v6.4s, v0.4s, v2.4s
+	WORD $0x6ea3e407 // fcmgt v7.4s, v0.4s, v3.4s
+	WORD $0x6ea4e408 // fcmgt v8.4s, v0.4s, v4.4s
+	WORD $0x6ea51c01 // bit v1.16b, v0.16b, v5.16b
+	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
+	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
+	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R9, R9
+	CMP $16, R9
+	BGE loop5
+
+endif6:
+	CMP $4, R9
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R4
+	FMOVQ 0(R6), F3
+	ADD R7, R6, R6
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R9, R9
+	CMP $4, R9
+	BGE loop8
+
+endif7:
+	CMP $0, R9
+	BLE endif9
+	VMOVI $0, V1.B16
+	LSL $2, R9, R10
+	ADD R2, R10, R2
+	TST $1, R9
+	BEQ piece10
+	SUB $4, R2, R2
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R2), V1.S[0]
+
+piece10:
+	TST $2, R9
+	BEQ piece11
+	SUB $8, R2, R2
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R2), V1.D[0]
+
+piece11:
+	VMOVI $0, V2.B16
+	LSL $2, R9, R2
+	ADD R4, R2, R4
+	TST $1, R9
+	BEQ piece12
+	SUB $4, R4, R4
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R4), V2.S[0]
+
+piece12:
+	TST $2, R9
+	BEQ piece13
+	SUB $8, R4, R4
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R4), V2.D[0]
+
+piece13:
+	VMOVI $0, V3.B16
+	LSL $2, R9, R2
+	ADD R6, R2, R6
+	TST $1, R9
+	BEQ piece14
+	SUB $4, R6, R6
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R6), V3.S[0]
+
+piece14:
+	TST $2, R9
+	BEQ piece15
+	SUB $8, R6, R6
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
+
+piece15:
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	TST $2, R9
+	BEQ piece16
+	FMOVD F1, 0(R1)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R1, R1
+
+piece16:
+	TST $1, R9
+	BEQ piece17
+	FMOVS F1, 0(R1)
+
+piece17:
+
+endif9:
+	ADD $1, R8, R8
+	MOVD 80(R0), R1
+	MUL R8, R1, R1
+	MOVD 16(R0), R2
+	ADD R2, R1, R1
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R4
+	ADD R4, R2, R2
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R6
+	ADD R6, R4, R4
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R9
+	ADD R9, R6, R6
+	MOVD 8(R0), R9
+	CMP R9, R8
+	BLT loop1
+	RET
+
+// func mulAddThenReluFloat64NEON(a *Args)
+TEXT ·mulAddThenReluFloat64NEON(SB), NOSPLIT, $64-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD 40(R0), R6
+	MOVD 72(R0), R7
+	LSL $1, R7, R7
+	MOVD $0, R8
+
+loop1:
+	MOVD 0(R0), R9
+	LSL $0, R9, R9
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif2:
+	CMP $0, R5
+	BNE endif3
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+
+endif3:
+	CMP $0, R7
+	BNE endif4
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V1.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F1, 0(R6)
+
+endif4:
+	CMP $8, R9
+	BLT endif6
+	PCALIGN $16
+
+loop5:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F8
+	ADD R5, R4, R4
+	FMOVQ 0(R6), F9
+	ADD R7, R6, R6
+	FMOVQ 0(R6), F10
+	ADD R7, R6, R6
+	FMOVQ 0(R6), F11
+	ADD R7, R6, R6
+	FMOVQ 0(R6), F12
+	ADD R7, R6, R6
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x6ee1e405 // fcmgt v5.2d, v0.2d, v1.2d
+	WORD $0x6ee2e406 // fcmgt v6.2d, v0.2d, v2.2d
+	WORD $0x6ee3e407 // fcmgt v7.2d, v0.2d, v3.2d
+	WORD $0x6ee4e408 // fcmgt v8.2d, v0.2d, v4.2d
+	WORD $0x6ea51c01 // bit v1.16b, v0.16b, v5.16b
+	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
+	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
+	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R9, R9
+	CMP $8, R9
+	BGE loop5
+
+endif6:
+	CMP $2, R9
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R4
+	FMOVQ 0(R6), F3
+	ADD R7, R6, R6
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R9, R9
+	CMP $2, R9
+	BGE loop8
+
+endif7:
+	CMP $0, R9
+	BLE endif9
+	VMOVI $0, V1.B16
+	LSL $3, R9, R10
+	ADD R2, R10, R2
+	TST $1, R9
+	BEQ piece10
+	SUB $8, R2, R2
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R2), V1.D[0]
+
+piece10:
+	VMOVI $0, V2.B16
+	LSL $3, R9, R2
+	ADD R4, R2, R4
+	TST $1, R9
+	BEQ piece11
+	SUB $8, R4, R4
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R4), V2.D[0]
+
+piece11:
+	VMOVI $0, V3.B16
+	LSL $3, R9, R2
+	ADD R6, R2, R6
+	TST $1, R9
+	BEQ piece12
+	SUB $8, R6, R6
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
+
+piece12:
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	TST $1, R9
+	BEQ piece13
+	FMOVD F1, 0(R1)
+
+piece13:
+
+endif9:
+	ADD $1, R8, R8
+	MOVD 80(R0), R1
+	MUL R8, R1, R1
+	MOVD 16(R0), R2
+	ADD R2, R1, R1
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R4
+	ADD R4, R2, R2
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R6
+	ADD R6, R4, R4
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R9
+	ADD R9, R6, R6
+	MOVD 8(R0), R9
+	CMP R9, R8
 	BLT loop1
 	RET

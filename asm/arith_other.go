@@ -13,9 +13,6 @@ var Sub = Op{}
 // Mul holds that op's loops.
 var Mul = Op{}
 
-// MulThenAdd holds that op's loops.
-var MulThenAdd = Op{}
-
 // Div holds that op's loops.
 var Div = Op{}
 
@@ -51,3 +48,12 @@ var Round = Op{}
 
 // Trunc holds that op's loops.
 var Trunc = Op{}
+
+// MulThenAdd holds that op's loops.
+var MulThenAdd = Op{}
+
+// AddThenRelu holds that op's loops.
+var AddThenRelu = Op{}
+
+// MulAddThenRelu holds that op's loops.
+var MulAddThenRelu = Op{}

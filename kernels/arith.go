@@ -16,17 +16,6 @@ func (k *Engine) Add(out, a, b *strided.Tensor) error { return k.apply(&add, out
 // Add is [Engine.Add] as a step of a chain.
 func (x Expr) Add(y Operand) Expr { return add.of(x, y).absorb("Mul", &mulThenAdd) }
 
-// mulThenAdd saves a chain one pass over its tile. It rounds twice, and so has the bits of the two ops.
-var mulThenAdd = dispatch.Op{Name: "MulThenAdd", Vector: &asm.MulThenAdd, Scalar: scalar.Loop(
-	func(dtype strided.DType, a *asm.Args) {
-		if dtype == strided.Float32 {
-			scalar.Each3(a, func(a, b, c float32) float32 { return float32(a*b) + c })
-		} else {
-			scalar.Each3(a, func(a, b, c float64) float64 { return float64(a*b) + c })
-		}
-	},
-)}
-
 var add = elementwise{onBools: &logicalOr, Op: dispatch.Op{Name: "Add", Vector: &asm.Add, Scalar: &scalar.Binary{
 	Int:     func(a, b int64) int64 { return a + b },
 	Float:   func(a, b float64) float64 { return a + b },
@@ -171,15 +160,23 @@ var conj = elementwise{Op: dispatch.Op{Name: "Conj", Vector: &asm.Conj, Scalar: 
 func (k *Engine) Relu(out, x *strided.Tensor) error { return k.apply(&relu, out, x) }
 
 // Relu is [Engine.Relu] as a step of a chain.
-func (x Expr) Relu() Expr { return relu.of(x) }
+func (x Expr) Relu() Expr {
+	step := relu.of(x)
+	if merged := step.absorb("Add", &addThenRelu); merged != step {
+		return merged
+	}
+	return step.absorb("MulThenAdd", &mulAddThenRelu)
+}
 
 var relu = elementwise{Op: dispatch.Op{Name: "Relu", Vector: &asm.Relu, Scalar: &scalar.Unary{
-	Int:  func(x int64) int64 { return max(x, 0) },
-	Uint: unchanged[uint64],
-	Float: func(x float64) float64 {
-		if x < 0 {
-			return 0
-		}
-		return x
-	},
+	Int:   func(x int64) int64 { return max(x, 0) },
+	Uint:  unchanged[uint64],
+	Float: rectified[float64],
 }}}
+
+func rectified[T float32 | float64](x T) T {
+	if x < 0 {
+		return 0
+	}
+	return x
+}

@@ -72,18 +72,6 @@ func (op *elementwise) of(operands ...Operand) Expr {
 	return Expr{step}
 }
 
-// absorb rewrites the step x, whose two operands commute. If one is a step of the named
-// op, it returns the step of merged on that one's operands and then the other.
-func (x Expr) absorb(inner string, merged *dispatch.Op) Expr {
-	for i, operand := range x.node.operands {
-		if operand.op != nil && operand.op.Name == inner { // by name, lest the op be linked
-			operands := append(slices.Clone(operand.operands), x.node.operands[1-i])
-			return Expr{&node{op: merged, operands: operands, depth: x.node.depth}}
-		}
-	}
-	return x
-}
-
 // exprOf returns the zero Expr for what is no operand.
 func exprOf(operand Operand) Expr {
 	switch v := reflect.ValueOf(operand); {

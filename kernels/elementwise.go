@@ -69,12 +69,12 @@ func (k *Engine) settle(out, before *strided.Tensor, in []*strided.Tensor) (sett
 	if err != nil {
 		return settled, err
 	}
-	like := in[0]
+	var like *strided.Tensor
 	for i, x := range in {
 		if settled[i] = x; x == out {
 			settled[i] = before
 		}
-		if x.Rank() == len(shape) && (x.Len() > like.Len() || like.Rank() < len(shape)) {
+		if out.IsAuto() && (like == nil || x.Len() > like.Len()) && suggestsOrder(x, shape) {
 			like = x
 		}
 	}
@@ -83,6 +83,22 @@ func (k *Engine) settle(out, before *strided.Tensor, in []*strided.Tensor) (sett
 		settled[i], err = k.apartOrInPlace(settled[i], out)
 	}
 	return settled, err
+}
+
+// suggestsOrder reports whether x's dim order says something of how to lay a result out:
+// x has the result's shape, but for dims that lie outside all of its own.
+func suggestsOrder(x *strided.Tensor, shape []int) bool {
+	if x.Rank() != len(shape) {
+		return false
+	}
+	inside := false
+	for _, d := range x.DimOrder() {
+		if inside && x.Dim(d) != shape[d] {
+			return false
+		}
+		inside = inside || x.Dim(d) > 1
+	}
+	return true
 }
 
 // isSettled reports, for the usual cases, that out has the result's shape and that no input needs copying.

@@ -249,3 +249,42 @@ func TestQuantizeRoundsThenAddsThenSaturates(t *testing.T) {
 		})
 	})
 }
+
+func TestAnAutoResultFollowsAWholeInput(t *testing.T) {
+	channelsLast := func(shape ...int) *strided.Tensor {
+		return strided.NewInOrder(strided.Float32, strided.ChannelsLast(len(shape)), shape...)
+	}
+	rowMajor := func(shape ...int) *strided.Tensor { return strided.New(strided.Float32, shape...) }
+	for _, c := range []struct{ a, b, want *strided.Tensor }{
+		{rowMajor(1, 3, 1, 1), channelsLast(2, 3, 4, 5), channelsLast(2, 3, 4, 5)},
+		{channelsLast(1, 3, 4, 5), rowMajor(2, 1, 1, 1), channelsLast(2, 3, 4, 5)},
+		{channelsLast(1, 4, 5), rowMajor(3, 4, 5), rowMajor(3, 4, 5)},
+		{rowMajor(4, 5, 1).Permute(2, 0, 1), rowMajor(3, 1, 1), rowMajor(3, 4, 5)},
+	} {
+		out := strided.Auto(strided.Float32)
+		if err := kernels.Default().Mul(out, c.a, c.b); err != nil || !out.SameLayout(c.want) {
+			t.Errorf("strides %v and %v gave %v (%v), want %v", c.a.Strides(), c.b.Strides(), out.Strides(), err, c.want.Strides())
+		}
+	}
+}
+
+func TestScalarsAndViewsStayOnTheStack(t *testing.T) {
+	k, chain := kernels.Default(), kernels.NewChain(kernels.Input(0).Mul(kernels.Input(1)).Add(1))
+	x, q, mask := looped[float32](1), looped[uint8](1), looped(true)
+	allocations := testing.AllocsPerRun(5, func() {
+		if err := errors.Join(
+			k.Gt(mask, x.Flip(0), strided.Scalar(0.5)),
+			k.Where(x, mask, strided.Scalar(1), x),
+			k.Clamp(x, x, nil, strided.Scalar(6)),
+			k.Quantize(q, x, strided.Scalar(0.5), strided.Scalar(3)),
+			k.Dequantize(x, q, strided.Scalar(0.5), strided.Scalar(3)),
+			k.FloorDivide(q, q, strided.Scalar(2)),
+			k.Fuse(x, chain, x.Slice(0, 0, x.Len()), strided.Scalar(0.5)),
+		); err != nil {
+			t.Fatal(err)
+		}
+	})
+	if allocations > 0 && testing.CoverMode() == "" { // generic constructors allocate when they are counted
+		t.Errorf("the calls allocate %v times", allocations)
+	}
+}

@@ -58,7 +58,7 @@ func TestAChainHasTheBitsOfItsOps(t *testing.T) {
 	for i := range reflect.TypeFor[kernels.Expr]().NumMethod() {
 		names = append(names, reflect.TypeFor[kernels.Expr]().Method(i).Name)
 	}
-	common := []string{"Add", "Mul", "Add", "Mul", "Sub", "Lt", "Where"}
+	common := []string{"Add", "Mul", "Add", "Mul", "Relu", "Sub", "Lt", "Where"}
 	onEachISA(t, func(t *testing.T, k *kernels.Engine) {
 		r := rand.New(rand.NewPCG(7, 8))
 		for round := range 12 * len(names) {
@@ -82,6 +82,32 @@ func TestAChainHasTheBitsOfItsOps(t *testing.T) {
 			// A last step that changes nothing makes the chain take all three inputs.
 			chain := kernels.NewChain(kernels.Where(kernels.Const(1), last.expr, kernels.Input(2)))
 			wantSame(t, names[round%len(names)], last.tensor.Expand(rows, run), func(out *strided.Tensor) error { return k.Fuse(out, chain, in...) })
+		}
+	})
+}
+
+func TestMergedStepsHaveTheBitsOfTheirOps(t *testing.T) {
+	onEachISA(t, func(t *testing.T, k *kernels.Engine) {
+		for _, dtype := range []strided.DType{strided.Float32, strided.Float64} {
+			f := stridedtest.New(t, dtype)
+			in := []*strided.Tensor{f.Random(-1, 1, 293), f.Random(-1, 1, 293), looped(float32(math.Copysign(0, -1)), 0.5, -0.25, float32(math.NaN()))}
+			values := []twin{{kernels.Input(0), in[0]}, {kernels.Input(1), in[1]}, {kernels.Input(2), in[2]}}
+			step := func(name string, operands ...twin) twin {
+				return applyTwice(t, k, name, dtype, func() (x twin) { x, operands = operands[0], operands[1:]; return x })
+			}
+			a, b, c := values[0], values[1], values[2]
+			product := step("Mul", a, b)
+			affine := step("Add", c, product)
+			for name, x := range map[string]twin{
+				"c + ab":           affine,
+				"relu(c + ab)":     step("Relu", affine),
+				"relu(a + c)":      step("Relu", step("Add", a, c)),
+				"ab + bc":          step("Add", product, step("Mul", b, c)),
+				"relu(c + ab + a)": step("Relu", step("Add", affine, a)),
+				"two readers":      step("Sub", step("Relu", affine), step("Div", affine, product)),
+			} {
+				wantSame(t, name, x.tensor, func(out *strided.Tensor) error { return k.Fuse(out, kernels.NewChain(x.expr), in...) })
+			}
 		}
 	})
 }

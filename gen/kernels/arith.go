@@ -14,7 +14,6 @@ func arithFile() output.File {
 		binary("Add", vec.Value.Add, floats, narrow, complexes, []dtype{c32}, signless),
 		binary("Sub", vec.Value.Sub, floats, narrow, complexes, []dtype{c32}, signless),
 		binary("Mul", vec.Value.Mul, floats, narrow, signless).besides(mulComplex, c32, c64, c128),
-		ternary("MulThenAdd", func(a, b, c vec.Value) vec.Value { return a.Mul(b).Add(c) }, floats),
 		binary("Div", vec.Value.Div, floats, narrow),
 		unary("Neg", vec.Value.Neg, floats, complexes, signless),
 		unary("Abs", vec.Value.Abs, floats, signed).keeping(unsigned),
@@ -27,6 +26,11 @@ func arithFile() output.File {
 		unary("Ceil", vec.Value.Ceil, floats).keeping(integers),
 		unary("Round", vec.Value.Round, floats).keeping(integers),
 		unary("Trunc", vec.Value.Trunc, floats).keeping(integers),
+
+		// Chains merge these steps.
+		ternary("MulThenAdd", func(a, b, c vec.Value) vec.Value { return a.Mul(b).Add(c) }, floats),
+		binary("AddThenRelu", func(a, b vec.Value) vec.Value { return relu(a.Add(b)) }, floats),
+		ternary("MulAddThenRelu", func(a, b, c vec.Value) vec.Value { return relu(a.Mul(b).Add(c)) }, floats),
 	)
 }
 

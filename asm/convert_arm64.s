@@ -5129,22 +5129,14 @@ loop3:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F5
 	ADD R3, R2, R2
-	WORD $0x4e22e446 // fcmeq v6.4s, v2.4s, v2.4s
-	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
-	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
-	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
-	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
-	WORD $0x4e24f404 // fmax v4.4s, v0.4s, v4.4s
-	WORD $0x4e25f405 // fmax v5.4s, v0.4s, v5.4s
+	WORD $0x6ea0e446 // fcmgt v6.4s, v2.4s, v0.4s
+	WORD $0x6ea0e467 // fcmgt v7.4s, v3.4s, v0.4s
+	WORD $0x6ea0e488 // fcmgt v8.4s, v4.4s, v0.4s
+	WORD $0x6ea0e4a9 // fcmgt v9.4s, v5.4s, v0.4s
+	WORD $0x6ee61c02 // bif v2.16b, v0.16b, v6.16b
+	WORD $0x6ee71c03 // bif v3.16b, v0.16b, v7.16b
+	WORD $0x6ee81c04 // bif v4.16b, v0.16b, v8.16b
+	WORD $0x6ee91c05 // bif v5.16b, v0.16b, v9.16b
 	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
 	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
 	WORD $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
@@ -5169,10 +5161,8 @@ endif4:
 loop6:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
-	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
+	WORD $0x6ee31c02 // bif v2.16b, v0.16b, v3.16b
 	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
 	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
@@ -5203,10 +5193,8 @@ piece8:
 	VLD1 (R8), V2.D[0]
 
 piece9:
-	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
-	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
+	WORD $0x6ee31c02 // bif v2.16b, v0.16b, v3.16b
 	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
 	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
@@ -5285,22 +5273,14 @@ loop3:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F5
 	ADD R3, R2, R2
-	WORD $0x4e22e446 // fcmeq v6.4s, v2.4s, v2.4s
-	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
-	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
-	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
-	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
-	WORD $0x4e24f404 // fmax v4.4s, v0.4s, v4.4s
-	WORD $0x4e25f405 // fmax v5.4s, v0.4s, v5.4s
+	WORD $0x6ea0e446 // fcmgt v6.4s, v2.4s, v0.4s
+	WORD $0x6ea0e467 // fcmgt v7.4s, v3.4s, v0.4s
+	WORD $0x6ea0e488 // fcmgt v8.4s, v4.4s, v0.4s
+	WORD $0x6ea0e4a9 // fcmgt v9.4s, v5.4s, v0.4s
+	WORD $0x6ee61c02 // bif v2.16b, v0.16b, v6.16b
+	WORD $0x6ee71c03 // bif v3.16b, v0.16b, v7.16b
+	WORD $0x6ee81c04 // bif v4.16b, v0.16b, v8.16b
+	WORD $0x6ee91c05 // bif v5.16b, v0.16b, v9.16b
 	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
 	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
 	WORD $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
@@ -5325,10 +5305,8 @@ endif4:
 loop6:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
-	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
+	WORD $0x6ee31c02 // bif v2.16b, v0.16b, v3.16b
 	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
 	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
@@ -5358,10 +5336,8 @@ piece8:
 	VLD1 (R8), V2.D[0]
 
 piece9:
-	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
-	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
+	WORD $0x6ee31c02 // bif v2.16b, v0.16b, v3.16b
 	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
 	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
@@ -6391,22 +6367,14 @@ loop3:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F5
 	ADD R3, R2, R2
-	WORD $0x4e62e446 // fcmeq v6.2d, v2.2d, v2.2d
-	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x4e63e467 // fcmeq v7.2d, v3.2d, v3.2d
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
-	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
-	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
-	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
-	WORD $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
-	WORD $0x4e65f405 // fmax v5.2d, v0.2d, v5.2d
+	WORD $0x6ee0e446 // fcmgt v6.2d, v2.2d, v0.2d
+	WORD $0x6ee0e467 // fcmgt v7.2d, v3.2d, v0.2d
+	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
+	WORD $0x6ee0e4a9 // fcmgt v9.2d, v5.2d, v0.2d
+	WORD $0x6ee61c02 // bif v2.16b, v0.16b, v6.16b
+	WORD $0x6ee71c03 // bif v3.16b, v0.16b, v7.16b
+	WORD $0x6ee81c04 // bif v4.16b, v0.16b, v8.16b
+	WORD $0x6ee91c05 // bif v5.16b, v0.16b, v9.16b
 	WORD $0x4ee2f422 // fmin v2.2d, v1.2d, v2.2d
 	WORD $0x4ee3f423 // fmin v3.2d, v1.2d, v3.2d
 	WORD $0x4ee4f424 // fmin v4.2d, v1.2d, v4.2d
@@ -6446,10 +6414,8 @@ endif4:
 loop6:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	WORD $0x4e62e443 // fcmeq v3.2d, v2.2d, v2.2d
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
-	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
+	WORD $0x6ee31c02 // bif v2.16b, v0.16b, v3.16b
 	WORD $0x4ee2f422 // fmin v2.2d, v1.2d, v2.2d
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
@@ -6474,10 +6440,8 @@ endif5:
 	VLD1 (R8), V2.D[0]
 
 piece8:
-	WORD $0x4e62e443 // fcmeq v3.2d, v2.2d, v2.2d
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
-	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
+	WORD $0x6ee31c02 // bif v2.16b, v0.16b, v3.16b
 	WORD $0x4ee2f422 // fmin v2.2d, v1.2d, v2.2d
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
@@ -6699,22 +6663,14 @@ loop3:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F5
 	ADD R3, R2, R2
-	WORD $0x4e62e446 // fcmeq v6.2d, v2.2d, v2.2d
-	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x4e63e467 // fcmeq v7.2d, v3.2d, v3.2d
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
-	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
-	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
-	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
-	WORD $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
-	WORD $0x4e65f405 // fmax v5.2d, v0.2d, v5.2d
+	WORD $0x6ee0e446 // fcmgt v6.2d, v2.2d, v0.2d
+	WORD $0x6ee0e467 // fcmgt v7.2d, v3.2d, v0.2d
+	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
+	WORD $0x6ee0e4a9 // fcmgt v9.2d, v5.2d, v0.2d
+	WORD $0x6ee61c02 // bif v2.16b, v0.16b, v6.16b
+	WORD $0x6ee71c03 // bif v3.16b, v0.16b, v7.16b
+	WORD $0x6ee81c04 // bif v4.16b, v0.16b, v8.16b
+	WORD $0x6ee91c05 // bif v5.16b, v0.16b, v9.16b
 	WORD $0x4ee2f422 // fmin v2.2d, v1.2d, v2.2d
 	WORD $0x4ee3f423 // fmin v3.2d, v1.2d, v3.2d
 	WORD $0x4ee4f424 // fmin v4.2d, v1.2d, v4.2d
@@ -6747,10 +6703,8 @@ endif4:
 loop6:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	WORD $0x4e62e443 // fcmeq v3.2d, v2.2d, v2.2d
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
-	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
+	WORD $0x6ee31c02 // bif v2.16b, v0.16b, v3.16b
 	WORD $0x4ee2f422 // fmin v2.2d, v1.2d, v2.2d
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
@@ -6774,10 +6728,8 @@ endif5:
 	VLD1 (R8), V2.D[0]
 
 piece8:
-	WORD $0x4e62e443 // fcmeq v3.2d, v2.2d, v2.2d
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
-	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
+	WORD $0x6ee31c02 // bif v2.16b, v0.16b, v3.16b
 	WORD $0x4ee2f422 // fmin v2.2d, v1.2d, v2.2d
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d

@@ -5,77 +5,275 @@
 #include "textflag.h"
 
 // func quantizeInt8AVX2(a *Args)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, FMA3
 TEXT ·quantizeInt8AVX2(SB), NOSPLIT, $128-8
-	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_3f800000<>+0(SB), Y0
 	VBROADCASTSS bits_c3000000<>+0(SB), Y1
 	VBROADCASTSS bits_42fe0000<>+0(SB), Y2
-	VMOVUPS      table_e22ba83356da<>+0(SB), Y3
+	VXORPS       X3, X3, X3
+	VBROADCASTSS bits_4b400000<>+0(SB), Y4
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y5
 	MOVQ         a+0(FP), AX
+	MOVQ         64(AX), BX
+	MOVQ         72(AX), CX
+	ORQ          CX, BX
+	MOVQ         96(AX), CX
+	MOVQ         104(AX), DX
+	ORQ          DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+1, DX
+	IMULQ        DX, CX
+	MOVQ         32(AX), DX
+	MOVL         (DX), DX
+	SUBQ         $+528482304, DX
+	SARQ         $0x1e, DX
+	ORQ          CX, BX
+	ORQ          DX, BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Y6
+	MOVQ         40(AX), BX
+	VBROADCASTSS (BX), Y7
+	VDIVPS       Y6, Y0, Y0
+	VSUBPS       Y7, Y1, Y1
+	VMULPS       Y6, Y1, Y1
+	VSUBPS       Y7, Y2, Y2
+	VMULPS       Y6, Y2, Y2
+	VSUBPS       Y7, Y3, Y3
+	VMULPS       Y6, Y3, Y3
+	VCVTTPS2DQ   Y7, Y7
+	VPSUBD       Y4, Y7, Y7
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
 	MOVQ         56(AX), DX
 	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x03, DI
-	MOVQ         40(AX), R8
-	MOVQ         72(AX), R9
-	SHLQ         $0x03, R9
-	MOVQ         $+0, R10
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+8, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
-loop1:
-	MOVQ         (AX), R11
+loop3:
+	MOVQ         (AX), DI
 	CMPQ         DX, $+0
-	JNE          endif2
+	JNE          endif4
 	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y4
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y8
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y4, (SI)
-
-endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y4, (R8)
+	VMOVUPS      Y8, (CX)
 
 endif4:
-	CMPQ    R11, $+32
+	CMPQ    DI, $+32
 	JLT     endif6
 	PCALIGN $0x20
 
 loop5:
-	VMOVUPS    (CX), Y4
+	VMOVUPS      (CX), Y8
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y11
+	ADDQ         DX, CX
+	VCMPPS       $0x04, Y8, Y8, Y12
+	VCMPPS       $0x04, Y9, Y9, Y13
+	VCMPPS       $0x04, Y10, Y10, Y14
+	VCMPPS       $0x04, Y11, Y11, Y15
+	VBLENDVPS    Y12, Y3, Y8, Y12
+	VBLENDVPS    Y13, Y3, Y9, Y13
+	VBLENDVPS    Y14, Y3, Y10, Y14
+	VBLENDVPS    Y15, Y3, Y11, Y15
+	VMAXPS       Y1, Y12, Y12
+	VMAXPS       Y1, Y13, Y13
+	VMAXPS       Y1, Y14, Y14
+	VMAXPS       Y1, Y15, Y15
+	VMINPS       Y12, Y2, Y12
+	VMINPS       Y13, Y2, Y13
+	VMINPS       Y14, Y2, Y14
+	VMINPS       Y15, Y2, Y15
+	VMULPS       Y0, Y12, Y8
+	VMULPS       Y0, Y13, Y9
+	VMULPS       Y0, Y14, Y10
+	VMULPS       Y0, Y15, Y11
+	VFNMADD231PS Y6, Y8, Y12
+	VFNMADD231PS Y6, Y9, Y13
+	VFNMADD231PS Y6, Y10, Y14
+	VFNMADD231PS Y6, Y11, Y15
+	VFMADD231PS  Y0, Y12, Y8
+	VFMADD231PS  Y0, Y13, Y9
+	VFMADD231PS  Y0, Y14, Y10
+	VFMADD231PS  Y0, Y15, Y11
+	VADDPS       Y4, Y8, Y8
+	VADDPS       Y4, Y9, Y9
+	VADDPS       Y4, Y10, Y10
+	VADDPS       Y4, Y11, Y11
+	VPADDD       Y7, Y8, Y8
+	VPADDD       Y7, Y9, Y9
+	VPADDD       Y7, Y10, Y10
+	VPADDD       Y7, Y11, Y11
+	VPACKSSDW    Y9, Y8, Y9
+	VPACKSSDW    Y11, Y10, Y11
+	VPACKSSWB    Y11, Y9, Y11
+	VPERMD       Y11, Y5, Y11
+	VMOVUPS      Y11, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-32, DI
+	CMPQ         DI, $+32
+	JGE          loop5
+
+endif6:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS      (CX), Y8
+	ADDQ         DX, CX
+	VCMPPS       $0x04, Y8, Y8, Y9
+	VBLENDVPS    Y9, Y3, Y8, Y9
+	VMAXPS       Y1, Y9, Y9
+	VMINPS       Y9, Y2, Y9
+	VMULPS       Y0, Y9, Y8
+	VFNMADD231PS Y6, Y8, Y9
+	VFMADD231PS  Y0, Y9, Y8
+	VADDPS       Y4, Y8, Y8
+	VPADDD       Y7, Y8, Y8
+	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y9
+	VPSHUFB      Y9, Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPOR         X8, X9, X8
+	VMOVQ        X8, (BX)
+	ADDQ         $+8, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	VMASKMOVPS   (CX), Y9, Y9
+	VCMPPS       $0x04, Y9, Y9, Y8
+	VBLENDVPS    Y8, Y3, Y9, Y8
+	VMAXPS       Y1, Y8, Y8
+	VMINPS       Y8, Y2, Y8
+	VMULPS       Y0, Y8, Y9
+	VFNMADD231PS Y6, Y9, Y8
+	VFMADD231PS  Y0, Y8, Y9
+	VADDPS       Y4, Y9, Y9
+	VPADDD       Y7, Y9, Y9
+	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y8
+	VPSHUFB      Y8, Y9, Y8
+	VEXTRACTI128 $0x01, Y8, X9
+	VPOR         X9, X8, X9
+	MOVQ         BX, R10
+	TESTQ        $+4, DI
+	JEQ          piece10
+	VMOVD        X9, (R10)
+	VPSRLDQ      $0x04, X9, X9
+	ADDQ         $+4, R10
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	VPEXTRW $0x00, X9, (R10)
+	VPSRLDQ $0x02, X9, X9
+	ADDQ    $+2, R10
+
+piece11:
+	TESTQ   $+1, DI
+	JEQ     piece12
+	VPEXTRB $0x00, X9, (R10)
+
+piece12:
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ 56(AX), DX
+	SHLQ $0x03, DX
+	MOVQ 32(AX), SI
+	MOVQ 64(AX), DI
+	SHLQ $0x03, DI
+	MOVQ 40(AX), R8
+	MOVQ 72(AX), R9
+	SHLQ $0x03, R9
+	MOVQ $+0, R10
+
+loop13:
+	MOVQ         (AX), R11
+	CMPQ         DX, $+0
+	JNE          endif14
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif14:
+	CMPQ         DI, $+0
+	JNE          endif15
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
+endif15:
+	CMPQ         R9, $+0
+	JNE          endif16
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+
+endif16:
+	CMPQ    R11, $+32
+	JLT     endif18
+	PCALIGN $0x20
+
+loop17:
+	VMOVUPS    (CX), Y0
 	ADDQ       DX, CX
-	VMOVUPS    (CX), Y5
+	VMOVUPS    (CX), Y4
 	ADDQ       DX, CX
 	VMOVUPS    (CX), Y6
 	ADDQ       DX, CX
@@ -97,8 +295,8 @@ loop5:
 	ADDQ       R9, R8
 	VMOVUPS    (R8), Y15
 	ADDQ       R9, R8
-	VDIVPS     Y8, Y4, Y8
-	VDIVPS     Y9, Y5, Y9
+	VDIVPS     Y8, Y0, Y8
+	VDIVPS     Y9, Y4, Y9
 	VDIVPS     Y10, Y6, Y10
 	VDIVPS     Y11, Y7, Y11
 	VROUNDPS   $0x08, Y8, Y8
@@ -109,107 +307,107 @@ loop5:
 	VADDPS     Y13, Y9, Y13
 	VADDPS     Y14, Y10, Y14
 	VADDPS     Y15, Y11, Y15
-	VCMPPS     $0x04, Y12, Y12, Y4
-	VCMPPS     $0x04, Y13, Y13, Y5
+	VCMPPS     $0x04, Y12, Y12, Y0
+	VCMPPS     $0x04, Y13, Y13, Y4
 	VCMPPS     $0x04, Y14, Y14, Y6
 	VCMPPS     $0x04, Y15, Y15, Y7
-	VBLENDVPS  Y4, Y0, Y12, Y4
-	VBLENDVPS  Y5, Y0, Y13, Y5
-	VBLENDVPS  Y6, Y0, Y14, Y6
-	VBLENDVPS  Y7, Y0, Y15, Y7
+	VBLENDVPS  Y0, Y3, Y12, Y0
+	VBLENDVPS  Y4, Y3, Y13, Y4
+	VBLENDVPS  Y6, Y3, Y14, Y6
+	VBLENDVPS  Y7, Y3, Y15, Y7
+	VMAXPS     Y0, Y1, Y0
 	VMAXPS     Y4, Y1, Y4
-	VMAXPS     Y5, Y1, Y5
 	VMAXPS     Y6, Y1, Y6
 	VMAXPS     Y7, Y1, Y7
+	VMINPS     Y0, Y2, Y0
 	VMINPS     Y4, Y2, Y4
-	VMINPS     Y5, Y2, Y5
 	VMINPS     Y6, Y2, Y6
 	VMINPS     Y7, Y2, Y7
+	VCVTTPS2DQ Y0, Y0
 	VCVTTPS2DQ Y4, Y4
-	VCVTTPS2DQ Y5, Y5
 	VCVTTPS2DQ Y6, Y6
 	VCVTTPS2DQ Y7, Y7
-	VPACKSSDW  Y5, Y4, Y5
+	VPACKSSDW  Y4, Y0, Y4
 	VPACKSSDW  Y7, Y6, Y7
-	VPACKSSWB  Y7, Y5, Y7
-	VPERMD     Y7, Y3, Y7
+	VPACKSSWB  Y7, Y4, Y7
+	VPERMD     Y7, Y5, Y7
 	VMOVUPS    Y7, (BX)
 	ADDQ       $+32, BX
 	ADDQ       $-32, R11
 	CMPQ       R11, $+32
-	JGE        loop5
+	JGE        loop17
 
-endif6:
+endif18:
 	CMPQ R11, $+8
-	JLT  endif7
+	JLT  endif19
 
-loop8:
-	VMOVUPS      (CX), Y4
+loop20:
+	VMOVUPS      (CX), Y0
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y5
+	VMOVUPS      (SI), Y4
 	ADDQ         DI, SI
 	VMOVUPS      (R8), Y6
 	ADDQ         R9, R8
-	VDIVPS       Y5, Y4, Y5
-	VROUNDPS     $0x08, Y5, Y5
-	VADDPS       Y6, Y5, Y6
-	VCMPPS       $0x04, Y6, Y6, Y4
-	VBLENDVPS    Y4, Y0, Y6, Y4
-	VMAXPS       Y4, Y1, Y4
-	VMINPS       Y4, Y2, Y4
-	VCVTTPS2DQ   Y4, Y4
-	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y5
-	VPSHUFB      Y5, Y4, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VMOVQ        X4, (BX)
+	VDIVPS       Y4, Y0, Y4
+	VROUNDPS     $0x08, Y4, Y4
+	VADDPS       Y6, Y4, Y6
+	VCMPPS       $0x04, Y6, Y6, Y0
+	VBLENDVPS    Y0, Y3, Y6, Y0
+	VMAXPS       Y0, Y1, Y0
+	VMINPS       Y0, Y2, Y0
+	VCVTTPS2DQ   Y0, Y0
+	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y4
+	VPSHUFB      Y4, Y0, Y4
+	VEXTRACTI128 $0x01, Y4, X0
+	VPOR         X0, X4, X0
+	VMOVQ        X0, (BX)
 	ADDQ         $+8, BX
 	ADDQ         $-8, R11
 	CMPQ         R11, $+8
-	JGE          loop8
+	JGE          loop20
 
-endif7:
+endif19:
 	CMPQ         R11, $+0
-	JLE          endif9
-	VMOVQ        R11, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (CX), Y5, Y4
-	VMASKMOVPS   (SI), Y5, Y6
-	VMASKMOVPS   (R8), Y5, Y5
-	VDIVPS       Y6, Y4, Y6
+	JLE          endif21
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y0, Y4
+	VMASKMOVPS   (CX), Y4, Y0
+	VMASKMOVPS   (SI), Y4, Y6
+	VMASKMOVPS   (R8), Y4, Y4
+	VDIVPS       Y6, Y0, Y6
 	VROUNDPS     $0x08, Y6, Y6
-	VADDPS       Y5, Y6, Y5
-	VCMPPS       $0x04, Y5, Y5, Y4
-	VBLENDVPS    Y4, Y0, Y5, Y4
-	VMAXPS       Y4, Y1, Y4
-	VMINPS       Y4, Y2, Y4
-	VCVTTPS2DQ   Y4, Y4
-	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y5
-	VPSHUFB      Y5, Y4, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
+	VADDPS       Y4, Y6, Y4
+	VCMPPS       $0x04, Y4, Y4, Y0
+	VBLENDVPS    Y0, Y3, Y4, Y0
+	VMAXPS       Y0, Y1, Y0
+	VMINPS       Y0, Y2, Y0
+	VCVTTPS2DQ   Y0, Y0
+	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y4
+	VPSHUFB      Y4, Y0, Y4
+	VEXTRACTI128 $0x01, Y4, X0
+	VPOR         X0, X4, X0
 	TESTQ        $+4, R11
-	JEQ          piece10
-	VMOVD        X4, (BX)
-	VPSRLDQ      $0x04, X4, X4
+	JEQ          piece22
+	VMOVD        X0, (BX)
+	VPSRLDQ      $0x04, X0, X0
 	ADDQ         $+4, BX
 
-piece10:
+piece22:
 	TESTQ   $+2, R11
-	JEQ     piece11
-	VPEXTRW $0x00, X4, (BX)
-	VPSRLDQ $0x02, X4, X4
+	JEQ     piece23
+	VPEXTRW $0x00, X0, (BX)
+	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, BX
 
-piece11:
+piece23:
 	TESTQ   $+1, R11
-	JEQ     piece12
-	VPEXTRB $0x00, X4, (BX)
+	JEQ     piece24
+	VPEXTRB $0x00, X0, (BX)
 
-piece12:
-endif9:
+piece24:
+endif21:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -229,15 +427,23 @@ endif9:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop1
+	JLT   loop13
+
+endif1:
 	VZEROUPPER
 	RET
+
+DATA bits_3f800000<>+0(SB)/4, $0x3f800000
+GLOBL bits_3f800000<>(SB), RODATA|NOPTR, $4
 
 DATA bits_c3000000<>+0(SB)/4, $0xc3000000
 GLOBL bits_c3000000<>(SB), RODATA|NOPTR, $4
 
 DATA bits_42fe0000<>+0(SB)/4, $0x42fe0000
 GLOBL bits_42fe0000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_4b400000<>+0(SB)/4, $0x4b400000
+GLOBL bits_4b400000<>(SB), RODATA|NOPTR, $4
 
 DATA table_e22ba83356da<>+0(SB)/8, $0x0000000400000000
 DATA table_e22ba83356da<>+8(SB)/8, $0x0000000500000001
@@ -258,77 +464,259 @@ DATA table_ff1f6ee5d674<>+24(SB)/8, $0x0000000700000006
 GLOBL table_ff1f6ee5d674<>(SB), RODATA|NOPTR, $32
 
 // func quantizeUint8AVX2(a *Args)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, FMA3
 TEXT ·quantizeUint8AVX2(SB), NOSPLIT, $128-8
-	VXORPS       X0, X0, X0
-	VBROADCASTSS bits_437f0000<>+0(SB), Y1
-	VMOVUPS      table_e22ba83356da<>+0(SB), Y2
-	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y3
+	VBROADCASTSS bits_3f800000<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS bits_437f0000<>+0(SB), Y2
+	VBROADCASTSS bits_4b400000<>+0(SB), Y3
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y4
+	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y5
 	MOVQ         a+0(FP), AX
+	MOVQ         64(AX), BX
+	MOVQ         72(AX), CX
+	ORQ          CX, BX
+	MOVQ         96(AX), CX
+	MOVQ         104(AX), DX
+	ORQ          DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+1, DX
+	IMULQ        DX, CX
+	MOVQ         32(AX), DX
+	MOVL         (DX), DX
+	SUBQ         $+528482304, DX
+	SARQ         $0x1e, DX
+	ORQ          CX, BX
+	ORQ          DX, BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Y6
+	MOVQ         40(AX), BX
+	VBROADCASTSS (BX), Y7
+	VDIVPS       Y6, Y0, Y0
+	VSUBPS       Y7, Y1, Y1
+	VMULPS       Y6, Y1, Y1
+	VSUBPS       Y7, Y2, Y2
+	VMULPS       Y6, Y2, Y2
+	VCVTTPS2DQ   Y7, Y7
+	VPSUBD       Y3, Y7, Y7
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
 	MOVQ         56(AX), DX
 	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x03, DI
-	MOVQ         40(AX), R8
-	MOVQ         72(AX), R9
-	SHLQ         $0x03, R9
-	MOVQ         $+0, R10
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+8, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
-loop1:
-	MOVQ         (AX), R11
+loop3:
+	MOVQ         (AX), DI
 	CMPQ         DX, $+0
-	JNE          endif2
+	JNE          endif4
 	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y4
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y8
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y4, (SI)
-
-endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y4, (R8)
+	VMOVUPS      Y8, (CX)
 
 endif4:
-	CMPQ    R11, $+32
+	CMPQ    DI, $+32
 	JLT     endif6
 	PCALIGN $0x20
 
 loop5:
-	VMOVUPS    (CX), Y4
+	VMOVUPS      (CX), Y8
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y11
+	ADDQ         DX, CX
+	VMAXPS       Y1, Y8, Y8
+	VMAXPS       Y1, Y9, Y9
+	VMAXPS       Y1, Y10, Y10
+	VMAXPS       Y1, Y11, Y11
+	VMINPS       Y8, Y2, Y8
+	VMINPS       Y9, Y2, Y9
+	VMINPS       Y10, Y2, Y10
+	VMINPS       Y11, Y2, Y11
+	VMULPS       Y0, Y8, Y12
+	VMULPS       Y0, Y9, Y13
+	VMULPS       Y0, Y10, Y14
+	VMULPS       Y0, Y11, Y15
+	VFNMADD231PS Y6, Y12, Y8
+	VFNMADD231PS Y6, Y13, Y9
+	VFNMADD231PS Y6, Y14, Y10
+	VFNMADD231PS Y6, Y15, Y11
+	VFMADD231PS  Y0, Y8, Y12
+	VFMADD231PS  Y0, Y9, Y13
+	VFMADD231PS  Y0, Y10, Y14
+	VFMADD231PS  Y0, Y11, Y15
+	VADDPS       Y3, Y12, Y12
+	VADDPS       Y3, Y13, Y13
+	VADDPS       Y3, Y14, Y14
+	VADDPS       Y3, Y15, Y15
+	VPADDD       Y7, Y12, Y12
+	VPADDD       Y7, Y13, Y13
+	VPADDD       Y7, Y14, Y14
+	VPADDD       Y7, Y15, Y15
+	VPACKSSDW    Y13, Y12, Y13
+	VPACKSSDW    Y15, Y14, Y15
+	VPACKUSWB    Y15, Y13, Y15
+	VPERMD       Y15, Y4, Y15
+	VMOVUPS      Y15, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-32, DI
+	CMPQ         DI, $+32
+	JGE          loop5
+
+endif6:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS      (CX), Y8
+	ADDQ         DX, CX
+	VMAXPS       Y1, Y8, Y8
+	VMINPS       Y8, Y2, Y8
+	VMULPS       Y0, Y8, Y9
+	VFNMADD231PS Y6, Y9, Y8
+	VFMADD231PS  Y0, Y8, Y9
+	VADDPS       Y3, Y9, Y9
+	VPADDD       Y7, Y9, Y9
+	VPSHUFB      Y5, Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPOR         X8, X9, X8
+	VMOVQ        X8, (BX)
+	ADDQ         $+8, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	VMASKMOVPS   (CX), Y9, Y9
+	VMAXPS       Y1, Y9, Y9
+	VMINPS       Y9, Y2, Y9
+	VMULPS       Y0, Y9, Y8
+	VFNMADD231PS Y6, Y8, Y9
+	VFMADD231PS  Y0, Y9, Y8
+	VADDPS       Y3, Y8, Y8
+	VPADDD       Y7, Y8, Y8
+	VPSHUFB      Y5, Y8, Y8
+	VEXTRACTI128 $0x01, Y8, X9
+	VPOR         X9, X8, X9
+	MOVQ         BX, R10
+	TESTQ        $+4, DI
+	JEQ          piece10
+	VMOVD        X9, (R10)
+	VPSRLDQ      $0x04, X9, X9
+	ADDQ         $+4, R10
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	VPEXTRW $0x00, X9, (R10)
+	VPSRLDQ $0x02, X9, X9
+	ADDQ    $+2, R10
+
+piece11:
+	TESTQ   $+1, DI
+	JEQ     piece12
+	VPEXTRB $0x00, X9, (R10)
+
+piece12:
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ 56(AX), DX
+	SHLQ $0x03, DX
+	MOVQ 32(AX), SI
+	MOVQ 64(AX), DI
+	SHLQ $0x03, DI
+	MOVQ 40(AX), R8
+	MOVQ 72(AX), R9
+	SHLQ $0x03, R9
+	MOVQ $+0, R10
+
+loop13:
+	MOVQ         (AX), R11
+	CMPQ         DX, $+0
+	JNE          endif14
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif14:
+	CMPQ         DI, $+0
+	JNE          endif15
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
+endif15:
+	CMPQ         R9, $+0
+	JNE          endif16
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+
+endif16:
+	CMPQ    R11, $+32
+	JLT     endif18
+	PCALIGN $0x20
+
+loop17:
+	VMOVUPS    (CX), Y0
 	ADDQ       DX, CX
-	VMOVUPS    (CX), Y5
+	VMOVUPS    (CX), Y3
 	ADDQ       DX, CX
 	VMOVUPS    (CX), Y6
 	ADDQ       DX, CX
@@ -350,8 +738,8 @@ loop5:
 	ADDQ       R9, R8
 	VMOVUPS    (R8), Y15
 	ADDQ       R9, R8
-	VDIVPS     Y8, Y4, Y8
-	VDIVPS     Y9, Y5, Y9
+	VDIVPS     Y8, Y0, Y8
+	VDIVPS     Y9, Y3, Y9
 	VDIVPS     Y10, Y6, Y10
 	VDIVPS     Y11, Y7, Y11
 	VROUNDPS   $0x08, Y8, Y8
@@ -362,14 +750,14 @@ loop5:
 	VADDPS     Y13, Y9, Y13
 	VADDPS     Y14, Y10, Y14
 	VADDPS     Y15, Y11, Y15
-	VMAXPS     Y0, Y12, Y12
-	VMAXPS     Y0, Y13, Y13
-	VMAXPS     Y0, Y14, Y14
-	VMAXPS     Y0, Y15, Y15
-	VMINPS     Y12, Y1, Y12
-	VMINPS     Y13, Y1, Y13
-	VMINPS     Y14, Y1, Y14
-	VMINPS     Y15, Y1, Y15
+	VMAXPS     Y1, Y12, Y12
+	VMAXPS     Y1, Y13, Y13
+	VMAXPS     Y1, Y14, Y14
+	VMAXPS     Y1, Y15, Y15
+	VMINPS     Y12, Y2, Y12
+	VMINPS     Y13, Y2, Y13
+	VMINPS     Y14, Y2, Y14
+	VMINPS     Y15, Y2, Y15
 	VCVTTPS2DQ Y12, Y12
 	VCVTTPS2DQ Y13, Y13
 	VCVTTPS2DQ Y14, Y14
@@ -377,78 +765,78 @@ loop5:
 	VPACKSSDW  Y13, Y12, Y13
 	VPACKSSDW  Y15, Y14, Y15
 	VPACKUSWB  Y15, Y13, Y15
-	VPERMD     Y15, Y2, Y15
+	VPERMD     Y15, Y4, Y15
 	VMOVUPS    Y15, (BX)
 	ADDQ       $+32, BX
 	ADDQ       $-32, R11
 	CMPQ       R11, $+32
-	JGE        loop5
+	JGE        loop17
 
-endif6:
+endif18:
 	CMPQ R11, $+8
-	JLT  endif7
+	JLT  endif19
 
-loop8:
-	VMOVUPS      (CX), Y4
+loop20:
+	VMOVUPS      (CX), Y0
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y5
+	VMOVUPS      (SI), Y3
 	ADDQ         DI, SI
 	VMOVUPS      (R8), Y6
 	ADDQ         R9, R8
-	VDIVPS       Y5, Y4, Y5
-	VROUNDPS     $0x08, Y5, Y5
-	VADDPS       Y6, Y5, Y6
-	VMAXPS       Y0, Y6, Y6
-	VMINPS       Y6, Y1, Y6
+	VDIVPS       Y3, Y0, Y3
+	VROUNDPS     $0x08, Y3, Y3
+	VADDPS       Y6, Y3, Y6
+	VMAXPS       Y1, Y6, Y6
+	VMINPS       Y6, Y2, Y6
 	VCVTTPS2DQ   Y6, Y6
-	VPSHUFB      Y3, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X4
-	VPOR         X4, X6, X4
-	VMOVQ        X4, (BX)
+	VPSHUFB      Y5, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X0
+	VPOR         X0, X6, X0
+	VMOVQ        X0, (BX)
 	ADDQ         $+8, BX
 	ADDQ         $-8, R11
 	CMPQ         R11, $+8
-	JGE          loop8
+	JGE          loop20
 
-endif7:
+endif19:
 	CMPQ         R11, $+0
-	JLE          endif9
-	VMOVQ        R11, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (CX), Y5, Y4
-	VMASKMOVPS   (SI), Y5, Y6
-	VMASKMOVPS   (R8), Y5, Y5
-	VDIVPS       Y6, Y4, Y6
+	JLE          endif21
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y0, Y3
+	VMASKMOVPS   (CX), Y3, Y0
+	VMASKMOVPS   (SI), Y3, Y6
+	VMASKMOVPS   (R8), Y3, Y3
+	VDIVPS       Y6, Y0, Y6
 	VROUNDPS     $0x08, Y6, Y6
-	VADDPS       Y5, Y6, Y5
-	VMAXPS       Y0, Y5, Y5
-	VMINPS       Y5, Y1, Y5
-	VCVTTPS2DQ   Y5, Y5
-	VPSHUFB      Y3, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
+	VADDPS       Y3, Y6, Y3
+	VMAXPS       Y1, Y3, Y3
+	VMINPS       Y3, Y2, Y3
+	VCVTTPS2DQ   Y3, Y3
+	VPSHUFB      Y5, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X0
+	VPOR         X0, X3, X0
 	TESTQ        $+4, R11
-	JEQ          piece10
-	VMOVD        X4, (BX)
-	VPSRLDQ      $0x04, X4, X4
+	JEQ          piece22
+	VMOVD        X0, (BX)
+	VPSRLDQ      $0x04, X0, X0
 	ADDQ         $+4, BX
 
-piece10:
+piece22:
 	TESTQ   $+2, R11
-	JEQ     piece11
-	VPEXTRW $0x00, X4, (BX)
-	VPSRLDQ $0x02, X4, X4
+	JEQ     piece23
+	VPEXTRW $0x00, X0, (BX)
+	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, BX
 
-piece11:
+piece23:
 	TESTQ   $+1, R11
-	JEQ     piece12
-	VPEXTRB $0x00, X4, (BX)
+	JEQ     piece24
+	VPEXTRB $0x00, X0, (BX)
 
-piece12:
-endif9:
+piece24:
+endif21:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -468,7 +856,9 @@ endif9:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop1
+	JLT   loop13
+
+endif1:
 	VZEROUPPER
 	RET
 
@@ -476,77 +866,276 @@ DATA bits_437f0000<>+0(SB)/4, $0x437f0000
 GLOBL bits_437f0000<>(SB), RODATA|NOPTR, $4
 
 // func quantizeInt16AVX2(a *Args)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, FMA3
 TEXT ·quantizeInt16AVX2(SB), NOSPLIT, $128-8
-	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_3f800000<>+0(SB), Y0
 	VBROADCASTSS bits_c7000000<>+0(SB), Y1
 	VBROADCASTSS bits_46fffe00<>+0(SB), Y2
-	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y3
+	VXORPS       X3, X3, X3
+	VBROADCASTSS bits_4b400000<>+0(SB), Y4
+	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y5
 	MOVQ         a+0(FP), AX
+	MOVQ         64(AX), BX
+	MOVQ         72(AX), CX
+	ORQ          CX, BX
+	MOVQ         96(AX), CX
+	MOVQ         104(AX), DX
+	ORQ          DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+1, DX
+	IMULQ        DX, CX
+	MOVQ         32(AX), DX
+	MOVL         (DX), DX
+	SUBQ         $+528482304, DX
+	SARQ         $0x1e, DX
+	ORQ          CX, BX
+	ORQ          DX, BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Y6
+	MOVQ         40(AX), BX
+	VBROADCASTSS (BX), Y7
+	VDIVPS       Y6, Y0, Y0
+	VSUBPS       Y7, Y1, Y1
+	VMULPS       Y6, Y1, Y1
+	VSUBPS       Y7, Y2, Y2
+	VMULPS       Y6, Y2, Y2
+	VSUBPS       Y7, Y3, Y3
+	VMULPS       Y6, Y3, Y3
+	VCVTTPS2DQ   Y7, Y7
+	VPSUBD       Y4, Y7, Y7
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
 	MOVQ         56(AX), DX
 	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x03, DI
-	MOVQ         40(AX), R8
-	MOVQ         72(AX), R9
-	SHLQ         $0x03, R9
-	MOVQ         $+0, R10
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
-loop1:
-	MOVQ         (AX), R11
+loop3:
+	MOVQ         (AX), DI
 	CMPQ         DX, $+0
-	JNE          endif2
+	JNE          endif4
 	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y4
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y8
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y4, (SI)
-
-endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y4, (R8)
+	VMOVUPS      Y8, (CX)
 
 endif4:
-	CMPQ    R11, $+32
+	CMPQ    DI, $+32
 	JLT     endif6
 	PCALIGN $0x20
 
 loop5:
-	VMOVUPS    (CX), Y4
+	VMOVUPS      (CX), Y8
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y11
+	ADDQ         DX, CX
+	VCMPPS       $0x04, Y8, Y8, Y12
+	VCMPPS       $0x04, Y9, Y9, Y13
+	VCMPPS       $0x04, Y10, Y10, Y14
+	VCMPPS       $0x04, Y11, Y11, Y15
+	VBLENDVPS    Y12, Y3, Y8, Y12
+	VBLENDVPS    Y13, Y3, Y9, Y13
+	VBLENDVPS    Y14, Y3, Y10, Y14
+	VBLENDVPS    Y15, Y3, Y11, Y15
+	VMAXPS       Y1, Y12, Y12
+	VMAXPS       Y1, Y13, Y13
+	VMAXPS       Y1, Y14, Y14
+	VMAXPS       Y1, Y15, Y15
+	VMINPS       Y12, Y2, Y12
+	VMINPS       Y13, Y2, Y13
+	VMINPS       Y14, Y2, Y14
+	VMINPS       Y15, Y2, Y15
+	VMULPS       Y0, Y12, Y8
+	VMULPS       Y0, Y13, Y9
+	VMULPS       Y0, Y14, Y10
+	VMULPS       Y0, Y15, Y11
+	VFNMADD231PS Y6, Y8, Y12
+	VFNMADD231PS Y6, Y9, Y13
+	VFNMADD231PS Y6, Y10, Y14
+	VFNMADD231PS Y6, Y11, Y15
+	VFMADD231PS  Y0, Y12, Y8
+	VFMADD231PS  Y0, Y13, Y9
+	VFMADD231PS  Y0, Y14, Y10
+	VFMADD231PS  Y0, Y15, Y11
+	VADDPS       Y4, Y8, Y8
+	VADDPS       Y4, Y9, Y9
+	VADDPS       Y4, Y10, Y10
+	VADDPS       Y4, Y11, Y11
+	VPADDD       Y7, Y8, Y8
+	VPADDD       Y7, Y9, Y9
+	VPADDD       Y7, Y10, Y10
+	VPADDD       Y7, Y11, Y11
+	VPACKSSDW    Y9, Y8, Y9
+	VPERMD       Y9, Y5, Y9
+	VPACKSSDW    Y11, Y10, Y11
+	VPERMD       Y11, Y5, Y11
+	VMOVUPS      Y9, (BX)
+	VMOVUPS      Y11, 32(BX)
+	ADDQ         $+64, BX
+	ADDQ         $-32, DI
+	CMPQ         DI, $+32
+	JGE          loop5
+
+endif6:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS      (CX), Y8
+	ADDQ         DX, CX
+	VCMPPS       $0x04, Y8, Y8, Y9
+	VBLENDVPS    Y9, Y3, Y8, Y9
+	VMAXPS       Y1, Y9, Y9
+	VMINPS       Y9, Y2, Y9
+	VMULPS       Y0, Y9, Y8
+	VFNMADD231PS Y6, Y8, Y9
+	VFMADD231PS  Y0, Y9, Y8
+	VADDPS       Y4, Y8, Y8
+	VPADDD       Y7, Y8, Y8
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y9
+	VPSHUFB      Y9, Y8, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPOR         X8, X9, X8
+	VMOVUPS      X8, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	VMASKMOVPS   (CX), Y9, Y9
+	VCMPPS       $0x04, Y9, Y9, Y8
+	VBLENDVPS    Y8, Y3, Y9, Y8
+	VMAXPS       Y1, Y8, Y8
+	VMINPS       Y8, Y2, Y8
+	VMULPS       Y0, Y8, Y9
+	VFNMADD231PS Y6, Y9, Y8
+	VFMADD231PS  Y0, Y8, Y9
+	VADDPS       Y4, Y9, Y9
+	VPADDD       Y7, Y9, Y9
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y8
+	VPSHUFB      Y8, Y9, Y8
+	VEXTRACTI128 $0x01, Y8, X9
+	VPOR         X9, X8, X9
+	MOVQ         BX, R10
+	TESTQ        $+4, DI
+	JEQ          piece10
+	VMOVQ        X9, (R10)
+	VPSRLDQ      $0x08, X9, X9
+	ADDQ         $+8, R10
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	VMOVD   X9, (R10)
+	VPSRLDQ $0x04, X9, X9
+	ADDQ    $+4, R10
+
+piece11:
+	TESTQ   $+1, DI
+	JEQ     piece12
+	VPEXTRW $0x00, X9, (R10)
+
+piece12:
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ 56(AX), DX
+	SHLQ $0x03, DX
+	MOVQ 32(AX), SI
+	MOVQ 64(AX), DI
+	SHLQ $0x03, DI
+	MOVQ 40(AX), R8
+	MOVQ 72(AX), R9
+	SHLQ $0x03, R9
+	MOVQ $+0, R10
+
+loop13:
+	MOVQ         (AX), R11
+	CMPQ         DX, $+0
+	JNE          endif14
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif14:
+	CMPQ         DI, $+0
+	JNE          endif15
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
+endif15:
+	CMPQ         R9, $+0
+	JNE          endif16
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+
+endif16:
+	CMPQ    R11, $+32
+	JLT     endif18
+	PCALIGN $0x20
+
+loop17:
+	VMOVUPS    (CX), Y0
 	ADDQ       DX, CX
-	VMOVUPS    (CX), Y5
+	VMOVUPS    (CX), Y4
 	ADDQ       DX, CX
 	VMOVUPS    (CX), Y6
 	ADDQ       DX, CX
@@ -568,8 +1157,8 @@ loop5:
 	ADDQ       R9, R8
 	VMOVUPS    (R8), Y15
 	ADDQ       R9, R8
-	VDIVPS     Y8, Y4, Y8
-	VDIVPS     Y9, Y5, Y9
+	VDIVPS     Y8, Y0, Y8
+	VDIVPS     Y9, Y4, Y9
 	VDIVPS     Y10, Y6, Y10
 	VDIVPS     Y11, Y7, Y11
 	VROUNDPS   $0x08, Y8, Y8
@@ -580,108 +1169,108 @@ loop5:
 	VADDPS     Y13, Y9, Y13
 	VADDPS     Y14, Y10, Y14
 	VADDPS     Y15, Y11, Y15
-	VCMPPS     $0x04, Y12, Y12, Y4
-	VCMPPS     $0x04, Y13, Y13, Y5
+	VCMPPS     $0x04, Y12, Y12, Y0
+	VCMPPS     $0x04, Y13, Y13, Y4
 	VCMPPS     $0x04, Y14, Y14, Y6
 	VCMPPS     $0x04, Y15, Y15, Y7
-	VBLENDVPS  Y4, Y0, Y12, Y4
-	VBLENDVPS  Y5, Y0, Y13, Y5
-	VBLENDVPS  Y6, Y0, Y14, Y6
-	VBLENDVPS  Y7, Y0, Y15, Y7
+	VBLENDVPS  Y0, Y3, Y12, Y0
+	VBLENDVPS  Y4, Y3, Y13, Y4
+	VBLENDVPS  Y6, Y3, Y14, Y6
+	VBLENDVPS  Y7, Y3, Y15, Y7
+	VMAXPS     Y0, Y1, Y0
 	VMAXPS     Y4, Y1, Y4
-	VMAXPS     Y5, Y1, Y5
 	VMAXPS     Y6, Y1, Y6
 	VMAXPS     Y7, Y1, Y7
+	VMINPS     Y0, Y2, Y0
 	VMINPS     Y4, Y2, Y4
-	VMINPS     Y5, Y2, Y5
 	VMINPS     Y6, Y2, Y6
 	VMINPS     Y7, Y2, Y7
+	VCVTTPS2DQ Y0, Y0
 	VCVTTPS2DQ Y4, Y4
-	VCVTTPS2DQ Y5, Y5
 	VCVTTPS2DQ Y6, Y6
 	VCVTTPS2DQ Y7, Y7
-	VPACKSSDW  Y5, Y4, Y5
-	VPERMD     Y5, Y3, Y5
+	VPACKSSDW  Y4, Y0, Y4
+	VPERMD     Y4, Y5, Y4
 	VPACKSSDW  Y7, Y6, Y7
-	VPERMD     Y7, Y3, Y7
-	VMOVUPS    Y5, (BX)
+	VPERMD     Y7, Y5, Y7
+	VMOVUPS    Y4, (BX)
 	VMOVUPS    Y7, 32(BX)
 	ADDQ       $+64, BX
 	ADDQ       $-32, R11
 	CMPQ       R11, $+32
-	JGE        loop5
+	JGE        loop17
 
-endif6:
+endif18:
 	CMPQ R11, $+8
-	JLT  endif7
+	JLT  endif19
 
-loop8:
-	VMOVUPS      (CX), Y4
+loop20:
+	VMOVUPS      (CX), Y0
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y5
+	VMOVUPS      (SI), Y4
 	ADDQ         DI, SI
 	VMOVUPS      (R8), Y6
 	ADDQ         R9, R8
-	VDIVPS       Y5, Y4, Y5
-	VROUNDPS     $0x08, Y5, Y5
-	VADDPS       Y6, Y5, Y6
-	VCMPPS       $0x04, Y6, Y6, Y4
-	VBLENDVPS    Y4, Y0, Y6, Y4
-	VMAXPS       Y4, Y1, Y4
-	VMINPS       Y4, Y2, Y4
-	VCVTTPS2DQ   Y4, Y4
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y5
-	VPSHUFB      Y5, Y4, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VMOVUPS      X4, (BX)
+	VDIVPS       Y4, Y0, Y4
+	VROUNDPS     $0x08, Y4, Y4
+	VADDPS       Y6, Y4, Y6
+	VCMPPS       $0x04, Y6, Y6, Y0
+	VBLENDVPS    Y0, Y3, Y6, Y0
+	VMAXPS       Y0, Y1, Y0
+	VMINPS       Y0, Y2, Y0
+	VCVTTPS2DQ   Y0, Y0
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
+	VPSHUFB      Y4, Y0, Y4
+	VEXTRACTI128 $0x01, Y4, X0
+	VPOR         X0, X4, X0
+	VMOVUPS      X0, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-8, R11
 	CMPQ         R11, $+8
-	JGE          loop8
+	JGE          loop20
 
-endif7:
+endif19:
 	CMPQ         R11, $+0
-	JLE          endif9
-	VMOVQ        R11, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (CX), Y5, Y4
-	VMASKMOVPS   (SI), Y5, Y6
-	VMASKMOVPS   (R8), Y5, Y5
-	VDIVPS       Y6, Y4, Y6
+	JLE          endif21
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y0, Y4
+	VMASKMOVPS   (CX), Y4, Y0
+	VMASKMOVPS   (SI), Y4, Y6
+	VMASKMOVPS   (R8), Y4, Y4
+	VDIVPS       Y6, Y0, Y6
 	VROUNDPS     $0x08, Y6, Y6
-	VADDPS       Y5, Y6, Y5
-	VCMPPS       $0x04, Y5, Y5, Y4
-	VBLENDVPS    Y4, Y0, Y5, Y4
-	VMAXPS       Y4, Y1, Y4
-	VMINPS       Y4, Y2, Y4
-	VCVTTPS2DQ   Y4, Y4
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y5
-	VPSHUFB      Y5, Y4, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
+	VADDPS       Y4, Y6, Y4
+	VCMPPS       $0x04, Y4, Y4, Y0
+	VBLENDVPS    Y0, Y3, Y4, Y0
+	VMAXPS       Y0, Y1, Y0
+	VMINPS       Y0, Y2, Y0
+	VCVTTPS2DQ   Y0, Y0
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
+	VPSHUFB      Y4, Y0, Y4
+	VEXTRACTI128 $0x01, Y4, X0
+	VPOR         X0, X4, X0
 	TESTQ        $+4, R11
-	JEQ          piece10
-	VMOVQ        X4, (BX)
-	VPSRLDQ      $0x08, X4, X4
+	JEQ          piece22
+	VMOVQ        X0, (BX)
+	VPSRLDQ      $0x08, X0, X0
 	ADDQ         $+8, BX
 
-piece10:
+piece22:
 	TESTQ   $+2, R11
-	JEQ     piece11
-	VMOVD   X4, (BX)
-	VPSRLDQ $0x04, X4, X4
+	JEQ     piece23
+	VMOVD   X0, (BX)
+	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, BX
 
-piece11:
+piece23:
 	TESTQ   $+1, R11
-	JEQ     piece12
-	VPEXTRW $0x00, X4, (BX)
+	JEQ     piece24
+	VPEXTRW $0x00, X0, (BX)
 
-piece12:
-endif9:
+piece24:
+endif21:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -701,7 +1290,9 @@ endif9:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop1
+	JLT   loop13
+
+endif1:
 	VZEROUPPER
 	RET
 
@@ -724,77 +1315,260 @@ DATA table_9f53e581fab8<>+24(SB)/8, $0x0d0c090805040100
 GLOBL table_9f53e581fab8<>(SB), RODATA|NOPTR, $32
 
 // func quantizeUint16AVX2(a *Args)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, FMA3
 TEXT ·quantizeUint16AVX2(SB), NOSPLIT, $128-8
-	VXORPS       X0, X0, X0
-	VBROADCASTSS bits_477fff00<>+0(SB), Y1
-	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y2
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y3
+	VBROADCASTSS bits_3f800000<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS bits_477fff00<>+0(SB), Y2
+	VBROADCASTSS bits_4b400000<>+0(SB), Y3
+	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y4
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y5
 	MOVQ         a+0(FP), AX
+	MOVQ         64(AX), BX
+	MOVQ         72(AX), CX
+	ORQ          CX, BX
+	MOVQ         96(AX), CX
+	MOVQ         104(AX), DX
+	ORQ          DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+1, DX
+	IMULQ        DX, CX
+	MOVQ         32(AX), DX
+	MOVL         (DX), DX
+	SUBQ         $+528482304, DX
+	SARQ         $0x1e, DX
+	ORQ          CX, BX
+	ORQ          DX, BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Y6
+	MOVQ         40(AX), BX
+	VBROADCASTSS (BX), Y7
+	VDIVPS       Y6, Y0, Y0
+	VSUBPS       Y7, Y1, Y1
+	VMULPS       Y6, Y1, Y1
+	VSUBPS       Y7, Y2, Y2
+	VMULPS       Y6, Y2, Y2
+	VCVTTPS2DQ   Y7, Y7
+	VPSUBD       Y3, Y7, Y7
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
 	MOVQ         56(AX), DX
 	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x03, DI
-	MOVQ         40(AX), R8
-	MOVQ         72(AX), R9
-	SHLQ         $0x03, R9
-	MOVQ         $+0, R10
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
-loop1:
-	MOVQ         (AX), R11
+loop3:
+	MOVQ         (AX), DI
 	CMPQ         DX, $+0
-	JNE          endif2
+	JNE          endif4
 	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y4
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y8
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y4, (SI)
-
-endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y4, (R8)
+	VMOVUPS      Y8, (CX)
 
 endif4:
-	CMPQ    R11, $+32
+	CMPQ    DI, $+32
 	JLT     endif6
 	PCALIGN $0x20
 
 loop5:
-	VMOVUPS    (CX), Y4
+	VMOVUPS      (CX), Y8
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y11
+	ADDQ         DX, CX
+	VMAXPS       Y1, Y8, Y8
+	VMAXPS       Y1, Y9, Y9
+	VMAXPS       Y1, Y10, Y10
+	VMAXPS       Y1, Y11, Y11
+	VMINPS       Y8, Y2, Y8
+	VMINPS       Y9, Y2, Y9
+	VMINPS       Y10, Y2, Y10
+	VMINPS       Y11, Y2, Y11
+	VMULPS       Y0, Y8, Y12
+	VMULPS       Y0, Y9, Y13
+	VMULPS       Y0, Y10, Y14
+	VMULPS       Y0, Y11, Y15
+	VFNMADD231PS Y6, Y12, Y8
+	VFNMADD231PS Y6, Y13, Y9
+	VFNMADD231PS Y6, Y14, Y10
+	VFNMADD231PS Y6, Y15, Y11
+	VFMADD231PS  Y0, Y8, Y12
+	VFMADD231PS  Y0, Y9, Y13
+	VFMADD231PS  Y0, Y10, Y14
+	VFMADD231PS  Y0, Y11, Y15
+	VADDPS       Y3, Y12, Y12
+	VADDPS       Y3, Y13, Y13
+	VADDPS       Y3, Y14, Y14
+	VADDPS       Y3, Y15, Y15
+	VPADDD       Y7, Y12, Y12
+	VPADDD       Y7, Y13, Y13
+	VPADDD       Y7, Y14, Y14
+	VPADDD       Y7, Y15, Y15
+	VPACKUSDW    Y13, Y12, Y13
+	VPERMD       Y13, Y4, Y13
+	VPACKUSDW    Y15, Y14, Y15
+	VPERMD       Y15, Y4, Y15
+	VMOVUPS      Y13, (BX)
+	VMOVUPS      Y15, 32(BX)
+	ADDQ         $+64, BX
+	ADDQ         $-32, DI
+	CMPQ         DI, $+32
+	JGE          loop5
+
+endif6:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS      (CX), Y8
+	ADDQ         DX, CX
+	VMAXPS       Y1, Y8, Y8
+	VMINPS       Y8, Y2, Y8
+	VMULPS       Y0, Y8, Y9
+	VFNMADD231PS Y6, Y9, Y8
+	VFMADD231PS  Y0, Y8, Y9
+	VADDPS       Y3, Y9, Y9
+	VPADDD       Y7, Y9, Y9
+	VPSHUFB      Y5, Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPOR         X8, X9, X8
+	VMOVUPS      X8, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	VMASKMOVPS   (CX), Y9, Y9
+	VMAXPS       Y1, Y9, Y9
+	VMINPS       Y9, Y2, Y9
+	VMULPS       Y0, Y9, Y8
+	VFNMADD231PS Y6, Y8, Y9
+	VFMADD231PS  Y0, Y9, Y8
+	VADDPS       Y3, Y8, Y8
+	VPADDD       Y7, Y8, Y8
+	VPSHUFB      Y5, Y8, Y8
+	VEXTRACTI128 $0x01, Y8, X9
+	VPOR         X9, X8, X9
+	MOVQ         BX, R10
+	TESTQ        $+4, DI
+	JEQ          piece10
+	VMOVQ        X9, (R10)
+	VPSRLDQ      $0x08, X9, X9
+	ADDQ         $+8, R10
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	VMOVD   X9, (R10)
+	VPSRLDQ $0x04, X9, X9
+	ADDQ    $+4, R10
+
+piece11:
+	TESTQ   $+1, DI
+	JEQ     piece12
+	VPEXTRW $0x00, X9, (R10)
+
+piece12:
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ 56(AX), DX
+	SHLQ $0x03, DX
+	MOVQ 32(AX), SI
+	MOVQ 64(AX), DI
+	SHLQ $0x03, DI
+	MOVQ 40(AX), R8
+	MOVQ 72(AX), R9
+	SHLQ $0x03, R9
+	MOVQ $+0, R10
+
+loop13:
+	MOVQ         (AX), R11
+	CMPQ         DX, $+0
+	JNE          endif14
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif14:
+	CMPQ         DI, $+0
+	JNE          endif15
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
+endif15:
+	CMPQ         R9, $+0
+	JNE          endif16
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+
+endif16:
+	CMPQ    R11, $+32
+	JLT     endif18
+	PCALIGN $0x20
+
+loop17:
+	VMOVUPS    (CX), Y0
 	ADDQ       DX, CX
-	VMOVUPS    (CX), Y5
+	VMOVUPS    (CX), Y3
 	ADDQ       DX, CX
 	VMOVUPS    (CX), Y6
 	ADDQ       DX, CX
@@ -816,8 +1590,8 @@ loop5:
 	ADDQ       R9, R8
 	VMOVUPS    (R8), Y15
 	ADDQ       R9, R8
-	VDIVPS     Y8, Y4, Y8
-	VDIVPS     Y9, Y5, Y9
+	VDIVPS     Y8, Y0, Y8
+	VDIVPS     Y9, Y3, Y9
 	VDIVPS     Y10, Y6, Y10
 	VDIVPS     Y11, Y7, Y11
 	VROUNDPS   $0x08, Y8, Y8
@@ -828,94 +1602,94 @@ loop5:
 	VADDPS     Y13, Y9, Y13
 	VADDPS     Y14, Y10, Y14
 	VADDPS     Y15, Y11, Y15
-	VMAXPS     Y0, Y12, Y12
-	VMAXPS     Y0, Y13, Y13
-	VMAXPS     Y0, Y14, Y14
-	VMAXPS     Y0, Y15, Y15
-	VMINPS     Y12, Y1, Y12
-	VMINPS     Y13, Y1, Y13
-	VMINPS     Y14, Y1, Y14
-	VMINPS     Y15, Y1, Y15
+	VMAXPS     Y1, Y12, Y12
+	VMAXPS     Y1, Y13, Y13
+	VMAXPS     Y1, Y14, Y14
+	VMAXPS     Y1, Y15, Y15
+	VMINPS     Y12, Y2, Y12
+	VMINPS     Y13, Y2, Y13
+	VMINPS     Y14, Y2, Y14
+	VMINPS     Y15, Y2, Y15
 	VCVTTPS2DQ Y12, Y12
 	VCVTTPS2DQ Y13, Y13
 	VCVTTPS2DQ Y14, Y14
 	VCVTTPS2DQ Y15, Y15
 	VPACKUSDW  Y13, Y12, Y13
-	VPERMD     Y13, Y2, Y13
+	VPERMD     Y13, Y4, Y13
 	VPACKUSDW  Y15, Y14, Y15
-	VPERMD     Y15, Y2, Y15
+	VPERMD     Y15, Y4, Y15
 	VMOVUPS    Y13, (BX)
 	VMOVUPS    Y15, 32(BX)
 	ADDQ       $+64, BX
 	ADDQ       $-32, R11
 	CMPQ       R11, $+32
-	JGE        loop5
+	JGE        loop17
 
-endif6:
+endif18:
 	CMPQ R11, $+8
-	JLT  endif7
+	JLT  endif19
 
-loop8:
-	VMOVUPS      (CX), Y4
+loop20:
+	VMOVUPS      (CX), Y0
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y5
+	VMOVUPS      (SI), Y3
 	ADDQ         DI, SI
 	VMOVUPS      (R8), Y6
 	ADDQ         R9, R8
-	VDIVPS       Y5, Y4, Y5
-	VROUNDPS     $0x08, Y5, Y5
-	VADDPS       Y6, Y5, Y6
-	VMAXPS       Y0, Y6, Y6
-	VMINPS       Y6, Y1, Y6
+	VDIVPS       Y3, Y0, Y3
+	VROUNDPS     $0x08, Y3, Y3
+	VADDPS       Y6, Y3, Y6
+	VMAXPS       Y1, Y6, Y6
+	VMINPS       Y6, Y2, Y6
 	VCVTTPS2DQ   Y6, Y6
-	VPSHUFB      Y3, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X4
-	VPOR         X4, X6, X4
-	VMOVUPS      X4, (BX)
+	VPSHUFB      Y5, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X0
+	VPOR         X0, X6, X0
+	VMOVUPS      X0, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-8, R11
 	CMPQ         R11, $+8
-	JGE          loop8
+	JGE          loop20
 
-endif7:
+endif19:
 	CMPQ         R11, $+0
-	JLE          endif9
-	VMOVQ        R11, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (CX), Y5, Y4
-	VMASKMOVPS   (SI), Y5, Y6
-	VMASKMOVPS   (R8), Y5, Y5
-	VDIVPS       Y6, Y4, Y6
+	JLE          endif21
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y0, Y3
+	VMASKMOVPS   (CX), Y3, Y0
+	VMASKMOVPS   (SI), Y3, Y6
+	VMASKMOVPS   (R8), Y3, Y3
+	VDIVPS       Y6, Y0, Y6
 	VROUNDPS     $0x08, Y6, Y6
-	VADDPS       Y5, Y6, Y5
-	VMAXPS       Y0, Y5, Y5
-	VMINPS       Y5, Y1, Y5
-	VCVTTPS2DQ   Y5, Y5
-	VPSHUFB      Y3, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
+	VADDPS       Y3, Y6, Y3
+	VMAXPS       Y1, Y3, Y3
+	VMINPS       Y3, Y2, Y3
+	VCVTTPS2DQ   Y3, Y3
+	VPSHUFB      Y5, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X0
+	VPOR         X0, X3, X0
 	TESTQ        $+4, R11
-	JEQ          piece10
-	VMOVQ        X4, (BX)
-	VPSRLDQ      $0x08, X4, X4
+	JEQ          piece22
+	VMOVQ        X0, (BX)
+	VPSRLDQ      $0x08, X0, X0
 	ADDQ         $+8, BX
 
-piece10:
+piece22:
 	TESTQ   $+2, R11
-	JEQ     piece11
-	VMOVD   X4, (BX)
-	VPSRLDQ $0x04, X4, X4
+	JEQ     piece23
+	VMOVD   X0, (BX)
+	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, BX
 
-piece11:
+piece23:
 	TESTQ   $+1, R11
-	JEQ     piece12
-	VPEXTRW $0x00, X4, (BX)
+	JEQ     piece24
+	VPEXTRW $0x00, X0, (BX)
 
-piece12:
-endif9:
+piece24:
+endif21:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -935,7 +1709,9 @@ endif9:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop1
+	JLT   loop13
+
+endif1:
 	VZEROUPPER
 	RET
 
@@ -945,80 +1721,255 @@ GLOBL bits_477fff00<>(SB), RODATA|NOPTR, $4
 // func quantizeInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·quantizeInt8AVX512(SB), NOSPLIT, $256-8
-	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_3f800000<>+0(SB), Z0
 	VBROADCASTSS bits_c3000000<>+0(SB), Z1
 	VBROADCASTSS bits_42fe0000<>+0(SB), Z2
-	VMOVUPS      table_64d62767501e<>+0(SB), Z3
+	VXORPS       X3, X3, X3
+	VBROADCASTSS bits_4b400000<>+0(SB), Z4
+	VMOVUPS      table_64d62767501e<>+0(SB), Z5
 	MOVQ         a+0(FP), AX
+	MOVQ         64(AX), BX
+	MOVQ         72(AX), CX
+	ORQ          CX, BX
+	MOVQ         96(AX), CX
+	MOVQ         104(AX), DX
+	ORQ          DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+1, DX
+	IMULQ        DX, CX
+	MOVQ         32(AX), DX
+	MOVL         (DX), DX
+	SUBQ         $+528482304, DX
+	SARQ         $0x1e, DX
+	ORQ          CX, BX
+	ORQ          DX, BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Z6
+	MOVQ         40(AX), BX
+	VBROADCASTSS (BX), Z7
+	VDIVPS       Z6, Z0, Z0
+	VSUBPS       Z7, Z1, Z1
+	VMULPS       Z6, Z1, Z1
+	VSUBPS       Z7, Z2, Z2
+	VMULPS       Z6, Z2, Z2
+	VSUBPS       Z7, Z3, Z3
+	VMULPS       Z6, Z3, Z3
+	VCVTTPS2DQ   Z7, Z7
+	VPSUBD       Z4, Z7, Z7
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
 	MOVQ         56(AX), DX
 	SHLQ         $0x04, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x04, DI
-	MOVQ         40(AX), R8
-	MOVQ         72(AX), R9
-	SHLQ         $0x04, R9
-	MOVQ         (AX), R10
-	ANDQ         $+15, R10
-	MOVQ         $-1, R11
-	BZHIQ        R10, R11, R10
-	KMOVQ        R10, K1
-	MOVQ         $+0, R10
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
-loop1:
-	MOVQ         (AX), R11
+loop3:
+	MOVQ         (AX), DI
 	CMPQ         DX, $+0
-	JNE          endif2
+	JNE          endif4
 	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z4
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z8
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z4, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z4
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z4, (SI)
-
-endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z4
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z4, (R8)
+	VMOVUPS      Z8, (CX)
 
 endif4:
-	CMPQ    R11, $+64
+	CMPQ    DI, $+64
 	JLT     endif6
 	PCALIGN $0x20
 
 loop5:
-	VMOVUPS     (CX), Z4
+	VMOVUPS      (CX), Z8
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z11
+	ADDQ         DX, CX
+	VCMPPS       $0x04, Z8, Z8, K2
+	VCMPPS       $0x04, Z9, Z9, K3
+	VCMPPS       $0x04, Z10, Z10, K4
+	VCMPPS       $0x04, Z11, Z11, K5
+	VPBLENDMD    Z3, Z8, K2, Z8
+	VPBLENDMD    Z3, Z9, K3, Z9
+	VPBLENDMD    Z3, Z10, K4, Z10
+	VPBLENDMD    Z3, Z11, K5, Z11
+	VMAXPS       Z1, Z8, Z8
+	VMAXPS       Z1, Z9, Z9
+	VMAXPS       Z1, Z10, Z10
+	VMAXPS       Z1, Z11, Z11
+	VMINPS       Z8, Z2, Z8
+	VMINPS       Z9, Z2, Z9
+	VMINPS       Z10, Z2, Z10
+	VMINPS       Z11, Z2, Z11
+	VMULPS       Z0, Z8, Z12
+	VMULPS       Z0, Z9, Z13
+	VMULPS       Z0, Z10, Z14
+	VMULPS       Z0, Z11, Z15
+	VFNMADD231PS Z6, Z12, Z8
+	VFNMADD231PS Z6, Z13, Z9
+	VFNMADD231PS Z6, Z14, Z10
+	VFNMADD231PS Z6, Z15, Z11
+	VFMADD231PS  Z0, Z8, Z12
+	VFMADD231PS  Z0, Z9, Z13
+	VFMADD231PS  Z0, Z10, Z14
+	VFMADD231PS  Z0, Z11, Z15
+	VADDPS       Z4, Z12, Z12
+	VADDPS       Z4, Z13, Z13
+	VADDPS       Z4, Z14, Z14
+	VADDPS       Z4, Z15, Z15
+	VPADDD       Z7, Z12, Z12
+	VPADDD       Z7, Z13, Z13
+	VPADDD       Z7, Z14, Z14
+	VPADDD       Z7, Z15, Z15
+	VPACKSSDW    Z13, Z12, Z13
+	VPACKSSDW    Z15, Z14, Z15
+	VPACKSSWB    Z15, Z13, Z15
+	VPERMD       Z15, Z5, Z15
+	VMOVUPS      Z15, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-64, DI
+	CMPQ         DI, $+64
+	JGE          loop5
+
+endif6:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS      (CX), Z8
+	ADDQ         DX, CX
+	VCMPPS       $0x04, Z8, Z8, K2
+	VPBLENDMD    Z3, Z8, K2, Z8
+	VMAXPS       Z1, Z8, Z8
+	VMINPS       Z8, Z2, Z8
+	VMULPS       Z0, Z8, Z9
+	VFNMADD231PS Z6, Z9, Z8
+	VFMADD231PS  Z0, Z8, Z9
+	VADDPS       Z4, Z9, Z9
+	VPADDD       Z7, Z9, Z9
+	VPMOVDB      Z9, X9
+	VMOVUPS      X9, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVDQU32.Z  (CX), K1, Z8
+	VCMPPS       $0x04, Z8, Z8, K2
+	VPBLENDMD    Z3, Z8, K2, Z8
+	VMAXPS       Z1, Z8, Z8
+	VMINPS       Z8, Z2, Z8
+	VMULPS       Z0, Z8, Z9
+	VFNMADD231PS Z6, Z9, Z8
+	VFMADD231PS  Z0, Z8, Z9
+	VADDPS       Z4, Z9, Z9
+	VPADDD       Z7, Z9, Z9
+	VPMOVDB      Z9, X9
+	VMOVDQU8     X9, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  40(AX), R8
+	MOVQ  72(AX), R9
+	SHLQ  $0x04, R9
+	MOVQ  (AX), R10
+	ANDQ  $+15, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
+	MOVQ  $+0, R10
+
+loop10:
+	MOVQ         (AX), R11
+	CMPQ         DX, $+0
+	JNE          endif11
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif11:
+	CMPQ         DI, $+0
+	JNE          endif12
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
+endif12:
+	CMPQ         R9, $+0
+	JNE          endif13
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+
+endif13:
+	CMPQ    R11, $+64
+	JLT     endif15
+	PCALIGN $0x20
+
+loop14:
+	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
-	VMOVUPS     (CX), Z5
+	VMOVUPS     (CX), Z4
 	ADDQ        DX, CX
 	VMOVUPS     (CX), Z6
 	ADDQ        DX, CX
@@ -1040,8 +1991,8 @@ loop5:
 	ADDQ        R9, R8
 	VMOVUPS     (R8), Z15
 	ADDQ        R9, R8
-	VDIVPS      Z8, Z4, Z8
-	VDIVPS      Z9, Z5, Z9
+	VDIVPS      Z8, Z0, Z8
+	VDIVPS      Z9, Z4, Z9
 	VDIVPS      Z10, Z6, Z10
 	VDIVPS      Z11, Z7, Z11
 	VRNDSCALEPS $0x08, Z8, Z8
@@ -1056,10 +2007,10 @@ loop5:
 	VCMPPS      $0x04, Z13, Z13, K3
 	VCMPPS      $0x04, Z14, Z14, K4
 	VCMPPS      $0x04, Z15, Z15, K5
-	VPBLENDMD   Z0, Z12, K2, Z12
-	VPBLENDMD   Z0, Z13, K3, Z13
-	VPBLENDMD   Z0, Z14, K4, Z14
-	VPBLENDMD   Z0, Z15, K5, Z15
+	VPBLENDMD   Z3, Z12, K2, Z12
+	VPBLENDMD   Z3, Z13, K3, Z13
+	VPBLENDMD   Z3, Z14, K4, Z14
+	VPBLENDMD   Z3, Z15, K5, Z15
 	VMAXPS      Z12, Z1, Z12
 	VMAXPS      Z13, Z1, Z13
 	VMAXPS      Z14, Z1, Z14
@@ -1075,29 +2026,29 @@ loop5:
 	VPACKSSDW   Z13, Z12, Z13
 	VPACKSSDW   Z15, Z14, Z15
 	VPACKSSWB   Z15, Z13, Z15
-	VPERMD      Z15, Z3, Z15
+	VPERMD      Z15, Z5, Z15
 	VMOVUPS     Z15, (BX)
 	ADDQ        $+64, BX
 	ADDQ        $-64, R11
 	CMPQ        R11, $+64
-	JGE         loop5
+	JGE         loop14
 
-endif6:
+endif15:
 	CMPQ R11, $+16
-	JLT  endif7
+	JLT  endif16
 
-loop8:
-	VMOVUPS     (CX), Z4
+loop17:
+	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
-	VMOVUPS     (SI), Z5
+	VMOVUPS     (SI), Z4
 	ADDQ        DI, SI
 	VMOVUPS     (R8), Z6
 	ADDQ        R9, R8
-	VDIVPS      Z5, Z4, Z5
-	VRNDSCALEPS $0x08, Z5, Z5
-	VADDPS      Z6, Z5, Z6
+	VDIVPS      Z4, Z0, Z4
+	VRNDSCALEPS $0x08, Z4, Z4
+	VADDPS      Z6, Z4, Z6
 	VCMPPS      $0x04, Z6, Z6, K2
-	VPBLENDMD   Z0, Z6, K2, Z6
+	VPBLENDMD   Z3, Z6, K2, Z6
 	VMAXPS      Z6, Z1, Z6
 	VMINPS      Z6, Z2, Z6
 	VCVTTPS2DQ  Z6, Z6
@@ -1106,26 +2057,26 @@ loop8:
 	ADDQ        $+16, BX
 	ADDQ        $-16, R11
 	CMPQ        R11, $+16
-	JGE         loop8
+	JGE         loop17
 
-endif7:
+endif16:
 	CMPQ        R11, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z4
-	VMOVDQU32.Z (SI), K1, Z5
+	JLE         endif18
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z4
 	VMOVDQU32.Z (R8), K1, Z6
-	VDIVPS      Z5, Z4, Z5
-	VRNDSCALEPS $0x08, Z5, Z5
-	VADDPS      Z6, Z5, Z6
+	VDIVPS      Z4, Z0, Z4
+	VRNDSCALEPS $0x08, Z4, Z4
+	VADDPS      Z6, Z4, Z6
 	VCMPPS      $0x04, Z6, Z6, K2
-	VPBLENDMD   Z0, Z6, K2, Z6
+	VPBLENDMD   Z3, Z6, K2, Z6
 	VMAXPS      Z6, Z1, Z6
 	VMINPS      Z6, Z2, Z6
 	VCVTTPS2DQ  Z6, Z6
 	VPMOVDB     Z6, X6
 	VMOVDQU8    X6, K1, (BX)
 
-endif9:
+endif18:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -1145,7 +2096,9 @@ endif9:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop1
+	JLT   loop10
+
+endif1:
 	VZEROUPPER
 	RET
 
@@ -1162,79 +2115,240 @@ GLOBL table_64d62767501e<>(SB), RODATA|NOPTR, $64
 // func quantizeUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·quantizeUint8AVX512(SB), NOSPLIT, $256-8
-	VXORPS       X0, X0, X0
-	VBROADCASTSS bits_437f0000<>+0(SB), Z1
-	VMOVUPS      table_64d62767501e<>+0(SB), Z2
+	VBROADCASTSS bits_3f800000<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS bits_437f0000<>+0(SB), Z2
+	VBROADCASTSS bits_4b400000<>+0(SB), Z3
+	VMOVUPS      table_64d62767501e<>+0(SB), Z4
 	MOVQ         a+0(FP), AX
+	MOVQ         64(AX), BX
+	MOVQ         72(AX), CX
+	ORQ          CX, BX
+	MOVQ         96(AX), CX
+	MOVQ         104(AX), DX
+	ORQ          DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+1, DX
+	IMULQ        DX, CX
+	MOVQ         32(AX), DX
+	MOVL         (DX), DX
+	SUBQ         $+528482304, DX
+	SARQ         $0x1e, DX
+	ORQ          CX, BX
+	ORQ          DX, BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Z5
+	MOVQ         40(AX), BX
+	VBROADCASTSS (BX), Z6
+	VDIVPS       Z5, Z0, Z0
+	VSUBPS       Z6, Z1, Z1
+	VMULPS       Z5, Z1, Z1
+	VSUBPS       Z6, Z2, Z2
+	VMULPS       Z5, Z2, Z2
+	VCVTTPS2DQ   Z6, Z6
+	VPSUBD       Z3, Z6, Z6
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
 	MOVQ         56(AX), DX
 	SHLQ         $0x04, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x04, DI
-	MOVQ         40(AX), R8
-	MOVQ         72(AX), R9
-	SHLQ         $0x04, R9
-	MOVQ         (AX), R10
-	ANDQ         $+15, R10
-	MOVQ         $-1, R11
-	BZHIQ        R10, R11, R10
-	KMOVQ        R10, K1
-	MOVQ         $+0, R10
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
-loop1:
-	MOVQ         (AX), R11
+loop3:
+	MOVQ         (AX), DI
 	CMPQ         DX, $+0
-	JNE          endif2
+	JNE          endif4
 	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z3
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z7
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z3
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z3, (SI)
-
-endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z3
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z3, (R8)
+	VMOVUPS      Z7, (CX)
 
 endif4:
-	CMPQ    R11, $+64
+	CMPQ    DI, $+64
 	JLT     endif6
 	PCALIGN $0x20
 
 loop5:
-	VMOVUPS     (CX), Z3
+	VMOVUPS      (CX), Z7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z8
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z10
+	ADDQ         DX, CX
+	VMAXPS       Z1, Z7, Z7
+	VMAXPS       Z1, Z8, Z8
+	VMAXPS       Z1, Z9, Z9
+	VMAXPS       Z1, Z10, Z10
+	VMINPS       Z7, Z2, Z7
+	VMINPS       Z8, Z2, Z8
+	VMINPS       Z9, Z2, Z9
+	VMINPS       Z10, Z2, Z10
+	VMULPS       Z0, Z7, Z11
+	VMULPS       Z0, Z8, Z12
+	VMULPS       Z0, Z9, Z13
+	VMULPS       Z0, Z10, Z14
+	VFNMADD231PS Z5, Z11, Z7
+	VFNMADD231PS Z5, Z12, Z8
+	VFNMADD231PS Z5, Z13, Z9
+	VFNMADD231PS Z5, Z14, Z10
+	VFMADD231PS  Z0, Z7, Z11
+	VFMADD231PS  Z0, Z8, Z12
+	VFMADD231PS  Z0, Z9, Z13
+	VFMADD231PS  Z0, Z10, Z14
+	VADDPS       Z3, Z11, Z11
+	VADDPS       Z3, Z12, Z12
+	VADDPS       Z3, Z13, Z13
+	VADDPS       Z3, Z14, Z14
+	VPADDD       Z6, Z11, Z11
+	VPADDD       Z6, Z12, Z12
+	VPADDD       Z6, Z13, Z13
+	VPADDD       Z6, Z14, Z14
+	VPACKSSDW    Z12, Z11, Z12
+	VPACKSSDW    Z14, Z13, Z14
+	VPACKUSWB    Z14, Z12, Z14
+	VPERMD       Z14, Z4, Z14
+	VMOVUPS      Z14, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-64, DI
+	CMPQ         DI, $+64
+	JGE          loop5
+
+endif6:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS      (CX), Z7
+	ADDQ         DX, CX
+	VMAXPS       Z1, Z7, Z7
+	VMINPS       Z7, Z2, Z7
+	VMULPS       Z0, Z7, Z8
+	VFNMADD231PS Z5, Z8, Z7
+	VFMADD231PS  Z0, Z7, Z8
+	VADDPS       Z3, Z8, Z8
+	VPADDD       Z6, Z8, Z8
+	VPMOVDB      Z8, X8
+	VMOVUPS      X8, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVDQU32.Z  (CX), K1, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMINPS       Z7, Z2, Z7
+	VMULPS       Z0, Z7, Z8
+	VFNMADD231PS Z5, Z8, Z7
+	VFMADD231PS  Z0, Z7, Z8
+	VADDPS       Z3, Z8, Z8
+	VPADDD       Z6, Z8, Z8
+	VPMOVDB      Z8, X8
+	VMOVDQU8     X8, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  40(AX), R8
+	MOVQ  72(AX), R9
+	SHLQ  $0x04, R9
+	MOVQ  (AX), R10
+	ANDQ  $+15, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
+	MOVQ  $+0, R10
+
+loop10:
+	MOVQ         (AX), R11
+	CMPQ         DX, $+0
+	JNE          endif11
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif11:
+	CMPQ         DI, $+0
+	JNE          endif12
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
+endif12:
+	CMPQ         R9, $+0
+	JNE          endif13
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+
+endif13:
+	CMPQ    R11, $+64
+	JLT     endif15
+	PCALIGN $0x20
+
+loop14:
+	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
-	VMOVUPS     (CX), Z4
+	VMOVUPS     (CX), Z3
 	ADDQ        DX, CX
 	VMOVUPS     (CX), Z5
 	ADDQ        DX, CX
@@ -1256,8 +2370,8 @@ loop5:
 	ADDQ        R9, R8
 	VMOVUPS     (R8), Z14
 	ADDQ        R9, R8
-	VDIVPS      Z7, Z3, Z7
-	VDIVPS      Z8, Z4, Z8
+	VDIVPS      Z7, Z0, Z7
+	VDIVPS      Z8, Z3, Z8
 	VDIVPS      Z9, Z5, Z9
 	VDIVPS      Z10, Z6, Z10
 	VRNDSCALEPS $0x08, Z7, Z7
@@ -1268,14 +2382,14 @@ loop5:
 	VADDPS      Z12, Z8, Z12
 	VADDPS      Z13, Z9, Z13
 	VADDPS      Z14, Z10, Z14
-	VMAXPS      Z0, Z11, Z11
-	VMAXPS      Z0, Z12, Z12
-	VMAXPS      Z0, Z13, Z13
-	VMAXPS      Z0, Z14, Z14
-	VMINPS      Z11, Z1, Z11
-	VMINPS      Z12, Z1, Z12
-	VMINPS      Z13, Z1, Z13
-	VMINPS      Z14, Z1, Z14
+	VMAXPS      Z1, Z11, Z11
+	VMAXPS      Z1, Z12, Z12
+	VMAXPS      Z1, Z13, Z13
+	VMAXPS      Z1, Z14, Z14
+	VMINPS      Z11, Z2, Z11
+	VMINPS      Z12, Z2, Z12
+	VMINPS      Z13, Z2, Z13
+	VMINPS      Z14, Z2, Z14
 	VCVTTPS2DQ  Z11, Z11
 	VCVTTPS2DQ  Z12, Z12
 	VCVTTPS2DQ  Z13, Z13
@@ -1283,53 +2397,53 @@ loop5:
 	VPACKSSDW   Z12, Z11, Z12
 	VPACKSSDW   Z14, Z13, Z14
 	VPACKUSWB   Z14, Z12, Z14
-	VPERMD      Z14, Z2, Z14
+	VPERMD      Z14, Z4, Z14
 	VMOVUPS     Z14, (BX)
 	ADDQ        $+64, BX
 	ADDQ        $-64, R11
 	CMPQ        R11, $+64
-	JGE         loop5
+	JGE         loop14
 
-endif6:
+endif15:
 	CMPQ R11, $+16
-	JLT  endif7
+	JLT  endif16
 
-loop8:
-	VMOVUPS     (CX), Z3
+loop17:
+	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
-	VMOVUPS     (SI), Z4
+	VMOVUPS     (SI), Z3
 	ADDQ        DI, SI
 	VMOVUPS     (R8), Z5
 	ADDQ        R9, R8
-	VDIVPS      Z4, Z3, Z4
-	VRNDSCALEPS $0x08, Z4, Z4
-	VADDPS      Z5, Z4, Z5
-	VMAXPS      Z0, Z5, Z5
-	VMINPS      Z5, Z1, Z5
+	VDIVPS      Z3, Z0, Z3
+	VRNDSCALEPS $0x08, Z3, Z3
+	VADDPS      Z5, Z3, Z5
+	VMAXPS      Z1, Z5, Z5
+	VMINPS      Z5, Z2, Z5
 	VCVTTPS2DQ  Z5, Z5
 	VPMOVDB     Z5, X5
 	VMOVUPS     X5, (BX)
 	ADDQ        $+16, BX
 	ADDQ        $-16, R11
 	CMPQ        R11, $+16
-	JGE         loop8
+	JGE         loop17
 
-endif7:
+endif16:
 	CMPQ        R11, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z3
-	VMOVDQU32.Z (SI), K1, Z4
+	JLE         endif18
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z3
 	VMOVDQU32.Z (R8), K1, Z5
-	VDIVPS      Z4, Z3, Z4
-	VRNDSCALEPS $0x08, Z4, Z4
-	VADDPS      Z5, Z4, Z5
-	VMAXPS      Z0, Z5, Z5
-	VMINPS      Z5, Z1, Z5
+	VDIVPS      Z3, Z0, Z3
+	VRNDSCALEPS $0x08, Z3, Z3
+	VADDPS      Z5, Z3, Z5
+	VMAXPS      Z1, Z5, Z5
+	VMINPS      Z5, Z2, Z5
 	VCVTTPS2DQ  Z5, Z5
 	VPMOVDB     Z5, X5
 	VMOVDQU8    X5, K1, (BX)
 
-endif9:
+endif18:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -1349,87 +2463,265 @@ endif9:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop1
+	JLT   loop10
+
+endif1:
 	VZEROUPPER
 	RET
 
 // func quantizeInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·quantizeInt16AVX512(SB), NOSPLIT, $256-8
-	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_3f800000<>+0(SB), Z0
 	VBROADCASTSS bits_c7000000<>+0(SB), Z1
 	VBROADCASTSS bits_46fffe00<>+0(SB), Z2
-	VMOVUPS      table_8a036d3835a4<>+0(SB), Z3
+	VXORPS       X3, X3, X3
+	VBROADCASTSS bits_4b400000<>+0(SB), Z4
+	VMOVUPS      table_8a036d3835a4<>+0(SB), Z5
 	MOVQ         a+0(FP), AX
+	MOVQ         64(AX), BX
+	MOVQ         72(AX), CX
+	ORQ          CX, BX
+	MOVQ         96(AX), CX
+	MOVQ         104(AX), DX
+	ORQ          DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+1, DX
+	IMULQ        DX, CX
+	MOVQ         32(AX), DX
+	MOVL         (DX), DX
+	SUBQ         $+528482304, DX
+	SARQ         $0x1e, DX
+	ORQ          CX, BX
+	ORQ          DX, BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Z6
+	MOVQ         40(AX), BX
+	VBROADCASTSS (BX), Z7
+	VDIVPS       Z6, Z0, Z0
+	VSUBPS       Z7, Z1, Z1
+	VMULPS       Z6, Z1, Z1
+	VSUBPS       Z7, Z2, Z2
+	VMULPS       Z6, Z2, Z2
+	VSUBPS       Z7, Z3, Z3
+	VMULPS       Z6, Z3, Z3
+	VCVTTPS2DQ   Z7, Z7
+	VPSUBD       Z4, Z7, Z7
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
 	MOVQ         56(AX), DX
 	SHLQ         $0x04, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x04, DI
-	MOVQ         40(AX), R8
-	MOVQ         72(AX), R9
-	SHLQ         $0x04, R9
-	MOVQ         (AX), R10
-	ANDQ         $+15, R10
-	MOVQ         $-1, R11
-	BZHIQ        R10, R11, R10
-	KMOVQ        R10, K1
-	MOVQ         $+0, R10
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
-loop1:
-	MOVQ         (AX), R11
+loop3:
+	MOVQ         (AX), DI
 	CMPQ         DX, $+0
-	JNE          endif2
+	JNE          endif4
 	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z4
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z8
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z4, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z4
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z4, (SI)
-
-endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z4
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z4, (R8)
+	VMOVUPS      Z8, (CX)
 
 endif4:
-	CMPQ    R11, $+64
+	CMPQ    DI, $+64
 	JLT     endif6
 	PCALIGN $0x20
 
 loop5:
-	VMOVUPS     (CX), Z4
+	VMOVUPS      (CX), Z8
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z11
+	ADDQ         DX, CX
+	VCMPPS       $0x04, Z8, Z8, K2
+	VCMPPS       $0x04, Z9, Z9, K3
+	VCMPPS       $0x04, Z10, Z10, K4
+	VCMPPS       $0x04, Z11, Z11, K5
+	VPBLENDMD    Z3, Z8, K2, Z8
+	VPBLENDMD    Z3, Z9, K3, Z9
+	VPBLENDMD    Z3, Z10, K4, Z10
+	VPBLENDMD    Z3, Z11, K5, Z11
+	VMAXPS       Z1, Z8, Z8
+	VMAXPS       Z1, Z9, Z9
+	VMAXPS       Z1, Z10, Z10
+	VMAXPS       Z1, Z11, Z11
+	VMINPS       Z8, Z2, Z8
+	VMINPS       Z9, Z2, Z9
+	VMINPS       Z10, Z2, Z10
+	VMINPS       Z11, Z2, Z11
+	VMULPS       Z0, Z8, Z12
+	VMULPS       Z0, Z9, Z13
+	VMULPS       Z0, Z10, Z14
+	VMULPS       Z0, Z11, Z15
+	VFNMADD231PS Z6, Z12, Z8
+	VFNMADD231PS Z6, Z13, Z9
+	VFNMADD231PS Z6, Z14, Z10
+	VFNMADD231PS Z6, Z15, Z11
+	VFMADD231PS  Z0, Z8, Z12
+	VFMADD231PS  Z0, Z9, Z13
+	VFMADD231PS  Z0, Z10, Z14
+	VFMADD231PS  Z0, Z11, Z15
+	VADDPS       Z4, Z12, Z12
+	VADDPS       Z4, Z13, Z13
+	VADDPS       Z4, Z14, Z14
+	VADDPS       Z4, Z15, Z15
+	VPADDD       Z7, Z12, Z12
+	VPADDD       Z7, Z13, Z13
+	VPADDD       Z7, Z14, Z14
+	VPADDD       Z7, Z15, Z15
+	VPACKSSDW    Z13, Z12, Z13
+	VPERMD       Z13, Z5, Z13
+	VPACKSSDW    Z15, Z14, Z15
+	VPERMD       Z15, Z5, Z15
+	VMOVUPS      Z13, (BX)
+	VMOVUPS      Z15, 64(BX)
+	ADDQ         $+128, BX
+	ADDQ         $-64, DI
+	CMPQ         DI, $+64
+	JGE          loop5
+
+endif6:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS      (CX), Z8
+	ADDQ         DX, CX
+	VCMPPS       $0x04, Z8, Z8, K2
+	VPBLENDMD    Z3, Z8, K2, Z8
+	VMAXPS       Z1, Z8, Z8
+	VMINPS       Z8, Z2, Z8
+	VMULPS       Z0, Z8, Z9
+	VFNMADD231PS Z6, Z9, Z8
+	VFMADD231PS  Z0, Z8, Z9
+	VADDPS       Z4, Z9, Z9
+	VPADDD       Z7, Z9, Z9
+	VPMOVDW      Z9, Y9
+	VMOVUPS      Y9, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVDQU32.Z  (CX), K1, Z8
+	VCMPPS       $0x04, Z8, Z8, K2
+	VPBLENDMD    Z3, Z8, K2, Z8
+	VMAXPS       Z1, Z8, Z8
+	VMINPS       Z8, Z2, Z8
+	VMULPS       Z0, Z8, Z9
+	VFNMADD231PS Z6, Z9, Z8
+	VFMADD231PS  Z0, Z8, Z9
+	VADDPS       Z4, Z9, Z9
+	VPADDD       Z7, Z9, Z9
+	VPMOVDW      Z9, Y9
+	VMOVDQU16    Y9, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  40(AX), R8
+	MOVQ  72(AX), R9
+	SHLQ  $0x04, R9
+	MOVQ  (AX), R10
+	ANDQ  $+15, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
+	MOVQ  $+0, R10
+
+loop10:
+	MOVQ         (AX), R11
+	CMPQ         DX, $+0
+	JNE          endif11
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif11:
+	CMPQ         DI, $+0
+	JNE          endif12
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
+endif12:
+	CMPQ         R9, $+0
+	JNE          endif13
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+
+endif13:
+	CMPQ    R11, $+64
+	JLT     endif15
+	PCALIGN $0x20
+
+loop14:
+	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
-	VMOVUPS     (CX), Z5
+	VMOVUPS     (CX), Z4
 	ADDQ        DX, CX
 	VMOVUPS     (CX), Z6
 	ADDQ        DX, CX
@@ -1451,8 +2743,8 @@ loop5:
 	ADDQ        R9, R8
 	VMOVUPS     (R8), Z15
 	ADDQ        R9, R8
-	VDIVPS      Z8, Z4, Z8
-	VDIVPS      Z9, Z5, Z9
+	VDIVPS      Z8, Z0, Z8
+	VDIVPS      Z9, Z4, Z9
 	VDIVPS      Z10, Z6, Z10
 	VDIVPS      Z11, Z7, Z11
 	VRNDSCALEPS $0x08, Z8, Z8
@@ -1467,10 +2759,10 @@ loop5:
 	VCMPPS      $0x04, Z13, Z13, K3
 	VCMPPS      $0x04, Z14, Z14, K4
 	VCMPPS      $0x04, Z15, Z15, K5
-	VPBLENDMD   Z0, Z12, K2, Z12
-	VPBLENDMD   Z0, Z13, K3, Z13
-	VPBLENDMD   Z0, Z14, K4, Z14
-	VPBLENDMD   Z0, Z15, K5, Z15
+	VPBLENDMD   Z3, Z12, K2, Z12
+	VPBLENDMD   Z3, Z13, K3, Z13
+	VPBLENDMD   Z3, Z14, K4, Z14
+	VPBLENDMD   Z3, Z15, K5, Z15
 	VMAXPS      Z12, Z1, Z12
 	VMAXPS      Z13, Z1, Z13
 	VMAXPS      Z14, Z1, Z14
@@ -1484,32 +2776,32 @@ loop5:
 	VCVTTPS2DQ  Z14, Z14
 	VCVTTPS2DQ  Z15, Z15
 	VPACKSSDW   Z13, Z12, Z13
-	VPERMD      Z13, Z3, Z13
+	VPERMD      Z13, Z5, Z13
 	VPACKSSDW   Z15, Z14, Z15
-	VPERMD      Z15, Z3, Z15
+	VPERMD      Z15, Z5, Z15
 	VMOVUPS     Z13, (BX)
 	VMOVUPS     Z15, 64(BX)
 	ADDQ        $+128, BX
 	ADDQ        $-64, R11
 	CMPQ        R11, $+64
-	JGE         loop5
+	JGE         loop14
 
-endif6:
+endif15:
 	CMPQ R11, $+16
-	JLT  endif7
+	JLT  endif16
 
-loop8:
-	VMOVUPS     (CX), Z4
+loop17:
+	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
-	VMOVUPS     (SI), Z5
+	VMOVUPS     (SI), Z4
 	ADDQ        DI, SI
 	VMOVUPS     (R8), Z6
 	ADDQ        R9, R8
-	VDIVPS      Z5, Z4, Z5
-	VRNDSCALEPS $0x08, Z5, Z5
-	VADDPS      Z6, Z5, Z6
+	VDIVPS      Z4, Z0, Z4
+	VRNDSCALEPS $0x08, Z4, Z4
+	VADDPS      Z6, Z4, Z6
 	VCMPPS      $0x04, Z6, Z6, K2
-	VPBLENDMD   Z0, Z6, K2, Z6
+	VPBLENDMD   Z3, Z6, K2, Z6
 	VMAXPS      Z6, Z1, Z6
 	VMINPS      Z6, Z2, Z6
 	VCVTTPS2DQ  Z6, Z6
@@ -1518,26 +2810,26 @@ loop8:
 	ADDQ        $+32, BX
 	ADDQ        $-16, R11
 	CMPQ        R11, $+16
-	JGE         loop8
+	JGE         loop17
 
-endif7:
+endif16:
 	CMPQ        R11, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z4
-	VMOVDQU32.Z (SI), K1, Z5
+	JLE         endif18
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z4
 	VMOVDQU32.Z (R8), K1, Z6
-	VDIVPS      Z5, Z4, Z5
-	VRNDSCALEPS $0x08, Z5, Z5
-	VADDPS      Z6, Z5, Z6
+	VDIVPS      Z4, Z0, Z4
+	VRNDSCALEPS $0x08, Z4, Z4
+	VADDPS      Z6, Z4, Z6
 	VCMPPS      $0x04, Z6, Z6, K2
-	VPBLENDMD   Z0, Z6, K2, Z6
+	VPBLENDMD   Z3, Z6, K2, Z6
 	VMAXPS      Z6, Z1, Z6
 	VMINPS      Z6, Z2, Z6
 	VCVTTPS2DQ  Z6, Z6
 	VPMOVDW     Z6, Y6
 	VMOVDQU16   Y6, K1, (BX)
 
-endif9:
+endif18:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -1557,7 +2849,9 @@ endif9:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop1
+	JLT   loop10
+
+endif1:
 	VZEROUPPER
 	RET
 
@@ -1574,79 +2868,241 @@ GLOBL table_8a036d3835a4<>(SB), RODATA|NOPTR, $64
 // func quantizeUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·quantizeUint16AVX512(SB), NOSPLIT, $256-8
-	VXORPS       X0, X0, X0
-	VBROADCASTSS bits_477fff00<>+0(SB), Z1
-	VMOVUPS      table_8a036d3835a4<>+0(SB), Z2
+	VBROADCASTSS bits_3f800000<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS bits_477fff00<>+0(SB), Z2
+	VBROADCASTSS bits_4b400000<>+0(SB), Z3
+	VMOVUPS      table_8a036d3835a4<>+0(SB), Z4
 	MOVQ         a+0(FP), AX
+	MOVQ         64(AX), BX
+	MOVQ         72(AX), CX
+	ORQ          CX, BX
+	MOVQ         96(AX), CX
+	MOVQ         104(AX), DX
+	ORQ          DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+1, DX
+	IMULQ        DX, CX
+	MOVQ         32(AX), DX
+	MOVL         (DX), DX
+	SUBQ         $+528482304, DX
+	SARQ         $0x1e, DX
+	ORQ          CX, BX
+	ORQ          DX, BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Z5
+	MOVQ         40(AX), BX
+	VBROADCASTSS (BX), Z6
+	VDIVPS       Z5, Z0, Z0
+	VSUBPS       Z6, Z1, Z1
+	VMULPS       Z5, Z1, Z1
+	VSUBPS       Z6, Z2, Z2
+	VMULPS       Z5, Z2, Z2
+	VCVTTPS2DQ   Z6, Z6
+	VPSUBD       Z3, Z6, Z6
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
 	MOVQ         56(AX), DX
 	SHLQ         $0x04, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x04, DI
-	MOVQ         40(AX), R8
-	MOVQ         72(AX), R9
-	SHLQ         $0x04, R9
-	MOVQ         (AX), R10
-	ANDQ         $+15, R10
-	MOVQ         $-1, R11
-	BZHIQ        R10, R11, R10
-	KMOVQ        R10, K1
-	MOVQ         $+0, R10
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
-loop1:
-	MOVQ         (AX), R11
+loop3:
+	MOVQ         (AX), DI
 	CMPQ         DX, $+0
-	JNE          endif2
+	JNE          endif4
 	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z3
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z7
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z3
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z3, (SI)
-
-endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z3
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z3, (R8)
+	VMOVUPS      Z7, (CX)
 
 endif4:
-	CMPQ    R11, $+64
+	CMPQ    DI, $+64
 	JLT     endif6
 	PCALIGN $0x20
 
 loop5:
-	VMOVUPS     (CX), Z3
+	VMOVUPS      (CX), Z7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z8
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z10
+	ADDQ         DX, CX
+	VMAXPS       Z1, Z7, Z7
+	VMAXPS       Z1, Z8, Z8
+	VMAXPS       Z1, Z9, Z9
+	VMAXPS       Z1, Z10, Z10
+	VMINPS       Z7, Z2, Z7
+	VMINPS       Z8, Z2, Z8
+	VMINPS       Z9, Z2, Z9
+	VMINPS       Z10, Z2, Z10
+	VMULPS       Z0, Z7, Z11
+	VMULPS       Z0, Z8, Z12
+	VMULPS       Z0, Z9, Z13
+	VMULPS       Z0, Z10, Z14
+	VFNMADD231PS Z5, Z11, Z7
+	VFNMADD231PS Z5, Z12, Z8
+	VFNMADD231PS Z5, Z13, Z9
+	VFNMADD231PS Z5, Z14, Z10
+	VFMADD231PS  Z0, Z7, Z11
+	VFMADD231PS  Z0, Z8, Z12
+	VFMADD231PS  Z0, Z9, Z13
+	VFMADD231PS  Z0, Z10, Z14
+	VADDPS       Z3, Z11, Z11
+	VADDPS       Z3, Z12, Z12
+	VADDPS       Z3, Z13, Z13
+	VADDPS       Z3, Z14, Z14
+	VPADDD       Z6, Z11, Z11
+	VPADDD       Z6, Z12, Z12
+	VPADDD       Z6, Z13, Z13
+	VPADDD       Z6, Z14, Z14
+	VPACKUSDW    Z12, Z11, Z12
+	VPERMD       Z12, Z4, Z12
+	VPACKUSDW    Z14, Z13, Z14
+	VPERMD       Z14, Z4, Z14
+	VMOVUPS      Z12, (BX)
+	VMOVUPS      Z14, 64(BX)
+	ADDQ         $+128, BX
+	ADDQ         $-64, DI
+	CMPQ         DI, $+64
+	JGE          loop5
+
+endif6:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS      (CX), Z7
+	ADDQ         DX, CX
+	VMAXPS       Z1, Z7, Z7
+	VMINPS       Z7, Z2, Z7
+	VMULPS       Z0, Z7, Z8
+	VFNMADD231PS Z5, Z8, Z7
+	VFMADD231PS  Z0, Z7, Z8
+	VADDPS       Z3, Z8, Z8
+	VPADDD       Z6, Z8, Z8
+	VPMOVDW      Z8, Y8
+	VMOVUPS      Y8, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVDQU32.Z  (CX), K1, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMINPS       Z7, Z2, Z7
+	VMULPS       Z0, Z7, Z8
+	VFNMADD231PS Z5, Z8, Z7
+	VFMADD231PS  Z0, Z7, Z8
+	VADDPS       Z3, Z8, Z8
+	VPADDD       Z6, Z8, Z8
+	VPMOVDW      Z8, Y8
+	VMOVDQU16    Y8, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  40(AX), R8
+	MOVQ  72(AX), R9
+	SHLQ  $0x04, R9
+	MOVQ  (AX), R10
+	ANDQ  $+15, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
+	MOVQ  $+0, R10
+
+loop10:
+	MOVQ         (AX), R11
+	CMPQ         DX, $+0
+	JNE          endif11
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif11:
+	CMPQ         DI, $+0
+	JNE          endif12
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
+endif12:
+	CMPQ         R9, $+0
+	JNE          endif13
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+
+endif13:
+	CMPQ    R11, $+64
+	JLT     endif15
+	PCALIGN $0x20
+
+loop14:
+	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
-	VMOVUPS     (CX), Z4
+	VMOVUPS     (CX), Z3
 	ADDQ        DX, CX
 	VMOVUPS     (CX), Z5
 	ADDQ        DX, CX
@@ -1668,8 +3124,8 @@ loop5:
 	ADDQ        R9, R8
 	VMOVUPS     (R8), Z14
 	ADDQ        R9, R8
-	VDIVPS      Z7, Z3, Z7
-	VDIVPS      Z8, Z4, Z8
+	VDIVPS      Z7, Z0, Z7
+	VDIVPS      Z8, Z3, Z8
 	VDIVPS      Z9, Z5, Z9
 	VDIVPS      Z10, Z6, Z10
 	VRNDSCALEPS $0x08, Z7, Z7
@@ -1680,69 +3136,69 @@ loop5:
 	VADDPS      Z12, Z8, Z12
 	VADDPS      Z13, Z9, Z13
 	VADDPS      Z14, Z10, Z14
-	VMAXPS      Z0, Z11, Z11
-	VMAXPS      Z0, Z12, Z12
-	VMAXPS      Z0, Z13, Z13
-	VMAXPS      Z0, Z14, Z14
-	VMINPS      Z11, Z1, Z11
-	VMINPS      Z12, Z1, Z12
-	VMINPS      Z13, Z1, Z13
-	VMINPS      Z14, Z1, Z14
+	VMAXPS      Z1, Z11, Z11
+	VMAXPS      Z1, Z12, Z12
+	VMAXPS      Z1, Z13, Z13
+	VMAXPS      Z1, Z14, Z14
+	VMINPS      Z11, Z2, Z11
+	VMINPS      Z12, Z2, Z12
+	VMINPS      Z13, Z2, Z13
+	VMINPS      Z14, Z2, Z14
 	VCVTTPS2DQ  Z11, Z11
 	VCVTTPS2DQ  Z12, Z12
 	VCVTTPS2DQ  Z13, Z13
 	VCVTTPS2DQ  Z14, Z14
 	VPACKUSDW   Z12, Z11, Z12
-	VPERMD      Z12, Z2, Z12
+	VPERMD      Z12, Z4, Z12
 	VPACKUSDW   Z14, Z13, Z14
-	VPERMD      Z14, Z2, Z14
+	VPERMD      Z14, Z4, Z14
 	VMOVUPS     Z12, (BX)
 	VMOVUPS     Z14, 64(BX)
 	ADDQ        $+128, BX
 	ADDQ        $-64, R11
 	CMPQ        R11, $+64
-	JGE         loop5
+	JGE         loop14
 
-endif6:
+endif15:
 	CMPQ R11, $+16
-	JLT  endif7
+	JLT  endif16
 
-loop8:
-	VMOVUPS     (CX), Z3
+loop17:
+	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
-	VMOVUPS     (SI), Z4
+	VMOVUPS     (SI), Z3
 	ADDQ        DI, SI
 	VMOVUPS     (R8), Z5
 	ADDQ        R9, R8
-	VDIVPS      Z4, Z3, Z4
-	VRNDSCALEPS $0x08, Z4, Z4
-	VADDPS      Z5, Z4, Z5
-	VMAXPS      Z0, Z5, Z5
-	VMINPS      Z5, Z1, Z5
+	VDIVPS      Z3, Z0, Z3
+	VRNDSCALEPS $0x08, Z3, Z3
+	VADDPS      Z5, Z3, Z5
+	VMAXPS      Z1, Z5, Z5
+	VMINPS      Z5, Z2, Z5
 	VCVTTPS2DQ  Z5, Z5
 	VPMOVDW     Z5, Y5
 	VMOVUPS     Y5, (BX)
 	ADDQ        $+32, BX
 	ADDQ        $-16, R11
 	CMPQ        R11, $+16
-	JGE         loop8
+	JGE         loop17
 
-endif7:
+endif16:
 	CMPQ        R11, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z3
-	VMOVDQU32.Z (SI), K1, Z4
+	JLE         endif18
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z3
 	VMOVDQU32.Z (R8), K1, Z5
-	VDIVPS      Z4, Z3, Z4
-	VRNDSCALEPS $0x08, Z4, Z4
-	VADDPS      Z5, Z4, Z5
-	VMAXPS      Z0, Z5, Z5
-	VMINPS      Z5, Z1, Z5
+	VDIVPS      Z3, Z0, Z3
+	VRNDSCALEPS $0x08, Z3, Z3
+	VADDPS      Z5, Z3, Z5
+	VMAXPS      Z1, Z5, Z5
+	VMINPS      Z5, Z2, Z5
 	VCVTTPS2DQ  Z5, Z5
 	VPMOVDW     Z5, Y5
 	VMOVDQU16   Y5, K1, (BX)
 
-endif9:
+endif18:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -1762,7 +3218,9 @@ endif9:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop1
+	JLT   loop10
+
+endif1:
 	VZEROUPPER
 	RET
 

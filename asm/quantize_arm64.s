@@ -6,10 +6,224 @@
 
 // func quantizeInt8NEON(a *Args)
 TEXT ·quantizeInt8NEON(SB), NOSPLIT, $64-8
-	VMOVI $0, V0.B16
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V0
 	VMOVQ $0xc3000000c3000000, $0xc3000000c3000000, V1
 	VMOVQ $0x42fe000042fe0000, $0x42fe000042fe0000, V2
+	VMOVI $0, V3.B16
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
 	MOVD a+0(FP), R0
+	MOVD 64(R0), R1
+	MOVD 72(R0), R2
+	ORR R2, R1, R2
+	MOVD 96(R0), R1
+	MOVD 104(R0), R3
+	ORR R3, R1, R3
+	MOVD 8(R0), R1
+	SUB $1, R1, R1
+	MUL R1, R3, R1
+	MOVD 32(R0), R3
+	MOVWU 0(R3), R3
+	SUB $528482304, R3, R3
+	ASR $30, R3, R3
+	ORR R1, R2, R1
+	ORR R3, R1, R3
+	CMP $0, R3
+	BNE endif2
+	MOVD 32(R0), R1
+	VLD1R (R1), [V5.S4]
+	MOVD 40(R0), R1
+	VLD1R (R1), [V6.S4]
+	WORD $0x6e25fc00 // fdiv v0.4s, v0.4s, v5.4s
+	WORD $0x4ea6d421 // fsub v1.4s, v1.4s, v6.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
+	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	WORD $0x4ea6d463 // fsub v3.4s, v3.4s, v6.4s
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
+	WORD $0x6ea484c6 // sub v6.4s, v6.4s, v4.4s
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $4, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop3:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif4
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V7.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F7, 0(R2)
+
+endif4:
+	CMP $16, R6
+	BLT endif6
+	PCALIGN $16
+
+loop5:
+	FMOVQ 0(R2), F7
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F9
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F10
+	ADD R3, R2, R2
+	WORD $0x4e27e4eb // fcmeq v11.4s, v7.4s, v7.4s
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	WORD $0x4e28e50c // fcmeq v12.4s, v8.4s, v8.4s
+	WORD $0x6e20598c // mvn v12.16b, v12.16b
+	WORD $0x4e29e52d // fcmeq v13.4s, v9.4s, v9.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x4e2ae54e // fcmeq v14.4s, v10.4s, v10.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x6eab1c67 // bit v7.16b, v3.16b, v11.16b
+	WORD $0x6eac1c68 // bit v8.16b, v3.16b, v12.16b
+	WORD $0x6ead1c69 // bit v9.16b, v3.16b, v13.16b
+	WORD $0x6eae1c6a // bit v10.16b, v3.16b, v14.16b
+	WORD $0x6ea1e4eb // fcmgt v11.4s, v7.4s, v1.4s
+	WORD $0x6ea1e50c // fcmgt v12.4s, v8.4s, v1.4s
+	WORD $0x6ea1e52d // fcmgt v13.4s, v9.4s, v1.4s
+	WORD $0x6ea1e54e // fcmgt v14.4s, v10.4s, v1.4s
+	WORD $0x6eeb1c27 // bif v7.16b, v1.16b, v11.16b
+	WORD $0x6eec1c28 // bif v8.16b, v1.16b, v12.16b
+	WORD $0x6eed1c29 // bif v9.16b, v1.16b, v13.16b
+	WORD $0x6eee1c2a // bif v10.16b, v1.16b, v14.16b
+	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
+	WORD $0x4ea8f448 // fmin v8.4s, v2.4s, v8.4s
+	WORD $0x4ea9f449 // fmin v9.4s, v2.4s, v9.4s
+	WORD $0x4eaaf44a // fmin v10.4s, v2.4s, v10.4s
+	WORD $0x6e20dceb // fmul v11.4s, v7.4s, v0.4s
+	WORD $0x6e20dd0c // fmul v12.4s, v8.4s, v0.4s
+	WORD $0x6e20dd2d // fmul v13.4s, v9.4s, v0.4s
+	WORD $0x6e20dd4e // fmul v14.4s, v10.4s, v0.4s
+	WORD $0x4ea5cd67 // fmls v7.4s, v11.4s, v5.4s
+	WORD $0x4ea5cd88 // fmls v8.4s, v12.4s, v5.4s
+	WORD $0x4ea5cda9 // fmls v9.4s, v13.4s, v5.4s
+	WORD $0x4ea5cdca // fmls v10.4s, v14.4s, v5.4s
+	WORD $0x4e20cceb // fmla v11.4s, v7.4s, v0.4s
+	WORD $0x4e20cd0c // fmla v12.4s, v8.4s, v0.4s
+	WORD $0x4e20cd2d // fmla v13.4s, v9.4s, v0.4s
+	WORD $0x4e20cd4e // fmla v14.4s, v10.4s, v0.4s
+	WORD $0x4e24d56b // fadd v11.4s, v11.4s, v4.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x4e24d5ad // fadd v13.4s, v13.4s, v4.4s
+	WORD $0x4e24d5ce // fadd v14.4s, v14.4s, v4.4s
+	WORD $0x4ea6856b // add v11.4s, v11.4s, v6.4s
+	WORD $0x4ea6858c // add v12.4s, v12.4s, v6.4s
+	WORD $0x4ea685ad // add v13.4s, v13.4s, v6.4s
+	WORD $0x4ea685ce // add v14.4s, v14.4s, v6.4s
+	WORD $0x4e4c196b // uzp1 v11.8h, v11.8h, v12.8h
+	WORD $0x4e4e19ad // uzp1 v13.8h, v13.8h, v14.8h
+	WORD $0x4e0d196b // uzp1 v11.16b, v11.16b, v13.16b
+	FMOVQ F11, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop5
+
+endif6:
+	CMP $4, R6
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F7
+	ADD R3, R2, R2
+	WORD $0x4e27e4e8 // fcmeq v8.4s, v7.4s, v7.4s
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x6ea81c67 // bit v7.16b, v3.16b, v8.16b
+	WORD $0x6ea1e4e8 // fcmgt v8.4s, v7.4s, v1.4s
+	WORD $0x6ee81c27 // bif v7.16b, v1.16b, v8.16b
+	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
+	WORD $0x6e20dce8 // fmul v8.4s, v7.4s, v0.4s
+	WORD $0x4ea5cd07 // fmls v7.4s, v8.4s, v5.4s
+	WORD $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
+	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
+	WORD $0x4ea68508 // add v8.4s, v8.4s, v6.4s
+	WORD $0x0e612908 // xtn v8.4h, v8.4s
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	FMOVS F8, 0(R1)
+	ADD $4, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop8
+
+endif7:
+	CMP $0, R6
+	BLE endif9
+	VMOVI $0, V7.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R8), V7.S[0]
+
+piece10:
+	TST $2, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R8), V7.D[0]
+
+piece11:
+	WORD $0x4e27e4e8 // fcmeq v8.4s, v7.4s, v7.4s
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x6ea81c67 // bit v7.16b, v3.16b, v8.16b
+	WORD $0x6ea1e4e8 // fcmgt v8.4s, v7.4s, v1.4s
+	WORD $0x6ee81c27 // bif v7.16b, v1.16b, v8.16b
+	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
+	WORD $0x6e20dce8 // fmul v8.4s, v7.4s, v0.4s
+	WORD $0x4ea5cd07 // fmls v7.4s, v8.4s, v5.4s
+	WORD $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
+	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
+	WORD $0x4ea68508 // add v8.4s, v8.4s, v6.4s
+	WORD $0x0e612908 // xtn v8.4h, v8.4s
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece12
+	VST1 V8.H[0], (R8)
+	WORD $0x6e081108 // ext v8.16b, v8.16b, v8.16b, #2
+	ADD $2, R8, R8
+
+piece12:
+	TST $1, R6
+	BEQ piece13
+	VST1 V8.B[0], (R8)
+
+piece13:
+
+endif9:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop3
+	B endif1
+
+endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -22,57 +236,57 @@ TEXT ·quantizeInt8NEON(SB), NOSPLIT, $64-8
 	LSL $2, R7, R7
 	MOVD $0, R8
 
-loop1:
+loop14:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
+	BNE endif15
 	MOVD 88(R0), R2
 	MUL R8, R2, R2
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
-	VLD1R (R10), [V3.S4]
+	VLD1R (R10), [V0.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
-	FMOVQ F3, 0(R2)
+	FMOVQ F0, 0(R2)
 
-endif2:
+endif15:
 	CMP $0, R5
-	BNE endif3
+	BNE endif16
 	MOVD 96(R0), R4
 	MUL R8, R4, R4
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
-	VLD1R (R10), [V3.S4]
+	VLD1R (R10), [V0.S4]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F3, 0(R4)
+	FMOVQ F0, 0(R4)
 
-endif3:
+endif16:
 	CMP $0, R7
-	BNE endif4
+	BNE endif17
 	MOVD 104(R0), R6
 	MUL R8, R6, R6
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
-	VLD1R (R10), [V3.S4]
+	VLD1R (R10), [V0.S4]
 	ADD $8, RSP, R6
 	ADD $15, R6, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
-	FMOVQ F3, 0(R6)
+	FMOVQ F0, 0(R6)
 
-endif4:
+endif17:
 	CMP $16, R9
-	BLT endif6
+	BLT endif19
 	PCALIGN $16
 
-loop5:
-	FMOVQ 0(R2), F3
+loop18:
+	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
@@ -96,19 +310,19 @@ loop5:
 	ADD R7, R6, R6
 	FMOVQ 0(R6), F14
 	ADD R7, R6, R6
-	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
+	WORD $0x6e27fc00 // fdiv v0.4s, v0.4s, v7.4s
 	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
 	WORD $0x6e29fca5 // fdiv v5.4s, v5.4s, v9.4s
 	WORD $0x6e2afcc6 // fdiv v6.4s, v6.4s, v10.4s
-	WORD $0x4e218863 // frintn v3.4s, v3.4s
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	WORD $0x4e218884 // frintn v4.4s, v4.4s
 	WORD $0x4e2188a5 // frintn v5.4s, v5.4s
 	WORD $0x4e2188c6 // frintn v6.4s, v6.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2bd400 // fadd v0.4s, v0.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
 	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
+	WORD $0x4e20e407 // fcmeq v7.4s, v0.4s, v0.4s
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
@@ -116,138 +330,138 @@ loop5:
 	WORD $0x6e205929 // mvn v9.16b, v9.16b
 	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
 	WORD $0x6e20594a // mvn v10.16b, v10.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
-	WORD $0x6eaa1c06 // bit v6.16b, v0.16b, v10.16b
-	WORD $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
+	WORD $0x6ea71c60 // bit v0.16b, v3.16b, v7.16b
+	WORD $0x6ea81c64 // bit v4.16b, v3.16b, v8.16b
+	WORD $0x6ea91c65 // bit v5.16b, v3.16b, v9.16b
+	WORD $0x6eaa1c66 // bit v6.16b, v3.16b, v10.16b
+	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
 	WORD $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
 	WORD $0x4e25f425 // fmax v5.4s, v1.4s, v5.4s
 	WORD $0x4e26f426 // fmax v6.4s, v1.4s, v6.4s
-	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
+	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
 	WORD $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
 	WORD $0x4ea5f445 // fmin v5.4s, v2.4s, v5.4s
 	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
-	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
+	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
 	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
 	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
 	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
-	WORD $0x4e441863 // uzp1 v3.8h, v3.8h, v4.8h
+	WORD $0x4e441800 // uzp1 v0.8h, v0.8h, v4.8h
 	WORD $0x4e4618a5 // uzp1 v5.8h, v5.8h, v6.8h
-	WORD $0x4e051863 // uzp1 v3.16b, v3.16b, v5.16b
-	FMOVQ F3, 0(R1)
+	WORD $0x4e051800 // uzp1 v0.16b, v0.16b, v5.16b
+	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop5
+	BGE loop18
 
-endif6:
+endif19:
 	CMP $4, R9
-	BLT endif7
+	BLT endif20
 
-loop8:
-	FMOVQ 0(R2), F3
+loop21:
+	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
 	ADD R5, R4, R4
 	FMOVQ 0(R6), F5
 	ADD R7, R6, R6
-	WORD $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
-	WORD $0x4e218863 // frintn v3.4s, v3.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
+	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
+	WORD $0x4e20e404 // fcmeq v4.4s, v0.4s, v0.4s
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
-	WORD $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
-	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
-	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	FMOVS F3, 0(R1)
+	WORD $0x6ea41c60 // bit v0.16b, v3.16b, v4.16b
+	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
+	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
+	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	FMOVS F0, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop8
+	BGE loop21
 
-endif7:
+endif20:
 	CMP $0, R9
-	BLE endif9
-	VMOVI $0, V3.B16
+	BLE endif22
+	VMOVI $0, V0.B16
 	LSL $2, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece23
 	SUB $4, R2, R2
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R2), V3.S[0]
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R2), V0.S[0]
 
-piece10:
+piece23:
 	TST $2, R9
-	BEQ piece11
+	BEQ piece24
 	SUB $8, R2, R2
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R2), V3.D[0]
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R2), V0.D[0]
 
-piece11:
+piece24:
 	VMOVI $0, V4.B16
 	LSL $2, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece12
+	BEQ piece25
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece12:
+piece25:
 	TST $2, R9
-	BEQ piece13
+	BEQ piece26
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece13:
+piece26:
 	VMOVI $0, V5.B16
 	LSL $2, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece14
+	BEQ piece27
 	SUB $4, R6, R6
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R6), V5.S[0]
 
-piece14:
+piece27:
 	TST $2, R9
-	BEQ piece15
+	BEQ piece28
 	SUB $8, R6, R6
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R6), V5.D[0]
 
-piece15:
-	WORD $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
-	WORD $0x4e218863 // frintn v3.4s, v3.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
+piece28:
+	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
+	WORD $0x4e20e404 // fcmeq v4.4s, v0.4s, v0.4s
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
-	WORD $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
-	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
-	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	WORD $0x0e212863 // xtn v3.8b, v3.8h
+	WORD $0x6ea41c60 // bit v0.16b, v3.16b, v4.16b
+	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
+	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
+	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
 	TST $2, R9
-	BEQ piece16
-	VST1 V3.H[0], (R1)
-	WORD $0x6e031063 // ext v3.16b, v3.16b, v3.16b, #2
+	BEQ piece29
+	VST1 V0.H[0], (R1)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
 	ADD $2, R1, R1
 
-piece16:
+piece29:
 	TST $1, R9
-	BEQ piece17
-	VST1 V3.B[0], (R1)
+	BEQ piece30
+	VST1 V0.B[0], (R1)
 
-piece17:
+piece30:
 
-endif9:
+endif22:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -267,14 +481,210 @@ endif9:
 	ADD R9, R6, R6
 	MOVD 8(R0), R9
 	CMP R9, R8
-	BLT loop1
+	BLT loop14
+
+endif1:
 	RET
 
 // func quantizeUint8NEON(a *Args)
 TEXT ·quantizeUint8NEON(SB), NOSPLIT, $64-8
-	VMOVI $0, V0.B16
-	VMOVQ $0x437f0000437f0000, $0x437f0000437f0000, V1
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V0
+	VMOVI $0, V1.B16
+	VMOVQ $0x437f0000437f0000, $0x437f0000437f0000, V2
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
 	MOVD a+0(FP), R0
+	MOVD 64(R0), R1
+	MOVD 72(R0), R2
+	ORR R2, R1, R2
+	MOVD 96(R0), R1
+	MOVD 104(R0), R3
+	ORR R3, R1, R3
+	MOVD 8(R0), R1
+	SUB $1, R1, R1
+	MUL R1, R3, R1
+	MOVD 32(R0), R3
+	MOVWU 0(R3), R3
+	SUB $528482304, R3, R3
+	ASR $30, R3, R3
+	ORR R1, R2, R1
+	ORR R3, R1, R3
+	CMP $0, R3
+	BNE endif2
+	MOVD 32(R0), R1
+	VLD1R (R1), [V4.S4]
+	MOVD 40(R0), R1
+	VLD1R (R1), [V5.S4]
+	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
+	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x4ea5d442 // fsub v2.4s, v2.4s, v5.4s
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
+	WORD $0x6ea384a5 // sub v5.4s, v5.4s, v3.4s
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $4, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop3:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif4
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V6.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F6, 0(R2)
+
+endif4:
+	CMP $16, R6
+	BLT endif6
+	PCALIGN $16
+
+loop5:
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F7
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F9
+	ADD R3, R2, R2
+	WORD $0x6ea1e4ca // fcmgt v10.4s, v6.4s, v1.4s
+	WORD $0x6ea1e4eb // fcmgt v11.4s, v7.4s, v1.4s
+	WORD $0x6ea1e50c // fcmgt v12.4s, v8.4s, v1.4s
+	WORD $0x6ea1e52d // fcmgt v13.4s, v9.4s, v1.4s
+	WORD $0x6eea1c26 // bif v6.16b, v1.16b, v10.16b
+	WORD $0x6eeb1c27 // bif v7.16b, v1.16b, v11.16b
+	WORD $0x6eec1c28 // bif v8.16b, v1.16b, v12.16b
+	WORD $0x6eed1c29 // bif v9.16b, v1.16b, v13.16b
+	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
+	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
+	WORD $0x4ea8f448 // fmin v8.4s, v2.4s, v8.4s
+	WORD $0x4ea9f449 // fmin v9.4s, v2.4s, v9.4s
+	WORD $0x6e20dcca // fmul v10.4s, v6.4s, v0.4s
+	WORD $0x6e20dceb // fmul v11.4s, v7.4s, v0.4s
+	WORD $0x6e20dd0c // fmul v12.4s, v8.4s, v0.4s
+	WORD $0x6e20dd2d // fmul v13.4s, v9.4s, v0.4s
+	WORD $0x4ea4cd46 // fmls v6.4s, v10.4s, v4.4s
+	WORD $0x4ea4cd67 // fmls v7.4s, v11.4s, v4.4s
+	WORD $0x4ea4cd88 // fmls v8.4s, v12.4s, v4.4s
+	WORD $0x4ea4cda9 // fmls v9.4s, v13.4s, v4.4s
+	WORD $0x4e20ccca // fmla v10.4s, v6.4s, v0.4s
+	WORD $0x4e20cceb // fmla v11.4s, v7.4s, v0.4s
+	WORD $0x4e20cd0c // fmla v12.4s, v8.4s, v0.4s
+	WORD $0x4e20cd2d // fmla v13.4s, v9.4s, v0.4s
+	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
+	WORD $0x4e23d56b // fadd v11.4s, v11.4s, v3.4s
+	WORD $0x4e23d58c // fadd v12.4s, v12.4s, v3.4s
+	WORD $0x4e23d5ad // fadd v13.4s, v13.4s, v3.4s
+	WORD $0x4ea5854a // add v10.4s, v10.4s, v5.4s
+	WORD $0x4ea5856b // add v11.4s, v11.4s, v5.4s
+	WORD $0x4ea5858c // add v12.4s, v12.4s, v5.4s
+	WORD $0x4ea585ad // add v13.4s, v13.4s, v5.4s
+	WORD $0x4e4b194a // uzp1 v10.8h, v10.8h, v11.8h
+	WORD $0x4e4d198c // uzp1 v12.8h, v12.8h, v13.8h
+	WORD $0x4e0c194a // uzp1 v10.16b, v10.16b, v12.16b
+	FMOVQ F10, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop5
+
+endif6:
+	CMP $4, R6
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	WORD $0x6ea1e4c7 // fcmgt v7.4s, v6.4s, v1.4s
+	WORD $0x6ee71c26 // bif v6.16b, v1.16b, v7.16b
+	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
+	WORD $0x6e20dcc7 // fmul v7.4s, v6.4s, v0.4s
+	WORD $0x4ea4cce6 // fmls v6.4s, v7.4s, v4.4s
+	WORD $0x4e20ccc7 // fmla v7.4s, v6.4s, v0.4s
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	WORD $0x4ea584e7 // add v7.4s, v7.4s, v5.4s
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	WORD $0x0e2128e7 // xtn v7.8b, v7.8h
+	FMOVS F7, 0(R1)
+	ADD $4, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop8
+
+endif7:
+	CMP $0, R6
+	BLE endif9
+	VMOVI $0, V6.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R8), V6.S[0]
+
+piece10:
+	TST $2, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece11:
+	WORD $0x6ea1e4c7 // fcmgt v7.4s, v6.4s, v1.4s
+	WORD $0x6ee71c26 // bif v6.16b, v1.16b, v7.16b
+	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
+	WORD $0x6e20dcc7 // fmul v7.4s, v6.4s, v0.4s
+	WORD $0x4ea4cce6 // fmls v6.4s, v7.4s, v4.4s
+	WORD $0x4e20ccc7 // fmla v7.4s, v6.4s, v0.4s
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	WORD $0x4ea584e7 // add v7.4s, v7.4s, v5.4s
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	WORD $0x0e2128e7 // xtn v7.8b, v7.8h
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece12
+	VST1 V7.H[0], (R8)
+	WORD $0x6e0710e7 // ext v7.16b, v7.16b, v7.16b, #2
+	ADD $2, R8, R8
+
+piece12:
+	TST $1, R6
+	BEQ piece13
+	VST1 V7.B[0], (R8)
+
+piece13:
+
+endif9:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop3
+	B endif1
+
+endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -287,57 +697,57 @@ TEXT ·quantizeUint8NEON(SB), NOSPLIT, $64-8
 	LSL $2, R7, R7
 	MOVD $0, R8
 
-loop1:
+loop14:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
+	BNE endif15
 	MOVD 88(R0), R2
 	MUL R8, R2, R2
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
-	VLD1R (R10), [V2.S4]
+	VLD1R (R10), [V0.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	FMOVQ F0, 0(R2)
 
-endif2:
+endif15:
 	CMP $0, R5
-	BNE endif3
+	BNE endif16
 	MOVD 96(R0), R4
 	MUL R8, R4, R4
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
-	VLD1R (R10), [V2.S4]
+	VLD1R (R10), [V0.S4]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F2, 0(R4)
+	FMOVQ F0, 0(R4)
 
-endif3:
+endif16:
 	CMP $0, R7
-	BNE endif4
+	BNE endif17
 	MOVD 104(R0), R6
 	MUL R8, R6, R6
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
-	VLD1R (R10), [V2.S4]
+	VLD1R (R10), [V0.S4]
 	ADD $8, RSP, R6
 	ADD $15, R6, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
-	FMOVQ F2, 0(R6)
+	FMOVQ F0, 0(R6)
 
-endif4:
+endif17:
 	CMP $16, R9
-	BLT endif6
+	BLT endif19
 	PCALIGN $16
 
-loop5:
-	FMOVQ 0(R2), F2
+loop18:
+	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
@@ -361,158 +771,146 @@ loop5:
 	ADD R7, R6, R6
 	FMOVQ 0(R6), F13
 	ADD R7, R6, R6
-	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
+	WORD $0x6e26fc00 // fdiv v0.4s, v0.4s, v6.4s
 	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
 	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
 	WORD $0x6e29fca5 // fdiv v5.4s, v5.4s, v9.4s
-	WORD $0x4e218842 // frintn v2.4s, v2.4s
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	WORD $0x4e218863 // frintn v3.4s, v3.4s
 	WORD $0x4e218884 // frintn v4.4s, v4.4s
 	WORD $0x4e2188a5 // frintn v5.4s, v5.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e22e446 // fcmeq v6.4s, v2.4s, v2.4s
-	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
-	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
-	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
-	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
-	WORD $0x4e24f404 // fmax v4.4s, v0.4s, v4.4s
-	WORD $0x4e25f405 // fmax v5.4s, v0.4s, v5.4s
-	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
-	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
-	WORD $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
-	WORD $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
-	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
+	WORD $0x6ea1e406 // fcmgt v6.4s, v0.4s, v1.4s
+	WORD $0x6ea1e467 // fcmgt v7.4s, v3.4s, v1.4s
+	WORD $0x6ea1e488 // fcmgt v8.4s, v4.4s, v1.4s
+	WORD $0x6ea1e4a9 // fcmgt v9.4s, v5.4s, v1.4s
+	WORD $0x6ee61c20 // bif v0.16b, v1.16b, v6.16b
+	WORD $0x6ee71c23 // bif v3.16b, v1.16b, v7.16b
+	WORD $0x6ee81c24 // bif v4.16b, v1.16b, v8.16b
+	WORD $0x6ee91c25 // bif v5.16b, v1.16b, v9.16b
+	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
+	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
+	WORD $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
+	WORD $0x4ea5f445 // fmin v5.4s, v2.4s, v5.4s
+	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
 	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
-	WORD $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
+	WORD $0x4e431800 // uzp1 v0.8h, v0.8h, v3.8h
 	WORD $0x4e451884 // uzp1 v4.8h, v4.8h, v5.8h
-	WORD $0x4e041842 // uzp1 v2.16b, v2.16b, v4.16b
-	FMOVQ F2, 0(R1)
+	WORD $0x4e041800 // uzp1 v0.16b, v0.16b, v4.16b
+	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop5
+	BGE loop18
 
-endif6:
+endif19:
 	CMP $4, R9
-	BLT endif7
+	BLT endif20
 
-loop8:
-	FMOVQ 0(R2), F2
+loop21:
+	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
 	FMOVQ 0(R6), F4
 	ADD R7, R6, R6
-	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
-	WORD $0x4e218842 // frintn v2.4s, v2.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
-	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
-	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
-	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
-	WORD $0x0e612842 // xtn v2.4h, v2.4s
-	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 0(R1)
+	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
+	WORD $0x6ee31c20 // bif v0.16b, v1.16b, v3.16b
+	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
+	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	FMOVS F0, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop8
+	BGE loop21
 
-endif7:
+endif20:
 	CMP $0, R9
-	BLE endif9
-	VMOVI $0, V2.B16
+	BLE endif22
+	VMOVI $0, V0.B16
 	LSL $2, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece23
 	SUB $4, R2, R2
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R2), V2.S[0]
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R2), V0.S[0]
 
-piece10:
+piece23:
 	TST $2, R9
-	BEQ piece11
+	BEQ piece24
 	SUB $8, R2, R2
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R2), V2.D[0]
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R2), V0.D[0]
 
-piece11:
+piece24:
 	VMOVI $0, V3.B16
 	LSL $2, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece12
+	BEQ piece25
 	SUB $4, R4, R4
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R4), V3.S[0]
 
-piece12:
+piece25:
 	TST $2, R9
-	BEQ piece13
+	BEQ piece26
 	SUB $8, R4, R4
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R4), V3.D[0]
 
-piece13:
+piece26:
 	VMOVI $0, V4.B16
 	LSL $2, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece14
+	BEQ piece27
 	SUB $4, R6, R6
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
-piece14:
+piece27:
 	TST $2, R9
-	BEQ piece15
+	BEQ piece28
 	SUB $8, R6, R6
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R6), V4.D[0]
 
-piece15:
-	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
-	WORD $0x4e218842 // frintn v2.4s, v2.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
-	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
-	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
-	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
-	WORD $0x0e612842 // xtn v2.4h, v2.4s
-	WORD $0x0e212842 // xtn v2.8b, v2.8h
+piece28:
+	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
+	WORD $0x6ee31c20 // bif v0.16b, v1.16b, v3.16b
+	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
+	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
 	TST $2, R9
-	BEQ piece16
-	VST1 V2.H[0], (R1)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	BEQ piece29
+	VST1 V0.H[0], (R1)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
 	ADD $2, R1, R1
 
-piece16:
+piece29:
 	TST $1, R9
-	BEQ piece17
-	VST1 V2.B[0], (R1)
+	BEQ piece30
+	VST1 V0.B[0], (R1)
 
-piece17:
+piece30:
 
-endif9:
+endif22:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -532,15 +930,229 @@ endif9:
 	ADD R9, R6, R6
 	MOVD 8(R0), R9
 	CMP R9, R8
-	BLT loop1
+	BLT loop14
+
+endif1:
 	RET
 
 // func quantizeInt16NEON(a *Args)
 TEXT ·quantizeInt16NEON(SB), NOSPLIT, $64-8
-	VMOVI $0, V0.B16
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V0
 	VMOVQ $0xc7000000c7000000, $0xc7000000c7000000, V1
 	VMOVQ $0x46fffe0046fffe00, $0x46fffe0046fffe00, V2
+	VMOVI $0, V3.B16
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
 	MOVD a+0(FP), R0
+	MOVD 64(R0), R1
+	MOVD 72(R0), R2
+	ORR R2, R1, R2
+	MOVD 96(R0), R1
+	MOVD 104(R0), R3
+	ORR R3, R1, R3
+	MOVD 8(R0), R1
+	SUB $1, R1, R1
+	MUL R1, R3, R1
+	MOVD 32(R0), R3
+	MOVWU 0(R3), R3
+	SUB $528482304, R3, R3
+	ASR $30, R3, R3
+	ORR R1, R2, R1
+	ORR R3, R1, R3
+	CMP $0, R3
+	BNE endif2
+	MOVD 32(R0), R1
+	VLD1R (R1), [V5.S4]
+	MOVD 40(R0), R1
+	VLD1R (R1), [V6.S4]
+	WORD $0x6e25fc00 // fdiv v0.4s, v0.4s, v5.4s
+	WORD $0x4ea6d421 // fsub v1.4s, v1.4s, v6.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
+	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	WORD $0x4ea6d463 // fsub v3.4s, v3.4s, v6.4s
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
+	WORD $0x6ea484c6 // sub v6.4s, v6.4s, v4.4s
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop3:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif4
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V7.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F7, 0(R2)
+
+endif4:
+	CMP $16, R6
+	BLT endif6
+	PCALIGN $16
+
+loop5:
+	FMOVQ 0(R2), F7
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F9
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F10
+	ADD R3, R2, R2
+	WORD $0x4e27e4eb // fcmeq v11.4s, v7.4s, v7.4s
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	WORD $0x4e28e50c // fcmeq v12.4s, v8.4s, v8.4s
+	WORD $0x6e20598c // mvn v12.16b, v12.16b
+	WORD $0x4e29e52d // fcmeq v13.4s, v9.4s, v9.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x4e2ae54e // fcmeq v14.4s, v10.4s, v10.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x6eab1c67 // bit v7.16b, v3.16b, v11.16b
+	WORD $0x6eac1c68 // bit v8.16b, v3.16b, v12.16b
+	WORD $0x6ead1c69 // bit v9.16b, v3.16b, v13.16b
+	WORD $0x6eae1c6a // bit v10.16b, v3.16b, v14.16b
+	WORD $0x6ea1e4eb // fcmgt v11.4s, v7.4s, v1.4s
+	WORD $0x6ea1e50c // fcmgt v12.4s, v8.4s, v1.4s
+	WORD $0x6ea1e52d // fcmgt v13.4s, v9.4s, v1.4s
+	WORD $0x6ea1e54e // fcmgt v14.4s, v10.4s, v1.4s
+	WORD $0x6eeb1c27 // bif v7.16b, v1.16b, v11.16b
+	WORD $0x6eec1c28 // bif v8.16b, v1.16b, v12.16b
+	WORD $0x6eed1c29 // bif v9.16b, v1.16b, v13.16b
+	WORD $0x6eee1c2a // bif v10.16b, v1.16b, v14.16b
+	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
+	WORD $0x4ea8f448 // fmin v8.4s, v2.4s, v8.4s
+	WORD $0x4ea9f449 // fmin v9.4s, v2.4s, v9.4s
+	WORD $0x4eaaf44a // fmin v10.4s, v2.4s, v10.4s
+	WORD $0x6e20dceb // fmul v11.4s, v7.4s, v0.4s
+	WORD $0x6e20dd0c // fmul v12.4s, v8.4s, v0.4s
+	WORD $0x6e20dd2d // fmul v13.4s, v9.4s, v0.4s
+	WORD $0x6e20dd4e // fmul v14.4s, v10.4s, v0.4s
+	WORD $0x4ea5cd67 // fmls v7.4s, v11.4s, v5.4s
+	WORD $0x4ea5cd88 // fmls v8.4s, v12.4s, v5.4s
+	WORD $0x4ea5cda9 // fmls v9.4s, v13.4s, v5.4s
+	WORD $0x4ea5cdca // fmls v10.4s, v14.4s, v5.4s
+	WORD $0x4e20cceb // fmla v11.4s, v7.4s, v0.4s
+	WORD $0x4e20cd0c // fmla v12.4s, v8.4s, v0.4s
+	WORD $0x4e20cd2d // fmla v13.4s, v9.4s, v0.4s
+	WORD $0x4e20cd4e // fmla v14.4s, v10.4s, v0.4s
+	WORD $0x4e24d56b // fadd v11.4s, v11.4s, v4.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x4e24d5ad // fadd v13.4s, v13.4s, v4.4s
+	WORD $0x4e24d5ce // fadd v14.4s, v14.4s, v4.4s
+	WORD $0x4ea6856b // add v11.4s, v11.4s, v6.4s
+	WORD $0x4ea6858c // add v12.4s, v12.4s, v6.4s
+	WORD $0x4ea685ad // add v13.4s, v13.4s, v6.4s
+	WORD $0x4ea685ce // add v14.4s, v14.4s, v6.4s
+	WORD $0x4e4c196b // uzp1 v11.8h, v11.8h, v12.8h
+	WORD $0x4e4e19ad // uzp1 v13.8h, v13.8h, v14.8h
+	FMOVQ F11, 0(R1)
+	FMOVQ F13, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop5
+
+endif6:
+	CMP $4, R6
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F7
+	ADD R3, R2, R2
+	WORD $0x4e27e4e8 // fcmeq v8.4s, v7.4s, v7.4s
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x6ea81c67 // bit v7.16b, v3.16b, v8.16b
+	WORD $0x6ea1e4e8 // fcmgt v8.4s, v7.4s, v1.4s
+	WORD $0x6ee81c27 // bif v7.16b, v1.16b, v8.16b
+	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
+	WORD $0x6e20dce8 // fmul v8.4s, v7.4s, v0.4s
+	WORD $0x4ea5cd07 // fmls v7.4s, v8.4s, v5.4s
+	WORD $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
+	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
+	WORD $0x4ea68508 // add v8.4s, v8.4s, v6.4s
+	WORD $0x0e612908 // xtn v8.4h, v8.4s
+	FMOVD F8, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop8
+
+endif7:
+	CMP $0, R6
+	BLE endif9
+	VMOVI $0, V7.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R8), V7.S[0]
+
+piece10:
+	TST $2, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R8), V7.D[0]
+
+piece11:
+	WORD $0x4e27e4e8 // fcmeq v8.4s, v7.4s, v7.4s
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x6ea81c67 // bit v7.16b, v3.16b, v8.16b
+	WORD $0x6ea1e4e8 // fcmgt v8.4s, v7.4s, v1.4s
+	WORD $0x6ee81c27 // bif v7.16b, v1.16b, v8.16b
+	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
+	WORD $0x6e20dce8 // fmul v8.4s, v7.4s, v0.4s
+	WORD $0x4ea5cd07 // fmls v7.4s, v8.4s, v5.4s
+	WORD $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
+	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
+	WORD $0x4ea68508 // add v8.4s, v8.4s, v6.4s
+	WORD $0x0e612908 // xtn v8.4h, v8.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece12
+	FMOVS F8, 0(R8)
+	WORD $0x6e082108 // ext v8.16b, v8.16b, v8.16b, #4
+	ADD $4, R8, R8
+
+piece12:
+	TST $1, R6
+	BEQ piece13
+	VST1 V8.H[0], (R8)
+
+piece13:
+
+endif9:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop3
+	B endif1
+
+endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -553,57 +1165,57 @@ TEXT ·quantizeInt16NEON(SB), NOSPLIT, $64-8
 	LSL $2, R7, R7
 	MOVD $0, R8
 
-loop1:
+loop14:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
+	BNE endif15
 	MOVD 88(R0), R2
 	MUL R8, R2, R2
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
-	VLD1R (R10), [V3.S4]
+	VLD1R (R10), [V0.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
-	FMOVQ F3, 0(R2)
+	FMOVQ F0, 0(R2)
 
-endif2:
+endif15:
 	CMP $0, R5
-	BNE endif3
+	BNE endif16
 	MOVD 96(R0), R4
 	MUL R8, R4, R4
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
-	VLD1R (R10), [V3.S4]
+	VLD1R (R10), [V0.S4]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F3, 0(R4)
+	FMOVQ F0, 0(R4)
 
-endif3:
+endif16:
 	CMP $0, R7
-	BNE endif4
+	BNE endif17
 	MOVD 104(R0), R6
 	MUL R8, R6, R6
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
-	VLD1R (R10), [V3.S4]
+	VLD1R (R10), [V0.S4]
 	ADD $8, RSP, R6
 	ADD $15, R6, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
-	FMOVQ F3, 0(R6)
+	FMOVQ F0, 0(R6)
 
-endif4:
+endif17:
 	CMP $16, R9
-	BLT endif6
+	BLT endif19
 	PCALIGN $16
 
-loop5:
-	FMOVQ 0(R2), F3
+loop18:
+	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
@@ -627,19 +1239,19 @@ loop5:
 	ADD R7, R6, R6
 	FMOVQ 0(R6), F14
 	ADD R7, R6, R6
-	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
+	WORD $0x6e27fc00 // fdiv v0.4s, v0.4s, v7.4s
 	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
 	WORD $0x6e29fca5 // fdiv v5.4s, v5.4s, v9.4s
 	WORD $0x6e2afcc6 // fdiv v6.4s, v6.4s, v10.4s
-	WORD $0x4e218863 // frintn v3.4s, v3.4s
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	WORD $0x4e218884 // frintn v4.4s, v4.4s
 	WORD $0x4e2188a5 // frintn v5.4s, v5.4s
 	WORD $0x4e2188c6 // frintn v6.4s, v6.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2bd400 // fadd v0.4s, v0.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
 	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
+	WORD $0x4e20e407 // fcmeq v7.4s, v0.4s, v0.4s
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
@@ -647,136 +1259,136 @@ loop5:
 	WORD $0x6e205929 // mvn v9.16b, v9.16b
 	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
 	WORD $0x6e20594a // mvn v10.16b, v10.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
-	WORD $0x6eaa1c06 // bit v6.16b, v0.16b, v10.16b
-	WORD $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
+	WORD $0x6ea71c60 // bit v0.16b, v3.16b, v7.16b
+	WORD $0x6ea81c64 // bit v4.16b, v3.16b, v8.16b
+	WORD $0x6ea91c65 // bit v5.16b, v3.16b, v9.16b
+	WORD $0x6eaa1c66 // bit v6.16b, v3.16b, v10.16b
+	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
 	WORD $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
 	WORD $0x4e25f425 // fmax v5.4s, v1.4s, v5.4s
 	WORD $0x4e26f426 // fmax v6.4s, v1.4s, v6.4s
-	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
+	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
 	WORD $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
 	WORD $0x4ea5f445 // fmin v5.4s, v2.4s, v5.4s
 	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
-	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
+	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
 	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
 	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
 	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
-	WORD $0x4e441863 // uzp1 v3.8h, v3.8h, v4.8h
+	WORD $0x4e441800 // uzp1 v0.8h, v0.8h, v4.8h
 	WORD $0x4e4618a5 // uzp1 v5.8h, v5.8h, v6.8h
-	FMOVQ F3, 0(R1)
+	FMOVQ F0, 0(R1)
 	FMOVQ F5, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop5
+	BGE loop18
 
-endif6:
+endif19:
 	CMP $4, R9
-	BLT endif7
+	BLT endif20
 
-loop8:
-	FMOVQ 0(R2), F3
+loop21:
+	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
 	ADD R5, R4, R4
 	FMOVQ 0(R6), F5
 	ADD R7, R6, R6
-	WORD $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
-	WORD $0x4e218863 // frintn v3.4s, v3.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
+	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
+	WORD $0x4e20e404 // fcmeq v4.4s, v0.4s, v0.4s
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
-	WORD $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
-	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
-	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	FMOVD F3, 0(R1)
+	WORD $0x6ea41c60 // bit v0.16b, v3.16b, v4.16b
+	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
+	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
+	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, 0(R1)
 	ADD $8, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop8
+	BGE loop21
 
-endif7:
+endif20:
 	CMP $0, R9
-	BLE endif9
-	VMOVI $0, V3.B16
+	BLE endif22
+	VMOVI $0, V0.B16
 	LSL $2, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece23
 	SUB $4, R2, R2
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R2), V3.S[0]
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R2), V0.S[0]
 
-piece10:
+piece23:
 	TST $2, R9
-	BEQ piece11
+	BEQ piece24
 	SUB $8, R2, R2
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R2), V3.D[0]
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R2), V0.D[0]
 
-piece11:
+piece24:
 	VMOVI $0, V4.B16
 	LSL $2, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece12
+	BEQ piece25
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece12:
+piece25:
 	TST $2, R9
-	BEQ piece13
+	BEQ piece26
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece13:
+piece26:
 	VMOVI $0, V5.B16
 	LSL $2, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece14
+	BEQ piece27
 	SUB $4, R6, R6
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R6), V5.S[0]
 
-piece14:
+piece27:
 	TST $2, R9
-	BEQ piece15
+	BEQ piece28
 	SUB $8, R6, R6
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R6), V5.D[0]
 
-piece15:
-	WORD $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
-	WORD $0x4e218863 // frintn v3.4s, v3.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
+piece28:
+	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
+	WORD $0x4e20e404 // fcmeq v4.4s, v0.4s, v0.4s
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
-	WORD $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
-	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
-	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	WORD $0x6ea41c60 // bit v0.16b, v3.16b, v4.16b
+	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
+	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
+	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	TST $2, R9
-	BEQ piece16
-	FMOVS F3, 0(R1)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	BEQ piece29
+	FMOVS F0, 0(R1)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R1, R1
 
-piece16:
+piece29:
 	TST $1, R9
-	BEQ piece17
-	VST1 V3.H[0], (R1)
+	BEQ piece30
+	VST1 V0.H[0], (R1)
 
-piece17:
+piece30:
 
-endif9:
+endif22:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -796,14 +1408,208 @@ endif9:
 	ADD R9, R6, R6
 	MOVD 8(R0), R9
 	CMP R9, R8
-	BLT loop1
+	BLT loop14
+
+endif1:
 	RET
 
 // func quantizeUint16NEON(a *Args)
 TEXT ·quantizeUint16NEON(SB), NOSPLIT, $64-8
-	VMOVI $0, V0.B16
-	VMOVQ $0x477fff00477fff00, $0x477fff00477fff00, V1
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V0
+	VMOVI $0, V1.B16
+	VMOVQ $0x477fff00477fff00, $0x477fff00477fff00, V2
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
 	MOVD a+0(FP), R0
+	MOVD 64(R0), R1
+	MOVD 72(R0), R2
+	ORR R2, R1, R2
+	MOVD 96(R0), R1
+	MOVD 104(R0), R3
+	ORR R3, R1, R3
+	MOVD 8(R0), R1
+	SUB $1, R1, R1
+	MUL R1, R3, R1
+	MOVD 32(R0), R3
+	MOVWU 0(R3), R3
+	SUB $528482304, R3, R3
+	ASR $30, R3, R3
+	ORR R1, R2, R1
+	ORR R3, R1, R3
+	CMP $0, R3
+	BNE endif2
+	MOVD 32(R0), R1
+	VLD1R (R1), [V4.S4]
+	MOVD 40(R0), R1
+	VLD1R (R1), [V5.S4]
+	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
+	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
+	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD $0x4ea5d442 // fsub v2.4s, v2.4s, v5.4s
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
+	WORD $0x6ea384a5 // sub v5.4s, v5.4s, v3.4s
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop3:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif4
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V6.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F6, 0(R2)
+
+endif4:
+	CMP $16, R6
+	BLT endif6
+	PCALIGN $16
+
+loop5:
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F7
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F9
+	ADD R3, R2, R2
+	WORD $0x6ea1e4ca // fcmgt v10.4s, v6.4s, v1.4s
+	WORD $0x6ea1e4eb // fcmgt v11.4s, v7.4s, v1.4s
+	WORD $0x6ea1e50c // fcmgt v12.4s, v8.4s, v1.4s
+	WORD $0x6ea1e52d // fcmgt v13.4s, v9.4s, v1.4s
+	WORD $0x6eea1c26 // bif v6.16b, v1.16b, v10.16b
+	WORD $0x6eeb1c27 // bif v7.16b, v1.16b, v11.16b
+	WORD $0x6eec1c28 // bif v8.16b, v1.16b, v12.16b
+	WORD $0x6eed1c29 // bif v9.16b, v1.16b, v13.16b
+	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
+	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
+	WORD $0x4ea8f448 // fmin v8.4s, v2.4s, v8.4s
+	WORD $0x4ea9f449 // fmin v9.4s, v2.4s, v9.4s
+	WORD $0x6e20dcca // fmul v10.4s, v6.4s, v0.4s
+	WORD $0x6e20dceb // fmul v11.4s, v7.4s, v0.4s
+	WORD $0x6e20dd0c // fmul v12.4s, v8.4s, v0.4s
+	WORD $0x6e20dd2d // fmul v13.4s, v9.4s, v0.4s
+	WORD $0x4ea4cd46 // fmls v6.4s, v10.4s, v4.4s
+	WORD $0x4ea4cd67 // fmls v7.4s, v11.4s, v4.4s
+	WORD $0x4ea4cd88 // fmls v8.4s, v12.4s, v4.4s
+	WORD $0x4ea4cda9 // fmls v9.4s, v13.4s, v4.4s
+	WORD $0x4e20ccca // fmla v10.4s, v6.4s, v0.4s
+	WORD $0x4e20cceb // fmla v11.4s, v7.4s, v0.4s
+	WORD $0x4e20cd0c // fmla v12.4s, v8.4s, v0.4s
+	WORD $0x4e20cd2d // fmla v13.4s, v9.4s, v0.4s
+	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
+	WORD $0x4e23d56b // fadd v11.4s, v11.4s, v3.4s
+	WORD $0x4e23d58c // fadd v12.4s, v12.4s, v3.4s
+	WORD $0x4e23d5ad // fadd v13.4s, v13.4s, v3.4s
+	WORD $0x4ea5854a // add v10.4s, v10.4s, v5.4s
+	WORD $0x4ea5856b // add v11.4s, v11.4s, v5.4s
+	WORD $0x4ea5858c // add v12.4s, v12.4s, v5.4s
+	WORD $0x4ea585ad // add v13.4s, v13.4s, v5.4s
+	WORD $0x4e4b194a // uzp1 v10.8h, v10.8h, v11.8h
+	WORD $0x4e4d198c // uzp1 v12.8h, v12.8h, v13.8h
+	FMOVQ F10, 0(R1)
+	FMOVQ F12, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop5
+
+endif6:
+	CMP $4, R6
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	WORD $0x6ea1e4c7 // fcmgt v7.4s, v6.4s, v1.4s
+	WORD $0x6ee71c26 // bif v6.16b, v1.16b, v7.16b
+	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
+	WORD $0x6e20dcc7 // fmul v7.4s, v6.4s, v0.4s
+	WORD $0x4ea4cce6 // fmls v6.4s, v7.4s, v4.4s
+	WORD $0x4e20ccc7 // fmla v7.4s, v6.4s, v0.4s
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	WORD $0x4ea584e7 // add v7.4s, v7.4s, v5.4s
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	FMOVD F7, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop8
+
+endif7:
+	CMP $0, R6
+	BLE endif9
+	VMOVI $0, V6.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R8), V6.S[0]
+
+piece10:
+	TST $2, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece11:
+	WORD $0x6ea1e4c7 // fcmgt v7.4s, v6.4s, v1.4s
+	WORD $0x6ee71c26 // bif v6.16b, v1.16b, v7.16b
+	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
+	WORD $0x6e20dcc7 // fmul v7.4s, v6.4s, v0.4s
+	WORD $0x4ea4cce6 // fmls v6.4s, v7.4s, v4.4s
+	WORD $0x4e20ccc7 // fmla v7.4s, v6.4s, v0.4s
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	WORD $0x4ea584e7 // add v7.4s, v7.4s, v5.4s
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece12
+	FMOVS F7, 0(R8)
+	WORD $0x6e0720e7 // ext v7.16b, v7.16b, v7.16b, #4
+	ADD $4, R8, R8
+
+piece12:
+	TST $1, R6
+	BEQ piece13
+	VST1 V7.H[0], (R8)
+
+piece13:
+
+endif9:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop3
+	B endif1
+
+endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -816,57 +1622,57 @@ TEXT ·quantizeUint16NEON(SB), NOSPLIT, $64-8
 	LSL $2, R7, R7
 	MOVD $0, R8
 
-loop1:
+loop14:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
+	BNE endif15
 	MOVD 88(R0), R2
 	MUL R8, R2, R2
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
-	VLD1R (R10), [V2.S4]
+	VLD1R (R10), [V0.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	FMOVQ F0, 0(R2)
 
-endif2:
+endif15:
 	CMP $0, R5
-	BNE endif3
+	BNE endif16
 	MOVD 96(R0), R4
 	MUL R8, R4, R4
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
-	VLD1R (R10), [V2.S4]
+	VLD1R (R10), [V0.S4]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F2, 0(R4)
+	FMOVQ F0, 0(R4)
 
-endif3:
+endif16:
 	CMP $0, R7
-	BNE endif4
+	BNE endif17
 	MOVD 104(R0), R6
 	MUL R8, R6, R6
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
-	VLD1R (R10), [V2.S4]
+	VLD1R (R10), [V0.S4]
 	ADD $8, RSP, R6
 	ADD $15, R6, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
-	FMOVQ F2, 0(R6)
+	FMOVQ F0, 0(R6)
 
-endif4:
+endif17:
 	CMP $16, R9
-	BLT endif6
+	BLT endif19
 	PCALIGN $16
 
-loop5:
-	FMOVQ 0(R2), F2
+loop18:
+	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
@@ -890,156 +1696,144 @@ loop5:
 	ADD R7, R6, R6
 	FMOVQ 0(R6), F13
 	ADD R7, R6, R6
-	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
+	WORD $0x6e26fc00 // fdiv v0.4s, v0.4s, v6.4s
 	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
 	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
 	WORD $0x6e29fca5 // fdiv v5.4s, v5.4s, v9.4s
-	WORD $0x4e218842 // frintn v2.4s, v2.4s
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	WORD $0x4e218863 // frintn v3.4s, v3.4s
 	WORD $0x4e218884 // frintn v4.4s, v4.4s
 	WORD $0x4e2188a5 // frintn v5.4s, v5.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e22e446 // fcmeq v6.4s, v2.4s, v2.4s
-	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
-	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
-	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
-	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
-	WORD $0x4e24f404 // fmax v4.4s, v0.4s, v4.4s
-	WORD $0x4e25f405 // fmax v5.4s, v0.4s, v5.4s
-	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
-	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
-	WORD $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
-	WORD $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
-	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
+	WORD $0x6ea1e406 // fcmgt v6.4s, v0.4s, v1.4s
+	WORD $0x6ea1e467 // fcmgt v7.4s, v3.4s, v1.4s
+	WORD $0x6ea1e488 // fcmgt v8.4s, v4.4s, v1.4s
+	WORD $0x6ea1e4a9 // fcmgt v9.4s, v5.4s, v1.4s
+	WORD $0x6ee61c20 // bif v0.16b, v1.16b, v6.16b
+	WORD $0x6ee71c23 // bif v3.16b, v1.16b, v7.16b
+	WORD $0x6ee81c24 // bif v4.16b, v1.16b, v8.16b
+	WORD $0x6ee91c25 // bif v5.16b, v1.16b, v9.16b
+	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
+	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
+	WORD $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
+	WORD $0x4ea5f445 // fmin v5.4s, v2.4s, v5.4s
+	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
 	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
-	WORD $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
+	WORD $0x4e431800 // uzp1 v0.8h, v0.8h, v3.8h
 	WORD $0x4e451884 // uzp1 v4.8h, v4.8h, v5.8h
-	FMOVQ F2, 0(R1)
+	FMOVQ F0, 0(R1)
 	FMOVQ F4, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop5
+	BGE loop18
 
-endif6:
+endif19:
 	CMP $4, R9
-	BLT endif7
+	BLT endif20
 
-loop8:
-	FMOVQ 0(R2), F2
+loop21:
+	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
 	FMOVQ 0(R6), F4
 	ADD R7, R6, R6
-	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
-	WORD $0x4e218842 // frintn v2.4s, v2.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
-	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
-	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
-	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
-	WORD $0x0e612842 // xtn v2.4h, v2.4s
-	FMOVD F2, 0(R1)
+	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
+	WORD $0x6ee31c20 // bif v0.16b, v1.16b, v3.16b
+	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
+	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	FMOVD F0, 0(R1)
 	ADD $8, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop8
+	BGE loop21
 
-endif7:
+endif20:
 	CMP $0, R9
-	BLE endif9
-	VMOVI $0, V2.B16
+	BLE endif22
+	VMOVI $0, V0.B16
 	LSL $2, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece23
 	SUB $4, R2, R2
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R2), V2.S[0]
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R2), V0.S[0]
 
-piece10:
+piece23:
 	TST $2, R9
-	BEQ piece11
+	BEQ piece24
 	SUB $8, R2, R2
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R2), V2.D[0]
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R2), V0.D[0]
 
-piece11:
+piece24:
 	VMOVI $0, V3.B16
 	LSL $2, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece12
+	BEQ piece25
 	SUB $4, R4, R4
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R4), V3.S[0]
 
-piece12:
+piece25:
 	TST $2, R9
-	BEQ piece13
+	BEQ piece26
 	SUB $8, R4, R4
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R4), V3.D[0]
 
-piece13:
+piece26:
 	VMOVI $0, V4.B16
 	LSL $2, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece14
+	BEQ piece27
 	SUB $4, R6, R6
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
-piece14:
+piece27:
 	TST $2, R9
-	BEQ piece15
+	BEQ piece28
 	SUB $8, R6, R6
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R6), V4.D[0]
 
-piece15:
-	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
-	WORD $0x4e218842 // frintn v2.4s, v2.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
-	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
-	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
-	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
-	WORD $0x0e612842 // xtn v2.4h, v2.4s
+piece28:
+	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
+	WORD $0x6ee31c20 // bif v0.16b, v1.16b, v3.16b
+	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
+	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
+	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	TST $2, R9
-	BEQ piece16
-	FMOVS F2, 0(R1)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	BEQ piece29
+	FMOVS F0, 0(R1)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R1, R1
 
-piece16:
+piece29:
 	TST $1, R9
-	BEQ piece17
-	VST1 V2.H[0], (R1)
+	BEQ piece30
+	VST1 V0.H[0], (R1)
 
-piece17:
+piece30:
 
-endif9:
+endif22:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -1059,7 +1853,9 @@ endif9:
 	ADD R9, R6, R6
 	MOVD 8(R0), R9
 	CMP R9, R8
-	BLT loop1
+	BLT loop14
+
+endif1:
 	RET
 
 // func quantizeWideFloat64NEON(a *Args)

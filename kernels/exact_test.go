@@ -2,6 +2,7 @@ package kernels_test
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
@@ -287,4 +288,30 @@ func TestScalarsAndViewsStayOnTheStack(t *testing.T) {
 	if allocations > 0 && testing.CoverMode() == "" { // generic constructors allocate when they are counted
 		t.Errorf("the calls allocate %v times", allocations)
 	}
+}
+
+// One scale for a whole tensor is applied without dividing, so it is tried where a quotient is all but a tie.
+func TestQuantizeByOneScaleRoundsAsDivisionDoes(t *testing.T) {
+	r, rounds := rand.New(rand.NewPCG(9, 10)), 400
+	if testing.Short() {
+		rounds = 8
+	}
+	onEachISA(t, func(t *testing.T, k *kernels.Engine) {
+		for round := range rounds {
+			mantissa := []uint32{r.Uint32(), r.Uint32(), ^r.Uint32N(4), r.Uint32N(4)}[r.IntN(4)] % (1 << 23)
+			scale := math.Float32frombits(mantissa | (40+r.Uint32N(170))<<23 | r.Uint32N(9)/8<<31)
+			x := []float32{float32(math.NaN()), math.MaxFloat32, float32(math.Inf(-1)), 1e-45}
+			for range 300 {
+				tie := float32(r.Int32()>>(15+r.IntN(16))*int32(1-2*r.IntN(2))) + 0.5
+				x = append(x, math.Float32frombits(math.Float32bits(tie*scale)+r.Uint32N(5)-2))
+			}
+			dtype, zero := strided.Int8+strided.DType(round%4), r.IntN(300)-100
+			want := stridedtest.Tabulate([]int{len(x)}, func(i []int) stridedtest.Value {
+				return stridedtest.Float(math.RoundToEven(float64(x[i[0]]/scale)) + float64(zero))
+			})
+			wantSame(t, fmt.Sprintf("scale %x", scale), want.To(dtype).Tensor(), func(out *strided.Tensor) error {
+				return k.Quantize(out, strided.FromSlice(x, len(x)), strided.Scalar(scale), strided.Scalar(zero))
+			})
+		}
+	})
 }

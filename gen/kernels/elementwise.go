@@ -25,6 +25,8 @@ type elementwise struct {
 	unchanged []dtype
 	// wide lists the dtypes whose inputs reach the body as float64s.
 	wide []dtype
+	// shortcut, if set, writes a loop for some calls, and calls general to write that for the rest.
+	shortcut func(f *vec.Func, d dtype, general func())
 }
 
 // A formula computes a bundle of results from a bundle of each input.
@@ -103,7 +105,13 @@ func (op elementwise) compile(b *output.Backend, d dtype) string {
 	if !d.lane.IsFloat() { // an integer op has the loops that the hardware has instructions for
 		compile = output.LoopIfAble[abi.Args]
 	}
-	return compile(b, op.name+d.name, func(f *vec.Func) { op.describe(f, d) })
+	return compile(b, op.name+d.name, func(f *vec.Func) {
+		if op.shortcut != nil {
+			op.shortcut(f, d, func() { op.describe(f, d) })
+			return
+		}
+		op.describe(f, d)
+	})
 }
 
 func (op elementwise) describe(f *vec.Func, d dtype) {

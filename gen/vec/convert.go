@@ -67,7 +67,7 @@ func (x Value) Saturate(t Type) Value {
 	if t.Size() < x.Type.Size() {
 		return x.Confine(t).To(t)
 	}
-	low, end := limits(t)
+	low, end := Limits(t)
 	x = x.IsNaN().Select(0, x).AtLeast(low)
 	if t.Size() > x.Type.Size() {
 		x = x.To(F64)
@@ -77,15 +77,23 @@ func (x Value) Saturate(t Type) Value {
 
 // Confine is Saturate without the conversion, for an integer type whose every value the float can hold.
 func (x Value) Confine(t Type) Value {
-	low, end := limits(t)
-	if low == 0 && !x.has(machine.Maximum) { // the cheap maximum of such a machine gives its second operand for NaN
-		return x.Apply(machine.Max, 0).AtMost(end - 1)
+	low, end := Limits(t)
+	if !t.IsSigned() {
+		return x.NumberAtLeast(low).AtMost(end - 1)
 	}
 	return x.IsNaN().Select(0, x).AtLeast(low).AtMost(end - 1)
 }
 
-// limits returns the least integer of a type, and one more than the greatest.
-func limits(t Type) (low, end float64) {
+// NumberAtLeast is AtLeast that gives the limit for NaN.
+func (x Value) NumberAtLeast(limit any) Value {
+	if x.has(machine.Maximum) {
+		return x.Greater(limit).Select(x, limit)
+	}
+	return x.Apply(machine.Max, limit) // on such a machine it gives its second operand for NaN
+}
+
+// Limits returns the least integer of a type, and one more than the greatest.
+func Limits(t Type) (low, end float64) {
 	end = math.Ldexp(1, 8*t.Size())
 	if t.IsSigned() {
 		return -end / 2, end / 2

@@ -104,14 +104,13 @@ func (t Tolerance) judge(i int, got, want Value, dtype strided.DType) (ulps, all
 	re, reSigned := partError(real(g), real(w), real(r))
 	im, imSigned := partError(imag(g), imag(w), imag(r))
 
-	ulp := ULP(cmplx.Abs(w), dtype)
-	ulps, allowed = math.Hypot(re, im)/ulp, t.ULPs
-	if t.Slack != nil {
-		if slack := t.Slack(i); slack > 0 { // which NaN is not
-			allowed += slack / ulp
-		}
+	distance, ulp, slack := math.Hypot(re, im), ULP(cmplx.Abs(w), dtype), 0.0
+	if t.Slack != nil && t.Slack(i) > 0 { // which NaN is not
+		slack = t.Slack(i)
 	}
-	return ulps, allowed, ulps <= allowed && !math.IsInf(ulps, 0) && (t.AnyZero || reSigned && imSigned)
+	// Near zero, a float64's distance and slack may both overflow when counted in ULPs.
+	near := !math.IsInf(distance, 0) && (distance-slack)/ulp <= t.ULPs
+	return distance / ulp, t.ULPs + slack/ulp, near && (t.AnyZero || reSigned && imSigned)
 }
 
 // partError returns how far one part is from the right answer, which is 0 if it equals the

@@ -1,6 +1,7 @@
 package kerneltest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -113,15 +114,10 @@ func (t *trial) spoilers(operand int) []spoiler {
 // expectRefusal makes a call that must fail with an error that matches is, and change nothing.
 func (t *trial) expectRefusal(c *call, what string, is error) error {
 	for _, b := range t.backEnds {
-		err, problem := b.call(t.op, c.Args)
+		err, crash := b.call(t.op, c.Args)
+		problem := cmp.Or(crash, t.checkError(err, is))
 		switch {
 		case problem != nil:
-		case err == nil:
-			problem = errors.New("it was accepted")
-		case is != nil && !errors.Is(err, is):
-			problem = fmt.Errorf("the error %q does not match %q", err, is)
-		case t.op.Call != nil && !strings.Contains(err.Error(), t.op.Name):
-			problem = fmt.Errorf("the error %q does not name the op", err)
 		case c.output == auto && slices.ContainsFunc(c.Out, func(out *strided.Tensor) bool { return out.CheckInput() == nil }):
 			problem = errors.New("an output was resized")
 		default:
@@ -130,6 +126,19 @@ func (t *trial) expectRefusal(c *call, what string, is error) error {
 		if problem != nil {
 			return t.fault(c, b, fmt.Errorf("%s must be refused, but %w", what, problem))
 		}
+	}
+	return nil
+}
+
+// checkError checks the error of a call that must fail.
+func (s *suite) checkError(err, is error) error {
+	switch {
+	case err == nil:
+		return errors.New("it was accepted")
+	case is != nil && !errors.Is(err, is):
+		return fmt.Errorf("the error %q does not match %q", err, is)
+	case s.op.Call != nil && !strings.Contains(err.Error(), s.op.Name):
+		return fmt.Errorf("the error %q does not name the op", err)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package kerneltest
 import (
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -202,7 +203,7 @@ func (s *suite) checkBroadcasts(sample Sample, cover coverage) error {
 		variant := sample
 		variant.In = slices.Clone(sample.In)
 		for _, i := range chosen {
-			variant.In[i] = s.repeated(sample.In[i])
+			variant.In[i] = repeated(s.gen.Rand, sample.In[i])
 		}
 		err := s.withTrial(variant, func(t *trial) error { return t.tryAll(t.broadcasting(chosen, others)) })
 		if err != nil {
@@ -213,10 +214,10 @@ func (s *suite) checkBroadcasts(sample Sample, cover coverage) error {
 }
 
 // repeated returns x with its first values repeated along some of its dims, one at least.
-func (s *suite) repeated(x *Array) *Array {
+func repeated(r *rand.Rand, x *Array) *Array {
 	kept, from := slices.Clone(x.Shape), make([]int, len(x.Shape))
-	for _, d := range s.gen.Rand.Perm(len(kept)) {
-		if slices.Equal(kept, x.Shape) || s.gen.Rand.IntN(4) == 0 {
+	for _, d := range r.Perm(len(kept)) {
+		if slices.Equal(kept, x.Shape) || r.IntN(4) == 0 {
 			kept[d] = 1
 		}
 	}

@@ -20,9 +20,11 @@ var spareRegions = struct {
 	bySize map[int][][]byte
 }{bySize: map[int][][]byte{}}
 
+func regionSize(n int) int { return max(1<<bits.Len(uint(n-1)), os.Getpagesize()) }
+
 // takeRegion returns at least n bytes that have a guard page at each end.
 func takeRegion(n int) ([]byte, error) {
-	size := max(1<<bits.Len(uint(n-1)), os.Getpagesize())
+	size := regionSize(n)
 	spareRegions.Lock()
 	defer spareRegions.Unlock()
 	spare := spareRegions.bySize[size]

@@ -170,14 +170,20 @@ func sliced(shape, order []int, stepped int) geometry {
 	return g
 }
 
-// broadcast keeps one copy of whatever repeats along any of dims.
-func broadcast(x *strided.Tensor, dims []int) geometry {
+// distinct returns x's shape, with a size of 1 for each dim along which the values repeat.
+func distinct(x *strided.Tensor) []int {
 	stored := x.Shape()
-	for _, d := range dims {
-		if bytes.Equal(rowMajorBytes(x.Slice(d, 0, -1)), rowMajorBytes(x.Slice(d, 1, x.Dim(d)))) {
+	for d, n := range stored {
+		if n > 1 && bytes.Equal(rowMajorBytes(x.Slice(d, 0, -1)), rowMajorBytes(x.Slice(d, 1, n))) {
 			stored[d] = 1
 		}
 	}
+	return stored
+}
+
+// broadcast keeps one copy of whatever repeats along any of dims.
+func broadcast(x *strided.Tensor, dims []int) geometry {
+	stored := distinct(x)
 	g := packed(stored, nil)
 	for _, d := range dims {
 		if stored[d] == 1 {

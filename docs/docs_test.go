@@ -18,7 +18,7 @@ var (
 	// It may be followed by a text block, which for a program is its output.
 	fence = regexp.MustCompile("(?ms)^(?:<!-- ([^\n]*) -->\n+)?```(go|sh)\n(.*?)^```$(?:\n+```(?:text)?\n(.*?)^```$)?")
 	// The other commands are tests, benchmarks and installs, which are CI's own checks.
-	runnable = regexp.MustCompile(`(?m)^(\w+=\S+ )*go run .*`)
+	runnable = regexp.MustCompile(`(?m)^(\w+=\S+ )*go (-C \S+ )?run .*`)
 	link     = regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
 )
 

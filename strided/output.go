@@ -5,14 +5,19 @@ import "slices"
 // Auto returns an output that takes its shape, rank and dim order afresh from every op
 // that writes it, and grows as needed. Until then it is empty, and is an error as an input.
 func Auto(dtype DType) *Tensor {
-	return new(Tensor).auto(dtype)
+	return new(Tensor).auto("Auto", dtype, auto)
 }
 
-func (t *Tensor) auto(dtype DType) *Tensor {
+// AutoContiguous is like [Auto], but always row-major, for a caller that takes no other layout.
+func AutoContiguous(dtype DType) *Tensor {
+	return new(Tensor).auto("AutoContiguous", dtype, auto|keepsRowMajor)
+}
+
+func (t *Tensor) auto(function string, dtype DType, how flags) *Tensor {
 	if err := dtype.check(); err != nil {
-		return t.finish("Auto", err)
+		return t.finish(function, err)
 	}
-	t.dtype, t.rank, t.strides[0], t.flags = dtype, 1, 1, auto|writable|dense|contiguous
+	t.dtype, t.rank, t.strides[0], t.flags = dtype, 1, 1, how|writable|dense|contiguous
 	return t
 }
 
@@ -130,6 +135,9 @@ func (t *Tensor) Resize(shape, order []int) error {
 		return err
 	}
 	if t.is(auto) {
+		if t.is(keepsRowMajor) {
+			order = nil
+		}
 		dims, err := parseOrder(order, len(shape))
 		if err != nil {
 			return err

@@ -102,3 +102,18 @@ func TestDimOrders(t *testing.T) {
 	wantSlice(t, "a broadcast batch dim", nhwc.Select(0, 0).Permute(2, 0, 1).Expand(7, 3, 4, 5).DimOrder(), 0, 2, 3, 1)
 	wantSlice(t, "flipped", nhwc.Flip(0, 2).DimOrder(), 0, 1, 2, 3)
 }
+
+func TestAutoContiguousStaysRowMajor(t *testing.T) {
+	out := strided.AutoContiguous(strided.Float32)
+	for _, shape := range [][]int{{2, 3, 4, 5}, {6, 7, 8}, {1, 2, 3, 4}} {
+		if err := out.Resize(shape, strided.ChannelsLast(len(shape))); err != nil {
+			t.Fatal(err)
+		}
+		if !slices.Equal(out.Shape(), shape) || !out.IsContiguous() || !out.IsAuto() {
+			t.Errorf("for %v, got shape %v and strides %v", shape, out.Shape(), out.Strides())
+		}
+	}
+	if err := strided.AutoContiguous(0).Err(); !errors.Is(err, strided.ErrDType) {
+		t.Errorf("got %v, want a bad dtype", err)
+	}
+}

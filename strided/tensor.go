@@ -49,6 +49,7 @@ const (
 	bounded
 	unbounded
 	auto
+	keepsRowMajor // an auto that ignores the dim order which an op suggests
 )
 
 func (t *Tensor) is(f flags) bool { return t != nil && t.flags&f != 0 }

@@ -93,11 +93,11 @@ func (o *operator) compute(inputs []tensor.Tensor) (tensor.Tensor, error) {
 	if in[0].DType().Kind() != strided.KindFloat {
 		return nil, errors.ErrUnsupported
 	}
-	out := strided.Auto(in[0].DType())
+	out := strided.AutoContiguous(in[0].DType()) // gonnx's own operators assume row-major
 	if err := o.run(o, out, in); err != nil {
 		return nil, err
 	}
-	return unwrap(o.engine, out, inputs[0].Dtype())
+	return unwrap(out, inputs[0].Dtype())
 }
 
 // isConstant reports whether the node's input i is one of the model's weights.

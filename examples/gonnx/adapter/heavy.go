@@ -94,7 +94,7 @@ func (o *operator) concat(out *strided.Tensor, in []*strided.Tensor) error {
 }
 
 func (o *operator) transpose(out *strided.Tensor, in []*strided.Tensor) error {
-	return o.materialize(out, in[0].Permute(ints(o.attribute("perm").GetInts())...))
+	return o.engine.Copy(out, in[0].Permute(ints(o.attribute("perm").GetInts())...))
 }
 
 func (o *operator) slice(out *strided.Tensor, in []*strided.Tensor) error {
@@ -123,13 +123,5 @@ func (o *operator) slice(out *strided.Tensor, in []*strided.Tensor) error {
 		size := x.Dim(dim) // ONNX clamps a bound that is out of range
 		x = x.Slice(dim, min(max(starts[i], -size), size), min(max(ends[i], -size), size)).Step(dim, step)
 	}
-	return o.materialize(out, x)
-}
-
-// materialize copies a view in row-major order, where out by itself would follow the view's.
-func (o *operator) materialize(out, view *strided.Tensor) error {
-	if err := errors.Join(view.Err(), out.Resize(view.Shape(), nil)); err != nil {
-		return err
-	}
-	return o.engine.Copy(out.Reshape(view.Shape()...), view)
+	return o.engine.Copy(out, x)
 }

@@ -23,18 +23,10 @@ func wrap(t tensor.Tensor) *strided.Tensor {
 	return strided.FromBytes(dtype, dense.Raw, dense.Shape(), dense.Strides(), 0)
 }
 
-// unwrap hands t's memory over to gorgonia. gonnx's own operators assume that it is row-major,
-// so a result that has followed a transposed input is put in that order first.
-func unwrap(k *kernels.Engine, t *strided.Tensor, dtype tensor.Dtype) (tensor.Tensor, error) {
+// unwrap hands the memory of t, which is row-major, over to gorgonia.
+func unwrap(t *strided.Tensor, dtype tensor.Dtype) (tensor.Tensor, error) {
 	if t.Len() == 0 {
 		return nil, errors.New("gorgonia has no empty tensors")
-	}
-	if !t.IsContiguous() {
-		rowMajor := strided.New(t.DType(), t.Shape()...)
-		if err := k.Copy(rowMajor, t); err != nil {
-			return nil, err
-		}
-		t = rowMajor
 	}
 	elements := reflect.SliceAt(dtype.Type, t.UnsafePointer(), t.Len()).Interface()
 	return tensor.New(tensor.WithShape(t.Shape()...), tensor.WithBacking(elements)), nil

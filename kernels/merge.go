@@ -23,7 +23,10 @@ var (
 	})}
 )
 
-func productPlus[T float32 | float64](a, b, c T) T          { return T(a*b) + c }
+func productPlus[T float32 | float64](a, b, c T) T {
+	return T(a*b) + c //nolint:unconvert // the conversion keeps Go from fusing the two
+}
+
 func rectifiedProductPlus[T float32 | float64](a, b, c T) T { return rectified(productPlus(a, b, c)) }
 
 func eachFloat3(dtype strided.DType, a *asm.Args, single func(a, b, c float32) float32, double func(a, b, c float64) float64) {

@@ -51,7 +51,7 @@ type Mover struct {
 	// The pipeline's dims: first the one along which the destination runs.
 	swapped  bool
 	chunk    dispatch.Box
-	to, from dispatch.Box // strides, as given
+	to, from dispatch.Box // strides
 }
 
 // chunkBytes bounds the piece that a Mover takes at a time, so that its scratch stays in L1.
@@ -81,11 +81,6 @@ func (m *Mover) Prepare(w *dispatch.Worker, dst, src Layout, rows, columns int, 
 		m.program.Steps, m.program.Constants = m.steps[:], m.numbers[:activation.Count]
 	}
 	to, from := dispatch.Block{DType: dst.DType, Stride: m.to}, dispatch.Block{DType: src.DType, Stride: m.from}
-	for d, stride := range m.to {
-		if stride < 0 {
-			to.Stride[d], from.Stride[d] = -stride, -m.from[d]
-		}
-	}
 	tile := dispatch.Tile{Extent: m.chunk, Ragged: [3]bool{true, true}, Total: m.chunk[0] * m.chunk[1]}
 	m.pipeline.Compile(w, &m.program, tile, to, from)
 	m.used = true
@@ -99,16 +94,8 @@ func (m *Mover) Move(dst, src unsafe.Pointer, rows, columns int) {
 	for row := 0; row < rows; row += m.chunk[1] {
 		for column := 0; column < columns; column += m.chunk[0] {
 			extent := dispatch.Box{min(m.chunk[0], columns-column), min(m.chunk[1], rows-row), 1}
-			// The pipeline walks the destination upwards, and so may start from the far end.
-			r, c := row, column
-			if m.to[0] < 0 {
-				c += extent[0] - 1
-			}
-			if m.to[1] < 0 {
-				r += extent[1] - 1
-			}
 			m.pipeline.Refresh()
-			m.pipeline.Run(extent, unsafe.Add(dst, r*m.to[1]+c*m.to[0]), unsafe.Add(src, r*m.from[1]+c*m.from[0]))
+			m.pipeline.Run(extent, unsafe.Add(dst, row*m.to[1]+column*m.to[0]), unsafe.Add(src, row*m.from[1]+column*m.from[0]))
 		}
 	}
 }

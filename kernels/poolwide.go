@@ -9,7 +9,7 @@ import (
 	"github.com/stridewise/stridewise/strided"
 )
 
-// poolByReducing is for windows too large for a tile, as in a global pool. It
+// poolByReducing is for a global pool, and for windows too large for a tile. It
 // reduces a view of all the whole windows at once, and each that is cut short on its own.
 func (k *Engine) poolByReducing(op *window.Op, compute strided.DType, axes []window.Axis, out, x *strided.Tensor) error {
 	var at, count [window.MaxAxes]int

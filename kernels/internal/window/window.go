@@ -51,7 +51,7 @@ var slides dispatch.Pool[slide]
 
 // Run computes out from x, which are disjoint and not empty, on float32 or float64. If
 // they have one dtype of that size, their bits are taken for it. Run does nothing, and
-// reports false, if a pool's window is so large that it is better done as a reduction.
+// reports false, if a pool is better done as a reduction: it has one window, or very large ones.
 func Run(e *dispatch.Executor, op *Op, compute strided.DType, axes []Axis, out, x *strided.Tensor) bool {
 	s := slides.Get()
 	defer s.release()
@@ -62,7 +62,8 @@ func Run(e *dispatch.Executor, op *Op, compute strided.DType, axes []Axis, out, 
 		e.Copy(op.Name, out, x)
 		return true
 	}
-	if s.paired = s.pairs(e.ISA); !s.cut(e.Caches) {
+	global := axes[0].Sampling == Pool && s.axes[row].Out*s.axes[column].Out*s.axes[column+1].Out == 1
+	if s.paired = s.pairs(e.ISA); global || !s.cut(e.Caches) {
 		return false
 	}
 	s.chooseStaging()

@@ -52,7 +52,8 @@ type AcrossArgs struct {
 //
 // For each group, Offsets holds each tap's place in the row of Src, the lanes to
 // store or 0 for all, and the next group's place in the row of Dst or -1 if there
-// is none. Places are in bytes, and the first group's is 0.
+// is none. Places are in bytes, and the first group's is 0. For PickTap, a
+// tap's place is -1 if it is that of the group before.
 //
 // For each tap, Vectors holds a vector of indices into what lies at its place, and
 // for WeighTaps then one of weights. The indices count bytes if a vector has 16,
@@ -62,5 +63,6 @@ type AlongArgs struct {
 	Offsets              *int32
 	Vectors              *uint32
 	DstStride, SrcStride int
+	Second               int // bytes from a tap's first vector to its second, which may overlap it
 	Rows, Taps           int
 }

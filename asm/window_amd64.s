@@ -7,61 +7,70 @@
 // func alongPickFloat32From1AVX2(a *AlongArgs)
 // Requires: AVX, AVX2
 TEXT ·alongPickFloat32From1AVX2(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 32(AX), DX
-	MOVQ 48(AX), SI
-	CMPQ SI, $+4
-	JLT  endif1
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   (AX), BX
+	MOVQ   8(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   56(AX), SI
+	CMPQ   SI, $+4
+	JLT    endif1
 
 loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+	MOVQ    BX, R9
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
 
 loop3:
-	MOVQ    40(AX), R10
-	MOVLQSX (DI), R11
-	ADDQ    CX, R11
-	VMOVUPS (R8), Y0
-	MOVQ    R11, R12
-	ADDQ    R10, R12
-	VMOVUPS (R11), Y1
-	VPERMD  Y1, Y0, Y1
+	MOVLQSX (DI), R10
+	CMPQ    R10, $+0
+	JLT     endif4
+	ADDQ    CX, R10
+	MOVQ    40(AX), R11
+	MOVQ    R10, R12
+	ADDQ    R11, R12
+	VMOVUPS (R10), Y1
 	VMOVUPS (R12), Y2
-	VPERMD  Y2, Y0, Y2
-	VMOVUPS (R11)(R10*2), Y3
-	VPERMD  Y3, Y0, Y3
-	VMOVUPS (R12)(R10*2), Y4
-	VPERMD  Y4, Y0, Y4
+	VMOVUPS (R10)(R11*2), Y3
+	VMOVUPS (R12)(R11*2), Y4
+
+endif4:
+	VMOVUPS (R8), Y5
+	VPERMD  Y1, Y5, Y6
+	VPERMD  Y2, Y5, Y7
+	VPERMD  Y3, Y5, Y8
+	VPERMD  Y4, Y5, Y5
 	ADDQ    $+4, DI
 	ADDQ    $+32, R8
 	MOVLQSX (DI), R10
 	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
-	JNE     endif5
+	JNE     endif6
 	MOVQ    R9, R10
 	ADDQ    DX, R10
-	VMOVUPS Y1, (R9)
-	VMOVUPS Y2, (R10)
-	VMOVUPS Y3, (R9)(DX*2)
-	VMOVUPS Y4, (R10)(DX*2)
-	JMP     endif4
+	VMOVUPS Y6, (R9)
+	VMOVUPS Y7, (R10)
+	VMOVUPS Y8, (R9)(DX*2)
+	VMOVUPS Y5, (R10)(DX*2)
+	JMP     endif5
 
-endif5:
-	VMOVQ        R10, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y0, Y5
+endif6:
+	VMOVQ        R10, X9
+	VPBROADCASTD X9, Y9
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
+	VPCMPGTD     Y10, Y9, Y10
 	MOVQ         R9, R10
 	ADDQ         DX, R10
-	VMASKMOVPS   Y1, Y5, (R9)
-	VMASKMOVPS   Y2, Y5, (R10)
-	VMASKMOVPS   Y3, Y5, (R9)(DX*2)
-	VMASKMOVPS   Y4, Y5, (R10)(DX*2)
+	VMASKMOVPS   Y6, Y10, (R9)
+	VMASKMOVPS   Y7, Y10, (R10)
+	VMASKMOVPS   Y8, Y10, (R9)(DX*2)
+	VMASKMOVPS   Y5, Y10, (R10)(DX*2)
 
-endif4:
+endif5:
 	ADDQ BX, R11
 	MOVQ R11, R9
 	ADDQ $+8, DI
@@ -79,49 +88,54 @@ endif4:
 
 endif1:
 	CMPQ SI, $+1
-	JLT  endif6
-
-loop7:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	JLT  endif7
 
 loop8:
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+	MOVQ    BX, R9
+	VMOVAPS Y0, Y1
+
+loop9:
 	MOVLQSX (DI), R10
+	CMPQ    R10, $+0
+	JLT     endif10
 	ADDQ    CX, R10
-	VMOVUPS (R8), Y0
 	VMOVUPS (R10), Y1
-	VPERMD  Y1, Y0, Y1
+
+endif10:
+	VMOVUPS (R8), Y2
+	VPERMD  Y1, Y2, Y2
 	ADDQ    $+4, DI
 	ADDQ    $+32, R8
 	MOVLQSX (DI), R10
 	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
-	JNE     endif10
-	VMOVUPS Y1, (R9)
-	JMP     endif9
+	JNE     endif12
+	VMOVUPS Y2, (R9)
+	JMP     endif11
 
-endif10:
-	VMOVQ        R10, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y0, Y2
-	VMASKMOVPS   Y1, Y2, (R9)
+endif12:
+	VMOVQ        R10, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   Y2, Y4, (R9)
 
-endif9:
+endif11:
 	ADDQ BX, R11
 	MOVQ R11, R9
 	ADDQ $+8, DI
 	CMPQ R9, BX
-	JGE  loop8
+	JGE  loop9
 	ADDQ DX, BX
 	MOVQ 40(AX), DI
 	ADDQ DI, CX
 	ADDQ $-1, SI
 	CMPQ SI, $+1
-	JGE  loop7
+	JGE  loop8
 
-endif6:
+endif7:
 	VZEROUPPER
 	RET
 
@@ -134,75 +148,93 @@ GLOBL table_ff1f6ee5d674<>(SB), RODATA|NOPTR, $32
 // func alongPickFloat32From2AVX2(a *AlongArgs)
 // Requires: AVX, AVX2
 TEXT ·alongPickFloat32From2AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_00000007<>+0(SB), Y0
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_00000007<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
 	MOVQ         32(AX), DX
-	MOVQ         48(AX), SI
+	MOVQ         56(AX), SI
 	CMPQ         SI, $+4
 	JLT          endif1
 
 loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+	MOVQ    BX, R9
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	VMOVAPS Y0, Y9
 
 loop3:
-	MOVQ      40(AX), R10
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R8), Y1
-	VPCMPGTD  Y0, Y1, Y2
-	MOVQ      R11, R12
-	ADDQ      R10, R12
-	VMOVUPS   (R11), Y3
-	VPERMD    Y3, Y1, Y3
-	VMOVUPS   32(R11), Y4
-	VPERMD    Y4, Y1, Y4
-	VBLENDVPS Y2, Y4, Y3, Y4
-	VMOVUPS   (R12), Y3
-	VPERMD    Y3, Y1, Y3
-	VMOVUPS   32(R12), Y5
-	VPERMD    Y5, Y1, Y5
-	VBLENDVPS Y2, Y5, Y3, Y5
-	VMOVUPS   (R11)(R10*2), Y3
-	VPERMD    Y3, Y1, Y3
-	VMOVUPS   32(R11)(R10*2), Y6
-	VPERMD    Y6, Y1, Y6
-	VBLENDVPS Y2, Y6, Y3, Y6
-	VMOVUPS   (R12)(R10*2), Y3
-	VPERMD    Y3, Y1, Y3
-	VMOVUPS   32(R12)(R10*2), Y7
-	VPERMD    Y7, Y1, Y7
-	VBLENDVPS Y2, Y7, Y3, Y2
+	MOVLQSX (DI), R10
+	CMPQ    R10, $+0
+	JLT     endif4
+	ADDQ    CX, R10
+	MOVQ    40(AX), R11
+	MOVQ    R10, R12
+	ADDQ    R11, R12
+	VMOVUPS (R10), Y2
+	VMOVUPS (R12), Y3
+	VMOVUPS (R10)(R11*2), Y4
+	VMOVUPS (R12)(R11*2), Y5
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	MOVQ    40(AX), R11
+	MOVQ    R10, R12
+	ADDQ    R11, R12
+	VMOVUPS (R10), Y6
+	VMOVUPS (R12), Y7
+	VMOVUPS (R10)(R11*2), Y8
+	VMOVUPS (R12)(R11*2), Y9
+
+endif4:
+	VMOVUPS   (R8), Y10
+	VPCMPGTD  Y1, Y10, Y11
+	VPERMD    Y2, Y10, Y12
+	VPERMD    Y6, Y10, Y13
+	VBLENDVPS Y11, Y13, Y12, Y13
+	VPERMD    Y3, Y10, Y12
+	VPERMD    Y7, Y10, Y14
+	VBLENDVPS Y11, Y14, Y12, Y14
+	VPERMD    Y4, Y10, Y12
+	VPERMD    Y8, Y10, Y15
+	VBLENDVPS Y11, Y15, Y12, Y15
+	VPERMD    Y5, Y10, Y12
+	VPERMD    Y9, Y10, Y10
+	VBLENDVPS Y11, Y10, Y12, Y11
 	ADDQ      $+4, DI
 	ADDQ      $+32, R8
 	MOVLQSX   (DI), R10
 	MOVLQSX   4(DI), R11
 	CMPQ      R10, $+0
-	JNE       endif5
+	JNE       endif6
 	MOVQ      R9, R10
 	ADDQ      DX, R10
-	VMOVUPS   Y4, (R9)
-	VMOVUPS   Y5, (R10)
-	VMOVUPS   Y6, (R9)(DX*2)
-	VMOVUPS   Y2, (R10)(DX*2)
-	JMP       endif4
+	VMOVUPS   Y13, (R9)
+	VMOVUPS   Y14, (R10)
+	VMOVUPS   Y15, (R9)(DX*2)
+	VMOVUPS   Y11, (R10)(DX*2)
+	JMP       endif5
 
-endif5:
-	VMOVQ        R10, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y1, Y3
+endif6:
+	VMOVQ        R10, X10
+	VPBROADCASTD X10, Y10
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y12
+	VPCMPGTD     Y12, Y10, Y12
 	MOVQ         R9, R10
 	ADDQ         DX, R10
-	VMASKMOVPS   Y4, Y3, (R9)
-	VMASKMOVPS   Y5, Y3, (R10)
-	VMASKMOVPS   Y6, Y3, (R9)(DX*2)
-	VMASKMOVPS   Y2, Y3, (R10)(DX*2)
+	VMASKMOVPS   Y13, Y12, (R9)
+	VMASKMOVPS   Y14, Y12, (R10)
+	VMASKMOVPS   Y15, Y12, (R9)(DX*2)
+	VMASKMOVPS   Y11, Y12, (R10)(DX*2)
 
-endif4:
+endif5:
 	ADDQ BX, R11
 	MOVQ R11, R9
 	ADDQ $+8, DI
@@ -220,53 +252,61 @@ endif4:
 
 endif1:
 	CMPQ SI, $+1
-	JLT  endif6
-
-loop7:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	JLT  endif7
 
 loop8:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	VMOVUPS   (R8), Y1
-	VPCMPGTD  Y0, Y1, Y2
-	VMOVUPS   (R10), Y3
-	VPERMD    Y3, Y1, Y3
-	VMOVUPS   32(R10), Y4
-	VPERMD    Y4, Y1, Y4
-	VBLENDVPS Y2, Y4, Y3, Y2
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+	MOVQ    BX, R9
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+
+loop9:
+	MOVLQSX (DI), R10
+	CMPQ    R10, $+0
+	JLT     endif10
+	ADDQ    CX, R10
+	VMOVUPS (R10), Y2
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y3
+
+endif10:
+	VMOVUPS   (R8), Y4
+	VPCMPGTD  Y1, Y4, Y5
+	VPERMD    Y2, Y4, Y6
+	VPERMD    Y3, Y4, Y4
+	VBLENDVPS Y5, Y4, Y6, Y5
 	ADDQ      $+4, DI
 	ADDQ      $+32, R8
 	MOVLQSX   (DI), R10
 	MOVLQSX   4(DI), R11
 	CMPQ      R10, $+0
-	JNE       endif10
-	VMOVUPS   Y2, (R9)
-	JMP       endif9
+	JNE       endif12
+	VMOVUPS   Y5, (R9)
+	JMP       endif11
 
-endif10:
-	VMOVQ        R10, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y1, Y3
-	VMASKMOVPS   Y2, Y3, (R9)
+endif12:
+	VMOVQ        R10, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y4, Y6
+	VMASKMOVPS   Y5, Y6, (R9)
 
-endif9:
+endif11:
 	ADDQ BX, R11
 	MOVQ R11, R9
 	ADDQ $+8, DI
 	CMPQ R9, BX
-	JGE  loop8
+	JGE  loop9
 	ADDQ DX, BX
 	MOVQ 40(AX), DI
 	ADDQ DI, CX
 	ADDQ $-1, SI
 	CMPQ SI, $+1
-	JGE  loop7
+	JGE  loop8
 
-endif6:
+endif7:
 	VZEROUPPER
 	RET
 
@@ -409,61 +449,70 @@ endif1:
 // func alongPickFloat64From1AVX2(a *AlongArgs)
 // Requires: AVX, AVX2
 TEXT ·alongPickFloat64From1AVX2(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 32(AX), DX
-	MOVQ 48(AX), SI
-	CMPQ SI, $+4
-	JLT  endif1
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   (AX), BX
+	MOVQ   8(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   56(AX), SI
+	CMPQ   SI, $+4
+	JLT    endif1
 
 loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+	MOVQ    BX, R9
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
 
 loop3:
-	MOVQ    40(AX), R10
-	MOVLQSX (DI), R11
-	ADDQ    CX, R11
-	VMOVUPS (R8), Y0
-	MOVQ    R11, R12
-	ADDQ    R10, R12
-	VMOVUPS (R11), Y1
-	VPERMD  Y1, Y0, Y1
+	MOVLQSX (DI), R10
+	CMPQ    R10, $+0
+	JLT     endif4
+	ADDQ    CX, R10
+	MOVQ    40(AX), R11
+	MOVQ    R10, R12
+	ADDQ    R11, R12
+	VMOVUPS (R10), Y1
 	VMOVUPS (R12), Y2
-	VPERMD  Y2, Y0, Y2
-	VMOVUPS (R11)(R10*2), Y3
-	VPERMD  Y3, Y0, Y3
-	VMOVUPS (R12)(R10*2), Y4
-	VPERMD  Y4, Y0, Y4
+	VMOVUPS (R10)(R11*2), Y3
+	VMOVUPS (R12)(R11*2), Y4
+
+endif4:
+	VMOVUPS (R8), Y5
+	VPERMD  Y1, Y5, Y6
+	VPERMD  Y2, Y5, Y7
+	VPERMD  Y3, Y5, Y8
+	VPERMD  Y4, Y5, Y5
 	ADDQ    $+4, DI
 	ADDQ    $+32, R8
 	MOVLQSX (DI), R10
 	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
-	JNE     endif5
+	JNE     endif6
 	MOVQ    R9, R10
 	ADDQ    DX, R10
-	VMOVUPS Y1, (R9)
-	VMOVUPS Y2, (R10)
-	VMOVUPS Y3, (R9)(DX*2)
-	VMOVUPS Y4, (R10)(DX*2)
-	JMP     endif4
+	VMOVUPS Y6, (R9)
+	VMOVUPS Y7, (R10)
+	VMOVUPS Y8, (R9)(DX*2)
+	VMOVUPS Y5, (R10)(DX*2)
+	JMP     endif5
 
-endif5:
-	VMOVQ        R10, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
-	VPCMPGTD     Y5, Y0, Y5
+endif6:
+	VMOVQ        R10, X9
+	VPBROADCASTD X9, Y9
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y10
+	VPCMPGTD     Y10, Y9, Y10
 	MOVQ         R9, R10
 	ADDQ         DX, R10
-	VMASKMOVPS   Y1, Y5, (R9)
-	VMASKMOVPS   Y2, Y5, (R10)
-	VMASKMOVPS   Y3, Y5, (R9)(DX*2)
-	VMASKMOVPS   Y4, Y5, (R10)(DX*2)
+	VMASKMOVPS   Y6, Y10, (R9)
+	VMASKMOVPS   Y7, Y10, (R10)
+	VMASKMOVPS   Y8, Y10, (R9)(DX*2)
+	VMASKMOVPS   Y5, Y10, (R10)(DX*2)
 
-endif4:
+endif5:
 	ADDQ BX, R11
 	MOVQ R11, R9
 	ADDQ $+8, DI
@@ -481,49 +530,54 @@ endif4:
 
 endif1:
 	CMPQ SI, $+1
-	JLT  endif6
-
-loop7:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	JLT  endif7
 
 loop8:
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+	MOVQ    BX, R9
+	VMOVAPS Y0, Y1
+
+loop9:
 	MOVLQSX (DI), R10
+	CMPQ    R10, $+0
+	JLT     endif10
 	ADDQ    CX, R10
-	VMOVUPS (R8), Y0
 	VMOVUPS (R10), Y1
-	VPERMD  Y1, Y0, Y1
+
+endif10:
+	VMOVUPS (R8), Y2
+	VPERMD  Y1, Y2, Y2
 	ADDQ    $+4, DI
 	ADDQ    $+32, R8
 	MOVLQSX (DI), R10
 	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
-	JNE     endif10
-	VMOVUPS Y1, (R9)
-	JMP     endif9
+	JNE     endif12
+	VMOVUPS Y2, (R9)
+	JMP     endif11
 
-endif10:
-	VMOVQ        R10, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y0, Y2
-	VMASKMOVPS   Y1, Y2, (R9)
+endif12:
+	VMOVQ        R10, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   Y2, Y4, (R9)
 
-endif9:
+endif11:
 	ADDQ BX, R11
 	MOVQ R11, R9
 	ADDQ $+8, DI
 	CMPQ R9, BX
-	JGE  loop8
+	JGE  loop9
 	ADDQ DX, BX
 	MOVQ 40(AX), DI
 	ADDQ DI, CX
 	ADDQ $-1, SI
 	CMPQ SI, $+1
-	JGE  loop7
+	JGE  loop8
 
-endif6:
+endif7:
 	VZEROUPPER
 	RET
 
@@ -536,75 +590,93 @@ GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
 // func alongPickFloat64From2AVX2(a *AlongArgs)
 // Requires: AVX, AVX2
 TEXT ·alongPickFloat64From2AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_00000007<>+0(SB), Y0
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_00000007<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
 	MOVQ         32(AX), DX
-	MOVQ         48(AX), SI
+	MOVQ         56(AX), SI
 	CMPQ         SI, $+4
 	JLT          endif1
 
 loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+	MOVQ    BX, R9
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	VMOVAPS Y0, Y9
 
 loop3:
-	MOVQ      40(AX), R10
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R8), Y1
-	VPCMPGTD  Y0, Y1, Y2
-	MOVQ      R11, R12
-	ADDQ      R10, R12
-	VMOVUPS   (R11), Y3
-	VPERMD    Y3, Y1, Y3
-	VMOVUPS   32(R11), Y4
-	VPERMD    Y4, Y1, Y4
-	VBLENDVPS Y2, Y4, Y3, Y4
-	VMOVUPS   (R12), Y3
-	VPERMD    Y3, Y1, Y3
-	VMOVUPS   32(R12), Y5
-	VPERMD    Y5, Y1, Y5
-	VBLENDVPS Y2, Y5, Y3, Y5
-	VMOVUPS   (R11)(R10*2), Y3
-	VPERMD    Y3, Y1, Y3
-	VMOVUPS   32(R11)(R10*2), Y6
-	VPERMD    Y6, Y1, Y6
-	VBLENDVPS Y2, Y6, Y3, Y6
-	VMOVUPS   (R12)(R10*2), Y3
-	VPERMD    Y3, Y1, Y3
-	VMOVUPS   32(R12)(R10*2), Y7
-	VPERMD    Y7, Y1, Y7
-	VBLENDVPS Y2, Y7, Y3, Y2
+	MOVLQSX (DI), R10
+	CMPQ    R10, $+0
+	JLT     endif4
+	ADDQ    CX, R10
+	MOVQ    40(AX), R11
+	MOVQ    R10, R12
+	ADDQ    R11, R12
+	VMOVUPS (R10), Y2
+	VMOVUPS (R12), Y3
+	VMOVUPS (R10)(R11*2), Y4
+	VMOVUPS (R12)(R11*2), Y5
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	MOVQ    40(AX), R11
+	MOVQ    R10, R12
+	ADDQ    R11, R12
+	VMOVUPS (R10), Y6
+	VMOVUPS (R12), Y7
+	VMOVUPS (R10)(R11*2), Y8
+	VMOVUPS (R12)(R11*2), Y9
+
+endif4:
+	VMOVUPS   (R8), Y10
+	VPCMPGTD  Y1, Y10, Y11
+	VPERMD    Y2, Y10, Y12
+	VPERMD    Y6, Y10, Y13
+	VBLENDVPS Y11, Y13, Y12, Y13
+	VPERMD    Y3, Y10, Y12
+	VPERMD    Y7, Y10, Y14
+	VBLENDVPS Y11, Y14, Y12, Y14
+	VPERMD    Y4, Y10, Y12
+	VPERMD    Y8, Y10, Y15
+	VBLENDVPS Y11, Y15, Y12, Y15
+	VPERMD    Y5, Y10, Y12
+	VPERMD    Y9, Y10, Y10
+	VBLENDVPS Y11, Y10, Y12, Y11
 	ADDQ      $+4, DI
 	ADDQ      $+32, R8
 	MOVLQSX   (DI), R10
 	MOVLQSX   4(DI), R11
 	CMPQ      R10, $+0
-	JNE       endif5
+	JNE       endif6
 	MOVQ      R9, R10
 	ADDQ      DX, R10
-	VMOVUPS   Y4, (R9)
-	VMOVUPS   Y5, (R10)
-	VMOVUPS   Y6, (R9)(DX*2)
-	VMOVUPS   Y2, (R10)(DX*2)
-	JMP       endif4
+	VMOVUPS   Y13, (R9)
+	VMOVUPS   Y14, (R10)
+	VMOVUPS   Y15, (R9)(DX*2)
+	VMOVUPS   Y11, (R10)(DX*2)
+	JMP       endif5
 
-endif5:
-	VMOVQ        R10, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y1, Y3
+endif6:
+	VMOVQ        R10, X10
+	VPBROADCASTD X10, Y10
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y12
+	VPCMPGTD     Y12, Y10, Y12
 	MOVQ         R9, R10
 	ADDQ         DX, R10
-	VMASKMOVPS   Y4, Y3, (R9)
-	VMASKMOVPS   Y5, Y3, (R10)
-	VMASKMOVPS   Y6, Y3, (R9)(DX*2)
-	VMASKMOVPS   Y2, Y3, (R10)(DX*2)
+	VMASKMOVPS   Y13, Y12, (R9)
+	VMASKMOVPS   Y14, Y12, (R10)
+	VMASKMOVPS   Y15, Y12, (R9)(DX*2)
+	VMASKMOVPS   Y11, Y12, (R10)(DX*2)
 
-endif4:
+endif5:
 	ADDQ BX, R11
 	MOVQ R11, R9
 	ADDQ $+8, DI
@@ -622,53 +694,61 @@ endif4:
 
 endif1:
 	CMPQ SI, $+1
-	JLT  endif6
-
-loop7:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	JLT  endif7
 
 loop8:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	VMOVUPS   (R8), Y1
-	VPCMPGTD  Y0, Y1, Y2
-	VMOVUPS   (R10), Y3
-	VPERMD    Y3, Y1, Y3
-	VMOVUPS   32(R10), Y4
-	VPERMD    Y4, Y1, Y4
-	VBLENDVPS Y2, Y4, Y3, Y2
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+	MOVQ    BX, R9
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+
+loop9:
+	MOVLQSX (DI), R10
+	CMPQ    R10, $+0
+	JLT     endif10
+	ADDQ    CX, R10
+	VMOVUPS (R10), Y2
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y3
+
+endif10:
+	VMOVUPS   (R8), Y4
+	VPCMPGTD  Y1, Y4, Y5
+	VPERMD    Y2, Y4, Y6
+	VPERMD    Y3, Y4, Y4
+	VBLENDVPS Y5, Y4, Y6, Y5
 	ADDQ      $+4, DI
 	ADDQ      $+32, R8
 	MOVLQSX   (DI), R10
 	MOVLQSX   4(DI), R11
 	CMPQ      R10, $+0
-	JNE       endif10
-	VMOVUPS   Y2, (R9)
-	JMP       endif9
+	JNE       endif12
+	VMOVUPS   Y5, (R9)
+	JMP       endif11
 
-endif10:
-	VMOVQ        R10, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y1, Y3
-	VMASKMOVPS   Y2, Y3, (R9)
+endif12:
+	VMOVQ        R10, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y4, Y6
+	VMASKMOVPS   Y5, Y6, (R9)
 
-endif9:
+endif11:
 	ADDQ BX, R11
 	MOVQ R11, R9
 	ADDQ $+8, DI
 	CMPQ R9, BX
-	JGE  loop8
+	JGE  loop9
 	ADDQ DX, BX
 	MOVQ 40(AX), DI
 	ADDQ DI, CX
 	ADDQ $-1, SI
 	CMPQ SI, $+1
-	JGE  loop7
+	JGE  loop8
 
-endif6:
+endif7:
 	VZEROUPPER
 	RET
 
@@ -808,60 +888,69 @@ endif1:
 // func alongPickFloat32From1AVX512(a *AlongArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·alongPickFloat32From1AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 32(AX), DX
-	MOVQ 48(AX), SI
-	CMPQ SI, $+4
-	JLT  endif1
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   (AX), BX
+	MOVQ   8(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   56(AX), SI
+	CMPQ   SI, $+4
+	JLT    endif1
 
 loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+	MOVQ    BX, R9
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
 
 loop3:
-	MOVQ    40(AX), R10
-	MOVLQSX (DI), R11
-	ADDQ    CX, R11
-	VMOVUPS (R8), Z0
-	MOVQ    R11, R12
-	ADDQ    R10, R12
-	VMOVUPS (R11), Z1
-	VPERMD  Z1, Z0, Z1
+	MOVLQSX (DI), R10
+	CMPQ    R10, $+0
+	JLT     endif4
+	ADDQ    CX, R10
+	MOVQ    40(AX), R11
+	MOVQ    R10, R12
+	ADDQ    R11, R12
+	VMOVUPS (R10), Z1
 	VMOVUPS (R12), Z2
-	VPERMD  Z2, Z0, Z2
-	VMOVUPS (R11)(R10*2), Z3
-	VPERMD  Z3, Z0, Z3
-	VMOVUPS (R12)(R10*2), Z4
-	VPERMD  Z4, Z0, Z4
+	VMOVUPS (R10)(R11*2), Z3
+	VMOVUPS (R12)(R11*2), Z4
+
+endif4:
+	VMOVUPS (R8), Z5
+	VPERMD  Z1, Z5, Z6
+	VPERMD  Z2, Z5, Z7
+	VPERMD  Z3, Z5, Z8
+	VPERMD  Z4, Z5, Z5
 	ADDQ    $+4, DI
 	ADDQ    $+64, R8
 	MOVLQSX (DI), R10
 	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
-	JNE     endif5
+	JNE     endif6
 	MOVQ    R9, R10
 	ADDQ    DX, R10
-	VMOVUPS Z1, (R9)
-	VMOVUPS Z2, (R10)
-	VMOVUPS Z3, (R9)(DX*2)
-	VMOVUPS Z4, (R10)(DX*2)
-	JMP     endif4
+	VMOVUPS Z6, (R9)
+	VMOVUPS Z7, (R10)
+	VMOVUPS Z8, (R9)(DX*2)
+	VMOVUPS Z5, (R10)(DX*2)
+	JMP     endif5
 
-endif5:
+endif6:
 	MOVQ      $-1, R12
 	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
 	MOVQ      R9, R10
 	ADDQ      DX, R10
-	VMOVDQU32 Z1, K1, (R9)
-	VMOVDQU32 Z2, K1, (R10)
-	VMOVDQU32 Z3, K1, (R9)(DX*2)
-	VMOVDQU32 Z4, K1, (R10)(DX*2)
+	VMOVDQU32 Z6, K1, (R9)
+	VMOVDQU32 Z7, K1, (R10)
+	VMOVDQU32 Z8, K1, (R9)(DX*2)
+	VMOVDQU32 Z5, K1, (R10)(DX*2)
 
-endif4:
+endif5:
 	ADDQ BX, R11
 	MOVQ R11, R9
 	ADDQ $+8, DI
@@ -879,115 +968,138 @@ endif4:
 
 endif1:
 	CMPQ SI, $+1
-	JLT  endif6
-
-loop7:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	JLT  endif7
 
 loop8:
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+	MOVQ    BX, R9
+	VMOVAPS Z0, Z1
+
+loop9:
 	MOVLQSX (DI), R10
+	CMPQ    R10, $+0
+	JLT     endif10
 	ADDQ    CX, R10
-	VMOVUPS (R8), Z0
 	VMOVUPS (R10), Z1
-	VPERMD  Z1, Z0, Z1
+
+endif10:
+	VMOVUPS (R8), Z2
+	VPERMD  Z1, Z2, Z2
 	ADDQ    $+4, DI
 	ADDQ    $+64, R8
 	MOVLQSX (DI), R10
 	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
-	JNE     endif10
-	VMOVUPS Z1, (R9)
-	JMP     endif9
+	JNE     endif12
+	VMOVUPS Z2, (R9)
+	JMP     endif11
 
-endif10:
+endif12:
 	MOVQ      $-1, R12
 	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
-	VMOVDQU32 Z1, K1, (R9)
+	VMOVDQU32 Z2, K1, (R9)
 
-endif9:
+endif11:
 	ADDQ BX, R11
 	MOVQ R11, R9
 	ADDQ $+8, DI
 	CMPQ R9, BX
-	JGE  loop8
+	JGE  loop9
 	ADDQ DX, BX
 	MOVQ 40(AX), DI
 	ADDQ DI, CX
 	ADDQ $-1, SI
 	CMPQ SI, $+1
-	JGE  loop7
+	JGE  loop8
 
-endif6:
+endif7:
 	VZEROUPPER
 	RET
 
 // func alongPickFloat32From2AVX512(a *AlongArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·alongPickFloat32From2AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 32(AX), DX
-	MOVQ 48(AX), SI
-	CMPQ SI, $+4
-	JLT  endif1
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   (AX), BX
+	MOVQ   8(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   56(AX), SI
+	CMPQ   SI, $+4
+	JLT    endif1
 
 loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+	MOVQ    BX, R9
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
 
 loop3:
-	MOVQ     40(AX), R10
-	MOVLQSX  (DI), R11
-	ADDQ     CX, R11
-	VMOVUPS  (R8), Z0
-	MOVQ     R11, R12
-	ADDQ     R10, R12
-	VMOVUPS  (R11), Z1
-	VMOVUPS  64(R11), Z2
-	VMOVAPS  Z0, Z3
-	VPERMI2D Z2, Z1, Z3
-	VMOVUPS  (R12), Z1
-	VMOVUPS  64(R12), Z2
-	VMOVAPS  Z0, Z4
-	VPERMI2D Z2, Z1, Z4
-	VMOVUPS  (R11)(R10*2), Z1
-	VMOVUPS  64(R11)(R10*2), Z2
-	VMOVAPS  Z0, Z5
-	VPERMI2D Z2, Z1, Z5
-	VMOVUPS  (R12)(R10*2), Z1
-	VMOVUPS  64(R12)(R10*2), Z2
-	VPERMI2D Z2, Z1, Z0
+	MOVLQSX (DI), R10
+	CMPQ    R10, $+0
+	JLT     endif4
+	ADDQ    CX, R10
+	MOVQ    40(AX), R11
+	MOVQ    R10, R12
+	ADDQ    R11, R12
+	VMOVUPS (R10), Z1
+	VMOVUPS (R12), Z2
+	VMOVUPS (R10)(R11*2), Z3
+	VMOVUPS (R12)(R11*2), Z4
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	MOVQ    40(AX), R11
+	MOVQ    R10, R12
+	ADDQ    R11, R12
+	VMOVUPS (R10), Z5
+	VMOVUPS (R12), Z6
+	VMOVUPS (R10)(R11*2), Z7
+	VMOVUPS (R12)(R11*2), Z8
+
+endif4:
+	VMOVUPS  (R8), Z9
+	VMOVAPS  Z9, Z10
+	VPERMI2D Z5, Z1, Z10
+	VMOVAPS  Z9, Z11
+	VPERMI2D Z6, Z2, Z11
+	VMOVAPS  Z9, Z12
+	VPERMI2D Z7, Z3, Z12
+	VPERMI2D Z8, Z4, Z9
 	ADDQ     $+4, DI
 	ADDQ     $+64, R8
 	MOVLQSX  (DI), R10
 	MOVLQSX  4(DI), R11
 	CMPQ     R10, $+0
-	JNE      endif5
+	JNE      endif6
 	MOVQ     R9, R10
 	ADDQ     DX, R10
-	VMOVUPS  Z3, (R9)
-	VMOVUPS  Z4, (R10)
-	VMOVUPS  Z5, (R9)(DX*2)
-	VMOVUPS  Z0, (R10)(DX*2)
-	JMP      endif4
+	VMOVUPS  Z10, (R9)
+	VMOVUPS  Z11, (R10)
+	VMOVUPS  Z12, (R9)(DX*2)
+	VMOVUPS  Z9, (R10)(DX*2)
+	JMP      endif5
 
-endif5:
+endif6:
 	MOVQ      $-1, R12
 	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
 	MOVQ      R9, R10
 	ADDQ      DX, R10
-	VMOVDQU32 Z3, K1, (R9)
-	VMOVDQU32 Z4, K1, (R10)
-	VMOVDQU32 Z5, K1, (R9)(DX*2)
-	VMOVDQU32 Z0, K1, (R10)(DX*2)
+	VMOVDQU32 Z10, K1, (R9)
+	VMOVDQU32 Z11, K1, (R10)
+	VMOVDQU32 Z12, K1, (R9)(DX*2)
+	VMOVDQU32 Z9, K1, (R10)(DX*2)
 
-endif4:
+endif5:
 	ADDQ BX, R11
 	MOVQ R11, R9
 	ADDQ $+8, DI
@@ -1005,49 +1117,57 @@ endif4:
 
 endif1:
 	CMPQ SI, $+1
-	JLT  endif6
-
-loop7:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	JLT  endif7
 
 loop8:
-	MOVLQSX  (DI), R10
-	ADDQ     CX, R10
-	VMOVUPS  (R8), Z0
-	VMOVUPS  (R10), Z1
-	VMOVUPS  64(R10), Z2
-	VPERMI2D Z2, Z1, Z0
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+	MOVQ    BX, R9
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+
+loop9:
+	MOVLQSX (DI), R10
+	CMPQ    R10, $+0
+	JLT     endif10
+	ADDQ    CX, R10
+	VMOVUPS (R10), Z1
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z2
+
+endif10:
+	VMOVUPS  (R8), Z3
+	VPERMI2D Z2, Z1, Z3
 	ADDQ     $+4, DI
 	ADDQ     $+64, R8
 	MOVLQSX  (DI), R10
 	MOVLQSX  4(DI), R11
 	CMPQ     R10, $+0
-	JNE      endif10
-	VMOVUPS  Z0, (R9)
-	JMP      endif9
+	JNE      endif12
+	VMOVUPS  Z3, (R9)
+	JMP      endif11
 
-endif10:
+endif12:
 	MOVQ      $-1, R12
 	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
-	VMOVDQU32 Z0, K1, (R9)
+	VMOVDQU32 Z3, K1, (R9)
 
-endif9:
+endif11:
 	ADDQ BX, R11
 	MOVQ R11, R9
 	ADDQ $+8, DI
 	CMPQ R9, BX
-	JGE  loop8
+	JGE  loop9
 	ADDQ DX, BX
 	MOVQ 40(AX), DI
 	ADDQ DI, CX
 	ADDQ $-1, SI
 	CMPQ SI, $+1
-	JGE  loop7
+	JGE  loop8
 
-endif6:
+endif7:
 	VZEROUPPER
 	RET
 
@@ -1186,60 +1306,69 @@ endif1:
 // func alongPickFloat64From1AVX512(a *AlongArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·alongPickFloat64From1AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 32(AX), DX
-	MOVQ 48(AX), SI
-	CMPQ SI, $+4
-	JLT  endif1
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   (AX), BX
+	MOVQ   8(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   56(AX), SI
+	CMPQ   SI, $+4
+	JLT    endif1
 
 loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+	MOVQ    BX, R9
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
 
 loop3:
-	MOVQ    40(AX), R10
-	MOVLQSX (DI), R11
-	ADDQ    CX, R11
-	VMOVUPS (R8), Z0
-	MOVQ    R11, R12
-	ADDQ    R10, R12
-	VMOVUPS (R11), Z1
-	VPERMD  Z1, Z0, Z1
+	MOVLQSX (DI), R10
+	CMPQ    R10, $+0
+	JLT     endif4
+	ADDQ    CX, R10
+	MOVQ    40(AX), R11
+	MOVQ    R10, R12
+	ADDQ    R11, R12
+	VMOVUPS (R10), Z1
 	VMOVUPS (R12), Z2
-	VPERMD  Z2, Z0, Z2
-	VMOVUPS (R11)(R10*2), Z3
-	VPERMD  Z3, Z0, Z3
-	VMOVUPS (R12)(R10*2), Z4
-	VPERMD  Z4, Z0, Z4
+	VMOVUPS (R10)(R11*2), Z3
+	VMOVUPS (R12)(R11*2), Z4
+
+endif4:
+	VMOVUPS (R8), Z5
+	VPERMD  Z1, Z5, Z6
+	VPERMD  Z2, Z5, Z7
+	VPERMD  Z3, Z5, Z8
+	VPERMD  Z4, Z5, Z5
 	ADDQ    $+4, DI
 	ADDQ    $+64, R8
 	MOVLQSX (DI), R10
 	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
-	JNE     endif5
+	JNE     endif6
 	MOVQ    R9, R10
 	ADDQ    DX, R10
-	VMOVUPS Z1, (R9)
-	VMOVUPS Z2, (R10)
-	VMOVUPS Z3, (R9)(DX*2)
-	VMOVUPS Z4, (R10)(DX*2)
-	JMP     endif4
+	VMOVUPS Z6, (R9)
+	VMOVUPS Z7, (R10)
+	VMOVUPS Z8, (R9)(DX*2)
+	VMOVUPS Z5, (R10)(DX*2)
+	JMP     endif5
 
-endif5:
+endif6:
 	MOVQ      $-1, R12
 	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
 	MOVQ      R9, R10
 	ADDQ      DX, R10
-	VMOVDQU64 Z1, K1, (R9)
-	VMOVDQU64 Z2, K1, (R10)
-	VMOVDQU64 Z3, K1, (R9)(DX*2)
-	VMOVDQU64 Z4, K1, (R10)(DX*2)
+	VMOVDQU64 Z6, K1, (R9)
+	VMOVDQU64 Z7, K1, (R10)
+	VMOVDQU64 Z8, K1, (R9)(DX*2)
+	VMOVDQU64 Z5, K1, (R10)(DX*2)
 
-endif4:
+endif5:
 	ADDQ BX, R11
 	MOVQ R11, R9
 	ADDQ $+8, DI
@@ -1257,115 +1386,138 @@ endif4:
 
 endif1:
 	CMPQ SI, $+1
-	JLT  endif6
-
-loop7:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	JLT  endif7
 
 loop8:
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+	MOVQ    BX, R9
+	VMOVAPS Z0, Z1
+
+loop9:
 	MOVLQSX (DI), R10
+	CMPQ    R10, $+0
+	JLT     endif10
 	ADDQ    CX, R10
-	VMOVUPS (R8), Z0
 	VMOVUPS (R10), Z1
-	VPERMD  Z1, Z0, Z1
+
+endif10:
+	VMOVUPS (R8), Z2
+	VPERMD  Z1, Z2, Z2
 	ADDQ    $+4, DI
 	ADDQ    $+64, R8
 	MOVLQSX (DI), R10
 	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
-	JNE     endif10
-	VMOVUPS Z1, (R9)
-	JMP     endif9
+	JNE     endif12
+	VMOVUPS Z2, (R9)
+	JMP     endif11
 
-endif10:
+endif12:
 	MOVQ      $-1, R12
 	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
-	VMOVDQU64 Z1, K1, (R9)
+	VMOVDQU64 Z2, K1, (R9)
 
-endif9:
+endif11:
 	ADDQ BX, R11
 	MOVQ R11, R9
 	ADDQ $+8, DI
 	CMPQ R9, BX
-	JGE  loop8
+	JGE  loop9
 	ADDQ DX, BX
 	MOVQ 40(AX), DI
 	ADDQ DI, CX
 	ADDQ $-1, SI
 	CMPQ SI, $+1
-	JGE  loop7
+	JGE  loop8
 
-endif6:
+endif7:
 	VZEROUPPER
 	RET
 
 // func alongPickFloat64From2AVX512(a *AlongArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·alongPickFloat64From2AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ (AX), BX
-	MOVQ 8(AX), CX
-	MOVQ 32(AX), DX
-	MOVQ 48(AX), SI
-	CMPQ SI, $+4
-	JLT  endif1
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   (AX), BX
+	MOVQ   8(AX), CX
+	MOVQ   32(AX), DX
+	MOVQ   56(AX), SI
+	CMPQ   SI, $+4
+	JLT    endif1
 
 loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+	MOVQ    BX, R9
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
 
 loop3:
-	MOVQ     40(AX), R10
-	MOVLQSX  (DI), R11
-	ADDQ     CX, R11
-	VMOVUPS  (R8), Z0
-	MOVQ     R11, R12
-	ADDQ     R10, R12
-	VMOVUPS  (R11), Z1
-	VMOVUPS  64(R11), Z2
-	VMOVAPS  Z0, Z3
-	VPERMI2D Z2, Z1, Z3
-	VMOVUPS  (R12), Z1
-	VMOVUPS  64(R12), Z2
-	VMOVAPS  Z0, Z4
-	VPERMI2D Z2, Z1, Z4
-	VMOVUPS  (R11)(R10*2), Z1
-	VMOVUPS  64(R11)(R10*2), Z2
-	VMOVAPS  Z0, Z5
-	VPERMI2D Z2, Z1, Z5
-	VMOVUPS  (R12)(R10*2), Z1
-	VMOVUPS  64(R12)(R10*2), Z2
-	VPERMI2D Z2, Z1, Z0
+	MOVLQSX (DI), R10
+	CMPQ    R10, $+0
+	JLT     endif4
+	ADDQ    CX, R10
+	MOVQ    40(AX), R11
+	MOVQ    R10, R12
+	ADDQ    R11, R12
+	VMOVUPS (R10), Z1
+	VMOVUPS (R12), Z2
+	VMOVUPS (R10)(R11*2), Z3
+	VMOVUPS (R12)(R11*2), Z4
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	MOVQ    40(AX), R11
+	MOVQ    R10, R12
+	ADDQ    R11, R12
+	VMOVUPS (R10), Z5
+	VMOVUPS (R12), Z6
+	VMOVUPS (R10)(R11*2), Z7
+	VMOVUPS (R12)(R11*2), Z8
+
+endif4:
+	VMOVUPS  (R8), Z9
+	VMOVAPS  Z9, Z10
+	VPERMI2D Z5, Z1, Z10
+	VMOVAPS  Z9, Z11
+	VPERMI2D Z6, Z2, Z11
+	VMOVAPS  Z9, Z12
+	VPERMI2D Z7, Z3, Z12
+	VPERMI2D Z8, Z4, Z9
 	ADDQ     $+4, DI
 	ADDQ     $+64, R8
 	MOVLQSX  (DI), R10
 	MOVLQSX  4(DI), R11
 	CMPQ     R10, $+0
-	JNE      endif5
+	JNE      endif6
 	MOVQ     R9, R10
 	ADDQ     DX, R10
-	VMOVUPS  Z3, (R9)
-	VMOVUPS  Z4, (R10)
-	VMOVUPS  Z5, (R9)(DX*2)
-	VMOVUPS  Z0, (R10)(DX*2)
-	JMP      endif4
+	VMOVUPS  Z10, (R9)
+	VMOVUPS  Z11, (R10)
+	VMOVUPS  Z12, (R9)(DX*2)
+	VMOVUPS  Z9, (R10)(DX*2)
+	JMP      endif5
 
-endif5:
+endif6:
 	MOVQ      $-1, R12
 	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
 	MOVQ      R9, R10
 	ADDQ      DX, R10
-	VMOVDQU64 Z3, K1, (R9)
-	VMOVDQU64 Z4, K1, (R10)
-	VMOVDQU64 Z5, K1, (R9)(DX*2)
-	VMOVDQU64 Z0, K1, (R10)(DX*2)
+	VMOVDQU64 Z10, K1, (R9)
+	VMOVDQU64 Z11, K1, (R10)
+	VMOVDQU64 Z12, K1, (R9)(DX*2)
+	VMOVDQU64 Z9, K1, (R10)(DX*2)
 
-endif4:
+endif5:
 	ADDQ BX, R11
 	MOVQ R11, R9
 	ADDQ $+8, DI
@@ -1383,49 +1535,57 @@ endif4:
 
 endif1:
 	CMPQ SI, $+1
-	JLT  endif6
-
-loop7:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	JLT  endif7
 
 loop8:
-	MOVLQSX  (DI), R10
-	ADDQ     CX, R10
-	VMOVUPS  (R8), Z0
-	VMOVUPS  (R10), Z1
-	VMOVUPS  64(R10), Z2
-	VPERMI2D Z2, Z1, Z0
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+	MOVQ    BX, R9
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+
+loop9:
+	MOVLQSX (DI), R10
+	CMPQ    R10, $+0
+	JLT     endif10
+	ADDQ    CX, R10
+	VMOVUPS (R10), Z1
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z2
+
+endif10:
+	VMOVUPS  (R8), Z3
+	VPERMI2D Z2, Z1, Z3
 	ADDQ     $+4, DI
 	ADDQ     $+64, R8
 	MOVLQSX  (DI), R10
 	MOVLQSX  4(DI), R11
 	CMPQ     R10, $+0
-	JNE      endif10
-	VMOVUPS  Z0, (R9)
-	JMP      endif9
+	JNE      endif12
+	VMOVUPS  Z3, (R9)
+	JMP      endif11
 
-endif10:
+endif12:
 	MOVQ      $-1, R12
 	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
-	VMOVDQU64 Z0, K1, (R9)
+	VMOVDQU64 Z3, K1, (R9)
 
-endif9:
+endif11:
 	ADDQ BX, R11
 	MOVQ R11, R9
 	ADDQ $+8, DI
 	CMPQ R9, BX
-	JGE  loop8
+	JGE  loop9
 	ADDQ DX, BX
 	MOVQ 40(AX), DI
 	ADDQ DI, CX
 	ADDQ $-1, SI
 	CMPQ SI, $+1
-	JGE  loop7
+	JGE  loop8
 
-endif6:
+endif7:
 	VZEROUPPER
 	RET
 
@@ -1570,7 +1730,7 @@ TEXT ·alongMaxFloat32From1AVX2(SB), NOSPLIT, $0-8
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
 	MOVQ         32(AX), DX
-	MOVQ         48(AX), SI
+	MOVQ         56(AX), SI
 	CMPQ         SI, $+4
 	JLT          endif1
 
@@ -1580,75 +1740,76 @@ loop2:
 	MOVQ BX, R9
 
 loop3:
-	MOVQ      40(AX), R10
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R8), Y2
-	MOVQ      R11, R12
-	ADDQ      R10, R12
-	VMOVUPS   (R11), Y3
-	VPERMD    Y3, Y2, Y3
-	VMOVUPS   (R12), Y4
-	VPERMD    Y4, Y2, Y4
-	VMOVUPS   (R11)(R10*2), Y5
-	VPERMD    Y5, Y2, Y5
-	VMOVUPS   (R12)(R10*2), Y6
-	VPERMD    Y6, Y2, Y6
-	VPCMPGTD  Y2, Y0, Y2
-	VBLENDVPS Y2, Y1, Y3, Y3
-	VBLENDVPS Y2, Y1, Y4, Y4
-	VBLENDVPS Y2, Y1, Y5, Y5
-	VBLENDVPS Y2, Y1, Y6, Y2
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	MOVQ      40(AX), R11
+	MOVQ      R10, R12
+	ADDQ      R11, R12
+	VMOVUPS   (R10), Y2
+	VMOVUPS   (R12), Y3
+	VMOVUPS   (R10)(R11*2), Y4
+	VMOVUPS   (R12)(R11*2), Y5
+	VMOVUPS   (R8), Y6
+	VPERMD    Y2, Y6, Y2
+	VPERMD    Y3, Y6, Y3
+	VPERMD    Y4, Y6, Y4
+	VPERMD    Y5, Y6, Y5
+	VPCMPGTD  Y6, Y0, Y6
+	VBLENDVPS Y6, Y1, Y2, Y2
+	VBLENDVPS Y6, Y1, Y3, Y3
+	VBLENDVPS Y6, Y1, Y4, Y4
+	VBLENDVPS Y6, Y1, Y5, Y6
 	ADDQ      $+4, DI
 	ADDQ      $+32, R8
-	MOVQ      56(AX), R11
-	CMPQ      R11, $+1
+	MOVQ      64(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX   (DI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (R8), Y6
-	MOVQ      R12, R13
-	ADDQ      R10, R13
-	VMOVUPS   (R12), Y7
-	VPERMD    Y7, Y6, Y7
-	VMOVUPS   (R13), Y8
-	VPERMD    Y8, Y6, Y8
-	VMOVUPS   (R12)(R10*2), Y9
-	VPERMD    Y9, Y6, Y9
-	VMOVUPS   (R13)(R10*2), Y10
-	VPERMD    Y10, Y6, Y10
-	VPCMPGTD  Y6, Y0, Y6
-	VBLENDVPS Y6, Y1, Y7, Y7
-	VBLENDVPS Y6, Y1, Y8, Y8
-	VBLENDVPS Y6, Y1, Y9, Y9
-	VBLENDVPS Y6, Y1, Y10, Y6
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	MOVQ      40(AX), R12
+	MOVQ      R11, R13
+	ADDQ      R12, R13
+	VMOVUPS   (R11), Y5
+	VMOVUPS   (R13), Y7
+	VMOVUPS   (R11)(R12*2), Y8
+	VMOVUPS   (R13)(R12*2), Y9
+	VMOVUPS   (R8), Y10
+	VPERMD    Y5, Y10, Y5
+	VPERMD    Y7, Y10, Y7
+	VPERMD    Y8, Y10, Y8
+	VPERMD    Y9, Y10, Y9
+	VPCMPGTD  Y10, Y0, Y10
+	VBLENDVPS Y10, Y1, Y5, Y5
+	VBLENDVPS Y10, Y1, Y7, Y7
+	VBLENDVPS Y10, Y1, Y8, Y8
+	VBLENDVPS Y10, Y1, Y9, Y10
 	ADDQ      $+4, DI
 	ADDQ      $+32, R8
-	VMAXPS    Y3, Y7, Y10
-	VMAXPS    Y4, Y8, Y11
-	VMAXPS    Y5, Y9, Y12
-	VMAXPS    Y2, Y6, Y13
+	VMAXPS    Y2, Y5, Y9
+	VMAXPS    Y3, Y7, Y11
+	VMAXPS    Y4, Y8, Y12
+	VMAXPS    Y6, Y10, Y13
+	VMAXPS    Y5, Y2, Y5
 	VMAXPS    Y7, Y3, Y7
 	VMAXPS    Y8, Y4, Y8
-	VMAXPS    Y9, Y5, Y9
-	VMAXPS    Y6, Y2, Y6
-	VORPS     Y10, Y7, Y2
-	VORPS     Y11, Y8, Y4
-	VORPS     Y12, Y9, Y5
-	VORPS     Y13, Y6, Y14
-	VXORPS    Y10, Y7, Y10
-	VXORPS    Y11, Y8, Y11
-	VXORPS    Y12, Y9, Y12
-	VXORPS    Y13, Y6, Y13
-	VSUBPS    Y10, Y2, Y3
-	VSUBPS    Y11, Y4, Y4
-	VSUBPS    Y12, Y5, Y5
-	VSUBPS    Y13, Y14, Y2
-	ADDQ      $-1, R11
-	CMPQ      R11, $+1
+	VMAXPS    Y10, Y6, Y10
+	VORPS     Y9, Y5, Y2
+	VORPS     Y11, Y7, Y3
+	VORPS     Y12, Y8, Y4
+	VORPS     Y13, Y10, Y6
+	VXORPS    Y9, Y5, Y9
+	VXORPS    Y11, Y7, Y11
+	VXORPS    Y12, Y8, Y12
+	VXORPS    Y13, Y10, Y13
+	VSUBPS    Y9, Y2, Y2
+	VSUBPS    Y11, Y3, Y3
+	VSUBPS    Y12, Y4, Y4
+	VSUBPS    Y13, Y6, Y6
+	ADDQ      $-1, R10
+	CMPQ      R10, $+1
 	JGT       loop4
 
 endif5:
@@ -1658,23 +1819,23 @@ endif5:
 	JNE     endif7
 	MOVQ    R9, R10
 	ADDQ    DX, R10
-	VMOVUPS Y3, (R9)
-	VMOVUPS Y4, (R10)
-	VMOVUPS Y5, (R9)(DX*2)
-	VMOVUPS Y2, (R10)(DX*2)
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, (R10)
+	VMOVUPS Y4, (R9)(DX*2)
+	VMOVUPS Y6, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
-	VMOVQ        R10, X6
-	VPBROADCASTD X6, Y6
+	VMOVQ        R10, X5
+	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
-	VPCMPGTD     Y7, Y6, Y7
+	VPCMPGTD     Y7, Y5, Y7
 	MOVQ         R9, R10
 	ADDQ         DX, R10
-	VMASKMOVPS   Y3, Y7, (R9)
-	VMASKMOVPS   Y4, Y7, (R10)
-	VMASKMOVPS   Y5, Y7, (R9)(DX*2)
-	VMASKMOVPS   Y2, Y7, (R10)(DX*2)
+	VMASKMOVPS   Y2, Y7, (R9)
+	VMASKMOVPS   Y3, Y7, (R10)
+	VMASKMOVPS   Y4, Y7, (R9)(DX*2)
+	VMASKMOVPS   Y6, Y7, (R10)(DX*2)
 
 endif6:
 	ADDQ BX, R11
@@ -1704,14 +1865,14 @@ loop9:
 loop10:
 	MOVLQSX   (DI), R10
 	ADDQ      CX, R10
-	VMOVUPS   (R8), Y2
-	VMOVUPS   (R10), Y3
-	VPERMD    Y3, Y2, Y3
-	VPCMPGTD  Y2, Y0, Y2
-	VBLENDVPS Y2, Y1, Y3, Y2
+	VMOVUPS   (R10), Y2
+	VMOVUPS   (R8), Y3
+	VPERMD    Y2, Y3, Y2
+	VPCMPGTD  Y3, Y0, Y3
+	VBLENDVPS Y3, Y1, Y2, Y3
 	ADDQ      $+4, DI
 	ADDQ      $+32, R8
-	MOVQ      56(AX), R10
+	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
@@ -1719,18 +1880,18 @@ loop10:
 loop11:
 	MOVLQSX   (DI), R11
 	ADDQ      CX, R11
-	VMOVUPS   (R8), Y3
-	VMOVUPS   (R11), Y4
-	VPERMD    Y4, Y3, Y4
-	VPCMPGTD  Y3, Y0, Y3
-	VBLENDVPS Y3, Y1, Y4, Y3
+	VMOVUPS   (R11), Y2
+	VMOVUPS   (R8), Y4
+	VPERMD    Y2, Y4, Y2
+	VPCMPGTD  Y4, Y0, Y4
+	VBLENDVPS Y4, Y1, Y2, Y4
 	ADDQ      $+4, DI
 	ADDQ      $+32, R8
-	VMAXPS    Y2, Y3, Y4
-	VMAXPS    Y3, Y2, Y3
-	VORPS     Y4, Y3, Y2
-	VXORPS    Y4, Y3, Y4
-	VSUBPS    Y4, Y2, Y2
+	VMAXPS    Y3, Y4, Y2
+	VMAXPS    Y4, Y3, Y4
+	VORPS     Y2, Y4, Y3
+	VXORPS    Y2, Y4, Y2
+	VSUBPS    Y2, Y3, Y3
 	ADDQ      $-1, R10
 	CMPQ      R10, $+1
 	JGT       loop11
@@ -1740,15 +1901,15 @@ endif12:
 	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
-	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, (R9)
 	JMP     endif13
 
 endif14:
-	VMOVQ        R10, X3
-	VPBROADCASTD X3, Y3
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   Y2, Y4, (R9)
+	VPCMPGTD     Y4, Y2, Y4
+	VMASKMOVPS   Y3, Y4, (R9)
 
 endif13:
 	ADDQ BX, R11
@@ -1775,12 +1936,11 @@ GLOBL bits_ff800000<>(SB), RODATA|NOPTR, $4
 TEXT ·alongMaxFloat32From2AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_00000007<>+0(SB), Y0
 	VXORPS       X1, X1, X1
-	VBROADCASTSS bits_ff800000<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
 	MOVQ         32(AX), DX
-	MOVQ         48(AX), SI
+	MOVQ         56(AX), SI
 	CMPQ         SI, $+4
 	JLT          endif1
 
@@ -1790,102 +1950,115 @@ loop2:
 	MOVQ BX, R9
 
 loop3:
-	MOVQ      40(AX), R10
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R8), Y3
-	VPCMPGTD  Y0, Y3, Y4
-	MOVQ      R11, R12
-	ADDQ      R10, R12
-	VMOVUPS   (R11), Y5
-	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R11), Y6
-	VPERMD    Y6, Y3, Y6
-	VBLENDVPS Y4, Y6, Y5, Y6
-	VMOVUPS   (R12), Y5
-	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R12), Y7
-	VPERMD    Y7, Y3, Y7
-	VBLENDVPS Y4, Y7, Y5, Y7
-	VMOVUPS   (R11)(R10*2), Y5
-	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R11)(R10*2), Y8
-	VPERMD    Y8, Y3, Y8
-	VBLENDVPS Y4, Y8, Y5, Y8
-	VMOVUPS   (R12)(R10*2), Y5
-	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R12)(R10*2), Y9
-	VPERMD    Y9, Y3, Y9
-	VBLENDVPS Y4, Y9, Y5, Y4
-	VPCMPGTD  Y3, Y1, Y3
-	VBLENDVPS Y3, Y2, Y6, Y6
-	VBLENDVPS Y3, Y2, Y7, Y7
-	VBLENDVPS Y3, Y2, Y8, Y8
-	VBLENDVPS Y3, Y2, Y4, Y3
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	MOVQ      56(AX), R11
-	CMPQ      R11, $+1
-	JLE       endif5
-	PCALIGN   $0x20
+	MOVLQSX      (DI), R10
+	ADDQ         CX, R10
+	MOVQ         40(AX), R11
+	MOVQ         R10, R12
+	ADDQ         R11, R12
+	VMOVUPS      (R10), Y2
+	VMOVUPS      (R12), Y3
+	VMOVUPS      (R10)(R11*2), Y4
+	VMOVUPS      (R12)(R11*2), Y5
+	MOVQ         48(AX), R11
+	ADDQ         R11, R10
+	MOVQ         40(AX), R11
+	MOVQ         R10, R12
+	ADDQ         R11, R12
+	VMOVUPS      (R10), Y6
+	VMOVUPS      (R12), Y7
+	VMOVUPS      (R10)(R11*2), Y8
+	VMOVUPS      (R12)(R11*2), Y9
+	VMOVUPS      (R8), Y10
+	VPCMPGTD     Y0, Y10, Y11
+	VPERMD       Y2, Y10, Y2
+	VPERMD       Y6, Y10, Y6
+	VBLENDVPS    Y11, Y6, Y2, Y6
+	VPERMD       Y3, Y10, Y3
+	VPERMD       Y7, Y10, Y7
+	VBLENDVPS    Y11, Y7, Y3, Y7
+	VPERMD       Y4, Y10, Y4
+	VPERMD       Y8, Y10, Y8
+	VBLENDVPS    Y11, Y8, Y4, Y8
+	VPERMD       Y5, Y10, Y5
+	VPERMD       Y9, Y10, Y9
+	VBLENDVPS    Y11, Y9, Y5, Y11
+	VPCMPGTD     Y10, Y1, Y10
+	VBROADCASTSS bits_ff800000<>+0(SB), Y2
+	VBLENDVPS    Y10, Y2, Y6, Y6
+	VBLENDVPS    Y10, Y2, Y7, Y7
+	VBLENDVPS    Y10, Y2, Y8, Y8
+	VBLENDVPS    Y10, Y2, Y11, Y10
+	ADDQ         $+4, DI
+	ADDQ         $+32, R8
+	MOVQ         64(AX), R10
+	CMPQ         R10, $+1
+	JLE          endif5
+	PCALIGN      $0x20
 
 loop4:
-	MOVLQSX   (DI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (R8), Y4
-	VPCMPGTD  Y0, Y4, Y5
-	MOVQ      R12, R13
-	ADDQ      R10, R13
-	VMOVUPS   (R12), Y9
-	VPERMD    Y9, Y4, Y9
-	VMOVUPS   32(R12), Y10
-	VPERMD    Y10, Y4, Y10
-	VBLENDVPS Y5, Y10, Y9, Y10
-	VMOVUPS   (R13), Y9
-	VPERMD    Y9, Y4, Y9
-	VMOVUPS   32(R13), Y11
-	VPERMD    Y11, Y4, Y11
-	VBLENDVPS Y5, Y11, Y9, Y11
-	VMOVUPS   (R12)(R10*2), Y9
-	VPERMD    Y9, Y4, Y9
-	VMOVUPS   32(R12)(R10*2), Y12
-	VPERMD    Y12, Y4, Y12
-	VBLENDVPS Y5, Y12, Y9, Y12
-	VMOVUPS   (R13)(R10*2), Y9
-	VPERMD    Y9, Y4, Y9
-	VMOVUPS   32(R13)(R10*2), Y13
-	VPERMD    Y13, Y4, Y13
-	VBLENDVPS Y5, Y13, Y9, Y5
-	VPCMPGTD  Y4, Y1, Y4
-	VBLENDVPS Y4, Y2, Y10, Y10
-	VBLENDVPS Y4, Y2, Y11, Y11
-	VBLENDVPS Y4, Y2, Y12, Y12
-	VBLENDVPS Y4, Y2, Y5, Y4
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	VMAXPS    Y6, Y10, Y5
-	VMAXPS    Y7, Y11, Y9
-	VMAXPS    Y8, Y12, Y13
-	VMAXPS    Y3, Y4, Y14
-	VMAXPS    Y10, Y6, Y10
-	VMAXPS    Y11, Y7, Y11
-	VMAXPS    Y12, Y8, Y12
-	VMAXPS    Y4, Y3, Y4
-	VORPS     Y5, Y10, Y3
-	VORPS     Y9, Y11, Y7
-	VORPS     Y13, Y12, Y8
-	VORPS     Y14, Y4, Y15
-	VXORPS    Y5, Y10, Y5
-	VXORPS    Y9, Y11, Y9
-	VXORPS    Y13, Y12, Y13
-	VXORPS    Y14, Y4, Y14
-	VSUBPS    Y5, Y3, Y6
-	VSUBPS    Y9, Y7, Y7
-	VSUBPS    Y13, Y8, Y8
-	VSUBPS    Y14, Y15, Y3
-	ADDQ      $-1, R11
-	CMPQ      R11, $+1
-	JGT       loop4
+	MOVLQSX      (DI), R11
+	ADDQ         CX, R11
+	MOVQ         40(AX), R12
+	MOVQ         R11, R13
+	ADDQ         R12, R13
+	VMOVUPS      (R11), Y2
+	VMOVUPS      (R13), Y3
+	VMOVUPS      (R11)(R12*2), Y4
+	VMOVUPS      (R13)(R12*2), Y5
+	MOVQ         48(AX), R12
+	ADDQ         R12, R11
+	MOVQ         40(AX), R12
+	MOVQ         R11, R13
+	ADDQ         R12, R13
+	VMOVUPS      (R11), Y9
+	VMOVUPS      (R13), Y11
+	VMOVUPS      (R11)(R12*2), Y12
+	VMOVUPS      (R13)(R12*2), Y13
+	VMOVUPS      (R8), Y14
+	VPCMPGTD     Y0, Y14, Y15
+	VPERMD       Y2, Y14, Y2
+	VPERMD       Y9, Y14, Y9
+	VBLENDVPS    Y15, Y9, Y2, Y9
+	VPERMD       Y3, Y14, Y3
+	VPERMD       Y11, Y14, Y11
+	VBLENDVPS    Y15, Y11, Y3, Y11
+	VPERMD       Y4, Y14, Y4
+	VPERMD       Y12, Y14, Y12
+	VBLENDVPS    Y15, Y12, Y4, Y12
+	VPERMD       Y5, Y14, Y5
+	VPERMD       Y13, Y14, Y13
+	VBLENDVPS    Y15, Y13, Y5, Y15
+	VPCMPGTD     Y14, Y1, Y14
+	VBROADCASTSS bits_ff800000<>+0(SB), Y2
+	VBLENDVPS    Y14, Y2, Y9, Y9
+	VBLENDVPS    Y14, Y2, Y11, Y11
+	VBLENDVPS    Y14, Y2, Y12, Y12
+	VBLENDVPS    Y14, Y2, Y15, Y14
+	ADDQ         $+4, DI
+	ADDQ         $+32, R8
+	VMAXPS       Y6, Y9, Y2
+	VMAXPS       Y7, Y11, Y3
+	VMAXPS       Y8, Y12, Y4
+	VMAXPS       Y10, Y14, Y5
+	VMAXPS       Y9, Y6, Y9
+	VMAXPS       Y11, Y7, Y11
+	VMAXPS       Y12, Y8, Y12
+	VMAXPS       Y14, Y10, Y14
+	VORPS        Y2, Y9, Y6
+	VORPS        Y3, Y11, Y7
+	VORPS        Y4, Y12, Y8
+	VORPS        Y5, Y14, Y10
+	VXORPS       Y2, Y9, Y2
+	VXORPS       Y3, Y11, Y3
+	VXORPS       Y4, Y12, Y4
+	VXORPS       Y5, Y14, Y5
+	VSUBPS       Y2, Y6, Y6
+	VSUBPS       Y3, Y7, Y7
+	VSUBPS       Y4, Y8, Y8
+	VSUBPS       Y5, Y10, Y10
+	ADDQ         $-1, R10
+	CMPQ         R10, $+1
+	JGT          loop4
 
 endif5:
 	MOVLQSX (DI), R10
@@ -1897,20 +2070,20 @@ endif5:
 	VMOVUPS Y6, (R9)
 	VMOVUPS Y7, (R10)
 	VMOVUPS Y8, (R9)(DX*2)
-	VMOVUPS Y3, (R10)(DX*2)
+	VMOVUPS Y10, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
-	VMOVQ        R10, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
 	MOVQ         R9, R10
 	ADDQ         DX, R10
-	VMASKMOVPS   Y6, Y5, (R9)
-	VMASKMOVPS   Y7, Y5, (R10)
-	VMASKMOVPS   Y8, Y5, (R9)(DX*2)
-	VMASKMOVPS   Y3, Y5, (R10)(DX*2)
+	VMASKMOVPS   Y6, Y3, (R9)
+	VMASKMOVPS   Y7, Y3, (R10)
+	VMASKMOVPS   Y8, Y3, (R9)(DX*2)
+	VMASKMOVPS   Y10, Y3, (R10)(DX*2)
 
 endif6:
 	ADDQ BX, R11
@@ -1938,61 +2111,67 @@ loop9:
 	MOVQ BX, R9
 
 loop10:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	VMOVUPS   (R8), Y3
-	VPCMPGTD  Y0, Y3, Y4
-	VMOVUPS   (R10), Y5
-	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R10), Y6
-	VPERMD    Y6, Y3, Y6
-	VBLENDVPS Y4, Y6, Y5, Y4
-	VPCMPGTD  Y3, Y1, Y3
-	VBLENDVPS Y3, Y2, Y4, Y3
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	MOVQ      56(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif12
-	PCALIGN   $0x20
+	MOVLQSX      (DI), R10
+	ADDQ         CX, R10
+	VMOVUPS      (R10), Y2
+	MOVQ         48(AX), R11
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y3
+	VMOVUPS      (R8), Y4
+	VPCMPGTD     Y0, Y4, Y5
+	VPERMD       Y2, Y4, Y2
+	VPERMD       Y3, Y4, Y3
+	VBLENDVPS    Y5, Y3, Y2, Y5
+	VPCMPGTD     Y4, Y1, Y4
+	VBROADCASTSS bits_ff800000<>+0(SB), Y2
+	VBLENDVPS    Y4, Y2, Y5, Y4
+	ADDQ         $+4, DI
+	ADDQ         $+32, R8
+	MOVQ         64(AX), R10
+	CMPQ         R10, $+1
+	JLE          endif12
+	PCALIGN      $0x20
 
 loop11:
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R8), Y4
-	VPCMPGTD  Y0, Y4, Y5
-	VMOVUPS   (R11), Y6
-	VPERMD    Y6, Y4, Y6
-	VMOVUPS   32(R11), Y7
-	VPERMD    Y7, Y4, Y7
-	VBLENDVPS Y5, Y7, Y6, Y5
-	VPCMPGTD  Y4, Y1, Y4
-	VBLENDVPS Y4, Y2, Y5, Y4
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	VMAXPS    Y3, Y4, Y5
-	VMAXPS    Y4, Y3, Y4
-	VORPS     Y5, Y4, Y3
-	VXORPS    Y5, Y4, Y5
-	VSUBPS    Y5, Y3, Y3
-	ADDQ      $-1, R10
-	CMPQ      R10, $+1
-	JGT       loop11
+	MOVLQSX      (DI), R11
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y2
+	MOVQ         48(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R8), Y5
+	VPCMPGTD     Y0, Y5, Y6
+	VPERMD       Y2, Y5, Y2
+	VPERMD       Y3, Y5, Y3
+	VBLENDVPS    Y6, Y3, Y2, Y6
+	VPCMPGTD     Y5, Y1, Y5
+	VBROADCASTSS bits_ff800000<>+0(SB), Y2
+	VBLENDVPS    Y5, Y2, Y6, Y5
+	ADDQ         $+4, DI
+	ADDQ         $+32, R8
+	VMAXPS       Y4, Y5, Y2
+	VMAXPS       Y5, Y4, Y5
+	VORPS        Y2, Y5, Y3
+	VXORPS       Y2, Y5, Y2
+	VSUBPS       Y2, Y3, Y4
+	ADDQ         $-1, R10
+	CMPQ         R10, $+1
+	JGT          loop11
 
 endif12:
 	MOVLQSX (DI), R10
 	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
-	VMOVUPS Y3, (R9)
+	VMOVUPS Y4, (R9)
 	JMP     endif13
 
 endif14:
-	VMOVQ        R10, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   Y3, Y5, (R9)
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   Y4, Y3, (R9)
 
 endif13:
 	ADDQ BX, R11
@@ -4490,7 +4669,7 @@ TEXT ·alongMaxFloat64From1AVX2(SB), NOSPLIT, $0-8
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
 	MOVQ         32(AX), DX
-	MOVQ         48(AX), SI
+	MOVQ         56(AX), SI
 	CMPQ         SI, $+4
 	JLT          endif1
 
@@ -4500,75 +4679,76 @@ loop2:
 	MOVQ BX, R9
 
 loop3:
-	MOVQ      40(AX), R10
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R8), Y2
-	MOVQ      R11, R12
-	ADDQ      R10, R12
-	VMOVUPS   (R11), Y3
-	VPERMD    Y3, Y2, Y3
-	VMOVUPS   (R12), Y4
-	VPERMD    Y4, Y2, Y4
-	VMOVUPS   (R11)(R10*2), Y5
-	VPERMD    Y5, Y2, Y5
-	VMOVUPS   (R12)(R10*2), Y6
-	VPERMD    Y6, Y2, Y6
-	VPCMPGTD  Y2, Y0, Y2
-	VBLENDVPS Y2, Y1, Y3, Y3
-	VBLENDVPS Y2, Y1, Y4, Y4
-	VBLENDVPS Y2, Y1, Y5, Y5
-	VBLENDVPS Y2, Y1, Y6, Y2
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	MOVQ      40(AX), R11
+	MOVQ      R10, R12
+	ADDQ      R11, R12
+	VMOVUPS   (R10), Y2
+	VMOVUPS   (R12), Y3
+	VMOVUPS   (R10)(R11*2), Y4
+	VMOVUPS   (R12)(R11*2), Y5
+	VMOVUPS   (R8), Y6
+	VPERMD    Y2, Y6, Y2
+	VPERMD    Y3, Y6, Y3
+	VPERMD    Y4, Y6, Y4
+	VPERMD    Y5, Y6, Y5
+	VPCMPGTD  Y6, Y0, Y6
+	VBLENDVPS Y6, Y1, Y2, Y2
+	VBLENDVPS Y6, Y1, Y3, Y3
+	VBLENDVPS Y6, Y1, Y4, Y4
+	VBLENDVPS Y6, Y1, Y5, Y6
 	ADDQ      $+4, DI
 	ADDQ      $+32, R8
-	MOVQ      56(AX), R11
-	CMPQ      R11, $+1
+	MOVQ      64(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX   (DI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (R8), Y6
-	MOVQ      R12, R13
-	ADDQ      R10, R13
-	VMOVUPS   (R12), Y7
-	VPERMD    Y7, Y6, Y7
-	VMOVUPS   (R13), Y8
-	VPERMD    Y8, Y6, Y8
-	VMOVUPS   (R12)(R10*2), Y9
-	VPERMD    Y9, Y6, Y9
-	VMOVUPS   (R13)(R10*2), Y10
-	VPERMD    Y10, Y6, Y10
-	VPCMPGTD  Y6, Y0, Y6
-	VBLENDVPS Y6, Y1, Y7, Y7
-	VBLENDVPS Y6, Y1, Y8, Y8
-	VBLENDVPS Y6, Y1, Y9, Y9
-	VBLENDVPS Y6, Y1, Y10, Y6
+	MOVLQSX   (DI), R11
+	ADDQ      CX, R11
+	MOVQ      40(AX), R12
+	MOVQ      R11, R13
+	ADDQ      R12, R13
+	VMOVUPS   (R11), Y5
+	VMOVUPS   (R13), Y7
+	VMOVUPS   (R11)(R12*2), Y8
+	VMOVUPS   (R13)(R12*2), Y9
+	VMOVUPS   (R8), Y10
+	VPERMD    Y5, Y10, Y5
+	VPERMD    Y7, Y10, Y7
+	VPERMD    Y8, Y10, Y8
+	VPERMD    Y9, Y10, Y9
+	VPCMPGTD  Y10, Y0, Y10
+	VBLENDVPS Y10, Y1, Y5, Y5
+	VBLENDVPS Y10, Y1, Y7, Y7
+	VBLENDVPS Y10, Y1, Y8, Y8
+	VBLENDVPS Y10, Y1, Y9, Y10
 	ADDQ      $+4, DI
 	ADDQ      $+32, R8
-	VMAXPD    Y3, Y7, Y10
-	VMAXPD    Y4, Y8, Y11
-	VMAXPD    Y5, Y9, Y12
-	VMAXPD    Y2, Y6, Y13
+	VMAXPD    Y2, Y5, Y9
+	VMAXPD    Y3, Y7, Y11
+	VMAXPD    Y4, Y8, Y12
+	VMAXPD    Y6, Y10, Y13
+	VMAXPD    Y5, Y2, Y5
 	VMAXPD    Y7, Y3, Y7
 	VMAXPD    Y8, Y4, Y8
-	VMAXPD    Y9, Y5, Y9
-	VMAXPD    Y6, Y2, Y6
-	VORPS     Y10, Y7, Y2
-	VORPS     Y11, Y8, Y4
-	VORPS     Y12, Y9, Y5
-	VORPS     Y13, Y6, Y14
-	VXORPS    Y10, Y7, Y10
-	VXORPS    Y11, Y8, Y11
-	VXORPS    Y12, Y9, Y12
-	VXORPS    Y13, Y6, Y13
-	VSUBPD    Y10, Y2, Y3
-	VSUBPD    Y11, Y4, Y4
-	VSUBPD    Y12, Y5, Y5
-	VSUBPD    Y13, Y14, Y2
-	ADDQ      $-1, R11
-	CMPQ      R11, $+1
+	VMAXPD    Y10, Y6, Y10
+	VORPS     Y9, Y5, Y2
+	VORPS     Y11, Y7, Y3
+	VORPS     Y12, Y8, Y4
+	VORPS     Y13, Y10, Y6
+	VXORPS    Y9, Y5, Y9
+	VXORPS    Y11, Y7, Y11
+	VXORPS    Y12, Y8, Y12
+	VXORPS    Y13, Y10, Y13
+	VSUBPD    Y9, Y2, Y2
+	VSUBPD    Y11, Y3, Y3
+	VSUBPD    Y12, Y4, Y4
+	VSUBPD    Y13, Y6, Y6
+	ADDQ      $-1, R10
+	CMPQ      R10, $+1
 	JGT       loop4
 
 endif5:
@@ -4578,23 +4758,23 @@ endif5:
 	JNE     endif7
 	MOVQ    R9, R10
 	ADDQ    DX, R10
-	VMOVUPS Y3, (R9)
-	VMOVUPS Y4, (R10)
-	VMOVUPS Y5, (R9)(DX*2)
-	VMOVUPS Y2, (R10)(DX*2)
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, (R10)
+	VMOVUPS Y4, (R9)(DX*2)
+	VMOVUPS Y6, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
-	VMOVQ        R10, X6
-	VPBROADCASTD X6, Y6
+	VMOVQ        R10, X5
+	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
-	VPCMPGTD     Y7, Y6, Y7
+	VPCMPGTD     Y7, Y5, Y7
 	MOVQ         R9, R10
 	ADDQ         DX, R10
-	VMASKMOVPS   Y3, Y7, (R9)
-	VMASKMOVPS   Y4, Y7, (R10)
-	VMASKMOVPS   Y5, Y7, (R9)(DX*2)
-	VMASKMOVPS   Y2, Y7, (R10)(DX*2)
+	VMASKMOVPS   Y2, Y7, (R9)
+	VMASKMOVPS   Y3, Y7, (R10)
+	VMASKMOVPS   Y4, Y7, (R9)(DX*2)
+	VMASKMOVPS   Y6, Y7, (R10)(DX*2)
 
 endif6:
 	ADDQ BX, R11
@@ -4624,14 +4804,14 @@ loop9:
 loop10:
 	MOVLQSX   (DI), R10
 	ADDQ      CX, R10
-	VMOVUPS   (R8), Y2
-	VMOVUPS   (R10), Y3
-	VPERMD    Y3, Y2, Y3
-	VPCMPGTD  Y2, Y0, Y2
-	VBLENDVPS Y2, Y1, Y3, Y2
+	VMOVUPS   (R10), Y2
+	VMOVUPS   (R8), Y3
+	VPERMD    Y2, Y3, Y2
+	VPCMPGTD  Y3, Y0, Y3
+	VBLENDVPS Y3, Y1, Y2, Y3
 	ADDQ      $+4, DI
 	ADDQ      $+32, R8
-	MOVQ      56(AX), R10
+	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
@@ -4639,18 +4819,18 @@ loop10:
 loop11:
 	MOVLQSX   (DI), R11
 	ADDQ      CX, R11
-	VMOVUPS   (R8), Y3
-	VMOVUPS   (R11), Y4
-	VPERMD    Y4, Y3, Y4
-	VPCMPGTD  Y3, Y0, Y3
-	VBLENDVPS Y3, Y1, Y4, Y3
+	VMOVUPS   (R11), Y2
+	VMOVUPS   (R8), Y4
+	VPERMD    Y2, Y4, Y2
+	VPCMPGTD  Y4, Y0, Y4
+	VBLENDVPS Y4, Y1, Y2, Y4
 	ADDQ      $+4, DI
 	ADDQ      $+32, R8
-	VMAXPD    Y2, Y3, Y4
-	VMAXPD    Y3, Y2, Y3
-	VORPS     Y4, Y3, Y2
-	VXORPS    Y4, Y3, Y4
-	VSUBPD    Y4, Y2, Y2
+	VMAXPD    Y3, Y4, Y2
+	VMAXPD    Y4, Y3, Y4
+	VORPS     Y2, Y4, Y3
+	VXORPS    Y2, Y4, Y2
+	VSUBPD    Y2, Y3, Y3
 	ADDQ      $-1, R10
 	CMPQ      R10, $+1
 	JGT       loop11
@@ -4660,15 +4840,15 @@ endif12:
 	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
-	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, (R9)
 	JMP     endif13
 
 endif14:
-	VMOVQ        R10, X3
-	VPBROADCASTD X3, Y3
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   Y2, Y4, (R9)
+	VPCMPGTD     Y4, Y2, Y4
+	VMASKMOVPS   Y3, Y4, (R9)
 
 endif13:
 	ADDQ BX, R11
@@ -4695,12 +4875,11 @@ GLOBL bits_fff0000000000000<>(SB), RODATA|NOPTR, $8
 TEXT ·alongMaxFloat64From2AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_00000007<>+0(SB), Y0
 	VXORPS       X1, X1, X1
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
 	MOVQ         32(AX), DX
-	MOVQ         48(AX), SI
+	MOVQ         56(AX), SI
 	CMPQ         SI, $+4
 	JLT          endif1
 
@@ -4710,102 +4889,115 @@ loop2:
 	MOVQ BX, R9
 
 loop3:
-	MOVQ      40(AX), R10
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R8), Y3
-	VPCMPGTD  Y0, Y3, Y4
-	MOVQ      R11, R12
-	ADDQ      R10, R12
-	VMOVUPS   (R11), Y5
-	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R11), Y6
-	VPERMD    Y6, Y3, Y6
-	VBLENDVPS Y4, Y6, Y5, Y6
-	VMOVUPS   (R12), Y5
-	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R12), Y7
-	VPERMD    Y7, Y3, Y7
-	VBLENDVPS Y4, Y7, Y5, Y7
-	VMOVUPS   (R11)(R10*2), Y5
-	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R11)(R10*2), Y8
-	VPERMD    Y8, Y3, Y8
-	VBLENDVPS Y4, Y8, Y5, Y8
-	VMOVUPS   (R12)(R10*2), Y5
-	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R12)(R10*2), Y9
-	VPERMD    Y9, Y3, Y9
-	VBLENDVPS Y4, Y9, Y5, Y4
-	VPCMPGTD  Y3, Y1, Y3
-	VBLENDVPS Y3, Y2, Y6, Y6
-	VBLENDVPS Y3, Y2, Y7, Y7
-	VBLENDVPS Y3, Y2, Y8, Y8
-	VBLENDVPS Y3, Y2, Y4, Y3
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	MOVQ      56(AX), R11
-	CMPQ      R11, $+1
-	JLE       endif5
-	PCALIGN   $0x20
+	MOVLQSX      (DI), R10
+	ADDQ         CX, R10
+	MOVQ         40(AX), R11
+	MOVQ         R10, R12
+	ADDQ         R11, R12
+	VMOVUPS      (R10), Y2
+	VMOVUPS      (R12), Y3
+	VMOVUPS      (R10)(R11*2), Y4
+	VMOVUPS      (R12)(R11*2), Y5
+	MOVQ         48(AX), R11
+	ADDQ         R11, R10
+	MOVQ         40(AX), R11
+	MOVQ         R10, R12
+	ADDQ         R11, R12
+	VMOVUPS      (R10), Y6
+	VMOVUPS      (R12), Y7
+	VMOVUPS      (R10)(R11*2), Y8
+	VMOVUPS      (R12)(R11*2), Y9
+	VMOVUPS      (R8), Y10
+	VPCMPGTD     Y0, Y10, Y11
+	VPERMD       Y2, Y10, Y2
+	VPERMD       Y6, Y10, Y6
+	VBLENDVPS    Y11, Y6, Y2, Y6
+	VPERMD       Y3, Y10, Y3
+	VPERMD       Y7, Y10, Y7
+	VBLENDVPS    Y11, Y7, Y3, Y7
+	VPERMD       Y4, Y10, Y4
+	VPERMD       Y8, Y10, Y8
+	VBLENDVPS    Y11, Y8, Y4, Y8
+	VPERMD       Y5, Y10, Y5
+	VPERMD       Y9, Y10, Y9
+	VBLENDVPS    Y11, Y9, Y5, Y11
+	VPCMPGTD     Y10, Y1, Y10
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y2
+	VBLENDVPS    Y10, Y2, Y6, Y6
+	VBLENDVPS    Y10, Y2, Y7, Y7
+	VBLENDVPS    Y10, Y2, Y8, Y8
+	VBLENDVPS    Y10, Y2, Y11, Y10
+	ADDQ         $+4, DI
+	ADDQ         $+32, R8
+	MOVQ         64(AX), R10
+	CMPQ         R10, $+1
+	JLE          endif5
+	PCALIGN      $0x20
 
 loop4:
-	MOVLQSX   (DI), R12
-	ADDQ      CX, R12
-	VMOVUPS   (R8), Y4
-	VPCMPGTD  Y0, Y4, Y5
-	MOVQ      R12, R13
-	ADDQ      R10, R13
-	VMOVUPS   (R12), Y9
-	VPERMD    Y9, Y4, Y9
-	VMOVUPS   32(R12), Y10
-	VPERMD    Y10, Y4, Y10
-	VBLENDVPS Y5, Y10, Y9, Y10
-	VMOVUPS   (R13), Y9
-	VPERMD    Y9, Y4, Y9
-	VMOVUPS   32(R13), Y11
-	VPERMD    Y11, Y4, Y11
-	VBLENDVPS Y5, Y11, Y9, Y11
-	VMOVUPS   (R12)(R10*2), Y9
-	VPERMD    Y9, Y4, Y9
-	VMOVUPS   32(R12)(R10*2), Y12
-	VPERMD    Y12, Y4, Y12
-	VBLENDVPS Y5, Y12, Y9, Y12
-	VMOVUPS   (R13)(R10*2), Y9
-	VPERMD    Y9, Y4, Y9
-	VMOVUPS   32(R13)(R10*2), Y13
-	VPERMD    Y13, Y4, Y13
-	VBLENDVPS Y5, Y13, Y9, Y5
-	VPCMPGTD  Y4, Y1, Y4
-	VBLENDVPS Y4, Y2, Y10, Y10
-	VBLENDVPS Y4, Y2, Y11, Y11
-	VBLENDVPS Y4, Y2, Y12, Y12
-	VBLENDVPS Y4, Y2, Y5, Y4
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	VMAXPD    Y6, Y10, Y5
-	VMAXPD    Y7, Y11, Y9
-	VMAXPD    Y8, Y12, Y13
-	VMAXPD    Y3, Y4, Y14
-	VMAXPD    Y10, Y6, Y10
-	VMAXPD    Y11, Y7, Y11
-	VMAXPD    Y12, Y8, Y12
-	VMAXPD    Y4, Y3, Y4
-	VORPS     Y5, Y10, Y3
-	VORPS     Y9, Y11, Y7
-	VORPS     Y13, Y12, Y8
-	VORPS     Y14, Y4, Y15
-	VXORPS    Y5, Y10, Y5
-	VXORPS    Y9, Y11, Y9
-	VXORPS    Y13, Y12, Y13
-	VXORPS    Y14, Y4, Y14
-	VSUBPD    Y5, Y3, Y6
-	VSUBPD    Y9, Y7, Y7
-	VSUBPD    Y13, Y8, Y8
-	VSUBPD    Y14, Y15, Y3
-	ADDQ      $-1, R11
-	CMPQ      R11, $+1
-	JGT       loop4
+	MOVLQSX      (DI), R11
+	ADDQ         CX, R11
+	MOVQ         40(AX), R12
+	MOVQ         R11, R13
+	ADDQ         R12, R13
+	VMOVUPS      (R11), Y2
+	VMOVUPS      (R13), Y3
+	VMOVUPS      (R11)(R12*2), Y4
+	VMOVUPS      (R13)(R12*2), Y5
+	MOVQ         48(AX), R12
+	ADDQ         R12, R11
+	MOVQ         40(AX), R12
+	MOVQ         R11, R13
+	ADDQ         R12, R13
+	VMOVUPS      (R11), Y9
+	VMOVUPS      (R13), Y11
+	VMOVUPS      (R11)(R12*2), Y12
+	VMOVUPS      (R13)(R12*2), Y13
+	VMOVUPS      (R8), Y14
+	VPCMPGTD     Y0, Y14, Y15
+	VPERMD       Y2, Y14, Y2
+	VPERMD       Y9, Y14, Y9
+	VBLENDVPS    Y15, Y9, Y2, Y9
+	VPERMD       Y3, Y14, Y3
+	VPERMD       Y11, Y14, Y11
+	VBLENDVPS    Y15, Y11, Y3, Y11
+	VPERMD       Y4, Y14, Y4
+	VPERMD       Y12, Y14, Y12
+	VBLENDVPS    Y15, Y12, Y4, Y12
+	VPERMD       Y5, Y14, Y5
+	VPERMD       Y13, Y14, Y13
+	VBLENDVPS    Y15, Y13, Y5, Y15
+	VPCMPGTD     Y14, Y1, Y14
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y2
+	VBLENDVPS    Y14, Y2, Y9, Y9
+	VBLENDVPS    Y14, Y2, Y11, Y11
+	VBLENDVPS    Y14, Y2, Y12, Y12
+	VBLENDVPS    Y14, Y2, Y15, Y14
+	ADDQ         $+4, DI
+	ADDQ         $+32, R8
+	VMAXPD       Y6, Y9, Y2
+	VMAXPD       Y7, Y11, Y3
+	VMAXPD       Y8, Y12, Y4
+	VMAXPD       Y10, Y14, Y5
+	VMAXPD       Y9, Y6, Y9
+	VMAXPD       Y11, Y7, Y11
+	VMAXPD       Y12, Y8, Y12
+	VMAXPD       Y14, Y10, Y14
+	VORPS        Y2, Y9, Y6
+	VORPS        Y3, Y11, Y7
+	VORPS        Y4, Y12, Y8
+	VORPS        Y5, Y14, Y10
+	VXORPS       Y2, Y9, Y2
+	VXORPS       Y3, Y11, Y3
+	VXORPS       Y4, Y12, Y4
+	VXORPS       Y5, Y14, Y5
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y3, Y7, Y7
+	VSUBPD       Y4, Y8, Y8
+	VSUBPD       Y5, Y10, Y10
+	ADDQ         $-1, R10
+	CMPQ         R10, $+1
+	JGT          loop4
 
 endif5:
 	MOVLQSX (DI), R10
@@ -4817,20 +5009,20 @@ endif5:
 	VMOVUPS Y6, (R9)
 	VMOVUPS Y7, (R10)
 	VMOVUPS Y8, (R9)(DX*2)
-	VMOVUPS Y3, (R10)(DX*2)
+	VMOVUPS Y10, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
-	VMOVQ        R10, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
 	MOVQ         R9, R10
 	ADDQ         DX, R10
-	VMASKMOVPS   Y6, Y5, (R9)
-	VMASKMOVPS   Y7, Y5, (R10)
-	VMASKMOVPS   Y8, Y5, (R9)(DX*2)
-	VMASKMOVPS   Y3, Y5, (R10)(DX*2)
+	VMASKMOVPS   Y6, Y3, (R9)
+	VMASKMOVPS   Y7, Y3, (R10)
+	VMASKMOVPS   Y8, Y3, (R9)(DX*2)
+	VMASKMOVPS   Y10, Y3, (R10)(DX*2)
 
 endif6:
 	ADDQ BX, R11
@@ -4858,61 +5050,67 @@ loop9:
 	MOVQ BX, R9
 
 loop10:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	VMOVUPS   (R8), Y3
-	VPCMPGTD  Y0, Y3, Y4
-	VMOVUPS   (R10), Y5
-	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R10), Y6
-	VPERMD    Y6, Y3, Y6
-	VBLENDVPS Y4, Y6, Y5, Y4
-	VPCMPGTD  Y3, Y1, Y3
-	VBLENDVPS Y3, Y2, Y4, Y3
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	MOVQ      56(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif12
-	PCALIGN   $0x20
+	MOVLQSX      (DI), R10
+	ADDQ         CX, R10
+	VMOVUPS      (R10), Y2
+	MOVQ         48(AX), R11
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y3
+	VMOVUPS      (R8), Y4
+	VPCMPGTD     Y0, Y4, Y5
+	VPERMD       Y2, Y4, Y2
+	VPERMD       Y3, Y4, Y3
+	VBLENDVPS    Y5, Y3, Y2, Y5
+	VPCMPGTD     Y4, Y1, Y4
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y2
+	VBLENDVPS    Y4, Y2, Y5, Y4
+	ADDQ         $+4, DI
+	ADDQ         $+32, R8
+	MOVQ         64(AX), R10
+	CMPQ         R10, $+1
+	JLE          endif12
+	PCALIGN      $0x20
 
 loop11:
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R8), Y4
-	VPCMPGTD  Y0, Y4, Y5
-	VMOVUPS   (R11), Y6
-	VPERMD    Y6, Y4, Y6
-	VMOVUPS   32(R11), Y7
-	VPERMD    Y7, Y4, Y7
-	VBLENDVPS Y5, Y7, Y6, Y5
-	VPCMPGTD  Y4, Y1, Y4
-	VBLENDVPS Y4, Y2, Y5, Y4
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	VMAXPD    Y3, Y4, Y5
-	VMAXPD    Y4, Y3, Y4
-	VORPS     Y5, Y4, Y3
-	VXORPS    Y5, Y4, Y5
-	VSUBPD    Y5, Y3, Y3
-	ADDQ      $-1, R10
-	CMPQ      R10, $+1
-	JGT       loop11
+	MOVLQSX      (DI), R11
+	ADDQ         CX, R11
+	VMOVUPS      (R11), Y2
+	MOVQ         48(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y3
+	VMOVUPS      (R8), Y5
+	VPCMPGTD     Y0, Y5, Y6
+	VPERMD       Y2, Y5, Y2
+	VPERMD       Y3, Y5, Y3
+	VBLENDVPS    Y6, Y3, Y2, Y6
+	VPCMPGTD     Y5, Y1, Y5
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y2
+	VBLENDVPS    Y5, Y2, Y6, Y5
+	ADDQ         $+4, DI
+	ADDQ         $+32, R8
+	VMAXPD       Y4, Y5, Y2
+	VMAXPD       Y5, Y4, Y5
+	VORPS        Y2, Y5, Y3
+	VXORPS       Y2, Y5, Y2
+	VSUBPD       Y2, Y3, Y4
+	ADDQ         $-1, R10
+	CMPQ         R10, $+1
+	JGT          loop11
 
 endif12:
 	MOVLQSX (DI), R10
 	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
-	VMOVUPS Y3, (R9)
+	VMOVUPS Y4, (R9)
 	JMP     endif13
 
 endif14:
-	VMOVQ        R10, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   Y3, Y5, (R9)
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   Y4, Y3, (R9)
 
 endif13:
 	ADDQ BX, R11
@@ -7411,7 +7609,7 @@ TEXT ·alongMaxFloat32From1AVX512(SB), NOSPLIT, $0-8
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
 	MOVQ         32(AX), DX
-	MOVQ         48(AX), SI
+	MOVQ         56(AX), SI
 	CMPQ         SI, $+4
 	JLT          endif1
 
@@ -7421,67 +7619,68 @@ loop2:
 	MOVQ BX, R9
 
 loop3:
-	MOVQ      40(AX), R10
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R8), Z3
-	MOVQ      R11, R12
-	ADDQ      R10, R12
-	VMOVUPS   (R11), Z4
-	VPERMD    Z4, Z3, Z4
-	VMOVUPS   (R12), Z5
-	VPERMD    Z5, Z3, Z5
-	VMOVUPS   (R11)(R10*2), Z6
-	VPERMD    Z6, Z3, Z6
-	VMOVUPS   (R12)(R10*2), Z7
-	VPERMD    Z7, Z3, Z7
-	VPCMPD    $0x01, Z0, Z3, K1
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	MOVQ      40(AX), R11
+	MOVQ      R10, R12
+	ADDQ      R11, R12
+	VMOVUPS   (R10), Z3
+	VMOVUPS   (R12), Z4
+	VMOVUPS   (R10)(R11*2), Z5
+	VMOVUPS   (R12)(R11*2), Z6
+	VMOVUPS   (R8), Z7
+	VPERMD    Z3, Z7, Z3
+	VPERMD    Z4, Z7, Z4
+	VPERMD    Z5, Z7, Z5
+	VPERMD    Z6, Z7, Z6
+	VPCMPD    $0x01, Z0, Z7, K1
+	VPBLENDMD Z1, Z3, K1, Z3
 	VPBLENDMD Z1, Z4, K1, Z4
 	VPBLENDMD Z1, Z5, K1, Z5
 	VPBLENDMD Z1, Z6, K1, Z6
-	VPBLENDMD Z1, Z7, K1, Z7
 	ADDQ      $+4, DI
 	ADDQ      $+64, R8
-	MOVQ      56(AX), R11
-	CMPQ      R11, $+1
+	MOVQ      64(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX    (DI), R12
-	ADDQ       CX, R12
-	VMOVUPS    (R8), Z3
-	MOVQ       R12, R13
-	ADDQ       R10, R13
-	VMOVUPS    (R12), Z8
-	VPERMD     Z8, Z3, Z8
-	VMOVUPS    (R13), Z9
-	VPERMD     Z9, Z3, Z9
-	VMOVUPS    (R12)(R10*2), Z10
-	VPERMD     Z10, Z3, Z10
-	VMOVUPS    (R13)(R10*2), Z11
-	VPERMD     Z11, Z3, Z11
-	VPCMPD     $0x01, Z0, Z3, K1
+	MOVLQSX    (DI), R11
+	ADDQ       CX, R11
+	MOVQ       40(AX), R12
+	MOVQ       R11, R13
+	ADDQ       R12, R13
+	VMOVUPS    (R11), Z7
+	VMOVUPS    (R13), Z8
+	VMOVUPS    (R11)(R12*2), Z9
+	VMOVUPS    (R13)(R12*2), Z10
+	VMOVUPS    (R8), Z11
+	VPERMD     Z7, Z11, Z7
+	VPERMD     Z8, Z11, Z8
+	VPERMD     Z9, Z11, Z9
+	VPERMD     Z10, Z11, Z10
+	VPCMPD     $0x01, Z0, Z11, K1
+	VPBLENDMD  Z1, Z7, K1, Z7
 	VPBLENDMD  Z1, Z8, K1, Z8
 	VPBLENDMD  Z1, Z9, K1, Z9
 	VPBLENDMD  Z1, Z10, K1, Z10
-	VPBLENDMD  Z1, Z11, K1, Z11
 	ADDQ       $+4, DI
 	ADDQ       $+64, R8
-	VMAXPS     Z4, Z8, Z3
-	VMAXPS     Z5, Z9, Z12
-	VMAXPS     Z6, Z10, Z13
-	VMAXPS     Z7, Z11, Z14
+	VMAXPS     Z3, Z7, Z11
+	VMAXPS     Z4, Z8, Z12
+	VMAXPS     Z5, Z9, Z13
+	VMAXPS     Z6, Z10, Z14
+	VMAXPS     Z7, Z3, Z3
 	VMAXPS     Z8, Z4, Z4
 	VMAXPS     Z9, Z5, Z5
 	VMAXPS     Z10, Z6, Z6
-	VMAXPS     Z11, Z7, Z7
-	VPTERNLOGD $0xb2, Z3, Z2, Z4
-	VPTERNLOGD $0xb2, Z12, Z2, Z5
-	VPTERNLOGD $0xb2, Z13, Z2, Z6
-	VPTERNLOGD $0xb2, Z14, Z2, Z7
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
+	VPTERNLOGD $0xb2, Z11, Z2, Z3
+	VPTERNLOGD $0xb2, Z12, Z2, Z4
+	VPTERNLOGD $0xb2, Z13, Z2, Z5
+	VPTERNLOGD $0xb2, Z14, Z2, Z6
+	ADDQ       $-1, R10
+	CMPQ       R10, $+1
 	JGT        loop4
 
 endif5:
@@ -7491,10 +7690,10 @@ endif5:
 	JNE     endif7
 	MOVQ    R9, R10
 	ADDQ    DX, R10
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, (R10)
-	VMOVUPS Z6, (R9)(DX*2)
-	VMOVUPS Z7, (R10)(DX*2)
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z5, (R9)(DX*2)
+	VMOVUPS Z6, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
@@ -7503,10 +7702,10 @@ endif7:
 	KMOVQ     R10, K1
 	MOVQ      R9, R10
 	ADDQ      DX, R10
-	VMOVDQU32 Z4, K1, (R9)
-	VMOVDQU32 Z5, K1, (R10)
-	VMOVDQU32 Z6, K1, (R9)(DX*2)
-	VMOVDQU32 Z7, K1, (R10)(DX*2)
+	VMOVDQU32 Z3, K1, (R9)
+	VMOVDQU32 Z4, K1, (R10)
+	VMOVDQU32 Z5, K1, (R9)(DX*2)
+	VMOVDQU32 Z6, K1, (R10)(DX*2)
 
 endif6:
 	ADDQ BX, R11
@@ -7536,14 +7735,14 @@ loop9:
 loop10:
 	MOVLQSX   (DI), R10
 	ADDQ      CX, R10
-	VMOVUPS   (R8), Z3
-	VMOVUPS   (R10), Z4
-	VPERMD    Z4, Z3, Z4
-	VPCMPD    $0x01, Z0, Z3, K1
-	VPBLENDMD Z1, Z4, K1, Z4
+	VMOVUPS   (R10), Z3
+	VMOVUPS   (R8), Z4
+	VPERMD    Z3, Z4, Z3
+	VPCMPD    $0x01, Z0, Z4, K1
+	VPBLENDMD Z1, Z3, K1, Z3
 	ADDQ      $+4, DI
 	ADDQ      $+64, R8
-	MOVQ      56(AX), R10
+	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
@@ -7551,16 +7750,16 @@ loop10:
 loop11:
 	MOVLQSX    (DI), R11
 	ADDQ       CX, R11
-	VMOVUPS    (R8), Z3
-	VMOVUPS    (R11), Z5
-	VPERMD     Z5, Z3, Z5
-	VPCMPD     $0x01, Z0, Z3, K1
-	VPBLENDMD  Z1, Z5, K1, Z5
+	VMOVUPS    (R11), Z4
+	VMOVUPS    (R8), Z5
+	VPERMD     Z4, Z5, Z4
+	VPCMPD     $0x01, Z0, Z5, K1
+	VPBLENDMD  Z1, Z4, K1, Z4
 	ADDQ       $+4, DI
 	ADDQ       $+64, R8
-	VMAXPS     Z4, Z5, Z3
-	VMAXPS     Z5, Z4, Z4
-	VPTERNLOGD $0xb2, Z3, Z2, Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VPTERNLOGD $0xb2, Z5, Z2, Z3
 	ADDQ       $-1, R10
 	CMPQ       R10, $+1
 	JGT        loop11
@@ -7570,14 +7769,14 @@ endif12:
 	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
-	VMOVUPS Z4, (R9)
+	VMOVUPS Z3, (R9)
 	JMP     endif13
 
 endif14:
 	MOVQ      $-1, R12
 	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
-	VMOVDQU32 Z4, K1, (R9)
+	VMOVDQU32 Z3, K1, (R9)
 
 endif13:
 	ADDQ BX, R11
@@ -7609,7 +7808,7 @@ TEXT ·alongMaxFloat32From2AVX512(SB), NOSPLIT, $0-8
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
 	MOVQ         32(AX), DX
-	MOVQ         48(AX), SI
+	MOVQ         56(AX), SI
 	CMPQ         SI, $+4
 	JLT          endif1
 
@@ -7619,83 +7818,94 @@ loop2:
 	MOVQ BX, R9
 
 loop3:
-	MOVQ      40(AX), R10
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R8), Z3
-	MOVQ      R11, R12
-	ADDQ      R10, R12
-	VMOVUPS   (R11), Z4
-	VMOVUPS   64(R11), Z5
-	VMOVAPS   Z3, Z6
-	VPERMI2D  Z5, Z4, Z6
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	MOVQ      40(AX), R11
+	MOVQ      R10, R12
+	ADDQ      R11, R12
+	VMOVUPS   (R10), Z3
 	VMOVUPS   (R12), Z4
-	VMOVUPS   64(R12), Z5
-	VMOVAPS   Z3, Z7
-	VPERMI2D  Z5, Z4, Z7
-	VMOVUPS   (R11)(R10*2), Z4
-	VMOVUPS   64(R11)(R10*2), Z5
-	VMOVAPS   Z3, Z8
-	VPERMI2D  Z5, Z4, Z8
-	VMOVUPS   (R12)(R10*2), Z4
-	VMOVUPS   64(R12)(R10*2), Z5
-	VMOVAPS   Z3, Z9
-	VPERMI2D  Z5, Z4, Z9
-	VPCMPD    $0x01, Z0, Z3, K1
-	VPBLENDMD Z1, Z6, K1, Z6
-	VPBLENDMD Z1, Z7, K1, Z7
-	VPBLENDMD Z1, Z8, K1, Z8
-	VPBLENDMD Z1, Z9, K1, Z9
+	VMOVUPS   (R10)(R11*2), Z5
+	VMOVUPS   (R12)(R11*2), Z6
+	MOVQ      48(AX), R11
+	ADDQ      R11, R10
+	MOVQ      40(AX), R11
+	MOVQ      R10, R12
+	ADDQ      R11, R12
+	VMOVUPS   (R10), Z7
+	VMOVUPS   (R12), Z8
+	VMOVUPS   (R10)(R11*2), Z9
+	VMOVUPS   (R12)(R11*2), Z10
+	VMOVUPS   (R8), Z11
+	VMOVAPS   Z11, Z12
+	VPERMI2D  Z7, Z3, Z12
+	VMOVAPS   Z11, Z3
+	VPERMI2D  Z8, Z4, Z3
+	VMOVAPS   Z11, Z4
+	VPERMI2D  Z9, Z5, Z4
+	VMOVAPS   Z11, Z5
+	VPERMI2D  Z10, Z6, Z5
+	VPCMPD    $0x01, Z0, Z11, K1
+	VPBLENDMD Z1, Z12, K1, Z12
+	VPBLENDMD Z1, Z3, K1, Z3
+	VPBLENDMD Z1, Z4, K1, Z4
+	VPBLENDMD Z1, Z5, K1, Z5
 	ADDQ      $+4, DI
 	ADDQ      $+64, R8
-	MOVQ      56(AX), R11
-	CMPQ      R11, $+1
+	MOVQ      64(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX    (DI), R12
-	ADDQ       CX, R12
-	VMOVUPS    (R8), Z3
-	MOVQ       R12, R13
-	ADDQ       R10, R13
-	VMOVUPS    (R12), Z4
-	VMOVUPS    64(R12), Z5
-	VMOVAPS    Z3, Z10
-	VPERMI2D   Z5, Z4, Z10
-	VMOVUPS    (R13), Z4
-	VMOVUPS    64(R13), Z5
-	VMOVAPS    Z3, Z11
-	VPERMI2D   Z5, Z4, Z11
-	VMOVUPS    (R12)(R10*2), Z4
-	VMOVUPS    64(R12)(R10*2), Z5
-	VMOVAPS    Z3, Z12
-	VPERMI2D   Z5, Z4, Z12
-	VMOVUPS    (R13)(R10*2), Z4
-	VMOVUPS    64(R13)(R10*2), Z5
-	VMOVAPS    Z3, Z13
-	VPERMI2D   Z5, Z4, Z13
-	VPCMPD     $0x01, Z0, Z3, K1
-	VPBLENDMD  Z1, Z10, K1, Z10
-	VPBLENDMD  Z1, Z11, K1, Z11
-	VPBLENDMD  Z1, Z12, K1, Z12
-	VPBLENDMD  Z1, Z13, K1, Z13
+	MOVLQSX    (DI), R11
+	ADDQ       CX, R11
+	MOVQ       40(AX), R12
+	MOVQ       R11, R13
+	ADDQ       R12, R13
+	VMOVUPS    (R11), Z6
+	VMOVUPS    (R13), Z7
+	VMOVUPS    (R11)(R12*2), Z8
+	VMOVUPS    (R13)(R12*2), Z9
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
+	MOVQ       40(AX), R12
+	MOVQ       R11, R13
+	ADDQ       R12, R13
+	VMOVUPS    (R11), Z10
+	VMOVUPS    (R13), Z11
+	VMOVUPS    (R11)(R12*2), Z13
+	VMOVUPS    (R13)(R12*2), Z14
+	VMOVUPS    (R8), Z15
+	VMOVAPS    Z15, Z16
+	VPERMI2D   Z10, Z6, Z16
+	VMOVAPS    Z15, Z6
+	VPERMI2D   Z11, Z7, Z6
+	VMOVAPS    Z15, Z7
+	VPERMI2D   Z13, Z8, Z7
+	VMOVAPS    Z15, Z8
+	VPERMI2D   Z14, Z9, Z8
+	VPCMPD     $0x01, Z0, Z15, K1
+	VPBLENDMD  Z1, Z16, K1, Z16
+	VPBLENDMD  Z1, Z6, K1, Z6
+	VPBLENDMD  Z1, Z7, K1, Z7
+	VPBLENDMD  Z1, Z8, K1, Z8
 	ADDQ       $+4, DI
 	ADDQ       $+64, R8
-	VMAXPS     Z6, Z10, Z3
-	VMAXPS     Z7, Z11, Z4
-	VMAXPS     Z8, Z12, Z5
-	VMAXPS     Z9, Z13, Z14
-	VMAXPS     Z10, Z6, Z6
-	VMAXPS     Z11, Z7, Z7
-	VMAXPS     Z12, Z8, Z8
-	VMAXPS     Z13, Z9, Z9
-	VPTERNLOGD $0xb2, Z3, Z2, Z6
-	VPTERNLOGD $0xb2, Z4, Z2, Z7
-	VPTERNLOGD $0xb2, Z5, Z2, Z8
-	VPTERNLOGD $0xb2, Z14, Z2, Z9
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
+	VMAXPS     Z12, Z16, Z9
+	VMAXPS     Z3, Z6, Z10
+	VMAXPS     Z4, Z7, Z11
+	VMAXPS     Z5, Z8, Z13
+	VMAXPS     Z16, Z12, Z12
+	VMAXPS     Z6, Z3, Z3
+	VMAXPS     Z7, Z4, Z4
+	VMAXPS     Z8, Z5, Z5
+	VPTERNLOGD $0xb2, Z9, Z2, Z12
+	VPTERNLOGD $0xb2, Z10, Z2, Z3
+	VPTERNLOGD $0xb2, Z11, Z2, Z4
+	VPTERNLOGD $0xb2, Z13, Z2, Z5
+	ADDQ       $-1, R10
+	CMPQ       R10, $+1
 	JGT        loop4
 
 endif5:
@@ -7705,10 +7915,10 @@ endif5:
 	JNE     endif7
 	MOVQ    R9, R10
 	ADDQ    DX, R10
-	VMOVUPS Z6, (R9)
-	VMOVUPS Z7, (R10)
-	VMOVUPS Z8, (R9)(DX*2)
-	VMOVUPS Z9, (R10)(DX*2)
+	VMOVUPS Z12, (R9)
+	VMOVUPS Z3, (R10)
+	VMOVUPS Z4, (R9)(DX*2)
+	VMOVUPS Z5, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
@@ -7717,10 +7927,10 @@ endif7:
 	KMOVQ     R10, K1
 	MOVQ      R9, R10
 	ADDQ      DX, R10
-	VMOVDQU32 Z6, K1, (R9)
-	VMOVDQU32 Z7, K1, (R10)
-	VMOVDQU32 Z8, K1, (R9)(DX*2)
-	VMOVDQU32 Z9, K1, (R10)(DX*2)
+	VMOVDQU32 Z12, K1, (R9)
+	VMOVDQU32 Z3, K1, (R10)
+	VMOVDQU32 Z4, K1, (R9)(DX*2)
+	VMOVDQU32 Z5, K1, (R10)(DX*2)
 
 endif6:
 	ADDQ BX, R11
@@ -7750,16 +7960,18 @@ loop9:
 loop10:
 	MOVLQSX   (DI), R10
 	ADDQ      CX, R10
-	VMOVUPS   (R8), Z3
+	VMOVUPS   (R10), Z3
+	MOVQ      48(AX), R11
+	ADDQ      R11, R10
 	VMOVUPS   (R10), Z4
-	VMOVUPS   64(R10), Z5
-	VMOVAPS   Z3, Z6
-	VPERMI2D  Z5, Z4, Z6
-	VPCMPD    $0x01, Z0, Z3, K1
+	VMOVUPS   (R8), Z5
+	VMOVAPS   Z5, Z6
+	VPERMI2D  Z4, Z3, Z6
+	VPCMPD    $0x01, Z0, Z5, K1
 	VPBLENDMD Z1, Z6, K1, Z6
 	ADDQ      $+4, DI
 	ADDQ      $+64, R8
-	MOVQ      56(AX), R10
+	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
@@ -7767,12 +7979,14 @@ loop10:
 loop11:
 	MOVLQSX    (DI), R11
 	ADDQ       CX, R11
-	VMOVUPS    (R8), Z3
+	VMOVUPS    (R11), Z3
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
 	VMOVUPS    (R11), Z4
-	VMOVUPS    64(R11), Z5
-	VMOVAPS    Z3, Z7
-	VPERMI2D   Z5, Z4, Z7
-	VPCMPD     $0x01, Z0, Z3, K1
+	VMOVUPS    (R8), Z5
+	VMOVAPS    Z5, Z7
+	VPERMI2D   Z4, Z3, Z7
+	VPCMPD     $0x01, Z0, Z5, K1
 	VPBLENDMD  Z1, Z7, K1, Z7
 	ADDQ       $+4, DI
 	ADDQ       $+64, R8
@@ -9864,7 +10078,7 @@ TEXT ·alongMaxFloat64From1AVX512(SB), NOSPLIT, $0-8
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
 	MOVQ         32(AX), DX
-	MOVQ         48(AX), SI
+	MOVQ         56(AX), SI
 	CMPQ         SI, $+4
 	JLT          endif1
 
@@ -9874,67 +10088,68 @@ loop2:
 	MOVQ BX, R9
 
 loop3:
-	MOVQ      40(AX), R10
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R8), Z3
-	MOVQ      R11, R12
-	ADDQ      R10, R12
-	VMOVUPS   (R11), Z4
-	VPERMD    Z4, Z3, Z4
-	VMOVUPS   (R12), Z5
-	VPERMD    Z5, Z3, Z5
-	VMOVUPS   (R11)(R10*2), Z6
-	VPERMD    Z6, Z3, Z6
-	VMOVUPS   (R12)(R10*2), Z7
-	VPERMD    Z7, Z3, Z7
-	VPCMPD    $0x01, Z0, Z3, K1
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	MOVQ      40(AX), R11
+	MOVQ      R10, R12
+	ADDQ      R11, R12
+	VMOVUPS   (R10), Z3
+	VMOVUPS   (R12), Z4
+	VMOVUPS   (R10)(R11*2), Z5
+	VMOVUPS   (R12)(R11*2), Z6
+	VMOVUPS   (R8), Z7
+	VPERMD    Z3, Z7, Z3
+	VPERMD    Z4, Z7, Z4
+	VPERMD    Z5, Z7, Z5
+	VPERMD    Z6, Z7, Z6
+	VPCMPD    $0x01, Z0, Z7, K1
+	VPBLENDMD Z1, Z3, K1, Z3
 	VPBLENDMD Z1, Z4, K1, Z4
 	VPBLENDMD Z1, Z5, K1, Z5
 	VPBLENDMD Z1, Z6, K1, Z6
-	VPBLENDMD Z1, Z7, K1, Z7
 	ADDQ      $+4, DI
 	ADDQ      $+64, R8
-	MOVQ      56(AX), R11
-	CMPQ      R11, $+1
+	MOVQ      64(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX    (DI), R12
-	ADDQ       CX, R12
-	VMOVUPS    (R8), Z3
-	MOVQ       R12, R13
-	ADDQ       R10, R13
-	VMOVUPS    (R12), Z8
-	VPERMD     Z8, Z3, Z8
-	VMOVUPS    (R13), Z9
-	VPERMD     Z9, Z3, Z9
-	VMOVUPS    (R12)(R10*2), Z10
-	VPERMD     Z10, Z3, Z10
-	VMOVUPS    (R13)(R10*2), Z11
-	VPERMD     Z11, Z3, Z11
-	VPCMPD     $0x01, Z0, Z3, K1
+	MOVLQSX    (DI), R11
+	ADDQ       CX, R11
+	MOVQ       40(AX), R12
+	MOVQ       R11, R13
+	ADDQ       R12, R13
+	VMOVUPS    (R11), Z7
+	VMOVUPS    (R13), Z8
+	VMOVUPS    (R11)(R12*2), Z9
+	VMOVUPS    (R13)(R12*2), Z10
+	VMOVUPS    (R8), Z11
+	VPERMD     Z7, Z11, Z7
+	VPERMD     Z8, Z11, Z8
+	VPERMD     Z9, Z11, Z9
+	VPERMD     Z10, Z11, Z10
+	VPCMPD     $0x01, Z0, Z11, K1
+	VPBLENDMD  Z1, Z7, K1, Z7
 	VPBLENDMD  Z1, Z8, K1, Z8
 	VPBLENDMD  Z1, Z9, K1, Z9
 	VPBLENDMD  Z1, Z10, K1, Z10
-	VPBLENDMD  Z1, Z11, K1, Z11
 	ADDQ       $+4, DI
 	ADDQ       $+64, R8
-	VMAXPD     Z4, Z8, Z3
-	VMAXPD     Z5, Z9, Z12
-	VMAXPD     Z6, Z10, Z13
-	VMAXPD     Z7, Z11, Z14
+	VMAXPD     Z3, Z7, Z11
+	VMAXPD     Z4, Z8, Z12
+	VMAXPD     Z5, Z9, Z13
+	VMAXPD     Z6, Z10, Z14
+	VMAXPD     Z7, Z3, Z3
 	VMAXPD     Z8, Z4, Z4
 	VMAXPD     Z9, Z5, Z5
 	VMAXPD     Z10, Z6, Z6
-	VMAXPD     Z11, Z7, Z7
-	VPTERNLOGD $0xb2, Z3, Z2, Z4
-	VPTERNLOGD $0xb2, Z12, Z2, Z5
-	VPTERNLOGD $0xb2, Z13, Z2, Z6
-	VPTERNLOGD $0xb2, Z14, Z2, Z7
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
+	VPTERNLOGD $0xb2, Z11, Z2, Z3
+	VPTERNLOGD $0xb2, Z12, Z2, Z4
+	VPTERNLOGD $0xb2, Z13, Z2, Z5
+	VPTERNLOGD $0xb2, Z14, Z2, Z6
+	ADDQ       $-1, R10
+	CMPQ       R10, $+1
 	JGT        loop4
 
 endif5:
@@ -9944,10 +10159,10 @@ endif5:
 	JNE     endif7
 	MOVQ    R9, R10
 	ADDQ    DX, R10
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, (R10)
-	VMOVUPS Z6, (R9)(DX*2)
-	VMOVUPS Z7, (R10)(DX*2)
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z5, (R9)(DX*2)
+	VMOVUPS Z6, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
@@ -9956,10 +10171,10 @@ endif7:
 	KMOVQ     R10, K1
 	MOVQ      R9, R10
 	ADDQ      DX, R10
-	VMOVDQU64 Z4, K1, (R9)
-	VMOVDQU64 Z5, K1, (R10)
-	VMOVDQU64 Z6, K1, (R9)(DX*2)
-	VMOVDQU64 Z7, K1, (R10)(DX*2)
+	VMOVDQU64 Z3, K1, (R9)
+	VMOVDQU64 Z4, K1, (R10)
+	VMOVDQU64 Z5, K1, (R9)(DX*2)
+	VMOVDQU64 Z6, K1, (R10)(DX*2)
 
 endif6:
 	ADDQ BX, R11
@@ -9989,14 +10204,14 @@ loop9:
 loop10:
 	MOVLQSX   (DI), R10
 	ADDQ      CX, R10
-	VMOVUPS   (R8), Z3
-	VMOVUPS   (R10), Z4
-	VPERMD    Z4, Z3, Z4
-	VPCMPD    $0x01, Z0, Z3, K1
-	VPBLENDMD Z1, Z4, K1, Z4
+	VMOVUPS   (R10), Z3
+	VMOVUPS   (R8), Z4
+	VPERMD    Z3, Z4, Z3
+	VPCMPD    $0x01, Z0, Z4, K1
+	VPBLENDMD Z1, Z3, K1, Z3
 	ADDQ      $+4, DI
 	ADDQ      $+64, R8
-	MOVQ      56(AX), R10
+	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
@@ -10004,16 +10219,16 @@ loop10:
 loop11:
 	MOVLQSX    (DI), R11
 	ADDQ       CX, R11
-	VMOVUPS    (R8), Z3
-	VMOVUPS    (R11), Z5
-	VPERMD     Z5, Z3, Z5
-	VPCMPD     $0x01, Z0, Z3, K1
-	VPBLENDMD  Z1, Z5, K1, Z5
+	VMOVUPS    (R11), Z4
+	VMOVUPS    (R8), Z5
+	VPERMD     Z4, Z5, Z4
+	VPCMPD     $0x01, Z0, Z5, K1
+	VPBLENDMD  Z1, Z4, K1, Z4
 	ADDQ       $+4, DI
 	ADDQ       $+64, R8
-	VMAXPD     Z4, Z5, Z3
-	VMAXPD     Z5, Z4, Z4
-	VPTERNLOGD $0xb2, Z3, Z2, Z4
+	VMAXPD     Z3, Z4, Z5
+	VMAXPD     Z4, Z3, Z3
+	VPTERNLOGD $0xb2, Z5, Z2, Z3
 	ADDQ       $-1, R10
 	CMPQ       R10, $+1
 	JGT        loop11
@@ -10023,14 +10238,14 @@ endif12:
 	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
-	VMOVUPS Z4, (R9)
+	VMOVUPS Z3, (R9)
 	JMP     endif13
 
 endif14:
 	MOVQ      $-1, R12
 	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
-	VMOVDQU64 Z4, K1, (R9)
+	VMOVDQU64 Z3, K1, (R9)
 
 endif13:
 	ADDQ BX, R11
@@ -10062,7 +10277,7 @@ TEXT ·alongMaxFloat64From2AVX512(SB), NOSPLIT, $0-8
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
 	MOVQ         32(AX), DX
-	MOVQ         48(AX), SI
+	MOVQ         56(AX), SI
 	CMPQ         SI, $+4
 	JLT          endif1
 
@@ -10072,83 +10287,94 @@ loop2:
 	MOVQ BX, R9
 
 loop3:
-	MOVQ      40(AX), R10
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R8), Z3
-	MOVQ      R11, R12
-	ADDQ      R10, R12
-	VMOVUPS   (R11), Z4
-	VMOVUPS   64(R11), Z5
-	VMOVAPS   Z3, Z6
-	VPERMI2D  Z5, Z4, Z6
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	MOVQ      40(AX), R11
+	MOVQ      R10, R12
+	ADDQ      R11, R12
+	VMOVUPS   (R10), Z3
 	VMOVUPS   (R12), Z4
-	VMOVUPS   64(R12), Z5
-	VMOVAPS   Z3, Z7
-	VPERMI2D  Z5, Z4, Z7
-	VMOVUPS   (R11)(R10*2), Z4
-	VMOVUPS   64(R11)(R10*2), Z5
-	VMOVAPS   Z3, Z8
-	VPERMI2D  Z5, Z4, Z8
-	VMOVUPS   (R12)(R10*2), Z4
-	VMOVUPS   64(R12)(R10*2), Z5
-	VMOVAPS   Z3, Z9
-	VPERMI2D  Z5, Z4, Z9
-	VPCMPD    $0x01, Z0, Z3, K1
-	VPBLENDMD Z1, Z6, K1, Z6
-	VPBLENDMD Z1, Z7, K1, Z7
-	VPBLENDMD Z1, Z8, K1, Z8
-	VPBLENDMD Z1, Z9, K1, Z9
+	VMOVUPS   (R10)(R11*2), Z5
+	VMOVUPS   (R12)(R11*2), Z6
+	MOVQ      48(AX), R11
+	ADDQ      R11, R10
+	MOVQ      40(AX), R11
+	MOVQ      R10, R12
+	ADDQ      R11, R12
+	VMOVUPS   (R10), Z7
+	VMOVUPS   (R12), Z8
+	VMOVUPS   (R10)(R11*2), Z9
+	VMOVUPS   (R12)(R11*2), Z10
+	VMOVUPS   (R8), Z11
+	VMOVAPS   Z11, Z12
+	VPERMI2D  Z7, Z3, Z12
+	VMOVAPS   Z11, Z3
+	VPERMI2D  Z8, Z4, Z3
+	VMOVAPS   Z11, Z4
+	VPERMI2D  Z9, Z5, Z4
+	VMOVAPS   Z11, Z5
+	VPERMI2D  Z10, Z6, Z5
+	VPCMPD    $0x01, Z0, Z11, K1
+	VPBLENDMD Z1, Z12, K1, Z12
+	VPBLENDMD Z1, Z3, K1, Z3
+	VPBLENDMD Z1, Z4, K1, Z4
+	VPBLENDMD Z1, Z5, K1, Z5
 	ADDQ      $+4, DI
 	ADDQ      $+64, R8
-	MOVQ      56(AX), R11
-	CMPQ      R11, $+1
+	MOVQ      64(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX    (DI), R12
-	ADDQ       CX, R12
-	VMOVUPS    (R8), Z3
-	MOVQ       R12, R13
-	ADDQ       R10, R13
-	VMOVUPS    (R12), Z4
-	VMOVUPS    64(R12), Z5
-	VMOVAPS    Z3, Z10
-	VPERMI2D   Z5, Z4, Z10
-	VMOVUPS    (R13), Z4
-	VMOVUPS    64(R13), Z5
-	VMOVAPS    Z3, Z11
-	VPERMI2D   Z5, Z4, Z11
-	VMOVUPS    (R12)(R10*2), Z4
-	VMOVUPS    64(R12)(R10*2), Z5
-	VMOVAPS    Z3, Z12
-	VPERMI2D   Z5, Z4, Z12
-	VMOVUPS    (R13)(R10*2), Z4
-	VMOVUPS    64(R13)(R10*2), Z5
-	VMOVAPS    Z3, Z13
-	VPERMI2D   Z5, Z4, Z13
-	VPCMPD     $0x01, Z0, Z3, K1
-	VPBLENDMD  Z1, Z10, K1, Z10
-	VPBLENDMD  Z1, Z11, K1, Z11
-	VPBLENDMD  Z1, Z12, K1, Z12
-	VPBLENDMD  Z1, Z13, K1, Z13
+	MOVLQSX    (DI), R11
+	ADDQ       CX, R11
+	MOVQ       40(AX), R12
+	MOVQ       R11, R13
+	ADDQ       R12, R13
+	VMOVUPS    (R11), Z6
+	VMOVUPS    (R13), Z7
+	VMOVUPS    (R11)(R12*2), Z8
+	VMOVUPS    (R13)(R12*2), Z9
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
+	MOVQ       40(AX), R12
+	MOVQ       R11, R13
+	ADDQ       R12, R13
+	VMOVUPS    (R11), Z10
+	VMOVUPS    (R13), Z11
+	VMOVUPS    (R11)(R12*2), Z13
+	VMOVUPS    (R13)(R12*2), Z14
+	VMOVUPS    (R8), Z15
+	VMOVAPS    Z15, Z16
+	VPERMI2D   Z10, Z6, Z16
+	VMOVAPS    Z15, Z6
+	VPERMI2D   Z11, Z7, Z6
+	VMOVAPS    Z15, Z7
+	VPERMI2D   Z13, Z8, Z7
+	VMOVAPS    Z15, Z8
+	VPERMI2D   Z14, Z9, Z8
+	VPCMPD     $0x01, Z0, Z15, K1
+	VPBLENDMD  Z1, Z16, K1, Z16
+	VPBLENDMD  Z1, Z6, K1, Z6
+	VPBLENDMD  Z1, Z7, K1, Z7
+	VPBLENDMD  Z1, Z8, K1, Z8
 	ADDQ       $+4, DI
 	ADDQ       $+64, R8
-	VMAXPD     Z6, Z10, Z3
-	VMAXPD     Z7, Z11, Z4
-	VMAXPD     Z8, Z12, Z5
-	VMAXPD     Z9, Z13, Z14
-	VMAXPD     Z10, Z6, Z6
-	VMAXPD     Z11, Z7, Z7
-	VMAXPD     Z12, Z8, Z8
-	VMAXPD     Z13, Z9, Z9
-	VPTERNLOGD $0xb2, Z3, Z2, Z6
-	VPTERNLOGD $0xb2, Z4, Z2, Z7
-	VPTERNLOGD $0xb2, Z5, Z2, Z8
-	VPTERNLOGD $0xb2, Z14, Z2, Z9
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
+	VMAXPD     Z12, Z16, Z9
+	VMAXPD     Z3, Z6, Z10
+	VMAXPD     Z4, Z7, Z11
+	VMAXPD     Z5, Z8, Z13
+	VMAXPD     Z16, Z12, Z12
+	VMAXPD     Z6, Z3, Z3
+	VMAXPD     Z7, Z4, Z4
+	VMAXPD     Z8, Z5, Z5
+	VPTERNLOGD $0xb2, Z9, Z2, Z12
+	VPTERNLOGD $0xb2, Z10, Z2, Z3
+	VPTERNLOGD $0xb2, Z11, Z2, Z4
+	VPTERNLOGD $0xb2, Z13, Z2, Z5
+	ADDQ       $-1, R10
+	CMPQ       R10, $+1
 	JGT        loop4
 
 endif5:
@@ -10158,10 +10384,10 @@ endif5:
 	JNE     endif7
 	MOVQ    R9, R10
 	ADDQ    DX, R10
-	VMOVUPS Z6, (R9)
-	VMOVUPS Z7, (R10)
-	VMOVUPS Z8, (R9)(DX*2)
-	VMOVUPS Z9, (R10)(DX*2)
+	VMOVUPS Z12, (R9)
+	VMOVUPS Z3, (R10)
+	VMOVUPS Z4, (R9)(DX*2)
+	VMOVUPS Z5, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
@@ -10170,10 +10396,10 @@ endif7:
 	KMOVQ     R10, K1
 	MOVQ      R9, R10
 	ADDQ      DX, R10
-	VMOVDQU64 Z6, K1, (R9)
-	VMOVDQU64 Z7, K1, (R10)
-	VMOVDQU64 Z8, K1, (R9)(DX*2)
-	VMOVDQU64 Z9, K1, (R10)(DX*2)
+	VMOVDQU64 Z12, K1, (R9)
+	VMOVDQU64 Z3, K1, (R10)
+	VMOVDQU64 Z4, K1, (R9)(DX*2)
+	VMOVDQU64 Z5, K1, (R10)(DX*2)
 
 endif6:
 	ADDQ BX, R11
@@ -10203,16 +10429,18 @@ loop9:
 loop10:
 	MOVLQSX   (DI), R10
 	ADDQ      CX, R10
-	VMOVUPS   (R8), Z3
+	VMOVUPS   (R10), Z3
+	MOVQ      48(AX), R11
+	ADDQ      R11, R10
 	VMOVUPS   (R10), Z4
-	VMOVUPS   64(R10), Z5
-	VMOVAPS   Z3, Z6
-	VPERMI2D  Z5, Z4, Z6
-	VPCMPD    $0x01, Z0, Z3, K1
+	VMOVUPS   (R8), Z5
+	VMOVAPS   Z5, Z6
+	VPERMI2D  Z4, Z3, Z6
+	VPCMPD    $0x01, Z0, Z5, K1
 	VPBLENDMD Z1, Z6, K1, Z6
 	ADDQ      $+4, DI
 	ADDQ      $+64, R8
-	MOVQ      56(AX), R10
+	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
@@ -10220,12 +10448,14 @@ loop10:
 loop11:
 	MOVLQSX    (DI), R11
 	ADDQ       CX, R11
-	VMOVUPS    (R8), Z3
+	VMOVUPS    (R11), Z3
+	MOVQ       48(AX), R12
+	ADDQ       R12, R11
 	VMOVUPS    (R11), Z4
-	VMOVUPS    64(R11), Z5
-	VMOVAPS    Z3, Z7
-	VPERMI2D   Z5, Z4, Z7
-	VPCMPD     $0x01, Z0, Z3, K1
+	VMOVUPS    (R8), Z5
+	VMOVAPS    Z5, Z7
+	VPERMI2D   Z4, Z3, Z7
+	VPCMPD     $0x01, Z0, Z5, K1
 	VPBLENDMD  Z1, Z7, K1, Z7
 	ADDQ       $+4, DI
 	ADDQ       $+64, R8
@@ -12315,7 +12545,7 @@ TEXT ·alongWeighFloat32From1AVX2(SB), NOSPLIT, $0-8
 	MOVQ   (AX), BX
 	MOVQ   8(AX), CX
 	MOVQ   32(AX), DX
-	MOVQ   48(AX), SI
+	MOVQ   56(AX), SI
 	CMPQ   SI, $+4
 	JLT    endif1
 
@@ -12325,67 +12555,68 @@ loop2:
 	MOVQ BX, R9
 
 loop3:
-	MOVQ      40(AX), R10
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R8), Y1
-	MOVQ      R11, R12
-	ADDQ      R10, R12
-	VMOVUPS   (R11), Y2
-	VPERMD    Y2, Y1, Y2
-	VMOVUPS   (R12), Y3
-	VPERMD    Y3, Y1, Y3
-	VMOVUPS   (R11)(R10*2), Y4
-	VPERMD    Y4, Y1, Y4
-	VMOVUPS   (R12)(R10*2), Y5
-	VPERMD    Y5, Y1, Y5
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	MOVQ      40(AX), R11
+	MOVQ      R10, R12
+	ADDQ      R11, R12
+	VMOVUPS   (R10), Y1
+	VMOVUPS   (R12), Y2
+	VMOVUPS   (R10)(R11*2), Y3
+	VMOVUPS   (R12)(R11*2), Y4
+	VMOVUPS   (R8), Y5
+	VPERMD    Y1, Y5, Y1
+	VPERMD    Y2, Y5, Y2
+	VPERMD    Y3, Y5, Y3
+	VPERMD    Y4, Y5, Y4
 	VMOVUPS   32(R8), Y6
-	VPCMPGTD  Y1, Y0, Y1
-	VBLENDVPS Y1, Y0, Y2, Y2
-	VBLENDVPS Y1, Y0, Y3, Y3
-	VBLENDVPS Y1, Y0, Y4, Y4
-	VBLENDVPS Y1, Y0, Y5, Y1
+	VPCMPGTD  Y5, Y0, Y5
+	VBLENDVPS Y5, Y0, Y1, Y1
+	VBLENDVPS Y5, Y0, Y2, Y2
+	VBLENDVPS Y5, Y0, Y3, Y3
+	VBLENDVPS Y5, Y0, Y4, Y5
 	ADDQ      $+4, DI
 	ADDQ      $+32, R8
 	ADDQ      $+32, R8
+	VMULPS    Y6, Y1, Y1
 	VMULPS    Y6, Y2, Y2
 	VMULPS    Y6, Y3, Y3
-	VMULPS    Y6, Y4, Y4
-	VMULPS    Y6, Y1, Y6
-	MOVQ      56(AX), R11
-	CMPQ      R11, $+1
+	VMULPS    Y6, Y5, Y6
+	MOVQ      64(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX     (DI), R12
-	ADDQ        CX, R12
-	VMOVUPS     (R8), Y1
-	MOVQ        R12, R13
-	ADDQ        R10, R13
-	VMOVUPS     (R12), Y5
-	VPERMD      Y5, Y1, Y5
-	VMOVUPS     (R13), Y7
-	VPERMD      Y7, Y1, Y7
-	VMOVUPS     (R12)(R10*2), Y8
-	VPERMD      Y8, Y1, Y8
-	VMOVUPS     (R13)(R10*2), Y9
-	VPERMD      Y9, Y1, Y9
+	MOVLQSX     (DI), R11
+	ADDQ        CX, R11
+	MOVQ        40(AX), R12
+	MOVQ        R11, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R11), Y4
+	VMOVUPS     (R13), Y5
+	VMOVUPS     (R11)(R12*2), Y7
+	VMOVUPS     (R13)(R12*2), Y8
+	VMOVUPS     (R8), Y9
+	VPERMD      Y4, Y9, Y4
+	VPERMD      Y5, Y9, Y5
+	VPERMD      Y7, Y9, Y7
+	VPERMD      Y8, Y9, Y8
 	VMOVUPS     32(R8), Y10
-	VPCMPGTD    Y1, Y0, Y1
-	VBLENDVPS   Y1, Y0, Y5, Y5
-	VBLENDVPS   Y1, Y0, Y7, Y7
-	VBLENDVPS   Y1, Y0, Y8, Y8
-	VBLENDVPS   Y1, Y0, Y9, Y1
+	VPCMPGTD    Y9, Y0, Y9
+	VBLENDVPS   Y9, Y0, Y4, Y4
+	VBLENDVPS   Y9, Y0, Y5, Y5
+	VBLENDVPS   Y9, Y0, Y7, Y7
+	VBLENDVPS   Y9, Y0, Y8, Y9
 	ADDQ        $+4, DI
 	ADDQ        $+32, R8
 	ADDQ        $+32, R8
+	VFMADD231PS Y10, Y4, Y1
 	VFMADD231PS Y10, Y5, Y2
 	VFMADD231PS Y10, Y7, Y3
-	VFMADD231PS Y10, Y8, Y4
-	VFMADD231PS Y10, Y1, Y6
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	VFMADD231PS Y10, Y9, Y6
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGT         loop4
 
 endif5:
@@ -12395,22 +12626,22 @@ endif5:
 	JNE     endif7
 	MOVQ    R9, R10
 	ADDQ    DX, R10
-	VMOVUPS Y2, (R9)
-	VMOVUPS Y3, (R10)
-	VMOVUPS Y4, (R9)(DX*2)
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, (R10)
+	VMOVUPS Y3, (R9)(DX*2)
 	VMOVUPS Y6, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
-	VMOVQ        R10, X1
-	VPBROADCASTD X1, Y1
+	VMOVQ        R10, X4
+	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y1, Y5
+	VPCMPGTD     Y5, Y4, Y5
 	MOVQ         R9, R10
 	ADDQ         DX, R10
-	VMASKMOVPS   Y2, Y5, (R9)
-	VMASKMOVPS   Y3, Y5, (R10)
-	VMASKMOVPS   Y4, Y5, (R9)(DX*2)
+	VMASKMOVPS   Y1, Y5, (R9)
+	VMASKMOVPS   Y2, Y5, (R10)
+	VMASKMOVPS   Y3, Y5, (R9)(DX*2)
 	VMASKMOVPS   Y6, Y5, (R10)(DX*2)
 
 endif6:
@@ -12441,17 +12672,17 @@ loop9:
 loop10:
 	MOVLQSX   (DI), R10
 	ADDQ      CX, R10
-	VMOVUPS   (R8), Y1
-	VMOVUPS   (R10), Y2
-	VPERMD    Y2, Y1, Y2
+	VMOVUPS   (R10), Y1
+	VMOVUPS   (R8), Y2
+	VPERMD    Y1, Y2, Y1
 	VMOVUPS   32(R8), Y3
-	VPCMPGTD  Y1, Y0, Y1
-	VBLENDVPS Y1, Y0, Y2, Y1
+	VPCMPGTD  Y2, Y0, Y2
+	VBLENDVPS Y2, Y0, Y1, Y2
 	ADDQ      $+4, DI
 	ADDQ      $+32, R8
 	ADDQ      $+32, R8
-	VMULPS    Y3, Y1, Y3
-	MOVQ      56(AX), R10
+	VMULPS    Y3, Y2, Y3
+	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
@@ -12459,16 +12690,16 @@ loop10:
 loop11:
 	MOVLQSX     (DI), R11
 	ADDQ        CX, R11
-	VMOVUPS     (R8), Y1
-	VMOVUPS     (R11), Y2
-	VPERMD      Y2, Y1, Y2
+	VMOVUPS     (R11), Y1
+	VMOVUPS     (R8), Y2
+	VPERMD      Y1, Y2, Y1
 	VMOVUPS     32(R8), Y4
-	VPCMPGTD    Y1, Y0, Y1
-	VBLENDVPS   Y1, Y0, Y2, Y1
+	VPCMPGTD    Y2, Y0, Y2
+	VBLENDVPS   Y2, Y0, Y1, Y2
 	ADDQ        $+4, DI
 	ADDQ        $+32, R8
 	ADDQ        $+32, R8
-	VFMADD231PS Y4, Y1, Y3
+	VFMADD231PS Y4, Y2, Y3
 	ADDQ        $-1, R10
 	CMPQ        R10, $+1
 	JGT         loop11
@@ -12514,7 +12745,7 @@ TEXT ·alongWeighFloat32From2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
 	MOVQ         32(AX), DX
-	MOVQ         48(AX), SI
+	MOVQ         56(AX), SI
 	CMPQ         SI, $+4
 	JLT          endif1
 
@@ -12524,93 +12755,104 @@ loop2:
 	MOVQ BX, R9
 
 loop3:
-	MOVQ      40(AX), R10
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R8), Y2
-	VPCMPGTD  Y0, Y2, Y3
-	MOVQ      R11, R12
-	ADDQ      R10, R12
-	VMOVUPS   (R11), Y4
-	VPERMD    Y4, Y2, Y4
-	VMOVUPS   32(R11), Y5
-	VPERMD    Y5, Y2, Y5
-	VBLENDVPS Y3, Y5, Y4, Y5
-	VMOVUPS   (R12), Y4
-	VPERMD    Y4, Y2, Y4
-	VMOVUPS   32(R12), Y6
-	VPERMD    Y6, Y2, Y6
-	VBLENDVPS Y3, Y6, Y4, Y6
-	VMOVUPS   (R11)(R10*2), Y4
-	VPERMD    Y4, Y2, Y4
-	VMOVUPS   32(R11)(R10*2), Y7
-	VPERMD    Y7, Y2, Y7
-	VBLENDVPS Y3, Y7, Y4, Y7
-	VMOVUPS   (R12)(R10*2), Y4
-	VPERMD    Y4, Y2, Y4
-	VMOVUPS   32(R12)(R10*2), Y8
-	VPERMD    Y8, Y2, Y8
-	VBLENDVPS Y3, Y8, Y4, Y3
-	VMOVUPS   32(R8), Y4
-	VPCMPGTD  Y2, Y1, Y2
-	VBLENDVPS Y2, Y1, Y5, Y5
-	VBLENDVPS Y2, Y1, Y6, Y6
-	VBLENDVPS Y2, Y1, Y7, Y7
-	VBLENDVPS Y2, Y1, Y3, Y2
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	MOVQ      40(AX), R11
+	MOVQ      R10, R12
+	ADDQ      R11, R12
+	VMOVUPS   (R10), Y2
+	VMOVUPS   (R12), Y3
+	VMOVUPS   (R10)(R11*2), Y4
+	VMOVUPS   (R12)(R11*2), Y5
+	MOVQ      48(AX), R11
+	ADDQ      R11, R10
+	MOVQ      40(AX), R11
+	MOVQ      R10, R12
+	ADDQ      R11, R12
+	VMOVUPS   (R10), Y6
+	VMOVUPS   (R12), Y7
+	VMOVUPS   (R10)(R11*2), Y8
+	VMOVUPS   (R12)(R11*2), Y9
+	VMOVUPS   (R8), Y10
+	VPCMPGTD  Y0, Y10, Y11
+	VPERMD    Y2, Y10, Y2
+	VPERMD    Y6, Y10, Y6
+	VBLENDVPS Y11, Y6, Y2, Y6
+	VPERMD    Y3, Y10, Y3
+	VPERMD    Y7, Y10, Y7
+	VBLENDVPS Y11, Y7, Y3, Y7
+	VPERMD    Y4, Y10, Y4
+	VPERMD    Y8, Y10, Y8
+	VBLENDVPS Y11, Y8, Y4, Y8
+	VPERMD    Y5, Y10, Y5
+	VPERMD    Y9, Y10, Y9
+	VBLENDVPS Y11, Y9, Y5, Y11
+	VMOVUPS   32(R8), Y2
+	VPCMPGTD  Y10, Y1, Y10
+	VBLENDVPS Y10, Y1, Y6, Y6
+	VBLENDVPS Y10, Y1, Y7, Y7
+	VBLENDVPS Y10, Y1, Y8, Y8
+	VBLENDVPS Y10, Y1, Y11, Y10
 	ADDQ      $+4, DI
 	ADDQ      $+32, R8
 	ADDQ      $+32, R8
-	VMULPS    Y4, Y5, Y5
-	VMULPS    Y4, Y6, Y6
-	VMULPS    Y4, Y7, Y7
-	VMULPS    Y4, Y2, Y4
-	MOVQ      56(AX), R11
-	CMPQ      R11, $+1
+	VMULPS    Y2, Y6, Y6
+	VMULPS    Y2, Y7, Y7
+	VMULPS    Y2, Y8, Y8
+	VMULPS    Y2, Y10, Y2
+	MOVQ      64(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX     (DI), R12
-	ADDQ        CX, R12
-	VMOVUPS     (R8), Y2
-	VPCMPGTD    Y0, Y2, Y3
-	MOVQ        R12, R13
-	ADDQ        R10, R13
-	VMOVUPS     (R12), Y8
-	VPERMD      Y8, Y2, Y8
-	VMOVUPS     32(R12), Y9
-	VPERMD      Y9, Y2, Y9
-	VBLENDVPS   Y3, Y9, Y8, Y9
-	VMOVUPS     (R13), Y8
-	VPERMD      Y8, Y2, Y8
-	VMOVUPS     32(R13), Y10
-	VPERMD      Y10, Y2, Y10
-	VBLENDVPS   Y3, Y10, Y8, Y10
-	VMOVUPS     (R12)(R10*2), Y8
-	VPERMD      Y8, Y2, Y8
-	VMOVUPS     32(R12)(R10*2), Y11
-	VPERMD      Y11, Y2, Y11
-	VBLENDVPS   Y3, Y11, Y8, Y11
-	VMOVUPS     (R13)(R10*2), Y8
-	VPERMD      Y8, Y2, Y8
-	VMOVUPS     32(R13)(R10*2), Y12
-	VPERMD      Y12, Y2, Y12
-	VBLENDVPS   Y3, Y12, Y8, Y3
-	VMOVUPS     32(R8), Y8
-	VPCMPGTD    Y2, Y1, Y2
-	VBLENDVPS   Y2, Y1, Y9, Y9
-	VBLENDVPS   Y2, Y1, Y10, Y10
-	VBLENDVPS   Y2, Y1, Y11, Y11
-	VBLENDVPS   Y2, Y1, Y3, Y2
+	MOVLQSX     (DI), R11
+	ADDQ        CX, R11
+	MOVQ        40(AX), R12
+	MOVQ        R11, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R11), Y3
+	VMOVUPS     (R13), Y4
+	VMOVUPS     (R11)(R12*2), Y5
+	VMOVUPS     (R13)(R12*2), Y9
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	MOVQ        40(AX), R12
+	MOVQ        R11, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R11), Y10
+	VMOVUPS     (R13), Y11
+	VMOVUPS     (R11)(R12*2), Y12
+	VMOVUPS     (R13)(R12*2), Y13
+	VMOVUPS     (R8), Y14
+	VPCMPGTD    Y0, Y14, Y15
+	VPERMD      Y3, Y14, Y3
+	VPERMD      Y10, Y14, Y10
+	VBLENDVPS   Y15, Y10, Y3, Y10
+	VPERMD      Y4, Y14, Y4
+	VPERMD      Y11, Y14, Y11
+	VBLENDVPS   Y15, Y11, Y4, Y11
+	VPERMD      Y5, Y14, Y5
+	VPERMD      Y12, Y14, Y12
+	VBLENDVPS   Y15, Y12, Y5, Y12
+	VPERMD      Y9, Y14, Y9
+	VPERMD      Y13, Y14, Y13
+	VBLENDVPS   Y15, Y13, Y9, Y15
+	VMOVUPS     32(R8), Y3
+	VPCMPGTD    Y14, Y1, Y14
+	VBLENDVPS   Y14, Y1, Y10, Y10
+	VBLENDVPS   Y14, Y1, Y11, Y11
+	VBLENDVPS   Y14, Y1, Y12, Y12
+	VBLENDVPS   Y14, Y1, Y15, Y14
 	ADDQ        $+4, DI
 	ADDQ        $+32, R8
 	ADDQ        $+32, R8
-	VFMADD231PS Y8, Y9, Y5
-	VFMADD231PS Y8, Y10, Y6
-	VFMADD231PS Y8, Y11, Y7
-	VFMADD231PS Y8, Y2, Y4
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	VFMADD231PS Y3, Y10, Y6
+	VFMADD231PS Y3, Y11, Y7
+	VFMADD231PS Y3, Y12, Y8
+	VFMADD231PS Y3, Y14, Y2
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGT         loop4
 
 endif5:
@@ -12620,23 +12862,23 @@ endif5:
 	JNE     endif7
 	MOVQ    R9, R10
 	ADDQ    DX, R10
-	VMOVUPS Y5, (R9)
-	VMOVUPS Y6, (R10)
-	VMOVUPS Y7, (R9)(DX*2)
-	VMOVUPS Y4, (R10)(DX*2)
+	VMOVUPS Y6, (R9)
+	VMOVUPS Y7, (R10)
+	VMOVUPS Y8, (R9)(DX*2)
+	VMOVUPS Y2, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
-	VMOVQ        R10, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
+	VMOVQ        R10, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
 	MOVQ         R9, R10
 	ADDQ         DX, R10
-	VMASKMOVPS   Y5, Y3, (R9)
-	VMASKMOVPS   Y6, Y3, (R10)
-	VMASKMOVPS   Y7, Y3, (R9)(DX*2)
-	VMASKMOVPS   Y4, Y3, (R10)(DX*2)
+	VMASKMOVPS   Y6, Y4, (R9)
+	VMASKMOVPS   Y7, Y4, (R10)
+	VMASKMOVPS   Y8, Y4, (R9)(DX*2)
+	VMASKMOVPS   Y2, Y4, (R10)(DX*2)
 
 endif6:
 	ADDQ BX, R11
@@ -12666,21 +12908,23 @@ loop9:
 loop10:
 	MOVLQSX   (DI), R10
 	ADDQ      CX, R10
-	VMOVUPS   (R8), Y2
-	VPCMPGTD  Y0, Y2, Y3
-	VMOVUPS   (R10), Y4
-	VPERMD    Y4, Y2, Y4
-	VMOVUPS   32(R10), Y5
-	VPERMD    Y5, Y2, Y5
-	VBLENDVPS Y3, Y5, Y4, Y3
-	VMOVUPS   32(R8), Y4
-	VPCMPGTD  Y2, Y1, Y2
-	VBLENDVPS Y2, Y1, Y3, Y2
+	VMOVUPS   (R10), Y2
+	MOVQ      48(AX), R11
+	ADDQ      R11, R10
+	VMOVUPS   (R10), Y3
+	VMOVUPS   (R8), Y4
+	VPCMPGTD  Y0, Y4, Y5
+	VPERMD    Y2, Y4, Y2
+	VPERMD    Y3, Y4, Y3
+	VBLENDVPS Y5, Y3, Y2, Y5
+	VMOVUPS   32(R8), Y2
+	VPCMPGTD  Y4, Y1, Y4
+	VBLENDVPS Y4, Y1, Y5, Y4
 	ADDQ      $+4, DI
 	ADDQ      $+32, R8
 	ADDQ      $+32, R8
-	VMULPS    Y4, Y2, Y4
-	MOVQ      56(AX), R10
+	VMULPS    Y2, Y4, Y2
+	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
@@ -12688,20 +12932,22 @@ loop10:
 loop11:
 	MOVLQSX     (DI), R11
 	ADDQ        CX, R11
-	VMOVUPS     (R8), Y2
-	VPCMPGTD    Y0, Y2, Y3
-	VMOVUPS     (R11), Y5
-	VPERMD      Y5, Y2, Y5
-	VMOVUPS     32(R11), Y6
-	VPERMD      Y6, Y2, Y6
-	VBLENDVPS   Y3, Y6, Y5, Y3
-	VMOVUPS     32(R8), Y5
-	VPCMPGTD    Y2, Y1, Y2
-	VBLENDVPS   Y2, Y1, Y3, Y2
+	VMOVUPS     (R11), Y3
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y4
+	VMOVUPS     (R8), Y5
+	VPCMPGTD    Y0, Y5, Y6
+	VPERMD      Y3, Y5, Y3
+	VPERMD      Y4, Y5, Y4
+	VBLENDVPS   Y6, Y4, Y3, Y6
+	VMOVUPS     32(R8), Y3
+	VPCMPGTD    Y5, Y1, Y5
+	VBLENDVPS   Y5, Y1, Y6, Y5
 	ADDQ        $+4, DI
 	ADDQ        $+32, R8
 	ADDQ        $+32, R8
-	VFMADD231PS Y5, Y2, Y4
+	VFMADD231PS Y3, Y5, Y2
 	ADDQ        $-1, R10
 	CMPQ        R10, $+1
 	JGT         loop11
@@ -12711,15 +12957,15 @@ endif12:
 	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
-	VMOVUPS Y4, (R9)
+	VMOVUPS Y2, (R9)
 	JMP     endif13
 
 endif14:
-	VMOVQ        R10, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   Y4, Y3, (R9)
+	VMOVQ        R10, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   Y2, Y4, (R9)
 
 endif13:
 	ADDQ BX, R11
@@ -14528,7 +14774,7 @@ TEXT ·alongWeighFloat64From1AVX2(SB), NOSPLIT, $0-8
 	MOVQ   (AX), BX
 	MOVQ   8(AX), CX
 	MOVQ   32(AX), DX
-	MOVQ   48(AX), SI
+	MOVQ   56(AX), SI
 	CMPQ   SI, $+4
 	JLT    endif1
 
@@ -14538,67 +14784,68 @@ loop2:
 	MOVQ BX, R9
 
 loop3:
-	MOVQ      40(AX), R10
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R8), Y2
-	MOVQ      R11, R12
-	ADDQ      R10, R12
-	VMOVUPS   (R11), Y3
-	VPERMD    Y3, Y2, Y3
-	VMOVUPS   (R12), Y4
-	VPERMD    Y4, Y2, Y4
-	VMOVUPS   (R11)(R10*2), Y5
-	VPERMD    Y5, Y2, Y5
-	VMOVUPS   (R12)(R10*2), Y6
-	VPERMD    Y6, Y2, Y6
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	MOVQ      40(AX), R11
+	MOVQ      R10, R12
+	ADDQ      R11, R12
+	VMOVUPS   (R10), Y2
+	VMOVUPS   (R12), Y3
+	VMOVUPS   (R10)(R11*2), Y4
+	VMOVUPS   (R12)(R11*2), Y5
+	VMOVUPS   (R8), Y6
+	VPERMD    Y2, Y6, Y2
+	VPERMD    Y3, Y6, Y3
+	VPERMD    Y4, Y6, Y4
+	VPERMD    Y5, Y6, Y5
 	VMOVUPS   32(R8), Y7
-	VPCMPGTD  Y2, Y0, Y2
-	VBLENDVPS Y2, Y1, Y3, Y3
-	VBLENDVPS Y2, Y1, Y4, Y4
-	VBLENDVPS Y2, Y1, Y5, Y5
-	VBLENDVPS Y2, Y1, Y6, Y2
+	VPCMPGTD  Y6, Y0, Y6
+	VBLENDVPS Y6, Y1, Y2, Y2
+	VBLENDVPS Y6, Y1, Y3, Y3
+	VBLENDVPS Y6, Y1, Y4, Y4
+	VBLENDVPS Y6, Y1, Y5, Y6
 	ADDQ      $+4, DI
 	ADDQ      $+32, R8
 	ADDQ      $+32, R8
+	VMULPD    Y7, Y2, Y2
 	VMULPD    Y7, Y3, Y3
 	VMULPD    Y7, Y4, Y4
-	VMULPD    Y7, Y5, Y5
-	VMULPD    Y7, Y2, Y7
-	MOVQ      56(AX), R11
-	CMPQ      R11, $+1
+	VMULPD    Y7, Y6, Y7
+	MOVQ      64(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX     (DI), R12
-	ADDQ        CX, R12
-	VMOVUPS     (R8), Y2
-	MOVQ        R12, R13
-	ADDQ        R10, R13
-	VMOVUPS     (R12), Y6
-	VPERMD      Y6, Y2, Y6
-	VMOVUPS     (R13), Y8
-	VPERMD      Y8, Y2, Y8
-	VMOVUPS     (R12)(R10*2), Y9
-	VPERMD      Y9, Y2, Y9
-	VMOVUPS     (R13)(R10*2), Y10
-	VPERMD      Y10, Y2, Y10
+	MOVLQSX     (DI), R11
+	ADDQ        CX, R11
+	MOVQ        40(AX), R12
+	MOVQ        R11, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R11), Y5
+	VMOVUPS     (R13), Y6
+	VMOVUPS     (R11)(R12*2), Y8
+	VMOVUPS     (R13)(R12*2), Y9
+	VMOVUPS     (R8), Y10
+	VPERMD      Y5, Y10, Y5
+	VPERMD      Y6, Y10, Y6
+	VPERMD      Y8, Y10, Y8
+	VPERMD      Y9, Y10, Y9
 	VMOVUPS     32(R8), Y11
-	VPCMPGTD    Y2, Y0, Y2
-	VBLENDVPS   Y2, Y1, Y6, Y6
-	VBLENDVPS   Y2, Y1, Y8, Y8
-	VBLENDVPS   Y2, Y1, Y9, Y9
-	VBLENDVPS   Y2, Y1, Y10, Y2
+	VPCMPGTD    Y10, Y0, Y10
+	VBLENDVPS   Y10, Y1, Y5, Y5
+	VBLENDVPS   Y10, Y1, Y6, Y6
+	VBLENDVPS   Y10, Y1, Y8, Y8
+	VBLENDVPS   Y10, Y1, Y9, Y10
 	ADDQ        $+4, DI
 	ADDQ        $+32, R8
 	ADDQ        $+32, R8
+	VFMADD231PD Y11, Y5, Y2
 	VFMADD231PD Y11, Y6, Y3
 	VFMADD231PD Y11, Y8, Y4
-	VFMADD231PD Y11, Y9, Y5
-	VFMADD231PD Y11, Y2, Y7
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	VFMADD231PD Y11, Y10, Y7
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGT         loop4
 
 endif5:
@@ -14608,22 +14855,22 @@ endif5:
 	JNE     endif7
 	MOVQ    R9, R10
 	ADDQ    DX, R10
-	VMOVUPS Y3, (R9)
-	VMOVUPS Y4, (R10)
-	VMOVUPS Y5, (R9)(DX*2)
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, (R10)
+	VMOVUPS Y4, (R9)(DX*2)
 	VMOVUPS Y7, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
-	VMOVQ        R10, X2
-	VPBROADCASTD X2, Y2
+	VMOVQ        R10, X5
+	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
-	VPCMPGTD     Y6, Y2, Y6
+	VPCMPGTD     Y6, Y5, Y6
 	MOVQ         R9, R10
 	ADDQ         DX, R10
-	VMASKMOVPS   Y3, Y6, (R9)
-	VMASKMOVPS   Y4, Y6, (R10)
-	VMASKMOVPS   Y5, Y6, (R9)(DX*2)
+	VMASKMOVPS   Y2, Y6, (R9)
+	VMASKMOVPS   Y3, Y6, (R10)
+	VMASKMOVPS   Y4, Y6, (R9)(DX*2)
 	VMASKMOVPS   Y7, Y6, (R10)(DX*2)
 
 endif6:
@@ -14654,17 +14901,17 @@ loop9:
 loop10:
 	MOVLQSX   (DI), R10
 	ADDQ      CX, R10
-	VMOVUPS   (R8), Y2
-	VMOVUPS   (R10), Y3
-	VPERMD    Y3, Y2, Y3
+	VMOVUPS   (R10), Y2
+	VMOVUPS   (R8), Y3
+	VPERMD    Y2, Y3, Y2
 	VMOVUPS   32(R8), Y4
-	VPCMPGTD  Y2, Y0, Y2
-	VBLENDVPS Y2, Y1, Y3, Y2
+	VPCMPGTD  Y3, Y0, Y3
+	VBLENDVPS Y3, Y1, Y2, Y3
 	ADDQ      $+4, DI
 	ADDQ      $+32, R8
 	ADDQ      $+32, R8
-	VMULPD    Y4, Y2, Y4
-	MOVQ      56(AX), R10
+	VMULPD    Y4, Y3, Y4
+	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
@@ -14672,16 +14919,16 @@ loop10:
 loop11:
 	MOVLQSX     (DI), R11
 	ADDQ        CX, R11
-	VMOVUPS     (R8), Y2
-	VMOVUPS     (R11), Y3
-	VPERMD      Y3, Y2, Y3
+	VMOVUPS     (R11), Y2
+	VMOVUPS     (R8), Y3
+	VPERMD      Y2, Y3, Y2
 	VMOVUPS     32(R8), Y5
-	VPCMPGTD    Y2, Y0, Y2
-	VBLENDVPS   Y2, Y1, Y3, Y2
+	VPCMPGTD    Y3, Y0, Y3
+	VBLENDVPS   Y3, Y1, Y2, Y3
 	ADDQ        $+4, DI
 	ADDQ        $+32, R8
 	ADDQ        $+32, R8
-	VFMADD231PD Y5, Y2, Y4
+	VFMADD231PD Y5, Y3, Y4
 	ADDQ        $-1, R10
 	CMPQ        R10, $+1
 	JGT         loop11
@@ -14723,12 +14970,11 @@ endif8:
 TEXT ·alongWeighFloat64From2AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_00000007<>+0(SB), Y0
 	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), CX
 	MOVQ         32(AX), DX
-	MOVQ         48(AX), SI
+	MOVQ         56(AX), SI
 	CMPQ         SI, $+4
 	JLT          endif1
 
@@ -14738,93 +14984,106 @@ loop2:
 	MOVQ BX, R9
 
 loop3:
-	MOVQ      40(AX), R10
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R8), Y3
-	VPCMPGTD  Y0, Y3, Y4
-	MOVQ      R11, R12
-	ADDQ      R10, R12
-	VMOVUPS   (R11), Y5
-	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R11), Y6
-	VPERMD    Y6, Y3, Y6
-	VBLENDVPS Y4, Y6, Y5, Y6
-	VMOVUPS   (R12), Y5
-	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R12), Y7
-	VPERMD    Y7, Y3, Y7
-	VBLENDVPS Y4, Y7, Y5, Y7
-	VMOVUPS   (R11)(R10*2), Y5
-	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R11)(R10*2), Y8
-	VPERMD    Y8, Y3, Y8
-	VBLENDVPS Y4, Y8, Y5, Y8
-	VMOVUPS   (R12)(R10*2), Y5
-	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R12)(R10*2), Y9
-	VPERMD    Y9, Y3, Y9
-	VBLENDVPS Y4, Y9, Y5, Y4
-	VMOVUPS   32(R8), Y5
-	VPCMPGTD  Y3, Y1, Y3
-	VBLENDVPS Y3, Y2, Y6, Y6
-	VBLENDVPS Y3, Y2, Y7, Y7
-	VBLENDVPS Y3, Y2, Y8, Y8
-	VBLENDVPS Y3, Y2, Y4, Y3
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	MOVQ      40(AX), R11
+	MOVQ      R10, R12
+	ADDQ      R11, R12
+	VMOVUPS   (R10), Y2
+	VMOVUPS   (R12), Y3
+	VMOVUPS   (R10)(R11*2), Y4
+	VMOVUPS   (R12)(R11*2), Y5
+	MOVQ      48(AX), R11
+	ADDQ      R11, R10
+	MOVQ      40(AX), R11
+	MOVQ      R10, R12
+	ADDQ      R11, R12
+	VMOVUPS   (R10), Y6
+	VMOVUPS   (R12), Y7
+	VMOVUPS   (R10)(R11*2), Y8
+	VMOVUPS   (R12)(R11*2), Y9
+	VMOVUPS   (R8), Y10
+	VPCMPGTD  Y0, Y10, Y11
+	VPERMD    Y2, Y10, Y2
+	VPERMD    Y6, Y10, Y6
+	VBLENDVPS Y11, Y6, Y2, Y6
+	VPERMD    Y3, Y10, Y3
+	VPERMD    Y7, Y10, Y7
+	VBLENDVPS Y11, Y7, Y3, Y7
+	VPERMD    Y4, Y10, Y4
+	VPERMD    Y8, Y10, Y8
+	VBLENDVPS Y11, Y8, Y4, Y8
+	VPERMD    Y5, Y10, Y5
+	VPERMD    Y9, Y10, Y9
+	VBLENDVPS Y11, Y9, Y5, Y11
+	VMOVUPS   32(R8), Y2
+	VPCMPGTD  Y10, Y1, Y10
+	VXORPS    X3, X3, X3
+	VBLENDVPS Y10, Y3, Y6, Y6
+	VBLENDVPS Y10, Y3, Y7, Y7
+	VBLENDVPS Y10, Y3, Y8, Y8
+	VBLENDVPS Y10, Y3, Y11, Y10
 	ADDQ      $+4, DI
 	ADDQ      $+32, R8
 	ADDQ      $+32, R8
-	VMULPD    Y5, Y6, Y6
-	VMULPD    Y5, Y7, Y7
-	VMULPD    Y5, Y8, Y8
-	VMULPD    Y5, Y3, Y5
-	MOVQ      56(AX), R11
-	CMPQ      R11, $+1
+	VMULPD    Y2, Y6, Y6
+	VMULPD    Y2, Y7, Y7
+	VMULPD    Y2, Y8, Y8
+	VMULPD    Y2, Y10, Y2
+	MOVQ      64(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX     (DI), R12
-	ADDQ        CX, R12
-	VMOVUPS     (R8), Y3
-	VPCMPGTD    Y0, Y3, Y4
-	MOVQ        R12, R13
-	ADDQ        R10, R13
-	VMOVUPS     (R12), Y9
-	VPERMD      Y9, Y3, Y9
-	VMOVUPS     32(R12), Y10
-	VPERMD      Y10, Y3, Y10
-	VBLENDVPS   Y4, Y10, Y9, Y10
-	VMOVUPS     (R13), Y9
-	VPERMD      Y9, Y3, Y9
-	VMOVUPS     32(R13), Y11
-	VPERMD      Y11, Y3, Y11
-	VBLENDVPS   Y4, Y11, Y9, Y11
-	VMOVUPS     (R12)(R10*2), Y9
-	VPERMD      Y9, Y3, Y9
-	VMOVUPS     32(R12)(R10*2), Y12
-	VPERMD      Y12, Y3, Y12
-	VBLENDVPS   Y4, Y12, Y9, Y12
-	VMOVUPS     (R13)(R10*2), Y9
-	VPERMD      Y9, Y3, Y9
-	VMOVUPS     32(R13)(R10*2), Y13
-	VPERMD      Y13, Y3, Y13
-	VBLENDVPS   Y4, Y13, Y9, Y4
-	VMOVUPS     32(R8), Y9
-	VPCMPGTD    Y3, Y1, Y3
-	VBLENDVPS   Y3, Y2, Y10, Y10
-	VBLENDVPS   Y3, Y2, Y11, Y11
-	VBLENDVPS   Y3, Y2, Y12, Y12
-	VBLENDVPS   Y3, Y2, Y4, Y3
+	MOVLQSX     (DI), R11
+	ADDQ        CX, R11
+	MOVQ        40(AX), R12
+	MOVQ        R11, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R11), Y3
+	VMOVUPS     (R13), Y4
+	VMOVUPS     (R11)(R12*2), Y5
+	VMOVUPS     (R13)(R12*2), Y9
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	MOVQ        40(AX), R12
+	MOVQ        R11, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R11), Y10
+	VMOVUPS     (R13), Y11
+	VMOVUPS     (R11)(R12*2), Y12
+	VMOVUPS     (R13)(R12*2), Y13
+	VMOVUPS     (R8), Y14
+	VPCMPGTD    Y0, Y14, Y15
+	VPERMD      Y3, Y14, Y3
+	VPERMD      Y10, Y14, Y10
+	VBLENDVPS   Y15, Y10, Y3, Y10
+	VPERMD      Y4, Y14, Y4
+	VPERMD      Y11, Y14, Y11
+	VBLENDVPS   Y15, Y11, Y4, Y11
+	VPERMD      Y5, Y14, Y5
+	VPERMD      Y12, Y14, Y12
+	VBLENDVPS   Y15, Y12, Y5, Y12
+	VPERMD      Y9, Y14, Y9
+	VPERMD      Y13, Y14, Y13
+	VBLENDVPS   Y15, Y13, Y9, Y15
+	VMOVUPS     32(R8), Y3
+	VPCMPGTD    Y14, Y1, Y14
+	VXORPS      X4, X4, X4
+	VBLENDVPS   Y14, Y4, Y10, Y10
+	VBLENDVPS   Y14, Y4, Y11, Y11
+	VBLENDVPS   Y14, Y4, Y12, Y12
+	VBLENDVPS   Y14, Y4, Y15, Y14
 	ADDQ        $+4, DI
 	ADDQ        $+32, R8
 	ADDQ        $+32, R8
-	VFMADD231PD Y9, Y10, Y6
-	VFMADD231PD Y9, Y11, Y7
-	VFMADD231PD Y9, Y12, Y8
-	VFMADD231PD Y9, Y3, Y5
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	VFMADD231PD Y3, Y10, Y6
+	VFMADD231PD Y3, Y11, Y7
+	VFMADD231PD Y3, Y12, Y8
+	VFMADD231PD Y3, Y14, Y2
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGT         loop4
 
 endif5:
@@ -14837,7 +15096,7 @@ endif5:
 	VMOVUPS Y6, (R9)
 	VMOVUPS Y7, (R10)
 	VMOVUPS Y8, (R9)(DX*2)
-	VMOVUPS Y5, (R10)(DX*2)
+	VMOVUPS Y2, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
@@ -14850,7 +15109,7 @@ endif7:
 	VMASKMOVPS   Y6, Y4, (R9)
 	VMASKMOVPS   Y7, Y4, (R10)
 	VMASKMOVPS   Y8, Y4, (R9)(DX*2)
-	VMASKMOVPS   Y5, Y4, (R10)(DX*2)
+	VMASKMOVPS   Y2, Y4, (R10)(DX*2)
 
 endif6:
 	ADDQ BX, R11
@@ -14880,21 +15139,24 @@ loop9:
 loop10:
 	MOVLQSX   (DI), R10
 	ADDQ      CX, R10
-	VMOVUPS   (R8), Y3
-	VPCMPGTD  Y0, Y3, Y4
-	VMOVUPS   (R10), Y5
-	VPERMD    Y5, Y3, Y5
-	VMOVUPS   32(R10), Y6
-	VPERMD    Y6, Y3, Y6
-	VBLENDVPS Y4, Y6, Y5, Y4
-	VMOVUPS   32(R8), Y5
-	VPCMPGTD  Y3, Y1, Y3
-	VBLENDVPS Y3, Y2, Y4, Y3
+	VMOVUPS   (R10), Y2
+	MOVQ      48(AX), R11
+	ADDQ      R11, R10
+	VMOVUPS   (R10), Y3
+	VMOVUPS   (R8), Y4
+	VPCMPGTD  Y0, Y4, Y5
+	VPERMD    Y2, Y4, Y2
+	VPERMD    Y3, Y4, Y3
+	VBLENDVPS Y5, Y3, Y2, Y5
+	VMOVUPS   32(R8), Y2
+	VPCMPGTD  Y4, Y1, Y4
+	VXORPS    X3, X3, X3
+	VBLENDVPS Y4, Y3, Y5, Y4
 	ADDQ      $+4, DI
 	ADDQ      $+32, R8
 	ADDQ      $+32, R8
-	VMULPD    Y5, Y3, Y5
-	MOVQ      56(AX), R10
+	VMULPD    Y2, Y4, Y2
+	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
@@ -14902,20 +15164,23 @@ loop10:
 loop11:
 	MOVLQSX     (DI), R11
 	ADDQ        CX, R11
-	VMOVUPS     (R8), Y3
-	VPCMPGTD    Y0, Y3, Y4
-	VMOVUPS     (R11), Y6
-	VPERMD      Y6, Y3, Y6
-	VMOVUPS     32(R11), Y7
-	VPERMD      Y7, Y3, Y7
-	VBLENDVPS   Y4, Y7, Y6, Y4
-	VMOVUPS     32(R8), Y6
-	VPCMPGTD    Y3, Y1, Y3
-	VBLENDVPS   Y3, Y2, Y4, Y3
+	VMOVUPS     (R11), Y3
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y4
+	VMOVUPS     (R8), Y5
+	VPCMPGTD    Y0, Y5, Y6
+	VPERMD      Y3, Y5, Y3
+	VPERMD      Y4, Y5, Y4
+	VBLENDVPS   Y6, Y4, Y3, Y6
+	VMOVUPS     32(R8), Y3
+	VPCMPGTD    Y5, Y1, Y5
+	VXORPS      X4, X4, X4
+	VBLENDVPS   Y5, Y4, Y6, Y5
 	ADDQ        $+4, DI
 	ADDQ        $+32, R8
 	ADDQ        $+32, R8
-	VFMADD231PD Y6, Y3, Y5
+	VFMADD231PD Y3, Y5, Y2
 	ADDQ        $-1, R10
 	CMPQ        R10, $+1
 	JGT         loop11
@@ -14925,7 +15190,7 @@ endif12:
 	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
-	VMOVUPS Y5, (R9)
+	VMOVUPS Y2, (R9)
 	JMP     endif13
 
 endif14:
@@ -14933,7 +15198,7 @@ endif14:
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   Y5, Y4, (R9)
+	VMASKMOVPS   Y2, Y4, (R9)
 
 endif13:
 	ADDQ BX, R11
@@ -16741,7 +17006,7 @@ TEXT ·alongWeighFloat32From1AVX512(SB), NOSPLIT, $0-8
 	MOVQ   (AX), BX
 	MOVQ   8(AX), CX
 	MOVQ   32(AX), DX
-	MOVQ   48(AX), SI
+	MOVQ   56(AX), SI
 	CMPQ   SI, $+4
 	JLT    endif1
 
@@ -16751,67 +17016,68 @@ loop2:
 	MOVQ BX, R9
 
 loop3:
-	MOVQ      40(AX), R10
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R8), Z1
-	MOVQ      R11, R12
-	ADDQ      R10, R12
-	VMOVUPS   (R11), Z2
-	VPERMD    Z2, Z1, Z2
-	VMOVUPS   (R12), Z3
-	VPERMD    Z3, Z1, Z3
-	VMOVUPS   (R11)(R10*2), Z4
-	VPERMD    Z4, Z1, Z4
-	VMOVUPS   (R12)(R10*2), Z5
-	VPERMD    Z5, Z1, Z5
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	MOVQ      40(AX), R11
+	MOVQ      R10, R12
+	ADDQ      R11, R12
+	VMOVUPS   (R10), Z1
+	VMOVUPS   (R12), Z2
+	VMOVUPS   (R10)(R11*2), Z3
+	VMOVUPS   (R12)(R11*2), Z4
+	VMOVUPS   (R8), Z5
+	VPERMD    Z1, Z5, Z1
+	VPERMD    Z2, Z5, Z2
+	VPERMD    Z3, Z5, Z3
+	VPERMD    Z4, Z5, Z4
 	VMOVUPS   64(R8), Z6
-	VPCMPD    $0x01, Z0, Z1, K1
+	VPCMPD    $0x01, Z0, Z5, K1
+	VPBLENDMD Z0, Z1, K1, Z1
 	VPBLENDMD Z0, Z2, K1, Z2
 	VPBLENDMD Z0, Z3, K1, Z3
 	VPBLENDMD Z0, Z4, K1, Z4
-	VPBLENDMD Z0, Z5, K1, Z5
 	ADDQ      $+4, DI
 	ADDQ      $+64, R8
 	ADDQ      $+64, R8
+	VMULPS    Z6, Z1, Z1
 	VMULPS    Z6, Z2, Z2
 	VMULPS    Z6, Z3, Z3
-	VMULPS    Z6, Z4, Z4
-	VMULPS    Z6, Z5, Z6
-	MOVQ      56(AX), R11
-	CMPQ      R11, $+1
+	VMULPS    Z6, Z4, Z6
+	MOVQ      64(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX     (DI), R12
-	ADDQ        CX, R12
-	VMOVUPS     (R8), Z1
-	MOVQ        R12, R13
-	ADDQ        R10, R13
-	VMOVUPS     (R12), Z5
-	VPERMD      Z5, Z1, Z5
-	VMOVUPS     (R13), Z7
-	VPERMD      Z7, Z1, Z7
-	VMOVUPS     (R12)(R10*2), Z8
-	VPERMD      Z8, Z1, Z8
-	VMOVUPS     (R13)(R10*2), Z9
-	VPERMD      Z9, Z1, Z9
+	MOVLQSX     (DI), R11
+	ADDQ        CX, R11
+	MOVQ        40(AX), R12
+	MOVQ        R11, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R11), Z4
+	VMOVUPS     (R13), Z5
+	VMOVUPS     (R11)(R12*2), Z7
+	VMOVUPS     (R13)(R12*2), Z8
+	VMOVUPS     (R8), Z9
+	VPERMD      Z4, Z9, Z4
+	VPERMD      Z5, Z9, Z5
+	VPERMD      Z7, Z9, Z7
+	VPERMD      Z8, Z9, Z8
 	VMOVUPS     64(R8), Z10
-	VPCMPD      $0x01, Z0, Z1, K1
+	VPCMPD      $0x01, Z0, Z9, K1
+	VPBLENDMD   Z0, Z4, K1, Z4
 	VPBLENDMD   Z0, Z5, K1, Z5
 	VPBLENDMD   Z0, Z7, K1, Z7
 	VPBLENDMD   Z0, Z8, K1, Z8
-	VPBLENDMD   Z0, Z9, K1, Z9
 	ADDQ        $+4, DI
 	ADDQ        $+64, R8
 	ADDQ        $+64, R8
+	VFMADD231PS Z10, Z4, Z1
 	VFMADD231PS Z10, Z5, Z2
 	VFMADD231PS Z10, Z7, Z3
-	VFMADD231PS Z10, Z8, Z4
-	VFMADD231PS Z10, Z9, Z6
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	VFMADD231PS Z10, Z8, Z6
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGT         loop4
 
 endif5:
@@ -16821,9 +17087,9 @@ endif5:
 	JNE     endif7
 	MOVQ    R9, R10
 	ADDQ    DX, R10
-	VMOVUPS Z2, (R9)
-	VMOVUPS Z3, (R10)
-	VMOVUPS Z4, (R9)(DX*2)
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, (R10)
+	VMOVUPS Z3, (R9)(DX*2)
 	VMOVUPS Z6, (R10)(DX*2)
 	JMP     endif6
 
@@ -16833,9 +17099,9 @@ endif7:
 	KMOVQ     R10, K1
 	MOVQ      R9, R10
 	ADDQ      DX, R10
-	VMOVDQU32 Z2, K1, (R9)
-	VMOVDQU32 Z3, K1, (R10)
-	VMOVDQU32 Z4, K1, (R9)(DX*2)
+	VMOVDQU32 Z1, K1, (R9)
+	VMOVDQU32 Z2, K1, (R10)
+	VMOVDQU32 Z3, K1, (R9)(DX*2)
 	VMOVDQU32 Z6, K1, (R10)(DX*2)
 
 endif6:
@@ -16866,17 +17132,17 @@ loop9:
 loop10:
 	MOVLQSX   (DI), R10
 	ADDQ      CX, R10
-	VMOVUPS   (R8), Z1
-	VMOVUPS   (R10), Z2
-	VPERMD    Z2, Z1, Z2
+	VMOVUPS   (R10), Z1
+	VMOVUPS   (R8), Z2
+	VPERMD    Z1, Z2, Z1
 	VMOVUPS   64(R8), Z3
-	VPCMPD    $0x01, Z0, Z1, K1
-	VPBLENDMD Z0, Z2, K1, Z2
+	VPCMPD    $0x01, Z0, Z2, K1
+	VPBLENDMD Z0, Z1, K1, Z1
 	ADDQ      $+4, DI
 	ADDQ      $+64, R8
 	ADDQ      $+64, R8
-	VMULPS    Z3, Z2, Z3
-	MOVQ      56(AX), R10
+	VMULPS    Z3, Z1, Z3
+	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
@@ -16884,16 +17150,16 @@ loop10:
 loop11:
 	MOVLQSX     (DI), R11
 	ADDQ        CX, R11
-	VMOVUPS     (R8), Z1
-	VMOVUPS     (R11), Z2
-	VPERMD      Z2, Z1, Z2
+	VMOVUPS     (R11), Z1
+	VMOVUPS     (R8), Z2
+	VPERMD      Z1, Z2, Z1
 	VMOVUPS     64(R8), Z4
-	VPCMPD      $0x01, Z0, Z1, K1
-	VPBLENDMD   Z0, Z2, K1, Z2
+	VPCMPD      $0x01, Z0, Z2, K1
+	VPBLENDMD   Z0, Z1, K1, Z1
 	ADDQ        $+4, DI
 	ADDQ        $+64, R8
 	ADDQ        $+64, R8
-	VFMADD231PS Z4, Z2, Z3
+	VFMADD231PS Z4, Z1, Z3
 	ADDQ        $-1, R10
 	CMPQ        R10, $+1
 	JGT         loop11
@@ -16937,7 +17203,7 @@ TEXT ·alongWeighFloat32From2AVX512(SB), NOSPLIT, $0-8
 	MOVQ   (AX), BX
 	MOVQ   8(AX), CX
 	MOVQ   32(AX), DX
-	MOVQ   48(AX), SI
+	MOVQ   56(AX), SI
 	CMPQ   SI, $+4
 	JLT    endif1
 
@@ -16947,83 +17213,94 @@ loop2:
 	MOVQ BX, R9
 
 loop3:
-	MOVQ      40(AX), R10
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R8), Z1
-	MOVQ      R11, R12
-	ADDQ      R10, R12
-	VMOVUPS   (R11), Z2
-	VMOVUPS   64(R11), Z3
-	VMOVAPS   Z1, Z4
-	VPERMI2D  Z3, Z2, Z4
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	MOVQ      40(AX), R11
+	MOVQ      R10, R12
+	ADDQ      R11, R12
+	VMOVUPS   (R10), Z1
 	VMOVUPS   (R12), Z2
-	VMOVUPS   64(R12), Z3
-	VMOVAPS   Z1, Z5
-	VPERMI2D  Z3, Z2, Z5
-	VMOVUPS   (R11)(R10*2), Z2
-	VMOVUPS   64(R11)(R10*2), Z3
-	VMOVAPS   Z1, Z6
-	VPERMI2D  Z3, Z2, Z6
-	VMOVUPS   (R12)(R10*2), Z2
-	VMOVUPS   64(R12)(R10*2), Z3
-	VMOVAPS   Z1, Z7
-	VPERMI2D  Z3, Z2, Z7
-	VMOVUPS   64(R8), Z2
-	VPCMPD    $0x01, Z0, Z1, K1
-	VPBLENDMD Z0, Z4, K1, Z4
-	VPBLENDMD Z0, Z5, K1, Z5
-	VPBLENDMD Z0, Z6, K1, Z6
-	VPBLENDMD Z0, Z7, K1, Z7
+	VMOVUPS   (R10)(R11*2), Z3
+	VMOVUPS   (R12)(R11*2), Z4
+	MOVQ      48(AX), R11
+	ADDQ      R11, R10
+	MOVQ      40(AX), R11
+	MOVQ      R10, R12
+	ADDQ      R11, R12
+	VMOVUPS   (R10), Z5
+	VMOVUPS   (R12), Z6
+	VMOVUPS   (R10)(R11*2), Z7
+	VMOVUPS   (R12)(R11*2), Z8
+	VMOVUPS   (R8), Z9
+	VMOVAPS   Z9, Z10
+	VPERMI2D  Z5, Z1, Z10
+	VMOVAPS   Z9, Z1
+	VPERMI2D  Z6, Z2, Z1
+	VMOVAPS   Z9, Z2
+	VPERMI2D  Z7, Z3, Z2
+	VMOVAPS   Z9, Z3
+	VPERMI2D  Z8, Z4, Z3
+	VMOVUPS   64(R8), Z4
+	VPCMPD    $0x01, Z0, Z9, K1
+	VPBLENDMD Z0, Z10, K1, Z10
+	VPBLENDMD Z0, Z1, K1, Z1
+	VPBLENDMD Z0, Z2, K1, Z2
+	VPBLENDMD Z0, Z3, K1, Z3
 	ADDQ      $+4, DI
 	ADDQ      $+64, R8
 	ADDQ      $+64, R8
-	VMULPS    Z2, Z4, Z4
-	VMULPS    Z2, Z5, Z5
-	VMULPS    Z2, Z6, Z6
-	VMULPS    Z2, Z7, Z2
-	MOVQ      56(AX), R11
-	CMPQ      R11, $+1
+	VMULPS    Z4, Z10, Z10
+	VMULPS    Z4, Z1, Z1
+	VMULPS    Z4, Z2, Z2
+	VMULPS    Z4, Z3, Z4
+	MOVQ      64(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX     (DI), R12
-	ADDQ        CX, R12
-	VMOVUPS     (R8), Z1
-	MOVQ        R12, R13
-	ADDQ        R10, R13
-	VMOVUPS     (R12), Z3
-	VMOVUPS     64(R12), Z7
-	VMOVAPS     Z1, Z8
-	VPERMI2D    Z7, Z3, Z8
-	VMOVUPS     (R13), Z3
-	VMOVUPS     64(R13), Z7
-	VMOVAPS     Z1, Z9
-	VPERMI2D    Z7, Z3, Z9
-	VMOVUPS     (R12)(R10*2), Z3
-	VMOVUPS     64(R12)(R10*2), Z7
-	VMOVAPS     Z1, Z10
-	VPERMI2D    Z7, Z3, Z10
-	VMOVUPS     (R13)(R10*2), Z3
-	VMOVUPS     64(R13)(R10*2), Z7
-	VMOVAPS     Z1, Z11
-	VPERMI2D    Z7, Z3, Z11
-	VMOVUPS     64(R8), Z3
-	VPCMPD      $0x01, Z0, Z1, K1
-	VPBLENDMD   Z0, Z8, K1, Z8
-	VPBLENDMD   Z0, Z9, K1, Z9
-	VPBLENDMD   Z0, Z10, K1, Z10
-	VPBLENDMD   Z0, Z11, K1, Z11
+	MOVLQSX     (DI), R11
+	ADDQ        CX, R11
+	MOVQ        40(AX), R12
+	MOVQ        R11, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R11), Z3
+	VMOVUPS     (R13), Z5
+	VMOVUPS     (R11)(R12*2), Z6
+	VMOVUPS     (R13)(R12*2), Z7
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	MOVQ        40(AX), R12
+	MOVQ        R11, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R11), Z8
+	VMOVUPS     (R13), Z9
+	VMOVUPS     (R11)(R12*2), Z11
+	VMOVUPS     (R13)(R12*2), Z12
+	VMOVUPS     (R8), Z13
+	VMOVAPS     Z13, Z14
+	VPERMI2D    Z8, Z3, Z14
+	VMOVAPS     Z13, Z3
+	VPERMI2D    Z9, Z5, Z3
+	VMOVAPS     Z13, Z5
+	VPERMI2D    Z11, Z6, Z5
+	VMOVAPS     Z13, Z6
+	VPERMI2D    Z12, Z7, Z6
+	VMOVUPS     64(R8), Z7
+	VPCMPD      $0x01, Z0, Z13, K1
+	VPBLENDMD   Z0, Z14, K1, Z14
+	VPBLENDMD   Z0, Z3, K1, Z3
+	VPBLENDMD   Z0, Z5, K1, Z5
+	VPBLENDMD   Z0, Z6, K1, Z6
 	ADDQ        $+4, DI
 	ADDQ        $+64, R8
 	ADDQ        $+64, R8
-	VFMADD231PS Z3, Z8, Z4
-	VFMADD231PS Z3, Z9, Z5
-	VFMADD231PS Z3, Z10, Z6
-	VFMADD231PS Z3, Z11, Z2
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	VFMADD231PS Z7, Z14, Z10
+	VFMADD231PS Z7, Z3, Z1
+	VFMADD231PS Z7, Z5, Z2
+	VFMADD231PS Z7, Z6, Z4
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGT         loop4
 
 endif5:
@@ -17033,10 +17310,10 @@ endif5:
 	JNE     endif7
 	MOVQ    R9, R10
 	ADDQ    DX, R10
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, (R10)
-	VMOVUPS Z6, (R9)(DX*2)
-	VMOVUPS Z2, (R10)(DX*2)
+	VMOVUPS Z10, (R9)
+	VMOVUPS Z1, (R10)
+	VMOVUPS Z2, (R9)(DX*2)
+	VMOVUPS Z4, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
@@ -17045,10 +17322,10 @@ endif7:
 	KMOVQ     R10, K1
 	MOVQ      R9, R10
 	ADDQ      DX, R10
-	VMOVDQU32 Z4, K1, (R9)
-	VMOVDQU32 Z5, K1, (R10)
-	VMOVDQU32 Z6, K1, (R9)(DX*2)
-	VMOVDQU32 Z2, K1, (R10)(DX*2)
+	VMOVDQU32 Z10, K1, (R9)
+	VMOVDQU32 Z1, K1, (R10)
+	VMOVDQU32 Z2, K1, (R9)(DX*2)
+	VMOVDQU32 Z4, K1, (R10)(DX*2)
 
 endif6:
 	ADDQ BX, R11
@@ -17078,19 +17355,21 @@ loop9:
 loop10:
 	MOVLQSX   (DI), R10
 	ADDQ      CX, R10
-	VMOVUPS   (R8), Z1
+	VMOVUPS   (R10), Z1
+	MOVQ      48(AX), R11
+	ADDQ      R11, R10
 	VMOVUPS   (R10), Z2
-	VMOVUPS   64(R10), Z3
-	VMOVAPS   Z1, Z4
-	VPERMI2D  Z3, Z2, Z4
-	VMOVUPS   64(R8), Z2
-	VPCMPD    $0x01, Z0, Z1, K1
+	VMOVUPS   (R8), Z3
+	VMOVAPS   Z3, Z4
+	VPERMI2D  Z2, Z1, Z4
+	VMOVUPS   64(R8), Z1
+	VPCMPD    $0x01, Z0, Z3, K1
 	VPBLENDMD Z0, Z4, K1, Z4
 	ADDQ      $+4, DI
 	ADDQ      $+64, R8
 	ADDQ      $+64, R8
-	VMULPS    Z2, Z4, Z2
-	MOVQ      56(AX), R10
+	VMULPS    Z1, Z4, Z1
+	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
@@ -17098,18 +17377,20 @@ loop10:
 loop11:
 	MOVLQSX     (DI), R11
 	ADDQ        CX, R11
-	VMOVUPS     (R8), Z1
+	VMOVUPS     (R11), Z2
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
 	VMOVUPS     (R11), Z3
-	VMOVUPS     64(R11), Z4
-	VMOVAPS     Z1, Z5
-	VPERMI2D    Z4, Z3, Z5
-	VMOVUPS     64(R8), Z3
-	VPCMPD      $0x01, Z0, Z1, K1
+	VMOVUPS     (R8), Z4
+	VMOVAPS     Z4, Z5
+	VPERMI2D    Z3, Z2, Z5
+	VMOVUPS     64(R8), Z2
+	VPCMPD      $0x01, Z0, Z4, K1
 	VPBLENDMD   Z0, Z5, K1, Z5
 	ADDQ        $+4, DI
 	ADDQ        $+64, R8
 	ADDQ        $+64, R8
-	VFMADD231PS Z3, Z5, Z2
+	VFMADD231PS Z2, Z5, Z1
 	ADDQ        $-1, R10
 	CMPQ        R10, $+1
 	JGT         loop11
@@ -17119,14 +17400,14 @@ endif12:
 	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
-	VMOVUPS Z2, (R9)
+	VMOVUPS Z1, (R9)
 	JMP     endif13
 
 endif14:
 	MOVQ      $-1, R12
 	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
-	VMOVDQU32 Z2, K1, (R9)
+	VMOVDQU32 Z1, K1, (R9)
 
 endif13:
 	ADDQ BX, R11
@@ -18934,7 +19215,7 @@ TEXT ·alongWeighFloat64From1AVX512(SB), NOSPLIT, $0-8
 	MOVQ   (AX), BX
 	MOVQ   8(AX), CX
 	MOVQ   32(AX), DX
-	MOVQ   48(AX), SI
+	MOVQ   56(AX), SI
 	CMPQ   SI, $+4
 	JLT    endif1
 
@@ -18944,67 +19225,68 @@ loop2:
 	MOVQ BX, R9
 
 loop3:
-	MOVQ      40(AX), R10
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R8), Z2
-	MOVQ      R11, R12
-	ADDQ      R10, R12
-	VMOVUPS   (R11), Z3
-	VPERMD    Z3, Z2, Z3
-	VMOVUPS   (R12), Z4
-	VPERMD    Z4, Z2, Z4
-	VMOVUPS   (R11)(R10*2), Z5
-	VPERMD    Z5, Z2, Z5
-	VMOVUPS   (R12)(R10*2), Z6
-	VPERMD    Z6, Z2, Z6
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	MOVQ      40(AX), R11
+	MOVQ      R10, R12
+	ADDQ      R11, R12
+	VMOVUPS   (R10), Z2
+	VMOVUPS   (R12), Z3
+	VMOVUPS   (R10)(R11*2), Z4
+	VMOVUPS   (R12)(R11*2), Z5
+	VMOVUPS   (R8), Z6
+	VPERMD    Z2, Z6, Z2
+	VPERMD    Z3, Z6, Z3
+	VPERMD    Z4, Z6, Z4
+	VPERMD    Z5, Z6, Z5
 	VMOVUPS   64(R8), Z7
-	VPCMPD    $0x01, Z0, Z2, K1
+	VPCMPD    $0x01, Z0, Z6, K1
+	VPBLENDMD Z1, Z2, K1, Z2
 	VPBLENDMD Z1, Z3, K1, Z3
 	VPBLENDMD Z1, Z4, K1, Z4
 	VPBLENDMD Z1, Z5, K1, Z5
-	VPBLENDMD Z1, Z6, K1, Z6
 	ADDQ      $+4, DI
 	ADDQ      $+64, R8
 	ADDQ      $+64, R8
+	VMULPD    Z7, Z2, Z2
 	VMULPD    Z7, Z3, Z3
 	VMULPD    Z7, Z4, Z4
-	VMULPD    Z7, Z5, Z5
-	VMULPD    Z7, Z6, Z7
-	MOVQ      56(AX), R11
-	CMPQ      R11, $+1
+	VMULPD    Z7, Z5, Z7
+	MOVQ      64(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX     (DI), R12
-	ADDQ        CX, R12
-	VMOVUPS     (R8), Z2
-	MOVQ        R12, R13
-	ADDQ        R10, R13
-	VMOVUPS     (R12), Z6
-	VPERMD      Z6, Z2, Z6
-	VMOVUPS     (R13), Z8
-	VPERMD      Z8, Z2, Z8
-	VMOVUPS     (R12)(R10*2), Z9
-	VPERMD      Z9, Z2, Z9
-	VMOVUPS     (R13)(R10*2), Z10
-	VPERMD      Z10, Z2, Z10
+	MOVLQSX     (DI), R11
+	ADDQ        CX, R11
+	MOVQ        40(AX), R12
+	MOVQ        R11, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R11), Z5
+	VMOVUPS     (R13), Z6
+	VMOVUPS     (R11)(R12*2), Z8
+	VMOVUPS     (R13)(R12*2), Z9
+	VMOVUPS     (R8), Z10
+	VPERMD      Z5, Z10, Z5
+	VPERMD      Z6, Z10, Z6
+	VPERMD      Z8, Z10, Z8
+	VPERMD      Z9, Z10, Z9
 	VMOVUPS     64(R8), Z11
-	VPCMPD      $0x01, Z0, Z2, K1
+	VPCMPD      $0x01, Z0, Z10, K1
+	VPBLENDMD   Z1, Z5, K1, Z5
 	VPBLENDMD   Z1, Z6, K1, Z6
 	VPBLENDMD   Z1, Z8, K1, Z8
 	VPBLENDMD   Z1, Z9, K1, Z9
-	VPBLENDMD   Z1, Z10, K1, Z10
 	ADDQ        $+4, DI
 	ADDQ        $+64, R8
 	ADDQ        $+64, R8
+	VFMADD231PD Z11, Z5, Z2
 	VFMADD231PD Z11, Z6, Z3
 	VFMADD231PD Z11, Z8, Z4
-	VFMADD231PD Z11, Z9, Z5
-	VFMADD231PD Z11, Z10, Z7
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	VFMADD231PD Z11, Z9, Z7
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGT         loop4
 
 endif5:
@@ -19014,9 +19296,9 @@ endif5:
 	JNE     endif7
 	MOVQ    R9, R10
 	ADDQ    DX, R10
-	VMOVUPS Z3, (R9)
-	VMOVUPS Z4, (R10)
-	VMOVUPS Z5, (R9)(DX*2)
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z3, (R10)
+	VMOVUPS Z4, (R9)(DX*2)
 	VMOVUPS Z7, (R10)(DX*2)
 	JMP     endif6
 
@@ -19026,9 +19308,9 @@ endif7:
 	KMOVQ     R10, K1
 	MOVQ      R9, R10
 	ADDQ      DX, R10
-	VMOVDQU64 Z3, K1, (R9)
-	VMOVDQU64 Z4, K1, (R10)
-	VMOVDQU64 Z5, K1, (R9)(DX*2)
+	VMOVDQU64 Z2, K1, (R9)
+	VMOVDQU64 Z3, K1, (R10)
+	VMOVDQU64 Z4, K1, (R9)(DX*2)
 	VMOVDQU64 Z7, K1, (R10)(DX*2)
 
 endif6:
@@ -19059,17 +19341,17 @@ loop9:
 loop10:
 	MOVLQSX   (DI), R10
 	ADDQ      CX, R10
-	VMOVUPS   (R8), Z2
-	VMOVUPS   (R10), Z3
-	VPERMD    Z3, Z2, Z3
+	VMOVUPS   (R10), Z2
+	VMOVUPS   (R8), Z3
+	VPERMD    Z2, Z3, Z2
 	VMOVUPS   64(R8), Z4
-	VPCMPD    $0x01, Z0, Z2, K1
-	VPBLENDMD Z1, Z3, K1, Z3
+	VPCMPD    $0x01, Z0, Z3, K1
+	VPBLENDMD Z1, Z2, K1, Z2
 	ADDQ      $+4, DI
 	ADDQ      $+64, R8
 	ADDQ      $+64, R8
-	VMULPD    Z4, Z3, Z4
-	MOVQ      56(AX), R10
+	VMULPD    Z4, Z2, Z4
+	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
@@ -19077,16 +19359,16 @@ loop10:
 loop11:
 	MOVLQSX     (DI), R11
 	ADDQ        CX, R11
-	VMOVUPS     (R8), Z2
-	VMOVUPS     (R11), Z3
-	VPERMD      Z3, Z2, Z3
+	VMOVUPS     (R11), Z2
+	VMOVUPS     (R8), Z3
+	VPERMD      Z2, Z3, Z2
 	VMOVUPS     64(R8), Z5
-	VPCMPD      $0x01, Z0, Z2, K1
-	VPBLENDMD   Z1, Z3, K1, Z3
+	VPCMPD      $0x01, Z0, Z3, K1
+	VPBLENDMD   Z1, Z2, K1, Z2
 	ADDQ        $+4, DI
 	ADDQ        $+64, R8
 	ADDQ        $+64, R8
-	VFMADD231PD Z5, Z3, Z4
+	VFMADD231PD Z5, Z2, Z4
 	ADDQ        $-1, R10
 	CMPQ        R10, $+1
 	JGT         loop11
@@ -19131,7 +19413,7 @@ TEXT ·alongWeighFloat64From2AVX512(SB), NOSPLIT, $0-8
 	MOVQ   (AX), BX
 	MOVQ   8(AX), CX
 	MOVQ   32(AX), DX
-	MOVQ   48(AX), SI
+	MOVQ   56(AX), SI
 	CMPQ   SI, $+4
 	JLT    endif1
 
@@ -19141,83 +19423,94 @@ loop2:
 	MOVQ BX, R9
 
 loop3:
-	MOVQ      40(AX), R10
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R8), Z2
-	MOVQ      R11, R12
-	ADDQ      R10, R12
-	VMOVUPS   (R11), Z3
-	VMOVUPS   64(R11), Z4
-	VMOVAPS   Z2, Z5
-	VPERMI2D  Z4, Z3, Z5
+	MOVLQSX   (DI), R10
+	ADDQ      CX, R10
+	MOVQ      40(AX), R11
+	MOVQ      R10, R12
+	ADDQ      R11, R12
+	VMOVUPS   (R10), Z2
 	VMOVUPS   (R12), Z3
-	VMOVUPS   64(R12), Z4
-	VMOVAPS   Z2, Z6
-	VPERMI2D  Z4, Z3, Z6
-	VMOVUPS   (R11)(R10*2), Z3
-	VMOVUPS   64(R11)(R10*2), Z4
-	VMOVAPS   Z2, Z7
-	VPERMI2D  Z4, Z3, Z7
-	VMOVUPS   (R12)(R10*2), Z3
-	VMOVUPS   64(R12)(R10*2), Z4
-	VMOVAPS   Z2, Z8
-	VPERMI2D  Z4, Z3, Z8
-	VMOVUPS   64(R8), Z3
-	VPCMPD    $0x01, Z0, Z2, K1
-	VPBLENDMD Z1, Z5, K1, Z5
-	VPBLENDMD Z1, Z6, K1, Z6
-	VPBLENDMD Z1, Z7, K1, Z7
-	VPBLENDMD Z1, Z8, K1, Z8
+	VMOVUPS   (R10)(R11*2), Z4
+	VMOVUPS   (R12)(R11*2), Z5
+	MOVQ      48(AX), R11
+	ADDQ      R11, R10
+	MOVQ      40(AX), R11
+	MOVQ      R10, R12
+	ADDQ      R11, R12
+	VMOVUPS   (R10), Z6
+	VMOVUPS   (R12), Z7
+	VMOVUPS   (R10)(R11*2), Z8
+	VMOVUPS   (R12)(R11*2), Z9
+	VMOVUPS   (R8), Z10
+	VMOVAPS   Z10, Z11
+	VPERMI2D  Z6, Z2, Z11
+	VMOVAPS   Z10, Z2
+	VPERMI2D  Z7, Z3, Z2
+	VMOVAPS   Z10, Z3
+	VPERMI2D  Z8, Z4, Z3
+	VMOVAPS   Z10, Z4
+	VPERMI2D  Z9, Z5, Z4
+	VMOVUPS   64(R8), Z5
+	VPCMPD    $0x01, Z0, Z10, K1
+	VPBLENDMD Z1, Z11, K1, Z11
+	VPBLENDMD Z1, Z2, K1, Z2
+	VPBLENDMD Z1, Z3, K1, Z3
+	VPBLENDMD Z1, Z4, K1, Z4
 	ADDQ      $+4, DI
 	ADDQ      $+64, R8
 	ADDQ      $+64, R8
-	VMULPD    Z3, Z5, Z5
-	VMULPD    Z3, Z6, Z6
-	VMULPD    Z3, Z7, Z7
-	VMULPD    Z3, Z8, Z3
-	MOVQ      56(AX), R11
-	CMPQ      R11, $+1
+	VMULPD    Z5, Z11, Z11
+	VMULPD    Z5, Z2, Z2
+	VMULPD    Z5, Z3, Z3
+	VMULPD    Z5, Z4, Z5
+	MOVQ      64(AX), R10
+	CMPQ      R10, $+1
 	JLE       endif5
 	PCALIGN   $0x20
 
 loop4:
-	MOVLQSX     (DI), R12
-	ADDQ        CX, R12
-	VMOVUPS     (R8), Z2
-	MOVQ        R12, R13
-	ADDQ        R10, R13
-	VMOVUPS     (R12), Z4
-	VMOVUPS     64(R12), Z8
-	VMOVAPS     Z2, Z9
-	VPERMI2D    Z8, Z4, Z9
-	VMOVUPS     (R13), Z4
-	VMOVUPS     64(R13), Z8
-	VMOVAPS     Z2, Z10
-	VPERMI2D    Z8, Z4, Z10
-	VMOVUPS     (R12)(R10*2), Z4
-	VMOVUPS     64(R12)(R10*2), Z8
-	VMOVAPS     Z2, Z11
-	VPERMI2D    Z8, Z4, Z11
-	VMOVUPS     (R13)(R10*2), Z4
-	VMOVUPS     64(R13)(R10*2), Z8
-	VMOVAPS     Z2, Z12
-	VPERMI2D    Z8, Z4, Z12
-	VMOVUPS     64(R8), Z4
-	VPCMPD      $0x01, Z0, Z2, K1
-	VPBLENDMD   Z1, Z9, K1, Z9
-	VPBLENDMD   Z1, Z10, K1, Z10
-	VPBLENDMD   Z1, Z11, K1, Z11
-	VPBLENDMD   Z1, Z12, K1, Z12
+	MOVLQSX     (DI), R11
+	ADDQ        CX, R11
+	MOVQ        40(AX), R12
+	MOVQ        R11, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R11), Z4
+	VMOVUPS     (R13), Z6
+	VMOVUPS     (R11)(R12*2), Z7
+	VMOVUPS     (R13)(R12*2), Z8
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
+	MOVQ        40(AX), R12
+	MOVQ        R11, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R11), Z9
+	VMOVUPS     (R13), Z10
+	VMOVUPS     (R11)(R12*2), Z12
+	VMOVUPS     (R13)(R12*2), Z13
+	VMOVUPS     (R8), Z14
+	VMOVAPS     Z14, Z15
+	VPERMI2D    Z9, Z4, Z15
+	VMOVAPS     Z14, Z4
+	VPERMI2D    Z10, Z6, Z4
+	VMOVAPS     Z14, Z6
+	VPERMI2D    Z12, Z7, Z6
+	VMOVAPS     Z14, Z7
+	VPERMI2D    Z13, Z8, Z7
+	VMOVUPS     64(R8), Z8
+	VPCMPD      $0x01, Z0, Z14, K1
+	VPBLENDMD   Z1, Z15, K1, Z15
+	VPBLENDMD   Z1, Z4, K1, Z4
+	VPBLENDMD   Z1, Z6, K1, Z6
+	VPBLENDMD   Z1, Z7, K1, Z7
 	ADDQ        $+4, DI
 	ADDQ        $+64, R8
 	ADDQ        $+64, R8
-	VFMADD231PD Z4, Z9, Z5
-	VFMADD231PD Z4, Z10, Z6
-	VFMADD231PD Z4, Z11, Z7
-	VFMADD231PD Z4, Z12, Z3
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
+	VFMADD231PD Z8, Z15, Z11
+	VFMADD231PD Z8, Z4, Z2
+	VFMADD231PD Z8, Z6, Z3
+	VFMADD231PD Z8, Z7, Z5
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
 	JGT         loop4
 
 endif5:
@@ -19227,10 +19520,10 @@ endif5:
 	JNE     endif7
 	MOVQ    R9, R10
 	ADDQ    DX, R10
-	VMOVUPS Z5, (R9)
-	VMOVUPS Z6, (R10)
-	VMOVUPS Z7, (R9)(DX*2)
-	VMOVUPS Z3, (R10)(DX*2)
+	VMOVUPS Z11, (R9)
+	VMOVUPS Z2, (R10)
+	VMOVUPS Z3, (R9)(DX*2)
+	VMOVUPS Z5, (R10)(DX*2)
 	JMP     endif6
 
 endif7:
@@ -19239,10 +19532,10 @@ endif7:
 	KMOVQ     R10, K1
 	MOVQ      R9, R10
 	ADDQ      DX, R10
-	VMOVDQU64 Z5, K1, (R9)
-	VMOVDQU64 Z6, K1, (R10)
-	VMOVDQU64 Z7, K1, (R9)(DX*2)
-	VMOVDQU64 Z3, K1, (R10)(DX*2)
+	VMOVDQU64 Z11, K1, (R9)
+	VMOVDQU64 Z2, K1, (R10)
+	VMOVDQU64 Z3, K1, (R9)(DX*2)
+	VMOVDQU64 Z5, K1, (R10)(DX*2)
 
 endif6:
 	ADDQ BX, R11
@@ -19272,19 +19565,21 @@ loop9:
 loop10:
 	MOVLQSX   (DI), R10
 	ADDQ      CX, R10
-	VMOVUPS   (R8), Z2
+	VMOVUPS   (R10), Z2
+	MOVQ      48(AX), R11
+	ADDQ      R11, R10
 	VMOVUPS   (R10), Z3
-	VMOVUPS   64(R10), Z4
-	VMOVAPS   Z2, Z5
-	VPERMI2D  Z4, Z3, Z5
-	VMOVUPS   64(R8), Z3
-	VPCMPD    $0x01, Z0, Z2, K1
+	VMOVUPS   (R8), Z4
+	VMOVAPS   Z4, Z5
+	VPERMI2D  Z3, Z2, Z5
+	VMOVUPS   64(R8), Z2
+	VPCMPD    $0x01, Z0, Z4, K1
 	VPBLENDMD Z1, Z5, K1, Z5
 	ADDQ      $+4, DI
 	ADDQ      $+64, R8
 	ADDQ      $+64, R8
-	VMULPD    Z3, Z5, Z3
-	MOVQ      56(AX), R10
+	VMULPD    Z2, Z5, Z2
+	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
 	PCALIGN   $0x20
@@ -19292,18 +19587,20 @@ loop10:
 loop11:
 	MOVLQSX     (DI), R11
 	ADDQ        CX, R11
-	VMOVUPS     (R8), Z2
+	VMOVUPS     (R11), Z3
+	MOVQ        48(AX), R12
+	ADDQ        R12, R11
 	VMOVUPS     (R11), Z4
-	VMOVUPS     64(R11), Z5
-	VMOVAPS     Z2, Z6
-	VPERMI2D    Z5, Z4, Z6
-	VMOVUPS     64(R8), Z4
-	VPCMPD      $0x01, Z0, Z2, K1
+	VMOVUPS     (R8), Z5
+	VMOVAPS     Z5, Z6
+	VPERMI2D    Z4, Z3, Z6
+	VMOVUPS     64(R8), Z3
+	VPCMPD      $0x01, Z0, Z5, K1
 	VPBLENDMD   Z1, Z6, K1, Z6
 	ADDQ        $+4, DI
 	ADDQ        $+64, R8
 	ADDQ        $+64, R8
-	VFMADD231PD Z4, Z6, Z3
+	VFMADD231PD Z3, Z6, Z2
 	ADDQ        $-1, R10
 	CMPQ        R10, $+1
 	JGT         loop11
@@ -19313,14 +19610,14 @@ endif12:
 	MOVLQSX 4(DI), R11
 	CMPQ    R10, $+0
 	JNE     endif14
-	VMOVUPS Z3, (R9)
+	VMOVUPS Z2, (R9)
 	JMP     endif13
 
 endif14:
 	MOVQ      $-1, R12
 	BZHIQ     R10, R12, R10
 	KMOVQ     R10, K1
-	VMOVDQU64 Z3, K1, (R9)
+	VMOVDQU64 Z2, K1, (R9)
 
 endif13:
 	ADDQ BX, R11

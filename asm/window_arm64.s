@@ -6,12 +6,13 @@
 
 // func alongPickFloat32From1NEON(a *AlongArgs)
 TEXT ·alongPickFloat32From1NEON(SB), NOSPLIT, $0-8
-	VMOVI $15, V0.B16
+	VMOVI $0, V0.B16
+	VMOVI $15, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
 	MOVD 32(R0), R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP $4, R4
 	BLT endif1
 
@@ -19,287 +20,105 @@ loop2:
 	MOVD 16(R0), R5
 	MOVD 24(R0), R6
 	MOVD R1, R7
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
 
 loop3:
-	MOVD 40(R0), R8
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R6), F1
-	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
-	ADD R8, R9, R10
-	FMOVQ 0(R9), F2
-	WORD $0x4e010042 // tbl v2.16b, {v2.16b}, v1.16b
-	FMOVQ 0(R10), F3
-	WORD $0x4e010063 // tbl v3.16b, {v3.16b}, v1.16b
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F4
-	WORD $0x4e010084 // tbl v4.16b, {v4.16b}, v1.16b
-	ADD R8<<1, R10, R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
-	ADD $4, R5, R5
-	ADD $16, R6, R6
 	MOVW 0(R5), R8
-	MOVW 4(R5), R9
 	CMP $0, R8
-	BNE endif5
-	ADD R3, R7, R8
-	FMOVQ F2, 0(R7)
-	FMOVQ F3, 0(R8)
-	ADD R3<<1, R7, R7
-	FMOVQ F4, 0(R7)
-	ADD R3<<1, R8, R8
-	FMOVQ F5, 0(R8)
-	B endif4
-
-endif5:
-	ADD R3, R7, R10
-	MOVD R7, R11
-	TST $2, R8
-	BEQ piece6
-	FMOVD F2, 0(R11)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R11, R11
-
-piece6:
-	TST $1, R8
-	BEQ piece7
-	FMOVS F2, 0(R11)
-
-piece7:
-	MOVD R10, R11
-	TST $2, R8
-	BEQ piece8
-	FMOVD F3, 0(R11)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R11, R11
-
-piece8:
-	TST $1, R8
-	BEQ piece9
-	FMOVS F3, 0(R11)
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	ADD R3<<1, R7, R11
-	FMOVD F4, 0(R11)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R7, R7
-
-piece10:
-	TST $1, R8
-	BEQ piece11
-	ADD R3<<1, R7, R7
-	FMOVS F4, 0(R7)
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	ADD R3<<1, R10, R7
-	FMOVD F5, 0(R7)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD $8, R10, R10
-
-piece12:
-	TST $1, R8
-	BEQ piece13
-	ADD R3<<1, R10, R10
-	FMOVS F5, 0(R10)
-
-piece13:
+	BLT endif4
+	ADD R2, R8, R8
+	MOVD 40(R0), R9
+	ADD R9, R8, R10
+	FMOVQ 0(R8), F2
+	FMOVQ 0(R10), F3
+	ADD R9<<1, R8, R8
+	FMOVQ 0(R8), F4
+	ADD R9<<1, R10, R9
+	FMOVQ 0(R9), F5
 
 endif4:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop3
-	LSL $2, R3, R5
-	ADD R5, R1, R1
-	MOVD 40(R0), R5
-	LSL $2, R5, R5
-	ADD R5, R2, R2
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop2
-
-endif1:
-	CMP $1, R4
-	BLT endif14
-
-loop15:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
-
-loop16:
-	MOVW 0(R5), R8
-	ADD R2, R8, R8
-	FMOVQ 0(R6), F1
-	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
-	FMOVQ 0(R8), F2
-	WORD $0x4e010042 // tbl v2.16b, {v2.16b}, v1.16b
+	FMOVQ 0(R6), F6
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4e060047 // tbl v7.16b, {v2.16b}, v6.16b
+	WORD $0x4e060068 // tbl v8.16b, {v3.16b}, v6.16b
+	WORD $0x4e060089 // tbl v9.16b, {v4.16b}, v6.16b
+	WORD $0x4e0600a6 // tbl v6.16b, {v5.16b}, v6.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	MOVW 0(R5), R8
 	MOVW 4(R5), R9
 	CMP $0, R8
-	BNE endif18
-	FMOVQ F2, 0(R7)
-	B endif17
-
-endif18:
-	TST $2, R8
-	BEQ piece19
-	FMOVD F2, 0(R7)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R7, R7
-
-piece19:
-	TST $1, R8
-	BEQ piece20
-	FMOVS F2, 0(R7)
-
-piece20:
-
-endif17:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop16
-	LSL $0, R3, R5
-	ADD R5, R1, R1
-	MOVD 40(R0), R5
-	LSL $0, R5, R5
-	ADD R5, R2, R2
-	ADD $-1, R4, R4
-	CMP $1, R4
-	BGE loop15
-
-endif14:
-	RET
-
-// func alongPickFloat32From2NEON(a *AlongArgs)
-TEXT ·alongPickFloat32From2NEON(SB), NOSPLIT, $0-8
-	VMOVI $15, V0.B16
-	MOVD a+0(FP), R0
-	MOVD 0(R0), R1
-	MOVD 8(R0), R2
-	MOVD 32(R0), R3
-	MOVD 48(R0), R4
-	CMP $4, R4
-	BLT endif1
-
-loop2:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
-
-loop3:
-	MOVD 40(R0), R8
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R6), F1
-	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
-	WORD $0x4e203421 // cmgt v1.16b, v1.16b, v0.16b
-	ADD R8, R9, R10
-	FMOVQ 0(R9), F3
-	WORD $0x4e020063 // tbl v3.16b, {v3.16b}, v2.16b
-	FMOVQ 16(R9), F4
-	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
-	WORD $0x6ea11c83 // bit v3.16b, v4.16b, v1.16b
-	FMOVQ 0(R10), F4
-	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
-	FMOVQ 16(R10), F5
-	WORD $0x4e0200a5 // tbl v5.16b, {v5.16b}, v2.16b
-	WORD $0x6ea11ca4 // bit v4.16b, v5.16b, v1.16b
-	ADD R8<<1, R9, R11
-	FMOVQ 0(R11), F5
-	WORD $0x4e0200a5 // tbl v5.16b, {v5.16b}, v2.16b
-	ADD R8<<1, R9, R9
-	FMOVQ 16(R9), F6
-	WORD $0x4e0200c6 // tbl v6.16b, {v6.16b}, v2.16b
-	WORD $0x6ea11cc5 // bit v5.16b, v6.16b, v1.16b
-	ADD R8<<1, R10, R9
-	FMOVQ 0(R9), F6
-	WORD $0x4e0200c6 // tbl v6.16b, {v6.16b}, v2.16b
-	ADD R8<<1, R10, R8
-	FMOVQ 16(R8), F7
-	WORD $0x4e0200e7 // tbl v7.16b, {v7.16b}, v2.16b
-	WORD $0x6ea11ce6 // bit v6.16b, v7.16b, v1.16b
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
-	CMP $0, R8
-	BNE endif5
+	BNE endif6
 	ADD R3, R7, R8
-	FMOVQ F3, 0(R7)
-	FMOVQ F4, 0(R8)
+	FMOVQ F7, 0(R7)
+	FMOVQ F8, 0(R8)
 	ADD R3<<1, R7, R7
-	FMOVQ F5, 0(R7)
+	FMOVQ F9, 0(R7)
 	ADD R3<<1, R8, R8
 	FMOVQ F6, 0(R8)
-	B endif4
+	B endif5
 
-endif5:
+endif6:
 	ADD R3, R7, R10
 	MOVD R7, R11
 	TST $2, R8
-	BEQ piece6
-	FMOVD F3, 0(R11)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R11, R11
-
-piece6:
-	TST $1, R8
 	BEQ piece7
-	FMOVS F3, 0(R11)
+	FMOVD F7, 0(R11)
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	ADD $8, R11, R11
 
 piece7:
-	MOVD R10, R11
-	TST $2, R8
+	TST $1, R8
 	BEQ piece8
-	FMOVD F4, 0(R11)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R11, R11
+	FMOVS F7, 0(R11)
 
 piece8:
-	TST $1, R8
+	MOVD R10, R11
+	TST $2, R8
 	BEQ piece9
-	FMOVS F4, 0(R11)
+	FMOVD F8, 0(R11)
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R11, R11
 
 piece9:
-	TST $2, R8
+	TST $1, R8
 	BEQ piece10
-	ADD R3<<1, R7, R11
-	FMOVD F5, 0(R11)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD $8, R7, R7
+	FMOVS F8, 0(R11)
 
 piece10:
-	TST $1, R8
+	TST $2, R8
 	BEQ piece11
-	ADD R3<<1, R7, R7
-	FMOVS F5, 0(R7)
+	ADD R3<<1, R7, R11
+	FMOVD F9, 0(R11)
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD $8, R7, R7
 
 piece11:
-	TST $2, R8
+	TST $1, R8
 	BEQ piece12
+	ADD R3<<1, R7, R7
+	FMOVS F9, 0(R7)
+
+piece12:
+	TST $2, R8
+	BEQ piece13
 	ADD R3<<1, R10, R7
 	FMOVD F6, 0(R7)
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD $8, R10, R10
 
-piece12:
+piece13:
 	TST $1, R8
-	BEQ piece13
+	BEQ piece14
 	ADD R3<<1, R10, R10
 	FMOVS F6, 0(R10)
 
-piece13:
+piece14:
 
-endif4:
+endif5:
 	ADD R1, R9, R7
 	ADD $8, R5, R5
 	CMP R1, R7
@@ -315,52 +134,53 @@ endif4:
 
 endif1:
 	CMP $1, R4
-	BLT endif14
+	BLT endif15
 
-loop15:
+loop16:
 	MOVD 16(R0), R5
 	MOVD 24(R0), R6
 	MOVD R1, R7
+	VMOV V0.B16, V2.B16
 
-loop16:
+loop17:
 	MOVW 0(R5), R8
+	CMP $0, R8
+	BLT endif18
 	ADD R2, R8, R8
-	FMOVQ 0(R6), F1
-	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
-	WORD $0x4e203421 // cmgt v1.16b, v1.16b, v0.16b
-	FMOVQ 0(R8), F3
-	WORD $0x4e020063 // tbl v3.16b, {v3.16b}, v2.16b
-	FMOVQ 16(R8), F4
-	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
-	WORD $0x6ea11c83 // bit v3.16b, v4.16b, v1.16b
+	FMOVQ 0(R8), F2
+
+endif18:
+	FMOVQ 0(R6), F3
+	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
+	WORD $0x4e030043 // tbl v3.16b, {v2.16b}, v3.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	MOVW 0(R5), R8
 	MOVW 4(R5), R9
 	CMP $0, R8
-	BNE endif18
+	BNE endif20
 	FMOVQ F3, 0(R7)
-	B endif17
+	B endif19
 
-endif18:
+endif20:
 	TST $2, R8
-	BEQ piece19
+	BEQ piece21
 	FMOVD F3, 0(R7)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R7, R7
 
-piece19:
+piece21:
 	TST $1, R8
-	BEQ piece20
+	BEQ piece22
 	FMOVS F3, 0(R7)
 
-piece20:
+piece22:
 
-endif17:
+endif19:
 	ADD R1, R9, R7
 	ADD $8, R5, R5
 	CMP R1, R7
-	BGE loop16
+	BGE loop17
 	LSL $0, R3, R5
 	ADD R5, R1, R1
 	MOVD 40(R0), R5
@@ -368,9 +188,228 @@ endif17:
 	ADD R5, R2, R2
 	ADD $-1, R4, R4
 	CMP $1, R4
-	BGE loop15
+	BGE loop16
 
-endif14:
+endif15:
+	RET
+
+// func alongPickFloat32From2NEON(a *AlongArgs)
+TEXT ·alongPickFloat32From2NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	VMOVI $15, V1.B16
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 32(R0), R3
+	MOVD 56(R0), R4
+	CMP $4, R4
+	BLT endif1
+
+loop2:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+
+loop3:
+	MOVW 0(R5), R8
+	CMP $0, R8
+	BLT endif4
+	ADD R2, R8, R8
+	MOVD 40(R0), R9
+	ADD R9, R8, R10
+	FMOVQ 0(R8), F2
+	FMOVQ 0(R10), F3
+	ADD R9<<1, R8, R11
+	FMOVQ 0(R11), F4
+	ADD R9<<1, R10, R9
+	FMOVQ 0(R9), F5
+	MOVD 48(R0), R9
+	ADD R9, R8, R9
+	MOVD 40(R0), R8
+	ADD R8, R9, R10
+	FMOVQ 0(R9), F6
+	FMOVQ 0(R10), F7
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F8
+	ADD R8<<1, R10, R8
+	FMOVQ 0(R8), F9
+
+endif4:
+	FMOVQ 0(R6), F10
+	WORD $0x4e211d4b // and v11.16b, v10.16b, v1.16b
+	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
+	WORD $0x4e0b004c // tbl v12.16b, {v2.16b}, v11.16b
+	WORD $0x4e0b00cd // tbl v13.16b, {v6.16b}, v11.16b
+	WORD $0x6eaa1dac // bit v12.16b, v13.16b, v10.16b
+	WORD $0x4e0b006d // tbl v13.16b, {v3.16b}, v11.16b
+	WORD $0x4e0b00ee // tbl v14.16b, {v7.16b}, v11.16b
+	WORD $0x6eaa1dcd // bit v13.16b, v14.16b, v10.16b
+	WORD $0x4e0b008e // tbl v14.16b, {v4.16b}, v11.16b
+	WORD $0x4e0b010f // tbl v15.16b, {v8.16b}, v11.16b
+	WORD $0x6eaa1dee // bit v14.16b, v15.16b, v10.16b
+	WORD $0x4e0b00af // tbl v15.16b, {v5.16b}, v11.16b
+	WORD $0x4e0b012b // tbl v11.16b, {v9.16b}, v11.16b
+	WORD $0x6eaa1d6f // bit v15.16b, v11.16b, v10.16b
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $0, R8
+	BNE endif6
+	ADD R3, R7, R8
+	FMOVQ F12, 0(R7)
+	FMOVQ F13, 0(R8)
+	ADD R3<<1, R7, R7
+	FMOVQ F14, 0(R7)
+	ADD R3<<1, R8, R8
+	FMOVQ F15, 0(R8)
+	B endif5
+
+endif6:
+	ADD R3, R7, R10
+	MOVD R7, R11
+	TST $2, R8
+	BEQ piece7
+	FMOVD F12, 0(R11)
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	ADD $8, R11, R11
+
+piece7:
+	TST $1, R8
+	BEQ piece8
+	FMOVS F12, 0(R11)
+
+piece8:
+	MOVD R10, R11
+	TST $2, R8
+	BEQ piece9
+	FMOVD F13, 0(R11)
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	ADD $8, R11, R11
+
+piece9:
+	TST $1, R8
+	BEQ piece10
+	FMOVS F13, 0(R11)
+
+piece10:
+	TST $2, R8
+	BEQ piece11
+	ADD R3<<1, R7, R11
+	FMOVD F14, 0(R11)
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	ADD $8, R7, R7
+
+piece11:
+	TST $1, R8
+	BEQ piece12
+	ADD R3<<1, R7, R7
+	FMOVS F14, 0(R7)
+
+piece12:
+	TST $2, R8
+	BEQ piece13
+	ADD R3<<1, R10, R7
+	FMOVD F15, 0(R7)
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	ADD $8, R10, R10
+
+piece13:
+	TST $1, R8
+	BEQ piece14
+	ADD R3<<1, R10, R10
+	FMOVS F15, 0(R10)
+
+piece14:
+
+endif5:
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop3
+	LSL $2, R3, R5
+	ADD R5, R1, R1
+	MOVD 40(R0), R5
+	LSL $2, R5, R5
+	ADD R5, R2, R2
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop2
+
+endif1:
+	CMP $1, R4
+	BLT endif15
+
+loop16:
+	MOVD 16(R0), R5
+	MOVD 24(R0), R6
+	MOVD R1, R7
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+
+loop17:
+	MOVW 0(R5), R8
+	CMP $0, R8
+	BLT endif18
+	ADD R2, R8, R8
+	FMOVQ 0(R8), F2
+	MOVD 48(R0), R9
+	ADD R9, R8, R9
+	FMOVQ 0(R9), F3
+
+endif18:
+	FMOVQ 0(R6), F4
+	WORD $0x4e211c85 // and v5.16b, v4.16b, v1.16b
+	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
+	WORD $0x4e050046 // tbl v6.16b, {v2.16b}, v5.16b
+	WORD $0x4e050065 // tbl v5.16b, {v3.16b}, v5.16b
+	WORD $0x6ea41ca6 // bit v6.16b, v5.16b, v4.16b
+	ADD $4, R5, R5
+	ADD $16, R6, R6
+	MOVW 0(R5), R8
+	MOVW 4(R5), R9
+	CMP $0, R8
+	BNE endif20
+	FMOVQ F6, 0(R7)
+	B endif19
+
+endif20:
+	TST $2, R8
+	BEQ piece21
+	FMOVD F6, 0(R7)
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R7, R7
+
+piece21:
+	TST $1, R8
+	BEQ piece22
+	FMOVS F6, 0(R7)
+
+piece22:
+
+endif19:
+	ADD R1, R9, R7
+	ADD $8, R5, R5
+	CMP R1, R7
+	BGE loop17
+	LSL $0, R3, R5
+	ADD R5, R1, R1
+	MOVD 40(R0), R5
+	LSL $0, R5, R5
+	ADD R5, R2, R2
+	ADD $-1, R4, R4
+	CMP $1, R4
+	BGE loop16
+
+endif15:
 	RET
 
 // func acrossPickFloat32By1NEON(a *AcrossArgs)
@@ -537,12 +576,13 @@ endif1:
 
 // func alongPickFloat64From1NEON(a *AlongArgs)
 TEXT ·alongPickFloat64From1NEON(SB), NOSPLIT, $0-8
-	VMOVI $15, V0.B16
+	VMOVI $0, V0.B16
+	VMOVI $15, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
 	MOVD 32(R0), R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP $4, R4
 	BLT endif1
 
@@ -550,65 +590,73 @@ loop2:
 	MOVD 16(R0), R5
 	MOVD 24(R0), R6
 	MOVD R1, R7
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
 
 loop3:
-	MOVD 40(R0), R8
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R6), F1
-	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
-	ADD R8, R9, R10
-	FMOVQ 0(R9), F2
-	WORD $0x4e010042 // tbl v2.16b, {v2.16b}, v1.16b
+	MOVW 0(R5), R8
+	CMP $0, R8
+	BLT endif4
+	ADD R2, R8, R8
+	MOVD 40(R0), R9
+	ADD R9, R8, R10
+	FMOVQ 0(R8), F2
 	FMOVQ 0(R10), F3
-	WORD $0x4e010063 // tbl v3.16b, {v3.16b}, v1.16b
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F4
-	WORD $0x4e010084 // tbl v4.16b, {v4.16b}, v1.16b
-	ADD R8<<1, R10, R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
+	ADD R9<<1, R8, R8
+	FMOVQ 0(R8), F4
+	ADD R9<<1, R10, R9
+	FMOVQ 0(R9), F5
+
+endif4:
+	FMOVQ 0(R6), F6
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4e060047 // tbl v7.16b, {v2.16b}, v6.16b
+	WORD $0x4e060068 // tbl v8.16b, {v3.16b}, v6.16b
+	WORD $0x4e060089 // tbl v9.16b, {v4.16b}, v6.16b
+	WORD $0x4e0600a6 // tbl v6.16b, {v5.16b}, v6.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	MOVW 0(R5), R8
 	MOVW 4(R5), R9
 	CMP $0, R8
-	BNE endif5
+	BNE endif6
 	ADD R3, R7, R8
-	FMOVQ F2, 0(R7)
-	FMOVQ F3, 0(R8)
+	FMOVQ F7, 0(R7)
+	FMOVQ F8, 0(R8)
 	ADD R3<<1, R7, R7
-	FMOVQ F4, 0(R7)
+	FMOVQ F9, 0(R7)
 	ADD R3<<1, R8, R8
-	FMOVQ F5, 0(R8)
-	B endif4
+	FMOVQ F6, 0(R8)
+	B endif5
 
-endif5:
+endif6:
 	ADD R3, R7, R10
 	TST $1, R8
-	BEQ piece6
-	FMOVD F2, 0(R7)
-
-piece6:
-	TST $1, R8
 	BEQ piece7
-	FMOVD F3, 0(R10)
+	FMOVD F7, 0(R7)
 
 piece7:
 	TST $1, R8
 	BEQ piece8
-	ADD R3<<1, R7, R7
-	FMOVD F4, 0(R7)
+	FMOVD F8, 0(R10)
 
 piece8:
 	TST $1, R8
 	BEQ piece9
-	ADD R3<<1, R10, R10
-	FMOVD F5, 0(R10)
+	ADD R3<<1, R7, R7
+	FMOVD F9, 0(R7)
 
 piece9:
+	TST $1, R8
+	BEQ piece10
+	ADD R3<<1, R10, R10
+	FMOVD F6, 0(R10)
 
-endif4:
+piece10:
+
+endif5:
 	ADD R1, R9, R7
 	ADD $8, R5, R5
 	CMP R1, R7
@@ -624,41 +672,46 @@ endif4:
 
 endif1:
 	CMP $1, R4
-	BLT endif10
+	BLT endif11
 
-loop11:
+loop12:
 	MOVD 16(R0), R5
 	MOVD 24(R0), R6
 	MOVD R1, R7
+	VMOV V0.B16, V2.B16
 
-loop12:
+loop13:
 	MOVW 0(R5), R8
+	CMP $0, R8
+	BLT endif14
 	ADD R2, R8, R8
-	FMOVQ 0(R6), F1
-	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
 	FMOVQ 0(R8), F2
-	WORD $0x4e010042 // tbl v2.16b, {v2.16b}, v1.16b
+
+endif14:
+	FMOVQ 0(R6), F3
+	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
+	WORD $0x4e030043 // tbl v3.16b, {v2.16b}, v3.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	MOVW 0(R5), R8
 	MOVW 4(R5), R9
 	CMP $0, R8
-	BNE endif14
-	FMOVQ F2, 0(R7)
-	B endif13
+	BNE endif16
+	FMOVQ F3, 0(R7)
+	B endif15
 
-endif14:
+endif16:
 	TST $1, R8
-	BEQ piece15
-	FMOVD F2, 0(R7)
+	BEQ piece17
+	FMOVD F3, 0(R7)
 
-piece15:
+piece17:
 
-endif13:
+endif15:
 	ADD R1, R9, R7
 	ADD $8, R5, R5
 	CMP R1, R7
-	BGE loop12
+	BGE loop13
 	LSL $0, R3, R5
 	ADD R5, R1, R1
 	MOVD 40(R0), R5
@@ -666,19 +719,20 @@ endif13:
 	ADD R5, R2, R2
 	ADD $-1, R4, R4
 	CMP $1, R4
-	BGE loop11
+	BGE loop12
 
-endif10:
+endif11:
 	RET
 
 // func alongPickFloat64From2NEON(a *AlongArgs)
 TEXT ·alongPickFloat64From2NEON(SB), NOSPLIT, $0-8
-	VMOVI $15, V0.B16
+	VMOVI $0, V0.B16
+	VMOVI $15, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
 	MOVD 32(R0), R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP $4, R4
 	BLT endif1
 
@@ -686,80 +740,96 @@ loop2:
 	MOVD 16(R0), R5
 	MOVD 24(R0), R6
 	MOVD R1, R7
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
 
 loop3:
+	MOVW 0(R5), R8
+	CMP $0, R8
+	BLT endif4
+	ADD R2, R8, R8
+	MOVD 40(R0), R9
+	ADD R9, R8, R10
+	FMOVQ 0(R8), F2
+	FMOVQ 0(R10), F3
+	ADD R9<<1, R8, R11
+	FMOVQ 0(R11), F4
+	ADD R9<<1, R10, R9
+	FMOVQ 0(R9), F5
+	MOVD 48(R0), R9
+	ADD R9, R8, R9
 	MOVD 40(R0), R8
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R6), F1
-	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
-	WORD $0x4e203421 // cmgt v1.16b, v1.16b, v0.16b
 	ADD R8, R9, R10
-	FMOVQ 0(R9), F3
-	WORD $0x4e020063 // tbl v3.16b, {v3.16b}, v2.16b
-	FMOVQ 16(R9), F4
-	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
-	WORD $0x6ea11c83 // bit v3.16b, v4.16b, v1.16b
-	FMOVQ 0(R10), F4
-	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
-	FMOVQ 16(R10), F5
-	WORD $0x4e0200a5 // tbl v5.16b, {v5.16b}, v2.16b
-	WORD $0x6ea11ca4 // bit v4.16b, v5.16b, v1.16b
-	ADD R8<<1, R9, R11
-	FMOVQ 0(R11), F5
-	WORD $0x4e0200a5 // tbl v5.16b, {v5.16b}, v2.16b
-	ADD R8<<1, R9, R9
-	FMOVQ 16(R9), F6
-	WORD $0x4e0200c6 // tbl v6.16b, {v6.16b}, v2.16b
-	WORD $0x6ea11cc5 // bit v5.16b, v6.16b, v1.16b
-	ADD R8<<1, R10, R9
 	FMOVQ 0(R9), F6
-	WORD $0x4e0200c6 // tbl v6.16b, {v6.16b}, v2.16b
+	FMOVQ 0(R10), F7
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F8
 	ADD R8<<1, R10, R8
-	FMOVQ 16(R8), F7
-	WORD $0x4e0200e7 // tbl v7.16b, {v7.16b}, v2.16b
-	WORD $0x6ea11ce6 // bit v6.16b, v7.16b, v1.16b
+	FMOVQ 0(R8), F9
+
+endif4:
+	FMOVQ 0(R6), F10
+	WORD $0x4e211d4b // and v11.16b, v10.16b, v1.16b
+	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
+	WORD $0x4e0b004c // tbl v12.16b, {v2.16b}, v11.16b
+	WORD $0x4e0b00cd // tbl v13.16b, {v6.16b}, v11.16b
+	WORD $0x6eaa1dac // bit v12.16b, v13.16b, v10.16b
+	WORD $0x4e0b006d // tbl v13.16b, {v3.16b}, v11.16b
+	WORD $0x4e0b00ee // tbl v14.16b, {v7.16b}, v11.16b
+	WORD $0x6eaa1dcd // bit v13.16b, v14.16b, v10.16b
+	WORD $0x4e0b008e // tbl v14.16b, {v4.16b}, v11.16b
+	WORD $0x4e0b010f // tbl v15.16b, {v8.16b}, v11.16b
+	WORD $0x6eaa1dee // bit v14.16b, v15.16b, v10.16b
+	WORD $0x4e0b00af // tbl v15.16b, {v5.16b}, v11.16b
+	WORD $0x4e0b012b // tbl v11.16b, {v9.16b}, v11.16b
+	WORD $0x6eaa1d6f // bit v15.16b, v11.16b, v10.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	MOVW 0(R5), R8
 	MOVW 4(R5), R9
 	CMP $0, R8
-	BNE endif5
+	BNE endif6
 	ADD R3, R7, R8
-	FMOVQ F3, 0(R7)
-	FMOVQ F4, 0(R8)
+	FMOVQ F12, 0(R7)
+	FMOVQ F13, 0(R8)
 	ADD R3<<1, R7, R7
-	FMOVQ F5, 0(R7)
+	FMOVQ F14, 0(R7)
 	ADD R3<<1, R8, R8
-	FMOVQ F6, 0(R8)
-	B endif4
+	FMOVQ F15, 0(R8)
+	B endif5
 
-endif5:
+endif6:
 	ADD R3, R7, R10
 	TST $1, R8
-	BEQ piece6
-	FMOVD F3, 0(R7)
-
-piece6:
-	TST $1, R8
 	BEQ piece7
-	FMOVD F4, 0(R10)
+	FMOVD F12, 0(R7)
 
 piece7:
 	TST $1, R8
 	BEQ piece8
-	ADD R3<<1, R7, R7
-	FMOVD F5, 0(R7)
+	FMOVD F13, 0(R10)
 
 piece8:
 	TST $1, R8
 	BEQ piece9
-	ADD R3<<1, R10, R10
-	FMOVD F6, 0(R10)
+	ADD R3<<1, R7, R7
+	FMOVD F14, 0(R7)
 
 piece9:
+	TST $1, R8
+	BEQ piece10
+	ADD R3<<1, R10, R10
+	FMOVD F15, 0(R10)
 
-endif4:
+piece10:
+
+endif5:
 	ADD R1, R9, R7
 	ADD $8, R5, R5
 	CMP R1, R7
@@ -775,45 +845,53 @@ endif4:
 
 endif1:
 	CMP $1, R4
-	BLT endif10
+	BLT endif11
 
-loop11:
+loop12:
 	MOVD 16(R0), R5
 	MOVD 24(R0), R6
 	MOVD R1, R7
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
 
-loop12:
+loop13:
 	MOVW 0(R5), R8
+	CMP $0, R8
+	BLT endif14
 	ADD R2, R8, R8
-	FMOVQ 0(R6), F1
-	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
-	WORD $0x4e203421 // cmgt v1.16b, v1.16b, v0.16b
-	FMOVQ 0(R8), F3
-	WORD $0x4e020063 // tbl v3.16b, {v3.16b}, v2.16b
-	FMOVQ 16(R8), F4
-	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
-	WORD $0x6ea11c83 // bit v3.16b, v4.16b, v1.16b
+	FMOVQ 0(R8), F2
+	MOVD 48(R0), R9
+	ADD R9, R8, R9
+	FMOVQ 0(R9), F3
+
+endif14:
+	FMOVQ 0(R6), F4
+	WORD $0x4e211c85 // and v5.16b, v4.16b, v1.16b
+	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
+	WORD $0x4e050046 // tbl v6.16b, {v2.16b}, v5.16b
+	WORD $0x4e050065 // tbl v5.16b, {v3.16b}, v5.16b
+	WORD $0x6ea41ca6 // bit v6.16b, v5.16b, v4.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	MOVW 0(R5), R8
 	MOVW 4(R5), R9
 	CMP $0, R8
-	BNE endif14
-	FMOVQ F3, 0(R7)
-	B endif13
+	BNE endif16
+	FMOVQ F6, 0(R7)
+	B endif15
 
-endif14:
+endif16:
 	TST $1, R8
-	BEQ piece15
-	FMOVD F3, 0(R7)
+	BEQ piece17
+	FMOVD F6, 0(R7)
 
-piece15:
+piece17:
 
-endif13:
+endif15:
 	ADD R1, R9, R7
 	ADD $8, R5, R5
 	CMP R1, R7
-	BGE loop12
+	BGE loop13
 	LSL $0, R3, R5
 	ADD R5, R1, R1
 	MOVD 40(R0), R5
@@ -821,9 +899,9 @@ endif13:
 	ADD R5, R2, R2
 	ADD $-1, R4, R4
 	CMP $1, R4
-	BGE loop11
+	BGE loop12
 
-endif10:
+endif11:
 	RET
 
 // func acrossPickFloat64By1NEON(a *AcrossArgs)
@@ -982,7 +1060,7 @@ TEXT ·alongMaxFloat32From1NEON(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
 	MOVD 32(R0), R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP $4, R4
 	BLT endif1
 
@@ -992,63 +1070,64 @@ loop2:
 	MOVD R1, R7
 
 loop3:
-	MOVD 40(R0), R8
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	ADD R8, R9, R10
-	FMOVQ 0(R9), F5
-	WORD $0x4e0400a5 // tbl v5.16b, {v5.16b}, v4.16b
-	FMOVQ 0(R10), F6
-	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F7
-	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
-	WORD $0x6ea31c48 // bit v8.16b, v2.16b, v3.16b
+	MOVW 0(R5), R8
+	ADD R2, R8, R8
+	MOVD 40(R0), R9
+	ADD R9, R8, R10
+	FMOVQ 0(R8), F3
+	FMOVQ 0(R10), F4
+	ADD R9<<1, R8, R8
+	FMOVQ 0(R8), F5
+	ADD R9<<1, R10, R9
+	FMOVQ 0(R9), F6
+	FMOVQ 0(R6), F7
+	WORD $0x4e201ce8 // and v8.16b, v7.16b, v0.16b
+	WORD $0x4e080063 // tbl v3.16b, {v3.16b}, v8.16b
+	WORD $0x4e080084 // tbl v4.16b, {v4.16b}, v8.16b
+	WORD $0x4e0800a5 // tbl v5.16b, {v5.16b}, v8.16b
+	WORD $0x4e0800c6 // tbl v6.16b, {v6.16b}, v8.16b
+	WORD $0x4ea73427 // cmgt v7.4s, v1.4s, v7.4s
+	WORD $0x6ea71c43 // bit v3.16b, v2.16b, v7.16b
+	WORD $0x6ea71c44 // bit v4.16b, v2.16b, v7.16b
+	WORD $0x6ea71c45 // bit v5.16b, v2.16b, v7.16b
+	WORD $0x6ea71c46 // bit v6.16b, v2.16b, v7.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
-	MOVD 56(R0), R9
-	CMP $1, R9
+	MOVD 64(R0), R8
+	CMP $1, R8
 	BLE endif5
 	PCALIGN $16
 
 loop4:
-	MOVW 0(R5), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	ADD R8, R10, R11
-	FMOVQ 0(R10), F9
-	WORD $0x4e040129 // tbl v9.16b, {v9.16b}, v4.16b
-	FMOVQ 0(R11), F10
-	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
-	ADD R8<<1, R11, R11
-	FMOVQ 0(R11), F12
-	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4a // bit v10.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4b // bit v11.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4c // bit v12.16b, v2.16b, v3.16b
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	MOVD 40(R0), R10
+	ADD R10, R9, R11
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R11), F8
+	ADD R10<<1, R9, R9
+	FMOVQ 0(R9), F9
+	ADD R10<<1, R11, R10
+	FMOVQ 0(R10), F10
+	FMOVQ 0(R6), F11
+	WORD $0x4e201d6c // and v12.16b, v11.16b, v0.16b
+	WORD $0x4e0c00e7 // tbl v7.16b, {v7.16b}, v12.16b
+	WORD $0x4e0c0108 // tbl v8.16b, {v8.16b}, v12.16b
+	WORD $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
+	WORD $0x4e0c014a // tbl v10.16b, {v10.16b}, v12.16b
+	WORD $0x4eab342b // cmgt v11.4s, v1.4s, v11.4s
+	WORD $0x6eab1c47 // bit v7.16b, v2.16b, v11.16b
+	WORD $0x6eab1c48 // bit v8.16b, v2.16b, v11.16b
+	WORD $0x6eab1c49 // bit v9.16b, v2.16b, v11.16b
+	WORD $0x6eab1c4a // bit v10.16b, v2.16b, v11.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
 	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
 	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
-	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
-	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGT loop4
 
 endif5:
@@ -1057,12 +1136,12 @@ endif5:
 	CMP $0, R8
 	BNE endif7
 	ADD R3, R7, R8
-	FMOVQ F5, 0(R7)
-	FMOVQ F6, 0(R8)
+	FMOVQ F3, 0(R7)
+	FMOVQ F4, 0(R8)
 	ADD R3<<1, R7, R7
-	FMOVQ F7, 0(R7)
+	FMOVQ F5, 0(R7)
 	ADD R3<<1, R8, R8
-	FMOVQ F8, 0(R8)
+	FMOVQ F6, 0(R8)
 	B endif6
 
 endif7:
@@ -1070,55 +1149,55 @@ endif7:
 	MOVD R7, R11
 	TST $2, R8
 	BEQ piece8
-	FMOVD F5, 0(R11)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	FMOVD F3, 0(R11)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R11, R11
 
 piece8:
 	TST $1, R8
 	BEQ piece9
-	FMOVS F5, 0(R11)
+	FMOVS F3, 0(R11)
 
 piece9:
 	MOVD R10, R11
 	TST $2, R8
 	BEQ piece10
-	FMOVD F6, 0(R11)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	FMOVD F4, 0(R11)
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R11, R11
 
 piece10:
 	TST $1, R8
 	BEQ piece11
-	FMOVS F6, 0(R11)
+	FMOVS F4, 0(R11)
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	ADD R3<<1, R7, R11
-	FMOVD F7, 0(R11)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	FMOVD F5, 0(R11)
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	ADD $8, R7, R7
 
 piece12:
 	TST $1, R8
 	BEQ piece13
 	ADD R3<<1, R7, R7
-	FMOVS F7, 0(R7)
+	FMOVS F5, 0(R7)
 
 piece13:
 	TST $2, R8
 	BEQ piece14
 	ADD R3<<1, R10, R7
-	FMOVD F8, 0(R7)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	FMOVD F6, 0(R7)
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD $8, R10, R10
 
 piece14:
 	TST $1, R8
 	BEQ piece15
 	ADD R3<<1, R10, R10
-	FMOVS F8, 0(R10)
+	FMOVS F6, 0(R10)
 
 piece15:
 
@@ -1148,15 +1227,15 @@ loop17:
 loop18:
 	MOVW 0(R5), R8
 	ADD R2, R8, R8
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	FMOVQ 0(R8), F5
-	WORD $0x4e0400a5 // tbl v5.16b, {v5.16b}, v4.16b
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
+	FMOVQ 0(R8), F3
+	FMOVQ 0(R6), F4
+	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
+	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
+	WORD $0x4ea43424 // cmgt v4.4s, v1.4s, v4.4s
+	WORD $0x6ea41c43 // bit v3.16b, v2.16b, v4.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
-	MOVD 56(R0), R8
+	MOVD 64(R0), R8
 	CMP $1, R8
 	BLE endif20
 	PCALIGN $16
@@ -1164,15 +1243,15 @@ loop18:
 loop19:
 	MOVW 0(R5), R9
 	ADD R2, R9, R9
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	FMOVQ 0(R9), F6
-	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
+	FMOVQ 0(R9), F4
+	FMOVQ 0(R6), F5
+	WORD $0x4e201ca6 // and v6.16b, v5.16b, v0.16b
+	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
+	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
+	WORD $0x6ea51c44 // bit v4.16b, v2.16b, v5.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
-	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGT loop19
@@ -1182,20 +1261,20 @@ endif20:
 	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif22
-	FMOVQ F5, 0(R7)
+	FMOVQ F3, 0(R7)
 	B endif21
 
 endif22:
 	TST $2, R8
 	BEQ piece23
-	FMOVD F5, 0(R7)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	FMOVD F3, 0(R7)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R7, R7
 
 piece23:
 	TST $1, R8
 	BEQ piece24
-	FMOVS F5, 0(R7)
+	FMOVS F3, 0(R7)
 
 piece24:
 
@@ -1225,7 +1304,7 @@ TEXT ·alongMaxFloat32From2NEON(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
 	MOVD 32(R0), R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP $4, R4
 	BLT endif1
 
@@ -1235,93 +1314,102 @@ loop2:
 	MOVD R1, R7
 
 loop3:
-	MOVD 40(R0), R8
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	ADD R8, R9, R10
+	MOVW 0(R5), R8
+	ADD R2, R8, R8
+	MOVD 40(R0), R9
+	ADD R9, R8, R10
+	FMOVQ 0(R8), F3
+	FMOVQ 0(R10), F4
+	ADD R9<<1, R8, R11
+	FMOVQ 0(R11), F5
+	ADD R9<<1, R10, R9
 	FMOVQ 0(R9), F6
-	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	FMOVQ 16(R9), F7
-	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	WORD $0x6ea51ce6 // bit v6.16b, v7.16b, v5.16b
-	FMOVQ 0(R10), F7
-	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	FMOVQ 16(R10), F8
-	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
-	WORD $0x6ea51d07 // bit v7.16b, v8.16b, v5.16b
-	ADD R8<<1, R9, R11
-	FMOVQ 0(R11), F8
-	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
+	MOVD 48(R0), R9
+	ADD R9, R8, R9
+	MOVD 40(R0), R8
+	ADD R8, R9, R10
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R10), F8
 	ADD R8<<1, R9, R9
-	FMOVQ 16(R9), F9
-	WORD $0x4e040129 // tbl v9.16b, {v9.16b}, v4.16b
-	WORD $0x6ea51d28 // bit v8.16b, v9.16b, v5.16b
-	ADD R8<<1, R10, R9
 	FMOVQ 0(R9), F9
-	WORD $0x4e040129 // tbl v9.16b, {v9.16b}, v4.16b
-	ADD R8<<1, R10, R10
-	FMOVQ 16(R10), F10
-	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
-	WORD $0x6ea51d49 // bit v9.16b, v10.16b, v5.16b
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
-	WORD $0x6ea31c48 // bit v8.16b, v2.16b, v3.16b
-	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
+	ADD R8<<1, R10, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 0(R6), F11
+	WORD $0x4e201d6c // and v12.16b, v11.16b, v0.16b
+	WORD $0x4e20356d // cmgt v13.16b, v11.16b, v0.16b
+	WORD $0x4e0c0063 // tbl v3.16b, {v3.16b}, v12.16b
+	WORD $0x4e0c00e7 // tbl v7.16b, {v7.16b}, v12.16b
+	WORD $0x6ead1ce3 // bit v3.16b, v7.16b, v13.16b
+	WORD $0x4e0c0084 // tbl v4.16b, {v4.16b}, v12.16b
+	WORD $0x4e0c0108 // tbl v8.16b, {v8.16b}, v12.16b
+	WORD $0x6ead1d04 // bit v4.16b, v8.16b, v13.16b
+	WORD $0x4e0c00a5 // tbl v5.16b, {v5.16b}, v12.16b
+	WORD $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
+	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
+	WORD $0x4e0c00c6 // tbl v6.16b, {v6.16b}, v12.16b
+	WORD $0x4e0c014a // tbl v10.16b, {v10.16b}, v12.16b
+	WORD $0x6ead1d46 // bit v6.16b, v10.16b, v13.16b
+	WORD $0x4eab342b // cmgt v11.4s, v1.4s, v11.4s
+	WORD $0x6eab1c43 // bit v3.16b, v2.16b, v11.16b
+	WORD $0x6eab1c44 // bit v4.16b, v2.16b, v11.16b
+	WORD $0x6eab1c45 // bit v5.16b, v2.16b, v11.16b
+	WORD $0x6eab1c46 // bit v6.16b, v2.16b, v11.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
-	MOVD 56(R0), R9
-	CMP $1, R9
+	MOVD 64(R0), R8
+	CMP $1, R8
 	BLE endif5
 	PCALIGN $16
 
 loop4:
-	MOVW 0(R5), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	ADD R8, R10, R11
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	MOVD 40(R0), R10
+	ADD R10, R9, R11
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R11), F8
+	ADD R10<<1, R9, R12
+	FMOVQ 0(R12), F9
+	ADD R10<<1, R11, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
-	FMOVQ 16(R10), F11
-	WORD $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
-	WORD $0x6ea51d6a // bit v10.16b, v11.16b, v5.16b
-	FMOVQ 0(R11), F11
-	WORD $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
-	FMOVQ 16(R11), F12
-	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
-	WORD $0x6ea51d8b // bit v11.16b, v12.16b, v5.16b
-	ADD R8<<1, R10, R12
-	FMOVQ 0(R12), F12
-	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
-	ADD R8<<1, R10, R10
-	FMOVQ 16(R10), F13
-	WORD $0x4e0401ad // tbl v13.16b, {v13.16b}, v4.16b
-	WORD $0x6ea51dac // bit v12.16b, v13.16b, v5.16b
-	ADD R8<<1, R11, R10
+	MOVD 48(R0), R10
+	ADD R10, R9, R10
+	MOVD 40(R0), R9
+	ADD R9, R10, R11
+	FMOVQ 0(R10), F11
+	FMOVQ 0(R11), F12
+	ADD R9<<1, R10, R10
 	FMOVQ 0(R10), F13
-	WORD $0x4e0401ad // tbl v13.16b, {v13.16b}, v4.16b
-	ADD R8<<1, R11, R11
-	FMOVQ 16(R11), F14
-	WORD $0x4e0401ce // tbl v14.16b, {v14.16b}, v4.16b
-	WORD $0x6ea51dcd // bit v13.16b, v14.16b, v5.16b
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c4a // bit v10.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4b // bit v11.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4c // bit v12.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4d // bit v13.16b, v2.16b, v3.16b
+	ADD R9<<1, R11, R9
+	FMOVQ 0(R9), F14
+	FMOVQ 0(R6), F15
+	WORD $0x4e201df0 // and v16.16b, v15.16b, v0.16b
+	WORD $0x4e2035f1 // cmgt v17.16b, v15.16b, v0.16b
+	WORD $0x4e1000e7 // tbl v7.16b, {v7.16b}, v16.16b
+	WORD $0x4e10016b // tbl v11.16b, {v11.16b}, v16.16b
+	WORD $0x6eb11d67 // bit v7.16b, v11.16b, v17.16b
+	WORD $0x4e100108 // tbl v8.16b, {v8.16b}, v16.16b
+	WORD $0x4e10018c // tbl v12.16b, {v12.16b}, v16.16b
+	WORD $0x6eb11d88 // bit v8.16b, v12.16b, v17.16b
+	WORD $0x4e100129 // tbl v9.16b, {v9.16b}, v16.16b
+	WORD $0x4e1001ad // tbl v13.16b, {v13.16b}, v16.16b
+	WORD $0x6eb11da9 // bit v9.16b, v13.16b, v17.16b
+	WORD $0x4e10014a // tbl v10.16b, {v10.16b}, v16.16b
+	WORD $0x4e1001ce // tbl v14.16b, {v14.16b}, v16.16b
+	WORD $0x6eb11dca // bit v10.16b, v14.16b, v17.16b
+	WORD $0x4eaf342f // cmgt v15.4s, v1.4s, v15.4s
+	WORD $0x6eaf1c47 // bit v7.16b, v2.16b, v15.16b
+	WORD $0x6eaf1c48 // bit v8.16b, v2.16b, v15.16b
+	WORD $0x6eaf1c49 // bit v9.16b, v2.16b, v15.16b
+	WORD $0x6eaf1c4a // bit v10.16b, v2.16b, v15.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
 	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
-	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
-	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
-	WORD $0x4e2df529 // fmax v9.4s, v9.4s, v13.4s
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGT loop4
 
 endif5:
@@ -1330,12 +1418,12 @@ endif5:
 	CMP $0, R8
 	BNE endif7
 	ADD R3, R7, R8
-	FMOVQ F6, 0(R7)
-	FMOVQ F7, 0(R8)
+	FMOVQ F3, 0(R7)
+	FMOVQ F4, 0(R8)
 	ADD R3<<1, R7, R7
-	FMOVQ F8, 0(R7)
+	FMOVQ F5, 0(R7)
 	ADD R3<<1, R8, R8
-	FMOVQ F9, 0(R8)
+	FMOVQ F6, 0(R8)
 	B endif6
 
 endif7:
@@ -1343,55 +1431,55 @@ endif7:
 	MOVD R7, R11
 	TST $2, R8
 	BEQ piece8
-	FMOVD F6, 0(R11)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	FMOVD F3, 0(R11)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R11, R11
 
 piece8:
 	TST $1, R8
 	BEQ piece9
-	FMOVS F6, 0(R11)
+	FMOVS F3, 0(R11)
 
 piece9:
 	MOVD R10, R11
 	TST $2, R8
 	BEQ piece10
-	FMOVD F7, 0(R11)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	FMOVD F4, 0(R11)
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R11, R11
 
 piece10:
 	TST $1, R8
 	BEQ piece11
-	FMOVS F7, 0(R11)
+	FMOVS F4, 0(R11)
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	ADD R3<<1, R7, R11
-	FMOVD F8, 0(R11)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	FMOVD F5, 0(R11)
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	ADD $8, R7, R7
 
 piece12:
 	TST $1, R8
 	BEQ piece13
 	ADD R3<<1, R7, R7
-	FMOVS F8, 0(R7)
+	FMOVS F5, 0(R7)
 
 piece13:
 	TST $2, R8
 	BEQ piece14
 	ADD R3<<1, R10, R7
-	FMOVD F9, 0(R7)
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	FMOVD F6, 0(R7)
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD $8, R10, R10
 
 piece14:
 	TST $1, R8
 	BEQ piece15
 	ADD R3<<1, R10, R10
-	FMOVS F9, 0(R10)
+	FMOVS F6, 0(R10)
 
 piece15:
 
@@ -1421,19 +1509,21 @@ loop17:
 loop18:
 	MOVW 0(R5), R8
 	ADD R2, R8, R8
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	FMOVQ 0(R8), F6
-	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	FMOVQ 16(R8), F7
-	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	WORD $0x6ea51ce6 // bit v6.16b, v7.16b, v5.16b
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
+	FMOVQ 0(R8), F3
+	MOVD 48(R0), R9
+	ADD R9, R8, R9
+	FMOVQ 0(R9), F4
+	FMOVQ 0(R6), F5
+	WORD $0x4e201ca6 // and v6.16b, v5.16b, v0.16b
+	WORD $0x4e2034a7 // cmgt v7.16b, v5.16b, v0.16b
+	WORD $0x4e060063 // tbl v3.16b, {v3.16b}, v6.16b
+	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
+	WORD $0x6ea71c83 // bit v3.16b, v4.16b, v7.16b
+	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
+	WORD $0x6ea51c43 // bit v3.16b, v2.16b, v5.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
-	MOVD 56(R0), R8
+	MOVD 64(R0), R8
 	CMP $1, R8
 	BLE endif20
 	PCALIGN $16
@@ -1441,19 +1531,21 @@ loop18:
 loop19:
 	MOVW 0(R5), R9
 	ADD R2, R9, R9
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	FMOVQ 0(R9), F7
-	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	FMOVQ 16(R9), F8
-	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
-	WORD $0x6ea51d07 // bit v7.16b, v8.16b, v5.16b
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
+	FMOVQ 0(R9), F4
+	MOVD 48(R0), R10
+	ADD R10, R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 0(R6), F6
+	WORD $0x4e201cc7 // and v7.16b, v6.16b, v0.16b
+	WORD $0x4e2034c8 // cmgt v8.16b, v6.16b, v0.16b
+	WORD $0x4e070084 // tbl v4.16b, {v4.16b}, v7.16b
+	WORD $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
+	WORD $0x6ea81ca4 // bit v4.16b, v5.16b, v8.16b
+	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
+	WORD $0x6ea61c44 // bit v4.16b, v2.16b, v6.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
-	WORD $0x4e27f4c6 // fmax v6.4s, v6.4s, v7.4s
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGT loop19
@@ -1463,20 +1555,20 @@ endif20:
 	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif22
-	FMOVQ F6, 0(R7)
+	FMOVQ F3, 0(R7)
 	B endif21
 
 endif22:
 	TST $2, R8
 	BEQ piece23
-	FMOVD F6, 0(R7)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	FMOVD F3, 0(R7)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R7, R7
 
 piece23:
 	TST $1, R8
 	BEQ piece24
-	FMOVS F6, 0(R7)
+	FMOVS F3, 0(R7)
 
 piece24:
 
@@ -3397,7 +3489,7 @@ TEXT ·alongMaxFloat64From1NEON(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
 	MOVD 32(R0), R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP $4, R4
 	BLT endif1
 
@@ -3407,63 +3499,64 @@ loop2:
 	MOVD R1, R7
 
 loop3:
-	MOVD 40(R0), R8
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	ADD R8, R9, R10
-	FMOVQ 0(R9), F5
-	WORD $0x4e0400a5 // tbl v5.16b, {v5.16b}, v4.16b
-	FMOVQ 0(R10), F6
-	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F7
-	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
-	WORD $0x6ea31c48 // bit v8.16b, v2.16b, v3.16b
+	MOVW 0(R5), R8
+	ADD R2, R8, R8
+	MOVD 40(R0), R9
+	ADD R9, R8, R10
+	FMOVQ 0(R8), F3
+	FMOVQ 0(R10), F4
+	ADD R9<<1, R8, R8
+	FMOVQ 0(R8), F5
+	ADD R9<<1, R10, R9
+	FMOVQ 0(R9), F6
+	FMOVQ 0(R6), F7
+	WORD $0x4e201ce8 // and v8.16b, v7.16b, v0.16b
+	WORD $0x4e080063 // tbl v3.16b, {v3.16b}, v8.16b
+	WORD $0x4e080084 // tbl v4.16b, {v4.16b}, v8.16b
+	WORD $0x4e0800a5 // tbl v5.16b, {v5.16b}, v8.16b
+	WORD $0x4e0800c6 // tbl v6.16b, {v6.16b}, v8.16b
+	WORD $0x4ea73427 // cmgt v7.4s, v1.4s, v7.4s
+	WORD $0x6ea71c43 // bit v3.16b, v2.16b, v7.16b
+	WORD $0x6ea71c44 // bit v4.16b, v2.16b, v7.16b
+	WORD $0x6ea71c45 // bit v5.16b, v2.16b, v7.16b
+	WORD $0x6ea71c46 // bit v6.16b, v2.16b, v7.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
-	MOVD 56(R0), R9
-	CMP $1, R9
+	MOVD 64(R0), R8
+	CMP $1, R8
 	BLE endif5
 	PCALIGN $16
 
 loop4:
-	MOVW 0(R5), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	ADD R8, R10, R11
-	FMOVQ 0(R10), F9
-	WORD $0x4e040129 // tbl v9.16b, {v9.16b}, v4.16b
-	FMOVQ 0(R11), F10
-	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
-	ADD R8<<1, R11, R11
-	FMOVQ 0(R11), F12
-	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4a // bit v10.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4b // bit v11.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4c // bit v12.16b, v2.16b, v3.16b
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	MOVD 40(R0), R10
+	ADD R10, R9, R11
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R11), F8
+	ADD R10<<1, R9, R9
+	FMOVQ 0(R9), F9
+	ADD R10<<1, R11, R10
+	FMOVQ 0(R10), F10
+	FMOVQ 0(R6), F11
+	WORD $0x4e201d6c // and v12.16b, v11.16b, v0.16b
+	WORD $0x4e0c00e7 // tbl v7.16b, {v7.16b}, v12.16b
+	WORD $0x4e0c0108 // tbl v8.16b, {v8.16b}, v12.16b
+	WORD $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
+	WORD $0x4e0c014a // tbl v10.16b, {v10.16b}, v12.16b
+	WORD $0x4eab342b // cmgt v11.4s, v1.4s, v11.4s
+	WORD $0x6eab1c47 // bit v7.16b, v2.16b, v11.16b
+	WORD $0x6eab1c48 // bit v8.16b, v2.16b, v11.16b
+	WORD $0x6eab1c49 // bit v9.16b, v2.16b, v11.16b
+	WORD $0x6eab1c4a // bit v10.16b, v2.16b, v11.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
 	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
 	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGT loop4
 
 endif5:
@@ -3472,36 +3565,36 @@ endif5:
 	CMP $0, R8
 	BNE endif7
 	ADD R3, R7, R8
-	FMOVQ F5, 0(R7)
-	FMOVQ F6, 0(R8)
+	FMOVQ F3, 0(R7)
+	FMOVQ F4, 0(R8)
 	ADD R3<<1, R7, R7
-	FMOVQ F7, 0(R7)
+	FMOVQ F5, 0(R7)
 	ADD R3<<1, R8, R8
-	FMOVQ F8, 0(R8)
+	FMOVQ F6, 0(R8)
 	B endif6
 
 endif7:
 	ADD R3, R7, R10
 	TST $1, R8
 	BEQ piece8
-	FMOVD F5, 0(R7)
+	FMOVD F3, 0(R7)
 
 piece8:
 	TST $1, R8
 	BEQ piece9
-	FMOVD F6, 0(R10)
+	FMOVD F4, 0(R10)
 
 piece9:
 	TST $1, R8
 	BEQ piece10
 	ADD R3<<1, R7, R7
-	FMOVD F7, 0(R7)
+	FMOVD F5, 0(R7)
 
 piece10:
 	TST $1, R8
 	BEQ piece11
 	ADD R3<<1, R10, R10
-	FMOVD F8, 0(R10)
+	FMOVD F6, 0(R10)
 
 piece11:
 
@@ -3531,15 +3624,15 @@ loop13:
 loop14:
 	MOVW 0(R5), R8
 	ADD R2, R8, R8
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	FMOVQ 0(R8), F5
-	WORD $0x4e0400a5 // tbl v5.16b, {v5.16b}, v4.16b
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
+	FMOVQ 0(R8), F3
+	FMOVQ 0(R6), F4
+	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
+	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
+	WORD $0x4ea43424 // cmgt v4.4s, v1.4s, v4.4s
+	WORD $0x6ea41c43 // bit v3.16b, v2.16b, v4.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
-	MOVD 56(R0), R8
+	MOVD 64(R0), R8
 	CMP $1, R8
 	BLE endif16
 	PCALIGN $16
@@ -3547,15 +3640,15 @@ loop14:
 loop15:
 	MOVW 0(R5), R9
 	ADD R2, R9, R9
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	FMOVQ 0(R9), F6
-	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
+	FMOVQ 0(R9), F4
+	FMOVQ 0(R6), F5
+	WORD $0x4e201ca6 // and v6.16b, v5.16b, v0.16b
+	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
+	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
+	WORD $0x6ea51c44 // bit v4.16b, v2.16b, v5.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
-	WORD $0x4e66f4a5 // fmax v5.2d, v5.2d, v6.2d
+	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGT loop15
@@ -3565,13 +3658,13 @@ endif16:
 	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif18
-	FMOVQ F5, 0(R7)
+	FMOVQ F3, 0(R7)
 	B endif17
 
 endif18:
 	TST $1, R8
 	BEQ piece19
-	FMOVD F5, 0(R7)
+	FMOVD F3, 0(R7)
 
 piece19:
 
@@ -3601,7 +3694,7 @@ TEXT ·alongMaxFloat64From2NEON(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
 	MOVD 32(R0), R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP $4, R4
 	BLT endif1
 
@@ -3611,93 +3704,102 @@ loop2:
 	MOVD R1, R7
 
 loop3:
-	MOVD 40(R0), R8
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	ADD R8, R9, R10
+	MOVW 0(R5), R8
+	ADD R2, R8, R8
+	MOVD 40(R0), R9
+	ADD R9, R8, R10
+	FMOVQ 0(R8), F3
+	FMOVQ 0(R10), F4
+	ADD R9<<1, R8, R11
+	FMOVQ 0(R11), F5
+	ADD R9<<1, R10, R9
 	FMOVQ 0(R9), F6
-	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	FMOVQ 16(R9), F7
-	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	WORD $0x6ea51ce6 // bit v6.16b, v7.16b, v5.16b
-	FMOVQ 0(R10), F7
-	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	FMOVQ 16(R10), F8
-	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
-	WORD $0x6ea51d07 // bit v7.16b, v8.16b, v5.16b
-	ADD R8<<1, R9, R11
-	FMOVQ 0(R11), F8
-	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
+	MOVD 48(R0), R9
+	ADD R9, R8, R9
+	MOVD 40(R0), R8
+	ADD R8, R9, R10
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R10), F8
 	ADD R8<<1, R9, R9
-	FMOVQ 16(R9), F9
-	WORD $0x4e040129 // tbl v9.16b, {v9.16b}, v4.16b
-	WORD $0x6ea51d28 // bit v8.16b, v9.16b, v5.16b
-	ADD R8<<1, R10, R9
 	FMOVQ 0(R9), F9
-	WORD $0x4e040129 // tbl v9.16b, {v9.16b}, v4.16b
-	ADD R8<<1, R10, R10
-	FMOVQ 16(R10), F10
-	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
-	WORD $0x6ea51d49 // bit v9.16b, v10.16b, v5.16b
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
-	WORD $0x6ea31c48 // bit v8.16b, v2.16b, v3.16b
-	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
+	ADD R8<<1, R10, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 0(R6), F11
+	WORD $0x4e201d6c // and v12.16b, v11.16b, v0.16b
+	WORD $0x4e20356d // cmgt v13.16b, v11.16b, v0.16b
+	WORD $0x4e0c0063 // tbl v3.16b, {v3.16b}, v12.16b
+	WORD $0x4e0c00e7 // tbl v7.16b, {v7.16b}, v12.16b
+	WORD $0x6ead1ce3 // bit v3.16b, v7.16b, v13.16b
+	WORD $0x4e0c0084 // tbl v4.16b, {v4.16b}, v12.16b
+	WORD $0x4e0c0108 // tbl v8.16b, {v8.16b}, v12.16b
+	WORD $0x6ead1d04 // bit v4.16b, v8.16b, v13.16b
+	WORD $0x4e0c00a5 // tbl v5.16b, {v5.16b}, v12.16b
+	WORD $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
+	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
+	WORD $0x4e0c00c6 // tbl v6.16b, {v6.16b}, v12.16b
+	WORD $0x4e0c014a // tbl v10.16b, {v10.16b}, v12.16b
+	WORD $0x6ead1d46 // bit v6.16b, v10.16b, v13.16b
+	WORD $0x4eab342b // cmgt v11.4s, v1.4s, v11.4s
+	WORD $0x6eab1c43 // bit v3.16b, v2.16b, v11.16b
+	WORD $0x6eab1c44 // bit v4.16b, v2.16b, v11.16b
+	WORD $0x6eab1c45 // bit v5.16b, v2.16b, v11.16b
+	WORD $0x6eab1c46 // bit v6.16b, v2.16b, v11.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
-	MOVD 56(R0), R9
-	CMP $1, R9
+	MOVD 64(R0), R8
+	CMP $1, R8
 	BLE endif5
 	PCALIGN $16
 
 loop4:
-	MOVW 0(R5), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	ADD R8, R10, R11
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	MOVD 40(R0), R10
+	ADD R10, R9, R11
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R11), F8
+	ADD R10<<1, R9, R12
+	FMOVQ 0(R12), F9
+	ADD R10<<1, R11, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
-	FMOVQ 16(R10), F11
-	WORD $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
-	WORD $0x6ea51d6a // bit v10.16b, v11.16b, v5.16b
-	FMOVQ 0(R11), F11
-	WORD $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
-	FMOVQ 16(R11), F12
-	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
-	WORD $0x6ea51d8b // bit v11.16b, v12.16b, v5.16b
-	ADD R8<<1, R10, R12
-	FMOVQ 0(R12), F12
-	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
-	ADD R8<<1, R10, R10
-	FMOVQ 16(R10), F13
-	WORD $0x4e0401ad // tbl v13.16b, {v13.16b}, v4.16b
-	WORD $0x6ea51dac // bit v12.16b, v13.16b, v5.16b
-	ADD R8<<1, R11, R10
+	MOVD 48(R0), R10
+	ADD R10, R9, R10
+	MOVD 40(R0), R9
+	ADD R9, R10, R11
+	FMOVQ 0(R10), F11
+	FMOVQ 0(R11), F12
+	ADD R9<<1, R10, R10
 	FMOVQ 0(R10), F13
-	WORD $0x4e0401ad // tbl v13.16b, {v13.16b}, v4.16b
-	ADD R8<<1, R11, R11
-	FMOVQ 16(R11), F14
-	WORD $0x4e0401ce // tbl v14.16b, {v14.16b}, v4.16b
-	WORD $0x6ea51dcd // bit v13.16b, v14.16b, v5.16b
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c4a // bit v10.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4b // bit v11.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4c // bit v12.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4d // bit v13.16b, v2.16b, v3.16b
+	ADD R9<<1, R11, R9
+	FMOVQ 0(R9), F14
+	FMOVQ 0(R6), F15
+	WORD $0x4e201df0 // and v16.16b, v15.16b, v0.16b
+	WORD $0x4e2035f1 // cmgt v17.16b, v15.16b, v0.16b
+	WORD $0x4e1000e7 // tbl v7.16b, {v7.16b}, v16.16b
+	WORD $0x4e10016b // tbl v11.16b, {v11.16b}, v16.16b
+	WORD $0x6eb11d67 // bit v7.16b, v11.16b, v17.16b
+	WORD $0x4e100108 // tbl v8.16b, {v8.16b}, v16.16b
+	WORD $0x4e10018c // tbl v12.16b, {v12.16b}, v16.16b
+	WORD $0x6eb11d88 // bit v8.16b, v12.16b, v17.16b
+	WORD $0x4e100129 // tbl v9.16b, {v9.16b}, v16.16b
+	WORD $0x4e1001ad // tbl v13.16b, {v13.16b}, v16.16b
+	WORD $0x6eb11da9 // bit v9.16b, v13.16b, v17.16b
+	WORD $0x4e10014a // tbl v10.16b, {v10.16b}, v16.16b
+	WORD $0x4e1001ce // tbl v14.16b, {v14.16b}, v16.16b
+	WORD $0x6eb11dca // bit v10.16b, v14.16b, v17.16b
+	WORD $0x4eaf342f // cmgt v15.4s, v1.4s, v15.4s
+	WORD $0x6eaf1c47 // bit v7.16b, v2.16b, v15.16b
+	WORD $0x6eaf1c48 // bit v8.16b, v2.16b, v15.16b
+	WORD $0x6eaf1c49 // bit v9.16b, v2.16b, v15.16b
+	WORD $0x6eaf1c4a // bit v10.16b, v2.16b, v15.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
 	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
-	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
-	ADD $-1, R9, R9
-	CMP $1, R9
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGT loop4
 
 endif5:
@@ -3706,36 +3808,36 @@ endif5:
 	CMP $0, R8
 	BNE endif7
 	ADD R3, R7, R8
-	FMOVQ F6, 0(R7)
-	FMOVQ F7, 0(R8)
+	FMOVQ F3, 0(R7)
+	FMOVQ F4, 0(R8)
 	ADD R3<<1, R7, R7
-	FMOVQ F8, 0(R7)
+	FMOVQ F5, 0(R7)
 	ADD R3<<1, R8, R8
-	FMOVQ F9, 0(R8)
+	FMOVQ F6, 0(R8)
 	B endif6
 
 endif7:
 	ADD R3, R7, R10
 	TST $1, R8
 	BEQ piece8
-	FMOVD F6, 0(R7)
+	FMOVD F3, 0(R7)
 
 piece8:
 	TST $1, R8
 	BEQ piece9
-	FMOVD F7, 0(R10)
+	FMOVD F4, 0(R10)
 
 piece9:
 	TST $1, R8
 	BEQ piece10
 	ADD R3<<1, R7, R7
-	FMOVD F8, 0(R7)
+	FMOVD F5, 0(R7)
 
 piece10:
 	TST $1, R8
 	BEQ piece11
 	ADD R3<<1, R10, R10
-	FMOVD F9, 0(R10)
+	FMOVD F6, 0(R10)
 
 piece11:
 
@@ -3765,19 +3867,21 @@ loop13:
 loop14:
 	MOVW 0(R5), R8
 	ADD R2, R8, R8
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	FMOVQ 0(R8), F6
-	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	FMOVQ 16(R8), F7
-	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	WORD $0x6ea51ce6 // bit v6.16b, v7.16b, v5.16b
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
+	FMOVQ 0(R8), F3
+	MOVD 48(R0), R9
+	ADD R9, R8, R9
+	FMOVQ 0(R9), F4
+	FMOVQ 0(R6), F5
+	WORD $0x4e201ca6 // and v6.16b, v5.16b, v0.16b
+	WORD $0x4e2034a7 // cmgt v7.16b, v5.16b, v0.16b
+	WORD $0x4e060063 // tbl v3.16b, {v3.16b}, v6.16b
+	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
+	WORD $0x6ea71c83 // bit v3.16b, v4.16b, v7.16b
+	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
+	WORD $0x6ea51c43 // bit v3.16b, v2.16b, v5.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
-	MOVD 56(R0), R8
+	MOVD 64(R0), R8
 	CMP $1, R8
 	BLE endif16
 	PCALIGN $16
@@ -3785,19 +3889,21 @@ loop14:
 loop15:
 	MOVW 0(R5), R9
 	ADD R2, R9, R9
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	FMOVQ 0(R9), F7
-	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	FMOVQ 16(R9), F8
-	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
-	WORD $0x6ea51d07 // bit v7.16b, v8.16b, v5.16b
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
+	FMOVQ 0(R9), F4
+	MOVD 48(R0), R10
+	ADD R10, R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 0(R6), F6
+	WORD $0x4e201cc7 // and v7.16b, v6.16b, v0.16b
+	WORD $0x4e2034c8 // cmgt v8.16b, v6.16b, v0.16b
+	WORD $0x4e070084 // tbl v4.16b, {v4.16b}, v7.16b
+	WORD $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
+	WORD $0x6ea81ca4 // bit v4.16b, v5.16b, v8.16b
+	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
+	WORD $0x6ea61c44 // bit v4.16b, v2.16b, v6.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
-	WORD $0x4e67f4c6 // fmax v6.2d, v6.2d, v7.2d
+	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGT loop15
@@ -3807,13 +3913,13 @@ endif16:
 	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif18
-	FMOVQ F6, 0(R7)
+	FMOVQ F3, 0(R7)
 	B endif17
 
 endif18:
 	TST $1, R8
 	BEQ piece19
-	FMOVD F6, 0(R7)
+	FMOVD F3, 0(R7)
 
 piece19:
 
@@ -5625,7 +5731,7 @@ TEXT ·alongWeighFloat32From1NEON(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
 	MOVD 32(R0), R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP $4, R4
 	BLT endif1
 
@@ -5635,71 +5741,72 @@ loop2:
 	MOVD R1, R7
 
 loop3:
-	MOVD 40(R0), R8
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R6), F2
-	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
-	ADD R8, R9, R10
-	FMOVQ 0(R9), F4
-	WORD $0x4e030084 // tbl v4.16b, {v4.16b}, v3.16b
-	FMOVQ 0(R10), F5
-	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F6
-	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F7
-	WORD $0x4e0300e7 // tbl v7.16b, {v7.16b}, v3.16b
-	FMOVQ 16(R6), F3
-	WORD $0x4ea23422 // cmgt v2.4s, v1.4s, v2.4s
-	WORD $0x6ea21c24 // bit v4.16b, v1.16b, v2.16b
-	WORD $0x6ea21c25 // bit v5.16b, v1.16b, v2.16b
-	WORD $0x6ea21c26 // bit v6.16b, v1.16b, v2.16b
-	WORD $0x6ea21c27 // bit v7.16b, v1.16b, v2.16b
+	MOVW 0(R5), R8
+	ADD R2, R8, R8
+	MOVD 40(R0), R9
+	ADD R9, R8, R10
+	FMOVQ 0(R8), F2
+	FMOVQ 0(R10), F3
+	ADD R9<<1, R8, R8
+	FMOVQ 0(R8), F4
+	ADD R9<<1, R10, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 0(R6), F6
+	WORD $0x4e201cc7 // and v7.16b, v6.16b, v0.16b
+	WORD $0x4e070042 // tbl v2.16b, {v2.16b}, v7.16b
+	WORD $0x4e070063 // tbl v3.16b, {v3.16b}, v7.16b
+	WORD $0x4e070084 // tbl v4.16b, {v4.16b}, v7.16b
+	WORD $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
+	FMOVQ 16(R6), F7
+	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
+	WORD $0x6ea61c22 // bit v2.16b, v1.16b, v6.16b
+	WORD $0x6ea61c23 // bit v3.16b, v1.16b, v6.16b
+	WORD $0x6ea61c24 // bit v4.16b, v1.16b, v6.16b
+	WORD $0x6ea61c25 // bit v5.16b, v1.16b, v6.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
-	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	MOVD 56(R0), R9
-	CMP $1, R9
+	WORD $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	WORD $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	MOVD 64(R0), R8
+	CMP $1, R8
 	BLE endif5
 	PCALIGN $16
 
 loop4:
-	MOVW 0(R5), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R6), F2
-	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
-	ADD R8, R10, R11
-	FMOVQ 0(R10), F8
-	WORD $0x4e030108 // tbl v8.16b, {v8.16b}, v3.16b
-	FMOVQ 0(R11), F9
-	WORD $0x4e030129 // tbl v9.16b, {v9.16b}, v3.16b
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e03014a // tbl v10.16b, {v10.16b}, v3.16b
-	ADD R8<<1, R11, R11
-	FMOVQ 0(R11), F11
-	WORD $0x4e03016b // tbl v11.16b, {v11.16b}, v3.16b
-	FMOVQ 16(R6), F3
-	WORD $0x4ea23422 // cmgt v2.4s, v1.4s, v2.4s
-	WORD $0x6ea21c28 // bit v8.16b, v1.16b, v2.16b
-	WORD $0x6ea21c29 // bit v9.16b, v1.16b, v2.16b
-	WORD $0x6ea21c2a // bit v10.16b, v1.16b, v2.16b
-	WORD $0x6ea21c2b // bit v11.16b, v1.16b, v2.16b
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	MOVD 40(R0), R10
+	ADD R10, R9, R11
+	FMOVQ 0(R9), F6
+	FMOVQ 0(R11), F7
+	ADD R10<<1, R9, R9
+	FMOVQ 0(R9), F8
+	ADD R10<<1, R11, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 0(R6), F10
+	WORD $0x4e201d4b // and v11.16b, v10.16b, v0.16b
+	WORD $0x4e0b00c6 // tbl v6.16b, {v6.16b}, v11.16b
+	WORD $0x4e0b00e7 // tbl v7.16b, {v7.16b}, v11.16b
+	WORD $0x4e0b0108 // tbl v8.16b, {v8.16b}, v11.16b
+	WORD $0x4e0b0129 // tbl v9.16b, {v9.16b}, v11.16b
+	FMOVQ 16(R6), F11
+	WORD $0x4eaa342a // cmgt v10.4s, v1.4s, v10.4s
+	WORD $0x6eaa1c26 // bit v6.16b, v1.16b, v10.16b
+	WORD $0x6eaa1c27 // bit v7.16b, v1.16b, v10.16b
+	WORD $0x6eaa1c28 // bit v8.16b, v1.16b, v10.16b
+	WORD $0x6eaa1c29 // bit v9.16b, v1.16b, v10.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x4e23cd04 // fmla v4.4s, v8.4s, v3.4s
-	WORD $0x4e23cd25 // fmla v5.4s, v9.4s, v3.4s
-	WORD $0x4e23cd46 // fmla v6.4s, v10.4s, v3.4s
-	WORD $0x4e23cd67 // fmla v7.4s, v11.4s, v3.4s
-	ADD $-1, R9, R9
-	CMP $1, R9
+	WORD $0x4e2bccc2 // fmla v2.4s, v6.4s, v11.4s
+	WORD $0x4e2bcce3 // fmla v3.4s, v7.4s, v11.4s
+	WORD $0x4e2bcd04 // fmla v4.4s, v8.4s, v11.4s
+	WORD $0x4e2bcd25 // fmla v5.4s, v9.4s, v11.4s
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGT loop4
 
 endif5:
@@ -5708,12 +5815,12 @@ endif5:
 	CMP $0, R8
 	BNE endif7
 	ADD R3, R7, R8
-	FMOVQ F4, 0(R7)
-	FMOVQ F5, 0(R8)
+	FMOVQ F2, 0(R7)
+	FMOVQ F3, 0(R8)
 	ADD R3<<1, R7, R7
-	FMOVQ F6, 0(R7)
+	FMOVQ F4, 0(R7)
 	ADD R3<<1, R8, R8
-	FMOVQ F7, 0(R8)
+	FMOVQ F5, 0(R8)
 	B endif6
 
 endif7:
@@ -5721,55 +5828,55 @@ endif7:
 	MOVD R7, R11
 	TST $2, R8
 	BEQ piece8
-	FMOVD F4, 0(R11)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	FMOVD F2, 0(R11)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R11, R11
 
 piece8:
 	TST $1, R8
 	BEQ piece9
-	FMOVS F4, 0(R11)
+	FMOVS F2, 0(R11)
 
 piece9:
 	MOVD R10, R11
 	TST $2, R8
 	BEQ piece10
-	FMOVD F5, 0(R11)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	FMOVD F3, 0(R11)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R11, R11
 
 piece10:
 	TST $1, R8
 	BEQ piece11
-	FMOVS F5, 0(R11)
+	FMOVS F3, 0(R11)
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	ADD R3<<1, R7, R11
-	FMOVD F6, 0(R11)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	FMOVD F4, 0(R11)
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R7, R7
 
 piece12:
 	TST $1, R8
 	BEQ piece13
 	ADD R3<<1, R7, R7
-	FMOVS F6, 0(R7)
+	FMOVS F4, 0(R7)
 
 piece13:
 	TST $2, R8
 	BEQ piece14
 	ADD R3<<1, R10, R7
-	FMOVD F7, 0(R7)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	FMOVD F5, 0(R7)
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	ADD $8, R10, R10
 
 piece14:
 	TST $1, R8
 	BEQ piece15
 	ADD R3<<1, R10, R10
-	FMOVS F7, 0(R10)
+	FMOVS F5, 0(R10)
 
 piece15:
 
@@ -5799,18 +5906,18 @@ loop17:
 loop18:
 	MOVW 0(R5), R8
 	ADD R2, R8, R8
-	FMOVQ 0(R6), F2
-	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
-	FMOVQ 0(R8), F4
-	WORD $0x4e030084 // tbl v4.16b, {v4.16b}, v3.16b
-	FMOVQ 16(R6), F3
-	WORD $0x4ea23422 // cmgt v2.4s, v1.4s, v2.4s
-	WORD $0x6ea21c24 // bit v4.16b, v1.16b, v2.16b
+	FMOVQ 0(R8), F2
+	FMOVQ 0(R6), F3
+	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
+	WORD $0x4e040042 // tbl v2.16b, {v2.16b}, v4.16b
+	FMOVQ 16(R6), F4
+	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
+	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
-	MOVD 56(R0), R8
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	MOVD 64(R0), R8
 	CMP $1, R8
 	BLE endif20
 	PCALIGN $16
@@ -5818,17 +5925,17 @@ loop18:
 loop19:
 	MOVW 0(R5), R9
 	ADD R2, R9, R9
-	FMOVQ 0(R6), F2
-	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
-	FMOVQ 0(R9), F5
-	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
-	FMOVQ 16(R6), F3
-	WORD $0x4ea23422 // cmgt v2.4s, v1.4s, v2.4s
-	WORD $0x6ea21c25 // bit v5.16b, v1.16b, v2.16b
+	FMOVQ 0(R9), F3
+	FMOVQ 0(R6), F4
+	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
+	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
+	FMOVQ 16(R6), F5
+	WORD $0x4ea43424 // cmgt v4.4s, v1.4s, v4.4s
+	WORD $0x6ea41c23 // bit v3.16b, v1.16b, v4.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
+	WORD $0x4e25cc62 // fmla v2.4s, v3.4s, v5.4s
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGT loop19
@@ -5838,20 +5945,20 @@ endif20:
 	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif22
-	FMOVQ F4, 0(R7)
+	FMOVQ F2, 0(R7)
 	B endif21
 
 endif22:
 	TST $2, R8
 	BEQ piece23
-	FMOVD F4, 0(R7)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	FMOVD F2, 0(R7)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R7, R7
 
 piece23:
 	TST $1, R8
 	BEQ piece24
-	FMOVS F4, 0(R7)
+	FMOVS F2, 0(R7)
 
 piece24:
 
@@ -5880,7 +5987,7 @@ TEXT ·alongWeighFloat32From2NEON(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
 	MOVD 32(R0), R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP $4, R4
 	BLT endif1
 
@@ -5890,101 +5997,110 @@ loop2:
 	MOVD R1, R7
 
 loop3:
-	MOVD 40(R0), R8
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R6), F2
-	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
-	WORD $0x4e203444 // cmgt v4.16b, v2.16b, v0.16b
-	ADD R8, R9, R10
+	MOVW 0(R5), R8
+	ADD R2, R8, R8
+	MOVD 40(R0), R9
+	ADD R9, R8, R10
+	FMOVQ 0(R8), F2
+	FMOVQ 0(R10), F3
+	ADD R9<<1, R8, R11
+	FMOVQ 0(R11), F4
+	ADD R9<<1, R10, R9
 	FMOVQ 0(R9), F5
-	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
-	FMOVQ 16(R9), F6
-	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
-	WORD $0x6ea41cc5 // bit v5.16b, v6.16b, v4.16b
-	FMOVQ 0(R10), F6
-	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
-	FMOVQ 16(R10), F7
-	WORD $0x4e0300e7 // tbl v7.16b, {v7.16b}, v3.16b
-	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
-	ADD R8<<1, R9, R11
-	FMOVQ 0(R11), F7
-	WORD $0x4e0300e7 // tbl v7.16b, {v7.16b}, v3.16b
+	MOVD 48(R0), R9
+	ADD R9, R8, R9
+	MOVD 40(R0), R8
+	ADD R8, R9, R10
+	FMOVQ 0(R9), F6
+	FMOVQ 0(R10), F7
 	ADD R8<<1, R9, R9
-	FMOVQ 16(R9), F8
-	WORD $0x4e030108 // tbl v8.16b, {v8.16b}, v3.16b
-	WORD $0x6ea41d07 // bit v7.16b, v8.16b, v4.16b
-	ADD R8<<1, R10, R9
 	FMOVQ 0(R9), F8
-	WORD $0x4e030108 // tbl v8.16b, {v8.16b}, v3.16b
-	ADD R8<<1, R10, R10
-	FMOVQ 16(R10), F9
-	WORD $0x4e030129 // tbl v9.16b, {v9.16b}, v3.16b
-	WORD $0x6ea41d28 // bit v8.16b, v9.16b, v4.16b
-	FMOVQ 16(R6), F3
-	WORD $0x4ea23422 // cmgt v2.4s, v1.4s, v2.4s
-	WORD $0x6ea21c25 // bit v5.16b, v1.16b, v2.16b
-	WORD $0x6ea21c26 // bit v6.16b, v1.16b, v2.16b
-	WORD $0x6ea21c27 // bit v7.16b, v1.16b, v2.16b
-	WORD $0x6ea21c28 // bit v8.16b, v1.16b, v2.16b
+	ADD R8<<1, R10, R8
+	FMOVQ 0(R8), F9
+	FMOVQ 0(R6), F10
+	WORD $0x4e201d4b // and v11.16b, v10.16b, v0.16b
+	WORD $0x4e20354c // cmgt v12.16b, v10.16b, v0.16b
+	WORD $0x4e0b0042 // tbl v2.16b, {v2.16b}, v11.16b
+	WORD $0x4e0b00c6 // tbl v6.16b, {v6.16b}, v11.16b
+	WORD $0x6eac1cc2 // bit v2.16b, v6.16b, v12.16b
+	WORD $0x4e0b0063 // tbl v3.16b, {v3.16b}, v11.16b
+	WORD $0x4e0b00e7 // tbl v7.16b, {v7.16b}, v11.16b
+	WORD $0x6eac1ce3 // bit v3.16b, v7.16b, v12.16b
+	WORD $0x4e0b0084 // tbl v4.16b, {v4.16b}, v11.16b
+	WORD $0x4e0b0108 // tbl v8.16b, {v8.16b}, v11.16b
+	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
+	WORD $0x4e0b00a5 // tbl v5.16b, {v5.16b}, v11.16b
+	WORD $0x4e0b0129 // tbl v9.16b, {v9.16b}, v11.16b
+	WORD $0x6eac1d25 // bit v5.16b, v9.16b, v12.16b
+	FMOVQ 16(R6), F6
+	WORD $0x4eaa342a // cmgt v10.4s, v1.4s, v10.4s
+	WORD $0x6eaa1c22 // bit v2.16b, v1.16b, v10.16b
+	WORD $0x6eaa1c23 // bit v3.16b, v1.16b, v10.16b
+	WORD $0x6eaa1c24 // bit v4.16b, v1.16b, v10.16b
+	WORD $0x6eaa1c25 // bit v5.16b, v1.16b, v10.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
-	MOVD 56(R0), R9
-	CMP $1, R9
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	MOVD 64(R0), R8
+	CMP $1, R8
 	BLE endif5
 	PCALIGN $16
 
 loop4:
-	MOVW 0(R5), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R6), F2
-	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
-	WORD $0x4e203444 // cmgt v4.16b, v2.16b, v0.16b
-	ADD R8, R10, R11
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	MOVD 40(R0), R10
+	ADD R10, R9, R11
+	FMOVQ 0(R9), F6
+	FMOVQ 0(R11), F7
+	ADD R10<<1, R9, R12
+	FMOVQ 0(R12), F8
+	ADD R10<<1, R11, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e030129 // tbl v9.16b, {v9.16b}, v3.16b
-	FMOVQ 16(R10), F10
-	WORD $0x4e03014a // tbl v10.16b, {v10.16b}, v3.16b
-	WORD $0x6ea41d49 // bit v9.16b, v10.16b, v4.16b
-	FMOVQ 0(R11), F10
-	WORD $0x4e03014a // tbl v10.16b, {v10.16b}, v3.16b
-	FMOVQ 16(R11), F11
-	WORD $0x4e03016b // tbl v11.16b, {v11.16b}, v3.16b
-	WORD $0x6ea41d6a // bit v10.16b, v11.16b, v4.16b
-	ADD R8<<1, R10, R12
-	FMOVQ 0(R12), F11
-	WORD $0x4e03016b // tbl v11.16b, {v11.16b}, v3.16b
-	ADD R8<<1, R10, R10
-	FMOVQ 16(R10), F12
-	WORD $0x4e03018c // tbl v12.16b, {v12.16b}, v3.16b
-	WORD $0x6ea41d8b // bit v11.16b, v12.16b, v4.16b
-	ADD R8<<1, R11, R10
+	MOVD 48(R0), R10
+	ADD R10, R9, R10
+	MOVD 40(R0), R9
+	ADD R9, R10, R11
+	FMOVQ 0(R10), F10
+	FMOVQ 0(R11), F11
+	ADD R9<<1, R10, R10
 	FMOVQ 0(R10), F12
-	WORD $0x4e03018c // tbl v12.16b, {v12.16b}, v3.16b
-	ADD R8<<1, R11, R11
-	FMOVQ 16(R11), F13
-	WORD $0x4e0301ad // tbl v13.16b, {v13.16b}, v3.16b
-	WORD $0x6ea41dac // bit v12.16b, v13.16b, v4.16b
-	FMOVQ 16(R6), F3
-	WORD $0x4ea23422 // cmgt v2.4s, v1.4s, v2.4s
-	WORD $0x6ea21c29 // bit v9.16b, v1.16b, v2.16b
-	WORD $0x6ea21c2a // bit v10.16b, v1.16b, v2.16b
-	WORD $0x6ea21c2b // bit v11.16b, v1.16b, v2.16b
-	WORD $0x6ea21c2c // bit v12.16b, v1.16b, v2.16b
+	ADD R9<<1, R11, R9
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R6), F14
+	WORD $0x4e201dcf // and v15.16b, v14.16b, v0.16b
+	WORD $0x4e2035d0 // cmgt v16.16b, v14.16b, v0.16b
+	WORD $0x4e0f00c6 // tbl v6.16b, {v6.16b}, v15.16b
+	WORD $0x4e0f014a // tbl v10.16b, {v10.16b}, v15.16b
+	WORD $0x6eb01d46 // bit v6.16b, v10.16b, v16.16b
+	WORD $0x4e0f00e7 // tbl v7.16b, {v7.16b}, v15.16b
+	WORD $0x4e0f016b // tbl v11.16b, {v11.16b}, v15.16b
+	WORD $0x6eb01d67 // bit v7.16b, v11.16b, v16.16b
+	WORD $0x4e0f0108 // tbl v8.16b, {v8.16b}, v15.16b
+	WORD $0x4e0f018c // tbl v12.16b, {v12.16b}, v15.16b
+	WORD $0x6eb01d88 // bit v8.16b, v12.16b, v16.16b
+	WORD $0x4e0f0129 // tbl v9.16b, {v9.16b}, v15.16b
+	WORD $0x4e0f01ad // tbl v13.16b, {v13.16b}, v15.16b
+	WORD $0x6eb01da9 // bit v9.16b, v13.16b, v16.16b
+	FMOVQ 16(R6), F10
+	WORD $0x4eae342e // cmgt v14.4s, v1.4s, v14.4s
+	WORD $0x6eae1c26 // bit v6.16b, v1.16b, v14.16b
+	WORD $0x6eae1c27 // bit v7.16b, v1.16b, v14.16b
+	WORD $0x6eae1c28 // bit v8.16b, v1.16b, v14.16b
+	WORD $0x6eae1c29 // bit v9.16b, v1.16b, v14.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x4e23cd25 // fmla v5.4s, v9.4s, v3.4s
-	WORD $0x4e23cd46 // fmla v6.4s, v10.4s, v3.4s
-	WORD $0x4e23cd67 // fmla v7.4s, v11.4s, v3.4s
-	WORD $0x4e23cd88 // fmla v8.4s, v12.4s, v3.4s
-	ADD $-1, R9, R9
-	CMP $1, R9
+	WORD $0x4e2accc2 // fmla v2.4s, v6.4s, v10.4s
+	WORD $0x4e2acce3 // fmla v3.4s, v7.4s, v10.4s
+	WORD $0x4e2acd04 // fmla v4.4s, v8.4s, v10.4s
+	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGT loop4
 
 endif5:
@@ -5993,12 +6109,12 @@ endif5:
 	CMP $0, R8
 	BNE endif7
 	ADD R3, R7, R8
-	FMOVQ F5, 0(R7)
-	FMOVQ F6, 0(R8)
+	FMOVQ F2, 0(R7)
+	FMOVQ F3, 0(R8)
 	ADD R3<<1, R7, R7
-	FMOVQ F7, 0(R7)
+	FMOVQ F4, 0(R7)
 	ADD R3<<1, R8, R8
-	FMOVQ F8, 0(R8)
+	FMOVQ F5, 0(R8)
 	B endif6
 
 endif7:
@@ -6006,55 +6122,55 @@ endif7:
 	MOVD R7, R11
 	TST $2, R8
 	BEQ piece8
-	FMOVD F5, 0(R11)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	FMOVD F2, 0(R11)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R11, R11
 
 piece8:
 	TST $1, R8
 	BEQ piece9
-	FMOVS F5, 0(R11)
+	FMOVS F2, 0(R11)
 
 piece9:
 	MOVD R10, R11
 	TST $2, R8
 	BEQ piece10
-	FMOVD F6, 0(R11)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	FMOVD F3, 0(R11)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R11, R11
 
 piece10:
 	TST $1, R8
 	BEQ piece11
-	FMOVS F6, 0(R11)
+	FMOVS F3, 0(R11)
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	ADD R3<<1, R7, R11
-	FMOVD F7, 0(R11)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	FMOVD F4, 0(R11)
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R7, R7
 
 piece12:
 	TST $1, R8
 	BEQ piece13
 	ADD R3<<1, R7, R7
-	FMOVS F7, 0(R7)
+	FMOVS F4, 0(R7)
 
 piece13:
 	TST $2, R8
 	BEQ piece14
 	ADD R3<<1, R10, R7
-	FMOVD F8, 0(R7)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	FMOVD F5, 0(R7)
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	ADD $8, R10, R10
 
 piece14:
 	TST $1, R8
 	BEQ piece15
 	ADD R3<<1, R10, R10
-	FMOVS F8, 0(R10)
+	FMOVS F5, 0(R10)
 
 piece15:
 
@@ -6084,22 +6200,24 @@ loop17:
 loop18:
 	MOVW 0(R5), R8
 	ADD R2, R8, R8
-	FMOVQ 0(R6), F2
-	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
-	WORD $0x4e203444 // cmgt v4.16b, v2.16b, v0.16b
-	FMOVQ 0(R8), F5
-	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
-	FMOVQ 16(R8), F6
-	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
-	WORD $0x6ea41cc5 // bit v5.16b, v6.16b, v4.16b
+	FMOVQ 0(R8), F2
+	MOVD 48(R0), R9
+	ADD R9, R8, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 0(R6), F4
+	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
+	WORD $0x4e203486 // cmgt v6.16b, v4.16b, v0.16b
+	WORD $0x4e050042 // tbl v2.16b, {v2.16b}, v5.16b
+	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
+	WORD $0x6ea61c62 // bit v2.16b, v3.16b, v6.16b
 	FMOVQ 16(R6), F3
-	WORD $0x4ea23422 // cmgt v2.4s, v1.4s, v2.4s
-	WORD $0x6ea21c25 // bit v5.16b, v1.16b, v2.16b
+	WORD $0x4ea43424 // cmgt v4.4s, v1.4s, v4.4s
+	WORD $0x6ea41c22 // bit v2.16b, v1.16b, v4.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	MOVD 56(R0), R8
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	MOVD 64(R0), R8
 	CMP $1, R8
 	BLE endif20
 	PCALIGN $16
@@ -6107,21 +6225,23 @@ loop18:
 loop19:
 	MOVW 0(R5), R9
 	ADD R2, R9, R9
-	FMOVQ 0(R6), F2
-	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
-	WORD $0x4e203444 // cmgt v4.16b, v2.16b, v0.16b
-	FMOVQ 0(R9), F6
-	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
-	FMOVQ 16(R9), F7
-	WORD $0x4e0300e7 // tbl v7.16b, {v7.16b}, v3.16b
-	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
-	FMOVQ 16(R6), F3
-	WORD $0x4ea23422 // cmgt v2.4s, v1.4s, v2.4s
-	WORD $0x6ea21c26 // bit v6.16b, v1.16b, v2.16b
+	FMOVQ 0(R9), F3
+	MOVD 48(R0), R10
+	ADD R10, R9, R10
+	FMOVQ 0(R10), F4
+	FMOVQ 0(R6), F5
+	WORD $0x4e201ca6 // and v6.16b, v5.16b, v0.16b
+	WORD $0x4e2034a7 // cmgt v7.16b, v5.16b, v0.16b
+	WORD $0x4e060063 // tbl v3.16b, {v3.16b}, v6.16b
+	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
+	WORD $0x6ea71c83 // bit v3.16b, v4.16b, v7.16b
+	FMOVQ 16(R6), F4
+	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
+	WORD $0x6ea51c23 // bit v3.16b, v1.16b, v5.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x4e23ccc5 // fmla v5.4s, v6.4s, v3.4s
+	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGT loop19
@@ -6131,20 +6251,20 @@ endif20:
 	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif22
-	FMOVQ F5, 0(R7)
+	FMOVQ F2, 0(R7)
 	B endif21
 
 endif22:
 	TST $2, R8
 	BEQ piece23
-	FMOVD F5, 0(R7)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	FMOVD F2, 0(R7)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R7, R7
 
 piece23:
 	TST $1, R8
 	BEQ piece24
-	FMOVS F5, 0(R7)
+	FMOVS F2, 0(R7)
 
 piece24:
 
@@ -8262,7 +8382,7 @@ TEXT ·alongWeighFloat64From1NEON(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
 	MOVD 32(R0), R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP $4, R4
 	BLT endif1
 
@@ -8272,71 +8392,72 @@ loop2:
 	MOVD R1, R7
 
 loop3:
-	MOVD 40(R0), R8
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	ADD R8, R9, R10
-	FMOVQ 0(R9), F5
-	WORD $0x4e0400a5 // tbl v5.16b, {v5.16b}, v4.16b
-	FMOVQ 0(R10), F6
-	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F7
-	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
-	FMOVQ 16(R6), F4
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
-	WORD $0x6ea31c48 // bit v8.16b, v2.16b, v3.16b
+	MOVW 0(R5), R8
+	ADD R2, R8, R8
+	MOVD 40(R0), R9
+	ADD R9, R8, R10
+	FMOVQ 0(R8), F3
+	FMOVQ 0(R10), F4
+	ADD R9<<1, R8, R8
+	FMOVQ 0(R8), F5
+	ADD R9<<1, R10, R9
+	FMOVQ 0(R9), F6
+	FMOVQ 0(R6), F7
+	WORD $0x4e201ce8 // and v8.16b, v7.16b, v0.16b
+	WORD $0x4e080063 // tbl v3.16b, {v3.16b}, v8.16b
+	WORD $0x4e080084 // tbl v4.16b, {v4.16b}, v8.16b
+	WORD $0x4e0800a5 // tbl v5.16b, {v5.16b}, v8.16b
+	WORD $0x4e0800c6 // tbl v6.16b, {v6.16b}, v8.16b
+	FMOVQ 16(R6), F8
+	WORD $0x4ea73427 // cmgt v7.4s, v1.4s, v7.4s
+	WORD $0x6ea71c43 // bit v3.16b, v2.16b, v7.16b
+	WORD $0x6ea71c44 // bit v4.16b, v2.16b, v7.16b
+	WORD $0x6ea71c45 // bit v5.16b, v2.16b, v7.16b
+	WORD $0x6ea71c46 // bit v6.16b, v2.16b, v7.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
-	WORD $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
-	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
-	MOVD 56(R0), R9
-	CMP $1, R9
+	WORD $0x6e68dc63 // fmul v3.2d, v3.2d, v8.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e68dca5 // fmul v5.2d, v5.2d, v8.2d
+	WORD $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
+	MOVD 64(R0), R8
+	CMP $1, R8
 	BLE endif5
 	PCALIGN $16
 
 loop4:
-	MOVW 0(R5), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	ADD R8, R10, R11
-	FMOVQ 0(R10), F9
-	WORD $0x4e040129 // tbl v9.16b, {v9.16b}, v4.16b
-	FMOVQ 0(R11), F10
-	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
-	ADD R8<<1, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
-	ADD R8<<1, R11, R11
-	FMOVQ 0(R11), F12
-	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
-	FMOVQ 16(R6), F4
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4a // bit v10.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4b // bit v11.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4c // bit v12.16b, v2.16b, v3.16b
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	MOVD 40(R0), R10
+	ADD R10, R9, R11
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R11), F8
+	ADD R10<<1, R9, R9
+	FMOVQ 0(R9), F9
+	ADD R10<<1, R11, R10
+	FMOVQ 0(R10), F10
+	FMOVQ 0(R6), F11
+	WORD $0x4e201d6c // and v12.16b, v11.16b, v0.16b
+	WORD $0x4e0c00e7 // tbl v7.16b, {v7.16b}, v12.16b
+	WORD $0x4e0c0108 // tbl v8.16b, {v8.16b}, v12.16b
+	WORD $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
+	WORD $0x4e0c014a // tbl v10.16b, {v10.16b}, v12.16b
+	FMOVQ 16(R6), F12
+	WORD $0x4eab342b // cmgt v11.4s, v1.4s, v11.4s
+	WORD $0x6eab1c47 // bit v7.16b, v2.16b, v11.16b
+	WORD $0x6eab1c48 // bit v8.16b, v2.16b, v11.16b
+	WORD $0x6eab1c49 // bit v9.16b, v2.16b, v11.16b
+	WORD $0x6eab1c4a // bit v10.16b, v2.16b, v11.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x4e64cd25 // fmla v5.2d, v9.2d, v4.2d
-	WORD $0x4e64cd46 // fmla v6.2d, v10.2d, v4.2d
-	WORD $0x4e64cd67 // fmla v7.2d, v11.2d, v4.2d
-	WORD $0x4e64cd88 // fmla v8.2d, v12.2d, v4.2d
-	ADD $-1, R9, R9
-	CMP $1, R9
+	WORD $0x4e6ccce3 // fmla v3.2d, v7.2d, v12.2d
+	WORD $0x4e6ccd04 // fmla v4.2d, v8.2d, v12.2d
+	WORD $0x4e6ccd25 // fmla v5.2d, v9.2d, v12.2d
+	WORD $0x4e6ccd46 // fmla v6.2d, v10.2d, v12.2d
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGT loop4
 
 endif5:
@@ -8345,36 +8466,36 @@ endif5:
 	CMP $0, R8
 	BNE endif7
 	ADD R3, R7, R8
-	FMOVQ F5, 0(R7)
-	FMOVQ F6, 0(R8)
+	FMOVQ F3, 0(R7)
+	FMOVQ F4, 0(R8)
 	ADD R3<<1, R7, R7
-	FMOVQ F7, 0(R7)
+	FMOVQ F5, 0(R7)
 	ADD R3<<1, R8, R8
-	FMOVQ F8, 0(R8)
+	FMOVQ F6, 0(R8)
 	B endif6
 
 endif7:
 	ADD R3, R7, R10
 	TST $1, R8
 	BEQ piece8
-	FMOVD F5, 0(R7)
+	FMOVD F3, 0(R7)
 
 piece8:
 	TST $1, R8
 	BEQ piece9
-	FMOVD F6, 0(R10)
+	FMOVD F4, 0(R10)
 
 piece9:
 	TST $1, R8
 	BEQ piece10
 	ADD R3<<1, R7, R7
-	FMOVD F7, 0(R7)
+	FMOVD F5, 0(R7)
 
 piece10:
 	TST $1, R8
 	BEQ piece11
 	ADD R3<<1, R10, R10
-	FMOVD F8, 0(R10)
+	FMOVD F6, 0(R10)
 
 piece11:
 
@@ -8404,18 +8525,18 @@ loop13:
 loop14:
 	MOVW 0(R5), R8
 	ADD R2, R8, R8
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	FMOVQ 0(R8), F5
-	WORD $0x4e0400a5 // tbl v5.16b, {v5.16b}, v4.16b
-	FMOVQ 16(R6), F4
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
+	FMOVQ 0(R8), F3
+	FMOVQ 0(R6), F4
+	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
+	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
+	FMOVQ 16(R6), F5
+	WORD $0x4ea43424 // cmgt v4.4s, v1.4s, v4.4s
+	WORD $0x6ea41c43 // bit v3.16b, v2.16b, v4.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
-	MOVD 56(R0), R8
+	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
+	MOVD 64(R0), R8
 	CMP $1, R8
 	BLE endif16
 	PCALIGN $16
@@ -8423,17 +8544,17 @@ loop14:
 loop15:
 	MOVW 0(R5), R9
 	ADD R2, R9, R9
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	FMOVQ 0(R9), F6
-	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	FMOVQ 16(R6), F4
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
+	FMOVQ 0(R9), F4
+	FMOVQ 0(R6), F5
+	WORD $0x4e201ca6 // and v6.16b, v5.16b, v0.16b
+	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
+	FMOVQ 16(R6), F6
+	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
+	WORD $0x6ea51c44 // bit v4.16b, v2.16b, v5.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	WORD $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGT loop15
@@ -8443,13 +8564,13 @@ endif16:
 	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif18
-	FMOVQ F5, 0(R7)
+	FMOVQ F3, 0(R7)
 	B endif17
 
 endif18:
 	TST $1, R8
 	BEQ piece19
-	FMOVD F5, 0(R7)
+	FMOVD F3, 0(R7)
 
 piece19:
 
@@ -8479,7 +8600,7 @@ TEXT ·alongWeighFloat64From2NEON(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
 	MOVD 32(R0), R3
-	MOVD 48(R0), R4
+	MOVD 56(R0), R4
 	CMP $4, R4
 	BLT endif1
 
@@ -8489,101 +8610,110 @@ loop2:
 	MOVD R1, R7
 
 loop3:
-	MOVD 40(R0), R8
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	ADD R8, R9, R10
+	MOVW 0(R5), R8
+	ADD R2, R8, R8
+	MOVD 40(R0), R9
+	ADD R9, R8, R10
+	FMOVQ 0(R8), F3
+	FMOVQ 0(R10), F4
+	ADD R9<<1, R8, R11
+	FMOVQ 0(R11), F5
+	ADD R9<<1, R10, R9
 	FMOVQ 0(R9), F6
-	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	FMOVQ 16(R9), F7
-	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	WORD $0x6ea51ce6 // bit v6.16b, v7.16b, v5.16b
-	FMOVQ 0(R10), F7
-	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	FMOVQ 16(R10), F8
-	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
-	WORD $0x6ea51d07 // bit v7.16b, v8.16b, v5.16b
-	ADD R8<<1, R9, R11
-	FMOVQ 0(R11), F8
-	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
+	MOVD 48(R0), R9
+	ADD R9, R8, R9
+	MOVD 40(R0), R8
+	ADD R8, R9, R10
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R10), F8
 	ADD R8<<1, R9, R9
-	FMOVQ 16(R9), F9
-	WORD $0x4e040129 // tbl v9.16b, {v9.16b}, v4.16b
-	WORD $0x6ea51d28 // bit v8.16b, v9.16b, v5.16b
-	ADD R8<<1, R10, R9
 	FMOVQ 0(R9), F9
-	WORD $0x4e040129 // tbl v9.16b, {v9.16b}, v4.16b
-	ADD R8<<1, R10, R10
-	FMOVQ 16(R10), F10
-	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
-	WORD $0x6ea51d49 // bit v9.16b, v10.16b, v5.16b
-	FMOVQ 16(R6), F4
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
-	WORD $0x6ea31c48 // bit v8.16b, v2.16b, v3.16b
-	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
+	ADD R8<<1, R10, R8
+	FMOVQ 0(R8), F10
+	FMOVQ 0(R6), F11
+	WORD $0x4e201d6c // and v12.16b, v11.16b, v0.16b
+	WORD $0x4e20356d // cmgt v13.16b, v11.16b, v0.16b
+	WORD $0x4e0c0063 // tbl v3.16b, {v3.16b}, v12.16b
+	WORD $0x4e0c00e7 // tbl v7.16b, {v7.16b}, v12.16b
+	WORD $0x6ead1ce3 // bit v3.16b, v7.16b, v13.16b
+	WORD $0x4e0c0084 // tbl v4.16b, {v4.16b}, v12.16b
+	WORD $0x4e0c0108 // tbl v8.16b, {v8.16b}, v12.16b
+	WORD $0x6ead1d04 // bit v4.16b, v8.16b, v13.16b
+	WORD $0x4e0c00a5 // tbl v5.16b, {v5.16b}, v12.16b
+	WORD $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
+	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
+	WORD $0x4e0c00c6 // tbl v6.16b, {v6.16b}, v12.16b
+	WORD $0x4e0c014a // tbl v10.16b, {v10.16b}, v12.16b
+	WORD $0x6ead1d46 // bit v6.16b, v10.16b, v13.16b
+	FMOVQ 16(R6), F7
+	WORD $0x4eab342b // cmgt v11.4s, v1.4s, v11.4s
+	WORD $0x6eab1c43 // bit v3.16b, v2.16b, v11.16b
+	WORD $0x6eab1c44 // bit v4.16b, v2.16b, v11.16b
+	WORD $0x6eab1c45 // bit v5.16b, v2.16b, v11.16b
+	WORD $0x6eab1c46 // bit v6.16b, v2.16b, v11.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
-	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
-	WORD $0x6e64dd29 // fmul v9.2d, v9.2d, v4.2d
-	MOVD 56(R0), R9
-	CMP $1, R9
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
+	WORD $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
+	WORD $0x6e67dcc6 // fmul v6.2d, v6.2d, v7.2d
+	MOVD 64(R0), R8
+	CMP $1, R8
 	BLE endif5
 	PCALIGN $16
 
 loop4:
-	MOVW 0(R5), R10
-	ADD R2, R10, R10
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	ADD R8, R10, R11
+	MOVW 0(R5), R9
+	ADD R2, R9, R9
+	MOVD 40(R0), R10
+	ADD R10, R9, R11
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R11), F8
+	ADD R10<<1, R9, R12
+	FMOVQ 0(R12), F9
+	ADD R10<<1, R11, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
-	FMOVQ 16(R10), F11
-	WORD $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
-	WORD $0x6ea51d6a // bit v10.16b, v11.16b, v5.16b
-	FMOVQ 0(R11), F11
-	WORD $0x4e04016b // tbl v11.16b, {v11.16b}, v4.16b
-	FMOVQ 16(R11), F12
-	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
-	WORD $0x6ea51d8b // bit v11.16b, v12.16b, v5.16b
-	ADD R8<<1, R10, R12
-	FMOVQ 0(R12), F12
-	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
-	ADD R8<<1, R10, R10
-	FMOVQ 16(R10), F13
-	WORD $0x4e0401ad // tbl v13.16b, {v13.16b}, v4.16b
-	WORD $0x6ea51dac // bit v12.16b, v13.16b, v5.16b
-	ADD R8<<1, R11, R10
+	MOVD 48(R0), R10
+	ADD R10, R9, R10
+	MOVD 40(R0), R9
+	ADD R9, R10, R11
+	FMOVQ 0(R10), F11
+	FMOVQ 0(R11), F12
+	ADD R9<<1, R10, R10
 	FMOVQ 0(R10), F13
-	WORD $0x4e0401ad // tbl v13.16b, {v13.16b}, v4.16b
-	ADD R8<<1, R11, R11
-	FMOVQ 16(R11), F14
-	WORD $0x4e0401ce // tbl v14.16b, {v14.16b}, v4.16b
-	WORD $0x6ea51dcd // bit v13.16b, v14.16b, v5.16b
-	FMOVQ 16(R6), F4
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c4a // bit v10.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4b // bit v11.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4c // bit v12.16b, v2.16b, v3.16b
-	WORD $0x6ea31c4d // bit v13.16b, v2.16b, v3.16b
+	ADD R9<<1, R11, R9
+	FMOVQ 0(R9), F14
+	FMOVQ 0(R6), F15
+	WORD $0x4e201df0 // and v16.16b, v15.16b, v0.16b
+	WORD $0x4e2035f1 // cmgt v17.16b, v15.16b, v0.16b
+	WORD $0x4e1000e7 // tbl v7.16b, {v7.16b}, v16.16b
+	WORD $0x4e10016b // tbl v11.16b, {v11.16b}, v16.16b
+	WORD $0x6eb11d67 // bit v7.16b, v11.16b, v17.16b
+	WORD $0x4e100108 // tbl v8.16b, {v8.16b}, v16.16b
+	WORD $0x4e10018c // tbl v12.16b, {v12.16b}, v16.16b
+	WORD $0x6eb11d88 // bit v8.16b, v12.16b, v17.16b
+	WORD $0x4e100129 // tbl v9.16b, {v9.16b}, v16.16b
+	WORD $0x4e1001ad // tbl v13.16b, {v13.16b}, v16.16b
+	WORD $0x6eb11da9 // bit v9.16b, v13.16b, v17.16b
+	WORD $0x4e10014a // tbl v10.16b, {v10.16b}, v16.16b
+	WORD $0x4e1001ce // tbl v14.16b, {v14.16b}, v16.16b
+	WORD $0x6eb11dca // bit v10.16b, v14.16b, v17.16b
+	FMOVQ 16(R6), F11
+	WORD $0x4eaf342f // cmgt v15.4s, v1.4s, v15.4s
+	WORD $0x6eaf1c47 // bit v7.16b, v2.16b, v15.16b
+	WORD $0x6eaf1c48 // bit v8.16b, v2.16b, v15.16b
+	WORD $0x6eaf1c49 // bit v9.16b, v2.16b, v15.16b
+	WORD $0x6eaf1c4a // bit v10.16b, v2.16b, v15.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x4e64cd46 // fmla v6.2d, v10.2d, v4.2d
-	WORD $0x4e64cd67 // fmla v7.2d, v11.2d, v4.2d
-	WORD $0x4e64cd88 // fmla v8.2d, v12.2d, v4.2d
-	WORD $0x4e64cda9 // fmla v9.2d, v13.2d, v4.2d
-	ADD $-1, R9, R9
-	CMP $1, R9
+	WORD $0x4e6bcce3 // fmla v3.2d, v7.2d, v11.2d
+	WORD $0x4e6bcd04 // fmla v4.2d, v8.2d, v11.2d
+	WORD $0x4e6bcd25 // fmla v5.2d, v9.2d, v11.2d
+	WORD $0x4e6bcd46 // fmla v6.2d, v10.2d, v11.2d
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGT loop4
 
 endif5:
@@ -8592,36 +8722,36 @@ endif5:
 	CMP $0, R8
 	BNE endif7
 	ADD R3, R7, R8
-	FMOVQ F6, 0(R7)
-	FMOVQ F7, 0(R8)
+	FMOVQ F3, 0(R7)
+	FMOVQ F4, 0(R8)
 	ADD R3<<1, R7, R7
-	FMOVQ F8, 0(R7)
+	FMOVQ F5, 0(R7)
 	ADD R3<<1, R8, R8
-	FMOVQ F9, 0(R8)
+	FMOVQ F6, 0(R8)
 	B endif6
 
 endif7:
 	ADD R3, R7, R10
 	TST $1, R8
 	BEQ piece8
-	FMOVD F6, 0(R7)
+	FMOVD F3, 0(R7)
 
 piece8:
 	TST $1, R8
 	BEQ piece9
-	FMOVD F7, 0(R10)
+	FMOVD F4, 0(R10)
 
 piece9:
 	TST $1, R8
 	BEQ piece10
 	ADD R3<<1, R7, R7
-	FMOVD F8, 0(R7)
+	FMOVD F5, 0(R7)
 
 piece10:
 	TST $1, R8
 	BEQ piece11
 	ADD R3<<1, R10, R10
-	FMOVD F9, 0(R10)
+	FMOVD F6, 0(R10)
 
 piece11:
 
@@ -8651,22 +8781,24 @@ loop13:
 loop14:
 	MOVW 0(R5), R8
 	ADD R2, R8, R8
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	FMOVQ 0(R8), F6
-	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	FMOVQ 16(R8), F7
-	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	WORD $0x6ea51ce6 // bit v6.16b, v7.16b, v5.16b
+	FMOVQ 0(R8), F3
+	MOVD 48(R0), R9
+	ADD R9, R8, R9
+	FMOVQ 0(R9), F4
+	FMOVQ 0(R6), F5
+	WORD $0x4e201ca6 // and v6.16b, v5.16b, v0.16b
+	WORD $0x4e2034a7 // cmgt v7.16b, v5.16b, v0.16b
+	WORD $0x4e060063 // tbl v3.16b, {v3.16b}, v6.16b
+	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
+	WORD $0x6ea71c83 // bit v3.16b, v4.16b, v7.16b
 	FMOVQ 16(R6), F4
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
+	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
+	WORD $0x6ea51c43 // bit v3.16b, v2.16b, v5.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
-	MOVD 56(R0), R8
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	MOVD 64(R0), R8
 	CMP $1, R8
 	BLE endif16
 	PCALIGN $16
@@ -8674,21 +8806,23 @@ loop14:
 loop15:
 	MOVW 0(R5), R9
 	ADD R2, R9, R9
-	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	WORD $0x4e203465 // cmgt v5.16b, v3.16b, v0.16b
-	FMOVQ 0(R9), F7
-	WORD $0x4e0400e7 // tbl v7.16b, {v7.16b}, v4.16b
-	FMOVQ 16(R9), F8
-	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
-	WORD $0x6ea51d07 // bit v7.16b, v8.16b, v5.16b
-	FMOVQ 16(R6), F4
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
+	FMOVQ 0(R9), F4
+	MOVD 48(R0), R10
+	ADD R10, R9, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 0(R6), F6
+	WORD $0x4e201cc7 // and v7.16b, v6.16b, v0.16b
+	WORD $0x4e2034c8 // cmgt v8.16b, v6.16b, v0.16b
+	WORD $0x4e070084 // tbl v4.16b, {v4.16b}, v7.16b
+	WORD $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
+	WORD $0x6ea81ca4 // bit v4.16b, v5.16b, v8.16b
+	FMOVQ 16(R6), F5
+	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
+	WORD $0x6ea61c44 // bit v4.16b, v2.16b, v6.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGT loop15
@@ -8698,13 +8832,13 @@ endif16:
 	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif18
-	FMOVQ F6, 0(R7)
+	FMOVQ F3, 0(R7)
 	B endif17
 
 endif18:
 	TST $1, R8
 	BEQ piece19
-	FMOVD F6, 0(R7)
+	FMOVD F3, 0(R7)
 
 piece19:
 

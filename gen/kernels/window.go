@@ -3,6 +3,7 @@ package kernels
 import (
 	"fmt"
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/stridewise/stridewise/gen/abi"
@@ -215,8 +216,9 @@ func (t taps) along(sources int) {
 	dst, src, dstStride := t.Arg("Dst"), t.Arg("Src"), t.Arg("DstStride")
 	inTurns(t.Func, t.Arg("Rows"), t.Unroll, func(rows int) {
 		offsets, vectors, to := t.Arg("Offsets"), t.Arg("Vectors"), dst.Copy()
+		read := t.reader(src, rows, sources)
 		t.DoWhile(to.AtLeast(dst), func() {
-			x := t.group(src, offsets, vectors, rows, sources).Split()
+			x := t.group(read, offsets, vectors).Split()
 			lanes, next := t.LoadInt(vec.I32, offsets.At(0)), t.LoadInt(vec.I32, offsets.At(4))
 			each := func(store func(vec.Addr, vec.Value)) {
 				for row, at := range rowsAt(to, dstStride, rows) {
@@ -234,16 +236,41 @@ func (t taps) along(sources int) {
 	})
 }
 
-// group combines the taps of one vector in each row, and moves the tables past them.
-func (t taps) group(src, offsets, vectors vec.Int, rows, sources int) vec.Value {
-	stride := t.Arg("SrcStride")
-	tap := func() (x, weight vec.Value) {
-		from, index := t.LoadInt(vec.I32, offsets.At(0)).Add(src), t.LoadBytes(vec.I32, vectors.At(0), t.Bytes)
-		pick, picked := t.picker(index, sources), make([]vec.Value, rows)
-		for row, at := range rowsAt(from, stride, rows) {
-			picked[row] = pick(at)
+// reader returns what loads a tap's vectors from some rows, as a bundle for each source.
+func (t taps) reader(src vec.Int, rows, sources int) func(place vec.Int) []vec.Value {
+	read := func(place vec.Int) (loaded []vec.Value) {
+		from := place.Add(src)
+		for range sources {
+			var vectors []vec.Value
+			for _, at := range rowsAt(from, t.Arg("SrcStride"), rows) {
+				vectors = append(vectors, t.LoadBytes(vec.I32, at, t.Bytes))
+			}
+			loaded, from = append(loaded, vec.Bundle(vectors...)), from.Add(t.Arg("Second"))
 		}
-		x, weight = vec.Bundle(picked...), t.Load(t.lane, vectors.At(t.Bytes))
+		return loaded
+	}
+	if t.combiner != abi.PickTap {
+		return read
+	}
+	kept := make([]vec.Value, sources) // an enlargement makes several groups from the same vectors
+	for i := range kept {
+		kept[i] = vec.Bundle(slices.Repeat([]vec.Value{t.Const(vec.I32, 0)}, rows)...).Var()
+	}
+	return func(place vec.Int) []vec.Value {
+		t.If(place.AtLeast(0), func() {
+			for i, x := range read(place) {
+				kept[i].Set(x)
+			}
+		})
+		return kept
+	}
+}
+
+// group combines the taps of one vector in each row, and moves the tables past them.
+func (t taps) group(read func(place vec.Int) []vec.Value, offsets, vectors vec.Int) vec.Value {
+	tap := func() (x, weight vec.Value) {
+		loaded, index := read(t.LoadInt(vec.I32, offsets.At(0))), t.LoadBytes(vec.I32, vectors.At(0), t.Bytes)
+		x, weight = t.pick(loaded, index), t.Load(t.lane, vectors.At(t.Bytes))
 		if t.combiner != abi.PickTap {
 			x = index.Less(0).Select(t.neutral().As(vec.I32), x)
 		}
@@ -266,24 +293,20 @@ func (t taps) group(src, offsets, vectors vec.Int, rows, sources int) vec.Value 
 	return sum
 }
 
-// picker returns what picks lanes by an index from one or two vectors in memory.
-func (t taps) picker(index vec.Value, sources int) func(from vec.Addr) vec.Value {
+// pick returns the lanes that an index names, among those of one or two sources.
+func (t taps) pick(sources []vec.Value, index vec.Value) vec.Value {
+	if len(sources) == 2 && t.Has(machine.Shuffle2, vec.I32) {
+		return sources[0].Apply(machine.Shuffle2, sources[1], index)
+	}
 	unit, within := vec.I32, index
 	if t.Bytes == vec.Block {
 		unit, within = vec.I8, index.As(vec.I8).And(vec.Block-1)
 	}
-	load := func(from vec.Addr, source int) vec.Value {
-		return t.LoadBytes(unit, from.Plus(source*t.Bytes), t.Bytes)
-	}
-	if sources == 2 && t.Has(machine.Shuffle2, unit) {
-		return func(from vec.Addr) vec.Value { return load(from, 0).Apply(machine.Shuffle2, load(from, 1), index) }
-	}
-	second := index.As(unit).Greater(t.Bytes/unit.Size() - 1)
-	return func(from vec.Addr) vec.Value {
-		x := load(from, 0).Shuffle(within)
-		if sources == 2 {
-			x = second.Select(load(from, 1).Shuffle(within), x)
+	second, picked := index.As(unit).Greater(t.Bytes/unit.Size()-1), sources[0].As(unit).Split()
+	for row, x := range picked {
+		if picked[row] = x.Shuffle(within); len(sources) == 2 {
+			picked[row] = second.Select(sources[1].As(unit).Split()[row].Shuffle(within), picked[row])
 		}
-		return x.As(vec.I32)
 	}
+	return vec.Bundle(picked...).As(vec.I32)
 }

@@ -63,7 +63,8 @@ type spreader struct {
 	*table
 	lanes, size, width int // the elements in a vector, the bytes in one, and the elements that a tap reads
 	spacing            int // elements between taps
-	weighs             bool
+	combiner           int
+	last               int          // where the last tap's vectors start
 	low, high          [maxTaps]int // the first and the last element of each tap of a group
 }
 
@@ -73,12 +74,16 @@ func (t *table) spread(s *slide, dim, run int, a *asm.AlongArgs) {
 		t.run, t.offsets, t.vectors = run, t.offsets[:0], t.vectors[:0]
 		p := spreader{
 			table: t, lanes: s.lanes, size: s.dtype.Size(), width: s.sources(dim) * s.lanes,
-			spacing: s.axes[dim].Spacing() * run, weighs: s.op.Combiner == asm.WeighTaps,
+			spacing: s.axes[dim].Spacing() * run, combiner: s.op.Combiner,
 		}
 		p.deal()
 	}
+	a.Second = t.second(s.lanes) * s.dtype.Size()
 	a.Offsets, a.Vectors, a.Taps = &t.offsets[0], &t.vectors[0], t.taps
 }
+
+// second returns the elements from a tap's first vector to its second, which overlap if the row is short.
+func (t *table) second(lanes int) int { return min(max(t.length*t.run-lanes, 0), lanes) }
 
 func (p *spreader) deal() {
 	row := len(p.windows) * p.run
@@ -130,29 +135,41 @@ func (p *spreader) measure(at, limit int) int {
 	return limit
 }
 
-func (p *spreader) addTap(tap, at, count int) {
-	// What is read starts at a whole vector if it can, and stays within the row unless that is too short for it.
+// place adds where a tap's vectors start, and returns it. That is a whole vector
+// if it can be, and they stay within the row unless it is shorter than one.
+func (p *spreader) place(tap int) int {
 	from := p.low[tap]
+	if p.combiner == asm.PickTap && len(p.offsets) > 0 && from >= p.last && p.high[tap] < p.last+p.width {
+		p.offsets = append(p.offsets, -1)
+		return p.last
+	}
 	if aligned := from &^ (p.lanes - 1); p.high[tap] < aligned+p.width {
 		from = aligned
 	}
-	from = max(min(from, p.length*p.run-p.width), 0)
-	p.offsets = append(p.offsets, int32(from*p.size))
+	p.last = max(min(from, p.length*p.run-p.width), 0)
+	p.offsets = append(p.offsets, int32(p.last*p.size))
+	return p.last
+}
 
+func (p *spreader) addTap(tap, at, count int) {
+	from, overlap := p.place(tap), p.lanes-p.second(p.lanes)
 	words := p.size / 4
 	index, weights := p.newVector(math.MaxUint32), []uint32(nil)
-	if p.weighs {
+	if p.combiner == asm.WeighTaps {
 		weights = p.newVector(0)
 	}
 	place, within := at/p.run, at%p.run
 	for lane := range count {
 		if w := &p.windows[place]; tap < w.Count {
 			element := w.First*p.run + within + tap*p.spacing - from
+			if element >= p.lanes {
+				element += overlap
+			}
 			for word := range words {
 				index[lane*words+word] = p.index(element*words + word)
 			}
 			switch which := min(tap, 1); {
-			case !p.weighs:
+			case weights == nil:
 			case words == 1:
 				weights[lane] = math.Float32bits(w.Float32[which])
 			default: // every vector back end is little-endian

@@ -126,7 +126,7 @@ func (s *slide) limitTables() {
 // chooseStaging sends an operand through scratch if it has another dtype, or lacks runs that fill a vector.
 func (s *slide) chooseStaging() {
 	source, first, last := s.source(&s.tile), s.passes[0], s.passes[len(s.passes)-1]
-	s.in.staged = s.in.dtype != s.dtype || !s.suits(s.in.at(&shape{}), &source, first, s.sources(first)*s.lanes)
+	s.in.staged = s.in.dtype != s.dtype || !s.suits(s.in.at(&shape{}), &source, first, s.lanes)
 	s.out.staged = s.out.dtype != s.dtype || !s.suits(s.out.at(&shape{}), &s.tile, last, 0)
 }
 
@@ -142,7 +142,9 @@ func (s *slide) suits(v view, extent *shape, dim, length int) bool {
 
 // sources returns how many vectors a tap reads, where lanes lie along a dim.
 func (s *slide) sources(d int) int {
-	if s.axes[d].skips() {
+	a, run := &s.axes[d], s.axes[channels].In
+	// Two may hold all of a repeated row, so that a vector can run on from one copy into the next.
+	if a.skips() || a.period*run%s.lanes != 0 && a.In*run > s.lanes && a.In*run <= 2*s.lanes {
 		return 2
 	}
 	return 1

@@ -133,13 +133,12 @@ func (t *slider) pass(dim int, dst, src view, extent *shape, padded bool) {
 		}
 	}
 
-	sources := t.sources(dim)
-	if run < t.lanes && dense && (padded || table.length*run >= sources*t.lanes) {
+	if run < t.lanes && dense && (padded || table.length*run >= t.lanes) {
 		a := &t.along
 		table.spread(t.slide, dim, run, a)
 		a.Rows, a.DstStride, a.SrcStride = rows.take()
 		for a.Dst, a.Src = range rows.all {
-			dispatch.Call(t.loops.Along[sources-1], a)
+			dispatch.Call(t.loops.Along[t.sources(dim)-1], a)
 		}
 		return
 	}

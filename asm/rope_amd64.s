@@ -8,91 +8,92 @@
 // Requires: AVX, AVX2, FMA3
 TEXT ·rotateHalvesFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ 16(AX), BX
-	MOVQ 24(AX), CX
-	MOVQ 32(AX), DX
-	MOVQ 40(AX), SI
-	MOVQ (AX), DI
-	ANDQ $-8, DI
-	MOVQ 8(AX), R8
+	MOVQ 120(AX), BX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 32(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ (AX), R8
+	ANDQ $-8, R8
+	MOVQ 80(AX), R9
+	MOVQ 8(AX), R10
 
 loop1:
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $+0, R11
+	CMPQ    R11, R8
 	JGE     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS     (CX)(R9*4), Y0
-	MOVQ        128(AX), R10
-	ADDQ        CX, R10
-	VMOVUPS     (R10)(R9*4), Y1
-	VMOVUPS     (DX)(R9*4), Y2
-	VMOVUPS     (SI)(R9*4), Y3
+	VMOVUPS     (DX)(R11*4), Y0
+	MOVQ        128(AX), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12)(R11*4), Y1
+	VMOVUPS     (SI)(R11*4), Y2
+	VMOVUPS     (DI)(R11*4), Y3
 	VMULPS      Y3, Y1, Y4
 	VFMSUB231PS Y2, Y0, Y4
-	VMOVUPS     Y4, (BX)(R9*4)
-	MOVQ        120(AX), R10
-	ADDQ        BX, R10
+	VMOVUPS     Y4, (CX)(R11*4)
+	MOVQ        BX, R12
+	ADDQ        CX, R12
 	VMULPS      Y3, Y0, Y3
 	VFMADD231PS Y2, Y1, Y3
-	VMOVUPS     Y3, (R10)(R9*4)
-	ADDQ        $+8, R9
-	CMPQ        R9, DI
+	VMOVUPS     Y3, (R12)(R11*4)
+	ADDQ        $+8, R11
+	CMPQ        R11, R8
 	JLT         loop2
 
 endif3:
-	MOVQ         (AX), R10
-	SUBQ         DI, R10
-	CMPQ         R10, $+0
+	MOVQ         (AX), R12
+	SUBQ         R8, R12
+	CMPQ         R12, $+0
 	JLE          endif4
-	VMOVQ        R10, X0
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         CX, R10
-	VMASKMOVPS   (R10), Y1, Y0
-	MOVQ         128(AX), R10
-	ADDQ         CX, R10
-	MOVQ         R9, R11
-	SHLQ         $0x02, R11
-	ADDQ         R10, R11
-	VMASKMOVPS   (R11), Y1, Y2
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         DX, R10
-	VMASKMOVPS   (R10), Y1, Y3
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y4
+	MOVQ         R11, R12
+	SHLQ         $0x02, R12
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y1, Y0
+	MOVQ         128(AX), R12
+	ADDQ         DX, R12
+	MOVQ         R11, R13
+	SHLQ         $0x02, R13
+	ADDQ         R12, R13
+	VMASKMOVPS   (R13), Y1, Y2
+	MOVQ         R11, R12
+	SHLQ         $0x02, R12
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y3
+	MOVQ         R11, R12
+	SHLQ         $0x02, R12
+	ADDQ         DI, R12
+	VMASKMOVPS   (R12), Y1, Y4
 	VMULPS       Y4, Y2, Y5
 	VFMSUB231PS  Y3, Y0, Y5
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         BX, R10
-	VMASKMOVPS   Y5, Y1, (R10)
-	MOVQ         120(AX), R10
-	ADDQ         BX, R10
+	MOVQ         R11, R12
+	SHLQ         $0x02, R12
+	ADDQ         CX, R12
+	VMASKMOVPS   Y5, Y1, (R12)
+	MOVQ         BX, R12
+	ADDQ         CX, R12
 	VMULPS       Y4, Y0, Y4
 	VFMADD231PS  Y3, Y2, Y4
-	SHLQ         $0x02, R9
-	ADDQ         R10, R9
-	VMASKMOVPS   Y4, Y1, (R9)
+	SHLQ         $0x02, R11
+	ADDQ         R12, R11
+	VMASKMOVPS   Y4, Y1, (R11)
 
 endif4:
-	MOVQ 80(AX), R9
-	ADDQ R9, BX
-	MOVQ 88(AX), R9
 	ADDQ R9, CX
-	MOVQ 96(AX), R9
-	ADDQ R9, DX
-	MOVQ 104(AX), R9
-	ADDQ R9, SI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
+	MOVQ 88(AX), R11
+	ADDQ R11, DX
+	MOVQ 96(AX), R11
+	ADDQ R11, SI
+	MOVQ 104(AX), R11
+	ADDQ R11, DI
+	ADDQ $-1, R10
+	CMPQ R10, $+0
 	JGT  loop1
 	VZEROUPPER
 	RET
@@ -115,79 +116,79 @@ TEXT ·rotateNeighboursFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         40(AX), SI
 	MOVQ         (AX), DI
 	ANDQ         $-4, DI
-	MOVQ         8(AX), R8
+	MOVQ         80(AX), R8
+	MOVQ         8(AX), R9
 
 loop1:
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $+0, R10
+	CMPQ    R10, DI
 	JGE     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS     (DX)(R9*4), X2
+	VMOVUPS     (DX)(R10*4), X2
 	VPERMD      Y2, Y0, Y2
-	VMOVUPS     (SI)(R9*4), X3
+	VMOVUPS     (SI)(R10*4), X3
 	VPERMD      Y3, Y0, Y3
-	MOVQ        R9, R10
-	SHLQ        $0x01, R10
-	VMOVUPS     (CX)(R10*4), Y4
+	MOVQ        R10, R11
+	SHLQ        $0x01, R11
+	VMOVUPS     (CX)(R11*4), Y4
 	VSHUFPS     $0xb1, Y4, Y4, Y5
 	VXORPS      Y3, Y1, Y3
 	VMULPS      Y3, Y5, Y3
 	VFMADD231PS Y2, Y4, Y3
-	VMOVUPS     Y3, (BX)(R10*4)
-	ADDQ        $+4, R9
-	CMPQ        R9, DI
+	VMOVUPS     Y3, (BX)(R11*4)
+	ADDQ        $+4, R10
+	CMPQ        R10, DI
 	JLT         loop2
 
 endif3:
-	MOVQ         (AX), R10
-	SUBQ         DI, R10
-	CMPQ         R10, $+0
+	MOVQ         (AX), R11
+	SUBQ         DI, R11
+	CMPQ         R11, $+0
 	JLE          endif4
-	VMOVQ        R10, X2
+	VMOVQ        R11, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	MOVQ         R9, R11
-	SHLQ         $0x02, R11
-	ADDQ         DX, R11
-	VMASKMOVPS   (R11), Y3, Y2
+	MOVQ         R10, R12
+	SHLQ         $0x02, R12
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y3, Y2
 	VPERMD       Y2, Y0, Y2
-	MOVQ         R9, R11
-	SHLQ         $0x02, R11
-	ADDQ         SI, R11
-	VMASKMOVPS   (R11), Y3, Y3
+	MOVQ         R10, R12
+	SHLQ         $0x02, R12
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y3, Y3
 	VPERMD       Y3, Y0, Y3
-	SHLQ         $0x01, R10
-	VMOVQ        R10, X4
+	SHLQ         $0x01, R11
+	VMOVQ        R11, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
-	SHLQ         $0x01, R9
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         CX, R10
-	VMASKMOVPS   (R10), Y5, Y4
+	SHLQ         $0x01, R10
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	ADDQ         CX, R11
+	VMASKMOVPS   (R11), Y5, Y4
 	VSHUFPS      $0xb1, Y4, Y4, Y6
 	VXORPS       Y3, Y1, Y3
 	VMULPS       Y3, Y6, Y3
 	VFMADD231PS  Y2, Y4, Y3
-	SHLQ         $0x02, R9
-	ADDQ         BX, R9
-	VMASKMOVPS   Y3, Y5, (R9)
+	SHLQ         $0x02, R10
+	ADDQ         BX, R10
+	VMASKMOVPS   Y3, Y5, (R10)
 
 endif4:
-	MOVQ 80(AX), R9
-	ADDQ R9, BX
-	MOVQ 88(AX), R9
-	ADDQ R9, CX
-	MOVQ 96(AX), R9
-	ADDQ R9, DX
-	MOVQ 104(AX), R9
-	ADDQ R9, SI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
+	ADDQ R8, BX
+	MOVQ 88(AX), R10
+	ADDQ R10, CX
+	MOVQ 96(AX), R10
+	ADDQ R10, DX
+	MOVQ 104(AX), R10
+	ADDQ R10, SI
+	ADDQ $-1, R9
+	CMPQ R9, $+0
 	JGT  loop1
 	VZEROUPPER
 	RET
@@ -205,91 +206,92 @@ GLOBL bits_0000000080000000<>(SB), RODATA|NOPTR, $8
 // Requires: AVX, AVX2, FMA3
 TEXT ·rotateHalvesFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ 16(AX), BX
-	MOVQ 24(AX), CX
-	MOVQ 32(AX), DX
-	MOVQ 40(AX), SI
-	MOVQ (AX), DI
-	ANDQ $-4, DI
-	MOVQ 8(AX), R8
+	MOVQ 120(AX), BX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 32(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ (AX), R8
+	ANDQ $-4, R8
+	MOVQ 80(AX), R9
+	MOVQ 8(AX), R10
 
 loop1:
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $+0, R11
+	CMPQ    R11, R8
 	JGE     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS     (CX)(R9*8), Y0
-	MOVQ        128(AX), R10
-	ADDQ        CX, R10
-	VMOVUPS     (R10)(R9*8), Y1
-	VMOVUPS     (DX)(R9*8), Y2
-	VMOVUPS     (SI)(R9*8), Y3
+	VMOVUPS     (DX)(R11*8), Y0
+	MOVQ        128(AX), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12)(R11*8), Y1
+	VMOVUPS     (SI)(R11*8), Y2
+	VMOVUPS     (DI)(R11*8), Y3
 	VMULPD      Y3, Y1, Y4
 	VFMSUB231PD Y2, Y0, Y4
-	VMOVUPS     Y4, (BX)(R9*8)
-	MOVQ        120(AX), R10
-	ADDQ        BX, R10
+	VMOVUPS     Y4, (CX)(R11*8)
+	MOVQ        BX, R12
+	ADDQ        CX, R12
 	VMULPD      Y3, Y0, Y3
 	VFMADD231PD Y2, Y1, Y3
-	VMOVUPS     Y3, (R10)(R9*8)
-	ADDQ        $+4, R9
-	CMPQ        R9, DI
+	VMOVUPS     Y3, (R12)(R11*8)
+	ADDQ        $+4, R11
+	CMPQ        R11, R8
 	JLT         loop2
 
 endif3:
-	MOVQ         (AX), R10
-	SUBQ         DI, R10
-	CMPQ         R10, $+0
+	MOVQ         (AX), R12
+	SUBQ         R8, R12
+	CMPQ         R12, $+0
 	JLE          endif4
-	VMOVQ        R10, X0
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         CX, R10
-	VMASKMOVPS   (R10), Y1, Y0
-	MOVQ         128(AX), R10
-	ADDQ         CX, R10
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	ADDQ         R10, R11
-	VMASKMOVPS   (R11), Y1, Y2
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         DX, R10
-	VMASKMOVPS   (R10), Y1, Y3
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y4
+	MOVQ         R11, R12
+	SHLQ         $0x03, R12
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y1, Y0
+	MOVQ         128(AX), R12
+	ADDQ         DX, R12
+	MOVQ         R11, R13
+	SHLQ         $0x03, R13
+	ADDQ         R12, R13
+	VMASKMOVPS   (R13), Y1, Y2
+	MOVQ         R11, R12
+	SHLQ         $0x03, R12
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y3
+	MOVQ         R11, R12
+	SHLQ         $0x03, R12
+	ADDQ         DI, R12
+	VMASKMOVPS   (R12), Y1, Y4
 	VMULPD       Y4, Y2, Y5
 	VFMSUB231PD  Y3, Y0, Y5
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         BX, R10
-	VMASKMOVPS   Y5, Y1, (R10)
-	MOVQ         120(AX), R10
-	ADDQ         BX, R10
+	MOVQ         R11, R12
+	SHLQ         $0x03, R12
+	ADDQ         CX, R12
+	VMASKMOVPS   Y5, Y1, (R12)
+	MOVQ         BX, R12
+	ADDQ         CX, R12
 	VMULPD       Y4, Y0, Y4
 	VFMADD231PD  Y3, Y2, Y4
-	SHLQ         $0x03, R9
-	ADDQ         R10, R9
-	VMASKMOVPS   Y4, Y1, (R9)
+	SHLQ         $0x03, R11
+	ADDQ         R12, R11
+	VMASKMOVPS   Y4, Y1, (R11)
 
 endif4:
-	MOVQ 80(AX), R9
-	ADDQ R9, BX
-	MOVQ 88(AX), R9
 	ADDQ R9, CX
-	MOVQ 96(AX), R9
-	ADDQ R9, DX
-	MOVQ 104(AX), R9
-	ADDQ R9, SI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
+	MOVQ 88(AX), R11
+	ADDQ R11, DX
+	MOVQ 96(AX), R11
+	ADDQ R11, SI
+	MOVQ 104(AX), R11
+	ADDQ R11, DI
+	ADDQ $-1, R10
+	CMPQ R10, $+0
 	JGT  loop1
 	VZEROUPPER
 	RET
@@ -306,79 +308,79 @@ TEXT ·rotateNeighboursFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ           40(AX), SI
 	MOVQ           (AX), DI
 	ANDQ           $-2, DI
-	MOVQ           8(AX), R8
+	MOVQ           80(AX), R8
+	MOVQ           8(AX), R9
 
 loop1:
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $+0, R10
+	CMPQ    R10, DI
 	JGE     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS     (DX)(R9*8), X2
+	VMOVUPS     (DX)(R10*8), X2
 	VPERMD      Y2, Y0, Y2
-	VMOVUPS     (SI)(R9*8), X3
+	VMOVUPS     (SI)(R10*8), X3
 	VPERMD      Y3, Y0, Y3
-	MOVQ        R9, R10
-	SHLQ        $0x01, R10
-	VMOVUPS     (CX)(R10*8), Y4
+	MOVQ        R10, R11
+	SHLQ        $0x01, R11
+	VMOVUPS     (CX)(R11*8), Y4
 	VSHUFPS     $0x4e, Y4, Y4, Y5
 	VXORPS      Y3, Y1, Y3
 	VMULPD      Y3, Y5, Y3
 	VFMADD231PD Y2, Y4, Y3
-	VMOVUPS     Y3, (BX)(R10*8)
-	ADDQ        $+2, R9
-	CMPQ        R9, DI
+	VMOVUPS     Y3, (BX)(R11*8)
+	ADDQ        $+2, R10
+	CMPQ        R10, DI
 	JLT         loop2
 
 endif3:
-	MOVQ         (AX), R10
-	SUBQ         DI, R10
-	CMPQ         R10, $+0
+	MOVQ         (AX), R11
+	SUBQ         DI, R11
+	CMPQ         R11, $+0
 	JLE          endif4
-	VMOVQ        R10, X2
+	VMOVQ        R11, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	ADDQ         DX, R11
-	VMASKMOVPS   (R11), Y3, Y2
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y3, Y2
 	VPERMD       Y2, Y0, Y2
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	ADDQ         SI, R11
-	VMASKMOVPS   (R11), Y3, Y3
+	MOVQ         R10, R12
+	SHLQ         $0x03, R12
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y3, Y3
 	VPERMD       Y3, Y0, Y3
-	SHLQ         $0x01, R10
-	VMOVQ        R10, X4
+	SHLQ         $0x01, R11
+	VMOVQ        R11, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
-	SHLQ         $0x01, R9
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         CX, R10
-	VMASKMOVPS   (R10), Y5, Y4
+	SHLQ         $0x01, R10
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	ADDQ         CX, R11
+	VMASKMOVPS   (R11), Y5, Y4
 	VSHUFPS      $0x4e, Y4, Y4, Y6
 	VXORPS       Y3, Y1, Y3
 	VMULPD       Y3, Y6, Y3
 	VFMADD231PD  Y2, Y4, Y3
-	SHLQ         $0x03, R9
-	ADDQ         BX, R9
-	VMASKMOVPS   Y3, Y5, (R9)
+	SHLQ         $0x03, R10
+	ADDQ         BX, R10
+	VMASKMOVPS   Y3, Y5, (R10)
 
 endif4:
-	MOVQ 80(AX), R9
-	ADDQ R9, BX
-	MOVQ 88(AX), R9
-	ADDQ R9, CX
-	MOVQ 96(AX), R9
-	ADDQ R9, DX
-	MOVQ 104(AX), R9
-	ADDQ R9, SI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
+	ADDQ R8, BX
+	MOVQ 88(AX), R10
+	ADDQ R10, CX
+	MOVQ 96(AX), R10
+	ADDQ R10, DX
+	MOVQ 104(AX), R10
+	ADDQ R10, SI
+	ADDQ $-1, R9
+	CMPQ R9, $+0
 	JGT  loop1
 	VZEROUPPER
 	RET
@@ -397,230 +399,231 @@ GLOBL table_a44f869b720b<>(SB), RODATA|NOPTR, $16
 // Requires: AVX, F16C, FMA3
 TEXT ·rotateHalvesFloat16AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ 16(AX), BX
-	MOVQ 24(AX), CX
-	MOVQ 32(AX), DX
-	MOVQ 40(AX), SI
-	MOVQ (AX), DI
-	ANDQ $-8, DI
-	MOVQ 8(AX), R8
+	MOVQ 120(AX), BX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 32(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ (AX), R8
+	ANDQ $-8, R8
+	MOVQ 80(AX), R9
+	MOVQ 8(AX), R10
 
 loop1:
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $+0, R11
+	CMPQ    R11, R8
 	JGE     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS     (CX)(R9*2), X0
+	VMOVUPS     (DX)(R11*2), X0
 	VCVTPH2PS   X0, Y0
-	MOVQ        128(AX), R10
-	ADDQ        CX, R10
-	VMOVUPS     (R10)(R9*2), X1
+	MOVQ        128(AX), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12)(R11*2), X1
 	VCVTPH2PS   X1, Y1
-	VMOVUPS     (DX)(R9*2), X2
+	VMOVUPS     (SI)(R11*2), X2
 	VCVTPH2PS   X2, Y2
-	VMOVUPS     (SI)(R9*2), X3
+	VMOVUPS     (DI)(R11*2), X3
 	VCVTPH2PS   X3, Y3
 	VMULPS      Y3, Y1, Y4
 	VFMSUB231PS Y2, Y0, Y4
 	VCVTPS2PH   $0x00, Y4, X4
-	VMOVUPS     X4, (BX)(R9*2)
-	MOVQ        120(AX), R10
-	ADDQ        BX, R10
+	VMOVUPS     X4, (CX)(R11*2)
+	MOVQ        BX, R12
+	ADDQ        CX, R12
 	VMULPS      Y3, Y0, Y3
 	VFMADD231PS Y2, Y1, Y3
 	VCVTPS2PH   $0x00, Y3, X3
-	VMOVUPS     X3, (R10)(R9*2)
-	ADDQ        $+8, R9
-	CMPQ        R9, DI
+	VMOVUPS     X3, (R12)(R11*2)
+	ADDQ        $+8, R11
+	CMPQ        R11, R8
 	JLT         loop2
 
 endif3:
-	MOVQ    (AX), R10
-	SUBQ    DI, R10
-	CMPQ    R10, $+0
+	MOVQ    (AX), R12
+	SUBQ    R8, R12
+	CMPQ    R12, $+0
 	JLE     endif4
-	MOVQ    R9, R11
-	SHLQ    $0x01, R11
-	ADDQ    CX, R11
+	MOVQ    R11, R13
+	SHLQ    $0x01, R13
+	ADDQ    DX, R13
 	VXORPS  X0, X0, X0
-	MOVQ    R10, R12
-	SHLQ    $0x01, R12
-	ADDQ    R11, R12
-	TESTQ   $+1, R10
+	MOVQ    R12, R14
+	SHLQ    $0x01, R14
+	ADDQ    R13, R14
+	TESTQ   $+1, R12
 	JEQ     piece5
-	SUBQ    $+2, R12
+	SUBQ    $+2, R14
 	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R12), X0, X0
+	VPINSRW $0x00, (R14), X0, X0
 
 piece5:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R12
 	JEQ     piece6
-	SUBQ    $+4, R12
+	SUBQ    $+4, R14
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R12), X0, X0
+	VPINSRD $0x00, (R14), X0, X0
 
 piece6:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R12
 	JEQ     piece7
-	SUBQ    $+8, R12
+	SUBQ    $+8, R14
 	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R12), X0, X0
+	VPINSRQ $0x00, (R14), X0, X0
 
 piece7:
 	VCVTPH2PS X0, Y0
-	MOVQ      128(AX), R11
-	ADDQ      CX, R11
-	MOVQ      R9, R12
-	SHLQ      $0x01, R12
-	ADDQ      R11, R12
+	MOVQ      128(AX), R13
+	ADDQ      DX, R13
+	MOVQ      R11, R14
+	SHLQ      $0x01, R14
+	ADDQ      R13, R14
 	VXORPS    X1, X1, X1
-	MOVQ      R10, R11
-	SHLQ      $0x01, R11
-	ADDQ      R12, R11
-	TESTQ     $+1, R10
+	MOVQ      R12, R13
+	SHLQ      $0x01, R13
+	ADDQ      R14, R13
+	TESTQ     $+1, R12
 	JEQ       piece8
-	SUBQ      $+2, R11
+	SUBQ      $+2, R13
 	VPSLLDQ   $0x02, X1, X1
-	VPINSRW   $0x00, (R11), X1, X1
+	VPINSRW   $0x00, (R13), X1, X1
 
 piece8:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R12
 	JEQ     piece9
-	SUBQ    $+4, R11
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R11), X1, X1
+	VPINSRD $0x00, (R13), X1, X1
 
 piece9:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R12
 	JEQ     piece10
-	SUBQ    $+8, R11
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R11), X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
 
 piece10:
 	VCVTPH2PS X1, Y1
-	MOVQ      R9, R11
-	SHLQ      $0x01, R11
-	ADDQ      DX, R11
+	MOVQ      R11, R13
+	SHLQ      $0x01, R13
+	ADDQ      SI, R13
 	VXORPS    X2, X2, X2
-	MOVQ      R10, R12
-	SHLQ      $0x01, R12
-	ADDQ      R11, R12
-	TESTQ     $+1, R10
+	MOVQ      R12, R14
+	SHLQ      $0x01, R14
+	ADDQ      R13, R14
+	TESTQ     $+1, R12
 	JEQ       piece11
-	SUBQ      $+2, R12
+	SUBQ      $+2, R14
 	VPSLLDQ   $0x02, X2, X2
-	VPINSRW   $0x00, (R12), X2, X2
+	VPINSRW   $0x00, (R14), X2, X2
 
 piece11:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R12
 	JEQ     piece12
-	SUBQ    $+4, R12
+	SUBQ    $+4, R14
 	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R12), X2, X2
+	VPINSRD $0x00, (R14), X2, X2
 
 piece12:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R12
 	JEQ     piece13
-	SUBQ    $+8, R12
+	SUBQ    $+8, R14
 	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R12), X2, X2
+	VPINSRQ $0x00, (R14), X2, X2
 
 piece13:
 	VCVTPH2PS X2, Y2
-	MOVQ      R9, R11
-	SHLQ      $0x01, R11
-	ADDQ      SI, R11
+	MOVQ      R11, R13
+	SHLQ      $0x01, R13
+	ADDQ      DI, R13
 	VXORPS    X3, X3, X3
-	MOVQ      R10, R12
-	SHLQ      $0x01, R12
-	ADDQ      R11, R12
-	TESTQ     $+1, R10
+	MOVQ      R12, R14
+	SHLQ      $0x01, R14
+	ADDQ      R13, R14
+	TESTQ     $+1, R12
 	JEQ       piece14
-	SUBQ      $+2, R12
+	SUBQ      $+2, R14
 	VPSLLDQ   $0x02, X3, X3
-	VPINSRW   $0x00, (R12), X3, X3
+	VPINSRW   $0x00, (R14), X3, X3
 
 piece14:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R12
 	JEQ     piece15
-	SUBQ    $+4, R12
+	SUBQ    $+4, R14
 	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R12), X3, X3
+	VPINSRD $0x00, (R14), X3, X3
 
 piece15:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R12
 	JEQ     piece16
-	SUBQ    $+8, R12
+	SUBQ    $+8, R14
 	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R12), X3, X3
+	VPINSRQ $0x00, (R14), X3, X3
 
 piece16:
 	VCVTPH2PS   X3, Y3
 	VMULPS      Y3, Y1, Y4
 	VFMSUB231PS Y2, Y0, Y4
-	MOVQ        R9, R11
-	SHLQ        $0x01, R11
-	ADDQ        BX, R11
+	MOVQ        R11, R13
+	SHLQ        $0x01, R13
+	ADDQ        CX, R13
 	VCVTPS2PH   $0x00, Y4, X4
-	TESTQ       $+4, R10
+	TESTQ       $+4, R12
 	JEQ         piece17
-	VMOVQ       X4, (R11)
+	VMOVQ       X4, (R13)
 	VPSRLDQ     $0x08, X4, X4
-	ADDQ        $+8, R11
+	ADDQ        $+8, R13
 
 piece17:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R12
 	JEQ     piece18
-	VMOVD   X4, (R11)
+	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
-	ADDQ    $+4, R11
+	ADDQ    $+4, R13
 
 piece18:
-	TESTQ   $+1, R10
+	TESTQ   $+1, R12
 	JEQ     piece19
-	VPEXTRW $0x00, X4, (R11)
+	VPEXTRW $0x00, X4, (R13)
 
 piece19:
-	MOVQ        120(AX), R11
-	ADDQ        BX, R11
+	MOVQ        BX, R13
+	ADDQ        CX, R13
 	VMULPS      Y3, Y0, Y3
 	VFMADD231PS Y2, Y1, Y3
-	SHLQ        $0x01, R9
-	ADDQ        R11, R9
+	SHLQ        $0x01, R11
+	ADDQ        R13, R11
 	VCVTPS2PH   $0x00, Y3, X3
-	TESTQ       $+4, R10
+	TESTQ       $+4, R12
 	JEQ         piece20
-	VMOVQ       X3, (R9)
+	VMOVQ       X3, (R11)
 	VPSRLDQ     $0x08, X3, X3
-	ADDQ        $+8, R9
+	ADDQ        $+8, R11
 
 piece20:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R12
 	JEQ     piece21
-	VMOVD   X3, (R9)
+	VMOVD   X3, (R11)
 	VPSRLDQ $0x04, X3, X3
-	ADDQ    $+4, R9
+	ADDQ    $+4, R11
 
 piece21:
-	TESTQ   $+1, R10
+	TESTQ   $+1, R12
 	JEQ     piece22
-	VPEXTRW $0x00, X3, (R9)
+	VPEXTRW $0x00, X3, (R11)
 
 piece22:
 endif4:
-	MOVQ 80(AX), R9
-	ADDQ R9, BX
-	MOVQ 88(AX), R9
 	ADDQ R9, CX
-	MOVQ 96(AX), R9
-	ADDQ R9, DX
-	MOVQ 104(AX), R9
-	ADDQ R9, SI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
+	MOVQ 88(AX), R11
+	ADDQ R11, DX
+	MOVQ 96(AX), R11
+	ADDQ R11, SI
+	MOVQ 104(AX), R11
+	ADDQ R11, DI
+	ADDQ $-1, R10
+	CMPQ R10, $+0
 	JGT  loop1
 	VZEROUPPER
 	RET
@@ -637,128 +640,129 @@ TEXT ·rotateNeighboursFloat16AVX2(SB), NOSPLIT, $0-8
 	MOVQ         40(AX), SI
 	MOVQ         (AX), DI
 	ANDQ         $-4, DI
-	MOVQ         8(AX), R8
+	MOVQ         80(AX), R8
+	MOVQ         8(AX), R9
 
 loop1:
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $+0, R10
+	CMPQ    R10, DI
 	JGE     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVQ       (DX)(R9*2), X2
+	VMOVQ       (DX)(R10*2), X2
 	VCVTPH2PS   X2, Y2
 	VPERMD      Y2, Y0, Y2
-	VMOVQ       (SI)(R9*2), X3
+	VMOVQ       (SI)(R10*2), X3
 	VCVTPH2PS   X3, Y3
 	VPERMD      Y3, Y0, Y3
-	MOVQ        R9, R10
-	SHLQ        $0x01, R10
-	VMOVUPS     (CX)(R10*2), X4
+	MOVQ        R10, R11
+	SHLQ        $0x01, R11
+	VMOVUPS     (CX)(R11*2), X4
 	VCVTPH2PS   X4, Y4
 	VSHUFPS     $0xb1, Y4, Y4, Y5
 	VXORPS      Y3, Y1, Y3
 	VMULPS      Y3, Y5, Y3
 	VFMADD231PS Y2, Y4, Y3
 	VCVTPS2PH   $0x00, Y3, X3
-	VMOVUPS     X3, (BX)(R10*2)
-	ADDQ        $+4, R9
-	CMPQ        R9, DI
+	VMOVUPS     X3, (BX)(R11*2)
+	ADDQ        $+4, R10
+	CMPQ        R10, DI
 	JLT         loop2
 
 endif3:
-	MOVQ    (AX), R10
-	SUBQ    DI, R10
-	CMPQ    R10, $+0
+	MOVQ    (AX), R11
+	SUBQ    DI, R11
+	CMPQ    R11, $+0
 	JLE     endif4
-	MOVQ    R9, R11
-	SHLQ    $0x01, R11
-	ADDQ    DX, R11
-	VXORPS  X2, X2, X2
 	MOVQ    R10, R12
 	SHLQ    $0x01, R12
-	ADDQ    R11, R12
-	TESTQ   $+1, R10
+	ADDQ    DX, R12
+	VXORPS  X2, X2, X2
+	MOVQ    R11, R13
+	SHLQ    $0x01, R13
+	ADDQ    R12, R13
+	TESTQ   $+1, R11
 	JEQ     piece5
-	SUBQ    $+2, R12
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R12), X2, X2
+	VPINSRW $0x00, (R13), X2, X2
 
 piece5:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R11
 	JEQ     piece6
-	SUBQ    $+4, R12
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R12), X2, X2
+	VPINSRD $0x00, (R13), X2, X2
 
 piece6:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R11
 	JEQ     piece7
-	SUBQ    $+8, R12
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R12), X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
 
 piece7:
 	VCVTPH2PS X2, Y2
 	VPERMD    Y2, Y0, Y2
-	MOVQ      R9, R11
-	SHLQ      $0x01, R11
-	ADDQ      SI, R11
-	VXORPS    X3, X3, X3
 	MOVQ      R10, R12
 	SHLQ      $0x01, R12
-	ADDQ      R11, R12
-	TESTQ     $+1, R10
+	ADDQ      SI, R12
+	VXORPS    X3, X3, X3
+	MOVQ      R11, R13
+	SHLQ      $0x01, R13
+	ADDQ      R12, R13
+	TESTQ     $+1, R11
 	JEQ       piece8
-	SUBQ      $+2, R12
+	SUBQ      $+2, R13
 	VPSLLDQ   $0x02, X3, X3
-	VPINSRW   $0x00, (R12), X3, X3
+	VPINSRW   $0x00, (R13), X3, X3
 
 piece8:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R11
 	JEQ     piece9
-	SUBQ    $+4, R12
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R12), X3, X3
+	VPINSRD $0x00, (R13), X3, X3
 
 piece9:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R11
 	JEQ     piece10
-	SUBQ    $+8, R12
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R12), X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
 
 piece10:
 	VCVTPH2PS X3, Y3
 	VPERMD    Y3, Y0, Y3
-	SHLQ      $0x01, R10
-	SHLQ      $0x01, R9
-	MOVQ      R9, R11
 	SHLQ      $0x01, R11
-	ADDQ      CX, R11
-	VXORPS    X4, X4, X4
+	SHLQ      $0x01, R10
 	MOVQ      R10, R12
 	SHLQ      $0x01, R12
-	ADDQ      R11, R12
-	TESTQ     $+1, R10
+	ADDQ      CX, R12
+	VXORPS    X4, X4, X4
+	MOVQ      R11, R13
+	SHLQ      $0x01, R13
+	ADDQ      R12, R13
+	TESTQ     $+1, R11
 	JEQ       piece11
-	SUBQ      $+2, R12
+	SUBQ      $+2, R13
 	VPSLLDQ   $0x02, X4, X4
-	VPINSRW   $0x00, (R12), X4, X4
+	VPINSRW   $0x00, (R13), X4, X4
 
 piece11:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R11
 	JEQ     piece12
-	SUBQ    $+4, R12
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R12), X4, X4
+	VPINSRD $0x00, (R13), X4, X4
 
 piece12:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R11
 	JEQ     piece13
-	SUBQ    $+8, R12
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R12), X4, X4
+	VPINSRQ $0x00, (R13), X4, X4
 
 piece13:
 	VCVTPH2PS   X4, Y4
@@ -766,39 +770,38 @@ piece13:
 	VXORPS      Y3, Y1, Y3
 	VMULPS      Y3, Y5, Y3
 	VFMADD231PS Y2, Y4, Y3
-	SHLQ        $0x01, R9
-	ADDQ        BX, R9
+	SHLQ        $0x01, R10
+	ADDQ        BX, R10
 	VCVTPS2PH   $0x00, Y3, X3
-	TESTQ       $+4, R10
+	TESTQ       $+4, R11
 	JEQ         piece14
-	VMOVQ       X3, (R9)
+	VMOVQ       X3, (R10)
 	VPSRLDQ     $0x08, X3, X3
-	ADDQ        $+8, R9
+	ADDQ        $+8, R10
 
 piece14:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R11
 	JEQ     piece15
-	VMOVD   X3, (R9)
+	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
-	ADDQ    $+4, R9
+	ADDQ    $+4, R10
 
 piece15:
-	TESTQ   $+1, R10
+	TESTQ   $+1, R11
 	JEQ     piece16
-	VPEXTRW $0x00, X3, (R9)
+	VPEXTRW $0x00, X3, (R10)
 
 piece16:
 endif4:
-	MOVQ 80(AX), R9
-	ADDQ R9, BX
-	MOVQ 88(AX), R9
-	ADDQ R9, CX
-	MOVQ 96(AX), R9
-	ADDQ R9, DX
-	MOVQ 104(AX), R9
-	ADDQ R9, SI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
+	ADDQ R8, BX
+	MOVQ 88(AX), R10
+	ADDQ R10, CX
+	MOVQ 96(AX), R10
+	ADDQ R10, DX
+	MOVQ 104(AX), R10
+	ADDQ R10, SI
+	ADDQ $-1, R9
+	CMPQ R9, $+0
 	JGT  loop1
 	VZEROUPPER
 	RET
@@ -810,33 +813,35 @@ TEXT ·rotateHalvesBFloat16AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_00007fff<>+0(SB), Y1
 	VMOVUPS      table_b798f6385b08<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
-	MOVQ         16(AX), BX
-	MOVQ         24(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         40(AX), SI
-	MOVQ         (AX), DI
-	ANDQ         $-8, DI
-	MOVQ         8(AX), R8
+	MOVQ         120(AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         32(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         (AX), R8
+	ANDQ         $-8, R8
+	MOVQ         80(AX), R9
+	MOVQ         8(AX), R10
 
 loop1:
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $+0, R11
+	CMPQ    R11, R8
 	JGE     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS      (CX)(R9*2), X3
+	VMOVUPS      (DX)(R11*2), X3
 	VPMOVZXWD    X3, Y3
 	VPSLLD       $0x10, Y3, Y3
-	MOVQ         128(AX), R10
-	ADDQ         CX, R10
-	VMOVUPS      (R10)(R9*2), X4
+	MOVQ         128(AX), R12
+	ADDQ         DX, R12
+	VMOVUPS      (R12)(R11*2), X4
 	VPMOVZXWD    X4, Y4
 	VPSLLD       $0x10, Y4, Y4
-	VMOVUPS      (DX)(R9*2), X5
+	VMOVUPS      (SI)(R11*2), X5
 	VPMOVZXWD    X5, Y5
 	VPSLLD       $0x10, Y5, Y5
-	VMOVUPS      (SI)(R9*2), X6
+	VMOVUPS      (DI)(R11*2), X6
 	VPMOVZXWD    X6, Y6
 	VPSLLD       $0x10, Y6, Y6
 	VMULPS       Y6, Y4, Y7
@@ -848,9 +853,9 @@ loop2:
 	VPSHUFB      Y2, Y7, Y7
 	VEXTRACTI128 $0x01, Y7, X8
 	VPOR         X8, X7, X8
-	VMOVUPS      X8, (BX)(R9*2)
-	MOVQ         120(AX), R10
-	ADDQ         BX, R10
+	VMOVUPS      X8, (CX)(R11*2)
+	MOVQ         BX, R12
+	ADDQ         CX, R12
 	VMULPS       Y6, Y3, Y6
 	VFMADD231PS  Y5, Y4, Y6
 	VPSRLD       $0x10, Y6, Y3
@@ -860,143 +865,143 @@ loop2:
 	VPSHUFB      Y2, Y6, Y6
 	VEXTRACTI128 $0x01, Y6, X3
 	VPOR         X3, X6, X3
-	VMOVUPS      X3, (R10)(R9*2)
-	ADDQ         $+8, R9
-	CMPQ         R9, DI
+	VMOVUPS      X3, (R12)(R11*2)
+	ADDQ         $+8, R11
+	CMPQ         R11, R8
 	JLT          loop2
 
 endif3:
-	MOVQ    (AX), R10
-	SUBQ    DI, R10
-	CMPQ    R10, $+0
+	MOVQ    (AX), R12
+	SUBQ    R8, R12
+	CMPQ    R12, $+0
 	JLE     endif4
-	MOVQ    R9, R11
-	SHLQ    $0x01, R11
-	ADDQ    CX, R11
+	MOVQ    R11, R13
+	SHLQ    $0x01, R13
+	ADDQ    DX, R13
 	VXORPS  X3, X3, X3
-	MOVQ    R10, R12
-	SHLQ    $0x01, R12
-	ADDQ    R11, R12
-	TESTQ   $+1, R10
+	MOVQ    R12, R14
+	SHLQ    $0x01, R14
+	ADDQ    R13, R14
+	TESTQ   $+1, R12
 	JEQ     piece5
-	SUBQ    $+2, R12
+	SUBQ    $+2, R14
 	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R12), X3, X3
+	VPINSRW $0x00, (R14), X3, X3
 
 piece5:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R12
 	JEQ     piece6
-	SUBQ    $+4, R12
+	SUBQ    $+4, R14
 	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R12), X3, X3
+	VPINSRD $0x00, (R14), X3, X3
 
 piece6:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R12
 	JEQ     piece7
-	SUBQ    $+8, R12
+	SUBQ    $+8, R14
 	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R12), X3, X3
+	VPINSRQ $0x00, (R14), X3, X3
 
 piece7:
 	VPMOVZXWD X3, Y3
 	VPSLLD    $0x10, Y3, Y3
-	MOVQ      128(AX), R11
-	ADDQ      CX, R11
-	MOVQ      R9, R12
-	SHLQ      $0x01, R12
-	ADDQ      R11, R12
+	MOVQ      128(AX), R13
+	ADDQ      DX, R13
+	MOVQ      R11, R14
+	SHLQ      $0x01, R14
+	ADDQ      R13, R14
 	VXORPS    X4, X4, X4
-	MOVQ      R10, R11
-	SHLQ      $0x01, R11
-	ADDQ      R12, R11
-	TESTQ     $+1, R10
+	MOVQ      R12, R13
+	SHLQ      $0x01, R13
+	ADDQ      R14, R13
+	TESTQ     $+1, R12
 	JEQ       piece8
-	SUBQ      $+2, R11
+	SUBQ      $+2, R13
 	VPSLLDQ   $0x02, X4, X4
-	VPINSRW   $0x00, (R11), X4, X4
+	VPINSRW   $0x00, (R13), X4, X4
 
 piece8:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R12
 	JEQ     piece9
-	SUBQ    $+4, R11
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R11), X4, X4
+	VPINSRD $0x00, (R13), X4, X4
 
 piece9:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R12
 	JEQ     piece10
-	SUBQ    $+8, R11
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R11), X4, X4
+	VPINSRQ $0x00, (R13), X4, X4
 
 piece10:
 	VPMOVZXWD X4, Y4
 	VPSLLD    $0x10, Y4, Y4
-	MOVQ      R9, R11
-	SHLQ      $0x01, R11
-	ADDQ      DX, R11
+	MOVQ      R11, R13
+	SHLQ      $0x01, R13
+	ADDQ      SI, R13
 	VXORPS    X5, X5, X5
-	MOVQ      R10, R12
-	SHLQ      $0x01, R12
-	ADDQ      R11, R12
-	TESTQ     $+1, R10
+	MOVQ      R12, R14
+	SHLQ      $0x01, R14
+	ADDQ      R13, R14
+	TESTQ     $+1, R12
 	JEQ       piece11
-	SUBQ      $+2, R12
+	SUBQ      $+2, R14
 	VPSLLDQ   $0x02, X5, X5
-	VPINSRW   $0x00, (R12), X5, X5
+	VPINSRW   $0x00, (R14), X5, X5
 
 piece11:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R12
 	JEQ     piece12
-	SUBQ    $+4, R12
+	SUBQ    $+4, R14
 	VPSLLDQ $0x04, X5, X5
-	VPINSRD $0x00, (R12), X5, X5
+	VPINSRD $0x00, (R14), X5, X5
 
 piece12:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R12
 	JEQ     piece13
-	SUBQ    $+8, R12
+	SUBQ    $+8, R14
 	VPSLLDQ $0x08, X5, X5
-	VPINSRQ $0x00, (R12), X5, X5
+	VPINSRQ $0x00, (R14), X5, X5
 
 piece13:
 	VPMOVZXWD X5, Y5
 	VPSLLD    $0x10, Y5, Y5
-	MOVQ      R9, R11
-	SHLQ      $0x01, R11
-	ADDQ      SI, R11
+	MOVQ      R11, R13
+	SHLQ      $0x01, R13
+	ADDQ      DI, R13
 	VXORPS    X6, X6, X6
-	MOVQ      R10, R12
-	SHLQ      $0x01, R12
-	ADDQ      R11, R12
-	TESTQ     $+1, R10
+	MOVQ      R12, R14
+	SHLQ      $0x01, R14
+	ADDQ      R13, R14
+	TESTQ     $+1, R12
 	JEQ       piece14
-	SUBQ      $+2, R12
+	SUBQ      $+2, R14
 	VPSLLDQ   $0x02, X6, X6
-	VPINSRW   $0x00, (R12), X6, X6
+	VPINSRW   $0x00, (R14), X6, X6
 
 piece14:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R12
 	JEQ     piece15
-	SUBQ    $+4, R12
+	SUBQ    $+4, R14
 	VPSLLDQ $0x04, X6, X6
-	VPINSRD $0x00, (R12), X6, X6
+	VPINSRD $0x00, (R14), X6, X6
 
 piece15:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R12
 	JEQ     piece16
-	SUBQ    $+8, R12
+	SUBQ    $+8, R14
 	VPSLLDQ $0x08, X6, X6
-	VPINSRQ $0x00, (R12), X6, X6
+	VPINSRQ $0x00, (R14), X6, X6
 
 piece16:
 	VPMOVZXWD    X6, Y6
 	VPSLLD       $0x10, Y6, Y6
 	VMULPS       Y6, Y4, Y7
 	VFMSUB231PS  Y5, Y3, Y7
-	MOVQ         R9, R11
-	SHLQ         $0x01, R11
-	ADDQ         BX, R11
+	MOVQ         R11, R13
+	SHLQ         $0x01, R13
+	ADDQ         CX, R13
 	VPSRLD       $0x10, Y7, Y8
 	VANDPS       Y8, Y0, Y8
 	VPADDD       Y1, Y7, Y7
@@ -1004,31 +1009,31 @@ piece16:
 	VPSHUFB      Y2, Y7, Y7
 	VEXTRACTI128 $0x01, Y7, X8
 	VPOR         X8, X7, X8
-	TESTQ        $+4, R10
+	TESTQ        $+4, R12
 	JEQ          piece17
-	VMOVQ        X8, (R11)
+	VMOVQ        X8, (R13)
 	VPSRLDQ      $0x08, X8, X8
-	ADDQ         $+8, R11
+	ADDQ         $+8, R13
 
 piece17:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R12
 	JEQ     piece18
-	VMOVD   X8, (R11)
+	VMOVD   X8, (R13)
 	VPSRLDQ $0x04, X8, X8
-	ADDQ    $+4, R11
+	ADDQ    $+4, R13
 
 piece18:
-	TESTQ   $+1, R10
+	TESTQ   $+1, R12
 	JEQ     piece19
-	VPEXTRW $0x00, X8, (R11)
+	VPEXTRW $0x00, X8, (R13)
 
 piece19:
-	MOVQ         120(AX), R11
-	ADDQ         BX, R11
+	MOVQ         BX, R13
+	ADDQ         CX, R13
 	VMULPS       Y6, Y3, Y6
 	VFMADD231PS  Y5, Y4, Y6
-	SHLQ         $0x01, R9
-	ADDQ         R11, R9
+	SHLQ         $0x01, R11
+	ADDQ         R13, R11
 	VPSRLD       $0x10, Y6, Y3
 	VANDPS       Y3, Y0, Y3
 	VPADDD       Y1, Y6, Y6
@@ -1036,36 +1041,35 @@ piece19:
 	VPSHUFB      Y2, Y6, Y6
 	VEXTRACTI128 $0x01, Y6, X3
 	VPOR         X3, X6, X3
-	TESTQ        $+4, R10
+	TESTQ        $+4, R12
 	JEQ          piece20
-	VMOVQ        X3, (R9)
+	VMOVQ        X3, (R11)
 	VPSRLDQ      $0x08, X3, X3
-	ADDQ         $+8, R9
+	ADDQ         $+8, R11
 
 piece20:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R12
 	JEQ     piece21
-	VMOVD   X3, (R9)
+	VMOVD   X3, (R11)
 	VPSRLDQ $0x04, X3, X3
-	ADDQ    $+4, R9
+	ADDQ    $+4, R11
 
 piece21:
-	TESTQ   $+1, R10
+	TESTQ   $+1, R12
 	JEQ     piece22
-	VPEXTRW $0x00, X3, (R9)
+	VPEXTRW $0x00, X3, (R11)
 
 piece22:
 endif4:
-	MOVQ 80(AX), R9
-	ADDQ R9, BX
-	MOVQ 88(AX), R9
 	ADDQ R9, CX
-	MOVQ 96(AX), R9
-	ADDQ R9, DX
-	MOVQ 104(AX), R9
-	ADDQ R9, SI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
+	MOVQ 88(AX), R11
+	ADDQ R11, DX
+	MOVQ 96(AX), R11
+	ADDQ R11, SI
+	MOVQ 104(AX), R11
+	ADDQ R11, DI
+	ADDQ $-1, R10
+	CMPQ R10, $+0
 	JGT  loop1
 	VZEROUPPER
 	RET
@@ -1097,26 +1101,27 @@ TEXT ·rotateNeighboursBFloat16AVX2(SB), NOSPLIT, $0-8
 	MOVQ         40(AX), SI
 	MOVQ         (AX), DI
 	ANDQ         $-4, DI
-	MOVQ         8(AX), R8
+	MOVQ         80(AX), R8
+	MOVQ         8(AX), R9
 
 loop1:
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $+0, R10
+	CMPQ    R10, DI
 	JGE     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVQ        (DX)(R9*2), X5
+	VMOVQ        (DX)(R10*2), X5
 	VPMOVZXWD    X5, Y5
 	VPSLLD       $0x10, Y5, Y5
 	VPERMD       Y5, Y0, Y5
-	VMOVQ        (SI)(R9*2), X6
+	VMOVQ        (SI)(R10*2), X6
 	VPMOVZXWD    X6, Y6
 	VPSLLD       $0x10, Y6, Y6
 	VPERMD       Y6, Y0, Y6
-	MOVQ         R9, R10
-	SHLQ         $0x01, R10
-	VMOVUPS      (CX)(R10*2), X7
+	MOVQ         R10, R11
+	SHLQ         $0x01, R11
+	VMOVUPS      (CX)(R11*2), X7
 	VPMOVZXWD    X7, Y7
 	VPSLLD       $0x10, Y7, Y7
 	VSHUFPS      $0xb1, Y7, Y7, Y8
@@ -1130,106 +1135,106 @@ loop2:
 	VPSHUFB      Y4, Y6, Y6
 	VEXTRACTI128 $0x01, Y6, X5
 	VPOR         X5, X6, X5
-	VMOVUPS      X5, (BX)(R10*2)
-	ADDQ         $+4, R9
-	CMPQ         R9, DI
+	VMOVUPS      X5, (BX)(R11*2)
+	ADDQ         $+4, R10
+	CMPQ         R10, DI
 	JLT          loop2
 
 endif3:
-	MOVQ    (AX), R10
-	SUBQ    DI, R10
-	CMPQ    R10, $+0
+	MOVQ    (AX), R11
+	SUBQ    DI, R11
+	CMPQ    R11, $+0
 	JLE     endif4
-	MOVQ    R9, R11
-	SHLQ    $0x01, R11
-	ADDQ    DX, R11
-	VXORPS  X5, X5, X5
 	MOVQ    R10, R12
 	SHLQ    $0x01, R12
-	ADDQ    R11, R12
-	TESTQ   $+1, R10
+	ADDQ    DX, R12
+	VXORPS  X5, X5, X5
+	MOVQ    R11, R13
+	SHLQ    $0x01, R13
+	ADDQ    R12, R13
+	TESTQ   $+1, R11
 	JEQ     piece5
-	SUBQ    $+2, R12
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X5, X5
-	VPINSRW $0x00, (R12), X5, X5
+	VPINSRW $0x00, (R13), X5, X5
 
 piece5:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R11
 	JEQ     piece6
-	SUBQ    $+4, R12
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X5, X5
-	VPINSRD $0x00, (R12), X5, X5
+	VPINSRD $0x00, (R13), X5, X5
 
 piece6:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R11
 	JEQ     piece7
-	SUBQ    $+8, R12
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X5, X5
-	VPINSRQ $0x00, (R12), X5, X5
+	VPINSRQ $0x00, (R13), X5, X5
 
 piece7:
 	VPMOVZXWD X5, Y5
 	VPSLLD    $0x10, Y5, Y5
 	VPERMD    Y5, Y0, Y5
-	MOVQ      R9, R11
-	SHLQ      $0x01, R11
-	ADDQ      SI, R11
-	VXORPS    X6, X6, X6
 	MOVQ      R10, R12
 	SHLQ      $0x01, R12
-	ADDQ      R11, R12
-	TESTQ     $+1, R10
+	ADDQ      SI, R12
+	VXORPS    X6, X6, X6
+	MOVQ      R11, R13
+	SHLQ      $0x01, R13
+	ADDQ      R12, R13
+	TESTQ     $+1, R11
 	JEQ       piece8
-	SUBQ      $+2, R12
+	SUBQ      $+2, R13
 	VPSLLDQ   $0x02, X6, X6
-	VPINSRW   $0x00, (R12), X6, X6
+	VPINSRW   $0x00, (R13), X6, X6
 
 piece8:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R11
 	JEQ     piece9
-	SUBQ    $+4, R12
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X6, X6
-	VPINSRD $0x00, (R12), X6, X6
+	VPINSRD $0x00, (R13), X6, X6
 
 piece9:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R11
 	JEQ     piece10
-	SUBQ    $+8, R12
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X6, X6
-	VPINSRQ $0x00, (R12), X6, X6
+	VPINSRQ $0x00, (R13), X6, X6
 
 piece10:
 	VPMOVZXWD X6, Y6
 	VPSLLD    $0x10, Y6, Y6
 	VPERMD    Y6, Y0, Y6
-	SHLQ      $0x01, R10
-	SHLQ      $0x01, R9
-	MOVQ      R9, R11
 	SHLQ      $0x01, R11
-	ADDQ      CX, R11
-	VXORPS    X7, X7, X7
+	SHLQ      $0x01, R10
 	MOVQ      R10, R12
 	SHLQ      $0x01, R12
-	ADDQ      R11, R12
-	TESTQ     $+1, R10
+	ADDQ      CX, R12
+	VXORPS    X7, X7, X7
+	MOVQ      R11, R13
+	SHLQ      $0x01, R13
+	ADDQ      R12, R13
+	TESTQ     $+1, R11
 	JEQ       piece11
-	SUBQ      $+2, R12
+	SUBQ      $+2, R13
 	VPSLLDQ   $0x02, X7, X7
-	VPINSRW   $0x00, (R12), X7, X7
+	VPINSRW   $0x00, (R13), X7, X7
 
 piece11:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R11
 	JEQ     piece12
-	SUBQ    $+4, R12
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X7, X7
-	VPINSRD $0x00, (R12), X7, X7
+	VPINSRD $0x00, (R13), X7, X7
 
 piece12:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R11
 	JEQ     piece13
-	SUBQ    $+8, R12
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X7, X7
-	VPINSRQ $0x00, (R12), X7, X7
+	VPINSRQ $0x00, (R13), X7, X7
 
 piece13:
 	VPMOVZXWD    X7, Y7
@@ -1238,8 +1243,8 @@ piece13:
 	VXORPS       Y6, Y1, Y6
 	VMULPS       Y6, Y8, Y6
 	VFMADD231PS  Y5, Y7, Y6
-	SHLQ         $0x01, R9
-	ADDQ         BX, R9
+	SHLQ         $0x01, R10
+	ADDQ         BX, R10
 	VPSRLD       $0x10, Y6, Y5
 	VANDPS       Y5, Y2, Y5
 	VPADDD       Y3, Y6, Y6
@@ -1247,36 +1252,35 @@ piece13:
 	VPSHUFB      Y4, Y6, Y6
 	VEXTRACTI128 $0x01, Y6, X5
 	VPOR         X5, X6, X5
-	TESTQ        $+4, R10
+	TESTQ        $+4, R11
 	JEQ          piece14
-	VMOVQ        X5, (R9)
+	VMOVQ        X5, (R10)
 	VPSRLDQ      $0x08, X5, X5
-	ADDQ         $+8, R9
+	ADDQ         $+8, R10
 
 piece14:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R11
 	JEQ     piece15
-	VMOVD   X5, (R9)
+	VMOVD   X5, (R10)
 	VPSRLDQ $0x04, X5, X5
-	ADDQ    $+4, R9
+	ADDQ    $+4, R10
 
 piece15:
-	TESTQ   $+1, R10
+	TESTQ   $+1, R11
 	JEQ     piece16
-	VPEXTRW $0x00, X5, (R9)
+	VPEXTRW $0x00, X5, (R10)
 
 piece16:
 endif4:
-	MOVQ 80(AX), R9
-	ADDQ R9, BX
-	MOVQ 88(AX), R9
-	ADDQ R9, CX
-	MOVQ 96(AX), R9
-	ADDQ R9, DX
-	MOVQ 104(AX), R9
-	ADDQ R9, SI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
+	ADDQ R8, BX
+	MOVQ 88(AX), R10
+	ADDQ R10, CX
+	MOVQ 96(AX), R10
+	ADDQ R10, DX
+	MOVQ 104(AX), R10
+	ADDQ R10, SI
+	ADDQ $-1, R9
+	CMPQ R9, $+0
 	JGT  loop1
 	VZEROUPPER
 	RET
@@ -1285,90 +1289,91 @@ endif4:
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·rotateHalvesFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ 16(AX), BX
-	MOVQ 24(AX), CX
-	MOVQ 32(AX), DX
-	MOVQ 40(AX), SI
-	MOVQ (AX), DI
-	ANDQ $-16, DI
-	MOVQ 8(AX), R8
+	MOVQ 120(AX), BX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 32(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ (AX), R8
+	ANDQ $-16, R8
+	MOVQ 80(AX), R9
+	MOVQ 8(AX), R10
 
 loop1:
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $+0, R11
+	CMPQ    R11, R8
 	JGE     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS     (CX)(R9*4), Z0
-	MOVQ        128(AX), R10
-	ADDQ        CX, R10
-	VMOVUPS     (R10)(R9*4), Z1
-	VMOVUPS     (DX)(R9*4), Z2
-	VMOVUPS     (SI)(R9*4), Z3
+	VMOVUPS     (DX)(R11*4), Z0
+	MOVQ        128(AX), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12)(R11*4), Z1
+	VMOVUPS     (SI)(R11*4), Z2
+	VMOVUPS     (DI)(R11*4), Z3
 	VMULPS      Z3, Z1, Z4
 	VFMSUB231PS Z2, Z0, Z4
-	VMOVUPS     Z4, (BX)(R9*4)
-	MOVQ        120(AX), R10
-	ADDQ        BX, R10
+	VMOVUPS     Z4, (CX)(R11*4)
+	MOVQ        BX, R12
+	ADDQ        CX, R12
 	VMULPS      Z3, Z0, Z3
 	VFMADD231PS Z2, Z1, Z3
-	VMOVUPS     Z3, (R10)(R9*4)
-	ADDQ        $+16, R9
-	CMPQ        R9, DI
+	VMOVUPS     Z3, (R12)(R11*4)
+	ADDQ        $+16, R11
+	CMPQ        R11, R8
 	JLT         loop2
 
 endif3:
-	MOVQ        (AX), R10
-	SUBQ        DI, R10
-	CMPQ        R10, $+0
+	MOVQ        (AX), R12
+	SUBQ        R8, R12
+	CMPQ        R12, $+0
 	JLE         endif4
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	MOVQ        R9, R10
-	SHLQ        $0x02, R10
-	ADDQ        CX, R10
-	VMOVDQU32.Z (R10), K1, Z0
-	MOVQ        128(AX), R10
-	ADDQ        CX, R10
-	MOVQ        R9, R11
-	SHLQ        $0x02, R11
-	ADDQ        R10, R11
-	VMOVDQU32.Z (R11), K1, Z1
-	MOVQ        R9, R10
-	SHLQ        $0x02, R10
-	ADDQ        DX, R10
-	VMOVDQU32.Z (R10), K1, Z2
-	MOVQ        R9, R10
-	SHLQ        $0x02, R10
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z3
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	MOVQ        R11, R12
+	SHLQ        $0x02, R12
+	ADDQ        DX, R12
+	VMOVDQU32.Z (R12), K1, Z0
+	MOVQ        128(AX), R12
+	ADDQ        DX, R12
+	MOVQ        R11, R13
+	SHLQ        $0x02, R13
+	ADDQ        R12, R13
+	VMOVDQU32.Z (R13), K1, Z1
+	MOVQ        R11, R12
+	SHLQ        $0x02, R12
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z2
+	MOVQ        R11, R12
+	SHLQ        $0x02, R12
+	ADDQ        DI, R12
+	VMOVDQU32.Z (R12), K1, Z3
 	VMULPS      Z3, Z1, Z4
 	VFMSUB231PS Z2, Z0, Z4
-	MOVQ        R9, R10
-	SHLQ        $0x02, R10
-	ADDQ        BX, R10
-	VMOVDQU32   Z4, K1, (R10)
-	MOVQ        120(AX), R10
-	ADDQ        BX, R10
+	MOVQ        R11, R12
+	SHLQ        $0x02, R12
+	ADDQ        CX, R12
+	VMOVDQU32   Z4, K1, (R12)
+	MOVQ        BX, R12
+	ADDQ        CX, R12
 	VMULPS      Z3, Z0, Z3
 	VFMADD231PS Z2, Z1, Z3
-	SHLQ        $0x02, R9
-	ADDQ        R10, R9
-	VMOVDQU32   Z3, K1, (R9)
+	SHLQ        $0x02, R11
+	ADDQ        R12, R11
+	VMOVDQU32   Z3, K1, (R11)
 
 endif4:
-	MOVQ 80(AX), R9
-	ADDQ R9, BX
-	MOVQ 88(AX), R9
 	ADDQ R9, CX
-	MOVQ 96(AX), R9
-	ADDQ R9, DX
-	MOVQ 104(AX), R9
-	ADDQ R9, SI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
+	MOVQ 88(AX), R11
+	ADDQ R11, DX
+	MOVQ 96(AX), R11
+	ADDQ R11, SI
+	MOVQ 104(AX), R11
+	ADDQ R11, DI
+	ADDQ $-1, R10
+	CMPQ R10, $+0
 	JGT  loop1
 	VZEROUPPER
 	RET
@@ -1385,77 +1390,77 @@ TEXT ·rotateNeighboursFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         40(AX), SI
 	MOVQ         (AX), DI
 	ANDQ         $-8, DI
-	MOVQ         8(AX), R8
+	MOVQ         80(AX), R8
+	MOVQ         8(AX), R9
 
 loop1:
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $+0, R10
+	CMPQ    R10, DI
 	JGE     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS     (DX)(R9*4), Y2
+	VMOVUPS     (DX)(R10*4), Y2
 	VPERMD      Z2, Z0, Z2
-	VMOVUPS     (SI)(R9*4), Y3
+	VMOVUPS     (SI)(R10*4), Y3
 	VPERMD      Z3, Z0, Z3
-	MOVQ        R9, R10
-	SHLQ        $0x01, R10
-	VMOVUPS     (CX)(R10*4), Z4
+	MOVQ        R10, R11
+	SHLQ        $0x01, R11
+	VMOVUPS     (CX)(R11*4), Z4
 	VSHUFPS     $0xb1, Z4, Z4, Z5
 	VXORPS      Z3, Z1, Z3
 	VMULPS      Z3, Z5, Z3
 	VFMADD231PS Z2, Z4, Z3
-	VMOVUPS     Z3, (BX)(R10*4)
-	ADDQ        $+8, R9
-	CMPQ        R9, DI
+	VMOVUPS     Z3, (BX)(R11*4)
+	ADDQ        $+8, R10
+	CMPQ        R10, DI
 	JLT         loop2
 
 endif3:
-	MOVQ        (AX), R10
-	SUBQ        DI, R10
-	CMPQ        R10, $+0
+	MOVQ        (AX), R11
+	SUBQ        DI, R11
+	CMPQ        R11, $+0
 	JLE         endif4
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R11
-	KMOVQ       R11, K1
-	MOVQ        R9, R11
-	SHLQ        $0x02, R11
-	ADDQ        DX, R11
-	VMOVDQU32.Z (R11), K1, Z2
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R12
+	KMOVQ       R12, K1
+	MOVQ        R10, R12
+	SHLQ        $0x02, R12
+	ADDQ        DX, R12
+	VMOVDQU32.Z (R12), K1, Z2
 	VPERMD      Z2, Z0, Z2
-	MOVQ        R9, R11
-	SHLQ        $0x02, R11
-	ADDQ        SI, R11
-	VMOVDQU32.Z (R11), K1, Z3
+	MOVQ        R10, R12
+	SHLQ        $0x02, R12
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z3
 	VPERMD      Z3, Z0, Z3
+	SHLQ        $0x01, R11
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R11
+	KMOVQ       R11, K1
 	SHLQ        $0x01, R10
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	SHLQ        $0x01, R9
-	MOVQ        R9, R10
-	SHLQ        $0x02, R10
-	ADDQ        CX, R10
-	VMOVDQU32.Z (R10), K1, Z4
+	MOVQ        R10, R11
+	SHLQ        $0x02, R11
+	ADDQ        CX, R11
+	VMOVDQU32.Z (R11), K1, Z4
 	VSHUFPS     $0xb1, Z4, Z4, Z5
 	VXORPS      Z3, Z1, Z3
 	VMULPS      Z3, Z5, Z3
 	VFMADD231PS Z2, Z4, Z3
-	SHLQ        $0x02, R9
-	ADDQ        BX, R9
-	VMOVDQU32   Z3, K1, (R9)
+	SHLQ        $0x02, R10
+	ADDQ        BX, R10
+	VMOVDQU32   Z3, K1, (R10)
 
 endif4:
-	MOVQ 80(AX), R9
-	ADDQ R9, BX
-	MOVQ 88(AX), R9
-	ADDQ R9, CX
-	MOVQ 96(AX), R9
-	ADDQ R9, DX
-	MOVQ 104(AX), R9
-	ADDQ R9, SI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
+	ADDQ R8, BX
+	MOVQ 88(AX), R10
+	ADDQ R10, CX
+	MOVQ 96(AX), R10
+	ADDQ R10, DX
+	MOVQ 104(AX), R10
+	ADDQ R10, SI
+	ADDQ $-1, R9
+	CMPQ R9, $+0
 	JGT  loop1
 	VZEROUPPER
 	RET
@@ -1474,90 +1479,91 @@ GLOBL table_c9f5bb1f3cb7<>(SB), RODATA|NOPTR, $64
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·rotateHalvesFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ 16(AX), BX
-	MOVQ 24(AX), CX
-	MOVQ 32(AX), DX
-	MOVQ 40(AX), SI
-	MOVQ (AX), DI
-	ANDQ $-8, DI
-	MOVQ 8(AX), R8
+	MOVQ 120(AX), BX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 32(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ (AX), R8
+	ANDQ $-8, R8
+	MOVQ 80(AX), R9
+	MOVQ 8(AX), R10
 
 loop1:
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $+0, R11
+	CMPQ    R11, R8
 	JGE     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS     (CX)(R9*8), Z0
-	MOVQ        128(AX), R10
-	ADDQ        CX, R10
-	VMOVUPS     (R10)(R9*8), Z1
-	VMOVUPS     (DX)(R9*8), Z2
-	VMOVUPS     (SI)(R9*8), Z3
+	VMOVUPS     (DX)(R11*8), Z0
+	MOVQ        128(AX), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12)(R11*8), Z1
+	VMOVUPS     (SI)(R11*8), Z2
+	VMOVUPS     (DI)(R11*8), Z3
 	VMULPD      Z3, Z1, Z4
 	VFMSUB231PD Z2, Z0, Z4
-	VMOVUPS     Z4, (BX)(R9*8)
-	MOVQ        120(AX), R10
-	ADDQ        BX, R10
+	VMOVUPS     Z4, (CX)(R11*8)
+	MOVQ        BX, R12
+	ADDQ        CX, R12
 	VMULPD      Z3, Z0, Z3
 	VFMADD231PD Z2, Z1, Z3
-	VMOVUPS     Z3, (R10)(R9*8)
-	ADDQ        $+8, R9
-	CMPQ        R9, DI
+	VMOVUPS     Z3, (R12)(R11*8)
+	ADDQ        $+8, R11
+	CMPQ        R11, R8
 	JLT         loop2
 
 endif3:
-	MOVQ        (AX), R10
-	SUBQ        DI, R10
-	CMPQ        R10, $+0
+	MOVQ        (AX), R12
+	SUBQ        R8, R12
+	CMPQ        R12, $+0
 	JLE         endif4
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	MOVQ        R9, R10
-	SHLQ        $0x03, R10
-	ADDQ        CX, R10
-	VMOVDQU64.Z (R10), K1, Z0
-	MOVQ        128(AX), R10
-	ADDQ        CX, R10
-	MOVQ        R9, R11
-	SHLQ        $0x03, R11
-	ADDQ        R10, R11
-	VMOVDQU64.Z (R11), K1, Z1
-	MOVQ        R9, R10
-	SHLQ        $0x03, R10
-	ADDQ        DX, R10
-	VMOVDQU64.Z (R10), K1, Z2
-	MOVQ        R9, R10
-	SHLQ        $0x03, R10
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z3
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	MOVQ        R11, R12
+	SHLQ        $0x03, R12
+	ADDQ        DX, R12
+	VMOVDQU64.Z (R12), K1, Z0
+	MOVQ        128(AX), R12
+	ADDQ        DX, R12
+	MOVQ        R11, R13
+	SHLQ        $0x03, R13
+	ADDQ        R12, R13
+	VMOVDQU64.Z (R13), K1, Z1
+	MOVQ        R11, R12
+	SHLQ        $0x03, R12
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z2
+	MOVQ        R11, R12
+	SHLQ        $0x03, R12
+	ADDQ        DI, R12
+	VMOVDQU64.Z (R12), K1, Z3
 	VMULPD      Z3, Z1, Z4
 	VFMSUB231PD Z2, Z0, Z4
-	MOVQ        R9, R10
-	SHLQ        $0x03, R10
-	ADDQ        BX, R10
-	VMOVDQU64   Z4, K1, (R10)
-	MOVQ        120(AX), R10
-	ADDQ        BX, R10
+	MOVQ        R11, R12
+	SHLQ        $0x03, R12
+	ADDQ        CX, R12
+	VMOVDQU64   Z4, K1, (R12)
+	MOVQ        BX, R12
+	ADDQ        CX, R12
 	VMULPD      Z3, Z0, Z3
 	VFMADD231PD Z2, Z1, Z3
-	SHLQ        $0x03, R9
-	ADDQ        R10, R9
-	VMOVDQU64   Z3, K1, (R9)
+	SHLQ        $0x03, R11
+	ADDQ        R12, R11
+	VMOVDQU64   Z3, K1, (R11)
 
 endif4:
-	MOVQ 80(AX), R9
-	ADDQ R9, BX
-	MOVQ 88(AX), R9
 	ADDQ R9, CX
-	MOVQ 96(AX), R9
-	ADDQ R9, DX
-	MOVQ 104(AX), R9
-	ADDQ R9, SI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
+	MOVQ 88(AX), R11
+	ADDQ R11, DX
+	MOVQ 96(AX), R11
+	ADDQ R11, SI
+	MOVQ 104(AX), R11
+	ADDQ R11, DI
+	ADDQ $-1, R10
+	CMPQ R10, $+0
 	JGT  loop1
 	VZEROUPPER
 	RET
@@ -1574,77 +1580,77 @@ TEXT ·rotateNeighboursFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ            40(AX), SI
 	MOVQ            (AX), DI
 	ANDQ            $-4, DI
-	MOVQ            8(AX), R8
+	MOVQ            80(AX), R8
+	MOVQ            8(AX), R9
 
 loop1:
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $+0, R10
+	CMPQ    R10, DI
 	JGE     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS     (DX)(R9*8), Y2
+	VMOVUPS     (DX)(R10*8), Y2
 	VPERMD      Z2, Z0, Z2
-	VMOVUPS     (SI)(R9*8), Y3
+	VMOVUPS     (SI)(R10*8), Y3
 	VPERMD      Z3, Z0, Z3
-	MOVQ        R9, R10
-	SHLQ        $0x01, R10
-	VMOVUPS     (CX)(R10*8), Z4
+	MOVQ        R10, R11
+	SHLQ        $0x01, R11
+	VMOVUPS     (CX)(R11*8), Z4
 	VSHUFPS     $0x4e, Z4, Z4, Z5
 	VXORPS      Z3, Z1, Z3
 	VMULPD      Z3, Z5, Z3
 	VFMADD231PD Z2, Z4, Z3
-	VMOVUPS     Z3, (BX)(R10*8)
-	ADDQ        $+4, R9
-	CMPQ        R9, DI
+	VMOVUPS     Z3, (BX)(R11*8)
+	ADDQ        $+4, R10
+	CMPQ        R10, DI
 	JLT         loop2
 
 endif3:
-	MOVQ        (AX), R10
-	SUBQ        DI, R10
-	CMPQ        R10, $+0
+	MOVQ        (AX), R11
+	SUBQ        DI, R11
+	CMPQ        R11, $+0
 	JLE         endif4
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R11
-	KMOVQ       R11, K1
-	MOVQ        R9, R11
-	SHLQ        $0x03, R11
-	ADDQ        DX, R11
-	VMOVDQU64.Z (R11), K1, Z2
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R12
+	KMOVQ       R12, K1
+	MOVQ        R10, R12
+	SHLQ        $0x03, R12
+	ADDQ        DX, R12
+	VMOVDQU64.Z (R12), K1, Z2
 	VPERMD      Z2, Z0, Z2
-	MOVQ        R9, R11
-	SHLQ        $0x03, R11
-	ADDQ        SI, R11
-	VMOVDQU64.Z (R11), K1, Z3
+	MOVQ        R10, R12
+	SHLQ        $0x03, R12
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z3
 	VPERMD      Z3, Z0, Z3
+	SHLQ        $0x01, R11
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R11
+	KMOVQ       R11, K1
 	SHLQ        $0x01, R10
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	SHLQ        $0x01, R9
-	MOVQ        R9, R10
-	SHLQ        $0x03, R10
-	ADDQ        CX, R10
-	VMOVDQU64.Z (R10), K1, Z4
+	MOVQ        R10, R11
+	SHLQ        $0x03, R11
+	ADDQ        CX, R11
+	VMOVDQU64.Z (R11), K1, Z4
 	VSHUFPS     $0x4e, Z4, Z4, Z5
 	VXORPS      Z3, Z1, Z3
 	VMULPD      Z3, Z5, Z3
 	VFMADD231PD Z2, Z4, Z3
-	SHLQ        $0x03, R9
-	ADDQ        BX, R9
-	VMOVDQU64   Z3, K1, (R9)
+	SHLQ        $0x03, R10
+	ADDQ        BX, R10
+	VMOVDQU64   Z3, K1, (R10)
 
 endif4:
-	MOVQ 80(AX), R9
-	ADDQ R9, BX
-	MOVQ 88(AX), R9
-	ADDQ R9, CX
-	MOVQ 96(AX), R9
-	ADDQ R9, DX
-	MOVQ 104(AX), R9
-	ADDQ R9, SI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
+	ADDQ R8, BX
+	MOVQ 88(AX), R10
+	ADDQ R10, CX
+	MOVQ 96(AX), R10
+	ADDQ R10, DX
+	MOVQ 104(AX), R10
+	ADDQ R10, SI
+	ADDQ $-1, R9
+	CMPQ R9, $+0
 	JGT  loop1
 	VZEROUPPER
 	RET
@@ -1663,102 +1669,103 @@ GLOBL table_387facc99469<>(SB), RODATA|NOPTR, $64
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·rotateHalvesFloat16AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ 16(AX), BX
-	MOVQ 24(AX), CX
-	MOVQ 32(AX), DX
-	MOVQ 40(AX), SI
-	MOVQ (AX), DI
-	ANDQ $-16, DI
-	MOVQ 8(AX), R8
+	MOVQ 120(AX), BX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 32(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ (AX), R8
+	ANDQ $-16, R8
+	MOVQ 80(AX), R9
+	MOVQ 8(AX), R10
 
 loop1:
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $+0, R11
+	CMPQ    R11, R8
 	JGE     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS     (CX)(R9*2), Y0
+	VMOVUPS     (DX)(R11*2), Y0
 	VCVTPH2PS   Y0, Z0
-	MOVQ        128(AX), R10
-	ADDQ        CX, R10
-	VMOVUPS     (R10)(R9*2), Y1
+	MOVQ        128(AX), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12)(R11*2), Y1
 	VCVTPH2PS   Y1, Z1
-	VMOVUPS     (DX)(R9*2), Y2
+	VMOVUPS     (SI)(R11*2), Y2
 	VCVTPH2PS   Y2, Z2
-	VMOVUPS     (SI)(R9*2), Y3
+	VMOVUPS     (DI)(R11*2), Y3
 	VCVTPH2PS   Y3, Z3
 	VMULPS      Z3, Z1, Z4
 	VFMSUB231PS Z2, Z0, Z4
 	VCVTPS2PH   $0x00, Z4, Y4
-	VMOVUPS     Y4, (BX)(R9*2)
-	MOVQ        120(AX), R10
-	ADDQ        BX, R10
+	VMOVUPS     Y4, (CX)(R11*2)
+	MOVQ        BX, R12
+	ADDQ        CX, R12
 	VMULPS      Z3, Z0, Z3
 	VFMADD231PS Z2, Z1, Z3
 	VCVTPS2PH   $0x00, Z3, Y3
-	VMOVUPS     Y3, (R10)(R9*2)
-	ADDQ        $+16, R9
-	CMPQ        R9, DI
+	VMOVUPS     Y3, (R12)(R11*2)
+	ADDQ        $+16, R11
+	CMPQ        R11, R8
 	JLT         loop2
 
 endif3:
-	MOVQ        (AX), R10
-	SUBQ        DI, R10
-	CMPQ        R10, $+0
+	MOVQ        (AX), R12
+	SUBQ        R8, R12
+	CMPQ        R12, $+0
 	JLE         endif4
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	MOVQ        R9, R10
-	SHLQ        $0x01, R10
-	ADDQ        CX, R10
-	VMOVDQU16.Z (R10), K1, Y0
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	MOVQ        R11, R12
+	SHLQ        $0x01, R12
+	ADDQ        DX, R12
+	VMOVDQU16.Z (R12), K1, Y0
 	VCVTPH2PS   Y0, Z0
-	MOVQ        128(AX), R10
-	ADDQ        CX, R10
-	MOVQ        R9, R11
-	SHLQ        $0x01, R11
-	ADDQ        R10, R11
-	VMOVDQU16.Z (R11), K1, Y1
+	MOVQ        128(AX), R12
+	ADDQ        DX, R12
+	MOVQ        R11, R13
+	SHLQ        $0x01, R13
+	ADDQ        R12, R13
+	VMOVDQU16.Z (R13), K1, Y1
 	VCVTPH2PS   Y1, Z1
-	MOVQ        R9, R10
-	SHLQ        $0x01, R10
-	ADDQ        DX, R10
-	VMOVDQU16.Z (R10), K1, Y2
+	MOVQ        R11, R12
+	SHLQ        $0x01, R12
+	ADDQ        SI, R12
+	VMOVDQU16.Z (R12), K1, Y2
 	VCVTPH2PS   Y2, Z2
-	MOVQ        R9, R10
-	SHLQ        $0x01, R10
-	ADDQ        SI, R10
-	VMOVDQU16.Z (R10), K1, Y3
+	MOVQ        R11, R12
+	SHLQ        $0x01, R12
+	ADDQ        DI, R12
+	VMOVDQU16.Z (R12), K1, Y3
 	VCVTPH2PS   Y3, Z3
 	VMULPS      Z3, Z1, Z4
 	VFMSUB231PS Z2, Z0, Z4
-	MOVQ        R9, R10
-	SHLQ        $0x01, R10
-	ADDQ        BX, R10
+	MOVQ        R11, R12
+	SHLQ        $0x01, R12
+	ADDQ        CX, R12
 	VCVTPS2PH   $0x00, Z4, Y4
-	VMOVDQU16   Y4, K1, (R10)
-	MOVQ        120(AX), R10
-	ADDQ        BX, R10
+	VMOVDQU16   Y4, K1, (R12)
+	MOVQ        BX, R12
+	ADDQ        CX, R12
 	VMULPS      Z3, Z0, Z3
 	VFMADD231PS Z2, Z1, Z3
-	SHLQ        $0x01, R9
-	ADDQ        R10, R9
+	SHLQ        $0x01, R11
+	ADDQ        R12, R11
 	VCVTPS2PH   $0x00, Z3, Y3
-	VMOVDQU16   Y3, K1, (R9)
+	VMOVDQU16   Y3, K1, (R11)
 
 endif4:
-	MOVQ 80(AX), R9
-	ADDQ R9, BX
-	MOVQ 88(AX), R9
 	ADDQ R9, CX
-	MOVQ 96(AX), R9
-	ADDQ R9, DX
-	MOVQ 104(AX), R9
-	ADDQ R9, SI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
+	MOVQ 88(AX), R11
+	ADDQ R11, DX
+	MOVQ 96(AX), R11
+	ADDQ R11, SI
+	MOVQ 104(AX), R11
+	ADDQ R11, DI
+	ADDQ $-1, R10
+	CMPQ R10, $+0
 	JGT  loop1
 	VZEROUPPER
 	RET
@@ -1775,85 +1782,85 @@ TEXT ·rotateNeighboursFloat16AVX512(SB), NOSPLIT, $0-8
 	MOVQ         40(AX), SI
 	MOVQ         (AX), DI
 	ANDQ         $-8, DI
-	MOVQ         8(AX), R8
+	MOVQ         80(AX), R8
+	MOVQ         8(AX), R9
 
 loop1:
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $+0, R10
+	CMPQ    R10, DI
 	JGE     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS     (DX)(R9*2), X2
+	VMOVUPS     (DX)(R10*2), X2
 	VCVTPH2PS   Y2, Z2
 	VPERMD      Z2, Z0, Z2
-	VMOVUPS     (SI)(R9*2), X3
+	VMOVUPS     (SI)(R10*2), X3
 	VCVTPH2PS   Y3, Z3
 	VPERMD      Z3, Z0, Z3
-	MOVQ        R9, R10
-	SHLQ        $0x01, R10
-	VMOVUPS     (CX)(R10*2), Y4
+	MOVQ        R10, R11
+	SHLQ        $0x01, R11
+	VMOVUPS     (CX)(R11*2), Y4
 	VCVTPH2PS   Y4, Z4
 	VSHUFPS     $0xb1, Z4, Z4, Z5
 	VXORPS      Z3, Z1, Z3
 	VMULPS      Z3, Z5, Z3
 	VFMADD231PS Z2, Z4, Z3
 	VCVTPS2PH   $0x00, Z3, Y3
-	VMOVUPS     Y3, (BX)(R10*2)
-	ADDQ        $+8, R9
-	CMPQ        R9, DI
+	VMOVUPS     Y3, (BX)(R11*2)
+	ADDQ        $+8, R10
+	CMPQ        R10, DI
 	JLT         loop2
 
 endif3:
-	MOVQ        (AX), R10
-	SUBQ        DI, R10
-	CMPQ        R10, $+0
+	MOVQ        (AX), R11
+	SUBQ        DI, R11
+	CMPQ        R11, $+0
 	JLE         endif4
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R11
-	KMOVQ       R11, K1
-	MOVQ        R9, R11
-	SHLQ        $0x01, R11
-	ADDQ        DX, R11
-	VMOVDQU16.Z (R11), K1, Y2
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R12
+	KMOVQ       R12, K1
+	MOVQ        R10, R12
+	SHLQ        $0x01, R12
+	ADDQ        DX, R12
+	VMOVDQU16.Z (R12), K1, Y2
 	VCVTPH2PS   Y2, Z2
 	VPERMD      Z2, Z0, Z2
-	MOVQ        R9, R11
-	SHLQ        $0x01, R11
-	ADDQ        SI, R11
-	VMOVDQU16.Z (R11), K1, Y3
+	MOVQ        R10, R12
+	SHLQ        $0x01, R12
+	ADDQ        SI, R12
+	VMOVDQU16.Z (R12), K1, Y3
 	VCVTPH2PS   Y3, Z3
 	VPERMD      Z3, Z0, Z3
+	SHLQ        $0x01, R11
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R11
+	KMOVQ       R11, K1
 	SHLQ        $0x01, R10
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	SHLQ        $0x01, R9
-	MOVQ        R9, R10
-	SHLQ        $0x01, R10
-	ADDQ        CX, R10
-	VMOVDQU16.Z (R10), K1, Y4
+	MOVQ        R10, R11
+	SHLQ        $0x01, R11
+	ADDQ        CX, R11
+	VMOVDQU16.Z (R11), K1, Y4
 	VCVTPH2PS   Y4, Z4
 	VSHUFPS     $0xb1, Z4, Z4, Z5
 	VXORPS      Z3, Z1, Z3
 	VMULPS      Z3, Z5, Z3
 	VFMADD231PS Z2, Z4, Z3
-	SHLQ        $0x01, R9
-	ADDQ        BX, R9
+	SHLQ        $0x01, R10
+	ADDQ        BX, R10
 	VCVTPS2PH   $0x00, Z3, Y3
-	VMOVDQU16   Y3, K1, (R9)
+	VMOVDQU16   Y3, K1, (R10)
 
 endif4:
-	MOVQ 80(AX), R9
-	ADDQ R9, BX
-	MOVQ 88(AX), R9
-	ADDQ R9, CX
-	MOVQ 96(AX), R9
-	ADDQ R9, DX
-	MOVQ 104(AX), R9
-	ADDQ R9, SI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
+	ADDQ R8, BX
+	MOVQ 88(AX), R10
+	ADDQ R10, CX
+	MOVQ 96(AX), R10
+	ADDQ R10, DX
+	MOVQ 104(AX), R10
+	ADDQ R10, SI
+	ADDQ $-1, R9
+	CMPQ R9, $+0
 	JGT  loop1
 	VZEROUPPER
 	RET
@@ -1865,33 +1872,35 @@ TEXT ·rotateHalvesBFloat16AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS    bits_00007fff<>+0(SB), Z1
 	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z2
 	MOVQ            a+0(FP), AX
-	MOVQ            16(AX), BX
-	MOVQ            24(AX), CX
-	MOVQ            32(AX), DX
-	MOVQ            40(AX), SI
-	MOVQ            (AX), DI
-	ANDQ            $-16, DI
-	MOVQ            8(AX), R8
+	MOVQ            120(AX), BX
+	MOVQ            16(AX), CX
+	MOVQ            24(AX), DX
+	MOVQ            32(AX), SI
+	MOVQ            40(AX), DI
+	MOVQ            (AX), R8
+	ANDQ            $-16, R8
+	MOVQ            80(AX), R9
+	MOVQ            8(AX), R10
 
 loop1:
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $+0, R11
+	CMPQ    R11, R8
 	JGE     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS     (CX)(R9*2), Y3
+	VMOVUPS     (DX)(R11*2), Y3
 	VPMOVZXWD   Y3, Z3
 	VPSLLD      $0x10, Z3, Z3
-	MOVQ        128(AX), R10
-	ADDQ        CX, R10
-	VMOVUPS     (R10)(R9*2), Y4
+	MOVQ        128(AX), R12
+	ADDQ        DX, R12
+	VMOVUPS     (R12)(R11*2), Y4
 	VPMOVZXWD   Y4, Z4
 	VPSLLD      $0x10, Z4, Z4
-	VMOVUPS     (DX)(R9*2), Y5
+	VMOVUPS     (SI)(R11*2), Y5
 	VPMOVZXWD   Y5, Z5
 	VPSLLD      $0x10, Z5, Z5
-	VMOVUPS     (SI)(R9*2), Y6
+	VMOVUPS     (DI)(R11*2), Y6
 	VPMOVZXWD   Y6, Z6
 	VPSLLD      $0x10, Z6, Z6
 	VMULPS      Z6, Z4, Z7
@@ -1901,9 +1910,9 @@ loop2:
 	VPADDD      Z1, Z7, Z7
 	VPADDD      Z7, Z8, Z7
 	VPERMW      Z7, Z2, Z7
-	VMOVUPS     Y7, (BX)(R9*2)
-	MOVQ        120(AX), R10
-	ADDQ        BX, R10
+	VMOVUPS     Y7, (CX)(R11*2)
+	MOVQ        BX, R12
+	ADDQ        CX, R12
 	VMULPS      Z6, Z3, Z6
 	VFMADD231PS Z5, Z4, Z6
 	VPSRLD      $0x10, Z6, Z3
@@ -1911,80 +1920,79 @@ loop2:
 	VPADDD      Z1, Z6, Z6
 	VPADDD      Z6, Z3, Z6
 	VPERMW      Z6, Z2, Z6
-	VMOVUPS     Y6, (R10)(R9*2)
-	ADDQ        $+16, R9
-	CMPQ        R9, DI
+	VMOVUPS     Y6, (R12)(R11*2)
+	ADDQ        $+16, R11
+	CMPQ        R11, R8
 	JLT         loop2
 
 endif3:
-	MOVQ        (AX), R10
-	SUBQ        DI, R10
-	CMPQ        R10, $+0
+	MOVQ        (AX), R12
+	SUBQ        R8, R12
+	CMPQ        R12, $+0
 	JLE         endif4
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	MOVQ        R9, R10
-	SHLQ        $0x01, R10
-	ADDQ        CX, R10
-	VMOVDQU16.Z (R10), K1, Y3
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	MOVQ        R11, R12
+	SHLQ        $0x01, R12
+	ADDQ        DX, R12
+	VMOVDQU16.Z (R12), K1, Y3
 	VPMOVZXWD   Y3, Z3
 	VPSLLD      $0x10, Z3, Z3
-	MOVQ        128(AX), R10
-	ADDQ        CX, R10
-	MOVQ        R9, R11
-	SHLQ        $0x01, R11
-	ADDQ        R10, R11
-	VMOVDQU16.Z (R11), K1, Y4
+	MOVQ        128(AX), R12
+	ADDQ        DX, R12
+	MOVQ        R11, R13
+	SHLQ        $0x01, R13
+	ADDQ        R12, R13
+	VMOVDQU16.Z (R13), K1, Y4
 	VPMOVZXWD   Y4, Z4
 	VPSLLD      $0x10, Z4, Z4
-	MOVQ        R9, R10
-	SHLQ        $0x01, R10
-	ADDQ        DX, R10
-	VMOVDQU16.Z (R10), K1, Y5
+	MOVQ        R11, R12
+	SHLQ        $0x01, R12
+	ADDQ        SI, R12
+	VMOVDQU16.Z (R12), K1, Y5
 	VPMOVZXWD   Y5, Z5
 	VPSLLD      $0x10, Z5, Z5
-	MOVQ        R9, R10
-	SHLQ        $0x01, R10
-	ADDQ        SI, R10
-	VMOVDQU16.Z (R10), K1, Y6
+	MOVQ        R11, R12
+	SHLQ        $0x01, R12
+	ADDQ        DI, R12
+	VMOVDQU16.Z (R12), K1, Y6
 	VPMOVZXWD   Y6, Z6
 	VPSLLD      $0x10, Z6, Z6
 	VMULPS      Z6, Z4, Z7
 	VFMSUB231PS Z5, Z3, Z7
-	MOVQ        R9, R10
-	SHLQ        $0x01, R10
-	ADDQ        BX, R10
+	MOVQ        R11, R12
+	SHLQ        $0x01, R12
+	ADDQ        CX, R12
 	VPSRLD      $0x10, Z7, Z8
 	VANDPS      Z8, Z0, Z8
 	VPADDD      Z1, Z7, Z7
 	VPADDD      Z7, Z8, Z7
 	VPERMW      Z7, Z2, Z7
-	VMOVDQU16   Y7, K1, (R10)
-	MOVQ        120(AX), R10
-	ADDQ        BX, R10
+	VMOVDQU16   Y7, K1, (R12)
+	MOVQ        BX, R12
+	ADDQ        CX, R12
 	VMULPS      Z6, Z3, Z6
 	VFMADD231PS Z5, Z4, Z6
-	SHLQ        $0x01, R9
-	ADDQ        R10, R9
+	SHLQ        $0x01, R11
+	ADDQ        R12, R11
 	VPSRLD      $0x10, Z6, Z3
 	VANDPS      Z3, Z0, Z3
 	VPADDD      Z1, Z6, Z6
 	VPADDD      Z6, Z3, Z6
 	VPERMW      Z6, Z2, Z6
-	VMOVDQU16   Y6, K1, (R9)
+	VMOVDQU16   Y6, K1, (R11)
 
 endif4:
-	MOVQ 80(AX), R9
-	ADDQ R9, BX
-	MOVQ 88(AX), R9
 	ADDQ R9, CX
-	MOVQ 96(AX), R9
-	ADDQ R9, DX
-	MOVQ 104(AX), R9
-	ADDQ R9, SI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
+	MOVQ 88(AX), R11
+	ADDQ R11, DX
+	MOVQ 96(AX), R11
+	ADDQ R11, SI
+	MOVQ 104(AX), R11
+	ADDQ R11, DI
+	ADDQ $-1, R10
+	CMPQ R10, $+0
 	JGT  loop1
 	VZEROUPPER
 	RET
@@ -2010,26 +2018,27 @@ TEXT ·rotateNeighboursBFloat16AVX512(SB), NOSPLIT, $0-8
 	MOVQ            40(AX), SI
 	MOVQ            (AX), DI
 	ANDQ            $-8, DI
-	MOVQ            8(AX), R8
+	MOVQ            80(AX), R8
+	MOVQ            8(AX), R9
 
 loop1:
-	MOVQ    $+0, R9
-	CMPQ    R9, DI
+	MOVQ    $+0, R10
+	CMPQ    R10, DI
 	JGE     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS     (DX)(R9*2), X5
+	VMOVUPS     (DX)(R10*2), X5
 	VPMOVZXWD   Y5, Z5
 	VPSLLD      $0x10, Z5, Z5
 	VPERMD      Z5, Z0, Z5
-	VMOVUPS     (SI)(R9*2), X6
+	VMOVUPS     (SI)(R10*2), X6
 	VPMOVZXWD   Y6, Z6
 	VPSLLD      $0x10, Z6, Z6
 	VPERMD      Z6, Z0, Z6
-	MOVQ        R9, R10
-	SHLQ        $0x01, R10
-	VMOVUPS     (CX)(R10*2), Y7
+	MOVQ        R10, R11
+	SHLQ        $0x01, R11
+	VMOVUPS     (CX)(R11*2), Y7
 	VPMOVZXWD   Y7, Z7
 	VPSLLD      $0x10, Z7, Z7
 	VSHUFPS     $0xb1, Z7, Z7, Z8
@@ -2041,68 +2050,67 @@ loop2:
 	VPADDD      Z3, Z6, Z6
 	VPADDD      Z6, Z5, Z6
 	VPERMW      Z6, Z4, Z6
-	VMOVUPS     Y6, (BX)(R10*2)
-	ADDQ        $+8, R9
-	CMPQ        R9, DI
+	VMOVUPS     Y6, (BX)(R11*2)
+	ADDQ        $+8, R10
+	CMPQ        R10, DI
 	JLT         loop2
 
 endif3:
-	MOVQ        (AX), R10
-	SUBQ        DI, R10
-	CMPQ        R10, $+0
+	MOVQ        (AX), R11
+	SUBQ        DI, R11
+	CMPQ        R11, $+0
 	JLE         endif4
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R11
-	KMOVQ       R11, K1
-	MOVQ        R9, R11
-	SHLQ        $0x01, R11
-	ADDQ        DX, R11
-	VMOVDQU16.Z (R11), K1, Y5
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R12
+	KMOVQ       R12, K1
+	MOVQ        R10, R12
+	SHLQ        $0x01, R12
+	ADDQ        DX, R12
+	VMOVDQU16.Z (R12), K1, Y5
 	VPMOVZXWD   Y5, Z5
 	VPSLLD      $0x10, Z5, Z5
 	VPERMD      Z5, Z0, Z5
-	MOVQ        R9, R11
-	SHLQ        $0x01, R11
-	ADDQ        SI, R11
-	VMOVDQU16.Z (R11), K1, Y6
+	MOVQ        R10, R12
+	SHLQ        $0x01, R12
+	ADDQ        SI, R12
+	VMOVDQU16.Z (R12), K1, Y6
 	VPMOVZXWD   Y6, Z6
 	VPSLLD      $0x10, Z6, Z6
 	VPERMD      Z6, Z0, Z6
+	SHLQ        $0x01, R11
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R11
+	KMOVQ       R11, K1
 	SHLQ        $0x01, R10
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	SHLQ        $0x01, R9
-	MOVQ        R9, R10
-	SHLQ        $0x01, R10
-	ADDQ        CX, R10
-	VMOVDQU16.Z (R10), K1, Y7
+	MOVQ        R10, R11
+	SHLQ        $0x01, R11
+	ADDQ        CX, R11
+	VMOVDQU16.Z (R11), K1, Y7
 	VPMOVZXWD   Y7, Z7
 	VPSLLD      $0x10, Z7, Z7
 	VSHUFPS     $0xb1, Z7, Z7, Z8
 	VXORPS      Z6, Z1, Z6
 	VMULPS      Z6, Z8, Z6
 	VFMADD231PS Z5, Z7, Z6
-	SHLQ        $0x01, R9
-	ADDQ        BX, R9
+	SHLQ        $0x01, R10
+	ADDQ        BX, R10
 	VPSRLD      $0x10, Z6, Z5
 	VANDPS      Z5, Z2, Z5
 	VPADDD      Z3, Z6, Z6
 	VPADDD      Z6, Z5, Z6
 	VPERMW      Z6, Z4, Z6
-	VMOVDQU16   Y6, K1, (R9)
+	VMOVDQU16   Y6, K1, (R10)
 
 endif4:
-	MOVQ 80(AX), R9
-	ADDQ R9, BX
-	MOVQ 88(AX), R9
-	ADDQ R9, CX
-	MOVQ 96(AX), R9
-	ADDQ R9, DX
-	MOVQ 104(AX), R9
-	ADDQ R9, SI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
+	ADDQ R8, BX
+	MOVQ 88(AX), R10
+	ADDQ R10, CX
+	MOVQ 96(AX), R10
+	ADDQ R10, DX
+	MOVQ 104(AX), R10
+	ADDQ R10, SI
+	ADDQ $-1, R9
+	CMPQ R9, $+0
 	JGT  loop1
 	VZEROUPPER
 	RET

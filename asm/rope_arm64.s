@@ -7,176 +7,175 @@
 // func rotateHalvesFloat32NEON(a *RotateArgs)
 TEXT ·rotateHalvesFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 32(R0), R3
-	MOVD 40(R0), R4
-	MOVD 0(R0), R5
-	AND $-4, R5, R5
-	MOVD 8(R0), R6
+	MOVD 120(R0), R1
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 32(R0), R4
+	MOVD 40(R0), R5
+	MOVD 0(R0), R6
+	AND $-4, R6, R6
+	MOVD 80(R0), R7
+	MOVD 8(R0), R8
 
 loop1:
-	MOVD $0, R7
-	CMP R5, R7
+	MOVD $0, R9
+	CMP R6, R9
 	BGE endif3
 	PCALIGN $16
 
 loop2:
-	ADD R7<<2, R2, R8
-	FMOVQ 0(R8), F0
-	MOVD 128(R0), R8
-	ADD R2, R8, R8
-	ADD R7<<2, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R7<<2, R3, R8
-	FMOVQ 0(R8), F2
-	ADD R7<<2, R4, R8
-	FMOVQ 0(R8), F3
+	ADD R9<<2, R3, R10
+	FMOVQ 0(R10), F0
+	MOVD 128(R0), R10
+	ADD R3, R10, R10
+	ADD R9<<2, R10, R10
+	FMOVQ 0(R10), F1
+	ADD R9<<2, R4, R10
+	FMOVQ 0(R10), F2
+	ADD R9<<2, R5, R10
+	FMOVQ 0(R10), F3
 	WORD $0x6e23dc24 // fmul v4.4s, v1.4s, v3.4s
 	WORD $0x6ea0f884 // fneg v4.4s, v4.4s
 	WORD $0x4e22cc04 // fmla v4.4s, v0.4s, v2.4s
-	ADD R7<<2, R1, R8
-	FMOVQ F4, 0(R8)
-	MOVD 120(R0), R8
-	ADD R1, R8, R8
+	ADD R9<<2, R2, R10
+	FMOVQ F4, 0(R10)
+	ADD R2, R1, R10
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
-	ADD R7<<2, R8, R8
-	FMOVQ F0, 0(R8)
-	ADD $4, R7, R7
-	CMP R5, R7
+	ADD R9<<2, R10, R10
+	FMOVQ F0, 0(R10)
+	ADD $4, R9, R9
+	CMP R6, R9
 	BLT loop2
 
 endif3:
-	MOVD 0(R0), R8
-	SUB R5, R8, R8
-	CMP $0, R8
+	MOVD 0(R0), R10
+	SUB R6, R10, R10
+	CMP $0, R10
 	BLE endif4
-	LSL $2, R7, R9
-	ADD R2, R9, R9
+	LSL $2, R9, R11
+	ADD R3, R11, R11
 	VMOVI $0, V0.B16
-	LSL $2, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	LSL $2, R10, R12
+	ADD R11, R12, R11
+	TST $1, R10
 	BEQ piece5
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R9), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece5:
-	TST $2, R8
+	TST $2, R10
 	BEQ piece6
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R9), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece6:
-	MOVD 128(R0), R9
-	ADD R2, R9, R9
-	LSL $2, R7, R10
-	ADD R9, R10, R9
+	MOVD 128(R0), R11
+	ADD R3, R11, R11
+	LSL $2, R9, R12
+	ADD R11, R12, R11
 	VMOVI $0, V1.B16
-	LSL $2, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	LSL $2, R10, R12
+	ADD R11, R12, R11
+	TST $1, R10
 	BEQ piece7
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece7:
-	TST $2, R8
+	TST $2, R10
 	BEQ piece8
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece8:
-	LSL $2, R7, R9
-	ADD R3, R9, R9
+	LSL $2, R9, R11
+	ADD R4, R11, R11
 	VMOVI $0, V2.B16
-	LSL $2, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	LSL $2, R10, R12
+	ADD R11, R12, R11
+	TST $1, R10
 	BEQ piece9
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
+	VLD1 (R11), V2.S[0]
 
 piece9:
-	TST $2, R8
+	TST $2, R10
 	BEQ piece10
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R11), V2.D[0]
 
 piece10:
-	LSL $2, R7, R9
-	ADD R4, R9, R9
+	LSL $2, R9, R11
+	ADD R5, R11, R11
 	VMOVI $0, V3.B16
-	LSL $2, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	LSL $2, R10, R12
+	ADD R11, R12, R11
+	TST $1, R10
 	BEQ piece11
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R9), V3.S[0]
+	VLD1 (R11), V3.S[0]
 
 piece11:
-	TST $2, R8
+	TST $2, R10
 	BEQ piece12
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R9), V3.D[0]
+	VLD1 (R11), V3.D[0]
 
 piece12:
 	WORD $0x6e23dc24 // fmul v4.4s, v1.4s, v3.4s
 	WORD $0x6ea0f884 // fneg v4.4s, v4.4s
 	WORD $0x4e22cc04 // fmla v4.4s, v0.4s, v2.4s
-	LSL $2, R7, R9
-	ADD R1, R9, R9
-	TST $2, R8
+	LSL $2, R9, R11
+	ADD R2, R11, R11
+	TST $2, R10
 	BEQ piece13
-	FMOVD F4, 0(R9)
+	FMOVD F4, 0(R11)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R9, R9
+	ADD $8, R11, R11
 
 piece13:
-	TST $1, R8
+	TST $1, R10
 	BEQ piece14
-	FMOVS F4, 0(R9)
+	FMOVS F4, 0(R11)
 
 piece14:
-	MOVD 120(R0), R9
-	ADD R1, R9, R9
+	ADD R2, R1, R11
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
-	LSL $2, R7, R7
-	ADD R9, R7, R9
-	TST $2, R8
+	LSL $2, R9, R9
+	ADD R11, R9, R11
+	TST $2, R10
 	BEQ piece15
-	FMOVD F0, 0(R9)
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R9, R9
+	ADD $8, R11, R11
 
 piece15:
-	TST $1, R8
+	TST $1, R10
 	BEQ piece16
-	FMOVS F0, 0(R9)
+	FMOVS F0, 0(R11)
 
 piece16:
 
 endif4:
-	MOVD 80(R0), R7
-	ADD R7, R1, R1
-	MOVD 88(R0), R7
 	ADD R7, R2, R2
-	MOVD 96(R0), R7
-	ADD R7, R3, R3
-	MOVD 104(R0), R7
-	ADD R7, R4, R4
-	ADD $-1, R6, R6
-	CMP $0, R6
+	MOVD 88(R0), R9
+	ADD R9, R3, R3
+	MOVD 96(R0), R9
+	ADD R9, R4, R4
+	MOVD 104(R0), R9
+	ADD R9, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop1
 	RET
 
@@ -190,264 +189,263 @@ TEXT ·rotateNeighboursFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD 40(R0), R4
 	MOVD 0(R0), R5
 	AND $-2, R5, R5
-	MOVD 8(R0), R6
+	MOVD 80(R0), R6
+	MOVD 8(R0), R7
 
 loop1:
-	MOVD $0, R7
-	CMP R5, R7
+	MOVD $0, R8
+	CMP R5, R8
 	BGE endif3
 	PCALIGN $16
 
 loop2:
-	ADD R7<<2, R3, R8
-	FMOVD 0(R8), F1
+	ADD R8<<2, R3, R9
+	FMOVD 0(R9), F1
 	WORD $0x4e813821 // zip1 v1.4s, v1.4s, v1.4s
-	ADD R7<<2, R4, R8
-	FMOVD 0(R8), F2
+	ADD R8<<2, R4, R9
+	FMOVD 0(R9), F2
 	WORD $0x4e823842 // zip1 v2.4s, v2.4s, v2.4s
-	LSL $1, R7, R8
-	ADD R8<<2, R2, R9
-	FMOVQ 0(R9), F3
+	LSL $1, R8, R9
+	ADD R9<<2, R2, R10
+	FMOVQ 0(R10), F3
 	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
 	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
 	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
-	ADD R8<<2, R1, R8
-	FMOVQ F4, 0(R8)
-	ADD $2, R7, R7
-	CMP R5, R7
+	ADD R9<<2, R1, R9
+	FMOVQ F4, 0(R9)
+	ADD $2, R8, R8
+	CMP R5, R8
 	BLT loop2
 
 endif3:
-	MOVD 0(R0), R8
-	SUB R5, R8, R8
-	CMP $0, R8
+	MOVD 0(R0), R9
+	SUB R5, R9, R9
+	CMP $0, R9
 	BLE endif4
-	LSL $2, R7, R9
-	ADD R3, R9, R9
-	VMOVI $0, V1.B16
 	LSL $2, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	ADD R3, R10, R10
+	VMOVI $0, V1.B16
+	LSL $2, R9, R11
+	ADD R10, R11, R10
+	TST $1, R9
 	BEQ piece5
-	SUB $4, R9, R9
+	SUB $4, R10, R10
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R10), V1.S[0]
 
 piece5:
-	TST $2, R8
+	TST $2, R9
 	BEQ piece6
-	SUB $8, R9, R9
+	SUB $8, R10, R10
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R10), V1.D[0]
 
 piece6:
 	WORD $0x4e813821 // zip1 v1.4s, v1.4s, v1.4s
-	LSL $2, R7, R9
-	ADD R4, R9, R9
-	VMOVI $0, V2.B16
 	LSL $2, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	ADD R4, R10, R10
+	VMOVI $0, V2.B16
+	LSL $2, R9, R11
+	ADD R10, R11, R10
+	TST $1, R9
 	BEQ piece7
-	SUB $4, R9, R9
+	SUB $4, R10, R10
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
+	VLD1 (R10), V2.S[0]
 
 piece7:
-	TST $2, R8
+	TST $2, R9
 	BEQ piece8
-	SUB $8, R9, R9
+	SUB $8, R10, R10
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R10), V2.D[0]
 
 piece8:
 	WORD $0x4e823842 // zip1 v2.4s, v2.4s, v2.4s
+	LSL $1, R9, R9
 	LSL $1, R8, R8
-	LSL $1, R7, R7
-	LSL $2, R7, R9
-	ADD R2, R9, R9
-	VMOVI $0, V3.B16
 	LSL $2, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	ADD R2, R10, R10
+	VMOVI $0, V3.B16
+	LSL $2, R9, R11
+	ADD R10, R11, R10
+	TST $1, R9
 	BEQ piece9
-	SUB $4, R9, R9
+	SUB $4, R10, R10
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R9), V3.S[0]
+	VLD1 (R10), V3.S[0]
 
 piece9:
-	TST $2, R8
+	TST $2, R9
 	BEQ piece10
-	SUB $8, R9, R9
+	SUB $8, R10, R10
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R9), V3.D[0]
+	VLD1 (R10), V3.D[0]
 
 piece10:
 	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
 	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
 	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
-	LSL $2, R7, R7
-	ADD R1, R7, R7
-	TST $2, R8
+	LSL $2, R8, R8
+	ADD R1, R8, R8
+	TST $2, R9
 	BEQ piece11
-	FMOVD F4, 0(R7)
+	FMOVD F4, 0(R8)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R8, R8
 
 piece11:
-	TST $1, R8
+	TST $1, R9
 	BEQ piece12
-	FMOVS F4, 0(R7)
+	FMOVS F4, 0(R8)
 
 piece12:
 
 endif4:
-	MOVD 80(R0), R7
-	ADD R7, R1, R1
-	MOVD 88(R0), R7
-	ADD R7, R2, R2
-	MOVD 96(R0), R7
-	ADD R7, R3, R3
-	MOVD 104(R0), R7
-	ADD R7, R4, R4
-	ADD $-1, R6, R6
-	CMP $0, R6
+	ADD R6, R1, R1
+	MOVD 88(R0), R8
+	ADD R8, R2, R2
+	MOVD 96(R0), R8
+	ADD R8, R3, R3
+	MOVD 104(R0), R8
+	ADD R8, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BGT loop1
 	RET
 
 // func rotateHalvesFloat64NEON(a *RotateArgs)
 TEXT ·rotateHalvesFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 32(R0), R3
-	MOVD 40(R0), R4
-	MOVD 0(R0), R5
-	AND $-2, R5, R5
-	MOVD 8(R0), R6
+	MOVD 120(R0), R1
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 32(R0), R4
+	MOVD 40(R0), R5
+	MOVD 0(R0), R6
+	AND $-2, R6, R6
+	MOVD 80(R0), R7
+	MOVD 8(R0), R8
 
 loop1:
-	MOVD $0, R7
-	CMP R5, R7
+	MOVD $0, R9
+	CMP R6, R9
 	BGE endif3
 	PCALIGN $16
 
 loop2:
-	ADD R7<<3, R2, R8
-	FMOVQ 0(R8), F0
-	MOVD 128(R0), R8
-	ADD R2, R8, R8
-	ADD R7<<3, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R7<<3, R3, R8
-	FMOVQ 0(R8), F2
-	ADD R7<<3, R4, R8
-	FMOVQ 0(R8), F3
+	ADD R9<<3, R3, R10
+	FMOVQ 0(R10), F0
+	MOVD 128(R0), R10
+	ADD R3, R10, R10
+	ADD R9<<3, R10, R10
+	FMOVQ 0(R10), F1
+	ADD R9<<3, R4, R10
+	FMOVQ 0(R10), F2
+	ADD R9<<3, R5, R10
+	FMOVQ 0(R10), F3
 	WORD $0x6e63dc24 // fmul v4.2d, v1.2d, v3.2d
 	WORD $0x6ee0f884 // fneg v4.2d, v4.2d
 	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
-	ADD R7<<3, R1, R8
-	FMOVQ F4, 0(R8)
-	MOVD 120(R0), R8
-	ADD R1, R8, R8
+	ADD R9<<3, R2, R10
+	FMOVQ F4, 0(R10)
+	ADD R2, R1, R10
 	WORD $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
-	ADD R7<<3, R8, R8
-	FMOVQ F0, 0(R8)
-	ADD $2, R7, R7
-	CMP R5, R7
+	ADD R9<<3, R10, R10
+	FMOVQ F0, 0(R10)
+	ADD $2, R9, R9
+	CMP R6, R9
 	BLT loop2
 
 endif3:
-	MOVD 0(R0), R8
-	SUB R5, R8, R8
-	CMP $0, R8
+	MOVD 0(R0), R10
+	SUB R6, R10, R10
+	CMP $0, R10
 	BLE endif4
-	LSL $3, R7, R9
-	ADD R2, R9, R9
+	LSL $3, R9, R11
+	ADD R3, R11, R11
 	VMOVI $0, V0.B16
-	LSL $3, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	LSL $3, R10, R12
+	ADD R11, R12, R11
+	TST $1, R10
 	BEQ piece5
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R9), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece5:
-	MOVD 128(R0), R9
-	ADD R2, R9, R9
-	LSL $3, R7, R10
-	ADD R9, R10, R9
+	MOVD 128(R0), R11
+	ADD R3, R11, R11
+	LSL $3, R9, R12
+	ADD R11, R12, R11
 	VMOVI $0, V1.B16
-	LSL $3, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	LSL $3, R10, R12
+	ADD R11, R12, R11
+	TST $1, R10
 	BEQ piece6
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece6:
-	LSL $3, R7, R9
-	ADD R3, R9, R9
+	LSL $3, R9, R11
+	ADD R4, R11, R11
 	VMOVI $0, V2.B16
-	LSL $3, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	LSL $3, R10, R12
+	ADD R11, R12, R11
+	TST $1, R10
 	BEQ piece7
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R11), V2.D[0]
 
 piece7:
-	LSL $3, R7, R9
-	ADD R4, R9, R9
+	LSL $3, R9, R11
+	ADD R5, R11, R11
 	VMOVI $0, V3.B16
-	LSL $3, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	LSL $3, R10, R12
+	ADD R11, R12, R11
+	TST $1, R10
 	BEQ piece8
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R9), V3.D[0]
+	VLD1 (R11), V3.D[0]
 
 piece8:
 	WORD $0x6e63dc24 // fmul v4.2d, v1.2d, v3.2d
 	WORD $0x6ee0f884 // fneg v4.2d, v4.2d
 	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
-	LSL $3, R7, R9
-	ADD R1, R9, R9
-	TST $1, R8
+	LSL $3, R9, R11
+	ADD R2, R11, R11
+	TST $1, R10
 	BEQ piece9
-	FMOVD F4, 0(R9)
+	FMOVD F4, 0(R11)
 
 piece9:
-	MOVD 120(R0), R9
-	ADD R1, R9, R9
+	ADD R2, R1, R11
 	WORD $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
-	LSL $3, R7, R7
-	ADD R9, R7, R9
-	TST $1, R8
+	LSL $3, R9, R9
+	ADD R11, R9, R11
+	TST $1, R10
 	BEQ piece10
-	FMOVD F0, 0(R9)
+	FMOVD F0, 0(R11)
 
 piece10:
 
 endif4:
-	MOVD 80(R0), R7
-	ADD R7, R1, R1
-	MOVD 88(R0), R7
 	ADD R7, R2, R2
-	MOVD 96(R0), R7
-	ADD R7, R3, R3
-	MOVD 104(R0), R7
-	ADD R7, R4, R4
-	ADD $-1, R6, R6
-	CMP $0, R6
+	MOVD 88(R0), R9
+	ADD R9, R3, R3
+	MOVD 96(R0), R9
+	ADD R9, R4, R4
+	MOVD 104(R0), R9
+	ADD R9, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop1
 	RET
 
@@ -461,290 +459,289 @@ TEXT ·rotateNeighboursFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD 40(R0), R4
 	MOVD 0(R0), R5
 	AND $-1, R5, R5
-	MOVD 8(R0), R6
+	MOVD 80(R0), R6
+	MOVD 8(R0), R7
 
 loop1:
-	MOVD $0, R7
-	CMP R5, R7
+	MOVD $0, R8
+	CMP R5, R8
 	BGE endif3
 	PCALIGN $16
 
 loop2:
-	ADD R7<<3, R3, R8
-	FMOVD 0(R8), F1
+	ADD R8<<3, R3, R9
+	FMOVD 0(R9), F1
 	WORD $0x4ec13821 // zip1 v1.2d, v1.2d, v1.2d
-	ADD R7<<3, R4, R8
-	FMOVD 0(R8), F2
+	ADD R8<<3, R4, R9
+	FMOVD 0(R9), F2
 	WORD $0x4ec23842 // zip1 v2.2d, v2.2d, v2.2d
-	LSL $1, R7, R8
-	ADD R8<<3, R2, R9
-	FMOVQ 0(R9), F3
+	LSL $1, R8, R9
+	ADD R9<<3, R2, R10
+	FMOVQ 0(R10), F3
 	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
 	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
 	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
 	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	ADD R8<<3, R1, R8
-	FMOVQ F4, 0(R8)
-	ADD $1, R7, R7
-	CMP R5, R7
+	ADD R9<<3, R1, R9
+	FMOVQ F4, 0(R9)
+	ADD $1, R8, R8
+	CMP R5, R8
 	BLT loop2
 
 endif3:
-	MOVD 0(R0), R8
-	SUB R5, R8, R8
-	CMP $0, R8
+	MOVD 0(R0), R9
+	SUB R5, R9, R9
+	CMP $0, R9
 	BLE endif4
-	LSL $3, R7, R9
-	ADD R3, R9, R9
-	VMOVI $0, V1.B16
 	LSL $3, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	ADD R3, R10, R10
+	VMOVI $0, V1.B16
+	LSL $3, R9, R11
+	ADD R10, R11, R10
+	TST $1, R9
 	BEQ piece5
-	SUB $8, R9, R9
+	SUB $8, R10, R10
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R10), V1.D[0]
 
 piece5:
 	WORD $0x4ec13821 // zip1 v1.2d, v1.2d, v1.2d
-	LSL $3, R7, R9
-	ADD R4, R9, R9
-	VMOVI $0, V2.B16
 	LSL $3, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	ADD R4, R10, R10
+	VMOVI $0, V2.B16
+	LSL $3, R9, R11
+	ADD R10, R11, R10
+	TST $1, R9
 	BEQ piece6
-	SUB $8, R9, R9
+	SUB $8, R10, R10
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R10), V2.D[0]
 
 piece6:
 	WORD $0x4ec23842 // zip1 v2.2d, v2.2d, v2.2d
+	LSL $1, R9, R9
 	LSL $1, R8, R8
-	LSL $1, R7, R7
-	LSL $3, R7, R9
-	ADD R2, R9, R9
-	VMOVI $0, V3.B16
 	LSL $3, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	ADD R2, R10, R10
+	VMOVI $0, V3.B16
+	LSL $3, R9, R11
+	ADD R10, R11, R10
+	TST $1, R9
 	BEQ piece7
-	SUB $8, R9, R9
+	SUB $8, R10, R10
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R9), V3.D[0]
+	VLD1 (R10), V3.D[0]
 
 piece7:
 	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
 	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
 	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
 	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	LSL $3, R7, R7
-	ADD R1, R7, R7
-	TST $1, R8
+	LSL $3, R8, R8
+	ADD R1, R8, R8
+	TST $1, R9
 	BEQ piece8
-	FMOVD F4, 0(R7)
+	FMOVD F4, 0(R8)
 
 piece8:
 
 endif4:
-	MOVD 80(R0), R7
-	ADD R7, R1, R1
-	MOVD 88(R0), R7
-	ADD R7, R2, R2
-	MOVD 96(R0), R7
-	ADD R7, R3, R3
-	MOVD 104(R0), R7
-	ADD R7, R4, R4
-	ADD $-1, R6, R6
-	CMP $0, R6
+	ADD R6, R1, R1
+	MOVD 88(R0), R8
+	ADD R8, R2, R2
+	MOVD 96(R0), R8
+	ADD R8, R3, R3
+	MOVD 104(R0), R8
+	ADD R8, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BGT loop1
 	RET
 
 // func rotateHalvesFloat16NEON(a *RotateArgs)
 TEXT ·rotateHalvesFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 32(R0), R3
-	MOVD 40(R0), R4
-	MOVD 0(R0), R5
-	AND $-4, R5, R5
-	MOVD 8(R0), R6
+	MOVD 120(R0), R1
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 32(R0), R4
+	MOVD 40(R0), R5
+	MOVD 0(R0), R6
+	AND $-4, R6, R6
+	MOVD 80(R0), R7
+	MOVD 8(R0), R8
 
 loop1:
-	MOVD $0, R7
-	CMP R5, R7
+	MOVD $0, R9
+	CMP R6, R9
 	BGE endif3
 	PCALIGN $16
 
 loop2:
-	ADD R7<<1, R2, R8
-	FMOVD 0(R8), F0
+	ADD R9<<1, R3, R10
+	FMOVD 0(R10), F0
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	MOVD 128(R0), R8
-	ADD R2, R8, R8
-	ADD R7<<1, R8, R8
-	FMOVD 0(R8), F1
+	MOVD 128(R0), R10
+	ADD R3, R10, R10
+	ADD R9<<1, R10, R10
+	FMOVD 0(R10), F1
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	ADD R7<<1, R3, R8
-	FMOVD 0(R8), F2
+	ADD R9<<1, R4, R10
+	FMOVD 0(R10), F2
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	ADD R7<<1, R4, R8
-	FMOVD 0(R8), F3
+	ADD R9<<1, R5, R10
+	FMOVD 0(R10), F3
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x6e23dc24 // fmul v4.4s, v1.4s, v3.4s
 	WORD $0x6ea0f884 // fneg v4.4s, v4.4s
 	WORD $0x4e22cc04 // fmla v4.4s, v0.4s, v2.4s
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
-	ADD R7<<1, R1, R8
-	FMOVD F4, 0(R8)
-	MOVD 120(R0), R8
-	ADD R1, R8, R8
+	ADD R9<<1, R2, R10
+	FMOVD F4, 0(R10)
+	ADD R2, R1, R10
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	ADD R7<<1, R8, R8
-	FMOVD F0, 0(R8)
-	ADD $4, R7, R7
-	CMP R5, R7
+	ADD R9<<1, R10, R10
+	FMOVD F0, 0(R10)
+	ADD $4, R9, R9
+	CMP R6, R9
 	BLT loop2
 
 endif3:
-	MOVD 0(R0), R8
-	SUB R5, R8, R8
-	CMP $0, R8
+	MOVD 0(R0), R10
+	SUB R6, R10, R10
+	CMP $0, R10
 	BLE endif4
-	LSL $1, R7, R9
-	ADD R2, R9, R9
+	LSL $1, R9, R11
+	ADD R3, R11, R11
 	VMOVI $0, V0.B16
-	LSL $1, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	LSL $1, R10, R12
+	ADD R11, R12, R11
+	TST $1, R10
 	BEQ piece5
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R9), V0.H[0]
+	VLD1 (R11), V0.H[0]
 
 piece5:
-	TST $2, R8
+	TST $2, R10
 	BEQ piece6
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R9), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece6:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	MOVD 128(R0), R9
-	ADD R2, R9, R9
-	LSL $1, R7, R10
-	ADD R9, R10, R9
+	MOVD 128(R0), R11
+	ADD R3, R11, R11
+	LSL $1, R9, R12
+	ADD R11, R12, R11
 	VMOVI $0, V1.B16
-	LSL $1, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	LSL $1, R10, R12
+	ADD R11, R12, R11
+	TST $1, R10
 	BEQ piece7
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R9), V1.H[0]
+	VLD1 (R11), V1.H[0]
 
 piece7:
-	TST $2, R8
+	TST $2, R10
 	BEQ piece8
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece8:
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	LSL $1, R7, R9
-	ADD R3, R9, R9
+	LSL $1, R9, R11
+	ADD R4, R11, R11
 	VMOVI $0, V2.B16
-	LSL $1, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	LSL $1, R10, R12
+	ADD R11, R12, R11
+	TST $1, R10
 	BEQ piece9
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R9), V2.H[0]
+	VLD1 (R11), V2.H[0]
 
 piece9:
-	TST $2, R8
+	TST $2, R10
 	BEQ piece10
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
+	VLD1 (R11), V2.S[0]
 
 piece10:
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	LSL $1, R7, R9
-	ADD R4, R9, R9
+	LSL $1, R9, R11
+	ADD R5, R11, R11
 	VMOVI $0, V3.B16
-	LSL $1, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	LSL $1, R10, R12
+	ADD R11, R12, R11
+	TST $1, R10
 	BEQ piece11
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R9), V3.H[0]
+	VLD1 (R11), V3.H[0]
 
 piece11:
-	TST $2, R8
+	TST $2, R10
 	BEQ piece12
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R9), V3.S[0]
+	VLD1 (R11), V3.S[0]
 
 piece12:
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x6e23dc24 // fmul v4.4s, v1.4s, v3.4s
 	WORD $0x6ea0f884 // fneg v4.4s, v4.4s
 	WORD $0x4e22cc04 // fmla v4.4s, v0.4s, v2.4s
-	LSL $1, R7, R9
-	ADD R1, R9, R9
+	LSL $1, R9, R11
+	ADD R2, R11, R11
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
-	TST $2, R8
+	TST $2, R10
 	BEQ piece13
-	FMOVS F4, 0(R9)
+	FMOVS F4, 0(R11)
 	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
-	ADD $4, R9, R9
+	ADD $4, R11, R11
 
 piece13:
-	TST $1, R8
+	TST $1, R10
 	BEQ piece14
-	VST1 V4.H[0], (R9)
+	VST1 V4.H[0], (R11)
 
 piece14:
-	MOVD 120(R0), R9
-	ADD R1, R9, R9
+	ADD R2, R1, R11
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
-	LSL $1, R7, R7
-	ADD R9, R7, R9
+	LSL $1, R9, R9
+	ADD R11, R9, R11
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	TST $2, R8
+	TST $2, R10
 	BEQ piece15
-	FMOVS F0, 0(R9)
+	FMOVS F0, 0(R11)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R9, R9
+	ADD $4, R11, R11
 
 piece15:
-	TST $1, R8
+	TST $1, R10
 	BEQ piece16
-	VST1 V0.H[0], (R9)
+	VST1 V0.H[0], (R11)
 
 piece16:
 
 endif4:
-	MOVD 80(R0), R7
-	ADD R7, R1, R1
-	MOVD 88(R0), R7
 	ADD R7, R2, R2
-	MOVD 96(R0), R7
-	ADD R7, R3, R3
-	MOVD 104(R0), R7
-	ADD R7, R4, R4
-	ADD $-1, R6, R6
-	CMP $0, R6
+	MOVD 88(R0), R9
+	ADD R9, R3, R3
+	MOVD 96(R0), R9
+	ADD R9, R4, R4
+	MOVD 104(R0), R9
+	ADD R9, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop1
 	RET
 
@@ -758,104 +755,105 @@ TEXT ·rotateNeighboursFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD 40(R0), R4
 	MOVD 0(R0), R5
 	AND $-2, R5, R5
-	MOVD 8(R0), R6
+	MOVD 80(R0), R6
+	MOVD 8(R0), R7
 
 loop1:
-	MOVD $0, R7
-	CMP R5, R7
+	MOVD $0, R8
+	CMP R5, R8
 	BGE endif3
 	PCALIGN $16
 
 loop2:
-	ADD R7<<1, R3, R8
-	FMOVS 0(R8), F1
+	ADD R8<<1, R3, R9
+	FMOVS 0(R9), F1
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x4e813821 // zip1 v1.4s, v1.4s, v1.4s
-	ADD R7<<1, R4, R8
-	FMOVS 0(R8), F2
+	ADD R8<<1, R4, R9
+	FMOVS 0(R9), F2
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x4e823842 // zip1 v2.4s, v2.4s, v2.4s
-	LSL $1, R7, R8
-	ADD R8<<1, R2, R9
-	FMOVD 0(R9), F3
+	LSL $1, R8, R9
+	ADD R9<<1, R2, R10
+	FMOVD 0(R10), F3
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
 	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
 	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
-	ADD R8<<1, R1, R8
-	FMOVD F4, 0(R8)
-	ADD $2, R7, R7
-	CMP R5, R7
+	ADD R9<<1, R1, R9
+	FMOVD F4, 0(R9)
+	ADD $2, R8, R8
+	CMP R5, R8
 	BLT loop2
 
 endif3:
-	MOVD 0(R0), R8
-	SUB R5, R8, R8
-	CMP $0, R8
+	MOVD 0(R0), R9
+	SUB R5, R9, R9
+	CMP $0, R9
 	BLE endif4
-	LSL $1, R7, R9
-	ADD R3, R9, R9
-	VMOVI $0, V1.B16
 	LSL $1, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	ADD R3, R10, R10
+	VMOVI $0, V1.B16
+	LSL $1, R9, R11
+	ADD R10, R11, R10
+	TST $1, R9
 	BEQ piece5
-	SUB $2, R9, R9
+	SUB $2, R10, R10
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R9), V1.H[0]
+	VLD1 (R10), V1.H[0]
 
 piece5:
-	TST $2, R8
+	TST $2, R9
 	BEQ piece6
-	SUB $4, R9, R9
+	SUB $4, R10, R10
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R10), V1.S[0]
 
 piece6:
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x4e813821 // zip1 v1.4s, v1.4s, v1.4s
-	LSL $1, R7, R9
-	ADD R4, R9, R9
-	VMOVI $0, V2.B16
 	LSL $1, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	ADD R4, R10, R10
+	VMOVI $0, V2.B16
+	LSL $1, R9, R11
+	ADD R10, R11, R10
+	TST $1, R9
 	BEQ piece7
-	SUB $2, R9, R9
+	SUB $2, R10, R10
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R9), V2.H[0]
+	VLD1 (R10), V2.H[0]
 
 piece7:
-	TST $2, R8
+	TST $2, R9
 	BEQ piece8
-	SUB $4, R9, R9
+	SUB $4, R10, R10
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
+	VLD1 (R10), V2.S[0]
 
 piece8:
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x4e823842 // zip1 v2.4s, v2.4s, v2.4s
+	LSL $1, R9, R9
 	LSL $1, R8, R8
-	LSL $1, R7, R7
-	LSL $1, R7, R9
-	ADD R2, R9, R9
-	VMOVI $0, V3.B16
 	LSL $1, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	ADD R2, R10, R10
+	VMOVI $0, V3.B16
+	LSL $1, R9, R11
+	ADD R10, R11, R10
+	TST $1, R9
 	BEQ piece9
-	SUB $2, R9, R9
+	SUB $2, R10, R10
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R9), V3.H[0]
+	VLD1 (R10), V3.H[0]
 
 piece9:
-	TST $2, R8
+	TST $2, R9
 	BEQ piece10
-	SUB $4, R9, R9
+	SUB $4, R10, R10
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R9), V3.S[0]
+	VLD1 (R10), V3.S[0]
 
 piece10:
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
@@ -863,33 +861,32 @@ piece10:
 	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
 	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
-	LSL $1, R7, R7
-	ADD R1, R7, R7
+	LSL $1, R8, R8
+	ADD R1, R8, R8
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
-	TST $2, R8
+	TST $2, R9
 	BEQ piece11
-	FMOVS F4, 0(R7)
+	FMOVS F4, 0(R8)
 	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R8, R8
 
 piece11:
-	TST $1, R8
+	TST $1, R9
 	BEQ piece12
-	VST1 V4.H[0], (R7)
+	VST1 V4.H[0], (R8)
 
 piece12:
 
 endif4:
-	MOVD 80(R0), R7
-	ADD R7, R1, R1
-	MOVD 88(R0), R7
-	ADD R7, R2, R2
-	MOVD 96(R0), R7
-	ADD R7, R3, R3
-	MOVD 104(R0), R7
-	ADD R7, R4, R4
-	ADD $-1, R6, R6
-	CMP $0, R6
+	ADD R6, R1, R1
+	MOVD 88(R0), R8
+	ADD R8, R2, R2
+	MOVD 96(R0), R8
+	ADD R8, R3, R3
+	MOVD 104(R0), R8
+	ADD R8, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BGT loop1
 	RET
 
@@ -898,37 +895,39 @@ TEXT ·rotateHalvesBFloat16NEON(SB), NOSPLIT, $0-8
 	VMOVQ $0x0000000100000001, $0x0000000100000001, V0
 	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V1
 	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 32(R0), R3
-	MOVD 40(R0), R4
-	MOVD 0(R0), R5
-	AND $-4, R5, R5
-	MOVD 8(R0), R6
+	MOVD 120(R0), R1
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 32(R0), R4
+	MOVD 40(R0), R5
+	MOVD 0(R0), R6
+	AND $-4, R6, R6
+	MOVD 80(R0), R7
+	MOVD 8(R0), R8
 
 loop1:
-	MOVD $0, R7
-	CMP R5, R7
+	MOVD $0, R9
+	CMP R6, R9
 	BGE endif3
 	PCALIGN $16
 
 loop2:
-	ADD R7<<1, R2, R8
-	FMOVD 0(R8), F2
+	ADD R9<<1, R3, R10
+	FMOVD 0(R10), F2
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	MOVD 128(R0), R8
-	ADD R2, R8, R8
-	ADD R7<<1, R8, R8
-	FMOVD 0(R8), F3
+	MOVD 128(R0), R10
+	ADD R3, R10, R10
+	ADD R9<<1, R10, R10
+	FMOVD 0(R10), F3
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	ADD R7<<1, R3, R8
-	FMOVD 0(R8), F4
+	ADD R9<<1, R4, R10
+	FMOVD 0(R10), F4
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	ADD R7<<1, R4, R8
-	FMOVD 0(R8), F5
+	ADD R9<<1, R5, R10
+	FMOVD 0(R10), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
 	WORD $0x6e25dc66 // fmul v6.4s, v3.4s, v5.4s
@@ -939,10 +938,9 @@ loop2:
 	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
 	WORD $0x4ea684e7 // add v7.4s, v7.4s, v6.4s
 	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
-	ADD R7<<1, R1, R8
-	FMOVD F7, 0(R8)
-	MOVD 120(R0), R8
-	ADD R1, R8, R8
+	ADD R9<<1, R2, R10
+	FMOVD F7, 0(R10)
+	ADD R2, R1, R10
 	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
 	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
 	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
@@ -950,99 +948,99 @@ loop2:
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	ADD R7<<1, R8, R8
-	FMOVD F3, 0(R8)
-	ADD $4, R7, R7
-	CMP R5, R7
+	ADD R9<<1, R10, R10
+	FMOVD F3, 0(R10)
+	ADD $4, R9, R9
+	CMP R6, R9
 	BLT loop2
 
 endif3:
-	MOVD 0(R0), R8
-	SUB R5, R8, R8
-	CMP $0, R8
+	MOVD 0(R0), R10
+	SUB R6, R10, R10
+	CMP $0, R10
 	BLE endif4
-	LSL $1, R7, R9
-	ADD R2, R9, R9
+	LSL $1, R9, R11
+	ADD R3, R11, R11
 	VMOVI $0, V2.B16
-	LSL $1, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	LSL $1, R10, R12
+	ADD R11, R12, R11
+	TST $1, R10
 	BEQ piece5
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R9), V2.H[0]
+	VLD1 (R11), V2.H[0]
 
 piece5:
-	TST $2, R8
+	TST $2, R10
 	BEQ piece6
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
+	VLD1 (R11), V2.S[0]
 
 piece6:
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	MOVD 128(R0), R9
-	ADD R2, R9, R9
-	LSL $1, R7, R10
-	ADD R9, R10, R9
+	MOVD 128(R0), R11
+	ADD R3, R11, R11
+	LSL $1, R9, R12
+	ADD R11, R12, R11
 	VMOVI $0, V3.B16
-	LSL $1, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	LSL $1, R10, R12
+	ADD R11, R12, R11
+	TST $1, R10
 	BEQ piece7
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R9), V3.H[0]
+	VLD1 (R11), V3.H[0]
 
 piece7:
-	TST $2, R8
+	TST $2, R10
 	BEQ piece8
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R9), V3.S[0]
+	VLD1 (R11), V3.S[0]
 
 piece8:
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	LSL $1, R7, R9
-	ADD R3, R9, R9
+	LSL $1, R9, R11
+	ADD R4, R11, R11
 	VMOVI $0, V4.B16
-	LSL $1, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	LSL $1, R10, R12
+	ADD R11, R12, R11
+	TST $1, R10
 	BEQ piece9
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
-	VLD1 (R9), V4.H[0]
+	VLD1 (R11), V4.H[0]
 
 piece9:
-	TST $2, R8
+	TST $2, R10
 	BEQ piece10
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R9), V4.S[0]
+	VLD1 (R11), V4.S[0]
 
 piece10:
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	LSL $1, R7, R9
-	ADD R4, R9, R9
+	LSL $1, R9, R11
+	ADD R5, R11, R11
 	VMOVI $0, V5.B16
-	LSL $1, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	LSL $1, R10, R12
+	ADD R11, R12, R11
+	TST $1, R10
 	BEQ piece11
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
-	VLD1 (R9), V5.H[0]
+	VLD1 (R11), V5.H[0]
 
 piece11:
-	TST $2, R8
+	TST $2, R10
 	BEQ piece12
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R9), V5.S[0]
+	VLD1 (R11), V5.S[0]
 
 piece12:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
@@ -1050,60 +1048,58 @@ piece12:
 	WORD $0x6e25dc66 // fmul v6.4s, v3.4s, v5.4s
 	WORD $0x6ea0f8c6 // fneg v6.4s, v6.4s
 	WORD $0x4e24cc46 // fmla v6.4s, v2.4s, v4.4s
-	LSL $1, R7, R9
-	ADD R1, R9, R9
+	LSL $1, R9, R11
+	ADD R2, R11, R11
 	WORD $0x6f3004c7 // ushr v7.4s, v6.4s, #16
 	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
 	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
 	WORD $0x4ea684e7 // add v7.4s, v7.4s, v6.4s
 	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
-	TST $2, R8
+	TST $2, R10
 	BEQ piece13
-	FMOVS F7, 0(R9)
+	FMOVS F7, 0(R11)
 	WORD $0x6e0720e7 // ext v7.16b, v7.16b, v7.16b, #4
-	ADD $4, R9, R9
+	ADD $4, R11, R11
 
 piece13:
-	TST $1, R8
+	TST $1, R10
 	BEQ piece14
-	VST1 V7.H[0], (R9)
+	VST1 V7.H[0], (R11)
 
 piece14:
-	MOVD 120(R0), R9
-	ADD R1, R9, R9
+	ADD R2, R1, R11
 	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
 	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
-	LSL $1, R7, R7
-	ADD R9, R7, R9
+	LSL $1, R9, R9
+	ADD R11, R9, R11
 	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
 	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	TST $2, R8
+	TST $2, R10
 	BEQ piece15
-	FMOVS F3, 0(R9)
+	FMOVS F3, 0(R11)
 	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
-	ADD $4, R9, R9
+	ADD $4, R11, R11
 
 piece15:
-	TST $1, R8
+	TST $1, R10
 	BEQ piece16
-	VST1 V3.H[0], (R9)
+	VST1 V3.H[0], (R11)
 
 piece16:
 
 endif4:
-	MOVD 80(R0), R7
-	ADD R7, R1, R1
-	MOVD 88(R0), R7
 	ADD R7, R2, R2
-	MOVD 96(R0), R7
-	ADD R7, R3, R3
-	MOVD 104(R0), R7
-	ADD R7, R4, R4
-	ADD $-1, R6, R6
-	CMP $0, R6
+	MOVD 88(R0), R9
+	ADD R9, R3, R3
+	MOVD 96(R0), R9
+	ADD R9, R4, R4
+	MOVD 104(R0), R9
+	ADD R9, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop1
 	RET
 
@@ -1119,28 +1115,29 @@ TEXT ·rotateNeighboursBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD 40(R0), R4
 	MOVD 0(R0), R5
 	AND $-2, R5, R5
-	MOVD 8(R0), R6
+	MOVD 80(R0), R6
+	MOVD 8(R0), R7
 
 loop1:
-	MOVD $0, R7
-	CMP R5, R7
+	MOVD $0, R8
+	CMP R5, R8
 	BGE endif3
 	PCALIGN $16
 
 loop2:
-	ADD R7<<1, R3, R8
-	FMOVS 0(R8), F3
+	ADD R8<<1, R3, R9
+	FMOVS 0(R9), F3
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
 	WORD $0x4e833863 // zip1 v3.4s, v3.4s, v3.4s
-	ADD R7<<1, R4, R8
-	FMOVS 0(R8), F4
+	ADD R8<<1, R4, R9
+	FMOVS 0(R9), F4
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
 	WORD $0x4e843884 // zip1 v4.4s, v4.4s, v4.4s
-	LSL $1, R7, R8
-	ADD R8<<1, R2, R9
-	FMOVD 0(R9), F5
+	LSL $1, R8, R9
+	ADD R9<<1, R2, R10
+	FMOVD 0(R10), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
 	WORD $0x4ea008a6 // rev64 v6.4s, v5.4s
@@ -1152,80 +1149,80 @@ loop2:
 	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
 	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	ADD R8<<1, R1, R8
-	FMOVD F3, 0(R8)
-	ADD $2, R7, R7
-	CMP R5, R7
+	ADD R9<<1, R1, R9
+	FMOVD F3, 0(R9)
+	ADD $2, R8, R8
+	CMP R5, R8
 	BLT loop2
 
 endif3:
-	MOVD 0(R0), R8
-	SUB R5, R8, R8
-	CMP $0, R8
+	MOVD 0(R0), R9
+	SUB R5, R9, R9
+	CMP $0, R9
 	BLE endif4
-	LSL $1, R7, R9
-	ADD R3, R9, R9
-	VMOVI $0, V3.B16
 	LSL $1, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	ADD R3, R10, R10
+	VMOVI $0, V3.B16
+	LSL $1, R9, R11
+	ADD R10, R11, R10
+	TST $1, R9
 	BEQ piece5
-	SUB $2, R9, R9
+	SUB $2, R10, R10
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R9), V3.H[0]
+	VLD1 (R10), V3.H[0]
 
 piece5:
-	TST $2, R8
+	TST $2, R9
 	BEQ piece6
-	SUB $4, R9, R9
+	SUB $4, R10, R10
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R9), V3.S[0]
+	VLD1 (R10), V3.S[0]
 
 piece6:
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
 	WORD $0x4e833863 // zip1 v3.4s, v3.4s, v3.4s
-	LSL $1, R7, R9
-	ADD R4, R9, R9
-	VMOVI $0, V4.B16
 	LSL $1, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	ADD R4, R10, R10
+	VMOVI $0, V4.B16
+	LSL $1, R9, R11
+	ADD R10, R11, R10
+	TST $1, R9
 	BEQ piece7
-	SUB $2, R9, R9
+	SUB $2, R10, R10
 	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
-	VLD1 (R9), V4.H[0]
+	VLD1 (R10), V4.H[0]
 
 piece7:
-	TST $2, R8
+	TST $2, R9
 	BEQ piece8
-	SUB $4, R9, R9
+	SUB $4, R10, R10
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R9), V4.S[0]
+	VLD1 (R10), V4.S[0]
 
 piece8:
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
 	WORD $0x4e843884 // zip1 v4.4s, v4.4s, v4.4s
+	LSL $1, R9, R9
 	LSL $1, R8, R8
-	LSL $1, R7, R7
-	LSL $1, R7, R9
-	ADD R2, R9, R9
-	VMOVI $0, V5.B16
 	LSL $1, R8, R10
-	ADD R9, R10, R9
-	TST $1, R8
+	ADD R2, R10, R10
+	VMOVI $0, V5.B16
+	LSL $1, R9, R11
+	ADD R10, R11, R10
+	TST $1, R9
 	BEQ piece9
-	SUB $2, R9, R9
+	SUB $2, R10, R10
 	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
-	VLD1 (R9), V5.H[0]
+	VLD1 (R10), V5.H[0]
 
 piece9:
-	TST $2, R8
+	TST $2, R9
 	BEQ piece10
-	SUB $4, R9, R9
+	SUB $4, R10, R10
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R9), V5.S[0]
+	VLD1 (R10), V5.S[0]
 
 piece10:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
@@ -1234,36 +1231,35 @@ piece10:
 	WORD $0x6e201c84 // eor v4.16b, v4.16b, v0.16b
 	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
 	WORD $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
-	LSL $1, R7, R7
-	ADD R1, R7, R7
+	LSL $1, R8, R8
+	ADD R1, R8, R8
 	WORD $0x6f3004c3 // ushr v3.4s, v6.4s, #16
 	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
 	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
 	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	TST $2, R8
+	TST $2, R9
 	BEQ piece11
-	FMOVS F3, 0(R7)
+	FMOVS F3, 0(R8)
 	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R8, R8
 
 piece11:
-	TST $1, R8
+	TST $1, R9
 	BEQ piece12
-	VST1 V3.H[0], (R7)
+	VST1 V3.H[0], (R8)
 
 piece12:
 
 endif4:
-	MOVD 80(R0), R7
-	ADD R7, R1, R1
-	MOVD 88(R0), R7
-	ADD R7, R2, R2
-	MOVD 96(R0), R7
-	ADD R7, R3, R3
-	MOVD 104(R0), R7
-	ADD R7, R4, R4
-	ADD $-1, R6, R6
-	CMP $0, R6
+	ADD R6, R1, R1
+	MOVD 88(R0), R8
+	ADD R8, R2, R2
+	MOVD 96(R0), R8
+	ADD R8, R3, R3
+	MOVD 104(R0), R8
+	ADD R8, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BGT loop1
 	RET

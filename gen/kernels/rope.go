@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"math"
 	"slices"
 
 	"github.com/stridewise/stridewise/gen/abi"
@@ -44,7 +45,7 @@ func newRotor(f *vec.Func, d dtype) rotor {
 // pairs before the vector, and the pairs that are left if they do not fill it.
 func (r rotor) rows(pairs int, body func(ptr [4]vec.Int, at vec.Int, left *vec.Int)) {
 	ptr := [4]vec.Int{r.Arg("Ptr", 0), r.Arg("Ptr", 1), r.Arg("Ptr", 2), r.Arg("Ptr", 3)}
-	whole := r.Arg("N").And(-pairs)
+	whole, stride := r.Arg("N").And(-pairs), r.Arg("Stride", 0) // no store should wait for a load to learn its address
 	r.Repeat(r.Arg("Rows"), func() {
 		at := r.Int(0)
 		r.While(at.Below(whole), func() {
@@ -53,8 +54,9 @@ func (r rotor) rows(pairs int, body func(ptr [4]vec.Int, at vec.Int, left *vec.I
 		})
 		left := r.Arg("N").Sub(whole)
 		r.If(left.Above(0), func() { body(ptr, at, &left) })
-		for i, p := range ptr {
-			p.Advance(r.Arg("Stride", i))
+		ptr[0].Advance(stride)
+		for i := 1; i < len(ptr); i++ {
+			ptr[i].Advance(r.Arg("Stride", i))
 		}
 	})
 }
@@ -81,12 +83,13 @@ func (r rotor) access(lanes int, left *vec.Int) (load func(base, at vec.Int) vec
 }
 
 func (r rotor) halves() {
+	apart := r.Arg("Apart", 0)
 	r.rows(r.Lanes, func(ptr [4]vec.Int, at vec.Int, left *vec.Int) {
 		load, store := r.access(r.Lanes, left)
 		a, b := load(ptr[1], at), load(r.Arg("Apart", 1).Add(ptr[1]), at)
 		cos, sin := load(ptr[2], at), load(ptr[3], at)
 		store(ptr[0], at, a.MulSub(cos, b.Mul(sin)))
-		store(r.Arg("Apart", 0).Add(ptr[0]), at, b.MulAdd(cos, a.Mul(sin)))
+		store(apart.Add(ptr[0]), at, b.MulAdd(cos, a.Mul(sin)))
 	})
 }
 
@@ -100,7 +103,8 @@ func (r rotor) neighbours() {
 		load, store := r.access(r.Lanes, left)
 		at = at.Shl(1)
 		x := load(ptr[1], at)
-		store(ptr[0], at, x.MulAdd(cos, x.Swap(r.computed.Size()).Mul(sin.Xor(r.Const(r.computed, vec.Bits(1)<<(8*r.computed.Size()-1), 0)))))
+		signs := r.Const(r.computed, math.Copysign(0, -1), 0)
+		store(ptr[0], at, x.MulAdd(cos, x.Swap(r.computed.Size()).Mul(sin.Xor(signs))))
 	})
 }
 

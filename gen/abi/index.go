@@ -11,6 +11,7 @@ type Indexing struct {
 	// Gather and Scatter are those two where Near, Index and the items of Far are dense, FarStep
 	// is 0, and no index is negative. They are indexed by the base-2 logarithm of Bytes, and may be nil.
 	Gather, Scatter [5]func(*ItemArgs)
+	// Join copies segments side by side.
 	Join func(*JoinArgs)
 }
 

@@ -424,57 +424,6 @@ var FoldExpOut = LineOp{
 	},
 }
 
-// FoldFind sets Result[0] to the first place in each line that is NaN or equals Shift, or else to the
-// largest value. Places are signed integers of an element's size.
-var FoldFind = LineOp{
-	AVX2: {
-		Float32: {
-			Rows:      foldFindRowsFloat32AVX2,
-			Columns:   foldFindColumnsFloat32AVX2,
-			ShortRows: foldFindShortRowsFloat32AVX2,
-		},
-		Float64: {
-			Rows:    foldFindRowsFloat64AVX2,
-			Columns: foldFindColumnsFloat64AVX2,
-		},
-		Int32: {
-			Rows:    foldFindRowsInt32AVX2,
-			Columns: foldFindColumnsInt32AVX2,
-		},
-		Int64: {
-			Rows:    foldFindRowsInt64AVX2,
-			Columns: foldFindColumnsInt64AVX2,
-		},
-		Uint64: {
-			Rows:    foldFindRowsInt64AVX2,
-			Columns: foldFindColumnsInt64AVX2,
-		},
-	},
-	AVX512: {
-		Float32: {
-			Rows:      foldFindRowsFloat32AVX512,
-			Columns:   foldFindColumnsFloat32AVX512,
-			ShortRows: foldFindShortRowsFloat32AVX512,
-		},
-		Float64: {
-			Rows:    foldFindRowsFloat64AVX512,
-			Columns: foldFindColumnsFloat64AVX512,
-		},
-		Int32: {
-			Rows:    foldFindRowsInt32AVX512,
-			Columns: foldFindColumnsInt32AVX512,
-		},
-		Int64: {
-			Rows:    foldFindRowsInt64AVX512,
-			Columns: foldFindColumnsInt64AVX512,
-		},
-		Uint64: {
-			Rows:    foldFindRowsInt64AVX512,
-			Columns: foldFindColumnsInt64AVX512,
-		},
-	},
-}
-
 // FoldScan sets Out to Shift plus the running sum of each line, and Result[0] to that sum's end.
 var FoldScan = LineOp{
 	AVX2: {
@@ -503,6 +452,133 @@ var FoldScan = LineOp{
 		Int64: {
 			Rows:    foldScanRowsInt64AVX512,
 			Columns: foldScanColumnsInt64AVX512,
+		},
+	},
+}
+
+// FindEqual sets Result[0] to the first place in each line that is NaN or equals Shift, or else to the
+// largest value. Places are signed integers of an element's size.
+var FindEqual = LineOp{
+	AVX2: {
+		Float32: {
+			Rows:      findEqualRowsFloat32AVX2,
+			ShortRows: findEqualShortRowsFloat32AVX2,
+			Columns:   findEqualColumnsFloat32AVX2,
+		},
+		Float64: {
+			Rows:    findEqualRowsFloat64AVX2,
+			Columns: findEqualColumnsFloat64AVX2,
+		},
+		Int32: {
+			Rows:    findEqualRowsInt32AVX2,
+			Columns: findEqualColumnsInt32AVX2,
+		},
+		Int64: {
+			Rows:    findEqualRowsInt64AVX2,
+			Columns: findEqualColumnsInt64AVX2,
+		},
+		Uint64: {
+			Rows:    findEqualRowsUint64AVX2,
+			Columns: findEqualColumnsUint64AVX2,
+		},
+	},
+	AVX512: {
+		Float32: {
+			Rows:      findEqualRowsFloat32AVX512,
+			ShortRows: findEqualShortRowsFloat32AVX512,
+			Columns:   findEqualColumnsFloat32AVX512,
+		},
+		Float64: {
+			Rows:    findEqualRowsFloat64AVX512,
+			Columns: findEqualColumnsFloat64AVX512,
+		},
+		Int32: {
+			Rows:    findEqualRowsInt32AVX512,
+			Columns: findEqualColumnsInt32AVX512,
+		},
+		Int64: {
+			Rows:    findEqualRowsInt64AVX512,
+			Columns: findEqualColumnsInt64AVX512,
+		},
+		Uint64: {
+			Rows:    findEqualRowsUint64AVX512,
+			Columns: findEqualColumnsUint64AVX512,
+		},
+	},
+}
+
+// FindNotBelow is FindEqual for an element that is not below Shift. It takes only rows.
+var FindNotBelow = LineOp{
+	AVX2: {
+		Float32: {
+			Rows: findNotBelowRowsFloat32AVX2,
+		},
+		Float64: {
+			Rows: findNotBelowRowsFloat64AVX2,
+		},
+		Int32: {
+			Rows: findNotBelowRowsInt32AVX2,
+		},
+		Int64: {
+			Rows: findNotBelowRowsInt64AVX2,
+		},
+		Uint64: {
+			Rows: findNotBelowRowsUint64AVX2,
+		},
+	},
+	AVX512: {
+		Float32: {
+			Rows: findNotBelowRowsFloat32AVX512,
+		},
+		Float64: {
+			Rows: findNotBelowRowsFloat64AVX512,
+		},
+		Int32: {
+			Rows: findNotBelowRowsInt32AVX512,
+		},
+		Int64: {
+			Rows: findNotBelowRowsInt64AVX512,
+		},
+		Uint64: {
+			Rows: findNotBelowRowsUint64AVX512,
+		},
+	},
+}
+
+// FindNotAbove is FindNotBelow for one that is not above it.
+var FindNotAbove = LineOp{
+	AVX2: {
+		Float32: {
+			Rows: findNotAboveRowsFloat32AVX2,
+		},
+		Float64: {
+			Rows: findNotAboveRowsFloat64AVX2,
+		},
+		Int32: {
+			Rows: findNotAboveRowsInt32AVX2,
+		},
+		Int64: {
+			Rows: findNotAboveRowsInt64AVX2,
+		},
+		Uint64: {
+			Rows: findNotAboveRowsUint64AVX2,
+		},
+	},
+	AVX512: {
+		Float32: {
+			Rows: findNotAboveRowsFloat32AVX512,
+		},
+		Float64: {
+			Rows: findNotAboveRowsFloat64AVX512,
+		},
+		Int32: {
+			Rows: findNotAboveRowsInt32AVX512,
+		},
+		Int64: {
+			Rows: findNotAboveRowsInt64AVX512,
+		},
+		Uint64: {
+			Rows: findNotAboveRowsUint64AVX512,
 		},
 	},
 }
@@ -1394,60 +1470,6 @@ func foldExpOutRowsFloat64AVX512(a *ReduceArgs)
 func foldExpOutColumnsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldFindRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldFindColumnsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldFindShortRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldFindRowsFloat64AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldFindColumnsFloat64AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldFindRowsInt32AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldFindColumnsInt32AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldFindRowsInt64AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldFindColumnsInt64AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldFindRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldFindColumnsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldFindShortRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldFindRowsFloat64AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldFindColumnsFloat64AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldFindRowsInt32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldFindColumnsInt32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldFindRowsInt64AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldFindColumnsInt64AVX512(a *ReduceArgs)
-
-//go:noescape
 func foldScanRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
@@ -1482,6 +1504,132 @@ func foldScanRowsInt64AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldScanColumnsInt64AVX512(a *ReduceArgs)
+
+//go:noescape
+func findEqualRowsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func findEqualShortRowsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func findEqualColumnsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func findEqualRowsFloat64AVX2(a *ReduceArgs)
+
+//go:noescape
+func findEqualColumnsFloat64AVX2(a *ReduceArgs)
+
+//go:noescape
+func findEqualRowsInt32AVX2(a *ReduceArgs)
+
+//go:noescape
+func findEqualColumnsInt32AVX2(a *ReduceArgs)
+
+//go:noescape
+func findEqualRowsInt64AVX2(a *ReduceArgs)
+
+//go:noescape
+func findEqualColumnsInt64AVX2(a *ReduceArgs)
+
+//go:noescape
+func findEqualRowsUint64AVX2(a *ReduceArgs)
+
+//go:noescape
+func findEqualColumnsUint64AVX2(a *ReduceArgs)
+
+//go:noescape
+func findEqualRowsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func findEqualShortRowsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func findEqualColumnsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func findEqualRowsFloat64AVX512(a *ReduceArgs)
+
+//go:noescape
+func findEqualColumnsFloat64AVX512(a *ReduceArgs)
+
+//go:noescape
+func findEqualRowsInt32AVX512(a *ReduceArgs)
+
+//go:noescape
+func findEqualColumnsInt32AVX512(a *ReduceArgs)
+
+//go:noescape
+func findEqualRowsInt64AVX512(a *ReduceArgs)
+
+//go:noescape
+func findEqualColumnsInt64AVX512(a *ReduceArgs)
+
+//go:noescape
+func findEqualRowsUint64AVX512(a *ReduceArgs)
+
+//go:noescape
+func findEqualColumnsUint64AVX512(a *ReduceArgs)
+
+//go:noescape
+func findNotBelowRowsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func findNotBelowRowsFloat64AVX2(a *ReduceArgs)
+
+//go:noescape
+func findNotBelowRowsInt32AVX2(a *ReduceArgs)
+
+//go:noescape
+func findNotBelowRowsInt64AVX2(a *ReduceArgs)
+
+//go:noescape
+func findNotBelowRowsUint64AVX2(a *ReduceArgs)
+
+//go:noescape
+func findNotBelowRowsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func findNotBelowRowsFloat64AVX512(a *ReduceArgs)
+
+//go:noescape
+func findNotBelowRowsInt32AVX512(a *ReduceArgs)
+
+//go:noescape
+func findNotBelowRowsInt64AVX512(a *ReduceArgs)
+
+//go:noescape
+func findNotBelowRowsUint64AVX512(a *ReduceArgs)
+
+//go:noescape
+func findNotAboveRowsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func findNotAboveRowsFloat64AVX2(a *ReduceArgs)
+
+//go:noescape
+func findNotAboveRowsInt32AVX2(a *ReduceArgs)
+
+//go:noescape
+func findNotAboveRowsInt64AVX2(a *ReduceArgs)
+
+//go:noescape
+func findNotAboveRowsUint64AVX2(a *ReduceArgs)
+
+//go:noescape
+func findNotAboveRowsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func findNotAboveRowsFloat64AVX512(a *ReduceArgs)
+
+//go:noescape
+func findNotAboveRowsInt32AVX512(a *ReduceArgs)
+
+//go:noescape
+func findNotAboveRowsInt64AVX512(a *ReduceArgs)
+
+//go:noescape
+func findNotAboveRowsUint64AVX512(a *ReduceArgs)
 
 //go:noescape
 func mapScaleRowsFloat32AVX2(a *ReduceArgs)

@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func foldSumRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldSumRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -27,30 +27,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Y5
-	VMOVUPS 32(DX), Y6
-	VMOVUPS 64(DX), Y7
-	VMOVUPS 96(DX), Y8
-	ADDQ    $+128, DX
-	VADDPS  Y5, Y1, Y1
-	VADDPS  Y6, Y2, Y2
-	VADDPS  Y7, Y3, Y3
-	VADDPS  Y8, Y4, Y4
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Y5
+	VMOVUPS    32(DX), Y6
+	VMOVUPS    64(DX), Y7
+	VMOVUPS    96(DX), Y8
+	ADDQ       $+128, DX
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y8, Y4, Y4
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Y5
-	ADDQ    $+32, DX
-	VADDPS  Y5, Y1, Y1
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y5
+	ADDQ       $+32, DX
+	VADDPS     Y5, Y1, Y1
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -59,6 +64,7 @@ endif4:
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y6, Y6
 	VADDPS       Y6, Y1, Y1
 
@@ -445,7 +451,7 @@ DATA table_e22ba83356da<>+24(SB)/8, $0x0000000700000003
 GLOBL table_e22ba83356da<>(SB), RODATA|NOPTR, $32
 
 // func foldSumRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldSumRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -467,30 +473,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Y5
-	VMOVUPS 32(DX), Y6
-	VMOVUPS 64(DX), Y7
-	VMOVUPS 96(DX), Y8
-	ADDQ    $+128, DX
-	VADDPD  Y5, Y1, Y1
-	VADDPD  Y6, Y2, Y2
-	VADDPD  Y7, Y3, Y3
-	VADDPD  Y8, Y4, Y4
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Y5
+	VMOVUPS    32(DX), Y6
+	VMOVUPS    64(DX), Y7
+	VMOVUPS    96(DX), Y8
+	ADDQ       $+128, DX
+	VADDPD     Y5, Y1, Y1
+	VADDPD     Y6, Y2, Y2
+	VADDPD     Y7, Y3, Y3
+	VADDPD     Y8, Y4, Y4
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Y5
-	ADDQ    $+32, DX
-	VADDPD  Y5, Y1, Y1
-	ADDQ    $-4, SI
-	CMPQ    SI, $+4
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y5
+	ADDQ       $+32, DX
+	VADDPD     Y5, Y1, Y1
+	ADDQ       $-4, SI
+	CMPQ       SI, $+4
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -499,6 +510,7 @@ endif4:
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y6, Y6
 	VADDPD       Y6, Y1, Y1
 
@@ -701,7 +713,7 @@ endif12:
 	RET
 
 // func foldSumRowsInt64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldSumRowsInt64AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -723,30 +735,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Y5
-	VMOVUPS 32(DX), Y6
-	VMOVUPS 64(DX), Y7
-	VMOVUPS 96(DX), Y8
-	ADDQ    $+128, DX
-	VPADDQ  Y5, Y1, Y1
-	VPADDQ  Y6, Y2, Y2
-	VPADDQ  Y7, Y3, Y3
-	VPADDQ  Y8, Y4, Y4
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Y5
+	VMOVUPS    32(DX), Y6
+	VMOVUPS    64(DX), Y7
+	VMOVUPS    96(DX), Y8
+	ADDQ       $+128, DX
+	VPADDQ     Y5, Y1, Y1
+	VPADDQ     Y6, Y2, Y2
+	VPADDQ     Y7, Y3, Y3
+	VPADDQ     Y8, Y4, Y4
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Y5
-	ADDQ    $+32, DX
-	VPADDQ  Y5, Y1, Y1
-	ADDQ    $-4, SI
-	CMPQ    SI, $+4
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y5
+	ADDQ       $+32, DX
+	VPADDQ     Y5, Y1, Y1
+	ADDQ       $-4, SI
+	CMPQ       SI, $+4
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -755,6 +772,7 @@ endif4:
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y6, Y6
 	VPADDQ       Y6, Y1, Y1
 
@@ -951,7 +969,7 @@ endif12:
 	RET
 
 // func foldSumRowsFloat16AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, F16C
+// Requires: AVX, AVX2, F16C, MMX+
 TEXT ·foldSumRowsFloat16AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -973,48 +991,54 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS   (DX), X5
-	VMOVUPS   16(DX), X6
-	VMOVUPS   32(DX), X7
-	VMOVUPS   48(DX), X8
-	ADDQ      $+64, DX
-	VCVTPH2PS X5, Y5
-	VCVTPH2PS X6, Y6
-	VCVTPH2PS X7, Y7
-	VCVTPH2PS X8, Y8
-	VADDPS    Y5, Y1, Y1
-	VADDPS    Y6, Y2, Y2
-	VADDPS    Y7, Y3, Y3
-	VADDPS    Y8, Y4, Y4
-	ADDQ      $-32, SI
-	CMPQ      SI, $+32
-	JGE       loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), X5
+	VMOVUPS    16(DX), X6
+	VMOVUPS    32(DX), X7
+	VMOVUPS    48(DX), X8
+	ADDQ       $+64, DX
+	VCVTPH2PS  X5, Y5
+	VCVTPH2PS  X6, Y6
+	VCVTPH2PS  X7, Y7
+	VCVTPH2PS  X8, Y8
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y8, Y4, Y4
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), X5
-	ADDQ      $+16, DX
-	VCVTPH2PS X5, Y5
-	VADDPS    Y5, Y1, Y1
-	ADDQ      $-8, SI
-	CMPQ      SI, $+8
-	JGE       loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), X5
+	ADDQ       $+16, DX
+	VCVTPH2PS  X5, Y5
+	VADDPS     Y5, Y1, Y1
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
-	CMPQ    SI, $+0
-	JLE     endif6
-	VXORPS  X5, X5, X5
-	MOVQ    SI, DI
-	SHLQ    $0x01, DI
-	ADDQ    DX, DI
-	TESTQ   $+1, SI
-	JEQ     piece7
-	SUBQ    $+2, DI
-	VPSLLDQ $0x02, X5, X5
-	VPINSRW $0x00, (DI), X5, X5
+	CMPQ       SI, $+0
+	JLE        endif6
+	PREFETCHT0 2048(DX)
+	VXORPS     X5, X5, X5
+	MOVQ       SI, DI
+	SHLQ       $0x01, DI
+	ADDQ       DX, DI
+	TESTQ      $+1, SI
+	JEQ        piece7
+	SUBQ       $+2, DI
+	VPSLLDQ    $0x02, X5, X5
+	VPINSRW    $0x00, (DI), X5, X5
 
 piece7:
 	TESTQ   $+2, SI
@@ -1462,7 +1486,7 @@ endif4:
 	RET
 
 // func foldSumRowsBFloat16AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldSumRowsBFloat16AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -1484,53 +1508,59 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS   (DX), X5
-	VMOVUPS   16(DX), X6
-	VMOVUPS   32(DX), X7
-	VMOVUPS   48(DX), X8
-	ADDQ      $+64, DX
-	VPMOVZXWD X5, Y5
-	VPMOVZXWD X6, Y6
-	VPMOVZXWD X7, Y7
-	VPMOVZXWD X8, Y8
-	VPSLLD    $0x10, Y5, Y5
-	VPSLLD    $0x10, Y6, Y6
-	VPSLLD    $0x10, Y7, Y7
-	VPSLLD    $0x10, Y8, Y8
-	VADDPS    Y5, Y1, Y1
-	VADDPS    Y6, Y2, Y2
-	VADDPS    Y7, Y3, Y3
-	VADDPS    Y8, Y4, Y4
-	ADDQ      $-32, SI
-	CMPQ      SI, $+32
-	JGE       loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), X5
+	VMOVUPS    16(DX), X6
+	VMOVUPS    32(DX), X7
+	VMOVUPS    48(DX), X8
+	ADDQ       $+64, DX
+	VPMOVZXWD  X5, Y5
+	VPMOVZXWD  X6, Y6
+	VPMOVZXWD  X7, Y7
+	VPMOVZXWD  X8, Y8
+	VPSLLD     $0x10, Y5, Y5
+	VPSLLD     $0x10, Y6, Y6
+	VPSLLD     $0x10, Y7, Y7
+	VPSLLD     $0x10, Y8, Y8
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y8, Y4, Y4
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), X5
-	ADDQ      $+16, DX
-	VPMOVZXWD X5, Y5
-	VPSLLD    $0x10, Y5, Y5
-	VADDPS    Y5, Y1, Y1
-	ADDQ      $-8, SI
-	CMPQ      SI, $+8
-	JGE       loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), X5
+	ADDQ       $+16, DX
+	VPMOVZXWD  X5, Y5
+	VPSLLD     $0x10, Y5, Y5
+	VADDPS     Y5, Y1, Y1
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
-	CMPQ    SI, $+0
-	JLE     endif6
-	VXORPS  X5, X5, X5
-	MOVQ    SI, DI
-	SHLQ    $0x01, DI
-	ADDQ    DX, DI
-	TESTQ   $+1, SI
-	JEQ     piece7
-	SUBQ    $+2, DI
-	VPSLLDQ $0x02, X5, X5
-	VPINSRW $0x00, (DI), X5, X5
+	CMPQ       SI, $+0
+	JLE        endif6
+	PREFETCHT0 2048(DX)
+	VXORPS     X5, X5, X5
+	MOVQ       SI, DI
+	SHLQ       $0x01, DI
+	ADDQ       DX, DI
+	TESTQ      $+1, SI
+	JEQ        piece7
+	SUBQ       $+2, DI
+	VPSLLDQ    $0x02, X5, X5
+	VPINSRW    $0x00, (DI), X5, X5
 
 piece7:
 	TESTQ   $+2, SI
@@ -1993,7 +2023,7 @@ endif4:
 	RET
 
 // func foldSumRowsBoolAVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldSumRowsBoolAVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_01010101<>+0(SB), Y1
@@ -2016,52 +2046,58 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVD     (DX), X6
-	VMOVD     4(DX), X7
-	VMOVD     8(DX), X8
-	VMOVD     12(DX), X9
-	ADDQ      $+16, DX
-	VPMINUB   Y6, Y1, Y6
-	VPMINUB   Y7, Y1, Y7
-	VPMINUB   Y8, Y1, Y8
-	VPMINUB   Y9, Y1, Y9
-	VPMOVZXBQ X6, Y6
-	VPMOVZXBQ X7, Y7
-	VPMOVZXBQ X8, Y8
-	VPMOVZXBQ X9, Y9
-	VPADDQ    Y6, Y2, Y2
-	VPADDQ    Y7, Y3, Y3
-	VPADDQ    Y8, Y4, Y4
-	VPADDQ    Y9, Y5, Y5
-	ADDQ      $-16, SI
-	CMPQ      SI, $+16
-	JGE       loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVD      (DX), X6
+	VMOVD      4(DX), X7
+	VMOVD      8(DX), X8
+	VMOVD      12(DX), X9
+	ADDQ       $+16, DX
+	VPMINUB    Y6, Y1, Y6
+	VPMINUB    Y7, Y1, Y7
+	VPMINUB    Y8, Y1, Y8
+	VPMINUB    Y9, Y1, Y9
+	VPMOVZXBQ  X6, Y6
+	VPMOVZXBQ  X7, Y7
+	VPMOVZXBQ  X8, Y8
+	VPMOVZXBQ  X9, Y9
+	VPADDQ     Y6, Y2, Y2
+	VPADDQ     Y7, Y3, Y3
+	VPADDQ     Y8, Y4, Y4
+	VPADDQ     Y9, Y5, Y5
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	VMOVD     (DX), X6
-	ADDQ      $+4, DX
-	VPMINUB   Y6, Y1, Y6
-	VPMOVZXBQ X6, Y6
-	VPADDQ    Y6, Y2, Y2
-	ADDQ      $-4, SI
-	CMPQ      SI, $+4
-	JGE       loop5
+	PREFETCHT0 2048(DX)
+	VMOVD      (DX), X6
+	ADDQ       $+4, DX
+	VPMINUB    Y6, Y1, Y6
+	VPMOVZXBQ  X6, Y6
+	VPADDQ     Y6, Y2, Y2
+	ADDQ       $-4, SI
+	CMPQ       SI, $+4
+	JGE        loop5
 
 endif4:
-	CMPQ    SI, $+0
-	JLE     endif6
-	VXORPS  X6, X6, X6
-	MOVQ    SI, DI
-	ADDQ    DX, DI
-	TESTQ   $+1, SI
-	JEQ     piece7
-	SUBQ    $+1, DI
-	VPSLLDQ $0x01, X6, X6
-	VPINSRB $0x00, (DI), X6, X6
+	CMPQ       SI, $+0
+	JLE        endif6
+	PREFETCHT0 2048(DX)
+	VXORPS     X6, X6, X6
+	MOVQ       SI, DI
+	ADDQ       DX, DI
+	TESTQ      $+1, SI
+	JEQ        piece7
+	SUBQ       $+1, DI
+	VPSLLDQ    $0x01, X6, X6
+	VPINSRB    $0x00, (DI), X6, X6
 
 piece7:
 	TESTQ   $+2, SI
@@ -2297,7 +2333,7 @@ endif12:
 	RET
 
 // func foldSumRowsUint8AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldSumRowsUint8AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -2319,47 +2355,53 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVD     (DX), X5
-	VMOVD     4(DX), X6
-	VMOVD     8(DX), X7
-	VMOVD     12(DX), X8
-	ADDQ      $+16, DX
-	VPMOVZXBQ X5, Y5
-	VPMOVZXBQ X6, Y6
-	VPMOVZXBQ X7, Y7
-	VPMOVZXBQ X8, Y8
-	VPADDQ    Y5, Y1, Y1
-	VPADDQ    Y6, Y2, Y2
-	VPADDQ    Y7, Y3, Y3
-	VPADDQ    Y8, Y4, Y4
-	ADDQ      $-16, SI
-	CMPQ      SI, $+16
-	JGE       loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVD      (DX), X5
+	VMOVD      4(DX), X6
+	VMOVD      8(DX), X7
+	VMOVD      12(DX), X8
+	ADDQ       $+16, DX
+	VPMOVZXBQ  X5, Y5
+	VPMOVZXBQ  X6, Y6
+	VPMOVZXBQ  X7, Y7
+	VPMOVZXBQ  X8, Y8
+	VPADDQ     Y5, Y1, Y1
+	VPADDQ     Y6, Y2, Y2
+	VPADDQ     Y7, Y3, Y3
+	VPADDQ     Y8, Y4, Y4
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	VMOVD     (DX), X5
-	ADDQ      $+4, DX
-	VPMOVZXBQ X5, Y5
-	VPADDQ    Y5, Y1, Y1
-	ADDQ      $-4, SI
-	CMPQ      SI, $+4
-	JGE       loop5
+	PREFETCHT0 2048(DX)
+	VMOVD      (DX), X5
+	ADDQ       $+4, DX
+	VPMOVZXBQ  X5, Y5
+	VPADDQ     Y5, Y1, Y1
+	ADDQ       $-4, SI
+	CMPQ       SI, $+4
+	JGE        loop5
 
 endif4:
-	CMPQ    SI, $+0
-	JLE     endif6
-	VXORPS  X5, X5, X5
-	MOVQ    SI, DI
-	ADDQ    DX, DI
-	TESTQ   $+1, SI
-	JEQ     piece7
-	SUBQ    $+1, DI
-	VPSLLDQ $0x01, X5, X5
-	VPINSRB $0x00, (DI), X5, X5
+	CMPQ       SI, $+0
+	JLE        endif6
+	PREFETCHT0 2048(DX)
+	VXORPS     X5, X5, X5
+	MOVQ       SI, DI
+	ADDQ       DX, DI
+	TESTQ      $+1, SI
+	JEQ        piece7
+	SUBQ       $+1, DI
+	VPSLLDQ    $0x01, X5, X5
+	VPINSRB    $0x00, (DI), X5, X5
 
 piece7:
 	TESTQ   $+2, SI
@@ -2584,7 +2626,7 @@ endif12:
 	RET
 
 // func foldSumRowsInt32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldSumRowsInt32AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -2606,35 +2648,40 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS   (DX), X5
-	VMOVUPS   16(DX), X6
-	VMOVUPS   32(DX), X7
-	VMOVUPS   48(DX), X8
-	ADDQ      $+64, DX
-	VPMOVSXDQ X5, Y5
-	VPMOVSXDQ X6, Y6
-	VPMOVSXDQ X7, Y7
-	VPMOVSXDQ X8, Y8
-	VPADDQ    Y5, Y1, Y1
-	VPADDQ    Y6, Y2, Y2
-	VPADDQ    Y7, Y3, Y3
-	VPADDQ    Y8, Y4, Y4
-	ADDQ      $-16, SI
-	CMPQ      SI, $+16
-	JGE       loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), X5
+	VMOVUPS    16(DX), X6
+	VMOVUPS    32(DX), X7
+	VMOVUPS    48(DX), X8
+	ADDQ       $+64, DX
+	VPMOVSXDQ  X5, Y5
+	VPMOVSXDQ  X6, Y6
+	VPMOVSXDQ  X7, Y7
+	VPMOVSXDQ  X8, Y8
+	VPADDQ     Y5, Y1, Y1
+	VPADDQ     Y6, Y2, Y2
+	VPADDQ     Y7, Y3, Y3
+	VPADDQ     Y8, Y4, Y4
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), X5
-	ADDQ      $+16, DX
-	VPMOVSXDQ X5, Y5
-	VPADDQ    Y5, Y1, Y1
-	ADDQ      $-4, SI
-	CMPQ      SI, $+4
-	JGE       loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), X5
+	ADDQ       $+16, DX
+	VPMOVSXDQ  X5, Y5
+	VPADDQ     Y5, Y1, Y1
+	ADDQ       $-4, SI
+	CMPQ       SI, $+4
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -2643,6 +2690,7 @@ endif4:
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), X6, X6
 	VPMOVSXDQ    X6, Y6
 	VPADDQ       Y6, Y1, Y1
@@ -2848,7 +2896,7 @@ endif12:
 	RET
 
 // func foldSumRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldSumRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -2874,38 +2922,47 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z9
-	VMOVUPS 64(DX), Z10
-	VMOVUPS 128(DX), Z11
-	VMOVUPS 192(DX), Z12
-	VMOVUPS 256(DX), Z13
-	VMOVUPS 320(DX), Z14
-	VMOVUPS 384(DX), Z15
-	VMOVUPS 448(DX), Z16
-	ADDQ    $+512, DX
-	VADDPS  Z9, Z1, Z1
-	VADDPS  Z10, Z2, Z2
-	VADDPS  Z11, Z3, Z3
-	VADDPS  Z12, Z4, Z4
-	VADDPS  Z13, Z5, Z5
-	VADDPS  Z14, Z6, Z6
-	VADDPS  Z15, Z7, Z7
-	VADDPS  Z16, Z8, Z8
-	ADDQ    $-128, SI
-	CMPQ    SI, $+128
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	PREFETCHT0 2304(DX)
+	PREFETCHT0 2368(DX)
+	PREFETCHT0 2432(DX)
+	PREFETCHT0 2496(DX)
+	VMOVUPS    (DX), Z9
+	VMOVUPS    64(DX), Z10
+	VMOVUPS    128(DX), Z11
+	VMOVUPS    192(DX), Z12
+	VMOVUPS    256(DX), Z13
+	VMOVUPS    320(DX), Z14
+	VMOVUPS    384(DX), Z15
+	VMOVUPS    448(DX), Z16
+	ADDQ       $+512, DX
+	VADDPS     Z9, Z1, Z1
+	VADDPS     Z10, Z2, Z2
+	VADDPS     Z11, Z3, Z3
+	VADDPS     Z12, Z4, Z4
+	VADDPS     Z13, Z5, Z5
+	VADDPS     Z14, Z6, Z6
+	VADDPS     Z15, Z7, Z7
+	VADDPS     Z16, Z8, Z8
+	ADDQ       $-128, SI
+	CMPQ       SI, $+128
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+16
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z9
-	ADDQ    $+64, DX
-	VADDPS  Z9, Z1, Z1
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Z9
+	ADDQ       $+64, DX
+	VADDPS     Z9, Z1, Z1
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop5
 
 endif4:
 	CMPQ        SI, $+0
@@ -2913,6 +2970,7 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
+	PREFETCHT0  2048(DX)
 	VMOVDQU32.Z (DX), K1, Z9
 	VADDPS      Z9, Z1, Z1
 
@@ -3311,7 +3369,7 @@ DATA table_64d62767501e<>+56(SB)/8, $0x0000000f0000000b
 GLOBL table_64d62767501e<>(SB), RODATA|NOPTR, $64
 
 // func foldSumRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldSumRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -3337,38 +3395,47 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z9
-	VMOVUPS 64(DX), Z10
-	VMOVUPS 128(DX), Z11
-	VMOVUPS 192(DX), Z12
-	VMOVUPS 256(DX), Z13
-	VMOVUPS 320(DX), Z14
-	VMOVUPS 384(DX), Z15
-	VMOVUPS 448(DX), Z16
-	ADDQ    $+512, DX
-	VADDPD  Z9, Z1, Z1
-	VADDPD  Z10, Z2, Z2
-	VADDPD  Z11, Z3, Z3
-	VADDPD  Z12, Z4, Z4
-	VADDPD  Z13, Z5, Z5
-	VADDPD  Z14, Z6, Z6
-	VADDPD  Z15, Z7, Z7
-	VADDPD  Z16, Z8, Z8
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	PREFETCHT0 2304(DX)
+	PREFETCHT0 2368(DX)
+	PREFETCHT0 2432(DX)
+	PREFETCHT0 2496(DX)
+	VMOVUPS    (DX), Z9
+	VMOVUPS    64(DX), Z10
+	VMOVUPS    128(DX), Z11
+	VMOVUPS    192(DX), Z12
+	VMOVUPS    256(DX), Z13
+	VMOVUPS    320(DX), Z14
+	VMOVUPS    384(DX), Z15
+	VMOVUPS    448(DX), Z16
+	ADDQ       $+512, DX
+	VADDPD     Z9, Z1, Z1
+	VADDPD     Z10, Z2, Z2
+	VADDPD     Z11, Z3, Z3
+	VADDPD     Z12, Z4, Z4
+	VADDPD     Z13, Z5, Z5
+	VADDPD     Z14, Z6, Z6
+	VADDPD     Z15, Z7, Z7
+	VADDPD     Z16, Z8, Z8
+	ADDQ       $-64, SI
+	CMPQ       SI, $+64
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z9
-	ADDQ    $+64, DX
-	VADDPD  Z9, Z1, Z1
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Z9
+	ADDQ       $+64, DX
+	VADDPD     Z9, Z1, Z1
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ        SI, $+0
@@ -3376,6 +3443,7 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
+	PREFETCHT0  2048(DX)
 	VMOVDQU64.Z (DX), K1, Z9
 	VADDPD      Z9, Z1, Z1
 
@@ -3577,7 +3645,7 @@ endif12:
 	RET
 
 // func foldSumRowsInt64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldSumRowsInt64AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -3599,30 +3667,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z5
-	VMOVUPS 64(DX), Z6
-	VMOVUPS 128(DX), Z7
-	VMOVUPS 192(DX), Z8
-	ADDQ    $+256, DX
-	VPADDQ  Z5, Z1, Z1
-	VPADDQ  Z6, Z2, Z2
-	VPADDQ  Z7, Z3, Z3
-	VPADDQ  Z8, Z4, Z4
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Z5
+	VMOVUPS    64(DX), Z6
+	VMOVUPS    128(DX), Z7
+	VMOVUPS    192(DX), Z8
+	ADDQ       $+256, DX
+	VPADDQ     Z5, Z1, Z1
+	VPADDQ     Z6, Z2, Z2
+	VPADDQ     Z7, Z3, Z3
+	VPADDQ     Z8, Z4, Z4
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z5
-	ADDQ    $+64, DX
-	VPADDQ  Z5, Z1, Z1
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Z5
+	ADDQ       $+64, DX
+	VPADDQ     Z5, Z1, Z1
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ        SI, $+0
@@ -3630,6 +3703,7 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
+	PREFETCHT0  2048(DX)
 	VMOVDQU64.Z (DX), K1, Z5
 	VPADDQ      Z5, Z1, Z1
 
@@ -3827,7 +3901,7 @@ endif12:
 	RET
 
 // func foldSumRowsFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
 TEXT ·foldSumRowsFloat16AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -3853,47 +3927,56 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS   (DX), Y9
-	VMOVUPS   32(DX), Y10
-	VMOVUPS   64(DX), Y11
-	VMOVUPS   96(DX), Y12
-	VMOVUPS   128(DX), Y13
-	VMOVUPS   160(DX), Y14
-	VMOVUPS   192(DX), Y15
-	VMOVUPS   224(DX), Y16
-	ADDQ      $+256, DX
-	VCVTPH2PS Y9, Z9
-	VCVTPH2PS Y10, Z10
-	VCVTPH2PS Y11, Z11
-	VCVTPH2PS Y12, Z12
-	VCVTPH2PS Y13, Z13
-	VCVTPH2PS Y14, Z14
-	VCVTPH2PS Y15, Z15
-	VCVTPH2PS Y16, Z16
-	VADDPS    Z9, Z1, Z1
-	VADDPS    Z10, Z2, Z2
-	VADDPS    Z11, Z3, Z3
-	VADDPS    Z12, Z4, Z4
-	VADDPS    Z13, Z5, Z5
-	VADDPS    Z14, Z6, Z6
-	VADDPS    Z15, Z7, Z7
-	VADDPS    Z16, Z8, Z8
-	ADDQ      $-128, SI
-	CMPQ      SI, $+128
-	JGE       loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	PREFETCHT0 2304(DX)
+	PREFETCHT0 2368(DX)
+	PREFETCHT0 2432(DX)
+	PREFETCHT0 2496(DX)
+	VMOVUPS    (DX), Y9
+	VMOVUPS    32(DX), Y10
+	VMOVUPS    64(DX), Y11
+	VMOVUPS    96(DX), Y12
+	VMOVUPS    128(DX), Y13
+	VMOVUPS    160(DX), Y14
+	VMOVUPS    192(DX), Y15
+	VMOVUPS    224(DX), Y16
+	ADDQ       $+256, DX
+	VCVTPH2PS  Y9, Z9
+	VCVTPH2PS  Y10, Z10
+	VCVTPH2PS  Y11, Z11
+	VCVTPH2PS  Y12, Z12
+	VCVTPH2PS  Y13, Z13
+	VCVTPH2PS  Y14, Z14
+	VCVTPH2PS  Y15, Z15
+	VCVTPH2PS  Y16, Z16
+	VADDPS     Z9, Z1, Z1
+	VADDPS     Z10, Z2, Z2
+	VADDPS     Z11, Z3, Z3
+	VADDPS     Z12, Z4, Z4
+	VADDPS     Z13, Z5, Z5
+	VADDPS     Z14, Z6, Z6
+	VADDPS     Z15, Z7, Z7
+	VADDPS     Z16, Z8, Z8
+	ADDQ       $-128, SI
+	CMPQ       SI, $+128
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+16
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), Y9
-	ADDQ      $+32, DX
-	VCVTPH2PS Y9, Z9
-	VADDPS    Z9, Z1, Z1
-	ADDQ      $-16, SI
-	CMPQ      SI, $+16
-	JGE       loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y9
+	ADDQ       $+32, DX
+	VCVTPH2PS  Y9, Z9
+	VADDPS     Z9, Z1, Z1
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop5
 
 endif4:
 	CMPQ        SI, $+0
@@ -3901,6 +3984,7 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
+	PREFETCHT0  2048(DX)
 	VMOVDQU16.Z (DX), K1, Y9
 	VCVTPH2PS   Y9, Z9
 	VADDPS      Z9, Z1, Z1
@@ -4223,7 +4307,7 @@ endif4:
 	RET
 
 // func foldSumRowsBFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
 TEXT ·foldSumRowsBFloat16AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -4249,56 +4333,65 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS   (DX), Y9
-	VMOVUPS   32(DX), Y10
-	VMOVUPS   64(DX), Y11
-	VMOVUPS   96(DX), Y12
-	VMOVUPS   128(DX), Y13
-	VMOVUPS   160(DX), Y14
-	VMOVUPS   192(DX), Y15
-	VMOVUPS   224(DX), Y16
-	ADDQ      $+256, DX
-	VPMOVZXWD Y9, Z9
-	VPMOVZXWD Y10, Z10
-	VPMOVZXWD Y11, Z11
-	VPMOVZXWD Y12, Z12
-	VPMOVZXWD Y13, Z13
-	VPMOVZXWD Y14, Z14
-	VPMOVZXWD Y15, Z15
-	VPMOVZXWD Y16, Z16
-	VPSLLD    $0x10, Z9, Z9
-	VPSLLD    $0x10, Z10, Z10
-	VPSLLD    $0x10, Z11, Z11
-	VPSLLD    $0x10, Z12, Z12
-	VPSLLD    $0x10, Z13, Z13
-	VPSLLD    $0x10, Z14, Z14
-	VPSLLD    $0x10, Z15, Z15
-	VPSLLD    $0x10, Z16, Z16
-	VADDPS    Z9, Z1, Z1
-	VADDPS    Z10, Z2, Z2
-	VADDPS    Z11, Z3, Z3
-	VADDPS    Z12, Z4, Z4
-	VADDPS    Z13, Z5, Z5
-	VADDPS    Z14, Z6, Z6
-	VADDPS    Z15, Z7, Z7
-	VADDPS    Z16, Z8, Z8
-	ADDQ      $-128, SI
-	CMPQ      SI, $+128
-	JGE       loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	PREFETCHT0 2304(DX)
+	PREFETCHT0 2368(DX)
+	PREFETCHT0 2432(DX)
+	PREFETCHT0 2496(DX)
+	VMOVUPS    (DX), Y9
+	VMOVUPS    32(DX), Y10
+	VMOVUPS    64(DX), Y11
+	VMOVUPS    96(DX), Y12
+	VMOVUPS    128(DX), Y13
+	VMOVUPS    160(DX), Y14
+	VMOVUPS    192(DX), Y15
+	VMOVUPS    224(DX), Y16
+	ADDQ       $+256, DX
+	VPMOVZXWD  Y9, Z9
+	VPMOVZXWD  Y10, Z10
+	VPMOVZXWD  Y11, Z11
+	VPMOVZXWD  Y12, Z12
+	VPMOVZXWD  Y13, Z13
+	VPMOVZXWD  Y14, Z14
+	VPMOVZXWD  Y15, Z15
+	VPMOVZXWD  Y16, Z16
+	VPSLLD     $0x10, Z9, Z9
+	VPSLLD     $0x10, Z10, Z10
+	VPSLLD     $0x10, Z11, Z11
+	VPSLLD     $0x10, Z12, Z12
+	VPSLLD     $0x10, Z13, Z13
+	VPSLLD     $0x10, Z14, Z14
+	VPSLLD     $0x10, Z15, Z15
+	VPSLLD     $0x10, Z16, Z16
+	VADDPS     Z9, Z1, Z1
+	VADDPS     Z10, Z2, Z2
+	VADDPS     Z11, Z3, Z3
+	VADDPS     Z12, Z4, Z4
+	VADDPS     Z13, Z5, Z5
+	VADDPS     Z14, Z6, Z6
+	VADDPS     Z15, Z7, Z7
+	VADDPS     Z16, Z8, Z8
+	ADDQ       $-128, SI
+	CMPQ       SI, $+128
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+16
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), Y9
-	ADDQ      $+32, DX
-	VPMOVZXWD Y9, Z9
-	VPSLLD    $0x10, Z9, Z9
-	VADDPS    Z9, Z1, Z1
-	ADDQ      $-16, SI
-	CMPQ      SI, $+16
-	JGE       loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y9
+	ADDQ       $+32, DX
+	VPMOVZXWD  Y9, Z9
+	VPSLLD     $0x10, Z9, Z9
+	VADDPS     Z9, Z1, Z1
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop5
 
 endif4:
 	CMPQ        SI, $+0
@@ -4306,6 +4399,7 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
+	PREFETCHT0  2048(DX)
 	VMOVDQU16.Z (DX), K1, Y9
 	VPMOVZXWD   Y9, Z9
 	VPSLLD      $0x10, Z9, Z9
@@ -4643,7 +4737,7 @@ endif4:
 	RET
 
 // func foldSumRowsBoolAVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
 TEXT ·foldSumRowsBoolAVX512(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_01010101<>+0(SB), Z1
@@ -4666,40 +4760,45 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVQ     (DX), X6
-	VMOVQ     8(DX), X7
-	VMOVQ     16(DX), X8
-	VMOVQ     24(DX), X9
-	ADDQ      $+32, DX
-	VPMINUB   Z6, Z1, Z6
-	VPMINUB   Z7, Z1, Z7
-	VPMINUB   Z8, Z1, Z8
-	VPMINUB   Z9, Z1, Z9
-	VPMOVZXBQ X6, Z6
-	VPMOVZXBQ X7, Z7
-	VPMOVZXBQ X8, Z8
-	VPMOVZXBQ X9, Z9
-	VPADDQ    Z6, Z2, Z2
-	VPADDQ    Z7, Z3, Z3
-	VPADDQ    Z8, Z4, Z4
-	VPADDQ    Z9, Z5, Z5
-	ADDQ      $-32, SI
-	CMPQ      SI, $+32
-	JGE       loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVQ      (DX), X6
+	VMOVQ      8(DX), X7
+	VMOVQ      16(DX), X8
+	VMOVQ      24(DX), X9
+	ADDQ       $+32, DX
+	VPMINUB    Z6, Z1, Z6
+	VPMINUB    Z7, Z1, Z7
+	VPMINUB    Z8, Z1, Z8
+	VPMINUB    Z9, Z1, Z9
+	VPMOVZXBQ  X6, Z6
+	VPMOVZXBQ  X7, Z7
+	VPMOVZXBQ  X8, Z8
+	VPMOVZXBQ  X9, Z9
+	VPADDQ     Z6, Z2, Z2
+	VPADDQ     Z7, Z3, Z3
+	VPADDQ     Z8, Z4, Z4
+	VPADDQ     Z9, Z5, Z5
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVQ     (DX), X6
-	ADDQ      $+8, DX
-	VPMINUB   Z6, Z1, Z6
-	VPMOVZXBQ X6, Z6
-	VPADDQ    Z6, Z2, Z2
-	ADDQ      $-8, SI
-	CMPQ      SI, $+8
-	JGE       loop5
+	PREFETCHT0 2048(DX)
+	VMOVQ      (DX), X6
+	ADDQ       $+8, DX
+	VPMINUB    Z6, Z1, Z6
+	VPMOVZXBQ  X6, Z6
+	VPADDQ     Z6, Z2, Z2
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ       SI, $+0
@@ -4707,6 +4806,7 @@ endif4:
 	MOVQ       $-1, DI
 	BZHIQ      SI, DI, SI
 	KMOVQ      SI, K1
+	PREFETCHT0 2048(DX)
 	VMOVDQU8.Z (DX), K1, X6
 	VPMINUB    Z6, Z1, Z6
 	VPMOVZXBQ  X6, Z6
@@ -4916,7 +5016,7 @@ endif12:
 	RET
 
 // func foldSumRowsUint8AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
 TEXT ·foldSumRowsUint8AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -4938,35 +5038,40 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVQ     (DX), X5
-	VMOVQ     8(DX), X6
-	VMOVQ     16(DX), X7
-	VMOVQ     24(DX), X8
-	ADDQ      $+32, DX
-	VPMOVZXBQ X5, Z5
-	VPMOVZXBQ X6, Z6
-	VPMOVZXBQ X7, Z7
-	VPMOVZXBQ X8, Z8
-	VPADDQ    Z5, Z1, Z1
-	VPADDQ    Z6, Z2, Z2
-	VPADDQ    Z7, Z3, Z3
-	VPADDQ    Z8, Z4, Z4
-	ADDQ      $-32, SI
-	CMPQ      SI, $+32
-	JGE       loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVQ      (DX), X5
+	VMOVQ      8(DX), X6
+	VMOVQ      16(DX), X7
+	VMOVQ      24(DX), X8
+	ADDQ       $+32, DX
+	VPMOVZXBQ  X5, Z5
+	VPMOVZXBQ  X6, Z6
+	VPMOVZXBQ  X7, Z7
+	VPMOVZXBQ  X8, Z8
+	VPADDQ     Z5, Z1, Z1
+	VPADDQ     Z6, Z2, Z2
+	VPADDQ     Z7, Z3, Z3
+	VPADDQ     Z8, Z4, Z4
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVQ     (DX), X5
-	ADDQ      $+8, DX
-	VPMOVZXBQ X5, Z5
-	VPADDQ    Z5, Z1, Z1
-	ADDQ      $-8, SI
-	CMPQ      SI, $+8
-	JGE       loop5
+	PREFETCHT0 2048(DX)
+	VMOVQ      (DX), X5
+	ADDQ       $+8, DX
+	VPMOVZXBQ  X5, Z5
+	VPADDQ     Z5, Z1, Z1
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ       SI, $+0
@@ -4974,6 +5079,7 @@ endif4:
 	MOVQ       $-1, DI
 	BZHIQ      SI, DI, SI
 	KMOVQ      SI, K1
+	PREFETCHT0 2048(DX)
 	VMOVDQU8.Z (DX), K1, X5
 	VPMOVZXBQ  X5, Z5
 	VPADDQ     Z5, Z1, Z1
@@ -5175,7 +5281,7 @@ endif12:
 	RET
 
 // func foldSumRowsInt32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
 TEXT ·foldSumRowsInt32AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -5197,35 +5303,40 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS   (DX), Y5
-	VMOVUPS   32(DX), Y6
-	VMOVUPS   64(DX), Y7
-	VMOVUPS   96(DX), Y8
-	ADDQ      $+128, DX
-	VPMOVSXDQ Y5, Z5
-	VPMOVSXDQ Y6, Z6
-	VPMOVSXDQ Y7, Z7
-	VPMOVSXDQ Y8, Z8
-	VPADDQ    Z5, Z1, Z1
-	VPADDQ    Z6, Z2, Z2
-	VPADDQ    Z7, Z3, Z3
-	VPADDQ    Z8, Z4, Z4
-	ADDQ      $-32, SI
-	CMPQ      SI, $+32
-	JGE       loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Y5
+	VMOVUPS    32(DX), Y6
+	VMOVUPS    64(DX), Y7
+	VMOVUPS    96(DX), Y8
+	ADDQ       $+128, DX
+	VPMOVSXDQ  Y5, Z5
+	VPMOVSXDQ  Y6, Z6
+	VPMOVSXDQ  Y7, Z7
+	VPMOVSXDQ  Y8, Z8
+	VPADDQ     Z5, Z1, Z1
+	VPADDQ     Z6, Z2, Z2
+	VPADDQ     Z7, Z3, Z3
+	VPADDQ     Z8, Z4, Z4
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), Y5
-	ADDQ      $+32, DX
-	VPMOVSXDQ Y5, Z5
-	VPADDQ    Z5, Z1, Z1
-	ADDQ      $-8, SI
-	CMPQ      SI, $+8
-	JGE       loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y5
+	ADDQ       $+32, DX
+	VPMOVSXDQ  Y5, Z5
+	VPADDQ     Z5, Z1, Z1
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ        SI, $+0
@@ -5233,6 +5344,7 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
+	PREFETCHT0  2048(DX)
 	VMOVDQU32.Z (DX), K1, Y5
 	VPMOVSXDQ   Y5, Z5
 	VPADDQ      Z5, Z1, Z1
@@ -5437,7 +5549,7 @@ endif12:
 	RET
 
 // func foldProductRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldProductRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_3f800000<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -5460,30 +5572,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Y6
-	VMOVUPS 32(DX), Y7
-	VMOVUPS 64(DX), Y8
-	VMOVUPS 96(DX), Y9
-	ADDQ    $+128, DX
-	VMULPS  Y6, Y2, Y2
-	VMULPS  Y7, Y3, Y3
-	VMULPS  Y8, Y4, Y4
-	VMULPS  Y9, Y5, Y5
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Y6
+	VMOVUPS    32(DX), Y7
+	VMOVUPS    64(DX), Y8
+	VMOVUPS    96(DX), Y9
+	ADDQ       $+128, DX
+	VMULPS     Y6, Y2, Y2
+	VMULPS     Y7, Y3, Y3
+	VMULPS     Y8, Y4, Y4
+	VMULPS     Y9, Y5, Y5
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Y6
-	ADDQ    $+32, DX
-	VMULPS  Y6, Y2, Y2
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y6
+	ADDQ       $+32, DX
+	VMULPS     Y6, Y2, Y2
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -5492,6 +5609,7 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VMULPS       Y7, Y2, Y7
 	VMOVQ        SI, X6
@@ -5869,7 +5987,7 @@ loop1:
 	RET
 
 // func foldProductRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldProductRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -5892,30 +6010,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Y6
-	VMOVUPS 32(DX), Y7
-	VMOVUPS 64(DX), Y8
-	VMOVUPS 96(DX), Y9
-	ADDQ    $+128, DX
-	VMULPD  Y6, Y2, Y2
-	VMULPD  Y7, Y3, Y3
-	VMULPD  Y8, Y4, Y4
-	VMULPD  Y9, Y5, Y5
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Y6
+	VMOVUPS    32(DX), Y7
+	VMOVUPS    64(DX), Y8
+	VMOVUPS    96(DX), Y9
+	ADDQ       $+128, DX
+	VMULPD     Y6, Y2, Y2
+	VMULPD     Y7, Y3, Y3
+	VMULPD     Y8, Y4, Y4
+	VMULPD     Y9, Y5, Y5
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Y6
-	ADDQ    $+32, DX
-	VMULPD  Y6, Y2, Y2
-	ADDQ    $-4, SI
-	CMPQ    SI, $+4
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y6
+	ADDQ       $+32, DX
+	VMULPD     Y6, Y2, Y2
+	ADDQ       $-4, SI
+	CMPQ       SI, $+4
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -5924,6 +6047,7 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VMULPD       Y7, Y2, Y7
 	VMOVQ        SI, X6
@@ -6133,7 +6257,7 @@ endif12:
 	RET
 
 // func foldProductRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldProductRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_3f800000<>+0(SB), Z0
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
@@ -6160,38 +6284,47 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z10
-	VMOVUPS 64(DX), Z11
-	VMOVUPS 128(DX), Z12
-	VMOVUPS 192(DX), Z13
-	VMOVUPS 256(DX), Z14
-	VMOVUPS 320(DX), Z15
-	VMOVUPS 384(DX), Z16
-	VMOVUPS 448(DX), Z17
-	ADDQ    $+512, DX
-	VMULPS  Z10, Z2, Z2
-	VMULPS  Z11, Z3, Z3
-	VMULPS  Z12, Z4, Z4
-	VMULPS  Z13, Z5, Z5
-	VMULPS  Z14, Z6, Z6
-	VMULPS  Z15, Z7, Z7
-	VMULPS  Z16, Z8, Z8
-	VMULPS  Z17, Z9, Z9
-	ADDQ    $-128, SI
-	CMPQ    SI, $+128
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	PREFETCHT0 2304(DX)
+	PREFETCHT0 2368(DX)
+	PREFETCHT0 2432(DX)
+	PREFETCHT0 2496(DX)
+	VMOVUPS    (DX), Z10
+	VMOVUPS    64(DX), Z11
+	VMOVUPS    128(DX), Z12
+	VMOVUPS    192(DX), Z13
+	VMOVUPS    256(DX), Z14
+	VMOVUPS    320(DX), Z15
+	VMOVUPS    384(DX), Z16
+	VMOVUPS    448(DX), Z17
+	ADDQ       $+512, DX
+	VMULPS     Z10, Z2, Z2
+	VMULPS     Z11, Z3, Z3
+	VMULPS     Z12, Z4, Z4
+	VMULPS     Z13, Z5, Z5
+	VMULPS     Z14, Z6, Z6
+	VMULPS     Z15, Z7, Z7
+	VMULPS     Z16, Z8, Z8
+	VMULPS     Z17, Z9, Z9
+	ADDQ       $-128, SI
+	CMPQ       SI, $+128
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+16
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z10
-	ADDQ    $+64, DX
-	VMULPS  Z10, Z2, Z2
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Z10
+	ADDQ       $+64, DX
+	VMULPS     Z10, Z2, Z2
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -6199,6 +6332,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU32.Z  (DX), K1, Z10
 	VMULPS       Z10, Z2, Z10
 	VMOVQ        SI, X11
@@ -6589,7 +6723,7 @@ loop1:
 	RET
 
 // func foldProductRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldProductRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -6616,38 +6750,47 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z10
-	VMOVUPS 64(DX), Z11
-	VMOVUPS 128(DX), Z12
-	VMOVUPS 192(DX), Z13
-	VMOVUPS 256(DX), Z14
-	VMOVUPS 320(DX), Z15
-	VMOVUPS 384(DX), Z16
-	VMOVUPS 448(DX), Z17
-	ADDQ    $+512, DX
-	VMULPD  Z10, Z2, Z2
-	VMULPD  Z11, Z3, Z3
-	VMULPD  Z12, Z4, Z4
-	VMULPD  Z13, Z5, Z5
-	VMULPD  Z14, Z6, Z6
-	VMULPD  Z15, Z7, Z7
-	VMULPD  Z16, Z8, Z8
-	VMULPD  Z17, Z9, Z9
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	PREFETCHT0 2304(DX)
+	PREFETCHT0 2368(DX)
+	PREFETCHT0 2432(DX)
+	PREFETCHT0 2496(DX)
+	VMOVUPS    (DX), Z10
+	VMOVUPS    64(DX), Z11
+	VMOVUPS    128(DX), Z12
+	VMOVUPS    192(DX), Z13
+	VMOVUPS    256(DX), Z14
+	VMOVUPS    320(DX), Z15
+	VMOVUPS    384(DX), Z16
+	VMOVUPS    448(DX), Z17
+	ADDQ       $+512, DX
+	VMULPD     Z10, Z2, Z2
+	VMULPD     Z11, Z3, Z3
+	VMULPD     Z12, Z4, Z4
+	VMULPD     Z13, Z5, Z5
+	VMULPD     Z14, Z6, Z6
+	VMULPD     Z15, Z7, Z7
+	VMULPD     Z16, Z8, Z8
+	VMULPD     Z17, Z9, Z9
+	ADDQ       $-64, SI
+	CMPQ       SI, $+64
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z10
-	ADDQ    $+64, DX
-	VMULPD  Z10, Z2, Z2
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Z10
+	ADDQ       $+64, DX
+	VMULPD     Z10, Z2, Z2
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -6655,6 +6798,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU64.Z  (DX), K1, Z10
 	VMULPD       Z10, Z2, Z10
 	VMOVQ        SI, X11
@@ -6870,7 +7014,7 @@ endif12:
 	RET
 
 // func foldProductRowsInt64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·foldProductRowsInt64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_0000000000000001<>+0(SB), Z0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -6893,30 +7037,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
-	VMOVUPS 128(DX), Z8
-	VMOVUPS 192(DX), Z9
-	ADDQ    $+256, DX
-	VPMULLQ Z6, Z2, Z2
-	VPMULLQ Z7, Z3, Z3
-	VPMULLQ Z8, Z4, Z4
-	VPMULLQ Z9, Z5, Z5
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Z6
+	VMOVUPS    64(DX), Z7
+	VMOVUPS    128(DX), Z8
+	VMOVUPS    192(DX), Z9
+	ADDQ       $+256, DX
+	VPMULLQ    Z6, Z2, Z2
+	VPMULLQ    Z7, Z3, Z3
+	VPMULLQ    Z8, Z4, Z4
+	VPMULLQ    Z9, Z5, Z5
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z6
-	ADDQ    $+64, DX
-	VPMULLQ Z6, Z2, Z2
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Z6
+	ADDQ       $+64, DX
+	VPMULLQ    Z6, Z2, Z2
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -6924,6 +7073,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU64.Z  (DX), K1, Z6
 	VPMULLQ      Z6, Z2, Z6
 	VMOVQ        SI, X7
@@ -7128,7 +7278,7 @@ endif12:
 	RET
 
 // func foldMaxRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldMaxRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f800000<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -7152,45 +7302,50 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Y7
-	VMOVUPS 32(DX), Y8
-	VMOVUPS 64(DX), Y9
-	VMOVUPS 96(DX), Y10
-	ADDQ    $+128, DX
-	VXORPS  Y7, Y2, Y7
-	VXORPS  Y8, Y2, Y8
-	VXORPS  Y9, Y2, Y9
-	VXORPS  Y10, Y2, Y10
-	VMINPS  Y3, Y7, Y11
-	VMINPS  Y4, Y8, Y12
-	VMINPS  Y5, Y9, Y13
-	VMINPS  Y6, Y10, Y14
-	VMINPS  Y7, Y3, Y7
-	VMINPS  Y8, Y4, Y8
-	VMINPS  Y9, Y5, Y9
-	VMINPS  Y10, Y6, Y10
-	VORPS   Y11, Y7, Y3
-	VORPS   Y12, Y8, Y4
-	VORPS   Y13, Y9, Y5
-	VORPS   Y14, Y10, Y6
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Y7
+	VMOVUPS    32(DX), Y8
+	VMOVUPS    64(DX), Y9
+	VMOVUPS    96(DX), Y10
+	ADDQ       $+128, DX
+	VXORPS     Y7, Y2, Y7
+	VXORPS     Y8, Y2, Y8
+	VXORPS     Y9, Y2, Y9
+	VXORPS     Y10, Y2, Y10
+	VMINPS     Y3, Y7, Y11
+	VMINPS     Y4, Y8, Y12
+	VMINPS     Y5, Y9, Y13
+	VMINPS     Y6, Y10, Y14
+	VMINPS     Y7, Y3, Y7
+	VMINPS     Y8, Y4, Y8
+	VMINPS     Y9, Y5, Y9
+	VMINPS     Y10, Y6, Y10
+	VORPS      Y11, Y7, Y3
+	VORPS      Y12, Y8, Y4
+	VORPS      Y13, Y9, Y5
+	VORPS      Y14, Y10, Y6
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Y7
-	ADDQ    $+32, DX
-	VXORPS  Y7, Y2, Y7
-	VMINPS  Y3, Y7, Y8
-	VMINPS  Y7, Y3, Y7
-	VORPS   Y8, Y7, Y3
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y7
+	ADDQ       $+32, DX
+	VXORPS     Y7, Y2, Y7
+	VMINPS     Y3, Y7, Y8
+	VMINPS     Y7, Y3, Y7
+	VORPS      Y8, Y7, Y3
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -7199,6 +7354,7 @@ endif4:
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y8, Y8
 	VXORPS       Y8, Y2, Y8
 	VMINPS       Y3, Y8, Y7
@@ -7674,7 +7830,7 @@ loop1:
 	RET
 
 // func foldMaxRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldMaxRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -7698,45 +7854,50 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Y7
-	VMOVUPS 32(DX), Y8
-	VMOVUPS 64(DX), Y9
-	VMOVUPS 96(DX), Y10
-	ADDQ    $+128, DX
-	VXORPS  Y7, Y2, Y7
-	VXORPS  Y8, Y2, Y8
-	VXORPS  Y9, Y2, Y9
-	VXORPS  Y10, Y2, Y10
-	VMINPD  Y3, Y7, Y11
-	VMINPD  Y4, Y8, Y12
-	VMINPD  Y5, Y9, Y13
-	VMINPD  Y6, Y10, Y14
-	VMINPD  Y7, Y3, Y7
-	VMINPD  Y8, Y4, Y8
-	VMINPD  Y9, Y5, Y9
-	VMINPD  Y10, Y6, Y10
-	VORPS   Y11, Y7, Y3
-	VORPS   Y12, Y8, Y4
-	VORPS   Y13, Y9, Y5
-	VORPS   Y14, Y10, Y6
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Y7
+	VMOVUPS    32(DX), Y8
+	VMOVUPS    64(DX), Y9
+	VMOVUPS    96(DX), Y10
+	ADDQ       $+128, DX
+	VXORPS     Y7, Y2, Y7
+	VXORPS     Y8, Y2, Y8
+	VXORPS     Y9, Y2, Y9
+	VXORPS     Y10, Y2, Y10
+	VMINPD     Y3, Y7, Y11
+	VMINPD     Y4, Y8, Y12
+	VMINPD     Y5, Y9, Y13
+	VMINPD     Y6, Y10, Y14
+	VMINPD     Y7, Y3, Y7
+	VMINPD     Y8, Y4, Y8
+	VMINPD     Y9, Y5, Y9
+	VMINPD     Y10, Y6, Y10
+	VORPS      Y11, Y7, Y3
+	VORPS      Y12, Y8, Y4
+	VORPS      Y13, Y9, Y5
+	VORPS      Y14, Y10, Y6
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Y7
-	ADDQ    $+32, DX
-	VXORPS  Y7, Y2, Y7
-	VMINPD  Y3, Y7, Y8
-	VMINPD  Y7, Y3, Y7
-	VORPS   Y8, Y7, Y3
-	ADDQ    $-4, SI
-	CMPQ    SI, $+4
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y7
+	ADDQ       $+32, DX
+	VXORPS     Y7, Y2, Y7
+	VMINPD     Y3, Y7, Y8
+	VMINPD     Y7, Y3, Y7
+	VORPS      Y8, Y7, Y3
+	ADDQ       $-4, SI
+	CMPQ       SI, $+4
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -7745,6 +7906,7 @@ endif4:
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y8, Y8
 	VXORPS       Y8, Y2, Y8
 	VMINPD       Y3, Y8, Y7
@@ -7996,7 +8158,7 @@ endif12:
 	RET
 
 // func foldMaxRowsUint8AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldMaxRowsUint8AVX2(SB), NOSPLIT, $0-8
 	VXORPS         X0, X0, X0
 	VMOVUPS        table_630dcd2966c4<>+0(SB), Y1
@@ -8021,42 +8183,48 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Y8
-	VMOVUPS 32(DX), Y9
-	VMOVUPS 64(DX), Y10
-	VMOVUPS 96(DX), Y11
-	ADDQ    $+128, DX
-	VPMAXUB Y4, Y8, Y4
-	VPMAXUB Y5, Y9, Y5
-	VPMAXUB Y6, Y10, Y6
-	VPMAXUB Y7, Y11, Y7
-	ADDQ    $-128, SI
-	CMPQ    SI, $+128
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Y8
+	VMOVUPS    32(DX), Y9
+	VMOVUPS    64(DX), Y10
+	VMOVUPS    96(DX), Y11
+	ADDQ       $+128, DX
+	VPMAXUB    Y4, Y8, Y4
+	VPMAXUB    Y5, Y9, Y5
+	VPMAXUB    Y6, Y10, Y6
+	VPMAXUB    Y7, Y11, Y7
+	ADDQ       $-128, SI
+	CMPQ       SI, $+128
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+32
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Y8
-	ADDQ    $+32, DX
-	VPMAXUB Y4, Y8, Y4
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y8
+	ADDQ       $+32, DX
+	VPMAXUB    Y4, Y8, Y4
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop5
 
 endif4:
-	CMPQ    SI, $+0
-	JLE     endif6
-	VXORPS  X8, X8, X8
-	MOVQ    SI, DI
-	ADDQ    DX, DI
-	TESTQ   $+1, SI
-	JEQ     piece7
-	SUBQ    $+1, DI
-	VPSLLDQ $0x01, X8, X8
-	VPINSRB $0x00, (DI), X8, X8
+	CMPQ       SI, $+0
+	JLE        endif6
+	PREFETCHT0 2048(DX)
+	VXORPS     X8, X8, X8
+	MOVQ       SI, DI
+	ADDQ       DX, DI
+	TESTQ      $+1, SI
+	JEQ        piece7
+	SUBQ       $+1, DI
+	VPSLLDQ    $0x01, X8, X8
+	VPINSRB    $0x00, (DI), X8, X8
 
 piece7:
 	TESTQ   $+2, SI
@@ -8397,7 +8565,7 @@ endif12:
 	RET
 
 // func foldMaxRowsInt32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldMaxRowsInt32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_80000000<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -8420,30 +8588,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Y6
-	VMOVUPS 32(DX), Y7
-	VMOVUPS 64(DX), Y8
-	VMOVUPS 96(DX), Y9
-	ADDQ    $+128, DX
-	VPMAXSD Y2, Y6, Y2
-	VPMAXSD Y3, Y7, Y3
-	VPMAXSD Y4, Y8, Y4
-	VPMAXSD Y5, Y9, Y5
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Y6
+	VMOVUPS    32(DX), Y7
+	VMOVUPS    64(DX), Y8
+	VMOVUPS    96(DX), Y9
+	ADDQ       $+128, DX
+	VPMAXSD    Y2, Y6, Y2
+	VPMAXSD    Y3, Y7, Y3
+	VPMAXSD    Y4, Y8, Y4
+	VPMAXSD    Y5, Y9, Y5
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Y6
-	ADDQ    $+32, DX
-	VPMAXSD Y2, Y6, Y2
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y6
+	ADDQ       $+32, DX
+	VPMAXSD    Y2, Y6, Y2
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -8452,6 +8625,7 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VPMAXSD      Y2, Y7, Y7
 	VMOVQ        SI, X6
@@ -8654,7 +8828,7 @@ endif12:
 	RET
 
 // func foldMaxRowsInt64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldMaxRowsInt64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -8677,35 +8851,40 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS   (DX), Y6
-	VMOVUPS   32(DX), Y7
-	VMOVUPS   64(DX), Y8
-	VMOVUPS   96(DX), Y9
-	ADDQ      $+128, DX
-	VPCMPGTQ  Y2, Y6, Y10
-	VPCMPGTQ  Y3, Y7, Y11
-	VPCMPGTQ  Y4, Y8, Y12
-	VPCMPGTQ  Y5, Y9, Y13
-	VBLENDVPS Y10, Y6, Y2, Y2
-	VBLENDVPS Y11, Y7, Y3, Y3
-	VBLENDVPS Y12, Y8, Y4, Y4
-	VBLENDVPS Y13, Y9, Y5, Y5
-	ADDQ      $-16, SI
-	CMPQ      SI, $+16
-	JGE       loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Y6
+	VMOVUPS    32(DX), Y7
+	VMOVUPS    64(DX), Y8
+	VMOVUPS    96(DX), Y9
+	ADDQ       $+128, DX
+	VPCMPGTQ   Y2, Y6, Y10
+	VPCMPGTQ   Y3, Y7, Y11
+	VPCMPGTQ   Y4, Y8, Y12
+	VPCMPGTQ   Y5, Y9, Y13
+	VBLENDVPS  Y10, Y6, Y2, Y2
+	VBLENDVPS  Y11, Y7, Y3, Y3
+	VBLENDVPS  Y12, Y8, Y4, Y4
+	VBLENDVPS  Y13, Y9, Y5, Y5
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), Y6
-	ADDQ      $+32, DX
-	VPCMPGTQ  Y2, Y6, Y7
-	VBLENDVPS Y7, Y6, Y2, Y2
-	ADDQ      $-4, SI
-	CMPQ      SI, $+4
-	JGE       loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y6
+	ADDQ       $+32, DX
+	VPCMPGTQ   Y2, Y6, Y7
+	VBLENDVPS  Y7, Y6, Y2, Y2
+	ADDQ       $-4, SI
+	CMPQ       SI, $+4
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -8714,6 +8893,7 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VPCMPGTQ     Y2, Y7, Y6
 	VBLENDVPS    Y6, Y7, Y2, Y6
@@ -8926,7 +9106,7 @@ endif12:
 	RET
 
 // func foldMaxRowsUint64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldMaxRowsUint64AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -8950,45 +9130,50 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS   (DX), Y7
-	VMOVUPS   32(DX), Y8
-	VMOVUPS   64(DX), Y9
-	VMOVUPS   96(DX), Y10
-	ADDQ      $+128, DX
-	VXORPS    Y3, Y2, Y11
-	VXORPS    Y7, Y2, Y12
-	VPCMPGTQ  Y11, Y12, Y11
-	VXORPS    Y4, Y2, Y12
-	VXORPS    Y8, Y2, Y13
-	VPCMPGTQ  Y12, Y13, Y12
-	VXORPS    Y5, Y2, Y13
-	VXORPS    Y9, Y2, Y14
-	VPCMPGTQ  Y13, Y14, Y13
-	VXORPS    Y6, Y2, Y14
-	VXORPS    Y10, Y2, Y15
-	VPCMPGTQ  Y14, Y15, Y14
-	VBLENDVPS Y11, Y7, Y3, Y3
-	VBLENDVPS Y12, Y8, Y4, Y4
-	VBLENDVPS Y13, Y9, Y5, Y5
-	VBLENDVPS Y14, Y10, Y6, Y6
-	ADDQ      $-16, SI
-	CMPQ      SI, $+16
-	JGE       loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Y7
+	VMOVUPS    32(DX), Y8
+	VMOVUPS    64(DX), Y9
+	VMOVUPS    96(DX), Y10
+	ADDQ       $+128, DX
+	VXORPS     Y3, Y2, Y11
+	VXORPS     Y7, Y2, Y12
+	VPCMPGTQ   Y11, Y12, Y11
+	VXORPS     Y4, Y2, Y12
+	VXORPS     Y8, Y2, Y13
+	VPCMPGTQ   Y12, Y13, Y12
+	VXORPS     Y5, Y2, Y13
+	VXORPS     Y9, Y2, Y14
+	VPCMPGTQ   Y13, Y14, Y13
+	VXORPS     Y6, Y2, Y14
+	VXORPS     Y10, Y2, Y15
+	VPCMPGTQ   Y14, Y15, Y14
+	VBLENDVPS  Y11, Y7, Y3, Y3
+	VBLENDVPS  Y12, Y8, Y4, Y4
+	VBLENDVPS  Y13, Y9, Y5, Y5
+	VBLENDVPS  Y14, Y10, Y6, Y6
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), Y7
-	ADDQ      $+32, DX
-	VXORPS    Y3, Y2, Y8
-	VXORPS    Y7, Y2, Y9
-	VPCMPGTQ  Y8, Y9, Y8
-	VBLENDVPS Y8, Y7, Y3, Y3
-	ADDQ      $-4, SI
-	CMPQ      SI, $+4
-	JGE       loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y7
+	ADDQ       $+32, DX
+	VXORPS     Y3, Y2, Y8
+	VXORPS     Y7, Y2, Y9
+	VPCMPGTQ   Y8, Y9, Y8
+	VBLENDVPS  Y8, Y7, Y3, Y3
+	ADDQ       $-4, SI
+	CMPQ       SI, $+4
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -8997,6 +9182,7 @@ endif4:
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y8, Y8
 	VXORPS       Y3, Y2, Y7
 	VXORPS       Y8, Y2, Y9
@@ -9234,7 +9420,7 @@ endif12:
 	RET
 
 // func foldMaxRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·foldMaxRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f800000<>+0(SB), Z0
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
@@ -9262,65 +9448,74 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z11
-	VMOVUPS 64(DX), Z12
-	VMOVUPS 128(DX), Z13
-	VMOVUPS 192(DX), Z14
-	VMOVUPS 256(DX), Z15
-	VMOVUPS 320(DX), Z16
-	VMOVUPS 384(DX), Z17
-	VMOVUPS 448(DX), Z18
-	ADDQ    $+512, DX
-	VXORPS  Z11, Z2, Z11
-	VXORPS  Z12, Z2, Z12
-	VXORPS  Z13, Z2, Z13
-	VXORPS  Z14, Z2, Z14
-	VXORPS  Z15, Z2, Z15
-	VXORPS  Z16, Z2, Z16
-	VXORPS  Z17, Z2, Z17
-	VXORPS  Z18, Z2, Z18
-	VMINPS  Z3, Z11, Z19
-	VMINPS  Z4, Z12, Z20
-	VMINPS  Z5, Z13, Z21
-	VMINPS  Z6, Z14, Z22
-	VMINPS  Z7, Z15, Z23
-	VMINPS  Z8, Z16, Z24
-	VMINPS  Z9, Z17, Z25
-	VMINPS  Z10, Z18, Z26
-	VMINPS  Z11, Z3, Z11
-	VMINPS  Z12, Z4, Z12
-	VMINPS  Z13, Z5, Z13
-	VMINPS  Z14, Z6, Z14
-	VMINPS  Z15, Z7, Z15
-	VMINPS  Z16, Z8, Z16
-	VMINPS  Z17, Z9, Z17
-	VMINPS  Z18, Z10, Z18
-	VORPS   Z19, Z11, Z3
-	VORPS   Z20, Z12, Z4
-	VORPS   Z21, Z13, Z5
-	VORPS   Z22, Z14, Z6
-	VORPS   Z23, Z15, Z7
-	VORPS   Z24, Z16, Z8
-	VORPS   Z25, Z17, Z9
-	VORPS   Z26, Z18, Z10
-	ADDQ    $-128, SI
-	CMPQ    SI, $+128
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	PREFETCHT0 2304(DX)
+	PREFETCHT0 2368(DX)
+	PREFETCHT0 2432(DX)
+	PREFETCHT0 2496(DX)
+	VMOVUPS    (DX), Z11
+	VMOVUPS    64(DX), Z12
+	VMOVUPS    128(DX), Z13
+	VMOVUPS    192(DX), Z14
+	VMOVUPS    256(DX), Z15
+	VMOVUPS    320(DX), Z16
+	VMOVUPS    384(DX), Z17
+	VMOVUPS    448(DX), Z18
+	ADDQ       $+512, DX
+	VXORPS     Z11, Z2, Z11
+	VXORPS     Z12, Z2, Z12
+	VXORPS     Z13, Z2, Z13
+	VXORPS     Z14, Z2, Z14
+	VXORPS     Z15, Z2, Z15
+	VXORPS     Z16, Z2, Z16
+	VXORPS     Z17, Z2, Z17
+	VXORPS     Z18, Z2, Z18
+	VMINPS     Z3, Z11, Z19
+	VMINPS     Z4, Z12, Z20
+	VMINPS     Z5, Z13, Z21
+	VMINPS     Z6, Z14, Z22
+	VMINPS     Z7, Z15, Z23
+	VMINPS     Z8, Z16, Z24
+	VMINPS     Z9, Z17, Z25
+	VMINPS     Z10, Z18, Z26
+	VMINPS     Z11, Z3, Z11
+	VMINPS     Z12, Z4, Z12
+	VMINPS     Z13, Z5, Z13
+	VMINPS     Z14, Z6, Z14
+	VMINPS     Z15, Z7, Z15
+	VMINPS     Z16, Z8, Z16
+	VMINPS     Z17, Z9, Z17
+	VMINPS     Z18, Z10, Z18
+	VORPS      Z19, Z11, Z3
+	VORPS      Z20, Z12, Z4
+	VORPS      Z21, Z13, Z5
+	VORPS      Z22, Z14, Z6
+	VORPS      Z23, Z15, Z7
+	VORPS      Z24, Z16, Z8
+	VORPS      Z25, Z17, Z9
+	VORPS      Z26, Z18, Z10
+	ADDQ       $-128, SI
+	CMPQ       SI, $+128
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+16
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z11
-	ADDQ    $+64, DX
-	VXORPS  Z11, Z2, Z11
-	VMINPS  Z3, Z11, Z12
-	VMINPS  Z11, Z3, Z11
-	VORPS   Z12, Z11, Z3
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Z11
+	ADDQ       $+64, DX
+	VXORPS     Z11, Z2, Z11
+	VMINPS     Z3, Z11, Z12
+	VMINPS     Z11, Z3, Z11
+	VORPS      Z12, Z11, Z3
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -9328,6 +9523,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU32.Z  (DX), K1, Z11
 	VXORPS       Z11, Z2, Z11
 	VMINPS       Z3, Z11, Z12
@@ -9815,7 +10011,7 @@ loop1:
 	RET
 
 // func foldMaxRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·foldMaxRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -9843,65 +10039,74 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z11
-	VMOVUPS 64(DX), Z12
-	VMOVUPS 128(DX), Z13
-	VMOVUPS 192(DX), Z14
-	VMOVUPS 256(DX), Z15
-	VMOVUPS 320(DX), Z16
-	VMOVUPS 384(DX), Z17
-	VMOVUPS 448(DX), Z18
-	ADDQ    $+512, DX
-	VXORPS  Z11, Z2, Z11
-	VXORPS  Z12, Z2, Z12
-	VXORPS  Z13, Z2, Z13
-	VXORPS  Z14, Z2, Z14
-	VXORPS  Z15, Z2, Z15
-	VXORPS  Z16, Z2, Z16
-	VXORPS  Z17, Z2, Z17
-	VXORPS  Z18, Z2, Z18
-	VMINPD  Z3, Z11, Z19
-	VMINPD  Z4, Z12, Z20
-	VMINPD  Z5, Z13, Z21
-	VMINPD  Z6, Z14, Z22
-	VMINPD  Z7, Z15, Z23
-	VMINPD  Z8, Z16, Z24
-	VMINPD  Z9, Z17, Z25
-	VMINPD  Z10, Z18, Z26
-	VMINPD  Z11, Z3, Z11
-	VMINPD  Z12, Z4, Z12
-	VMINPD  Z13, Z5, Z13
-	VMINPD  Z14, Z6, Z14
-	VMINPD  Z15, Z7, Z15
-	VMINPD  Z16, Z8, Z16
-	VMINPD  Z17, Z9, Z17
-	VMINPD  Z18, Z10, Z18
-	VORPS   Z19, Z11, Z3
-	VORPS   Z20, Z12, Z4
-	VORPS   Z21, Z13, Z5
-	VORPS   Z22, Z14, Z6
-	VORPS   Z23, Z15, Z7
-	VORPS   Z24, Z16, Z8
-	VORPS   Z25, Z17, Z9
-	VORPS   Z26, Z18, Z10
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	PREFETCHT0 2304(DX)
+	PREFETCHT0 2368(DX)
+	PREFETCHT0 2432(DX)
+	PREFETCHT0 2496(DX)
+	VMOVUPS    (DX), Z11
+	VMOVUPS    64(DX), Z12
+	VMOVUPS    128(DX), Z13
+	VMOVUPS    192(DX), Z14
+	VMOVUPS    256(DX), Z15
+	VMOVUPS    320(DX), Z16
+	VMOVUPS    384(DX), Z17
+	VMOVUPS    448(DX), Z18
+	ADDQ       $+512, DX
+	VXORPS     Z11, Z2, Z11
+	VXORPS     Z12, Z2, Z12
+	VXORPS     Z13, Z2, Z13
+	VXORPS     Z14, Z2, Z14
+	VXORPS     Z15, Z2, Z15
+	VXORPS     Z16, Z2, Z16
+	VXORPS     Z17, Z2, Z17
+	VXORPS     Z18, Z2, Z18
+	VMINPD     Z3, Z11, Z19
+	VMINPD     Z4, Z12, Z20
+	VMINPD     Z5, Z13, Z21
+	VMINPD     Z6, Z14, Z22
+	VMINPD     Z7, Z15, Z23
+	VMINPD     Z8, Z16, Z24
+	VMINPD     Z9, Z17, Z25
+	VMINPD     Z10, Z18, Z26
+	VMINPD     Z11, Z3, Z11
+	VMINPD     Z12, Z4, Z12
+	VMINPD     Z13, Z5, Z13
+	VMINPD     Z14, Z6, Z14
+	VMINPD     Z15, Z7, Z15
+	VMINPD     Z16, Z8, Z16
+	VMINPD     Z17, Z9, Z17
+	VMINPD     Z18, Z10, Z18
+	VORPS      Z19, Z11, Z3
+	VORPS      Z20, Z12, Z4
+	VORPS      Z21, Z13, Z5
+	VORPS      Z22, Z14, Z6
+	VORPS      Z23, Z15, Z7
+	VORPS      Z24, Z16, Z8
+	VORPS      Z25, Z17, Z9
+	VORPS      Z26, Z18, Z10
+	ADDQ       $-64, SI
+	CMPQ       SI, $+64
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z11
-	ADDQ    $+64, DX
-	VXORPS  Z11, Z2, Z11
-	VMINPD  Z3, Z11, Z12
-	VMINPD  Z11, Z3, Z11
-	VORPS   Z12, Z11, Z3
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Z11
+	ADDQ       $+64, DX
+	VXORPS     Z11, Z2, Z11
+	VMINPD     Z3, Z11, Z12
+	VMINPD     Z11, Z3, Z11
+	VORPS      Z12, Z11, Z3
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -9909,6 +10114,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU64.Z  (DX), K1, Z11
 	VXORPS       Z11, Z2, Z11
 	VMINPD       Z3, Z11, Z12
@@ -10169,7 +10375,7 @@ endif12:
 	RET
 
 // func foldMaxRowsUint8AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldMaxRowsUint8AVX512(SB), NOSPLIT, $0-8
 	VXORPS          X0, X0, X0
 	VMOVUPS         table_fdeab9acf371<>+0(SB), Z1
@@ -10194,30 +10400,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z8
-	VMOVUPS 64(DX), Z9
-	VMOVUPS 128(DX), Z10
-	VMOVUPS 192(DX), Z11
-	ADDQ    $+256, DX
-	VPMAXUB Z4, Z8, Z4
-	VPMAXUB Z5, Z9, Z5
-	VPMAXUB Z6, Z10, Z6
-	VPMAXUB Z7, Z11, Z7
-	ADDQ    $-256, SI
-	CMPQ    SI, $+256
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Z8
+	VMOVUPS    64(DX), Z9
+	VMOVUPS    128(DX), Z10
+	VMOVUPS    192(DX), Z11
+	ADDQ       $+256, DX
+	VPMAXUB    Z4, Z8, Z4
+	VPMAXUB    Z5, Z9, Z5
+	VPMAXUB    Z6, Z10, Z6
+	VPMAXUB    Z7, Z11, Z7
+	ADDQ       $-256, SI
+	CMPQ       SI, $+256
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+64
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z8
-	ADDQ    $+64, DX
-	VPMAXUB Z4, Z8, Z4
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Z8
+	ADDQ       $+64, DX
+	VPMAXUB    Z4, Z8, Z4
+	ADDQ       $-64, SI
+	CMPQ       SI, $+64
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -10225,6 +10436,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU8.Z   (DX), K1, Z8
 	VPMAXUB      Z4, Z8, Z8
 	VMOVQ        SI, X9
@@ -10433,7 +10645,7 @@ endif12:
 	RET
 
 // func foldMaxRowsInt32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldMaxRowsInt32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_80000000<>+0(SB), Z0
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
@@ -10456,30 +10668,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
-	VMOVUPS 128(DX), Z8
-	VMOVUPS 192(DX), Z9
-	ADDQ    $+256, DX
-	VPMAXSD Z2, Z6, Z2
-	VPMAXSD Z3, Z7, Z3
-	VPMAXSD Z4, Z8, Z4
-	VPMAXSD Z5, Z9, Z5
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Z6
+	VMOVUPS    64(DX), Z7
+	VMOVUPS    128(DX), Z8
+	VMOVUPS    192(DX), Z9
+	ADDQ       $+256, DX
+	VPMAXSD    Z2, Z6, Z2
+	VPMAXSD    Z3, Z7, Z3
+	VPMAXSD    Z4, Z8, Z4
+	VPMAXSD    Z5, Z9, Z5
+	ADDQ       $-64, SI
+	CMPQ       SI, $+64
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+16
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z6
-	ADDQ    $+64, DX
-	VPMAXSD Z2, Z6, Z2
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Z6
+	ADDQ       $+64, DX
+	VPMAXSD    Z2, Z6, Z2
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -10487,6 +10704,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU32.Z  (DX), K1, Z6
 	VPMAXSD      Z2, Z6, Z6
 	VMOVQ        SI, X7
@@ -10690,7 +10908,7 @@ endif12:
 	RET
 
 // func foldMaxRowsInt64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldMaxRowsInt64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -10713,30 +10931,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
-	VMOVUPS 128(DX), Z8
-	VMOVUPS 192(DX), Z9
-	ADDQ    $+256, DX
-	VPMAXSQ Z2, Z6, Z2
-	VPMAXSQ Z3, Z7, Z3
-	VPMAXSQ Z4, Z8, Z4
-	VPMAXSQ Z5, Z9, Z5
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Z6
+	VMOVUPS    64(DX), Z7
+	VMOVUPS    128(DX), Z8
+	VMOVUPS    192(DX), Z9
+	ADDQ       $+256, DX
+	VPMAXSQ    Z2, Z6, Z2
+	VPMAXSQ    Z3, Z7, Z3
+	VPMAXSQ    Z4, Z8, Z4
+	VPMAXSQ    Z5, Z9, Z5
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z6
-	ADDQ    $+64, DX
-	VPMAXSQ Z2, Z6, Z2
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Z6
+	ADDQ       $+64, DX
+	VPMAXSQ    Z2, Z6, Z2
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -10744,6 +10967,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU64.Z  (DX), K1, Z6
 	VPMAXSQ      Z2, Z6, Z6
 	VMOVQ        SI, X7
@@ -10945,7 +11169,7 @@ endif12:
 	RET
 
 // func foldMaxRowsUint64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldMaxRowsUint64AVX512(SB), NOSPLIT, $0-8
 	VXORPS  X0, X0, X0
 	VMOVUPS table_fece8d601cd4<>+0(SB), Z1
@@ -10968,30 +11192,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
-	VMOVUPS 128(DX), Z8
-	VMOVUPS 192(DX), Z9
-	ADDQ    $+256, DX
-	VPMAXUQ Z2, Z6, Z2
-	VPMAXUQ Z3, Z7, Z3
-	VPMAXUQ Z4, Z8, Z4
-	VPMAXUQ Z5, Z9, Z5
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Z6
+	VMOVUPS    64(DX), Z7
+	VMOVUPS    128(DX), Z8
+	VMOVUPS    192(DX), Z9
+	ADDQ       $+256, DX
+	VPMAXUQ    Z2, Z6, Z2
+	VPMAXUQ    Z3, Z7, Z3
+	VPMAXUQ    Z4, Z8, Z4
+	VPMAXUQ    Z5, Z9, Z5
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z6
-	ADDQ    $+64, DX
-	VPMAXUQ Z2, Z6, Z2
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Z6
+	ADDQ       $+64, DX
+	VPMAXUQ    Z2, Z6, Z2
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -10999,6 +11228,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU64.Z  (DX), K1, Z6
 	VPMAXUQ      Z2, Z6, Z6
 	VMOVQ        SI, X7
@@ -11200,7 +11430,7 @@ endif12:
 	RET
 
 // func foldMinRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldMinRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f800000<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -11223,40 +11453,45 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Y6
-	VMOVUPS 32(DX), Y7
-	VMOVUPS 64(DX), Y8
-	VMOVUPS 96(DX), Y9
-	ADDQ    $+128, DX
-	VMINPS  Y2, Y6, Y10
-	VMINPS  Y3, Y7, Y11
-	VMINPS  Y4, Y8, Y12
-	VMINPS  Y5, Y9, Y13
-	VMINPS  Y6, Y2, Y6
-	VMINPS  Y7, Y3, Y7
-	VMINPS  Y8, Y4, Y8
-	VMINPS  Y9, Y5, Y9
-	VORPS   Y10, Y6, Y2
-	VORPS   Y11, Y7, Y3
-	VORPS   Y12, Y8, Y4
-	VORPS   Y13, Y9, Y5
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Y6
+	VMOVUPS    32(DX), Y7
+	VMOVUPS    64(DX), Y8
+	VMOVUPS    96(DX), Y9
+	ADDQ       $+128, DX
+	VMINPS     Y2, Y6, Y10
+	VMINPS     Y3, Y7, Y11
+	VMINPS     Y4, Y8, Y12
+	VMINPS     Y5, Y9, Y13
+	VMINPS     Y6, Y2, Y6
+	VMINPS     Y7, Y3, Y7
+	VMINPS     Y8, Y4, Y8
+	VMINPS     Y9, Y5, Y9
+	VORPS      Y10, Y6, Y2
+	VORPS      Y11, Y7, Y3
+	VORPS      Y12, Y8, Y4
+	VORPS      Y13, Y9, Y5
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Y6
-	ADDQ    $+32, DX
-	VMINPS  Y2, Y6, Y7
-	VMINPS  Y6, Y2, Y6
-	VORPS   Y7, Y6, Y2
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y6
+	ADDQ       $+32, DX
+	VMINPS     Y2, Y6, Y7
+	VMINPS     Y6, Y2, Y6
+	VORPS      Y7, Y6, Y2
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -11265,6 +11500,7 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VMINPS       Y2, Y7, Y6
 	VMINPS       Y7, Y2, Y7
@@ -11697,7 +11933,7 @@ loop1:
 	RET
 
 // func foldMinRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldMinRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -11720,40 +11956,45 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Y6
-	VMOVUPS 32(DX), Y7
-	VMOVUPS 64(DX), Y8
-	VMOVUPS 96(DX), Y9
-	ADDQ    $+128, DX
-	VMINPD  Y2, Y6, Y10
-	VMINPD  Y3, Y7, Y11
-	VMINPD  Y4, Y8, Y12
-	VMINPD  Y5, Y9, Y13
-	VMINPD  Y6, Y2, Y6
-	VMINPD  Y7, Y3, Y7
-	VMINPD  Y8, Y4, Y8
-	VMINPD  Y9, Y5, Y9
-	VORPS   Y10, Y6, Y2
-	VORPS   Y11, Y7, Y3
-	VORPS   Y12, Y8, Y4
-	VORPS   Y13, Y9, Y5
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Y6
+	VMOVUPS    32(DX), Y7
+	VMOVUPS    64(DX), Y8
+	VMOVUPS    96(DX), Y9
+	ADDQ       $+128, DX
+	VMINPD     Y2, Y6, Y10
+	VMINPD     Y3, Y7, Y11
+	VMINPD     Y4, Y8, Y12
+	VMINPD     Y5, Y9, Y13
+	VMINPD     Y6, Y2, Y6
+	VMINPD     Y7, Y3, Y7
+	VMINPD     Y8, Y4, Y8
+	VMINPD     Y9, Y5, Y9
+	VORPS      Y10, Y6, Y2
+	VORPS      Y11, Y7, Y3
+	VORPS      Y12, Y8, Y4
+	VORPS      Y13, Y9, Y5
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Y6
-	ADDQ    $+32, DX
-	VMINPD  Y2, Y6, Y7
-	VMINPD  Y6, Y2, Y6
-	VORPS   Y7, Y6, Y2
-	ADDQ    $-4, SI
-	CMPQ    SI, $+4
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y6
+	ADDQ       $+32, DX
+	VMINPD     Y2, Y6, Y7
+	VMINPD     Y6, Y2, Y6
+	VORPS      Y7, Y6, Y2
+	ADDQ       $-4, SI
+	CMPQ       SI, $+4
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -11762,6 +12003,7 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VMINPD       Y2, Y7, Y6
 	VMINPD       Y7, Y2, Y7
@@ -11986,7 +12228,7 @@ endif12:
 	RET
 
 // func foldMinRowsUint8AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldMinRowsUint8AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS   bits_ffffffff<>+0(SB), Y0
 	VMOVUPS        table_630dcd2966c4<>+0(SB), Y1
@@ -12011,42 +12253,48 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Y8
-	VMOVUPS 32(DX), Y9
-	VMOVUPS 64(DX), Y10
-	VMOVUPS 96(DX), Y11
-	ADDQ    $+128, DX
-	VPMINUB Y4, Y8, Y4
-	VPMINUB Y5, Y9, Y5
-	VPMINUB Y6, Y10, Y6
-	VPMINUB Y7, Y11, Y7
-	ADDQ    $-128, SI
-	CMPQ    SI, $+128
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Y8
+	VMOVUPS    32(DX), Y9
+	VMOVUPS    64(DX), Y10
+	VMOVUPS    96(DX), Y11
+	ADDQ       $+128, DX
+	VPMINUB    Y4, Y8, Y4
+	VPMINUB    Y5, Y9, Y5
+	VPMINUB    Y6, Y10, Y6
+	VPMINUB    Y7, Y11, Y7
+	ADDQ       $-128, SI
+	CMPQ       SI, $+128
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+32
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Y8
-	ADDQ    $+32, DX
-	VPMINUB Y4, Y8, Y4
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y8
+	ADDQ       $+32, DX
+	VPMINUB    Y4, Y8, Y4
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop5
 
 endif4:
-	CMPQ    SI, $+0
-	JLE     endif6
-	VXORPS  X8, X8, X8
-	MOVQ    SI, DI
-	ADDQ    DX, DI
-	TESTQ   $+1, SI
-	JEQ     piece7
-	SUBQ    $+1, DI
-	VPSLLDQ $0x01, X8, X8
-	VPINSRB $0x00, (DI), X8, X8
+	CMPQ       SI, $+0
+	JLE        endif6
+	PREFETCHT0 2048(DX)
+	VXORPS     X8, X8, X8
+	MOVQ       SI, DI
+	ADDQ       DX, DI
+	TESTQ      $+1, SI
+	JEQ        piece7
+	SUBQ       $+1, DI
+	VPSLLDQ    $0x01, X8, X8
+	VPINSRB    $0x00, (DI), X8, X8
 
 piece7:
 	TESTQ   $+2, SI
@@ -12376,7 +12624,7 @@ endif12:
 	RET
 
 // func foldMinRowsInt32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldMinRowsInt32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -12399,30 +12647,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Y6
-	VMOVUPS 32(DX), Y7
-	VMOVUPS 64(DX), Y8
-	VMOVUPS 96(DX), Y9
-	ADDQ    $+128, DX
-	VPMINSD Y2, Y6, Y2
-	VPMINSD Y3, Y7, Y3
-	VPMINSD Y4, Y8, Y4
-	VPMINSD Y5, Y9, Y5
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Y6
+	VMOVUPS    32(DX), Y7
+	VMOVUPS    64(DX), Y8
+	VMOVUPS    96(DX), Y9
+	ADDQ       $+128, DX
+	VPMINSD    Y2, Y6, Y2
+	VPMINSD    Y3, Y7, Y3
+	VPMINSD    Y4, Y8, Y4
+	VPMINSD    Y5, Y9, Y5
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Y6
-	ADDQ    $+32, DX
-	VPMINSD Y2, Y6, Y2
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y6
+	ADDQ       $+32, DX
+	VPMINSD    Y2, Y6, Y2
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -12431,6 +12684,7 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VPMINSD      Y2, Y7, Y7
 	VMOVQ        SI, X6
@@ -12636,7 +12890,7 @@ endif12:
 	RET
 
 // func foldMinRowsInt64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldMinRowsInt64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -12659,35 +12913,40 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS   (DX), Y6
-	VMOVUPS   32(DX), Y7
-	VMOVUPS   64(DX), Y8
-	VMOVUPS   96(DX), Y9
-	ADDQ      $+128, DX
-	VPCMPGTQ  Y6, Y2, Y10
-	VPCMPGTQ  Y7, Y3, Y11
-	VPCMPGTQ  Y8, Y4, Y12
-	VPCMPGTQ  Y9, Y5, Y13
-	VBLENDVPS Y10, Y6, Y2, Y2
-	VBLENDVPS Y11, Y7, Y3, Y3
-	VBLENDVPS Y12, Y8, Y4, Y4
-	VBLENDVPS Y13, Y9, Y5, Y5
-	ADDQ      $-16, SI
-	CMPQ      SI, $+16
-	JGE       loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Y6
+	VMOVUPS    32(DX), Y7
+	VMOVUPS    64(DX), Y8
+	VMOVUPS    96(DX), Y9
+	ADDQ       $+128, DX
+	VPCMPGTQ   Y6, Y2, Y10
+	VPCMPGTQ   Y7, Y3, Y11
+	VPCMPGTQ   Y8, Y4, Y12
+	VPCMPGTQ   Y9, Y5, Y13
+	VBLENDVPS  Y10, Y6, Y2, Y2
+	VBLENDVPS  Y11, Y7, Y3, Y3
+	VBLENDVPS  Y12, Y8, Y4, Y4
+	VBLENDVPS  Y13, Y9, Y5, Y5
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), Y6
-	ADDQ      $+32, DX
-	VPCMPGTQ  Y6, Y2, Y7
-	VBLENDVPS Y7, Y6, Y2, Y2
-	ADDQ      $-4, SI
-	CMPQ      SI, $+4
-	JGE       loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y6
+	ADDQ       $+32, DX
+	VPCMPGTQ   Y6, Y2, Y7
+	VBLENDVPS  Y7, Y6, Y2, Y2
+	ADDQ       $-4, SI
+	CMPQ       SI, $+4
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -12696,6 +12955,7 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VPCMPGTQ     Y7, Y2, Y6
 	VBLENDVPS    Y6, Y7, Y2, Y6
@@ -12911,7 +13171,7 @@ endif12:
 	RET
 
 // func foldMinRowsUint64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldMinRowsUint64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_ffffffffffffffff<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -12935,45 +13195,50 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS   (DX), Y7
-	VMOVUPS   32(DX), Y8
-	VMOVUPS   64(DX), Y9
-	VMOVUPS   96(DX), Y10
-	ADDQ      $+128, DX
-	VXORPS    Y7, Y2, Y11
-	VXORPS    Y3, Y2, Y12
-	VPCMPGTQ  Y11, Y12, Y11
-	VXORPS    Y8, Y2, Y12
-	VXORPS    Y4, Y2, Y13
-	VPCMPGTQ  Y12, Y13, Y12
-	VXORPS    Y9, Y2, Y13
-	VXORPS    Y5, Y2, Y14
-	VPCMPGTQ  Y13, Y14, Y13
-	VXORPS    Y10, Y2, Y14
-	VXORPS    Y6, Y2, Y15
-	VPCMPGTQ  Y14, Y15, Y14
-	VBLENDVPS Y11, Y7, Y3, Y3
-	VBLENDVPS Y12, Y8, Y4, Y4
-	VBLENDVPS Y13, Y9, Y5, Y5
-	VBLENDVPS Y14, Y10, Y6, Y6
-	ADDQ      $-16, SI
-	CMPQ      SI, $+16
-	JGE       loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Y7
+	VMOVUPS    32(DX), Y8
+	VMOVUPS    64(DX), Y9
+	VMOVUPS    96(DX), Y10
+	ADDQ       $+128, DX
+	VXORPS     Y7, Y2, Y11
+	VXORPS     Y3, Y2, Y12
+	VPCMPGTQ   Y11, Y12, Y11
+	VXORPS     Y8, Y2, Y12
+	VXORPS     Y4, Y2, Y13
+	VPCMPGTQ   Y12, Y13, Y12
+	VXORPS     Y9, Y2, Y13
+	VXORPS     Y5, Y2, Y14
+	VPCMPGTQ   Y13, Y14, Y13
+	VXORPS     Y10, Y2, Y14
+	VXORPS     Y6, Y2, Y15
+	VPCMPGTQ   Y14, Y15, Y14
+	VBLENDVPS  Y11, Y7, Y3, Y3
+	VBLENDVPS  Y12, Y8, Y4, Y4
+	VBLENDVPS  Y13, Y9, Y5, Y5
+	VBLENDVPS  Y14, Y10, Y6, Y6
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), Y7
-	ADDQ      $+32, DX
-	VXORPS    Y7, Y2, Y8
-	VXORPS    Y3, Y2, Y9
-	VPCMPGTQ  Y8, Y9, Y8
-	VBLENDVPS Y8, Y7, Y3, Y3
-	ADDQ      $-4, SI
-	CMPQ      SI, $+4
-	JGE       loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y7
+	ADDQ       $+32, DX
+	VXORPS     Y7, Y2, Y8
+	VXORPS     Y3, Y2, Y9
+	VPCMPGTQ   Y8, Y9, Y8
+	VBLENDVPS  Y8, Y7, Y3, Y3
+	ADDQ       $-4, SI
+	CMPQ       SI, $+4
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -12982,6 +13247,7 @@ endif4:
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y8, Y8
 	VXORPS       Y8, Y2, Y7
 	VXORPS       Y3, Y2, Y9
@@ -13222,7 +13488,7 @@ endif12:
 	RET
 
 // func foldMinRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·foldMinRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f800000<>+0(SB), Z0
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
@@ -13249,56 +13515,65 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z10
-	VMOVUPS 64(DX), Z11
-	VMOVUPS 128(DX), Z12
-	VMOVUPS 192(DX), Z13
-	VMOVUPS 256(DX), Z14
-	VMOVUPS 320(DX), Z15
-	VMOVUPS 384(DX), Z16
-	VMOVUPS 448(DX), Z17
-	ADDQ    $+512, DX
-	VMINPS  Z2, Z10, Z18
-	VMINPS  Z3, Z11, Z19
-	VMINPS  Z4, Z12, Z20
-	VMINPS  Z5, Z13, Z21
-	VMINPS  Z6, Z14, Z22
-	VMINPS  Z7, Z15, Z23
-	VMINPS  Z8, Z16, Z24
-	VMINPS  Z9, Z17, Z25
-	VMINPS  Z10, Z2, Z10
-	VMINPS  Z11, Z3, Z11
-	VMINPS  Z12, Z4, Z12
-	VMINPS  Z13, Z5, Z13
-	VMINPS  Z14, Z6, Z14
-	VMINPS  Z15, Z7, Z15
-	VMINPS  Z16, Z8, Z16
-	VMINPS  Z17, Z9, Z17
-	VORPS   Z18, Z10, Z2
-	VORPS   Z19, Z11, Z3
-	VORPS   Z20, Z12, Z4
-	VORPS   Z21, Z13, Z5
-	VORPS   Z22, Z14, Z6
-	VORPS   Z23, Z15, Z7
-	VORPS   Z24, Z16, Z8
-	VORPS   Z25, Z17, Z9
-	ADDQ    $-128, SI
-	CMPQ    SI, $+128
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	PREFETCHT0 2304(DX)
+	PREFETCHT0 2368(DX)
+	PREFETCHT0 2432(DX)
+	PREFETCHT0 2496(DX)
+	VMOVUPS    (DX), Z10
+	VMOVUPS    64(DX), Z11
+	VMOVUPS    128(DX), Z12
+	VMOVUPS    192(DX), Z13
+	VMOVUPS    256(DX), Z14
+	VMOVUPS    320(DX), Z15
+	VMOVUPS    384(DX), Z16
+	VMOVUPS    448(DX), Z17
+	ADDQ       $+512, DX
+	VMINPS     Z2, Z10, Z18
+	VMINPS     Z3, Z11, Z19
+	VMINPS     Z4, Z12, Z20
+	VMINPS     Z5, Z13, Z21
+	VMINPS     Z6, Z14, Z22
+	VMINPS     Z7, Z15, Z23
+	VMINPS     Z8, Z16, Z24
+	VMINPS     Z9, Z17, Z25
+	VMINPS     Z10, Z2, Z10
+	VMINPS     Z11, Z3, Z11
+	VMINPS     Z12, Z4, Z12
+	VMINPS     Z13, Z5, Z13
+	VMINPS     Z14, Z6, Z14
+	VMINPS     Z15, Z7, Z15
+	VMINPS     Z16, Z8, Z16
+	VMINPS     Z17, Z9, Z17
+	VORPS      Z18, Z10, Z2
+	VORPS      Z19, Z11, Z3
+	VORPS      Z20, Z12, Z4
+	VORPS      Z21, Z13, Z5
+	VORPS      Z22, Z14, Z6
+	VORPS      Z23, Z15, Z7
+	VORPS      Z24, Z16, Z8
+	VORPS      Z25, Z17, Z9
+	ADDQ       $-128, SI
+	CMPQ       SI, $+128
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+16
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z10
-	ADDQ    $+64, DX
-	VMINPS  Z2, Z10, Z11
-	VMINPS  Z10, Z2, Z10
-	VORPS   Z11, Z10, Z2
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Z10
+	ADDQ       $+64, DX
+	VMINPS     Z2, Z10, Z11
+	VMINPS     Z10, Z2, Z10
+	VORPS      Z11, Z10, Z2
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -13306,6 +13581,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU32.Z  (DX), K1, Z10
 	VMINPS       Z2, Z10, Z11
 	VMINPS       Z10, Z2, Z10
@@ -13756,7 +14032,7 @@ loop1:
 	RET
 
 // func foldMinRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·foldMinRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -13783,56 +14059,65 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z10
-	VMOVUPS 64(DX), Z11
-	VMOVUPS 128(DX), Z12
-	VMOVUPS 192(DX), Z13
-	VMOVUPS 256(DX), Z14
-	VMOVUPS 320(DX), Z15
-	VMOVUPS 384(DX), Z16
-	VMOVUPS 448(DX), Z17
-	ADDQ    $+512, DX
-	VMINPD  Z2, Z10, Z18
-	VMINPD  Z3, Z11, Z19
-	VMINPD  Z4, Z12, Z20
-	VMINPD  Z5, Z13, Z21
-	VMINPD  Z6, Z14, Z22
-	VMINPD  Z7, Z15, Z23
-	VMINPD  Z8, Z16, Z24
-	VMINPD  Z9, Z17, Z25
-	VMINPD  Z10, Z2, Z10
-	VMINPD  Z11, Z3, Z11
-	VMINPD  Z12, Z4, Z12
-	VMINPD  Z13, Z5, Z13
-	VMINPD  Z14, Z6, Z14
-	VMINPD  Z15, Z7, Z15
-	VMINPD  Z16, Z8, Z16
-	VMINPD  Z17, Z9, Z17
-	VORPS   Z18, Z10, Z2
-	VORPS   Z19, Z11, Z3
-	VORPS   Z20, Z12, Z4
-	VORPS   Z21, Z13, Z5
-	VORPS   Z22, Z14, Z6
-	VORPS   Z23, Z15, Z7
-	VORPS   Z24, Z16, Z8
-	VORPS   Z25, Z17, Z9
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	PREFETCHT0 2304(DX)
+	PREFETCHT0 2368(DX)
+	PREFETCHT0 2432(DX)
+	PREFETCHT0 2496(DX)
+	VMOVUPS    (DX), Z10
+	VMOVUPS    64(DX), Z11
+	VMOVUPS    128(DX), Z12
+	VMOVUPS    192(DX), Z13
+	VMOVUPS    256(DX), Z14
+	VMOVUPS    320(DX), Z15
+	VMOVUPS    384(DX), Z16
+	VMOVUPS    448(DX), Z17
+	ADDQ       $+512, DX
+	VMINPD     Z2, Z10, Z18
+	VMINPD     Z3, Z11, Z19
+	VMINPD     Z4, Z12, Z20
+	VMINPD     Z5, Z13, Z21
+	VMINPD     Z6, Z14, Z22
+	VMINPD     Z7, Z15, Z23
+	VMINPD     Z8, Z16, Z24
+	VMINPD     Z9, Z17, Z25
+	VMINPD     Z10, Z2, Z10
+	VMINPD     Z11, Z3, Z11
+	VMINPD     Z12, Z4, Z12
+	VMINPD     Z13, Z5, Z13
+	VMINPD     Z14, Z6, Z14
+	VMINPD     Z15, Z7, Z15
+	VMINPD     Z16, Z8, Z16
+	VMINPD     Z17, Z9, Z17
+	VORPS      Z18, Z10, Z2
+	VORPS      Z19, Z11, Z3
+	VORPS      Z20, Z12, Z4
+	VORPS      Z21, Z13, Z5
+	VORPS      Z22, Z14, Z6
+	VORPS      Z23, Z15, Z7
+	VORPS      Z24, Z16, Z8
+	VORPS      Z25, Z17, Z9
+	ADDQ       $-64, SI
+	CMPQ       SI, $+64
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z10
-	ADDQ    $+64, DX
-	VMINPD  Z2, Z10, Z11
-	VMINPD  Z10, Z2, Z10
-	VORPS   Z11, Z10, Z2
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Z10
+	ADDQ       $+64, DX
+	VMINPD     Z2, Z10, Z11
+	VMINPD     Z10, Z2, Z10
+	VORPS      Z11, Z10, Z2
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -13840,6 +14125,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU64.Z  (DX), K1, Z10
 	VMINPD       Z2, Z10, Z11
 	VMINPD       Z10, Z2, Z10
@@ -14079,7 +14365,7 @@ endif12:
 	RET
 
 // func foldMinRowsUint8AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldMinRowsUint8AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS    bits_ffffffff<>+0(SB), Z0
 	VMOVUPS         table_fdeab9acf371<>+0(SB), Z1
@@ -14104,30 +14390,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z8
-	VMOVUPS 64(DX), Z9
-	VMOVUPS 128(DX), Z10
-	VMOVUPS 192(DX), Z11
-	ADDQ    $+256, DX
-	VPMINUB Z4, Z8, Z4
-	VPMINUB Z5, Z9, Z5
-	VPMINUB Z6, Z10, Z6
-	VPMINUB Z7, Z11, Z7
-	ADDQ    $-256, SI
-	CMPQ    SI, $+256
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Z8
+	VMOVUPS    64(DX), Z9
+	VMOVUPS    128(DX), Z10
+	VMOVUPS    192(DX), Z11
+	ADDQ       $+256, DX
+	VPMINUB    Z4, Z8, Z4
+	VPMINUB    Z5, Z9, Z5
+	VPMINUB    Z6, Z10, Z6
+	VPMINUB    Z7, Z11, Z7
+	ADDQ       $-256, SI
+	CMPQ       SI, $+256
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+64
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z8
-	ADDQ    $+64, DX
-	VPMINUB Z4, Z8, Z4
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Z8
+	ADDQ       $+64, DX
+	VPMINUB    Z4, Z8, Z4
+	ADDQ       $-64, SI
+	CMPQ       SI, $+64
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -14135,6 +14426,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU8.Z   (DX), K1, Z8
 	VPMINUB      Z4, Z8, Z8
 	VMOVQ        SI, X9
@@ -14333,7 +14625,7 @@ endif12:
 	RET
 
 // func foldMinRowsInt32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldMinRowsInt32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
@@ -14356,30 +14648,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
-	VMOVUPS 128(DX), Z8
-	VMOVUPS 192(DX), Z9
-	ADDQ    $+256, DX
-	VPMINSD Z2, Z6, Z2
-	VPMINSD Z3, Z7, Z3
-	VPMINSD Z4, Z8, Z4
-	VPMINSD Z5, Z9, Z5
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Z6
+	VMOVUPS    64(DX), Z7
+	VMOVUPS    128(DX), Z8
+	VMOVUPS    192(DX), Z9
+	ADDQ       $+256, DX
+	VPMINSD    Z2, Z6, Z2
+	VPMINSD    Z3, Z7, Z3
+	VPMINSD    Z4, Z8, Z4
+	VPMINSD    Z5, Z9, Z5
+	ADDQ       $-64, SI
+	CMPQ       SI, $+64
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+16
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z6
-	ADDQ    $+64, DX
-	VPMINSD Z2, Z6, Z2
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Z6
+	ADDQ       $+64, DX
+	VPMINSD    Z2, Z6, Z2
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -14387,6 +14684,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU32.Z  (DX), K1, Z6
 	VPMINSD      Z2, Z6, Z6
 	VMOVQ        SI, X7
@@ -14590,7 +14888,7 @@ endif12:
 	RET
 
 // func foldMinRowsInt64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldMinRowsInt64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -14613,30 +14911,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
-	VMOVUPS 128(DX), Z8
-	VMOVUPS 192(DX), Z9
-	ADDQ    $+256, DX
-	VPMINSQ Z2, Z6, Z2
-	VPMINSQ Z3, Z7, Z3
-	VPMINSQ Z4, Z8, Z4
-	VPMINSQ Z5, Z9, Z5
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Z6
+	VMOVUPS    64(DX), Z7
+	VMOVUPS    128(DX), Z8
+	VMOVUPS    192(DX), Z9
+	ADDQ       $+256, DX
+	VPMINSQ    Z2, Z6, Z2
+	VPMINSQ    Z3, Z7, Z3
+	VPMINSQ    Z4, Z8, Z4
+	VPMINSQ    Z5, Z9, Z5
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z6
-	ADDQ    $+64, DX
-	VPMINSQ Z2, Z6, Z2
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Z6
+	ADDQ       $+64, DX
+	VPMINSQ    Z2, Z6, Z2
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -14644,6 +14947,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU64.Z  (DX), K1, Z6
 	VPMINSQ      Z2, Z6, Z6
 	VMOVQ        SI, X7
@@ -14845,7 +15149,7 @@ endif12:
 	RET
 
 // func foldMinRowsUint64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldMinRowsUint64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_ffffffffffffffff<>+0(SB), Z0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -14868,30 +15172,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
-	VMOVUPS 128(DX), Z8
-	VMOVUPS 192(DX), Z9
-	ADDQ    $+256, DX
-	VPMINUQ Z2, Z6, Z2
-	VPMINUQ Z3, Z7, Z3
-	VPMINUQ Z4, Z8, Z4
-	VPMINUQ Z5, Z9, Z5
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Z6
+	VMOVUPS    64(DX), Z7
+	VMOVUPS    128(DX), Z8
+	VMOVUPS    192(DX), Z9
+	ADDQ       $+256, DX
+	VPMINUQ    Z2, Z6, Z2
+	VPMINUQ    Z3, Z7, Z3
+	VPMINUQ    Z4, Z8, Z4
+	VPMINUQ    Z5, Z9, Z5
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z6
-	ADDQ    $+64, DX
-	VPMINUQ Z2, Z6, Z2
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Z6
+	ADDQ       $+64, DX
+	VPMINUQ    Z2, Z6, Z2
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -14899,6 +15208,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU64.Z  (DX), K1, Z6
 	VPMINUQ      Z2, Z6, Z6
 	VMOVQ        SI, X7
@@ -15100,7 +15410,7 @@ endif12:
 	RET
 
 // func foldPeakRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldPeakRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_ff800000<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -15123,30 +15433,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Y6
-	VMOVUPS 32(DX), Y7
-	VMOVUPS 64(DX), Y8
-	VMOVUPS 96(DX), Y9
-	ADDQ    $+128, DX
-	VMAXPS  Y2, Y6, Y2
-	VMAXPS  Y3, Y7, Y3
-	VMAXPS  Y4, Y8, Y4
-	VMAXPS  Y5, Y9, Y5
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Y6
+	VMOVUPS    32(DX), Y7
+	VMOVUPS    64(DX), Y8
+	VMOVUPS    96(DX), Y9
+	ADDQ       $+128, DX
+	VMAXPS     Y2, Y6, Y2
+	VMAXPS     Y3, Y7, Y3
+	VMAXPS     Y4, Y8, Y4
+	VMAXPS     Y5, Y9, Y5
+	ADDQ       $-32, SI
+	CMPQ       SI, $+32
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Y6
-	ADDQ    $+32, DX
-	VMAXPS  Y2, Y6, Y2
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y6
+	ADDQ       $+32, DX
+	VMAXPS     Y2, Y6, Y2
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -15155,6 +15470,7 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VMAXPS       Y2, Y7, Y7
 	VMOVQ        SI, X6
@@ -15532,7 +15848,7 @@ loop1:
 	RET
 
 // func foldPeakRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldPeakRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -15555,30 +15871,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Y6
-	VMOVUPS 32(DX), Y7
-	VMOVUPS 64(DX), Y8
-	VMOVUPS 96(DX), Y9
-	ADDQ    $+128, DX
-	VMAXPD  Y2, Y6, Y2
-	VMAXPD  Y3, Y7, Y3
-	VMAXPD  Y4, Y8, Y4
-	VMAXPD  Y5, Y9, Y5
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	VMOVUPS    (DX), Y6
+	VMOVUPS    32(DX), Y7
+	VMOVUPS    64(DX), Y8
+	VMOVUPS    96(DX), Y9
+	ADDQ       $+128, DX
+	VMAXPD     Y2, Y6, Y2
+	VMAXPD     Y3, Y7, Y3
+	VMAXPD     Y4, Y8, Y4
+	VMAXPD     Y5, Y9, Y5
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Y6
-	ADDQ    $+32, DX
-	VMAXPD  Y2, Y6, Y2
-	ADDQ    $-4, SI
-	CMPQ    SI, $+4
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Y6
+	ADDQ       $+32, DX
+	VMAXPD     Y2, Y6, Y2
+	ADDQ       $-4, SI
+	CMPQ       SI, $+4
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -15587,6 +15908,7 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VMAXPD       Y2, Y7, Y7
 	VMOVQ        SI, X6
@@ -15790,7 +16112,7 @@ endif12:
 	RET
 
 // func foldPeakRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldPeakRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_ff800000<>+0(SB), Z0
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
@@ -15817,38 +16139,47 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z10
-	VMOVUPS 64(DX), Z11
-	VMOVUPS 128(DX), Z12
-	VMOVUPS 192(DX), Z13
-	VMOVUPS 256(DX), Z14
-	VMOVUPS 320(DX), Z15
-	VMOVUPS 384(DX), Z16
-	VMOVUPS 448(DX), Z17
-	ADDQ    $+512, DX
-	VMAXPS  Z2, Z10, Z2
-	VMAXPS  Z3, Z11, Z3
-	VMAXPS  Z4, Z12, Z4
-	VMAXPS  Z5, Z13, Z5
-	VMAXPS  Z6, Z14, Z6
-	VMAXPS  Z7, Z15, Z7
-	VMAXPS  Z8, Z16, Z8
-	VMAXPS  Z9, Z17, Z9
-	ADDQ    $-128, SI
-	CMPQ    SI, $+128
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	PREFETCHT0 2304(DX)
+	PREFETCHT0 2368(DX)
+	PREFETCHT0 2432(DX)
+	PREFETCHT0 2496(DX)
+	VMOVUPS    (DX), Z10
+	VMOVUPS    64(DX), Z11
+	VMOVUPS    128(DX), Z12
+	VMOVUPS    192(DX), Z13
+	VMOVUPS    256(DX), Z14
+	VMOVUPS    320(DX), Z15
+	VMOVUPS    384(DX), Z16
+	VMOVUPS    448(DX), Z17
+	ADDQ       $+512, DX
+	VMAXPS     Z2, Z10, Z2
+	VMAXPS     Z3, Z11, Z3
+	VMAXPS     Z4, Z12, Z4
+	VMAXPS     Z5, Z13, Z5
+	VMAXPS     Z6, Z14, Z6
+	VMAXPS     Z7, Z15, Z7
+	VMAXPS     Z8, Z16, Z8
+	VMAXPS     Z9, Z17, Z9
+	ADDQ       $-128, SI
+	CMPQ       SI, $+128
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+16
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z10
-	ADDQ    $+64, DX
-	VMAXPS  Z2, Z10, Z2
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Z10
+	ADDQ       $+64, DX
+	VMAXPS     Z2, Z10, Z2
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -15856,6 +16187,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU32.Z  (DX), K1, Z10
 	VMAXPS       Z2, Z10, Z10
 	VMOVQ        SI, X11
@@ -16236,7 +16568,7 @@ loop1:
 	RET
 
 // func foldPeakRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldPeakRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -16263,38 +16595,47 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z10
-	VMOVUPS 64(DX), Z11
-	VMOVUPS 128(DX), Z12
-	VMOVUPS 192(DX), Z13
-	VMOVUPS 256(DX), Z14
-	VMOVUPS 320(DX), Z15
-	VMOVUPS 384(DX), Z16
-	VMOVUPS 448(DX), Z17
-	ADDQ    $+512, DX
-	VMAXPD  Z2, Z10, Z2
-	VMAXPD  Z3, Z11, Z3
-	VMAXPD  Z4, Z12, Z4
-	VMAXPD  Z5, Z13, Z5
-	VMAXPD  Z6, Z14, Z6
-	VMAXPD  Z7, Z15, Z7
-	VMAXPD  Z8, Z16, Z8
-	VMAXPD  Z9, Z17, Z9
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
-	JGE     loop2
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+	PREFETCHT0 2304(DX)
+	PREFETCHT0 2368(DX)
+	PREFETCHT0 2432(DX)
+	PREFETCHT0 2496(DX)
+	VMOVUPS    (DX), Z10
+	VMOVUPS    64(DX), Z11
+	VMOVUPS    128(DX), Z12
+	VMOVUPS    192(DX), Z13
+	VMOVUPS    256(DX), Z14
+	VMOVUPS    320(DX), Z15
+	VMOVUPS    384(DX), Z16
+	VMOVUPS    448(DX), Z17
+	ADDQ       $+512, DX
+	VMAXPD     Z2, Z10, Z2
+	VMAXPD     Z3, Z11, Z3
+	VMAXPD     Z4, Z12, Z4
+	VMAXPD     Z5, Z13, Z5
+	VMAXPD     Z6, Z14, Z6
+	VMAXPD     Z7, Z15, Z7
+	VMAXPD     Z8, Z16, Z8
+	VMAXPD     Z9, Z17, Z9
+	ADDQ       $-64, SI
+	CMPQ       SI, $+64
+	JGE        loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z10
-	ADDQ    $+64, DX
-	VMAXPD  Z2, Z10, Z2
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop5
+	PREFETCHT0 2048(DX)
+	VMOVUPS    (DX), Z10
+	ADDQ       $+64, DX
+	VMAXPD     Z2, Z10, Z2
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -16302,6 +16643,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU64.Z  (DX), K1, Z10
 	VMAXPD       Z2, Z10, Z10
 	VMOVQ        SI, X11
@@ -16507,7 +16849,7 @@ endif12:
 	RET
 
 // func foldSquaresRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·foldSquaresRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -16531,6 +16873,10 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
+	PREFETCHT0  2176(DX)
+	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Y6
 	VMOVUPS     32(DX), Y7
 	VMOVUPS     64(DX), Y8
@@ -16553,6 +16899,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Y6
 	ADDQ        $+32, DX
 	VMULPS      Y5, Y6, Y6
@@ -16568,6 +16915,7 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VMULPS       Y5, Y7, Y5
 	VFMADD231PS  Y5, Y5, Y1
@@ -16926,7 +17274,7 @@ endif4:
 	RET
 
 // func foldSquaresRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·foldSquaresRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -16950,6 +17298,10 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
+	PREFETCHT0  2176(DX)
+	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Y6
 	VMOVUPS     32(DX), Y7
 	VMOVUPS     64(DX), Y8
@@ -16972,6 +17324,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Y6
 	ADDQ        $+32, DX
 	VMULPD      Y5, Y6, Y6
@@ -16987,6 +17340,7 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VMULPD       Y5, Y7, Y5
 	VFMADD231PD  Y5, Y5, Y1
@@ -17208,7 +17562,7 @@ endif12:
 	RET
 
 // func foldSquaresRowsFloat16AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, F16C, FMA3
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
 TEXT ·foldSquaresRowsFloat16AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -17232,6 +17586,10 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
+	PREFETCHT0  2176(DX)
+	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), X6
 	VMOVUPS     16(DX), X7
 	VMOVUPS     32(DX), X8
@@ -17258,6 +17616,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), X6
 	ADDQ        $+16, DX
 	VCVTPH2PS   X6, Y6
@@ -17268,17 +17627,18 @@ loop5:
 	JGE         loop5
 
 endif4:
-	CMPQ    SI, $+0
-	JLE     endif6
-	VXORPS  X6, X6, X6
-	MOVQ    SI, DI
-	SHLQ    $0x01, DI
-	ADDQ    DX, DI
-	TESTQ   $+1, SI
-	JEQ     piece7
-	SUBQ    $+2, DI
-	VPSLLDQ $0x02, X6, X6
-	VPINSRW $0x00, (DI), X6, X6
+	CMPQ       SI, $+0
+	JLE        endif6
+	PREFETCHT0 2048(DX)
+	VXORPS     X6, X6, X6
+	MOVQ       SI, DI
+	SHLQ       $0x01, DI
+	ADDQ       DX, DI
+	TESTQ      $+1, SI
+	JEQ        piece7
+	SUBQ       $+2, DI
+	VPSLLDQ    $0x02, X6, X6
+	VPINSRW    $0x00, (DI), X6, X6
 
 piece7:
 	TESTQ   $+2, SI
@@ -17783,7 +18143,7 @@ endif4:
 	RET
 
 // func foldSquaresRowsBFloat16AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·foldSquaresRowsBFloat16AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -17807,6 +18167,10 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
+	PREFETCHT0  2176(DX)
+	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), X6
 	VMOVUPS     16(DX), X7
 	VMOVUPS     32(DX), X8
@@ -17837,6 +18201,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), X6
 	ADDQ        $+16, DX
 	VPMOVZXWD   X6, Y6
@@ -17848,17 +18213,18 @@ loop5:
 	JGE         loop5
 
 endif4:
-	CMPQ    SI, $+0
-	JLE     endif6
-	VXORPS  X6, X6, X6
-	MOVQ    SI, DI
-	SHLQ    $0x01, DI
-	ADDQ    DX, DI
-	TESTQ   $+1, SI
-	JEQ     piece7
-	SUBQ    $+2, DI
-	VPSLLDQ $0x02, X6, X6
-	VPINSRW $0x00, (DI), X6, X6
+	CMPQ       SI, $+0
+	JLE        endif6
+	PREFETCHT0 2048(DX)
+	VXORPS     X6, X6, X6
+	MOVQ       SI, DI
+	SHLQ       $0x01, DI
+	ADDQ       DX, DI
+	TESTQ      $+1, SI
+	JEQ        piece7
+	SUBQ       $+2, DI
+	VPSLLDQ    $0x02, X6, X6
+	VPINSRW    $0x00, (DI), X6, X6
 
 piece7:
 	TESTQ   $+2, SI
@@ -18378,7 +18744,7 @@ endif4:
 	RET
 
 // func foldSquaresRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldSquaresRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -18402,6 +18768,10 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
+	PREFETCHT0  2176(DX)
+	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Z6
 	VMOVUPS     64(DX), Z7
 	VMOVUPS     128(DX), Z8
@@ -18424,6 +18794,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Z6
 	ADDQ        $+64, DX
 	VMULPS      Z5, Z6, Z6
@@ -18438,6 +18809,7 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
+	PREFETCHT0  2048(DX)
 	VMOVDQU32.Z (DX), K1, Z6
 	VMULPS      Z5, Z6, Z5
 	VFMADD231PS Z5, Z5, Z1
@@ -18798,7 +19170,7 @@ endif4:
 	RET
 
 // func foldSquaresRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldSquaresRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -18822,6 +19194,10 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
+	PREFETCHT0  2176(DX)
+	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Z6
 	VMOVUPS     64(DX), Z7
 	VMOVUPS     128(DX), Z8
@@ -18844,6 +19220,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Z6
 	ADDQ        $+64, DX
 	VMULPD      Z5, Z6, Z6
@@ -18858,6 +19235,7 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
+	PREFETCHT0  2048(DX)
 	VMOVDQU64.Z (DX), K1, Z6
 	VMULPD      Z5, Z6, Z5
 	VFMADD231PD Z5, Z5, Z1
@@ -19080,7 +19458,7 @@ endif12:
 	RET
 
 // func foldSquaresRowsFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
 TEXT ·foldSquaresRowsFloat16AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -19104,6 +19482,10 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
+	PREFETCHT0  2176(DX)
+	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Y6
 	VMOVUPS     32(DX), Y7
 	VMOVUPS     64(DX), Y8
@@ -19130,6 +19512,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Y6
 	ADDQ        $+32, DX
 	VCVTPH2PS   Y6, Z6
@@ -19145,6 +19528,7 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
+	PREFETCHT0  2048(DX)
 	VMOVDQU16.Z (DX), K1, Y6
 	VCVTPH2PS   Y6, Z6
 	VMULPS      Z5, Z6, Z5
@@ -19520,7 +19904,7 @@ endif4:
 	RET
 
 // func foldSquaresRowsBFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
 TEXT ·foldSquaresRowsBFloat16AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -19544,6 +19928,10 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
+	PREFETCHT0  2176(DX)
+	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Y6
 	VMOVUPS     32(DX), Y7
 	VMOVUPS     64(DX), Y8
@@ -19574,6 +19962,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Y6
 	ADDQ        $+32, DX
 	VPMOVZXWD   Y6, Z6
@@ -19590,6 +19979,7 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
+	PREFETCHT0  2048(DX)
 	VMOVDQU16.Z (DX), K1, Y6
 	VPMOVZXWD   Y6, Z6
 	VPSLLD      $0x10, Z6, Z6
@@ -19980,7 +20370,7 @@ endif4:
 	RET
 
 // func foldMomentsRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·foldMomentsRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VXORPS  X0, X0, X0
 	VMOVUPS table_ff1f6ee5d674<>+0(SB), Y1
@@ -20009,6 +20399,10 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
+	PREFETCHT0  2176(DX)
+	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Y11
 	VMOVUPS     32(DX), Y12
 	VMOVUPS     64(DX), Y13
@@ -20035,6 +20429,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Y11
 	ADDQ        $+32, DX
 	VSUBPS      Y10, Y11, Y11
@@ -20051,6 +20446,7 @@ endif4:
 	VPBROADCASTD X11, Y11
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y12
 	VPCMPGTD     Y12, Y11, Y12
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y12, Y12
 	VSUBPS       Y10, Y12, Y10
 	VADDPS       Y10, Y2, Y11
@@ -20464,7 +20860,7 @@ endif4:
 	RET
 
 // func foldMomentsRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·foldMomentsRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VXORPS  X0, X0, X0
 	VMOVUPS table_a1e03200f1f8<>+0(SB), Y1
@@ -20493,6 +20889,10 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
+	PREFETCHT0  2176(DX)
+	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Y11
 	VMOVUPS     32(DX), Y12
 	VMOVUPS     64(DX), Y13
@@ -20519,6 +20919,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Y11
 	ADDQ        $+32, DX
 	VSUBPD      Y10, Y11, Y11
@@ -20535,6 +20936,7 @@ endif4:
 	VPBROADCASTD X11, Y11
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y12
 	VPCMPGTD     Y12, Y11, Y12
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y12, Y12
 	VSUBPD       Y10, Y12, Y10
 	VADDPD       Y10, Y2, Y11
@@ -20821,7 +21223,7 @@ endif12:
 	RET
 
 // func foldMomentsRowsFloat16AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, F16C, FMA3
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
 TEXT ·foldMomentsRowsFloat16AVX2(SB), NOSPLIT, $0-8
 	VXORPS  X0, X0, X0
 	VMOVUPS table_ff1f6ee5d674<>+0(SB), Y1
@@ -20850,6 +21252,10 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
+	PREFETCHT0  2176(DX)
+	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), X11
 	VMOVUPS     16(DX), X12
 	VMOVUPS     32(DX), X13
@@ -20880,6 +21286,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), X11
 	ADDQ        $+16, DX
 	VCVTPH2PS   X11, Y11
@@ -20891,17 +21298,18 @@ loop5:
 	JGE         loop5
 
 endif4:
-	CMPQ    SI, $+0
-	JLE     endif6
-	VXORPS  X11, X11, X11
-	MOVQ    SI, DI
-	SHLQ    $0x01, DI
-	ADDQ    DX, DI
-	TESTQ   $+1, SI
-	JEQ     piece7
-	SUBQ    $+2, DI
-	VPSLLDQ $0x02, X11, X11
-	VPINSRW $0x00, (DI), X11, X11
+	CMPQ       SI, $+0
+	JLE        endif6
+	PREFETCHT0 2048(DX)
+	VXORPS     X11, X11, X11
+	MOVQ       SI, DI
+	SHLQ       $0x01, DI
+	ADDQ       DX, DI
+	TESTQ      $+1, SI
+	JEQ        piece7
+	SUBQ       $+2, DI
+	VPSLLDQ    $0x02, X11, X11
+	VPINSRW    $0x00, (DI), X11, X11
 
 piece7:
 	TESTQ   $+2, SI
@@ -21409,7 +21817,7 @@ endif4:
 	RET
 
 // func foldMomentsRowsBFloat16AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·foldMomentsRowsBFloat16AVX2(SB), NOSPLIT, $0-8
 	VXORPS  X0, X0, X0
 	VMOVUPS table_ff1f6ee5d674<>+0(SB), Y1
@@ -21438,6 +21846,10 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
+	PREFETCHT0  2176(DX)
+	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), X11
 	VMOVUPS     16(DX), X12
 	VMOVUPS     32(DX), X13
@@ -21472,6 +21884,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), X11
 	ADDQ        $+16, DX
 	VPMOVZXWD   X11, Y11
@@ -21484,17 +21897,18 @@ loop5:
 	JGE         loop5
 
 endif4:
-	CMPQ    SI, $+0
-	JLE     endif6
-	VXORPS  X11, X11, X11
-	MOVQ    SI, DI
-	SHLQ    $0x01, DI
-	ADDQ    DX, DI
-	TESTQ   $+1, SI
-	JEQ     piece7
-	SUBQ    $+2, DI
-	VPSLLDQ $0x02, X11, X11
-	VPINSRW $0x00, (DI), X11, X11
+	CMPQ       SI, $+0
+	JLE        endif6
+	PREFETCHT0 2048(DX)
+	VXORPS     X11, X11, X11
+	MOVQ       SI, DI
+	SHLQ       $0x01, DI
+	ADDQ       DX, DI
+	TESTQ      $+1, SI
+	JEQ        piece7
+	SUBQ       $+2, DI
+	VPSLLDQ    $0x02, X11, X11
+	VPINSRW    $0x00, (DI), X11, X11
 
 piece7:
 	TESTQ   $+2, SI
@@ -22013,7 +22427,7 @@ endif4:
 	RET
 
 // func foldMomentsRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldMomentsRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VXORPS  X0, X0, X0
 	VMOVUPS table_5d85718ec594<>+0(SB), Z1
@@ -22042,6 +22456,10 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
+	PREFETCHT0  2176(DX)
+	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Z11
 	VMOVUPS     64(DX), Z12
 	VMOVUPS     128(DX), Z13
@@ -22068,6 +22486,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Z11
 	ADDQ        $+64, DX
 	VSUBPS      Z10, Z11, Z11
@@ -22083,6 +22502,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU32.Z  (DX), K1, Z11
 	VSUBPS       Z10, Z11, Z10
 	VADDPS       Z10, Z2, Z11
@@ -22555,7 +22975,7 @@ endif4:
 	RET
 
 // func foldMomentsRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldMomentsRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VXORPS  X0, X0, X0
 	VMOVUPS table_fece8d601cd4<>+0(SB), Z1
@@ -22584,6 +23004,10 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
+	PREFETCHT0  2176(DX)
+	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Z11
 	VMOVUPS     64(DX), Z12
 	VMOVUPS     128(DX), Z13
@@ -22610,6 +23034,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Z11
 	ADDQ        $+64, DX
 	VSUBPD      Z10, Z11, Z11
@@ -22625,6 +23050,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU64.Z  (DX), K1, Z11
 	VSUBPD       Z10, Z11, Z10
 	VADDPD       Z10, Z2, Z11
@@ -22915,7 +23341,7 @@ endif12:
 	RET
 
 // func foldMomentsRowsFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
 TEXT ·foldMomentsRowsFloat16AVX512(SB), NOSPLIT, $0-8
 	VXORPS  X0, X0, X0
 	VMOVUPS table_5d85718ec594<>+0(SB), Z1
@@ -22944,6 +23370,10 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
+	PREFETCHT0  2176(DX)
+	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Y11
 	VMOVUPS     32(DX), Y12
 	VMOVUPS     64(DX), Y13
@@ -22974,6 +23404,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Y11
 	ADDQ        $+32, DX
 	VCVTPH2PS   Y11, Z11
@@ -22990,6 +23421,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU16.Z  (DX), K1, Y11
 	VCVTPH2PS    Y11, Z11
 	VSUBPS       Z10, Z11, Z10
@@ -23477,7 +23909,7 @@ endif4:
 	RET
 
 // func foldMomentsRowsBFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
 TEXT ·foldMomentsRowsBFloat16AVX512(SB), NOSPLIT, $0-8
 	VXORPS  X0, X0, X0
 	VMOVUPS table_5d85718ec594<>+0(SB), Z1
@@ -23506,6 +23938,10 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0  2048(DX)
+	PREFETCHT0  2112(DX)
+	PREFETCHT0  2176(DX)
+	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Y11
 	VMOVUPS     32(DX), Y12
 	VMOVUPS     64(DX), Y13
@@ -23540,6 +23976,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Y11
 	ADDQ        $+32, DX
 	VPMOVZXWD   Y11, Z11
@@ -23557,6 +23994,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU16.Z  (DX), K1, Y11
 	VPMOVZXWD    Y11, Z11
 	VPSLLD       $0x10, Z11, Z11
@@ -24059,7 +24497,7 @@ endif4:
 	RET
 
 // func foldExpRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·foldExpRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -24086,6 +24524,8 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0   2048(DX)
+	PREFETCHT0   2112(DX)
 	VMOVUPS      (DX), Y9
 	VMOVUPS      32(DX), Y10
 	ADDQ         $+64, DX
@@ -24132,6 +24572,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0   2048(DX)
 	VMOVUPS      (DX), Y9
 	ADDQ         $+32, DX
 	VSUBPS       Y8, Y9, Y9
@@ -24164,6 +24605,7 @@ endif4:
 	VPBROADCASTD X9, Y9
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
 	VPCMPGTD     Y10, Y9, Y10
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y10, Y10
 	VSUBPS       Y8, Y10, Y8
 	VMAXPS       Y8, Y2, Y8
@@ -24652,7 +25094,7 @@ endif4:
 	RET
 
 // func foldExpRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·foldExpRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -24679,6 +25121,8 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0   2048(DX)
+	PREFETCHT0   2112(DX)
 	VMOVUPS      (DX), Y9
 	VMOVUPS      32(DX), Y10
 	ADDQ         $+64, DX
@@ -24747,6 +25191,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0   2048(DX)
 	VMOVUPS      (DX), Y9
 	ADDQ         $+32, DX
 	VSUBPD       Y8, Y9, Y9
@@ -24794,6 +25239,7 @@ endif4:
 	VPBROADCASTD X9, Y9
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y10
 	VPCMPGTD     Y10, Y9, Y10
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y10, Y10
 	VSUBPD       Y8, Y10, Y8
 	VMAXPD       Y8, Y2, Y8
@@ -25197,7 +25643,7 @@ endif12:
 	RET
 
 // func foldExpRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldExpRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
@@ -25231,6 +25677,10 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0   2048(DX)
+	PREFETCHT0   2112(DX)
+	PREFETCHT0   2176(DX)
+	PREFETCHT0   2240(DX)
 	VMOVUPS      (DX), Z16
 	VMOVUPS      64(DX), Z17
 	VMOVUPS      128(DX), Z18
@@ -25297,6 +25747,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0   2048(DX)
 	VMOVUPS      (DX), Z16
 	ADDQ         $+64, DX
 	VSUBPS       Z15, Z16, Z16
@@ -25322,6 +25773,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU32.Z  (DX), K1, Z16
 	VSUBPS       Z15, Z16, Z15
 	VMAXPS       Z15, Z2, Z15
@@ -25915,7 +26367,7 @@ endif4:
 	RET
 
 // func foldExpRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldExpRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -25948,6 +26400,10 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0   2048(DX)
+	PREFETCHT0   2112(DX)
+	PREFETCHT0   2176(DX)
+	PREFETCHT0   2240(DX)
 	VMOVUPS      (DX), Z15
 	VMOVUPS      64(DX), Z16
 	VMOVUPS      128(DX), Z17
@@ -26035,6 +26491,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0   2048(DX)
 	VMOVUPS      (DX), Z15
 	ADDQ         $+64, DX
 	VSUBPD       Z14, Z15, Z15
@@ -26069,6 +26526,7 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU64.Z  (DX), K1, Z15
 	VSUBPD       Z14, Z15, Z14
 	VMAXPD       Z14, Z2, Z14
@@ -26476,7 +26934,7 @@ endif12:
 	RET
 
 // func foldExpOutRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·foldExpOutRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -26507,6 +26965,8 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0   2048(DX)
+	PREFETCHT0   2112(DX)
 	VMOVUPS      (DX), Y9
 	VMOVUPS      32(DX), Y10
 	ADDQ         $+64, DX
@@ -26556,6 +27016,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0   2048(DX)
 	VMOVUPS      (DX), Y9
 	ADDQ         $+32, DX
 	VSUBPS       Y8, Y9, Y9
@@ -26590,6 +27051,7 @@ endif4:
 	VPBROADCASTD X9, Y9
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
 	VPCMPGTD     Y10, Y9, Y10
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y10, Y9
 	VSUBPS       Y8, Y9, Y8
 	VMAXPS       Y8, Y2, Y8
@@ -27105,7 +27567,7 @@ endif4:
 	RET
 
 // func foldExpOutRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·foldExpOutRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -27136,6 +27598,8 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0   2048(DX)
+	PREFETCHT0   2112(DX)
 	VMOVUPS      (DX), Y9
 	VMOVUPS      32(DX), Y10
 	ADDQ         $+64, DX
@@ -27207,6 +27671,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0   2048(DX)
 	VMOVUPS      (DX), Y9
 	ADDQ         $+32, DX
 	VSUBPD       Y8, Y9, Y9
@@ -27256,6 +27721,7 @@ endif4:
 	VPBROADCASTD X9, Y9
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y10
 	VPCMPGTD     Y10, Y9, Y10
+	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y10, Y9
 	VSUBPD       Y8, Y9, Y8
 	VMAXPD       Y8, Y2, Y8
@@ -27649,7 +28115,7 @@ endif12:
 	RET
 
 // func foldExpOutRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldExpOutRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
@@ -27687,6 +28153,10 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0   2048(DX)
+	PREFETCHT0   2112(DX)
+	PREFETCHT0   2176(DX)
+	PREFETCHT0   2240(DX)
 	VMOVUPS      (DX), Z16
 	VMOVUPS      64(DX), Z17
 	VMOVUPS      128(DX), Z18
@@ -27758,6 +28228,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0   2048(DX)
 	VMOVUPS      (DX), Z16
 	ADDQ         $+64, DX
 	VSUBPS       Z15, Z16, Z16
@@ -27785,6 +28256,7 @@ endif4:
 	MOVQ         $-1, R8
 	BZHIQ        DI, R8, R8
 	KMOVQ        R8, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU32.Z  (DX), K1, Z16
 	VSUBPS       Z15, Z16, Z15
 	VMAXPS       Z15, Z2, Z15
@@ -28409,7 +28881,7 @@ endif4:
 	RET
 
 // func foldExpOutRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldExpOutRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -28446,6 +28918,10 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
+	PREFETCHT0   2048(DX)
+	PREFETCHT0   2112(DX)
+	PREFETCHT0   2176(DX)
+	PREFETCHT0   2240(DX)
 	VMOVUPS      (DX), Z15
 	VMOVUPS      64(DX), Z16
 	VMOVUPS      128(DX), Z17
@@ -28538,6 +29014,7 @@ endif3:
 	JLT  endif4
 
 loop5:
+	PREFETCHT0   2048(DX)
 	VMOVUPS      (DX), Z15
 	ADDQ         $+64, DX
 	VSUBPD       Z14, Z15, Z15
@@ -28574,6 +29051,7 @@ endif4:
 	MOVQ         $-1, R8
 	BZHIQ        DI, R8, R8
 	KMOVQ        R8, K1
+	PREFETCHT0   2048(DX)
 	VMOVDQU64.Z  (DX), K1, Z15
 	VSUBPD       Z14, Z15, Z14
 	VMAXPD       Z14, Z2, Z14
@@ -28962,2788 +29440,6 @@ endif15:
 	SHLQ      $0x03, DX
 	ADDQ      DI, DX
 	VMOVDQU64 Z7, K1, (DX)
-
-endif12:
-	ADDQ SI, BX
-	CMPQ BX, CX
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func foldFindRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
-TEXT ·foldFindRowsFloat32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VBROADCASTSS bits_00000008<>+0(SB), Y2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	VMOVAPS      Y0, Y3
-	VMOVAPS      Y0, Y4
-	MOVQ         64(AX), SI
-	VBROADCASTSS (SI)(BX*4), Y5
-	VMOVAPS      Y1, Y6
-	MOVQ         (AX), SI
-	CMPQ         SI, $+16
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVAPS   Y6, Y7
-	VPADDD    Y2, Y6, Y6
-	VMOVAPS   Y6, Y8
-	VPADDD    Y2, Y6, Y6
-	VMOVUPS   (DX), Y9
-	VMOVUPS   32(DX), Y10
-	ADDQ      $+64, DX
-	VCMPPS    $0x00, Y5, Y9, Y11
-	VCMPPS    $0x00, Y5, Y10, Y12
-	VCMPPS    $0x04, Y9, Y9, Y9
-	VCMPPS    $0x04, Y10, Y10, Y10
-	VORPS     Y11, Y9, Y11
-	VORPS     Y12, Y10, Y12
-	VBLENDVPS Y11, Y7, Y0, Y11
-	VBLENDVPS Y12, Y8, Y0, Y12
-	VPMINSD   Y3, Y11, Y3
-	VPMINSD   Y4, Y12, Y4
-	ADDQ      $-16, SI
-	CMPQ      SI, $+16
-	JGE       loop2
-
-endif3:
-	CMPQ SI, $+8
-	JLT  endif4
-
-loop5:
-	VMOVAPS   Y6, Y7
-	VPADDD    Y2, Y6, Y6
-	VMOVUPS   (DX), Y8
-	ADDQ      $+32, DX
-	VCMPPS    $0x00, Y5, Y8, Y9
-	VCMPPS    $0x04, Y8, Y8, Y8
-	VORPS     Y9, Y8, Y9
-	VBLENDVPS Y9, Y7, Y0, Y9
-	VPMINSD   Y3, Y9, Y3
-	ADDQ      $-8, SI
-	CMPQ      SI, $+8
-	JGE       loop5
-
-endif4:
-	CMPQ         SI, $+0
-	JLE          endif6
-	VMOVQ        SI, X7
-	VPBROADCASTD X7, Y7
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
-	VPCMPGTD     Y8, Y7, Y8
-	VMASKMOVPS   (DX), Y8, Y8
-	VCMPPS       $0x00, Y5, Y8, Y5
-	VCMPPS       $0x04, Y8, Y8, Y8
-	VORPS        Y5, Y8, Y5
-	VBLENDVPS    Y5, Y6, Y0, Y5
-	VPMINSD      Y3, Y5, Y5
-	VMOVQ        SI, X6
-	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y1, Y6, Y6
-	VBLENDVPS    Y6, Y5, Y3, Y3
-
-endif6:
-	VPMINSD Y3, Y4, Y3
-	MOVQ    48(AX), DX
-	VPERMPD $0x4e, Y3, Y4
-	VPMINSD Y3, Y4, Y3
-	VSHUFPS $0x4e, Y3, Y3, Y4
-	VPMINSD Y3, Y4, Y3
-	VSHUFPS $0xb1, Y3, Y3, Y4
-	VPMINSD Y3, Y4, Y3
-	VMOVD   X3, (DX)(BX*4)
-	ADDQ    $+1, BX
-	CMPQ    BX, CX
-	JLT     loop1
-	VZEROUPPER
-	RET
-
-DATA bits_00000008<>+0(SB)/4, $0x00000008
-GLOBL bits_00000008<>(SB), RODATA|NOPTR, $4
-
-// func foldFindColumnsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldFindColumnsFloat32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
-	VBROADCASTSS bits_00000001<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    BX, SI
-	MOVQ    104(AX), DI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
-	MOVQ    (AX), DI
-	CMPQ    DI, $+16
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	CMPQ    BX, $+0
-	JLE     endif4
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x02, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Y2
-	VMOVUPS 32(R9), Y3
-
-endif4:
-	MOVQ         64(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVQ        BX, X6
-	VPBROADCASTD X6, Y6
-	MOVQ         32(AX), R8
-	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	MOVQ         SI, R8
-	MOVQ         32(AX), R10
-	CMPQ         R8, $+0
-	JLE          endif6
-	PCALIGN      $0x20
-
-loop5:
-	ADDQ      $-1, R8
-	VMOVUPS   (R9), Y7
-	VMOVUPS   32(R9), Y8
-	VCMPPS    $0x00, Y4, Y7, Y9
-	VCMPPS    $0x00, Y5, Y8, Y10
-	VCMPPS    $0x04, Y7, Y7, Y7
-	VCMPPS    $0x04, Y8, Y8, Y8
-	VORPS     Y9, Y7, Y9
-	VORPS     Y10, Y8, Y10
-	VBLENDVPS Y9, Y6, Y0, Y9
-	VBLENDVPS Y10, Y6, Y0, Y10
-	VPMINSD   Y2, Y9, Y2
-	VPMINSD   Y3, Y10, Y3
-	VPADDD    Y1, Y6, Y6
-	ADDQ      R10, R9
-	CMPQ      R8, $+0
-	JGT       loop5
-
-endif6:
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x02, R9
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)
-	VMOVUPS Y3, 32(R9)
-	ADDQ    $+16, DX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop2
-
-endif3:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVAPS Y0, Y2
-	CMPQ    BX, $+0
-	JLE     endif9
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x02, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Y2
-
-endif9:
-	MOVQ         64(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Y3
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Y4
-	MOVQ         32(AX), R8
-	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	MOVQ         SI, R8
-	MOVQ         32(AX), R10
-	CMPQ         R8, $+0
-	JLE          endif11
-	PCALIGN      $0x20
-
-loop10:
-	ADDQ      $-1, R8
-	VMOVUPS   (R9), Y5
-	VCMPPS    $0x00, Y3, Y5, Y6
-	VCMPPS    $0x04, Y5, Y5, Y5
-	VORPS     Y6, Y5, Y6
-	VBLENDVPS Y6, Y4, Y0, Y6
-	VPMINSD   Y2, Y6, Y2
-	VPADDD    Y1, Y4, Y4
-	ADDQ      R10, R9
-	CMPQ      R8, $+0
-	JGT       loop10
-
-endif11:
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x02, R9
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)
-	ADDQ    $+8, DX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVQ        DI, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMOVAPS      Y0, Y2
-	CMPQ         BX, $+0
-	JLE          endif13
-	MOVQ         48(AX), DI
-	MOVQ         DX, R8
-	SHLQ         $0x02, R8
-	ADDQ         DI, R8
-	VMASKMOVPS   (R8), Y3, Y2
-
-endif13:
-	MOVQ         64(AX), DI
-	MOVQ         DX, R8
-	SHLQ         $0x02, R8
-	ADDQ         DI, R8
-	VMASKMOVPS   (R8), Y3, Y4
-	VMOVQ        BX, X5
-	VPBROADCASTD X5, Y5
-	MOVQ         32(AX), DI
-	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         DX, R8
-	SHLQ         $0x02, R8
-	ADDQ         DI, R8
-	MOVQ         SI, DI
-	MOVQ         32(AX), R9
-	CMPQ         DI, $+0
-	JLE          endif15
-	PCALIGN      $0x20
-
-loop14:
-	ADDQ       $-1, DI
-	VMASKMOVPS (R8), Y3, Y6
-	VCMPPS     $0x00, Y4, Y6, Y7
-	VCMPPS     $0x04, Y6, Y6, Y6
-	VORPS      Y7, Y6, Y7
-	VBLENDVPS  Y7, Y5, Y0, Y7
-	VPMINSD    Y2, Y7, Y2
-	VPADDD     Y1, Y5, Y5
-	ADDQ       R9, R8
-	CMPQ       DI, $+0
-	JGT        loop14
-
-endif15:
-	MOVQ       48(AX), DI
-	SHLQ       $0x02, DX
-	ADDQ       DI, DX
-	VMASKMOVPS Y2, Y3, (DX)
-
-endif12:
-	ADDQ SI, BX
-	CMPQ BX, CX
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-DATA bits_00000001<>+0(SB)/4, $0x00000001
-GLOBL bits_00000001<>(SB), RODATA|NOPTR, $4
-
-// func foldFindShortRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
-TEXT ·foldFindShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VBROADCASTSS bits_00000008<>+0(SB), Y2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), SI
-	SUBQ         SI, DX
-	SARQ         $0x3f, DX
-	MOVQ         DX, SI
-	ANDQ         $+0, SI
-	ADDQ         BX, SI
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(SI*4), Y3
-	ANDQ         $+1, DX
-	ADDQ         BX, DX
-	MOVQ         64(AX), SI
-	VBROADCASTSS (SI)(DX*4), Y4
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	MOVQ         32(AX), SI
-	MOVQ         BX, DI
-	ADDQ         $+1, DI
-	MOVQ         8(AX), R8
-	SUBQ         R8, DI
-	SARQ         $0x3f, DI
-	ANDQ         DI, SI
-	MOVQ         DX, DI
-	ADDQ         SI, DI
-	VMOVAPS      Y0, Y5
-	VMOVAPS      Y0, Y6
-	VMOVAPS      Y1, Y7
-	MOVQ         (AX), SI
-	CMPQ         SI, $+8
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	PREFETCHT0 4096(DX)
-	VMOVUPS    (DX), Y8
-	ADDQ       $+32, DX
-	PREFETCHT0 4096(DI)
-	VMOVUPS    (DI), Y9
-	ADDQ       $+32, DI
-	VCMPPS     $0x00, Y3, Y8, Y10
-	VCMPPS     $0x00, Y4, Y9, Y11
-	VCMPPS     $0x04, Y8, Y8, Y8
-	VCMPPS     $0x04, Y9, Y9, Y9
-	VORPS      Y10, Y8, Y10
-	VORPS      Y11, Y9, Y11
-	VBLENDVPS  Y10, Y7, Y0, Y10
-	VBLENDVPS  Y11, Y7, Y0, Y11
-	VPMINSD    Y5, Y10, Y5
-	VPMINSD    Y6, Y11, Y6
-	VPADDD     Y2, Y7, Y7
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop2
-
-endif3:
-	CMPQ         SI, $+0
-	JLE          endif4
-	VMOVQ        SI, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	PREFETCHT0   4096(DX)
-	VMASKMOVPS   (DX), Y9, Y8
-	PREFETCHT0   4096(DI)
-	VMASKMOVPS   (DI), Y9, Y9
-	VCMPPS       $0x00, Y3, Y8, Y3
-	VCMPPS       $0x00, Y4, Y9, Y4
-	VCMPPS       $0x04, Y8, Y8, Y8
-	VCMPPS       $0x04, Y9, Y9, Y9
-	VORPS        Y3, Y8, Y3
-	VORPS        Y4, Y9, Y4
-	VBLENDVPS    Y3, Y7, Y0, Y3
-	VBLENDVPS    Y4, Y7, Y0, Y4
-	VPMINSD      Y5, Y3, Y3
-	VPMINSD      Y6, Y4, Y4
-	VMOVQ        SI, X7
-	VPBROADCASTD X7, Y7
-	VPCMPGTD     Y1, Y7, Y7
-	VBLENDVPS    Y7, Y3, Y5, Y5
-	VBLENDVPS    Y7, Y4, Y6, Y6
-
-endif4:
-	VPUNPCKLDQ Y6, Y5, Y3
-	VPUNPCKHDQ Y6, Y5, Y6
-	VPMINSD    Y3, Y6, Y3
-	MOVQ       48(AX), DX
-	VPERMPD    $0x4e, Y3, Y4
-	VPMINSD    Y3, Y4, Y3
-	VSHUFPS    $0x4e, Y3, Y3, Y4
-	VPMINSD    Y3, Y4, Y3
-	VMOVQ      X3, (DX)(BX*4)
-	MOVQ       BX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	SUBQ       SI, DX
-	SARQ       $0x3f, DX
-	ANDQ       $+1, DX
-	ADDQ       $+1, DX
-	ADDQ       DX, BX
-	CMPQ       BX, CX
-	JLT        loop1
-	VZEROUPPER
-	RET
-
-// func foldFindRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
-TEXT ·foldFindRowsFloat64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
-	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
-	VPBROADCASTQ bits_0000000000000004<>+0(SB), Y2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	VMOVAPS      Y0, Y3
-	VMOVAPS      Y0, Y4
-	MOVQ         64(AX), SI
-	VPBROADCASTQ (SI)(BX*8), Y5
-	VMOVAPS      Y1, Y6
-	MOVQ         (AX), SI
-	CMPQ         SI, $+8
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVAPS   Y6, Y7
-	VPADDQ    Y2, Y6, Y6
-	VMOVAPS   Y6, Y8
-	VPADDQ    Y2, Y6, Y6
-	VMOVUPS   (DX), Y9
-	VMOVUPS   32(DX), Y10
-	ADDQ      $+64, DX
-	VCMPPD    $0x00, Y5, Y9, Y11
-	VCMPPD    $0x00, Y5, Y10, Y12
-	VCMPPD    $0x04, Y9, Y9, Y9
-	VCMPPD    $0x04, Y10, Y10, Y10
-	VORPS     Y11, Y9, Y11
-	VORPS     Y12, Y10, Y12
-	VBLENDVPS Y11, Y7, Y0, Y11
-	VBLENDVPS Y12, Y8, Y0, Y12
-	VPCMPGTQ  Y11, Y3, Y7
-	VPCMPGTQ  Y12, Y4, Y8
-	VBLENDVPS Y7, Y11, Y3, Y3
-	VBLENDVPS Y8, Y12, Y4, Y4
-	ADDQ      $-8, SI
-	CMPQ      SI, $+8
-	JGE       loop2
-
-endif3:
-	CMPQ SI, $+4
-	JLT  endif4
-
-loop5:
-	VMOVAPS   Y6, Y7
-	VPADDQ    Y2, Y6, Y6
-	VMOVUPS   (DX), Y8
-	ADDQ      $+32, DX
-	VCMPPD    $0x00, Y5, Y8, Y9
-	VCMPPD    $0x04, Y8, Y8, Y8
-	VORPS     Y9, Y8, Y9
-	VBLENDVPS Y9, Y7, Y0, Y9
-	VPCMPGTQ  Y9, Y3, Y7
-	VBLENDVPS Y7, Y9, Y3, Y3
-	ADDQ      $-4, SI
-	CMPQ      SI, $+4
-	JGE       loop5
-
-endif4:
-	CMPQ         SI, $+0
-	JLE          endif6
-	VMOVQ        SI, X7
-	VPBROADCASTD X7, Y7
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
-	VPCMPGTD     Y8, Y7, Y8
-	VMASKMOVPS   (DX), Y8, Y8
-	VCMPPD       $0x00, Y5, Y8, Y5
-	VCMPPD       $0x04, Y8, Y8, Y8
-	VORPS        Y5, Y8, Y5
-	VBLENDVPS    Y5, Y6, Y0, Y5
-	VPCMPGTQ     Y5, Y3, Y6
-	VBLENDVPS    Y6, Y5, Y3, Y6
-	VMOVQ        SI, X5
-	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y1, Y5, Y5
-	VBLENDVPS    Y5, Y6, Y3, Y3
-
-endif6:
-	VPCMPGTQ  Y4, Y3, Y5
-	VBLENDVPS Y5, Y4, Y3, Y5
-	MOVQ      48(AX), DX
-	VPERMPD   $0x4e, Y5, Y3
-	VPCMPGTQ  Y3, Y5, Y4
-	VBLENDVPS Y4, Y3, Y5, Y4
-	VSHUFPS   $0x4e, Y4, Y4, Y3
-	VPCMPGTQ  Y3, Y4, Y5
-	VBLENDVPS Y5, Y3, Y4, Y5
-	VMOVQ     X5, (DX)(BX*8)
-	ADDQ      $+1, BX
-	CMPQ      BX, CX
-	JLT       loop1
-	VZEROUPPER
-	RET
-
-DATA bits_0000000000000004<>+0(SB)/8, $0x0000000000000004
-GLOBL bits_0000000000000004<>(SB), RODATA|NOPTR, $8
-
-// func foldFindColumnsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldFindColumnsFloat64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
-	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    BX, SI
-	MOVQ    104(AX), DI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
-	MOVQ    (AX), DI
-	CMPQ    DI, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	CMPQ    BX, $+0
-	JLE     endif4
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Y2
-	VMOVUPS 32(R9), Y3
-
-endif4:
-	MOVQ         64(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVQ        BX, X6
-	VPBROADCASTQ X6, Y6
-	MOVQ         32(AX), R8
-	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	MOVQ         SI, R8
-	MOVQ         32(AX), R10
-	CMPQ         R8, $+0
-	JLE          endif6
-	PCALIGN      $0x20
-
-loop5:
-	ADDQ      $-1, R8
-	VMOVUPS   (R9), Y7
-	VMOVUPS   32(R9), Y8
-	VCMPPD    $0x00, Y4, Y7, Y9
-	VCMPPD    $0x00, Y5, Y8, Y10
-	VCMPPD    $0x04, Y7, Y7, Y7
-	VCMPPD    $0x04, Y8, Y8, Y8
-	VORPS     Y9, Y7, Y9
-	VORPS     Y10, Y8, Y10
-	VBLENDVPS Y9, Y6, Y0, Y9
-	VBLENDVPS Y10, Y6, Y0, Y10
-	VPCMPGTQ  Y9, Y2, Y7
-	VPCMPGTQ  Y10, Y3, Y8
-	VBLENDVPS Y7, Y9, Y2, Y2
-	VBLENDVPS Y8, Y10, Y3, Y3
-	VPADDQ    Y1, Y6, Y6
-	ADDQ      R10, R9
-	CMPQ      R8, $+0
-	JGT       loop5
-
-endif6:
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)
-	VMOVUPS Y3, 32(R9)
-	ADDQ    $+8, DX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop2
-
-endif3:
-	CMPQ DI, $+4
-	JLT  endif7
-
-loop8:
-	VMOVAPS Y0, Y2
-	CMPQ    BX, $+0
-	JLE     endif9
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Y2
-
-endif9:
-	MOVQ         64(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Y3
-	VMOVQ        BX, X4
-	VPBROADCASTQ X4, Y4
-	MOVQ         32(AX), R8
-	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	MOVQ         SI, R8
-	MOVQ         32(AX), R10
-	CMPQ         R8, $+0
-	JLE          endif11
-	PCALIGN      $0x20
-
-loop10:
-	ADDQ      $-1, R8
-	VMOVUPS   (R9), Y5
-	VCMPPD    $0x00, Y3, Y5, Y6
-	VCMPPD    $0x04, Y5, Y5, Y5
-	VORPS     Y6, Y5, Y6
-	VBLENDVPS Y6, Y4, Y0, Y6
-	VPCMPGTQ  Y6, Y2, Y5
-	VBLENDVPS Y5, Y6, Y2, Y2
-	VPADDQ    Y1, Y4, Y4
-	ADDQ      R10, R9
-	CMPQ      R8, $+0
-	JGT       loop10
-
-endif11:
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)
-	ADDQ    $+4, DX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVQ        DI, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMOVAPS      Y0, Y2
-	CMPQ         BX, $+0
-	JLE          endif13
-	MOVQ         48(AX), DI
-	MOVQ         DX, R8
-	SHLQ         $0x03, R8
-	ADDQ         DI, R8
-	VMASKMOVPS   (R8), Y3, Y2
-
-endif13:
-	MOVQ         64(AX), DI
-	MOVQ         DX, R8
-	SHLQ         $0x03, R8
-	ADDQ         DI, R8
-	VMASKMOVPS   (R8), Y3, Y4
-	VMOVQ        BX, X5
-	VPBROADCASTQ X5, Y5
-	MOVQ         32(AX), DI
-	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         DX, R8
-	SHLQ         $0x03, R8
-	ADDQ         DI, R8
-	MOVQ         SI, DI
-	MOVQ         32(AX), R9
-	CMPQ         DI, $+0
-	JLE          endif15
-	PCALIGN      $0x20
-
-loop14:
-	ADDQ       $-1, DI
-	VMASKMOVPS (R8), Y3, Y6
-	VCMPPD     $0x00, Y4, Y6, Y7
-	VCMPPD     $0x04, Y6, Y6, Y6
-	VORPS      Y7, Y6, Y7
-	VBLENDVPS  Y7, Y5, Y0, Y7
-	VPCMPGTQ   Y7, Y2, Y6
-	VBLENDVPS  Y6, Y7, Y2, Y2
-	VPADDQ     Y1, Y5, Y5
-	ADDQ       R9, R8
-	CMPQ       DI, $+0
-	JGT        loop14
-
-endif15:
-	MOVQ       48(AX), DI
-	SHLQ       $0x03, DX
-	ADDQ       DI, DX
-	VMASKMOVPS Y2, Y3, (DX)
-
-endif12:
-	ADDQ SI, BX
-	CMPQ BX, CX
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func foldFindRowsInt32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
-TEXT ·foldFindRowsInt32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	VMOVAPS      Y0, Y2
-	VMOVAPS      Y0, Y3
-	VMOVAPS      Y0, Y4
-	VMOVAPS      Y0, Y5
-	MOVQ         64(AX), SI
-	VBROADCASTSS (SI)(BX*4), Y6
-	VMOVAPS      Y1, Y7
-	MOVQ         (AX), SI
-	CMPQ         SI, $+32
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVAPS      Y7, Y8
-	VBROADCASTSS bits_00000008<>+0(SB), Y9
-	VPADDD       Y9, Y7, Y7
-	VMOVAPS      Y7, Y9
-	VBROADCASTSS bits_00000008<>+0(SB), Y10
-	VPADDD       Y10, Y7, Y7
-	VMOVAPS      Y7, Y10
-	VBROADCASTSS bits_00000008<>+0(SB), Y11
-	VPADDD       Y11, Y7, Y7
-	VMOVAPS      Y7, Y11
-	VBROADCASTSS bits_00000008<>+0(SB), Y12
-	VPADDD       Y12, Y7, Y7
-	VMOVUPS      (DX), Y12
-	VMOVUPS      32(DX), Y13
-	VMOVUPS      64(DX), Y14
-	VMOVUPS      96(DX), Y15
-	ADDQ         $+128, DX
-	VPCMPEQD     Y6, Y12, Y12
-	VPCMPEQD     Y6, Y13, Y13
-	VPCMPEQD     Y6, Y14, Y14
-	VPCMPEQD     Y6, Y15, Y15
-	VBLENDVPS    Y12, Y8, Y0, Y12
-	VBLENDVPS    Y13, Y9, Y0, Y13
-	VBLENDVPS    Y14, Y10, Y0, Y14
-	VBLENDVPS    Y15, Y11, Y0, Y15
-	VPMINSD      Y2, Y12, Y2
-	VPMINSD      Y3, Y13, Y3
-	VPMINSD      Y4, Y14, Y4
-	VPMINSD      Y5, Y15, Y5
-	ADDQ         $-32, SI
-	CMPQ         SI, $+32
-	JGE          loop2
-
-endif3:
-	CMPQ SI, $+8
-	JLT  endif4
-
-loop5:
-	VMOVAPS      Y7, Y8
-	VBROADCASTSS bits_00000008<>+0(SB), Y9
-	VPADDD       Y9, Y7, Y7
-	VMOVUPS      (DX), Y9
-	ADDQ         $+32, DX
-	VPCMPEQD     Y6, Y9, Y9
-	VBLENDVPS    Y9, Y8, Y0, Y9
-	VPMINSD      Y2, Y9, Y2
-	ADDQ         $-8, SI
-	CMPQ         SI, $+8
-	JGE          loop5
-
-endif4:
-	CMPQ         SI, $+0
-	JLE          endif6
-	VMOVQ        SI, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (DX), Y9, Y9
-	VPCMPEQD     Y6, Y9, Y6
-	VBLENDVPS    Y6, Y7, Y0, Y6
-	VPMINSD      Y2, Y6, Y6
-	VMOVQ        SI, X7
-	VPBROADCASTD X7, Y7
-	VPCMPGTD     Y1, Y7, Y7
-	VBLENDVPS    Y7, Y6, Y2, Y2
-
-endif6:
-	VPMINSD Y2, Y3, Y2
-	VPMINSD Y4, Y5, Y4
-	VPMINSD Y2, Y4, Y2
-	MOVQ    48(AX), DX
-	VPERMPD $0x4e, Y2, Y3
-	VPMINSD Y2, Y3, Y2
-	VSHUFPS $0x4e, Y2, Y2, Y3
-	VPMINSD Y2, Y3, Y2
-	VSHUFPS $0xb1, Y2, Y2, Y3
-	VPMINSD Y2, Y3, Y2
-	VMOVD   X2, (DX)(BX*4)
-	ADDQ    $+1, BX
-	CMPQ    BX, CX
-	JLT     loop1
-	VZEROUPPER
-	RET
-
-// func foldFindColumnsInt32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldFindColumnsInt32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
-	VBROADCASTSS bits_00000001<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    BX, SI
-	MOVQ    104(AX), DI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
-	MOVQ    (AX), DI
-	CMPQ    DI, $+32
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	CMPQ    BX, $+0
-	JLE     endif4
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x02, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Y2
-	VMOVUPS 32(R9), Y3
-	VMOVUPS 64(R9), Y4
-	VMOVUPS 96(R9), Y5
-
-endif4:
-	MOVQ         64(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VMOVUPS      64(R9), Y8
-	VMOVUPS      96(R9), Y9
-	VMOVQ        BX, X10
-	VPBROADCASTD X10, Y10
-	MOVQ         32(AX), R8
-	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	MOVQ         SI, R8
-	MOVQ         32(AX), R10
-	CMPQ         R8, $+0
-	JLE          endif6
-	PCALIGN      $0x20
-
-loop5:
-	ADDQ      $-1, R8
-	VMOVUPS   (R9), Y11
-	VMOVUPS   32(R9), Y12
-	VMOVUPS   64(R9), Y13
-	VMOVUPS   96(R9), Y14
-	VPCMPEQD  Y6, Y11, Y11
-	VPCMPEQD  Y7, Y12, Y12
-	VPCMPEQD  Y8, Y13, Y13
-	VPCMPEQD  Y9, Y14, Y14
-	VBLENDVPS Y11, Y10, Y0, Y11
-	VBLENDVPS Y12, Y10, Y0, Y12
-	VBLENDVPS Y13, Y10, Y0, Y13
-	VBLENDVPS Y14, Y10, Y0, Y14
-	VPMINSD   Y2, Y11, Y2
-	VPMINSD   Y3, Y12, Y3
-	VPMINSD   Y4, Y13, Y4
-	VPMINSD   Y5, Y14, Y5
-	VPADDD    Y1, Y10, Y10
-	ADDQ      R10, R9
-	CMPQ      R8, $+0
-	JGT       loop5
-
-endif6:
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x02, R9
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)
-	VMOVUPS Y3, 32(R9)
-	VMOVUPS Y4, 64(R9)
-	VMOVUPS Y5, 96(R9)
-	ADDQ    $+32, DX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop2
-
-endif3:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVAPS Y0, Y2
-	CMPQ    BX, $+0
-	JLE     endif9
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x02, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Y2
-
-endif9:
-	MOVQ         64(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Y3
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Y4
-	MOVQ         32(AX), R8
-	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	MOVQ         SI, R8
-	MOVQ         32(AX), R10
-	CMPQ         R8, $+0
-	JLE          endif11
-	PCALIGN      $0x20
-
-loop10:
-	ADDQ      $-1, R8
-	VMOVUPS   (R9), Y5
-	VPCMPEQD  Y3, Y5, Y5
-	VBLENDVPS Y5, Y4, Y0, Y5
-	VPMINSD   Y2, Y5, Y2
-	VPADDD    Y1, Y4, Y4
-	ADDQ      R10, R9
-	CMPQ      R8, $+0
-	JGT       loop10
-
-endif11:
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x02, R9
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)
-	ADDQ    $+8, DX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVQ        DI, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMOVAPS      Y0, Y2
-	CMPQ         BX, $+0
-	JLE          endif13
-	MOVQ         48(AX), DI
-	MOVQ         DX, R8
-	SHLQ         $0x02, R8
-	ADDQ         DI, R8
-	VMASKMOVPS   (R8), Y3, Y2
-
-endif13:
-	MOVQ         64(AX), DI
-	MOVQ         DX, R8
-	SHLQ         $0x02, R8
-	ADDQ         DI, R8
-	VMASKMOVPS   (R8), Y3, Y4
-	VMOVQ        BX, X5
-	VPBROADCASTD X5, Y5
-	MOVQ         32(AX), DI
-	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         DX, R8
-	SHLQ         $0x02, R8
-	ADDQ         DI, R8
-	MOVQ         SI, DI
-	MOVQ         32(AX), R9
-	CMPQ         DI, $+0
-	JLE          endif15
-	PCALIGN      $0x20
-
-loop14:
-	ADDQ       $-1, DI
-	VMASKMOVPS (R8), Y3, Y6
-	VPCMPEQD   Y4, Y6, Y6
-	VBLENDVPS  Y6, Y5, Y0, Y6
-	VPMINSD    Y2, Y6, Y2
-	VPADDD     Y1, Y5, Y5
-	ADDQ       R9, R8
-	CMPQ       DI, $+0
-	JGT        loop14
-
-endif15:
-	MOVQ       48(AX), DI
-	SHLQ       $0x02, DX
-	ADDQ       DI, DX
-	VMASKMOVPS Y2, Y3, (DX)
-
-endif12:
-	ADDQ SI, BX
-	CMPQ BX, CX
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func foldFindRowsInt64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
-TEXT ·foldFindRowsInt64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
-	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	VMOVAPS      Y0, Y2
-	VMOVAPS      Y0, Y3
-	VMOVAPS      Y0, Y4
-	VMOVAPS      Y0, Y5
-	MOVQ         64(AX), SI
-	VPBROADCASTQ (SI)(BX*8), Y6
-	VMOVAPS      Y1, Y7
-	MOVQ         (AX), SI
-	CMPQ         SI, $+16
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVAPS      Y7, Y8
-	VPBROADCASTQ bits_0000000000000004<>+0(SB), Y9
-	VPADDQ       Y9, Y7, Y7
-	VMOVAPS      Y7, Y9
-	VPBROADCASTQ bits_0000000000000004<>+0(SB), Y10
-	VPADDQ       Y10, Y7, Y7
-	VMOVAPS      Y7, Y10
-	VPBROADCASTQ bits_0000000000000004<>+0(SB), Y11
-	VPADDQ       Y11, Y7, Y7
-	VMOVAPS      Y7, Y11
-	VPBROADCASTQ bits_0000000000000004<>+0(SB), Y12
-	VPADDQ       Y12, Y7, Y7
-	VMOVUPS      (DX), Y12
-	VMOVUPS      32(DX), Y13
-	VMOVUPS      64(DX), Y14
-	VMOVUPS      96(DX), Y15
-	ADDQ         $+128, DX
-	VPCMPEQQ     Y6, Y12, Y12
-	VPCMPEQQ     Y6, Y13, Y13
-	VPCMPEQQ     Y6, Y14, Y14
-	VPCMPEQQ     Y6, Y15, Y15
-	VBLENDVPS    Y12, Y8, Y0, Y12
-	VBLENDVPS    Y13, Y9, Y0, Y13
-	VBLENDVPS    Y14, Y10, Y0, Y14
-	VBLENDVPS    Y15, Y11, Y0, Y15
-	VPCMPGTQ     Y12, Y2, Y8
-	VPCMPGTQ     Y13, Y3, Y9
-	VPCMPGTQ     Y14, Y4, Y10
-	VPCMPGTQ     Y15, Y5, Y11
-	VBLENDVPS    Y8, Y12, Y2, Y2
-	VBLENDVPS    Y9, Y13, Y3, Y3
-	VBLENDVPS    Y10, Y14, Y4, Y4
-	VBLENDVPS    Y11, Y15, Y5, Y5
-	ADDQ         $-16, SI
-	CMPQ         SI, $+16
-	JGE          loop2
-
-endif3:
-	CMPQ SI, $+4
-	JLT  endif4
-
-loop5:
-	VMOVAPS      Y7, Y8
-	VPBROADCASTQ bits_0000000000000004<>+0(SB), Y9
-	VPADDQ       Y9, Y7, Y7
-	VMOVUPS      (DX), Y9
-	ADDQ         $+32, DX
-	VPCMPEQQ     Y6, Y9, Y9
-	VBLENDVPS    Y9, Y8, Y0, Y9
-	VPCMPGTQ     Y9, Y2, Y8
-	VBLENDVPS    Y8, Y9, Y2, Y2
-	ADDQ         $-4, SI
-	CMPQ         SI, $+4
-	JGE          loop5
-
-endif4:
-	CMPQ         SI, $+0
-	JLE          endif6
-	VMOVQ        SI, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (DX), Y9, Y9
-	VPCMPEQQ     Y6, Y9, Y6
-	VBLENDVPS    Y6, Y7, Y0, Y6
-	VPCMPGTQ     Y6, Y2, Y7
-	VBLENDVPS    Y7, Y6, Y2, Y7
-	VMOVQ        SI, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y1, Y6, Y6
-	VBLENDVPS    Y6, Y7, Y2, Y2
-
-endif6:
-	VPCMPGTQ  Y3, Y2, Y6
-	VBLENDVPS Y6, Y3, Y2, Y6
-	VPCMPGTQ  Y5, Y4, Y2
-	VBLENDVPS Y2, Y5, Y4, Y2
-	VPCMPGTQ  Y2, Y6, Y3
-	VBLENDVPS Y3, Y2, Y6, Y3
-	MOVQ      48(AX), DX
-	VPERMPD   $0x4e, Y3, Y2
-	VPCMPGTQ  Y2, Y3, Y4
-	VBLENDVPS Y4, Y2, Y3, Y4
-	VSHUFPS   $0x4e, Y4, Y4, Y2
-	VPCMPGTQ  Y2, Y4, Y3
-	VBLENDVPS Y3, Y2, Y4, Y3
-	VMOVQ     X3, (DX)(BX*8)
-	ADDQ      $+1, BX
-	CMPQ      BX, CX
-	JLT       loop1
-	VZEROUPPER
-	RET
-
-// func foldFindColumnsInt64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldFindColumnsInt64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
-	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    BX, SI
-	MOVQ    104(AX), DI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
-	MOVQ    (AX), DI
-	CMPQ    DI, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	CMPQ    BX, $+0
-	JLE     endif4
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Y2
-	VMOVUPS 32(R9), Y3
-
-endif4:
-	MOVQ         64(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVQ        BX, X6
-	VPBROADCASTQ X6, Y6
-	MOVQ         32(AX), R8
-	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	MOVQ         SI, R8
-	MOVQ         32(AX), R10
-	CMPQ         R8, $+0
-	JLE          endif6
-	PCALIGN      $0x20
-
-loop5:
-	ADDQ      $-1, R8
-	VMOVUPS   (R9), Y7
-	VMOVUPS   32(R9), Y8
-	VPCMPEQQ  Y4, Y7, Y7
-	VPCMPEQQ  Y5, Y8, Y8
-	VBLENDVPS Y7, Y6, Y0, Y7
-	VBLENDVPS Y8, Y6, Y0, Y8
-	VPCMPGTQ  Y7, Y2, Y9
-	VPCMPGTQ  Y8, Y3, Y10
-	VBLENDVPS Y9, Y7, Y2, Y2
-	VBLENDVPS Y10, Y8, Y3, Y3
-	VPADDQ    Y1, Y6, Y6
-	ADDQ      R10, R9
-	CMPQ      R8, $+0
-	JGT       loop5
-
-endif6:
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)
-	VMOVUPS Y3, 32(R9)
-	ADDQ    $+8, DX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop2
-
-endif3:
-	CMPQ DI, $+4
-	JLT  endif7
-
-loop8:
-	VMOVAPS Y0, Y2
-	CMPQ    BX, $+0
-	JLE     endif9
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Y2
-
-endif9:
-	MOVQ         64(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Y3
-	VMOVQ        BX, X4
-	VPBROADCASTQ X4, Y4
-	MOVQ         32(AX), R8
-	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	MOVQ         SI, R8
-	MOVQ         32(AX), R10
-	CMPQ         R8, $+0
-	JLE          endif11
-	PCALIGN      $0x20
-
-loop10:
-	ADDQ      $-1, R8
-	VMOVUPS   (R9), Y5
-	VPCMPEQQ  Y3, Y5, Y5
-	VBLENDVPS Y5, Y4, Y0, Y5
-	VPCMPGTQ  Y5, Y2, Y6
-	VBLENDVPS Y6, Y5, Y2, Y2
-	VPADDQ    Y1, Y4, Y4
-	ADDQ      R10, R9
-	CMPQ      R8, $+0
-	JGT       loop10
-
-endif11:
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	ADDQ    R8, R9
-	VMOVUPS Y2, (R9)
-	ADDQ    $+4, DX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVQ        DI, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMOVAPS      Y0, Y2
-	CMPQ         BX, $+0
-	JLE          endif13
-	MOVQ         48(AX), DI
-	MOVQ         DX, R8
-	SHLQ         $0x03, R8
-	ADDQ         DI, R8
-	VMASKMOVPS   (R8), Y3, Y2
-
-endif13:
-	MOVQ         64(AX), DI
-	MOVQ         DX, R8
-	SHLQ         $0x03, R8
-	ADDQ         DI, R8
-	VMASKMOVPS   (R8), Y3, Y4
-	VMOVQ        BX, X5
-	VPBROADCASTQ X5, Y5
-	MOVQ         32(AX), DI
-	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         DX, R8
-	SHLQ         $0x03, R8
-	ADDQ         DI, R8
-	MOVQ         SI, DI
-	MOVQ         32(AX), R9
-	CMPQ         DI, $+0
-	JLE          endif15
-	PCALIGN      $0x20
-
-loop14:
-	ADDQ       $-1, DI
-	VMASKMOVPS (R8), Y3, Y6
-	VPCMPEQQ   Y4, Y6, Y6
-	VBLENDVPS  Y6, Y5, Y0, Y6
-	VPCMPGTQ   Y6, Y2, Y7
-	VBLENDVPS  Y7, Y6, Y2, Y2
-	VPADDQ     Y1, Y5, Y5
-	ADDQ       R9, R8
-	CMPQ       DI, $+0
-	JGT        loop14
-
-endif15:
-	MOVQ       48(AX), DI
-	SHLQ       $0x03, DX
-	ADDQ       DI, DX
-	VMASKMOVPS Y2, Y3, (DX)
-
-endif12:
-	ADDQ SI, BX
-	CMPQ BX, CX
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func foldFindRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·foldFindRowsFloat32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
-	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
-	VBROADCASTSS bits_00000010<>+0(SB), Z2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	VMOVAPS      Z0, Z3
-	VMOVAPS      Z0, Z4
-	MOVQ         64(AX), SI
-	VBROADCASTSS (SI)(BX*4), Z5
-	VMOVAPS      Z1, Z6
-	MOVQ         (AX), SI
-	CMPQ         SI, $+32
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVAPS   Z6, Z7
-	VPADDD    Z2, Z6, Z6
-	VMOVAPS   Z6, Z8
-	VPADDD    Z2, Z6, Z6
-	VMOVUPS   (DX), Z9
-	VMOVUPS   64(DX), Z10
-	ADDQ      $+128, DX
-	VCMPPS    $0x00, Z5, Z9, K1
-	VCMPPS    $0x00, Z5, Z10, K2
-	VCMPPS    $0x04, Z9, Z9, K3
-	VCMPPS    $0x04, Z10, Z10, K4
-	KORQ      K1, K3, K1
-	KORQ      K2, K4, K2
-	VPBLENDMD Z7, Z0, K1, Z7
-	VPBLENDMD Z8, Z0, K2, Z8
-	VPMINSD   Z3, Z7, Z3
-	VPMINSD   Z4, Z8, Z4
-	ADDQ      $-32, SI
-	CMPQ      SI, $+32
-	JGE       loop2
-
-endif3:
-	CMPQ SI, $+16
-	JLT  endif4
-
-loop5:
-	VMOVAPS   Z6, Z7
-	VPADDD    Z2, Z6, Z6
-	VMOVUPS   (DX), Z8
-	ADDQ      $+64, DX
-	VCMPPS    $0x00, Z5, Z8, K1
-	VCMPPS    $0x04, Z8, Z8, K2
-	KORQ      K1, K2, K1
-	VPBLENDMD Z7, Z0, K1, Z7
-	VPMINSD   Z3, Z7, Z3
-	ADDQ      $-16, SI
-	CMPQ      SI, $+16
-	JGE       loop5
-
-endif4:
-	CMPQ         SI, $+0
-	JLE          endif6
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, DI
-	KMOVQ        DI, K1
-	VMOVDQU32.Z  (DX), K1, Z7
-	VCMPPS       $0x00, Z5, Z7, K1
-	VCMPPS       $0x04, Z7, Z7, K2
-	KORQ         K1, K2, K1
-	VPBLENDMD    Z6, Z0, K1, Z6
-	VPMINSD      Z3, Z6, Z6
-	VMOVQ        SI, X5
-	VPBROADCASTD X5, Z5
-	VPCMPD       $0x01, Z5, Z1, K1
-	VPBLENDMD    Z6, Z3, K1, Z3
-
-endif6:
-	VPMINSD    Z3, Z4, Z3
-	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z3, Z3, Z4
-	VPMINSD    Z3, Z4, Z3
-	VSHUFF64X2 $0xb1, Z3, Z3, Z4
-	VPMINSD    Z3, Z4, Z3
-	VSHUFPS    $0x4e, Z3, Z3, Z4
-	VPMINSD    Z3, Z4, Z3
-	VSHUFPS    $0xb1, Z3, Z3, Z4
-	VPMINSD    Z3, Z4, Z3
-	VMOVD      X3, (DX)(BX*4)
-	ADDQ       $+1, BX
-	CMPQ       BX, CX
-	JLT        loop1
-	VZEROUPPER
-	RET
-
-DATA bits_00000010<>+0(SB)/4, $0x00000010
-GLOBL bits_00000010<>(SB), RODATA|NOPTR, $4
-
-// func foldFindColumnsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldFindColumnsFloat32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
-	VBROADCASTSS bits_00000001<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    BX, SI
-	MOVQ    104(AX), DI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
-	MOVQ    (AX), DI
-	CMPQ    DI, $+32
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	CMPQ    BX, $+0
-	JLE     endif4
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x02, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Z2
-	VMOVUPS 64(R9), Z3
-
-endif4:
-	MOVQ         64(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVQ        BX, X6
-	VPBROADCASTD X6, Z6
-	MOVQ         32(AX), R8
-	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	MOVQ         SI, R8
-	MOVQ         32(AX), R10
-	CMPQ         R8, $+0
-	JLE          endif6
-	PCALIGN      $0x20
-
-loop5:
-	ADDQ      $-1, R8
-	VMOVUPS   (R9), Z7
-	VMOVUPS   64(R9), Z8
-	VCMPPS    $0x00, Z4, Z7, K1
-	VCMPPS    $0x00, Z5, Z8, K2
-	VCMPPS    $0x04, Z7, Z7, K3
-	VCMPPS    $0x04, Z8, Z8, K4
-	KORQ      K1, K3, K1
-	KORQ      K2, K4, K2
-	VPBLENDMD Z6, Z0, K1, Z7
-	VPBLENDMD Z6, Z0, K2, Z8
-	VPMINSD   Z2, Z7, Z2
-	VPMINSD   Z3, Z8, Z3
-	VPADDD    Z1, Z6, Z6
-	ADDQ      R10, R9
-	CMPQ      R8, $+0
-	JGT       loop5
-
-endif6:
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x02, R9
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)
-	VMOVUPS Z3, 64(R9)
-	ADDQ    $+32, DX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop2
-
-endif3:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVAPS Z0, Z2
-	CMPQ    BX, $+0
-	JLE     endif9
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x02, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Z2
-
-endif9:
-	MOVQ         64(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Z3
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Z4
-	MOVQ         32(AX), R8
-	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	MOVQ         SI, R8
-	MOVQ         32(AX), R10
-	CMPQ         R8, $+0
-	JLE          endif11
-	PCALIGN      $0x20
-
-loop10:
-	ADDQ      $-1, R8
-	VMOVUPS   (R9), Z5
-	VCMPPS    $0x00, Z3, Z5, K1
-	VCMPPS    $0x04, Z5, Z5, K2
-	KORQ      K1, K2, K1
-	VPBLENDMD Z4, Z0, K1, Z5
-	VPMINSD   Z2, Z5, Z2
-	VPADDD    Z1, Z4, Z4
-	ADDQ      R10, R9
-	CMPQ      R8, $+0
-	JGT       loop10
-
-endif11:
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x02, R9
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)
-	ADDQ    $+16, DX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif12
-	MOVQ        $-1, R8
-	BZHIQ       DI, R8, DI
-	KMOVQ       DI, K1
-	VMOVAPS     Z0, Z2
-	CMPQ        BX, $+0
-	JLE         endif13
-	MOVQ        48(AX), DI
-	MOVQ        DX, R8
-	SHLQ        $0x02, R8
-	ADDQ        DI, R8
-	VMOVDQU32.Z (R8), K1, Z2
-
-endif13:
-	MOVQ         64(AX), DI
-	MOVQ         DX, R8
-	SHLQ         $0x02, R8
-	ADDQ         DI, R8
-	VMOVDQU32.Z  (R8), K1, Z3
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Z4
-	MOVQ         32(AX), DI
-	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         DX, R8
-	SHLQ         $0x02, R8
-	ADDQ         DI, R8
-	MOVQ         SI, DI
-	MOVQ         32(AX), R9
-	CMPQ         DI, $+0
-	JLE          endif15
-	PCALIGN      $0x20
-
-loop14:
-	ADDQ        $-1, DI
-	VMOVDQU32.Z (R8), K1, Z5
-	VCMPPS      $0x00, Z3, Z5, K2
-	VCMPPS      $0x04, Z5, Z5, K3
-	KORQ        K2, K3, K2
-	VPBLENDMD   Z4, Z0, K2, Z5
-	VPMINSD     Z2, Z5, Z2
-	VPADDD      Z1, Z4, Z4
-	ADDQ        R9, R8
-	CMPQ        DI, $+0
-	JGT         loop14
-
-endif15:
-	MOVQ      48(AX), DI
-	SHLQ      $0x02, DX
-	ADDQ      DI, DX
-	VMOVDQU32 Z2, K1, (DX)
-
-endif12:
-	ADDQ SI, BX
-	CMPQ BX, CX
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func foldFindShortRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
-TEXT ·foldFindShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
-	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
-	VBROADCASTSS bits_00000010<>+0(SB), Z2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), SI
-	SUBQ         SI, DX
-	SARQ         $0x3f, DX
-	MOVQ         DX, SI
-	ANDQ         $+0, SI
-	ADDQ         BX, SI
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(SI*4), Z3
-	ANDQ         $+1, DX
-	ADDQ         BX, DX
-	MOVQ         64(AX), SI
-	VBROADCASTSS (SI)(DX*4), Z4
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	MOVQ         32(AX), SI
-	MOVQ         BX, DI
-	ADDQ         $+1, DI
-	MOVQ         8(AX), R8
-	SUBQ         R8, DI
-	SARQ         $0x3f, DI
-	ANDQ         DI, SI
-	MOVQ         DX, DI
-	ADDQ         SI, DI
-	VMOVAPS      Z0, Z5
-	VMOVAPS      Z0, Z6
-	VMOVAPS      Z1, Z7
-	MOVQ         (AX), SI
-	CMPQ         SI, $+16
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	PREFETCHT0 4096(DX)
-	VMOVUPS    (DX), Z8
-	ADDQ       $+64, DX
-	PREFETCHT0 4096(DI)
-	VMOVUPS    (DI), Z9
-	ADDQ       $+64, DI
-	VCMPPS     $0x00, Z3, Z8, K1
-	VCMPPS     $0x00, Z4, Z9, K2
-	VCMPPS     $0x04, Z8, Z8, K3
-	VCMPPS     $0x04, Z9, Z9, K4
-	KORQ       K1, K3, K1
-	KORQ       K2, K4, K2
-	VPBLENDMD  Z7, Z0, K1, Z8
-	VPBLENDMD  Z7, Z0, K2, Z9
-	VPMINSD    Z5, Z8, Z5
-	VPMINSD    Z6, Z9, Z6
-	VPADDD     Z2, Z7, Z7
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop2
-
-endif3:
-	CMPQ         SI, $+0
-	JLE          endif4
-	MOVQ         $-1, R8
-	BZHIQ        SI, R8, R8
-	KMOVQ        R8, K1
-	PREFETCHT0   4096(DX)
-	VMOVDQU32.Z  (DX), K1, Z8
-	PREFETCHT0   4096(DI)
-	VMOVDQU32.Z  (DI), K1, Z9
-	VCMPPS       $0x00, Z3, Z8, K1
-	VCMPPS       $0x00, Z4, Z9, K2
-	VCMPPS       $0x04, Z8, Z8, K3
-	VCMPPS       $0x04, Z9, Z9, K4
-	KORQ         K1, K3, K1
-	KORQ         K2, K4, K2
-	VPBLENDMD    Z7, Z0, K1, Z3
-	VPBLENDMD    Z7, Z0, K2, Z7
-	VPMINSD      Z5, Z3, Z3
-	VPMINSD      Z6, Z7, Z7
-	VMOVQ        SI, X4
-	VPBROADCASTD X4, Z4
-	VPCMPD       $0x01, Z4, Z1, K1
-	VPBLENDMD    Z3, Z5, K1, Z5
-	VPBLENDMD    Z7, Z6, K1, Z6
-
-endif4:
-	VPUNPCKLDQ Z6, Z5, Z3
-	VPUNPCKHDQ Z6, Z5, Z6
-	VPMINSD    Z3, Z6, Z3
-	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z3, Z3, Z4
-	VPMINSD    Z3, Z4, Z3
-	VSHUFF64X2 $0xb1, Z3, Z3, Z4
-	VPMINSD    Z3, Z4, Z3
-	VSHUFPS    $0x4e, Z3, Z3, Z4
-	VPMINSD    Z3, Z4, Z3
-	VMOVQ      X3, (DX)(BX*4)
-	MOVQ       BX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	SUBQ       SI, DX
-	SARQ       $0x3f, DX
-	ANDQ       $+1, DX
-	ADDQ       $+1, DX
-	ADDQ       DX, BX
-	CMPQ       BX, CX
-	JLT        loop1
-	VZEROUPPER
-	RET
-
-// func foldFindRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·foldFindRowsFloat64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
-	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
-	VPBROADCASTQ bits_0000000000000008<>+0(SB), Z2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	VMOVAPS      Z0, Z3
-	VMOVAPS      Z0, Z4
-	MOVQ         64(AX), SI
-	VPBROADCASTQ (SI)(BX*8), Z5
-	VMOVAPS      Z1, Z6
-	MOVQ         (AX), SI
-	CMPQ         SI, $+16
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVAPS   Z6, Z7
-	VPADDQ    Z2, Z6, Z6
-	VMOVAPS   Z6, Z8
-	VPADDQ    Z2, Z6, Z6
-	VMOVUPS   (DX), Z9
-	VMOVUPS   64(DX), Z10
-	ADDQ      $+128, DX
-	VCMPPD    $0x00, Z5, Z9, K1
-	VCMPPD    $0x00, Z5, Z10, K2
-	VCMPPD    $0x04, Z9, Z9, K3
-	VCMPPD    $0x04, Z10, Z10, K4
-	KORQ      K1, K3, K1
-	KORQ      K2, K4, K2
-	VPBLENDMQ Z7, Z0, K1, Z7
-	VPBLENDMQ Z8, Z0, K2, Z8
-	VPMINSQ   Z3, Z7, Z3
-	VPMINSQ   Z4, Z8, Z4
-	ADDQ      $-16, SI
-	CMPQ      SI, $+16
-	JGE       loop2
-
-endif3:
-	CMPQ SI, $+8
-	JLT  endif4
-
-loop5:
-	VMOVAPS   Z6, Z7
-	VPADDQ    Z2, Z6, Z6
-	VMOVUPS   (DX), Z8
-	ADDQ      $+64, DX
-	VCMPPD    $0x00, Z5, Z8, K1
-	VCMPPD    $0x04, Z8, Z8, K2
-	KORQ      K1, K2, K1
-	VPBLENDMQ Z7, Z0, K1, Z7
-	VPMINSQ   Z3, Z7, Z3
-	ADDQ      $-8, SI
-	CMPQ      SI, $+8
-	JGE       loop5
-
-endif4:
-	CMPQ         SI, $+0
-	JLE          endif6
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, DI
-	KMOVQ        DI, K1
-	VMOVDQU64.Z  (DX), K1, Z7
-	VCMPPD       $0x00, Z5, Z7, K1
-	VCMPPD       $0x04, Z7, Z7, K2
-	KORQ         K1, K2, K1
-	VPBLENDMQ    Z6, Z0, K1, Z6
-	VPMINSQ      Z3, Z6, Z6
-	VMOVQ        SI, X5
-	VPBROADCASTQ X5, Z5
-	VPCMPQ       $0x01, Z5, Z1, K1
-	VPBLENDMQ    Z6, Z3, K1, Z3
-
-endif6:
-	VPMINSQ    Z3, Z4, Z3
-	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z3, Z3, Z4
-	VPMINSQ    Z3, Z4, Z3
-	VSHUFF64X2 $0xb1, Z3, Z3, Z4
-	VPMINSQ    Z3, Z4, Z3
-	VSHUFPS    $0x4e, Z3, Z3, Z4
-	VPMINSQ    Z3, Z4, Z3
-	VMOVQ      X3, (DX)(BX*8)
-	ADDQ       $+1, BX
-	CMPQ       BX, CX
-	JLT        loop1
-	VZEROUPPER
-	RET
-
-DATA bits_0000000000000008<>+0(SB)/8, $0x0000000000000008
-GLOBL bits_0000000000000008<>(SB), RODATA|NOPTR, $8
-
-// func foldFindColumnsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldFindColumnsFloat64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
-	VPBROADCASTQ bits_0000000000000001<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    BX, SI
-	MOVQ    104(AX), DI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
-	MOVQ    (AX), DI
-	CMPQ    DI, $+16
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	CMPQ    BX, $+0
-	JLE     endif4
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Z2
-	VMOVUPS 64(R9), Z3
-
-endif4:
-	MOVQ         64(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVQ        BX, X6
-	VPBROADCASTQ X6, Z6
-	MOVQ         32(AX), R8
-	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	MOVQ         SI, R8
-	MOVQ         32(AX), R10
-	CMPQ         R8, $+0
-	JLE          endif6
-	PCALIGN      $0x20
-
-loop5:
-	ADDQ      $-1, R8
-	VMOVUPS   (R9), Z7
-	VMOVUPS   64(R9), Z8
-	VCMPPD    $0x00, Z4, Z7, K1
-	VCMPPD    $0x00, Z5, Z8, K2
-	VCMPPD    $0x04, Z7, Z7, K3
-	VCMPPD    $0x04, Z8, Z8, K4
-	KORQ      K1, K3, K1
-	KORQ      K2, K4, K2
-	VPBLENDMQ Z6, Z0, K1, Z7
-	VPBLENDMQ Z6, Z0, K2, Z8
-	VPMINSQ   Z2, Z7, Z2
-	VPMINSQ   Z3, Z8, Z3
-	VPADDQ    Z1, Z6, Z6
-	ADDQ      R10, R9
-	CMPQ      R8, $+0
-	JGT       loop5
-
-endif6:
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)
-	VMOVUPS Z3, 64(R9)
-	ADDQ    $+16, DX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop2
-
-endif3:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVAPS Z0, Z2
-	CMPQ    BX, $+0
-	JLE     endif9
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Z2
-
-endif9:
-	MOVQ         64(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Z3
-	VMOVQ        BX, X4
-	VPBROADCASTQ X4, Z4
-	MOVQ         32(AX), R8
-	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	MOVQ         SI, R8
-	MOVQ         32(AX), R10
-	CMPQ         R8, $+0
-	JLE          endif11
-	PCALIGN      $0x20
-
-loop10:
-	ADDQ      $-1, R8
-	VMOVUPS   (R9), Z5
-	VCMPPD    $0x00, Z3, Z5, K1
-	VCMPPD    $0x04, Z5, Z5, K2
-	KORQ      K1, K2, K1
-	VPBLENDMQ Z4, Z0, K1, Z5
-	VPMINSQ   Z2, Z5, Z2
-	VPADDQ    Z1, Z4, Z4
-	ADDQ      R10, R9
-	CMPQ      R8, $+0
-	JGT       loop10
-
-endif11:
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)
-	ADDQ    $+8, DX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif12
-	MOVQ        $-1, R8
-	BZHIQ       DI, R8, DI
-	KMOVQ       DI, K1
-	VMOVAPS     Z0, Z2
-	CMPQ        BX, $+0
-	JLE         endif13
-	MOVQ        48(AX), DI
-	MOVQ        DX, R8
-	SHLQ        $0x03, R8
-	ADDQ        DI, R8
-	VMOVDQU64.Z (R8), K1, Z2
-
-endif13:
-	MOVQ         64(AX), DI
-	MOVQ         DX, R8
-	SHLQ         $0x03, R8
-	ADDQ         DI, R8
-	VMOVDQU64.Z  (R8), K1, Z3
-	VMOVQ        BX, X4
-	VPBROADCASTQ X4, Z4
-	MOVQ         32(AX), DI
-	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         DX, R8
-	SHLQ         $0x03, R8
-	ADDQ         DI, R8
-	MOVQ         SI, DI
-	MOVQ         32(AX), R9
-	CMPQ         DI, $+0
-	JLE          endif15
-	PCALIGN      $0x20
-
-loop14:
-	ADDQ        $-1, DI
-	VMOVDQU64.Z (R8), K1, Z5
-	VCMPPD      $0x00, Z3, Z5, K2
-	VCMPPD      $0x04, Z5, Z5, K3
-	KORQ        K2, K3, K2
-	VPBLENDMQ   Z4, Z0, K2, Z5
-	VPMINSQ     Z2, Z5, Z2
-	VPADDQ      Z1, Z4, Z4
-	ADDQ        R9, R8
-	CMPQ        DI, $+0
-	JGT         loop14
-
-endif15:
-	MOVQ      48(AX), DI
-	SHLQ      $0x03, DX
-	ADDQ      DI, DX
-	VMOVDQU64 Z2, K1, (DX)
-
-endif12:
-	ADDQ SI, BX
-	CMPQ BX, CX
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func foldFindRowsInt32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·foldFindRowsInt32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
-	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
-	VBROADCASTSS bits_00000010<>+0(SB), Z2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	VMOVAPS      Z0, Z3
-	VMOVAPS      Z0, Z4
-	VMOVAPS      Z0, Z5
-	VMOVAPS      Z0, Z6
-	MOVQ         64(AX), SI
-	VBROADCASTSS (SI)(BX*4), Z7
-	VMOVAPS      Z1, Z8
-	MOVQ         (AX), SI
-	CMPQ         SI, $+64
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVAPS   Z8, Z9
-	VPADDD    Z2, Z8, Z8
-	VMOVAPS   Z8, Z10
-	VPADDD    Z2, Z8, Z8
-	VMOVAPS   Z8, Z11
-	VPADDD    Z2, Z8, Z8
-	VMOVAPS   Z8, Z12
-	VPADDD    Z2, Z8, Z8
-	VMOVUPS   (DX), Z13
-	VMOVUPS   64(DX), Z14
-	VMOVUPS   128(DX), Z15
-	VMOVUPS   192(DX), Z16
-	ADDQ      $+256, DX
-	VPCMPD    $0x00, Z7, Z13, K1
-	VPCMPD    $0x00, Z7, Z14, K2
-	VPCMPD    $0x00, Z7, Z15, K3
-	VPCMPD    $0x00, Z7, Z16, K4
-	VPBLENDMD Z9, Z0, K1, Z9
-	VPBLENDMD Z10, Z0, K2, Z10
-	VPBLENDMD Z11, Z0, K3, Z11
-	VPBLENDMD Z12, Z0, K4, Z12
-	VPMINSD   Z3, Z9, Z3
-	VPMINSD   Z4, Z10, Z4
-	VPMINSD   Z5, Z11, Z5
-	VPMINSD   Z6, Z12, Z6
-	ADDQ      $-64, SI
-	CMPQ      SI, $+64
-	JGE       loop2
-
-endif3:
-	CMPQ SI, $+16
-	JLT  endif4
-
-loop5:
-	VMOVAPS   Z8, Z9
-	VPADDD    Z2, Z8, Z8
-	VMOVUPS   (DX), Z10
-	ADDQ      $+64, DX
-	VPCMPD    $0x00, Z7, Z10, K1
-	VPBLENDMD Z9, Z0, K1, Z9
-	VPMINSD   Z3, Z9, Z3
-	ADDQ      $-16, SI
-	CMPQ      SI, $+16
-	JGE       loop5
-
-endif4:
-	CMPQ         SI, $+0
-	JLE          endif6
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, DI
-	KMOVQ        DI, K1
-	VMOVDQU32.Z  (DX), K1, Z9
-	VPCMPD       $0x00, Z7, Z9, K1
-	VPBLENDMD    Z8, Z0, K1, Z8
-	VPMINSD      Z3, Z8, Z8
-	VMOVQ        SI, X7
-	VPBROADCASTD X7, Z7
-	VPCMPD       $0x01, Z7, Z1, K1
-	VPBLENDMD    Z8, Z3, K1, Z3
-
-endif6:
-	VPMINSD    Z3, Z4, Z3
-	VPMINSD    Z5, Z6, Z5
-	VPMINSD    Z3, Z5, Z3
-	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z3, Z3, Z4
-	VPMINSD    Z3, Z4, Z3
-	VSHUFF64X2 $0xb1, Z3, Z3, Z4
-	VPMINSD    Z3, Z4, Z3
-	VSHUFPS    $0x4e, Z3, Z3, Z4
-	VPMINSD    Z3, Z4, Z3
-	VSHUFPS    $0xb1, Z3, Z3, Z4
-	VPMINSD    Z3, Z4, Z3
-	VMOVD      X3, (DX)(BX*4)
-	ADDQ       $+1, BX
-	CMPQ       BX, CX
-	JLT        loop1
-	VZEROUPPER
-	RET
-
-// func foldFindColumnsInt32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldFindColumnsInt32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
-	VBROADCASTSS bits_00000001<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    BX, SI
-	MOVQ    104(AX), DI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
-	MOVQ    (AX), DI
-	CMPQ    DI, $+64
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	CMPQ    BX, $+0
-	JLE     endif4
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x02, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Z2
-	VMOVUPS 64(R9), Z3
-	VMOVUPS 128(R9), Z4
-	VMOVUPS 192(R9), Z5
-
-endif4:
-	MOVQ         64(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VMOVUPS      128(R9), Z8
-	VMOVUPS      192(R9), Z9
-	VMOVQ        BX, X10
-	VPBROADCASTD X10, Z10
-	MOVQ         32(AX), R8
-	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	MOVQ         SI, R8
-	MOVQ         32(AX), R10
-	CMPQ         R8, $+0
-	JLE          endif6
-	PCALIGN      $0x20
-
-loop5:
-	ADDQ      $-1, R8
-	VMOVUPS   (R9), Z11
-	VMOVUPS   64(R9), Z12
-	VMOVUPS   128(R9), Z13
-	VMOVUPS   192(R9), Z14
-	VPCMPD    $0x00, Z6, Z11, K1
-	VPCMPD    $0x00, Z7, Z12, K2
-	VPCMPD    $0x00, Z8, Z13, K3
-	VPCMPD    $0x00, Z9, Z14, K4
-	VPBLENDMD Z10, Z0, K1, Z11
-	VPBLENDMD Z10, Z0, K2, Z12
-	VPBLENDMD Z10, Z0, K3, Z13
-	VPBLENDMD Z10, Z0, K4, Z14
-	VPMINSD   Z2, Z11, Z2
-	VPMINSD   Z3, Z12, Z3
-	VPMINSD   Z4, Z13, Z4
-	VPMINSD   Z5, Z14, Z5
-	VPADDD    Z1, Z10, Z10
-	ADDQ      R10, R9
-	CMPQ      R8, $+0
-	JGT       loop5
-
-endif6:
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x02, R9
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)
-	VMOVUPS Z3, 64(R9)
-	VMOVUPS Z4, 128(R9)
-	VMOVUPS Z5, 192(R9)
-	ADDQ    $+64, DX
-	ADDQ    $-64, DI
-	CMPQ    DI, $+64
-	JGE     loop2
-
-endif3:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVAPS Z0, Z2
-	CMPQ    BX, $+0
-	JLE     endif9
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x02, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Z2
-
-endif9:
-	MOVQ         64(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Z3
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Z4
-	MOVQ         32(AX), R8
-	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	MOVQ         SI, R8
-	MOVQ         32(AX), R10
-	CMPQ         R8, $+0
-	JLE          endif11
-	PCALIGN      $0x20
-
-loop10:
-	ADDQ      $-1, R8
-	VMOVUPS   (R9), Z5
-	VPCMPD    $0x00, Z3, Z5, K1
-	VPBLENDMD Z4, Z0, K1, Z5
-	VPMINSD   Z2, Z5, Z2
-	VPADDD    Z1, Z4, Z4
-	ADDQ      R10, R9
-	CMPQ      R8, $+0
-	JGT       loop10
-
-endif11:
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x02, R9
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)
-	ADDQ    $+16, DX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif12
-	MOVQ        $-1, R8
-	BZHIQ       DI, R8, DI
-	KMOVQ       DI, K1
-	VMOVAPS     Z0, Z2
-	CMPQ        BX, $+0
-	JLE         endif13
-	MOVQ        48(AX), DI
-	MOVQ        DX, R8
-	SHLQ        $0x02, R8
-	ADDQ        DI, R8
-	VMOVDQU32.Z (R8), K1, Z2
-
-endif13:
-	MOVQ         64(AX), DI
-	MOVQ         DX, R8
-	SHLQ         $0x02, R8
-	ADDQ         DI, R8
-	VMOVDQU32.Z  (R8), K1, Z3
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Z4
-	MOVQ         32(AX), DI
-	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         DX, R8
-	SHLQ         $0x02, R8
-	ADDQ         DI, R8
-	MOVQ         SI, DI
-	MOVQ         32(AX), R9
-	CMPQ         DI, $+0
-	JLE          endif15
-	PCALIGN      $0x20
-
-loop14:
-	ADDQ        $-1, DI
-	VMOVDQU32.Z (R8), K1, Z5
-	VPCMPD      $0x00, Z3, Z5, K2
-	VPBLENDMD   Z4, Z0, K2, Z5
-	VPMINSD     Z2, Z5, Z2
-	VPADDD      Z1, Z4, Z4
-	ADDQ        R9, R8
-	CMPQ        DI, $+0
-	JGT         loop14
-
-endif15:
-	MOVQ      48(AX), DI
-	SHLQ      $0x02, DX
-	ADDQ      DI, DX
-	VMOVDQU32 Z2, K1, (DX)
-
-endif12:
-	ADDQ SI, BX
-	CMPQ BX, CX
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func foldFindRowsInt64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·foldFindRowsInt64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
-	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
-	VPBROADCASTQ bits_0000000000000008<>+0(SB), Z2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	VMOVAPS      Z0, Z3
-	VMOVAPS      Z0, Z4
-	VMOVAPS      Z0, Z5
-	VMOVAPS      Z0, Z6
-	MOVQ         64(AX), SI
-	VPBROADCASTQ (SI)(BX*8), Z7
-	VMOVAPS      Z1, Z8
-	MOVQ         (AX), SI
-	CMPQ         SI, $+32
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVAPS   Z8, Z9
-	VPADDQ    Z2, Z8, Z8
-	VMOVAPS   Z8, Z10
-	VPADDQ    Z2, Z8, Z8
-	VMOVAPS   Z8, Z11
-	VPADDQ    Z2, Z8, Z8
-	VMOVAPS   Z8, Z12
-	VPADDQ    Z2, Z8, Z8
-	VMOVUPS   (DX), Z13
-	VMOVUPS   64(DX), Z14
-	VMOVUPS   128(DX), Z15
-	VMOVUPS   192(DX), Z16
-	ADDQ      $+256, DX
-	VPCMPQ    $0x00, Z7, Z13, K1
-	VPCMPQ    $0x00, Z7, Z14, K2
-	VPCMPQ    $0x00, Z7, Z15, K3
-	VPCMPQ    $0x00, Z7, Z16, K4
-	VPBLENDMQ Z9, Z0, K1, Z9
-	VPBLENDMQ Z10, Z0, K2, Z10
-	VPBLENDMQ Z11, Z0, K3, Z11
-	VPBLENDMQ Z12, Z0, K4, Z12
-	VPMINSQ   Z3, Z9, Z3
-	VPMINSQ   Z4, Z10, Z4
-	VPMINSQ   Z5, Z11, Z5
-	VPMINSQ   Z6, Z12, Z6
-	ADDQ      $-32, SI
-	CMPQ      SI, $+32
-	JGE       loop2
-
-endif3:
-	CMPQ SI, $+8
-	JLT  endif4
-
-loop5:
-	VMOVAPS   Z8, Z9
-	VPADDQ    Z2, Z8, Z8
-	VMOVUPS   (DX), Z10
-	ADDQ      $+64, DX
-	VPCMPQ    $0x00, Z7, Z10, K1
-	VPBLENDMQ Z9, Z0, K1, Z9
-	VPMINSQ   Z3, Z9, Z3
-	ADDQ      $-8, SI
-	CMPQ      SI, $+8
-	JGE       loop5
-
-endif4:
-	CMPQ         SI, $+0
-	JLE          endif6
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, DI
-	KMOVQ        DI, K1
-	VMOVDQU64.Z  (DX), K1, Z9
-	VPCMPQ       $0x00, Z7, Z9, K1
-	VPBLENDMQ    Z8, Z0, K1, Z8
-	VPMINSQ      Z3, Z8, Z8
-	VMOVQ        SI, X7
-	VPBROADCASTQ X7, Z7
-	VPCMPQ       $0x01, Z7, Z1, K1
-	VPBLENDMQ    Z8, Z3, K1, Z3
-
-endif6:
-	VPMINSQ    Z3, Z4, Z3
-	VPMINSQ    Z5, Z6, Z5
-	VPMINSQ    Z3, Z5, Z3
-	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z3, Z3, Z4
-	VPMINSQ    Z3, Z4, Z3
-	VSHUFF64X2 $0xb1, Z3, Z3, Z4
-	VPMINSQ    Z3, Z4, Z3
-	VSHUFPS    $0x4e, Z3, Z3, Z4
-	VPMINSQ    Z3, Z4, Z3
-	VMOVQ      X3, (DX)(BX*8)
-	ADDQ       $+1, BX
-	CMPQ       BX, CX
-	JLT        loop1
-	VZEROUPPER
-	RET
-
-// func foldFindColumnsInt64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldFindColumnsInt64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
-	VPBROADCASTQ bits_0000000000000001<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    BX, SI
-	MOVQ    104(AX), DI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
-	MOVQ    (AX), DI
-	CMPQ    DI, $+32
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	CMPQ    BX, $+0
-	JLE     endif4
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Z2
-	VMOVUPS 64(R9), Z3
-	VMOVUPS 128(R9), Z4
-	VMOVUPS 192(R9), Z5
-
-endif4:
-	MOVQ         64(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VMOVUPS      128(R9), Z8
-	VMOVUPS      192(R9), Z9
-	VMOVQ        BX, X10
-	VPBROADCASTQ X10, Z10
-	MOVQ         32(AX), R8
-	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	MOVQ         SI, R8
-	MOVQ         32(AX), R10
-	CMPQ         R8, $+0
-	JLE          endif6
-	PCALIGN      $0x20
-
-loop5:
-	ADDQ      $-1, R8
-	VMOVUPS   (R9), Z11
-	VMOVUPS   64(R9), Z12
-	VMOVUPS   128(R9), Z13
-	VMOVUPS   192(R9), Z14
-	VPCMPQ    $0x00, Z6, Z11, K1
-	VPCMPQ    $0x00, Z7, Z12, K2
-	VPCMPQ    $0x00, Z8, Z13, K3
-	VPCMPQ    $0x00, Z9, Z14, K4
-	VPBLENDMQ Z10, Z0, K1, Z11
-	VPBLENDMQ Z10, Z0, K2, Z12
-	VPBLENDMQ Z10, Z0, K3, Z13
-	VPBLENDMQ Z10, Z0, K4, Z14
-	VPMINSQ   Z2, Z11, Z2
-	VPMINSQ   Z3, Z12, Z3
-	VPMINSQ   Z4, Z13, Z4
-	VPMINSQ   Z5, Z14, Z5
-	VPADDQ    Z1, Z10, Z10
-	ADDQ      R10, R9
-	CMPQ      R8, $+0
-	JGT       loop5
-
-endif6:
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)
-	VMOVUPS Z3, 64(R9)
-	VMOVUPS Z4, 128(R9)
-	VMOVUPS Z5, 192(R9)
-	ADDQ    $+32, DX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop2
-
-endif3:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVAPS Z0, Z2
-	CMPQ    BX, $+0
-	JLE     endif9
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	ADDQ    R8, R9
-	VMOVUPS (R9), Z2
-
-endif9:
-	MOVQ         64(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	VMOVUPS      (R9), Z3
-	VMOVQ        BX, X4
-	VPBROADCASTQ X4, Z4
-	MOVQ         32(AX), R8
-	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	MOVQ         SI, R8
-	MOVQ         32(AX), R10
-	CMPQ         R8, $+0
-	JLE          endif11
-	PCALIGN      $0x20
-
-loop10:
-	ADDQ      $-1, R8
-	VMOVUPS   (R9), Z5
-	VPCMPQ    $0x00, Z3, Z5, K1
-	VPBLENDMQ Z4, Z0, K1, Z5
-	VPMINSQ   Z2, Z5, Z2
-	VPADDQ    Z1, Z4, Z4
-	ADDQ      R10, R9
-	CMPQ      R8, $+0
-	JGT       loop10
-
-endif11:
-	MOVQ    48(AX), R8
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	ADDQ    R8, R9
-	VMOVUPS Z2, (R9)
-	ADDQ    $+8, DX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif12
-	MOVQ        $-1, R8
-	BZHIQ       DI, R8, DI
-	KMOVQ       DI, K1
-	VMOVAPS     Z0, Z2
-	CMPQ        BX, $+0
-	JLE         endif13
-	MOVQ        48(AX), DI
-	MOVQ        DX, R8
-	SHLQ        $0x03, R8
-	ADDQ        DI, R8
-	VMOVDQU64.Z (R8), K1, Z2
-
-endif13:
-	MOVQ         64(AX), DI
-	MOVQ         DX, R8
-	SHLQ         $0x03, R8
-	ADDQ         DI, R8
-	VMOVDQU64.Z  (R8), K1, Z3
-	VMOVQ        BX, X4
-	VPBROADCASTQ X4, Z4
-	MOVQ         32(AX), DI
-	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         DX, R8
-	SHLQ         $0x03, R8
-	ADDQ         DI, R8
-	MOVQ         SI, DI
-	MOVQ         32(AX), R9
-	CMPQ         DI, $+0
-	JLE          endif15
-	PCALIGN      $0x20
-
-loop14:
-	ADDQ        $-1, DI
-	VMOVDQU64.Z (R8), K1, Z5
-	VPCMPQ      $0x00, Z3, Z5, K2
-	VPBLENDMQ   Z4, Z0, K2, Z5
-	VPMINSQ     Z2, Z5, Z2
-	VPADDQ      Z1, Z4, Z4
-	ADDQ        R9, R8
-	CMPQ        DI, $+0
-	JGT         loop14
-
-endif15:
-	MOVQ      48(AX), DI
-	SHLQ      $0x03, DX
-	ADDQ      DI, DX
-	VMOVDQU64 Z2, K1, (DX)
 
 endif12:
 	ADDQ SI, BX
@@ -34262,6 +31958,6304 @@ endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func findEqualRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2
+TEXT ·findEqualRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VBROADCASTSS bits_00000008<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Y0, Y3
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y4
+	CMPQ         SI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Y5
+	VMOVUPS      32(DX), Y6
+	VMOVUPS      64(DX), Y7
+	VMOVUPS      96(DX), Y8
+	ADDQ         $+128, DX
+	VCMPPS       $0x00, Y4, Y5, Y9
+	VCMPPS       $0x00, Y4, Y6, Y10
+	VCMPPS       $0x00, Y4, Y7, Y11
+	VCMPPS       $0x00, Y4, Y8, Y12
+	VCMPPS       $0x04, Y5, Y5, Y5
+	VCMPPS       $0x04, Y6, Y6, Y6
+	VCMPPS       $0x04, Y7, Y7, Y7
+	VCMPPS       $0x04, Y8, Y8, Y8
+	VORPS        Y9, Y5, Y9
+	VORPS        Y10, Y6, Y10
+	VORPS        Y11, Y7, Y11
+	VORPS        Y12, Y8, Y12
+	VORPS        Y9, Y10, Y5
+	VORPS        Y5, Y11, Y5
+	VORPS        Y5, Y12, Y5
+	VPTEST       Y5, Y5
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VPADDD       Y1, Y5, Y5
+	VPADDD       Y2, Y5, Y6
+	VPADDD       Y2, Y6, Y7
+	VPADDD       Y2, Y7, Y8
+	VBLENDVPS    Y9, Y5, Y0, Y9
+	VBLENDVPS    Y10, Y6, Y0, Y10
+	VBLENDVPS    Y11, Y7, Y0, Y11
+	VBLENDVPS    Y12, Y8, Y0, Y12
+	VPMINSD      Y3, Y9, Y3
+	VPMINSD      Y3, Y10, Y3
+	VPMINSD      Y3, Y11, Y3
+	VPMINSD      Y3, Y12, Y3
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+8
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Y5
+	ADDQ         $+32, DX
+	VCMPPS       $0x00, Y4, Y5, Y6
+	VCMPPS       $0x04, Y5, Y5, Y5
+	VORPS        Y6, Y5, Y6
+	VPTEST       Y6, Y6
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VPADDD       Y1, Y5, Y5
+	VBLENDVPS    Y6, Y5, Y0, Y6
+	VPMINSD      Y3, Y6, Y3
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-8, SI
+	CMPQ SI, $+8
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	VMOVQ        SI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (DX), Y6, Y6
+	VCMPPS       $0x00, Y4, Y6, Y4
+	VCMPPS       $0x04, Y6, Y6, Y6
+	VORPS        Y4, Y6, Y4
+	VMOVQ        SI, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     Y1, Y5, Y5
+	VANDPS       Y4, Y5, Y4
+	VPTEST       Y4, Y4
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X5
+	VPBROADCASTD X5, Y5
+	VPADDD       Y1, Y5, Y5
+	VBLENDVPS    Y4, Y5, Y0, Y4
+	VPMINSD      Y3, Y4, Y3
+
+endif9:
+endif8:
+	VPERMPD $0x4e, Y3, Y4
+	VPMINSD Y3, Y4, Y3
+	VSHUFPS $0x4e, Y3, Y3, Y4
+	VPMINSD Y3, Y4, Y3
+	VSHUFPS $0xb1, Y3, Y3, Y4
+	VPMINSD Y3, Y4, Y3
+	MOVQ    48(AX), DX
+	VMOVD   X3, (DX)(BX*4)
+	ADDQ    $+1, BX
+	CMPQ    BX, CX
+	JLT     loop1
+	VZEROUPPER
+	RET
+
+DATA bits_00000008<>+0(SB)/4, $0x00000008
+GLOBL bits_00000008<>(SB), RODATA|NOPTR, $4
+
+// func findEqualShortRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, MMX+
+TEXT ·findEqualShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VBROADCASTSS bits_00000008<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+1, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y3
+	ANDQ         $+1, DX
+	ADDQ         BX, DX
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y4
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+1, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y0, Y6
+	VMOVAPS      Y1, Y7
+	MOVQ         (AX), SI
+	CMPQ         SI, $+8
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	PREFETCHT0 4096(DX)
+	VMOVUPS    (DX), Y8
+	ADDQ       $+32, DX
+	PREFETCHT0 4096(DI)
+	VMOVUPS    (DI), Y9
+	ADDQ       $+32, DI
+	VCMPPS     $0x00, Y3, Y8, Y10
+	VCMPPS     $0x00, Y4, Y9, Y11
+	VCMPPS     $0x04, Y8, Y8, Y8
+	VCMPPS     $0x04, Y9, Y9, Y9
+	VORPS      Y10, Y8, Y10
+	VORPS      Y11, Y9, Y11
+	VBLENDVPS  Y10, Y7, Y0, Y10
+	VBLENDVPS  Y11, Y7, Y0, Y11
+	VPMINSD    Y5, Y10, Y5
+	VPMINSD    Y6, Y11, Y6
+	VPADDD     Y2, Y7, Y7
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	VMOVQ        SI, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	PREFETCHT0   4096(DX)
+	VMASKMOVPS   (DX), Y9, Y8
+	PREFETCHT0   4096(DI)
+	VMASKMOVPS   (DI), Y9, Y9
+	VCMPPS       $0x00, Y3, Y8, Y3
+	VCMPPS       $0x00, Y4, Y9, Y4
+	VCMPPS       $0x04, Y8, Y8, Y8
+	VCMPPS       $0x04, Y9, Y9, Y9
+	VORPS        Y3, Y8, Y3
+	VORPS        Y4, Y9, Y4
+	VBLENDVPS    Y3, Y7, Y0, Y3
+	VBLENDVPS    Y4, Y7, Y0, Y4
+	VPMINSD      Y5, Y3, Y3
+	VPMINSD      Y6, Y4, Y4
+	VMOVQ        SI, X7
+	VPBROADCASTD X7, Y7
+	VPCMPGTD     Y1, Y7, Y7
+	VBLENDVPS    Y7, Y3, Y5, Y5
+	VBLENDVPS    Y7, Y4, Y6, Y6
+
+endif4:
+	VPUNPCKLDQ Y6, Y5, Y3
+	VPUNPCKHDQ Y6, Y5, Y6
+	VPMINSD    Y3, Y6, Y3
+	MOVQ       48(AX), DX
+	VPERMPD    $0x4e, Y3, Y4
+	VPMINSD    Y3, Y4, Y3
+	VSHUFPS    $0x4e, Y3, Y3, Y4
+	VPMINSD    Y3, Y4, Y3
+	VMOVQ      X3, (DX)(BX*4)
+	MOVQ       BX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	SUBQ       SI, DX
+	SARQ       $0x3f, DX
+	ANDQ       $+1, DX
+	ADDQ       $+1, DX
+	ADDQ       DX, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func findEqualColumnsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, CMOV
+TEXT ·findEqualColumnsFloat32AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
+	VBROADCASTSS bits_00000001<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+16
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+
+endif4:
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVQ        BX, X6
+	VPBROADCASTD X6, Y6
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif6
+	PCALIGN      $0x20
+
+loop5:
+	ADDQ      $-1, R8
+	VMOVUPS   (R9), Y7
+	VMOVUPS   32(R9), Y8
+	VCMPPS    $0x00, Y4, Y7, Y9
+	VCMPPS    $0x00, Y5, Y8, Y10
+	VCMPPS    $0x04, Y7, Y7, Y7
+	VCMPPS    $0x04, Y8, Y8, Y8
+	VORPS     Y9, Y7, Y9
+	VORPS     Y10, Y8, Y10
+	VBLENDVPS Y9, Y6, Y0, Y9
+	VBLENDVPS Y10, Y6, Y0, Y10
+	VPMINSD   Y2, Y9, Y2
+	VPMINSD   Y3, Y10, Y3
+	VPADDD    Y1, Y6, Y6
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop5
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, 32(R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVAPS Y0, Y2
+	CMPQ    BX, $+0
+	JLE     endif9
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y2
+
+endif9:
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Y3
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Y4
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif11
+	PCALIGN      $0x20
+
+loop10:
+	ADDQ      $-1, R8
+	VMOVUPS   (R9), Y5
+	VCMPPS    $0x00, Y3, Y5, Y6
+	VCMPPS    $0x04, Y5, Y5, Y5
+	VORPS     Y6, Y5, Y6
+	VBLENDVPS Y6, Y4, Y0, Y6
+	VPMINSD   Y2, Y6, Y2
+	VPADDD    Y1, Y4, Y4
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop10
+
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVAPS      Y0, Y2
+	CMPQ         BX, $+0
+	JLE          endif13
+	MOVQ         48(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x02, R8
+	ADDQ         DI, R8
+	VMASKMOVPS   (R8), Y3, Y2
+
+endif13:
+	MOVQ         64(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x02, R8
+	ADDQ         DI, R8
+	VMASKMOVPS   (R8), Y3, Y4
+	VMOVQ        BX, X5
+	VPBROADCASTD X5, Y5
+	MOVQ         32(AX), DI
+	IMULQ        BX, DI
+	MOVQ         16(AX), R8
+	ADDQ         R8, DI
+	MOVQ         DX, R8
+	SHLQ         $0x02, R8
+	ADDQ         DI, R8
+	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	CMPQ         DI, $+0
+	JLE          endif15
+	PCALIGN      $0x20
+
+loop14:
+	ADDQ       $-1, DI
+	VMASKMOVPS (R8), Y3, Y6
+	VCMPPS     $0x00, Y4, Y6, Y7
+	VCMPPS     $0x04, Y6, Y6, Y6
+	VORPS      Y7, Y6, Y7
+	VBLENDVPS  Y7, Y5, Y0, Y7
+	VPMINSD    Y2, Y7, Y2
+	VPADDD     Y1, Y5, Y5
+	ADDQ       R9, R8
+	CMPQ       DI, $+0
+	JGT        loop14
+
+endif15:
+	MOVQ       48(AX), DI
+	SHLQ       $0x02, DX
+	ADDQ       DI, DX
+	VMASKMOVPS Y2, Y3, (DX)
+
+endif12:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+DATA bits_00000001<>+0(SB)/4, $0x00000001
+GLOBL bits_00000001<>(SB), RODATA|NOPTR, $4
+
+// func findEqualRowsFloat64AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2
+TEXT ·findEqualRowsFloat64AVX2(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
+	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
+	VPBROADCASTQ bits_0000000000000004<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Y0, Y3
+	MOVQ         64(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Y4
+	CMPQ         SI, $+16
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Y5
+	VMOVUPS      32(DX), Y6
+	VMOVUPS      64(DX), Y7
+	VMOVUPS      96(DX), Y8
+	ADDQ         $+128, DX
+	VCMPPD       $0x00, Y4, Y5, Y9
+	VCMPPD       $0x00, Y4, Y6, Y10
+	VCMPPD       $0x00, Y4, Y7, Y11
+	VCMPPD       $0x00, Y4, Y8, Y12
+	VCMPPD       $0x04, Y5, Y5, Y5
+	VCMPPD       $0x04, Y6, Y6, Y6
+	VCMPPD       $0x04, Y7, Y7, Y7
+	VCMPPD       $0x04, Y8, Y8, Y8
+	VORPS        Y9, Y5, Y9
+	VORPS        Y10, Y6, Y10
+	VORPS        Y11, Y7, Y11
+	VORPS        Y12, Y8, Y12
+	VORPS        Y9, Y10, Y5
+	VORPS        Y5, Y11, Y5
+	VORPS        Y5, Y12, Y5
+	VPTEST       Y5, Y5
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       Y1, Y5, Y5
+	VPADDQ       Y2, Y5, Y6
+	VPADDQ       Y2, Y6, Y7
+	VPADDQ       Y2, Y7, Y8
+	VBLENDVPS    Y9, Y5, Y0, Y9
+	VBLENDVPS    Y10, Y6, Y0, Y10
+	VBLENDVPS    Y11, Y7, Y0, Y11
+	VBLENDVPS    Y12, Y8, Y0, Y12
+	VPCMPGTQ     Y9, Y3, Y5
+	VBLENDVPS    Y5, Y9, Y3, Y3
+	VPCMPGTQ     Y10, Y3, Y5
+	VBLENDVPS    Y5, Y10, Y3, Y3
+	VPCMPGTQ     Y11, Y3, Y5
+	VBLENDVPS    Y5, Y11, Y3, Y3
+	VPCMPGTQ     Y12, Y3, Y5
+	VBLENDVPS    Y5, Y12, Y3, Y3
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+4
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Y5
+	ADDQ         $+32, DX
+	VCMPPD       $0x00, Y4, Y5, Y6
+	VCMPPD       $0x04, Y5, Y5, Y5
+	VORPS        Y6, Y5, Y6
+	VPTEST       Y6, Y6
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       Y1, Y5, Y5
+	VBLENDVPS    Y6, Y5, Y0, Y6
+	VPCMPGTQ     Y6, Y3, Y5
+	VBLENDVPS    Y5, Y6, Y3, Y3
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	VMOVQ        SI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (DX), Y6, Y6
+	VCMPPD       $0x00, Y4, Y6, Y4
+	VCMPPD       $0x04, Y6, Y6, Y6
+	VORPS        Y4, Y6, Y4
+	VMOVQ        SI, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     Y1, Y5, Y5
+	VANDPS       Y4, Y5, Y4
+	VPTEST       Y4, Y4
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       Y1, Y5, Y5
+	VBLENDVPS    Y4, Y5, Y0, Y4
+	VPCMPGTQ     Y4, Y3, Y5
+	VBLENDVPS    Y5, Y4, Y3, Y3
+
+endif9:
+endif8:
+	VPERMPD   $0x4e, Y3, Y4
+	VPCMPGTQ  Y4, Y3, Y5
+	VBLENDVPS Y5, Y4, Y3, Y5
+	VSHUFPS   $0x4e, Y5, Y5, Y3
+	VPCMPGTQ  Y3, Y5, Y4
+	VBLENDVPS Y4, Y3, Y5, Y4
+	MOVQ      48(AX), DX
+	VMOVQ     X4, (DX)(BX*8)
+	ADDQ      $+1, BX
+	CMPQ      BX, CX
+	JLT       loop1
+	VZEROUPPER
+	RET
+
+DATA bits_0000000000000004<>+0(SB)/8, $0x0000000000000004
+GLOBL bits_0000000000000004<>(SB), RODATA|NOPTR, $8
+
+// func findEqualColumnsFloat64AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, CMOV
+TEXT ·findEqualColumnsFloat64AVX2(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
+	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+8
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+
+endif4:
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVQ        BX, X6
+	VPBROADCASTQ X6, Y6
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif6
+	PCALIGN      $0x20
+
+loop5:
+	ADDQ      $-1, R8
+	VMOVUPS   (R9), Y7
+	VMOVUPS   32(R9), Y8
+	VCMPPD    $0x00, Y4, Y7, Y9
+	VCMPPD    $0x00, Y5, Y8, Y10
+	VCMPPD    $0x04, Y7, Y7, Y7
+	VCMPPD    $0x04, Y8, Y8, Y8
+	VORPS     Y9, Y7, Y9
+	VORPS     Y10, Y8, Y10
+	VBLENDVPS Y9, Y6, Y0, Y9
+	VBLENDVPS Y10, Y6, Y0, Y10
+	VPCMPGTQ  Y9, Y2, Y7
+	VPCMPGTQ  Y10, Y3, Y8
+	VBLENDVPS Y7, Y9, Y2, Y2
+	VBLENDVPS Y8, Y10, Y3, Y3
+	VPADDQ    Y1, Y6, Y6
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop5
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, 32(R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop2
+
+endif3:
+	CMPQ DI, $+4
+	JLT  endif7
+
+loop8:
+	VMOVAPS Y0, Y2
+	CMPQ    BX, $+0
+	JLE     endif9
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y2
+
+endif9:
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Y3
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Y4
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif11
+	PCALIGN      $0x20
+
+loop10:
+	ADDQ      $-1, R8
+	VMOVUPS   (R9), Y5
+	VCMPPD    $0x00, Y3, Y5, Y6
+	VCMPPD    $0x04, Y5, Y5, Y5
+	VORPS     Y6, Y5, Y6
+	VBLENDVPS Y6, Y4, Y0, Y6
+	VPCMPGTQ  Y6, Y2, Y5
+	VBLENDVPS Y5, Y6, Y2, Y2
+	VPADDQ    Y1, Y4, Y4
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop10
+
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	ADDQ    $+4, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVAPS      Y0, Y2
+	CMPQ         BX, $+0
+	JLE          endif13
+	MOVQ         48(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
+	VMASKMOVPS   (R8), Y3, Y2
+
+endif13:
+	MOVQ         64(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
+	VMASKMOVPS   (R8), Y3, Y4
+	VMOVQ        BX, X5
+	VPBROADCASTQ X5, Y5
+	MOVQ         32(AX), DI
+	IMULQ        BX, DI
+	MOVQ         16(AX), R8
+	ADDQ         R8, DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
+	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	CMPQ         DI, $+0
+	JLE          endif15
+	PCALIGN      $0x20
+
+loop14:
+	ADDQ       $-1, DI
+	VMASKMOVPS (R8), Y3, Y6
+	VCMPPD     $0x00, Y4, Y6, Y7
+	VCMPPD     $0x04, Y6, Y6, Y6
+	VORPS      Y7, Y6, Y7
+	VBLENDVPS  Y7, Y5, Y0, Y7
+	VPCMPGTQ   Y7, Y2, Y6
+	VBLENDVPS  Y6, Y7, Y2, Y2
+	VPADDQ     Y1, Y5, Y5
+	ADDQ       R9, R8
+	CMPQ       DI, $+0
+	JGT        loop14
+
+endif15:
+	MOVQ       48(AX), DI
+	SHLQ       $0x03, DX
+	ADDQ       DI, DX
+	VMASKMOVPS Y2, Y3, (DX)
+
+endif12:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func findEqualRowsInt32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2
+TEXT ·findEqualRowsInt32AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VBROADCASTSS bits_00000008<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Y0, Y3
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y4
+	CMPQ         SI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Y5
+	VMOVUPS      32(DX), Y6
+	VMOVUPS      64(DX), Y7
+	VMOVUPS      96(DX), Y8
+	ADDQ         $+128, DX
+	VPCMPEQD     Y4, Y5, Y5
+	VPCMPEQD     Y4, Y6, Y6
+	VPCMPEQD     Y4, Y7, Y7
+	VPCMPEQD     Y4, Y8, Y8
+	VORPS        Y5, Y6, Y9
+	VORPS        Y9, Y7, Y9
+	VORPS        Y9, Y8, Y9
+	VPTEST       Y9, Y9
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X9
+	VPBROADCASTD X9, Y9
+	VPADDD       Y1, Y9, Y9
+	VPADDD       Y2, Y9, Y10
+	VPADDD       Y2, Y10, Y11
+	VPADDD       Y2, Y11, Y12
+	VBLENDVPS    Y5, Y9, Y0, Y5
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VBLENDVPS    Y7, Y11, Y0, Y7
+	VBLENDVPS    Y8, Y12, Y0, Y8
+	VPMINSD      Y3, Y5, Y3
+	VPMINSD      Y3, Y6, Y3
+	VPMINSD      Y3, Y7, Y3
+	VPMINSD      Y3, Y8, Y3
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+8
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Y5
+	ADDQ         $+32, DX
+	VPCMPEQD     Y4, Y5, Y5
+	VPTEST       Y5, Y5
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X6
+	VPBROADCASTD X6, Y6
+	VPADDD       Y1, Y6, Y6
+	VBLENDVPS    Y5, Y6, Y0, Y5
+	VPMINSD      Y3, Y5, Y3
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-8, SI
+	CMPQ SI, $+8
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	VMOVQ        SI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (DX), Y6, Y6
+	VPCMPEQD     Y4, Y6, Y4
+	VMOVQ        SI, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     Y1, Y5, Y5
+	VANDPS       Y4, Y5, Y4
+	VPTEST       Y4, Y4
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X5
+	VPBROADCASTD X5, Y5
+	VPADDD       Y1, Y5, Y5
+	VBLENDVPS    Y4, Y5, Y0, Y4
+	VPMINSD      Y3, Y4, Y3
+
+endif9:
+endif8:
+	VPERMPD $0x4e, Y3, Y4
+	VPMINSD Y3, Y4, Y3
+	VSHUFPS $0x4e, Y3, Y3, Y4
+	VPMINSD Y3, Y4, Y3
+	VSHUFPS $0xb1, Y3, Y3, Y4
+	VPMINSD Y3, Y4, Y3
+	MOVQ    48(AX), DX
+	VMOVD   X3, (DX)(BX*4)
+	ADDQ    $+1, BX
+	CMPQ    BX, CX
+	JLT     loop1
+	VZEROUPPER
+	RET
+
+// func findEqualColumnsInt32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, CMOV
+TEXT ·findEqualColumnsInt32AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
+	VBROADCASTSS bits_00000001<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+32
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	VMOVUPS 64(R9), Y4
+	VMOVUPS 96(R9), Y5
+
+endif4:
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VMOVQ        BX, X10
+	VPBROADCASTD X10, Y10
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif6
+	PCALIGN      $0x20
+
+loop5:
+	ADDQ      $-1, R8
+	VMOVUPS   (R9), Y11
+	VMOVUPS   32(R9), Y12
+	VMOVUPS   64(R9), Y13
+	VMOVUPS   96(R9), Y14
+	VPCMPEQD  Y6, Y11, Y11
+	VPCMPEQD  Y7, Y12, Y12
+	VPCMPEQD  Y8, Y13, Y13
+	VPCMPEQD  Y9, Y14, Y14
+	VBLENDVPS Y11, Y10, Y0, Y11
+	VBLENDVPS Y12, Y10, Y0, Y12
+	VBLENDVPS Y13, Y10, Y0, Y13
+	VBLENDVPS Y14, Y10, Y0, Y14
+	VPMINSD   Y2, Y11, Y2
+	VPMINSD   Y3, Y12, Y3
+	VPMINSD   Y4, Y13, Y4
+	VPMINSD   Y5, Y14, Y5
+	VPADDD    Y1, Y10, Y10
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop5
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, 32(R9)
+	VMOVUPS Y4, 64(R9)
+	VMOVUPS Y5, 96(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVAPS Y0, Y2
+	CMPQ    BX, $+0
+	JLE     endif9
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y2
+
+endif9:
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Y3
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Y4
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif11
+	PCALIGN      $0x20
+
+loop10:
+	ADDQ      $-1, R8
+	VMOVUPS   (R9), Y5
+	VPCMPEQD  Y3, Y5, Y5
+	VBLENDVPS Y5, Y4, Y0, Y5
+	VPMINSD   Y2, Y5, Y2
+	VPADDD    Y1, Y4, Y4
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop10
+
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVAPS      Y0, Y2
+	CMPQ         BX, $+0
+	JLE          endif13
+	MOVQ         48(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x02, R8
+	ADDQ         DI, R8
+	VMASKMOVPS   (R8), Y3, Y2
+
+endif13:
+	MOVQ         64(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x02, R8
+	ADDQ         DI, R8
+	VMASKMOVPS   (R8), Y3, Y4
+	VMOVQ        BX, X5
+	VPBROADCASTD X5, Y5
+	MOVQ         32(AX), DI
+	IMULQ        BX, DI
+	MOVQ         16(AX), R8
+	ADDQ         R8, DI
+	MOVQ         DX, R8
+	SHLQ         $0x02, R8
+	ADDQ         DI, R8
+	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	CMPQ         DI, $+0
+	JLE          endif15
+	PCALIGN      $0x20
+
+loop14:
+	ADDQ       $-1, DI
+	VMASKMOVPS (R8), Y3, Y6
+	VPCMPEQD   Y4, Y6, Y6
+	VBLENDVPS  Y6, Y5, Y0, Y6
+	VPMINSD    Y2, Y6, Y2
+	VPADDD     Y1, Y5, Y5
+	ADDQ       R9, R8
+	CMPQ       DI, $+0
+	JGT        loop14
+
+endif15:
+	MOVQ       48(AX), DI
+	SHLQ       $0x02, DX
+	ADDQ       DI, DX
+	VMASKMOVPS Y2, Y3, (DX)
+
+endif12:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func findEqualRowsInt64AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2
+TEXT ·findEqualRowsInt64AVX2(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
+	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
+	VPBROADCASTQ bits_0000000000000004<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Y0, Y3
+	MOVQ         64(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Y4
+	CMPQ         SI, $+16
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Y5
+	VMOVUPS      32(DX), Y6
+	VMOVUPS      64(DX), Y7
+	VMOVUPS      96(DX), Y8
+	ADDQ         $+128, DX
+	VPCMPEQQ     Y4, Y5, Y5
+	VPCMPEQQ     Y4, Y6, Y6
+	VPCMPEQQ     Y4, Y7, Y7
+	VPCMPEQQ     Y4, Y8, Y8
+	VORPS        Y5, Y6, Y9
+	VORPS        Y9, Y7, Y9
+	VORPS        Y9, Y8, Y9
+	VPTEST       Y9, Y9
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X9
+	VPBROADCASTQ X9, Y9
+	VPADDQ       Y1, Y9, Y9
+	VPADDQ       Y2, Y9, Y10
+	VPADDQ       Y2, Y10, Y11
+	VPADDQ       Y2, Y11, Y12
+	VBLENDVPS    Y5, Y9, Y0, Y5
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VBLENDVPS    Y7, Y11, Y0, Y7
+	VBLENDVPS    Y8, Y12, Y0, Y8
+	VPCMPGTQ     Y5, Y3, Y9
+	VBLENDVPS    Y9, Y5, Y3, Y3
+	VPCMPGTQ     Y6, Y3, Y5
+	VBLENDVPS    Y5, Y6, Y3, Y3
+	VPCMPGTQ     Y7, Y3, Y5
+	VBLENDVPS    Y5, Y7, Y3, Y3
+	VPCMPGTQ     Y8, Y3, Y5
+	VBLENDVPS    Y5, Y8, Y3, Y3
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+4
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Y5
+	ADDQ         $+32, DX
+	VPCMPEQQ     Y4, Y5, Y5
+	VPTEST       Y5, Y5
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X6
+	VPBROADCASTQ X6, Y6
+	VPADDQ       Y1, Y6, Y6
+	VBLENDVPS    Y5, Y6, Y0, Y5
+	VPCMPGTQ     Y5, Y3, Y6
+	VBLENDVPS    Y6, Y5, Y3, Y3
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	VMOVQ        SI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (DX), Y6, Y6
+	VPCMPEQQ     Y4, Y6, Y4
+	VMOVQ        SI, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     Y1, Y5, Y5
+	VANDPS       Y4, Y5, Y4
+	VPTEST       Y4, Y4
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       Y1, Y5, Y5
+	VBLENDVPS    Y4, Y5, Y0, Y4
+	VPCMPGTQ     Y4, Y3, Y5
+	VBLENDVPS    Y5, Y4, Y3, Y3
+
+endif9:
+endif8:
+	VPERMPD   $0x4e, Y3, Y4
+	VPCMPGTQ  Y4, Y3, Y5
+	VBLENDVPS Y5, Y4, Y3, Y5
+	VSHUFPS   $0x4e, Y5, Y5, Y3
+	VPCMPGTQ  Y3, Y5, Y4
+	VBLENDVPS Y4, Y3, Y5, Y4
+	MOVQ      48(AX), DX
+	VMOVQ     X4, (DX)(BX*8)
+	ADDQ      $+1, BX
+	CMPQ      BX, CX
+	JLT       loop1
+	VZEROUPPER
+	RET
+
+// func findEqualColumnsInt64AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, CMOV
+TEXT ·findEqualColumnsInt64AVX2(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
+	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+8
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+
+endif4:
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVQ        BX, X6
+	VPBROADCASTQ X6, Y6
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif6
+	PCALIGN      $0x20
+
+loop5:
+	ADDQ      $-1, R8
+	VMOVUPS   (R9), Y7
+	VMOVUPS   32(R9), Y8
+	VPCMPEQQ  Y4, Y7, Y7
+	VPCMPEQQ  Y5, Y8, Y8
+	VBLENDVPS Y7, Y6, Y0, Y7
+	VBLENDVPS Y8, Y6, Y0, Y8
+	VPCMPGTQ  Y7, Y2, Y9
+	VPCMPGTQ  Y8, Y3, Y10
+	VBLENDVPS Y9, Y7, Y2, Y2
+	VBLENDVPS Y10, Y8, Y3, Y3
+	VPADDQ    Y1, Y6, Y6
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop5
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, 32(R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop2
+
+endif3:
+	CMPQ DI, $+4
+	JLT  endif7
+
+loop8:
+	VMOVAPS Y0, Y2
+	CMPQ    BX, $+0
+	JLE     endif9
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y2
+
+endif9:
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Y3
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Y4
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif11
+	PCALIGN      $0x20
+
+loop10:
+	ADDQ      $-1, R8
+	VMOVUPS   (R9), Y5
+	VPCMPEQQ  Y3, Y5, Y5
+	VBLENDVPS Y5, Y4, Y0, Y5
+	VPCMPGTQ  Y5, Y2, Y6
+	VBLENDVPS Y6, Y5, Y2, Y2
+	VPADDQ    Y1, Y4, Y4
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop10
+
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	ADDQ    $+4, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVAPS      Y0, Y2
+	CMPQ         BX, $+0
+	JLE          endif13
+	MOVQ         48(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
+	VMASKMOVPS   (R8), Y3, Y2
+
+endif13:
+	MOVQ         64(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
+	VMASKMOVPS   (R8), Y3, Y4
+	VMOVQ        BX, X5
+	VPBROADCASTQ X5, Y5
+	MOVQ         32(AX), DI
+	IMULQ        BX, DI
+	MOVQ         16(AX), R8
+	ADDQ         R8, DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
+	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	CMPQ         DI, $+0
+	JLE          endif15
+	PCALIGN      $0x20
+
+loop14:
+	ADDQ       $-1, DI
+	VMASKMOVPS (R8), Y3, Y6
+	VPCMPEQQ   Y4, Y6, Y6
+	VBLENDVPS  Y6, Y5, Y0, Y6
+	VPCMPGTQ   Y6, Y2, Y7
+	VBLENDVPS  Y7, Y6, Y2, Y2
+	VPADDQ     Y1, Y5, Y5
+	ADDQ       R9, R8
+	CMPQ       DI, $+0
+	JGT        loop14
+
+endif15:
+	MOVQ       48(AX), DI
+	SHLQ       $0x03, DX
+	ADDQ       DI, DX
+	VMASKMOVPS Y2, Y3, (DX)
+
+endif12:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func findEqualRowsUint64AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2
+TEXT ·findEqualRowsUint64AVX2(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
+	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
+	VPBROADCASTQ bits_0000000000000004<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Y0, Y3
+	MOVQ         64(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Y4
+	CMPQ         SI, $+16
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Y5
+	VMOVUPS      32(DX), Y6
+	VMOVUPS      64(DX), Y7
+	VMOVUPS      96(DX), Y8
+	ADDQ         $+128, DX
+	VPCMPEQQ     Y4, Y5, Y5
+	VPCMPEQQ     Y4, Y6, Y6
+	VPCMPEQQ     Y4, Y7, Y7
+	VPCMPEQQ     Y4, Y8, Y8
+	VORPS        Y5, Y6, Y9
+	VORPS        Y9, Y7, Y9
+	VORPS        Y9, Y8, Y9
+	VPTEST       Y9, Y9
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X9
+	VPBROADCASTQ X9, Y9
+	VPADDQ       Y1, Y9, Y9
+	VPADDQ       Y2, Y9, Y10
+	VPADDQ       Y2, Y10, Y11
+	VPADDQ       Y2, Y11, Y12
+	VBLENDVPS    Y5, Y9, Y0, Y5
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VBLENDVPS    Y7, Y11, Y0, Y7
+	VBLENDVPS    Y8, Y12, Y0, Y8
+	VPCMPGTQ     Y5, Y3, Y9
+	VBLENDVPS    Y9, Y5, Y3, Y3
+	VPCMPGTQ     Y6, Y3, Y5
+	VBLENDVPS    Y5, Y6, Y3, Y3
+	VPCMPGTQ     Y7, Y3, Y5
+	VBLENDVPS    Y5, Y7, Y3, Y3
+	VPCMPGTQ     Y8, Y3, Y5
+	VBLENDVPS    Y5, Y8, Y3, Y3
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+4
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Y5
+	ADDQ         $+32, DX
+	VPCMPEQQ     Y4, Y5, Y5
+	VPTEST       Y5, Y5
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X6
+	VPBROADCASTQ X6, Y6
+	VPADDQ       Y1, Y6, Y6
+	VBLENDVPS    Y5, Y6, Y0, Y5
+	VPCMPGTQ     Y5, Y3, Y6
+	VBLENDVPS    Y6, Y5, Y3, Y3
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	VMOVQ        SI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (DX), Y6, Y6
+	VPCMPEQQ     Y4, Y6, Y4
+	VMOVQ        SI, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     Y1, Y5, Y5
+	VANDPS       Y4, Y5, Y4
+	VPTEST       Y4, Y4
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       Y1, Y5, Y5
+	VBLENDVPS    Y4, Y5, Y0, Y4
+	VPCMPGTQ     Y4, Y3, Y5
+	VBLENDVPS    Y5, Y4, Y3, Y3
+
+endif9:
+endif8:
+	VPERMPD   $0x4e, Y3, Y4
+	VPCMPGTQ  Y4, Y3, Y5
+	VBLENDVPS Y5, Y4, Y3, Y5
+	VSHUFPS   $0x4e, Y5, Y5, Y3
+	VPCMPGTQ  Y3, Y5, Y4
+	VBLENDVPS Y4, Y3, Y5, Y4
+	MOVQ      48(AX), DX
+	VMOVQ     X4, (DX)(BX*8)
+	ADDQ      $+1, BX
+	CMPQ      BX, CX
+	JLT       loop1
+	VZEROUPPER
+	RET
+
+// func findEqualColumnsUint64AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, CMOV
+TEXT ·findEqualColumnsUint64AVX2(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
+	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+8
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+
+endif4:
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVQ        BX, X6
+	VPBROADCASTQ X6, Y6
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif6
+	PCALIGN      $0x20
+
+loop5:
+	ADDQ      $-1, R8
+	VMOVUPS   (R9), Y7
+	VMOVUPS   32(R9), Y8
+	VPCMPEQQ  Y4, Y7, Y7
+	VPCMPEQQ  Y5, Y8, Y8
+	VBLENDVPS Y7, Y6, Y0, Y7
+	VBLENDVPS Y8, Y6, Y0, Y8
+	VPCMPGTQ  Y7, Y2, Y9
+	VPCMPGTQ  Y8, Y3, Y10
+	VBLENDVPS Y9, Y7, Y2, Y2
+	VBLENDVPS Y10, Y8, Y3, Y3
+	VPADDQ    Y1, Y6, Y6
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop5
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, 32(R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop2
+
+endif3:
+	CMPQ DI, $+4
+	JLT  endif7
+
+loop8:
+	VMOVAPS Y0, Y2
+	CMPQ    BX, $+0
+	JLE     endif9
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y2
+
+endif9:
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Y3
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Y4
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif11
+	PCALIGN      $0x20
+
+loop10:
+	ADDQ      $-1, R8
+	VMOVUPS   (R9), Y5
+	VPCMPEQQ  Y3, Y5, Y5
+	VBLENDVPS Y5, Y4, Y0, Y5
+	VPCMPGTQ  Y5, Y2, Y6
+	VBLENDVPS Y6, Y5, Y2, Y2
+	VPADDQ    Y1, Y4, Y4
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop10
+
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	ADDQ    $+4, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVAPS      Y0, Y2
+	CMPQ         BX, $+0
+	JLE          endif13
+	MOVQ         48(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
+	VMASKMOVPS   (R8), Y3, Y2
+
+endif13:
+	MOVQ         64(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
+	VMASKMOVPS   (R8), Y3, Y4
+	VMOVQ        BX, X5
+	VPBROADCASTQ X5, Y5
+	MOVQ         32(AX), DI
+	IMULQ        BX, DI
+	MOVQ         16(AX), R8
+	ADDQ         R8, DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
+	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	CMPQ         DI, $+0
+	JLE          endif15
+	PCALIGN      $0x20
+
+loop14:
+	ADDQ       $-1, DI
+	VMASKMOVPS (R8), Y3, Y6
+	VPCMPEQQ   Y4, Y6, Y6
+	VBLENDVPS  Y6, Y5, Y0, Y6
+	VPCMPGTQ   Y6, Y2, Y7
+	VBLENDVPS  Y7, Y6, Y2, Y2
+	VPADDQ     Y1, Y5, Y5
+	ADDQ       R9, R8
+	CMPQ       DI, $+0
+	JGT        loop14
+
+endif15:
+	MOVQ       48(AX), DI
+	SHLQ       $0x03, DX
+	ADDQ       DI, DX
+	VMASKMOVPS Y2, Y3, (DX)
+
+endif12:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func findEqualRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·findEqualRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
+	VBROADCASTSS bits_00000010<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z4
+	CMPQ         SI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Z5
+	VMOVUPS      64(DX), Z6
+	ADDQ         $+128, DX
+	VCMPPS       $0x00, Z4, Z5, K1
+	VCMPPS       $0x00, Z4, Z6, K2
+	VCMPPS       $0x04, Z5, Z5, K3
+	VCMPPS       $0x04, Z6, Z6, K4
+	KORQ         K1, K3, K1
+	KORQ         K2, K4, K2
+	KORQ         K1, K2, K3
+	KORTESTW     K3, K3
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPADDD       Z2, Z5, Z6
+	VPBLENDMD    Z5, Z0, K1, Z5
+	VPBLENDMD    Z6, Z0, K2, Z6
+	VPMINSD      Z3, Z5, Z3
+	VPMINSD      Z3, Z6, Z3
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+16
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Z5
+	ADDQ         $+64, DX
+	VCMPPS       $0x00, Z4, Z5, K1
+	VCMPPS       $0x04, Z5, Z5, K2
+	KORQ         K1, K2, K1
+	KORTESTW     K1, K1
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPBLENDMD    Z5, Z0, K1, Z5
+	VPMINSD      Z3, Z5, Z3
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU32.Z  (DX), K1, Z5
+	VCMPPS       $0x00, Z4, Z5, K1
+	VCMPPS       $0x04, Z5, Z5, K2
+	KORQ         K1, K2, K1
+	VMOVQ        SI, X4
+	VPBROADCASTD X4, Z4
+	VPCMPD       $0x01, Z4, Z1, K2
+	KANDQ        K1, K2, K1
+	KORTESTW     K1, K1
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Z4
+	VPADDD       Z1, Z4, Z4
+	VPBLENDMD    Z4, Z0, K1, Z4
+	VPMINSD      Z3, Z4, Z3
+
+endif9:
+endif8:
+	VSHUFF64X2 $0x4e, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFPS    $0xb1, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	MOVQ       48(AX), DX
+	VMOVD      X3, (DX)(BX*4)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+DATA bits_00000010<>+0(SB)/4, $0x00000010
+GLOBL bits_00000010<>(SB), RODATA|NOPTR, $4
+
+// func findEqualShortRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·findEqualShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
+	VBROADCASTSS bits_00000010<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+1, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z3
+	ANDQ         $+1, DX
+	ADDQ         BX, DX
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(DX*4), Z4
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+1, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z1, Z7
+	MOVQ         (AX), SI
+	CMPQ         SI, $+16
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	PREFETCHT0 4096(DX)
+	VMOVUPS    (DX), Z8
+	ADDQ       $+64, DX
+	PREFETCHT0 4096(DI)
+	VMOVUPS    (DI), Z9
+	ADDQ       $+64, DI
+	VCMPPS     $0x00, Z3, Z8, K1
+	VCMPPS     $0x00, Z4, Z9, K2
+	VCMPPS     $0x04, Z8, Z8, K3
+	VCMPPS     $0x04, Z9, Z9, K4
+	KORQ       K1, K3, K1
+	KORQ       K2, K4, K2
+	VPBLENDMD  Z7, Z0, K1, Z8
+	VPBLENDMD  Z7, Z0, K2, Z9
+	VPMINSD    Z5, Z8, Z5
+	VPMINSD    Z6, Z9, Z6
+	VPADDD     Z2, Z7, Z7
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	MOVQ         $-1, R8
+	BZHIQ        SI, R8, R8
+	KMOVQ        R8, K1
+	PREFETCHT0   4096(DX)
+	VMOVDQU32.Z  (DX), K1, Z8
+	PREFETCHT0   4096(DI)
+	VMOVDQU32.Z  (DI), K1, Z9
+	VCMPPS       $0x00, Z3, Z8, K1
+	VCMPPS       $0x00, Z4, Z9, K2
+	VCMPPS       $0x04, Z8, Z8, K3
+	VCMPPS       $0x04, Z9, Z9, K4
+	KORQ         K1, K3, K1
+	KORQ         K2, K4, K2
+	VPBLENDMD    Z7, Z0, K1, Z3
+	VPBLENDMD    Z7, Z0, K2, Z7
+	VPMINSD      Z5, Z3, Z3
+	VPMINSD      Z6, Z7, Z7
+	VMOVQ        SI, X4
+	VPBROADCASTD X4, Z4
+	VPCMPD       $0x01, Z4, Z1, K1
+	VPBLENDMD    Z3, Z5, K1, Z5
+	VPBLENDMD    Z7, Z6, K1, Z6
+
+endif4:
+	VPUNPCKLDQ Z6, Z5, Z3
+	VPUNPCKHDQ Z6, Z5, Z6
+	VPMINSD    Z3, Z6, Z3
+	MOVQ       48(AX), DX
+	VSHUFF64X2 $0x4e, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VMOVQ      X3, (DX)(BX*4)
+	MOVQ       BX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	SUBQ       SI, DX
+	SARQ       $0x3f, DX
+	ANDQ       $+1, DX
+	ADDQ       $+1, DX
+	ADDQ       DX, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func findEqualColumnsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·findEqualColumnsFloat32AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+32
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z2
+	VMOVUPS 64(R9), Z3
+
+endif4:
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVQ        BX, X6
+	VPBROADCASTD X6, Z6
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif6
+	PCALIGN      $0x20
+
+loop5:
+	ADDQ      $-1, R8
+	VMOVUPS   (R9), Z7
+	VMOVUPS   64(R9), Z8
+	VCMPPS    $0x00, Z4, Z7, K1
+	VCMPPS    $0x00, Z5, Z8, K2
+	VCMPPS    $0x04, Z7, Z7, K3
+	VCMPPS    $0x04, Z8, Z8, K4
+	KORQ      K1, K3, K1
+	KORQ      K2, K4, K2
+	VPBLENDMD Z6, Z0, K1, Z7
+	VPBLENDMD Z6, Z0, K2, Z8
+	VPMINSD   Z2, Z7, Z2
+	VPMINSD   Z3, Z8, Z3
+	VPADDD    Z1, Z6, Z6
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop5
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z3, 64(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
+
+endif3:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVAPS Z0, Z2
+	CMPQ    BX, $+0
+	JLE     endif9
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z2
+
+endif9:
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z3
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Z4
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif11
+	PCALIGN      $0x20
+
+loop10:
+	ADDQ      $-1, R8
+	VMOVUPS   (R9), Z5
+	VCMPPS    $0x00, Z3, Z5, K1
+	VCMPPS    $0x04, Z5, Z5, K2
+	KORQ      K1, K2, K1
+	VPBLENDMD Z4, Z0, K1, Z5
+	VPMINSD   Z2, Z5, Z2
+	VPADDD    Z1, Z4, Z4
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop10
+
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif12
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVAPS     Z0, Z2
+	CMPQ        BX, $+0
+	JLE         endif13
+	MOVQ        48(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z2
+
+endif13:
+	MOVQ         64(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x02, R8
+	ADDQ         DI, R8
+	VMOVDQU32.Z  (R8), K1, Z3
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Z4
+	MOVQ         32(AX), DI
+	IMULQ        BX, DI
+	MOVQ         16(AX), R8
+	ADDQ         R8, DI
+	MOVQ         DX, R8
+	SHLQ         $0x02, R8
+	ADDQ         DI, R8
+	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	CMPQ         DI, $+0
+	JLE          endif15
+	PCALIGN      $0x20
+
+loop14:
+	ADDQ        $-1, DI
+	VMOVDQU32.Z (R8), K1, Z5
+	VCMPPS      $0x00, Z3, Z5, K2
+	VCMPPS      $0x04, Z5, Z5, K3
+	KORQ        K2, K3, K2
+	VPBLENDMD   Z4, Z0, K2, Z5
+	VPMINSD     Z2, Z5, Z2
+	VPADDD      Z1, Z4, Z4
+	ADDQ        R9, R8
+	CMPQ        DI, $+0
+	JGT         loop14
+
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z2, K1, (DX)
+
+endif12:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func findEqualRowsFloat64AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·findEqualRowsFloat64AVX512(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
+	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
+	VPBROADCASTQ bits_0000000000000008<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Z4
+	CMPQ         SI, $+16
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Z5
+	VMOVUPS      64(DX), Z6
+	ADDQ         $+128, DX
+	VCMPPD       $0x00, Z4, Z5, K1
+	VCMPPD       $0x00, Z4, Z6, K2
+	VCMPPD       $0x04, Z5, Z5, K3
+	VCMPPD       $0x04, Z6, Z6, K4
+	KORQ         K1, K3, K1
+	KORQ         K2, K4, K2
+	KORQ         K1, K2, K3
+	KORTESTB     K3, K3
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       Z1, Z5, Z5
+	VPADDQ       Z2, Z5, Z6
+	VPBLENDMQ    Z5, Z0, K1, Z5
+	VPBLENDMQ    Z6, Z0, K2, Z6
+	VPMINSQ      Z3, Z5, Z3
+	VPMINSQ      Z3, Z6, Z3
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+8
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Z5
+	ADDQ         $+64, DX
+	VCMPPD       $0x00, Z4, Z5, K1
+	VCMPPD       $0x04, Z5, Z5, K2
+	KORQ         K1, K2, K1
+	KORTESTB     K1, K1
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       Z1, Z5, Z5
+	VPBLENDMQ    Z5, Z0, K1, Z5
+	VPMINSQ      Z3, Z5, Z3
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-8, SI
+	CMPQ SI, $+8
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU64.Z  (DX), K1, Z5
+	VCMPPD       $0x00, Z4, Z5, K1
+	VCMPPD       $0x04, Z5, Z5, K2
+	KORQ         K1, K2, K1
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Z4
+	VPCMPQ       $0x01, Z4, Z1, K2
+	KANDQ        K1, K2, K1
+	KORTESTB     K1, K1
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X4
+	VPBROADCASTQ X4, Z4
+	VPADDQ       Z1, Z4, Z4
+	VPBLENDMQ    Z4, Z0, K1, Z4
+	VPMINSQ      Z3, Z4, Z3
+
+endif9:
+endif8:
+	VSHUFF64X2 $0x4e, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	MOVQ       48(AX), DX
+	VMOVQ      X3, (DX)(BX*8)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+DATA bits_0000000000000008<>+0(SB)/8, $0x0000000000000008
+GLOBL bits_0000000000000008<>(SB), RODATA|NOPTR, $8
+
+// func findEqualColumnsFloat64AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·findEqualColumnsFloat64AVX512(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
+	VPBROADCASTQ bits_0000000000000001<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+16
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z2
+	VMOVUPS 64(R9), Z3
+
+endif4:
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVQ        BX, X6
+	VPBROADCASTQ X6, Z6
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif6
+	PCALIGN      $0x20
+
+loop5:
+	ADDQ      $-1, R8
+	VMOVUPS   (R9), Z7
+	VMOVUPS   64(R9), Z8
+	VCMPPD    $0x00, Z4, Z7, K1
+	VCMPPD    $0x00, Z5, Z8, K2
+	VCMPPD    $0x04, Z7, Z7, K3
+	VCMPPD    $0x04, Z8, Z8, K4
+	KORQ      K1, K3, K1
+	KORQ      K2, K4, K2
+	VPBLENDMQ Z6, Z0, K1, Z7
+	VPBLENDMQ Z6, Z0, K2, Z8
+	VPMINSQ   Z2, Z7, Z2
+	VPMINSQ   Z3, Z8, Z3
+	VPADDQ    Z1, Z6, Z6
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop5
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z3, 64(R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVAPS Z0, Z2
+	CMPQ    BX, $+0
+	JLE     endif9
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z2
+
+endif9:
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z3
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Z4
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif11
+	PCALIGN      $0x20
+
+loop10:
+	ADDQ      $-1, R8
+	VMOVUPS   (R9), Z5
+	VCMPPD    $0x00, Z3, Z5, K1
+	VCMPPD    $0x04, Z5, Z5, K2
+	KORQ      K1, K2, K1
+	VPBLENDMQ Z4, Z0, K1, Z5
+	VPMINSQ   Z2, Z5, Z2
+	VPADDQ    Z1, Z4, Z4
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop10
+
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif12
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVAPS     Z0, Z2
+	CMPQ        BX, $+0
+	JLE         endif13
+	MOVQ        48(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x03, R8
+	ADDQ        DI, R8
+	VMOVDQU64.Z (R8), K1, Z2
+
+endif13:
+	MOVQ         64(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
+	VMOVDQU64.Z  (R8), K1, Z3
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Z4
+	MOVQ         32(AX), DI
+	IMULQ        BX, DI
+	MOVQ         16(AX), R8
+	ADDQ         R8, DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
+	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	CMPQ         DI, $+0
+	JLE          endif15
+	PCALIGN      $0x20
+
+loop14:
+	ADDQ        $-1, DI
+	VMOVDQU64.Z (R8), K1, Z5
+	VCMPPD      $0x00, Z3, Z5, K2
+	VCMPPD      $0x04, Z5, Z5, K3
+	KORQ        K2, K3, K2
+	VPBLENDMQ   Z4, Z0, K2, Z5
+	VPMINSQ     Z2, Z5, Z2
+	VPADDQ      Z1, Z4, Z4
+	ADDQ        R9, R8
+	CMPQ        DI, $+0
+	JGT         loop14
+
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z2, K1, (DX)
+
+endif12:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func findEqualRowsInt32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·findEqualRowsInt32AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
+	VBROADCASTSS bits_00000010<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z4
+	CMPQ         SI, $+64
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Z5
+	VMOVUPS      64(DX), Z6
+	VMOVUPS      128(DX), Z7
+	VMOVUPS      192(DX), Z8
+	ADDQ         $+256, DX
+	VPCMPD       $0x00, Z4, Z5, K1
+	VPCMPD       $0x00, Z4, Z6, K2
+	VPCMPD       $0x00, Z4, Z7, K3
+	VPCMPD       $0x00, Z4, Z8, K4
+	KORQ         K1, K2, K5
+	KORQ         K5, K3, K5
+	KORQ         K5, K4, K5
+	KORTESTW     K5, K5
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPADDD       Z2, Z5, Z6
+	VPADDD       Z2, Z6, Z7
+	VPADDD       Z2, Z7, Z8
+	VPBLENDMD    Z5, Z0, K1, Z5
+	VPBLENDMD    Z6, Z0, K2, Z6
+	VPBLENDMD    Z7, Z0, K3, Z7
+	VPBLENDMD    Z8, Z0, K4, Z8
+	VPMINSD      Z3, Z5, Z3
+	VPMINSD      Z3, Z6, Z3
+	VPMINSD      Z3, Z7, Z3
+	VPMINSD      Z3, Z8, Z3
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-64, SI
+	CMPQ SI, $+64
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+16
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Z5
+	ADDQ         $+64, DX
+	VPCMPD       $0x00, Z4, Z5, K1
+	KORTESTW     K1, K1
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPBLENDMD    Z5, Z0, K1, Z5
+	VPMINSD      Z3, Z5, Z3
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU32.Z  (DX), K1, Z5
+	VPCMPD       $0x00, Z4, Z5, K1
+	VMOVQ        SI, X4
+	VPBROADCASTD X4, Z4
+	VPCMPD       $0x01, Z4, Z1, K2
+	KANDQ        K1, K2, K1
+	KORTESTW     K1, K1
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Z4
+	VPADDD       Z1, Z4, Z4
+	VPBLENDMD    Z4, Z0, K1, Z4
+	VPMINSD      Z3, Z4, Z3
+
+endif9:
+endif8:
+	VSHUFF64X2 $0x4e, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFPS    $0xb1, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	MOVQ       48(AX), DX
+	VMOVD      X3, (DX)(BX*4)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func findEqualColumnsInt32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·findEqualColumnsInt32AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+64
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z2
+	VMOVUPS 64(R9), Z3
+	VMOVUPS 128(R9), Z4
+	VMOVUPS 192(R9), Z5
+
+endif4:
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VMOVQ        BX, X10
+	VPBROADCASTD X10, Z10
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif6
+	PCALIGN      $0x20
+
+loop5:
+	ADDQ      $-1, R8
+	VMOVUPS   (R9), Z11
+	VMOVUPS   64(R9), Z12
+	VMOVUPS   128(R9), Z13
+	VMOVUPS   192(R9), Z14
+	VPCMPD    $0x00, Z6, Z11, K1
+	VPCMPD    $0x00, Z7, Z12, K2
+	VPCMPD    $0x00, Z8, Z13, K3
+	VPCMPD    $0x00, Z9, Z14, K4
+	VPBLENDMD Z10, Z0, K1, Z11
+	VPBLENDMD Z10, Z0, K2, Z12
+	VPBLENDMD Z10, Z0, K3, Z13
+	VPBLENDMD Z10, Z0, K4, Z14
+	VPMINSD   Z2, Z11, Z2
+	VPMINSD   Z3, Z12, Z3
+	VPMINSD   Z4, Z13, Z4
+	VPMINSD   Z5, Z14, Z5
+	VPADDD    Z1, Z10, Z10
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop5
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z3, 64(R9)
+	VMOVUPS Z4, 128(R9)
+	VMOVUPS Z5, 192(R9)
+	ADDQ    $+64, DX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop2
+
+endif3:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVAPS Z0, Z2
+	CMPQ    BX, $+0
+	JLE     endif9
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z2
+
+endif9:
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z3
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Z4
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif11
+	PCALIGN      $0x20
+
+loop10:
+	ADDQ      $-1, R8
+	VMOVUPS   (R9), Z5
+	VPCMPD    $0x00, Z3, Z5, K1
+	VPBLENDMD Z4, Z0, K1, Z5
+	VPMINSD   Z2, Z5, Z2
+	VPADDD    Z1, Z4, Z4
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop10
+
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif12
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVAPS     Z0, Z2
+	CMPQ        BX, $+0
+	JLE         endif13
+	MOVQ        48(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z2
+
+endif13:
+	MOVQ         64(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x02, R8
+	ADDQ         DI, R8
+	VMOVDQU32.Z  (R8), K1, Z3
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Z4
+	MOVQ         32(AX), DI
+	IMULQ        BX, DI
+	MOVQ         16(AX), R8
+	ADDQ         R8, DI
+	MOVQ         DX, R8
+	SHLQ         $0x02, R8
+	ADDQ         DI, R8
+	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	CMPQ         DI, $+0
+	JLE          endif15
+	PCALIGN      $0x20
+
+loop14:
+	ADDQ        $-1, DI
+	VMOVDQU32.Z (R8), K1, Z5
+	VPCMPD      $0x00, Z3, Z5, K2
+	VPBLENDMD   Z4, Z0, K2, Z5
+	VPMINSD     Z2, Z5, Z2
+	VPADDD      Z1, Z4, Z4
+	ADDQ        R9, R8
+	CMPQ        DI, $+0
+	JGT         loop14
+
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z2, K1, (DX)
+
+endif12:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func findEqualRowsInt64AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·findEqualRowsInt64AVX512(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
+	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
+	VPBROADCASTQ bits_0000000000000008<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Z4
+	CMPQ         SI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Z5
+	VMOVUPS      64(DX), Z6
+	VMOVUPS      128(DX), Z7
+	VMOVUPS      192(DX), Z8
+	ADDQ         $+256, DX
+	VPCMPQ       $0x00, Z4, Z5, K1
+	VPCMPQ       $0x00, Z4, Z6, K2
+	VPCMPQ       $0x00, Z4, Z7, K3
+	VPCMPQ       $0x00, Z4, Z8, K4
+	KORQ         K1, K2, K5
+	KORQ         K5, K3, K5
+	KORQ         K5, K4, K5
+	KORTESTB     K5, K5
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       Z1, Z5, Z5
+	VPADDQ       Z2, Z5, Z6
+	VPADDQ       Z2, Z6, Z7
+	VPADDQ       Z2, Z7, Z8
+	VPBLENDMQ    Z5, Z0, K1, Z5
+	VPBLENDMQ    Z6, Z0, K2, Z6
+	VPBLENDMQ    Z7, Z0, K3, Z7
+	VPBLENDMQ    Z8, Z0, K4, Z8
+	VPMINSQ      Z3, Z5, Z3
+	VPMINSQ      Z3, Z6, Z3
+	VPMINSQ      Z3, Z7, Z3
+	VPMINSQ      Z3, Z8, Z3
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+8
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Z5
+	ADDQ         $+64, DX
+	VPCMPQ       $0x00, Z4, Z5, K1
+	KORTESTB     K1, K1
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       Z1, Z5, Z5
+	VPBLENDMQ    Z5, Z0, K1, Z5
+	VPMINSQ      Z3, Z5, Z3
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-8, SI
+	CMPQ SI, $+8
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU64.Z  (DX), K1, Z5
+	VPCMPQ       $0x00, Z4, Z5, K1
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Z4
+	VPCMPQ       $0x01, Z4, Z1, K2
+	KANDQ        K1, K2, K1
+	KORTESTB     K1, K1
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X4
+	VPBROADCASTQ X4, Z4
+	VPADDQ       Z1, Z4, Z4
+	VPBLENDMQ    Z4, Z0, K1, Z4
+	VPMINSQ      Z3, Z4, Z3
+
+endif9:
+endif8:
+	VSHUFF64X2 $0x4e, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	MOVQ       48(AX), DX
+	VMOVQ      X3, (DX)(BX*8)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func findEqualColumnsInt64AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·findEqualColumnsInt64AVX512(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
+	VPBROADCASTQ bits_0000000000000001<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+32
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z2
+	VMOVUPS 64(R9), Z3
+	VMOVUPS 128(R9), Z4
+	VMOVUPS 192(R9), Z5
+
+endif4:
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VMOVQ        BX, X10
+	VPBROADCASTQ X10, Z10
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif6
+	PCALIGN      $0x20
+
+loop5:
+	ADDQ      $-1, R8
+	VMOVUPS   (R9), Z11
+	VMOVUPS   64(R9), Z12
+	VMOVUPS   128(R9), Z13
+	VMOVUPS   192(R9), Z14
+	VPCMPQ    $0x00, Z6, Z11, K1
+	VPCMPQ    $0x00, Z7, Z12, K2
+	VPCMPQ    $0x00, Z8, Z13, K3
+	VPCMPQ    $0x00, Z9, Z14, K4
+	VPBLENDMQ Z10, Z0, K1, Z11
+	VPBLENDMQ Z10, Z0, K2, Z12
+	VPBLENDMQ Z10, Z0, K3, Z13
+	VPBLENDMQ Z10, Z0, K4, Z14
+	VPMINSQ   Z2, Z11, Z2
+	VPMINSQ   Z3, Z12, Z3
+	VPMINSQ   Z4, Z13, Z4
+	VPMINSQ   Z5, Z14, Z5
+	VPADDQ    Z1, Z10, Z10
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop5
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z3, 64(R9)
+	VMOVUPS Z4, 128(R9)
+	VMOVUPS Z5, 192(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVAPS Z0, Z2
+	CMPQ    BX, $+0
+	JLE     endif9
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z2
+
+endif9:
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z3
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Z4
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif11
+	PCALIGN      $0x20
+
+loop10:
+	ADDQ      $-1, R8
+	VMOVUPS   (R9), Z5
+	VPCMPQ    $0x00, Z3, Z5, K1
+	VPBLENDMQ Z4, Z0, K1, Z5
+	VPMINSQ   Z2, Z5, Z2
+	VPADDQ    Z1, Z4, Z4
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop10
+
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif12
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVAPS     Z0, Z2
+	CMPQ        BX, $+0
+	JLE         endif13
+	MOVQ        48(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x03, R8
+	ADDQ        DI, R8
+	VMOVDQU64.Z (R8), K1, Z2
+
+endif13:
+	MOVQ         64(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
+	VMOVDQU64.Z  (R8), K1, Z3
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Z4
+	MOVQ         32(AX), DI
+	IMULQ        BX, DI
+	MOVQ         16(AX), R8
+	ADDQ         R8, DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
+	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	CMPQ         DI, $+0
+	JLE          endif15
+	PCALIGN      $0x20
+
+loop14:
+	ADDQ        $-1, DI
+	VMOVDQU64.Z (R8), K1, Z5
+	VPCMPQ      $0x00, Z3, Z5, K2
+	VPBLENDMQ   Z4, Z0, K2, Z5
+	VPMINSQ     Z2, Z5, Z2
+	VPADDQ      Z1, Z4, Z4
+	ADDQ        R9, R8
+	CMPQ        DI, $+0
+	JGT         loop14
+
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z2, K1, (DX)
+
+endif12:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func findEqualRowsUint64AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·findEqualRowsUint64AVX512(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
+	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
+	VPBROADCASTQ bits_0000000000000008<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Z4
+	CMPQ         SI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Z5
+	VMOVUPS      64(DX), Z6
+	VMOVUPS      128(DX), Z7
+	VMOVUPS      192(DX), Z8
+	ADDQ         $+256, DX
+	VPCMPUQ      $0x00, Z4, Z5, K1
+	VPCMPUQ      $0x00, Z4, Z6, K2
+	VPCMPUQ      $0x00, Z4, Z7, K3
+	VPCMPUQ      $0x00, Z4, Z8, K4
+	KORQ         K1, K2, K5
+	KORQ         K5, K3, K5
+	KORQ         K5, K4, K5
+	KORTESTB     K5, K5
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       Z1, Z5, Z5
+	VPADDQ       Z2, Z5, Z6
+	VPADDQ       Z2, Z6, Z7
+	VPADDQ       Z2, Z7, Z8
+	VPBLENDMQ    Z5, Z0, K1, Z5
+	VPBLENDMQ    Z6, Z0, K2, Z6
+	VPBLENDMQ    Z7, Z0, K3, Z7
+	VPBLENDMQ    Z8, Z0, K4, Z8
+	VPMINSQ      Z3, Z5, Z3
+	VPMINSQ      Z3, Z6, Z3
+	VPMINSQ      Z3, Z7, Z3
+	VPMINSQ      Z3, Z8, Z3
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+8
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Z5
+	ADDQ         $+64, DX
+	VPCMPUQ      $0x00, Z4, Z5, K1
+	KORTESTB     K1, K1
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       Z1, Z5, Z5
+	VPBLENDMQ    Z5, Z0, K1, Z5
+	VPMINSQ      Z3, Z5, Z3
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-8, SI
+	CMPQ SI, $+8
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU64.Z  (DX), K1, Z5
+	VPCMPUQ      $0x00, Z4, Z5, K1
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Z4
+	VPCMPQ       $0x01, Z4, Z1, K2
+	KANDQ        K1, K2, K1
+	KORTESTB     K1, K1
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X4
+	VPBROADCASTQ X4, Z4
+	VPADDQ       Z1, Z4, Z4
+	VPBLENDMQ    Z4, Z0, K1, Z4
+	VPMINSQ      Z3, Z4, Z3
+
+endif9:
+endif8:
+	VSHUFF64X2 $0x4e, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	MOVQ       48(AX), DX
+	VMOVQ      X3, (DX)(BX*8)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func findEqualColumnsUint64AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·findEqualColumnsUint64AVX512(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
+	VPBROADCASTQ bits_0000000000000001<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+32
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z2
+	VMOVUPS 64(R9), Z3
+	VMOVUPS 128(R9), Z4
+	VMOVUPS 192(R9), Z5
+
+endif4:
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VMOVQ        BX, X10
+	VPBROADCASTQ X10, Z10
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif6
+	PCALIGN      $0x20
+
+loop5:
+	ADDQ      $-1, R8
+	VMOVUPS   (R9), Z11
+	VMOVUPS   64(R9), Z12
+	VMOVUPS   128(R9), Z13
+	VMOVUPS   192(R9), Z14
+	VPCMPUQ   $0x00, Z6, Z11, K1
+	VPCMPUQ   $0x00, Z7, Z12, K2
+	VPCMPUQ   $0x00, Z8, Z13, K3
+	VPCMPUQ   $0x00, Z9, Z14, K4
+	VPBLENDMQ Z10, Z0, K1, Z11
+	VPBLENDMQ Z10, Z0, K2, Z12
+	VPBLENDMQ Z10, Z0, K3, Z13
+	VPBLENDMQ Z10, Z0, K4, Z14
+	VPMINSQ   Z2, Z11, Z2
+	VPMINSQ   Z3, Z12, Z3
+	VPMINSQ   Z4, Z13, Z4
+	VPMINSQ   Z5, Z14, Z5
+	VPADDQ    Z1, Z10, Z10
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop5
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z3, 64(R9)
+	VMOVUPS Z4, 128(R9)
+	VMOVUPS Z5, 192(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVAPS Z0, Z2
+	CMPQ    BX, $+0
+	JLE     endif9
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z2
+
+endif9:
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	VMOVUPS      (R9), Z3
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Z4
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif11
+	PCALIGN      $0x20
+
+loop10:
+	ADDQ      $-1, R8
+	VMOVUPS   (R9), Z5
+	VPCMPUQ   $0x00, Z3, Z5, K1
+	VPBLENDMQ Z4, Z0, K1, Z5
+	VPMINSQ   Z2, Z5, Z2
+	VPADDQ    Z1, Z4, Z4
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop10
+
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif12
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVAPS     Z0, Z2
+	CMPQ        BX, $+0
+	JLE         endif13
+	MOVQ        48(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x03, R8
+	ADDQ        DI, R8
+	VMOVDQU64.Z (R8), K1, Z2
+
+endif13:
+	MOVQ         64(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
+	VMOVDQU64.Z  (R8), K1, Z3
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Z4
+	MOVQ         32(AX), DI
+	IMULQ        BX, DI
+	MOVQ         16(AX), R8
+	ADDQ         R8, DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
+	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	CMPQ         DI, $+0
+	JLE          endif15
+	PCALIGN      $0x20
+
+loop14:
+	ADDQ        $-1, DI
+	VMOVDQU64.Z (R8), K1, Z5
+	VPCMPUQ     $0x00, Z3, Z5, K2
+	VPBLENDMQ   Z4, Z0, K2, Z5
+	VPMINSQ     Z2, Z5, Z2
+	VPADDQ      Z1, Z4, Z4
+	ADDQ        R9, R8
+	CMPQ        DI, $+0
+	JGT         loop14
+
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z2, K1, (DX)
+
+endif12:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func findNotBelowRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2
+TEXT ·findNotBelowRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VBROADCASTSS bits_00000008<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Y0, Y4
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y5
+	CMPQ         SI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VMOVUPS      64(DX), Y8
+	VMOVUPS      96(DX), Y9
+	ADDQ         $+128, DX
+	VCMPPS       $0x11, Y5, Y6, Y6
+	VCMPPS       $0x11, Y5, Y7, Y7
+	VCMPPS       $0x11, Y5, Y8, Y8
+	VCMPPS       $0x11, Y5, Y9, Y9
+	VXORPS       Y6, Y1, Y6
+	VXORPS       Y7, Y1, Y7
+	VXORPS       Y8, Y1, Y8
+	VXORPS       Y9, Y1, Y9
+	VORPS        Y6, Y7, Y10
+	VORPS        Y10, Y8, Y10
+	VORPS        Y10, Y9, Y10
+	VPTEST       Y10, Y10
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X10
+	VPBROADCASTD X10, Y10
+	VPADDD       Y2, Y10, Y10
+	VPADDD       Y3, Y10, Y11
+	VPADDD       Y3, Y11, Y12
+	VPADDD       Y3, Y12, Y13
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VBLENDVPS    Y7, Y11, Y0, Y7
+	VBLENDVPS    Y8, Y12, Y0, Y8
+	VBLENDVPS    Y9, Y13, Y0, Y9
+	VPMINSD      Y4, Y6, Y4
+	VPMINSD      Y4, Y7, Y4
+	VPMINSD      Y4, Y8, Y4
+	VPMINSD      Y4, Y9, Y4
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+8
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Y6
+	ADDQ         $+32, DX
+	VCMPPS       $0x11, Y5, Y6, Y6
+	VXORPS       Y6, Y1, Y6
+	VPTEST       Y6, Y6
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X7
+	VPBROADCASTD X7, Y7
+	VPADDD       Y2, Y7, Y7
+	VBLENDVPS    Y6, Y7, Y0, Y6
+	VPMINSD      Y4, Y6, Y4
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-8, SI
+	CMPQ SI, $+8
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   (DX), Y7, Y7
+	VCMPPS       $0x11, Y5, Y7, Y5
+	VXORPS       Y5, Y1, Y5
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     Y2, Y6, Y6
+	VANDPS       Y5, Y6, Y5
+	VPTEST       Y5, Y5
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Y6
+	VPADDD       Y2, Y6, Y6
+	VBLENDVPS    Y5, Y6, Y0, Y5
+	VPMINSD      Y4, Y5, Y4
+
+endif9:
+endif8:
+	VPERMPD $0x4e, Y4, Y5
+	VPMINSD Y4, Y5, Y4
+	VSHUFPS $0x4e, Y4, Y4, Y5
+	VPMINSD Y4, Y5, Y4
+	VSHUFPS $0xb1, Y4, Y4, Y5
+	VPMINSD Y4, Y5, Y4
+	MOVQ    48(AX), DX
+	VMOVD   X4, (DX)(BX*4)
+	ADDQ    $+1, BX
+	CMPQ    BX, CX
+	JLT     loop1
+	VZEROUPPER
+	RET
+
+// func findNotBelowRowsFloat64AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2
+TEXT ·findNotBelowRowsFloat64AVX2(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
+	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y2
+	VPBROADCASTQ bits_0000000000000004<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Y0, Y4
+	MOVQ         64(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Y5
+	CMPQ         SI, $+16
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VMOVUPS      64(DX), Y8
+	VMOVUPS      96(DX), Y9
+	ADDQ         $+128, DX
+	VCMPPD       $0x11, Y5, Y6, Y6
+	VCMPPD       $0x11, Y5, Y7, Y7
+	VCMPPD       $0x11, Y5, Y8, Y8
+	VCMPPD       $0x11, Y5, Y9, Y9
+	VXORPS       Y6, Y1, Y6
+	VXORPS       Y7, Y1, Y7
+	VXORPS       Y8, Y1, Y8
+	VXORPS       Y9, Y1, Y9
+	VORPS        Y6, Y7, Y10
+	VORPS        Y10, Y8, Y10
+	VORPS        Y10, Y9, Y10
+	VPTEST       Y10, Y10
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X10
+	VPBROADCASTQ X10, Y10
+	VPADDQ       Y2, Y10, Y10
+	VPADDQ       Y3, Y10, Y11
+	VPADDQ       Y3, Y11, Y12
+	VPADDQ       Y3, Y12, Y13
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VBLENDVPS    Y7, Y11, Y0, Y7
+	VBLENDVPS    Y8, Y12, Y0, Y8
+	VBLENDVPS    Y9, Y13, Y0, Y9
+	VPCMPGTQ     Y6, Y4, Y10
+	VBLENDVPS    Y10, Y6, Y4, Y4
+	VPCMPGTQ     Y7, Y4, Y6
+	VBLENDVPS    Y6, Y7, Y4, Y4
+	VPCMPGTQ     Y8, Y4, Y6
+	VBLENDVPS    Y6, Y8, Y4, Y4
+	VPCMPGTQ     Y9, Y4, Y6
+	VBLENDVPS    Y6, Y9, Y4, Y4
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+4
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Y6
+	ADDQ         $+32, DX
+	VCMPPD       $0x11, Y5, Y6, Y6
+	VXORPS       Y6, Y1, Y6
+	VPTEST       Y6, Y6
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X7
+	VPBROADCASTQ X7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VBLENDVPS    Y6, Y7, Y0, Y6
+	VPCMPGTQ     Y6, Y4, Y7
+	VBLENDVPS    Y7, Y6, Y4, Y4
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   (DX), Y7, Y7
+	VCMPPD       $0x11, Y5, Y7, Y5
+	VXORPS       Y5, Y1, Y5
+	VMOVQ        SI, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     Y2, Y6, Y6
+	VANDPS       Y5, Y6, Y5
+	VPTEST       Y5, Y5
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X6
+	VPBROADCASTQ X6, Y6
+	VPADDQ       Y2, Y6, Y6
+	VBLENDVPS    Y5, Y6, Y0, Y5
+	VPCMPGTQ     Y5, Y4, Y6
+	VBLENDVPS    Y6, Y5, Y4, Y4
+
+endif9:
+endif8:
+	VPERMPD   $0x4e, Y4, Y5
+	VPCMPGTQ  Y5, Y4, Y6
+	VBLENDVPS Y6, Y5, Y4, Y6
+	VSHUFPS   $0x4e, Y6, Y6, Y4
+	VPCMPGTQ  Y4, Y6, Y5
+	VBLENDVPS Y5, Y4, Y6, Y5
+	MOVQ      48(AX), DX
+	VMOVQ     X5, (DX)(BX*8)
+	ADDQ      $+1, BX
+	CMPQ      BX, CX
+	JLT       loop1
+	VZEROUPPER
+	RET
+
+// func findNotBelowRowsInt32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2
+TEXT ·findNotBelowRowsInt32AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VBROADCASTSS bits_00000008<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Y0, Y4
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y5
+	CMPQ         SI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VMOVUPS      64(DX), Y8
+	VMOVUPS      96(DX), Y9
+	ADDQ         $+128, DX
+	VPCMPGTD     Y6, Y5, Y6
+	VPCMPGTD     Y7, Y5, Y7
+	VPCMPGTD     Y8, Y5, Y8
+	VPCMPGTD     Y9, Y5, Y9
+	VXORPS       Y6, Y1, Y6
+	VXORPS       Y7, Y1, Y7
+	VXORPS       Y8, Y1, Y8
+	VXORPS       Y9, Y1, Y9
+	VORPS        Y6, Y7, Y10
+	VORPS        Y10, Y8, Y10
+	VORPS        Y10, Y9, Y10
+	VPTEST       Y10, Y10
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X10
+	VPBROADCASTD X10, Y10
+	VPADDD       Y2, Y10, Y10
+	VPADDD       Y3, Y10, Y11
+	VPADDD       Y3, Y11, Y12
+	VPADDD       Y3, Y12, Y13
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VBLENDVPS    Y7, Y11, Y0, Y7
+	VBLENDVPS    Y8, Y12, Y0, Y8
+	VBLENDVPS    Y9, Y13, Y0, Y9
+	VPMINSD      Y4, Y6, Y4
+	VPMINSD      Y4, Y7, Y4
+	VPMINSD      Y4, Y8, Y4
+	VPMINSD      Y4, Y9, Y4
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+8
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Y6
+	ADDQ         $+32, DX
+	VPCMPGTD     Y6, Y5, Y6
+	VXORPS       Y6, Y1, Y6
+	VPTEST       Y6, Y6
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X7
+	VPBROADCASTD X7, Y7
+	VPADDD       Y2, Y7, Y7
+	VBLENDVPS    Y6, Y7, Y0, Y6
+	VPMINSD      Y4, Y6, Y4
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-8, SI
+	CMPQ SI, $+8
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   (DX), Y7, Y7
+	VPCMPGTD     Y7, Y5, Y7
+	VXORPS       Y7, Y1, Y7
+	VMOVQ        SI, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     Y2, Y5, Y5
+	VANDPS       Y7, Y5, Y7
+	VPTEST       Y7, Y7
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X5
+	VPBROADCASTD X5, Y5
+	VPADDD       Y2, Y5, Y5
+	VBLENDVPS    Y7, Y5, Y0, Y7
+	VPMINSD      Y4, Y7, Y4
+
+endif9:
+endif8:
+	VPERMPD $0x4e, Y4, Y5
+	VPMINSD Y4, Y5, Y4
+	VSHUFPS $0x4e, Y4, Y4, Y5
+	VPMINSD Y4, Y5, Y4
+	VSHUFPS $0xb1, Y4, Y4, Y5
+	VPMINSD Y4, Y5, Y4
+	MOVQ    48(AX), DX
+	VMOVD   X4, (DX)(BX*4)
+	ADDQ    $+1, BX
+	CMPQ    BX, CX
+	JLT     loop1
+	VZEROUPPER
+	RET
+
+// func findNotBelowRowsInt64AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2
+TEXT ·findNotBelowRowsInt64AVX2(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
+	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y2
+	VPBROADCASTQ bits_0000000000000004<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Y0, Y4
+	MOVQ         64(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Y5
+	CMPQ         SI, $+16
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VMOVUPS      64(DX), Y8
+	VMOVUPS      96(DX), Y9
+	ADDQ         $+128, DX
+	VPCMPGTQ     Y6, Y5, Y6
+	VPCMPGTQ     Y7, Y5, Y7
+	VPCMPGTQ     Y8, Y5, Y8
+	VPCMPGTQ     Y9, Y5, Y9
+	VXORPS       Y6, Y1, Y6
+	VXORPS       Y7, Y1, Y7
+	VXORPS       Y8, Y1, Y8
+	VXORPS       Y9, Y1, Y9
+	VORPS        Y6, Y7, Y10
+	VORPS        Y10, Y8, Y10
+	VORPS        Y10, Y9, Y10
+	VPTEST       Y10, Y10
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X10
+	VPBROADCASTQ X10, Y10
+	VPADDQ       Y2, Y10, Y10
+	VPADDQ       Y3, Y10, Y11
+	VPADDQ       Y3, Y11, Y12
+	VPADDQ       Y3, Y12, Y13
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VBLENDVPS    Y7, Y11, Y0, Y7
+	VBLENDVPS    Y8, Y12, Y0, Y8
+	VBLENDVPS    Y9, Y13, Y0, Y9
+	VPCMPGTQ     Y6, Y4, Y10
+	VBLENDVPS    Y10, Y6, Y4, Y4
+	VPCMPGTQ     Y7, Y4, Y6
+	VBLENDVPS    Y6, Y7, Y4, Y4
+	VPCMPGTQ     Y8, Y4, Y6
+	VBLENDVPS    Y6, Y8, Y4, Y4
+	VPCMPGTQ     Y9, Y4, Y6
+	VBLENDVPS    Y6, Y9, Y4, Y4
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+4
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Y6
+	ADDQ         $+32, DX
+	VPCMPGTQ     Y6, Y5, Y6
+	VXORPS       Y6, Y1, Y6
+	VPTEST       Y6, Y6
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X7
+	VPBROADCASTQ X7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VBLENDVPS    Y6, Y7, Y0, Y6
+	VPCMPGTQ     Y6, Y4, Y7
+	VBLENDVPS    Y7, Y6, Y4, Y4
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   (DX), Y7, Y7
+	VPCMPGTQ     Y7, Y5, Y7
+	VXORPS       Y7, Y1, Y7
+	VMOVQ        SI, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     Y2, Y5, Y5
+	VANDPS       Y7, Y5, Y7
+	VPTEST       Y7, Y7
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       Y2, Y5, Y5
+	VBLENDVPS    Y7, Y5, Y0, Y7
+	VPCMPGTQ     Y7, Y4, Y5
+	VBLENDVPS    Y5, Y7, Y4, Y4
+
+endif9:
+endif8:
+	VPERMPD   $0x4e, Y4, Y5
+	VPCMPGTQ  Y5, Y4, Y6
+	VBLENDVPS Y6, Y5, Y4, Y6
+	VSHUFPS   $0x4e, Y6, Y6, Y4
+	VPCMPGTQ  Y4, Y6, Y5
+	VBLENDVPS Y5, Y4, Y6, Y5
+	MOVQ      48(AX), DX
+	VMOVQ     X5, (DX)(BX*8)
+	ADDQ      $+1, BX
+	CMPQ      BX, CX
+	JLT       loop1
+	VZEROUPPER
+	RET
+
+// func findNotBelowRowsUint64AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2
+TEXT ·findNotBelowRowsUint64AVX2(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y1
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y2
+	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y3
+	VPBROADCASTQ bits_0000000000000004<>+0(SB), Y4
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Y0, Y5
+	MOVQ         64(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Y6
+	CMPQ         SI, $+16
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Y7
+	VMOVUPS      32(DX), Y8
+	VMOVUPS      64(DX), Y9
+	VMOVUPS      96(DX), Y10
+	ADDQ         $+128, DX
+	VXORPS       Y7, Y1, Y7
+	VXORPS       Y6, Y1, Y11
+	VPCMPGTQ     Y7, Y11, Y7
+	VXORPS       Y8, Y1, Y8
+	VXORPS       Y6, Y1, Y11
+	VPCMPGTQ     Y8, Y11, Y8
+	VXORPS       Y9, Y1, Y9
+	VXORPS       Y6, Y1, Y11
+	VPCMPGTQ     Y9, Y11, Y9
+	VXORPS       Y10, Y1, Y10
+	VXORPS       Y6, Y1, Y11
+	VPCMPGTQ     Y10, Y11, Y10
+	VXORPS       Y7, Y2, Y7
+	VXORPS       Y8, Y2, Y8
+	VXORPS       Y9, Y2, Y9
+	VXORPS       Y10, Y2, Y10
+	VORPS        Y7, Y8, Y11
+	VORPS        Y11, Y9, Y11
+	VORPS        Y11, Y10, Y11
+	VPTEST       Y11, Y11
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X11
+	VPBROADCASTQ X11, Y11
+	VPADDQ       Y3, Y11, Y11
+	VPADDQ       Y4, Y11, Y12
+	VPADDQ       Y4, Y12, Y13
+	VPADDQ       Y4, Y13, Y14
+	VBLENDVPS    Y7, Y11, Y0, Y7
+	VBLENDVPS    Y8, Y12, Y0, Y8
+	VBLENDVPS    Y9, Y13, Y0, Y9
+	VBLENDVPS    Y10, Y14, Y0, Y10
+	VPCMPGTQ     Y7, Y5, Y11
+	VBLENDVPS    Y11, Y7, Y5, Y5
+	VPCMPGTQ     Y8, Y5, Y7
+	VBLENDVPS    Y7, Y8, Y5, Y5
+	VPCMPGTQ     Y9, Y5, Y7
+	VBLENDVPS    Y7, Y9, Y5, Y5
+	VPCMPGTQ     Y10, Y5, Y7
+	VBLENDVPS    Y7, Y10, Y5, Y5
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+4
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Y7
+	ADDQ         $+32, DX
+	VXORPS       Y7, Y1, Y7
+	VXORPS       Y6, Y1, Y8
+	VPCMPGTQ     Y7, Y8, Y7
+	VXORPS       Y7, Y2, Y7
+	VPTEST       Y7, Y7
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X8
+	VPBROADCASTQ X8, Y8
+	VPADDQ       Y3, Y8, Y8
+	VBLENDVPS    Y7, Y8, Y0, Y7
+	VPCMPGTQ     Y7, Y5, Y8
+	VBLENDVPS    Y8, Y7, Y5, Y5
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	VMOVQ        SI, X7
+	VPBROADCASTD X7, Y7
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
+	VPCMPGTD     Y8, Y7, Y8
+	VMASKMOVPS   (DX), Y8, Y8
+	VXORPS       Y8, Y1, Y8
+	VXORPS       Y6, Y1, Y6
+	VPCMPGTQ     Y8, Y6, Y8
+	VXORPS       Y8, Y2, Y8
+	VMOVQ        SI, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     Y3, Y6, Y6
+	VANDPS       Y8, Y6, Y8
+	VPTEST       Y8, Y8
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X6
+	VPBROADCASTQ X6, Y6
+	VPADDQ       Y3, Y6, Y6
+	VBLENDVPS    Y8, Y6, Y0, Y8
+	VPCMPGTQ     Y8, Y5, Y6
+	VBLENDVPS    Y6, Y8, Y5, Y5
+
+endif9:
+endif8:
+	VPERMPD   $0x4e, Y5, Y6
+	VPCMPGTQ  Y6, Y5, Y7
+	VBLENDVPS Y7, Y6, Y5, Y7
+	VSHUFPS   $0x4e, Y7, Y7, Y5
+	VPCMPGTQ  Y5, Y7, Y6
+	VBLENDVPS Y6, Y5, Y7, Y6
+	MOVQ      48(AX), DX
+	VMOVQ     X6, (DX)(BX*8)
+	ADDQ      $+1, BX
+	CMPQ      BX, CX
+	JLT       loop1
+	VZEROUPPER
+	RET
+
+// func findNotBelowRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·findNotBelowRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
+	VBROADCASTSS bits_00000010<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z4
+	CMPQ         SI, $+64
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Z5
+	VMOVUPS      64(DX), Z6
+	VMOVUPS      128(DX), Z7
+	VMOVUPS      192(DX), Z8
+	ADDQ         $+256, DX
+	VCMPPS       $0x11, Z4, Z5, K1
+	VCMPPS       $0x11, Z4, Z6, K2
+	VCMPPS       $0x11, Z4, Z7, K3
+	VCMPPS       $0x11, Z4, Z8, K4
+	KNOTQ        K1, K1
+	KNOTQ        K2, K2
+	KNOTQ        K3, K3
+	KNOTQ        K4, K4
+	KORQ         K1, K2, K5
+	KORQ         K5, K3, K5
+	KORQ         K5, K4, K5
+	KORTESTW     K5, K5
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPADDD       Z2, Z5, Z6
+	VPADDD       Z2, Z6, Z7
+	VPADDD       Z2, Z7, Z8
+	VPBLENDMD    Z5, Z0, K1, Z5
+	VPBLENDMD    Z6, Z0, K2, Z6
+	VPBLENDMD    Z7, Z0, K3, Z7
+	VPBLENDMD    Z8, Z0, K4, Z8
+	VPMINSD      Z3, Z5, Z3
+	VPMINSD      Z3, Z6, Z3
+	VPMINSD      Z3, Z7, Z3
+	VPMINSD      Z3, Z8, Z3
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-64, SI
+	CMPQ SI, $+64
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+16
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Z5
+	ADDQ         $+64, DX
+	VCMPPS       $0x11, Z4, Z5, K1
+	KNOTQ        K1, K1
+	KORTESTW     K1, K1
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPBLENDMD    Z5, Z0, K1, Z5
+	VPMINSD      Z3, Z5, Z3
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU32.Z  (DX), K1, Z5
+	VCMPPS       $0x11, Z4, Z5, K1
+	KNOTQ        K1, K1
+	VMOVQ        SI, X4
+	VPBROADCASTD X4, Z4
+	VPCMPD       $0x01, Z4, Z1, K2
+	KANDQ        K1, K2, K1
+	KORTESTW     K1, K1
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Z4
+	VPADDD       Z1, Z4, Z4
+	VPBLENDMD    Z4, Z0, K1, Z4
+	VPMINSD      Z3, Z4, Z3
+
+endif9:
+endif8:
+	VSHUFF64X2 $0x4e, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFPS    $0xb1, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	MOVQ       48(AX), DX
+	VMOVD      X3, (DX)(BX*4)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func findNotBelowRowsFloat64AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·findNotBelowRowsFloat64AVX512(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
+	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
+	VPBROADCASTQ bits_0000000000000008<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Z4
+	CMPQ         SI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Z5
+	VMOVUPS      64(DX), Z6
+	VMOVUPS      128(DX), Z7
+	VMOVUPS      192(DX), Z8
+	ADDQ         $+256, DX
+	VCMPPD       $0x11, Z4, Z5, K1
+	VCMPPD       $0x11, Z4, Z6, K2
+	VCMPPD       $0x11, Z4, Z7, K3
+	VCMPPD       $0x11, Z4, Z8, K4
+	KNOTQ        K1, K1
+	KNOTQ        K2, K2
+	KNOTQ        K3, K3
+	KNOTQ        K4, K4
+	KORQ         K1, K2, K5
+	KORQ         K5, K3, K5
+	KORQ         K5, K4, K5
+	KORTESTB     K5, K5
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       Z1, Z5, Z5
+	VPADDQ       Z2, Z5, Z6
+	VPADDQ       Z2, Z6, Z7
+	VPADDQ       Z2, Z7, Z8
+	VPBLENDMQ    Z5, Z0, K1, Z5
+	VPBLENDMQ    Z6, Z0, K2, Z6
+	VPBLENDMQ    Z7, Z0, K3, Z7
+	VPBLENDMQ    Z8, Z0, K4, Z8
+	VPMINSQ      Z3, Z5, Z3
+	VPMINSQ      Z3, Z6, Z3
+	VPMINSQ      Z3, Z7, Z3
+	VPMINSQ      Z3, Z8, Z3
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+8
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Z5
+	ADDQ         $+64, DX
+	VCMPPD       $0x11, Z4, Z5, K1
+	KNOTQ        K1, K1
+	KORTESTB     K1, K1
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       Z1, Z5, Z5
+	VPBLENDMQ    Z5, Z0, K1, Z5
+	VPMINSQ      Z3, Z5, Z3
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-8, SI
+	CMPQ SI, $+8
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU64.Z  (DX), K1, Z5
+	VCMPPD       $0x11, Z4, Z5, K1
+	KNOTQ        K1, K1
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Z4
+	VPCMPQ       $0x01, Z4, Z1, K2
+	KANDQ        K1, K2, K1
+	KORTESTB     K1, K1
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X4
+	VPBROADCASTQ X4, Z4
+	VPADDQ       Z1, Z4, Z4
+	VPBLENDMQ    Z4, Z0, K1, Z4
+	VPMINSQ      Z3, Z4, Z3
+
+endif9:
+endif8:
+	VSHUFF64X2 $0x4e, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	MOVQ       48(AX), DX
+	VMOVQ      X3, (DX)(BX*8)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func findNotBelowRowsInt32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·findNotBelowRowsInt32AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
+	VBROADCASTSS bits_00000010<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z4
+	CMPQ         SI, $+64
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Z5
+	VMOVUPS      64(DX), Z6
+	VMOVUPS      128(DX), Z7
+	VMOVUPS      192(DX), Z8
+	ADDQ         $+256, DX
+	VPCMPD       $0x01, Z4, Z5, K1
+	VPCMPD       $0x01, Z4, Z6, K2
+	VPCMPD       $0x01, Z4, Z7, K3
+	VPCMPD       $0x01, Z4, Z8, K4
+	KNOTQ        K1, K1
+	KNOTQ        K2, K2
+	KNOTQ        K3, K3
+	KNOTQ        K4, K4
+	KORQ         K1, K2, K5
+	KORQ         K5, K3, K5
+	KORQ         K5, K4, K5
+	KORTESTW     K5, K5
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPADDD       Z2, Z5, Z6
+	VPADDD       Z2, Z6, Z7
+	VPADDD       Z2, Z7, Z8
+	VPBLENDMD    Z5, Z0, K1, Z5
+	VPBLENDMD    Z6, Z0, K2, Z6
+	VPBLENDMD    Z7, Z0, K3, Z7
+	VPBLENDMD    Z8, Z0, K4, Z8
+	VPMINSD      Z3, Z5, Z3
+	VPMINSD      Z3, Z6, Z3
+	VPMINSD      Z3, Z7, Z3
+	VPMINSD      Z3, Z8, Z3
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-64, SI
+	CMPQ SI, $+64
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+16
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Z5
+	ADDQ         $+64, DX
+	VPCMPD       $0x01, Z4, Z5, K1
+	KNOTQ        K1, K1
+	KORTESTW     K1, K1
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPBLENDMD    Z5, Z0, K1, Z5
+	VPMINSD      Z3, Z5, Z3
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU32.Z  (DX), K1, Z5
+	VPCMPD       $0x01, Z4, Z5, K1
+	KNOTQ        K1, K1
+	VMOVQ        SI, X4
+	VPBROADCASTD X4, Z4
+	VPCMPD       $0x01, Z4, Z1, K2
+	KANDQ        K1, K2, K1
+	KORTESTW     K1, K1
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Z4
+	VPADDD       Z1, Z4, Z4
+	VPBLENDMD    Z4, Z0, K1, Z4
+	VPMINSD      Z3, Z4, Z3
+
+endif9:
+endif8:
+	VSHUFF64X2 $0x4e, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFPS    $0xb1, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	MOVQ       48(AX), DX
+	VMOVD      X3, (DX)(BX*4)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func findNotBelowRowsInt64AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·findNotBelowRowsInt64AVX512(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
+	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
+	VPBROADCASTQ bits_0000000000000008<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Z4
+	CMPQ         SI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Z5
+	VMOVUPS      64(DX), Z6
+	VMOVUPS      128(DX), Z7
+	VMOVUPS      192(DX), Z8
+	ADDQ         $+256, DX
+	VPCMPQ       $0x01, Z4, Z5, K1
+	VPCMPQ       $0x01, Z4, Z6, K2
+	VPCMPQ       $0x01, Z4, Z7, K3
+	VPCMPQ       $0x01, Z4, Z8, K4
+	KNOTQ        K1, K1
+	KNOTQ        K2, K2
+	KNOTQ        K3, K3
+	KNOTQ        K4, K4
+	KORQ         K1, K2, K5
+	KORQ         K5, K3, K5
+	KORQ         K5, K4, K5
+	KORTESTB     K5, K5
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       Z1, Z5, Z5
+	VPADDQ       Z2, Z5, Z6
+	VPADDQ       Z2, Z6, Z7
+	VPADDQ       Z2, Z7, Z8
+	VPBLENDMQ    Z5, Z0, K1, Z5
+	VPBLENDMQ    Z6, Z0, K2, Z6
+	VPBLENDMQ    Z7, Z0, K3, Z7
+	VPBLENDMQ    Z8, Z0, K4, Z8
+	VPMINSQ      Z3, Z5, Z3
+	VPMINSQ      Z3, Z6, Z3
+	VPMINSQ      Z3, Z7, Z3
+	VPMINSQ      Z3, Z8, Z3
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+8
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Z5
+	ADDQ         $+64, DX
+	VPCMPQ       $0x01, Z4, Z5, K1
+	KNOTQ        K1, K1
+	KORTESTB     K1, K1
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       Z1, Z5, Z5
+	VPBLENDMQ    Z5, Z0, K1, Z5
+	VPMINSQ      Z3, Z5, Z3
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-8, SI
+	CMPQ SI, $+8
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU64.Z  (DX), K1, Z5
+	VPCMPQ       $0x01, Z4, Z5, K1
+	KNOTQ        K1, K1
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Z4
+	VPCMPQ       $0x01, Z4, Z1, K2
+	KANDQ        K1, K2, K1
+	KORTESTB     K1, K1
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X4
+	VPBROADCASTQ X4, Z4
+	VPADDQ       Z1, Z4, Z4
+	VPBLENDMQ    Z4, Z0, K1, Z4
+	VPMINSQ      Z3, Z4, Z3
+
+endif9:
+endif8:
+	VSHUFF64X2 $0x4e, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	MOVQ       48(AX), DX
+	VMOVQ      X3, (DX)(BX*8)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func findNotBelowRowsUint64AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·findNotBelowRowsUint64AVX512(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
+	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
+	VPBROADCASTQ bits_0000000000000008<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Z4
+	CMPQ         SI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Z5
+	VMOVUPS      64(DX), Z6
+	VMOVUPS      128(DX), Z7
+	VMOVUPS      192(DX), Z8
+	ADDQ         $+256, DX
+	VPCMPUQ      $0x01, Z4, Z5, K1
+	VPCMPUQ      $0x01, Z4, Z6, K2
+	VPCMPUQ      $0x01, Z4, Z7, K3
+	VPCMPUQ      $0x01, Z4, Z8, K4
+	KNOTQ        K1, K1
+	KNOTQ        K2, K2
+	KNOTQ        K3, K3
+	KNOTQ        K4, K4
+	KORQ         K1, K2, K5
+	KORQ         K5, K3, K5
+	KORQ         K5, K4, K5
+	KORTESTB     K5, K5
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       Z1, Z5, Z5
+	VPADDQ       Z2, Z5, Z6
+	VPADDQ       Z2, Z6, Z7
+	VPADDQ       Z2, Z7, Z8
+	VPBLENDMQ    Z5, Z0, K1, Z5
+	VPBLENDMQ    Z6, Z0, K2, Z6
+	VPBLENDMQ    Z7, Z0, K3, Z7
+	VPBLENDMQ    Z8, Z0, K4, Z8
+	VPMINSQ      Z3, Z5, Z3
+	VPMINSQ      Z3, Z6, Z3
+	VPMINSQ      Z3, Z7, Z3
+	VPMINSQ      Z3, Z8, Z3
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+8
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Z5
+	ADDQ         $+64, DX
+	VPCMPUQ      $0x01, Z4, Z5, K1
+	KNOTQ        K1, K1
+	KORTESTB     K1, K1
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       Z1, Z5, Z5
+	VPBLENDMQ    Z5, Z0, K1, Z5
+	VPMINSQ      Z3, Z5, Z3
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-8, SI
+	CMPQ SI, $+8
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU64.Z  (DX), K1, Z5
+	VPCMPUQ      $0x01, Z4, Z5, K1
+	KNOTQ        K1, K1
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Z4
+	VPCMPQ       $0x01, Z4, Z1, K2
+	KANDQ        K1, K2, K1
+	KORTESTB     K1, K1
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X4
+	VPBROADCASTQ X4, Z4
+	VPADDQ       Z1, Z4, Z4
+	VPBLENDMQ    Z4, Z0, K1, Z4
+	VPMINSQ      Z3, Z4, Z3
+
+endif9:
+endif8:
+	VSHUFF64X2 $0x4e, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	MOVQ       48(AX), DX
+	VMOVQ      X3, (DX)(BX*8)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func findNotAboveRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2
+TEXT ·findNotAboveRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VBROADCASTSS bits_00000008<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Y0, Y4
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y5
+	CMPQ         SI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VMOVUPS      64(DX), Y8
+	VMOVUPS      96(DX), Y9
+	ADDQ         $+128, DX
+	VCMPPS       $0x11, Y6, Y5, Y6
+	VCMPPS       $0x11, Y7, Y5, Y7
+	VCMPPS       $0x11, Y8, Y5, Y8
+	VCMPPS       $0x11, Y9, Y5, Y9
+	VXORPS       Y6, Y1, Y6
+	VXORPS       Y7, Y1, Y7
+	VXORPS       Y8, Y1, Y8
+	VXORPS       Y9, Y1, Y9
+	VORPS        Y6, Y7, Y10
+	VORPS        Y10, Y8, Y10
+	VORPS        Y10, Y9, Y10
+	VPTEST       Y10, Y10
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X10
+	VPBROADCASTD X10, Y10
+	VPADDD       Y2, Y10, Y10
+	VPADDD       Y3, Y10, Y11
+	VPADDD       Y3, Y11, Y12
+	VPADDD       Y3, Y12, Y13
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VBLENDVPS    Y7, Y11, Y0, Y7
+	VBLENDVPS    Y8, Y12, Y0, Y8
+	VBLENDVPS    Y9, Y13, Y0, Y9
+	VPMINSD      Y4, Y6, Y4
+	VPMINSD      Y4, Y7, Y4
+	VPMINSD      Y4, Y8, Y4
+	VPMINSD      Y4, Y9, Y4
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+8
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Y6
+	ADDQ         $+32, DX
+	VCMPPS       $0x11, Y6, Y5, Y6
+	VXORPS       Y6, Y1, Y6
+	VPTEST       Y6, Y6
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X7
+	VPBROADCASTD X7, Y7
+	VPADDD       Y2, Y7, Y7
+	VBLENDVPS    Y6, Y7, Y0, Y6
+	VPMINSD      Y4, Y6, Y4
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-8, SI
+	CMPQ SI, $+8
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   (DX), Y7, Y7
+	VCMPPS       $0x11, Y7, Y5, Y7
+	VXORPS       Y7, Y1, Y7
+	VMOVQ        SI, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     Y2, Y5, Y5
+	VANDPS       Y7, Y5, Y7
+	VPTEST       Y7, Y7
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X5
+	VPBROADCASTD X5, Y5
+	VPADDD       Y2, Y5, Y5
+	VBLENDVPS    Y7, Y5, Y0, Y7
+	VPMINSD      Y4, Y7, Y4
+
+endif9:
+endif8:
+	VPERMPD $0x4e, Y4, Y5
+	VPMINSD Y4, Y5, Y4
+	VSHUFPS $0x4e, Y4, Y4, Y5
+	VPMINSD Y4, Y5, Y4
+	VSHUFPS $0xb1, Y4, Y4, Y5
+	VPMINSD Y4, Y5, Y4
+	MOVQ    48(AX), DX
+	VMOVD   X4, (DX)(BX*4)
+	ADDQ    $+1, BX
+	CMPQ    BX, CX
+	JLT     loop1
+	VZEROUPPER
+	RET
+
+// func findNotAboveRowsFloat64AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2
+TEXT ·findNotAboveRowsFloat64AVX2(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
+	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y2
+	VPBROADCASTQ bits_0000000000000004<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Y0, Y4
+	MOVQ         64(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Y5
+	CMPQ         SI, $+16
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VMOVUPS      64(DX), Y8
+	VMOVUPS      96(DX), Y9
+	ADDQ         $+128, DX
+	VCMPPD       $0x11, Y6, Y5, Y6
+	VCMPPD       $0x11, Y7, Y5, Y7
+	VCMPPD       $0x11, Y8, Y5, Y8
+	VCMPPD       $0x11, Y9, Y5, Y9
+	VXORPS       Y6, Y1, Y6
+	VXORPS       Y7, Y1, Y7
+	VXORPS       Y8, Y1, Y8
+	VXORPS       Y9, Y1, Y9
+	VORPS        Y6, Y7, Y10
+	VORPS        Y10, Y8, Y10
+	VORPS        Y10, Y9, Y10
+	VPTEST       Y10, Y10
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X10
+	VPBROADCASTQ X10, Y10
+	VPADDQ       Y2, Y10, Y10
+	VPADDQ       Y3, Y10, Y11
+	VPADDQ       Y3, Y11, Y12
+	VPADDQ       Y3, Y12, Y13
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VBLENDVPS    Y7, Y11, Y0, Y7
+	VBLENDVPS    Y8, Y12, Y0, Y8
+	VBLENDVPS    Y9, Y13, Y0, Y9
+	VPCMPGTQ     Y6, Y4, Y10
+	VBLENDVPS    Y10, Y6, Y4, Y4
+	VPCMPGTQ     Y7, Y4, Y6
+	VBLENDVPS    Y6, Y7, Y4, Y4
+	VPCMPGTQ     Y8, Y4, Y6
+	VBLENDVPS    Y6, Y8, Y4, Y4
+	VPCMPGTQ     Y9, Y4, Y6
+	VBLENDVPS    Y6, Y9, Y4, Y4
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+4
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Y6
+	ADDQ         $+32, DX
+	VCMPPD       $0x11, Y6, Y5, Y6
+	VXORPS       Y6, Y1, Y6
+	VPTEST       Y6, Y6
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X7
+	VPBROADCASTQ X7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VBLENDVPS    Y6, Y7, Y0, Y6
+	VPCMPGTQ     Y6, Y4, Y7
+	VBLENDVPS    Y7, Y6, Y4, Y4
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   (DX), Y7, Y7
+	VCMPPD       $0x11, Y7, Y5, Y7
+	VXORPS       Y7, Y1, Y7
+	VMOVQ        SI, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     Y2, Y5, Y5
+	VANDPS       Y7, Y5, Y7
+	VPTEST       Y7, Y7
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       Y2, Y5, Y5
+	VBLENDVPS    Y7, Y5, Y0, Y7
+	VPCMPGTQ     Y7, Y4, Y5
+	VBLENDVPS    Y5, Y7, Y4, Y4
+
+endif9:
+endif8:
+	VPERMPD   $0x4e, Y4, Y5
+	VPCMPGTQ  Y5, Y4, Y6
+	VBLENDVPS Y6, Y5, Y4, Y6
+	VSHUFPS   $0x4e, Y6, Y6, Y4
+	VPCMPGTQ  Y4, Y6, Y5
+	VBLENDVPS Y5, Y4, Y6, Y5
+	MOVQ      48(AX), DX
+	VMOVQ     X5, (DX)(BX*8)
+	ADDQ      $+1, BX
+	CMPQ      BX, CX
+	JLT       loop1
+	VZEROUPPER
+	RET
+
+// func findNotAboveRowsInt32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2
+TEXT ·findNotAboveRowsInt32AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VBROADCASTSS bits_00000008<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Y0, Y4
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y5
+	CMPQ         SI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VMOVUPS      64(DX), Y8
+	VMOVUPS      96(DX), Y9
+	ADDQ         $+128, DX
+	VPCMPGTD     Y5, Y6, Y6
+	VPCMPGTD     Y5, Y7, Y7
+	VPCMPGTD     Y5, Y8, Y8
+	VPCMPGTD     Y5, Y9, Y9
+	VXORPS       Y6, Y1, Y6
+	VXORPS       Y7, Y1, Y7
+	VXORPS       Y8, Y1, Y8
+	VXORPS       Y9, Y1, Y9
+	VORPS        Y6, Y7, Y10
+	VORPS        Y10, Y8, Y10
+	VORPS        Y10, Y9, Y10
+	VPTEST       Y10, Y10
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X10
+	VPBROADCASTD X10, Y10
+	VPADDD       Y2, Y10, Y10
+	VPADDD       Y3, Y10, Y11
+	VPADDD       Y3, Y11, Y12
+	VPADDD       Y3, Y12, Y13
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VBLENDVPS    Y7, Y11, Y0, Y7
+	VBLENDVPS    Y8, Y12, Y0, Y8
+	VBLENDVPS    Y9, Y13, Y0, Y9
+	VPMINSD      Y4, Y6, Y4
+	VPMINSD      Y4, Y7, Y4
+	VPMINSD      Y4, Y8, Y4
+	VPMINSD      Y4, Y9, Y4
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+8
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Y6
+	ADDQ         $+32, DX
+	VPCMPGTD     Y5, Y6, Y6
+	VXORPS       Y6, Y1, Y6
+	VPTEST       Y6, Y6
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X7
+	VPBROADCASTD X7, Y7
+	VPADDD       Y2, Y7, Y7
+	VBLENDVPS    Y6, Y7, Y0, Y6
+	VPMINSD      Y4, Y6, Y4
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-8, SI
+	CMPQ SI, $+8
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   (DX), Y7, Y7
+	VPCMPGTD     Y5, Y7, Y5
+	VXORPS       Y5, Y1, Y5
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     Y2, Y6, Y6
+	VANDPS       Y5, Y6, Y5
+	VPTEST       Y5, Y5
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Y6
+	VPADDD       Y2, Y6, Y6
+	VBLENDVPS    Y5, Y6, Y0, Y5
+	VPMINSD      Y4, Y5, Y4
+
+endif9:
+endif8:
+	VPERMPD $0x4e, Y4, Y5
+	VPMINSD Y4, Y5, Y4
+	VSHUFPS $0x4e, Y4, Y4, Y5
+	VPMINSD Y4, Y5, Y4
+	VSHUFPS $0xb1, Y4, Y4, Y5
+	VPMINSD Y4, Y5, Y4
+	MOVQ    48(AX), DX
+	VMOVD   X4, (DX)(BX*4)
+	ADDQ    $+1, BX
+	CMPQ    BX, CX
+	JLT     loop1
+	VZEROUPPER
+	RET
+
+// func findNotAboveRowsInt64AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2
+TEXT ·findNotAboveRowsInt64AVX2(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
+	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y2
+	VPBROADCASTQ bits_0000000000000004<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Y0, Y4
+	MOVQ         64(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Y5
+	CMPQ         SI, $+16
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VMOVUPS      64(DX), Y8
+	VMOVUPS      96(DX), Y9
+	ADDQ         $+128, DX
+	VPCMPGTQ     Y5, Y6, Y6
+	VPCMPGTQ     Y5, Y7, Y7
+	VPCMPGTQ     Y5, Y8, Y8
+	VPCMPGTQ     Y5, Y9, Y9
+	VXORPS       Y6, Y1, Y6
+	VXORPS       Y7, Y1, Y7
+	VXORPS       Y8, Y1, Y8
+	VXORPS       Y9, Y1, Y9
+	VORPS        Y6, Y7, Y10
+	VORPS        Y10, Y8, Y10
+	VORPS        Y10, Y9, Y10
+	VPTEST       Y10, Y10
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X10
+	VPBROADCASTQ X10, Y10
+	VPADDQ       Y2, Y10, Y10
+	VPADDQ       Y3, Y10, Y11
+	VPADDQ       Y3, Y11, Y12
+	VPADDQ       Y3, Y12, Y13
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VBLENDVPS    Y7, Y11, Y0, Y7
+	VBLENDVPS    Y8, Y12, Y0, Y8
+	VBLENDVPS    Y9, Y13, Y0, Y9
+	VPCMPGTQ     Y6, Y4, Y10
+	VBLENDVPS    Y10, Y6, Y4, Y4
+	VPCMPGTQ     Y7, Y4, Y6
+	VBLENDVPS    Y6, Y7, Y4, Y4
+	VPCMPGTQ     Y8, Y4, Y6
+	VBLENDVPS    Y6, Y8, Y4, Y4
+	VPCMPGTQ     Y9, Y4, Y6
+	VBLENDVPS    Y6, Y9, Y4, Y4
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+4
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Y6
+	ADDQ         $+32, DX
+	VPCMPGTQ     Y5, Y6, Y6
+	VXORPS       Y6, Y1, Y6
+	VPTEST       Y6, Y6
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X7
+	VPBROADCASTQ X7, Y7
+	VPADDQ       Y2, Y7, Y7
+	VBLENDVPS    Y6, Y7, Y0, Y6
+	VPCMPGTQ     Y6, Y4, Y7
+	VBLENDVPS    Y7, Y6, Y4, Y4
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   (DX), Y7, Y7
+	VPCMPGTQ     Y5, Y7, Y5
+	VXORPS       Y5, Y1, Y5
+	VMOVQ        SI, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     Y2, Y6, Y6
+	VANDPS       Y5, Y6, Y5
+	VPTEST       Y5, Y5
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X6
+	VPBROADCASTQ X6, Y6
+	VPADDQ       Y2, Y6, Y6
+	VBLENDVPS    Y5, Y6, Y0, Y5
+	VPCMPGTQ     Y5, Y4, Y6
+	VBLENDVPS    Y6, Y5, Y4, Y4
+
+endif9:
+endif8:
+	VPERMPD   $0x4e, Y4, Y5
+	VPCMPGTQ  Y5, Y4, Y6
+	VBLENDVPS Y6, Y5, Y4, Y6
+	VSHUFPS   $0x4e, Y6, Y6, Y4
+	VPCMPGTQ  Y4, Y6, Y5
+	VBLENDVPS Y5, Y4, Y6, Y5
+	MOVQ      48(AX), DX
+	VMOVQ     X5, (DX)(BX*8)
+	ADDQ      $+1, BX
+	CMPQ      BX, CX
+	JLT       loop1
+	VZEROUPPER
+	RET
+
+// func findNotAboveRowsUint64AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2
+TEXT ·findNotAboveRowsUint64AVX2(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y1
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y2
+	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y3
+	VPBROADCASTQ bits_0000000000000004<>+0(SB), Y4
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Y0, Y5
+	MOVQ         64(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Y6
+	CMPQ         SI, $+16
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Y7
+	VMOVUPS      32(DX), Y8
+	VMOVUPS      64(DX), Y9
+	VMOVUPS      96(DX), Y10
+	ADDQ         $+128, DX
+	VXORPS       Y6, Y1, Y11
+	VXORPS       Y7, Y1, Y7
+	VPCMPGTQ     Y11, Y7, Y11
+	VXORPS       Y6, Y1, Y7
+	VXORPS       Y8, Y1, Y8
+	VPCMPGTQ     Y7, Y8, Y7
+	VXORPS       Y6, Y1, Y8
+	VXORPS       Y9, Y1, Y9
+	VPCMPGTQ     Y8, Y9, Y8
+	VXORPS       Y6, Y1, Y9
+	VXORPS       Y10, Y1, Y10
+	VPCMPGTQ     Y9, Y10, Y9
+	VXORPS       Y11, Y2, Y11
+	VXORPS       Y7, Y2, Y7
+	VXORPS       Y8, Y2, Y8
+	VXORPS       Y9, Y2, Y9
+	VORPS        Y11, Y7, Y10
+	VORPS        Y10, Y8, Y10
+	VORPS        Y10, Y9, Y10
+	VPTEST       Y10, Y10
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X10
+	VPBROADCASTQ X10, Y10
+	VPADDQ       Y3, Y10, Y10
+	VPADDQ       Y4, Y10, Y12
+	VPADDQ       Y4, Y12, Y13
+	VPADDQ       Y4, Y13, Y14
+	VBLENDVPS    Y11, Y10, Y0, Y11
+	VBLENDVPS    Y7, Y12, Y0, Y7
+	VBLENDVPS    Y8, Y13, Y0, Y8
+	VBLENDVPS    Y9, Y14, Y0, Y9
+	VPCMPGTQ     Y11, Y5, Y10
+	VBLENDVPS    Y10, Y11, Y5, Y5
+	VPCMPGTQ     Y7, Y5, Y10
+	VBLENDVPS    Y10, Y7, Y5, Y5
+	VPCMPGTQ     Y8, Y5, Y7
+	VBLENDVPS    Y7, Y8, Y5, Y5
+	VPCMPGTQ     Y9, Y5, Y7
+	VBLENDVPS    Y7, Y9, Y5, Y5
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+4
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Y7
+	ADDQ         $+32, DX
+	VXORPS       Y6, Y1, Y8
+	VXORPS       Y7, Y1, Y7
+	VPCMPGTQ     Y8, Y7, Y8
+	VXORPS       Y8, Y2, Y8
+	VPTEST       Y8, Y8
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X7
+	VPBROADCASTQ X7, Y7
+	VPADDQ       Y3, Y7, Y7
+	VBLENDVPS    Y8, Y7, Y0, Y8
+	VPCMPGTQ     Y8, Y5, Y7
+	VBLENDVPS    Y7, Y8, Y5, Y5
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	VMOVQ        SI, X7
+	VPBROADCASTD X7, Y7
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
+	VPCMPGTD     Y8, Y7, Y8
+	VMASKMOVPS   (DX), Y8, Y8
+	VXORPS       Y6, Y1, Y6
+	VXORPS       Y8, Y1, Y8
+	VPCMPGTQ     Y6, Y8, Y6
+	VXORPS       Y6, Y2, Y6
+	VMOVQ        SI, X7
+	VPBROADCASTQ X7, Y7
+	VPCMPGTQ     Y3, Y7, Y7
+	VANDPS       Y6, Y7, Y6
+	VPTEST       Y6, Y6
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X7
+	VPBROADCASTQ X7, Y7
+	VPADDQ       Y3, Y7, Y7
+	VBLENDVPS    Y6, Y7, Y0, Y6
+	VPCMPGTQ     Y6, Y5, Y7
+	VBLENDVPS    Y7, Y6, Y5, Y5
+
+endif9:
+endif8:
+	VPERMPD   $0x4e, Y5, Y6
+	VPCMPGTQ  Y6, Y5, Y7
+	VBLENDVPS Y7, Y6, Y5, Y7
+	VSHUFPS   $0x4e, Y7, Y7, Y5
+	VPCMPGTQ  Y5, Y7, Y6
+	VBLENDVPS Y6, Y5, Y7, Y6
+	MOVQ      48(AX), DX
+	VMOVQ     X6, (DX)(BX*8)
+	ADDQ      $+1, BX
+	CMPQ      BX, CX
+	JLT       loop1
+	VZEROUPPER
+	RET
+
+// func findNotAboveRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·findNotAboveRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
+	VBROADCASTSS bits_00000010<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z4
+	CMPQ         SI, $+64
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Z5
+	VMOVUPS      64(DX), Z6
+	VMOVUPS      128(DX), Z7
+	VMOVUPS      192(DX), Z8
+	ADDQ         $+256, DX
+	VCMPPS       $0x11, Z5, Z4, K1
+	VCMPPS       $0x11, Z6, Z4, K2
+	VCMPPS       $0x11, Z7, Z4, K3
+	VCMPPS       $0x11, Z8, Z4, K4
+	KNOTQ        K1, K1
+	KNOTQ        K2, K2
+	KNOTQ        K3, K3
+	KNOTQ        K4, K4
+	KORQ         K1, K2, K5
+	KORQ         K5, K3, K5
+	KORQ         K5, K4, K5
+	KORTESTW     K5, K5
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPADDD       Z2, Z5, Z6
+	VPADDD       Z2, Z6, Z7
+	VPADDD       Z2, Z7, Z8
+	VPBLENDMD    Z5, Z0, K1, Z5
+	VPBLENDMD    Z6, Z0, K2, Z6
+	VPBLENDMD    Z7, Z0, K3, Z7
+	VPBLENDMD    Z8, Z0, K4, Z8
+	VPMINSD      Z3, Z5, Z3
+	VPMINSD      Z3, Z6, Z3
+	VPMINSD      Z3, Z7, Z3
+	VPMINSD      Z3, Z8, Z3
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-64, SI
+	CMPQ SI, $+64
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+16
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Z5
+	ADDQ         $+64, DX
+	VCMPPS       $0x11, Z5, Z4, K1
+	KNOTQ        K1, K1
+	KORTESTW     K1, K1
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPBLENDMD    Z5, Z0, K1, Z5
+	VPMINSD      Z3, Z5, Z3
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU32.Z  (DX), K1, Z5
+	VCMPPS       $0x11, Z5, Z4, K1
+	KNOTQ        K1, K1
+	VMOVQ        SI, X4
+	VPBROADCASTD X4, Z4
+	VPCMPD       $0x01, Z4, Z1, K2
+	KANDQ        K1, K2, K1
+	KORTESTW     K1, K1
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Z4
+	VPADDD       Z1, Z4, Z4
+	VPBLENDMD    Z4, Z0, K1, Z4
+	VPMINSD      Z3, Z4, Z3
+
+endif9:
+endif8:
+	VSHUFF64X2 $0x4e, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFPS    $0xb1, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	MOVQ       48(AX), DX
+	VMOVD      X3, (DX)(BX*4)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func findNotAboveRowsFloat64AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·findNotAboveRowsFloat64AVX512(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
+	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
+	VPBROADCASTQ bits_0000000000000008<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Z4
+	CMPQ         SI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Z5
+	VMOVUPS      64(DX), Z6
+	VMOVUPS      128(DX), Z7
+	VMOVUPS      192(DX), Z8
+	ADDQ         $+256, DX
+	VCMPPD       $0x11, Z5, Z4, K1
+	VCMPPD       $0x11, Z6, Z4, K2
+	VCMPPD       $0x11, Z7, Z4, K3
+	VCMPPD       $0x11, Z8, Z4, K4
+	KNOTQ        K1, K1
+	KNOTQ        K2, K2
+	KNOTQ        K3, K3
+	KNOTQ        K4, K4
+	KORQ         K1, K2, K5
+	KORQ         K5, K3, K5
+	KORQ         K5, K4, K5
+	KORTESTB     K5, K5
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       Z1, Z5, Z5
+	VPADDQ       Z2, Z5, Z6
+	VPADDQ       Z2, Z6, Z7
+	VPADDQ       Z2, Z7, Z8
+	VPBLENDMQ    Z5, Z0, K1, Z5
+	VPBLENDMQ    Z6, Z0, K2, Z6
+	VPBLENDMQ    Z7, Z0, K3, Z7
+	VPBLENDMQ    Z8, Z0, K4, Z8
+	VPMINSQ      Z3, Z5, Z3
+	VPMINSQ      Z3, Z6, Z3
+	VPMINSQ      Z3, Z7, Z3
+	VPMINSQ      Z3, Z8, Z3
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+8
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Z5
+	ADDQ         $+64, DX
+	VCMPPD       $0x11, Z5, Z4, K1
+	KNOTQ        K1, K1
+	KORTESTB     K1, K1
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       Z1, Z5, Z5
+	VPBLENDMQ    Z5, Z0, K1, Z5
+	VPMINSQ      Z3, Z5, Z3
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-8, SI
+	CMPQ SI, $+8
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU64.Z  (DX), K1, Z5
+	VCMPPD       $0x11, Z5, Z4, K1
+	KNOTQ        K1, K1
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Z4
+	VPCMPQ       $0x01, Z4, Z1, K2
+	KANDQ        K1, K2, K1
+	KORTESTB     K1, K1
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X4
+	VPBROADCASTQ X4, Z4
+	VPADDQ       Z1, Z4, Z4
+	VPBLENDMQ    Z4, Z0, K1, Z4
+	VPMINSQ      Z3, Z4, Z3
+
+endif9:
+endif8:
+	VSHUFF64X2 $0x4e, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	MOVQ       48(AX), DX
+	VMOVQ      X3, (DX)(BX*8)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func findNotAboveRowsInt32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·findNotAboveRowsInt32AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
+	VBROADCASTSS bits_00000010<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z4
+	CMPQ         SI, $+64
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Z5
+	VMOVUPS      64(DX), Z6
+	VMOVUPS      128(DX), Z7
+	VMOVUPS      192(DX), Z8
+	ADDQ         $+256, DX
+	VPCMPD       $0x01, Z5, Z4, K1
+	VPCMPD       $0x01, Z6, Z4, K2
+	VPCMPD       $0x01, Z7, Z4, K3
+	VPCMPD       $0x01, Z8, Z4, K4
+	KNOTQ        K1, K1
+	KNOTQ        K2, K2
+	KNOTQ        K3, K3
+	KNOTQ        K4, K4
+	KORQ         K1, K2, K5
+	KORQ         K5, K3, K5
+	KORQ         K5, K4, K5
+	KORTESTW     K5, K5
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPADDD       Z2, Z5, Z6
+	VPADDD       Z2, Z6, Z7
+	VPADDD       Z2, Z7, Z8
+	VPBLENDMD    Z5, Z0, K1, Z5
+	VPBLENDMD    Z6, Z0, K2, Z6
+	VPBLENDMD    Z7, Z0, K3, Z7
+	VPBLENDMD    Z8, Z0, K4, Z8
+	VPMINSD      Z3, Z5, Z3
+	VPMINSD      Z3, Z6, Z3
+	VPMINSD      Z3, Z7, Z3
+	VPMINSD      Z3, Z8, Z3
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-64, SI
+	CMPQ SI, $+64
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+16
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Z5
+	ADDQ         $+64, DX
+	VPCMPD       $0x01, Z5, Z4, K1
+	KNOTQ        K1, K1
+	KORTESTW     K1, K1
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPBLENDMD    Z5, Z0, K1, Z5
+	VPMINSD      Z3, Z5, Z3
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU32.Z  (DX), K1, Z5
+	VPCMPD       $0x01, Z5, Z4, K1
+	KNOTQ        K1, K1
+	VMOVQ        SI, X4
+	VPBROADCASTD X4, Z4
+	VPCMPD       $0x01, Z4, Z1, K2
+	KANDQ        K1, K2, K1
+	KORTESTW     K1, K1
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Z4
+	VPADDD       Z1, Z4, Z4
+	VPBLENDMD    Z4, Z0, K1, Z4
+	VPMINSD      Z3, Z4, Z3
+
+endif9:
+endif8:
+	VSHUFF64X2 $0x4e, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFPS    $0xb1, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	MOVQ       48(AX), DX
+	VMOVD      X3, (DX)(BX*4)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func findNotAboveRowsInt64AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·findNotAboveRowsInt64AVX512(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
+	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
+	VPBROADCASTQ bits_0000000000000008<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Z4
+	CMPQ         SI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Z5
+	VMOVUPS      64(DX), Z6
+	VMOVUPS      128(DX), Z7
+	VMOVUPS      192(DX), Z8
+	ADDQ         $+256, DX
+	VPCMPQ       $0x01, Z5, Z4, K1
+	VPCMPQ       $0x01, Z6, Z4, K2
+	VPCMPQ       $0x01, Z7, Z4, K3
+	VPCMPQ       $0x01, Z8, Z4, K4
+	KNOTQ        K1, K1
+	KNOTQ        K2, K2
+	KNOTQ        K3, K3
+	KNOTQ        K4, K4
+	KORQ         K1, K2, K5
+	KORQ         K5, K3, K5
+	KORQ         K5, K4, K5
+	KORTESTB     K5, K5
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       Z1, Z5, Z5
+	VPADDQ       Z2, Z5, Z6
+	VPADDQ       Z2, Z6, Z7
+	VPADDQ       Z2, Z7, Z8
+	VPBLENDMQ    Z5, Z0, K1, Z5
+	VPBLENDMQ    Z6, Z0, K2, Z6
+	VPBLENDMQ    Z7, Z0, K3, Z7
+	VPBLENDMQ    Z8, Z0, K4, Z8
+	VPMINSQ      Z3, Z5, Z3
+	VPMINSQ      Z3, Z6, Z3
+	VPMINSQ      Z3, Z7, Z3
+	VPMINSQ      Z3, Z8, Z3
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+8
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Z5
+	ADDQ         $+64, DX
+	VPCMPQ       $0x01, Z5, Z4, K1
+	KNOTQ        K1, K1
+	KORTESTB     K1, K1
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       Z1, Z5, Z5
+	VPBLENDMQ    Z5, Z0, K1, Z5
+	VPMINSQ      Z3, Z5, Z3
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-8, SI
+	CMPQ SI, $+8
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU64.Z  (DX), K1, Z5
+	VPCMPQ       $0x01, Z5, Z4, K1
+	KNOTQ        K1, K1
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Z4
+	VPCMPQ       $0x01, Z4, Z1, K2
+	KANDQ        K1, K2, K1
+	KORTESTB     K1, K1
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X4
+	VPBROADCASTQ X4, Z4
+	VPADDQ       Z1, Z4, Z4
+	VPBLENDMQ    Z4, Z0, K1, Z4
+	VPMINSQ      Z3, Z4, Z3
+
+endif9:
+endif8:
+	VSHUFF64X2 $0x4e, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	MOVQ       48(AX), DX
+	VMOVQ      X3, (DX)(BX*8)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func findNotAboveRowsUint64AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·findNotAboveRowsUint64AVX512(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
+	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
+	VPBROADCASTQ bits_0000000000000008<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         (AX), SI
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Z4
+	CMPQ         SI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), Z5
+	VMOVUPS      64(DX), Z6
+	VMOVUPS      128(DX), Z7
+	VMOVUPS      192(DX), Z8
+	ADDQ         $+256, DX
+	VPCMPUQ      $0x01, Z5, Z4, K1
+	VPCMPUQ      $0x01, Z6, Z4, K2
+	VPCMPUQ      $0x01, Z7, Z4, K3
+	VPCMPUQ      $0x01, Z8, Z4, K4
+	KNOTQ        K1, K1
+	KNOTQ        K2, K2
+	KNOTQ        K3, K3
+	KNOTQ        K4, K4
+	KORQ         K1, K2, K5
+	KORQ         K5, K3, K5
+	KORQ         K5, K4, K5
+	KORTESTB     K5, K5
+	JEQ          endif4
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       Z1, Z5, Z5
+	VPADDQ       Z2, Z5, Z6
+	VPADDQ       Z2, Z6, Z7
+	VPADDQ       Z2, Z7, Z8
+	VPBLENDMQ    Z5, Z0, K1, Z5
+	VPBLENDMQ    Z6, Z0, K2, Z6
+	VPBLENDMQ    Z7, Z0, K3, Z7
+	VPBLENDMQ    Z8, Z0, K4, Z8
+	VPMINSQ      Z3, Z5, Z3
+	VPMINSQ      Z3, Z6, Z3
+	VPMINSQ      Z3, Z7, Z3
+	VPMINSQ      Z3, Z8, Z3
+	MOVQ         $+0, SI
+
+endif4:
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop2
+
+endif3:
+	CMPQ SI, $+8
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (DX), Z5
+	ADDQ         $+64, DX
+	VPCMPUQ      $0x01, Z5, Z4, K1
+	KNOTQ        K1, K1
+	KORTESTB     K1, K1
+	JEQ          endif7
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       Z1, Z5, Z5
+	VPBLENDMQ    Z5, Z0, K1, Z5
+	VPMINSQ      Z3, Z5, Z3
+	MOVQ         $+0, SI
+
+endif7:
+	ADDQ $-8, SI
+	CMPQ SI, $+8
+	JGE  loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif8
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU64.Z  (DX), K1, Z5
+	VPCMPUQ      $0x01, Z5, Z4, K1
+	KNOTQ        K1, K1
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Z4
+	VPCMPQ       $0x01, Z4, Z1, K2
+	KANDQ        K1, K2, K1
+	KORTESTB     K1, K1
+	JEQ          endif9
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X4
+	VPBROADCASTQ X4, Z4
+	VPADDQ       Z1, Z4, Z4
+	VPBLENDMQ    Z4, Z0, K1, Z4
+	VPMINSQ      Z3, Z4, Z3
+
+endif9:
+endif8:
+	VSHUFF64X2 $0x4e, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z4
+	VPMINSQ    Z3, Z4, Z3
+	MOVQ       48(AX), DX
+	VMOVQ      X3, (DX)(BX*8)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
 	VZEROUPPER
 	RET
 

@@ -230,34 +230,6 @@ var FoldExpOut = LineOp{
 	},
 }
 
-// FoldFind sets Result[0] to the first place in each line that is NaN or equals Shift, or else to the
-// largest value. Places are signed integers of an element's size.
-var FoldFind = LineOp{
-	NEON: {
-		Float32: {
-			Rows:      foldFindRowsFloat32NEON,
-			Columns:   foldFindColumnsFloat32NEON,
-			ShortRows: foldFindShortRowsFloat32NEON,
-		},
-		Float64: {
-			Rows:    foldFindRowsFloat64NEON,
-			Columns: foldFindColumnsFloat64NEON,
-		},
-		Int32: {
-			Rows:    foldFindRowsInt32NEON,
-			Columns: foldFindColumnsInt32NEON,
-		},
-		Int64: {
-			Rows:    foldFindRowsInt64NEON,
-			Columns: foldFindColumnsInt64NEON,
-		},
-		Uint64: {
-			Rows:    foldFindRowsInt64NEON,
-			Columns: foldFindColumnsInt64NEON,
-		},
-	},
-}
-
 // FoldScan sets Out to Shift plus the running sum of each line, and Result[0] to that sum's end.
 var FoldScan = LineOp{
 	NEON: {
@@ -272,6 +244,76 @@ var FoldScan = LineOp{
 		Int64: {
 			Rows:    foldScanRowsInt64NEON,
 			Columns: foldScanColumnsInt64NEON,
+		},
+	},
+}
+
+// FindEqual sets Result[0] to the first place in each line that is NaN or equals Shift, or else to the
+// largest value. Places are signed integers of an element's size.
+var FindEqual = LineOp{
+	NEON: {
+		Float32: {
+			Rows:      findEqualRowsFloat32NEON,
+			ShortRows: findEqualShortRowsFloat32NEON,
+			Columns:   findEqualColumnsFloat32NEON,
+		},
+		Float64: {
+			Rows:    findEqualRowsFloat64NEON,
+			Columns: findEqualColumnsFloat64NEON,
+		},
+		Int32: {
+			Rows:    findEqualRowsInt32NEON,
+			Columns: findEqualColumnsInt32NEON,
+		},
+		Int64: {
+			Rows:    findEqualRowsInt64NEON,
+			Columns: findEqualColumnsInt64NEON,
+		},
+		Uint64: {
+			Rows:    findEqualRowsUint64NEON,
+			Columns: findEqualColumnsUint64NEON,
+		},
+	},
+}
+
+// FindNotBelow is FindEqual for an element that is not below Shift. It takes only rows.
+var FindNotBelow = LineOp{
+	NEON: {
+		Float32: {
+			Rows: findNotBelowRowsFloat32NEON,
+		},
+		Float64: {
+			Rows: findNotBelowRowsFloat64NEON,
+		},
+		Int32: {
+			Rows: findNotBelowRowsInt32NEON,
+		},
+		Int64: {
+			Rows: findNotBelowRowsInt64NEON,
+		},
+		Uint64: {
+			Rows: findNotBelowRowsUint64NEON,
+		},
+	},
+}
+
+// FindNotAbove is FindNotBelow for one that is not above it.
+var FindNotAbove = LineOp{
+	NEON: {
+		Float32: {
+			Rows: findNotAboveRowsFloat32NEON,
+		},
+		Float64: {
+			Rows: findNotAboveRowsFloat64NEON,
+		},
+		Int32: {
+			Rows: findNotAboveRowsInt32NEON,
+		},
+		Int64: {
+			Rows: findNotAboveRowsInt64NEON,
+		},
+		Uint64: {
+			Rows: findNotAboveRowsUint64NEON,
 		},
 	},
 }
@@ -745,33 +787,6 @@ func foldExpOutRowsFloat64NEON(a *ReduceArgs)
 func foldExpOutColumnsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
-func foldFindRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldFindColumnsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldFindShortRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldFindRowsFloat64NEON(a *ReduceArgs)
-
-//go:noescape
-func foldFindColumnsFloat64NEON(a *ReduceArgs)
-
-//go:noescape
-func foldFindRowsInt32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldFindColumnsInt32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldFindRowsInt64NEON(a *ReduceArgs)
-
-//go:noescape
-func foldFindColumnsInt64NEON(a *ReduceArgs)
-
-//go:noescape
 func foldScanRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
@@ -788,6 +803,69 @@ func foldScanRowsInt64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldScanColumnsInt64NEON(a *ReduceArgs)
+
+//go:noescape
+func findEqualRowsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func findEqualShortRowsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func findEqualColumnsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func findEqualRowsFloat64NEON(a *ReduceArgs)
+
+//go:noescape
+func findEqualColumnsFloat64NEON(a *ReduceArgs)
+
+//go:noescape
+func findEqualRowsInt32NEON(a *ReduceArgs)
+
+//go:noescape
+func findEqualColumnsInt32NEON(a *ReduceArgs)
+
+//go:noescape
+func findEqualRowsInt64NEON(a *ReduceArgs)
+
+//go:noescape
+func findEqualColumnsInt64NEON(a *ReduceArgs)
+
+//go:noescape
+func findEqualRowsUint64NEON(a *ReduceArgs)
+
+//go:noescape
+func findEqualColumnsUint64NEON(a *ReduceArgs)
+
+//go:noescape
+func findNotBelowRowsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func findNotBelowRowsFloat64NEON(a *ReduceArgs)
+
+//go:noescape
+func findNotBelowRowsInt32NEON(a *ReduceArgs)
+
+//go:noescape
+func findNotBelowRowsInt64NEON(a *ReduceArgs)
+
+//go:noescape
+func findNotBelowRowsUint64NEON(a *ReduceArgs)
+
+//go:noescape
+func findNotAboveRowsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func findNotAboveRowsFloat64NEON(a *ReduceArgs)
+
+//go:noescape
+func findNotAboveRowsInt32NEON(a *ReduceArgs)
+
+//go:noescape
+func findNotAboveRowsInt64NEON(a *ReduceArgs)
+
+//go:noescape
+func findNotAboveRowsUint64NEON(a *ReduceArgs)
 
 //go:noescape
 func mapScaleRowsFloat32NEON(a *ReduceArgs)

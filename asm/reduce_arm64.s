@@ -30,6 +30,22 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2304, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2368, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2432, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2496, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F9
 	FMOVQ 16(R4), F10
 	FMOVQ 32(R4), F11
@@ -56,6 +72,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F9
 	ADD $16, R4, R4
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
@@ -66,6 +84,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V9.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
@@ -553,6 +573,22 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2304, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2368, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2432, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2496, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F9
 	FMOVQ 16(R4), F10
 	FMOVQ 32(R4), F11
@@ -579,6 +615,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F9
 	ADD $16, R4, R4
 	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
@@ -589,6 +627,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V9.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -825,6 +865,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F5
 	FMOVQ 16(R4), F6
 	FMOVQ 32(R4), F7
@@ -843,6 +891,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F5
 	ADD $16, R4, R4
 	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
@@ -853,6 +903,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V5.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -1089,6 +1141,22 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2304, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2368, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2432, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2496, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F9
 	FMOVD 8(R4), F10
 	FMOVD 16(R4), F11
@@ -1123,6 +1191,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F9
 	ADD $8, R4, R4
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
@@ -1134,6 +1204,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V9.B16
 	LSL $1, R3, R5
 	ADD R4, R5, R4
@@ -1582,6 +1654,22 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2304, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2368, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2432, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2496, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F9
 	FMOVD 8(R4), F10
 	FMOVD 16(R4), F11
@@ -1624,6 +1712,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F9
 	ADD $8, R4, R4
 	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
@@ -1636,6 +1726,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V9.B16
 	LSL $1, R3, R5
 	ADD R4, R5, R4
@@ -2096,6 +2188,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VLD1R (R4), [V6.H8]
 	ADD $2, R4, R5
 	VLD1R (R5), [V7.H8]
@@ -2133,6 +2233,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VLD1R (R4), [V6.H8]
 	ADD $2, R4, R4
 	WORD $0x6e266c26 // umin v6.16b, v1.16b, v6.16b
@@ -2147,6 +2249,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $0, R3, R5
 	ADD R4, R5, R4
@@ -2411,6 +2515,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VLD1R (R4), [V5.H8]
 	ADD $2, R4, R5
 	VLD1R (R5), [V6.H8]
@@ -2444,6 +2556,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VLD1R (R4), [V5.H8]
 	ADD $2, R4, R4
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
@@ -2457,6 +2571,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V5.B16
 	LSL $0, R3, R5
 	ADD R4, R5, R4
@@ -2713,6 +2829,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F5
 	FMOVD 8(R4), F6
 	FMOVD 16(R4), F7
@@ -2735,6 +2859,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F5
 	ADD $8, R4, R4
 	WORD $0x0f20a4a5 // sxtl v5.2d, v5.2s
@@ -2746,6 +2872,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V5.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
@@ -2990,6 +3118,22 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2304, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2368, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2432, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2496, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F10
 	FMOVQ 16(R4), F11
 	FMOVQ 32(R4), F12
@@ -3016,6 +3160,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F10
 	ADD $16, R4, R4
 	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
@@ -3026,6 +3172,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V10.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
@@ -3524,6 +3672,22 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2304, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2368, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2432, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2496, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F10
 	FMOVQ 16(R4), F11
 	FMOVQ 32(R4), F12
@@ -3550,6 +3714,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F10
 	ADD $16, R4, R4
 	WORD $0x6e6adc42 // fmul v2.2d, v2.2d, v10.2d
@@ -3560,6 +3726,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V10.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -3804,6 +3972,22 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2304, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2368, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2432, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2496, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F10
 	FMOVQ 16(R4), F11
 	FMOVQ 32(R4), F12
@@ -3830,6 +4014,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F10
 	ADD $16, R4, R4
 	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
@@ -3840,6 +4026,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V10.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
@@ -4338,6 +4526,22 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2304, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2368, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2432, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2496, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F10
 	FMOVQ 16(R4), F11
 	FMOVQ 32(R4), F12
@@ -4364,6 +4568,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F10
 	ADD $16, R4, R4
 	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
@@ -4374,6 +4580,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V10.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -4614,6 +4822,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -4632,6 +4848,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x6e2264c2 // umax v2.16b, v6.16b, v2.16b
@@ -4642,6 +4860,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $0, R3, R5
 	ADD R4, R5, R4
@@ -4968,6 +5188,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -4986,6 +5214,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4ea264c2 // smax v2.4s, v6.4s, v2.4s
@@ -4996,6 +5226,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
@@ -5262,6 +5494,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -5284,6 +5524,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4ee234c7 // cmgt v7.2d, v6.2d, v2.2d
@@ -5295,6 +5537,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -5542,6 +5786,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -5564,6 +5816,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x6ee234c7 // cmhi v7.2d, v6.2d, v2.2d
@@ -5575,6 +5829,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -5826,6 +6082,22 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2304, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2368, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2432, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2496, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F10
 	FMOVQ 16(R4), F11
 	FMOVQ 32(R4), F12
@@ -5852,6 +6124,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F10
 	ADD $16, R4, R4
 	WORD $0x4eaaf442 // fmin v2.4s, v2.4s, v10.4s
@@ -5862,6 +6136,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V10.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
@@ -6360,6 +6636,22 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2304, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2368, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2432, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2496, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F10
 	FMOVQ 16(R4), F11
 	FMOVQ 32(R4), F12
@@ -6386,6 +6678,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F10
 	ADD $16, R4, R4
 	WORD $0x4eeaf442 // fmin v2.2d, v2.2d, v10.2d
@@ -6396,6 +6690,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V10.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -6636,6 +6932,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -6654,6 +6958,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x6e226cc2 // umin v2.16b, v6.16b, v2.16b
@@ -6664,6 +6970,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $0, R3, R5
 	ADD R4, R5, R4
@@ -6990,6 +7298,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -7008,6 +7324,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4ea26cc2 // smin v2.4s, v6.4s, v2.4s
@@ -7018,6 +7336,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
@@ -7284,6 +7604,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -7306,6 +7634,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4ee63447 // cmgt v7.2d, v2.2d, v6.2d
@@ -7317,6 +7647,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -7564,6 +7896,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -7586,6 +7926,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x6ee63447 // cmhi v7.2d, v2.2d, v6.2d
@@ -7597,6 +7939,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -7848,6 +8192,22 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2304, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2368, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2432, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2496, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F10
 	FMOVQ 16(R4), F11
 	FMOVQ 32(R4), F12
@@ -7874,6 +8234,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F10
 	ADD $16, R4, R4
 	WORD $0x4e22f542 // fmax v2.4s, v10.4s, v2.4s
@@ -7884,6 +8246,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V10.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
@@ -8382,6 +8746,22 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2304, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2368, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2432, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2496, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F10
 	FMOVQ 16(R4), F11
 	FMOVQ 32(R4), F12
@@ -8408,6 +8788,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F10
 	ADD $16, R4, R4
 	WORD $0x4e62f542 // fmax v2.2d, v10.2d, v2.2d
@@ -8418,6 +8800,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V10.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -8660,6 +9044,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -8682,6 +9074,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
@@ -8693,6 +9087,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
@@ -9191,6 +9587,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -9213,6 +9617,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x6e65dcc6 // fmul v6.2d, v6.2d, v5.2d
@@ -9224,6 +9630,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -9490,6 +9898,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F6
 	FMOVD 8(R4), F7
 	FMOVD 16(R4), F8
@@ -9516,6 +9932,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F6
 	ADD $8, R4, R4
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
@@ -9528,6 +9946,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $1, R3, R5
 	ADD R4, R5, R4
@@ -10041,6 +10461,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F6
 	FMOVD 8(R4), F7
 	FMOVD 16(R4), F8
@@ -10071,6 +10499,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F6
 	ADD $8, R4, R4
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
@@ -10084,6 +10514,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $1, R3, R5
 	ADD R4, R5, R4
@@ -10617,6 +11049,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F11
 	FMOVQ 16(R4), F12
 	FMOVQ 32(R4), F13
@@ -10643,6 +11083,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F11
 	ADD $16, R4, R4
 	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
@@ -10655,6 +11097,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V11.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
@@ -11286,6 +11730,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F11
 	FMOVQ 16(R4), F12
 	FMOVQ 32(R4), F13
@@ -11312,6 +11764,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F11
 	ADD $16, R4, R4
 	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
@@ -11324,6 +11778,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V11.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -11666,6 +12122,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F11
 	FMOVD 8(R4), F12
 	FMOVD 16(R4), F13
@@ -11696,6 +12160,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F11
 	ADD $8, R4, R4
 	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
@@ -11709,6 +12175,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V11.B16
 	LSL $1, R3, R5
 	ADD R4, R5, R4
@@ -12355,6 +12823,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F11
 	FMOVD 8(R4), F12
 	FMOVD 16(R4), F13
@@ -12389,6 +12865,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F11
 	ADD $8, R4, R4
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
@@ -12403,6 +12881,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V11.B16
 	LSL $1, R3, R5
 	ADD R4, R5, R4
@@ -13070,6 +13550,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F17
 	FMOVQ 16(R4), F18
 	FMOVQ 32(R4), F19
@@ -13164,6 +13652,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F17
 	ADD $16, R4, R4
 	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
@@ -13193,6 +13683,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V17.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
@@ -14003,6 +14495,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2112, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2176, R4, R5
+	PRFM (R5), PLDL1KEEP
+	ADD $2240, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F18
 	FMOVQ 16(R4), F19
 	FMOVQ 32(R4), F20
@@ -14146,6 +14646,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F18
 	ADD $16, R4, R4
 	WORD $0x4ef1d652 // fsub v18.2d, v18.2d, v17.2d
@@ -14188,6 +14690,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R5
+	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V18.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -14695,6 +15199,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R6
+	PRFM (R6), PLDL1KEEP
+	ADD $2112, R4, R6
+	PRFM (R6), PLDL1KEEP
+	ADD $2176, R4, R6
+	PRFM (R6), PLDL1KEEP
+	ADD $2240, R4, R6
+	PRFM (R6), PLDL1KEEP
 	FMOVQ 0(R4), F17
 	FMOVQ 16(R4), F18
 	FMOVQ 32(R4), F19
@@ -14794,6 +15306,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R6
+	PRFM (R6), PLDL1KEEP
 	FMOVQ 0(R4), F17
 	ADD $16, R4, R4
 	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
@@ -14825,6 +15339,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R6
+	PRFM (R6), PLDL1KEEP
 	VMOVI $0, V17.B16
 	LSL $2, R3, R6
 	ADD R4, R6, R4
@@ -15762,6 +16278,14 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	ADD $2048, R4, R6
+	PRFM (R6), PLDL1KEEP
+	ADD $2112, R4, R6
+	PRFM (R6), PLDL1KEEP
+	ADD $2176, R4, R6
+	PRFM (R6), PLDL1KEEP
+	ADD $2240, R4, R6
+	PRFM (R6), PLDL1KEEP
 	FMOVQ 0(R4), F18
 	FMOVQ 16(R4), F19
 	FMOVQ 32(R4), F20
@@ -15910,6 +16434,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	ADD $2048, R4, R6
+	PRFM (R6), PLDL1KEEP
 	FMOVQ 0(R4), F18
 	ADD $16, R4, R4
 	WORD $0x4ef1d652 // fsub v18.2d, v18.2d, v17.2d
@@ -15954,6 +16480,8 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	ADD $2048, R4, R6
+	PRFM (R6), PLDL1KEEP
 	VMOVI $0, V18.B16
 	LSL $3, R3, R6
 	ADD R4, R6, R4
@@ -16454,1757 +16982,6 @@ endif17:
 	FMOVD F10, 0(R6)
 
 piece20:
-
-endif12:
-	ADD R5, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldFindRowsFloat32NEON(a *ReduceArgs)
-TEXT ·foldFindRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	VMOVQ $0x0000000400000004, $0x0000000400000004, V2
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	MOVD 32(R0), R3
-	MUL R1, R3, R3
-	MOVD 16(R0), R4
-	ADD R4, R3, R4
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	MOVD 64(R0), R3
-	ADD R1<<2, R3, R3
-	VLD1R (R3), [V7.S4]
-	VMOV V1.B16, V8.B16
-	MOVD 0(R0), R3
-	CMP $16, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	VMOV V8.B16, V9.B16
-	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
-	VMOV V8.B16, V11.B16
-	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
-	VMOV V8.B16, V12.B16
-	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
-	FMOVQ 0(R4), F13
-	FMOVQ 16(R4), F14
-	FMOVQ 32(R4), F15
-	FMOVQ 48(R4), F16
-	ADD $64, R4, R4
-	WORD $0x4e2de4f1 // fcmeq v17.4s, v7.4s, v13.4s
-	WORD $0x4e2ee4f2 // fcmeq v18.4s, v7.4s, v14.4s
-	WORD $0x4e2fe4f3 // fcmeq v19.4s, v7.4s, v15.4s
-	WORD $0x4e30e4f4 // fcmeq v20.4s, v7.4s, v16.4s
-	WORD $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
-	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
-	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
-	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD $0x4e30e610 // fcmeq v16.4s, v16.4s, v16.4s
-	WORD $0x6e205a10 // mvn v16.16b, v16.16b
-	WORD $0x4ead1e31 // orr v17.16b, v17.16b, v13.16b
-	WORD $0x4eae1e52 // orr v18.16b, v18.16b, v14.16b
-	WORD $0x4eaf1e73 // orr v19.16b, v19.16b, v15.16b
-	WORD $0x4eb01e94 // orr v20.16b, v20.16b, v16.16b
-	WORD $0x6ef11c09 // bif v9.16b, v0.16b, v17.16b
-	WORD $0x6ef21c0a // bif v10.16b, v0.16b, v18.16b
-	WORD $0x6ef31c0b // bif v11.16b, v0.16b, v19.16b
-	WORD $0x6ef41c0c // bif v12.16b, v0.16b, v20.16b
-	WORD $0x4ea36d23 // smin v3.4s, v9.4s, v3.4s
-	WORD $0x4ea46d44 // smin v4.4s, v10.4s, v4.4s
-	WORD $0x4ea56d65 // smin v5.4s, v11.4s, v5.4s
-	WORD $0x4ea66d86 // smin v6.4s, v12.4s, v6.4s
-	ADD $-16, R3, R3
-	CMP $16, R3
-	BGE loop2
-
-endif3:
-	CMP $4, R3
-	BLT endif4
-
-loop5:
-	VMOV V8.B16, V9.B16
-	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
-	FMOVQ 0(R4), F10
-	ADD $16, R4, R4
-	WORD $0x4e2ae4eb // fcmeq v11.4s, v7.4s, v10.4s
-	WORD $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
-	WORD $0x6e20594a // mvn v10.16b, v10.16b
-	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
-	WORD $0x6eeb1c09 // bif v9.16b, v0.16b, v11.16b
-	WORD $0x4ea36d23 // smin v3.4s, v9.4s, v3.4s
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop5
-
-endif4:
-	CMP $0, R3
-	BLE endif6
-	VMOVI $0, V9.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
-	TST $1, R3
-	BEQ piece7
-	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R4), V9.S[0]
-
-piece7:
-	TST $2, R3
-	BEQ piece8
-	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R4), V9.D[0]
-
-piece8:
-	WORD $0x4e29e4e7 // fcmeq v7.4s, v7.4s, v9.4s
-	WORD $0x4e29e529 // fcmeq v9.4s, v9.4s, v9.4s
-	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x4ea91ce7 // orr v7.16b, v7.16b, v9.16b
-	WORD $0x6ee71c08 // bif v8.16b, v0.16b, v7.16b
-	WORD $0x4ea36d08 // smin v8.4s, v8.4s, v3.4s
-	VDUP R3, V7.S4
-	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
-	WORD $0x6ea71d03 // bit v3.16b, v8.16b, v7.16b
-
-endif6:
-	WORD $0x4ea36c84 // smin v4.4s, v4.4s, v3.4s
-	WORD $0x4ea56cc6 // smin v6.4s, v6.4s, v5.4s
-	WORD $0x4ea46cc6 // smin v6.4s, v6.4s, v4.4s
-	MOVD 48(R0), R3
-	WORD $0x6e0640c3 // ext v3.16b, v6.16b, v6.16b, #8
-	WORD $0x4ea66c63 // smin v3.4s, v3.4s, v6.4s
-	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
-	WORD $0x4ea36c84 // smin v4.4s, v4.4s, v3.4s
-	ADD R1<<2, R3, R3
-	FMOVS F4, 0(R3)
-	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldFindColumnsFloat32NEON(a *ReduceArgs)
-TEXT ·foldFindColumnsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB R1, R4, R4
-	MOVD 104(R0), R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 0(R0), R4
-	CMP $16, R4
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	CMP $0, R1
-	BLE endif4
-	MOVD 48(R0), R6
-	LSL $2, R3, R7
-	ADD R6, R7, R6
-	FMOVQ 0(R6), F2
-	FMOVQ 16(R6), F3
-	FMOVQ 32(R6), F4
-	FMOVQ 48(R6), F5
-
-endif4:
-	MOVD 64(R0), R6
-	LSL $2, R3, R7
-	ADD R6, R7, R6
-	FMOVQ 0(R6), F6
-	FMOVQ 16(R6), F7
-	FMOVQ 32(R6), F8
-	FMOVQ 48(R6), F9
-	VDUP R1, V10.S4
-	MOVD 32(R0), R6
-	MUL R1, R6, R6
-	MOVD 16(R0), R7
-	ADD R7, R6, R7
-	LSL $2, R3, R6
-	ADD R7, R6, R7
-	MOVD R5, R6
-	MOVD 32(R0), R8
-	CMP $0, R6
-	BLE endif6
-	PCALIGN $16
-
-loop5:
-	ADD $-1, R6, R6
-	FMOVQ 0(R7), F11
-	FMOVQ 16(R7), F12
-	FMOVQ 32(R7), F13
-	FMOVQ 48(R7), F14
-	WORD $0x4e2be4cf // fcmeq v15.4s, v6.4s, v11.4s
-	WORD $0x4e2ce4f0 // fcmeq v16.4s, v7.4s, v12.4s
-	WORD $0x4e2de511 // fcmeq v17.4s, v8.4s, v13.4s
-	WORD $0x4e2ee532 // fcmeq v18.4s, v9.4s, v14.4s
-	WORD $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
-	WORD $0x6e20596b // mvn v11.16b, v11.16b
-	WORD $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
-	WORD $0x6e20598c // mvn v12.16b, v12.16b
-	WORD $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
-	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
-	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD $0x4eab1def // orr v15.16b, v15.16b, v11.16b
-	WORD $0x4eac1e10 // orr v16.16b, v16.16b, v12.16b
-	WORD $0x4ead1e31 // orr v17.16b, v17.16b, v13.16b
-	WORD $0x4eae1e52 // orr v18.16b, v18.16b, v14.16b
-	WORD $0x6e601d4f // bsl v15.16b, v10.16b, v0.16b
-	WORD $0x6e601d50 // bsl v16.16b, v10.16b, v0.16b
-	WORD $0x6e601d51 // bsl v17.16b, v10.16b, v0.16b
-	WORD $0x6e601d52 // bsl v18.16b, v10.16b, v0.16b
-	WORD $0x4ea26de2 // smin v2.4s, v15.4s, v2.4s
-	WORD $0x4ea36e03 // smin v3.4s, v16.4s, v3.4s
-	WORD $0x4ea46e24 // smin v4.4s, v17.4s, v4.4s
-	WORD $0x4ea56e45 // smin v5.4s, v18.4s, v5.4s
-	WORD $0x4ea1854a // add v10.4s, v10.4s, v1.4s
-	ADD R8, R7, R7
-	CMP $0, R6
-	BGT loop5
-
-endif6:
-	MOVD 48(R0), R6
-	LSL $2, R3, R7
-	ADD R6, R7, R6
-	FMOVQ F2, 0(R6)
-	FMOVQ F3, 16(R6)
-	FMOVQ F4, 32(R6)
-	FMOVQ F5, 48(R6)
-	ADD $16, R3, R3
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
-
-endif3:
-	CMP $4, R4
-	BLT endif7
-
-loop8:
-	VMOV V0.B16, V2.B16
-	CMP $0, R1
-	BLE endif9
-	MOVD 48(R0), R6
-	LSL $2, R3, R7
-	ADD R6, R7, R6
-	FMOVQ 0(R6), F2
-
-endif9:
-	MOVD 64(R0), R6
-	LSL $2, R3, R7
-	ADD R6, R7, R6
-	FMOVQ 0(R6), F3
-	VDUP R1, V4.S4
-	MOVD 32(R0), R6
-	MUL R1, R6, R6
-	MOVD 16(R0), R7
-	ADD R7, R6, R7
-	LSL $2, R3, R6
-	ADD R7, R6, R7
-	MOVD R5, R6
-	MOVD 32(R0), R8
-	CMP $0, R6
-	BLE endif11
-	PCALIGN $16
-
-loop10:
-	ADD $-1, R6, R6
-	FMOVQ 0(R7), F5
-	WORD $0x4e25e466 // fcmeq v6.4s, v3.4s, v5.4s
-	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
-	WORD $0x6e601c86 // bsl v6.16b, v4.16b, v0.16b
-	WORD $0x4ea26cc2 // smin v2.4s, v6.4s, v2.4s
-	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	ADD R8, R7, R7
-	CMP $0, R6
-	BGT loop10
-
-endif11:
-	MOVD 48(R0), R6
-	LSL $2, R3, R7
-	ADD R6, R7, R6
-	FMOVQ F2, 0(R6)
-	ADD $4, R3, R3
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop8
-
-endif7:
-	CMP $0, R4
-	BLE endif12
-	VMOV V0.B16, V2.B16
-	CMP $0, R1
-	BLE endif13
-	MOVD 48(R0), R6
-	LSL $2, R3, R7
-	ADD R6, R7, R6
-	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece14
-	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R6), V2.S[0]
-
-piece14:
-	TST $2, R4
-	BEQ piece15
-	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R6), V2.D[0]
-
-piece15:
-
-endif13:
-	MOVD 64(R0), R6
-	LSL $2, R3, R7
-	ADD R6, R7, R6
-	VMOVI $0, V3.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece16
-	SUB $4, R6, R6
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R6), V3.S[0]
-
-piece16:
-	TST $2, R4
-	BEQ piece17
-	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R6), V3.D[0]
-
-piece17:
-	VDUP R1, V4.S4
-	MOVD 32(R0), R6
-	MUL R1, R6, R6
-	MOVD 16(R0), R7
-	ADD R7, R6, R7
-	LSL $2, R3, R6
-	ADD R7, R6, R7
-	MOVD R5, R6
-	MOVD 32(R0), R8
-	CMP $0, R6
-	BLE endif19
-	PCALIGN $16
-
-loop18:
-	ADD $-1, R6, R6
-	VMOVI $0, V5.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
-	TST $1, R4
-	BEQ piece20
-	SUB $4, R9, R9
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R9), V5.S[0]
-
-piece20:
-	TST $2, R4
-	BEQ piece21
-	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
-
-piece21:
-	WORD $0x4e25e466 // fcmeq v6.4s, v3.4s, v5.4s
-	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
-	WORD $0x6e601c86 // bsl v6.16b, v4.16b, v0.16b
-	WORD $0x4ea26cc2 // smin v2.4s, v6.4s, v2.4s
-	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	ADD R8, R7, R7
-	CMP $0, R6
-	BGT loop18
-
-endif19:
-	MOVD 48(R0), R6
-	LSL $2, R3, R3
-	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece22
-	FMOVD F2, 0(R6)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R6, R6
-
-piece22:
-	TST $1, R4
-	BEQ piece23
-	FMOVS F2, 0(R6)
-
-piece23:
-
-endif12:
-	ADD R5, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldFindShortRowsFloat32NEON(a *ReduceArgs)
-TEXT ·foldFindShortRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	VMOVQ $0x0000000400000004, $0x0000000400000004, V2
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $3, R1, R3
-	MOVD 8(R0), R4
-	SUB R4, R3, R4
-	ASR $63, R4, R4
-	AND $0, R4, R3
-	ADD R1, R3, R3
-	MOVD 64(R0), R5
-	ADD R3<<2, R5, R3
-	VLD1R (R3), [V3.S4]
-	AND $1, R4, R3
-	ADD R1, R3, R3
-	MOVD 64(R0), R5
-	ADD R3<<2, R5, R3
-	VLD1R (R3), [V4.S4]
-	AND $2, R4, R3
-	ADD R1, R3, R3
-	MOVD 64(R0), R5
-	ADD R3<<2, R5, R3
-	VLD1R (R3), [V5.S4]
-	AND $3, R4, R4
-	ADD R1, R4, R4
-	MOVD 64(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V6.S4]
-	MOVD 32(R0), R3
-	MUL R1, R3, R3
-	MOVD 16(R0), R4
-	ADD R4, R3, R4
-	MOVD 32(R0), R3
-	ADD $3, R1, R5
-	MOVD 8(R0), R6
-	SUB R6, R5, R6
-	ASR $63, R6, R6
-	AND R6, R3, R6
-	ADD R6, R4, R3
-	ADD R6, R3, R5
-	ADD R6, R5, R6
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V9.B16
-	VMOV V0.B16, V10.B16
-	VMOV V1.B16, V11.B16
-	MOVD 0(R0), R7
-	CMP $4, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	ADD $4096, R4, R8
-	PRFM (R8), PLDL1KEEP
-	FMOVQ 0(R4), F12
-	ADD $16, R4, R4
-	ADD $4096, R3, R8
-	PRFM (R8), PLDL1KEEP
-	FMOVQ 0(R3), F13
-	ADD $16, R3, R3
-	ADD $4096, R5, R8
-	PRFM (R8), PLDL1KEEP
-	FMOVQ 0(R5), F14
-	ADD $16, R5, R5
-	ADD $4096, R6, R8
-	PRFM (R8), PLDL1KEEP
-	FMOVQ 0(R6), F15
-	ADD $16, R6, R6
-	WORD $0x4e2ce470 // fcmeq v16.4s, v3.4s, v12.4s
-	WORD $0x4e2de491 // fcmeq v17.4s, v4.4s, v13.4s
-	WORD $0x4e2ee4b2 // fcmeq v18.4s, v5.4s, v14.4s
-	WORD $0x4e2fe4d3 // fcmeq v19.4s, v6.4s, v15.4s
-	WORD $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
-	WORD $0x6e20598c // mvn v12.16b, v12.16b
-	WORD $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
-	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
-	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
-	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD $0x4eac1e10 // orr v16.16b, v16.16b, v12.16b
-	WORD $0x4ead1e31 // orr v17.16b, v17.16b, v13.16b
-	WORD $0x4eae1e52 // orr v18.16b, v18.16b, v14.16b
-	WORD $0x4eaf1e73 // orr v19.16b, v19.16b, v15.16b
-	WORD $0x6e601d70 // bsl v16.16b, v11.16b, v0.16b
-	WORD $0x6e601d71 // bsl v17.16b, v11.16b, v0.16b
-	WORD $0x6e601d72 // bsl v18.16b, v11.16b, v0.16b
-	WORD $0x6e601d73 // bsl v19.16b, v11.16b, v0.16b
-	WORD $0x4ea76e07 // smin v7.4s, v16.4s, v7.4s
-	WORD $0x4ea86e28 // smin v8.4s, v17.4s, v8.4s
-	WORD $0x4ea96e49 // smin v9.4s, v18.4s, v9.4s
-	WORD $0x4eaa6e6a // smin v10.4s, v19.4s, v10.4s
-	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	ADD $4096, R4, R8
-	PRFM (R8), PLDL1KEEP
-	VMOVI $0, V12.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R4
-	TST $1, R7
-	BEQ piece5
-	SUB $4, R4, R4
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R4), V12.S[0]
-
-piece5:
-	TST $2, R7
-	BEQ piece6
-	SUB $8, R4, R4
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R4), V12.D[0]
-
-piece6:
-	ADD $4096, R3, R4
-	PRFM (R4), PLDL1KEEP
-	VMOVI $0, V13.B16
-	LSL $2, R7, R4
-	ADD R3, R4, R3
-	TST $1, R7
-	BEQ piece7
-	SUB $4, R3, R3
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R3), V13.S[0]
-
-piece7:
-	TST $2, R7
-	BEQ piece8
-	SUB $8, R3, R3
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R3), V13.D[0]
-
-piece8:
-	ADD $4096, R5, R3
-	PRFM (R3), PLDL1KEEP
-	VMOVI $0, V14.B16
-	LSL $2, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece9
-	SUB $4, R5, R5
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
-	VLD1 (R5), V14.S[0]
-
-piece9:
-	TST $2, R7
-	BEQ piece10
-	SUB $8, R5, R5
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	VLD1 (R5), V14.D[0]
-
-piece10:
-	ADD $4096, R6, R3
-	PRFM (R3), PLDL1KEEP
-	VMOVI $0, V15.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece11
-	SUB $4, R6, R6
-	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
-	VLD1 (R6), V15.S[0]
-
-piece11:
-	TST $2, R7
-	BEQ piece12
-	SUB $8, R6, R6
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	VLD1 (R6), V15.D[0]
-
-piece12:
-	WORD $0x4e2ce463 // fcmeq v3.4s, v3.4s, v12.4s
-	WORD $0x4e2de484 // fcmeq v4.4s, v4.4s, v13.4s
-	WORD $0x4e2ee4a5 // fcmeq v5.4s, v5.4s, v14.4s
-	WORD $0x4e2fe4c6 // fcmeq v6.4s, v6.4s, v15.4s
-	WORD $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
-	WORD $0x6e20598c // mvn v12.16b, v12.16b
-	WORD $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
-	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
-	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
-	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD $0x4eac1c63 // orr v3.16b, v3.16b, v12.16b
-	WORD $0x4ead1c84 // orr v4.16b, v4.16b, v13.16b
-	WORD $0x4eae1ca5 // orr v5.16b, v5.16b, v14.16b
-	WORD $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
-	WORD $0x6e601d63 // bsl v3.16b, v11.16b, v0.16b
-	WORD $0x6e601d64 // bsl v4.16b, v11.16b, v0.16b
-	WORD $0x6e601d65 // bsl v5.16b, v11.16b, v0.16b
-	WORD $0x6ee61c0b // bif v11.16b, v0.16b, v6.16b
-	WORD $0x4ea76c63 // smin v3.4s, v3.4s, v7.4s
-	WORD $0x4ea86c84 // smin v4.4s, v4.4s, v8.4s
-	WORD $0x4ea96ca5 // smin v5.4s, v5.4s, v9.4s
-	WORD $0x4eaa6d6b // smin v11.4s, v11.4s, v10.4s
-	VDUP R7, V6.S4
-	WORD $0x4ea134c6 // cmgt v6.4s, v6.4s, v1.4s
-	WORD $0x6ea61c67 // bit v7.16b, v3.16b, v6.16b
-	WORD $0x6ea61c88 // bit v8.16b, v4.16b, v6.16b
-	WORD $0x6ea61ca9 // bit v9.16b, v5.16b, v6.16b
-	WORD $0x6ea61d6a // bit v10.16b, v11.16b, v6.16b
-
-endif4:
-	WORD $0x4e8838e3 // zip1 v3.4s, v7.4s, v8.4s
-	WORD $0x4e8878e7 // zip2 v7.4s, v7.4s, v8.4s
-	WORD $0x4ea36ce7 // smin v7.4s, v7.4s, v3.4s
-	WORD $0x4e8a3923 // zip1 v3.4s, v9.4s, v10.4s
-	WORD $0x4e8a7929 // zip2 v9.4s, v9.4s, v10.4s
-	WORD $0x4ea36d29 // smin v9.4s, v9.4s, v3.4s
-	WORD $0x4ec938e3 // zip1 v3.2d, v7.2d, v9.2d
-	WORD $0x4ec978e7 // zip2 v7.2d, v7.2d, v9.2d
-	WORD $0x4ea36ce7 // smin v7.4s, v7.4s, v3.4s
-	MOVD 48(R0), R3
-	ADD R1<<2, R3, R3
-	FMOVQ F7, 0(R3)
-	ADD $3, R1, R3
-	MOVD 8(R0), R4
-	SUB R4, R3, R4
-	ASR $63, R4, R4
-	AND $3, R4, R4
-	ADD $1, R4, R4
-	ADD R4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldFindRowsFloat64NEON(a *ReduceArgs)
-TEXT ·foldFindRowsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	MOVD 32(R0), R3
-	MUL R1, R3, R3
-	MOVD 16(R0), R4
-	ADD R4, R3, R4
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	MOVD 64(R0), R3
-	ADD R1<<3, R3, R3
-	VLD1R (R3), [V7.D2]
-	VMOV V1.B16, V8.B16
-	MOVD 0(R0), R3
-	CMP $8, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	VMOV V8.B16, V9.B16
-	WORD $0x4ee28508 // add v8.2d, v8.2d, v2.2d
-	VMOV V8.B16, V10.B16
-	WORD $0x4ee28508 // add v8.2d, v8.2d, v2.2d
-	VMOV V8.B16, V11.B16
-	WORD $0x4ee28508 // add v8.2d, v8.2d, v2.2d
-	VMOV V8.B16, V12.B16
-	WORD $0x4ee28508 // add v8.2d, v8.2d, v2.2d
-	FMOVQ 0(R4), F13
-	FMOVQ 16(R4), F14
-	FMOVQ 32(R4), F15
-	FMOVQ 48(R4), F16
-	ADD $64, R4, R4
-	WORD $0x4e6de4f1 // fcmeq v17.2d, v7.2d, v13.2d
-	WORD $0x4e6ee4f2 // fcmeq v18.2d, v7.2d, v14.2d
-	WORD $0x4e6fe4f3 // fcmeq v19.2d, v7.2d, v15.2d
-	WORD $0x4e70e4f4 // fcmeq v20.2d, v7.2d, v16.2d
-	WORD $0x4e6de5ad // fcmeq v13.2d, v13.2d, v13.2d
-	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD $0x4e6ee5ce // fcmeq v14.2d, v14.2d, v14.2d
-	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD $0x4e6fe5ef // fcmeq v15.2d, v15.2d, v15.2d
-	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD $0x4e70e610 // fcmeq v16.2d, v16.2d, v16.2d
-	WORD $0x6e205a10 // mvn v16.16b, v16.16b
-	WORD $0x4ead1e31 // orr v17.16b, v17.16b, v13.16b
-	WORD $0x4eae1e52 // orr v18.16b, v18.16b, v14.16b
-	WORD $0x4eaf1e73 // orr v19.16b, v19.16b, v15.16b
-	WORD $0x4eb01e94 // orr v20.16b, v20.16b, v16.16b
-	WORD $0x6ef11c09 // bif v9.16b, v0.16b, v17.16b
-	WORD $0x6ef21c0a // bif v10.16b, v0.16b, v18.16b
-	WORD $0x6ef31c0b // bif v11.16b, v0.16b, v19.16b
-	WORD $0x6ef41c0c // bif v12.16b, v0.16b, v20.16b
-	WORD $0x4ee9346d // cmgt v13.2d, v3.2d, v9.2d
-	WORD $0x4eea348e // cmgt v14.2d, v4.2d, v10.2d
-	WORD $0x4eeb34af // cmgt v15.2d, v5.2d, v11.2d
-	WORD $0x4eec34d0 // cmgt v16.2d, v6.2d, v12.2d
-	WORD $0x6ead1d23 // bit v3.16b, v9.16b, v13.16b
-	WORD $0x6eae1d44 // bit v4.16b, v10.16b, v14.16b
-	WORD $0x6eaf1d65 // bit v5.16b, v11.16b, v15.16b
-	WORD $0x6eb01d86 // bit v6.16b, v12.16b, v16.16b
-	ADD $-8, R3, R3
-	CMP $8, R3
-	BGE loop2
-
-endif3:
-	CMP $2, R3
-	BLT endif4
-
-loop5:
-	VMOV V8.B16, V9.B16
-	WORD $0x4ee28508 // add v8.2d, v8.2d, v2.2d
-	FMOVQ 0(R4), F10
-	ADD $16, R4, R4
-	WORD $0x4e6ae4eb // fcmeq v11.2d, v7.2d, v10.2d
-	WORD $0x4e6ae54a // fcmeq v10.2d, v10.2d, v10.2d
-	WORD $0x6e20594a // mvn v10.16b, v10.16b
-	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
-	WORD $0x6eeb1c09 // bif v9.16b, v0.16b, v11.16b
-	WORD $0x4ee9346a // cmgt v10.2d, v3.2d, v9.2d
-	WORD $0x6eaa1d23 // bit v3.16b, v9.16b, v10.16b
-	ADD $-2, R3, R3
-	CMP $2, R3
-	BGE loop5
-
-endif4:
-	CMP $0, R3
-	BLE endif6
-	VMOVI $0, V9.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
-	TST $1, R3
-	BEQ piece7
-	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R4), V9.D[0]
-
-piece7:
-	WORD $0x4e69e4e7 // fcmeq v7.2d, v7.2d, v9.2d
-	WORD $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
-	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x4ea91ce7 // orr v7.16b, v7.16b, v9.16b
-	WORD $0x6ee71c08 // bif v8.16b, v0.16b, v7.16b
-	WORD $0x4ee83467 // cmgt v7.2d, v3.2d, v8.2d
-	WORD $0x6ee71c68 // bif v8.16b, v3.16b, v7.16b
-	VDUP R3, V7.D2
-	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
-	WORD $0x6ea71d03 // bit v3.16b, v8.16b, v7.16b
-
-endif6:
-	WORD $0x4ee43467 // cmgt v7.2d, v3.2d, v4.2d
-	WORD $0x6ea71c83 // bit v3.16b, v4.16b, v7.16b
-	WORD $0x4ee634a4 // cmgt v4.2d, v5.2d, v6.2d
-	WORD $0x6ea41cc5 // bit v5.16b, v6.16b, v4.16b
-	WORD $0x4ee53464 // cmgt v4.2d, v3.2d, v5.2d
-	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
-	MOVD 48(R0), R3
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
-	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
-	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
-	ADD R1<<3, R3, R3
-	FMOVD F3, 0(R3)
-	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldFindColumnsFloat64NEON(a *ReduceArgs)
-TEXT ·foldFindColumnsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
-	VMOVQ $0x0000000000000001, $0x0000000000000001, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB R1, R4, R4
-	MOVD 104(R0), R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 0(R0), R4
-	CMP $8, R4
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	CMP $0, R1
-	BLE endif4
-	MOVD 48(R0), R6
-	LSL $3, R3, R7
-	ADD R6, R7, R6
-	FMOVQ 0(R6), F2
-	FMOVQ 16(R6), F3
-	FMOVQ 32(R6), F4
-	FMOVQ 48(R6), F5
-
-endif4:
-	MOVD 64(R0), R6
-	LSL $3, R3, R7
-	ADD R6, R7, R6
-	FMOVQ 0(R6), F6
-	FMOVQ 16(R6), F7
-	FMOVQ 32(R6), F8
-	FMOVQ 48(R6), F9
-	VDUP R1, V10.D2
-	MOVD 32(R0), R6
-	MUL R1, R6, R6
-	MOVD 16(R0), R7
-	ADD R7, R6, R7
-	LSL $3, R3, R6
-	ADD R7, R6, R7
-	MOVD R5, R6
-	MOVD 32(R0), R8
-	CMP $0, R6
-	BLE endif6
-	PCALIGN $16
-
-loop5:
-	ADD $-1, R6, R6
-	FMOVQ 0(R7), F11
-	FMOVQ 16(R7), F12
-	FMOVQ 32(R7), F13
-	FMOVQ 48(R7), F14
-	WORD $0x4e6be4cf // fcmeq v15.2d, v6.2d, v11.2d
-	WORD $0x4e6ce4f0 // fcmeq v16.2d, v7.2d, v12.2d
-	WORD $0x4e6de511 // fcmeq v17.2d, v8.2d, v13.2d
-	WORD $0x4e6ee532 // fcmeq v18.2d, v9.2d, v14.2d
-	WORD $0x4e6be56b // fcmeq v11.2d, v11.2d, v11.2d
-	WORD $0x6e20596b // mvn v11.16b, v11.16b
-	WORD $0x4e6ce58c // fcmeq v12.2d, v12.2d, v12.2d
-	WORD $0x6e20598c // mvn v12.16b, v12.16b
-	WORD $0x4e6de5ad // fcmeq v13.2d, v13.2d, v13.2d
-	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD $0x4e6ee5ce // fcmeq v14.2d, v14.2d, v14.2d
-	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD $0x4eab1def // orr v15.16b, v15.16b, v11.16b
-	WORD $0x4eac1e10 // orr v16.16b, v16.16b, v12.16b
-	WORD $0x4ead1e31 // orr v17.16b, v17.16b, v13.16b
-	WORD $0x4eae1e52 // orr v18.16b, v18.16b, v14.16b
-	WORD $0x6e601d4f // bsl v15.16b, v10.16b, v0.16b
-	WORD $0x6e601d50 // bsl v16.16b, v10.16b, v0.16b
-	WORD $0x6e601d51 // bsl v17.16b, v10.16b, v0.16b
-	WORD $0x6e601d52 // bsl v18.16b, v10.16b, v0.16b
-	WORD $0x4eef344b // cmgt v11.2d, v2.2d, v15.2d
-	WORD $0x4ef0346c // cmgt v12.2d, v3.2d, v16.2d
-	WORD $0x4ef1348d // cmgt v13.2d, v4.2d, v17.2d
-	WORD $0x4ef234ae // cmgt v14.2d, v5.2d, v18.2d
-	WORD $0x6eab1de2 // bit v2.16b, v15.16b, v11.16b
-	WORD $0x6eac1e03 // bit v3.16b, v16.16b, v12.16b
-	WORD $0x6ead1e24 // bit v4.16b, v17.16b, v13.16b
-	WORD $0x6eae1e45 // bit v5.16b, v18.16b, v14.16b
-	WORD $0x4ee1854a // add v10.2d, v10.2d, v1.2d
-	ADD R8, R7, R7
-	CMP $0, R6
-	BGT loop5
-
-endif6:
-	MOVD 48(R0), R6
-	LSL $3, R3, R7
-	ADD R6, R7, R6
-	FMOVQ F2, 0(R6)
-	FMOVQ F3, 16(R6)
-	FMOVQ F4, 32(R6)
-	FMOVQ F5, 48(R6)
-	ADD $8, R3, R3
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
-
-endif3:
-	CMP $2, R4
-	BLT endif7
-
-loop8:
-	VMOV V0.B16, V2.B16
-	CMP $0, R1
-	BLE endif9
-	MOVD 48(R0), R6
-	LSL $3, R3, R7
-	ADD R6, R7, R6
-	FMOVQ 0(R6), F2
-
-endif9:
-	MOVD 64(R0), R6
-	LSL $3, R3, R7
-	ADD R6, R7, R6
-	FMOVQ 0(R6), F3
-	VDUP R1, V4.D2
-	MOVD 32(R0), R6
-	MUL R1, R6, R6
-	MOVD 16(R0), R7
-	ADD R7, R6, R7
-	LSL $3, R3, R6
-	ADD R7, R6, R7
-	MOVD R5, R6
-	MOVD 32(R0), R8
-	CMP $0, R6
-	BLE endif11
-	PCALIGN $16
-
-loop10:
-	ADD $-1, R6, R6
-	FMOVQ 0(R7), F5
-	WORD $0x4e65e466 // fcmeq v6.2d, v3.2d, v5.2d
-	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
-	WORD $0x6e601c86 // bsl v6.16b, v4.16b, v0.16b
-	WORD $0x4ee63445 // cmgt v5.2d, v2.2d, v6.2d
-	WORD $0x6ea51cc2 // bit v2.16b, v6.16b, v5.16b
-	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
-	ADD R8, R7, R7
-	CMP $0, R6
-	BGT loop10
-
-endif11:
-	MOVD 48(R0), R6
-	LSL $3, R3, R7
-	ADD R6, R7, R6
-	FMOVQ F2, 0(R6)
-	ADD $2, R3, R3
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop8
-
-endif7:
-	CMP $0, R4
-	BLE endif12
-	VMOV V0.B16, V2.B16
-	CMP $0, R1
-	BLE endif13
-	MOVD 48(R0), R6
-	LSL $3, R3, R7
-	ADD R6, R7, R6
-	VMOVI $0, V2.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece14
-	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R6), V2.D[0]
-
-piece14:
-
-endif13:
-	MOVD 64(R0), R6
-	LSL $3, R3, R7
-	ADD R6, R7, R6
-	VMOVI $0, V3.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece15
-	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R6), V3.D[0]
-
-piece15:
-	VDUP R1, V4.D2
-	MOVD 32(R0), R6
-	MUL R1, R6, R6
-	MOVD 16(R0), R7
-	ADD R7, R6, R7
-	LSL $3, R3, R6
-	ADD R7, R6, R7
-	MOVD R5, R6
-	MOVD 32(R0), R8
-	CMP $0, R6
-	BLE endif17
-	PCALIGN $16
-
-loop16:
-	ADD $-1, R6, R6
-	VMOVI $0, V5.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
-	TST $1, R4
-	BEQ piece18
-	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
-
-piece18:
-	WORD $0x4e65e466 // fcmeq v6.2d, v3.2d, v5.2d
-	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
-	WORD $0x6e601c86 // bsl v6.16b, v4.16b, v0.16b
-	WORD $0x4ee63445 // cmgt v5.2d, v2.2d, v6.2d
-	WORD $0x6ea51cc2 // bit v2.16b, v6.16b, v5.16b
-	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
-	ADD R8, R7, R7
-	CMP $0, R6
-	BGT loop16
-
-endif17:
-	MOVD 48(R0), R6
-	LSL $3, R3, R3
-	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece19
-	FMOVD F2, 0(R6)
-
-piece19:
-
-endif12:
-	ADD R5, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldFindRowsInt32NEON(a *ReduceArgs)
-TEXT ·foldFindRowsInt32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	VMOVQ $0x0000000400000004, $0x0000000400000004, V2
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	MOVD 32(R0), R3
-	MUL R1, R3, R3
-	MOVD 16(R0), R4
-	ADD R4, R3, R4
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	MOVD 64(R0), R3
-	ADD R1<<2, R3, R3
-	VLD1R (R3), [V7.S4]
-	VMOV V1.B16, V8.B16
-	MOVD 0(R0), R3
-	CMP $16, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	VMOV V8.B16, V9.B16
-	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
-	VMOV V8.B16, V10.B16
-	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
-	VMOV V8.B16, V11.B16
-	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
-	VMOV V8.B16, V12.B16
-	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
-	FMOVQ 0(R4), F13
-	FMOVQ 16(R4), F14
-	FMOVQ 32(R4), F15
-	FMOVQ 48(R4), F16
-	ADD $64, R4, R4
-	WORD $0x6ead8ced // cmeq v13.4s, v7.4s, v13.4s
-	WORD $0x6eae8cee // cmeq v14.4s, v7.4s, v14.4s
-	WORD $0x6eaf8cef // cmeq v15.4s, v7.4s, v15.4s
-	WORD $0x6eb08cf0 // cmeq v16.4s, v7.4s, v16.4s
-	WORD $0x6eed1c09 // bif v9.16b, v0.16b, v13.16b
-	WORD $0x6eee1c0a // bif v10.16b, v0.16b, v14.16b
-	WORD $0x6eef1c0b // bif v11.16b, v0.16b, v15.16b
-	WORD $0x6ef01c0c // bif v12.16b, v0.16b, v16.16b
-	WORD $0x4ea36d23 // smin v3.4s, v9.4s, v3.4s
-	WORD $0x4ea46d44 // smin v4.4s, v10.4s, v4.4s
-	WORD $0x4ea56d65 // smin v5.4s, v11.4s, v5.4s
-	WORD $0x4ea66d86 // smin v6.4s, v12.4s, v6.4s
-	ADD $-16, R3, R3
-	CMP $16, R3
-	BGE loop2
-
-endif3:
-	CMP $4, R3
-	BLT endif4
-
-loop5:
-	VMOV V8.B16, V9.B16
-	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
-	FMOVQ 0(R4), F10
-	ADD $16, R4, R4
-	WORD $0x6eaa8cea // cmeq v10.4s, v7.4s, v10.4s
-	WORD $0x6eea1c09 // bif v9.16b, v0.16b, v10.16b
-	WORD $0x4ea36d23 // smin v3.4s, v9.4s, v3.4s
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop5
-
-endif4:
-	CMP $0, R3
-	BLE endif6
-	VMOVI $0, V9.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
-	TST $1, R3
-	BEQ piece7
-	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R4), V9.S[0]
-
-piece7:
-	TST $2, R3
-	BEQ piece8
-	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R4), V9.D[0]
-
-piece8:
-	WORD $0x6ea98ce7 // cmeq v7.4s, v7.4s, v9.4s
-	WORD $0x6ee71c08 // bif v8.16b, v0.16b, v7.16b
-	WORD $0x4ea36d08 // smin v8.4s, v8.4s, v3.4s
-	VDUP R3, V7.S4
-	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
-	WORD $0x6ea71d03 // bit v3.16b, v8.16b, v7.16b
-
-endif6:
-	WORD $0x4ea36c84 // smin v4.4s, v4.4s, v3.4s
-	WORD $0x4ea56cc6 // smin v6.4s, v6.4s, v5.4s
-	WORD $0x4ea46cc6 // smin v6.4s, v6.4s, v4.4s
-	MOVD 48(R0), R3
-	WORD $0x6e0640c3 // ext v3.16b, v6.16b, v6.16b, #8
-	WORD $0x4ea66c63 // smin v3.4s, v3.4s, v6.4s
-	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
-	WORD $0x4ea36c84 // smin v4.4s, v4.4s, v3.4s
-	ADD R1<<2, R3, R3
-	FMOVS F4, 0(R3)
-	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldFindColumnsInt32NEON(a *ReduceArgs)
-TEXT ·foldFindColumnsInt32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB R1, R4, R4
-	MOVD 104(R0), R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 0(R0), R4
-	CMP $16, R4
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	CMP $0, R1
-	BLE endif4
-	MOVD 48(R0), R6
-	LSL $2, R3, R7
-	ADD R6, R7, R6
-	FMOVQ 0(R6), F2
-	FMOVQ 16(R6), F3
-	FMOVQ 32(R6), F4
-	FMOVQ 48(R6), F5
-
-endif4:
-	MOVD 64(R0), R6
-	LSL $2, R3, R7
-	ADD R6, R7, R6
-	FMOVQ 0(R6), F6
-	FMOVQ 16(R6), F7
-	FMOVQ 32(R6), F8
-	FMOVQ 48(R6), F9
-	VDUP R1, V10.S4
-	MOVD 32(R0), R6
-	MUL R1, R6, R6
-	MOVD 16(R0), R7
-	ADD R7, R6, R7
-	LSL $2, R3, R6
-	ADD R7, R6, R7
-	MOVD R5, R6
-	MOVD 32(R0), R8
-	CMP $0, R6
-	BLE endif6
-	PCALIGN $16
-
-loop5:
-	ADD $-1, R6, R6
-	FMOVQ 0(R7), F11
-	FMOVQ 16(R7), F12
-	FMOVQ 32(R7), F13
-	FMOVQ 48(R7), F14
-	WORD $0x6eab8ccb // cmeq v11.4s, v6.4s, v11.4s
-	WORD $0x6eac8cec // cmeq v12.4s, v7.4s, v12.4s
-	WORD $0x6ead8d0d // cmeq v13.4s, v8.4s, v13.4s
-	WORD $0x6eae8d2e // cmeq v14.4s, v9.4s, v14.4s
-	WORD $0x6e601d4b // bsl v11.16b, v10.16b, v0.16b
-	WORD $0x6e601d4c // bsl v12.16b, v10.16b, v0.16b
-	WORD $0x6e601d4d // bsl v13.16b, v10.16b, v0.16b
-	WORD $0x6e601d4e // bsl v14.16b, v10.16b, v0.16b
-	WORD $0x4ea26d62 // smin v2.4s, v11.4s, v2.4s
-	WORD $0x4ea36d83 // smin v3.4s, v12.4s, v3.4s
-	WORD $0x4ea46da4 // smin v4.4s, v13.4s, v4.4s
-	WORD $0x4ea56dc5 // smin v5.4s, v14.4s, v5.4s
-	WORD $0x4ea1854a // add v10.4s, v10.4s, v1.4s
-	ADD R8, R7, R7
-	CMP $0, R6
-	BGT loop5
-
-endif6:
-	MOVD 48(R0), R6
-	LSL $2, R3, R7
-	ADD R6, R7, R6
-	FMOVQ F2, 0(R6)
-	FMOVQ F3, 16(R6)
-	FMOVQ F4, 32(R6)
-	FMOVQ F5, 48(R6)
-	ADD $16, R3, R3
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
-
-endif3:
-	CMP $4, R4
-	BLT endif7
-
-loop8:
-	VMOV V0.B16, V2.B16
-	CMP $0, R1
-	BLE endif9
-	MOVD 48(R0), R6
-	LSL $2, R3, R7
-	ADD R6, R7, R6
-	FMOVQ 0(R6), F2
-
-endif9:
-	MOVD 64(R0), R6
-	LSL $2, R3, R7
-	ADD R6, R7, R6
-	FMOVQ 0(R6), F3
-	VDUP R1, V4.S4
-	MOVD 32(R0), R6
-	MUL R1, R6, R6
-	MOVD 16(R0), R7
-	ADD R7, R6, R7
-	LSL $2, R3, R6
-	ADD R7, R6, R7
-	MOVD R5, R6
-	MOVD 32(R0), R8
-	CMP $0, R6
-	BLE endif11
-	PCALIGN $16
-
-loop10:
-	ADD $-1, R6, R6
-	FMOVQ 0(R7), F5
-	WORD $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
-	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
-	WORD $0x4ea26ca2 // smin v2.4s, v5.4s, v2.4s
-	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	ADD R8, R7, R7
-	CMP $0, R6
-	BGT loop10
-
-endif11:
-	MOVD 48(R0), R6
-	LSL $2, R3, R7
-	ADD R6, R7, R6
-	FMOVQ F2, 0(R6)
-	ADD $4, R3, R3
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop8
-
-endif7:
-	CMP $0, R4
-	BLE endif12
-	VMOV V0.B16, V2.B16
-	CMP $0, R1
-	BLE endif13
-	MOVD 48(R0), R6
-	LSL $2, R3, R7
-	ADD R6, R7, R6
-	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece14
-	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R6), V2.S[0]
-
-piece14:
-	TST $2, R4
-	BEQ piece15
-	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R6), V2.D[0]
-
-piece15:
-
-endif13:
-	MOVD 64(R0), R6
-	LSL $2, R3, R7
-	ADD R6, R7, R6
-	VMOVI $0, V3.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece16
-	SUB $4, R6, R6
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R6), V3.S[0]
-
-piece16:
-	TST $2, R4
-	BEQ piece17
-	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R6), V3.D[0]
-
-piece17:
-	VDUP R1, V4.S4
-	MOVD 32(R0), R6
-	MUL R1, R6, R6
-	MOVD 16(R0), R7
-	ADD R7, R6, R7
-	LSL $2, R3, R6
-	ADD R7, R6, R7
-	MOVD R5, R6
-	MOVD 32(R0), R8
-	CMP $0, R6
-	BLE endif19
-	PCALIGN $16
-
-loop18:
-	ADD $-1, R6, R6
-	VMOVI $0, V5.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
-	TST $1, R4
-	BEQ piece20
-	SUB $4, R9, R9
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R9), V5.S[0]
-
-piece20:
-	TST $2, R4
-	BEQ piece21
-	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
-
-piece21:
-	WORD $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
-	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
-	WORD $0x4ea26ca2 // smin v2.4s, v5.4s, v2.4s
-	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	ADD R8, R7, R7
-	CMP $0, R6
-	BGT loop18
-
-endif19:
-	MOVD 48(R0), R6
-	LSL $2, R3, R3
-	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece22
-	FMOVD F2, 0(R6)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R6, R6
-
-piece22:
-	TST $1, R4
-	BEQ piece23
-	FMOVS F2, 0(R6)
-
-piece23:
-
-endif12:
-	ADD R5, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldFindRowsInt64NEON(a *ReduceArgs)
-TEXT ·foldFindRowsInt64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	MOVD 32(R0), R3
-	MUL R1, R3, R3
-	MOVD 16(R0), R4
-	ADD R4, R3, R4
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	MOVD 64(R0), R3
-	ADD R1<<3, R3, R3
-	VLD1R (R3), [V7.D2]
-	VMOV V1.B16, V8.B16
-	MOVD 0(R0), R3
-	CMP $8, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	VMOV V8.B16, V9.B16
-	WORD $0x4ee28508 // add v8.2d, v8.2d, v2.2d
-	VMOV V8.B16, V10.B16
-	WORD $0x4ee28508 // add v8.2d, v8.2d, v2.2d
-	VMOV V8.B16, V11.B16
-	WORD $0x4ee28508 // add v8.2d, v8.2d, v2.2d
-	VMOV V8.B16, V12.B16
-	WORD $0x4ee28508 // add v8.2d, v8.2d, v2.2d
-	FMOVQ 0(R4), F13
-	FMOVQ 16(R4), F14
-	FMOVQ 32(R4), F15
-	FMOVQ 48(R4), F16
-	ADD $64, R4, R4
-	WORD $0x6eed8ced // cmeq v13.2d, v7.2d, v13.2d
-	WORD $0x6eee8cee // cmeq v14.2d, v7.2d, v14.2d
-	WORD $0x6eef8cef // cmeq v15.2d, v7.2d, v15.2d
-	WORD $0x6ef08cf0 // cmeq v16.2d, v7.2d, v16.2d
-	WORD $0x6eed1c09 // bif v9.16b, v0.16b, v13.16b
-	WORD $0x6eee1c0a // bif v10.16b, v0.16b, v14.16b
-	WORD $0x6eef1c0b // bif v11.16b, v0.16b, v15.16b
-	WORD $0x6ef01c0c // bif v12.16b, v0.16b, v16.16b
-	WORD $0x4ee9346d // cmgt v13.2d, v3.2d, v9.2d
-	WORD $0x4eea348e // cmgt v14.2d, v4.2d, v10.2d
-	WORD $0x4eeb34af // cmgt v15.2d, v5.2d, v11.2d
-	WORD $0x4eec34d0 // cmgt v16.2d, v6.2d, v12.2d
-	WORD $0x6ead1d23 // bit v3.16b, v9.16b, v13.16b
-	WORD $0x6eae1d44 // bit v4.16b, v10.16b, v14.16b
-	WORD $0x6eaf1d65 // bit v5.16b, v11.16b, v15.16b
-	WORD $0x6eb01d86 // bit v6.16b, v12.16b, v16.16b
-	ADD $-8, R3, R3
-	CMP $8, R3
-	BGE loop2
-
-endif3:
-	CMP $2, R3
-	BLT endif4
-
-loop5:
-	VMOV V8.B16, V9.B16
-	WORD $0x4ee28508 // add v8.2d, v8.2d, v2.2d
-	FMOVQ 0(R4), F10
-	ADD $16, R4, R4
-	WORD $0x6eea8cea // cmeq v10.2d, v7.2d, v10.2d
-	WORD $0x6eea1c09 // bif v9.16b, v0.16b, v10.16b
-	WORD $0x4ee9346a // cmgt v10.2d, v3.2d, v9.2d
-	WORD $0x6eaa1d23 // bit v3.16b, v9.16b, v10.16b
-	ADD $-2, R3, R3
-	CMP $2, R3
-	BGE loop5
-
-endif4:
-	CMP $0, R3
-	BLE endif6
-	VMOVI $0, V9.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
-	TST $1, R3
-	BEQ piece7
-	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R4), V9.D[0]
-
-piece7:
-	WORD $0x6ee98ce7 // cmeq v7.2d, v7.2d, v9.2d
-	WORD $0x6ee71c08 // bif v8.16b, v0.16b, v7.16b
-	WORD $0x4ee83467 // cmgt v7.2d, v3.2d, v8.2d
-	WORD $0x6ee71c68 // bif v8.16b, v3.16b, v7.16b
-	VDUP R3, V7.D2
-	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
-	WORD $0x6ea71d03 // bit v3.16b, v8.16b, v7.16b
-
-endif6:
-	WORD $0x4ee43467 // cmgt v7.2d, v3.2d, v4.2d
-	WORD $0x6ea71c83 // bit v3.16b, v4.16b, v7.16b
-	WORD $0x4ee634a4 // cmgt v4.2d, v5.2d, v6.2d
-	WORD $0x6ea41cc5 // bit v5.16b, v6.16b, v4.16b
-	WORD $0x4ee53464 // cmgt v4.2d, v3.2d, v5.2d
-	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
-	MOVD 48(R0), R3
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
-	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
-	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
-	ADD R1<<3, R3, R3
-	FMOVD F3, 0(R3)
-	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldFindColumnsInt64NEON(a *ReduceArgs)
-TEXT ·foldFindColumnsInt64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
-	VMOVQ $0x0000000000000001, $0x0000000000000001, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	SUB R1, R4, R4
-	MOVD 104(R0), R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 0(R0), R4
-	CMP $8, R4
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	CMP $0, R1
-	BLE endif4
-	MOVD 48(R0), R6
-	LSL $3, R3, R7
-	ADD R6, R7, R6
-	FMOVQ 0(R6), F2
-	FMOVQ 16(R6), F3
-	FMOVQ 32(R6), F4
-	FMOVQ 48(R6), F5
-
-endif4:
-	MOVD 64(R0), R6
-	LSL $3, R3, R7
-	ADD R6, R7, R6
-	FMOVQ 0(R6), F6
-	FMOVQ 16(R6), F7
-	FMOVQ 32(R6), F8
-	FMOVQ 48(R6), F9
-	VDUP R1, V10.D2
-	MOVD 32(R0), R6
-	MUL R1, R6, R6
-	MOVD 16(R0), R7
-	ADD R7, R6, R7
-	LSL $3, R3, R6
-	ADD R7, R6, R7
-	MOVD R5, R6
-	MOVD 32(R0), R8
-	CMP $0, R6
-	BLE endif6
-	PCALIGN $16
-
-loop5:
-	ADD $-1, R6, R6
-	FMOVQ 0(R7), F11
-	FMOVQ 16(R7), F12
-	FMOVQ 32(R7), F13
-	FMOVQ 48(R7), F14
-	WORD $0x6eeb8ccb // cmeq v11.2d, v6.2d, v11.2d
-	WORD $0x6eec8cec // cmeq v12.2d, v7.2d, v12.2d
-	WORD $0x6eed8d0d // cmeq v13.2d, v8.2d, v13.2d
-	WORD $0x6eee8d2e // cmeq v14.2d, v9.2d, v14.2d
-	WORD $0x6e601d4b // bsl v11.16b, v10.16b, v0.16b
-	WORD $0x6e601d4c // bsl v12.16b, v10.16b, v0.16b
-	WORD $0x6e601d4d // bsl v13.16b, v10.16b, v0.16b
-	WORD $0x6e601d4e // bsl v14.16b, v10.16b, v0.16b
-	WORD $0x4eeb344f // cmgt v15.2d, v2.2d, v11.2d
-	WORD $0x4eec3470 // cmgt v16.2d, v3.2d, v12.2d
-	WORD $0x4eed3491 // cmgt v17.2d, v4.2d, v13.2d
-	WORD $0x4eee34b2 // cmgt v18.2d, v5.2d, v14.2d
-	WORD $0x6eaf1d62 // bit v2.16b, v11.16b, v15.16b
-	WORD $0x6eb01d83 // bit v3.16b, v12.16b, v16.16b
-	WORD $0x6eb11da4 // bit v4.16b, v13.16b, v17.16b
-	WORD $0x6eb21dc5 // bit v5.16b, v14.16b, v18.16b
-	WORD $0x4ee1854a // add v10.2d, v10.2d, v1.2d
-	ADD R8, R7, R7
-	CMP $0, R6
-	BGT loop5
-
-endif6:
-	MOVD 48(R0), R6
-	LSL $3, R3, R7
-	ADD R6, R7, R6
-	FMOVQ F2, 0(R6)
-	FMOVQ F3, 16(R6)
-	FMOVQ F4, 32(R6)
-	FMOVQ F5, 48(R6)
-	ADD $8, R3, R3
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
-
-endif3:
-	CMP $2, R4
-	BLT endif7
-
-loop8:
-	VMOV V0.B16, V2.B16
-	CMP $0, R1
-	BLE endif9
-	MOVD 48(R0), R6
-	LSL $3, R3, R7
-	ADD R6, R7, R6
-	FMOVQ 0(R6), F2
-
-endif9:
-	MOVD 64(R0), R6
-	LSL $3, R3, R7
-	ADD R6, R7, R6
-	FMOVQ 0(R6), F3
-	VDUP R1, V4.D2
-	MOVD 32(R0), R6
-	MUL R1, R6, R6
-	MOVD 16(R0), R7
-	ADD R7, R6, R7
-	LSL $3, R3, R6
-	ADD R7, R6, R7
-	MOVD R5, R6
-	MOVD 32(R0), R8
-	CMP $0, R6
-	BLE endif11
-	PCALIGN $16
-
-loop10:
-	ADD $-1, R6, R6
-	FMOVQ 0(R7), F5
-	WORD $0x6ee58c65 // cmeq v5.2d, v3.2d, v5.2d
-	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
-	WORD $0x4ee53446 // cmgt v6.2d, v2.2d, v5.2d
-	WORD $0x6ea61ca2 // bit v2.16b, v5.16b, v6.16b
-	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
-	ADD R8, R7, R7
-	CMP $0, R6
-	BGT loop10
-
-endif11:
-	MOVD 48(R0), R6
-	LSL $3, R3, R7
-	ADD R6, R7, R6
-	FMOVQ F2, 0(R6)
-	ADD $2, R3, R3
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop8
-
-endif7:
-	CMP $0, R4
-	BLE endif12
-	VMOV V0.B16, V2.B16
-	CMP $0, R1
-	BLE endif13
-	MOVD 48(R0), R6
-	LSL $3, R3, R7
-	ADD R6, R7, R6
-	VMOVI $0, V2.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece14
-	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R6), V2.D[0]
-
-piece14:
-
-endif13:
-	MOVD 64(R0), R6
-	LSL $3, R3, R7
-	ADD R6, R7, R6
-	VMOVI $0, V3.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece15
-	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R6), V3.D[0]
-
-piece15:
-	VDUP R1, V4.D2
-	MOVD 32(R0), R6
-	MUL R1, R6, R6
-	MOVD 16(R0), R7
-	ADD R7, R6, R7
-	LSL $3, R3, R6
-	ADD R7, R6, R7
-	MOVD R5, R6
-	MOVD 32(R0), R8
-	CMP $0, R6
-	BLE endif17
-	PCALIGN $16
-
-loop16:
-	ADD $-1, R6, R6
-	VMOVI $0, V5.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
-	TST $1, R4
-	BEQ piece18
-	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
-
-piece18:
-	WORD $0x6ee58c65 // cmeq v5.2d, v3.2d, v5.2d
-	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
-	WORD $0x4ee53446 // cmgt v6.2d, v2.2d, v5.2d
-	WORD $0x6ea61ca2 // bit v2.16b, v5.16b, v6.16b
-	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
-	ADD R8, R7, R7
-	CMP $0, R6
-	BGT loop16
-
-endif17:
-	MOVD 48(R0), R6
-	LSL $3, R3, R3
-	ADD R6, R3, R6
-	TST $1, R4
-	BEQ piece19
-	FMOVD F2, 0(R6)
-
-piece19:
 
 endif12:
 	ADD R5, R1, R1
@@ -19402,6 +18179,3621 @@ piece20:
 
 endif12:
 	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findEqualRowsFloat32NEON(a *ReduceArgs)
+TEXT ·findEqualRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	VMOVQ $0x0000000400000004, $0x0000000400000004, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 0(R0), R3
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R5
+	ADD R1<<2, R5, R5
+	VLD1R (R5), [V4.S4]
+	CMP $16, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	ADD $64, R4, R4
+	WORD $0x4e25e489 // fcmeq v9.4s, v4.4s, v5.4s
+	WORD $0x4e26e48a // fcmeq v10.4s, v4.4s, v6.4s
+	WORD $0x4e27e48b // fcmeq v11.4s, v4.4s, v7.4s
+	WORD $0x4e28e48c // fcmeq v12.4s, v4.4s, v8.4s
+	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4e26e4c6 // fcmeq v6.4s, v6.4s, v6.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e27e4e7 // fcmeq v7.4s, v7.4s, v7.4s
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x4e28e508 // fcmeq v8.4s, v8.4s, v8.4s
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4ea51d29 // orr v9.16b, v9.16b, v5.16b
+	WORD $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD $0x4ea71d6b // orr v11.16b, v11.16b, v7.16b
+	WORD $0x4ea81d8c // orr v12.16b, v12.16b, v8.16b
+	WORD $0x4eaa1d25 // orr v5.16b, v9.16b, v10.16b
+	WORD $0x4eab1ca5 // orr v5.16b, v5.16b, v11.16b
+	WORD $0x4eac1ca5 // orr v5.16b, v5.16b, v12.16b
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	VMOV V5.D[0], R5
+	CMP $0, R5
+	BEQ endif4
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V5.S4
+	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
+	WORD $0x4ea284a6 // add v6.4s, v5.4s, v2.4s
+	WORD $0x4ea284c7 // add v7.4s, v6.4s, v2.4s
+	WORD $0x4ea284e8 // add v8.4s, v7.4s, v2.4s
+	WORD $0x6ee91c05 // bif v5.16b, v0.16b, v9.16b
+	WORD $0x6eea1c06 // bif v6.16b, v0.16b, v10.16b
+	WORD $0x6eeb1c07 // bif v7.16b, v0.16b, v11.16b
+	WORD $0x6eec1c08 // bif v8.16b, v0.16b, v12.16b
+	WORD $0x4ea36ca3 // smin v3.4s, v5.4s, v3.4s
+	WORD $0x4ea36cc3 // smin v3.4s, v6.4s, v3.4s
+	WORD $0x4ea36ce3 // smin v3.4s, v7.4s, v3.4s
+	WORD $0x4ea36d03 // smin v3.4s, v8.4s, v3.4s
+	MOVD $0, R3
+
+endif4:
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop2
+
+endif3:
+	CMP $4, R3
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R4), F5
+	ADD $16, R4, R4
+	WORD $0x4e25e486 // fcmeq v6.4s, v4.4s, v5.4s
+	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
+	WORD $0x6ea6a4c5 // umaxp v5.4s, v6.4s, v6.4s
+	VMOV V5.D[0], R5
+	CMP $0, R5
+	BEQ endif7
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V5.S4
+	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
+	WORD $0x6ee61c05 // bif v5.16b, v0.16b, v6.16b
+	WORD $0x4ea36ca3 // smin v3.4s, v5.4s, v3.4s
+	MOVD $0, R3
+
+endif7:
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE loop6
+
+endif5:
+	CMP $0, R3
+	BLE endif8
+	VMOVI $0, V5.B16
+	LSL $2, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece9
+	SUB $4, R4, R4
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R4), V5.S[0]
+
+piece9:
+	TST $2, R3
+	BEQ piece10
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
+
+piece10:
+	WORD $0x4e25e484 // fcmeq v4.4s, v4.4s, v5.4s
+	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	VDUP R3, V5.S4
+	WORD $0x4ea134a5 // cmgt v5.4s, v5.4s, v1.4s
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
+	VMOV V5.D[0], R4
+	CMP $0, R4
+	BEQ endif11
+	MOVD 0(R0), R4
+	SUB R3, R4, R3
+	VDUP R3, V5.S4
+	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
+	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	WORD $0x4ea36ca3 // smin v3.4s, v5.4s, v3.4s
+
+endif11:
+
+endif8:
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4ea36c84 // smin v4.4s, v4.4s, v3.4s
+	WORD $0x4ea00883 // rev64 v3.4s, v4.4s
+	WORD $0x4ea46c63 // smin v3.4s, v3.4s, v4.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVS F3, 0(R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findEqualShortRowsFloat32NEON(a *ReduceArgs)
+TEXT ·findEqualShortRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	VMOVQ $0x0000000400000004, $0x0000000400000004, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $0, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V3.S4]
+	AND $1, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V4.S4]
+	AND $2, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V5.S4]
+	AND $3, R4, R4
+	ADD R1, R4, R4
+	MOVD 64(R0), R3
+	ADD R4<<2, R3, R4
+	VLD1R (R4), [V6.S4]
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 32(R0), R3
+	ADD $3, R1, R5
+	MOVD 8(R0), R6
+	SUB R6, R5, R6
+	ASR $63, R6, R6
+	AND R6, R3, R6
+	ADD R6, R4, R3
+	ADD R6, R3, R5
+	ADD R6, R5, R6
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V1.B16, V11.B16
+	MOVD 0(R0), R7
+	CMP $4, R7
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R4), F12
+	ADD $16, R4, R4
+	ADD $4096, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R3), F13
+	ADD $16, R3, R3
+	ADD $4096, R5, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R5), F14
+	ADD $16, R5, R5
+	ADD $4096, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R6), F15
+	ADD $16, R6, R6
+	WORD $0x4e2ce470 // fcmeq v16.4s, v3.4s, v12.4s
+	WORD $0x4e2de491 // fcmeq v17.4s, v4.4s, v13.4s
+	WORD $0x4e2ee4b2 // fcmeq v18.4s, v5.4s, v14.4s
+	WORD $0x4e2fe4d3 // fcmeq v19.4s, v6.4s, v15.4s
+	WORD $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
+	WORD $0x6e20598c // mvn v12.16b, v12.16b
+	WORD $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x4eac1e10 // orr v16.16b, v16.16b, v12.16b
+	WORD $0x4ead1e31 // orr v17.16b, v17.16b, v13.16b
+	WORD $0x4eae1e52 // orr v18.16b, v18.16b, v14.16b
+	WORD $0x4eaf1e73 // orr v19.16b, v19.16b, v15.16b
+	WORD $0x6e601d70 // bsl v16.16b, v11.16b, v0.16b
+	WORD $0x6e601d71 // bsl v17.16b, v11.16b, v0.16b
+	WORD $0x6e601d72 // bsl v18.16b, v11.16b, v0.16b
+	WORD $0x6e601d73 // bsl v19.16b, v11.16b, v0.16b
+	WORD $0x4ea76e07 // smin v7.4s, v16.4s, v7.4s
+	WORD $0x4ea86e28 // smin v8.4s, v17.4s, v8.4s
+	WORD $0x4ea96e49 // smin v9.4s, v18.4s, v9.4s
+	WORD $0x4eaa6e6a // smin v10.4s, v19.4s, v10.4s
+	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop2
+
+endif3:
+	CMP $0, R7
+	BLE endif4
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	VMOVI $0, V12.B16
+	LSL $2, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
+	BEQ piece5
+	SUB $4, R4, R4
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R4), V12.S[0]
+
+piece5:
+	TST $2, R7
+	BEQ piece6
+	SUB $8, R4, R4
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R4), V12.D[0]
+
+piece6:
+	ADD $4096, R3, R4
+	PRFM (R4), PLDL1KEEP
+	VMOVI $0, V13.B16
+	LSL $2, R7, R4
+	ADD R3, R4, R3
+	TST $1, R7
+	BEQ piece7
+	SUB $4, R3, R3
+	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
+	VLD1 (R3), V13.S[0]
+
+piece7:
+	TST $2, R7
+	BEQ piece8
+	SUB $8, R3, R3
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VLD1 (R3), V13.D[0]
+
+piece8:
+	ADD $4096, R5, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V14.B16
+	LSL $2, R7, R3
+	ADD R5, R3, R5
+	TST $1, R7
+	BEQ piece9
+	SUB $4, R5, R5
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R5), V14.S[0]
+
+piece9:
+	TST $2, R7
+	BEQ piece10
+	SUB $8, R5, R5
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R5), V14.D[0]
+
+piece10:
+	ADD $4096, R6, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V15.B16
+	LSL $2, R7, R3
+	ADD R6, R3, R6
+	TST $1, R7
+	BEQ piece11
+	SUB $4, R6, R6
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R6), V15.S[0]
+
+piece11:
+	TST $2, R7
+	BEQ piece12
+	SUB $8, R6, R6
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R6), V15.D[0]
+
+piece12:
+	WORD $0x4e2ce463 // fcmeq v3.4s, v3.4s, v12.4s
+	WORD $0x4e2de484 // fcmeq v4.4s, v4.4s, v13.4s
+	WORD $0x4e2ee4a5 // fcmeq v5.4s, v5.4s, v14.4s
+	WORD $0x4e2fe4c6 // fcmeq v6.4s, v6.4s, v15.4s
+	WORD $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
+	WORD $0x6e20598c // mvn v12.16b, v12.16b
+	WORD $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x4eac1c63 // orr v3.16b, v3.16b, v12.16b
+	WORD $0x4ead1c84 // orr v4.16b, v4.16b, v13.16b
+	WORD $0x4eae1ca5 // orr v5.16b, v5.16b, v14.16b
+	WORD $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
+	WORD $0x6e601d63 // bsl v3.16b, v11.16b, v0.16b
+	WORD $0x6e601d64 // bsl v4.16b, v11.16b, v0.16b
+	WORD $0x6e601d65 // bsl v5.16b, v11.16b, v0.16b
+	WORD $0x6ee61c0b // bif v11.16b, v0.16b, v6.16b
+	WORD $0x4ea76c63 // smin v3.4s, v3.4s, v7.4s
+	WORD $0x4ea86c84 // smin v4.4s, v4.4s, v8.4s
+	WORD $0x4ea96ca5 // smin v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa6d6b // smin v11.4s, v11.4s, v10.4s
+	VDUP R7, V6.S4
+	WORD $0x4ea134c6 // cmgt v6.4s, v6.4s, v1.4s
+	WORD $0x6ea61c67 // bit v7.16b, v3.16b, v6.16b
+	WORD $0x6ea61c88 // bit v8.16b, v4.16b, v6.16b
+	WORD $0x6ea61ca9 // bit v9.16b, v5.16b, v6.16b
+	WORD $0x6ea61d6a // bit v10.16b, v11.16b, v6.16b
+
+endif4:
+	WORD $0x4e8838e3 // zip1 v3.4s, v7.4s, v8.4s
+	WORD $0x4e8878e7 // zip2 v7.4s, v7.4s, v8.4s
+	WORD $0x4ea36ce7 // smin v7.4s, v7.4s, v3.4s
+	WORD $0x4e8a3923 // zip1 v3.4s, v9.4s, v10.4s
+	WORD $0x4e8a7929 // zip2 v9.4s, v9.4s, v10.4s
+	WORD $0x4ea36d29 // smin v9.4s, v9.4s, v3.4s
+	WORD $0x4ec938e3 // zip1 v3.2d, v7.2d, v9.2d
+	WORD $0x4ec978e7 // zip2 v7.2d, v7.2d, v9.2d
+	WORD $0x4ea36ce7 // smin v7.4s, v7.4s, v3.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVQ F7, 0(R3)
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $3, R4, R4
+	ADD $1, R4, R4
+	ADD R4, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findEqualColumnsFloat32NEON(a *ReduceArgs)
+TEXT ·findEqualColumnsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $16, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	CMP $0, R1
+	BLE endif4
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F3
+	FMOVQ 32(R6), F4
+	FMOVQ 48(R6), F5
+
+endif4:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F9
+	VDUP R1, V10.S4
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $2, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
+
+loop5:
+	ADD $-1, R6, R6
+	FMOVQ 0(R7), F11
+	FMOVQ 16(R7), F12
+	FMOVQ 32(R7), F13
+	FMOVQ 48(R7), F14
+	WORD $0x4e2be4cf // fcmeq v15.4s, v6.4s, v11.4s
+	WORD $0x4e2ce4f0 // fcmeq v16.4s, v7.4s, v12.4s
+	WORD $0x4e2de511 // fcmeq v17.4s, v8.4s, v13.4s
+	WORD $0x4e2ee532 // fcmeq v18.4s, v9.4s, v14.4s
+	WORD $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	WORD $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
+	WORD $0x6e20598c // mvn v12.16b, v12.16b
+	WORD $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x4eab1def // orr v15.16b, v15.16b, v11.16b
+	WORD $0x4eac1e10 // orr v16.16b, v16.16b, v12.16b
+	WORD $0x4ead1e31 // orr v17.16b, v17.16b, v13.16b
+	WORD $0x4eae1e52 // orr v18.16b, v18.16b, v14.16b
+	WORD $0x6e601d4f // bsl v15.16b, v10.16b, v0.16b
+	WORD $0x6e601d50 // bsl v16.16b, v10.16b, v0.16b
+	WORD $0x6e601d51 // bsl v17.16b, v10.16b, v0.16b
+	WORD $0x6e601d52 // bsl v18.16b, v10.16b, v0.16b
+	WORD $0x4ea26de2 // smin v2.4s, v15.4s, v2.4s
+	WORD $0x4ea36e03 // smin v3.4s, v16.4s, v3.4s
+	WORD $0x4ea46e24 // smin v4.4s, v17.4s, v4.4s
+	WORD $0x4ea56e45 // smin v5.4s, v18.4s, v5.4s
+	WORD $0x4ea1854a // add v10.4s, v10.4s, v1.4s
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop5
+
+endif6:
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ F3, 16(R6)
+	FMOVQ F4, 32(R6)
+	FMOVQ F5, 48(R6)
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
+	BGE loop2
+
+endif3:
+	CMP $4, R4
+	BLT endif7
+
+loop8:
+	VMOV V0.B16, V2.B16
+	CMP $0, R1
+	BLE endif9
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F2
+
+endif9:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F3
+	VDUP R1, V4.S4
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $2, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
+
+loop10:
+	ADD $-1, R6, R6
+	FMOVQ 0(R7), F5
+	WORD $0x4e25e466 // fcmeq v6.4s, v3.4s, v5.4s
+	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
+	WORD $0x6e601c86 // bsl v6.16b, v4.16b, v0.16b
+	WORD $0x4ea26cc2 // smin v2.4s, v6.4s, v2.4s
+	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop10
+
+endif11:
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F2, 0(R6)
+	ADD $4, R3, R3
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop8
+
+endif7:
+	CMP $0, R4
+	BLE endif12
+	VMOV V0.B16, V2.B16
+	CMP $0, R1
+	BLE endif13
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V2.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece14
+	SUB $4, R6, R6
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R6), V2.S[0]
+
+piece14:
+	TST $2, R4
+	BEQ piece15
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece15:
+
+endif13:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V3.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece16
+	SUB $4, R6, R6
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R6), V3.S[0]
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+	SUB $8, R6, R6
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
+
+piece17:
+	VDUP R1, V4.S4
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $2, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif19
+	PCALIGN $16
+
+loop18:
+	ADD $-1, R6, R6
+	VMOVI $0, V5.B16
+	LSL $2, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece20
+	SUB $4, R9, R9
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R9), V5.S[0]
+
+piece20:
+	TST $2, R4
+	BEQ piece21
+	SUB $8, R9, R9
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R9), V5.D[0]
+
+piece21:
+	WORD $0x4e25e466 // fcmeq v6.4s, v3.4s, v5.4s
+	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
+	WORD $0x6e601c86 // bsl v6.16b, v4.16b, v0.16b
+	WORD $0x4ea26cc2 // smin v2.4s, v6.4s, v2.4s
+	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop18
+
+endif19:
+	MOVD 48(R0), R6
+	LSL $2, R3, R3
+	ADD R6, R3, R6
+	TST $2, R4
+	BEQ piece22
+	FMOVD F2, 0(R6)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R6, R6
+
+piece22:
+	TST $1, R4
+	BEQ piece23
+	FMOVS F2, 0(R6)
+
+piece23:
+
+endif12:
+	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findEqualRowsFloat64NEON(a *ReduceArgs)
+TEXT ·findEqualRowsFloat64NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
+	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
+	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 0(R0), R3
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R5
+	ADD R1<<3, R5, R5
+	VLD1R (R5), [V4.D2]
+	CMP $8, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	ADD $64, R4, R4
+	WORD $0x4e65e489 // fcmeq v9.2d, v4.2d, v5.2d
+	WORD $0x4e66e48a // fcmeq v10.2d, v4.2d, v6.2d
+	WORD $0x4e67e48b // fcmeq v11.2d, v4.2d, v7.2d
+	WORD $0x4e68e48c // fcmeq v12.2d, v4.2d, v8.2d
+	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4e66e4c6 // fcmeq v6.2d, v6.2d, v6.2d
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e67e4e7 // fcmeq v7.2d, v7.2d, v7.2d
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4ea51d29 // orr v9.16b, v9.16b, v5.16b
+	WORD $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD $0x4ea71d6b // orr v11.16b, v11.16b, v7.16b
+	WORD $0x4ea81d8c // orr v12.16b, v12.16b, v8.16b
+	WORD $0x4eaa1d25 // orr v5.16b, v9.16b, v10.16b
+	WORD $0x4eab1ca5 // orr v5.16b, v5.16b, v11.16b
+	WORD $0x4eac1ca5 // orr v5.16b, v5.16b, v12.16b
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	VMOV V5.D[0], R5
+	CMP $0, R5
+	BEQ endif4
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V5.D2
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x4ee284a6 // add v6.2d, v5.2d, v2.2d
+	WORD $0x4ee284c7 // add v7.2d, v6.2d, v2.2d
+	WORD $0x4ee284e8 // add v8.2d, v7.2d, v2.2d
+	WORD $0x6ee91c05 // bif v5.16b, v0.16b, v9.16b
+	WORD $0x6eea1c06 // bif v6.16b, v0.16b, v10.16b
+	WORD $0x6eeb1c07 // bif v7.16b, v0.16b, v11.16b
+	WORD $0x6eec1c08 // bif v8.16b, v0.16b, v12.16b
+	WORD $0x4ee53469 // cmgt v9.2d, v3.2d, v5.2d
+	WORD $0x6ea91ca3 // bit v3.16b, v5.16b, v9.16b
+	WORD $0x4ee63465 // cmgt v5.2d, v3.2d, v6.2d
+	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
+	WORD $0x4ee73465 // cmgt v5.2d, v3.2d, v7.2d
+	WORD $0x6ea51ce3 // bit v3.16b, v7.16b, v5.16b
+	WORD $0x4ee83465 // cmgt v5.2d, v3.2d, v8.2d
+	WORD $0x6ea51d03 // bit v3.16b, v8.16b, v5.16b
+	MOVD $0, R3
+
+endif4:
+	ADD $-8, R3, R3
+	CMP $8, R3
+	BGE loop2
+
+endif3:
+	CMP $2, R3
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R4), F5
+	ADD $16, R4, R4
+	WORD $0x4e65e486 // fcmeq v6.2d, v4.2d, v5.2d
+	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
+	WORD $0x6ea6a4c5 // umaxp v5.4s, v6.4s, v6.4s
+	VMOV V5.D[0], R5
+	CMP $0, R5
+	BEQ endif7
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V5.D2
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x6ee61c05 // bif v5.16b, v0.16b, v6.16b
+	WORD $0x4ee53466 // cmgt v6.2d, v3.2d, v5.2d
+	WORD $0x6ea61ca3 // bit v3.16b, v5.16b, v6.16b
+	MOVD $0, R3
+
+endif7:
+	ADD $-2, R3, R3
+	CMP $2, R3
+	BGE loop6
+
+endif5:
+	CMP $0, R3
+	BLE endif8
+	VMOVI $0, V5.B16
+	LSL $3, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece9
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
+
+piece9:
+	WORD $0x4e65e484 // fcmeq v4.2d, v4.2d, v5.2d
+	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	VDUP R3, V5.D2
+	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
+	VMOV V5.D[0], R4
+	CMP $0, R4
+	BEQ endif10
+	MOVD 0(R0), R4
+	SUB R3, R4, R3
+	VDUP R3, V5.D2
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	WORD $0x4ee53464 // cmgt v4.2d, v3.2d, v5.2d
+	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
+
+endif10:
+
+endif8:
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
+	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	MOVD 48(R0), R3
+	ADD R1<<3, R3, R3
+	FMOVD F3, 0(R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findEqualColumnsFloat64NEON(a *ReduceArgs)
+TEXT ·findEqualColumnsFloat64NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
+	VMOVQ $0x0000000000000001, $0x0000000000000001, V1
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $8, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	CMP $0, R1
+	BLE endif4
+	MOVD 48(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F3
+	FMOVQ 32(R6), F4
+	FMOVQ 48(R6), F5
+
+endif4:
+	MOVD 64(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F9
+	VDUP R1, V10.D2
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $3, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
+
+loop5:
+	ADD $-1, R6, R6
+	FMOVQ 0(R7), F11
+	FMOVQ 16(R7), F12
+	FMOVQ 32(R7), F13
+	FMOVQ 48(R7), F14
+	WORD $0x4e6be4cf // fcmeq v15.2d, v6.2d, v11.2d
+	WORD $0x4e6ce4f0 // fcmeq v16.2d, v7.2d, v12.2d
+	WORD $0x4e6de511 // fcmeq v17.2d, v8.2d, v13.2d
+	WORD $0x4e6ee532 // fcmeq v18.2d, v9.2d, v14.2d
+	WORD $0x4e6be56b // fcmeq v11.2d, v11.2d, v11.2d
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	WORD $0x4e6ce58c // fcmeq v12.2d, v12.2d, v12.2d
+	WORD $0x6e20598c // mvn v12.16b, v12.16b
+	WORD $0x4e6de5ad // fcmeq v13.2d, v13.2d, v13.2d
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x4e6ee5ce // fcmeq v14.2d, v14.2d, v14.2d
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x4eab1def // orr v15.16b, v15.16b, v11.16b
+	WORD $0x4eac1e10 // orr v16.16b, v16.16b, v12.16b
+	WORD $0x4ead1e31 // orr v17.16b, v17.16b, v13.16b
+	WORD $0x4eae1e52 // orr v18.16b, v18.16b, v14.16b
+	WORD $0x6e601d4f // bsl v15.16b, v10.16b, v0.16b
+	WORD $0x6e601d50 // bsl v16.16b, v10.16b, v0.16b
+	WORD $0x6e601d51 // bsl v17.16b, v10.16b, v0.16b
+	WORD $0x6e601d52 // bsl v18.16b, v10.16b, v0.16b
+	WORD $0x4eef344b // cmgt v11.2d, v2.2d, v15.2d
+	WORD $0x4ef0346c // cmgt v12.2d, v3.2d, v16.2d
+	WORD $0x4ef1348d // cmgt v13.2d, v4.2d, v17.2d
+	WORD $0x4ef234ae // cmgt v14.2d, v5.2d, v18.2d
+	WORD $0x6eab1de2 // bit v2.16b, v15.16b, v11.16b
+	WORD $0x6eac1e03 // bit v3.16b, v16.16b, v12.16b
+	WORD $0x6ead1e24 // bit v4.16b, v17.16b, v13.16b
+	WORD $0x6eae1e45 // bit v5.16b, v18.16b, v14.16b
+	WORD $0x4ee1854a // add v10.2d, v10.2d, v1.2d
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop5
+
+endif6:
+	MOVD 48(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ F3, 16(R6)
+	FMOVQ F4, 32(R6)
+	FMOVQ F5, 48(R6)
+	ADD $8, R3, R3
+	ADD $-8, R4, R4
+	CMP $8, R4
+	BGE loop2
+
+endif3:
+	CMP $2, R4
+	BLT endif7
+
+loop8:
+	VMOV V0.B16, V2.B16
+	CMP $0, R1
+	BLE endif9
+	MOVD 48(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F2
+
+endif9:
+	MOVD 64(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F3
+	VDUP R1, V4.D2
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $3, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
+
+loop10:
+	ADD $-1, R6, R6
+	FMOVQ 0(R7), F5
+	WORD $0x4e65e466 // fcmeq v6.2d, v3.2d, v5.2d
+	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
+	WORD $0x6e601c86 // bsl v6.16b, v4.16b, v0.16b
+	WORD $0x4ee63445 // cmgt v5.2d, v2.2d, v6.2d
+	WORD $0x6ea51cc2 // bit v2.16b, v6.16b, v5.16b
+	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop10
+
+endif11:
+	MOVD 48(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F2, 0(R6)
+	ADD $2, R3, R3
+	ADD $-2, R4, R4
+	CMP $2, R4
+	BGE loop8
+
+endif7:
+	CMP $0, R4
+	BLE endif12
+	VMOV V0.B16, V2.B16
+	CMP $0, R1
+	BLE endif13
+	MOVD 48(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V2.B16
+	LSL $3, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece14
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece14:
+
+endif13:
+	MOVD 64(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V3.B16
+	LSL $3, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece15
+	SUB $8, R6, R6
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
+
+piece15:
+	VDUP R1, V4.D2
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $3, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif17
+	PCALIGN $16
+
+loop16:
+	ADD $-1, R6, R6
+	VMOVI $0, V5.B16
+	LSL $3, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece18
+	SUB $8, R9, R9
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R9), V5.D[0]
+
+piece18:
+	WORD $0x4e65e466 // fcmeq v6.2d, v3.2d, v5.2d
+	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
+	WORD $0x6e601c86 // bsl v6.16b, v4.16b, v0.16b
+	WORD $0x4ee63445 // cmgt v5.2d, v2.2d, v6.2d
+	WORD $0x6ea51cc2 // bit v2.16b, v6.16b, v5.16b
+	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop16
+
+endif17:
+	MOVD 48(R0), R6
+	LSL $3, R3, R3
+	ADD R6, R3, R6
+	TST $1, R4
+	BEQ piece19
+	FMOVD F2, 0(R6)
+
+piece19:
+
+endif12:
+	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findEqualRowsInt32NEON(a *ReduceArgs)
+TEXT ·findEqualRowsInt32NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	VMOVQ $0x0000000400000004, $0x0000000400000004, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 0(R0), R3
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R5
+	ADD R1<<2, R5, R5
+	VLD1R (R5), [V4.S4]
+	CMP $16, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	ADD $64, R4, R4
+	WORD $0x6ea58c85 // cmeq v5.4s, v4.4s, v5.4s
+	WORD $0x6ea68c86 // cmeq v6.4s, v4.4s, v6.4s
+	WORD $0x6ea78c87 // cmeq v7.4s, v4.4s, v7.4s
+	WORD $0x6ea88c88 // cmeq v8.4s, v4.4s, v8.4s
+	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
+	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R5
+	CMP $0, R5
+	BEQ endif4
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V9.S4
+	WORD $0x4ea18529 // add v9.4s, v9.4s, v1.4s
+	WORD $0x4ea2852a // add v10.4s, v9.4s, v2.4s
+	WORD $0x4ea2854b // add v11.4s, v10.4s, v2.4s
+	WORD $0x4ea2856c // add v12.4s, v11.4s, v2.4s
+	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
+	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
+	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
+	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	WORD $0x4ea36d23 // smin v3.4s, v9.4s, v3.4s
+	WORD $0x4ea36d43 // smin v3.4s, v10.4s, v3.4s
+	WORD $0x4ea36d63 // smin v3.4s, v11.4s, v3.4s
+	WORD $0x4ea36d83 // smin v3.4s, v12.4s, v3.4s
+	MOVD $0, R3
+
+endif4:
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop2
+
+endif3:
+	CMP $4, R3
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R4), F5
+	ADD $16, R4, R4
+	WORD $0x6ea58c85 // cmeq v5.4s, v4.4s, v5.4s
+	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
+	VMOV V6.D[0], R5
+	CMP $0, R5
+	BEQ endif7
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V6.S4
+	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
+	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	WORD $0x4ea36cc3 // smin v3.4s, v6.4s, v3.4s
+	MOVD $0, R3
+
+endif7:
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE loop6
+
+endif5:
+	CMP $0, R3
+	BLE endif8
+	VMOVI $0, V5.B16
+	LSL $2, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece9
+	SUB $4, R4, R4
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R4), V5.S[0]
+
+piece9:
+	TST $2, R3
+	BEQ piece10
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
+
+piece10:
+	WORD $0x6ea58c84 // cmeq v4.4s, v4.4s, v5.4s
+	VDUP R3, V5.S4
+	WORD $0x4ea134a5 // cmgt v5.4s, v5.4s, v1.4s
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
+	VMOV V5.D[0], R4
+	CMP $0, R4
+	BEQ endif11
+	MOVD 0(R0), R4
+	SUB R3, R4, R3
+	VDUP R3, V5.S4
+	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
+	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	WORD $0x4ea36ca3 // smin v3.4s, v5.4s, v3.4s
+
+endif11:
+
+endif8:
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4ea36c84 // smin v4.4s, v4.4s, v3.4s
+	WORD $0x4ea00883 // rev64 v3.4s, v4.4s
+	WORD $0x4ea46c63 // smin v3.4s, v3.4s, v4.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVS F3, 0(R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findEqualColumnsInt32NEON(a *ReduceArgs)
+TEXT ·findEqualColumnsInt32NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $16, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	CMP $0, R1
+	BLE endif4
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F3
+	FMOVQ 32(R6), F4
+	FMOVQ 48(R6), F5
+
+endif4:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F9
+	VDUP R1, V10.S4
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $2, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
+
+loop5:
+	ADD $-1, R6, R6
+	FMOVQ 0(R7), F11
+	FMOVQ 16(R7), F12
+	FMOVQ 32(R7), F13
+	FMOVQ 48(R7), F14
+	WORD $0x6eab8ccb // cmeq v11.4s, v6.4s, v11.4s
+	WORD $0x6eac8cec // cmeq v12.4s, v7.4s, v12.4s
+	WORD $0x6ead8d0d // cmeq v13.4s, v8.4s, v13.4s
+	WORD $0x6eae8d2e // cmeq v14.4s, v9.4s, v14.4s
+	WORD $0x6e601d4b // bsl v11.16b, v10.16b, v0.16b
+	WORD $0x6e601d4c // bsl v12.16b, v10.16b, v0.16b
+	WORD $0x6e601d4d // bsl v13.16b, v10.16b, v0.16b
+	WORD $0x6e601d4e // bsl v14.16b, v10.16b, v0.16b
+	WORD $0x4ea26d62 // smin v2.4s, v11.4s, v2.4s
+	WORD $0x4ea36d83 // smin v3.4s, v12.4s, v3.4s
+	WORD $0x4ea46da4 // smin v4.4s, v13.4s, v4.4s
+	WORD $0x4ea56dc5 // smin v5.4s, v14.4s, v5.4s
+	WORD $0x4ea1854a // add v10.4s, v10.4s, v1.4s
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop5
+
+endif6:
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ F3, 16(R6)
+	FMOVQ F4, 32(R6)
+	FMOVQ F5, 48(R6)
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
+	BGE loop2
+
+endif3:
+	CMP $4, R4
+	BLT endif7
+
+loop8:
+	VMOV V0.B16, V2.B16
+	CMP $0, R1
+	BLE endif9
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F2
+
+endif9:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F3
+	VDUP R1, V4.S4
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $2, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
+
+loop10:
+	ADD $-1, R6, R6
+	FMOVQ 0(R7), F5
+	WORD $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	WORD $0x4ea26ca2 // smin v2.4s, v5.4s, v2.4s
+	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop10
+
+endif11:
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F2, 0(R6)
+	ADD $4, R3, R3
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop8
+
+endif7:
+	CMP $0, R4
+	BLE endif12
+	VMOV V0.B16, V2.B16
+	CMP $0, R1
+	BLE endif13
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V2.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece14
+	SUB $4, R6, R6
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R6), V2.S[0]
+
+piece14:
+	TST $2, R4
+	BEQ piece15
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece15:
+
+endif13:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V3.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece16
+	SUB $4, R6, R6
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R6), V3.S[0]
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+	SUB $8, R6, R6
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
+
+piece17:
+	VDUP R1, V4.S4
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $2, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif19
+	PCALIGN $16
+
+loop18:
+	ADD $-1, R6, R6
+	VMOVI $0, V5.B16
+	LSL $2, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece20
+	SUB $4, R9, R9
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R9), V5.S[0]
+
+piece20:
+	TST $2, R4
+	BEQ piece21
+	SUB $8, R9, R9
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R9), V5.D[0]
+
+piece21:
+	WORD $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	WORD $0x4ea26ca2 // smin v2.4s, v5.4s, v2.4s
+	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop18
+
+endif19:
+	MOVD 48(R0), R6
+	LSL $2, R3, R3
+	ADD R6, R3, R6
+	TST $2, R4
+	BEQ piece22
+	FMOVD F2, 0(R6)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R6, R6
+
+piece22:
+	TST $1, R4
+	BEQ piece23
+	FMOVS F2, 0(R6)
+
+piece23:
+
+endif12:
+	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findEqualRowsInt64NEON(a *ReduceArgs)
+TEXT ·findEqualRowsInt64NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
+	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
+	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 0(R0), R3
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R5
+	ADD R1<<3, R5, R5
+	VLD1R (R5), [V4.D2]
+	CMP $8, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	ADD $64, R4, R4
+	WORD $0x6ee58c85 // cmeq v5.2d, v4.2d, v5.2d
+	WORD $0x6ee68c86 // cmeq v6.2d, v4.2d, v6.2d
+	WORD $0x6ee78c87 // cmeq v7.2d, v4.2d, v7.2d
+	WORD $0x6ee88c88 // cmeq v8.2d, v4.2d, v8.2d
+	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
+	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R5
+	CMP $0, R5
+	BEQ endif4
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V9.D2
+	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
+	WORD $0x4ee2852a // add v10.2d, v9.2d, v2.2d
+	WORD $0x4ee2854b // add v11.2d, v10.2d, v2.2d
+	WORD $0x4ee2856c // add v12.2d, v11.2d, v2.2d
+	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
+	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
+	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
+	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	WORD $0x4ee93465 // cmgt v5.2d, v3.2d, v9.2d
+	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+	WORD $0x4eea3465 // cmgt v5.2d, v3.2d, v10.2d
+	WORD $0x6ea51d43 // bit v3.16b, v10.16b, v5.16b
+	WORD $0x4eeb3465 // cmgt v5.2d, v3.2d, v11.2d
+	WORD $0x6ea51d63 // bit v3.16b, v11.16b, v5.16b
+	WORD $0x4eec3465 // cmgt v5.2d, v3.2d, v12.2d
+	WORD $0x6ea51d83 // bit v3.16b, v12.16b, v5.16b
+	MOVD $0, R3
+
+endif4:
+	ADD $-8, R3, R3
+	CMP $8, R3
+	BGE loop2
+
+endif3:
+	CMP $2, R3
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R4), F5
+	ADD $16, R4, R4
+	WORD $0x6ee58c85 // cmeq v5.2d, v4.2d, v5.2d
+	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
+	VMOV V6.D[0], R5
+	CMP $0, R5
+	BEQ endif7
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V6.D2
+	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
+	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	WORD $0x4ee63465 // cmgt v5.2d, v3.2d, v6.2d
+	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
+	MOVD $0, R3
+
+endif7:
+	ADD $-2, R3, R3
+	CMP $2, R3
+	BGE loop6
+
+endif5:
+	CMP $0, R3
+	BLE endif8
+	VMOVI $0, V5.B16
+	LSL $3, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece9
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
+
+piece9:
+	WORD $0x6ee58c84 // cmeq v4.2d, v4.2d, v5.2d
+	VDUP R3, V5.D2
+	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
+	VMOV V5.D[0], R4
+	CMP $0, R4
+	BEQ endif10
+	MOVD 0(R0), R4
+	SUB R3, R4, R3
+	VDUP R3, V5.D2
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	WORD $0x4ee53464 // cmgt v4.2d, v3.2d, v5.2d
+	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
+
+endif10:
+
+endif8:
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
+	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	MOVD 48(R0), R3
+	ADD R1<<3, R3, R3
+	FMOVD F3, 0(R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findEqualColumnsInt64NEON(a *ReduceArgs)
+TEXT ·findEqualColumnsInt64NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
+	VMOVQ $0x0000000000000001, $0x0000000000000001, V1
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $8, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	CMP $0, R1
+	BLE endif4
+	MOVD 48(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F3
+	FMOVQ 32(R6), F4
+	FMOVQ 48(R6), F5
+
+endif4:
+	MOVD 64(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F9
+	VDUP R1, V10.D2
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $3, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
+
+loop5:
+	ADD $-1, R6, R6
+	FMOVQ 0(R7), F11
+	FMOVQ 16(R7), F12
+	FMOVQ 32(R7), F13
+	FMOVQ 48(R7), F14
+	WORD $0x6eeb8ccb // cmeq v11.2d, v6.2d, v11.2d
+	WORD $0x6eec8cec // cmeq v12.2d, v7.2d, v12.2d
+	WORD $0x6eed8d0d // cmeq v13.2d, v8.2d, v13.2d
+	WORD $0x6eee8d2e // cmeq v14.2d, v9.2d, v14.2d
+	WORD $0x6e601d4b // bsl v11.16b, v10.16b, v0.16b
+	WORD $0x6e601d4c // bsl v12.16b, v10.16b, v0.16b
+	WORD $0x6e601d4d // bsl v13.16b, v10.16b, v0.16b
+	WORD $0x6e601d4e // bsl v14.16b, v10.16b, v0.16b
+	WORD $0x4eeb344f // cmgt v15.2d, v2.2d, v11.2d
+	WORD $0x4eec3470 // cmgt v16.2d, v3.2d, v12.2d
+	WORD $0x4eed3491 // cmgt v17.2d, v4.2d, v13.2d
+	WORD $0x4eee34b2 // cmgt v18.2d, v5.2d, v14.2d
+	WORD $0x6eaf1d62 // bit v2.16b, v11.16b, v15.16b
+	WORD $0x6eb01d83 // bit v3.16b, v12.16b, v16.16b
+	WORD $0x6eb11da4 // bit v4.16b, v13.16b, v17.16b
+	WORD $0x6eb21dc5 // bit v5.16b, v14.16b, v18.16b
+	WORD $0x4ee1854a // add v10.2d, v10.2d, v1.2d
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop5
+
+endif6:
+	MOVD 48(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ F3, 16(R6)
+	FMOVQ F4, 32(R6)
+	FMOVQ F5, 48(R6)
+	ADD $8, R3, R3
+	ADD $-8, R4, R4
+	CMP $8, R4
+	BGE loop2
+
+endif3:
+	CMP $2, R4
+	BLT endif7
+
+loop8:
+	VMOV V0.B16, V2.B16
+	CMP $0, R1
+	BLE endif9
+	MOVD 48(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F2
+
+endif9:
+	MOVD 64(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F3
+	VDUP R1, V4.D2
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $3, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
+
+loop10:
+	ADD $-1, R6, R6
+	FMOVQ 0(R7), F5
+	WORD $0x6ee58c65 // cmeq v5.2d, v3.2d, v5.2d
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	WORD $0x4ee53446 // cmgt v6.2d, v2.2d, v5.2d
+	WORD $0x6ea61ca2 // bit v2.16b, v5.16b, v6.16b
+	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop10
+
+endif11:
+	MOVD 48(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F2, 0(R6)
+	ADD $2, R3, R3
+	ADD $-2, R4, R4
+	CMP $2, R4
+	BGE loop8
+
+endif7:
+	CMP $0, R4
+	BLE endif12
+	VMOV V0.B16, V2.B16
+	CMP $0, R1
+	BLE endif13
+	MOVD 48(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V2.B16
+	LSL $3, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece14
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece14:
+
+endif13:
+	MOVD 64(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V3.B16
+	LSL $3, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece15
+	SUB $8, R6, R6
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
+
+piece15:
+	VDUP R1, V4.D2
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $3, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif17
+	PCALIGN $16
+
+loop16:
+	ADD $-1, R6, R6
+	VMOVI $0, V5.B16
+	LSL $3, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece18
+	SUB $8, R9, R9
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R9), V5.D[0]
+
+piece18:
+	WORD $0x6ee58c65 // cmeq v5.2d, v3.2d, v5.2d
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	WORD $0x4ee53446 // cmgt v6.2d, v2.2d, v5.2d
+	WORD $0x6ea61ca2 // bit v2.16b, v5.16b, v6.16b
+	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop16
+
+endif17:
+	MOVD 48(R0), R6
+	LSL $3, R3, R3
+	ADD R6, R3, R6
+	TST $1, R4
+	BEQ piece19
+	FMOVD F2, 0(R6)
+
+piece19:
+
+endif12:
+	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findEqualRowsUint64NEON(a *ReduceArgs)
+TEXT ·findEqualRowsUint64NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
+	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
+	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 0(R0), R3
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R5
+	ADD R1<<3, R5, R5
+	VLD1R (R5), [V4.D2]
+	CMP $8, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	ADD $64, R4, R4
+	WORD $0x6ee58c85 // cmeq v5.2d, v4.2d, v5.2d
+	WORD $0x6ee68c86 // cmeq v6.2d, v4.2d, v6.2d
+	WORD $0x6ee78c87 // cmeq v7.2d, v4.2d, v7.2d
+	WORD $0x6ee88c88 // cmeq v8.2d, v4.2d, v8.2d
+	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
+	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R5
+	CMP $0, R5
+	BEQ endif4
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V9.D2
+	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
+	WORD $0x4ee2852a // add v10.2d, v9.2d, v2.2d
+	WORD $0x4ee2854b // add v11.2d, v10.2d, v2.2d
+	WORD $0x4ee2856c // add v12.2d, v11.2d, v2.2d
+	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
+	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
+	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
+	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	WORD $0x4ee93465 // cmgt v5.2d, v3.2d, v9.2d
+	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+	WORD $0x4eea3465 // cmgt v5.2d, v3.2d, v10.2d
+	WORD $0x6ea51d43 // bit v3.16b, v10.16b, v5.16b
+	WORD $0x4eeb3465 // cmgt v5.2d, v3.2d, v11.2d
+	WORD $0x6ea51d63 // bit v3.16b, v11.16b, v5.16b
+	WORD $0x4eec3465 // cmgt v5.2d, v3.2d, v12.2d
+	WORD $0x6ea51d83 // bit v3.16b, v12.16b, v5.16b
+	MOVD $0, R3
+
+endif4:
+	ADD $-8, R3, R3
+	CMP $8, R3
+	BGE loop2
+
+endif3:
+	CMP $2, R3
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R4), F5
+	ADD $16, R4, R4
+	WORD $0x6ee58c85 // cmeq v5.2d, v4.2d, v5.2d
+	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
+	VMOV V6.D[0], R5
+	CMP $0, R5
+	BEQ endif7
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V6.D2
+	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
+	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	WORD $0x4ee63465 // cmgt v5.2d, v3.2d, v6.2d
+	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
+	MOVD $0, R3
+
+endif7:
+	ADD $-2, R3, R3
+	CMP $2, R3
+	BGE loop6
+
+endif5:
+	CMP $0, R3
+	BLE endif8
+	VMOVI $0, V5.B16
+	LSL $3, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece9
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
+
+piece9:
+	WORD $0x6ee58c84 // cmeq v4.2d, v4.2d, v5.2d
+	VDUP R3, V5.D2
+	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
+	VMOV V5.D[0], R4
+	CMP $0, R4
+	BEQ endif10
+	MOVD 0(R0), R4
+	SUB R3, R4, R3
+	VDUP R3, V5.D2
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	WORD $0x4ee53464 // cmgt v4.2d, v3.2d, v5.2d
+	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
+
+endif10:
+
+endif8:
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
+	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	MOVD 48(R0), R3
+	ADD R1<<3, R3, R3
+	FMOVD F3, 0(R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findEqualColumnsUint64NEON(a *ReduceArgs)
+TEXT ·findEqualColumnsUint64NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
+	VMOVQ $0x0000000000000001, $0x0000000000000001, V1
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $8, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	CMP $0, R1
+	BLE endif4
+	MOVD 48(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F3
+	FMOVQ 32(R6), F4
+	FMOVQ 48(R6), F5
+
+endif4:
+	MOVD 64(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F9
+	VDUP R1, V10.D2
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $3, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
+
+loop5:
+	ADD $-1, R6, R6
+	FMOVQ 0(R7), F11
+	FMOVQ 16(R7), F12
+	FMOVQ 32(R7), F13
+	FMOVQ 48(R7), F14
+	WORD $0x6eeb8ccb // cmeq v11.2d, v6.2d, v11.2d
+	WORD $0x6eec8cec // cmeq v12.2d, v7.2d, v12.2d
+	WORD $0x6eed8d0d // cmeq v13.2d, v8.2d, v13.2d
+	WORD $0x6eee8d2e // cmeq v14.2d, v9.2d, v14.2d
+	WORD $0x6e601d4b // bsl v11.16b, v10.16b, v0.16b
+	WORD $0x6e601d4c // bsl v12.16b, v10.16b, v0.16b
+	WORD $0x6e601d4d // bsl v13.16b, v10.16b, v0.16b
+	WORD $0x6e601d4e // bsl v14.16b, v10.16b, v0.16b
+	WORD $0x4eeb344f // cmgt v15.2d, v2.2d, v11.2d
+	WORD $0x4eec3470 // cmgt v16.2d, v3.2d, v12.2d
+	WORD $0x4eed3491 // cmgt v17.2d, v4.2d, v13.2d
+	WORD $0x4eee34b2 // cmgt v18.2d, v5.2d, v14.2d
+	WORD $0x6eaf1d62 // bit v2.16b, v11.16b, v15.16b
+	WORD $0x6eb01d83 // bit v3.16b, v12.16b, v16.16b
+	WORD $0x6eb11da4 // bit v4.16b, v13.16b, v17.16b
+	WORD $0x6eb21dc5 // bit v5.16b, v14.16b, v18.16b
+	WORD $0x4ee1854a // add v10.2d, v10.2d, v1.2d
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop5
+
+endif6:
+	MOVD 48(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F2, 0(R6)
+	FMOVQ F3, 16(R6)
+	FMOVQ F4, 32(R6)
+	FMOVQ F5, 48(R6)
+	ADD $8, R3, R3
+	ADD $-8, R4, R4
+	CMP $8, R4
+	BGE loop2
+
+endif3:
+	CMP $2, R4
+	BLT endif7
+
+loop8:
+	VMOV V0.B16, V2.B16
+	CMP $0, R1
+	BLE endif9
+	MOVD 48(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F2
+
+endif9:
+	MOVD 64(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F3
+	VDUP R1, V4.D2
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $3, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
+
+loop10:
+	ADD $-1, R6, R6
+	FMOVQ 0(R7), F5
+	WORD $0x6ee58c65 // cmeq v5.2d, v3.2d, v5.2d
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	WORD $0x4ee53446 // cmgt v6.2d, v2.2d, v5.2d
+	WORD $0x6ea61ca2 // bit v2.16b, v5.16b, v6.16b
+	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop10
+
+endif11:
+	MOVD 48(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F2, 0(R6)
+	ADD $2, R3, R3
+	ADD $-2, R4, R4
+	CMP $2, R4
+	BGE loop8
+
+endif7:
+	CMP $0, R4
+	BLE endif12
+	VMOV V0.B16, V2.B16
+	CMP $0, R1
+	BLE endif13
+	MOVD 48(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V2.B16
+	LSL $3, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece14
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece14:
+
+endif13:
+	MOVD 64(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V3.B16
+	LSL $3, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece15
+	SUB $8, R6, R6
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
+
+piece15:
+	VDUP R1, V4.D2
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $3, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif17
+	PCALIGN $16
+
+loop16:
+	ADD $-1, R6, R6
+	VMOVI $0, V5.B16
+	LSL $3, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece18
+	SUB $8, R9, R9
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R9), V5.D[0]
+
+piece18:
+	WORD $0x6ee58c65 // cmeq v5.2d, v3.2d, v5.2d
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	WORD $0x4ee53446 // cmgt v6.2d, v2.2d, v5.2d
+	WORD $0x6ea61ca2 // bit v2.16b, v5.16b, v6.16b
+	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop16
+
+endif17:
+	MOVD 48(R0), R6
+	LSL $3, R3, R3
+	ADD R6, R3, R6
+	TST $1, R4
+	BEQ piece19
+	FMOVD F2, 0(R6)
+
+piece19:
+
+endif12:
+	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findNotBelowRowsFloat32NEON(a *ReduceArgs)
+TEXT ·findNotBelowRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	VMOVQ $0x0000000400000004, $0x0000000400000004, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 0(R0), R3
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R5
+	ADD R1<<2, R5, R5
+	VLD1R (R5), [V4.S4]
+	CMP $16, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	ADD $64, R4, R4
+	WORD $0x6ea5e485 // fcmgt v5.4s, v4.4s, v5.4s
+	WORD $0x6ea6e486 // fcmgt v6.4s, v4.4s, v6.4s
+	WORD $0x6ea7e487 // fcmgt v7.4s, v4.4s, v7.4s
+	WORD $0x6ea8e488 // fcmgt v8.4s, v4.4s, v8.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
+	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R5
+	CMP $0, R5
+	BEQ endif4
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V9.S4
+	WORD $0x4ea18529 // add v9.4s, v9.4s, v1.4s
+	WORD $0x4ea2852a // add v10.4s, v9.4s, v2.4s
+	WORD $0x4ea2854b // add v11.4s, v10.4s, v2.4s
+	WORD $0x4ea2856c // add v12.4s, v11.4s, v2.4s
+	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
+	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
+	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
+	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	WORD $0x4ea36d23 // smin v3.4s, v9.4s, v3.4s
+	WORD $0x4ea36d43 // smin v3.4s, v10.4s, v3.4s
+	WORD $0x4ea36d63 // smin v3.4s, v11.4s, v3.4s
+	WORD $0x4ea36d83 // smin v3.4s, v12.4s, v3.4s
+	MOVD $0, R3
+
+endif4:
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop2
+
+endif3:
+	CMP $4, R3
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R4), F5
+	ADD $16, R4, R4
+	WORD $0x6ea5e485 // fcmgt v5.4s, v4.4s, v5.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
+	VMOV V6.D[0], R5
+	CMP $0, R5
+	BEQ endif7
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V6.S4
+	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
+	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	WORD $0x4ea36cc3 // smin v3.4s, v6.4s, v3.4s
+	MOVD $0, R3
+
+endif7:
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE loop6
+
+endif5:
+	CMP $0, R3
+	BLE endif8
+	VMOVI $0, V5.B16
+	LSL $2, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece9
+	SUB $4, R4, R4
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R4), V5.S[0]
+
+piece9:
+	TST $2, R3
+	BEQ piece10
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
+
+piece10:
+	WORD $0x6ea5e484 // fcmgt v4.4s, v4.4s, v5.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	VDUP R3, V5.S4
+	WORD $0x4ea134a5 // cmgt v5.4s, v5.4s, v1.4s
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
+	VMOV V5.D[0], R4
+	CMP $0, R4
+	BEQ endif11
+	MOVD 0(R0), R4
+	SUB R3, R4, R3
+	VDUP R3, V5.S4
+	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
+	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	WORD $0x4ea36ca3 // smin v3.4s, v5.4s, v3.4s
+
+endif11:
+
+endif8:
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4ea36c84 // smin v4.4s, v4.4s, v3.4s
+	WORD $0x4ea00883 // rev64 v3.4s, v4.4s
+	WORD $0x4ea46c63 // smin v3.4s, v3.4s, v4.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVS F3, 0(R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findNotBelowRowsFloat64NEON(a *ReduceArgs)
+TEXT ·findNotBelowRowsFloat64NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
+	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
+	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 0(R0), R3
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R5
+	ADD R1<<3, R5, R5
+	VLD1R (R5), [V4.D2]
+	CMP $8, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	ADD $64, R4, R4
+	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
+	WORD $0x6ee6e486 // fcmgt v6.2d, v4.2d, v6.2d
+	WORD $0x6ee7e487 // fcmgt v7.2d, v4.2d, v7.2d
+	WORD $0x6ee8e488 // fcmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
+	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R5
+	CMP $0, R5
+	BEQ endif4
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V9.D2
+	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
+	WORD $0x4ee2852a // add v10.2d, v9.2d, v2.2d
+	WORD $0x4ee2854b // add v11.2d, v10.2d, v2.2d
+	WORD $0x4ee2856c // add v12.2d, v11.2d, v2.2d
+	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
+	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
+	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
+	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	WORD $0x4ee93465 // cmgt v5.2d, v3.2d, v9.2d
+	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+	WORD $0x4eea3465 // cmgt v5.2d, v3.2d, v10.2d
+	WORD $0x6ea51d43 // bit v3.16b, v10.16b, v5.16b
+	WORD $0x4eeb3465 // cmgt v5.2d, v3.2d, v11.2d
+	WORD $0x6ea51d63 // bit v3.16b, v11.16b, v5.16b
+	WORD $0x4eec3465 // cmgt v5.2d, v3.2d, v12.2d
+	WORD $0x6ea51d83 // bit v3.16b, v12.16b, v5.16b
+	MOVD $0, R3
+
+endif4:
+	ADD $-8, R3, R3
+	CMP $8, R3
+	BGE loop2
+
+endif3:
+	CMP $2, R3
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R4), F5
+	ADD $16, R4, R4
+	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
+	VMOV V6.D[0], R5
+	CMP $0, R5
+	BEQ endif7
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V6.D2
+	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
+	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	WORD $0x4ee63465 // cmgt v5.2d, v3.2d, v6.2d
+	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
+	MOVD $0, R3
+
+endif7:
+	ADD $-2, R3, R3
+	CMP $2, R3
+	BGE loop6
+
+endif5:
+	CMP $0, R3
+	BLE endif8
+	VMOVI $0, V5.B16
+	LSL $3, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece9
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
+
+piece9:
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	VDUP R3, V5.D2
+	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
+	VMOV V5.D[0], R4
+	CMP $0, R4
+	BEQ endif10
+	MOVD 0(R0), R4
+	SUB R3, R4, R3
+	VDUP R3, V5.D2
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	WORD $0x4ee53464 // cmgt v4.2d, v3.2d, v5.2d
+	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
+
+endif10:
+
+endif8:
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
+	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	MOVD 48(R0), R3
+	ADD R1<<3, R3, R3
+	FMOVD F3, 0(R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findNotBelowRowsInt32NEON(a *ReduceArgs)
+TEXT ·findNotBelowRowsInt32NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	VMOVQ $0x0000000400000004, $0x0000000400000004, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 0(R0), R3
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R5
+	ADD R1<<2, R5, R5
+	VLD1R (R5), [V4.S4]
+	CMP $16, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	ADD $64, R4, R4
+	WORD $0x4ea53485 // cmgt v5.4s, v4.4s, v5.4s
+	WORD $0x4ea63486 // cmgt v6.4s, v4.4s, v6.4s
+	WORD $0x4ea73487 // cmgt v7.4s, v4.4s, v7.4s
+	WORD $0x4ea83488 // cmgt v8.4s, v4.4s, v8.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
+	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R5
+	CMP $0, R5
+	BEQ endif4
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V9.S4
+	WORD $0x4ea18529 // add v9.4s, v9.4s, v1.4s
+	WORD $0x4ea2852a // add v10.4s, v9.4s, v2.4s
+	WORD $0x4ea2854b // add v11.4s, v10.4s, v2.4s
+	WORD $0x4ea2856c // add v12.4s, v11.4s, v2.4s
+	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
+	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
+	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
+	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	WORD $0x4ea36d23 // smin v3.4s, v9.4s, v3.4s
+	WORD $0x4ea36d43 // smin v3.4s, v10.4s, v3.4s
+	WORD $0x4ea36d63 // smin v3.4s, v11.4s, v3.4s
+	WORD $0x4ea36d83 // smin v3.4s, v12.4s, v3.4s
+	MOVD $0, R3
+
+endif4:
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop2
+
+endif3:
+	CMP $4, R3
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R4), F5
+	ADD $16, R4, R4
+	WORD $0x4ea53485 // cmgt v5.4s, v4.4s, v5.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
+	VMOV V6.D[0], R5
+	CMP $0, R5
+	BEQ endif7
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V6.S4
+	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
+	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	WORD $0x4ea36cc3 // smin v3.4s, v6.4s, v3.4s
+	MOVD $0, R3
+
+endif7:
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE loop6
+
+endif5:
+	CMP $0, R3
+	BLE endif8
+	VMOVI $0, V5.B16
+	LSL $2, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece9
+	SUB $4, R4, R4
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R4), V5.S[0]
+
+piece9:
+	TST $2, R3
+	BEQ piece10
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
+
+piece10:
+	WORD $0x4ea53484 // cmgt v4.4s, v4.4s, v5.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	VDUP R3, V5.S4
+	WORD $0x4ea134a5 // cmgt v5.4s, v5.4s, v1.4s
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
+	VMOV V5.D[0], R4
+	CMP $0, R4
+	BEQ endif11
+	MOVD 0(R0), R4
+	SUB R3, R4, R3
+	VDUP R3, V5.S4
+	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
+	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	WORD $0x4ea36ca3 // smin v3.4s, v5.4s, v3.4s
+
+endif11:
+
+endif8:
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4ea36c84 // smin v4.4s, v4.4s, v3.4s
+	WORD $0x4ea00883 // rev64 v3.4s, v4.4s
+	WORD $0x4ea46c63 // smin v3.4s, v3.4s, v4.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVS F3, 0(R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findNotBelowRowsInt64NEON(a *ReduceArgs)
+TEXT ·findNotBelowRowsInt64NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
+	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
+	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 0(R0), R3
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R5
+	ADD R1<<3, R5, R5
+	VLD1R (R5), [V4.D2]
+	CMP $8, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	ADD $64, R4, R4
+	WORD $0x4ee53485 // cmgt v5.2d, v4.2d, v5.2d
+	WORD $0x4ee63486 // cmgt v6.2d, v4.2d, v6.2d
+	WORD $0x4ee73487 // cmgt v7.2d, v4.2d, v7.2d
+	WORD $0x4ee83488 // cmgt v8.2d, v4.2d, v8.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
+	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R5
+	CMP $0, R5
+	BEQ endif4
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V9.D2
+	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
+	WORD $0x4ee2852a // add v10.2d, v9.2d, v2.2d
+	WORD $0x4ee2854b // add v11.2d, v10.2d, v2.2d
+	WORD $0x4ee2856c // add v12.2d, v11.2d, v2.2d
+	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
+	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
+	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
+	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	WORD $0x4ee93465 // cmgt v5.2d, v3.2d, v9.2d
+	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+	WORD $0x4eea3465 // cmgt v5.2d, v3.2d, v10.2d
+	WORD $0x6ea51d43 // bit v3.16b, v10.16b, v5.16b
+	WORD $0x4eeb3465 // cmgt v5.2d, v3.2d, v11.2d
+	WORD $0x6ea51d63 // bit v3.16b, v11.16b, v5.16b
+	WORD $0x4eec3465 // cmgt v5.2d, v3.2d, v12.2d
+	WORD $0x6ea51d83 // bit v3.16b, v12.16b, v5.16b
+	MOVD $0, R3
+
+endif4:
+	ADD $-8, R3, R3
+	CMP $8, R3
+	BGE loop2
+
+endif3:
+	CMP $2, R3
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R4), F5
+	ADD $16, R4, R4
+	WORD $0x4ee53485 // cmgt v5.2d, v4.2d, v5.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
+	VMOV V6.D[0], R5
+	CMP $0, R5
+	BEQ endif7
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V6.D2
+	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
+	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	WORD $0x4ee63465 // cmgt v5.2d, v3.2d, v6.2d
+	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
+	MOVD $0, R3
+
+endif7:
+	ADD $-2, R3, R3
+	CMP $2, R3
+	BGE loop6
+
+endif5:
+	CMP $0, R3
+	BLE endif8
+	VMOVI $0, V5.B16
+	LSL $3, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece9
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
+
+piece9:
+	WORD $0x4ee53484 // cmgt v4.2d, v4.2d, v5.2d
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	VDUP R3, V5.D2
+	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
+	VMOV V5.D[0], R4
+	CMP $0, R4
+	BEQ endif10
+	MOVD 0(R0), R4
+	SUB R3, R4, R3
+	VDUP R3, V5.D2
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	WORD $0x4ee53464 // cmgt v4.2d, v3.2d, v5.2d
+	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
+
+endif10:
+
+endif8:
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
+	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	MOVD 48(R0), R3
+	ADD R1<<3, R3, R3
+	FMOVD F3, 0(R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findNotBelowRowsUint64NEON(a *ReduceArgs)
+TEXT ·findNotBelowRowsUint64NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
+	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
+	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 0(R0), R3
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R5
+	ADD R1<<3, R5, R5
+	VLD1R (R5), [V4.D2]
+	CMP $8, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	ADD $64, R4, R4
+	WORD $0x6ee53485 // cmhi v5.2d, v4.2d, v5.2d
+	WORD $0x6ee63486 // cmhi v6.2d, v4.2d, v6.2d
+	WORD $0x6ee73487 // cmhi v7.2d, v4.2d, v7.2d
+	WORD $0x6ee83488 // cmhi v8.2d, v4.2d, v8.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
+	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R5
+	CMP $0, R5
+	BEQ endif4
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V9.D2
+	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
+	WORD $0x4ee2852a // add v10.2d, v9.2d, v2.2d
+	WORD $0x4ee2854b // add v11.2d, v10.2d, v2.2d
+	WORD $0x4ee2856c // add v12.2d, v11.2d, v2.2d
+	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
+	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
+	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
+	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	WORD $0x4ee93465 // cmgt v5.2d, v3.2d, v9.2d
+	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+	WORD $0x4eea3465 // cmgt v5.2d, v3.2d, v10.2d
+	WORD $0x6ea51d43 // bit v3.16b, v10.16b, v5.16b
+	WORD $0x4eeb3465 // cmgt v5.2d, v3.2d, v11.2d
+	WORD $0x6ea51d63 // bit v3.16b, v11.16b, v5.16b
+	WORD $0x4eec3465 // cmgt v5.2d, v3.2d, v12.2d
+	WORD $0x6ea51d83 // bit v3.16b, v12.16b, v5.16b
+	MOVD $0, R3
+
+endif4:
+	ADD $-8, R3, R3
+	CMP $8, R3
+	BGE loop2
+
+endif3:
+	CMP $2, R3
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R4), F5
+	ADD $16, R4, R4
+	WORD $0x6ee53485 // cmhi v5.2d, v4.2d, v5.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
+	VMOV V6.D[0], R5
+	CMP $0, R5
+	BEQ endif7
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V6.D2
+	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
+	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	WORD $0x4ee63465 // cmgt v5.2d, v3.2d, v6.2d
+	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
+	MOVD $0, R3
+
+endif7:
+	ADD $-2, R3, R3
+	CMP $2, R3
+	BGE loop6
+
+endif5:
+	CMP $0, R3
+	BLE endif8
+	VMOVI $0, V5.B16
+	LSL $3, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece9
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
+
+piece9:
+	WORD $0x6ee53484 // cmhi v4.2d, v4.2d, v5.2d
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	VDUP R3, V5.D2
+	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
+	VMOV V5.D[0], R4
+	CMP $0, R4
+	BEQ endif10
+	MOVD 0(R0), R4
+	SUB R3, R4, R3
+	VDUP R3, V5.D2
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	WORD $0x4ee53464 // cmgt v4.2d, v3.2d, v5.2d
+	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
+
+endif10:
+
+endif8:
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
+	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	MOVD 48(R0), R3
+	ADD R1<<3, R3, R3
+	FMOVD F3, 0(R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findNotAboveRowsFloat32NEON(a *ReduceArgs)
+TEXT ·findNotAboveRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	VMOVQ $0x0000000400000004, $0x0000000400000004, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 0(R0), R3
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R5
+	ADD R1<<2, R5, R5
+	VLD1R (R5), [V4.S4]
+	CMP $16, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	ADD $64, R4, R4
+	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
+	WORD $0x6ea4e4c6 // fcmgt v6.4s, v6.4s, v4.4s
+	WORD $0x6ea4e4e7 // fcmgt v7.4s, v7.4s, v4.4s
+	WORD $0x6ea4e508 // fcmgt v8.4s, v8.4s, v4.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
+	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R5
+	CMP $0, R5
+	BEQ endif4
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V9.S4
+	WORD $0x4ea18529 // add v9.4s, v9.4s, v1.4s
+	WORD $0x4ea2852a // add v10.4s, v9.4s, v2.4s
+	WORD $0x4ea2854b // add v11.4s, v10.4s, v2.4s
+	WORD $0x4ea2856c // add v12.4s, v11.4s, v2.4s
+	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
+	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
+	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
+	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	WORD $0x4ea36d23 // smin v3.4s, v9.4s, v3.4s
+	WORD $0x4ea36d43 // smin v3.4s, v10.4s, v3.4s
+	WORD $0x4ea36d63 // smin v3.4s, v11.4s, v3.4s
+	WORD $0x4ea36d83 // smin v3.4s, v12.4s, v3.4s
+	MOVD $0, R3
+
+endif4:
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop2
+
+endif3:
+	CMP $4, R3
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R4), F5
+	ADD $16, R4, R4
+	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
+	VMOV V6.D[0], R5
+	CMP $0, R5
+	BEQ endif7
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V6.S4
+	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
+	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	WORD $0x4ea36cc3 // smin v3.4s, v6.4s, v3.4s
+	MOVD $0, R3
+
+endif7:
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE loop6
+
+endif5:
+	CMP $0, R3
+	BLE endif8
+	VMOVI $0, V5.B16
+	LSL $2, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece9
+	SUB $4, R4, R4
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R4), V5.S[0]
+
+piece9:
+	TST $2, R3
+	BEQ piece10
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
+
+piece10:
+	WORD $0x6ea4e4a5 // fcmgt v5.4s, v5.4s, v4.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	VDUP R3, V4.S4
+	WORD $0x4ea13484 // cmgt v4.4s, v4.4s, v1.4s
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x6ea5a4a4 // umaxp v4.4s, v5.4s, v5.4s
+	VMOV V4.D[0], R4
+	CMP $0, R4
+	BEQ endif11
+	MOVD 0(R0), R4
+	SUB R3, R4, R3
+	VDUP R3, V4.S4
+	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
+	WORD $0x6ee51c04 // bif v4.16b, v0.16b, v5.16b
+	WORD $0x4ea36c83 // smin v3.4s, v4.4s, v3.4s
+
+endif11:
+
+endif8:
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4ea36c84 // smin v4.4s, v4.4s, v3.4s
+	WORD $0x4ea00883 // rev64 v3.4s, v4.4s
+	WORD $0x4ea46c63 // smin v3.4s, v3.4s, v4.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVS F3, 0(R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findNotAboveRowsFloat64NEON(a *ReduceArgs)
+TEXT ·findNotAboveRowsFloat64NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
+	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
+	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 0(R0), R3
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R5
+	ADD R1<<3, R5, R5
+	VLD1R (R5), [V4.D2]
+	CMP $8, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	ADD $64, R4, R4
+	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
+	WORD $0x6ee4e4c6 // fcmgt v6.2d, v6.2d, v4.2d
+	WORD $0x6ee4e4e7 // fcmgt v7.2d, v7.2d, v4.2d
+	WORD $0x6ee4e508 // fcmgt v8.2d, v8.2d, v4.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
+	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R5
+	CMP $0, R5
+	BEQ endif4
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V9.D2
+	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
+	WORD $0x4ee2852a // add v10.2d, v9.2d, v2.2d
+	WORD $0x4ee2854b // add v11.2d, v10.2d, v2.2d
+	WORD $0x4ee2856c // add v12.2d, v11.2d, v2.2d
+	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
+	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
+	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
+	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	WORD $0x4ee93465 // cmgt v5.2d, v3.2d, v9.2d
+	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+	WORD $0x4eea3465 // cmgt v5.2d, v3.2d, v10.2d
+	WORD $0x6ea51d43 // bit v3.16b, v10.16b, v5.16b
+	WORD $0x4eeb3465 // cmgt v5.2d, v3.2d, v11.2d
+	WORD $0x6ea51d63 // bit v3.16b, v11.16b, v5.16b
+	WORD $0x4eec3465 // cmgt v5.2d, v3.2d, v12.2d
+	WORD $0x6ea51d83 // bit v3.16b, v12.16b, v5.16b
+	MOVD $0, R3
+
+endif4:
+	ADD $-8, R3, R3
+	CMP $8, R3
+	BGE loop2
+
+endif3:
+	CMP $2, R3
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R4), F5
+	ADD $16, R4, R4
+	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
+	VMOV V6.D[0], R5
+	CMP $0, R5
+	BEQ endif7
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V6.D2
+	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
+	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	WORD $0x4ee63465 // cmgt v5.2d, v3.2d, v6.2d
+	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
+	MOVD $0, R3
+
+endif7:
+	ADD $-2, R3, R3
+	CMP $2, R3
+	BGE loop6
+
+endif5:
+	CMP $0, R3
+	BLE endif8
+	VMOVI $0, V5.B16
+	LSL $3, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece9
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
+
+piece9:
+	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	VDUP R3, V4.D2
+	WORD $0x4ee13484 // cmgt v4.2d, v4.2d, v1.2d
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x6ea5a4a4 // umaxp v4.4s, v5.4s, v5.4s
+	VMOV V4.D[0], R4
+	CMP $0, R4
+	BEQ endif10
+	MOVD 0(R0), R4
+	SUB R3, R4, R3
+	VDUP R3, V4.D2
+	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	WORD $0x6ee51c04 // bif v4.16b, v0.16b, v5.16b
+	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
+	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+
+endif10:
+
+endif8:
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
+	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	MOVD 48(R0), R3
+	ADD R1<<3, R3, R3
+	FMOVD F3, 0(R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findNotAboveRowsInt32NEON(a *ReduceArgs)
+TEXT ·findNotAboveRowsInt32NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	VMOVQ $0x0000000400000004, $0x0000000400000004, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 0(R0), R3
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R5
+	ADD R1<<2, R5, R5
+	VLD1R (R5), [V4.S4]
+	CMP $16, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	ADD $64, R4, R4
+	WORD $0x4ea434a5 // cmgt v5.4s, v5.4s, v4.4s
+	WORD $0x4ea434c6 // cmgt v6.4s, v6.4s, v4.4s
+	WORD $0x4ea434e7 // cmgt v7.4s, v7.4s, v4.4s
+	WORD $0x4ea43508 // cmgt v8.4s, v8.4s, v4.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
+	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R5
+	CMP $0, R5
+	BEQ endif4
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V9.S4
+	WORD $0x4ea18529 // add v9.4s, v9.4s, v1.4s
+	WORD $0x4ea2852a // add v10.4s, v9.4s, v2.4s
+	WORD $0x4ea2854b // add v11.4s, v10.4s, v2.4s
+	WORD $0x4ea2856c // add v12.4s, v11.4s, v2.4s
+	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
+	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
+	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
+	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	WORD $0x4ea36d23 // smin v3.4s, v9.4s, v3.4s
+	WORD $0x4ea36d43 // smin v3.4s, v10.4s, v3.4s
+	WORD $0x4ea36d63 // smin v3.4s, v11.4s, v3.4s
+	WORD $0x4ea36d83 // smin v3.4s, v12.4s, v3.4s
+	MOVD $0, R3
+
+endif4:
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop2
+
+endif3:
+	CMP $4, R3
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R4), F5
+	ADD $16, R4, R4
+	WORD $0x4ea434a5 // cmgt v5.4s, v5.4s, v4.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
+	VMOV V6.D[0], R5
+	CMP $0, R5
+	BEQ endif7
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V6.S4
+	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
+	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	WORD $0x4ea36cc3 // smin v3.4s, v6.4s, v3.4s
+	MOVD $0, R3
+
+endif7:
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE loop6
+
+endif5:
+	CMP $0, R3
+	BLE endif8
+	VMOVI $0, V5.B16
+	LSL $2, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece9
+	SUB $4, R4, R4
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R4), V5.S[0]
+
+piece9:
+	TST $2, R3
+	BEQ piece10
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
+
+piece10:
+	WORD $0x4ea434a5 // cmgt v5.4s, v5.4s, v4.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	VDUP R3, V4.S4
+	WORD $0x4ea13484 // cmgt v4.4s, v4.4s, v1.4s
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x6ea5a4a4 // umaxp v4.4s, v5.4s, v5.4s
+	VMOV V4.D[0], R4
+	CMP $0, R4
+	BEQ endif11
+	MOVD 0(R0), R4
+	SUB R3, R4, R3
+	VDUP R3, V4.S4
+	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
+	WORD $0x6ee51c04 // bif v4.16b, v0.16b, v5.16b
+	WORD $0x4ea36c83 // smin v3.4s, v4.4s, v3.4s
+
+endif11:
+
+endif8:
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4ea36c84 // smin v4.4s, v4.4s, v3.4s
+	WORD $0x4ea00883 // rev64 v3.4s, v4.4s
+	WORD $0x4ea46c63 // smin v3.4s, v3.4s, v4.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVS F3, 0(R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findNotAboveRowsInt64NEON(a *ReduceArgs)
+TEXT ·findNotAboveRowsInt64NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
+	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
+	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 0(R0), R3
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R5
+	ADD R1<<3, R5, R5
+	VLD1R (R5), [V4.D2]
+	CMP $8, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	ADD $64, R4, R4
+	WORD $0x4ee434a5 // cmgt v5.2d, v5.2d, v4.2d
+	WORD $0x4ee434c6 // cmgt v6.2d, v6.2d, v4.2d
+	WORD $0x4ee434e7 // cmgt v7.2d, v7.2d, v4.2d
+	WORD $0x4ee43508 // cmgt v8.2d, v8.2d, v4.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
+	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R5
+	CMP $0, R5
+	BEQ endif4
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V9.D2
+	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
+	WORD $0x4ee2852a // add v10.2d, v9.2d, v2.2d
+	WORD $0x4ee2854b // add v11.2d, v10.2d, v2.2d
+	WORD $0x4ee2856c // add v12.2d, v11.2d, v2.2d
+	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
+	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
+	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
+	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	WORD $0x4ee93465 // cmgt v5.2d, v3.2d, v9.2d
+	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+	WORD $0x4eea3465 // cmgt v5.2d, v3.2d, v10.2d
+	WORD $0x6ea51d43 // bit v3.16b, v10.16b, v5.16b
+	WORD $0x4eeb3465 // cmgt v5.2d, v3.2d, v11.2d
+	WORD $0x6ea51d63 // bit v3.16b, v11.16b, v5.16b
+	WORD $0x4eec3465 // cmgt v5.2d, v3.2d, v12.2d
+	WORD $0x6ea51d83 // bit v3.16b, v12.16b, v5.16b
+	MOVD $0, R3
+
+endif4:
+	ADD $-8, R3, R3
+	CMP $8, R3
+	BGE loop2
+
+endif3:
+	CMP $2, R3
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R4), F5
+	ADD $16, R4, R4
+	WORD $0x4ee434a5 // cmgt v5.2d, v5.2d, v4.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
+	VMOV V6.D[0], R5
+	CMP $0, R5
+	BEQ endif7
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V6.D2
+	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
+	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	WORD $0x4ee63465 // cmgt v5.2d, v3.2d, v6.2d
+	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
+	MOVD $0, R3
+
+endif7:
+	ADD $-2, R3, R3
+	CMP $2, R3
+	BGE loop6
+
+endif5:
+	CMP $0, R3
+	BLE endif8
+	VMOVI $0, V5.B16
+	LSL $3, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece9
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
+
+piece9:
+	WORD $0x4ee434a5 // cmgt v5.2d, v5.2d, v4.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	VDUP R3, V4.D2
+	WORD $0x4ee13484 // cmgt v4.2d, v4.2d, v1.2d
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x6ea5a4a4 // umaxp v4.4s, v5.4s, v5.4s
+	VMOV V4.D[0], R4
+	CMP $0, R4
+	BEQ endif10
+	MOVD 0(R0), R4
+	SUB R3, R4, R3
+	VDUP R3, V4.D2
+	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	WORD $0x6ee51c04 // bif v4.16b, v0.16b, v5.16b
+	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
+	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+
+endif10:
+
+endif8:
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
+	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	MOVD 48(R0), R3
+	ADD R1<<3, R3, R3
+	FMOVD F3, 0(R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func findNotAboveRowsUint64NEON(a *ReduceArgs)
+TEXT ·findNotAboveRowsUint64NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
+	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
+	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 0(R0), R3
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R5
+	ADD R1<<3, R5, R5
+	VLD1R (R5), [V4.D2]
+	CMP $8, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	ADD $64, R4, R4
+	WORD $0x6ee434a5 // cmhi v5.2d, v5.2d, v4.2d
+	WORD $0x6ee434c6 // cmhi v6.2d, v6.2d, v4.2d
+	WORD $0x6ee434e7 // cmhi v7.2d, v7.2d, v4.2d
+	WORD $0x6ee43508 // cmhi v8.2d, v8.2d, v4.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
+	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R5
+	CMP $0, R5
+	BEQ endif4
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V9.D2
+	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
+	WORD $0x4ee2852a // add v10.2d, v9.2d, v2.2d
+	WORD $0x4ee2854b // add v11.2d, v10.2d, v2.2d
+	WORD $0x4ee2856c // add v12.2d, v11.2d, v2.2d
+	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
+	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
+	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
+	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	WORD $0x4ee93465 // cmgt v5.2d, v3.2d, v9.2d
+	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+	WORD $0x4eea3465 // cmgt v5.2d, v3.2d, v10.2d
+	WORD $0x6ea51d43 // bit v3.16b, v10.16b, v5.16b
+	WORD $0x4eeb3465 // cmgt v5.2d, v3.2d, v11.2d
+	WORD $0x6ea51d63 // bit v3.16b, v11.16b, v5.16b
+	WORD $0x4eec3465 // cmgt v5.2d, v3.2d, v12.2d
+	WORD $0x6ea51d83 // bit v3.16b, v12.16b, v5.16b
+	MOVD $0, R3
+
+endif4:
+	ADD $-8, R3, R3
+	CMP $8, R3
+	BGE loop2
+
+endif3:
+	CMP $2, R3
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R4), F5
+	ADD $16, R4, R4
+	WORD $0x6ee434a5 // cmhi v5.2d, v5.2d, v4.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
+	VMOV V6.D[0], R5
+	CMP $0, R5
+	BEQ endif7
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V6.D2
+	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
+	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	WORD $0x4ee63465 // cmgt v5.2d, v3.2d, v6.2d
+	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
+	MOVD $0, R3
+
+endif7:
+	ADD $-2, R3, R3
+	CMP $2, R3
+	BGE loop6
+
+endif5:
+	CMP $0, R3
+	BLE endif8
+	VMOVI $0, V5.B16
+	LSL $3, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece9
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
+
+piece9:
+	WORD $0x6ee434a5 // cmhi v5.2d, v5.2d, v4.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	VDUP R3, V4.D2
+	WORD $0x4ee13484 // cmgt v4.2d, v4.2d, v1.2d
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x6ea5a4a4 // umaxp v4.4s, v5.4s, v5.4s
+	VMOV V4.D[0], R4
+	CMP $0, R4
+	BEQ endif10
+	MOVD 0(R0), R4
+	SUB R3, R4, R3
+	VDUP R3, V4.D2
+	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	WORD $0x6ee51c04 // bif v4.16b, v0.16b, v5.16b
+	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
+	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+
+endif10:
+
+endif8:
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
+	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	MOVD 48(R0), R3
+	ADD R1<<3, R3, R3
+	FMOVD F3, 0(R3)
+	ADD $1, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET

@@ -31,12 +31,18 @@ var FoldExp = LineOp{}
 // FoldExpOut is FoldExp, and writes the terms to Out.
 var FoldExpOut = LineOp{}
 
-// FoldFind sets Result[0] to the first place in each line that is NaN or equals Shift, or else to the
-// largest value. Places are signed integers of an element's size.
-var FoldFind = LineOp{}
-
 // FoldScan sets Out to Shift plus the running sum of each line, and Result[0] to that sum's end.
 var FoldScan = LineOp{}
+
+// FindEqual sets Result[0] to the first place in each line that is NaN or equals Shift, or else to the
+// largest value. Places are signed integers of an element's size.
+var FindEqual = LineOp{}
+
+// FindNotBelow is FindEqual for an element that is not below Shift. It takes only rows.
+var FindNotBelow = LineOp{}
+
+// FindNotAbove is FindNotBelow for one that is not above it.
+var FindNotAbove = LineOp{}
 
 // MapScale sets Out to x*Scale.
 var MapScale = LineOp{}

@@ -38,12 +38,12 @@ func (k *Engine) AMin(out, x *strided.Tensor, dims []int, keepDim bool) error {
 	return k.reduce(&minima, out, x, dims, keepDim, 0)
 }
 
-// Any is like [Engine.Sum], but tells whether some element is not zero.
+// Any is like [Engine.Sum], but tells whether some element is not zero. It refuses complex numbers.
 func (k *Engine) Any(out, x *strided.Tensor, dims []int, keepDim bool) error {
 	return k.reduce(&anyTrue, out, x, dims, keepDim, 0)
 }
 
-// All is like [Engine.Sum], but tells whether no element is zero.
+// All is like [Engine.Any], but tells whether no element is zero.
 func (k *Engine) All(out, x *strided.Tensor, dims []int, keepDim bool) error {
 	return k.reduce(&allTrue, out, x, dims, keepDim, 0)
 }

@@ -63,10 +63,19 @@ func (k *Engine) topK(call reduce.Call, values, indices, x *strided.Tensor, dim 
 	if err != nil {
 		return err
 	}
-	if *values, *indices = newValues, newIndices; values.Len() > 0 {
+	adopt(values, &newValues)
+	adopt(indices, &newIndices)
+	if values.Len() > 0 {
 		reduce.Run(k.exec, call, values, x, indices)
 	}
 	return nil
+}
+
+// adopt gives an output the layout and the memory of its resized copy.
+func adopt(out, resized *strided.Tensor) {
+	if !out.IsStatic() {
+		*out = *resized
+	}
 }
 
 func (k *Engine) checkTopK(values, indices, x *strided.Tensor) error {

@@ -12,7 +12,7 @@ import (
 )
 
 func reduceFiles() []output.File {
-	return []output.File{{Name: "reduce", Descriptors: slices.Concat(lineFolds(), lineMaps(), lineStatistics())}}
+	return []output.File{{Name: "reduce", Descriptors: slices.Concat(lineFolds(), lineSearches(), lineMaps(), lineStatistics())}}
 }
 
 // A lineLoop describes one of an abi.LineLoops, which reads a dtype.
@@ -94,10 +94,6 @@ func lineFolds() []output.Descriptor {
 			given: "Shift", term: shiftedExp, merge: vec.Value.Add,
 			emit: func(_ lineElement, term, _ vec.Value) vec.Value { return term },
 		}.op("FoldExpOut", "is FoldExp, and writes the terms to Out.", floats),
-		lineFold{given: "Shift", term: placeIfFound, merge: vec.Value.AtMost, start: highestOf, indices: true}.op(
-			"FoldFind", "sets Result[0] to the first place in each line that is NaN or equals Shift, or else to the\n"+
-				"// largest value. Places are signed integers of an element's size.",
-			slices.Concat(floats, []dtype{i32, i64.and(u64)})),
 		lineOp("FoldScan", "sets Out to Shift plus the running sum of each line, and Result[0] to that sum's end.", words,
 			lineLoop{"Rows", scanRows, nil},
 			lineLoop{"Columns", lineFold{
@@ -108,14 +104,6 @@ func lineFolds() []output.Descriptor {
 }
 
 var leastFold = lineFold{merge: vec.Value.Minimum, start: highestOf}
-
-func placeIfFound(e lineElement) vec.Value {
-	found := e.x.Equal(e.given)
-	if e.x.Type.IsFloat() {
-		found = found.Or(e.x.IsNaN())
-	}
-	return found.Select(e.place, highestOf(e.place.Type))
-}
 
 func highestOf(t vec.Type) any {
 	ones := vec.Bits(math.MaxUint64) >> (64 - 8*t.Size())

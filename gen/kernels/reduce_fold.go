@@ -144,9 +144,6 @@ func eachTileRow(f *vec.Func, step int, body func(row vec.Int)) {
 // rows folds one row at a time, into several vectors.
 func (fold lineFold) rows(f *vec.Func, d dtype) {
 	o := fold.on(f, d)
-	if fold.term == nil && d.lane.IsFloat() && f.Vectors > 16 {
-		f.Unroll *= 2 // so light a step waits for its own result
-	}
 	eachTileRow(f, 1, func(row vec.Int) {
 		x := rowStart(f, "X", row)
 		out := loop.Cursor{Type: o.lane, Ptr: rowStart(f, "Out", row)}

@@ -13,7 +13,7 @@ func findExtreme(p *panel) {
 	p.fold(p.Op.first, p.shift)
 	switch {
 	case p.reduced.tiles == 1:
-		p.fold(&foldFind, p.result)
+		p.fold(&findEqual, p.result)
 	case p.Compute.Size() == 4:
 		findInBranches[int32](p, math.MaxInt32)
 	default:
@@ -26,14 +26,14 @@ func findExtreme(p *panel) {
 // partial results tell the first branch that holds it, and no other is read again.
 func findInBranches[T int32 | int64](p *panel, absent T) {
 	count, each := fork(p.reduced.tiles)
-	p.foldArrays(&foldFind, p.scale, p.level(0), count, 2*p.pitch)
+	p.foldArrays(&findEqual, p.scale, p.level(0), count, 2*p.pitch)
 	n := p.lines.span
 	places, branches, found := array[int64](p.result, n), array[T](p.scale, n), array[T](p.offset, n)
 	var wanted [fanIn]int // lines, by branch
 	for _, branch := range branches {
 		wanted[branch%fanIn]++
 	}
-	p.pass = pass{fold: &foldFind}
+	p.pass = pass{fold: &findEqual}
 	for branch, left := range wanted[:count] {
 		for tile := branch * each; left > 0 && tile < min((branch+1)*each, p.reduced.tiles); tile++ {
 			p.visit(tile, p.offset)

@@ -42,7 +42,7 @@ var (
 		f32: smallest[float32], f64: smallest[float64], i32: smallest[int32], i64: smallest[int64],
 		u8: smallest[uint8], strided.Bool: smallest[uint8], u64: smallest[uint64],
 	}}
-	foldFind = step{vector: &asm.FoldFind, scalar: loops{
+	findEqual = step{vector: &asm.FindEqual, scalar: loops{
 		f32: find[float32, int32], f64: find[float64, int64],
 		i32: find[int32, int32], i64: find[int64, int64], u64: find[int64, int64],
 	}}

@@ -144,9 +144,6 @@ func (j *job) cutRows(bytes int) (lines int) {
 	if j.lanes == 1 {
 		longest = chain
 	}
-	if j.Op.ordered {
-		longest = min(longest, stagedTile/size) // a tile is searched again
-	}
 	lines = 1
 	if j.interleaved() { // they are read together
 		lines = min(j.kept.span0(), 4*j.lanes)

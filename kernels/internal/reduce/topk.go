@@ -4,6 +4,8 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/stridewise/stridewise/asm"
+	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/strided"
 )
 
@@ -14,8 +16,12 @@ var (
 	Smallest = Op{Name: "TopK", run: pick, first: &foldMin, cost: 3, ordered: true, serial: true, selects: true}
 )
 
-// maxBlocks bounds the blocks in a tile. A block's extreme tells whether it needs reading.
-const maxBlocks = 4096
+const (
+	// maxBlocks bounds the blocks in a tile. A block's extreme tells whether it needs reading.
+	maxBlocks = 4096
+	// longSearch is the fewest values that repay the call of a vector loop.
+	longSearch = 96
+)
 
 func pick(p *panel) {
 	switch p.Compute {
@@ -37,9 +43,9 @@ func pickAs[T ordered](p *panel) {
 	if p.best == nil {
 		p.best = p.w.Scratch(entries + (maxBlocks+3)*p.Compute.Size())
 	}
-	h := heap[T]{entries: array[entry[T]](p.best, p.K)}
+	h := heap[T]{entries: array[entry[T]](p.best, p.K), panel: p, find: asm.FindNotBelow[p.w.ISA][p.Compute].Rows}
 	if p.Op.first == &foldMin {
-		h.flip = math.MaxUint64
+		h.flip, h.find = math.MaxUint64, asm.FindNotAbove[p.w.ISA][p.Compute].Rows
 	}
 	p.pass = pass{}
 	for line := range p.lines.span {
@@ -47,7 +53,7 @@ func pickAs[T ordered](p *panel) {
 		for tile := range p.reduced.tiles {
 			p.loadTile(tile)
 			row := array[T](unsafe.Add(p.args.X, line*p.args.XStride), p.tile.span)
-			h.takeRow(p, row, tile*p.reduced.extent, unsafe.Add(p.best, entries))
+			h.takeRow(row, tile*p.reduced.extent, unsafe.Add(p.best, entries))
 		}
 		h.sort()
 		for rank, e := range h.entries {
@@ -80,15 +86,15 @@ func (p *panel) write(line, rank, place int) {
 
 // takeRow offers a tile's part of a line, which starts at a place. It skips each
 // block whose extreme, as a vector loop finds it, shows that it holds nothing good enough.
-func (h *heap[T]) takeRow(p *panel, row []T, first int, room unsafe.Pointer) {
+func (h *heap[T]) takeRow(row []T, first int, room unsafe.Pointer) {
 	const shortest = 32
-	size := ceilDiv(ceilDiv(len(row), min(maxBlocks, 16*len(h.entries)+128)), shortest) * shortest
+	size := ceilDiv(ceilDiv(len(row), min(maxBlocks, 4*len(h.entries)+16)), shortest) * shortest
 	extremes := array[T](room, len(row)/size)
 	if len(extremes) < 2*len(h.entries) {
 		h.take(row, first)
 		return
 	}
-	a := &p.args
+	p, a := h.panel, &h.panel.args
 	a.X, a.XStride, a.N, a.Rows, a.Result[0] = unsafe.Pointer(&row[0]), size*p.Compute.Size(), size, len(extremes), room
 	p.call(p.Op.first, p.Compute)
 	if h.used == 0 { // K elements are as good as the Kth best extreme, so nothing worse will do
@@ -105,6 +111,9 @@ func (h *heap[T]) takeRow(p *panel, row []T, first int, room unsafe.Pointer) {
 
 // A heap keeps the best entries so far. Once it is full, the worst of them is first.
 type heap[T ordered] struct {
+	panel *panel
+	find  func(*asm.ReduceArgs) // the vector loop that does as next does, if there is one
+
 	entries []entry[T]
 	used    int
 	flip    uint64 // all ones if smaller is better
@@ -147,6 +156,8 @@ func (h *heap[T]) key(x T) uint64 {
 func (h *heap[T]) next(values []T, i int) int {
 	switch bar := h.bar; {
 	case !h.barred:
+	case h.find != nil && len(values)-i >= longSearch:
+		return i + h.search(values[i:])
 	case h.flip == 0:
 		for uint(i) < uint(len(values)) && values[i] < bar {
 			i++
@@ -157,6 +168,18 @@ func (h *heap[T]) next(values []T, i int) int {
 		}
 	}
 	return i
+}
+
+// search is next, by the vector loop.
+func (h *heap[T]) search(values []T) int {
+	p, a := h.panel, &h.panel.args
+	*(*T)(p.shift) = h.bar
+	a.X, a.N, a.Rows, a.Result[0] = unsafe.Pointer(&values[0]), len(values), 1, p.result
+	dispatch.Call(h.find, a)
+	if unsafe.Sizeof(h.bar) == 4 {
+		return min(int(*(*int32)(p.result)), len(values))
+	}
+	return int(min(*(*int64)(p.result), int64(len(values))))
 }
 
 // take offers values from a place on. Places only grow, so a value that ties with the worst loses.

@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func foldSumRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldSumRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -27,35 +27,30 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Y5
-	VMOVUPS    32(DX), Y6
-	VMOVUPS    64(DX), Y7
-	VMOVUPS    96(DX), Y8
-	ADDQ       $+128, DX
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y6, Y2, Y2
-	VADDPS     Y7, Y3, Y3
-	VADDPS     Y8, Y4, Y4
-	ADDQ       $-32, SI
-	CMPQ       SI, $+32
-	JGE        loop2
+	VMOVUPS (DX), Y5
+	VMOVUPS 32(DX), Y6
+	VMOVUPS 64(DX), Y7
+	VMOVUPS 96(DX), Y8
+	ADDQ    $+128, DX
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	VADDPS  Y8, Y4, Y4
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y5
-	ADDQ       $+32, DX
-	VADDPS     Y5, Y1, Y1
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS (DX), Y5
+	ADDQ    $+32, DX
+	VADDPS  Y5, Y1, Y1
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -64,7 +59,6 @@ endif4:
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y6, Y6
 	VADDPS       Y6, Y1, Y1
 
@@ -451,7 +445,7 @@ DATA table_e22ba83356da<>+24(SB)/8, $0x0000000700000003
 GLOBL table_e22ba83356da<>(SB), RODATA|NOPTR, $32
 
 // func foldSumRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldSumRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -473,35 +467,30 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Y5
-	VMOVUPS    32(DX), Y6
-	VMOVUPS    64(DX), Y7
-	VMOVUPS    96(DX), Y8
-	ADDQ       $+128, DX
-	VADDPD     Y5, Y1, Y1
-	VADDPD     Y6, Y2, Y2
-	VADDPD     Y7, Y3, Y3
-	VADDPD     Y8, Y4, Y4
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop2
+	VMOVUPS (DX), Y5
+	VMOVUPS 32(DX), Y6
+	VMOVUPS 64(DX), Y7
+	VMOVUPS 96(DX), Y8
+	ADDQ    $+128, DX
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
+	VADDPD  Y8, Y4, Y4
+	ADDQ    $-16, SI
+	CMPQ    SI, $+16
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y5
-	ADDQ       $+32, DX
-	VADDPD     Y5, Y1, Y1
-	ADDQ       $-4, SI
-	CMPQ       SI, $+4
-	JGE        loop5
+	VMOVUPS (DX), Y5
+	ADDQ    $+32, DX
+	VADDPD  Y5, Y1, Y1
+	ADDQ    $-4, SI
+	CMPQ    SI, $+4
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -510,7 +499,6 @@ endif4:
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y6, Y6
 	VADDPD       Y6, Y1, Y1
 
@@ -713,7 +701,7 @@ endif12:
 	RET
 
 // func foldSumRowsInt64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldSumRowsInt64AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -735,35 +723,30 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Y5
-	VMOVUPS    32(DX), Y6
-	VMOVUPS    64(DX), Y7
-	VMOVUPS    96(DX), Y8
-	ADDQ       $+128, DX
-	VPADDQ     Y5, Y1, Y1
-	VPADDQ     Y6, Y2, Y2
-	VPADDQ     Y7, Y3, Y3
-	VPADDQ     Y8, Y4, Y4
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop2
+	VMOVUPS (DX), Y5
+	VMOVUPS 32(DX), Y6
+	VMOVUPS 64(DX), Y7
+	VMOVUPS 96(DX), Y8
+	ADDQ    $+128, DX
+	VPADDQ  Y5, Y1, Y1
+	VPADDQ  Y6, Y2, Y2
+	VPADDQ  Y7, Y3, Y3
+	VPADDQ  Y8, Y4, Y4
+	ADDQ    $-16, SI
+	CMPQ    SI, $+16
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y5
-	ADDQ       $+32, DX
-	VPADDQ     Y5, Y1, Y1
-	ADDQ       $-4, SI
-	CMPQ       SI, $+4
-	JGE        loop5
+	VMOVUPS (DX), Y5
+	ADDQ    $+32, DX
+	VPADDQ  Y5, Y1, Y1
+	ADDQ    $-4, SI
+	CMPQ    SI, $+4
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -772,7 +755,6 @@ endif4:
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y6, Y6
 	VPADDQ       Y6, Y1, Y1
 
@@ -969,7 +951,7 @@ endif12:
 	RET
 
 // func foldSumRowsFloat16AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, F16C, MMX+
+// Requires: AVX, AVX2, F16C
 TEXT ·foldSumRowsFloat16AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -991,54 +973,48 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), X5
-	VMOVUPS    16(DX), X6
-	VMOVUPS    32(DX), X7
-	VMOVUPS    48(DX), X8
-	ADDQ       $+64, DX
-	VCVTPH2PS  X5, Y5
-	VCVTPH2PS  X6, Y6
-	VCVTPH2PS  X7, Y7
-	VCVTPH2PS  X8, Y8
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y6, Y2, Y2
-	VADDPS     Y7, Y3, Y3
-	VADDPS     Y8, Y4, Y4
-	ADDQ       $-32, SI
-	CMPQ       SI, $+32
-	JGE        loop2
+	VMOVUPS   (DX), X5
+	VMOVUPS   16(DX), X6
+	VMOVUPS   32(DX), X7
+	VMOVUPS   48(DX), X8
+	ADDQ      $+64, DX
+	VCVTPH2PS X5, Y5
+	VCVTPH2PS X6, Y6
+	VCVTPH2PS X7, Y7
+	VCVTPH2PS X8, Y8
+	VADDPS    Y5, Y1, Y1
+	VADDPS    Y6, Y2, Y2
+	VADDPS    Y7, Y3, Y3
+	VADDPS    Y8, Y4, Y4
+	ADDQ      $-32, SI
+	CMPQ      SI, $+32
+	JGE       loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), X5
-	ADDQ       $+16, DX
-	VCVTPH2PS  X5, Y5
-	VADDPS     Y5, Y1, Y1
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS   (DX), X5
+	ADDQ      $+16, DX
+	VCVTPH2PS X5, Y5
+	VADDPS    Y5, Y1, Y1
+	ADDQ      $-8, SI
+	CMPQ      SI, $+8
+	JGE       loop5
 
 endif4:
-	CMPQ       SI, $+0
-	JLE        endif6
-	PREFETCHT0 2048(DX)
-	VXORPS     X5, X5, X5
-	MOVQ       SI, DI
-	SHLQ       $0x01, DI
-	ADDQ       DX, DI
-	TESTQ      $+1, SI
-	JEQ        piece7
-	SUBQ       $+2, DI
-	VPSLLDQ    $0x02, X5, X5
-	VPINSRW    $0x00, (DI), X5, X5
+	CMPQ    SI, $+0
+	JLE     endif6
+	VXORPS  X5, X5, X5
+	MOVQ    SI, DI
+	SHLQ    $0x01, DI
+	ADDQ    DX, DI
+	TESTQ   $+1, SI
+	JEQ     piece7
+	SUBQ    $+2, DI
+	VPSLLDQ $0x02, X5, X5
+	VPINSRW $0x00, (DI), X5, X5
 
 piece7:
 	TESTQ   $+2, SI
@@ -1486,7 +1462,7 @@ endif4:
 	RET
 
 // func foldSumRowsBFloat16AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldSumRowsBFloat16AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -1508,59 +1484,53 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), X5
-	VMOVUPS    16(DX), X6
-	VMOVUPS    32(DX), X7
-	VMOVUPS    48(DX), X8
-	ADDQ       $+64, DX
-	VPMOVZXWD  X5, Y5
-	VPMOVZXWD  X6, Y6
-	VPMOVZXWD  X7, Y7
-	VPMOVZXWD  X8, Y8
-	VPSLLD     $0x10, Y5, Y5
-	VPSLLD     $0x10, Y6, Y6
-	VPSLLD     $0x10, Y7, Y7
-	VPSLLD     $0x10, Y8, Y8
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y6, Y2, Y2
-	VADDPS     Y7, Y3, Y3
-	VADDPS     Y8, Y4, Y4
-	ADDQ       $-32, SI
-	CMPQ       SI, $+32
-	JGE        loop2
+	VMOVUPS   (DX), X5
+	VMOVUPS   16(DX), X6
+	VMOVUPS   32(DX), X7
+	VMOVUPS   48(DX), X8
+	ADDQ      $+64, DX
+	VPMOVZXWD X5, Y5
+	VPMOVZXWD X6, Y6
+	VPMOVZXWD X7, Y7
+	VPMOVZXWD X8, Y8
+	VPSLLD    $0x10, Y5, Y5
+	VPSLLD    $0x10, Y6, Y6
+	VPSLLD    $0x10, Y7, Y7
+	VPSLLD    $0x10, Y8, Y8
+	VADDPS    Y5, Y1, Y1
+	VADDPS    Y6, Y2, Y2
+	VADDPS    Y7, Y3, Y3
+	VADDPS    Y8, Y4, Y4
+	ADDQ      $-32, SI
+	CMPQ      SI, $+32
+	JGE       loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), X5
-	ADDQ       $+16, DX
-	VPMOVZXWD  X5, Y5
-	VPSLLD     $0x10, Y5, Y5
-	VADDPS     Y5, Y1, Y1
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS   (DX), X5
+	ADDQ      $+16, DX
+	VPMOVZXWD X5, Y5
+	VPSLLD    $0x10, Y5, Y5
+	VADDPS    Y5, Y1, Y1
+	ADDQ      $-8, SI
+	CMPQ      SI, $+8
+	JGE       loop5
 
 endif4:
-	CMPQ       SI, $+0
-	JLE        endif6
-	PREFETCHT0 2048(DX)
-	VXORPS     X5, X5, X5
-	MOVQ       SI, DI
-	SHLQ       $0x01, DI
-	ADDQ       DX, DI
-	TESTQ      $+1, SI
-	JEQ        piece7
-	SUBQ       $+2, DI
-	VPSLLDQ    $0x02, X5, X5
-	VPINSRW    $0x00, (DI), X5, X5
+	CMPQ    SI, $+0
+	JLE     endif6
+	VXORPS  X5, X5, X5
+	MOVQ    SI, DI
+	SHLQ    $0x01, DI
+	ADDQ    DX, DI
+	TESTQ   $+1, SI
+	JEQ     piece7
+	SUBQ    $+2, DI
+	VPSLLDQ $0x02, X5, X5
+	VPINSRW $0x00, (DI), X5, X5
 
 piece7:
 	TESTQ   $+2, SI
@@ -2023,7 +1993,7 @@ endif4:
 	RET
 
 // func foldSumRowsBoolAVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldSumRowsBoolAVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_01010101<>+0(SB), Y1
@@ -2046,58 +2016,52 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVD      (DX), X6
-	VMOVD      4(DX), X7
-	VMOVD      8(DX), X8
-	VMOVD      12(DX), X9
-	ADDQ       $+16, DX
-	VPMINUB    Y6, Y1, Y6
-	VPMINUB    Y7, Y1, Y7
-	VPMINUB    Y8, Y1, Y8
-	VPMINUB    Y9, Y1, Y9
-	VPMOVZXBQ  X6, Y6
-	VPMOVZXBQ  X7, Y7
-	VPMOVZXBQ  X8, Y8
-	VPMOVZXBQ  X9, Y9
-	VPADDQ     Y6, Y2, Y2
-	VPADDQ     Y7, Y3, Y3
-	VPADDQ     Y8, Y4, Y4
-	VPADDQ     Y9, Y5, Y5
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop2
+	VMOVD     (DX), X6
+	VMOVD     4(DX), X7
+	VMOVD     8(DX), X8
+	VMOVD     12(DX), X9
+	ADDQ      $+16, DX
+	VPMINUB   Y6, Y1, Y6
+	VPMINUB   Y7, Y1, Y7
+	VPMINUB   Y8, Y1, Y8
+	VPMINUB   Y9, Y1, Y9
+	VPMOVZXBQ X6, Y6
+	VPMOVZXBQ X7, Y7
+	VPMOVZXBQ X8, Y8
+	VPMOVZXBQ X9, Y9
+	VPADDQ    Y6, Y2, Y2
+	VPADDQ    Y7, Y3, Y3
+	VPADDQ    Y8, Y4, Y4
+	VPADDQ    Y9, Y5, Y5
+	ADDQ      $-16, SI
+	CMPQ      SI, $+16
+	JGE       loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVD      (DX), X6
-	ADDQ       $+4, DX
-	VPMINUB    Y6, Y1, Y6
-	VPMOVZXBQ  X6, Y6
-	VPADDQ     Y6, Y2, Y2
-	ADDQ       $-4, SI
-	CMPQ       SI, $+4
-	JGE        loop5
+	VMOVD     (DX), X6
+	ADDQ      $+4, DX
+	VPMINUB   Y6, Y1, Y6
+	VPMOVZXBQ X6, Y6
+	VPADDQ    Y6, Y2, Y2
+	ADDQ      $-4, SI
+	CMPQ      SI, $+4
+	JGE       loop5
 
 endif4:
-	CMPQ       SI, $+0
-	JLE        endif6
-	PREFETCHT0 2048(DX)
-	VXORPS     X6, X6, X6
-	MOVQ       SI, DI
-	ADDQ       DX, DI
-	TESTQ      $+1, SI
-	JEQ        piece7
-	SUBQ       $+1, DI
-	VPSLLDQ    $0x01, X6, X6
-	VPINSRB    $0x00, (DI), X6, X6
+	CMPQ    SI, $+0
+	JLE     endif6
+	VXORPS  X6, X6, X6
+	MOVQ    SI, DI
+	ADDQ    DX, DI
+	TESTQ   $+1, SI
+	JEQ     piece7
+	SUBQ    $+1, DI
+	VPSLLDQ $0x01, X6, X6
+	VPINSRB $0x00, (DI), X6, X6
 
 piece7:
 	TESTQ   $+2, SI
@@ -2333,7 +2297,7 @@ endif12:
 	RET
 
 // func foldSumRowsUint8AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldSumRowsUint8AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -2355,53 +2319,47 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVD      (DX), X5
-	VMOVD      4(DX), X6
-	VMOVD      8(DX), X7
-	VMOVD      12(DX), X8
-	ADDQ       $+16, DX
-	VPMOVZXBQ  X5, Y5
-	VPMOVZXBQ  X6, Y6
-	VPMOVZXBQ  X7, Y7
-	VPMOVZXBQ  X8, Y8
-	VPADDQ     Y5, Y1, Y1
-	VPADDQ     Y6, Y2, Y2
-	VPADDQ     Y7, Y3, Y3
-	VPADDQ     Y8, Y4, Y4
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop2
+	VMOVD     (DX), X5
+	VMOVD     4(DX), X6
+	VMOVD     8(DX), X7
+	VMOVD     12(DX), X8
+	ADDQ      $+16, DX
+	VPMOVZXBQ X5, Y5
+	VPMOVZXBQ X6, Y6
+	VPMOVZXBQ X7, Y7
+	VPMOVZXBQ X8, Y8
+	VPADDQ    Y5, Y1, Y1
+	VPADDQ    Y6, Y2, Y2
+	VPADDQ    Y7, Y3, Y3
+	VPADDQ    Y8, Y4, Y4
+	ADDQ      $-16, SI
+	CMPQ      SI, $+16
+	JGE       loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVD      (DX), X5
-	ADDQ       $+4, DX
-	VPMOVZXBQ  X5, Y5
-	VPADDQ     Y5, Y1, Y1
-	ADDQ       $-4, SI
-	CMPQ       SI, $+4
-	JGE        loop5
+	VMOVD     (DX), X5
+	ADDQ      $+4, DX
+	VPMOVZXBQ X5, Y5
+	VPADDQ    Y5, Y1, Y1
+	ADDQ      $-4, SI
+	CMPQ      SI, $+4
+	JGE       loop5
 
 endif4:
-	CMPQ       SI, $+0
-	JLE        endif6
-	PREFETCHT0 2048(DX)
-	VXORPS     X5, X5, X5
-	MOVQ       SI, DI
-	ADDQ       DX, DI
-	TESTQ      $+1, SI
-	JEQ        piece7
-	SUBQ       $+1, DI
-	VPSLLDQ    $0x01, X5, X5
-	VPINSRB    $0x00, (DI), X5, X5
+	CMPQ    SI, $+0
+	JLE     endif6
+	VXORPS  X5, X5, X5
+	MOVQ    SI, DI
+	ADDQ    DX, DI
+	TESTQ   $+1, SI
+	JEQ     piece7
+	SUBQ    $+1, DI
+	VPSLLDQ $0x01, X5, X5
+	VPINSRB $0x00, (DI), X5, X5
 
 piece7:
 	TESTQ   $+2, SI
@@ -2626,7 +2584,7 @@ endif12:
 	RET
 
 // func foldSumRowsInt32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldSumRowsInt32AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -2648,40 +2606,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), X5
-	VMOVUPS    16(DX), X6
-	VMOVUPS    32(DX), X7
-	VMOVUPS    48(DX), X8
-	ADDQ       $+64, DX
-	VPMOVSXDQ  X5, Y5
-	VPMOVSXDQ  X6, Y6
-	VPMOVSXDQ  X7, Y7
-	VPMOVSXDQ  X8, Y8
-	VPADDQ     Y5, Y1, Y1
-	VPADDQ     Y6, Y2, Y2
-	VPADDQ     Y7, Y3, Y3
-	VPADDQ     Y8, Y4, Y4
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop2
+	VMOVUPS   (DX), X5
+	VMOVUPS   16(DX), X6
+	VMOVUPS   32(DX), X7
+	VMOVUPS   48(DX), X8
+	ADDQ      $+64, DX
+	VPMOVSXDQ X5, Y5
+	VPMOVSXDQ X6, Y6
+	VPMOVSXDQ X7, Y7
+	VPMOVSXDQ X8, Y8
+	VPADDQ    Y5, Y1, Y1
+	VPADDQ    Y6, Y2, Y2
+	VPADDQ    Y7, Y3, Y3
+	VPADDQ    Y8, Y4, Y4
+	ADDQ      $-16, SI
+	CMPQ      SI, $+16
+	JGE       loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), X5
-	ADDQ       $+16, DX
-	VPMOVSXDQ  X5, Y5
-	VPADDQ     Y5, Y1, Y1
-	ADDQ       $-4, SI
-	CMPQ       SI, $+4
-	JGE        loop5
+	VMOVUPS   (DX), X5
+	ADDQ      $+16, DX
+	VPMOVSXDQ X5, Y5
+	VPADDQ    Y5, Y1, Y1
+	ADDQ      $-4, SI
+	CMPQ      SI, $+4
+	JGE       loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -2690,7 +2643,6 @@ endif4:
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), X6, X6
 	VPMOVSXDQ    X6, Y6
 	VPADDQ       Y6, Y1, Y1
@@ -2896,7 +2848,7 @@ endif12:
 	RET
 
 // func foldSumRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldSumRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -2912,57 +2864,36 @@ loop1:
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
 	MOVQ    (AX), SI
-	CMPQ    SI, $+128
+	CMPQ    SI, $+64
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	PREFETCHT0 2304(DX)
-	PREFETCHT0 2368(DX)
-	PREFETCHT0 2432(DX)
-	PREFETCHT0 2496(DX)
-	VMOVUPS    (DX), Z9
-	VMOVUPS    64(DX), Z10
-	VMOVUPS    128(DX), Z11
-	VMOVUPS    192(DX), Z12
-	VMOVUPS    256(DX), Z13
-	VMOVUPS    320(DX), Z14
-	VMOVUPS    384(DX), Z15
-	VMOVUPS    448(DX), Z16
-	ADDQ       $+512, DX
-	VADDPS     Z9, Z1, Z1
-	VADDPS     Z10, Z2, Z2
-	VADDPS     Z11, Z3, Z3
-	VADDPS     Z12, Z4, Z4
-	VADDPS     Z13, Z5, Z5
-	VADDPS     Z14, Z6, Z6
-	VADDPS     Z15, Z7, Z7
-	VADDPS     Z16, Z8, Z8
-	ADDQ       $-128, SI
-	CMPQ       SI, $+128
-	JGE        loop2
+	VMOVUPS (DX), Z5
+	VMOVUPS 64(DX), Z6
+	VMOVUPS 128(DX), Z7
+	VMOVUPS 192(DX), Z8
+	ADDQ    $+256, DX
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z8, Z4, Z4
+	ADDQ    $-64, SI
+	CMPQ    SI, $+64
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+16
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Z9
-	ADDQ       $+64, DX
-	VADDPS     Z9, Z1, Z1
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop5
+	VMOVUPS (DX), Z5
+	ADDQ    $+64, DX
+	VADDPS  Z5, Z1, Z1
+	ADDQ    $-16, SI
+	CMPQ    SI, $+16
+	JGE     loop5
 
 endif4:
 	CMPQ        SI, $+0
@@ -2970,21 +2901,16 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
-	PREFETCHT0  2048(DX)
-	VMOVDQU32.Z (DX), K1, Z9
-	VADDPS      Z9, Z1, Z1
+	VMOVDQU32.Z (DX), K1, Z5
+	VADDPS      Z5, Z1, Z1
 
 endif6:
 	VADDPS     Z2, Z1, Z2
 	VADDPS     Z4, Z3, Z4
-	VADDPS     Z6, Z5, Z6
-	VADDPS     Z8, Z7, Z8
 	VADDPS     Z4, Z2, Z4
-	VADDPS     Z8, Z6, Z8
-	VADDPS     Z8, Z4, Z8
 	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z8, Z8, Z1
-	VADDPS     Z1, Z8, Z1
+	VSHUFF64X2 $0x4e, Z4, Z4, Z1
+	VADDPS     Z1, Z4, Z1
 	VSHUFF64X2 $0xb1, Z1, Z1, Z2
 	VADDPS     Z2, Z1, Z2
 	VSHUFPS    $0x4e, Z2, Z2, Z1
@@ -3369,7 +3295,7 @@ DATA table_64d62767501e<>+56(SB)/8, $0x0000000f0000000b
 GLOBL table_64d62767501e<>(SB), RODATA|NOPTR, $64
 
 // func foldSumRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldSumRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -3385,57 +3311,36 @@ loop1:
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    SI, $+32
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	PREFETCHT0 2304(DX)
-	PREFETCHT0 2368(DX)
-	PREFETCHT0 2432(DX)
-	PREFETCHT0 2496(DX)
-	VMOVUPS    (DX), Z9
-	VMOVUPS    64(DX), Z10
-	VMOVUPS    128(DX), Z11
-	VMOVUPS    192(DX), Z12
-	VMOVUPS    256(DX), Z13
-	VMOVUPS    320(DX), Z14
-	VMOVUPS    384(DX), Z15
-	VMOVUPS    448(DX), Z16
-	ADDQ       $+512, DX
-	VADDPD     Z9, Z1, Z1
-	VADDPD     Z10, Z2, Z2
-	VADDPD     Z11, Z3, Z3
-	VADDPD     Z12, Z4, Z4
-	VADDPD     Z13, Z5, Z5
-	VADDPD     Z14, Z6, Z6
-	VADDPD     Z15, Z7, Z7
-	VADDPD     Z16, Z8, Z8
-	ADDQ       $-64, SI
-	CMPQ       SI, $+64
-	JGE        loop2
+	VMOVUPS (DX), Z5
+	VMOVUPS 64(DX), Z6
+	VMOVUPS 128(DX), Z7
+	VMOVUPS 192(DX), Z8
+	ADDQ    $+256, DX
+	VADDPD  Z5, Z1, Z1
+	VADDPD  Z6, Z2, Z2
+	VADDPD  Z7, Z3, Z3
+	VADDPD  Z8, Z4, Z4
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Z9
-	ADDQ       $+64, DX
-	VADDPD     Z9, Z1, Z1
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS (DX), Z5
+	ADDQ    $+64, DX
+	VADDPD  Z5, Z1, Z1
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop5
 
 endif4:
 	CMPQ        SI, $+0
@@ -3443,21 +3348,16 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
-	PREFETCHT0  2048(DX)
-	VMOVDQU64.Z (DX), K1, Z9
-	VADDPD      Z9, Z1, Z1
+	VMOVDQU64.Z (DX), K1, Z5
+	VADDPD      Z5, Z1, Z1
 
 endif6:
 	VADDPD     Z2, Z1, Z2
 	VADDPD     Z4, Z3, Z4
-	VADDPD     Z6, Z5, Z6
-	VADDPD     Z8, Z7, Z8
 	VADDPD     Z4, Z2, Z4
-	VADDPD     Z8, Z6, Z8
-	VADDPD     Z8, Z4, Z8
 	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z8, Z8, Z1
-	VADDPD     Z1, Z8, Z1
+	VSHUFF64X2 $0x4e, Z4, Z4, Z1
+	VADDPD     Z1, Z4, Z1
 	VSHUFF64X2 $0xb1, Z1, Z1, Z2
 	VADDPD     Z2, Z1, Z2
 	VSHUFPS    $0x4e, Z2, Z2, Z1
@@ -3645,7 +3545,7 @@ endif12:
 	RET
 
 // func foldSumRowsInt64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldSumRowsInt64AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -3667,35 +3567,30 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Z5
-	VMOVUPS    64(DX), Z6
-	VMOVUPS    128(DX), Z7
-	VMOVUPS    192(DX), Z8
-	ADDQ       $+256, DX
-	VPADDQ     Z5, Z1, Z1
-	VPADDQ     Z6, Z2, Z2
-	VPADDQ     Z7, Z3, Z3
-	VPADDQ     Z8, Z4, Z4
-	ADDQ       $-32, SI
-	CMPQ       SI, $+32
-	JGE        loop2
+	VMOVUPS (DX), Z5
+	VMOVUPS 64(DX), Z6
+	VMOVUPS 128(DX), Z7
+	VMOVUPS 192(DX), Z8
+	ADDQ    $+256, DX
+	VPADDQ  Z5, Z1, Z1
+	VPADDQ  Z6, Z2, Z2
+	VPADDQ  Z7, Z3, Z3
+	VPADDQ  Z8, Z4, Z4
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Z5
-	ADDQ       $+64, DX
-	VPADDQ     Z5, Z1, Z1
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS (DX), Z5
+	ADDQ    $+64, DX
+	VPADDQ  Z5, Z1, Z1
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop5
 
 endif4:
 	CMPQ        SI, $+0
@@ -3703,7 +3598,6 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
-	PREFETCHT0  2048(DX)
 	VMOVDQU64.Z (DX), K1, Z5
 	VPADDQ      Z5, Z1, Z1
 
@@ -3901,7 +3795,7 @@ endif12:
 	RET
 
 // func foldSumRowsFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·foldSumRowsFloat16AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -3917,66 +3811,41 @@ loop1:
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
 	MOVQ    (AX), SI
-	CMPQ    SI, $+128
+	CMPQ    SI, $+64
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	PREFETCHT0 2304(DX)
-	PREFETCHT0 2368(DX)
-	PREFETCHT0 2432(DX)
-	PREFETCHT0 2496(DX)
-	VMOVUPS    (DX), Y9
-	VMOVUPS    32(DX), Y10
-	VMOVUPS    64(DX), Y11
-	VMOVUPS    96(DX), Y12
-	VMOVUPS    128(DX), Y13
-	VMOVUPS    160(DX), Y14
-	VMOVUPS    192(DX), Y15
-	VMOVUPS    224(DX), Y16
-	ADDQ       $+256, DX
-	VCVTPH2PS  Y9, Z9
-	VCVTPH2PS  Y10, Z10
-	VCVTPH2PS  Y11, Z11
-	VCVTPH2PS  Y12, Z12
-	VCVTPH2PS  Y13, Z13
-	VCVTPH2PS  Y14, Z14
-	VCVTPH2PS  Y15, Z15
-	VCVTPH2PS  Y16, Z16
-	VADDPS     Z9, Z1, Z1
-	VADDPS     Z10, Z2, Z2
-	VADDPS     Z11, Z3, Z3
-	VADDPS     Z12, Z4, Z4
-	VADDPS     Z13, Z5, Z5
-	VADDPS     Z14, Z6, Z6
-	VADDPS     Z15, Z7, Z7
-	VADDPS     Z16, Z8, Z8
-	ADDQ       $-128, SI
-	CMPQ       SI, $+128
-	JGE        loop2
+	VMOVUPS   (DX), Y5
+	VMOVUPS   32(DX), Y6
+	VMOVUPS   64(DX), Y7
+	VMOVUPS   96(DX), Y8
+	ADDQ      $+128, DX
+	VCVTPH2PS Y5, Z5
+	VCVTPH2PS Y6, Z6
+	VCVTPH2PS Y7, Z7
+	VCVTPH2PS Y8, Z8
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	VADDPS    Z8, Z4, Z4
+	ADDQ      $-64, SI
+	CMPQ      SI, $+64
+	JGE       loop2
 
 endif3:
 	CMPQ SI, $+16
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y9
-	ADDQ       $+32, DX
-	VCVTPH2PS  Y9, Z9
-	VADDPS     Z9, Z1, Z1
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop5
+	VMOVUPS   (DX), Y5
+	ADDQ      $+32, DX
+	VCVTPH2PS Y5, Z5
+	VADDPS    Z5, Z1, Z1
+	ADDQ      $-16, SI
+	CMPQ      SI, $+16
+	JGE       loop5
 
 endif4:
 	CMPQ        SI, $+0
@@ -3984,22 +3853,17 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
-	PREFETCHT0  2048(DX)
-	VMOVDQU16.Z (DX), K1, Y9
-	VCVTPH2PS   Y9, Z9
-	VADDPS      Z9, Z1, Z1
+	VMOVDQU16.Z (DX), K1, Y5
+	VCVTPH2PS   Y5, Z5
+	VADDPS      Z5, Z1, Z1
 
 endif6:
 	VADDPS     Z2, Z1, Z2
 	VADDPS     Z4, Z3, Z4
-	VADDPS     Z6, Z5, Z6
-	VADDPS     Z8, Z7, Z8
 	VADDPS     Z4, Z2, Z4
-	VADDPS     Z8, Z6, Z8
-	VADDPS     Z8, Z4, Z8
 	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z8, Z8, Z1
-	VADDPS     Z1, Z8, Z1
+	VSHUFF64X2 $0x4e, Z4, Z4, Z1
+	VADDPS     Z1, Z4, Z1
 	VSHUFF64X2 $0xb1, Z1, Z1, Z2
 	VADDPS     Z2, Z1, Z2
 	VSHUFPS    $0x4e, Z2, Z2, Z1
@@ -4307,7 +4171,7 @@ endif4:
 	RET
 
 // func foldSumRowsBFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·foldSumRowsBFloat16AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -4323,75 +4187,46 @@ loop1:
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
 	MOVQ    (AX), SI
-	CMPQ    SI, $+128
+	CMPQ    SI, $+64
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	PREFETCHT0 2304(DX)
-	PREFETCHT0 2368(DX)
-	PREFETCHT0 2432(DX)
-	PREFETCHT0 2496(DX)
-	VMOVUPS    (DX), Y9
-	VMOVUPS    32(DX), Y10
-	VMOVUPS    64(DX), Y11
-	VMOVUPS    96(DX), Y12
-	VMOVUPS    128(DX), Y13
-	VMOVUPS    160(DX), Y14
-	VMOVUPS    192(DX), Y15
-	VMOVUPS    224(DX), Y16
-	ADDQ       $+256, DX
-	VPMOVZXWD  Y9, Z9
-	VPMOVZXWD  Y10, Z10
-	VPMOVZXWD  Y11, Z11
-	VPMOVZXWD  Y12, Z12
-	VPMOVZXWD  Y13, Z13
-	VPMOVZXWD  Y14, Z14
-	VPMOVZXWD  Y15, Z15
-	VPMOVZXWD  Y16, Z16
-	VPSLLD     $0x10, Z9, Z9
-	VPSLLD     $0x10, Z10, Z10
-	VPSLLD     $0x10, Z11, Z11
-	VPSLLD     $0x10, Z12, Z12
-	VPSLLD     $0x10, Z13, Z13
-	VPSLLD     $0x10, Z14, Z14
-	VPSLLD     $0x10, Z15, Z15
-	VPSLLD     $0x10, Z16, Z16
-	VADDPS     Z9, Z1, Z1
-	VADDPS     Z10, Z2, Z2
-	VADDPS     Z11, Z3, Z3
-	VADDPS     Z12, Z4, Z4
-	VADDPS     Z13, Z5, Z5
-	VADDPS     Z14, Z6, Z6
-	VADDPS     Z15, Z7, Z7
-	VADDPS     Z16, Z8, Z8
-	ADDQ       $-128, SI
-	CMPQ       SI, $+128
-	JGE        loop2
+	VMOVUPS   (DX), Y5
+	VMOVUPS   32(DX), Y6
+	VMOVUPS   64(DX), Y7
+	VMOVUPS   96(DX), Y8
+	ADDQ      $+128, DX
+	VPMOVZXWD Y5, Z5
+	VPMOVZXWD Y6, Z6
+	VPMOVZXWD Y7, Z7
+	VPMOVZXWD Y8, Z8
+	VPSLLD    $0x10, Z5, Z5
+	VPSLLD    $0x10, Z6, Z6
+	VPSLLD    $0x10, Z7, Z7
+	VPSLLD    $0x10, Z8, Z8
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	VADDPS    Z8, Z4, Z4
+	ADDQ      $-64, SI
+	CMPQ      SI, $+64
+	JGE       loop2
 
 endif3:
 	CMPQ SI, $+16
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y9
-	ADDQ       $+32, DX
-	VPMOVZXWD  Y9, Z9
-	VPSLLD     $0x10, Z9, Z9
-	VADDPS     Z9, Z1, Z1
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop5
+	VMOVUPS   (DX), Y5
+	ADDQ      $+32, DX
+	VPMOVZXWD Y5, Z5
+	VPSLLD    $0x10, Z5, Z5
+	VADDPS    Z5, Z1, Z1
+	ADDQ      $-16, SI
+	CMPQ      SI, $+16
+	JGE       loop5
 
 endif4:
 	CMPQ        SI, $+0
@@ -4399,23 +4234,18 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
-	PREFETCHT0  2048(DX)
-	VMOVDQU16.Z (DX), K1, Y9
-	VPMOVZXWD   Y9, Z9
-	VPSLLD      $0x10, Z9, Z9
-	VADDPS      Z9, Z1, Z1
+	VMOVDQU16.Z (DX), K1, Y5
+	VPMOVZXWD   Y5, Z5
+	VPSLLD      $0x10, Z5, Z5
+	VADDPS      Z5, Z1, Z1
 
 endif6:
 	VADDPS     Z2, Z1, Z2
 	VADDPS     Z4, Z3, Z4
-	VADDPS     Z6, Z5, Z6
-	VADDPS     Z8, Z7, Z8
 	VADDPS     Z4, Z2, Z4
-	VADDPS     Z8, Z6, Z8
-	VADDPS     Z8, Z4, Z8
 	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z8, Z8, Z1
-	VADDPS     Z1, Z8, Z1
+	VSHUFF64X2 $0x4e, Z4, Z4, Z1
+	VADDPS     Z1, Z4, Z1
 	VSHUFF64X2 $0xb1, Z1, Z1, Z2
 	VADDPS     Z2, Z1, Z2
 	VSHUFPS    $0x4e, Z2, Z2, Z1
@@ -4737,7 +4567,7 @@ endif4:
 	RET
 
 // func foldSumRowsBoolAVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·foldSumRowsBoolAVX512(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_01010101<>+0(SB), Z1
@@ -4760,45 +4590,40 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVQ      (DX), X6
-	VMOVQ      8(DX), X7
-	VMOVQ      16(DX), X8
-	VMOVQ      24(DX), X9
-	ADDQ       $+32, DX
-	VPMINUB    Z6, Z1, Z6
-	VPMINUB    Z7, Z1, Z7
-	VPMINUB    Z8, Z1, Z8
-	VPMINUB    Z9, Z1, Z9
-	VPMOVZXBQ  X6, Z6
-	VPMOVZXBQ  X7, Z7
-	VPMOVZXBQ  X8, Z8
-	VPMOVZXBQ  X9, Z9
-	VPADDQ     Z6, Z2, Z2
-	VPADDQ     Z7, Z3, Z3
-	VPADDQ     Z8, Z4, Z4
-	VPADDQ     Z9, Z5, Z5
-	ADDQ       $-32, SI
-	CMPQ       SI, $+32
-	JGE        loop2
+	VMOVQ     (DX), X6
+	VMOVQ     8(DX), X7
+	VMOVQ     16(DX), X8
+	VMOVQ     24(DX), X9
+	ADDQ      $+32, DX
+	VPMINUB   Z6, Z1, Z6
+	VPMINUB   Z7, Z1, Z7
+	VPMINUB   Z8, Z1, Z8
+	VPMINUB   Z9, Z1, Z9
+	VPMOVZXBQ X6, Z6
+	VPMOVZXBQ X7, Z7
+	VPMOVZXBQ X8, Z8
+	VPMOVZXBQ X9, Z9
+	VPADDQ    Z6, Z2, Z2
+	VPADDQ    Z7, Z3, Z3
+	VPADDQ    Z8, Z4, Z4
+	VPADDQ    Z9, Z5, Z5
+	ADDQ      $-32, SI
+	CMPQ      SI, $+32
+	JGE       loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVQ      (DX), X6
-	ADDQ       $+8, DX
-	VPMINUB    Z6, Z1, Z6
-	VPMOVZXBQ  X6, Z6
-	VPADDQ     Z6, Z2, Z2
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVQ     (DX), X6
+	ADDQ      $+8, DX
+	VPMINUB   Z6, Z1, Z6
+	VPMOVZXBQ X6, Z6
+	VPADDQ    Z6, Z2, Z2
+	ADDQ      $-8, SI
+	CMPQ      SI, $+8
+	JGE       loop5
 
 endif4:
 	CMPQ       SI, $+0
@@ -4806,7 +4631,6 @@ endif4:
 	MOVQ       $-1, DI
 	BZHIQ      SI, DI, SI
 	KMOVQ      SI, K1
-	PREFETCHT0 2048(DX)
 	VMOVDQU8.Z (DX), K1, X6
 	VPMINUB    Z6, Z1, Z6
 	VPMOVZXBQ  X6, Z6
@@ -5016,7 +4840,7 @@ endif12:
 	RET
 
 // func foldSumRowsUint8AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·foldSumRowsUint8AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -5038,40 +4862,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVQ      (DX), X5
-	VMOVQ      8(DX), X6
-	VMOVQ      16(DX), X7
-	VMOVQ      24(DX), X8
-	ADDQ       $+32, DX
-	VPMOVZXBQ  X5, Z5
-	VPMOVZXBQ  X6, Z6
-	VPMOVZXBQ  X7, Z7
-	VPMOVZXBQ  X8, Z8
-	VPADDQ     Z5, Z1, Z1
-	VPADDQ     Z6, Z2, Z2
-	VPADDQ     Z7, Z3, Z3
-	VPADDQ     Z8, Z4, Z4
-	ADDQ       $-32, SI
-	CMPQ       SI, $+32
-	JGE        loop2
+	VMOVQ     (DX), X5
+	VMOVQ     8(DX), X6
+	VMOVQ     16(DX), X7
+	VMOVQ     24(DX), X8
+	ADDQ      $+32, DX
+	VPMOVZXBQ X5, Z5
+	VPMOVZXBQ X6, Z6
+	VPMOVZXBQ X7, Z7
+	VPMOVZXBQ X8, Z8
+	VPADDQ    Z5, Z1, Z1
+	VPADDQ    Z6, Z2, Z2
+	VPADDQ    Z7, Z3, Z3
+	VPADDQ    Z8, Z4, Z4
+	ADDQ      $-32, SI
+	CMPQ      SI, $+32
+	JGE       loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVQ      (DX), X5
-	ADDQ       $+8, DX
-	VPMOVZXBQ  X5, Z5
-	VPADDQ     Z5, Z1, Z1
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVQ     (DX), X5
+	ADDQ      $+8, DX
+	VPMOVZXBQ X5, Z5
+	VPADDQ    Z5, Z1, Z1
+	ADDQ      $-8, SI
+	CMPQ      SI, $+8
+	JGE       loop5
 
 endif4:
 	CMPQ       SI, $+0
@@ -5079,7 +4898,6 @@ endif4:
 	MOVQ       $-1, DI
 	BZHIQ      SI, DI, SI
 	KMOVQ      SI, K1
-	PREFETCHT0 2048(DX)
 	VMOVDQU8.Z (DX), K1, X5
 	VPMOVZXBQ  X5, Z5
 	VPADDQ     Z5, Z1, Z1
@@ -5281,7 +5099,7 @@ endif12:
 	RET
 
 // func foldSumRowsInt32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·foldSumRowsInt32AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -5303,40 +5121,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Y5
-	VMOVUPS    32(DX), Y6
-	VMOVUPS    64(DX), Y7
-	VMOVUPS    96(DX), Y8
-	ADDQ       $+128, DX
-	VPMOVSXDQ  Y5, Z5
-	VPMOVSXDQ  Y6, Z6
-	VPMOVSXDQ  Y7, Z7
-	VPMOVSXDQ  Y8, Z8
-	VPADDQ     Z5, Z1, Z1
-	VPADDQ     Z6, Z2, Z2
-	VPADDQ     Z7, Z3, Z3
-	VPADDQ     Z8, Z4, Z4
-	ADDQ       $-32, SI
-	CMPQ       SI, $+32
-	JGE        loop2
+	VMOVUPS   (DX), Y5
+	VMOVUPS   32(DX), Y6
+	VMOVUPS   64(DX), Y7
+	VMOVUPS   96(DX), Y8
+	ADDQ      $+128, DX
+	VPMOVSXDQ Y5, Z5
+	VPMOVSXDQ Y6, Z6
+	VPMOVSXDQ Y7, Z7
+	VPMOVSXDQ Y8, Z8
+	VPADDQ    Z5, Z1, Z1
+	VPADDQ    Z6, Z2, Z2
+	VPADDQ    Z7, Z3, Z3
+	VPADDQ    Z8, Z4, Z4
+	ADDQ      $-32, SI
+	CMPQ      SI, $+32
+	JGE       loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y5
-	ADDQ       $+32, DX
-	VPMOVSXDQ  Y5, Z5
-	VPADDQ     Z5, Z1, Z1
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS   (DX), Y5
+	ADDQ      $+32, DX
+	VPMOVSXDQ Y5, Z5
+	VPADDQ    Z5, Z1, Z1
+	ADDQ      $-8, SI
+	CMPQ      SI, $+8
+	JGE       loop5
 
 endif4:
 	CMPQ        SI, $+0
@@ -5344,7 +5157,6 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
-	PREFETCHT0  2048(DX)
 	VMOVDQU32.Z (DX), K1, Y5
 	VPMOVSXDQ   Y5, Z5
 	VPADDQ      Z5, Z1, Z1
@@ -5549,7 +5361,7 @@ endif12:
 	RET
 
 // func foldProductRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldProductRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_3f800000<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -5572,35 +5384,30 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Y6
-	VMOVUPS    32(DX), Y7
-	VMOVUPS    64(DX), Y8
-	VMOVUPS    96(DX), Y9
-	ADDQ       $+128, DX
-	VMULPS     Y6, Y2, Y2
-	VMULPS     Y7, Y3, Y3
-	VMULPS     Y8, Y4, Y4
-	VMULPS     Y9, Y5, Y5
-	ADDQ       $-32, SI
-	CMPQ       SI, $+32
-	JGE        loop2
+	VMOVUPS (DX), Y6
+	VMOVUPS 32(DX), Y7
+	VMOVUPS 64(DX), Y8
+	VMOVUPS 96(DX), Y9
+	ADDQ    $+128, DX
+	VMULPS  Y6, Y2, Y2
+	VMULPS  Y7, Y3, Y3
+	VMULPS  Y8, Y4, Y4
+	VMULPS  Y9, Y5, Y5
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y6
-	ADDQ       $+32, DX
-	VMULPS     Y6, Y2, Y2
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS (DX), Y6
+	ADDQ    $+32, DX
+	VMULPS  Y6, Y2, Y2
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -5609,7 +5416,6 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VMULPS       Y7, Y2, Y7
 	VMOVQ        SI, X6
@@ -5987,7 +5793,7 @@ loop1:
 	RET
 
 // func foldProductRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldProductRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -6010,35 +5816,30 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Y6
-	VMOVUPS    32(DX), Y7
-	VMOVUPS    64(DX), Y8
-	VMOVUPS    96(DX), Y9
-	ADDQ       $+128, DX
-	VMULPD     Y6, Y2, Y2
-	VMULPD     Y7, Y3, Y3
-	VMULPD     Y8, Y4, Y4
-	VMULPD     Y9, Y5, Y5
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop2
+	VMOVUPS (DX), Y6
+	VMOVUPS 32(DX), Y7
+	VMOVUPS 64(DX), Y8
+	VMOVUPS 96(DX), Y9
+	ADDQ    $+128, DX
+	VMULPD  Y6, Y2, Y2
+	VMULPD  Y7, Y3, Y3
+	VMULPD  Y8, Y4, Y4
+	VMULPD  Y9, Y5, Y5
+	ADDQ    $-16, SI
+	CMPQ    SI, $+16
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y6
-	ADDQ       $+32, DX
-	VMULPD     Y6, Y2, Y2
-	ADDQ       $-4, SI
-	CMPQ       SI, $+4
-	JGE        loop5
+	VMOVUPS (DX), Y6
+	ADDQ    $+32, DX
+	VMULPD  Y6, Y2, Y2
+	ADDQ    $-4, SI
+	CMPQ    SI, $+4
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -6047,7 +5848,6 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VMULPD       Y7, Y2, Y7
 	VMOVQ        SI, X6
@@ -6257,7 +6057,7 @@ endif12:
 	RET
 
 // func foldProductRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldProductRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_3f800000<>+0(SB), Z0
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
@@ -6274,57 +6074,36 @@ loop1:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
-	VMOVAPS Z0, Z9
 	MOVQ    (AX), SI
-	CMPQ    SI, $+128
+	CMPQ    SI, $+64
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	PREFETCHT0 2304(DX)
-	PREFETCHT0 2368(DX)
-	PREFETCHT0 2432(DX)
-	PREFETCHT0 2496(DX)
-	VMOVUPS    (DX), Z10
-	VMOVUPS    64(DX), Z11
-	VMOVUPS    128(DX), Z12
-	VMOVUPS    192(DX), Z13
-	VMOVUPS    256(DX), Z14
-	VMOVUPS    320(DX), Z15
-	VMOVUPS    384(DX), Z16
-	VMOVUPS    448(DX), Z17
-	ADDQ       $+512, DX
-	VMULPS     Z10, Z2, Z2
-	VMULPS     Z11, Z3, Z3
-	VMULPS     Z12, Z4, Z4
-	VMULPS     Z13, Z5, Z5
-	VMULPS     Z14, Z6, Z6
-	VMULPS     Z15, Z7, Z7
-	VMULPS     Z16, Z8, Z8
-	VMULPS     Z17, Z9, Z9
-	ADDQ       $-128, SI
-	CMPQ       SI, $+128
-	JGE        loop2
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Z8
+	VMOVUPS 192(DX), Z9
+	ADDQ    $+256, DX
+	VMULPS  Z6, Z2, Z2
+	VMULPS  Z7, Z3, Z3
+	VMULPS  Z8, Z4, Z4
+	VMULPS  Z9, Z5, Z5
+	ADDQ    $-64, SI
+	CMPQ    SI, $+64
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+16
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Z10
-	ADDQ       $+64, DX
-	VMULPS     Z10, Z2, Z2
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop5
+	VMOVUPS (DX), Z6
+	ADDQ    $+64, DX
+	VMULPS  Z6, Z2, Z2
+	ADDQ    $-16, SI
+	CMPQ    SI, $+16
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -6332,25 +6111,20 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
-	VMOVDQU32.Z  (DX), K1, Z10
-	VMULPS       Z10, Z2, Z10
-	VMOVQ        SI, X11
-	VPBROADCASTD X11, Z11
-	VPCMPD       $0x01, Z11, Z1, K1
-	VPBLENDMD    Z10, Z2, K1, Z2
+	VMOVDQU32.Z  (DX), K1, Z6
+	VMULPS       Z6, Z2, Z6
+	VMOVQ        SI, X7
+	VPBROADCASTD X7, Z7
+	VPCMPD       $0x01, Z7, Z1, K1
+	VPBLENDMD    Z6, Z2, K1, Z2
 
 endif6:
 	VMULPS     Z3, Z2, Z3
 	VMULPS     Z5, Z4, Z5
-	VMULPS     Z7, Z6, Z7
-	VMULPS     Z9, Z8, Z9
 	VMULPS     Z5, Z3, Z5
-	VMULPS     Z9, Z7, Z9
-	VMULPS     Z9, Z5, Z9
 	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z9, Z9, Z2
-	VMULPS     Z2, Z9, Z2
+	VSHUFF64X2 $0x4e, Z5, Z5, Z2
+	VMULPS     Z2, Z5, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
 	VMULPS     Z3, Z2, Z3
 	VSHUFPS    $0x4e, Z3, Z3, Z2
@@ -6723,7 +6497,7 @@ loop1:
 	RET
 
 // func foldProductRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldProductRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -6740,57 +6514,36 @@ loop1:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
-	VMOVAPS Z0, Z9
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    SI, $+32
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	PREFETCHT0 2304(DX)
-	PREFETCHT0 2368(DX)
-	PREFETCHT0 2432(DX)
-	PREFETCHT0 2496(DX)
-	VMOVUPS    (DX), Z10
-	VMOVUPS    64(DX), Z11
-	VMOVUPS    128(DX), Z12
-	VMOVUPS    192(DX), Z13
-	VMOVUPS    256(DX), Z14
-	VMOVUPS    320(DX), Z15
-	VMOVUPS    384(DX), Z16
-	VMOVUPS    448(DX), Z17
-	ADDQ       $+512, DX
-	VMULPD     Z10, Z2, Z2
-	VMULPD     Z11, Z3, Z3
-	VMULPD     Z12, Z4, Z4
-	VMULPD     Z13, Z5, Z5
-	VMULPD     Z14, Z6, Z6
-	VMULPD     Z15, Z7, Z7
-	VMULPD     Z16, Z8, Z8
-	VMULPD     Z17, Z9, Z9
-	ADDQ       $-64, SI
-	CMPQ       SI, $+64
-	JGE        loop2
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Z8
+	VMOVUPS 192(DX), Z9
+	ADDQ    $+256, DX
+	VMULPD  Z6, Z2, Z2
+	VMULPD  Z7, Z3, Z3
+	VMULPD  Z8, Z4, Z4
+	VMULPD  Z9, Z5, Z5
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Z10
-	ADDQ       $+64, DX
-	VMULPD     Z10, Z2, Z2
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS (DX), Z6
+	ADDQ    $+64, DX
+	VMULPD  Z6, Z2, Z2
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -6798,25 +6551,20 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
-	VMOVDQU64.Z  (DX), K1, Z10
-	VMULPD       Z10, Z2, Z10
-	VMOVQ        SI, X11
-	VPBROADCASTQ X11, Z11
-	VPCMPQ       $0x01, Z11, Z1, K1
-	VPBLENDMQ    Z10, Z2, K1, Z2
+	VMOVDQU64.Z  (DX), K1, Z6
+	VMULPD       Z6, Z2, Z6
+	VMOVQ        SI, X7
+	VPBROADCASTQ X7, Z7
+	VPCMPQ       $0x01, Z7, Z1, K1
+	VPBLENDMQ    Z6, Z2, K1, Z2
 
 endif6:
 	VMULPD     Z3, Z2, Z3
 	VMULPD     Z5, Z4, Z5
-	VMULPD     Z7, Z6, Z7
-	VMULPD     Z9, Z8, Z9
 	VMULPD     Z5, Z3, Z5
-	VMULPD     Z9, Z7, Z9
-	VMULPD     Z9, Z5, Z9
 	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z9, Z9, Z2
-	VMULPD     Z2, Z9, Z2
+	VSHUFF64X2 $0x4e, Z5, Z5, Z2
+	VMULPD     Z2, Z5, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
 	VMULPD     Z3, Z2, Z3
 	VSHUFPS    $0x4e, Z3, Z3, Z2
@@ -7014,7 +6762,7 @@ endif12:
 	RET
 
 // func foldProductRowsInt64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·foldProductRowsInt64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_0000000000000001<>+0(SB), Z0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -7037,35 +6785,30 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Z6
-	VMOVUPS    64(DX), Z7
-	VMOVUPS    128(DX), Z8
-	VMOVUPS    192(DX), Z9
-	ADDQ       $+256, DX
-	VPMULLQ    Z6, Z2, Z2
-	VPMULLQ    Z7, Z3, Z3
-	VPMULLQ    Z8, Z4, Z4
-	VPMULLQ    Z9, Z5, Z5
-	ADDQ       $-32, SI
-	CMPQ       SI, $+32
-	JGE        loop2
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Z8
+	VMOVUPS 192(DX), Z9
+	ADDQ    $+256, DX
+	VPMULLQ Z6, Z2, Z2
+	VPMULLQ Z7, Z3, Z3
+	VPMULLQ Z8, Z4, Z4
+	VPMULLQ Z9, Z5, Z5
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Z6
-	ADDQ       $+64, DX
-	VPMULLQ    Z6, Z2, Z2
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS (DX), Z6
+	ADDQ    $+64, DX
+	VPMULLQ Z6, Z2, Z2
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -7073,7 +6816,6 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
 	VMOVDQU64.Z  (DX), K1, Z6
 	VPMULLQ      Z6, Z2, Z6
 	VMOVQ        SI, X7
@@ -7278,7 +7020,7 @@ endif12:
 	RET
 
 // func foldMaxRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldMaxRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f800000<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -7302,50 +7044,45 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Y7
-	VMOVUPS    32(DX), Y8
-	VMOVUPS    64(DX), Y9
-	VMOVUPS    96(DX), Y10
-	ADDQ       $+128, DX
-	VXORPS     Y7, Y2, Y7
-	VXORPS     Y8, Y2, Y8
-	VXORPS     Y9, Y2, Y9
-	VXORPS     Y10, Y2, Y10
-	VMINPS     Y3, Y7, Y11
-	VMINPS     Y4, Y8, Y12
-	VMINPS     Y5, Y9, Y13
-	VMINPS     Y6, Y10, Y14
-	VMINPS     Y7, Y3, Y7
-	VMINPS     Y8, Y4, Y8
-	VMINPS     Y9, Y5, Y9
-	VMINPS     Y10, Y6, Y10
-	VORPS      Y11, Y7, Y3
-	VORPS      Y12, Y8, Y4
-	VORPS      Y13, Y9, Y5
-	VORPS      Y14, Y10, Y6
-	ADDQ       $-32, SI
-	CMPQ       SI, $+32
-	JGE        loop2
+	VMOVUPS (DX), Y7
+	VMOVUPS 32(DX), Y8
+	VMOVUPS 64(DX), Y9
+	VMOVUPS 96(DX), Y10
+	ADDQ    $+128, DX
+	VXORPS  Y7, Y2, Y7
+	VXORPS  Y8, Y2, Y8
+	VXORPS  Y9, Y2, Y9
+	VXORPS  Y10, Y2, Y10
+	VMINPS  Y3, Y7, Y11
+	VMINPS  Y4, Y8, Y12
+	VMINPS  Y5, Y9, Y13
+	VMINPS  Y6, Y10, Y14
+	VMINPS  Y7, Y3, Y7
+	VMINPS  Y8, Y4, Y8
+	VMINPS  Y9, Y5, Y9
+	VMINPS  Y10, Y6, Y10
+	VORPS   Y11, Y7, Y3
+	VORPS   Y12, Y8, Y4
+	VORPS   Y13, Y9, Y5
+	VORPS   Y14, Y10, Y6
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y7
-	ADDQ       $+32, DX
-	VXORPS     Y7, Y2, Y7
-	VMINPS     Y3, Y7, Y8
-	VMINPS     Y7, Y3, Y7
-	VORPS      Y8, Y7, Y3
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS (DX), Y7
+	ADDQ    $+32, DX
+	VXORPS  Y7, Y2, Y7
+	VMINPS  Y3, Y7, Y8
+	VMINPS  Y7, Y3, Y7
+	VORPS   Y8, Y7, Y3
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -7354,7 +7091,6 @@ endif4:
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y8, Y8
 	VXORPS       Y8, Y2, Y8
 	VMINPS       Y3, Y8, Y7
@@ -7830,7 +7566,7 @@ loop1:
 	RET
 
 // func foldMaxRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldMaxRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -7854,50 +7590,45 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Y7
-	VMOVUPS    32(DX), Y8
-	VMOVUPS    64(DX), Y9
-	VMOVUPS    96(DX), Y10
-	ADDQ       $+128, DX
-	VXORPS     Y7, Y2, Y7
-	VXORPS     Y8, Y2, Y8
-	VXORPS     Y9, Y2, Y9
-	VXORPS     Y10, Y2, Y10
-	VMINPD     Y3, Y7, Y11
-	VMINPD     Y4, Y8, Y12
-	VMINPD     Y5, Y9, Y13
-	VMINPD     Y6, Y10, Y14
-	VMINPD     Y7, Y3, Y7
-	VMINPD     Y8, Y4, Y8
-	VMINPD     Y9, Y5, Y9
-	VMINPD     Y10, Y6, Y10
-	VORPS      Y11, Y7, Y3
-	VORPS      Y12, Y8, Y4
-	VORPS      Y13, Y9, Y5
-	VORPS      Y14, Y10, Y6
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop2
+	VMOVUPS (DX), Y7
+	VMOVUPS 32(DX), Y8
+	VMOVUPS 64(DX), Y9
+	VMOVUPS 96(DX), Y10
+	ADDQ    $+128, DX
+	VXORPS  Y7, Y2, Y7
+	VXORPS  Y8, Y2, Y8
+	VXORPS  Y9, Y2, Y9
+	VXORPS  Y10, Y2, Y10
+	VMINPD  Y3, Y7, Y11
+	VMINPD  Y4, Y8, Y12
+	VMINPD  Y5, Y9, Y13
+	VMINPD  Y6, Y10, Y14
+	VMINPD  Y7, Y3, Y7
+	VMINPD  Y8, Y4, Y8
+	VMINPD  Y9, Y5, Y9
+	VMINPD  Y10, Y6, Y10
+	VORPS   Y11, Y7, Y3
+	VORPS   Y12, Y8, Y4
+	VORPS   Y13, Y9, Y5
+	VORPS   Y14, Y10, Y6
+	ADDQ    $-16, SI
+	CMPQ    SI, $+16
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y7
-	ADDQ       $+32, DX
-	VXORPS     Y7, Y2, Y7
-	VMINPD     Y3, Y7, Y8
-	VMINPD     Y7, Y3, Y7
-	VORPS      Y8, Y7, Y3
-	ADDQ       $-4, SI
-	CMPQ       SI, $+4
-	JGE        loop5
+	VMOVUPS (DX), Y7
+	ADDQ    $+32, DX
+	VXORPS  Y7, Y2, Y7
+	VMINPD  Y3, Y7, Y8
+	VMINPD  Y7, Y3, Y7
+	VORPS   Y8, Y7, Y3
+	ADDQ    $-4, SI
+	CMPQ    SI, $+4
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -7906,7 +7637,6 @@ endif4:
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y8, Y8
 	VXORPS       Y8, Y2, Y8
 	VMINPD       Y3, Y8, Y7
@@ -8158,7 +7888,7 @@ endif12:
 	RET
 
 // func foldMaxRowsUint8AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldMaxRowsUint8AVX2(SB), NOSPLIT, $0-8
 	VXORPS         X0, X0, X0
 	VMOVUPS        table_630dcd2966c4<>+0(SB), Y1
@@ -8183,48 +7913,42 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Y8
-	VMOVUPS    32(DX), Y9
-	VMOVUPS    64(DX), Y10
-	VMOVUPS    96(DX), Y11
-	ADDQ       $+128, DX
-	VPMAXUB    Y4, Y8, Y4
-	VPMAXUB    Y5, Y9, Y5
-	VPMAXUB    Y6, Y10, Y6
-	VPMAXUB    Y7, Y11, Y7
-	ADDQ       $-128, SI
-	CMPQ       SI, $+128
-	JGE        loop2
+	VMOVUPS (DX), Y8
+	VMOVUPS 32(DX), Y9
+	VMOVUPS 64(DX), Y10
+	VMOVUPS 96(DX), Y11
+	ADDQ    $+128, DX
+	VPMAXUB Y4, Y8, Y4
+	VPMAXUB Y5, Y9, Y5
+	VPMAXUB Y6, Y10, Y6
+	VPMAXUB Y7, Y11, Y7
+	ADDQ    $-128, SI
+	CMPQ    SI, $+128
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+32
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y8
-	ADDQ       $+32, DX
-	VPMAXUB    Y4, Y8, Y4
-	ADDQ       $-32, SI
-	CMPQ       SI, $+32
-	JGE        loop5
+	VMOVUPS (DX), Y8
+	ADDQ    $+32, DX
+	VPMAXUB Y4, Y8, Y4
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop5
 
 endif4:
-	CMPQ       SI, $+0
-	JLE        endif6
-	PREFETCHT0 2048(DX)
-	VXORPS     X8, X8, X8
-	MOVQ       SI, DI
-	ADDQ       DX, DI
-	TESTQ      $+1, SI
-	JEQ        piece7
-	SUBQ       $+1, DI
-	VPSLLDQ    $0x01, X8, X8
-	VPINSRB    $0x00, (DI), X8, X8
+	CMPQ    SI, $+0
+	JLE     endif6
+	VXORPS  X8, X8, X8
+	MOVQ    SI, DI
+	ADDQ    DX, DI
+	TESTQ   $+1, SI
+	JEQ     piece7
+	SUBQ    $+1, DI
+	VPSLLDQ $0x01, X8, X8
+	VPINSRB $0x00, (DI), X8, X8
 
 piece7:
 	TESTQ   $+2, SI
@@ -8565,7 +8289,7 @@ endif12:
 	RET
 
 // func foldMaxRowsInt32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldMaxRowsInt32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_80000000<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -8588,35 +8312,30 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Y6
-	VMOVUPS    32(DX), Y7
-	VMOVUPS    64(DX), Y8
-	VMOVUPS    96(DX), Y9
-	ADDQ       $+128, DX
-	VPMAXSD    Y2, Y6, Y2
-	VPMAXSD    Y3, Y7, Y3
-	VPMAXSD    Y4, Y8, Y4
-	VPMAXSD    Y5, Y9, Y5
-	ADDQ       $-32, SI
-	CMPQ       SI, $+32
-	JGE        loop2
+	VMOVUPS (DX), Y6
+	VMOVUPS 32(DX), Y7
+	VMOVUPS 64(DX), Y8
+	VMOVUPS 96(DX), Y9
+	ADDQ    $+128, DX
+	VPMAXSD Y2, Y6, Y2
+	VPMAXSD Y3, Y7, Y3
+	VPMAXSD Y4, Y8, Y4
+	VPMAXSD Y5, Y9, Y5
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y6
-	ADDQ       $+32, DX
-	VPMAXSD    Y2, Y6, Y2
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS (DX), Y6
+	ADDQ    $+32, DX
+	VPMAXSD Y2, Y6, Y2
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -8625,7 +8344,6 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VPMAXSD      Y2, Y7, Y7
 	VMOVQ        SI, X6
@@ -8828,7 +8546,7 @@ endif12:
 	RET
 
 // func foldMaxRowsInt64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldMaxRowsInt64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -8851,40 +8569,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Y6
-	VMOVUPS    32(DX), Y7
-	VMOVUPS    64(DX), Y8
-	VMOVUPS    96(DX), Y9
-	ADDQ       $+128, DX
-	VPCMPGTQ   Y2, Y6, Y10
-	VPCMPGTQ   Y3, Y7, Y11
-	VPCMPGTQ   Y4, Y8, Y12
-	VPCMPGTQ   Y5, Y9, Y13
-	VBLENDVPS  Y10, Y6, Y2, Y2
-	VBLENDVPS  Y11, Y7, Y3, Y3
-	VBLENDVPS  Y12, Y8, Y4, Y4
-	VBLENDVPS  Y13, Y9, Y5, Y5
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop2
+	VMOVUPS   (DX), Y6
+	VMOVUPS   32(DX), Y7
+	VMOVUPS   64(DX), Y8
+	VMOVUPS   96(DX), Y9
+	ADDQ      $+128, DX
+	VPCMPGTQ  Y2, Y6, Y10
+	VPCMPGTQ  Y3, Y7, Y11
+	VPCMPGTQ  Y4, Y8, Y12
+	VPCMPGTQ  Y5, Y9, Y13
+	VBLENDVPS Y10, Y6, Y2, Y2
+	VBLENDVPS Y11, Y7, Y3, Y3
+	VBLENDVPS Y12, Y8, Y4, Y4
+	VBLENDVPS Y13, Y9, Y5, Y5
+	ADDQ      $-16, SI
+	CMPQ      SI, $+16
+	JGE       loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y6
-	ADDQ       $+32, DX
-	VPCMPGTQ   Y2, Y6, Y7
-	VBLENDVPS  Y7, Y6, Y2, Y2
-	ADDQ       $-4, SI
-	CMPQ       SI, $+4
-	JGE        loop5
+	VMOVUPS   (DX), Y6
+	ADDQ      $+32, DX
+	VPCMPGTQ  Y2, Y6, Y7
+	VBLENDVPS Y7, Y6, Y2, Y2
+	ADDQ      $-4, SI
+	CMPQ      SI, $+4
+	JGE       loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -8893,7 +8606,6 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VPCMPGTQ     Y2, Y7, Y6
 	VBLENDVPS    Y6, Y7, Y2, Y6
@@ -9106,7 +8818,7 @@ endif12:
 	RET
 
 // func foldMaxRowsUint64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldMaxRowsUint64AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -9130,50 +8842,45 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Y7
-	VMOVUPS    32(DX), Y8
-	VMOVUPS    64(DX), Y9
-	VMOVUPS    96(DX), Y10
-	ADDQ       $+128, DX
-	VXORPS     Y3, Y2, Y11
-	VXORPS     Y7, Y2, Y12
-	VPCMPGTQ   Y11, Y12, Y11
-	VXORPS     Y4, Y2, Y12
-	VXORPS     Y8, Y2, Y13
-	VPCMPGTQ   Y12, Y13, Y12
-	VXORPS     Y5, Y2, Y13
-	VXORPS     Y9, Y2, Y14
-	VPCMPGTQ   Y13, Y14, Y13
-	VXORPS     Y6, Y2, Y14
-	VXORPS     Y10, Y2, Y15
-	VPCMPGTQ   Y14, Y15, Y14
-	VBLENDVPS  Y11, Y7, Y3, Y3
-	VBLENDVPS  Y12, Y8, Y4, Y4
-	VBLENDVPS  Y13, Y9, Y5, Y5
-	VBLENDVPS  Y14, Y10, Y6, Y6
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop2
+	VMOVUPS   (DX), Y7
+	VMOVUPS   32(DX), Y8
+	VMOVUPS   64(DX), Y9
+	VMOVUPS   96(DX), Y10
+	ADDQ      $+128, DX
+	VXORPS    Y3, Y2, Y11
+	VXORPS    Y7, Y2, Y12
+	VPCMPGTQ  Y11, Y12, Y11
+	VXORPS    Y4, Y2, Y12
+	VXORPS    Y8, Y2, Y13
+	VPCMPGTQ  Y12, Y13, Y12
+	VXORPS    Y5, Y2, Y13
+	VXORPS    Y9, Y2, Y14
+	VPCMPGTQ  Y13, Y14, Y13
+	VXORPS    Y6, Y2, Y14
+	VXORPS    Y10, Y2, Y15
+	VPCMPGTQ  Y14, Y15, Y14
+	VBLENDVPS Y11, Y7, Y3, Y3
+	VBLENDVPS Y12, Y8, Y4, Y4
+	VBLENDVPS Y13, Y9, Y5, Y5
+	VBLENDVPS Y14, Y10, Y6, Y6
+	ADDQ      $-16, SI
+	CMPQ      SI, $+16
+	JGE       loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y7
-	ADDQ       $+32, DX
-	VXORPS     Y3, Y2, Y8
-	VXORPS     Y7, Y2, Y9
-	VPCMPGTQ   Y8, Y9, Y8
-	VBLENDVPS  Y8, Y7, Y3, Y3
-	ADDQ       $-4, SI
-	CMPQ       SI, $+4
-	JGE        loop5
+	VMOVUPS   (DX), Y7
+	ADDQ      $+32, DX
+	VXORPS    Y3, Y2, Y8
+	VXORPS    Y7, Y2, Y9
+	VPCMPGTQ  Y8, Y9, Y8
+	VBLENDVPS Y8, Y7, Y3, Y3
+	ADDQ      $-4, SI
+	CMPQ      SI, $+4
+	JGE       loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -9182,7 +8889,6 @@ endif4:
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y8, Y8
 	VXORPS       Y3, Y2, Y7
 	VXORPS       Y8, Y2, Y9
@@ -9420,7 +9126,7 @@ endif12:
 	RET
 
 // func foldMaxRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·foldMaxRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f800000<>+0(SB), Z0
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
@@ -9438,84 +9144,51 @@ loop1:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
-	VMOVAPS Z0, Z9
-	VMOVAPS Z0, Z10
 	MOVQ    (AX), SI
-	CMPQ    SI, $+128
+	CMPQ    SI, $+64
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	PREFETCHT0 2304(DX)
-	PREFETCHT0 2368(DX)
-	PREFETCHT0 2432(DX)
-	PREFETCHT0 2496(DX)
-	VMOVUPS    (DX), Z11
-	VMOVUPS    64(DX), Z12
-	VMOVUPS    128(DX), Z13
-	VMOVUPS    192(DX), Z14
-	VMOVUPS    256(DX), Z15
-	VMOVUPS    320(DX), Z16
-	VMOVUPS    384(DX), Z17
-	VMOVUPS    448(DX), Z18
-	ADDQ       $+512, DX
-	VXORPS     Z11, Z2, Z11
-	VXORPS     Z12, Z2, Z12
-	VXORPS     Z13, Z2, Z13
-	VXORPS     Z14, Z2, Z14
-	VXORPS     Z15, Z2, Z15
-	VXORPS     Z16, Z2, Z16
-	VXORPS     Z17, Z2, Z17
-	VXORPS     Z18, Z2, Z18
-	VMINPS     Z3, Z11, Z19
-	VMINPS     Z4, Z12, Z20
-	VMINPS     Z5, Z13, Z21
-	VMINPS     Z6, Z14, Z22
-	VMINPS     Z7, Z15, Z23
-	VMINPS     Z8, Z16, Z24
-	VMINPS     Z9, Z17, Z25
-	VMINPS     Z10, Z18, Z26
-	VMINPS     Z11, Z3, Z11
-	VMINPS     Z12, Z4, Z12
-	VMINPS     Z13, Z5, Z13
-	VMINPS     Z14, Z6, Z14
-	VMINPS     Z15, Z7, Z15
-	VMINPS     Z16, Z8, Z16
-	VMINPS     Z17, Z9, Z17
-	VMINPS     Z18, Z10, Z18
-	VORPS      Z19, Z11, Z3
-	VORPS      Z20, Z12, Z4
-	VORPS      Z21, Z13, Z5
-	VORPS      Z22, Z14, Z6
-	VORPS      Z23, Z15, Z7
-	VORPS      Z24, Z16, Z8
-	VORPS      Z25, Z17, Z9
-	VORPS      Z26, Z18, Z10
-	ADDQ       $-128, SI
-	CMPQ       SI, $+128
-	JGE        loop2
+	VMOVUPS (DX), Z7
+	VMOVUPS 64(DX), Z8
+	VMOVUPS 128(DX), Z9
+	VMOVUPS 192(DX), Z10
+	ADDQ    $+256, DX
+	VXORPS  Z7, Z2, Z7
+	VXORPS  Z8, Z2, Z8
+	VXORPS  Z9, Z2, Z9
+	VXORPS  Z10, Z2, Z10
+	VMINPS  Z3, Z7, Z11
+	VMINPS  Z4, Z8, Z12
+	VMINPS  Z5, Z9, Z13
+	VMINPS  Z6, Z10, Z14
+	VMINPS  Z7, Z3, Z7
+	VMINPS  Z8, Z4, Z8
+	VMINPS  Z9, Z5, Z9
+	VMINPS  Z10, Z6, Z10
+	VORPS   Z11, Z7, Z3
+	VORPS   Z12, Z8, Z4
+	VORPS   Z13, Z9, Z5
+	VORPS   Z14, Z10, Z6
+	ADDQ    $-64, SI
+	CMPQ    SI, $+64
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+16
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Z11
-	ADDQ       $+64, DX
-	VXORPS     Z11, Z2, Z11
-	VMINPS     Z3, Z11, Z12
-	VMINPS     Z11, Z3, Z11
-	VORPS      Z12, Z11, Z3
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop5
+	VMOVUPS (DX), Z7
+	ADDQ    $+64, DX
+	VXORPS  Z7, Z2, Z7
+	VMINPS  Z3, Z7, Z8
+	VMINPS  Z7, Z3, Z7
+	VORPS   Z8, Z7, Z3
+	ADDQ    $-16, SI
+	CMPQ    SI, $+16
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -9523,38 +9196,25 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
-	VMOVDQU32.Z  (DX), K1, Z11
-	VXORPS       Z11, Z2, Z11
-	VMINPS       Z3, Z11, Z12
-	VMINPS       Z11, Z3, Z11
-	VORPS        Z12, Z11, Z12
-	VMOVQ        SI, X11
-	VPBROADCASTD X11, Z11
-	VPCMPD       $0x01, Z11, Z1, K1
-	VPBLENDMD    Z12, Z3, K1, Z3
+	VMOVDQU32.Z  (DX), K1, Z7
+	VXORPS       Z7, Z2, Z7
+	VMINPS       Z3, Z7, Z8
+	VMINPS       Z7, Z3, Z7
+	VORPS        Z8, Z7, Z8
+	VMOVQ        SI, X7
+	VPBROADCASTD X7, Z7
+	VPCMPD       $0x01, Z7, Z1, K1
+	VPBLENDMD    Z8, Z3, K1, Z3
 
 endif6:
-	VMINPS     Z3, Z4, Z11
+	VMINPS     Z3, Z4, Z7
 	VMINPS     Z4, Z3, Z4
-	VORPS      Z11, Z4, Z11
+	VORPS      Z7, Z4, Z7
 	VMINPS     Z5, Z6, Z3
 	VMINPS     Z6, Z5, Z6
 	VORPS      Z3, Z6, Z3
-	VMINPS     Z7, Z8, Z4
-	VMINPS     Z8, Z7, Z8
-	VORPS      Z4, Z8, Z4
-	VMINPS     Z9, Z10, Z5
-	VMINPS     Z10, Z9, Z10
-	VORPS      Z5, Z10, Z5
-	VMINPS     Z11, Z3, Z6
-	VMINPS     Z3, Z11, Z3
-	VORPS      Z6, Z3, Z6
-	VMINPS     Z4, Z5, Z3
-	VMINPS     Z5, Z4, Z5
-	VORPS      Z3, Z5, Z3
-	VMINPS     Z6, Z3, Z4
-	VMINPS     Z3, Z6, Z3
+	VMINPS     Z7, Z3, Z4
+	VMINPS     Z3, Z7, Z3
 	VORPS      Z4, Z3, Z4
 	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z4, Z4, Z3
@@ -10011,7 +9671,7 @@ loop1:
 	RET
 
 // func foldMaxRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·foldMaxRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -10029,84 +9689,51 @@ loop1:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
-	VMOVAPS Z0, Z9
-	VMOVAPS Z0, Z10
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    SI, $+32
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	PREFETCHT0 2304(DX)
-	PREFETCHT0 2368(DX)
-	PREFETCHT0 2432(DX)
-	PREFETCHT0 2496(DX)
-	VMOVUPS    (DX), Z11
-	VMOVUPS    64(DX), Z12
-	VMOVUPS    128(DX), Z13
-	VMOVUPS    192(DX), Z14
-	VMOVUPS    256(DX), Z15
-	VMOVUPS    320(DX), Z16
-	VMOVUPS    384(DX), Z17
-	VMOVUPS    448(DX), Z18
-	ADDQ       $+512, DX
-	VXORPS     Z11, Z2, Z11
-	VXORPS     Z12, Z2, Z12
-	VXORPS     Z13, Z2, Z13
-	VXORPS     Z14, Z2, Z14
-	VXORPS     Z15, Z2, Z15
-	VXORPS     Z16, Z2, Z16
-	VXORPS     Z17, Z2, Z17
-	VXORPS     Z18, Z2, Z18
-	VMINPD     Z3, Z11, Z19
-	VMINPD     Z4, Z12, Z20
-	VMINPD     Z5, Z13, Z21
-	VMINPD     Z6, Z14, Z22
-	VMINPD     Z7, Z15, Z23
-	VMINPD     Z8, Z16, Z24
-	VMINPD     Z9, Z17, Z25
-	VMINPD     Z10, Z18, Z26
-	VMINPD     Z11, Z3, Z11
-	VMINPD     Z12, Z4, Z12
-	VMINPD     Z13, Z5, Z13
-	VMINPD     Z14, Z6, Z14
-	VMINPD     Z15, Z7, Z15
-	VMINPD     Z16, Z8, Z16
-	VMINPD     Z17, Z9, Z17
-	VMINPD     Z18, Z10, Z18
-	VORPS      Z19, Z11, Z3
-	VORPS      Z20, Z12, Z4
-	VORPS      Z21, Z13, Z5
-	VORPS      Z22, Z14, Z6
-	VORPS      Z23, Z15, Z7
-	VORPS      Z24, Z16, Z8
-	VORPS      Z25, Z17, Z9
-	VORPS      Z26, Z18, Z10
-	ADDQ       $-64, SI
-	CMPQ       SI, $+64
-	JGE        loop2
+	VMOVUPS (DX), Z7
+	VMOVUPS 64(DX), Z8
+	VMOVUPS 128(DX), Z9
+	VMOVUPS 192(DX), Z10
+	ADDQ    $+256, DX
+	VXORPS  Z7, Z2, Z7
+	VXORPS  Z8, Z2, Z8
+	VXORPS  Z9, Z2, Z9
+	VXORPS  Z10, Z2, Z10
+	VMINPD  Z3, Z7, Z11
+	VMINPD  Z4, Z8, Z12
+	VMINPD  Z5, Z9, Z13
+	VMINPD  Z6, Z10, Z14
+	VMINPD  Z7, Z3, Z7
+	VMINPD  Z8, Z4, Z8
+	VMINPD  Z9, Z5, Z9
+	VMINPD  Z10, Z6, Z10
+	VORPS   Z11, Z7, Z3
+	VORPS   Z12, Z8, Z4
+	VORPS   Z13, Z9, Z5
+	VORPS   Z14, Z10, Z6
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Z11
-	ADDQ       $+64, DX
-	VXORPS     Z11, Z2, Z11
-	VMINPD     Z3, Z11, Z12
-	VMINPD     Z11, Z3, Z11
-	VORPS      Z12, Z11, Z3
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS (DX), Z7
+	ADDQ    $+64, DX
+	VXORPS  Z7, Z2, Z7
+	VMINPD  Z3, Z7, Z8
+	VMINPD  Z7, Z3, Z7
+	VORPS   Z8, Z7, Z3
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -10114,38 +9741,25 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
-	VMOVDQU64.Z  (DX), K1, Z11
-	VXORPS       Z11, Z2, Z11
-	VMINPD       Z3, Z11, Z12
-	VMINPD       Z11, Z3, Z11
-	VORPS        Z12, Z11, Z12
-	VMOVQ        SI, X11
-	VPBROADCASTQ X11, Z11
-	VPCMPQ       $0x01, Z11, Z1, K1
-	VPBLENDMQ    Z12, Z3, K1, Z3
+	VMOVDQU64.Z  (DX), K1, Z7
+	VXORPS       Z7, Z2, Z7
+	VMINPD       Z3, Z7, Z8
+	VMINPD       Z7, Z3, Z7
+	VORPS        Z8, Z7, Z8
+	VMOVQ        SI, X7
+	VPBROADCASTQ X7, Z7
+	VPCMPQ       $0x01, Z7, Z1, K1
+	VPBLENDMQ    Z8, Z3, K1, Z3
 
 endif6:
-	VMINPD     Z3, Z4, Z11
+	VMINPD     Z3, Z4, Z7
 	VMINPD     Z4, Z3, Z4
-	VORPS      Z11, Z4, Z11
+	VORPS      Z7, Z4, Z7
 	VMINPD     Z5, Z6, Z3
 	VMINPD     Z6, Z5, Z6
 	VORPS      Z3, Z6, Z3
-	VMINPD     Z7, Z8, Z4
-	VMINPD     Z8, Z7, Z8
-	VORPS      Z4, Z8, Z4
-	VMINPD     Z9, Z10, Z5
-	VMINPD     Z10, Z9, Z10
-	VORPS      Z5, Z10, Z5
-	VMINPD     Z11, Z3, Z6
-	VMINPD     Z3, Z11, Z3
-	VORPS      Z6, Z3, Z6
-	VMINPD     Z4, Z5, Z3
-	VMINPD     Z5, Z4, Z5
-	VORPS      Z3, Z5, Z3
-	VMINPD     Z6, Z3, Z4
-	VMINPD     Z3, Z6, Z3
+	VMINPD     Z7, Z3, Z4
+	VMINPD     Z3, Z7, Z3
 	VORPS      Z4, Z3, Z4
 	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z4, Z4, Z3
@@ -10375,7 +9989,7 @@ endif12:
 	RET
 
 // func foldMaxRowsUint8AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldMaxRowsUint8AVX512(SB), NOSPLIT, $0-8
 	VXORPS          X0, X0, X0
 	VMOVUPS         table_fdeab9acf371<>+0(SB), Z1
@@ -10400,35 +10014,30 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Z8
-	VMOVUPS    64(DX), Z9
-	VMOVUPS    128(DX), Z10
-	VMOVUPS    192(DX), Z11
-	ADDQ       $+256, DX
-	VPMAXUB    Z4, Z8, Z4
-	VPMAXUB    Z5, Z9, Z5
-	VPMAXUB    Z6, Z10, Z6
-	VPMAXUB    Z7, Z11, Z7
-	ADDQ       $-256, SI
-	CMPQ       SI, $+256
-	JGE        loop2
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Z9
+	VMOVUPS 128(DX), Z10
+	VMOVUPS 192(DX), Z11
+	ADDQ    $+256, DX
+	VPMAXUB Z4, Z8, Z4
+	VPMAXUB Z5, Z9, Z5
+	VPMAXUB Z6, Z10, Z6
+	VPMAXUB Z7, Z11, Z7
+	ADDQ    $-256, SI
+	CMPQ    SI, $+256
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+64
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Z8
-	ADDQ       $+64, DX
-	VPMAXUB    Z4, Z8, Z4
-	ADDQ       $-64, SI
-	CMPQ       SI, $+64
-	JGE        loop5
+	VMOVUPS (DX), Z8
+	ADDQ    $+64, DX
+	VPMAXUB Z4, Z8, Z4
+	ADDQ    $-64, SI
+	CMPQ    SI, $+64
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -10436,7 +10045,6 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
 	VMOVDQU8.Z   (DX), K1, Z8
 	VPMAXUB      Z4, Z8, Z8
 	VMOVQ        SI, X9
@@ -10645,7 +10253,7 @@ endif12:
 	RET
 
 // func foldMaxRowsInt32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldMaxRowsInt32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_80000000<>+0(SB), Z0
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
@@ -10668,35 +10276,30 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Z6
-	VMOVUPS    64(DX), Z7
-	VMOVUPS    128(DX), Z8
-	VMOVUPS    192(DX), Z9
-	ADDQ       $+256, DX
-	VPMAXSD    Z2, Z6, Z2
-	VPMAXSD    Z3, Z7, Z3
-	VPMAXSD    Z4, Z8, Z4
-	VPMAXSD    Z5, Z9, Z5
-	ADDQ       $-64, SI
-	CMPQ       SI, $+64
-	JGE        loop2
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Z8
+	VMOVUPS 192(DX), Z9
+	ADDQ    $+256, DX
+	VPMAXSD Z2, Z6, Z2
+	VPMAXSD Z3, Z7, Z3
+	VPMAXSD Z4, Z8, Z4
+	VPMAXSD Z5, Z9, Z5
+	ADDQ    $-64, SI
+	CMPQ    SI, $+64
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+16
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Z6
-	ADDQ       $+64, DX
-	VPMAXSD    Z2, Z6, Z2
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop5
+	VMOVUPS (DX), Z6
+	ADDQ    $+64, DX
+	VPMAXSD Z2, Z6, Z2
+	ADDQ    $-16, SI
+	CMPQ    SI, $+16
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -10704,7 +10307,6 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
 	VMOVDQU32.Z  (DX), K1, Z6
 	VPMAXSD      Z2, Z6, Z6
 	VMOVQ        SI, X7
@@ -10908,7 +10510,7 @@ endif12:
 	RET
 
 // func foldMaxRowsInt64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldMaxRowsInt64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -10931,35 +10533,30 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Z6
-	VMOVUPS    64(DX), Z7
-	VMOVUPS    128(DX), Z8
-	VMOVUPS    192(DX), Z9
-	ADDQ       $+256, DX
-	VPMAXSQ    Z2, Z6, Z2
-	VPMAXSQ    Z3, Z7, Z3
-	VPMAXSQ    Z4, Z8, Z4
-	VPMAXSQ    Z5, Z9, Z5
-	ADDQ       $-32, SI
-	CMPQ       SI, $+32
-	JGE        loop2
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Z8
+	VMOVUPS 192(DX), Z9
+	ADDQ    $+256, DX
+	VPMAXSQ Z2, Z6, Z2
+	VPMAXSQ Z3, Z7, Z3
+	VPMAXSQ Z4, Z8, Z4
+	VPMAXSQ Z5, Z9, Z5
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Z6
-	ADDQ       $+64, DX
-	VPMAXSQ    Z2, Z6, Z2
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS (DX), Z6
+	ADDQ    $+64, DX
+	VPMAXSQ Z2, Z6, Z2
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -10967,7 +10564,6 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
 	VMOVDQU64.Z  (DX), K1, Z6
 	VPMAXSQ      Z2, Z6, Z6
 	VMOVQ        SI, X7
@@ -11169,7 +10765,7 @@ endif12:
 	RET
 
 // func foldMaxRowsUint64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldMaxRowsUint64AVX512(SB), NOSPLIT, $0-8
 	VXORPS  X0, X0, X0
 	VMOVUPS table_fece8d601cd4<>+0(SB), Z1
@@ -11192,35 +10788,30 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Z6
-	VMOVUPS    64(DX), Z7
-	VMOVUPS    128(DX), Z8
-	VMOVUPS    192(DX), Z9
-	ADDQ       $+256, DX
-	VPMAXUQ    Z2, Z6, Z2
-	VPMAXUQ    Z3, Z7, Z3
-	VPMAXUQ    Z4, Z8, Z4
-	VPMAXUQ    Z5, Z9, Z5
-	ADDQ       $-32, SI
-	CMPQ       SI, $+32
-	JGE        loop2
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Z8
+	VMOVUPS 192(DX), Z9
+	ADDQ    $+256, DX
+	VPMAXUQ Z2, Z6, Z2
+	VPMAXUQ Z3, Z7, Z3
+	VPMAXUQ Z4, Z8, Z4
+	VPMAXUQ Z5, Z9, Z5
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Z6
-	ADDQ       $+64, DX
-	VPMAXUQ    Z2, Z6, Z2
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS (DX), Z6
+	ADDQ    $+64, DX
+	VPMAXUQ Z2, Z6, Z2
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -11228,7 +10819,6 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
 	VMOVDQU64.Z  (DX), K1, Z6
 	VPMAXUQ      Z2, Z6, Z6
 	VMOVQ        SI, X7
@@ -11430,7 +11020,7 @@ endif12:
 	RET
 
 // func foldMinRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldMinRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f800000<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -11453,45 +11043,40 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Y6
-	VMOVUPS    32(DX), Y7
-	VMOVUPS    64(DX), Y8
-	VMOVUPS    96(DX), Y9
-	ADDQ       $+128, DX
-	VMINPS     Y2, Y6, Y10
-	VMINPS     Y3, Y7, Y11
-	VMINPS     Y4, Y8, Y12
-	VMINPS     Y5, Y9, Y13
-	VMINPS     Y6, Y2, Y6
-	VMINPS     Y7, Y3, Y7
-	VMINPS     Y8, Y4, Y8
-	VMINPS     Y9, Y5, Y9
-	VORPS      Y10, Y6, Y2
-	VORPS      Y11, Y7, Y3
-	VORPS      Y12, Y8, Y4
-	VORPS      Y13, Y9, Y5
-	ADDQ       $-32, SI
-	CMPQ       SI, $+32
-	JGE        loop2
+	VMOVUPS (DX), Y6
+	VMOVUPS 32(DX), Y7
+	VMOVUPS 64(DX), Y8
+	VMOVUPS 96(DX), Y9
+	ADDQ    $+128, DX
+	VMINPS  Y2, Y6, Y10
+	VMINPS  Y3, Y7, Y11
+	VMINPS  Y4, Y8, Y12
+	VMINPS  Y5, Y9, Y13
+	VMINPS  Y6, Y2, Y6
+	VMINPS  Y7, Y3, Y7
+	VMINPS  Y8, Y4, Y8
+	VMINPS  Y9, Y5, Y9
+	VORPS   Y10, Y6, Y2
+	VORPS   Y11, Y7, Y3
+	VORPS   Y12, Y8, Y4
+	VORPS   Y13, Y9, Y5
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y6
-	ADDQ       $+32, DX
-	VMINPS     Y2, Y6, Y7
-	VMINPS     Y6, Y2, Y6
-	VORPS      Y7, Y6, Y2
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS (DX), Y6
+	ADDQ    $+32, DX
+	VMINPS  Y2, Y6, Y7
+	VMINPS  Y6, Y2, Y6
+	VORPS   Y7, Y6, Y2
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -11500,7 +11085,6 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VMINPS       Y2, Y7, Y6
 	VMINPS       Y7, Y2, Y7
@@ -11933,7 +11517,7 @@ loop1:
 	RET
 
 // func foldMinRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldMinRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -11956,45 +11540,40 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Y6
-	VMOVUPS    32(DX), Y7
-	VMOVUPS    64(DX), Y8
-	VMOVUPS    96(DX), Y9
-	ADDQ       $+128, DX
-	VMINPD     Y2, Y6, Y10
-	VMINPD     Y3, Y7, Y11
-	VMINPD     Y4, Y8, Y12
-	VMINPD     Y5, Y9, Y13
-	VMINPD     Y6, Y2, Y6
-	VMINPD     Y7, Y3, Y7
-	VMINPD     Y8, Y4, Y8
-	VMINPD     Y9, Y5, Y9
-	VORPS      Y10, Y6, Y2
-	VORPS      Y11, Y7, Y3
-	VORPS      Y12, Y8, Y4
-	VORPS      Y13, Y9, Y5
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop2
+	VMOVUPS (DX), Y6
+	VMOVUPS 32(DX), Y7
+	VMOVUPS 64(DX), Y8
+	VMOVUPS 96(DX), Y9
+	ADDQ    $+128, DX
+	VMINPD  Y2, Y6, Y10
+	VMINPD  Y3, Y7, Y11
+	VMINPD  Y4, Y8, Y12
+	VMINPD  Y5, Y9, Y13
+	VMINPD  Y6, Y2, Y6
+	VMINPD  Y7, Y3, Y7
+	VMINPD  Y8, Y4, Y8
+	VMINPD  Y9, Y5, Y9
+	VORPS   Y10, Y6, Y2
+	VORPS   Y11, Y7, Y3
+	VORPS   Y12, Y8, Y4
+	VORPS   Y13, Y9, Y5
+	ADDQ    $-16, SI
+	CMPQ    SI, $+16
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y6
-	ADDQ       $+32, DX
-	VMINPD     Y2, Y6, Y7
-	VMINPD     Y6, Y2, Y6
-	VORPS      Y7, Y6, Y2
-	ADDQ       $-4, SI
-	CMPQ       SI, $+4
-	JGE        loop5
+	VMOVUPS (DX), Y6
+	ADDQ    $+32, DX
+	VMINPD  Y2, Y6, Y7
+	VMINPD  Y6, Y2, Y6
+	VORPS   Y7, Y6, Y2
+	ADDQ    $-4, SI
+	CMPQ    SI, $+4
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -12003,7 +11582,6 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VMINPD       Y2, Y7, Y6
 	VMINPD       Y7, Y2, Y7
@@ -12228,7 +11806,7 @@ endif12:
 	RET
 
 // func foldMinRowsUint8AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldMinRowsUint8AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS   bits_ffffffff<>+0(SB), Y0
 	VMOVUPS        table_630dcd2966c4<>+0(SB), Y1
@@ -12253,48 +11831,42 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Y8
-	VMOVUPS    32(DX), Y9
-	VMOVUPS    64(DX), Y10
-	VMOVUPS    96(DX), Y11
-	ADDQ       $+128, DX
-	VPMINUB    Y4, Y8, Y4
-	VPMINUB    Y5, Y9, Y5
-	VPMINUB    Y6, Y10, Y6
-	VPMINUB    Y7, Y11, Y7
-	ADDQ       $-128, SI
-	CMPQ       SI, $+128
-	JGE        loop2
+	VMOVUPS (DX), Y8
+	VMOVUPS 32(DX), Y9
+	VMOVUPS 64(DX), Y10
+	VMOVUPS 96(DX), Y11
+	ADDQ    $+128, DX
+	VPMINUB Y4, Y8, Y4
+	VPMINUB Y5, Y9, Y5
+	VPMINUB Y6, Y10, Y6
+	VPMINUB Y7, Y11, Y7
+	ADDQ    $-128, SI
+	CMPQ    SI, $+128
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+32
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y8
-	ADDQ       $+32, DX
-	VPMINUB    Y4, Y8, Y4
-	ADDQ       $-32, SI
-	CMPQ       SI, $+32
-	JGE        loop5
+	VMOVUPS (DX), Y8
+	ADDQ    $+32, DX
+	VPMINUB Y4, Y8, Y4
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop5
 
 endif4:
-	CMPQ       SI, $+0
-	JLE        endif6
-	PREFETCHT0 2048(DX)
-	VXORPS     X8, X8, X8
-	MOVQ       SI, DI
-	ADDQ       DX, DI
-	TESTQ      $+1, SI
-	JEQ        piece7
-	SUBQ       $+1, DI
-	VPSLLDQ    $0x01, X8, X8
-	VPINSRB    $0x00, (DI), X8, X8
+	CMPQ    SI, $+0
+	JLE     endif6
+	VXORPS  X8, X8, X8
+	MOVQ    SI, DI
+	ADDQ    DX, DI
+	TESTQ   $+1, SI
+	JEQ     piece7
+	SUBQ    $+1, DI
+	VPSLLDQ $0x01, X8, X8
+	VPINSRB $0x00, (DI), X8, X8
 
 piece7:
 	TESTQ   $+2, SI
@@ -12624,7 +12196,7 @@ endif12:
 	RET
 
 // func foldMinRowsInt32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldMinRowsInt32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -12647,35 +12219,30 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Y6
-	VMOVUPS    32(DX), Y7
-	VMOVUPS    64(DX), Y8
-	VMOVUPS    96(DX), Y9
-	ADDQ       $+128, DX
-	VPMINSD    Y2, Y6, Y2
-	VPMINSD    Y3, Y7, Y3
-	VPMINSD    Y4, Y8, Y4
-	VPMINSD    Y5, Y9, Y5
-	ADDQ       $-32, SI
-	CMPQ       SI, $+32
-	JGE        loop2
+	VMOVUPS (DX), Y6
+	VMOVUPS 32(DX), Y7
+	VMOVUPS 64(DX), Y8
+	VMOVUPS 96(DX), Y9
+	ADDQ    $+128, DX
+	VPMINSD Y2, Y6, Y2
+	VPMINSD Y3, Y7, Y3
+	VPMINSD Y4, Y8, Y4
+	VPMINSD Y5, Y9, Y5
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y6
-	ADDQ       $+32, DX
-	VPMINSD    Y2, Y6, Y2
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS (DX), Y6
+	ADDQ    $+32, DX
+	VPMINSD Y2, Y6, Y2
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -12684,7 +12251,6 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VPMINSD      Y2, Y7, Y7
 	VMOVQ        SI, X6
@@ -12890,7 +12456,7 @@ endif12:
 	RET
 
 // func foldMinRowsInt64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldMinRowsInt64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -12913,40 +12479,35 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Y6
-	VMOVUPS    32(DX), Y7
-	VMOVUPS    64(DX), Y8
-	VMOVUPS    96(DX), Y9
-	ADDQ       $+128, DX
-	VPCMPGTQ   Y6, Y2, Y10
-	VPCMPGTQ   Y7, Y3, Y11
-	VPCMPGTQ   Y8, Y4, Y12
-	VPCMPGTQ   Y9, Y5, Y13
-	VBLENDVPS  Y10, Y6, Y2, Y2
-	VBLENDVPS  Y11, Y7, Y3, Y3
-	VBLENDVPS  Y12, Y8, Y4, Y4
-	VBLENDVPS  Y13, Y9, Y5, Y5
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop2
+	VMOVUPS   (DX), Y6
+	VMOVUPS   32(DX), Y7
+	VMOVUPS   64(DX), Y8
+	VMOVUPS   96(DX), Y9
+	ADDQ      $+128, DX
+	VPCMPGTQ  Y6, Y2, Y10
+	VPCMPGTQ  Y7, Y3, Y11
+	VPCMPGTQ  Y8, Y4, Y12
+	VPCMPGTQ  Y9, Y5, Y13
+	VBLENDVPS Y10, Y6, Y2, Y2
+	VBLENDVPS Y11, Y7, Y3, Y3
+	VBLENDVPS Y12, Y8, Y4, Y4
+	VBLENDVPS Y13, Y9, Y5, Y5
+	ADDQ      $-16, SI
+	CMPQ      SI, $+16
+	JGE       loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y6
-	ADDQ       $+32, DX
-	VPCMPGTQ   Y6, Y2, Y7
-	VBLENDVPS  Y7, Y6, Y2, Y2
-	ADDQ       $-4, SI
-	CMPQ       SI, $+4
-	JGE        loop5
+	VMOVUPS   (DX), Y6
+	ADDQ      $+32, DX
+	VPCMPGTQ  Y6, Y2, Y7
+	VBLENDVPS Y7, Y6, Y2, Y2
+	ADDQ      $-4, SI
+	CMPQ      SI, $+4
+	JGE       loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -12955,7 +12516,6 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VPCMPGTQ     Y7, Y2, Y6
 	VBLENDVPS    Y6, Y7, Y2, Y6
@@ -13171,7 +12731,7 @@ endif12:
 	RET
 
 // func foldMinRowsUint64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldMinRowsUint64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_ffffffffffffffff<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -13195,50 +12755,45 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Y7
-	VMOVUPS    32(DX), Y8
-	VMOVUPS    64(DX), Y9
-	VMOVUPS    96(DX), Y10
-	ADDQ       $+128, DX
-	VXORPS     Y7, Y2, Y11
-	VXORPS     Y3, Y2, Y12
-	VPCMPGTQ   Y11, Y12, Y11
-	VXORPS     Y8, Y2, Y12
-	VXORPS     Y4, Y2, Y13
-	VPCMPGTQ   Y12, Y13, Y12
-	VXORPS     Y9, Y2, Y13
-	VXORPS     Y5, Y2, Y14
-	VPCMPGTQ   Y13, Y14, Y13
-	VXORPS     Y10, Y2, Y14
-	VXORPS     Y6, Y2, Y15
-	VPCMPGTQ   Y14, Y15, Y14
-	VBLENDVPS  Y11, Y7, Y3, Y3
-	VBLENDVPS  Y12, Y8, Y4, Y4
-	VBLENDVPS  Y13, Y9, Y5, Y5
-	VBLENDVPS  Y14, Y10, Y6, Y6
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop2
+	VMOVUPS   (DX), Y7
+	VMOVUPS   32(DX), Y8
+	VMOVUPS   64(DX), Y9
+	VMOVUPS   96(DX), Y10
+	ADDQ      $+128, DX
+	VXORPS    Y7, Y2, Y11
+	VXORPS    Y3, Y2, Y12
+	VPCMPGTQ  Y11, Y12, Y11
+	VXORPS    Y8, Y2, Y12
+	VXORPS    Y4, Y2, Y13
+	VPCMPGTQ  Y12, Y13, Y12
+	VXORPS    Y9, Y2, Y13
+	VXORPS    Y5, Y2, Y14
+	VPCMPGTQ  Y13, Y14, Y13
+	VXORPS    Y10, Y2, Y14
+	VXORPS    Y6, Y2, Y15
+	VPCMPGTQ  Y14, Y15, Y14
+	VBLENDVPS Y11, Y7, Y3, Y3
+	VBLENDVPS Y12, Y8, Y4, Y4
+	VBLENDVPS Y13, Y9, Y5, Y5
+	VBLENDVPS Y14, Y10, Y6, Y6
+	ADDQ      $-16, SI
+	CMPQ      SI, $+16
+	JGE       loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y7
-	ADDQ       $+32, DX
-	VXORPS     Y7, Y2, Y8
-	VXORPS     Y3, Y2, Y9
-	VPCMPGTQ   Y8, Y9, Y8
-	VBLENDVPS  Y8, Y7, Y3, Y3
-	ADDQ       $-4, SI
-	CMPQ       SI, $+4
-	JGE        loop5
+	VMOVUPS   (DX), Y7
+	ADDQ      $+32, DX
+	VXORPS    Y7, Y2, Y8
+	VXORPS    Y3, Y2, Y9
+	VPCMPGTQ  Y8, Y9, Y8
+	VBLENDVPS Y8, Y7, Y3, Y3
+	ADDQ      $-4, SI
+	CMPQ      SI, $+4
+	JGE       loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -13247,7 +12802,6 @@ endif4:
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y8, Y8
 	VXORPS       Y8, Y2, Y7
 	VXORPS       Y3, Y2, Y9
@@ -13488,7 +13042,7 @@ endif12:
 	RET
 
 // func foldMinRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·foldMinRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f800000<>+0(SB), Z0
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
@@ -13505,75 +13059,46 @@ loop1:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
-	VMOVAPS Z0, Z9
 	MOVQ    (AX), SI
-	CMPQ    SI, $+128
+	CMPQ    SI, $+64
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	PREFETCHT0 2304(DX)
-	PREFETCHT0 2368(DX)
-	PREFETCHT0 2432(DX)
-	PREFETCHT0 2496(DX)
-	VMOVUPS    (DX), Z10
-	VMOVUPS    64(DX), Z11
-	VMOVUPS    128(DX), Z12
-	VMOVUPS    192(DX), Z13
-	VMOVUPS    256(DX), Z14
-	VMOVUPS    320(DX), Z15
-	VMOVUPS    384(DX), Z16
-	VMOVUPS    448(DX), Z17
-	ADDQ       $+512, DX
-	VMINPS     Z2, Z10, Z18
-	VMINPS     Z3, Z11, Z19
-	VMINPS     Z4, Z12, Z20
-	VMINPS     Z5, Z13, Z21
-	VMINPS     Z6, Z14, Z22
-	VMINPS     Z7, Z15, Z23
-	VMINPS     Z8, Z16, Z24
-	VMINPS     Z9, Z17, Z25
-	VMINPS     Z10, Z2, Z10
-	VMINPS     Z11, Z3, Z11
-	VMINPS     Z12, Z4, Z12
-	VMINPS     Z13, Z5, Z13
-	VMINPS     Z14, Z6, Z14
-	VMINPS     Z15, Z7, Z15
-	VMINPS     Z16, Z8, Z16
-	VMINPS     Z17, Z9, Z17
-	VORPS      Z18, Z10, Z2
-	VORPS      Z19, Z11, Z3
-	VORPS      Z20, Z12, Z4
-	VORPS      Z21, Z13, Z5
-	VORPS      Z22, Z14, Z6
-	VORPS      Z23, Z15, Z7
-	VORPS      Z24, Z16, Z8
-	VORPS      Z25, Z17, Z9
-	ADDQ       $-128, SI
-	CMPQ       SI, $+128
-	JGE        loop2
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Z8
+	VMOVUPS 192(DX), Z9
+	ADDQ    $+256, DX
+	VMINPS  Z2, Z6, Z10
+	VMINPS  Z3, Z7, Z11
+	VMINPS  Z4, Z8, Z12
+	VMINPS  Z5, Z9, Z13
+	VMINPS  Z6, Z2, Z6
+	VMINPS  Z7, Z3, Z7
+	VMINPS  Z8, Z4, Z8
+	VMINPS  Z9, Z5, Z9
+	VORPS   Z10, Z6, Z2
+	VORPS   Z11, Z7, Z3
+	VORPS   Z12, Z8, Z4
+	VORPS   Z13, Z9, Z5
+	ADDQ    $-64, SI
+	CMPQ    SI, $+64
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+16
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Z10
-	ADDQ       $+64, DX
-	VMINPS     Z2, Z10, Z11
-	VMINPS     Z10, Z2, Z10
-	VORPS      Z11, Z10, Z2
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop5
+	VMOVUPS (DX), Z6
+	ADDQ    $+64, DX
+	VMINPS  Z2, Z6, Z7
+	VMINPS  Z6, Z2, Z6
+	VORPS   Z7, Z6, Z2
+	ADDQ    $-16, SI
+	CMPQ    SI, $+16
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -13581,37 +13106,24 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
-	VMOVDQU32.Z  (DX), K1, Z10
-	VMINPS       Z2, Z10, Z11
-	VMINPS       Z10, Z2, Z10
-	VORPS        Z11, Z10, Z11
-	VMOVQ        SI, X10
-	VPBROADCASTD X10, Z10
-	VPCMPD       $0x01, Z10, Z1, K1
-	VPBLENDMD    Z11, Z2, K1, Z2
+	VMOVDQU32.Z  (DX), K1, Z6
+	VMINPS       Z2, Z6, Z7
+	VMINPS       Z6, Z2, Z6
+	VORPS        Z7, Z6, Z7
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Z6
+	VPCMPD       $0x01, Z6, Z1, K1
+	VPBLENDMD    Z7, Z2, K1, Z2
 
 endif6:
-	VMINPS     Z2, Z3, Z10
+	VMINPS     Z2, Z3, Z6
 	VMINPS     Z3, Z2, Z3
-	VORPS      Z10, Z3, Z10
+	VORPS      Z6, Z3, Z6
 	VMINPS     Z4, Z5, Z2
 	VMINPS     Z5, Z4, Z5
 	VORPS      Z2, Z5, Z2
-	VMINPS     Z6, Z7, Z3
-	VMINPS     Z7, Z6, Z7
-	VORPS      Z3, Z7, Z3
-	VMINPS     Z8, Z9, Z4
-	VMINPS     Z9, Z8, Z9
-	VORPS      Z4, Z9, Z4
-	VMINPS     Z10, Z2, Z5
-	VMINPS     Z2, Z10, Z2
-	VORPS      Z5, Z2, Z5
-	VMINPS     Z3, Z4, Z2
-	VMINPS     Z4, Z3, Z4
-	VORPS      Z2, Z4, Z2
-	VMINPS     Z5, Z2, Z3
-	VMINPS     Z2, Z5, Z2
+	VMINPS     Z6, Z2, Z3
+	VMINPS     Z2, Z6, Z2
 	VORPS      Z3, Z2, Z3
 	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z3, Z3, Z2
@@ -14032,7 +13544,7 @@ loop1:
 	RET
 
 // func foldMinRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·foldMinRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -14049,75 +13561,46 @@ loop1:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
-	VMOVAPS Z0, Z9
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    SI, $+32
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	PREFETCHT0 2304(DX)
-	PREFETCHT0 2368(DX)
-	PREFETCHT0 2432(DX)
-	PREFETCHT0 2496(DX)
-	VMOVUPS    (DX), Z10
-	VMOVUPS    64(DX), Z11
-	VMOVUPS    128(DX), Z12
-	VMOVUPS    192(DX), Z13
-	VMOVUPS    256(DX), Z14
-	VMOVUPS    320(DX), Z15
-	VMOVUPS    384(DX), Z16
-	VMOVUPS    448(DX), Z17
-	ADDQ       $+512, DX
-	VMINPD     Z2, Z10, Z18
-	VMINPD     Z3, Z11, Z19
-	VMINPD     Z4, Z12, Z20
-	VMINPD     Z5, Z13, Z21
-	VMINPD     Z6, Z14, Z22
-	VMINPD     Z7, Z15, Z23
-	VMINPD     Z8, Z16, Z24
-	VMINPD     Z9, Z17, Z25
-	VMINPD     Z10, Z2, Z10
-	VMINPD     Z11, Z3, Z11
-	VMINPD     Z12, Z4, Z12
-	VMINPD     Z13, Z5, Z13
-	VMINPD     Z14, Z6, Z14
-	VMINPD     Z15, Z7, Z15
-	VMINPD     Z16, Z8, Z16
-	VMINPD     Z17, Z9, Z17
-	VORPS      Z18, Z10, Z2
-	VORPS      Z19, Z11, Z3
-	VORPS      Z20, Z12, Z4
-	VORPS      Z21, Z13, Z5
-	VORPS      Z22, Z14, Z6
-	VORPS      Z23, Z15, Z7
-	VORPS      Z24, Z16, Z8
-	VORPS      Z25, Z17, Z9
-	ADDQ       $-64, SI
-	CMPQ       SI, $+64
-	JGE        loop2
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Z8
+	VMOVUPS 192(DX), Z9
+	ADDQ    $+256, DX
+	VMINPD  Z2, Z6, Z10
+	VMINPD  Z3, Z7, Z11
+	VMINPD  Z4, Z8, Z12
+	VMINPD  Z5, Z9, Z13
+	VMINPD  Z6, Z2, Z6
+	VMINPD  Z7, Z3, Z7
+	VMINPD  Z8, Z4, Z8
+	VMINPD  Z9, Z5, Z9
+	VORPS   Z10, Z6, Z2
+	VORPS   Z11, Z7, Z3
+	VORPS   Z12, Z8, Z4
+	VORPS   Z13, Z9, Z5
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Z10
-	ADDQ       $+64, DX
-	VMINPD     Z2, Z10, Z11
-	VMINPD     Z10, Z2, Z10
-	VORPS      Z11, Z10, Z2
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS (DX), Z6
+	ADDQ    $+64, DX
+	VMINPD  Z2, Z6, Z7
+	VMINPD  Z6, Z2, Z6
+	VORPS   Z7, Z6, Z2
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -14125,37 +13608,24 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
-	VMOVDQU64.Z  (DX), K1, Z10
-	VMINPD       Z2, Z10, Z11
-	VMINPD       Z10, Z2, Z10
-	VORPS        Z11, Z10, Z11
-	VMOVQ        SI, X10
-	VPBROADCASTQ X10, Z10
-	VPCMPQ       $0x01, Z10, Z1, K1
-	VPBLENDMQ    Z11, Z2, K1, Z2
+	VMOVDQU64.Z  (DX), K1, Z6
+	VMINPD       Z2, Z6, Z7
+	VMINPD       Z6, Z2, Z6
+	VORPS        Z7, Z6, Z7
+	VMOVQ        SI, X6
+	VPBROADCASTQ X6, Z6
+	VPCMPQ       $0x01, Z6, Z1, K1
+	VPBLENDMQ    Z7, Z2, K1, Z2
 
 endif6:
-	VMINPD     Z2, Z3, Z10
+	VMINPD     Z2, Z3, Z6
 	VMINPD     Z3, Z2, Z3
-	VORPS      Z10, Z3, Z10
+	VORPS      Z6, Z3, Z6
 	VMINPD     Z4, Z5, Z2
 	VMINPD     Z5, Z4, Z5
 	VORPS      Z2, Z5, Z2
-	VMINPD     Z6, Z7, Z3
-	VMINPD     Z7, Z6, Z7
-	VORPS      Z3, Z7, Z3
-	VMINPD     Z8, Z9, Z4
-	VMINPD     Z9, Z8, Z9
-	VORPS      Z4, Z9, Z4
-	VMINPD     Z10, Z2, Z5
-	VMINPD     Z2, Z10, Z2
-	VORPS      Z5, Z2, Z5
-	VMINPD     Z3, Z4, Z2
-	VMINPD     Z4, Z3, Z4
-	VORPS      Z2, Z4, Z2
-	VMINPD     Z5, Z2, Z3
-	VMINPD     Z2, Z5, Z2
+	VMINPD     Z6, Z2, Z3
+	VMINPD     Z2, Z6, Z2
 	VORPS      Z3, Z2, Z3
 	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z3, Z3, Z2
@@ -14365,7 +13835,7 @@ endif12:
 	RET
 
 // func foldMinRowsUint8AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldMinRowsUint8AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS    bits_ffffffff<>+0(SB), Z0
 	VMOVUPS         table_fdeab9acf371<>+0(SB), Z1
@@ -14390,35 +13860,30 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Z8
-	VMOVUPS    64(DX), Z9
-	VMOVUPS    128(DX), Z10
-	VMOVUPS    192(DX), Z11
-	ADDQ       $+256, DX
-	VPMINUB    Z4, Z8, Z4
-	VPMINUB    Z5, Z9, Z5
-	VPMINUB    Z6, Z10, Z6
-	VPMINUB    Z7, Z11, Z7
-	ADDQ       $-256, SI
-	CMPQ       SI, $+256
-	JGE        loop2
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Z9
+	VMOVUPS 128(DX), Z10
+	VMOVUPS 192(DX), Z11
+	ADDQ    $+256, DX
+	VPMINUB Z4, Z8, Z4
+	VPMINUB Z5, Z9, Z5
+	VPMINUB Z6, Z10, Z6
+	VPMINUB Z7, Z11, Z7
+	ADDQ    $-256, SI
+	CMPQ    SI, $+256
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+64
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Z8
-	ADDQ       $+64, DX
-	VPMINUB    Z4, Z8, Z4
-	ADDQ       $-64, SI
-	CMPQ       SI, $+64
-	JGE        loop5
+	VMOVUPS (DX), Z8
+	ADDQ    $+64, DX
+	VPMINUB Z4, Z8, Z4
+	ADDQ    $-64, SI
+	CMPQ    SI, $+64
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -14426,7 +13891,6 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
 	VMOVDQU8.Z   (DX), K1, Z8
 	VPMINUB      Z4, Z8, Z8
 	VMOVQ        SI, X9
@@ -14625,7 +14089,7 @@ endif12:
 	RET
 
 // func foldMinRowsInt32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldMinRowsInt32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
@@ -14648,35 +14112,30 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Z6
-	VMOVUPS    64(DX), Z7
-	VMOVUPS    128(DX), Z8
-	VMOVUPS    192(DX), Z9
-	ADDQ       $+256, DX
-	VPMINSD    Z2, Z6, Z2
-	VPMINSD    Z3, Z7, Z3
-	VPMINSD    Z4, Z8, Z4
-	VPMINSD    Z5, Z9, Z5
-	ADDQ       $-64, SI
-	CMPQ       SI, $+64
-	JGE        loop2
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Z8
+	VMOVUPS 192(DX), Z9
+	ADDQ    $+256, DX
+	VPMINSD Z2, Z6, Z2
+	VPMINSD Z3, Z7, Z3
+	VPMINSD Z4, Z8, Z4
+	VPMINSD Z5, Z9, Z5
+	ADDQ    $-64, SI
+	CMPQ    SI, $+64
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+16
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Z6
-	ADDQ       $+64, DX
-	VPMINSD    Z2, Z6, Z2
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop5
+	VMOVUPS (DX), Z6
+	ADDQ    $+64, DX
+	VPMINSD Z2, Z6, Z2
+	ADDQ    $-16, SI
+	CMPQ    SI, $+16
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -14684,7 +14143,6 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
 	VMOVDQU32.Z  (DX), K1, Z6
 	VPMINSD      Z2, Z6, Z6
 	VMOVQ        SI, X7
@@ -14888,7 +14346,7 @@ endif12:
 	RET
 
 // func foldMinRowsInt64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldMinRowsInt64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -14911,35 +14369,30 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Z6
-	VMOVUPS    64(DX), Z7
-	VMOVUPS    128(DX), Z8
-	VMOVUPS    192(DX), Z9
-	ADDQ       $+256, DX
-	VPMINSQ    Z2, Z6, Z2
-	VPMINSQ    Z3, Z7, Z3
-	VPMINSQ    Z4, Z8, Z4
-	VPMINSQ    Z5, Z9, Z5
-	ADDQ       $-32, SI
-	CMPQ       SI, $+32
-	JGE        loop2
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Z8
+	VMOVUPS 192(DX), Z9
+	ADDQ    $+256, DX
+	VPMINSQ Z2, Z6, Z2
+	VPMINSQ Z3, Z7, Z3
+	VPMINSQ Z4, Z8, Z4
+	VPMINSQ Z5, Z9, Z5
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Z6
-	ADDQ       $+64, DX
-	VPMINSQ    Z2, Z6, Z2
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS (DX), Z6
+	ADDQ    $+64, DX
+	VPMINSQ Z2, Z6, Z2
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -14947,7 +14400,6 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
 	VMOVDQU64.Z  (DX), K1, Z6
 	VPMINSQ      Z2, Z6, Z6
 	VMOVQ        SI, X7
@@ -15149,7 +14601,7 @@ endif12:
 	RET
 
 // func foldMinRowsUint64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldMinRowsUint64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_ffffffffffffffff<>+0(SB), Z0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -15172,35 +14624,30 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Z6
-	VMOVUPS    64(DX), Z7
-	VMOVUPS    128(DX), Z8
-	VMOVUPS    192(DX), Z9
-	ADDQ       $+256, DX
-	VPMINUQ    Z2, Z6, Z2
-	VPMINUQ    Z3, Z7, Z3
-	VPMINUQ    Z4, Z8, Z4
-	VPMINUQ    Z5, Z9, Z5
-	ADDQ       $-32, SI
-	CMPQ       SI, $+32
-	JGE        loop2
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Z8
+	VMOVUPS 192(DX), Z9
+	ADDQ    $+256, DX
+	VPMINUQ Z2, Z6, Z2
+	VPMINUQ Z3, Z7, Z3
+	VPMINUQ Z4, Z8, Z4
+	VPMINUQ Z5, Z9, Z5
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Z6
-	ADDQ       $+64, DX
-	VPMINUQ    Z2, Z6, Z2
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS (DX), Z6
+	ADDQ    $+64, DX
+	VPMINUQ Z2, Z6, Z2
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -15208,7 +14655,6 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
 	VMOVDQU64.Z  (DX), K1, Z6
 	VPMINUQ      Z2, Z6, Z6
 	VMOVQ        SI, X7
@@ -15410,7 +14856,7 @@ endif12:
 	RET
 
 // func foldPeakRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldPeakRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_ff800000<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -15433,35 +14879,30 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Y6
-	VMOVUPS    32(DX), Y7
-	VMOVUPS    64(DX), Y8
-	VMOVUPS    96(DX), Y9
-	ADDQ       $+128, DX
-	VMAXPS     Y2, Y6, Y2
-	VMAXPS     Y3, Y7, Y3
-	VMAXPS     Y4, Y8, Y4
-	VMAXPS     Y5, Y9, Y5
-	ADDQ       $-32, SI
-	CMPQ       SI, $+32
-	JGE        loop2
+	VMOVUPS (DX), Y6
+	VMOVUPS 32(DX), Y7
+	VMOVUPS 64(DX), Y8
+	VMOVUPS 96(DX), Y9
+	ADDQ    $+128, DX
+	VMAXPS  Y2, Y6, Y2
+	VMAXPS  Y3, Y7, Y3
+	VMAXPS  Y4, Y8, Y4
+	VMAXPS  Y5, Y9, Y5
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y6
-	ADDQ       $+32, DX
-	VMAXPS     Y2, Y6, Y2
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS (DX), Y6
+	ADDQ    $+32, DX
+	VMAXPS  Y2, Y6, Y2
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -15470,7 +14911,6 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VMAXPS       Y2, Y7, Y7
 	VMOVQ        SI, X6
@@ -15848,7 +15288,7 @@ loop1:
 	RET
 
 // func foldPeakRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2
 TEXT ·foldPeakRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -15871,35 +15311,30 @@ loop1:
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	VMOVUPS    (DX), Y6
-	VMOVUPS    32(DX), Y7
-	VMOVUPS    64(DX), Y8
-	VMOVUPS    96(DX), Y9
-	ADDQ       $+128, DX
-	VMAXPD     Y2, Y6, Y2
-	VMAXPD     Y3, Y7, Y3
-	VMAXPD     Y4, Y8, Y4
-	VMAXPD     Y5, Y9, Y5
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop2
+	VMOVUPS (DX), Y6
+	VMOVUPS 32(DX), Y7
+	VMOVUPS 64(DX), Y8
+	VMOVUPS 96(DX), Y9
+	ADDQ    $+128, DX
+	VMAXPD  Y2, Y6, Y2
+	VMAXPD  Y3, Y7, Y3
+	VMAXPD  Y4, Y8, Y4
+	VMAXPD  Y5, Y9, Y5
+	ADDQ    $-16, SI
+	CMPQ    SI, $+16
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+4
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Y6
-	ADDQ       $+32, DX
-	VMAXPD     Y2, Y6, Y2
-	ADDQ       $-4, SI
-	CMPQ       SI, $+4
-	JGE        loop5
+	VMOVUPS (DX), Y6
+	ADDQ    $+32, DX
+	VMAXPD  Y2, Y6, Y2
+	ADDQ    $-4, SI
+	CMPQ    SI, $+4
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -15908,7 +15343,6 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VMAXPD       Y2, Y7, Y7
 	VMOVQ        SI, X6
@@ -16112,7 +15546,7 @@ endif12:
 	RET
 
 // func foldPeakRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldPeakRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_ff800000<>+0(SB), Z0
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
@@ -16129,57 +15563,36 @@ loop1:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
-	VMOVAPS Z0, Z9
 	MOVQ    (AX), SI
-	CMPQ    SI, $+128
+	CMPQ    SI, $+64
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	PREFETCHT0 2304(DX)
-	PREFETCHT0 2368(DX)
-	PREFETCHT0 2432(DX)
-	PREFETCHT0 2496(DX)
-	VMOVUPS    (DX), Z10
-	VMOVUPS    64(DX), Z11
-	VMOVUPS    128(DX), Z12
-	VMOVUPS    192(DX), Z13
-	VMOVUPS    256(DX), Z14
-	VMOVUPS    320(DX), Z15
-	VMOVUPS    384(DX), Z16
-	VMOVUPS    448(DX), Z17
-	ADDQ       $+512, DX
-	VMAXPS     Z2, Z10, Z2
-	VMAXPS     Z3, Z11, Z3
-	VMAXPS     Z4, Z12, Z4
-	VMAXPS     Z5, Z13, Z5
-	VMAXPS     Z6, Z14, Z6
-	VMAXPS     Z7, Z15, Z7
-	VMAXPS     Z8, Z16, Z8
-	VMAXPS     Z9, Z17, Z9
-	ADDQ       $-128, SI
-	CMPQ       SI, $+128
-	JGE        loop2
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Z8
+	VMOVUPS 192(DX), Z9
+	ADDQ    $+256, DX
+	VMAXPS  Z2, Z6, Z2
+	VMAXPS  Z3, Z7, Z3
+	VMAXPS  Z4, Z8, Z4
+	VMAXPS  Z5, Z9, Z5
+	ADDQ    $-64, SI
+	CMPQ    SI, $+64
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+16
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Z10
-	ADDQ       $+64, DX
-	VMAXPS     Z2, Z10, Z2
-	ADDQ       $-16, SI
-	CMPQ       SI, $+16
-	JGE        loop5
+	VMOVUPS (DX), Z6
+	ADDQ    $+64, DX
+	VMAXPS  Z2, Z6, Z2
+	ADDQ    $-16, SI
+	CMPQ    SI, $+16
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -16187,22 +15600,17 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
-	VMOVDQU32.Z  (DX), K1, Z10
-	VMAXPS       Z2, Z10, Z10
-	VMOVQ        SI, X11
-	VPBROADCASTD X11, Z11
-	VPCMPD       $0x01, Z11, Z1, K1
-	VPBLENDMD    Z10, Z2, K1, Z2
+	VMOVDQU32.Z  (DX), K1, Z6
+	VMAXPS       Z2, Z6, Z6
+	VMOVQ        SI, X7
+	VPBROADCASTD X7, Z7
+	VPCMPD       $0x01, Z7, Z1, K1
+	VPBLENDMD    Z6, Z2, K1, Z2
 
 endif6:
 	VMAXPS     Z2, Z3, Z2
 	VMAXPS     Z4, Z5, Z4
-	VMAXPS     Z6, Z7, Z6
-	VMAXPS     Z8, Z9, Z8
 	VMAXPS     Z2, Z4, Z2
-	VMAXPS     Z6, Z8, Z6
-	VMAXPS     Z2, Z6, Z2
 	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z2, Z2, Z3
 	VMAXPS     Z2, Z3, Z2
@@ -16568,7 +15976,7 @@ loop1:
 	RET
 
 // func foldPeakRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldPeakRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -16585,57 +15993,36 @@ loop1:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
-	VMOVAPS Z0, Z9
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    SI, $+32
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	PREFETCHT0 2048(DX)
-	PREFETCHT0 2112(DX)
-	PREFETCHT0 2176(DX)
-	PREFETCHT0 2240(DX)
-	PREFETCHT0 2304(DX)
-	PREFETCHT0 2368(DX)
-	PREFETCHT0 2432(DX)
-	PREFETCHT0 2496(DX)
-	VMOVUPS    (DX), Z10
-	VMOVUPS    64(DX), Z11
-	VMOVUPS    128(DX), Z12
-	VMOVUPS    192(DX), Z13
-	VMOVUPS    256(DX), Z14
-	VMOVUPS    320(DX), Z15
-	VMOVUPS    384(DX), Z16
-	VMOVUPS    448(DX), Z17
-	ADDQ       $+512, DX
-	VMAXPD     Z2, Z10, Z2
-	VMAXPD     Z3, Z11, Z3
-	VMAXPD     Z4, Z12, Z4
-	VMAXPD     Z5, Z13, Z5
-	VMAXPD     Z6, Z14, Z6
-	VMAXPD     Z7, Z15, Z7
-	VMAXPD     Z8, Z16, Z8
-	VMAXPD     Z9, Z17, Z9
-	ADDQ       $-64, SI
-	CMPQ       SI, $+64
-	JGE        loop2
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Z8
+	VMOVUPS 192(DX), Z9
+	ADDQ    $+256, DX
+	VMAXPD  Z2, Z6, Z2
+	VMAXPD  Z3, Z7, Z3
+	VMAXPD  Z4, Z8, Z4
+	VMAXPD  Z5, Z9, Z5
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	PREFETCHT0 2048(DX)
-	VMOVUPS    (DX), Z10
-	ADDQ       $+64, DX
-	VMAXPD     Z2, Z10, Z2
-	ADDQ       $-8, SI
-	CMPQ       SI, $+8
-	JGE        loop5
+	VMOVUPS (DX), Z6
+	ADDQ    $+64, DX
+	VMAXPD  Z2, Z6, Z2
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop5
 
 endif4:
 	CMPQ         SI, $+0
@@ -16643,22 +16030,17 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
-	VMOVDQU64.Z  (DX), K1, Z10
-	VMAXPD       Z2, Z10, Z10
-	VMOVQ        SI, X11
-	VPBROADCASTQ X11, Z11
-	VPCMPQ       $0x01, Z11, Z1, K1
-	VPBLENDMQ    Z10, Z2, K1, Z2
+	VMOVDQU64.Z  (DX), K1, Z6
+	VMAXPD       Z2, Z6, Z6
+	VMOVQ        SI, X7
+	VPBROADCASTQ X7, Z7
+	VPCMPQ       $0x01, Z7, Z1, K1
+	VPBLENDMQ    Z6, Z2, K1, Z2
 
 endif6:
 	VMAXPD     Z2, Z3, Z2
 	VMAXPD     Z4, Z5, Z4
-	VMAXPD     Z6, Z7, Z6
-	VMAXPD     Z8, Z9, Z8
 	VMAXPD     Z2, Z4, Z2
-	VMAXPD     Z6, Z8, Z6
-	VMAXPD     Z2, Z6, Z2
 	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z2, Z2, Z3
 	VMAXPD     Z2, Z3, Z2
@@ -16849,7 +16231,7 @@ endif12:
 	RET
 
 // func foldSquaresRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3
 TEXT ·foldSquaresRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -16873,10 +16255,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0  2048(DX)
-	PREFETCHT0  2112(DX)
-	PREFETCHT0  2176(DX)
-	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Y6
 	VMOVUPS     32(DX), Y7
 	VMOVUPS     64(DX), Y8
@@ -16899,7 +16277,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Y6
 	ADDQ        $+32, DX
 	VMULPS      Y5, Y6, Y6
@@ -16915,7 +16292,6 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VMULPS       Y5, Y7, Y5
 	VFMADD231PS  Y5, Y5, Y1
@@ -17274,7 +16650,7 @@ endif4:
 	RET
 
 // func foldSquaresRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3
 TEXT ·foldSquaresRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -17298,10 +16674,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0  2048(DX)
-	PREFETCHT0  2112(DX)
-	PREFETCHT0  2176(DX)
-	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Y6
 	VMOVUPS     32(DX), Y7
 	VMOVUPS     64(DX), Y8
@@ -17324,7 +16696,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Y6
 	ADDQ        $+32, DX
 	VMULPD      Y5, Y6, Y6
@@ -17340,7 +16711,6 @@ endif4:
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y7, Y7
 	VMULPD       Y5, Y7, Y5
 	VFMADD231PD  Y5, Y5, Y1
@@ -17562,7 +16932,7 @@ endif12:
 	RET
 
 // func foldSquaresRowsFloat16AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, F16C, FMA3, MMX+
+// Requires: AVX, AVX2, F16C, FMA3
 TEXT ·foldSquaresRowsFloat16AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -17586,10 +16956,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0  2048(DX)
-	PREFETCHT0  2112(DX)
-	PREFETCHT0  2176(DX)
-	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), X6
 	VMOVUPS     16(DX), X7
 	VMOVUPS     32(DX), X8
@@ -17616,7 +16982,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), X6
 	ADDQ        $+16, DX
 	VCVTPH2PS   X6, Y6
@@ -17627,18 +16992,17 @@ loop5:
 	JGE         loop5
 
 endif4:
-	CMPQ       SI, $+0
-	JLE        endif6
-	PREFETCHT0 2048(DX)
-	VXORPS     X6, X6, X6
-	MOVQ       SI, DI
-	SHLQ       $0x01, DI
-	ADDQ       DX, DI
-	TESTQ      $+1, SI
-	JEQ        piece7
-	SUBQ       $+2, DI
-	VPSLLDQ    $0x02, X6, X6
-	VPINSRW    $0x00, (DI), X6, X6
+	CMPQ    SI, $+0
+	JLE     endif6
+	VXORPS  X6, X6, X6
+	MOVQ    SI, DI
+	SHLQ    $0x01, DI
+	ADDQ    DX, DI
+	TESTQ   $+1, SI
+	JEQ     piece7
+	SUBQ    $+2, DI
+	VPSLLDQ $0x02, X6, X6
+	VPINSRW $0x00, (DI), X6, X6
 
 piece7:
 	TESTQ   $+2, SI
@@ -18143,7 +17507,7 @@ endif4:
 	RET
 
 // func foldSquaresRowsBFloat16AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3
 TEXT ·foldSquaresRowsBFloat16AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -18167,10 +17531,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0  2048(DX)
-	PREFETCHT0  2112(DX)
-	PREFETCHT0  2176(DX)
-	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), X6
 	VMOVUPS     16(DX), X7
 	VMOVUPS     32(DX), X8
@@ -18201,7 +17561,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), X6
 	ADDQ        $+16, DX
 	VPMOVZXWD   X6, Y6
@@ -18213,18 +17572,17 @@ loop5:
 	JGE         loop5
 
 endif4:
-	CMPQ       SI, $+0
-	JLE        endif6
-	PREFETCHT0 2048(DX)
-	VXORPS     X6, X6, X6
-	MOVQ       SI, DI
-	SHLQ       $0x01, DI
-	ADDQ       DX, DI
-	TESTQ      $+1, SI
-	JEQ        piece7
-	SUBQ       $+2, DI
-	VPSLLDQ    $0x02, X6, X6
-	VPINSRW    $0x00, (DI), X6, X6
+	CMPQ    SI, $+0
+	JLE     endif6
+	VXORPS  X6, X6, X6
+	MOVQ    SI, DI
+	SHLQ    $0x01, DI
+	ADDQ    DX, DI
+	TESTQ   $+1, SI
+	JEQ     piece7
+	SUBQ    $+2, DI
+	VPSLLDQ $0x02, X6, X6
+	VPINSRW $0x00, (DI), X6, X6
 
 piece7:
 	TESTQ   $+2, SI
@@ -18744,7 +18102,7 @@ endif4:
 	RET
 
 // func foldSquaresRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldSquaresRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -18768,10 +18126,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0  2048(DX)
-	PREFETCHT0  2112(DX)
-	PREFETCHT0  2176(DX)
-	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Z6
 	VMOVUPS     64(DX), Z7
 	VMOVUPS     128(DX), Z8
@@ -18794,7 +18148,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Z6
 	ADDQ        $+64, DX
 	VMULPS      Z5, Z6, Z6
@@ -18809,7 +18162,6 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
-	PREFETCHT0  2048(DX)
 	VMOVDQU32.Z (DX), K1, Z6
 	VMULPS      Z5, Z6, Z5
 	VFMADD231PS Z5, Z5, Z1
@@ -19170,7 +18522,7 @@ endif4:
 	RET
 
 // func foldSquaresRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldSquaresRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -19194,10 +18546,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0  2048(DX)
-	PREFETCHT0  2112(DX)
-	PREFETCHT0  2176(DX)
-	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Z6
 	VMOVUPS     64(DX), Z7
 	VMOVUPS     128(DX), Z8
@@ -19220,7 +18568,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Z6
 	ADDQ        $+64, DX
 	VMULPD      Z5, Z6, Z6
@@ -19235,7 +18582,6 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
-	PREFETCHT0  2048(DX)
 	VMOVDQU64.Z (DX), K1, Z6
 	VMULPD      Z5, Z6, Z5
 	VFMADD231PD Z5, Z5, Z1
@@ -19458,7 +18804,7 @@ endif12:
 	RET
 
 // func foldSquaresRowsFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·foldSquaresRowsFloat16AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -19482,10 +18828,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0  2048(DX)
-	PREFETCHT0  2112(DX)
-	PREFETCHT0  2176(DX)
-	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Y6
 	VMOVUPS     32(DX), Y7
 	VMOVUPS     64(DX), Y8
@@ -19512,7 +18854,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Y6
 	ADDQ        $+32, DX
 	VCVTPH2PS   Y6, Z6
@@ -19528,7 +18869,6 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
-	PREFETCHT0  2048(DX)
 	VMOVDQU16.Z (DX), K1, Y6
 	VCVTPH2PS   Y6, Z6
 	VMULPS      Z5, Z6, Z5
@@ -19904,7 +19244,7 @@ endif4:
 	RET
 
 // func foldSquaresRowsBFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·foldSquaresRowsBFloat16AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -19928,10 +19268,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0  2048(DX)
-	PREFETCHT0  2112(DX)
-	PREFETCHT0  2176(DX)
-	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Y6
 	VMOVUPS     32(DX), Y7
 	VMOVUPS     64(DX), Y8
@@ -19962,7 +19298,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Y6
 	ADDQ        $+32, DX
 	VPMOVZXWD   Y6, Z6
@@ -19979,7 +19314,6 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
-	PREFETCHT0  2048(DX)
 	VMOVDQU16.Z (DX), K1, Y6
 	VPMOVZXWD   Y6, Z6
 	VPSLLD      $0x10, Z6, Z6
@@ -20370,7 +19704,7 @@ endif4:
 	RET
 
 // func foldMomentsRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3
 TEXT ·foldMomentsRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VXORPS  X0, X0, X0
 	VMOVUPS table_ff1f6ee5d674<>+0(SB), Y1
@@ -20399,10 +19733,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0  2048(DX)
-	PREFETCHT0  2112(DX)
-	PREFETCHT0  2176(DX)
-	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Y11
 	VMOVUPS     32(DX), Y12
 	VMOVUPS     64(DX), Y13
@@ -20429,7 +19759,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Y11
 	ADDQ        $+32, DX
 	VSUBPS      Y10, Y11, Y11
@@ -20446,7 +19775,6 @@ endif4:
 	VPBROADCASTD X11, Y11
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y12
 	VPCMPGTD     Y12, Y11, Y12
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y12, Y12
 	VSUBPS       Y10, Y12, Y10
 	VADDPS       Y10, Y2, Y11
@@ -20860,7 +20188,7 @@ endif4:
 	RET
 
 // func foldMomentsRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3
 TEXT ·foldMomentsRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VXORPS  X0, X0, X0
 	VMOVUPS table_a1e03200f1f8<>+0(SB), Y1
@@ -20889,10 +20217,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0  2048(DX)
-	PREFETCHT0  2112(DX)
-	PREFETCHT0  2176(DX)
-	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Y11
 	VMOVUPS     32(DX), Y12
 	VMOVUPS     64(DX), Y13
@@ -20919,7 +20243,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Y11
 	ADDQ        $+32, DX
 	VSUBPD      Y10, Y11, Y11
@@ -20936,7 +20259,6 @@ endif4:
 	VPBROADCASTD X11, Y11
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y12
 	VPCMPGTD     Y12, Y11, Y12
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y12, Y12
 	VSUBPD       Y10, Y12, Y10
 	VADDPD       Y10, Y2, Y11
@@ -21223,7 +20545,7 @@ endif12:
 	RET
 
 // func foldMomentsRowsFloat16AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, F16C, FMA3, MMX+
+// Requires: AVX, AVX2, F16C, FMA3
 TEXT ·foldMomentsRowsFloat16AVX2(SB), NOSPLIT, $0-8
 	VXORPS  X0, X0, X0
 	VMOVUPS table_ff1f6ee5d674<>+0(SB), Y1
@@ -21252,10 +20574,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0  2048(DX)
-	PREFETCHT0  2112(DX)
-	PREFETCHT0  2176(DX)
-	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), X11
 	VMOVUPS     16(DX), X12
 	VMOVUPS     32(DX), X13
@@ -21286,7 +20604,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), X11
 	ADDQ        $+16, DX
 	VCVTPH2PS   X11, Y11
@@ -21298,18 +20615,17 @@ loop5:
 	JGE         loop5
 
 endif4:
-	CMPQ       SI, $+0
-	JLE        endif6
-	PREFETCHT0 2048(DX)
-	VXORPS     X11, X11, X11
-	MOVQ       SI, DI
-	SHLQ       $0x01, DI
-	ADDQ       DX, DI
-	TESTQ      $+1, SI
-	JEQ        piece7
-	SUBQ       $+2, DI
-	VPSLLDQ    $0x02, X11, X11
-	VPINSRW    $0x00, (DI), X11, X11
+	CMPQ    SI, $+0
+	JLE     endif6
+	VXORPS  X11, X11, X11
+	MOVQ    SI, DI
+	SHLQ    $0x01, DI
+	ADDQ    DX, DI
+	TESTQ   $+1, SI
+	JEQ     piece7
+	SUBQ    $+2, DI
+	VPSLLDQ $0x02, X11, X11
+	VPINSRW $0x00, (DI), X11, X11
 
 piece7:
 	TESTQ   $+2, SI
@@ -21817,7 +21133,7 @@ endif4:
 	RET
 
 // func foldMomentsRowsBFloat16AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3
 TEXT ·foldMomentsRowsBFloat16AVX2(SB), NOSPLIT, $0-8
 	VXORPS  X0, X0, X0
 	VMOVUPS table_ff1f6ee5d674<>+0(SB), Y1
@@ -21846,10 +21162,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0  2048(DX)
-	PREFETCHT0  2112(DX)
-	PREFETCHT0  2176(DX)
-	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), X11
 	VMOVUPS     16(DX), X12
 	VMOVUPS     32(DX), X13
@@ -21884,7 +21196,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), X11
 	ADDQ        $+16, DX
 	VPMOVZXWD   X11, Y11
@@ -21897,18 +21208,17 @@ loop5:
 	JGE         loop5
 
 endif4:
-	CMPQ       SI, $+0
-	JLE        endif6
-	PREFETCHT0 2048(DX)
-	VXORPS     X11, X11, X11
-	MOVQ       SI, DI
-	SHLQ       $0x01, DI
-	ADDQ       DX, DI
-	TESTQ      $+1, SI
-	JEQ        piece7
-	SUBQ       $+2, DI
-	VPSLLDQ    $0x02, X11, X11
-	VPINSRW    $0x00, (DI), X11, X11
+	CMPQ    SI, $+0
+	JLE     endif6
+	VXORPS  X11, X11, X11
+	MOVQ    SI, DI
+	SHLQ    $0x01, DI
+	ADDQ    DX, DI
+	TESTQ   $+1, SI
+	JEQ     piece7
+	SUBQ    $+2, DI
+	VPSLLDQ $0x02, X11, X11
+	VPINSRW $0x00, (DI), X11, X11
 
 piece7:
 	TESTQ   $+2, SI
@@ -22427,7 +21737,7 @@ endif4:
 	RET
 
 // func foldMomentsRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldMomentsRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VXORPS  X0, X0, X0
 	VMOVUPS table_5d85718ec594<>+0(SB), Z1
@@ -22456,10 +21766,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0  2048(DX)
-	PREFETCHT0  2112(DX)
-	PREFETCHT0  2176(DX)
-	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Z11
 	VMOVUPS     64(DX), Z12
 	VMOVUPS     128(DX), Z13
@@ -22486,7 +21792,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Z11
 	ADDQ        $+64, DX
 	VSUBPS      Z10, Z11, Z11
@@ -22502,7 +21807,6 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
 	VMOVDQU32.Z  (DX), K1, Z11
 	VSUBPS       Z10, Z11, Z10
 	VADDPS       Z10, Z2, Z11
@@ -22975,7 +22279,7 @@ endif4:
 	RET
 
 // func foldMomentsRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldMomentsRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VXORPS  X0, X0, X0
 	VMOVUPS table_fece8d601cd4<>+0(SB), Z1
@@ -23004,10 +22308,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0  2048(DX)
-	PREFETCHT0  2112(DX)
-	PREFETCHT0  2176(DX)
-	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Z11
 	VMOVUPS     64(DX), Z12
 	VMOVUPS     128(DX), Z13
@@ -23034,7 +22334,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Z11
 	ADDQ        $+64, DX
 	VSUBPD      Z10, Z11, Z11
@@ -23050,7 +22349,6 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
 	VMOVDQU64.Z  (DX), K1, Z11
 	VSUBPD       Z10, Z11, Z10
 	VADDPD       Z10, Z2, Z11
@@ -23341,7 +22639,7 @@ endif12:
 	RET
 
 // func foldMomentsRowsFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·foldMomentsRowsFloat16AVX512(SB), NOSPLIT, $0-8
 	VXORPS  X0, X0, X0
 	VMOVUPS table_5d85718ec594<>+0(SB), Z1
@@ -23370,10 +22668,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0  2048(DX)
-	PREFETCHT0  2112(DX)
-	PREFETCHT0  2176(DX)
-	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Y11
 	VMOVUPS     32(DX), Y12
 	VMOVUPS     64(DX), Y13
@@ -23404,7 +22698,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Y11
 	ADDQ        $+32, DX
 	VCVTPH2PS   Y11, Z11
@@ -23421,7 +22714,6 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
 	VMOVDQU16.Z  (DX), K1, Y11
 	VCVTPH2PS    Y11, Z11
 	VSUBPS       Z10, Z11, Z10
@@ -23909,7 +23201,7 @@ endif4:
 	RET
 
 // func foldMomentsRowsBFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·foldMomentsRowsBFloat16AVX512(SB), NOSPLIT, $0-8
 	VXORPS  X0, X0, X0
 	VMOVUPS table_5d85718ec594<>+0(SB), Z1
@@ -23938,10 +23230,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0  2048(DX)
-	PREFETCHT0  2112(DX)
-	PREFETCHT0  2176(DX)
-	PREFETCHT0  2240(DX)
 	VMOVUPS     (DX), Y11
 	VMOVUPS     32(DX), Y12
 	VMOVUPS     64(DX), Y13
@@ -23976,7 +23264,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0  2048(DX)
 	VMOVUPS     (DX), Y11
 	ADDQ        $+32, DX
 	VPMOVZXWD   Y11, Z11
@@ -23994,7 +23281,6 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
 	VMOVDQU16.Z  (DX), K1, Y11
 	VPMOVZXWD    Y11, Z11
 	VPSLLD       $0x10, Z11, Z11
@@ -24497,7 +23783,7 @@ endif4:
 	RET
 
 // func foldExpRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3
 TEXT ·foldExpRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -24524,8 +23810,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0   2048(DX)
-	PREFETCHT0   2112(DX)
 	VMOVUPS      (DX), Y9
 	VMOVUPS      32(DX), Y10
 	ADDQ         $+64, DX
@@ -24572,7 +23856,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0   2048(DX)
 	VMOVUPS      (DX), Y9
 	ADDQ         $+32, DX
 	VSUBPS       Y8, Y9, Y9
@@ -24605,7 +23888,6 @@ endif4:
 	VPBROADCASTD X9, Y9
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
 	VPCMPGTD     Y10, Y9, Y10
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y10, Y10
 	VSUBPS       Y8, Y10, Y8
 	VMAXPS       Y8, Y2, Y8
@@ -25094,7 +24376,7 @@ endif4:
 	RET
 
 // func foldExpRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3
 TEXT ·foldExpRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -25121,8 +24403,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0   2048(DX)
-	PREFETCHT0   2112(DX)
 	VMOVUPS      (DX), Y9
 	VMOVUPS      32(DX), Y10
 	ADDQ         $+64, DX
@@ -25191,7 +24471,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0   2048(DX)
 	VMOVUPS      (DX), Y9
 	ADDQ         $+32, DX
 	VSUBPD       Y8, Y9, Y9
@@ -25239,7 +24518,6 @@ endif4:
 	VPBROADCASTD X9, Y9
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y10
 	VPCMPGTD     Y10, Y9, Y10
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y10, Y10
 	VSUBPD       Y8, Y10, Y8
 	VMAXPD       Y8, Y2, Y8
@@ -25643,7 +24921,7 @@ endif12:
 	RET
 
 // func foldExpRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldExpRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
@@ -25677,10 +24955,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0   2048(DX)
-	PREFETCHT0   2112(DX)
-	PREFETCHT0   2176(DX)
-	PREFETCHT0   2240(DX)
 	VMOVUPS      (DX), Z16
 	VMOVUPS      64(DX), Z17
 	VMOVUPS      128(DX), Z18
@@ -25747,7 +25021,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0   2048(DX)
 	VMOVUPS      (DX), Z16
 	ADDQ         $+64, DX
 	VSUBPS       Z15, Z16, Z16
@@ -25773,7 +25046,6 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
 	VMOVDQU32.Z  (DX), K1, Z16
 	VSUBPS       Z15, Z16, Z15
 	VMAXPS       Z15, Z2, Z15
@@ -26367,7 +25639,7 @@ endif4:
 	RET
 
 // func foldExpRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldExpRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -26400,10 +25672,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0   2048(DX)
-	PREFETCHT0   2112(DX)
-	PREFETCHT0   2176(DX)
-	PREFETCHT0   2240(DX)
 	VMOVUPS      (DX), Z15
 	VMOVUPS      64(DX), Z16
 	VMOVUPS      128(DX), Z17
@@ -26491,7 +25759,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0   2048(DX)
 	VMOVUPS      (DX), Z15
 	ADDQ         $+64, DX
 	VSUBPD       Z14, Z15, Z15
@@ -26526,7 +25793,6 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	PREFETCHT0   2048(DX)
 	VMOVDQU64.Z  (DX), K1, Z15
 	VSUBPD       Z14, Z15, Z14
 	VMAXPD       Z14, Z2, Z14
@@ -26934,7 +26200,7 @@ endif12:
 	RET
 
 // func foldExpOutRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3
 TEXT ·foldExpOutRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -26965,8 +26231,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0   2048(DX)
-	PREFETCHT0   2112(DX)
 	VMOVUPS      (DX), Y9
 	VMOVUPS      32(DX), Y10
 	ADDQ         $+64, DX
@@ -27016,7 +26280,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0   2048(DX)
 	VMOVUPS      (DX), Y9
 	ADDQ         $+32, DX
 	VSUBPS       Y8, Y9, Y9
@@ -27051,7 +26314,6 @@ endif4:
 	VPBROADCASTD X9, Y9
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
 	VPCMPGTD     Y10, Y9, Y10
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y10, Y9
 	VSUBPS       Y8, Y9, Y8
 	VMAXPS       Y8, Y2, Y8
@@ -27567,7 +26829,7 @@ endif4:
 	RET
 
 // func foldExpOutRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, FMA3
 TEXT ·foldExpOutRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -27598,8 +26860,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0   2048(DX)
-	PREFETCHT0   2112(DX)
 	VMOVUPS      (DX), Y9
 	VMOVUPS      32(DX), Y10
 	ADDQ         $+64, DX
@@ -27671,7 +26931,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0   2048(DX)
 	VMOVUPS      (DX), Y9
 	ADDQ         $+32, DX
 	VSUBPD       Y8, Y9, Y9
@@ -27721,7 +26980,6 @@ endif4:
 	VPBROADCASTD X9, Y9
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y10
 	VPCMPGTD     Y10, Y9, Y10
-	PREFETCHT0   2048(DX)
 	VMASKMOVPS   (DX), Y10, Y9
 	VSUBPD       Y8, Y9, Y8
 	VMAXPD       Y8, Y2, Y8
@@ -28115,7 +27373,7 @@ endif12:
 	RET
 
 // func foldExpOutRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldExpOutRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
@@ -28153,10 +27411,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0   2048(DX)
-	PREFETCHT0   2112(DX)
-	PREFETCHT0   2176(DX)
-	PREFETCHT0   2240(DX)
 	VMOVUPS      (DX), Z16
 	VMOVUPS      64(DX), Z17
 	VMOVUPS      128(DX), Z18
@@ -28228,7 +27482,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0   2048(DX)
 	VMOVUPS      (DX), Z16
 	ADDQ         $+64, DX
 	VSUBPS       Z15, Z16, Z16
@@ -28256,7 +27509,6 @@ endif4:
 	MOVQ         $-1, R8
 	BZHIQ        DI, R8, R8
 	KMOVQ        R8, K1
-	PREFETCHT0   2048(DX)
 	VMOVDQU32.Z  (DX), K1, Z16
 	VSUBPS       Z15, Z16, Z15
 	VMAXPS       Z15, Z2, Z15
@@ -28881,7 +28133,7 @@ endif4:
 	RET
 
 // func foldExpOutRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·foldExpOutRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -28918,10 +28170,6 @@ loop1:
 	PCALIGN      $0x20
 
 loop2:
-	PREFETCHT0   2048(DX)
-	PREFETCHT0   2112(DX)
-	PREFETCHT0   2176(DX)
-	PREFETCHT0   2240(DX)
 	VMOVUPS      (DX), Z15
 	VMOVUPS      64(DX), Z16
 	VMOVUPS      128(DX), Z17
@@ -29014,7 +28262,6 @@ endif3:
 	JLT  endif4
 
 loop5:
-	PREFETCHT0   2048(DX)
 	VMOVUPS      (DX), Z15
 	ADDQ         $+64, DX
 	VSUBPD       Z14, Z15, Z15
@@ -29051,7 +28298,6 @@ endif4:
 	MOVQ         $-1, R8
 	BZHIQ        DI, R8, R8
 	KMOVQ        R8, K1
-	PREFETCHT0   2048(DX)
 	VMOVDQU64.Z  (DX), K1, Z15
 	VSUBPD       Z14, Z15, Z14
 	VMAXPD       Z14, Z2, Z14

@@ -20,51 +20,23 @@ loop1:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
 	MOVD 0(R0), R3
-	CMP $32, R3
+	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2304, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2368, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2432, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2496, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVQ 0(R4), F9
-	FMOVQ 16(R4), F10
-	FMOVQ 32(R4), F11
-	FMOVQ 48(R4), F12
-	FMOVQ 64(R4), F13
-	FMOVQ 80(R4), F14
-	FMOVQ 96(R4), F15
-	FMOVQ 112(R4), F16
-	ADD $128, R4, R4
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	ADD $-32, R3, R3
-	CMP $32, R3
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	ADD $64, R4, R4
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	ADD $-16, R3, R3
+	CMP $16, R3
 	BGE loop2
 
 endif3:
@@ -72,11 +44,9 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVQ 0(R4), F9
+	FMOVQ 0(R4), F5
 	ADD $16, R4, R4
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -84,35 +54,29 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	VMOVI $0, V9.B16
+	VMOVI $0, V5.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R4), V9.S[0]
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R4), V5.S[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R4), V9.D[0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
 
 piece8:
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 
 endif6:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
-	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	MOVD 48(R0), R3
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
@@ -563,51 +527,23 @@ loop1:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
 	MOVD 0(R0), R3
-	CMP $16, R3
+	CMP $8, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2304, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2368, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2432, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2496, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVQ 0(R4), F9
-	FMOVQ 16(R4), F10
-	FMOVQ 32(R4), F11
-	FMOVQ 48(R4), F12
-	FMOVQ 64(R4), F13
-	FMOVQ 80(R4), F14
-	FMOVQ 96(R4), F15
-	FMOVQ 112(R4), F16
-	ADD $128, R4, R4
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
-	ADD $-16, R3, R3
-	CMP $16, R3
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	ADD $64, R4, R4
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	ADD $-8, R3, R3
+	CMP $8, R3
 	BGE loop2
 
 endif3:
@@ -615,11 +551,9 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVQ 0(R4), F9
+	FMOVQ 0(R4), F5
 	ADD $16, R4, R4
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop5
@@ -627,28 +561,22 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	VMOVI $0, V9.B16
+	VMOVI $0, V5.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R4), V9.D[0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
 
 piece7:
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 
 endif6:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
-	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	MOVD 48(R0), R3
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
@@ -865,14 +793,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F5
 	FMOVQ 16(R4), F6
 	FMOVQ 32(R4), F7
@@ -891,8 +811,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F5
 	ADD $16, R4, R4
 	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
@@ -903,8 +821,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V5.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -1131,59 +1047,27 @@ loop1:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
 	MOVD 0(R0), R3
-	CMP $32, R3
+	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2304, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2368, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2432, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2496, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVD 0(R4), F9
-	FMOVD 8(R4), F10
-	FMOVD 16(R4), F11
-	FMOVD 24(R4), F12
-	FMOVD 32(R4), F13
-	FMOVD 40(R4), F14
-	FMOVD 48(R4), F15
-	FMOVD 56(R4), F16
-	ADD $64, R4, R4
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
-	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
-	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
-	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
-	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
-	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
-	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	ADD $-32, R3, R3
-	CMP $32, R3
+	FMOVD 0(R4), F5
+	FMOVD 8(R4), F6
+	FMOVD 16(R4), F7
+	FMOVD 24(R4), F8
+	ADD $32, R4, R4
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	ADD $-16, R3, R3
+	CMP $16, R3
 	BGE loop2
 
 endif3:
@@ -1191,12 +1075,10 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVD 0(R4), F9
+	FMOVD 0(R4), F5
 	ADD $8, R4, R4
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -1204,36 +1086,30 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	VMOVI $0, V9.B16
+	VMOVI $0, V5.B16
 	LSL $1, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $2, R4, R4
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
-	VLD1 (R4), V9.H[0]
+	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
+	VLD1 (R4), V5.H[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R4), V9.S[0]
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R4), V5.S[0]
 
 piece8:
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 
 endif6:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
-	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	MOVD 48(R0), R3
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
@@ -1644,67 +1520,31 @@ loop1:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
 	MOVD 0(R0), R3
-	CMP $32, R3
+	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2304, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2368, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2432, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2496, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVD 0(R4), F9
-	FMOVD 8(R4), F10
-	FMOVD 16(R4), F11
-	FMOVD 24(R4), F12
-	FMOVD 32(R4), F13
-	FMOVD 40(R4), F14
-	FMOVD 48(R4), F15
-	FMOVD 56(R4), F16
-	ADD $64, R4, R4
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
-	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
-	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
-	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
-	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
-	WORD $0x2f10a5ef // uxtl v15.4s, v15.4h
-	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
-	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
-	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
-	WORD $0x4f3055ce // shl v14.4s, v14.4s, #16
-	WORD $0x4f3055ef // shl v15.4s, v15.4s, #16
-	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	ADD $-32, R3, R3
-	CMP $32, R3
+	FMOVD 0(R4), F5
+	FMOVD 8(R4), F6
+	FMOVD 16(R4), F7
+	FMOVD 24(R4), F8
+	ADD $32, R4, R4
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	ADD $-16, R3, R3
+	CMP $16, R3
 	BGE loop2
 
 endif3:
@@ -1712,13 +1552,11 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVD 0(R4), F9
+	FMOVD 0(R4), F5
 	ADD $8, R4, R4
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -1726,37 +1564,31 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	VMOVI $0, V9.B16
+	VMOVI $0, V5.B16
 	LSL $1, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $2, R4, R4
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
-	VLD1 (R4), V9.H[0]
+	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
+	VLD1 (R4), V5.H[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R4), V9.S[0]
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R4), V5.S[0]
 
 piece8:
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 
 endif6:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
-	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	MOVD 48(R0), R3
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
@@ -2188,14 +2020,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VLD1R (R4), [V6.H8]
 	ADD $2, R4, R5
 	VLD1R (R5), [V7.H8]
@@ -2233,8 +2057,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VLD1R (R4), [V6.H8]
 	ADD $2, R4, R4
 	WORD $0x6e266c26 // umin v6.16b, v1.16b, v6.16b
@@ -2249,8 +2071,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $0, R3, R5
 	ADD R4, R5, R4
@@ -2515,14 +2335,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VLD1R (R4), [V5.H8]
 	ADD $2, R4, R5
 	VLD1R (R5), [V6.H8]
@@ -2556,8 +2368,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VLD1R (R4), [V5.H8]
 	ADD $2, R4, R4
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
@@ -2571,8 +2381,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V5.B16
 	LSL $0, R3, R5
 	ADD R4, R5, R4
@@ -2829,14 +2637,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F5
 	FMOVD 8(R4), F6
 	FMOVD 16(R4), F7
@@ -2859,8 +2659,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F5
 	ADD $8, R4, R4
 	WORD $0x0f20a4a5 // sxtl v5.2d, v5.2s
@@ -2872,8 +2670,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V5.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
@@ -3108,51 +2904,23 @@ loop1:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V9.B16
 	MOVD 0(R0), R3
-	CMP $32, R3
+	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2304, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2368, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2432, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2496, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVQ 0(R4), F10
-	FMOVQ 16(R4), F11
-	FMOVQ 32(R4), F12
-	FMOVQ 48(R4), F13
-	FMOVQ 64(R4), F14
-	FMOVQ 80(R4), F15
-	FMOVQ 96(R4), F16
-	FMOVQ 112(R4), F17
-	ADD $128, R4, R4
-	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
-	WORD $0x6e2bdc63 // fmul v3.4s, v3.4s, v11.4s
-	WORD $0x6e2cdc84 // fmul v4.4s, v4.4s, v12.4s
-	WORD $0x6e2ddca5 // fmul v5.4s, v5.4s, v13.4s
-	WORD $0x6e2edcc6 // fmul v6.4s, v6.4s, v14.4s
-	WORD $0x6e2fdce7 // fmul v7.4s, v7.4s, v15.4s
-	WORD $0x6e30dd08 // fmul v8.4s, v8.4s, v16.4s
-	WORD $0x6e31dd29 // fmul v9.4s, v9.4s, v17.4s
-	ADD $-32, R3, R3
-	CMP $32, R3
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	FMOVQ 32(R4), F8
+	FMOVQ 48(R4), F9
+	ADD $64, R4, R4
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	ADD $-16, R3, R3
+	CMP $16, R3
 	BGE loop2
 
 endif3:
@@ -3160,11 +2928,9 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVQ 0(R4), F10
+	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
-	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -3172,38 +2938,32 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	VMOVI $0, V10.B16
+	VMOVI $0, V6.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R4), V10.S[0]
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R4), V6.S[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $8, R4, R4
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R4), V10.D[0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R4), V6.D[0]
 
 piece8:
-	WORD $0x6e2adc4a // fmul v10.4s, v2.4s, v10.4s
-	VDUP R3, V11.S4
-	WORD $0x4ea1356b // cmgt v11.4s, v11.4s, v1.4s
-	WORD $0x6eab1d42 // bit v2.16b, v10.16b, v11.16b
+	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
+	VDUP R3, V7.S4
+	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
+	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
 endif6:
 	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
 	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
-	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
 	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
-	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
 	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
@@ -3662,51 +3422,23 @@ loop1:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V9.B16
 	MOVD 0(R0), R3
-	CMP $16, R3
+	CMP $8, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2304, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2368, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2432, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2496, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVQ 0(R4), F10
-	FMOVQ 16(R4), F11
-	FMOVQ 32(R4), F12
-	FMOVQ 48(R4), F13
-	FMOVQ 64(R4), F14
-	FMOVQ 80(R4), F15
-	FMOVQ 96(R4), F16
-	FMOVQ 112(R4), F17
-	ADD $128, R4, R4
-	WORD $0x6e6adc42 // fmul v2.2d, v2.2d, v10.2d
-	WORD $0x6e6bdc63 // fmul v3.2d, v3.2d, v11.2d
-	WORD $0x6e6cdc84 // fmul v4.2d, v4.2d, v12.2d
-	WORD $0x6e6ddca5 // fmul v5.2d, v5.2d, v13.2d
-	WORD $0x6e6edcc6 // fmul v6.2d, v6.2d, v14.2d
-	WORD $0x6e6fdce7 // fmul v7.2d, v7.2d, v15.2d
-	WORD $0x6e70dd08 // fmul v8.2d, v8.2d, v16.2d
-	WORD $0x6e71dd29 // fmul v9.2d, v9.2d, v17.2d
-	ADD $-16, R3, R3
-	CMP $16, R3
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	FMOVQ 32(R4), F8
+	FMOVQ 48(R4), F9
+	ADD $64, R4, R4
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	ADD $-8, R3, R3
+	CMP $8, R3
 	BGE loop2
 
 endif3:
@@ -3714,11 +3446,9 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVQ 0(R4), F10
+	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
-	WORD $0x6e6adc42 // fmul v2.2d, v2.2d, v10.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop5
@@ -3726,31 +3456,25 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	VMOVI $0, V10.B16
+	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R4), V10.D[0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R4), V6.D[0]
 
 piece7:
-	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
-	VDUP R3, V11.D2
-	WORD $0x4ee1356b // cmgt v11.2d, v11.2d, v1.2d
-	WORD $0x6eab1d42 // bit v2.16b, v10.16b, v11.16b
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	VDUP R3, V7.D2
+	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
 endif6:
 	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
 	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
-	WORD $0x6e67dcc6 // fmul v6.2d, v6.2d, v7.2d
-	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
 	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
-	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
@@ -3962,51 +3686,23 @@ loop1:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V9.B16
 	MOVD 0(R0), R3
-	CMP $32, R3
+	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2304, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2368, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2432, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2496, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVQ 0(R4), F10
-	FMOVQ 16(R4), F11
-	FMOVQ 32(R4), F12
-	FMOVQ 48(R4), F13
-	FMOVQ 64(R4), F14
-	FMOVQ 80(R4), F15
-	FMOVQ 96(R4), F16
-	FMOVQ 112(R4), F17
-	ADD $128, R4, R4
-	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bf463 // fmax v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cf484 // fmax v4.4s, v4.4s, v12.4s
-	WORD $0x4e2df4a5 // fmax v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ef4c6 // fmax v6.4s, v6.4s, v14.4s
-	WORD $0x4e2ff4e7 // fmax v7.4s, v7.4s, v15.4s
-	WORD $0x4e30f508 // fmax v8.4s, v8.4s, v16.4s
-	WORD $0x4e31f529 // fmax v9.4s, v9.4s, v17.4s
-	ADD $-32, R3, R3
-	CMP $32, R3
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	FMOVQ 32(R4), F8
+	FMOVQ 48(R4), F9
+	ADD $64, R4, R4
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	ADD $-16, R3, R3
+	CMP $16, R3
 	BGE loop2
 
 endif3:
@@ -4014,11 +3710,9 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVQ 0(R4), F10
+	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
-	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -4026,38 +3720,32 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	VMOVI $0, V10.B16
+	VMOVI $0, V6.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R4), V10.S[0]
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R4), V6.S[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $8, R4, R4
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R4), V10.D[0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R4), V6.D[0]
 
 piece8:
-	WORD $0x4e2af44a // fmax v10.4s, v2.4s, v10.4s
-	VDUP R3, V11.S4
-	WORD $0x4ea1356b // cmgt v11.4s, v11.4s, v1.4s
-	WORD $0x6eab1d42 // bit v2.16b, v10.16b, v11.16b
+	WORD $0x4e26f446 // fmax v6.4s, v2.4s, v6.4s
+	VDUP R3, V7.S4
+	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
+	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
 endif6:
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
-	WORD $0x4e27f4c6 // fmax v6.4s, v6.4s, v7.4s
-	WORD $0x4e29f508 // fmax v8.4s, v8.4s, v9.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	WORD $0x4e28f4c6 // fmax v6.4s, v6.4s, v8.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
@@ -4516,51 +4204,23 @@ loop1:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V9.B16
 	MOVD 0(R0), R3
-	CMP $16, R3
+	CMP $8, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2304, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2368, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2432, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2496, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVQ 0(R4), F10
-	FMOVQ 16(R4), F11
-	FMOVQ 32(R4), F12
-	FMOVQ 48(R4), F13
-	FMOVQ 64(R4), F14
-	FMOVQ 80(R4), F15
-	FMOVQ 96(R4), F16
-	FMOVQ 112(R4), F17
-	ADD $128, R4, R4
-	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bf463 // fmax v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cf484 // fmax v4.2d, v4.2d, v12.2d
-	WORD $0x4e6df4a5 // fmax v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ef4c6 // fmax v6.2d, v6.2d, v14.2d
-	WORD $0x4e6ff4e7 // fmax v7.2d, v7.2d, v15.2d
-	WORD $0x4e70f508 // fmax v8.2d, v8.2d, v16.2d
-	WORD $0x4e71f529 // fmax v9.2d, v9.2d, v17.2d
-	ADD $-16, R3, R3
-	CMP $16, R3
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	FMOVQ 32(R4), F8
+	FMOVQ 48(R4), F9
+	ADD $64, R4, R4
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	ADD $-8, R3, R3
+	CMP $8, R3
 	BGE loop2
 
 endif3:
@@ -4568,11 +4228,9 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVQ 0(R4), F10
+	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
-	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop5
@@ -4580,31 +4238,25 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	VMOVI $0, V10.B16
+	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R4), V10.D[0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R4), V6.D[0]
 
 piece7:
-	WORD $0x4e6af44a // fmax v10.2d, v2.2d, v10.2d
-	VDUP R3, V11.D2
-	WORD $0x4ee1356b // cmgt v11.2d, v11.2d, v1.2d
-	WORD $0x6eab1d42 // bit v2.16b, v10.16b, v11.16b
+	WORD $0x4e66f446 // fmax v6.2d, v2.2d, v6.2d
+	VDUP R3, V7.D2
+	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
 endif6:
 	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
 	WORD $0x4e65f484 // fmax v4.2d, v4.2d, v5.2d
-	WORD $0x4e67f4c6 // fmax v6.2d, v6.2d, v7.2d
-	WORD $0x4e69f508 // fmax v8.2d, v8.2d, v9.2d
 	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	WORD $0x4e68f4c6 // fmax v6.2d, v6.2d, v8.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
 	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
@@ -4822,14 +4474,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -4848,8 +4492,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x6e2264c2 // umax v2.16b, v6.16b, v2.16b
@@ -4860,8 +4502,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $0, R3, R5
 	ADD R4, R5, R4
@@ -5188,14 +4828,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -5214,8 +4846,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4ea264c2 // smax v2.4s, v6.4s, v2.4s
@@ -5226,8 +4856,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
@@ -5494,14 +5122,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -5524,8 +5144,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4ee234c7 // cmgt v7.2d, v6.2d, v2.2d
@@ -5537,8 +5155,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -5786,14 +5402,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -5816,8 +5424,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x6ee234c7 // cmhi v7.2d, v6.2d, v2.2d
@@ -5829,8 +5435,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -6072,51 +5676,23 @@ loop1:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V9.B16
 	MOVD 0(R0), R3
-	CMP $32, R3
+	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2304, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2368, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2432, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2496, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVQ 0(R4), F10
-	FMOVQ 16(R4), F11
-	FMOVQ 32(R4), F12
-	FMOVQ 48(R4), F13
-	FMOVQ 64(R4), F14
-	FMOVQ 80(R4), F15
-	FMOVQ 96(R4), F16
-	FMOVQ 112(R4), F17
-	ADD $128, R4, R4
-	WORD $0x4eaaf442 // fmin v2.4s, v2.4s, v10.4s
-	WORD $0x4eabf463 // fmin v3.4s, v3.4s, v11.4s
-	WORD $0x4eacf484 // fmin v4.4s, v4.4s, v12.4s
-	WORD $0x4eadf4a5 // fmin v5.4s, v5.4s, v13.4s
-	WORD $0x4eaef4c6 // fmin v6.4s, v6.4s, v14.4s
-	WORD $0x4eaff4e7 // fmin v7.4s, v7.4s, v15.4s
-	WORD $0x4eb0f508 // fmin v8.4s, v8.4s, v16.4s
-	WORD $0x4eb1f529 // fmin v9.4s, v9.4s, v17.4s
-	ADD $-32, R3, R3
-	CMP $32, R3
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	FMOVQ 32(R4), F8
+	FMOVQ 48(R4), F9
+	ADD $64, R4, R4
+	WORD $0x4ea6f442 // fmin v2.4s, v2.4s, v6.4s
+	WORD $0x4ea7f463 // fmin v3.4s, v3.4s, v7.4s
+	WORD $0x4ea8f484 // fmin v4.4s, v4.4s, v8.4s
+	WORD $0x4ea9f4a5 // fmin v5.4s, v5.4s, v9.4s
+	ADD $-16, R3, R3
+	CMP $16, R3
 	BGE loop2
 
 endif3:
@@ -6124,11 +5700,9 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVQ 0(R4), F10
+	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
-	WORD $0x4eaaf442 // fmin v2.4s, v2.4s, v10.4s
+	WORD $0x4ea6f442 // fmin v2.4s, v2.4s, v6.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -6136,38 +5710,32 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	VMOVI $0, V10.B16
+	VMOVI $0, V6.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R4), V10.S[0]
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R4), V6.S[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $8, R4, R4
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R4), V10.D[0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R4), V6.D[0]
 
 piece8:
-	WORD $0x4eaaf44a // fmin v10.4s, v2.4s, v10.4s
-	VDUP R3, V11.S4
-	WORD $0x4ea1356b // cmgt v11.4s, v11.4s, v1.4s
-	WORD $0x6eab1d42 // bit v2.16b, v10.16b, v11.16b
+	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
+	VDUP R3, V7.S4
+	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
+	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
 endif6:
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
 	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
-	WORD $0x4ea7f4c6 // fmin v6.4s, v6.4s, v7.4s
-	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
 	WORD $0x4ea4f442 // fmin v2.4s, v2.4s, v4.4s
-	WORD $0x4ea8f4c6 // fmin v6.4s, v6.4s, v8.4s
-	WORD $0x4ea6f442 // fmin v2.4s, v2.4s, v6.4s
 	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
@@ -6626,51 +6194,23 @@ loop1:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V9.B16
 	MOVD 0(R0), R3
-	CMP $16, R3
+	CMP $8, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2304, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2368, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2432, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2496, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVQ 0(R4), F10
-	FMOVQ 16(R4), F11
-	FMOVQ 32(R4), F12
-	FMOVQ 48(R4), F13
-	FMOVQ 64(R4), F14
-	FMOVQ 80(R4), F15
-	FMOVQ 96(R4), F16
-	FMOVQ 112(R4), F17
-	ADD $128, R4, R4
-	WORD $0x4eeaf442 // fmin v2.2d, v2.2d, v10.2d
-	WORD $0x4eebf463 // fmin v3.2d, v3.2d, v11.2d
-	WORD $0x4eecf484 // fmin v4.2d, v4.2d, v12.2d
-	WORD $0x4eedf4a5 // fmin v5.2d, v5.2d, v13.2d
-	WORD $0x4eeef4c6 // fmin v6.2d, v6.2d, v14.2d
-	WORD $0x4eeff4e7 // fmin v7.2d, v7.2d, v15.2d
-	WORD $0x4ef0f508 // fmin v8.2d, v8.2d, v16.2d
-	WORD $0x4ef1f529 // fmin v9.2d, v9.2d, v17.2d
-	ADD $-16, R3, R3
-	CMP $16, R3
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	FMOVQ 32(R4), F8
+	FMOVQ 48(R4), F9
+	ADD $64, R4, R4
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	ADD $-8, R3, R3
+	CMP $8, R3
 	BGE loop2
 
 endif3:
@@ -6678,11 +6218,9 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVQ 0(R4), F10
+	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
-	WORD $0x4eeaf442 // fmin v2.2d, v2.2d, v10.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop5
@@ -6690,31 +6228,25 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	VMOVI $0, V10.B16
+	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R4), V10.D[0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R4), V6.D[0]
 
 piece7:
-	WORD $0x4eeaf44a // fmin v10.2d, v2.2d, v10.2d
-	VDUP R3, V11.D2
-	WORD $0x4ee1356b // cmgt v11.2d, v11.2d, v1.2d
-	WORD $0x6eab1d42 // bit v2.16b, v10.16b, v11.16b
+	WORD $0x4ee6f446 // fmin v6.2d, v2.2d, v6.2d
+	VDUP R3, V7.D2
+	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
 endif6:
 	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
 	WORD $0x4ee5f484 // fmin v4.2d, v4.2d, v5.2d
-	WORD $0x4ee7f4c6 // fmin v6.2d, v6.2d, v7.2d
-	WORD $0x4ee9f508 // fmin v8.2d, v8.2d, v9.2d
 	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
-	WORD $0x4ee8f4c6 // fmin v6.2d, v6.2d, v8.2d
-	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
 	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
@@ -6932,14 +6464,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -6958,8 +6482,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x6e226cc2 // umin v2.16b, v6.16b, v2.16b
@@ -6970,8 +6492,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $0, R3, R5
 	ADD R4, R5, R4
@@ -7298,14 +6818,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -7324,8 +6836,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4ea26cc2 // smin v2.4s, v6.4s, v2.4s
@@ -7336,8 +6846,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
@@ -7604,14 +7112,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -7634,8 +7134,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4ee63447 // cmgt v7.2d, v2.2d, v6.2d
@@ -7647,8 +7145,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -7896,14 +7392,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -7926,8 +7414,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x6ee63447 // cmhi v7.2d, v2.2d, v6.2d
@@ -7939,8 +7425,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -8182,51 +7666,23 @@ loop1:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V9.B16
 	MOVD 0(R0), R3
-	CMP $32, R3
+	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2304, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2368, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2432, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2496, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVQ 0(R4), F10
-	FMOVQ 16(R4), F11
-	FMOVQ 32(R4), F12
-	FMOVQ 48(R4), F13
-	FMOVQ 64(R4), F14
-	FMOVQ 80(R4), F15
-	FMOVQ 96(R4), F16
-	FMOVQ 112(R4), F17
-	ADD $128, R4, R4
-	WORD $0x4e22f542 // fmax v2.4s, v10.4s, v2.4s
-	WORD $0x4e23f563 // fmax v3.4s, v11.4s, v3.4s
-	WORD $0x4e24f584 // fmax v4.4s, v12.4s, v4.4s
-	WORD $0x4e25f5a5 // fmax v5.4s, v13.4s, v5.4s
-	WORD $0x4e26f5c6 // fmax v6.4s, v14.4s, v6.4s
-	WORD $0x4e27f5e7 // fmax v7.4s, v15.4s, v7.4s
-	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
-	WORD $0x4e29f629 // fmax v9.4s, v17.4s, v9.4s
-	ADD $-32, R3, R3
-	CMP $32, R3
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	FMOVQ 32(R4), F8
+	FMOVQ 48(R4), F9
+	ADD $64, R4, R4
+	WORD $0x4e22f4c2 // fmax v2.4s, v6.4s, v2.4s
+	WORD $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
+	ADD $-16, R3, R3
+	CMP $16, R3
 	BGE loop2
 
 endif3:
@@ -8234,11 +7690,9 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVQ 0(R4), F10
+	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
-	WORD $0x4e22f542 // fmax v2.4s, v10.4s, v2.4s
+	WORD $0x4e22f4c2 // fmax v2.4s, v6.4s, v2.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -8246,41 +7700,35 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	VMOVI $0, V10.B16
+	VMOVI $0, V6.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R4), V10.S[0]
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R4), V6.S[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $8, R4, R4
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R4), V10.D[0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R4), V6.D[0]
 
 piece8:
-	WORD $0x4e22f54a // fmax v10.4s, v10.4s, v2.4s
-	VDUP R3, V11.S4
-	WORD $0x4ea1356b // cmgt v11.4s, v11.4s, v1.4s
-	WORD $0x6eab1d42 // bit v2.16b, v10.16b, v11.16b
+	WORD $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
+	VDUP R3, V7.S4
+	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
+	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
 endif6:
 	WORD $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
 	WORD $0x4e24f4a5 // fmax v5.4s, v5.4s, v4.4s
-	WORD $0x4e26f4e7 // fmax v7.4s, v7.4s, v6.4s
-	WORD $0x4e28f529 // fmax v9.4s, v9.4s, v8.4s
 	WORD $0x4e23f4a5 // fmax v5.4s, v5.4s, v3.4s
-	WORD $0x4e27f529 // fmax v9.4s, v9.4s, v7.4s
-	WORD $0x4e25f529 // fmax v9.4s, v9.4s, v5.4s
 	MOVD 48(R0), R3
-	WORD $0x6e094122 // ext v2.16b, v9.16b, v9.16b, #8
-	WORD $0x4e29f442 // fmax v2.4s, v2.4s, v9.4s
+	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
+	WORD $0x4e25f442 // fmax v2.4s, v2.4s, v5.4s
 	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
 	WORD $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
 	ADD R1<<2, R3, R3
@@ -8736,51 +8184,23 @@ loop1:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V9.B16
 	MOVD 0(R0), R3
-	CMP $16, R3
+	CMP $8, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2304, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2368, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2432, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2496, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVQ 0(R4), F10
-	FMOVQ 16(R4), F11
-	FMOVQ 32(R4), F12
-	FMOVQ 48(R4), F13
-	FMOVQ 64(R4), F14
-	FMOVQ 80(R4), F15
-	FMOVQ 96(R4), F16
-	FMOVQ 112(R4), F17
-	ADD $128, R4, R4
-	WORD $0x4e62f542 // fmax v2.2d, v10.2d, v2.2d
-	WORD $0x4e63f563 // fmax v3.2d, v11.2d, v3.2d
-	WORD $0x4e64f584 // fmax v4.2d, v12.2d, v4.2d
-	WORD $0x4e65f5a5 // fmax v5.2d, v13.2d, v5.2d
-	WORD $0x4e66f5c6 // fmax v6.2d, v14.2d, v6.2d
-	WORD $0x4e67f5e7 // fmax v7.2d, v15.2d, v7.2d
-	WORD $0x4e68f608 // fmax v8.2d, v16.2d, v8.2d
-	WORD $0x4e69f629 // fmax v9.2d, v17.2d, v9.2d
-	ADD $-16, R3, R3
-	CMP $16, R3
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	FMOVQ 32(R4), F8
+	FMOVQ 48(R4), F9
+	ADD $64, R4, R4
+	WORD $0x4e62f4c2 // fmax v2.2d, v6.2d, v2.2d
+	WORD $0x4e63f4e3 // fmax v3.2d, v7.2d, v3.2d
+	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
+	WORD $0x4e65f525 // fmax v5.2d, v9.2d, v5.2d
+	ADD $-8, R3, R3
+	CMP $8, R3
 	BGE loop2
 
 endif3:
@@ -8788,11 +8208,9 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	FMOVQ 0(R4), F10
+	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
-	WORD $0x4e62f542 // fmax v2.2d, v10.2d, v2.2d
+	WORD $0x4e62f4c2 // fmax v2.2d, v6.2d, v2.2d
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop5
@@ -8800,34 +8218,28 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	VMOVI $0, V10.B16
+	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R4), V10.D[0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R4), V6.D[0]
 
 piece7:
-	WORD $0x4e62f54a // fmax v10.2d, v10.2d, v2.2d
-	VDUP R3, V11.D2
-	WORD $0x4ee1356b // cmgt v11.2d, v11.2d, v1.2d
-	WORD $0x6eab1d42 // bit v2.16b, v10.16b, v11.16b
+	WORD $0x4e62f4c6 // fmax v6.2d, v6.2d, v2.2d
+	VDUP R3, V7.D2
+	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
 endif6:
 	WORD $0x4e62f463 // fmax v3.2d, v3.2d, v2.2d
 	WORD $0x4e64f4a5 // fmax v5.2d, v5.2d, v4.2d
-	WORD $0x4e66f4e7 // fmax v7.2d, v7.2d, v6.2d
-	WORD $0x4e68f529 // fmax v9.2d, v9.2d, v8.2d
 	WORD $0x4e63f4a5 // fmax v5.2d, v5.2d, v3.2d
-	WORD $0x4e67f529 // fmax v9.2d, v9.2d, v7.2d
-	WORD $0x4e65f529 // fmax v9.2d, v9.2d, v5.2d
 	MOVD 48(R0), R3
-	WORD $0x6e094122 // ext v2.16b, v9.16b, v9.16b, #8
-	WORD $0x4e69f442 // fmax v2.2d, v2.2d, v9.2d
+	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
+	WORD $0x4e65f442 // fmax v2.2d, v2.2d, v5.2d
 	ADD R1<<3, R3, R3
 	FMOVD F2, 0(R3)
 	ADD $1, R1, R1
@@ -9044,14 +8456,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -9074,8 +8478,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
@@ -9087,8 +8489,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
@@ -9587,14 +8987,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -9617,8 +9009,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x6e65dcc6 // fmul v6.2d, v6.2d, v5.2d
@@ -9630,8 +9020,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -9898,14 +9286,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F6
 	FMOVD 8(R4), F7
 	FMOVD 16(R4), F8
@@ -9932,8 +9312,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F6
 	ADD $8, R4, R4
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
@@ -9946,8 +9324,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $1, R3, R5
 	ADD R4, R5, R4
@@ -10461,14 +9837,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F6
 	FMOVD 8(R4), F7
 	FMOVD 16(R4), F8
@@ -10499,8 +9867,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F6
 	ADD $8, R4, R4
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
@@ -10514,8 +9880,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V6.B16
 	LSL $1, R3, R5
 	ADD R4, R5, R4
@@ -11049,14 +10413,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F11
 	FMOVQ 16(R4), F12
 	FMOVQ 32(R4), F13
@@ -11083,8 +10439,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F11
 	ADD $16, R4, R4
 	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
@@ -11097,8 +10451,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V11.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
@@ -11730,14 +11082,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F11
 	FMOVQ 16(R4), F12
 	FMOVQ 32(R4), F13
@@ -11764,8 +11108,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F11
 	ADD $16, R4, R4
 	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
@@ -11778,8 +11120,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V11.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -12122,14 +11462,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F11
 	FMOVD 8(R4), F12
 	FMOVD 16(R4), F13
@@ -12160,8 +11492,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F11
 	ADD $8, R4, R4
 	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
@@ -12175,8 +11505,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V11.B16
 	LSL $1, R3, R5
 	ADD R4, R5, R4
@@ -12823,14 +12151,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F11
 	FMOVD 8(R4), F12
 	FMOVD 16(R4), F13
@@ -12865,8 +12185,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVD 0(R4), F11
 	ADD $8, R4, R4
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
@@ -12881,8 +12199,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V11.B16
 	LSL $1, R3, R5
 	ADD R4, R5, R4
@@ -13550,14 +12866,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F17
 	FMOVQ 16(R4), F18
 	FMOVQ 32(R4), F19
@@ -13652,8 +12960,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F17
 	ADD $16, R4, R4
 	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
@@ -13683,8 +12989,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V17.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
@@ -14495,14 +13799,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2112, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2176, R4, R5
-	PRFM (R5), PLDL1KEEP
-	ADD $2240, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F18
 	FMOVQ 16(R4), F19
 	FMOVQ 32(R4), F20
@@ -14646,8 +13942,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	FMOVQ 0(R4), F18
 	ADD $16, R4, R4
 	WORD $0x4ef1d652 // fsub v18.2d, v18.2d, v17.2d
@@ -14690,8 +13984,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R5
-	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V18.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -15199,14 +14491,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $2112, R4, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $2176, R4, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $2240, R4, R6
-	PRFM (R6), PLDL1KEEP
 	FMOVQ 0(R4), F17
 	FMOVQ 16(R4), F18
 	FMOVQ 32(R4), F19
@@ -15306,8 +14590,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R6
-	PRFM (R6), PLDL1KEEP
 	FMOVQ 0(R4), F17
 	ADD $16, R4, R4
 	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
@@ -15339,8 +14621,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R6
-	PRFM (R6), PLDL1KEEP
 	VMOVI $0, V17.B16
 	LSL $2, R3, R6
 	ADD R4, R6, R4
@@ -16278,14 +15558,6 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	ADD $2048, R4, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $2112, R4, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $2176, R4, R6
-	PRFM (R6), PLDL1KEEP
-	ADD $2240, R4, R6
-	PRFM (R6), PLDL1KEEP
 	FMOVQ 0(R4), F18
 	FMOVQ 16(R4), F19
 	FMOVQ 32(R4), F20
@@ -16434,8 +15706,6 @@ endif3:
 	BLT endif4
 
 loop5:
-	ADD $2048, R4, R6
-	PRFM (R6), PLDL1KEEP
 	FMOVQ 0(R4), F18
 	ADD $16, R4, R4
 	WORD $0x4ef1d652 // fsub v18.2d, v18.2d, v17.2d
@@ -16480,8 +15750,6 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	ADD $2048, R4, R6
-	PRFM (R6), PLDL1KEEP
 	VMOVI $0, V18.B16
 	LSL $3, R3, R6
 	ADD R4, R6, R4

@@ -149,7 +149,7 @@ func (p *panel) sweep(pass pass, results unsafe.Pointer) {
 	}
 	count, _ := fork(tiles)
 	p.branches = branches{p.job, pass, p.index, p.args, p.level(0)}
-	p.w.Share(&p.branches, count, p.nanos/2)
+	p.w.Share(&p.branches, count, p.nanos)
 	p.merge(results, p.level(0), count)
 }
 
@@ -220,7 +220,7 @@ func (p *panel) loadTile(tile int) {
 	if !p.pass.rereads {
 		a.X, a.XStride = x.load(p.address(input)), x.stride
 	}
-	if a.Band = a.Rows; max(a.XStride, -a.XStride) > 8*cacheLine && x.direct {
+	if a.Band = a.Rows; abs(a.XStride) > 8*cacheLine && x.direct {
 		a.Band = band
 	}
 }

@@ -104,9 +104,11 @@ func Run(e *dispatch.Executor, call Call, out, x *strided.Tensor, others ...*str
 	j.leader.open(j, w)
 
 	parts, nanos := j.kept.tiles/j.together, j.estimate(e)
-	j.nanos = nanos / j.kept.tiles
+	if j.nanos = nanos / j.kept.tiles; j.Op.revisits {
+		j.nanos /= 2
+	}
 	threads := e.ThreadsFor(parts, nanos)
-	sharing := e.ThreadsFor(min(j.reduced.tiles, fanIn), j.nanos/2)
+	sharing := e.ThreadsFor(min(j.reduced.tiles, fanIn), j.nanos)
 	// Whole panels cost less to share, if there are enough to go round evenly.
 	j.shared = !j.Op.serial && sharing > 1 && parts < 4*e.Threads && parts%e.Threads != 0
 	if j.shared {
@@ -129,7 +131,7 @@ func Run(e *dispatch.Executor, call Call, out, x *strided.Tensor, others ...*str
 
 // estimate returns the nanoseconds that the call would take on one thread.
 func (j *job) estimate(e *dispatch.Executor) int {
-	picos := 6 * j.Compute.Size() * j.Op.cost
+	picos := 8 * j.Compute.Size() * j.Op.cost
 	if j.Op.first.vector[e.ISA][j.read].Columns == nil {
 		picos = 700 * j.Op.cost
 	}

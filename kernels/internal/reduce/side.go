@@ -15,7 +15,7 @@ type dim struct {
 }
 
 // reach orders dims by the input's stride. Where the input repeats comes last.
-func (d *dim) reach() uint { return uint(max(d.stride[input], -d.stride[input])) - 1 }
+func (d *dim) reach() uint { return uint(abs(d.stride[input])) - 1 }
 
 // A side is the dims that are kept, or those that are reduced, with the innermost
 // first. A tile takes all of inner, extent of the first dim, and one index of the others.
@@ -178,6 +178,13 @@ func (s *side) cut(room, unit int) {
 	}
 }
 
+func (s *side) innermost() *dim {
+	if s.inner.size > 1 {
+		return &s.inner
+	}
+	return &s.dims[0]
+}
+
 // span returns the indices in a whole tile.
 func (s *side) span() int { return s.inner.size * s.extent }
 
@@ -208,5 +215,7 @@ func (s *side) locate(at *place, tile int) {
 		rest /= d.size
 	}
 }
+
+func abs(n int) int { return max(n, -n) }
 
 func ceilDiv(n, by int) int { return (n-1)/by + 1 }

@@ -46,6 +46,7 @@ func (t *tiling) sides() (rows, run *side) {
 	return &t.kept, &t.reduced
 }
 
+// cut plans the tiles.
 func (j *job) cut(e *dispatch.Executor) {
 	j.lanes, j.read, j.together = max(e.VectorBytes()/j.Compute.Size(), 1), j.Compute, 1
 	if x := j.operands[input].dtype; j.Op.first.reads(x, j.Compute, e.ISA) && (!j.Op.maps || j.operands[output].dtype == x) {
@@ -56,27 +57,8 @@ func (j *job) cut(e *dispatch.Executor) {
 	} else {
 		j.orient()
 	}
-	staged := j.stages(input, j.read) || j.Op.maps && j.stages(output, j.read)
 
-	// A panel stays in L1 if it goes through scratch, and otherwise in L2.
-	bytes := min(e.Caches.L2/8, longTile)
-	if staged {
-		bytes = e.Caches.L1 / 3
-	}
-	var lines int
-	switch {
-	case j.Op.selects:
-		j.reduced.cut(longTile, 1)
-		if lines = 1; j.reduced.tiles == 1 {
-			lines = min(max(stagedTile/8/j.reduced.length, j.lanes), longTile/j.reduced.length)
-		}
-	case j.columns:
-		lines = j.cutColumns(bytes, staged)
-	default:
-		lines = j.cutRows(bytes)
-	}
-	lines = max(min(lines, maxLines, j.fairShare(e.Threads)), 1)
-
+	lines := max(min(j.cutLines(e.Caches), maxLines, j.fairShare(e.Threads)), 1)
 	switch {
 	case j.Groups > 0:
 		j.cutGroups(lines)
@@ -85,6 +67,23 @@ func (j *job) cut(e *dispatch.Executor) {
 	default:
 		j.kept.cut(lines, 4)
 	}
+}
+
+// cutLines cuts the lines into tiles, and returns how many lines a panel should have.
+func (j *job) cutLines(caches dispatch.Caches) int {
+	// A panel stays in L1 if it goes through scratch, and otherwise in L2.
+	staged, bytes := j.stages(input) || j.Op.maps && j.stages(output), min(caches.L2/8, longTile)
+	if staged {
+		bytes = caches.L1 / 3
+	}
+	switch {
+	case j.Op.selects:
+		j.reduced.cut(longTile, 1)
+		return min(max(caches.L1/16/j.reduced.length, j.lanes), longTile/j.reduced.length)
+	case j.columns:
+		return j.cutColumns(bytes, staged)
+	}
+	return j.cutRows(bytes)
 }
 
 // fairShare returns how many lines a panel may have, if each thread is to get a few.
@@ -101,8 +100,9 @@ func (j *job) fairShare(threads int) int {
 }
 
 // interleaved reports whether neighbouring lines are nearer in memory than a line's elements.
-func (j *job) interleaved() bool { return j.kept.dims[0].reach() < j.reduced.dims[0].reach() }
+func (j *job) interleaved() bool { return j.kept.innermost().reach() < j.reduced.innermost().reach() }
 
+// hasTinyRows reports whether the op is one fold, and has a loop for lines as short and as close as these.
 func (j *job) hasTinyRows(isa dispatch.ISA) bool {
 	line, size := &j.reduced.dims[0], j.read.Size()
 	return line.size == j.reduced.length && line.size > 1 && line.size <= tinyRow && line.stride[input] == size &&
@@ -133,33 +133,27 @@ func (j *job) orient() {
 }
 
 // stages guesses whether an operand will go through scratch.
-func (j *job) stages(o int, dtype strided.DType) bool {
+func (j *job) stages(o int) bool {
 	rows, run := j.sides()
-	return j.operands[o].dtype != dtype || run.dims[0].stride[o] != dtype.Size() || run.inner.size*rows.inner.size > 1
+	return j.operands[o].dtype != j.read || run.dims[0].stride[o] != j.read.Size() || run.inner.size*rows.inner.size > 1
 }
 
 // cutRows cuts the lines, which are rows, and returns how many a panel should have.
 func (j *job) cutRows(bytes int) (lines int) {
 	size, longest := j.Compute.Size(), 4*chain*j.lanes
-	if j.lanes == 1 {
+	if j.lanes == 1 { // Go's loops have one chain
 		longest = chain
 	}
-	lines = 1
-	if j.interleaved() { // they are read together
-		lines = min(j.kept.span0(), 4*j.lanes)
+	// Lines that an operand interleaves are taken together, so that whole vectors are transposed.
+	switch lines = 1; {
+	case j.interleaved():
+		lines = min(j.kept.innermost().size, 4*j.lanes)
 		longest = min(longest, max(stagedTile/size/lines, 4*j.lanes))
+	case j.Op.maps && abs(j.kept.innermost().stride[output]) < abs(j.reduced.innermost().stride[output]):
+		lines = j.lanes
 	}
 	j.reduced.cut(longest, 4*j.lanes)
-
 	return max(lines, bytes/size/j.reduced.span())
-}
-
-// span0 returns the size of the side's innermost dim.
-func (s *side) span0() int {
-	if s.inner.size > 1 {
-		return s.inner.size
-	}
-	return s.dims[0].size
 }
 
 // cutColumns is cutRows for lines that are columns.

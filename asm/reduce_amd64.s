@@ -1464,57 +1464,52 @@ endif4:
 // func foldSumRowsBFloat16AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2
 TEXT ·foldSumRowsBFloat16AVX2(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
 
 loop1:
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
 	MOVQ    16(AX), SI
 	ADDQ    SI, DX
-	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS   (DX), X5
-	VMOVUPS   16(DX), X6
-	VMOVUPS   32(DX), X7
-	VMOVUPS   48(DX), X8
-	ADDQ      $+64, DX
-	VPMOVZXWD X5, Y5
-	VPMOVZXWD X6, Y6
-	VPMOVZXWD X7, Y7
-	VPMOVZXWD X8, Y8
-	VPSLLD    $0x10, Y5, Y5
-	VPSLLD    $0x10, Y6, Y6
-	VPSLLD    $0x10, Y7, Y7
-	VPSLLD    $0x10, Y8, Y8
-	VADDPS    Y5, Y1, Y1
-	VADDPS    Y6, Y2, Y2
-	VADDPS    Y7, Y3, Y3
-	VADDPS    Y8, Y4, Y4
-	ADDQ      $-32, SI
-	CMPQ      SI, $+32
-	JGE       loop2
+	VMOVUPS (DX), Y6
+	VPSLLD  $0x10, Y6, Y7
+	VANDPS  Y6, Y1, Y6
+	VMOVUPS 32(DX), Y8
+	VPSLLD  $0x10, Y8, Y9
+	VANDPS  Y8, Y1, Y8
+	ADDQ    $+64, DX
+	VADDPS  Y7, Y2, Y2
+	VADDPS  Y6, Y3, Y3
+	VADDPS  Y9, Y4, Y4
+	VADDPS  Y8, Y5, Y5
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), X5
+	VMOVUPS   (DX), X6
 	ADDQ      $+16, DX
-	VPMOVZXWD X5, Y5
-	VPSLLD    $0x10, Y5, Y5
-	VADDPS    Y5, Y1, Y1
+	VPMOVZXWD X6, Y6
+	VPSLLD    $0x10, Y6, Y6
+	VADDPS    Y6, Y2, Y2
 	ADDQ      $-8, SI
 	CMPQ      SI, $+8
 	JGE       loop5
@@ -1522,52 +1517,55 @@ loop5:
 endif4:
 	CMPQ    SI, $+0
 	JLE     endif6
-	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
 	MOVQ    SI, DI
 	SHLQ    $0x01, DI
 	ADDQ    DX, DI
 	TESTQ   $+1, SI
 	JEQ     piece7
 	SUBQ    $+2, DI
-	VPSLLDQ $0x02, X5, X5
-	VPINSRW $0x00, (DI), X5, X5
+	VPSLLDQ $0x02, X6, X6
+	VPINSRW $0x00, (DI), X6, X6
 
 piece7:
 	TESTQ   $+2, SI
 	JEQ     piece8
 	SUBQ    $+4, DI
-	VPSLLDQ $0x04, X5, X5
-	VPINSRD $0x00, (DI), X5, X5
+	VPSLLDQ $0x04, X6, X6
+	VPINSRD $0x00, (DI), X6, X6
 
 piece8:
 	TESTQ   $+4, SI
 	JEQ     piece9
 	SUBQ    $+8, DI
-	VPSLLDQ $0x08, X5, X5
-	VPINSRQ $0x00, (DI), X5, X5
+	VPSLLDQ $0x08, X6, X6
+	VPINSRQ $0x00, (DI), X6, X6
 
 piece9:
-	VPMOVZXWD X5, Y5
-	VPSLLD    $0x10, Y5, Y5
-	VADDPS    Y5, Y1, Y1
+	VPMOVZXWD X6, Y6
+	VPSLLD    $0x10, Y6, Y6
+	VADDPS    Y6, Y2, Y2
 
 endif6:
-	VADDPS  Y2, Y1, Y2
-	VADDPS  Y4, Y3, Y4
-	VADDPS  Y4, Y2, Y4
+	VADDPS  Y3, Y2, Y3
+	VADDPS  Y5, Y4, Y5
+	VADDPS  Y5, Y3, Y5
 	MOVQ    48(AX), DX
-	VPERMPD $0x4e, Y4, Y1
-	VADDPS  Y1, Y4, Y1
-	VSHUFPS $0x4e, Y1, Y1, Y2
-	VADDPS  Y2, Y1, Y2
-	VSHUFPS $0xb1, Y2, Y2, Y1
-	VADDPS  Y1, Y2, Y1
-	VMOVD   X1, (DX)(BX*4)
+	VPERMPD $0x4e, Y5, Y2
+	VADDPS  Y2, Y5, Y2
+	VSHUFPS $0x4e, Y2, Y2, Y3
+	VADDPS  Y3, Y2, Y3
+	VSHUFPS $0xb1, Y3, Y3, Y2
+	VADDPS  Y2, Y3, Y2
+	VMOVD   X2, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
 	JLT     loop1
 	VZEROUPPER
 	RET
+
+DATA bits_ffff0000<>+0(SB)/4, $0xffff0000
+GLOBL bits_ffff0000<>(SB), RODATA|NOPTR, $4
 
 // func foldSumColumnsBFloat16AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
@@ -4171,59 +4169,54 @@ endif4:
 	RET
 
 // func foldSumRowsBFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·foldSumRowsBFloat16AVX512(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
 
 loop1:
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
 	MOVQ    16(AX), SI
 	ADDQ    SI, DX
-	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
 	MOVQ    (AX), SI
 	CMPQ    SI, $+64
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS   (DX), Y5
-	VMOVUPS   32(DX), Y6
-	VMOVUPS   64(DX), Y7
-	VMOVUPS   96(DX), Y8
-	ADDQ      $+128, DX
-	VPMOVZXWD Y5, Z5
-	VPMOVZXWD Y6, Z6
-	VPMOVZXWD Y7, Z7
-	VPMOVZXWD Y8, Z8
-	VPSLLD    $0x10, Z5, Z5
-	VPSLLD    $0x10, Z6, Z6
-	VPSLLD    $0x10, Z7, Z7
-	VPSLLD    $0x10, Z8, Z8
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z6, Z2, Z2
-	VADDPS    Z7, Z3, Z3
-	VADDPS    Z8, Z4, Z4
-	ADDQ      $-64, SI
-	CMPQ      SI, $+64
-	JGE       loop2
+	VMOVUPS (DX), Z6
+	VPSLLD  $0x10, Z6, Z7
+	VANDPS  Z6, Z1, Z6
+	VMOVUPS 64(DX), Z8
+	VPSLLD  $0x10, Z8, Z9
+	VANDPS  Z8, Z1, Z8
+	ADDQ    $+128, DX
+	VADDPS  Z7, Z2, Z2
+	VADDPS  Z6, Z3, Z3
+	VADDPS  Z9, Z4, Z4
+	VADDPS  Z8, Z5, Z5
+	ADDQ    $-64, SI
+	CMPQ    SI, $+64
+	JGE     loop2
 
 endif3:
 	CMPQ SI, $+16
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), Y5
+	VMOVUPS   (DX), Y6
 	ADDQ      $+32, DX
-	VPMOVZXWD Y5, Z5
-	VPSLLD    $0x10, Z5, Z5
-	VADDPS    Z5, Z1, Z1
+	VPMOVZXWD Y6, Z6
+	VPSLLD    $0x10, Z6, Z6
+	VADDPS    Z6, Z2, Z2
 	ADDQ      $-16, SI
 	CMPQ      SI, $+16
 	JGE       loop5
@@ -4234,25 +4227,25 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
-	VMOVDQU16.Z (DX), K1, Y5
-	VPMOVZXWD   Y5, Z5
-	VPSLLD      $0x10, Z5, Z5
-	VADDPS      Z5, Z1, Z1
+	VMOVDQU16.Z (DX), K1, Y6
+	VPMOVZXWD   Y6, Z6
+	VPSLLD      $0x10, Z6, Z6
+	VADDPS      Z6, Z2, Z2
 
 endif6:
-	VADDPS     Z2, Z1, Z2
-	VADDPS     Z4, Z3, Z4
-	VADDPS     Z4, Z2, Z4
+	VADDPS     Z3, Z2, Z3
+	VADDPS     Z5, Z4, Z5
+	VADDPS     Z5, Z3, Z5
 	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z4, Z4, Z1
-	VADDPS     Z1, Z4, Z1
-	VSHUFF64X2 $0xb1, Z1, Z1, Z2
-	VADDPS     Z2, Z1, Z2
-	VSHUFPS    $0x4e, Z2, Z2, Z1
-	VADDPS     Z1, Z2, Z1
-	VSHUFPS    $0xb1, Z1, Z1, Z2
-	VADDPS     Z2, Z1, Z2
-	VMOVD      X2, (DX)(BX*4)
+	VSHUFF64X2 $0x4e, Z5, Z5, Z2
+	VADDPS     Z2, Z5, Z2
+	VSHUFF64X2 $0xb1, Z2, Z2, Z3
+	VADDPS     Z3, Z2, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z2
+	VADDPS     Z2, Z3, Z2
+	VSHUFPS    $0xb1, Z2, Z2, Z3
+	VADDPS     Z3, Z2, Z3
+	VMOVD      X3, (DX)(BX*4)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
 	JLT        loop1
@@ -17509,49 +17502,44 @@ endif4:
 // func foldSquaresRowsBFloat16AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·foldSquaresRowsBFloat16AVX2(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
 
 loop1:
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
-	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
 	VMOVAPS      Y0, Y4
+	VMOVAPS      Y0, Y5
 	MOVQ         72(AX), SI
-	VBROADCASTSS (SI)(BX*4), Y5
+	VBROADCASTSS (SI)(BX*4), Y6
 	MOVQ         (AX), SI
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x20
 
 loop2:
-	VMOVUPS     (DX), X6
-	VMOVUPS     16(DX), X7
-	VMOVUPS     32(DX), X8
-	VMOVUPS     48(DX), X9
+	VMOVUPS     (DX), Y7
+	VPSLLD      $0x10, Y7, Y8
+	VANDPS      Y7, Y1, Y7
+	VMOVUPS     32(DX), Y9
+	VPSLLD      $0x10, Y9, Y10
+	VANDPS      Y9, Y1, Y9
 	ADDQ        $+64, DX
-	VPMOVZXWD   X6, Y6
-	VPMOVZXWD   X7, Y7
-	VPMOVZXWD   X8, Y8
-	VPMOVZXWD   X9, Y9
-	VPSLLD      $0x10, Y6, Y6
-	VPSLLD      $0x10, Y7, Y7
-	VPSLLD      $0x10, Y8, Y8
-	VPSLLD      $0x10, Y9, Y9
-	VMULPS      Y5, Y6, Y6
-	VMULPS      Y5, Y7, Y7
-	VMULPS      Y5, Y8, Y8
-	VMULPS      Y5, Y9, Y9
-	VFMADD231PS Y6, Y6, Y1
-	VFMADD231PS Y7, Y7, Y2
-	VFMADD231PS Y8, Y8, Y3
-	VFMADD231PS Y9, Y9, Y4
+	VMULPS      Y6, Y8, Y8
+	VMULPS      Y6, Y7, Y7
+	VMULPS      Y6, Y10, Y10
+	VMULPS      Y6, Y9, Y9
+	VFMADD231PS Y8, Y8, Y2
+	VFMADD231PS Y7, Y7, Y3
+	VFMADD231PS Y10, Y10, Y4
+	VFMADD231PS Y9, Y9, Y5
 	ADDQ        $-32, SI
 	CMPQ        SI, $+32
 	JGE         loop2
@@ -17561,12 +17549,12 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), X6
+	VMOVUPS     (DX), X7
 	ADDQ        $+16, DX
-	VPMOVZXWD   X6, Y6
-	VPSLLD      $0x10, Y6, Y6
-	VMULPS      Y5, Y6, Y6
-	VFMADD231PS Y6, Y6, Y1
+	VPMOVZXWD   X7, Y7
+	VPSLLD      $0x10, Y7, Y7
+	VMULPS      Y6, Y7, Y7
+	VFMADD231PS Y7, Y7, Y2
 	ADDQ        $-8, SI
 	CMPQ        SI, $+8
 	JGE         loop5
@@ -17574,48 +17562,48 @@ loop5:
 endif4:
 	CMPQ    SI, $+0
 	JLE     endif6
-	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
 	MOVQ    SI, DI
 	SHLQ    $0x01, DI
 	ADDQ    DX, DI
 	TESTQ   $+1, SI
 	JEQ     piece7
 	SUBQ    $+2, DI
-	VPSLLDQ $0x02, X6, X6
-	VPINSRW $0x00, (DI), X6, X6
+	VPSLLDQ $0x02, X7, X7
+	VPINSRW $0x00, (DI), X7, X7
 
 piece7:
 	TESTQ   $+2, SI
 	JEQ     piece8
 	SUBQ    $+4, DI
-	VPSLLDQ $0x04, X6, X6
-	VPINSRD $0x00, (DI), X6, X6
+	VPSLLDQ $0x04, X7, X7
+	VPINSRD $0x00, (DI), X7, X7
 
 piece8:
 	TESTQ   $+4, SI
 	JEQ     piece9
 	SUBQ    $+8, DI
-	VPSLLDQ $0x08, X6, X6
-	VPINSRQ $0x00, (DI), X6, X6
+	VPSLLDQ $0x08, X7, X7
+	VPINSRQ $0x00, (DI), X7, X7
 
 piece9:
-	VPMOVZXWD   X6, Y6
-	VPSLLD      $0x10, Y6, Y6
-	VMULPS      Y5, Y6, Y5
-	VFMADD231PS Y5, Y5, Y1
+	VPMOVZXWD   X7, Y7
+	VPSLLD      $0x10, Y7, Y7
+	VMULPS      Y6, Y7, Y6
+	VFMADD231PS Y6, Y6, Y2
 
 endif6:
-	VADDPS  Y2, Y1, Y2
-	VADDPS  Y4, Y3, Y4
-	VADDPS  Y4, Y2, Y4
+	VADDPS  Y3, Y2, Y3
+	VADDPS  Y5, Y4, Y5
+	VADDPS  Y5, Y3, Y5
 	MOVQ    48(AX), DX
-	VPERMPD $0x4e, Y4, Y1
-	VADDPS  Y1, Y4, Y1
-	VSHUFPS $0x4e, Y1, Y1, Y2
-	VADDPS  Y2, Y1, Y2
-	VSHUFPS $0xb1, Y2, Y2, Y1
-	VADDPS  Y1, Y2, Y1
-	VMOVD   X1, (DX)(BX*4)
+	VPERMPD $0x4e, Y5, Y2
+	VADDPS  Y2, Y5, Y2
+	VSHUFPS $0x4e, Y2, Y2, Y3
+	VADDPS  Y3, Y2, Y3
+	VSHUFPS $0xb1, Y3, Y3, Y2
+	VADDPS  Y2, Y3, Y2
+	VMOVD   X2, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
 	JLT     loop1
@@ -19244,51 +19232,46 @@ endif4:
 	RET
 
 // func foldSquaresRowsBFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·foldSquaresRowsBFloat16AVX512(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
 
 loop1:
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
-	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
 	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
 	MOVQ         72(AX), SI
-	VBROADCASTSS (SI)(BX*4), Z5
+	VBROADCASTSS (SI)(BX*4), Z6
 	MOVQ         (AX), SI
 	CMPQ         SI, $+64
 	JLT          endif3
 	PCALIGN      $0x20
 
 loop2:
-	VMOVUPS     (DX), Y6
-	VMOVUPS     32(DX), Y7
-	VMOVUPS     64(DX), Y8
-	VMOVUPS     96(DX), Y9
+	VMOVUPS     (DX), Z7
+	VPSLLD      $0x10, Z7, Z8
+	VANDPS      Z7, Z1, Z7
+	VMOVUPS     64(DX), Z9
+	VPSLLD      $0x10, Z9, Z10
+	VANDPS      Z9, Z1, Z9
 	ADDQ        $+128, DX
-	VPMOVZXWD   Y6, Z6
-	VPMOVZXWD   Y7, Z7
-	VPMOVZXWD   Y8, Z8
-	VPMOVZXWD   Y9, Z9
-	VPSLLD      $0x10, Z6, Z6
-	VPSLLD      $0x10, Z7, Z7
-	VPSLLD      $0x10, Z8, Z8
-	VPSLLD      $0x10, Z9, Z9
-	VMULPS      Z5, Z6, Z6
-	VMULPS      Z5, Z7, Z7
-	VMULPS      Z5, Z8, Z8
-	VMULPS      Z5, Z9, Z9
-	VFMADD231PS Z6, Z6, Z1
-	VFMADD231PS Z7, Z7, Z2
-	VFMADD231PS Z8, Z8, Z3
-	VFMADD231PS Z9, Z9, Z4
+	VMULPS      Z6, Z8, Z8
+	VMULPS      Z6, Z7, Z7
+	VMULPS      Z6, Z10, Z10
+	VMULPS      Z6, Z9, Z9
+	VFMADD231PS Z8, Z8, Z2
+	VFMADD231PS Z7, Z7, Z3
+	VFMADD231PS Z10, Z10, Z4
+	VFMADD231PS Z9, Z9, Z5
 	ADDQ        $-64, SI
 	CMPQ        SI, $+64
 	JGE         loop2
@@ -19298,12 +19281,12 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), Y6
+	VMOVUPS     (DX), Y7
 	ADDQ        $+32, DX
-	VPMOVZXWD   Y6, Z6
-	VPSLLD      $0x10, Z6, Z6
-	VMULPS      Z5, Z6, Z6
-	VFMADD231PS Z6, Z6, Z1
+	VPMOVZXWD   Y7, Z7
+	VPSLLD      $0x10, Z7, Z7
+	VMULPS      Z6, Z7, Z7
+	VFMADD231PS Z7, Z7, Z2
 	ADDQ        $-16, SI
 	CMPQ        SI, $+16
 	JGE         loop5
@@ -19314,26 +19297,26 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
-	VMOVDQU16.Z (DX), K1, Y6
-	VPMOVZXWD   Y6, Z6
-	VPSLLD      $0x10, Z6, Z6
-	VMULPS      Z5, Z6, Z5
-	VFMADD231PS Z5, Z5, Z1
+	VMOVDQU16.Z (DX), K1, Y7
+	VPMOVZXWD   Y7, Z7
+	VPSLLD      $0x10, Z7, Z7
+	VMULPS      Z6, Z7, Z6
+	VFMADD231PS Z6, Z6, Z2
 
 endif6:
-	VADDPS     Z2, Z1, Z2
-	VADDPS     Z4, Z3, Z4
-	VADDPS     Z4, Z2, Z4
+	VADDPS     Z3, Z2, Z3
+	VADDPS     Z5, Z4, Z5
+	VADDPS     Z5, Z3, Z5
 	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z4, Z4, Z1
-	VADDPS     Z1, Z4, Z1
-	VSHUFF64X2 $0xb1, Z1, Z1, Z2
-	VADDPS     Z2, Z1, Z2
-	VSHUFPS    $0x4e, Z2, Z2, Z1
-	VADDPS     Z1, Z2, Z1
-	VSHUFPS    $0xb1, Z1, Z1, Z2
-	VADDPS     Z2, Z1, Z2
-	VMOVD      X2, (DX)(BX*4)
+	VSHUFF64X2 $0x4e, Z5, Z5, Z2
+	VADDPS     Z2, Z5, Z2
+	VSHUFF64X2 $0xb1, Z2, Z2, Z3
+	VADDPS     Z3, Z2, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z2
+	VADDPS     Z2, Z3, Z2
+	VSHUFPS    $0xb1, Z2, Z2, Z3
+	VADDPS     Z3, Z2, Z3
+	VMOVD      X3, (DX)(BX*4)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
 	JLT        loop1
@@ -21135,18 +21118,18 @@ endif4:
 // func foldMomentsRowsBFloat16AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·foldMomentsRowsBFloat16AVX2(SB), NOSPLIT, $0-8
-	VXORPS  X0, X0, X0
-	VMOVUPS table_ff1f6ee5d674<>+0(SB), Y1
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    8(AX), CX
+	VXORPS       X0, X0, X0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
 
 loop1:
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
-	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
 	VMOVAPS      Y0, Y4
 	VMOVAPS      Y0, Y5
@@ -21154,39 +21137,34 @@ loop1:
 	VMOVAPS      Y0, Y7
 	VMOVAPS      Y0, Y8
 	VMOVAPS      Y0, Y9
+	VMOVAPS      Y0, Y10
 	MOVQ         64(AX), SI
-	VBROADCASTSS (SI)(BX*4), Y10
+	VBROADCASTSS (SI)(BX*4), Y11
 	MOVQ         (AX), SI
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x20
 
 loop2:
-	VMOVUPS     (DX), X11
-	VMOVUPS     16(DX), X12
-	VMOVUPS     32(DX), X13
-	VMOVUPS     48(DX), X14
+	VMOVUPS     (DX), Y12
+	VPSLLD      $0x10, Y12, Y13
+	VANDPS      Y12, Y2, Y12
+	VMOVUPS     32(DX), Y14
+	VPSLLD      $0x10, Y14, Y15
+	VANDPS      Y14, Y2, Y14
 	ADDQ        $+64, DX
-	VPMOVZXWD   X11, Y11
-	VPMOVZXWD   X12, Y12
-	VPMOVZXWD   X13, Y13
-	VPMOVZXWD   X14, Y14
-	VPSLLD      $0x10, Y11, Y11
-	VPSLLD      $0x10, Y12, Y12
-	VPSLLD      $0x10, Y13, Y13
-	VPSLLD      $0x10, Y14, Y14
-	VSUBPS      Y10, Y11, Y11
-	VSUBPS      Y10, Y12, Y12
-	VSUBPS      Y10, Y13, Y13
-	VSUBPS      Y10, Y14, Y14
-	VADDPS      Y11, Y2, Y2
-	VADDPS      Y12, Y3, Y3
-	VADDPS      Y13, Y4, Y4
-	VADDPS      Y14, Y5, Y5
-	VFMADD231PS Y11, Y11, Y6
-	VFMADD231PS Y12, Y12, Y7
-	VFMADD231PS Y13, Y13, Y8
-	VFMADD231PS Y14, Y14, Y9
+	VSUBPS      Y11, Y13, Y13
+	VSUBPS      Y11, Y12, Y12
+	VSUBPS      Y11, Y15, Y15
+	VSUBPS      Y11, Y14, Y14
+	VADDPS      Y13, Y3, Y3
+	VADDPS      Y12, Y4, Y4
+	VADDPS      Y15, Y5, Y5
+	VADDPS      Y14, Y6, Y6
+	VFMADD231PS Y13, Y13, Y7
+	VFMADD231PS Y12, Y12, Y8
+	VFMADD231PS Y15, Y15, Y9
+	VFMADD231PS Y14, Y14, Y10
 	ADDQ        $-32, SI
 	CMPQ        SI, $+32
 	JGE         loop2
@@ -21196,13 +21174,13 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), X11
+	VMOVUPS     (DX), X12
 	ADDQ        $+16, DX
-	VPMOVZXWD   X11, Y11
-	VPSLLD      $0x10, Y11, Y11
-	VSUBPS      Y10, Y11, Y11
-	VADDPS      Y11, Y2, Y2
-	VFMADD231PS Y11, Y11, Y6
+	VPMOVZXWD   X12, Y12
+	VPSLLD      $0x10, Y12, Y12
+	VSUBPS      Y11, Y12, Y12
+	VADDPS      Y12, Y3, Y3
+	VFMADD231PS Y12, Y12, Y7
 	ADDQ        $-8, SI
 	CMPQ        SI, $+8
 	JGE         loop5
@@ -21210,68 +21188,68 @@ loop5:
 endif4:
 	CMPQ    SI, $+0
 	JLE     endif6
-	VXORPS  X11, X11, X11
+	VXORPS  X12, X12, X12
 	MOVQ    SI, DI
 	SHLQ    $0x01, DI
 	ADDQ    DX, DI
 	TESTQ   $+1, SI
 	JEQ     piece7
 	SUBQ    $+2, DI
-	VPSLLDQ $0x02, X11, X11
-	VPINSRW $0x00, (DI), X11, X11
+	VPSLLDQ $0x02, X12, X12
+	VPINSRW $0x00, (DI), X12, X12
 
 piece7:
 	TESTQ   $+2, SI
 	JEQ     piece8
 	SUBQ    $+4, DI
-	VPSLLDQ $0x04, X11, X11
-	VPINSRD $0x00, (DI), X11, X11
+	VPSLLDQ $0x04, X12, X12
+	VPINSRD $0x00, (DI), X12, X12
 
 piece8:
 	TESTQ   $+4, SI
 	JEQ     piece9
 	SUBQ    $+8, DI
-	VPSLLDQ $0x08, X11, X11
-	VPINSRQ $0x00, (DI), X11, X11
+	VPSLLDQ $0x08, X12, X12
+	VPINSRQ $0x00, (DI), X12, X12
 
 piece9:
-	VPMOVZXWD    X11, Y11
-	VPSLLD       $0x10, Y11, Y11
-	VSUBPS       Y10, Y11, Y10
-	VADDPS       Y10, Y2, Y11
+	VPMOVZXWD    X12, Y12
+	VPSLLD       $0x10, Y12, Y12
+	VSUBPS       Y11, Y12, Y11
+	VADDPS       Y11, Y3, Y12
+	VMOVQ        SI, X13
+	VPBROADCASTD X13, Y13
+	VPCMPGTD     Y1, Y13, Y13
+	VBLENDVPS    Y13, Y12, Y3, Y3
+	VFMADD213PS  Y7, Y11, Y11
 	VMOVQ        SI, X12
 	VPBROADCASTD X12, Y12
 	VPCMPGTD     Y1, Y12, Y12
-	VBLENDVPS    Y12, Y11, Y2, Y2
-	VFMADD213PS  Y6, Y10, Y10
-	VMOVQ        SI, X11
-	VPBROADCASTD X11, Y11
-	VPCMPGTD     Y1, Y11, Y11
-	VBLENDVPS    Y11, Y10, Y6, Y6
+	VBLENDVPS    Y12, Y11, Y7, Y7
 
 endif6:
-	VADDPS  Y3, Y2, Y3
-	VADDPS  Y5, Y4, Y5
-	VADDPS  Y5, Y3, Y5
+	VADDPS  Y4, Y3, Y4
+	VADDPS  Y6, Y5, Y6
+	VADDPS  Y6, Y4, Y6
 	MOVQ    48(AX), DX
-	VPERMPD $0x4e, Y5, Y2
-	VADDPS  Y2, Y5, Y2
-	VSHUFPS $0x4e, Y2, Y2, Y3
-	VADDPS  Y3, Y2, Y3
-	VSHUFPS $0xb1, Y3, Y3, Y2
-	VADDPS  Y2, Y3, Y2
-	VMOVD   X2, (DX)(BX*4)
-	VADDPS  Y7, Y6, Y7
-	VADDPS  Y9, Y8, Y9
-	VADDPS  Y9, Y7, Y9
+	VPERMPD $0x4e, Y6, Y3
+	VADDPS  Y3, Y6, Y3
+	VSHUFPS $0x4e, Y3, Y3, Y4
+	VADDPS  Y4, Y3, Y4
+	VSHUFPS $0xb1, Y4, Y4, Y3
+	VADDPS  Y3, Y4, Y3
+	VMOVD   X3, (DX)(BX*4)
+	VADDPS  Y8, Y7, Y8
+	VADDPS  Y10, Y9, Y10
+	VADDPS  Y10, Y8, Y10
 	MOVQ    56(AX), DX
-	VPERMPD $0x4e, Y9, Y2
-	VADDPS  Y2, Y9, Y2
-	VSHUFPS $0x4e, Y2, Y2, Y3
-	VADDPS  Y3, Y2, Y3
-	VSHUFPS $0xb1, Y3, Y3, Y2
-	VADDPS  Y2, Y3, Y2
-	VMOVD   X2, (DX)(BX*4)
+	VPERMPD $0x4e, Y10, Y3
+	VADDPS  Y3, Y10, Y3
+	VSHUFPS $0x4e, Y3, Y3, Y4
+	VADDPS  Y4, Y3, Y4
+	VSHUFPS $0xb1, Y4, Y4, Y3
+	VADDPS  Y3, Y4, Y3
+	VMOVD   X3, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
 	JLT     loop1
@@ -23201,20 +23179,20 @@ endif4:
 	RET
 
 // func foldMomentsRowsBFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·foldMomentsRowsBFloat16AVX512(SB), NOSPLIT, $0-8
-	VXORPS  X0, X0, X0
-	VMOVUPS table_5d85718ec594<>+0(SB), Z1
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    8(AX), CX
+	VXORPS       X0, X0, X0
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
 
 loop1:
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
-	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
 	VMOVAPS      Z0, Z4
 	VMOVAPS      Z0, Z5
@@ -23222,39 +23200,34 @@ loop1:
 	VMOVAPS      Z0, Z7
 	VMOVAPS      Z0, Z8
 	VMOVAPS      Z0, Z9
+	VMOVAPS      Z0, Z10
 	MOVQ         64(AX), SI
-	VBROADCASTSS (SI)(BX*4), Z10
+	VBROADCASTSS (SI)(BX*4), Z11
 	MOVQ         (AX), SI
 	CMPQ         SI, $+64
 	JLT          endif3
 	PCALIGN      $0x20
 
 loop2:
-	VMOVUPS     (DX), Y11
-	VMOVUPS     32(DX), Y12
-	VMOVUPS     64(DX), Y13
-	VMOVUPS     96(DX), Y14
+	VMOVUPS     (DX), Z12
+	VPSLLD      $0x10, Z12, Z13
+	VANDPS      Z12, Z2, Z12
+	VMOVUPS     64(DX), Z14
+	VPSLLD      $0x10, Z14, Z15
+	VANDPS      Z14, Z2, Z14
 	ADDQ        $+128, DX
-	VPMOVZXWD   Y11, Z11
-	VPMOVZXWD   Y12, Z12
-	VPMOVZXWD   Y13, Z13
-	VPMOVZXWD   Y14, Z14
-	VPSLLD      $0x10, Z11, Z11
-	VPSLLD      $0x10, Z12, Z12
-	VPSLLD      $0x10, Z13, Z13
-	VPSLLD      $0x10, Z14, Z14
-	VSUBPS      Z10, Z11, Z11
-	VSUBPS      Z10, Z12, Z12
-	VSUBPS      Z10, Z13, Z13
-	VSUBPS      Z10, Z14, Z14
-	VADDPS      Z11, Z2, Z2
-	VADDPS      Z12, Z3, Z3
-	VADDPS      Z13, Z4, Z4
-	VADDPS      Z14, Z5, Z5
-	VFMADD231PS Z11, Z11, Z6
-	VFMADD231PS Z12, Z12, Z7
-	VFMADD231PS Z13, Z13, Z8
-	VFMADD231PS Z14, Z14, Z9
+	VSUBPS      Z11, Z13, Z13
+	VSUBPS      Z11, Z12, Z12
+	VSUBPS      Z11, Z15, Z15
+	VSUBPS      Z11, Z14, Z14
+	VADDPS      Z13, Z3, Z3
+	VADDPS      Z12, Z4, Z4
+	VADDPS      Z15, Z5, Z5
+	VADDPS      Z14, Z6, Z6
+	VFMADD231PS Z13, Z13, Z7
+	VFMADD231PS Z12, Z12, Z8
+	VFMADD231PS Z15, Z15, Z9
+	VFMADD231PS Z14, Z14, Z10
 	ADDQ        $-64, SI
 	CMPQ        SI, $+64
 	JGE         loop2
@@ -23264,13 +23237,13 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), Y11
+	VMOVUPS     (DX), Y12
 	ADDQ        $+32, DX
-	VPMOVZXWD   Y11, Z11
-	VPSLLD      $0x10, Z11, Z11
-	VSUBPS      Z10, Z11, Z11
-	VADDPS      Z11, Z2, Z2
-	VFMADD231PS Z11, Z11, Z6
+	VPMOVZXWD   Y12, Z12
+	VPSLLD      $0x10, Z12, Z12
+	VSUBPS      Z11, Z12, Z12
+	VADDPS      Z12, Z3, Z3
+	VFMADD231PS Z12, Z12, Z7
 	ADDQ        $-16, SI
 	CMPQ        SI, $+16
 	JGE         loop5
@@ -23281,48 +23254,48 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	VMOVDQU16.Z  (DX), K1, Y11
-	VPMOVZXWD    Y11, Z11
-	VPSLLD       $0x10, Z11, Z11
-	VSUBPS       Z10, Z11, Z10
-	VADDPS       Z10, Z2, Z11
+	VMOVDQU16.Z  (DX), K1, Y12
+	VPMOVZXWD    Y12, Z12
+	VPSLLD       $0x10, Z12, Z12
+	VSUBPS       Z11, Z12, Z11
+	VADDPS       Z11, Z3, Z12
+	VMOVQ        SI, X13
+	VPBROADCASTD X13, Z13
+	VPCMPD       $0x01, Z13, Z1, K1
+	VPBLENDMD    Z12, Z3, K1, Z3
+	VFMADD213PS  Z7, Z11, Z11
 	VMOVQ        SI, X12
 	VPBROADCASTD X12, Z12
 	VPCMPD       $0x01, Z12, Z1, K1
-	VPBLENDMD    Z11, Z2, K1, Z2
-	VFMADD213PS  Z6, Z10, Z10
-	VMOVQ        SI, X11
-	VPBROADCASTD X11, Z11
-	VPCMPD       $0x01, Z11, Z1, K1
-	VPBLENDMD    Z10, Z6, K1, Z6
+	VPBLENDMD    Z11, Z7, K1, Z7
 
 endif6:
-	VADDPS     Z3, Z2, Z3
-	VADDPS     Z5, Z4, Z5
-	VADDPS     Z5, Z3, Z5
+	VADDPS     Z4, Z3, Z4
+	VADDPS     Z6, Z5, Z6
+	VADDPS     Z6, Z4, Z6
 	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z5, Z5, Z2
-	VADDPS     Z2, Z5, Z2
-	VSHUFF64X2 $0xb1, Z2, Z2, Z3
-	VADDPS     Z3, Z2, Z3
-	VSHUFPS    $0x4e, Z3, Z3, Z2
-	VADDPS     Z2, Z3, Z2
-	VSHUFPS    $0xb1, Z2, Z2, Z3
-	VADDPS     Z3, Z2, Z3
-	VMOVD      X3, (DX)(BX*4)
-	VADDPS     Z7, Z6, Z7
-	VADDPS     Z9, Z8, Z9
-	VADDPS     Z9, Z7, Z9
+	VSHUFF64X2 $0x4e, Z6, Z6, Z3
+	VADDPS     Z3, Z6, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z4
+	VADDPS     Z4, Z3, Z4
+	VSHUFPS    $0x4e, Z4, Z4, Z3
+	VADDPS     Z3, Z4, Z3
+	VSHUFPS    $0xb1, Z3, Z3, Z4
+	VADDPS     Z4, Z3, Z4
+	VMOVD      X4, (DX)(BX*4)
+	VADDPS     Z8, Z7, Z8
+	VADDPS     Z10, Z9, Z10
+	VADDPS     Z10, Z8, Z10
 	MOVQ       56(AX), DX
-	VSHUFF64X2 $0x4e, Z9, Z9, Z2
-	VADDPS     Z2, Z9, Z2
-	VSHUFF64X2 $0xb1, Z2, Z2, Z3
-	VADDPS     Z3, Z2, Z3
-	VSHUFPS    $0x4e, Z3, Z3, Z2
-	VADDPS     Z2, Z3, Z2
-	VSHUFPS    $0xb1, Z2, Z2, Z3
-	VADDPS     Z3, Z2, Z3
-	VMOVD      X3, (DX)(BX*4)
+	VSHUFF64X2 $0x4e, Z10, Z10, Z3
+	VADDPS     Z3, Z10, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z4
+	VADDPS     Z4, Z3, Z4
+	VSHUFPS    $0x4e, Z4, Z4, Z3
+	VADDPS     Z3, Z4, Z3
+	VSHUFPS    $0xb1, Z3, Z3, Z4
+	VADDPS     Z4, Z3, Z4
+	VMOVD      X4, (DX)(BX*4)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
 	JLT        loop1

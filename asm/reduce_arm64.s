@@ -1507,6 +1507,7 @@ endif4:
 // func foldSumRowsBFloat16NEON(a *ReduceArgs)
 TEXT ·foldSumRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
+	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -1516,33 +1517,27 @@ loop1:
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
-	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
 	MOVD 0(R0), R3
 	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVD 0(R4), F5
-	FMOVD 8(R4), F6
-	FMOVD 16(R4), F7
-	FMOVD 24(R4), F8
+	FMOVQ 0(R4), F6
+	WORD $0x4f3054c7 // shl v7.4s, v6.4s, #16
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	FMOVQ 16(R4), F8
+	WORD $0x4f305509 // shl v9.4s, v8.4s, #16
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
 	ADD $32, R4, R4
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
 	ADD $-16, R3, R3
 	CMP $16, R3
 	BGE loop2
@@ -1552,11 +1547,11 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVD 0(R4), F5
+	FMOVD 0(R4), F6
 	ADD $8, R4, R4
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -1564,38 +1559,38 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
 	LSL $1, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $2, R4, R4
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
-	VLD1 (R4), V5.H[0]
+	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
+	VLD1 (R4), V6.H[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R4), V5.S[0]
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R4), V6.S[0]
 
 piece8:
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 
 endif6:
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	MOVD 48(R0), R3
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	ADD R1<<2, R3, R3
-	FMOVS F1, 0(R3)
+	FMOVS F2, 0(R3)
 	ADD $1, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -9815,6 +9810,7 @@ endif4:
 // func foldSquaresRowsBFloat16NEON(a *ReduceArgs)
 TEXT ·foldSquaresRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
+	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -9824,40 +9820,34 @@ loop1:
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
-	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
 	MOVD 72(R0), R3
 	ADD R1<<2, R3, R3
-	VLD1R (R3), [V5.S4]
+	VLD1R (R3), [V6.S4]
 	MOVD 0(R0), R3
 	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVD 0(R4), F6
-	FMOVD 8(R4), F7
-	FMOVD 16(R4), F8
-	FMOVD 24(R4), F9
+	FMOVQ 0(R4), F7
+	WORD $0x4f3054e8 // shl v8.4s, v7.4s, #16
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	FMOVQ 16(R4), F9
+	WORD $0x4f30552a // shl v10.4s, v9.4s, #16
+	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
 	ADD $32, R4, R4
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
-	WORD $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	WORD $0x6e25dd08 // fmul v8.4s, v8.4s, v5.4s
-	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
-	WORD $0x4e26ccc1 // fmla v1.4s, v6.4s, v6.4s
-	WORD $0x4e27cce2 // fmla v2.4s, v7.4s, v7.4s
-	WORD $0x4e28cd03 // fmla v3.4s, v8.4s, v8.4s
-	WORD $0x4e29cd24 // fmla v4.4s, v9.4s, v9.4s
+	WORD $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
+	WORD $0x6e26dd29 // fmul v9.4s, v9.4s, v6.4s
+	WORD $0x4e28cd02 // fmla v2.4s, v8.4s, v8.4s
+	WORD $0x4e27cce3 // fmla v3.4s, v7.4s, v7.4s
+	WORD $0x4e2acd44 // fmla v4.4s, v10.4s, v10.4s
+	WORD $0x4e29cd25 // fmla v5.4s, v9.4s, v9.4s
 	ADD $-16, R3, R3
 	CMP $16, R3
 	BGE loop2
@@ -9867,12 +9857,12 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVD 0(R4), F6
+	FMOVD 0(R4), F7
 	ADD $8, R4, R4
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
-	WORD $0x4e26ccc1 // fmla v1.4s, v6.4s, v6.4s
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	WORD $0x4e27cce2 // fmla v2.4s, v7.4s, v7.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -9880,39 +9870,39 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
 	LSL $1, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $2, R4, R4
-	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
-	VLD1 (R4), V6.H[0]
+	WORD $0x6e0770e7 // ext v7.16b, v7.16b, v7.16b, #14
+	VLD1 (R4), V7.H[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R4), V6.S[0]
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R4), V7.S[0]
 
 piece8:
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
-	WORD $0x4e26ccc1 // fmla v1.4s, v6.4s, v6.4s
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	WORD $0x4e27cce2 // fmla v2.4s, v7.4s, v7.4s
 
 endif6:
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	MOVD 48(R0), R3
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	ADD R1<<2, R3, R3
-	FMOVS F1, 0(R3)
+	FMOVS F2, 0(R3)
 	ADD $1, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -12125,6 +12115,7 @@ endif4:
 TEXT ·foldMomentsRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
 	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -12134,7 +12125,6 @@ loop1:
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
-	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
@@ -12142,40 +12132,35 @@ loop1:
 	VMOV V0.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
 	MOVD 64(R0), R3
 	ADD R1<<2, R3, R3
-	VLD1R (R3), [V10.S4]
+	VLD1R (R3), [V11.S4]
 	MOVD 0(R0), R3
 	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVD 0(R4), F11
-	FMOVD 8(R4), F12
-	FMOVD 16(R4), F13
-	FMOVD 24(R4), F14
+	FMOVQ 0(R4), F12
+	WORD $0x4f30558d // shl v13.4s, v12.4s, #16
+	WORD $0x4e221d8c // and v12.16b, v12.16b, v2.16b
+	FMOVQ 16(R4), F14
+	WORD $0x4f3055cf // shl v15.4s, v14.4s, #16
+	WORD $0x4e221dce // and v14.16b, v14.16b, v2.16b
 	ADD $32, R4, R4
-	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
-	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
-	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
-	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
-	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
-	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
-	WORD $0x4f3055ce // shl v14.4s, v14.4s, #16
-	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eaad5ad // fsub v13.4s, v13.4s, v10.4s
-	WORD $0x4eaad5ce // fsub v14.4s, v14.4s, v10.4s
-	WORD $0x4e2bd442 // fadd v2.4s, v2.4s, v11.4s
-	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
-	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
-	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
-	WORD $0x4e2bcd66 // fmla v6.4s, v11.4s, v11.4s
-	WORD $0x4e2ccd87 // fmla v7.4s, v12.4s, v12.4s
-	WORD $0x4e2dcda8 // fmla v8.4s, v13.4s, v13.4s
-	WORD $0x4e2ecdc9 // fmla v9.4s, v14.4s, v14.4s
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x4eabd58c // fsub v12.4s, v12.4s, v11.4s
+	WORD $0x4eabd5ef // fsub v15.4s, v15.4s, v11.4s
+	WORD $0x4eabd5ce // fsub v14.4s, v14.4s, v11.4s
+	WORD $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2fd4a5 // fadd v5.4s, v5.4s, v15.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2dcda7 // fmla v7.4s, v13.4s, v13.4s
+	WORD $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
+	WORD $0x4e2fcde9 // fmla v9.4s, v15.4s, v15.4s
+	WORD $0x4e2ecdca // fmla v10.4s, v14.4s, v14.4s
 	ADD $-16, R3, R3
 	CMP $16, R3
 	BGE loop2
@@ -12185,13 +12170,13 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVD 0(R4), F11
+	FMOVD 0(R4), F12
 	ADD $8, R4, R4
-	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
-	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
-	WORD $0x4e2bd442 // fadd v2.4s, v2.4s, v11.4s
-	WORD $0x4e2bcd66 // fmla v6.4s, v11.4s, v11.4s
+	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
+	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
+	WORD $0x4eabd58c // fsub v12.4s, v12.4s, v11.4s
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
+	WORD $0x4e2ccd87 // fmla v7.4s, v12.4s, v12.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -12199,57 +12184,57 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
 	LSL $1, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $2, R4, R4
-	WORD $0x6e0b716b // ext v11.16b, v11.16b, v11.16b, #14
-	VLD1 (R4), V11.H[0]
+	WORD $0x6e0c718c // ext v12.16b, v12.16b, v12.16b, #14
+	VLD1 (R4), V12.H[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $4, R4, R4
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R4), V11.S[0]
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R4), V12.S[0]
 
 piece8:
-	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
-	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
-	WORD $0x4e2bd44a // fadd v10.4s, v2.4s, v11.4s
+	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
+	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
+	WORD $0x4eabd58c // fsub v12.4s, v12.4s, v11.4s
+	WORD $0x4e2cd46b // fadd v11.4s, v3.4s, v12.4s
+	VDUP R3, V13.S4
+	WORD $0x4ea135ad // cmgt v13.4s, v13.4s, v1.4s
+	WORD $0x6ead1d63 // bit v3.16b, v11.16b, v13.16b
+	VMOV V7.B16, V11.B16
+	WORD $0x4e2ccd8b // fmla v11.4s, v12.4s, v12.4s
 	VDUP R3, V12.S4
 	WORD $0x4ea1358c // cmgt v12.4s, v12.4s, v1.4s
-	WORD $0x6eac1d42 // bit v2.16b, v10.16b, v12.16b
-	VMOV V6.B16, V10.B16
-	WORD $0x4e2bcd6a // fmla v10.4s, v11.4s, v11.4s
-	VDUP R3, V11.S4
-	WORD $0x4ea1356b // cmgt v11.4s, v11.4s, v1.4s
-	WORD $0x6eab1d46 // bit v6.16b, v10.16b, v11.16b
+	WORD $0x6eac1d67 // bit v7.16b, v11.16b, v12.16b
 
 endif6:
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	MOVD 48(R0), R3
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	ADD R1<<2, R3, R3
-	FMOVS F2, 0(R3)
-	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
-	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	FMOVS F3, 0(R3)
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	MOVD 56(R0), R3
-	WORD $0x6e0640c2 // ext v2.16b, v6.16b, v6.16b, #8
-	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
-	WORD $0x4ea008c2 // rev64 v2.4s, v6.4s
-	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
+	WORD $0x6e0740e3 // ext v3.16b, v7.16b, v7.16b, #8
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	WORD $0x4ea008e3 // rev64 v3.4s, v7.4s
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
 	ADD R1<<2, R3, R3
-	FMOVS F6, 0(R3)
+	FMOVS F7, 0(R3)
 	ADD $1, R1, R1
 	CMP R2, R1
 	BLT loop1

@@ -92,6 +92,20 @@ func (o folder) begin(vectors int) (partials []vec.Value) {
 // load reads a span of X, and moves past it.
 func (o folder) load(s loop.Span, x vec.Int) vec.Value { return loadedAs(o.lane, s, o.read, x) }
 
+// loadInAnyOrder is load for a fold that minds no element's lane, as holds of all that read narrow floats.
+func (o folder) loadInAnyOrder(s loop.Span, x vec.Int) vec.Value {
+	if o.read != bf16 || s.Vectors%2 != 0 {
+		return o.load(s, x)
+	}
+	var halves []vec.Value
+	for i := range s.Vectors / 2 {
+		even, odd := o.f.LoadBytes(vec.BF16, x.At(i*o.f.Bytes), o.f.Bytes).SplitBF16()
+		halves = append(halves, even, odd)
+	}
+	x.Advance(s.Vectors / 2 * o.f.Bytes)
+	return vec.Bundle(halves...)
+}
+
 // turned undoes, or does, the negation of a mirrored fold.
 func (o folder) turned(x vec.Value) vec.Value {
 	if o.negated {
@@ -161,7 +175,7 @@ func (fold lineFold) rows(f *vec.Func, d dtype) {
 			if s.Tail != nil {
 				live = &n
 			}
-			e := lineElement{o.load(s, x), given, vec.Bundle(places...)}
+			e := lineElement{o.loadInAnyOrder(s, x), given, vec.Bundle(places...)}
 			o.take(some, e, live, func(y vec.Value) { s.Store(out, y) })
 		})
 		for i, p := range partials {

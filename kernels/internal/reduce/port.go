@@ -21,8 +21,6 @@ type port struct {
 	own, dense dispatch.Block
 	// places holds the side that each of the tile's dims is cut from, or nil if it is whole.
 	places [3]*place
-	// reversed marks the dims that the pipeline walks backwards, as it takes no negative stride for its output.
-	reversed [3]bool
 	// held is what the buffer holds.
 	held       unsafe.Pointer
 	heldExtent dispatch.Box
@@ -95,11 +93,6 @@ func (t *port) compile(w *dispatch.Worker) {
 	if t.operand == output {
 		to, from = from, to
 	}
-	for d, stride := range to.Stride {
-		if t.reversed[d] = stride < 0; stride < 0 {
-			to.Stride[d], from.Stride[d] = -stride, -from.Stride[d]
-		}
-	}
 	t.pipeline.Compile(w, &dispatch.Program{Compute: to.DType}, t.tile, to, from)
 }
 
@@ -136,14 +129,8 @@ func (t *port) target(to unsafe.Pointer) unsafe.Pointer {
 
 // store brings a tile that has the buffer's form to its address.
 func (t *port) store(to, from unsafe.Pointer) {
-	extent := t.extent()
-	for d, reversed := range t.reversed {
-		if reversed {
-			to, from = unsafe.Add(to, (extent[d]-1)*t.own.Stride[d]), unsafe.Add(from, (extent[d]-1)*t.dense.Stride[d])
-		}
-	}
 	t.pipeline.Refresh()
-	t.pipeline.Run(extent, to, from)
+	t.pipeline.Run(t.extent(), to, from)
 }
 
 func (t *port) access() dispatch.Access {

@@ -47168,7 +47168,7 @@ endif3:
 // func statRecentreColumnsFloat32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·statRecentreColumnsFloat32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_3e800000<>+0(SB), Y0
+	VBROADCASTSS bits_3e000000<>+0(SB), Y0
 	VBROADCASTSS bits_7f800000<>+0(SB), Y1
 	VXORPS       X2, X2, X2
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y3
@@ -47255,13 +47255,13 @@ endif4:
 	VZEROUPPER
 	RET
 
-DATA bits_3e800000<>+0(SB)/4, $0x3e800000
-GLOBL bits_3e800000<>(SB), RODATA|NOPTR, $4
+DATA bits_3e000000<>+0(SB)/4, $0x3e000000
+GLOBL bits_3e000000<>(SB), RODATA|NOPTR, $4
 
 // func statRecentreColumnsFloat64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·statRecentreColumnsFloat64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y0
+	VPBROADCASTQ bits_3fc0000000000000<>+0(SB), Y0
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y1
 	VXORPS       X2, X2, X2
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y3
@@ -47348,13 +47348,13 @@ endif4:
 	VZEROUPPER
 	RET
 
-DATA bits_3fd0000000000000<>+0(SB)/8, $0x3fd0000000000000
-GLOBL bits_3fd0000000000000<>(SB), RODATA|NOPTR, $8
+DATA bits_3fc0000000000000<>+0(SB)/8, $0x3fc0000000000000
+GLOBL bits_3fc0000000000000<>(SB), RODATA|NOPTR, $8
 
 // func statRecentreColumnsFloat32AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·statRecentreColumnsFloat32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_3e800000<>+0(SB), Z0
+	VBROADCASTSS bits_3e000000<>+0(SB), Z0
 	VBROADCASTSS bits_7f800000<>+0(SB), Z1
 	VXORPS       X2, X2, X2
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z3
@@ -47442,7 +47442,7 @@ endif4:
 // func statRecentreColumnsFloat64AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·statRecentreColumnsFloat64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z0
+	VPBROADCASTQ bits_3fc0000000000000<>+0(SB), Z0
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z1
 	VXORPS       X2, X2, X2
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z3

@@ -83,7 +83,7 @@ func lineStatistics() []output.Descriptor {
 		lineStatistic("StatRecentre", "follows FoldMoments at a Shift of 0. Where the mean is so large that the variance\n"+
 			"// would lose its digits, it sets Shift to the mean, and sets Again.", func(l lineValues) {
 			mean, spread := l.moments()
-			sound := l.get("Result", 1).Mul(0.25).LessEqual(spread).And(spread.Less(math.Inf(1)))
+			sound := l.get("Result", 1).Mul(0.125).LessEqual(spread).And(spread.Less(math.Inf(1)))
 			l.set("Shift", sound.Select(0, mean))
 			l.againIf(sound.Not())
 		}),

@@ -27,7 +27,7 @@ func TestManyTiles(t *testing.T) {
 			op.OfLength, op.OfSize, op.Refusals = nil, nil, nil
 			op.Samples = func(g *Gen) []Sample {
 				small := ordinary(g)[0]
-				return []Sample{small, enlarged(g, small, 3, 8500), enlarged(g, small, 1100, 4), enlarged(g, small, 70, 300)}
+				return []Sample{small, enlarged(g, small, 1, 8200), enlarged(g, small, 3, 8500), enlarged(g, small, 1100, 4), enlarged(g, small, 70, 300)}
 			}
 			if err := (Runner{Depth: Quick}).Check(op); err != nil {
 				t.Fatal(err)

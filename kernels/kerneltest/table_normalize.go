@@ -157,7 +157,7 @@ func lastDimsNormOp(name, summary string, centre bool, call func(*kernels.Engine
 		return scaleAndShift(standardize(s.In[0], elementsIn(shape[first:]), centre), 1, s.In[1:])
 	})
 	op.Samples = func(g *Gen) []Sample {
-		return append([]Sample{sample(g, 1, 2, 3, 4, 19), sample(g, 2, 5, 3, 7), sample(g, 1, 40, 3), sample(g, 1, 2, 0)},
+		return append([]Sample{sample(g, 1, 2, 3, 4, 19), sample(g, 2, 5, 3, 7), sample(g, 1, 40, 3), sample(g, 1, 1, 139), sample(g, 1, 2, 0)},
 			variations(g, func() Sample { return sample(g, 1, 3, 35) })...)
 	}
 	op.OfLength = func(g *Gen, n int) Sample { return sample(g, 1, 2+n%4, n) }

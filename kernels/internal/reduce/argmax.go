@@ -1,6 +1,9 @@
 package reduce
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // The ops that find a line's first extreme.
 var (
@@ -14,6 +17,12 @@ func findExtreme(p *panel) {
 	switch {
 	case p.reduced.tiles == 1:
 		p.fold(&findEqual, p.result)
+		if p.resultType().Size() > p.Compute.Size() {
+			wide := array[int64](p.result, p.lines.span)
+			for i, place := range slices.Backward(array[int32](p.result, p.lines.span)) {
+				wide[i] = int64(place)
+			}
+		}
 	case p.Compute.Size() == 4:
 		findInBranches[int32](p, math.MaxInt32)
 	default:

@@ -19,7 +19,7 @@ func softmax(p *panel) {
 	switch direct, whole := p.ports[output].direct, p.reduced.tiles == 1; {
 	case !direct && !whole: // neither can hold them, so they are computed twice
 		sum, scale = pass{fold: &foldExp}, pass{fold: &foldExpOut, then: &mapScale}
-	case direct && whole && !p.columns && p.reduced.length%p.lanes != 0:
+	case direct && whole && !p.columns && p.kept.length > 1 && p.reduced.length%p.lanes != 0:
 		// In place, each row's first load would wait for the part of a vector that the row before it stored.
 		sum.aside, scale.aside = true, true
 	}

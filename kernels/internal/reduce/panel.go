@@ -15,6 +15,8 @@ const (
 	maxDepth = 10
 	// band is how many rows far apart in memory a prefetcher can follow at once.
 	band = 8
+	// fewLines is the most whose places Go widens sooner than a pipeline could be compiled to.
+	fewLines = 256
 )
 
 // A panel is one thread's state: the lines that it is working on, and their values.
@@ -49,10 +51,8 @@ type pass struct {
 func (p *panel) open(j *job, w *dispatch.Worker) {
 	p.job, p.w = j, w
 	// There is room for a line's place, and for what a fold of short rows writes past the last.
-	p.pitch = ceilDiv((j.kept.span()+3)*max(j.Compute.Size(), j.resultType().Size()), cacheLine) * cacheLine
-	p.result = w.Scratch(5 * p.pitch)
-	p.second, p.shift = unsafe.Add(p.result, p.pitch), unsafe.Add(p.result, 2*p.pitch)
-	p.scale, p.offset = unsafe.Add(p.result, 3*p.pitch), unsafe.Add(p.result, 4*p.pitch)
+	pitch := ceilDiv((j.kept.span()+3)*max(j.Compute.Size(), j.resultType().Size()), cacheLine) * cacheLine
+	p.setValues(w.Scratch(5*pitch), pitch)
 
 	rows, run := j.sides()
 	p.connect(input, j.read, run, rows)
@@ -72,12 +72,17 @@ func (p *panel) open(j *job, w *dispatch.Worker) {
 	}
 }
 
+func (p *panel) setValues(first unsafe.Pointer, pitch int) {
+	at := func(i int) unsafe.Pointer { return unsafe.Add(first, i*pitch) }
+	p.result, p.second, p.shift, p.scale, p.offset, p.pitch = at(0), at(1), at(2), at(3), at(4), pitch
+}
+
 // resultType returns the dtype of what an op that does not map gives for each line.
 func (j *job) resultType() strided.DType {
 	switch {
 	case !j.Op.ordered || j.Op.maps:
 		return j.Compute
-	case j.Compute.Size() == 4 && j.reduced.tiles == 1:
+	case j.Compute.Size() == 4 && j.reduced.tiles == 1 && j.kept.length > fewLines:
 		return strided.Int32
 	}
 	return strided.Int64
@@ -287,7 +292,7 @@ func (p *panel) foldTinyRows() {
 		a.Rows = rows
 		return
 	}
-	dispatch.Call(p.pass.fold.vector[p.w.ISA][p.read].TinyRows, a)
+	dispatch.Call(p.pass.fold.vector[p.isa][p.read].TinyRows, a)
 	a.X, a.Result[0] = unsafe.Add(a.X, a.Rows*a.XStride), unsafe.Add(a.Result[0], a.Rows*p.Compute.Size())
 	a.Rows = rows - a.Rows
 }
@@ -311,7 +316,7 @@ func (p *panel) update(s *step) {
 
 // call runs the best of a step's loops for the arguments.
 func (p *panel) call(s *step, dtype strided.DType) {
-	a, loops := &p.args, &s.vector[p.w.ISA][dtype]
+	a, loops := &p.args, &s.vector[p.isa][dtype]
 	loop := loops.Rows
 	switch {
 	case loops.Columns == nil:

@@ -78,6 +78,7 @@ type operand struct {
 type job struct {
 	Call
 	tiling
+	isa      dispatch.ISA
 	operands [maxOperands]operand
 	count    int // of the operands
 
@@ -97,13 +98,16 @@ var (
 // the bias, the mean and the variance, as far as the op takes them; one of rank 0 serves
 // everywhere. The output is disjoint from them all, unless the op maps and it is identical to x.
 func Run(e *dispatch.Executor, call Call, out, x *strided.Tensor, others ...*strided.Tensor) {
+	if runSingle(e, &call, out, x, others) {
+		return
+	}
 	j, w := jobs.Get(), e.Acquire()
-	j.Call = call
+	j.Call, j.isa = call, e.ISA
 	j.gather(out, x, others)
 	j.cut(e)
 	j.leader.open(j, w)
 
-	parts, nanos := j.kept.tiles/j.together, j.estimate(e)
+	parts, nanos := j.kept.tiles/j.together, j.estimate()
 	if j.nanos = nanos / j.kept.tiles; j.Op.revisits {
 		j.nanos /= 2
 	}
@@ -121,7 +125,7 @@ func Run(e *dispatch.Executor, call Call, out, x *strided.Tensor, others ...*str
 	}
 
 	if e.Trace != nil {
-		e.Trace(j.plan(e, threads))
+		e.Trace(j.plan(threads))
 	}
 	j.leader.close()
 	j.operands, j.branches = [maxOperands]operand{}, branches{}
@@ -130,9 +134,9 @@ func Run(e *dispatch.Executor, call Call, out, x *strided.Tensor, others ...*str
 }
 
 // estimate returns the nanoseconds that the call would take on one thread.
-func (j *job) estimate(e *dispatch.Executor) int {
+func (j *job) estimate() int {
 	picos := 8 * j.Compute.Size() * j.Op.cost
-	if j.Op.first.vector[e.ISA][j.read].Columns == nil {
+	if j.isScalar() {
 		picos = 700 * j.Op.cost
 	}
 	if !j.leader.ports[input].direct {
@@ -140,6 +144,8 @@ func (j *job) estimate(e *dispatch.Executor) int {
 	}
 	return int(min(int64(j.kept.length)*int64(j.reduced.length)/1000*int64(picos), 1<<30))
 }
+
+func (j *job) isScalar() bool { return j.Op.first.vector[j.isa][j.read].Columns == nil }
 
 // Work does whole panels.
 func (j *job) Work(w *dispatch.Worker) {
@@ -186,16 +192,16 @@ func (b *branches) Work(w *dispatch.Worker) {
 	b.leave(p)
 }
 
-func (j *job) plan(e *dispatch.Executor, threads int) dispatch.Plan {
+func (j *job) plan(threads int) dispatch.Plan {
 	rows, run := j.sides()
 	plan := dispatch.Plan{
-		Op: j.Op.Name, ISA: e.ISA, DType: j.Compute, Method: "rows", Threads: threads,
+		Op: j.Op.Name, ISA: j.isa, DType: j.Compute, Method: "rows", Threads: threads,
 		Shape: []int{rows.length, run.length}, Tile: []int{rows.span(), run.span()},
 	}
 	if j.columns {
 		plan.Method = "columns"
 	}
-	if j.Op.first.vector[e.ISA][j.read].Columns == nil {
+	if j.isScalar() {
 		plan.ISA = dispatch.Scalar
 	}
 	for i := range j.count {

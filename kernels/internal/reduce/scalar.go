@@ -206,7 +206,7 @@ func meanAndSpread[T float](a *asm.ReduceArgs, i int) (mean, spread T) {
 func recentre[T float](a *asm.ReduceArgs) {
 	for i := range a.N {
 		mean, spread := meanAndSpread[T](a, i)
-		if sound := *element[T](a.Result[1], i)/4 <= spread && spread < T(math.Inf(1)); !sound {
+		if sound := *element[T](a.Result[1], i)/8 <= spread && spread < T(math.Inf(1)); !sound {
 			*element[T](a.Shift, i), a.Again = mean, 1
 		}
 	}

@@ -32,12 +32,7 @@ type side struct {
 
 // gather takes the operands' addresses, and deals their dims to the two sides.
 func (j *job) gather(out, x *strided.Tensor, others []*strided.Tensor) {
-	j.count = 2 + len(others)
-	j.operands[input].set(x)
-	j.operands[output].set(out)
-	for i, t := range others {
-		j.operands[weight+i].set(t)
-	}
+	j.setOperands(out, x, others)
 	j.kept.reset()
 	j.reduced.reset()
 	dropped := 0 // dims past the one at hand that the output lacks
@@ -71,6 +66,15 @@ func (j *job) gather(out, x *strided.Tensor, others []*strided.Tensor) {
 		j.collapse(&j.kept, true)
 	}
 	j.collapse(&j.reduced, !j.Op.ordered)
+}
+
+func (j *job) setOperands(out, x *strided.Tensor, others []*strided.Tensor) {
+	j.count = 2 + len(others)
+	j.operands[input].set(x)
+	j.operands[output].set(out)
+	for i, t := range others {
+		j.operands[weight+i].set(t)
+	}
 }
 
 func (o *operand) set(t *strided.Tensor) {

@@ -1,6 +1,8 @@
 package reduce
 
 import (
+	"math/bits"
+
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/strided"
 )
@@ -48,11 +50,11 @@ func (t *tiling) sides() (rows, run *side) {
 
 // cut plans the tiles.
 func (j *job) cut(e *dispatch.Executor) {
-	j.lanes, j.read, j.together = max(e.VectorBytes()/j.Compute.Size(), 1), j.Compute, 1
+	j.lanes, j.read, j.together = lanesOf(e, j.Compute), j.Compute, 1
 	if x := j.operands[input].dtype; j.Op.first.reads(x, j.Compute, e.ISA) && (!j.Op.maps || j.operands[output].dtype == x) {
 		j.read = x
 	}
-	if j.tiny = j.hasTinyRows(e.ISA); j.tiny {
+	if j.tiny = j.hasTinyRows(); j.tiny {
 		j.columns = false
 	} else {
 		j.orient()
@@ -103,11 +105,11 @@ func (j *job) fairShare(threads int) int {
 func (j *job) interleaved() bool { return j.kept.innermost().reach() < j.reduced.innermost().reach() }
 
 // hasTinyRows reports whether the op is one fold, and has a loop for lines as short and as close as these.
-func (j *job) hasTinyRows(isa dispatch.ISA) bool {
+func (j *job) hasTinyRows() bool {
 	line, size := &j.reduced.dims[0], j.read.Size()
 	return line.size == j.reduced.length && line.size > 1 && line.size <= tinyRow && line.stride[input] == size &&
 		j.kept.dims[0].stride[input] == line.size*size && j.kept.dims[0].size >= 4*j.lanes &&
-		j.operands[input].dtype == j.read && j.Op.first.vector[isa][j.read].TinyRows != nil && !j.Op.revisits && !j.Op.selects
+		j.operands[input].dtype == j.read && j.Op.first.vector[j.isa][j.read].TinyRows != nil && !j.Op.revisits && !j.Op.selects
 }
 
 // orient decides which way the lines lie in a tile, and which dims it spans.
@@ -138,12 +140,21 @@ func (j *job) stages(o int) bool {
 	return j.operands[o].dtype != j.read || run.dims[0].stride[o] != j.read.Size() || run.inner.size*rows.inner.size > 1
 }
 
+func lanesOf(e *dispatch.Executor, compute strided.DType) int {
+	return max(e.VectorBytes()>>bits.TrailingZeros(uint(compute.Size())), 1)
+}
+
+// longestRow returns the most elements in a tile's row. A vector loop has four chains in each lane, and Go's has one.
+func longestRow(lanes int) int {
+	if lanes == 1 {
+		return chain
+	}
+	return 4 * chain * lanes
+}
+
 // cutRows cuts the lines, which are rows, and returns how many a panel should have.
 func (j *job) cutRows(bytes int) (lines int) {
-	size, longest := j.Compute.Size(), 4*chain*j.lanes
-	if j.lanes == 1 { // Go's loops have one chain
-		longest = chain
-	}
+	size, longest := j.Compute.Size(), longestRow(j.lanes)
 	// Lines that an operand interleaves are taken together, so that whole vectors are transposed.
 	switch lines = 1; {
 	case j.interleaved():

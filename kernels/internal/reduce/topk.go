@@ -43,9 +43,9 @@ func pickAs[T ordered](p *panel) {
 	if p.best == nil {
 		p.best = p.w.Scratch(entries + (maxBlocks+3)*p.Compute.Size())
 	}
-	h := heap[T]{entries: array[entry[T]](p.best, p.K), panel: p, find: asm.FindNotBelow[p.w.ISA][p.Compute].Rows}
+	h := heap[T]{entries: array[entry[T]](p.best, p.K), panel: p, find: asm.FindNotBelow[p.isa][p.Compute].Rows}
 	if p.Op.first == &foldMin {
-		h.flip, h.find = math.MaxUint64, asm.FindNotAbove[p.w.ISA][p.Compute].Rows
+		h.flip, h.find = math.MaxUint64, asm.FindNotAbove[p.isa][p.Compute].Rows
 	}
 	p.pass = pass{}
 	for line := range p.lines.span {

@@ -70,14 +70,21 @@ type fuzzer struct {
 }
 
 func (f *fuzzer) run(sample Sample) error {
-	m := mutant{Sample: sample, r: f.r, values: f.gen.Rand, sums: !f.op.elementwise && f.op.Bound.Slack.Of != nil}
+	m := mutant{Sample: sample, r: f.r, values: f.gen.Rand, limit: mostElements}
+	m.sums = !f.op.elementwise && f.op.Bound.Slack.Of != nil
 	if m.Out == nil {
 		m.Out = []strided.DType{f.op.result(f.gen.DType)}
 	}
 	changes := f.r.IntN(6)
 	for range changes {
 		m.mutate()
-		m.Name = "a mutant of " + sample.Name
+	}
+	if f.r.IntN(64) == 0 && !testing.Short() {
+		m.enlarge()
+		changes++
+	}
+	if changes > 0 {
+		m.Name = "a mutant of " + m.Name
 	}
 	f.arena = stridedtest.NewArena(f.tb, f.r)
 	t := f.newTrial(m.Sample)
@@ -89,7 +96,7 @@ func (f *fuzzer) run(sample Sample) error {
 		a.In = append(a.In, x)
 	}
 
-	results, refusal, err := f.probe(&a, m.Sample)
+	results, refusal, err := f.probe(&a, m.Sample, m.limit)
 	switch {
 	case err != nil:
 		return t.describe(a, nil, err)
@@ -104,17 +111,17 @@ func (f *fuzzer) run(sample Sample) error {
 
 // probe finds out whether the engine takes a call, and leaves in a the outputs that it tried. Only
 // then is it safe to run the reference. They are bounded, since a mutant's result may be of any size.
-func (f *fuzzer) probe(a *Args, s Sample) (results []*Array, refusal, fault error) {
+func (f *fuzzer) probe(a *Args, s Sample, limit int) (results []*Array, refusal, fault error) {
 	var rooms []*strided.Tensor
 	for _, dtype := range s.Out {
-		rooms = append(rooms, f.arena.Contiguous(dtype, mostElements))
+		rooms = append(rooms, f.arena.Contiguous(dtype, limit))
 	}
 	for rank := range strided.MaxRank + 1 {
 		shape := slices.Repeat([]int{1}, rank)
 		if s.OutShape != nil {
 			shape = s.OutShape
 		} else if rank > 0 {
-			shape[0] = mostElements
+			shape[0] = limit
 		}
 		a.Out = nil
 		for _, room := range rooms {

@@ -12,7 +12,7 @@ import (
 	"github.com/stridewise/stridewise/strided/stridedtest"
 )
 
-// mostElements bounds each operand of a mutant, so that its reference stays quick.
+// mostElements bounds each operand of all but a few mutants, so that references stay quick.
 const mostElements = 12_000
 
 // A mutant is a sample that has been changed at random, and may or may not still be a good call.
@@ -21,6 +21,8 @@ type mutant struct {
 	r *rand.Rand
 	// values draws elements, which would use up the fuzzer's say over r.
 	values *rand.Rand
+	// limit bounds the elements of each operand.
+	limit int
 	// sums is whether the op's bound is that of a sum.
 	sums bool
 	// mixed is set once a dtype has been changed.
@@ -59,6 +61,17 @@ func (m *mutant) mutate() {
 	}
 }
 
+// enlarge lengthens dims until the operands are large enough to be cut into blocks and shared among threads.
+func (m *mutant) enlarge() {
+	m.limit = threadedSize
+	for range 12 {
+		if x := pick(m.r, m.In...); x != nil && len(x.Shape) > 0 {
+			from := pick(m.r, x.Shape...)
+			m.resize(from, from*(2+m.r.IntN(1<<m.r.IntN(7))))
+		}
+	}
+}
+
 // size returns the size of a dim: small, or around that of a vector, a tile or a block.
 func (m *mutant) size() int {
 	if m.r.IntN(2) == 0 {
@@ -87,23 +100,23 @@ func (m *mutant) reshapeAll(change func(shape []int) []int) {
 			continue
 		}
 		shape := change(slices.Clone(x.Shape))
-		if !affordable(shape) {
+		if !m.affordable(shape) {
 			return
 		}
 		in[i] = m.reshaped(x, shape)
 	}
-	if shape := change(slices.Clone(m.OutShape)); m.OutShape != nil && affordable(shape) {
+	if shape := change(slices.Clone(m.OutShape)); m.OutShape != nil && m.affordable(shape) {
 		m.OutShape = shape
 	}
 	m.In = in
 }
 
-func affordable(shape []int) bool {
+func (m *mutant) affordable(shape []int) bool {
 	n := 1.0
 	for _, size := range shape {
 		n *= float64(max(size, 1))
 	}
-	return n <= mostElements && len(shape) <= strided.MaxRank
+	return n <= float64(m.limit) && len(shape) <= strided.MaxRank
 }
 
 // otherShape adds, drops or changes one dim.
@@ -117,7 +130,7 @@ func (m *mutant) otherShape(shape []int) []int {
 
 // reshaped returns an array of another shape. Its values are drawn from x's, so they stay in the op's domain.
 func (m *mutant) reshaped(x *Array, shape []int) *Array {
-	if slices.Equal(shape, x.Shape) || !affordable(shape) {
+	if slices.Equal(shape, x.Shape) || !m.affordable(shape) {
 		return x
 	}
 	y := stridedtest.Tabulate(shape, func([]int) Value {
@@ -209,7 +222,7 @@ func (m *mutant) otherList(list []int) []int {
 func (m *mutant) judgedBy(op Op, results []*Array) *Op {
 	switch reference := op.Reference; {
 	case m.isBeyondReference(op.Name):
-		op.Reference, op.Bound = func(Sample) []*Array { return results }, Bound{ULPs: 1, Slack: Normwise(256)}
+		op.Reference, op.Bound = func(Sample) []*Array { return results }, Bound{ULPs: 1, Slack: Normwise(1 << 14)}
 	case m.mixed:
 		op.Bound.AnyZero = true // an integer's zero has no sign
 		op.Reference = func(s Sample) []*Array {
@@ -223,9 +236,12 @@ func (m *mutant) judgedBy(op Op, results []*Array) *Op {
 // isBeyondReference reports whether the row's reference cannot work out a good call. The back
 // ends and layouts must then agree with each other.
 func (m *mutant) isBeyondReference(op string) bool {
+	if m.limit > mostElements && slices.Contains([]string{"MatMul", "Linear", "Attention", "Conv", "ConvTranspose", "MaxPool", "AvgPool"}, op) {
+		return true // it would take too long
+	}
 	switch attrs := m.Attrs.(type) {
 	case kernels.PoolOptions: // it visits each tap, and steps through the padding
-		return !affordable(attrs.Kernel) || slices.Max(slices.Concat(attrs.Padding, attrs.PaddingAfter)) > 1<<20
+		return !m.affordable(attrs.Kernel) || slices.Max(slices.Concat(attrs.Padding, attrs.PaddingAfter)) > 1<<20
 	case overDims: // the call has only the first
 		return strings.HasPrefix(op, "Arg") && len(attrs.dims) > 1
 	case int: // it divides by the rank

@@ -165,7 +165,7 @@ func rotate[T float32 | float64](a *asm.RotateArgs) {
 				return (*T)(unsafe.Add(a.Ptr[operand], row*a.Stride[operand]+i*a.Step[operand]+offset))
 			}
 			x, y, cos, sin := *at(input, 0), *at(input, a.Apart[input]), *at(cosines, 0), *at(sines, 0)
-			*at(output, 0), *at(output, a.Apart[output]) = T(x*cos)-T(y*sin), T(y*cos)+T(x*sin)
+			*at(output, 0), *at(output, a.Apart[output]) = x*cos-y*sin, y*cos+x*sin
 		}
 	}
 }

@@ -123,6 +123,17 @@ func (s *slide) limitTables() {
 	}
 }
 
+// repaysSpreading reports whether a table of lanes along a dim would be used more than a few
+// times. In one long row that is resized, as of sound, each tile would need a new one.
+func (s *slide) repaysSpreading(dim int) bool {
+	const uses = 4
+	rows := 1
+	for d := dim + 1; d < rank; d++ {
+		rows *= min(s.axes[d].Out, uses)
+	}
+	return s.count[dim] == 1 || s.axes[dim].Sampling == Pool || rows >= uses
+}
+
 // chooseStaging sends an operand through scratch if it has another dtype, or lacks runs that fill a vector.
 func (s *slide) chooseStaging() {
 	source, first, last := s.source(&s.tile), s.passes[0], s.passes[len(s.passes)-1]

@@ -133,7 +133,7 @@ func (t *slider) pass(dim int, dst, src view, extent *shape, padded bool) {
 		}
 	}
 
-	if run < t.lanes && dense && (padded || table.length*run >= t.lanes) {
+	if run < t.lanes && dense && t.repaysSpreading(dim) && (padded || table.length*run >= t.lanes) {
 		a := &t.along
 		table.spread(t.slide, dim, run, a)
 		a.Rows, a.DstStride, a.SrcStride = rows.take()

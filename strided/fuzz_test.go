@@ -159,7 +159,7 @@ func (a arguments) access(x *strided.Tensor) error {
 	if !isCostly(x.DType(), index) && x != nil {
 		resized := *x
 		if err := resized.Resize(index, a.ints(len(index))); err == nil && !slices.Equal(resized.Shape(), index) || err != nil && resized != *x {
-			return fmt.Errorf("Resize to %v gave %v and %v", index, resized.Shape(), err)
+			return fmt.Errorf("Resize to %v gave %v and %w", index, resized.Shape(), err)
 		}
 	}
 	return errors.Join(slices.DeleteFunc(errs, isOfAKind)...)
@@ -191,7 +191,7 @@ func spanOf(x *strided.Tensor) span {
 func checkTensor(x *strided.Tensor, room span) error {
 	if err := x.Err(); err != nil {
 		if !isOfAKind(err) || x.Len() != 0 || x.UnsafePointer() != nil {
-			return fmt.Errorf("the error %q is of no kind, or left the tensor with elements", err)
+			return fmt.Errorf("an error is of no kind, or left the tensor with elements: %w", err)
 		}
 		return nil
 	}

@@ -136,9 +136,9 @@ func (s *suite) checkError(err, is error) error {
 	case err == nil:
 		return errors.New("it was accepted")
 	case is != nil && !errors.Is(err, is):
-		return fmt.Errorf("the error %q does not match %q", err, is)
+		return fmt.Errorf("the error %q does not match %q", err.Error(), is.Error())
 	case s.op.Call != nil && !strings.Contains(err.Error(), s.op.Name):
-		return fmt.Errorf("the error %q does not name the op", err)
+		return fmt.Errorf("the error %q does not name the op", err.Error())
 	}
 	return nil
 }

@@ -25,6 +25,7 @@ func (m method) String() string {
 type plan struct {
 	shape  Shape
 	isa    dispatch.ISA
+	caches dispatch.Caches
 	method method
 	turned bool           // the job computes the transpose, as bᵀ × aᵀ
 	staged [operands]bool // which operands go through scratch
@@ -50,7 +51,7 @@ const (
 )
 
 func (j *job) choose(e *dispatch.Executor) {
-	j.plan = plan{shape: ShapeFor(e.ISA, j.Compute), isa: e.ISA}
+	j.plan = plan{shape: ShapeFor(e.ISA, j.Compute), isa: e.ISA, caches: e.Caches}
 	if j.packed != nil && (j.packed.shape != j.shape || !j.Transposed) {
 		j.packed = nil
 	}
@@ -69,7 +70,7 @@ func (j *job) choose(e *dispatch.Executor) {
 	}
 	each := cycles/3 + 20 // nanoseconds for one of the batch's products
 	j.nanos = int(min(each*float64(j.batch.Len()), 1e9))
-	j.cut(e.Caches)
+	j.cut()
 	j.share(e, each)
 }
 
@@ -100,7 +101,9 @@ func (j *job) consider() float64 {
 	if reads && j.rows <= fewRows && b.Stride == b.DType.Size() && !j.isComplex() {
 		// Adding up the lanes costs each result a few steps.
 		dots := rows * columns * (float64(ceilDiv(j.depth, s.Lanes))*0.6 + 2)
-		if max(dots, j.readCycles()) < cycles {
+		// Where both wait for memory, their several streams are the faster, at least for one row.
+		streamed := j.rows == 1 && columns*depth*float64(b.DType.Size()) > float64(j.caches.L2)
+		if dots < cycles && (streamed || j.readCycles() < cycles) {
 			cycles, j.method, j.staged[right] = dots, byDots, false
 			j.staged[left] = a.DType != j.Compute || a.Step != s.Size
 		}
@@ -162,8 +165,8 @@ func moveCycles(o *Operand, elements, lanes float64) float64 {
 func (s Shape) depthFor(caches dispatch.Caches) int { return min(max(caches.L2/512/s.Size, 64), 1024) }
 
 // cut sizes the blocks for the caches.
-func (j *job) cut(caches dispatch.Caches) {
-	s, b := &j.shape, &j.operand[right]
+func (j *job) cut() {
+	s, b, caches := &j.shape, &j.operand[right], j.caches
 	j.blockRows, j.chunkRows = j.rows, Even(j.rows, tallChunk, 2*s.Height)
 	panelRow := s.Width * s.Size
 	depth, room := s.depthFor(caches), caches.L2/2

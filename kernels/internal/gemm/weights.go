@@ -28,7 +28,7 @@ func (p *Weights) at(k, column int) Panels {
 func PackWeights(e *dispatch.Executor, compute strided.DType, weights *strided.Tensor) *Weights {
 	p := &Weights{shape: ShapeFor(e.ISA, compute), dtype: weights.DType()}
 	columns, depth := weights.Dim(0), weights.Dim(1)
-	p.depth = Even(depth, p.shape.depthFor(e.Caches), 1)
+	p.depth = Even(depth, 2*p.shape.depthFor(e.Caches), 1) // a block of packed weights needs fewer panels
 	stretches := ceilDiv(depth, p.depth)
 	if float64(columns+p.shape.Width)*float64(stretches*p.depth)*float64(p.dtype.Size()) > strided.MaxAlloc {
 		return nil

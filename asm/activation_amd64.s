@@ -26,34 +26,22 @@ TEXT ·sigmoidFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
 	VMAXPS       Y3, Y0, Y3
 	VMAXPS       Y4, Y0, Y4
 	VMAXPS       Y5, Y0, Y5
@@ -128,33 +116,24 @@ loop3:
 	VDIVPS       Y15, Y3, Y15
 	VDIVPS       Y7, Y3, Y7
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Y13, (BX)
-	VMOVNTPS     Y14, 32(BX)
-	VMOVNTPS     Y15, 64(BX)
-	VMOVNTPS     Y7, 96(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Y13, (BX)
+	VMOVUPS      Y14, 32(BX)
+	VMOVUPS      Y15, 64(BX)
+	VMOVUPS      Y7, 96(BX)
 
-endif6:
-	VMOVUPS Y13, (BX)
-	VMOVUPS Y14, 32(BX)
-	VMOVUPS Y15, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VMAXPS       Y3, Y0, Y3
@@ -186,11 +165,11 @@ loop8:
 	ADDQ         $+32, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -223,7 +202,7 @@ endif7:
 	VDIVPS       Y5, Y3, Y5
 	VMASKMOVPS   Y5, Y4, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -232,6 +211,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y13, (BX)
+	VMOVUPS Y14, 32(BX)
+	VMOVUPS Y15, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y13, (BX)
+	VMOVNTPS Y14, 32(BX)
+	VMOVNTPS Y15, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_c2b17228<>+0(SB)/4, $0xc2b17228
 GLOBL bits_c2b17228<>(SB), RODATA|NOPTR, $4
@@ -297,34 +307,22 @@ TEXT ·sigmoidFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
 	VMAXPD       Y3, Y0, Y3
 	VMAXPD       Y4, Y0, Y4
 	VMAXPD       Y5, Y0, Y5
@@ -435,33 +433,24 @@ loop3:
 	VDIVPD       Y15, Y3, Y15
 	VDIVPD       Y4, Y3, Y4
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Y13, (BX)
-	VMOVNTPS     Y14, 32(BX)
-	VMOVNTPS     Y15, 64(BX)
-	VMOVNTPS     Y4, 96(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Y13, (BX)
+	VMOVUPS      Y14, 32(BX)
+	VMOVUPS      Y15, 64(BX)
+	VMOVUPS      Y4, 96(BX)
 
-endif6:
-	VMOVUPS Y13, (BX)
-	VMOVUPS Y14, 32(BX)
-	VMOVUPS Y15, 64(BX)
-	VMOVUPS Y4, 96(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VMAXPD       Y3, Y0, Y3
@@ -508,11 +497,11 @@ loop8:
 	ADDQ         $+32, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
@@ -560,7 +549,7 @@ endif7:
 	VDIVPD       Y5, Y3, Y5
 	VMASKMOVPS   Y5, Y4, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -569,6 +558,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y13, (BX)
+	VMOVUPS Y14, 32(BX)
+	VMOVUPS Y15, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y13, (BX)
+	VMOVNTPS Y14, 32(BX)
+	VMOVNTPS Y15, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_c0862e44fefa39ef<>+0(SB)/8, $0xc0862e44fefa39ef
 GLOBL bits_c0862e44fefa39ef<>(SB), RODATA|NOPTR, $8
@@ -652,34 +672,22 @@ TEXT ·sigmoidFloat16AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), X3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X4
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), X4
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), X5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X6
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), X6
+	LEAQ         (CX)(DX*2), CX
 	VCVTPH2PS    X3, Y3
 	VCVTPH2PS    X4, Y4
 	VCVTPH2PS    X5, Y5
@@ -762,33 +770,24 @@ loop3:
 	VCVTPS2PH    $0x00, Y15, X15
 	VCVTPS2PH    $0x00, Y7, X7
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     X13, (BX)
-	VMOVNTPS     X14, 16(BX)
-	VMOVNTPS     X15, 32(BX)
-	VMOVNTPS     X7, 48(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      X13, (BX)
+	VMOVUPS      X14, 16(BX)
+	VMOVUPS      X15, 32(BX)
+	VMOVUPS      X7, 48(BX)
 
-endif6:
-	VMOVUPS X13, (BX)
-	VMOVUPS X14, 16(BX)
-	VMOVUPS X15, 32(BX)
-	VMOVUPS X7, 48(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), X3
 	ADDQ         DX, CX
 	VCVTPH2PS    X3, Y3
@@ -822,36 +821,36 @@ loop8:
 	ADDQ         $+16, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ    DI, $+0
-	JLE     endif9
+	JLE     endif12
 	VXORPS  X3, X3, X3
 	MOVQ    DI, R10
 	SHLQ    $0x01, R10
 	ADDQ    CX, R10
 	TESTQ   $+1, DI
-	JEQ     piece10
+	JEQ     piece13
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
-piece10:
+piece13:
 	TESTQ   $+2, DI
-	JEQ     piece11
+	JEQ     piece14
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece11:
+piece14:
 	TESTQ   $+4, DI
-	JEQ     piece12
+	JEQ     piece15
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece12:
+piece15:
 	VCVTPH2PS    X3, Y3
 	VMAXPS       Y3, Y0, Y3
 	VMINPS       Y3, Y1, Y3
@@ -881,25 +880,25 @@ piece12:
 	VCVTPS2PH    $0x00, Y4, X4
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece13
+	JEQ          piece16
 	VMOVQ        X4, (R10)
 	VPSRLDQ      $0x08, X4, X4
 	ADDQ         $+8, R10
 
-piece13:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece17
 	VMOVD   X4, (R10)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
-piece14:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece15
+	JEQ     piece18
 	VPEXTRW $0x00, X4, (R10)
 
-piece15:
-endif9:
+piece18:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -908,6 +907,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X13, (BX)
+	VMOVUPS X14, 16(BX)
+	VMOVUPS X15, 32(BX)
+	VMOVUPS X7, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X13, (BX)
+	VMOVNTPS X14, 16(BX)
+	VMOVNTPS X15, 32(BX)
+	VMOVNTPS X7, 48(BX)
+
+endif8:
+	JMP endif7
 
 // func sigmoidBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -931,30 +961,19 @@ TEXT ·sigmoidBFloat16AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
 	VPSLLD       $0x10, Y3, Y5
 	VPSLLD       $0x10, Y4, Y6
 	VANDPS       Y3, Y0, Y3
@@ -1060,29 +1079,22 @@ loop3:
 	VORPS        Y15, Y13, Y15
 	VORPS        Y6, Y5, Y6
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Y15, (BX)
-	VMOVNTPS     Y6, 32(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Y15, (BX)
+	VMOVUPS      Y6, 32(BX)
 
-endif6:
-	VMOVUPS Y15, (BX)
-	VMOVUPS Y6, 32(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VPSLLD       $0x10, Y3, Y4
@@ -1148,43 +1160,43 @@ loop8:
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ    DI, $+0
-	JLE     endif9
+	JLE     endif12
 	VXORPS  X3, X3, X3
 	MOVQ    DI, R10
 	SHLQ    $0x01, R10
 	ADDQ    CX, R10
 	TESTQ   $+1, DI
-	JEQ     piece10
+	JEQ     piece13
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
-piece10:
+piece13:
 	TESTQ   $+2, DI
-	JEQ     piece11
+	JEQ     piece14
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece11:
+piece14:
 	TESTQ   $+4, DI
-	JEQ     piece12
+	JEQ     piece15
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece12:
+piece15:
 	TESTQ       $+8, DI
-	JEQ         piece13
+	JEQ         piece16
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece13:
+piece16:
 	VPSLLD       $0x10, Y3, Y4
 	VANDPS       Y3, Y0, Y3
 	VMAXPS       Y4, Y1, Y4
@@ -1246,32 +1258,32 @@ piece13:
 	VORPS        Y6, Y4, Y6
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece14
+	JEQ          piece17
 	VMOVUPS      X6, (R10)
 	VEXTRACTI128 $0x01, Y6, X6
 	ADDQ         $+16, R10
 
-piece14:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece18
 	VMOVQ   X6, (R10)
 	VPSRLDQ $0x08, X6, X6
 	ADDQ    $+8, R10
 
-piece15:
+piece18:
 	TESTQ   $+2, DI
-	JEQ     piece16
+	JEQ     piece19
 	VMOVD   X6, (R10)
 	VPSRLDQ $0x04, X6, X6
 	ADDQ    $+4, R10
 
-piece16:
+piece19:
 	TESTQ   $+1, DI
-	JEQ     piece17
+	JEQ     piece20
 	VPEXTRW $0x00, X6, (R10)
 
-piece17:
-endif9:
+piece20:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1280,6 +1292,33 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y15, (BX)
+	VMOVUPS Y6, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y15, (BX)
+	VMOVNTPS Y6, 32(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_ffff0000<>+0(SB)/4, $0xffff0000
 GLOBL bits_ffff0000<>(SB), RODATA|NOPTR, $4
@@ -1325,34 +1364,22 @@ TEXT ·sigmoidFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z11
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z11, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z11
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z12
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z13
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z14
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z14
+	LEAQ         (CX)(DX*2), CX
 	VMAXPS       Z11, Z0, Z11
 	VMAXPS       Z12, Z0, Z12
 	VMAXPS       Z13, Z0, Z13
@@ -1410,33 +1437,24 @@ loop3:
 	VDIVPS       Z25, Z8, Z25
 	VDIVPS       Z26, Z8, Z26
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z23, (BX)
-	VMOVNTPS     Z24, 64(BX)
-	VMOVNTPS     Z25, 128(BX)
-	VMOVNTPS     Z26, 192(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z23, (BX)
+	VMOVUPS      Z24, 64(BX)
+	VMOVUPS      Z25, 128(BX)
+	VMOVUPS      Z26, 192(BX)
 
-endif6:
-	VMOVUPS Z23, (BX)
-	VMOVUPS Z24, 64(BX)
-	VMOVUPS Z25, 128(BX)
-	VMOVUPS Z26, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z11
 	ADDQ         DX, CX
 	VMAXPS       Z11, Z0, Z11
@@ -1457,11 +1475,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU32.Z  (CX), K1, Z11
 	VMAXPS       Z11, Z0, Z11
 	VMINPS       Z11, Z1, Z11
@@ -1479,7 +1497,7 @@ endif7:
 	VDIVPS       Z14, Z8, Z14
 	VMOVDQU32    Z14, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1488,6 +1506,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z11
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z11, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z23, (BX)
+	VMOVUPS Z24, 64(BX)
+	VMOVUPS Z25, 128(BX)
+	VMOVUPS Z26, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z23, (BX)
+	VMOVNTPS Z24, 64(BX)
+	VMOVNTPS Z25, 128(BX)
+	VMOVNTPS Z26, 192(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_48c00000<>+0(SB)/4, $0x48c00000
 GLOBL bits_48c00000<>(SB), RODATA|NOPTR, $4
@@ -1557,34 +1606,22 @@ TEXT ·sigmoidFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z15
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z15, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z15
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z16
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z16
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z17
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z18
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z18
+	LEAQ         (CX)(DX*2), CX
 	VMAXPD       Z15, Z0, Z15
 	VMAXPD       Z16, Z0, Z16
 	VMAXPD       Z17, Z0, Z17
@@ -1658,33 +1695,24 @@ loop3:
 	VDIVPD       Z29, Z12, Z29
 	VDIVPD       Z30, Z12, Z30
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z27, (BX)
-	VMOVNTPS     Z28, 64(BX)
-	VMOVNTPS     Z29, 128(BX)
-	VMOVNTPS     Z30, 192(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z27, (BX)
+	VMOVUPS      Z28, 64(BX)
+	VMOVUPS      Z29, 128(BX)
+	VMOVUPS      Z30, 192(BX)
 
-endif6:
-	VMOVUPS Z27, (BX)
-	VMOVUPS Z28, 64(BX)
-	VMOVUPS Z29, 128(BX)
-	VMOVUPS Z30, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z15
 	ADDQ         DX, CX
 	VMAXPD       Z15, Z0, Z15
@@ -1709,11 +1737,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU64.Z  (CX), K1, Z15
 	VMAXPD       Z15, Z0, Z15
 	VMINPD       Z15, Z1, Z15
@@ -1735,7 +1763,7 @@ endif7:
 	VDIVPD       Z18, Z12, Z18
 	VMOVDQU64    Z18, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1744,6 +1772,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z15
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z15, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z27, (BX)
+	VMOVUPS Z28, 64(BX)
+	VMOVUPS Z29, 128(BX)
+	VMOVUPS Z30, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z27, (BX)
+	VMOVNTPS Z28, 64(BX)
+	VMOVNTPS Z29, 128(BX)
+	VMOVNTPS Z30, 192(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_42f8000000000000<>+0(SB)/8, $0x42f8000000000000
 GLOBL bits_42f8000000000000<>(SB), RODATA|NOPTR, $8
@@ -1821,34 +1880,22 @@ TEXT ·sigmoidFloat16AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Z11
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z11, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y11
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y12
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y12
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y13
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y14
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y14
+	LEAQ         (CX)(DX*2), CX
 	VCVTPH2PS    Y11, Z11
 	VCVTPH2PS    Y12, Z12
 	VCVTPH2PS    Y13, Z13
@@ -1914,33 +1961,24 @@ loop3:
 	VCVTPS2PH    $0x00, Z25, Y25
 	VCVTPS2PH    $0x00, Z26, Y26
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Y23, (BX)
-	VMOVNTPS     Y24, 32(BX)
-	VMOVNTPS     Y25, 64(BX)
-	VMOVNTPS     Y26, 96(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Y23, (BX)
+	VMOVUPS      Y24, 32(BX)
+	VMOVUPS      Y25, 64(BX)
+	VMOVUPS      Y26, 96(BX)
 
-endif6:
-	VMOVUPS Y23, (BX)
-	VMOVUPS Y24, 32(BX)
-	VMOVUPS Y25, 64(BX)
-	VMOVUPS Y26, 96(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Y11
 	ADDQ         DX, CX
 	VCVTPH2PS    Y11, Z11
@@ -1963,11 +2001,11 @@ loop8:
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU16.Z  (CX), K1, Y11
 	VCVTPH2PS    Y11, Z11
 	VMAXPS       Z11, Z0, Z11
@@ -1987,7 +2025,7 @@ endif7:
 	VCVTPS2PH    $0x00, Z14, Y14
 	VMOVDQU16    Y14, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1996,6 +2034,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z11
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z11, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y23, (BX)
+	VMOVUPS Y24, 32(BX)
+	VMOVUPS Y25, 64(BX)
+	VMOVUPS Y26, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y23, (BX)
+	VMOVNTPS Y24, 32(BX)
+	VMOVNTPS Y25, 64(BX)
+	VMOVNTPS Y26, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func sigmoidBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -2035,30 +2104,19 @@ TEXT ·sigmoidBFloat16AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Z14
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z14, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z14
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z15
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z15
+	LEAQ         (CX)(DX*2), CX
 	VPSLLD       $0x10, Z14, Z16
 	VPSLLD       $0x10, Z15, Z17
 	VANDPS       Z14, Z0, Z14
@@ -2140,29 +2198,22 @@ loop3:
 	VPTERNLOGD   $0xb8, Z28, Z0, Z26
 	VPTERNLOGD   $0xb8, Z29, Z0, Z27
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z26, (BX)
-	VMOVNTPS     Z27, 64(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z26, (BX)
+	VMOVUPS      Z27, 64(BX)
 
-endif6:
-	VMOVUPS Z26, (BX)
-	VMOVUPS Z27, 64(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+32
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z14
 	ADDQ         DX, CX
 	VPSLLD       $0x10, Z14, Z15
@@ -2209,11 +2260,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-32, DI
 	CMPQ         DI, $+32
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU16.Z  (CX), K1, Z14
 	VPSLLD       $0x10, Z14, Z15
 	VANDPS       Z14, Z0, Z14
@@ -2257,7 +2308,7 @@ endif7:
 	VPTERNLOGD   $0xb8, Z21, Z0, Z20
 	VMOVDQU16    Z20, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2266,6 +2317,33 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z14
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z14, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z26, (BX)
+	VMOVUPS Z27, 64(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z26, (BX)
+	VMOVNTPS Z27, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func siluFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -2293,30 +2371,19 @@ TEXT ·siluFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y7
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y7, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y8
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y8
+	LEAQ         (CX)(DX*2), CX
 	VMAXPS       Y7, Y0, Y7
 	VMAXPS       Y8, Y0, Y8
 	VMINPS       Y7, Y1, Y9
@@ -2354,29 +2421,22 @@ loop3:
 	VDIVPS       Y14, Y7, Y14
 	VDIVPS       Y11, Y8, Y11
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Y14, (BX)
-	VMOVNTPS     Y11, 32(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Y14, (BX)
+	VMOVUPS      Y11, 32(BX)
 
-endif6:
-	VMOVUPS Y14, (BX)
-	VMOVUPS Y11, 32(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Y7
 	ADDQ         DX, CX
 	VMAXPS       Y7, Y0, Y7
@@ -2403,11 +2463,11 @@ loop8:
 	ADDQ         $+32, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
@@ -2435,7 +2495,7 @@ endif7:
 	VDIVPS       Y10, Y7, Y10
 	VMASKMOVPS   Y10, Y8, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2444,6 +2504,33 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y7
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y7, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y14, (BX)
+	VMOVUPS Y11, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y14, (BX)
+	VMOVNTPS Y11, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func siluFloat64AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -2471,30 +2558,19 @@ TEXT ·siluFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y7
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y7, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+8
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y8
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y8
+	LEAQ         (CX)(DX*2), CX
 	VMAXPD       Y7, Y0, Y7
 	VMAXPD       Y8, Y0, Y8
 	VMINPD       Y7, Y1, Y9
@@ -2554,29 +2630,22 @@ loop3:
 	VDIVPD       Y14, Y7, Y14
 	VDIVPD       Y10, Y8, Y10
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Y14, (BX)
-	VMOVNTPS     Y10, 32(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Y14, (BX)
+	VMOVUPS      Y10, 32(BX)
 
-endif6:
-	VMOVUPS Y14, (BX)
-	VMOVUPS Y10, 32(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-8, DI
 	CMPQ DI, $+8
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Y7
 	ADDQ         DX, CX
 	VMAXPD       Y7, Y0, Y7
@@ -2618,11 +2687,11 @@ loop8:
 	ADDQ         $+32, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
@@ -2665,7 +2734,7 @@ endif7:
 	VDIVPD       Y10, Y7, Y10
 	VMASKMOVPS   Y10, Y8, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2674,6 +2743,33 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y7
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y7, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y14, (BX)
+	VMOVUPS Y10, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y14, (BX)
+	VMOVNTPS Y10, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func siluFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C, FMA3
@@ -2701,30 +2797,19 @@ TEXT ·siluFloat16AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Y7
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y7, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), X7
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X8
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), X8
+	LEAQ         (CX)(DX*2), CX
 	VCVTPH2PS    X7, Y7
 	VCVTPH2PS    X8, Y8
 	VMAXPS       Y7, Y0, Y7
@@ -2770,13 +2855,13 @@ loop3:
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop3
+	JGE          loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), X7
 	ADDQ         DX, CX
 	VCVTPH2PS    X7, Y7
@@ -2805,36 +2890,36 @@ loop6:
 	ADDQ         $+16, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ    DI, $+0
-	JLE     endif7
+	JLE     endif8
 	VXORPS  X7, X7, X7
 	MOVQ    DI, R10
 	SHLQ    $0x01, R10
 	ADDQ    CX, R10
 	TESTQ   $+1, DI
-	JEQ     piece8
+	JEQ     piece9
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X7, X7
 	VPINSRW $0x00, (R10), X7, X7
 
-piece8:
+piece9:
 	TESTQ   $+2, DI
-	JEQ     piece9
+	JEQ     piece10
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X7, X7
 	VPINSRD $0x00, (R10), X7, X7
 
-piece9:
+piece10:
 	TESTQ   $+4, DI
-	JEQ     piece10
+	JEQ     piece11
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X7, X7
 	VPINSRQ $0x00, (R10), X7, X7
 
-piece10:
+piece11:
 	VCVTPH2PS    X7, Y7
 	VMAXPS       Y7, Y0, Y7
 	VMINPS       Y7, Y1, Y8
@@ -2859,25 +2944,25 @@ piece10:
 	VCVTPS2PH    $0x00, Y9, X9
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece11
+	JEQ          piece12
 	VMOVQ        X9, (R10)
 	VPSRLDQ      $0x08, X9, X9
 	ADDQ         $+8, R10
 
-piece11:
+piece12:
 	TESTQ   $+2, DI
-	JEQ     piece12
+	JEQ     piece13
 	VMOVD   X9, (R10)
 	VPSRLDQ $0x04, X9, X9
 	ADDQ    $+4, R10
 
-piece12:
+piece13:
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece14
 	VPEXTRW $0x00, X9, (R10)
 
-piece13:
-endif7:
+piece14:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2886,6 +2971,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y7
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y7, (CX)
+	JMP          endif3
 
 // func siluBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -2913,26 +3011,16 @@ TEXT ·siluBFloat16AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Y7
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y7, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y7
 	ADDQ         DX, CX
 	VPSLLD       $0x10, Y7, Y8
@@ -2993,43 +3081,43 @@ loop3:
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop3
+	JGE          loop4
 
-endif4:
+endif5:
 	CMPQ    DI, $+0
-	JLE     endif5
+	JLE     endif6
 	VXORPS  X7, X7, X7
 	MOVQ    DI, R10
 	SHLQ    $0x01, R10
 	ADDQ    CX, R10
 	TESTQ   $+1, DI
-	JEQ     piece6
+	JEQ     piece7
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X7, X7
 	VPINSRW $0x00, (R10), X7, X7
 
-piece6:
+piece7:
 	TESTQ   $+2, DI
-	JEQ     piece7
+	JEQ     piece8
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X7, X7
 	VPINSRD $0x00, (R10), X7, X7
 
-piece7:
+piece8:
 	TESTQ   $+4, DI
-	JEQ     piece8
+	JEQ     piece9
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X7, X7
 	VPINSRQ $0x00, (R10), X7, X7
 
-piece8:
+piece9:
 	TESTQ       $+8, DI
-	JEQ         piece9
+	JEQ         piece10
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X8
 	VINSERTI128 $0x01, X7, Y8, Y7
 
-piece9:
+piece10:
 	VPSLLD       $0x10, Y7, Y8
 	VANDPS       Y7, Y0, Y7
 	VMAXPS       Y8, Y1, Y8
@@ -3086,32 +3174,32 @@ piece9:
 	VORPS        Y9, Y8, Y9
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece10
+	JEQ          piece11
 	VMOVUPS      X9, (R10)
 	VEXTRACTI128 $0x01, Y9, X9
 	ADDQ         $+16, R10
 
-piece10:
+piece11:
 	TESTQ   $+4, DI
-	JEQ     piece11
+	JEQ     piece12
 	VMOVQ   X9, (R10)
 	VPSRLDQ $0x08, X9, X9
 	ADDQ    $+8, R10
 
-piece11:
+piece12:
 	TESTQ   $+2, DI
-	JEQ     piece12
+	JEQ     piece13
 	VMOVD   X9, (R10)
 	VPSRLDQ $0x04, X9, X9
 	ADDQ    $+4, R10
 
-piece12:
+piece13:
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece14
 	VPEXTRW $0x00, X9, (R10)
 
-piece13:
-endif5:
+piece14:
+endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3120,6 +3208,19 @@ endif5:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y7
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y7, (CX)
+	JMP          endif3
 
 // func siluFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -3157,34 +3258,22 @@ TEXT ·siluFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z12, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z13
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z13
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z14
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z15
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z15
+	LEAQ         (CX)(DX*2), CX
 	VMAXPS       Z12, Z0, Z12
 	VMAXPS       Z13, Z0, Z13
 	VMAXPS       Z14, Z0, Z14
@@ -3246,33 +3335,24 @@ loop3:
 	VDIVPS       Z30, Z14, Z30
 	VDIVPS       Z31, Z15, Z31
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z28, (BX)
-	VMOVNTPS     Z29, 64(BX)
-	VMOVNTPS     Z30, 128(BX)
-	VMOVNTPS     Z31, 192(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z28, (BX)
+	VMOVUPS      Z29, 64(BX)
+	VMOVUPS      Z30, 128(BX)
+	VMOVUPS      Z31, 192(BX)
 
-endif6:
-	VMOVUPS Z28, (BX)
-	VMOVUPS Z29, 64(BX)
-	VMOVUPS Z30, 128(BX)
-	VMOVUPS Z31, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VMAXPS       Z12, Z0, Z12
@@ -3294,11 +3374,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU32.Z  (CX), K1, Z12
 	VMAXPS       Z12, Z0, Z12
 	VMINPS       Z12, Z1, Z13
@@ -3317,7 +3397,7 @@ endif7:
 	VDIVPS       Z16, Z12, Z16
 	VMOVDQU32    Z16, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3326,6 +3406,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z28, (BX)
+	VMOVUPS Z29, 64(BX)
+	VMOVUPS Z30, 128(BX)
+	VMOVUPS Z31, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z28, (BX)
+	VMOVNTPS Z29, 64(BX)
+	VMOVNTPS Z30, 128(BX)
+	VMOVNTPS Z31, 192(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_be2aaac6<>+0(SB)/4, $0xbe2aaac6
 GLOBL bits_be2aaac6<>(SB), RODATA|NOPTR, $4
@@ -3368,34 +3479,22 @@ TEXT ·siluFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z11
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z11, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z11
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z12
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z13
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z14
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z14
+	LEAQ         (CX)(DX*2), CX
 	VMAXPD       Z11, Z0, Z11
 	VMAXPD       Z12, Z0, Z12
 	VMAXPD       Z13, Z0, Z13
@@ -3474,33 +3573,24 @@ loop3:
 	VDIVPD       Z29, Z13, Z29
 	VDIVPD       Z15, Z14, Z15
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z27, (BX)
-	VMOVNTPS     Z28, 64(BX)
-	VMOVNTPS     Z29, 128(BX)
-	VMOVNTPS     Z15, 192(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z27, (BX)
+	VMOVUPS      Z28, 64(BX)
+	VMOVUPS      Z29, 128(BX)
+	VMOVUPS      Z15, 192(BX)
 
-endif6:
-	VMOVUPS Z27, (BX)
-	VMOVUPS Z28, 64(BX)
-	VMOVUPS Z29, 128(BX)
-	VMOVUPS Z15, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z11
 	ADDQ         DX, CX
 	VMAXPD       Z11, Z0, Z11
@@ -3530,11 +3620,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU64.Z  (CX), K1, Z11
 	VMAXPD       Z11, Z0, Z11
 	VMINPD       Z11, Z1, Z12
@@ -3561,7 +3651,7 @@ endif7:
 	VDIVPD       Z12, Z11, Z12
 	VMOVDQU64    Z12, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3570,6 +3660,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z11
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z11, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z27, (BX)
+	VMOVUPS Z28, 64(BX)
+	VMOVUPS Z29, 128(BX)
+	VMOVUPS Z15, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z27, (BX)
+	VMOVNTPS Z28, 64(BX)
+	VMOVNTPS Z29, 128(BX)
+	VMOVNTPS Z15, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func siluFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -3607,34 +3728,22 @@ TEXT ·siluFloat16AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z12, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y12
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y13
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y13
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y14
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y15
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y15
+	LEAQ         (CX)(DX*2), CX
 	VCVTPH2PS    Y12, Z12
 	VCVTPH2PS    Y13, Z13
 	VCVTPH2PS    Y14, Z14
@@ -3704,33 +3813,24 @@ loop3:
 	VCVTPS2PH    $0x00, Z30, Y30
 	VCVTPS2PH    $0x00, Z31, Y31
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Y28, (BX)
-	VMOVNTPS     Y29, 32(BX)
-	VMOVNTPS     Y30, 64(BX)
-	VMOVNTPS     Y31, 96(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Y28, (BX)
+	VMOVUPS      Y29, 32(BX)
+	VMOVUPS      Y30, 64(BX)
+	VMOVUPS      Y31, 96(BX)
 
-endif6:
-	VMOVUPS Y28, (BX)
-	VMOVUPS Y29, 32(BX)
-	VMOVUPS Y30, 64(BX)
-	VMOVUPS Y31, 96(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Y12
 	ADDQ         DX, CX
 	VCVTPH2PS    Y12, Z12
@@ -3754,11 +3854,11 @@ loop8:
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU16.Z  (CX), K1, Y12
 	VCVTPH2PS    Y12, Z12
 	VMAXPS       Z12, Z0, Z12
@@ -3779,7 +3879,7 @@ endif7:
 	VCVTPS2PH    $0x00, Z16, Y16
 	VMOVDQU16    Y16, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3788,6 +3888,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y28, (BX)
+	VMOVUPS Y29, 32(BX)
+	VMOVUPS Y30, 64(BX)
+	VMOVUPS Y31, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y28, (BX)
+	VMOVNTPS Y29, 32(BX)
+	VMOVNTPS Y30, 64(BX)
+	VMOVNTPS Y31, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func siluBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -3825,30 +3956,19 @@ TEXT ·siluBFloat16AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z12, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z13
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z13
+	LEAQ         (CX)(DX*2), CX
 	VPSLLD       $0x10, Z12, Z14
 	VPSLLD       $0x10, Z13, Z15
 	VANDPS       Z12, Z0, Z12
@@ -3939,29 +4059,22 @@ loop3:
 	VPTERNLOGD   $0xb8, Z30, Z0, Z28
 	VPTERNLOGD   $0xb8, Z15, Z0, Z14
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z28, (BX)
-	VMOVNTPS     Z14, 64(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z28, (BX)
+	VMOVUPS      Z14, 64(BX)
 
-endif6:
-	VMOVUPS Z28, (BX)
-	VMOVUPS Z14, 64(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+32
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VPSLLD       $0x10, Z12, Z13
@@ -4015,11 +4128,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-32, DI
 	CMPQ         DI, $+32
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU16.Z  (CX), K1, Z12
 	VPSLLD       $0x10, Z12, Z13
 	VANDPS       Z12, Z0, Z12
@@ -4070,7 +4183,7 @@ endif7:
 	VPTERNLOGD   $0xb8, Z14, Z0, Z13
 	VMOVDQU16    Z13, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4079,6 +4192,33 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z28, (BX)
+	VMOVUPS Z14, 64(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z28, (BX)
+	VMOVNTPS Z14, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func softplusFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -4106,30 +4246,19 @@ TEXT ·softplusFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y7
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y7, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y8
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y8
+	LEAQ         (CX)(DX*2), CX
 	VORPS        Y7, Y0, Y9
 	VORPS        Y8, Y0, Y10
 	VANDNPS      Y9, Y0, Y11
@@ -4138,7 +4267,7 @@ loop3:
 	VCMPPS       $0x11, Y12, Y1, Y12
 	VORPS        Y11, Y12, Y11
 	VPTEST       Y11, Y11
-	JNE          endif6
+	JNE          rarely6
 	VMOVAPS      Y3, Y11
 	VFMADD231PS  Y2, Y9, Y11
 	VMOVAPS      Y3, Y12
@@ -4167,9 +4296,190 @@ loop3:
 	VPADDD       Y9, Y12, Y9
 	VFMADD213PS  Y10, Y10, Y14
 	VFMADD213PS  Y9, Y15, Y9
-	JMP          endif5
 
-endif6:
+endif7:
+	VBROADCASTSS bits_bb59e3c0<>+0(SB), Y10
+	VBROADCASTSS bits_3ca5c279<>+0(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y14, Y10, Y12
+	VFMADD231PS  Y9, Y10, Y11
+	VBROADCASTSS bits_bd6c6fda<>+0(SB), Y10
+	VFMADD213PS  Y10, Y14, Y12
+	VFMADD231PS  Y9, Y11, Y10
+	VBROADCASTSS bits_3ddadec6<>+0(SB), Y11
+	VFMADD213PS  Y11, Y14, Y12
+	VFMADD231PS  Y9, Y10, Y11
+	VBROADCASTSS bits_be1d4825<>+0(SB), Y10
+	VFMADD213PS  Y10, Y14, Y12
+	VFMADD231PS  Y9, Y11, Y10
+	VBROADCASTSS bits_3e49b27e<>+0(SB), Y11
+	VFMADD213PS  Y11, Y14, Y12
+	VFMADD231PS  Y9, Y10, Y11
+	VBROADCASTSS bits_be7f945c<>+0(SB), Y10
+	VFMADD213PS  Y10, Y14, Y12
+	VFMADD231PS  Y9, Y11, Y10
+	VBROADCASTSS bits_3eaaa705<>+0(SB), Y11
+	VFMADD213PS  Y11, Y14, Y12
+	VFMADD231PS  Y9, Y10, Y11
+	VBROADCASTSS bits_beffffea<>+0(SB), Y10
+	VFMADD213PS  Y10, Y14, Y12
+	VFMADD231PS  Y9, Y11, Y10
+	VMULPS       Y14, Y12, Y12
+	VMULPS       Y9, Y10, Y10
+	VFMADD213PS  Y14, Y12, Y14
+	VFMADD213PS  Y9, Y10, Y9
+	VXORPS       X10, X10, X10
+	VMAXPS       Y7, Y10, Y7
+	VMAXPS       Y8, Y10, Y8
+	VADDPS       Y7, Y14, Y7
+	VADDPS       Y8, Y9, Y8
+	MOVQ         112(AX), R10
+	CMPQ         R10, $+0
+	JNE          rarely8
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS      (CX), Y7
+	ADDQ         DX, CX
+	VORPS        Y7, Y0, Y8
+	VANDNPS      Y8, Y0, Y9
+	VCMPPS       $0x11, Y9, Y1, Y9
+	VPTEST       Y9, Y9
+	JNE          rarely14
+	VMOVAPS      Y3, Y9
+	VFMADD231PS  Y2, Y8, Y9
+	VSUBPS       Y3, Y9, Y10
+	VFNMADD231PS Y4, Y10, Y8
+	VFNMADD231PS Y5, Y10, Y8
+	VBROADCASTSS bits_3f000443<>+0(SB), Y10
+	VFMADD231PS  Y8, Y6, Y10
+	VBROADCASTSS bits_3f800000<>+0(SB), Y11
+	VFMADD231PS  Y8, Y10, Y11
+	VMULPS       Y11, Y8, Y11
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y8
+	VPERMD       Y8, Y9, Y8
+	VPSLLD       $0x14, Y9, Y9
+	VPADDD       Y8, Y9, Y8
+	VFMADD213PS  Y8, Y11, Y8
+
+endif15:
+	VBROADCASTSS bits_bb59e3c0<>+0(SB), Y9
+	VBROADCASTSS bits_3ca5c279<>+0(SB), Y10
+	VFMADD231PS  Y8, Y9, Y10
+	VBROADCASTSS bits_bd6c6fda<>+0(SB), Y9
+	VFMADD231PS  Y8, Y10, Y9
+	VBROADCASTSS bits_3ddadec6<>+0(SB), Y10
+	VFMADD231PS  Y8, Y9, Y10
+	VBROADCASTSS bits_be1d4825<>+0(SB), Y9
+	VFMADD231PS  Y8, Y10, Y9
+	VBROADCASTSS bits_3e49b27e<>+0(SB), Y10
+	VFMADD231PS  Y8, Y9, Y10
+	VBROADCASTSS bits_be7f945c<>+0(SB), Y9
+	VFMADD231PS  Y8, Y10, Y9
+	VBROADCASTSS bits_3eaaa705<>+0(SB), Y10
+	VFMADD231PS  Y8, Y9, Y10
+	VBROADCASTSS bits_beffffea<>+0(SB), Y9
+	VFMADD231PS  Y8, Y10, Y9
+	VMULPS       Y8, Y9, Y9
+	VFMADD213PS  Y8, Y9, Y8
+	VXORPS       X9, X9, X9
+	VMAXPS       Y7, Y9, Y7
+	VADDPS       Y7, Y8, Y7
+	VMOVUPS      Y7, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop13
+
+endif12:
+	CMPQ         DI, $+0
+	JLE          endif16
+	VMOVQ        DI, X7
+	VPBROADCASTD X7, Y7
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
+	VPCMPGTD     Y8, Y7, Y8
+	VMASKMOVPS   (CX), Y8, Y7
+	VORPS        Y7, Y0, Y9
+	VANDNPS      Y9, Y0, Y10
+	VCMPPS       $0x11, Y10, Y1, Y10
+	VPTEST       Y10, Y10
+	JNE          rarely17
+	VMOVAPS      Y3, Y10
+	VFMADD231PS  Y2, Y9, Y10
+	VSUBPS       Y3, Y10, Y11
+	VFNMADD231PS Y4, Y11, Y9
+	VFNMADD231PS Y5, Y11, Y9
+	VBROADCASTSS bits_3f000443<>+0(SB), Y11
+	VFMADD231PS  Y9, Y6, Y11
+	VBROADCASTSS bits_3f800000<>+0(SB), Y12
+	VFMADD231PS  Y9, Y11, Y12
+	VMULPS       Y12, Y9, Y12
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y9
+	VPERMD       Y9, Y10, Y9
+	VPSLLD       $0x14, Y10, Y10
+	VPADDD       Y9, Y10, Y9
+	VFMADD213PS  Y9, Y12, Y9
+
+endif18:
+	VBROADCASTSS bits_bb59e3c0<>+0(SB), Y10
+	VBROADCASTSS bits_3ca5c279<>+0(SB), Y11
+	VFMADD231PS  Y9, Y10, Y11
+	VBROADCASTSS bits_bd6c6fda<>+0(SB), Y10
+	VFMADD231PS  Y9, Y11, Y10
+	VBROADCASTSS bits_3ddadec6<>+0(SB), Y11
+	VFMADD231PS  Y9, Y10, Y11
+	VBROADCASTSS bits_be1d4825<>+0(SB), Y10
+	VFMADD231PS  Y9, Y11, Y10
+	VBROADCASTSS bits_3e49b27e<>+0(SB), Y11
+	VFMADD231PS  Y9, Y10, Y11
+	VBROADCASTSS bits_be7f945c<>+0(SB), Y10
+	VFMADD231PS  Y9, Y11, Y10
+	VBROADCASTSS bits_3eaaa705<>+0(SB), Y11
+	VFMADD231PS  Y9, Y10, Y11
+	VBROADCASTSS bits_beffffea<>+0(SB), Y10
+	VFMADD231PS  Y9, Y11, Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD213PS  Y9, Y10, Y9
+	VXORPS       X10, X10, X10
+	VMAXPS       Y7, Y10, Y7
+	VADDPS       Y7, Y9, Y7
+	VMASKMOVPS   Y7, Y8, (BX)
+
+endif16:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y7
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y7, (CX)
+	JMP          endif3
+
+rarely6:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y11
 	VMAXPS       Y9, Y11, Y9
 	VBROADCASTSS bits_42b17228<>+0(SB), Y11
@@ -4220,92 +4530,23 @@ endif6:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y9
 	VPADDD       Y9, Y10, Y9
 	VMULPS       Y9, Y11, Y9
-
-endif5:
-	VBROADCASTSS bits_bb59e3c0<>+0(SB), Y10
-	VBROADCASTSS bits_3ca5c279<>+0(SB), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y14, Y10, Y12
-	VFMADD231PS  Y9, Y10, Y11
-	VBROADCASTSS bits_bd6c6fda<>+0(SB), Y10
-	VFMADD213PS  Y10, Y14, Y12
-	VFMADD231PS  Y9, Y11, Y10
-	VBROADCASTSS bits_3ddadec6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y14, Y12
-	VFMADD231PS  Y9, Y10, Y11
-	VBROADCASTSS bits_be1d4825<>+0(SB), Y10
-	VFMADD213PS  Y10, Y14, Y12
-	VFMADD231PS  Y9, Y11, Y10
-	VBROADCASTSS bits_3e49b27e<>+0(SB), Y11
-	VFMADD213PS  Y11, Y14, Y12
-	VFMADD231PS  Y9, Y10, Y11
-	VBROADCASTSS bits_be7f945c<>+0(SB), Y10
-	VFMADD213PS  Y10, Y14, Y12
-	VFMADD231PS  Y9, Y11, Y10
-	VBROADCASTSS bits_3eaaa705<>+0(SB), Y11
-	VFMADD213PS  Y11, Y14, Y12
-	VFMADD231PS  Y9, Y10, Y11
-	VBROADCASTSS bits_beffffea<>+0(SB), Y10
-	VFMADD213PS  Y10, Y14, Y12
-	VFMADD231PS  Y9, Y11, Y10
-	VMULPS       Y14, Y12, Y12
-	VMULPS       Y9, Y10, Y10
-	VFMADD213PS  Y14, Y12, Y14
-	VFMADD213PS  Y9, Y10, Y9
-	VXORPS       X10, X10, X10
-	VMAXPS       Y7, Y10, Y7
-	VMAXPS       Y8, Y10, Y8
-	VADDPS       Y7, Y14, Y7
-	VADDPS       Y8, Y9, Y8
-	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif8
-	VMOVNTPS     Y7, (BX)
-	VMOVNTPS     Y8, 32(BX)
 	JMP          endif7
 
-endif8:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y7, (BX)
 	VMOVUPS Y8, 32(BX)
+	JMP     endif10
 
-endif7:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
+endif11:
+	VMOVNTPS Y7, (BX)
+	VMOVNTPS Y8, 32(BX)
 
-endif4:
-	CMPQ DI, $+8
-	JLT  endif9
+endif10:
+	JMP endif9
 
-loop10:
-	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
-	VORPS        Y7, Y0, Y8
-	VANDNPS      Y8, Y0, Y9
-	VCMPPS       $0x11, Y9, Y1, Y9
-	VPTEST       Y9, Y9
-	JNE          endif12
-	VMOVAPS      Y3, Y9
-	VFMADD231PS  Y2, Y8, Y9
-	VSUBPS       Y3, Y9, Y10
-	VFNMADD231PS Y4, Y10, Y8
-	VFNMADD231PS Y5, Y10, Y8
-	VBROADCASTSS bits_3f000443<>+0(SB), Y10
-	VFMADD231PS  Y8, Y6, Y10
-	VBROADCASTSS bits_3f800000<>+0(SB), Y11
-	VFMADD231PS  Y8, Y10, Y11
-	VMULPS       Y11, Y8, Y11
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y8
-	VPERMD       Y8, Y9, Y8
-	VPSLLD       $0x14, Y9, Y9
-	VPADDD       Y8, Y9, Y8
-	VFMADD213PS  Y8, Y11, Y8
-	JMP          endif11
-
-endif12:
+rarely14:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y9
 	VMAXPS       Y8, Y9, Y8
 	VBROADCASTSS bits_42b17228<>+0(SB), Y9
@@ -4331,67 +4572,9 @@ endif12:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y9
 	VPADDD       Y9, Y8, Y9
 	VMULPS       Y9, Y10, Y8
+	JMP          endif15
 
-endif11:
-	VBROADCASTSS bits_bb59e3c0<>+0(SB), Y9
-	VBROADCASTSS bits_3ca5c279<>+0(SB), Y10
-	VFMADD231PS  Y8, Y9, Y10
-	VBROADCASTSS bits_bd6c6fda<>+0(SB), Y9
-	VFMADD231PS  Y8, Y10, Y9
-	VBROADCASTSS bits_3ddadec6<>+0(SB), Y10
-	VFMADD231PS  Y8, Y9, Y10
-	VBROADCASTSS bits_be1d4825<>+0(SB), Y9
-	VFMADD231PS  Y8, Y10, Y9
-	VBROADCASTSS bits_3e49b27e<>+0(SB), Y10
-	VFMADD231PS  Y8, Y9, Y10
-	VBROADCASTSS bits_be7f945c<>+0(SB), Y9
-	VFMADD231PS  Y8, Y10, Y9
-	VBROADCASTSS bits_3eaaa705<>+0(SB), Y10
-	VFMADD231PS  Y8, Y9, Y10
-	VBROADCASTSS bits_beffffea<>+0(SB), Y9
-	VFMADD231PS  Y8, Y10, Y9
-	VMULPS       Y8, Y9, Y9
-	VFMADD213PS  Y8, Y9, Y8
-	VXORPS       X9, X9, X9
-	VMAXPS       Y7, Y9, Y7
-	VADDPS       Y7, Y8, Y7
-	VMOVUPS      Y7, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop10
-
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif13
-	VMOVQ        DI, X7
-	VPBROADCASTD X7, Y7
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
-	VPCMPGTD     Y8, Y7, Y8
-	VMASKMOVPS   (CX), Y8, Y7
-	VORPS        Y7, Y0, Y9
-	VANDNPS      Y9, Y0, Y10
-	VCMPPS       $0x11, Y10, Y1, Y10
-	VPTEST       Y10, Y10
-	JNE          endif15
-	VMOVAPS      Y3, Y10
-	VFMADD231PS  Y2, Y9, Y10
-	VSUBPS       Y3, Y10, Y11
-	VFNMADD231PS Y4, Y11, Y9
-	VFNMADD231PS Y5, Y11, Y9
-	VBROADCASTSS bits_3f000443<>+0(SB), Y11
-	VFMADD231PS  Y9, Y6, Y11
-	VBROADCASTSS bits_3f800000<>+0(SB), Y12
-	VFMADD231PS  Y9, Y11, Y12
-	VMULPS       Y12, Y9, Y12
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y9
-	VPERMD       Y9, Y10, Y9
-	VPSLLD       $0x14, Y10, Y10
-	VPADDD       Y9, Y10, Y9
-	VFMADD213PS  Y9, Y12, Y9
-	JMP          endif14
-
-endif15:
+rarely17:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y10
 	VMAXPS       Y9, Y10, Y9
 	VBROADCASTSS bits_42b17228<>+0(SB), Y10
@@ -4417,41 +4600,7 @@ endif15:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y10
 	VPADDD       Y10, Y9, Y10
 	VMULPS       Y10, Y11, Y9
-
-endif14:
-	VBROADCASTSS bits_bb59e3c0<>+0(SB), Y10
-	VBROADCASTSS bits_3ca5c279<>+0(SB), Y11
-	VFMADD231PS  Y9, Y10, Y11
-	VBROADCASTSS bits_bd6c6fda<>+0(SB), Y10
-	VFMADD231PS  Y9, Y11, Y10
-	VBROADCASTSS bits_3ddadec6<>+0(SB), Y11
-	VFMADD231PS  Y9, Y10, Y11
-	VBROADCASTSS bits_be1d4825<>+0(SB), Y10
-	VFMADD231PS  Y9, Y11, Y10
-	VBROADCASTSS bits_3e49b27e<>+0(SB), Y11
-	VFMADD231PS  Y9, Y10, Y11
-	VBROADCASTSS bits_be7f945c<>+0(SB), Y10
-	VFMADD231PS  Y9, Y11, Y10
-	VBROADCASTSS bits_3eaaa705<>+0(SB), Y11
-	VFMADD231PS  Y9, Y10, Y11
-	VBROADCASTSS bits_beffffea<>+0(SB), Y10
-	VFMADD231PS  Y9, Y11, Y10
-	VMULPS       Y9, Y10, Y10
-	VFMADD213PS  Y9, Y10, Y9
-	VXORPS       X10, X10, X10
-	VMAXPS       Y7, Y10, Y7
-	VADDPS       Y7, Y9, Y7
-	VMASKMOVPS   Y7, Y8, (BX)
-
-endif13:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP          endif18
 
 DATA bits_80000000<>+0(SB)/4, $0x80000000
 GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
@@ -4467,12 +4616,6 @@ GLOBL bits_b102e308<>(SB), RODATA|NOPTR, $4
 
 DATA bits_3e2aaca7<>+0(SB)/4, $0x3e2aaca7
 GLOBL bits_3e2aaca7<>(SB), RODATA|NOPTR, $4
-
-DATA bits_c2d2b77c<>+0(SB)/4, $0xc2d2b77c
-GLOBL bits_c2d2b77c<>(SB), RODATA|NOPTR, $4
-
-DATA bits_42b17228<>+0(SB)/4, $0x42b17228
-GLOBL bits_42b17228<>(SB), RODATA|NOPTR, $4
 
 DATA bits_bb59e3c0<>+0(SB)/4, $0xbb59e3c0
 GLOBL bits_bb59e3c0<>(SB), RODATA|NOPTR, $4
@@ -4500,6 +4643,12 @@ GLOBL bits_3eaaa705<>(SB), RODATA|NOPTR, $4
 
 DATA bits_beffffea<>+0(SB)/4, $0xbeffffea
 GLOBL bits_beffffea<>(SB), RODATA|NOPTR, $4
+
+DATA bits_c2d2b77c<>+0(SB)/4, $0xc2d2b77c
+GLOBL bits_c2d2b77c<>(SB), RODATA|NOPTR, $4
+
+DATA bits_42b17228<>+0(SB)/4, $0x42b17228
+GLOBL bits_42b17228<>(SB), RODATA|NOPTR, $4
 
 // func softplusFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -4537,34 +4686,22 @@ TEXT ·softplusFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z12, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z13
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z13
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z14
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z15
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z15
+	LEAQ         (CX)(DX*2), CX
 	VORPS        Z12, Z0, Z16
 	VORPS        Z13, Z0, Z17
 	VORPS        Z14, Z0, Z18
@@ -4678,33 +4815,24 @@ loop3:
 	VADDPS       Z14, Z26, Z14
 	VADDPS       Z15, Z27, Z15
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z12, (BX)
-	VMOVNTPS     Z13, 64(BX)
-	VMOVNTPS     Z14, 128(BX)
-	VMOVNTPS     Z15, 192(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z12, (BX)
+	VMOVUPS      Z13, 64(BX)
+	VMOVUPS      Z14, 128(BX)
+	VMOVUPS      Z15, 192(BX)
 
-endif6:
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VORPS        Z12, Z0, Z13
@@ -4745,11 +4873,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU32.Z  (CX), K1, Z12
 	VORPS        Z12, Z0, Z13
 	VMAXPS       Z13, Z1, Z13
@@ -4787,7 +4915,7 @@ endif7:
 	VADDPS       Z12, Z15, Z12
 	VMOVDQU32    Z12, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4796,6 +4924,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z12, (BX)
+	VMOVNTPS Z13, 64(BX)
+	VMOVNTPS Z14, 128(BX)
+	VMOVNTPS Z15, 192(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_3f80007b<>+0(SB)/4, $0x3f80007b
 GLOBL bits_3f80007b<>(SB), RODATA|NOPTR, $4
@@ -4885,19 +5044,12 @@ loop4:
 	VBLENDVPS    Y5, Y12, Y3, Y5
 	VBLENDVPS    Y6, Y10, Y4, Y6
 	MOVQ         112(AX), R11
-	SUBQ         $+1, R11
-	ORQ          $+63, R11
-	TESTQ        R11, BX
-	JNE          endif7
-	VMOVNTPS     Y5, (BX)
-	VMOVNTPS     Y6, 32(BX)
-	JMP          endif6
+	CMPQ         R11, $+0
+	JNE          rarely6
+	VMOVUPS      Y5, (BX)
+	VMOVUPS      Y6, 32(BX)
 
 endif7:
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-
-endif6:
 	ADDQ $+64, BX
 	ADDQ $-16, R10
 	CMPQ R10, $+16
@@ -4905,9 +5057,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS      (CX), Y3
 	ADDQ         $+32, CX
 	VCMPPS       $0x11, Y0, Y3, Y4
@@ -4943,11 +5095,11 @@ loop9:
 	ADDQ         $+32, BX
 	ADDQ         $-8, R10
 	CMPQ         R10, $+8
-	JGE          loop9
+	JGE          loop11
 
-endif8:
+endif10:
 	CMPQ         R10, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -4984,7 +5136,7 @@ endif8:
 	VBLENDVPS    Y5, Y2, Y3, Y5
 	VMASKMOVPS   Y5, Y4, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5016,49 +5168,27 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
 
-endif13:
+endif17:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif19
 	PCALIGN $0x20
 
-loop14:
+loop18:
 	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y3
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y4
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y5
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y5
+	LEAQ         (SI)(DI*2), SI
 	VCMPPS       $0x11, Y0, Y2, Y6
 	VCMPPS       $0x11, Y0, Y3, Y7
 	VMAXPS       Y2, Y1, Y8
@@ -5109,29 +5239,22 @@ loop14:
 	VBLENDVPS    Y6, Y4, Y2, Y6
 	VBLENDVPS    Y7, Y5, Y3, Y7
 	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif17
-	VMOVNTPS     Y6, (BX)
-	VMOVNTPS     Y7, 32(BX)
-	JMP          endif16
+	CMPQ         R13, $+0
+	JNE          rarely20
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
 
-endif17:
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-
-endif16:
+endif21:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop14
+	JGE  loop18
 
-endif15:
+endif19:
 	CMPQ R9, $+8
-	JLT  endif18
+	JLT  endif24
 
-loop19:
+loop25:
 	VMOVUPS      (CX), Y2
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y3
@@ -5169,11 +5292,11 @@ loop19:
 	ADDQ         $+32, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop19
+	JGE          loop25
 
-endif18:
+endif24:
 	CMPQ         R9, $+0
-	JLE          endif20
+	JLE          endif26
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -5211,18 +5334,72 @@ endif18:
 	VBLENDVPS    Y5, Y4, Y2, Y5
 	VMASKMOVPS   Y5, Y3, (BX)
 
-endif20:
+endif26:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif15
+
+rarely16:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif17
+
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	JMP     endif22
+
+endif23:
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+
+endif22:
+	JMP endif21
 
 DATA bits_c19b43d5<>+0(SB)/4, $0xc19b43d5
 GLOBL bits_c19b43d5<>(SB), RODATA|NOPTR, $4
@@ -5273,48 +5450,26 @@ TEXT ·eluFloat64AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+8
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y3
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y4
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y5
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y5
+	LEAQ         (SI)(DI*2), SI
 	VCMPPD       $0x11, Y0, Y2, Y6
 	VCMPPD       $0x11, Y0, Y3, Y7
 	VMAXPD       Y2, Y1, Y8
@@ -5380,29 +5535,22 @@ loop4:
 	VBLENDVPS    Y6, Y4, Y2, Y6
 	VBLENDVPS    Y7, Y5, Y3, Y7
 	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif7
-	VMOVNTPS     Y6, (BX)
-	VMOVNTPS     Y7, 32(BX)
-	JMP          endif6
+	CMPQ         R13, $+0
+	JNE          rarely8
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
 
-endif7:
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-8, R9
 	CMPQ R9, $+8
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS      (CX), Y2
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y3
@@ -5450,11 +5598,11 @@ loop9:
 	ADDQ         $+32, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
-	JGE          loop9
+	JGE          loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -5502,7 +5650,7 @@ endif8:
 	VBLENDVPS    Y5, Y4, Y2, Y5
 	VMASKMOVPS   Y5, Y3, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5512,6 +5660,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+
+endif10:
+	JMP endif9
 
 DATA bits_c043c133ab16db99<>+0(SB)/8, $0xc043c133ab16db99
 GLOBL bits_c043c133ab16db99<>(SB), RODATA|NOPTR, $8
@@ -5680,23 +5868,14 @@ loop4:
 	VPBLENDMD    Z23, Z11, K4, Z23
 	VPBLENDMD    Z24, Z12, K5, Z24
 	MOVQ         112(AX), R11
-	SUBQ         $+1, R11
-	ORQ          $+63, R11
-	TESTQ        R11, BX
-	JNE          endif7
-	VMOVNTPS     Z21, (BX)
-	VMOVNTPS     Z22, 64(BX)
-	VMOVNTPS     Z23, 128(BX)
-	VMOVNTPS     Z24, 192(BX)
-	JMP          endif6
+	CMPQ         R11, $+0
+	JNE          rarely6
+	VMOVUPS      Z21, (BX)
+	VMOVUPS      Z22, 64(BX)
+	VMOVUPS      Z23, 128(BX)
+	VMOVUPS      Z24, 192(BX)
 
 endif7:
-	VMOVUPS Z21, (BX)
-	VMOVUPS Z22, 64(BX)
-	VMOVUPS Z23, 128(BX)
-	VMOVUPS Z24, 192(BX)
-
-endif6:
 	ADDQ $+256, BX
 	ADDQ $-64, R10
 	CMPQ R10, $+64
@@ -5704,9 +5883,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS      (CX), Z9
 	ADDQ         $+64, CX
 	VCMPPS       $0x11, Z0, Z9, K2
@@ -5735,11 +5914,11 @@ loop9:
 	ADDQ         $+64, BX
 	ADDQ         $-16, R10
 	CMPQ         R10, $+16
-	JGE          loop9
+	JGE          loop11
 
-endif8:
+endif10:
 	CMPQ         R10, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVDQU32.Z  (CX), K1, Z9
 	VCMPPS       $0x11, Z0, Z9, K2
 	VMAXPS       Z9, Z1, Z10
@@ -5765,7 +5944,7 @@ endif8:
 	VPBLENDMD    Z8, Z9, K2, Z8
 	VMOVDQU32    Z8, K1, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5802,57 +5981,33 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z8
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z8, (CX)
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z8
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z8, (SI)
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
 
-endif13:
+endif17:
 	CMPQ    R9, $+64
-	JLT     endif15
+	JLT     endif19
 	PCALIGN $0x20
 
-loop14:
+loop18:
 	VMOVUPS      (CX), Z8
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z9
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z9
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z10
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z11
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z11
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Z12
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z13
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Z13
+	LEAQ         (SI)(DI*2), SI
 	VMOVUPS      (SI), Z14
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z15
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Z15
+	LEAQ         (SI)(DI*2), SI
 	VCMPPS       $0x11, Z0, Z8, K2
 	VCMPPS       $0x11, Z0, Z9, K3
 	VCMPPS       $0x11, Z0, Z10, K4
@@ -5933,33 +6088,24 @@ loop14:
 	VPBLENDMD    Z14, Z10, K4, Z14
 	VPBLENDMD    Z15, Z11, K5, Z15
 	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif17
-	VMOVNTPS     Z12, (BX)
-	VMOVNTPS     Z13, 64(BX)
-	VMOVNTPS     Z14, 128(BX)
-	VMOVNTPS     Z15, 192(BX)
-	JMP          endif16
+	CMPQ         R13, $+0
+	JNE          rarely20
+	VMOVUPS      Z12, (BX)
+	VMOVUPS      Z13, 64(BX)
+	VMOVUPS      Z14, 128(BX)
+	VMOVUPS      Z15, 192(BX)
 
-endif17:
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, 192(BX)
-
-endif16:
+endif21:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop14
+	JGE  loop18
 
-endif15:
+endif19:
 	CMPQ R9, $+16
-	JLT  endif18
+	JLT  endif24
 
-loop19:
+loop25:
 	VMOVUPS      (CX), Z8
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Z9
@@ -5990,11 +6136,11 @@ loop19:
 	ADDQ         $+64, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop19
+	JGE          loop25
 
-endif18:
+endif24:
 	CMPQ         R9, $+0
-	JLE          endif20
+	JLE          endif26
 	VMOVDQU32.Z  (CX), K1, Z8
 	VMOVDQU32.Z  (SI), K1, Z9
 	VCMPPS       $0x11, Z0, Z8, K2
@@ -6021,18 +6167,80 @@ endif18:
 	VPBLENDMD    Z9, Z8, K2, Z9
 	VMOVDQU32    Z9, K1, (BX)
 
-endif20:
+endif26:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z21, (BX)
+	VMOVUPS Z22, 64(BX)
+	VMOVUPS Z23, 128(BX)
+	VMOVUPS Z24, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z21, (BX)
+	VMOVNTPS Z22, 64(BX)
+	VMOVNTPS Z23, 128(BX)
+	VMOVNTPS Z24, 192(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z8
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z8, (CX)
+	JMP          endif15
+
+rarely16:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z8
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z8, (SI)
+	JMP          endif17
+
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
+	JMP     endif22
+
+endif23:
+	VMOVNTPS Z12, (BX)
+	VMOVNTPS Z13, 64(BX)
+	VMOVNTPS Z14, 128(BX)
+	VMOVNTPS Z15, 192(BX)
+
+endif22:
+	JMP endif21
 
 // func eluFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -6073,56 +6281,32 @@ TEXT ·eluFloat64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z8
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z8, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z8
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z8, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), Z8
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z9
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z9
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z10
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z11
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z11
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Z12
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z13
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Z13
+	LEAQ         (SI)(DI*2), SI
 	VMOVUPS      (SI), Z14
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z15
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Z15
+	LEAQ         (SI)(DI*2), SI
 	VCMPPD       $0x11, Z0, Z8, K2
 	VCMPPD       $0x11, Z0, Z9, K3
 	VCMPPD       $0x11, Z0, Z10, K4
@@ -6228,33 +6412,24 @@ loop4:
 	VPBLENDMQ    Z14, Z10, K4, Z14
 	VPBLENDMQ    Z15, Z11, K5, Z15
 	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif7
-	VMOVNTPS     Z12, (BX)
-	VMOVNTPS     Z13, 64(BX)
-	VMOVNTPS     Z14, 128(BX)
-	VMOVNTPS     Z15, 192(BX)
-	JMP          endif6
+	CMPQ         R13, $+0
+	JNE          rarely8
+	VMOVUPS      Z12, (BX)
+	VMOVUPS      Z13, 64(BX)
+	VMOVUPS      Z14, 128(BX)
+	VMOVUPS      Z15, 192(BX)
 
-endif7:
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, 192(BX)
-
-endif6:
+endif9:
 	ADDQ $+256, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS      (CX), Z8
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Z9
@@ -6295,11 +6470,11 @@ loop9:
 	ADDQ         $+64, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop9
+	JGE          loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVDQU64.Z  (CX), K1, Z8
 	VMOVDQU64.Z  (SI), K1, Z9
 	VCMPPD       $0x11, Z0, Z8, K2
@@ -6336,7 +6511,7 @@ endif8:
 	VPBLENDMQ    Z9, Z8, K2, Z9
 	VMOVDQU64    Z9, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6346,6 +6521,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z8
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z8, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z8
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z8, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z12, (BX)
+	VMOVNTPS Z13, 64(BX)
+	VMOVNTPS Z14, 128(BX)
+	VMOVNTPS Z15, 192(BX)
+
+endif10:
+	JMP endif9
 
 // func leakyReluFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -6396,23 +6615,14 @@ loop4:
 	VBLENDVPS Y8, Y4, Y12, Y8
 	VBLENDVPS Y9, Y5, Y13, Y9
 	MOVQ      112(AX), R11
-	SUBQ      $+1, R11
-	ORQ       $+63, R11
-	TESTQ     R11, BX
-	JNE       endif7
-	VMOVNTPS  Y6, (BX)
-	VMOVNTPS  Y7, 32(BX)
-	VMOVNTPS  Y8, 64(BX)
-	VMOVNTPS  Y9, 96(BX)
-	JMP       endif6
+	CMPQ      R11, $+0
+	JNE       rarely6
+	VMOVUPS   Y6, (BX)
+	VMOVUPS   Y7, 32(BX)
+	VMOVUPS   Y8, 64(BX)
+	VMOVUPS   Y9, 96(BX)
 
 endif7:
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
-
-endif6:
 	ADDQ $+128, BX
 	ADDQ $-32, R10
 	CMPQ R10, $+32
@@ -6420,9 +6630,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS   (CX), Y2
 	ADDQ      $+32, CX
 	VCMPPS    $0x11, Y2, Y0, Y3
@@ -6432,11 +6642,11 @@ loop9:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R10
 	CMPQ      R10, $+8
-	JGE       loop9
+	JGE       loop11
 
-endif8:
+endif10:
 	CMPQ         R10, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -6447,7 +6657,7 @@ endif8:
 	VBLENDVPS    Y4, Y2, Y1, Y4
 	VMASKMOVPS   Y4, Y3, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6479,57 +6689,33 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
 
-endif13:
+endif17:
 	CMPQ    R9, $+32
-	JLT     endif15
+	JLT     endif19
 	PCALIGN $0x20
 
-loop14:
+loop18:
 	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
 	VCMPPS    $0x11, Y1, Y0, Y9
 	VCMPPS    $0x11, Y2, Y0, Y10
 	VCMPPS    $0x11, Y3, Y0, Y11
@@ -6543,33 +6729,24 @@ loop14:
 	VBLENDVPS Y11, Y3, Y7, Y11
 	VBLENDVPS Y12, Y4, Y8, Y12
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif17
-	VMOVNTPS  Y9, (BX)
-	VMOVNTPS  Y10, 32(BX)
-	VMOVNTPS  Y11, 64(BX)
-	VMOVNTPS  Y12, 96(BX)
-	JMP       endif16
+	CMPQ      R13, $+0
+	JNE       rarely20
+	VMOVUPS   Y9, (BX)
+	VMOVUPS   Y10, 32(BX)
+	VMOVUPS   Y11, 64(BX)
+	VMOVUPS   Y12, 96(BX)
 
-endif17:
-	VMOVUPS Y9, (BX)
-	VMOVUPS Y10, 32(BX)
-	VMOVUPS Y11, 64(BX)
-	VMOVUPS Y12, 96(BX)
-
-endif16:
+endif21:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop14
+	JGE  loop18
 
-endif15:
+endif19:
 	CMPQ R9, $+8
-	JLT  endif18
+	JLT  endif24
 
-loop19:
+loop25:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -6581,11 +6758,11 @@ loop19:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop19
+	JGE       loop25
 
-endif18:
+endif24:
 	CMPQ         R9, $+0
-	JLE          endif20
+	JLE          endif26
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -6597,18 +6774,80 @@ endif18:
 	VBLENDVPS    Y4, Y1, Y3, Y4
 	VMASKMOVPS   Y4, Y2, (BX)
 
-endif20:
+endif26:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+	VMOVNTPS Y8, 64(BX)
+	VMOVNTPS Y9, 96(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif15
+
+rarely16:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif17
+
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
+	VMOVUPS Y11, 64(BX)
+	VMOVUPS Y12, 96(BX)
+	JMP     endif22
+
+endif23:
+	VMOVNTPS Y9, (BX)
+	VMOVNTPS Y10, 32(BX)
+	VMOVNTPS Y11, 64(BX)
+	VMOVNTPS Y12, 96(BX)
+
+endif22:
+	JMP endif21
 
 // func leakyReluFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -6637,56 +6876,32 @@ TEXT ·leakyReluFloat64AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
 	VCMPPD    $0x11, Y1, Y0, Y9
 	VCMPPD    $0x11, Y2, Y0, Y10
 	VCMPPD    $0x11, Y3, Y0, Y11
@@ -6700,33 +6915,24 @@ loop4:
 	VBLENDVPS Y11, Y3, Y7, Y11
 	VBLENDVPS Y12, Y4, Y8, Y12
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y9, (BX)
-	VMOVNTPS  Y10, 32(BX)
-	VMOVNTPS  Y11, 64(BX)
-	VMOVNTPS  Y12, 96(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y9, (BX)
+	VMOVUPS   Y10, 32(BX)
+	VMOVUPS   Y11, 64(BX)
+	VMOVUPS   Y12, 96(BX)
 
-endif7:
-	VMOVUPS Y9, (BX)
-	VMOVUPS Y10, 32(BX)
-	VMOVUPS Y11, 64(BX)
-	VMOVUPS Y12, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -6738,11 +6944,11 @@ loop9:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R9
 	CMPQ      R9, $+4
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -6754,7 +6960,7 @@ endif8:
 	VBLENDVPS    Y4, Y1, Y3, Y4
 	VMASKMOVPS   Y4, Y2, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6764,6 +6970,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
+	VMOVUPS Y11, 64(BX)
+	VMOVUPS Y12, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y9, (BX)
+	VMOVNTPS Y10, 32(BX)
+	VMOVNTPS Y11, 64(BX)
+	VMOVNTPS Y12, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func leakyReluFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -6819,23 +7069,14 @@ loop4:
 	VPBLENDMD Z4, Z8, K4, Z4
 	VPBLENDMD Z5, Z9, K5, Z5
 	MOVQ      112(AX), R11
-	SUBQ      $+1, R11
-	ORQ       $+63, R11
-	TESTQ     R11, BX
-	JNE       endif7
-	VMOVNTPS  Z2, (BX)
-	VMOVNTPS  Z3, 64(BX)
-	VMOVNTPS  Z4, 128(BX)
-	VMOVNTPS  Z5, 192(BX)
-	JMP       endif6
+	CMPQ      R11, $+0
+	JNE       rarely6
+	VMOVUPS   Z2, (BX)
+	VMOVUPS   Z3, 64(BX)
+	VMOVUPS   Z4, 128(BX)
+	VMOVUPS   Z5, 192(BX)
 
 endif7:
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-
-endif6:
 	ADDQ $+256, BX
 	ADDQ $-64, R10
 	CMPQ R10, $+64
@@ -6843,9 +7084,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS   (CX), Z2
 	ADDQ      $+64, CX
 	VCMPPS    $0x11, Z2, Z0, K2
@@ -6855,18 +7096,18 @@ loop9:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R10
 	CMPQ      R10, $+16
-	JGE       loop9
+	JGE       loop11
 
-endif8:
+endif10:
 	CMPQ        R10, $+0
-	JLE         endif10
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z2
 	VCMPPS      $0x11, Z2, Z0, K2
 	VMULPS      Z1, Z2, Z1
 	VPBLENDMD   Z2, Z1, K2, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6903,57 +7144,33 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
 
-endif13:
+endif17:
 	CMPQ    R9, $+64
-	JLT     endif15
+	JLT     endif19
 	PCALIGN $0x20
 
-loop14:
+loop18:
 	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z8
+	LEAQ      (SI)(DI*2), SI
 	VCMPPS    $0x11, Z1, Z0, K2
 	VCMPPS    $0x11, Z2, Z0, K3
 	VCMPPS    $0x11, Z3, Z0, K4
@@ -6967,33 +7184,24 @@ loop14:
 	VPBLENDMD Z3, Z7, K4, Z3
 	VPBLENDMD Z4, Z8, K5, Z4
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif17
-	VMOVNTPS  Z1, (BX)
-	VMOVNTPS  Z2, 64(BX)
-	VMOVNTPS  Z3, 128(BX)
-	VMOVNTPS  Z4, 192(BX)
-	JMP       endif16
+	CMPQ      R13, $+0
+	JNE       rarely20
+	VMOVUPS   Z1, (BX)
+	VMOVUPS   Z2, 64(BX)
+	VMOVUPS   Z3, 128(BX)
+	VMOVUPS   Z4, 192(BX)
 
-endif17:
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-
-endif16:
+endif21:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop14
+	JGE  loop18
 
-endif15:
+endif19:
 	CMPQ R9, $+16
-	JLT  endif18
+	JLT  endif24
 
-loop19:
+loop25:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -7005,11 +7213,11 @@ loop19:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop19
+	JGE       loop25
 
-endif18:
+endif24:
 	CMPQ        R9, $+0
-	JLE         endif20
+	JLE         endif26
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VCMPPS      $0x11, Z1, Z0, K2
@@ -7017,18 +7225,80 @@ endif18:
 	VPBLENDMD   Z1, Z2, K2, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif20:
+endif26:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, 128(BX)
+	VMOVNTPS Z5, 192(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif15
+
+rarely16:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif17
+
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+	JMP     endif22
+
+endif23:
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif22:
+	JMP endif21
 
 // func leakyReluFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -7062,56 +7332,32 @@ TEXT ·leakyReluFloat64AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z8
+	LEAQ      (SI)(DI*2), SI
 	VCMPPD    $0x11, Z1, Z0, K2
 	VCMPPD    $0x11, Z2, Z0, K3
 	VCMPPD    $0x11, Z3, Z0, K4
@@ -7125,33 +7371,24 @@ loop4:
 	VPBLENDMQ Z3, Z7, K4, Z3
 	VPBLENDMQ Z4, Z8, K5, Z4
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Z1, (BX)
-	VMOVNTPS  Z2, 64(BX)
-	VMOVNTPS  Z3, 128(BX)
-	VMOVNTPS  Z4, 192(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Z1, (BX)
+	VMOVUPS   Z2, 64(BX)
+	VMOVUPS   Z3, 128(BX)
+	VMOVUPS   Z4, 192(BX)
 
-endif7:
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-
-endif6:
+endif9:
 	ADDQ $+256, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -7163,11 +7400,11 @@ loop9:
 	ADDQ      $+64, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VCMPPD      $0x11, Z1, Z0, K2
@@ -7175,7 +7412,7 @@ endif8:
 	VPBLENDMQ   Z1, Z2, K2, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7185,6 +7422,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif10:
+	JMP endif9
 
 // func geluFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -7209,30 +7490,19 @@ TEXT ·geluFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y5
+	LEAQ         (CX)(DX*2), CX
 	VANDNPS      Y4, Y0, Y6
 	VANDNPS      Y5, Y0, Y7
 	VMINPS       Y6, Y1, Y6
@@ -7285,29 +7555,22 @@ loop3:
 	VFNMADD231PS Y8, Y6, Y4
 	VFNMADD231PS Y12, Y7, Y5
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Y4, (BX)
-	VMOVNTPS     Y5, 32(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      Y5, 32(BX)
 
-endif6:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VANDNPS      Y4, Y0, Y5
@@ -7344,11 +7607,11 @@ loop8:
 	ADDQ         $+32, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -7386,7 +7649,7 @@ endif7:
 	VFNMADD231PS Y9, Y6, Y4
 	VMASKMOVPS   Y4, Y5, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -7395,6 +7658,33 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_40a80000<>+0(SB)/4, $0x40a80000
 GLOBL bits_40a80000<>(SB), RODATA|NOPTR, $4
@@ -7470,30 +7760,19 @@ TEXT ·geluFloat16AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), X4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), X5
+	LEAQ         (CX)(DX*2), CX
 	VCVTPH2PS    X4, Y4
 	VCVTPH2PS    X5, Y5
 	VANDNPS      Y4, Y0, Y6
@@ -7554,13 +7833,13 @@ loop3:
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop3
+	JGE          loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), X4
 	ADDQ         DX, CX
 	VCVTPH2PS    X4, Y4
@@ -7599,36 +7878,36 @@ loop6:
 	ADDQ         $+16, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ    DI, $+0
-	JLE     endif7
+	JLE     endif8
 	VXORPS  X4, X4, X4
 	MOVQ    DI, R10
 	SHLQ    $0x01, R10
 	ADDQ    CX, R10
 	TESTQ   $+1, DI
-	JEQ     piece8
+	JEQ     piece9
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R10), X4, X4
 
-piece8:
+piece9:
 	TESTQ   $+2, DI
-	JEQ     piece9
+	JEQ     piece10
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R10), X4, X4
 
-piece9:
+piece10:
 	TESTQ   $+4, DI
-	JEQ     piece10
+	JEQ     piece11
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R10), X4, X4
 
-piece10:
+piece11:
 	VCVTPH2PS    X4, Y4
 	VANDNPS      Y4, Y0, Y5
 	VMINPS       Y5, Y1, Y5
@@ -7663,25 +7942,25 @@ piece10:
 	VCVTPS2PH    $0x00, Y4, X4
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece11
+	JEQ          piece12
 	VMOVQ        X4, (R10)
 	VPSRLDQ      $0x08, X4, X4
 	ADDQ         $+8, R10
 
-piece11:
+piece12:
 	TESTQ   $+2, DI
-	JEQ     piece12
+	JEQ     piece13
 	VMOVD   X4, (R10)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
-piece12:
+piece13:
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece14
 	VPEXTRW $0x00, X4, (R10)
 
-piece13:
-endif7:
+piece14:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -7690,6 +7969,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
 
 // func geluBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -7714,26 +8006,16 @@ TEXT ·geluBFloat16AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VPSLLD       $0x10, Y4, Y5
@@ -7809,43 +8091,43 @@ loop3:
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop3
+	JGE          loop4
 
-endif4:
+endif5:
 	CMPQ    DI, $+0
-	JLE     endif5
+	JLE     endif6
 	VXORPS  X4, X4, X4
 	MOVQ    DI, R10
 	SHLQ    $0x01, R10
 	ADDQ    CX, R10
 	TESTQ   $+1, DI
-	JEQ     piece6
+	JEQ     piece7
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R10), X4, X4
 
-piece6:
+piece7:
 	TESTQ   $+2, DI
-	JEQ     piece7
+	JEQ     piece8
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R10), X4, X4
 
-piece7:
+piece8:
 	TESTQ   $+4, DI
-	JEQ     piece8
+	JEQ     piece9
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R10), X4, X4
 
-piece8:
+piece9:
 	TESTQ       $+8, DI
-	JEQ         piece9
+	JEQ         piece10
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X5
 	VINSERTI128 $0x01, X4, Y5, Y4
 
-piece9:
+piece10:
 	VPSLLD       $0x10, Y4, Y5
 	VANDPS       Y4, Y0, Y4
 	VANDNPS      Y5, Y1, Y6
@@ -7917,32 +8199,32 @@ piece9:
 	VORPS        Y6, Y7, Y6
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece10
+	JEQ          piece11
 	VMOVUPS      X6, (R10)
 	VEXTRACTI128 $0x01, Y6, X6
 	ADDQ         $+16, R10
 
-piece10:
+piece11:
 	TESTQ   $+4, DI
-	JEQ     piece11
+	JEQ     piece12
 	VMOVQ   X6, (R10)
 	VPSRLDQ $0x08, X6, X6
 	ADDQ    $+8, R10
 
-piece11:
+piece12:
 	TESTQ   $+2, DI
-	JEQ     piece12
+	JEQ     piece13
 	VMOVD   X6, (R10)
 	VPSRLDQ $0x04, X6, X6
 	ADDQ    $+4, R10
 
-piece12:
+piece13:
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece14
 	VPEXTRW $0x00, X6, (R10)
 
-piece13:
-endif5:
+piece14:
+endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -7951,6 +8233,19 @@ endif5:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
 
 // func geluFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -7988,34 +8283,22 @@ TEXT ·geluFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z12, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z13
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z13
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z14
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z15
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z15
+	LEAQ         (CX)(DX*2), CX
 	VRANGEPS     $0x0a, Z0, Z12, Z16
 	VRANGEPS     $0x0a, Z0, Z13, Z17
 	VRANGEPS     $0x0a, Z0, Z14, Z18
@@ -8077,33 +8360,24 @@ loop3:
 	VFNMADD231PS Z22, Z18, Z14
 	VFNMADD231PS Z23, Z19, Z15
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z12, (BX)
-	VMOVNTPS     Z13, 64(BX)
-	VMOVNTPS     Z14, 128(BX)
-	VMOVNTPS     Z15, 192(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z12, (BX)
+	VMOVUPS      Z13, 64(BX)
+	VMOVUPS      Z14, 128(BX)
+	VMOVUPS      Z15, 192(BX)
 
-endif6:
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VRANGEPS     $0x0a, Z0, Z12, Z13
@@ -8125,11 +8399,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU32.Z  (CX), K1, Z12
 	VRANGEPS     $0x0a, Z0, Z12, Z13
 	VMOVAPS      Z2, Z14
@@ -8148,7 +8422,7 @@ endif7:
 	VFNMADD231PS Z14, Z13, Z12
 	VMOVDQU32    Z12, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -8157,6 +8431,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z12, (BX)
+	VMOVNTPS Z13, 64(BX)
+	VMOVNTPS Z14, 128(BX)
+	VMOVNTPS Z15, 192(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_40aabe00<>+0(SB)/4, $0x40aabe00
 GLOBL bits_40aabe00<>(SB), RODATA|NOPTR, $4
@@ -8280,34 +8585,22 @@ TEXT ·geluFloat16AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z12, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y12
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y13
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y13
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y14
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y15
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y15
+	LEAQ         (CX)(DX*2), CX
 	VCVTPH2PS    Y12, Z12
 	VCVTPH2PS    Y13, Z13
 	VCVTPH2PS    Y14, Z14
@@ -8377,33 +8670,24 @@ loop3:
 	VCVTPS2PH    $0x00, Z14, Y14
 	VCVTPS2PH    $0x00, Z15, Y15
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Y12, (BX)
-	VMOVNTPS     Y13, 32(BX)
-	VMOVNTPS     Y14, 64(BX)
-	VMOVNTPS     Y15, 96(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Y12, (BX)
+	VMOVUPS      Y13, 32(BX)
+	VMOVUPS      Y14, 64(BX)
+	VMOVUPS      Y15, 96(BX)
 
-endif6:
-	VMOVUPS Y12, (BX)
-	VMOVUPS Y13, 32(BX)
-	VMOVUPS Y14, 64(BX)
-	VMOVUPS Y15, 96(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Y12
 	ADDQ         DX, CX
 	VCVTPH2PS    Y12, Z12
@@ -8427,11 +8711,11 @@ loop8:
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU16.Z  (CX), K1, Y12
 	VCVTPH2PS    Y12, Z12
 	VRANGEPS     $0x0a, Z0, Z12, Z13
@@ -8452,7 +8736,7 @@ endif7:
 	VCVTPS2PH    $0x00, Z12, Y12
 	VMOVDQU16    Y12, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -8461,6 +8745,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y12, (BX)
+	VMOVUPS Y13, 32(BX)
+	VMOVUPS Y14, 64(BX)
+	VMOVUPS Y15, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y12, (BX)
+	VMOVNTPS Y13, 32(BX)
+	VMOVNTPS Y14, 64(BX)
+	VMOVNTPS Y15, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func geluBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -8498,30 +8813,19 @@ TEXT ·geluBFloat16AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z12, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z13
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z13
+	LEAQ         (CX)(DX*2), CX
 	VPSLLD       $0x10, Z12, Z14
 	VPSLLD       $0x10, Z13, Z15
 	VANDPS       Z12, Z0, Z12
@@ -8612,29 +8916,22 @@ loop3:
 	VPTERNLOGD   $0xb8, Z12, Z0, Z14
 	VPTERNLOGD   $0xb8, Z17, Z0, Z18
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z14, (BX)
-	VMOVNTPS     Z18, 64(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z14, (BX)
+	VMOVUPS      Z18, 64(BX)
 
-endif6:
-	VMOVUPS Z14, (BX)
-	VMOVUPS Z18, 64(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+32
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VPSLLD       $0x10, Z12, Z13
@@ -8688,11 +8985,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-32, DI
 	CMPQ         DI, $+32
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU16.Z  (CX), K1, Z12
 	VPSLLD       $0x10, Z12, Z13
 	VANDPS       Z12, Z0, Z12
@@ -8743,7 +9040,7 @@ endif7:
 	VPTERNLOGD   $0xb8, Z14, Z0, Z15
 	VMOVDQU16    Z15, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -8752,6 +9049,33 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z14, (BX)
+	VMOVUPS Z18, 64(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z14, (BX)
+	VMOVNTPS Z18, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func geluTanhFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -8776,30 +9100,19 @@ TEXT ·geluTanhFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y5
+	LEAQ         (CX)(DX*2), CX
 	VANDNPS      Y4, Y0, Y6
 	VANDNPS      Y5, Y0, Y7
 	VMINPS       Y6, Y1, Y6
@@ -8852,29 +9165,22 @@ loop3:
 	VFNMADD231PS Y8, Y6, Y4
 	VFNMADD231PS Y12, Y7, Y5
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Y4, (BX)
-	VMOVNTPS     Y5, 32(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      Y5, 32(BX)
 
-endif6:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VANDNPS      Y4, Y0, Y5
@@ -8911,11 +9217,11 @@ loop8:
 	ADDQ         $+32, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -8953,7 +9259,7 @@ endif7:
 	VFNMADD231PS Y9, Y6, Y4
 	VMASKMOVPS   Y4, Y5, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -8962,6 +9268,33 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_40a00400<>+0(SB)/4, $0x40a00400
 GLOBL bits_40a00400<>(SB), RODATA|NOPTR, $4
@@ -9037,30 +9370,19 @@ TEXT ·geluTanhFloat16AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), X4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), X5
+	LEAQ         (CX)(DX*2), CX
 	VCVTPH2PS    X4, Y4
 	VCVTPH2PS    X5, Y5
 	VANDNPS      Y4, Y0, Y6
@@ -9121,13 +9443,13 @@ loop3:
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop3
+	JGE          loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), X4
 	ADDQ         DX, CX
 	VCVTPH2PS    X4, Y4
@@ -9166,36 +9488,36 @@ loop6:
 	ADDQ         $+16, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ    DI, $+0
-	JLE     endif7
+	JLE     endif8
 	VXORPS  X4, X4, X4
 	MOVQ    DI, R10
 	SHLQ    $0x01, R10
 	ADDQ    CX, R10
 	TESTQ   $+1, DI
-	JEQ     piece8
+	JEQ     piece9
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R10), X4, X4
 
-piece8:
+piece9:
 	TESTQ   $+2, DI
-	JEQ     piece9
+	JEQ     piece10
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R10), X4, X4
 
-piece9:
+piece10:
 	TESTQ   $+4, DI
-	JEQ     piece10
+	JEQ     piece11
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R10), X4, X4
 
-piece10:
+piece11:
 	VCVTPH2PS    X4, Y4
 	VANDNPS      Y4, Y0, Y5
 	VMINPS       Y5, Y1, Y5
@@ -9230,25 +9552,25 @@ piece10:
 	VCVTPS2PH    $0x00, Y4, X4
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece11
+	JEQ          piece12
 	VMOVQ        X4, (R10)
 	VPSRLDQ      $0x08, X4, X4
 	ADDQ         $+8, R10
 
-piece11:
+piece12:
 	TESTQ   $+2, DI
-	JEQ     piece12
+	JEQ     piece13
 	VMOVD   X4, (R10)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
-piece12:
+piece13:
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece14
 	VPEXTRW $0x00, X4, (R10)
 
-piece13:
-endif7:
+piece14:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9257,6 +9579,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
 
 // func geluTanhBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -9281,26 +9616,16 @@ TEXT ·geluTanhBFloat16AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VPSLLD       $0x10, Y4, Y5
@@ -9376,43 +9701,43 @@ loop3:
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop3
+	JGE          loop4
 
-endif4:
+endif5:
 	CMPQ    DI, $+0
-	JLE     endif5
+	JLE     endif6
 	VXORPS  X4, X4, X4
 	MOVQ    DI, R10
 	SHLQ    $0x01, R10
 	ADDQ    CX, R10
 	TESTQ   $+1, DI
-	JEQ     piece6
+	JEQ     piece7
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R10), X4, X4
 
-piece6:
+piece7:
 	TESTQ   $+2, DI
-	JEQ     piece7
+	JEQ     piece8
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R10), X4, X4
 
-piece7:
+piece8:
 	TESTQ   $+4, DI
-	JEQ     piece8
+	JEQ     piece9
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R10), X4, X4
 
-piece8:
+piece9:
 	TESTQ       $+8, DI
-	JEQ         piece9
+	JEQ         piece10
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X5
 	VINSERTI128 $0x01, X4, Y5, Y4
 
-piece9:
+piece10:
 	VPSLLD       $0x10, Y4, Y5
 	VANDPS       Y4, Y0, Y4
 	VANDNPS      Y5, Y1, Y6
@@ -9484,32 +9809,32 @@ piece9:
 	VORPS        Y6, Y7, Y6
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece10
+	JEQ          piece11
 	VMOVUPS      X6, (R10)
 	VEXTRACTI128 $0x01, Y6, X6
 	ADDQ         $+16, R10
 
-piece10:
+piece11:
 	TESTQ   $+4, DI
-	JEQ     piece11
+	JEQ     piece12
 	VMOVQ   X6, (R10)
 	VPSRLDQ $0x08, X6, X6
 	ADDQ    $+8, R10
 
-piece11:
+piece12:
 	TESTQ   $+2, DI
-	JEQ     piece12
+	JEQ     piece13
 	VMOVD   X6, (R10)
 	VPSRLDQ $0x04, X6, X6
 	ADDQ    $+4, R10
 
-piece12:
+piece13:
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece14
 	VPEXTRW $0x00, X6, (R10)
 
-piece13:
-endif5:
+piece14:
+endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9518,6 +9843,19 @@ endif5:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
 
 // func geluTanhFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -9555,34 +9893,22 @@ TEXT ·geluTanhFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z12, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z13
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z13
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z14
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z15
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z15
+	LEAQ         (CX)(DX*2), CX
 	VRANGEPS     $0x0a, Z0, Z12, Z16
 	VRANGEPS     $0x0a, Z0, Z13, Z17
 	VRANGEPS     $0x0a, Z0, Z14, Z18
@@ -9644,33 +9970,24 @@ loop3:
 	VFNMADD231PS Z22, Z18, Z14
 	VFNMADD231PS Z23, Z19, Z15
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z12, (BX)
-	VMOVNTPS     Z13, 64(BX)
-	VMOVNTPS     Z14, 128(BX)
-	VMOVNTPS     Z15, 192(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z12, (BX)
+	VMOVUPS      Z13, 64(BX)
+	VMOVUPS      Z14, 128(BX)
+	VMOVUPS      Z15, 192(BX)
 
-endif6:
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VRANGEPS     $0x0a, Z0, Z12, Z13
@@ -9692,11 +10009,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU32.Z  (CX), K1, Z12
 	VRANGEPS     $0x0a, Z0, Z12, Z13
 	VMOVAPS      Z2, Z14
@@ -9715,7 +10032,7 @@ endif7:
 	VFNMADD231PS Z14, Z13, Z12
 	VMOVDQU32    Z12, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9724,6 +10041,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z12, (BX)
+	VMOVNTPS Z13, 64(BX)
+	VMOVNTPS Z14, 128(BX)
+	VMOVNTPS Z15, 192(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_40a2a100<>+0(SB)/4, $0x40a2a100
 GLOBL bits_40a2a100<>(SB), RODATA|NOPTR, $4
@@ -9847,34 +10195,22 @@ TEXT ·geluTanhFloat16AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z12, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y12
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y13
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y13
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y14
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y15
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y15
+	LEAQ         (CX)(DX*2), CX
 	VCVTPH2PS    Y12, Z12
 	VCVTPH2PS    Y13, Z13
 	VCVTPH2PS    Y14, Z14
@@ -9944,33 +10280,24 @@ loop3:
 	VCVTPS2PH    $0x00, Z14, Y14
 	VCVTPS2PH    $0x00, Z15, Y15
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Y12, (BX)
-	VMOVNTPS     Y13, 32(BX)
-	VMOVNTPS     Y14, 64(BX)
-	VMOVNTPS     Y15, 96(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Y12, (BX)
+	VMOVUPS      Y13, 32(BX)
+	VMOVUPS      Y14, 64(BX)
+	VMOVUPS      Y15, 96(BX)
 
-endif6:
-	VMOVUPS Y12, (BX)
-	VMOVUPS Y13, 32(BX)
-	VMOVUPS Y14, 64(BX)
-	VMOVUPS Y15, 96(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Y12
 	ADDQ         DX, CX
 	VCVTPH2PS    Y12, Z12
@@ -9994,11 +10321,11 @@ loop8:
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU16.Z  (CX), K1, Y12
 	VCVTPH2PS    Y12, Z12
 	VRANGEPS     $0x0a, Z0, Z12, Z13
@@ -10019,7 +10346,7 @@ endif7:
 	VCVTPS2PH    $0x00, Z12, Y12
 	VMOVDQU16    Y12, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10028,6 +10355,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y12, (BX)
+	VMOVUPS Y13, 32(BX)
+	VMOVUPS Y14, 64(BX)
+	VMOVUPS Y15, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y12, (BX)
+	VMOVNTPS Y13, 32(BX)
+	VMOVNTPS Y14, 64(BX)
+	VMOVNTPS Y15, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func geluTanhBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -10065,30 +10423,19 @@ TEXT ·geluTanhBFloat16AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z12, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z13
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z13
+	LEAQ         (CX)(DX*2), CX
 	VPSLLD       $0x10, Z12, Z14
 	VPSLLD       $0x10, Z13, Z15
 	VANDPS       Z12, Z0, Z12
@@ -10179,29 +10526,22 @@ loop3:
 	VPTERNLOGD   $0xb8, Z12, Z0, Z14
 	VPTERNLOGD   $0xb8, Z17, Z0, Z18
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z14, (BX)
-	VMOVNTPS     Z18, 64(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z14, (BX)
+	VMOVUPS      Z18, 64(BX)
 
-endif6:
-	VMOVUPS Z14, (BX)
-	VMOVUPS Z18, 64(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+32
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VPSLLD       $0x10, Z12, Z13
@@ -10255,11 +10595,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-32, DI
 	CMPQ         DI, $+32
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU16.Z  (CX), K1, Z12
 	VPSLLD       $0x10, Z12, Z13
 	VANDPS       Z12, Z0, Z12
@@ -10310,7 +10650,7 @@ endif7:
 	VPTERNLOGD   $0xb8, Z14, Z0, Z15
 	VMOVDQU16    Z15, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10319,6 +10659,33 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z14, (BX)
+	VMOVUPS Z18, 64(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z14, (BX)
+	VMOVNTPS Z18, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func hardsigmoidFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -10343,78 +10710,57 @@ TEXT ·hardsigmoidFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y5
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y6
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y7
-	ADDQ     DX, CX
-	VADDPS   Y0, Y4, Y4
-	VADDPS   Y0, Y5, Y5
-	VADDPS   Y0, Y6, Y6
-	VADDPS   Y0, Y7, Y7
-	VMAXPS   Y4, Y1, Y4
-	VMAXPS   Y5, Y1, Y5
-	VMAXPS   Y6, Y1, Y6
-	VMAXPS   Y7, Y1, Y7
-	VMINPS   Y4, Y2, Y4
-	VMINPS   Y5, Y2, Y5
-	VMINPS   Y6, Y2, Y6
-	VMINPS   Y7, Y2, Y7
-	VMULPS   Y3, Y4, Y4
-	VMULPS   Y3, Y5, Y5
-	VMULPS   Y3, Y6, Y6
-	VMULPS   Y3, Y7, Y7
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
-	JMP      endif5
-
-endif6:
+loop4:
+	VMOVUPS (CX), Y4
+	VMOVUPS (CX)(DX*1), Y5
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y6
+	VMOVUPS (CX)(DX*1), Y7
+	LEAQ    (CX)(DX*2), CX
+	VADDPS  Y0, Y4, Y4
+	VADDPS  Y0, Y5, Y5
+	VADDPS  Y0, Y6, Y6
+	VADDPS  Y0, Y7, Y7
+	VMAXPS  Y4, Y1, Y4
+	VMAXPS  Y5, Y1, Y5
+	VMAXPS  Y6, Y1, Y6
+	VMAXPS  Y7, Y1, Y7
+	VMINPS  Y4, Y2, Y4
+	VMINPS  Y5, Y2, Y5
+	VMINPS  Y6, Y2, Y6
+	VMINPS  Y7, Y2, Y7
+	VMULPS  Y3, Y4, Y4
+	VMULPS  Y3, Y5, Y5
+	VMULPS  Y3, Y6, Y6
+	VMULPS  Y3, Y7, Y7
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
 
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS (CX), Y4
 	ADDQ    DX, CX
 	VADDPS  Y0, Y4, Y4
@@ -10425,11 +10771,11 @@ loop8:
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop8
+	JGE     loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -10441,7 +10787,7 @@ endif7:
 	VMULPS       Y3, Y4, Y4
 	VMASKMOVPS   Y4, Y5, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10450,6 +10796,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_40400000<>+0(SB)/4, $0x40400000
 GLOBL bits_40400000<>(SB), RODATA|NOPTR, $4
@@ -10483,78 +10860,57 @@ TEXT ·hardsigmoidFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y5
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y6
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y7
-	ADDQ     DX, CX
-	VADDPD   Y0, Y4, Y4
-	VADDPD   Y0, Y5, Y5
-	VADDPD   Y0, Y6, Y6
-	VADDPD   Y0, Y7, Y7
-	VMAXPD   Y4, Y1, Y4
-	VMAXPD   Y5, Y1, Y5
-	VMAXPD   Y6, Y1, Y6
-	VMAXPD   Y7, Y1, Y7
-	VMINPD   Y4, Y2, Y4
-	VMINPD   Y5, Y2, Y5
-	VMINPD   Y6, Y2, Y6
-	VMINPD   Y7, Y2, Y7
-	VMULPD   Y3, Y4, Y4
-	VMULPD   Y3, Y5, Y5
-	VMULPD   Y3, Y6, Y6
-	VMULPD   Y3, Y7, Y7
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
-	JMP      endif5
-
-endif6:
+loop4:
+	VMOVUPS (CX), Y4
+	VMOVUPS (CX)(DX*1), Y5
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y6
+	VMOVUPS (CX)(DX*1), Y7
+	LEAQ    (CX)(DX*2), CX
+	VADDPD  Y0, Y4, Y4
+	VADDPD  Y0, Y5, Y5
+	VADDPD  Y0, Y6, Y6
+	VADDPD  Y0, Y7, Y7
+	VMAXPD  Y4, Y1, Y4
+	VMAXPD  Y5, Y1, Y5
+	VMAXPD  Y6, Y1, Y6
+	VMAXPD  Y7, Y1, Y7
+	VMINPD  Y4, Y2, Y4
+	VMINPD  Y5, Y2, Y5
+	VMINPD  Y6, Y2, Y6
+	VMINPD  Y7, Y2, Y7
+	VMULPD  Y3, Y4, Y4
+	VMULPD  Y3, Y5, Y5
+	VMULPD  Y3, Y6, Y6
+	VMULPD  Y3, Y7, Y7
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
 
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS (CX), Y4
 	ADDQ    DX, CX
 	VADDPD  Y0, Y4, Y4
@@ -10565,11 +10921,11 @@ loop8:
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop8
+	JGE     loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
@@ -10581,7 +10937,7 @@ endif7:
 	VMULPD       Y3, Y4, Y4
 	VMASKMOVPS   Y4, Y5, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10590,6 +10946,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_4008000000000000<>+0(SB)/8, $0x4008000000000000
 GLOBL bits_4008000000000000<>(SB), RODATA|NOPTR, $8
@@ -10628,78 +11015,57 @@ TEXT ·hardsigmoidFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z5
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z6
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z7
-	ADDQ     DX, CX
-	VADDPS   Z0, Z4, Z4
-	VADDPS   Z0, Z5, Z5
-	VADDPS   Z0, Z6, Z6
-	VADDPS   Z0, Z7, Z7
-	VMAXPS   Z4, Z1, Z4
-	VMAXPS   Z5, Z1, Z5
-	VMAXPS   Z6, Z1, Z6
-	VMAXPS   Z7, Z1, Z7
-	VMINPS   Z4, Z2, Z4
-	VMINPS   Z5, Z2, Z5
-	VMINPS   Z6, Z2, Z6
-	VMINPS   Z7, Z2, Z7
-	VMULPS   Z3, Z4, Z4
-	VMULPS   Z3, Z5, Z5
-	VMULPS   Z3, Z6, Z6
-	VMULPS   Z3, Z7, Z7
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
-	JMP      endif5
-
-endif6:
+loop4:
+	VMOVUPS (CX), Z4
+	VMOVUPS (CX)(DX*1), Z5
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z6
+	VMOVUPS (CX)(DX*1), Z7
+	LEAQ    (CX)(DX*2), CX
+	VADDPS  Z0, Z4, Z4
+	VADDPS  Z0, Z5, Z5
+	VADDPS  Z0, Z6, Z6
+	VADDPS  Z0, Z7, Z7
+	VMAXPS  Z4, Z1, Z4
+	VMAXPS  Z5, Z1, Z5
+	VMAXPS  Z6, Z1, Z6
+	VMAXPS  Z7, Z1, Z7
+	VMINPS  Z4, Z2, Z4
+	VMINPS  Z5, Z2, Z5
+	VMINPS  Z6, Z2, Z6
+	VMINPS  Z7, Z2, Z7
+	VMULPS  Z3, Z4, Z4
+	VMULPS  Z3, Z5, Z5
+	VMULPS  Z3, Z6, Z6
+	VMULPS  Z3, Z7, Z7
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
 
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS (CX), Z4
 	ADDQ    DX, CX
 	VADDPS  Z0, Z4, Z4
@@ -10710,11 +11076,11 @@ loop8:
 	ADDQ    $+64, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop8
+	JGE     loop11
 
-endif7:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif9
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z4
 	VADDPS      Z0, Z4, Z4
 	VMAXPS      Z4, Z1, Z4
@@ -10722,7 +11088,7 @@ endif7:
 	VMULPS      Z3, Z4, Z4
 	VMOVDQU32   Z4, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10731,6 +11097,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z4
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func hardsigmoidFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -10760,78 +11157,57 @@ TEXT ·hardsigmoidFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z5
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z6
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z7
-	ADDQ     DX, CX
-	VADDPD   Z0, Z4, Z4
-	VADDPD   Z0, Z5, Z5
-	VADDPD   Z0, Z6, Z6
-	VADDPD   Z0, Z7, Z7
-	VMAXPD   Z4, Z1, Z4
-	VMAXPD   Z5, Z1, Z5
-	VMAXPD   Z6, Z1, Z6
-	VMAXPD   Z7, Z1, Z7
-	VMINPD   Z4, Z2, Z4
-	VMINPD   Z5, Z2, Z5
-	VMINPD   Z6, Z2, Z6
-	VMINPD   Z7, Z2, Z7
-	VMULPD   Z3, Z4, Z4
-	VMULPD   Z3, Z5, Z5
-	VMULPD   Z3, Z6, Z6
-	VMULPD   Z3, Z7, Z7
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
-	JMP      endif5
-
-endif6:
+loop4:
+	VMOVUPS (CX), Z4
+	VMOVUPS (CX)(DX*1), Z5
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z6
+	VMOVUPS (CX)(DX*1), Z7
+	LEAQ    (CX)(DX*2), CX
+	VADDPD  Z0, Z4, Z4
+	VADDPD  Z0, Z5, Z5
+	VADDPD  Z0, Z6, Z6
+	VADDPD  Z0, Z7, Z7
+	VMAXPD  Z4, Z1, Z4
+	VMAXPD  Z5, Z1, Z5
+	VMAXPD  Z6, Z1, Z6
+	VMAXPD  Z7, Z1, Z7
+	VMINPD  Z4, Z2, Z4
+	VMINPD  Z5, Z2, Z5
+	VMINPD  Z6, Z2, Z6
+	VMINPD  Z7, Z2, Z7
+	VMULPD  Z3, Z4, Z4
+	VMULPD  Z3, Z5, Z5
+	VMULPD  Z3, Z6, Z6
+	VMULPD  Z3, Z7, Z7
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
 
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS (CX), Z4
 	ADDQ    DX, CX
 	VADDPD  Z0, Z4, Z4
@@ -10842,11 +11218,11 @@ loop8:
 	ADDQ    $+64, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop8
+	JGE     loop11
 
-endif7:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif9
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z4
 	VADDPD      Z0, Z4, Z4
 	VMAXPD      Z4, Z1, Z4
@@ -10854,7 +11230,7 @@ endif7:
 	VMULPD      Z3, Z4, Z4
 	VMOVDQU64   Z4, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10863,6 +11239,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z4
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func hardswishFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -10888,86 +11295,65 @@ TEXT ·hardswishFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y5, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
-	VMOVUPS  (CX), Y5
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y6
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y7
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y8
-	ADDQ     DX, CX
-	VMAXPS   Y5, Y0, Y9
-	VMAXPS   Y6, Y0, Y10
-	VMAXPS   Y7, Y0, Y11
-	VMAXPS   Y8, Y0, Y12
-	VADDPS   Y1, Y5, Y5
-	VADDPS   Y1, Y6, Y6
-	VADDPS   Y1, Y7, Y7
-	VADDPS   Y1, Y8, Y8
-	VMAXPS   Y5, Y2, Y5
-	VMAXPS   Y6, Y2, Y6
-	VMAXPS   Y7, Y2, Y7
-	VMAXPS   Y8, Y2, Y8
-	VMINPS   Y5, Y3, Y5
-	VMINPS   Y6, Y3, Y6
-	VMINPS   Y7, Y3, Y7
-	VMINPS   Y8, Y3, Y8
-	VMULPS   Y4, Y5, Y5
-	VMULPS   Y4, Y6, Y6
-	VMULPS   Y4, Y7, Y7
-	VMULPS   Y4, Y8, Y8
-	VMULPS   Y5, Y9, Y5
-	VMULPS   Y6, Y10, Y6
-	VMULPS   Y7, Y11, Y7
-	VMULPS   Y8, Y12, Y8
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
-	VMOVNTPS Y7, 64(BX)
-	VMOVNTPS Y8, 96(BX)
-	JMP      endif5
-
-endif6:
+loop4:
+	VMOVUPS (CX), Y5
+	VMOVUPS (CX)(DX*1), Y6
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y7
+	VMOVUPS (CX)(DX*1), Y8
+	LEAQ    (CX)(DX*2), CX
+	VMAXPS  Y5, Y0, Y9
+	VMAXPS  Y6, Y0, Y10
+	VMAXPS  Y7, Y0, Y11
+	VMAXPS  Y8, Y0, Y12
+	VADDPS  Y1, Y5, Y5
+	VADDPS  Y1, Y6, Y6
+	VADDPS  Y1, Y7, Y7
+	VADDPS  Y1, Y8, Y8
+	VMAXPS  Y5, Y2, Y5
+	VMAXPS  Y6, Y2, Y6
+	VMAXPS  Y7, Y2, Y7
+	VMAXPS  Y8, Y2, Y8
+	VMINPS  Y5, Y3, Y5
+	VMINPS  Y6, Y3, Y6
+	VMINPS  Y7, Y3, Y7
+	VMINPS  Y8, Y3, Y8
+	VMULPS  Y4, Y5, Y5
+	VMULPS  Y4, Y6, Y6
+	VMULPS  Y4, Y7, Y7
+	VMULPS  Y4, Y8, Y8
+	VMULPS  Y5, Y9, Y5
+	VMULPS  Y6, Y10, Y6
+	VMULPS  Y7, Y11, Y7
+	VMULPS  Y8, Y12, Y8
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 	VMOVUPS Y7, 64(BX)
 	VMOVUPS Y8, 96(BX)
 
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS (CX), Y5
 	ADDQ    DX, CX
 	VMAXPS  Y5, Y0, Y6
@@ -10980,11 +11366,11 @@ loop8:
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop8
+	JGE     loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
@@ -10998,7 +11384,7 @@ endif7:
 	VMULPS       Y5, Y7, Y5
 	VMASKMOVPS   Y5, Y6, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11007,6 +11393,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y5
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y5, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y7, 64(BX)
+	VMOVNTPS Y8, 96(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_c0400000<>+0(SB)/4, $0xc0400000
 GLOBL bits_c0400000<>(SB), RODATA|NOPTR, $4
@@ -11035,86 +11452,65 @@ TEXT ·hardswishFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y5, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
-	VMOVUPS  (CX), Y5
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y6
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y7
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y8
-	ADDQ     DX, CX
-	VMAXPD   Y5, Y0, Y9
-	VMAXPD   Y6, Y0, Y10
-	VMAXPD   Y7, Y0, Y11
-	VMAXPD   Y8, Y0, Y12
-	VADDPD   Y1, Y5, Y5
-	VADDPD   Y1, Y6, Y6
-	VADDPD   Y1, Y7, Y7
-	VADDPD   Y1, Y8, Y8
-	VMAXPD   Y5, Y2, Y5
-	VMAXPD   Y6, Y2, Y6
-	VMAXPD   Y7, Y2, Y7
-	VMAXPD   Y8, Y2, Y8
-	VMINPD   Y5, Y3, Y5
-	VMINPD   Y6, Y3, Y6
-	VMINPD   Y7, Y3, Y7
-	VMINPD   Y8, Y3, Y8
-	VMULPD   Y4, Y5, Y5
-	VMULPD   Y4, Y6, Y6
-	VMULPD   Y4, Y7, Y7
-	VMULPD   Y4, Y8, Y8
-	VMULPD   Y5, Y9, Y5
-	VMULPD   Y6, Y10, Y6
-	VMULPD   Y7, Y11, Y7
-	VMULPD   Y8, Y12, Y8
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
-	VMOVNTPS Y7, 64(BX)
-	VMOVNTPS Y8, 96(BX)
-	JMP      endif5
-
-endif6:
+loop4:
+	VMOVUPS (CX), Y5
+	VMOVUPS (CX)(DX*1), Y6
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y7
+	VMOVUPS (CX)(DX*1), Y8
+	LEAQ    (CX)(DX*2), CX
+	VMAXPD  Y5, Y0, Y9
+	VMAXPD  Y6, Y0, Y10
+	VMAXPD  Y7, Y0, Y11
+	VMAXPD  Y8, Y0, Y12
+	VADDPD  Y1, Y5, Y5
+	VADDPD  Y1, Y6, Y6
+	VADDPD  Y1, Y7, Y7
+	VADDPD  Y1, Y8, Y8
+	VMAXPD  Y5, Y2, Y5
+	VMAXPD  Y6, Y2, Y6
+	VMAXPD  Y7, Y2, Y7
+	VMAXPD  Y8, Y2, Y8
+	VMINPD  Y5, Y3, Y5
+	VMINPD  Y6, Y3, Y6
+	VMINPD  Y7, Y3, Y7
+	VMINPD  Y8, Y3, Y8
+	VMULPD  Y4, Y5, Y5
+	VMULPD  Y4, Y6, Y6
+	VMULPD  Y4, Y7, Y7
+	VMULPD  Y4, Y8, Y8
+	VMULPD  Y5, Y9, Y5
+	VMULPD  Y6, Y10, Y6
+	VMULPD  Y7, Y11, Y7
+	VMULPD  Y8, Y12, Y8
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 	VMOVUPS Y7, 64(BX)
 	VMOVUPS Y8, 96(BX)
 
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS (CX), Y5
 	ADDQ    DX, CX
 	VMAXPD  Y5, Y0, Y6
@@ -11127,11 +11523,11 @@ loop8:
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop8
+	JGE     loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
@@ -11145,7 +11541,7 @@ endif7:
 	VMULPD       Y5, Y7, Y5
 	VMASKMOVPS   Y5, Y6, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11154,6 +11550,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y5
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y5, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y7, 64(BX)
+	VMOVNTPS Y8, 96(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_c008000000000000<>+0(SB)/8, $0xc008000000000000
 GLOBL bits_c008000000000000<>(SB), RODATA|NOPTR, $8
@@ -11187,86 +11614,65 @@ TEXT ·hardswishFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
-	VMOVUPS  (CX), Z5
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z6
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z7
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z8
-	ADDQ     DX, CX
-	VMAXPS   Z5, Z0, Z9
-	VMAXPS   Z6, Z0, Z10
-	VMAXPS   Z7, Z0, Z11
-	VMAXPS   Z8, Z0, Z12
-	VADDPS   Z1, Z5, Z5
-	VADDPS   Z1, Z6, Z6
-	VADDPS   Z1, Z7, Z7
-	VADDPS   Z1, Z8, Z8
-	VMAXPS   Z5, Z2, Z5
-	VMAXPS   Z6, Z2, Z6
-	VMAXPS   Z7, Z2, Z7
-	VMAXPS   Z8, Z2, Z8
-	VMINPS   Z5, Z3, Z5
-	VMINPS   Z6, Z3, Z6
-	VMINPS   Z7, Z3, Z7
-	VMINPS   Z8, Z3, Z8
-	VMULPS   Z4, Z5, Z5
-	VMULPS   Z4, Z6, Z6
-	VMULPS   Z4, Z7, Z7
-	VMULPS   Z4, Z8, Z8
-	VMULPS   Z5, Z9, Z5
-	VMULPS   Z6, Z10, Z6
-	VMULPS   Z7, Z11, Z7
-	VMULPS   Z8, Z12, Z8
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z5, (BX)
-	VMOVNTPS Z6, 64(BX)
-	VMOVNTPS Z7, 128(BX)
-	VMOVNTPS Z8, 192(BX)
-	JMP      endif5
-
-endif6:
+loop4:
+	VMOVUPS (CX), Z5
+	VMOVUPS (CX)(DX*1), Z6
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z7
+	VMOVUPS (CX)(DX*1), Z8
+	LEAQ    (CX)(DX*2), CX
+	VMAXPS  Z5, Z0, Z9
+	VMAXPS  Z6, Z0, Z10
+	VMAXPS  Z7, Z0, Z11
+	VMAXPS  Z8, Z0, Z12
+	VADDPS  Z1, Z5, Z5
+	VADDPS  Z1, Z6, Z6
+	VADDPS  Z1, Z7, Z7
+	VADDPS  Z1, Z8, Z8
+	VMAXPS  Z5, Z2, Z5
+	VMAXPS  Z6, Z2, Z6
+	VMAXPS  Z7, Z2, Z7
+	VMAXPS  Z8, Z2, Z8
+	VMINPS  Z5, Z3, Z5
+	VMINPS  Z6, Z3, Z6
+	VMINPS  Z7, Z3, Z7
+	VMINPS  Z8, Z3, Z8
+	VMULPS  Z4, Z5, Z5
+	VMULPS  Z4, Z6, Z6
+	VMULPS  Z4, Z7, Z7
+	VMULPS  Z4, Z8, Z8
+	VMULPS  Z5, Z9, Z5
+	VMULPS  Z6, Z10, Z6
+	VMULPS  Z7, Z11, Z7
+	VMULPS  Z8, Z12, Z8
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
 	VMOVUPS Z5, (BX)
 	VMOVUPS Z6, 64(BX)
 	VMOVUPS Z7, 128(BX)
 	VMOVUPS Z8, 192(BX)
 
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS (CX), Z5
 	ADDQ    DX, CX
 	VMAXPS  Z5, Z0, Z6
@@ -11279,11 +11685,11 @@ loop8:
 	ADDQ    $+64, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop8
+	JGE     loop11
 
-endif7:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif9
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z5
 	VMAXPS      Z5, Z0, Z6
 	VADDPS      Z1, Z5, Z5
@@ -11293,7 +11699,7 @@ endif7:
 	VMULPS      Z5, Z6, Z5
 	VMOVDQU32   Z5, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11302,6 +11708,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func hardswishFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -11332,86 +11769,65 @@ TEXT ·hardswishFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
-	VMOVUPS  (CX), Z5
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z6
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z7
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z8
-	ADDQ     DX, CX
-	VMAXPD   Z5, Z0, Z9
-	VMAXPD   Z6, Z0, Z10
-	VMAXPD   Z7, Z0, Z11
-	VMAXPD   Z8, Z0, Z12
-	VADDPD   Z1, Z5, Z5
-	VADDPD   Z1, Z6, Z6
-	VADDPD   Z1, Z7, Z7
-	VADDPD   Z1, Z8, Z8
-	VMAXPD   Z5, Z2, Z5
-	VMAXPD   Z6, Z2, Z6
-	VMAXPD   Z7, Z2, Z7
-	VMAXPD   Z8, Z2, Z8
-	VMINPD   Z5, Z3, Z5
-	VMINPD   Z6, Z3, Z6
-	VMINPD   Z7, Z3, Z7
-	VMINPD   Z8, Z3, Z8
-	VMULPD   Z4, Z5, Z5
-	VMULPD   Z4, Z6, Z6
-	VMULPD   Z4, Z7, Z7
-	VMULPD   Z4, Z8, Z8
-	VMULPD   Z5, Z9, Z5
-	VMULPD   Z6, Z10, Z6
-	VMULPD   Z7, Z11, Z7
-	VMULPD   Z8, Z12, Z8
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z5, (BX)
-	VMOVNTPS Z6, 64(BX)
-	VMOVNTPS Z7, 128(BX)
-	VMOVNTPS Z8, 192(BX)
-	JMP      endif5
-
-endif6:
+loop4:
+	VMOVUPS (CX), Z5
+	VMOVUPS (CX)(DX*1), Z6
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z7
+	VMOVUPS (CX)(DX*1), Z8
+	LEAQ    (CX)(DX*2), CX
+	VMAXPD  Z5, Z0, Z9
+	VMAXPD  Z6, Z0, Z10
+	VMAXPD  Z7, Z0, Z11
+	VMAXPD  Z8, Z0, Z12
+	VADDPD  Z1, Z5, Z5
+	VADDPD  Z1, Z6, Z6
+	VADDPD  Z1, Z7, Z7
+	VADDPD  Z1, Z8, Z8
+	VMAXPD  Z5, Z2, Z5
+	VMAXPD  Z6, Z2, Z6
+	VMAXPD  Z7, Z2, Z7
+	VMAXPD  Z8, Z2, Z8
+	VMINPD  Z5, Z3, Z5
+	VMINPD  Z6, Z3, Z6
+	VMINPD  Z7, Z3, Z7
+	VMINPD  Z8, Z3, Z8
+	VMULPD  Z4, Z5, Z5
+	VMULPD  Z4, Z6, Z6
+	VMULPD  Z4, Z7, Z7
+	VMULPD  Z4, Z8, Z8
+	VMULPD  Z5, Z9, Z5
+	VMULPD  Z6, Z10, Z6
+	VMULPD  Z7, Z11, Z7
+	VMULPD  Z8, Z12, Z8
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
 	VMOVUPS Z5, (BX)
 	VMOVUPS Z6, 64(BX)
 	VMOVUPS Z7, 128(BX)
 	VMOVUPS Z8, 192(BX)
 
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS (CX), Z5
 	ADDQ    DX, CX
 	VMAXPD  Z5, Z0, Z6
@@ -11424,11 +11840,11 @@ loop8:
 	ADDQ    $+64, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop8
+	JGE     loop11
 
-endif7:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif9
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z5
 	VMAXPD      Z5, Z0, Z6
 	VADDPD      Z1, Z5, Z5
@@ -11438,7 +11854,7 @@ endif7:
 	VMULPD      Z5, Z6, Z5
 	VMOVDQU64   Z5, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11447,3 +11863,34 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
+
+endif8:
+	JMP endif7

@@ -40,32 +40,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V13.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F13, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F13
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F14
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F14
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F15
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F16
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F16
+	ADD R3<<1, R2, R2
 	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
 	WORD $0x4e2ef40e // fmax v14.4s, v0.4s, v14.4s
 	WORD $0x4e2ff40f // fmax v15.4s, v0.4s, v15.4s
@@ -169,13 +159,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F13
 	ADD R3, R2, R2
 	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
@@ -206,28 +196,28 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V13.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
 	VLD1 (R8), V13.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
 	VLD1 (R8), V13.D[0]
 
-piece9:
+piece10:
 	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
 	WORD $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
 	VMOV V3.B16, V14.B16
@@ -254,19 +244,19 @@ piece9:
 	WORD $0x6e2dfd8d // fdiv v13.4s, v12.4s, v13.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F13, 0(R8)
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F13, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -274,6 +264,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V13.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F13, 0(R2)
+	B endif3
 
 // func sigmoidFloat64NEON(a *Args)
 TEXT ·sigmoidFloat64NEON(SB), NOSPLIT, $32-8
@@ -316,32 +319,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V18.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F18, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F18
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F19
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F19
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F20
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F21
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F21
+	ADD R3<<1, R2, R2
 	WORD $0x4e72f412 // fmax v18.2d, v0.2d, v18.2d
 	WORD $0x4e73f413 // fmax v19.2d, v0.2d, v19.2d
 	WORD $0x4e74f414 // fmax v20.2d, v0.2d, v20.2d
@@ -485,13 +478,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F18
 	ADD R3, R2, R2
 	WORD $0x4e72f412 // fmax v18.2d, v0.2d, v18.2d
@@ -532,21 +525,21 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V18.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
 	VLD1 (R8), V18.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e72f412 // fmax v18.2d, v0.2d, v18.2d
 	WORD $0x4ef2f432 // fmin v18.2d, v1.2d, v18.2d
 	VMOV V3.B16, V19.B16
@@ -582,12 +575,12 @@ piece8:
 	WORD $0x4e73ce92 // fmla v18.2d, v20.2d, v19.2d
 	WORD $0x6e72fe32 // fdiv v18.2d, v17.2d, v18.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F18, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -595,6 +588,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V18.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F18, 0(R2)
+	B endif3
 
 // func sigmoidFloat16NEON(a *Args)
 TEXT ·sigmoidFloat16NEON(SB), NOSPLIT, $32-8
@@ -632,32 +638,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V13.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F13, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F13
-	ADD R3, R2, R2
-	FMOVD 0(R2), F14
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F14
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F15
-	ADD R3, R2, R2
-	FMOVD 0(R2), F16
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F16
+	ADD R3<<1, R2, R2
 	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
 	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
 	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
@@ -769,13 +765,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F13
 	ADD R3, R2, R2
 	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
@@ -808,28 +804,28 @@ loop6:
 	ADD $8, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V13.B16
 	LSL $1, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $2, R8, R8
 	WORD $0x6e0d71ad // ext v13.16b, v13.16b, v13.16b, #14
 	VLD1 (R8), V13.H[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
 	VLD1 (R8), V13.S[0]
 
-piece9:
+piece10:
 	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
 	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
 	WORD $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
@@ -858,19 +854,19 @@ piece9:
 	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVS F13, 0(R8)
 	WORD $0x6e0d21ad // ext v13.16b, v13.16b, v13.16b, #4
 	ADD $4, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	VST1 V13.H[0], (R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -878,6 +874,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V13.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F13, 0(R2)
+	B endif3
 
 // func sigmoidBFloat16NEON(a *Args)
 TEXT ·sigmoidBFloat16NEON(SB), NOSPLIT, $32-8
@@ -918,28 +927,18 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V16.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F16, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F16
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F17
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F17
+	ADD R3<<1, R2, R2
 	WORD $0x4f305612 // shl v18.4s, v16.4s, #16
 	WORD $0x4f305633 // shl v19.4s, v17.4s, #16
 	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
@@ -1065,13 +1064,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $8, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F16
 	ADD R3, R2, R2
 	WORD $0x4f305611 // shl v17.4s, v16.4s, #16
@@ -1138,35 +1137,35 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V16.B16
 	LSL $1, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $2, R8, R8
 	WORD $0x6e107210 // ext v16.16b, v16.16b, v16.16b, #14
 	VLD1 (R8), V16.H[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
 	VLD1 (R8), V16.S[0]
 
-piece9:
+piece10:
 	TST $4, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $8, R8, R8
 	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
 	VLD1 (R8), V16.D[0]
 
-piece10:
+piece11:
 	WORD $0x4f305611 // shl v17.4s, v16.4s, #16
 	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
 	WORD $0x4e31f431 // fmax v17.4s, v1.4s, v17.4s
@@ -1229,26 +1228,26 @@ piece10:
 	WORD $0x6ea01e11 // bit v17.16b, v16.16b, v0.16b
 	MOVD R1, R8
 	TST $4, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVD F17, 0(R8)
 	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
 	ADD $8, R8, R8
 
-piece11:
+piece12:
 	TST $2, R6
-	BEQ piece12
+	BEQ piece13
 	FMOVS F17, 0(R8)
 	WORD $0x6e112231 // ext v17.16b, v17.16b, v17.16b, #4
 	ADD $4, R8, R8
 
-piece12:
+piece13:
 	TST $1, R6
-	BEQ piece13
+	BEQ piece14
 	VST1 V17.H[0], (R8)
 
-piece13:
+piece14:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -1256,6 +1255,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V16.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F16, 0(R2)
+	B endif3
 
 // func siluFloat32NEON(a *Args)
 TEXT ·siluFloat32NEON(SB), NOSPLIT, $32-8
@@ -1293,32 +1305,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V13.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F13, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F13
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F14
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F14
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F15
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F16
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F16
+	ADD R3<<1, R2, R2
 	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
 	WORD $0x4e2ef40e // fmax v14.4s, v0.4s, v14.4s
 	WORD $0x4e2ff40f // fmax v15.4s, v0.4s, v15.4s
@@ -1422,13 +1424,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F13
 	ADD R3, R2, R2
 	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
@@ -1459,28 +1461,28 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V13.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
 	VLD1 (R8), V13.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
 	VLD1 (R8), V13.D[0]
 
-piece9:
+piece10:
 	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
 	WORD $0x4eadf42e // fmin v14.4s, v1.4s, v13.4s
 	VMOV V3.B16, V15.B16
@@ -1507,19 +1509,19 @@ piece9:
 	WORD $0x6e2efdad // fdiv v13.4s, v13.4s, v14.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F13, 0(R8)
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F13, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -1527,6 +1529,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V13.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F13, 0(R2)
+	B endif3
 
 // func siluFloat64NEON(a *Args)
 TEXT ·siluFloat64NEON(SB), NOSPLIT, $32-8
@@ -1565,32 +1580,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V14.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F14, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F14
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F15
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F15
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F16
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F17
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F17
+	ADD R3<<1, R2, R2
 	WORD $0x4e6ef40e // fmax v14.2d, v0.2d, v14.2d
 	WORD $0x4e6ff40f // fmax v15.2d, v0.2d, v15.2d
 	WORD $0x4e70f410 // fmax v16.2d, v0.2d, v16.2d
@@ -1735,13 +1740,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F14
 	ADD R3, R2, R2
 	WORD $0x4e6ef40e // fmax v14.2d, v0.2d, v14.2d
@@ -1783,21 +1788,21 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V14.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
 	VLD1 (R8), V14.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e6ef40e // fmax v14.2d, v0.2d, v14.2d
 	WORD $0x4eeef42f // fmin v15.2d, v1.2d, v14.2d
 	VMOV V3.B16, V16.B16
@@ -1834,12 +1839,12 @@ piece8:
 	WORD $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
 	WORD $0x6e6ffdce // fdiv v14.2d, v14.2d, v15.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F14, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -1847,6 +1852,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V14.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F14, 0(R2)
+	B endif3
 
 // func siluFloat16NEON(a *Args)
 TEXT ·siluFloat16NEON(SB), NOSPLIT, $32-8
@@ -1884,32 +1902,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V13.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F13, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F13
-	ADD R3, R2, R2
-	FMOVD 0(R2), F14
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F14
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F15
-	ADD R3, R2, R2
-	FMOVD 0(R2), F16
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F16
+	ADD R3<<1, R2, R2
 	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
 	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
 	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
@@ -2021,13 +2029,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F13
 	ADD R3, R2, R2
 	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
@@ -2060,28 +2068,28 @@ loop6:
 	ADD $8, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V13.B16
 	LSL $1, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $2, R8, R8
 	WORD $0x6e0d71ad // ext v13.16b, v13.16b, v13.16b, #14
 	VLD1 (R8), V13.H[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
 	VLD1 (R8), V13.S[0]
 
-piece9:
+piece10:
 	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
 	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
 	WORD $0x4eadf42e // fmin v14.4s, v1.4s, v13.4s
@@ -2110,19 +2118,19 @@ piece9:
 	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVS F13, 0(R8)
 	WORD $0x6e0d21ad // ext v13.16b, v13.16b, v13.16b, #4
 	ADD $4, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	VST1 V13.H[0], (R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -2130,6 +2138,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V13.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F13, 0(R2)
+	B endif3
 
 // func siluBFloat16NEON(a *Args)
 TEXT ·siluBFloat16NEON(SB), NOSPLIT, $32-8
@@ -2169,28 +2190,18 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V15.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F15, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F15
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F16
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F16
+	ADD R3<<1, R2, R2
 	WORD $0x4f3055f1 // shl v17.4s, v15.4s, #16
 	WORD $0x4f305612 // shl v18.4s, v16.4s, #16
 	WORD $0x4e201def // and v15.16b, v15.16b, v0.16b
@@ -2318,13 +2329,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $8, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F15
 	ADD R3, R2, R2
 	WORD $0x4f3055f0 // shl v16.4s, v15.4s, #16
@@ -2393,35 +2404,35 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V15.B16
 	LSL $1, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $2, R8, R8
 	WORD $0x6e0f71ef // ext v15.16b, v15.16b, v15.16b, #14
 	VLD1 (R8), V15.H[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
 	VLD1 (R8), V15.S[0]
 
-piece9:
+piece10:
 	TST $4, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $8, R8, R8
 	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
 	VLD1 (R8), V15.D[0]
 
-piece10:
+piece11:
 	WORD $0x4f3055f0 // shl v16.4s, v15.4s, #16
 	WORD $0x4e201def // and v15.16b, v15.16b, v0.16b
 	WORD $0x4e30f430 // fmax v16.4s, v1.4s, v16.4s
@@ -2486,26 +2497,26 @@ piece10:
 	WORD $0x6ea01e11 // bit v17.16b, v16.16b, v0.16b
 	MOVD R1, R8
 	TST $4, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVD F17, 0(R8)
 	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
 	ADD $8, R8, R8
 
-piece11:
+piece12:
 	TST $2, R6
-	BEQ piece12
+	BEQ piece13
 	FMOVS F17, 0(R8)
 	WORD $0x6e112231 // ext v17.16b, v17.16b, v17.16b, #4
 	ADD $4, R8, R8
 
-piece12:
+piece13:
 	TST $1, R6
-	BEQ piece13
+	BEQ piece14
 	VST1 V17.H[0], (R8)
 
-piece13:
+piece14:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -2513,6 +2524,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V15.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F15, 0(R2)
+	B endif3
 
 // func softplusFloat32NEON(a *Args)
 TEXT ·softplusFloat32NEON(SB), NOSPLIT, $32-8
@@ -2552,32 +2576,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V15.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F15, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F15
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F16
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F16
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F17
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F18
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F18
+	ADD R3<<1, R2, R2
 	WORD $0x4ea01df3 // orr v19.16b, v15.16b, v0.16b
 	WORD $0x4ea01e14 // orr v20.16b, v16.16b, v0.16b
 	WORD $0x4ea01e35 // orr v21.16b, v17.16b, v0.16b
@@ -2596,7 +2610,7 @@ loop3:
 	WORD $0x6eb7a6f7 // umaxp v23.4s, v23.4s, v23.4s
 	VMOV V23.D[0], R8
 	CMP $0, R8
-	BNE endif6
+	BNE rarely6
 	VMOV V3.B16, V23.B16
 	WORD $0x4e22ce77 // fmla v23.4s, v19.4s, v2.4s
 	VMOV V3.B16, V24.B16
@@ -2673,9 +2687,266 @@ loop3:
 	WORD $0x4e38ce98 // fmla v24.4s, v20.4s, v24.4s
 	WORD $0x4e39ceb9 // fmla v25.4s, v21.4s, v25.4s
 	WORD $0x4e3aceda // fmla v26.4s, v22.4s, v26.4s
-	B endif5
 
-endif6:
+endif7:
+	VMOV V13.B16, V19.B16
+	WORD $0x4e37cd93 // fmla v19.4s, v12.4s, v23.4s
+	VMOV V13.B16, V20.B16
+	WORD $0x4e38cd94 // fmla v20.4s, v12.4s, v24.4s
+	VMOV V13.B16, V21.B16
+	WORD $0x4e39cd95 // fmla v21.4s, v12.4s, v25.4s
+	VMOV V13.B16, V22.B16
+	WORD $0x4e3acd96 // fmla v22.4s, v12.4s, v26.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e37ce7b // fmla v27.4s, v19.4s, v23.4s
+	VMOV V14.B16, V19.B16
+	WORD $0x4e38ce93 // fmla v19.4s, v20.4s, v24.4s
+	VMOV V14.B16, V20.B16
+	WORD $0x4e39ceb4 // fmla v20.4s, v21.4s, v25.4s
+	VMOV V14.B16, V21.B16
+	WORD $0x4e3aced5 // fmla v21.4s, v22.4s, v26.4s
+	VMOVQ $0x3ddadec63ddadec6, $0x3ddadec63ddadec6, V22
+	VMOV V22.B16, V28.B16
+	WORD $0x4e37cf7c // fmla v28.4s, v27.4s, v23.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e38ce7b // fmla v27.4s, v19.4s, v24.4s
+	VMOV V22.B16, V19.B16
+	WORD $0x4e39ce93 // fmla v19.4s, v20.4s, v25.4s
+	WORD $0x4e3aceb6 // fmla v22.4s, v21.4s, v26.4s
+	VMOVQ $0xbe1d4825be1d4825, $0xbe1d4825be1d4825, V20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e37cf95 // fmla v21.4s, v28.4s, v23.4s
+	VMOV V20.B16, V28.B16
+	WORD $0x4e38cf7c // fmla v28.4s, v27.4s, v24.4s
+	VMOV V20.B16, V27.B16
+	WORD $0x4e39ce7b // fmla v27.4s, v19.4s, v25.4s
+	WORD $0x4e3aced4 // fmla v20.4s, v22.4s, v26.4s
+	VMOVQ $0x3e49b27e3e49b27e, $0x3e49b27e3e49b27e, V19
+	VMOV V19.B16, V22.B16
+	WORD $0x4e37ceb6 // fmla v22.4s, v21.4s, v23.4s
+	VMOV V19.B16, V21.B16
+	WORD $0x4e38cf95 // fmla v21.4s, v28.4s, v24.4s
+	VMOV V19.B16, V28.B16
+	WORD $0x4e39cf7c // fmla v28.4s, v27.4s, v25.4s
+	WORD $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOVQ $0xbe7f945cbe7f945c, $0xbe7f945cbe7f945c, V20
+	VMOV V20.B16, V27.B16
+	WORD $0x4e37cedb // fmla v27.4s, v22.4s, v23.4s
+	VMOV V20.B16, V22.B16
+	WORD $0x4e38ceb6 // fmla v22.4s, v21.4s, v24.4s
+	VMOV V20.B16, V21.B16
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3ace74 // fmla v20.4s, v19.4s, v26.4s
+	VMOVQ $0x3eaaa7053eaaa705, $0x3eaaa7053eaaa705, V19
+	VMOV V19.B16, V28.B16
+	WORD $0x4e37cf7c // fmla v28.4s, v27.4s, v23.4s
+	VMOV V19.B16, V27.B16
+	WORD $0x4e38cedb // fmla v27.4s, v22.4s, v24.4s
+	VMOV V19.B16, V22.B16
+	WORD $0x4e39ceb6 // fmla v22.4s, v21.4s, v25.4s
+	WORD $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOVQ $0xbeffffeabeffffea, $0xbeffffeabeffffea, V20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e37cf95 // fmla v21.4s, v28.4s, v23.4s
+	VMOV V20.B16, V28.B16
+	WORD $0x4e38cf7c // fmla v28.4s, v27.4s, v24.4s
+	VMOV V20.B16, V27.B16
+	WORD $0x4e39cedb // fmla v27.4s, v22.4s, v25.4s
+	WORD $0x4e3ace74 // fmla v20.4s, v19.4s, v26.4s
+	WORD $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
+	WORD $0x6e38df9c // fmul v28.4s, v28.4s, v24.4s
+	WORD $0x6e39df7b // fmul v27.4s, v27.4s, v25.4s
+	WORD $0x6e3ade94 // fmul v20.4s, v20.4s, v26.4s
+	WORD $0x4e37ceb7 // fmla v23.4s, v21.4s, v23.4s
+	WORD $0x4e38cf98 // fmla v24.4s, v28.4s, v24.4s
+	WORD $0x4e39cf79 // fmla v25.4s, v27.4s, v25.4s
+	WORD $0x4e3ace9a // fmla v26.4s, v20.4s, v26.4s
+	VMOVI $0, V19.B16
+	WORD $0x4e2ff66f // fmax v15.4s, v19.4s, v15.4s
+	WORD $0x4e30f670 // fmax v16.4s, v19.4s, v16.4s
+	WORD $0x4e31f671 // fmax v17.4s, v19.4s, v17.4s
+	WORD $0x4e32f673 // fmax v19.4s, v19.4s, v18.4s
+	WORD $0x4e2fd6f7 // fadd v23.4s, v23.4s, v15.4s
+	WORD $0x4e30d718 // fadd v24.4s, v24.4s, v16.4s
+	WORD $0x4e31d739 // fadd v25.4s, v25.4s, v17.4s
+	WORD $0x4e33d75a // fadd v26.4s, v26.4s, v19.4s
+	FMOVQ F23, 0(R1)
+	FMOVQ F24, 16(R1)
+	FMOVQ F25, 32(R1)
+	FMOVQ F26, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F15
+	ADD R3, R2, R2
+	WORD $0x4ea01df0 // orr v16.16b, v15.16b, v0.16b
+	WORD $0x4ea0fa11 // fabs v17.4s, v16.4s
+	WORD $0x6ea1e631 // fcmgt v17.4s, v17.4s, v1.4s
+	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
+	VMOV V17.D[0], R8
+	CMP $0, R8
+	BNE rarely10
+	VMOV V3.B16, V17.B16
+	WORD $0x4e22ce11 // fmla v17.4s, v16.4s, v2.4s
+	WORD $0x4ea3d632 // fsub v18.4s, v17.4s, v3.4s
+	WORD $0x4ea4ce50 // fmls v16.4s, v18.4s, v4.4s
+	WORD $0x4ea5ce50 // fmls v16.4s, v18.4s, v5.4s
+	VMOV V7.B16, V18.B16
+	WORD $0x4e30ccd2 // fmla v18.4s, v6.4s, v16.4s
+	VMOV V8.B16, V19.B16
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	VMOV V9.B16, V18.B16
+	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	VMOV V10.B16, V19.B16
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	VMOV V11.B16, V18.B16
+	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
+	WORD $0x4e31ce11 // fmla v17.4s, v16.4s, v17.4s
+
+endif11:
+	VMOV V13.B16, V16.B16
+	WORD $0x4e31cd90 // fmla v16.4s, v12.4s, v17.4s
+	VMOV V14.B16, V18.B16
+	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
+	VMOVQ $0x3ddadec63ddadec6, $0x3ddadec63ddadec6, V16
+	WORD $0x4e31ce50 // fmla v16.4s, v18.4s, v17.4s
+	VMOVQ $0xbe1d4825be1d4825, $0xbe1d4825be1d4825, V18
+	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
+	VMOVQ $0x3e49b27e3e49b27e, $0x3e49b27e3e49b27e, V16
+	WORD $0x4e31ce50 // fmla v16.4s, v18.4s, v17.4s
+	VMOVQ $0xbe7f945cbe7f945c, $0xbe7f945cbe7f945c, V18
+	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
+	VMOVQ $0x3eaaa7053eaaa705, $0x3eaaa7053eaaa705, V16
+	WORD $0x4e31ce50 // fmla v16.4s, v18.4s, v17.4s
+	VMOVQ $0xbeffffeabeffffea, $0xbeffffeabeffffea, V18
+	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
+	WORD $0x6e31de52 // fmul v18.4s, v18.4s, v17.4s
+	WORD $0x4e31ce51 // fmla v17.4s, v18.4s, v17.4s
+	VMOVI $0, V16.B16
+	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
+	WORD $0x4e30d631 // fadd v17.4s, v17.4s, v16.4s
+	FMOVQ F17, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop9
+
+endif8:
+	CMP $0, R6
+	BLE endif12
+	VMOVI $0, V15.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece13
+	SUB $4, R8, R8
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R8), V15.S[0]
+
+piece13:
+	TST $2, R6
+	BEQ piece14
+	SUB $8, R8, R8
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R8), V15.D[0]
+
+piece14:
+	WORD $0x4ea01df0 // orr v16.16b, v15.16b, v0.16b
+	WORD $0x4ea0fa11 // fabs v17.4s, v16.4s
+	WORD $0x6ea1e631 // fcmgt v17.4s, v17.4s, v1.4s
+	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
+	VMOV V17.D[0], R8
+	CMP $0, R8
+	BNE rarely15
+	VMOV V3.B16, V17.B16
+	WORD $0x4e22ce11 // fmla v17.4s, v16.4s, v2.4s
+	WORD $0x4ea3d632 // fsub v18.4s, v17.4s, v3.4s
+	WORD $0x4ea4ce50 // fmls v16.4s, v18.4s, v4.4s
+	WORD $0x4ea5ce50 // fmls v16.4s, v18.4s, v5.4s
+	VMOV V7.B16, V18.B16
+	WORD $0x4e30ccd2 // fmla v18.4s, v6.4s, v16.4s
+	VMOV V8.B16, V19.B16
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	VMOV V9.B16, V18.B16
+	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	VMOV V10.B16, V19.B16
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	VMOV V11.B16, V18.B16
+	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
+	WORD $0x4e31ce11 // fmla v17.4s, v16.4s, v17.4s
+
+endif16:
+	VMOV V13.B16, V16.B16
+	WORD $0x4e31cd90 // fmla v16.4s, v12.4s, v17.4s
+	VMOV V14.B16, V18.B16
+	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
+	VMOVQ $0x3ddadec63ddadec6, $0x3ddadec63ddadec6, V16
+	WORD $0x4e31ce50 // fmla v16.4s, v18.4s, v17.4s
+	VMOVQ $0xbe1d4825be1d4825, $0xbe1d4825be1d4825, V18
+	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
+	VMOVQ $0x3e49b27e3e49b27e, $0x3e49b27e3e49b27e, V16
+	WORD $0x4e31ce50 // fmla v16.4s, v18.4s, v17.4s
+	VMOVQ $0xbe7f945cbe7f945c, $0xbe7f945cbe7f945c, V18
+	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
+	VMOVQ $0x3eaaa7053eaaa705, $0x3eaaa7053eaaa705, V16
+	WORD $0x4e31ce50 // fmla v16.4s, v18.4s, v17.4s
+	VMOVQ $0xbeffffeabeffffea, $0xbeffffeabeffffea, V18
+	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
+	WORD $0x6e31de52 // fmul v18.4s, v18.4s, v17.4s
+	WORD $0x4e31ce51 // fmla v17.4s, v18.4s, v17.4s
+	VMOVI $0, V16.B16
+	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
+	WORD $0x4e30d631 // fadd v17.4s, v17.4s, v16.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece17
+	FMOVD F17, 0(R8)
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD $8, R8, R8
+
+piece17:
+	TST $1, R6
+	BEQ piece18
+	FMOVS F17, 0(R8)
+
+piece18:
+
+endif12:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V15.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F15, 0(R2)
+	B endif3
+
+rarely6:
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V23
 	WORD $0x4e33f6f7 // fmax v23.4s, v23.4s, v19.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V19
@@ -2788,134 +3059,9 @@ endif6:
 	WORD $0x4e33ce93 // fmla v19.4s, v20.4s, v19.4s
 	WORD $0x4eab86b5 // add v21.4s, v21.4s, v11.4s
 	WORD $0x6e35de7a // fmul v26.4s, v19.4s, v21.4s
+	B endif7
 
-endif5:
-	VMOV V13.B16, V19.B16
-	WORD $0x4e37cd93 // fmla v19.4s, v12.4s, v23.4s
-	VMOV V13.B16, V20.B16
-	WORD $0x4e38cd94 // fmla v20.4s, v12.4s, v24.4s
-	VMOV V13.B16, V21.B16
-	WORD $0x4e39cd95 // fmla v21.4s, v12.4s, v25.4s
-	VMOV V13.B16, V22.B16
-	WORD $0x4e3acd96 // fmla v22.4s, v12.4s, v26.4s
-	VMOV V14.B16, V27.B16
-	WORD $0x4e37ce7b // fmla v27.4s, v19.4s, v23.4s
-	VMOV V14.B16, V19.B16
-	WORD $0x4e38ce93 // fmla v19.4s, v20.4s, v24.4s
-	VMOV V14.B16, V20.B16
-	WORD $0x4e39ceb4 // fmla v20.4s, v21.4s, v25.4s
-	VMOV V14.B16, V21.B16
-	WORD $0x4e3aced5 // fmla v21.4s, v22.4s, v26.4s
-	VMOVQ $0x3ddadec63ddadec6, $0x3ddadec63ddadec6, V22
-	VMOV V22.B16, V28.B16
-	WORD $0x4e37cf7c // fmla v28.4s, v27.4s, v23.4s
-	VMOV V22.B16, V27.B16
-	WORD $0x4e38ce7b // fmla v27.4s, v19.4s, v24.4s
-	VMOV V22.B16, V19.B16
-	WORD $0x4e39ce93 // fmla v19.4s, v20.4s, v25.4s
-	WORD $0x4e3aceb6 // fmla v22.4s, v21.4s, v26.4s
-	VMOVQ $0xbe1d4825be1d4825, $0xbe1d4825be1d4825, V20
-	VMOV V20.B16, V21.B16
-	WORD $0x4e37cf95 // fmla v21.4s, v28.4s, v23.4s
-	VMOV V20.B16, V28.B16
-	WORD $0x4e38cf7c // fmla v28.4s, v27.4s, v24.4s
-	VMOV V20.B16, V27.B16
-	WORD $0x4e39ce7b // fmla v27.4s, v19.4s, v25.4s
-	WORD $0x4e3aced4 // fmla v20.4s, v22.4s, v26.4s
-	VMOVQ $0x3e49b27e3e49b27e, $0x3e49b27e3e49b27e, V19
-	VMOV V19.B16, V22.B16
-	WORD $0x4e37ceb6 // fmla v22.4s, v21.4s, v23.4s
-	VMOV V19.B16, V21.B16
-	WORD $0x4e38cf95 // fmla v21.4s, v28.4s, v24.4s
-	VMOV V19.B16, V28.B16
-	WORD $0x4e39cf7c // fmla v28.4s, v27.4s, v25.4s
-	WORD $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
-	VMOVQ $0xbe7f945cbe7f945c, $0xbe7f945cbe7f945c, V20
-	VMOV V20.B16, V27.B16
-	WORD $0x4e37cedb // fmla v27.4s, v22.4s, v23.4s
-	VMOV V20.B16, V22.B16
-	WORD $0x4e38ceb6 // fmla v22.4s, v21.4s, v24.4s
-	VMOV V20.B16, V21.B16
-	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
-	WORD $0x4e3ace74 // fmla v20.4s, v19.4s, v26.4s
-	VMOVQ $0x3eaaa7053eaaa705, $0x3eaaa7053eaaa705, V19
-	VMOV V19.B16, V28.B16
-	WORD $0x4e37cf7c // fmla v28.4s, v27.4s, v23.4s
-	VMOV V19.B16, V27.B16
-	WORD $0x4e38cedb // fmla v27.4s, v22.4s, v24.4s
-	VMOV V19.B16, V22.B16
-	WORD $0x4e39ceb6 // fmla v22.4s, v21.4s, v25.4s
-	WORD $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
-	VMOVQ $0xbeffffeabeffffea, $0xbeffffeabeffffea, V20
-	VMOV V20.B16, V21.B16
-	WORD $0x4e37cf95 // fmla v21.4s, v28.4s, v23.4s
-	VMOV V20.B16, V28.B16
-	WORD $0x4e38cf7c // fmla v28.4s, v27.4s, v24.4s
-	VMOV V20.B16, V27.B16
-	WORD $0x4e39cedb // fmla v27.4s, v22.4s, v25.4s
-	WORD $0x4e3ace74 // fmla v20.4s, v19.4s, v26.4s
-	WORD $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
-	WORD $0x6e38df9c // fmul v28.4s, v28.4s, v24.4s
-	WORD $0x6e39df7b // fmul v27.4s, v27.4s, v25.4s
-	WORD $0x6e3ade94 // fmul v20.4s, v20.4s, v26.4s
-	WORD $0x4e37ceb7 // fmla v23.4s, v21.4s, v23.4s
-	WORD $0x4e38cf98 // fmla v24.4s, v28.4s, v24.4s
-	WORD $0x4e39cf79 // fmla v25.4s, v27.4s, v25.4s
-	WORD $0x4e3ace9a // fmla v26.4s, v20.4s, v26.4s
-	VMOVI $0, V19.B16
-	WORD $0x4e2ff66f // fmax v15.4s, v19.4s, v15.4s
-	WORD $0x4e30f670 // fmax v16.4s, v19.4s, v16.4s
-	WORD $0x4e31f671 // fmax v17.4s, v19.4s, v17.4s
-	WORD $0x4e32f673 // fmax v19.4s, v19.4s, v18.4s
-	WORD $0x4e2fd6f7 // fadd v23.4s, v23.4s, v15.4s
-	WORD $0x4e30d718 // fadd v24.4s, v24.4s, v16.4s
-	WORD $0x4e31d739 // fadd v25.4s, v25.4s, v17.4s
-	WORD $0x4e33d75a // fadd v26.4s, v26.4s, v19.4s
-	FMOVQ F23, 0(R1)
-	FMOVQ F24, 16(R1)
-	FMOVQ F25, 32(R1)
-	FMOVQ F26, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop3
-
-endif4:
-	CMP $4, R6
-	BLT endif7
-
-loop8:
-	FMOVQ 0(R2), F15
-	ADD R3, R2, R2
-	WORD $0x4ea01df0 // orr v16.16b, v15.16b, v0.16b
-	WORD $0x4ea0fa11 // fabs v17.4s, v16.4s
-	WORD $0x6ea1e631 // fcmgt v17.4s, v17.4s, v1.4s
-	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
-	VMOV V17.D[0], R8
-	CMP $0, R8
-	BNE endif10
-	VMOV V3.B16, V17.B16
-	WORD $0x4e22ce11 // fmla v17.4s, v16.4s, v2.4s
-	WORD $0x4ea3d632 // fsub v18.4s, v17.4s, v3.4s
-	WORD $0x4ea4ce50 // fmls v16.4s, v18.4s, v4.4s
-	WORD $0x4ea5ce50 // fmls v16.4s, v18.4s, v5.4s
-	VMOV V7.B16, V18.B16
-	WORD $0x4e30ccd2 // fmla v18.4s, v6.4s, v16.4s
-	VMOV V8.B16, V19.B16
-	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
-	VMOV V9.B16, V18.B16
-	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
-	VMOV V10.B16, V19.B16
-	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
-	VMOV V11.B16, V18.B16
-	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
-	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
-	WORD $0x4e31ce11 // fmla v17.4s, v16.4s, v17.4s
-	B endif9
-
-endif10:
+rarely10:
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V17
 	WORD $0x4e30f631 // fmax v17.4s, v17.4s, v16.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V16
@@ -2944,84 +3090,9 @@ endif10:
 	WORD $0x4e31ce11 // fmla v17.4s, v16.4s, v17.4s
 	WORD $0x4eab8652 // add v18.4s, v18.4s, v11.4s
 	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	B endif11
 
-endif9:
-	VMOV V13.B16, V16.B16
-	WORD $0x4e31cd90 // fmla v16.4s, v12.4s, v17.4s
-	VMOV V14.B16, V18.B16
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	VMOVQ $0x3ddadec63ddadec6, $0x3ddadec63ddadec6, V16
-	WORD $0x4e31ce50 // fmla v16.4s, v18.4s, v17.4s
-	VMOVQ $0xbe1d4825be1d4825, $0xbe1d4825be1d4825, V18
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	VMOVQ $0x3e49b27e3e49b27e, $0x3e49b27e3e49b27e, V16
-	WORD $0x4e31ce50 // fmla v16.4s, v18.4s, v17.4s
-	VMOVQ $0xbe7f945cbe7f945c, $0xbe7f945cbe7f945c, V18
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	VMOVQ $0x3eaaa7053eaaa705, $0x3eaaa7053eaaa705, V16
-	WORD $0x4e31ce50 // fmla v16.4s, v18.4s, v17.4s
-	VMOVQ $0xbeffffeabeffffea, $0xbeffffeabeffffea, V18
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	WORD $0x6e31de52 // fmul v18.4s, v18.4s, v17.4s
-	WORD $0x4e31ce51 // fmla v17.4s, v18.4s, v17.4s
-	VMOVI $0, V16.B16
-	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
-	WORD $0x4e30d631 // fadd v17.4s, v17.4s, v16.4s
-	FMOVQ F17, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop8
-
-endif7:
-	CMP $0, R6
-	BLE endif11
-	VMOVI $0, V15.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece12
-	SUB $4, R8, R8
-	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
-	VLD1 (R8), V15.S[0]
-
-piece12:
-	TST $2, R6
-	BEQ piece13
-	SUB $8, R8, R8
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	VLD1 (R8), V15.D[0]
-
-piece13:
-	WORD $0x4ea01df0 // orr v16.16b, v15.16b, v0.16b
-	WORD $0x4ea0fa11 // fabs v17.4s, v16.4s
-	WORD $0x6ea1e631 // fcmgt v17.4s, v17.4s, v1.4s
-	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
-	VMOV V17.D[0], R8
-	CMP $0, R8
-	BNE endif15
-	VMOV V3.B16, V17.B16
-	WORD $0x4e22ce11 // fmla v17.4s, v16.4s, v2.4s
-	WORD $0x4ea3d632 // fsub v18.4s, v17.4s, v3.4s
-	WORD $0x4ea4ce50 // fmls v16.4s, v18.4s, v4.4s
-	WORD $0x4ea5ce50 // fmls v16.4s, v18.4s, v5.4s
-	VMOV V7.B16, V18.B16
-	WORD $0x4e30ccd2 // fmla v18.4s, v6.4s, v16.4s
-	VMOV V8.B16, V19.B16
-	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
-	VMOV V9.B16, V18.B16
-	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
-	VMOV V10.B16, V19.B16
-	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
-	VMOV V11.B16, V18.B16
-	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
-	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
-	WORD $0x4e31ce11 // fmla v17.4s, v16.4s, v17.4s
-	B endif14
-
-endif15:
+rarely15:
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V17
 	WORD $0x4e30f631 // fmax v17.4s, v17.4s, v16.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V16
@@ -3050,51 +3121,7 @@ endif15:
 	WORD $0x4e31ce11 // fmla v17.4s, v16.4s, v17.4s
 	WORD $0x4eab8652 // add v18.4s, v18.4s, v11.4s
 	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-
-endif14:
-	VMOV V13.B16, V16.B16
-	WORD $0x4e31cd90 // fmla v16.4s, v12.4s, v17.4s
-	VMOV V14.B16, V18.B16
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	VMOVQ $0x3ddadec63ddadec6, $0x3ddadec63ddadec6, V16
-	WORD $0x4e31ce50 // fmla v16.4s, v18.4s, v17.4s
-	VMOVQ $0xbe1d4825be1d4825, $0xbe1d4825be1d4825, V18
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	VMOVQ $0x3e49b27e3e49b27e, $0x3e49b27e3e49b27e, V16
-	WORD $0x4e31ce50 // fmla v16.4s, v18.4s, v17.4s
-	VMOVQ $0xbe7f945cbe7f945c, $0xbe7f945cbe7f945c, V18
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	VMOVQ $0x3eaaa7053eaaa705, $0x3eaaa7053eaaa705, V16
-	WORD $0x4e31ce50 // fmla v16.4s, v18.4s, v17.4s
-	VMOVQ $0xbeffffeabeffffea, $0xbeffffeabeffffea, V18
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	WORD $0x6e31de52 // fmul v18.4s, v18.4s, v17.4s
-	WORD $0x4e31ce51 // fmla v17.4s, v18.4s, v17.4s
-	VMOVI $0, V16.B16
-	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
-	WORD $0x4e30d631 // fadd v17.4s, v17.4s, v16.4s
-	MOVD R1, R8
-	TST $2, R6
-	BEQ piece16
-	FMOVD F17, 0(R8)
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
-	ADD $8, R8, R8
-
-piece16:
-	TST $1, R6
-	BEQ piece17
-	FMOVS F17, 0(R8)
-
-piece17:
-
-endif11:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif16
 
 // func eluFloat32NEON(a *Args)
 TEXT ·eluFloat32NEON(SB), NOSPLIT, $48-8
@@ -3381,54 +3408,34 @@ loop13:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif14
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V4.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F4, 0(R2)
-
-endif14:
-	CMP $0, R5
-	BNE endif15
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V4.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F4, 0(R4)
+	BEQ rarely14
 
 endif15:
+	CMP $0, R5
+	BEQ rarely16
+
+endif17:
 	CMP $16, R8
-	BLT endif17
+	BLT endif19
 	PCALIGN $16
 
-loop16:
+loop18:
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F5
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F7
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F7
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F9
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F9
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F10
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F11
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F11
+	ADD R5<<1, R4, R4
 	WORD $0x6ea4e40c // fcmgt v12.4s, v0.4s, v4.4s
 	WORD $0x6ea5e40d // fcmgt v13.4s, v0.4s, v5.4s
 	WORD $0x6ea6e40e // fcmgt v14.4s, v0.4s, v6.4s
@@ -3532,13 +3539,13 @@ loop16:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop16
+	BGE loop18
 
-endif17:
+endif19:
 	CMP $4, R8
-	BLT endif18
+	BLT endif20
 
-loop19:
+loop21:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F5
@@ -3574,45 +3581,45 @@ loop19:
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop19
+	BGE loop21
 
-endif18:
+endif20:
 	CMP $0, R8
-	BLE endif20
+	BLE endif22
 	VMOVI $0, V4.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece21
+	BEQ piece23
 	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R11), V4.S[0]
-
-piece21:
-	TST $2, R8
-	BEQ piece22
-	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
-
-piece22:
-	VMOVI $0, V5.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece23
-	SUB $4, R11, R11
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R11), V5.S[0]
 
 piece23:
 	TST $2, R8
 	BEQ piece24
 	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece24:
+	VMOVI $0, V5.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece25
+	SUB $4, R11, R11
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R11), V5.S[0]
+
+piece25:
+	TST $2, R8
+	BEQ piece26
+	SUB $8, R11, R11
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R11), V5.D[0]
 
-piece24:
+piece26:
 	WORD $0x6ea4e406 // fcmgt v6.4s, v0.4s, v4.4s
 	WORD $0x4e24f427 // fmax v7.4s, v1.4s, v4.4s
 	WORD $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
@@ -3642,19 +3649,19 @@ piece24:
 	WORD $0x6ea61d24 // bit v4.16b, v9.16b, v6.16b
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece25
+	BEQ piece27
 	FMOVD F4, 0(R11)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R11, R11
 
-piece25:
+piece27:
 	TST $1, R8
-	BEQ piece26
+	BEQ piece28
 	FMOVS F4, 0(R11)
 
-piece26:
+piece28:
 
-endif20:
+endif22:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -3665,6 +3672,32 @@ endif20:
 
 endif1:
 	RET
+
+rarely14:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V4.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F4, 0(R2)
+	B endif15
+
+rarely16:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V4.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F4, 0(R4)
+	B endif17
 
 // func eluFloat64NEON(a *Args)
 TEXT ·eluFloat64NEON(SB), NOSPLIT, $48-8
@@ -3699,54 +3732,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V4.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F4, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V4.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F4, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F5
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F7
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F7
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F9
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F9
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F10
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F11
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F11
+	ADD R5<<1, R4, R4
 	WORD $0x6ee4e40c // fcmgt v12.2d, v0.2d, v4.2d
 	WORD $0x6ee5e40d // fcmgt v13.2d, v0.2d, v5.2d
 	WORD $0x6ee6e40e // fcmgt v14.2d, v0.2d, v6.2d
@@ -3890,13 +3903,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F5
@@ -3942,31 +3955,31 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V4.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V5.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R11), V5.D[0]
 
-piece10:
+piece12:
 	WORD $0x6ee4e406 // fcmgt v6.2d, v0.2d, v4.2d
 	WORD $0x4e64f427 // fmax v7.2d, v1.2d, v4.2d
 	WORD $0x4ee7f407 // fmin v7.2d, v0.2d, v7.2d
@@ -4005,12 +4018,12 @@ piece10:
 	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
 	WORD $0x6ea61d24 // bit v4.16b, v9.16b, v6.16b
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F4, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4019,6 +4032,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V4.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F4, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V4.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F4, 0(R4)
+	B endif5
 
 // func leakyReluFloat32NEON(a *Args)
 TEXT ·leakyReluFloat32NEON(SB), NOSPLIT, $48-8
@@ -4170,54 +4209,34 @@ loop13:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif14
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif14:
-	CMP $0, R5
-	BNE endif15
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely14
 
 endif15:
+	CMP $0, R5
+	BEQ rarely16
+
+endif17:
 	CMP $16, R8
-	BLT endif17
+	BLT endif19
 	PCALIGN $16
 
-loop16:
+loop18:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6ea0e429 // fcmgt v9.4s, v1.4s, v0.4s
 	WORD $0x6ea0e44a // fcmgt v10.4s, v2.4s, v0.4s
 	WORD $0x6ea0e46b // fcmgt v11.4s, v3.4s, v0.4s
@@ -4237,13 +4256,13 @@ loop16:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop16
+	BGE loop18
 
-endif17:
+endif19:
 	CMP $4, R8
-	BLT endif18
+	BLT endif20
 
-loop19:
+loop21:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -4255,63 +4274,63 @@ loop19:
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop19
+	BGE loop21
 
-endif18:
+endif20:
 	CMP $0, R8
-	BLE endif20
+	BLE endif22
 	VMOVI $0, V1.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece21
+	BEQ piece23
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
-
-piece21:
-	TST $2, R8
-	BEQ piece22
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece22:
-	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece23
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
 
 piece23:
 	TST $2, R8
 	BEQ piece24
 	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece24:
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece25
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece25:
+	TST $2, R8
+	BEQ piece26
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece24:
+piece26:
 	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
 	WORD $0x6e22dc22 // fmul v2.4s, v1.4s, v2.4s
 	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece25
+	BEQ piece27
 	FMOVD F2, 0(R11)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R11, R11
 
-piece25:
+piece27:
 	TST $1, R8
-	BEQ piece26
+	BEQ piece28
 	FMOVS F2, 0(R11)
 
-piece26:
+piece28:
 
-endif20:
+endif22:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4322,6 +4341,32 @@ endif20:
 
 endif1:
 	RET
+
+rarely14:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif15
+
+rarely16:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif17
 
 // func leakyReluFloat64NEON(a *Args)
 TEXT ·leakyReluFloat64NEON(SB), NOSPLIT, $48-8
@@ -4353,54 +4398,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6ee0e429 // fcmgt v9.2d, v1.2d, v0.2d
 	WORD $0x6ee0e44a // fcmgt v10.2d, v2.2d, v0.2d
 	WORD $0x6ee0e46b // fcmgt v11.2d, v3.2d, v0.2d
@@ -4420,13 +4445,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -4438,41 +4463,41 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V2.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece10:
+piece12:
 	WORD $0x6ee0e423 // fcmgt v3.2d, v1.2d, v0.2d
 	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
 	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F2, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4481,6 +4506,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func geluFloat32NEON(a *Args)
 TEXT ·geluFloat32NEON(SB), NOSPLIT, $32-8
@@ -4513,32 +4564,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V8.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F8, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F8
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F9
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F9
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F10
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F11
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F11
+	ADD R3<<1, R2, R2
 	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
 	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
 	WORD $0x4ea0f94e // fabs v14.4s, v10.4s
@@ -4671,13 +4712,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
@@ -4722,28 +4763,28 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V8.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece9:
+piece10:
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
 	VMOV V2.B16, V10.B16
@@ -4784,19 +4825,19 @@ piece9:
 	WORD $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F10, 0(R8)
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F10, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -4804,6 +4845,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V8.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F8, 0(R2)
+	B endif3
 
 // func geluFloat16NEON(a *Args)
 TEXT ·geluFloat16NEON(SB), NOSPLIT, $32-8
@@ -4836,32 +4890,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V8.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F8, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F8
-	ADD R3, R2, R2
-	FMOVD 0(R2), F9
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F9
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F10
-	ADD R3, R2, R2
-	FMOVD 0(R2), F11
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F11
+	ADD R3<<1, R2, R2
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
@@ -5002,13 +5046,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F8
 	ADD R3, R2, R2
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
@@ -5055,28 +5099,28 @@ loop6:
 	ADD $8, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V8.B16
 	LSL $1, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $2, R8, R8
 	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
 	VLD1 (R8), V8.H[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece9:
+piece10:
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
@@ -5119,19 +5163,19 @@ piece9:
 	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVS F10, 0(R8)
 	WORD $0x6e0a214a // ext v10.16b, v10.16b, v10.16b, #4
 	ADD $4, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	VST1 V10.H[0], (R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -5139,6 +5183,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V8.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F8, 0(R2)
+	B endif3
 
 // func geluBFloat16NEON(a *Args)
 TEXT ·geluBFloat16NEON(SB), NOSPLIT, $32-8
@@ -5171,28 +5228,18 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V8.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F8, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F8
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F9
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F9
+	ADD R3<<1, R2, R2
 	WORD $0x4f30550a // shl v10.4s, v8.4s, #16
 	WORD $0x4f30552b // shl v11.4s, v9.4s, #16
 	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
@@ -5352,13 +5399,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $8, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
 	WORD $0x4f305509 // shl v9.4s, v8.4s, #16
@@ -5449,35 +5496,35 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V8.B16
 	LSL $1, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $2, R8, R8
 	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
 	VLD1 (R8), V8.H[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece9:
+piece10:
 	TST $4, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece10:
+piece11:
 	WORD $0x4f305509 // shl v9.4s, v8.4s, #16
 	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
 	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
@@ -5564,26 +5611,26 @@ piece10:
 	WORD $0x6ea01d28 // bit v8.16b, v9.16b, v0.16b
 	MOVD R1, R8
 	TST $4, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVD F8, 0(R8)
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R8, R8
 
-piece11:
+piece12:
 	TST $2, R6
-	BEQ piece12
+	BEQ piece13
 	FMOVS F8, 0(R8)
 	WORD $0x6e082108 // ext v8.16b, v8.16b, v8.16b, #4
 	ADD $4, R8, R8
 
-piece12:
+piece13:
 	TST $1, R6
-	BEQ piece13
+	BEQ piece14
 	VST1 V8.H[0], (R8)
 
-piece13:
+piece14:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -5591,6 +5638,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V8.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F8, 0(R2)
+	B endif3
 
 // func geluTanhFloat32NEON(a *Args)
 TEXT ·geluTanhFloat32NEON(SB), NOSPLIT, $32-8
@@ -5623,32 +5683,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V8.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F8, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F8
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F9
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F9
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F10
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F11
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F11
+	ADD R3<<1, R2, R2
 	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
 	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
 	WORD $0x4ea0f94e // fabs v14.4s, v10.4s
@@ -5781,13 +5831,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
@@ -5832,28 +5882,28 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V8.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece9:
+piece10:
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
 	VMOV V2.B16, V10.B16
@@ -5894,19 +5944,19 @@ piece9:
 	WORD $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F10, 0(R8)
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F10, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -5914,6 +5964,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V8.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F8, 0(R2)
+	B endif3
 
 // func geluTanhFloat16NEON(a *Args)
 TEXT ·geluTanhFloat16NEON(SB), NOSPLIT, $32-8
@@ -5946,32 +6009,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V8.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F8, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F8
-	ADD R3, R2, R2
-	FMOVD 0(R2), F9
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F9
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F10
-	ADD R3, R2, R2
-	FMOVD 0(R2), F11
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F11
+	ADD R3<<1, R2, R2
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
@@ -6112,13 +6165,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F8
 	ADD R3, R2, R2
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
@@ -6165,28 +6218,28 @@ loop6:
 	ADD $8, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V8.B16
 	LSL $1, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $2, R8, R8
 	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
 	VLD1 (R8), V8.H[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece9:
+piece10:
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
@@ -6229,19 +6282,19 @@ piece9:
 	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVS F10, 0(R8)
 	WORD $0x6e0a214a // ext v10.16b, v10.16b, v10.16b, #4
 	ADD $4, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	VST1 V10.H[0], (R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6249,6 +6302,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V8.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F8, 0(R2)
+	B endif3
 
 // func geluTanhBFloat16NEON(a *Args)
 TEXT ·geluTanhBFloat16NEON(SB), NOSPLIT, $32-8
@@ -6281,28 +6347,18 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V8.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F8, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F8
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F9
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F9
+	ADD R3<<1, R2, R2
 	WORD $0x4f30550a // shl v10.4s, v8.4s, #16
 	WORD $0x4f30552b // shl v11.4s, v9.4s, #16
 	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
@@ -6462,13 +6518,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $8, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
 	WORD $0x4f305509 // shl v9.4s, v8.4s, #16
@@ -6559,35 +6615,35 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V8.B16
 	LSL $1, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $2, R8, R8
 	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
 	VLD1 (R8), V8.H[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece9:
+piece10:
 	TST $4, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece10:
+piece11:
 	WORD $0x4f305509 // shl v9.4s, v8.4s, #16
 	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
 	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
@@ -6674,26 +6730,26 @@ piece10:
 	WORD $0x6ea01d28 // bit v8.16b, v9.16b, v0.16b
 	MOVD R1, R8
 	TST $4, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVD F8, 0(R8)
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R8, R8
 
-piece11:
+piece12:
 	TST $2, R6
-	BEQ piece12
+	BEQ piece13
 	FMOVS F8, 0(R8)
 	WORD $0x6e082108 // ext v8.16b, v8.16b, v8.16b, #4
 	ADD $4, R8, R8
 
-piece12:
+piece13:
 	TST $1, R6
-	BEQ piece13
+	BEQ piece14
 	VST1 V8.H[0], (R8)
 
-piece13:
+piece14:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6701,6 +6757,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V8.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F8, 0(R2)
+	B endif3
 
 // func hardsigmoidFloat32NEON(a *Args)
 TEXT ·hardsigmoidFloat32NEON(SB), NOSPLIT, $32-8
@@ -6729,32 +6798,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V4.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F4, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F7
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F7
+	ADD R3<<1, R2, R2
 	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
 	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
 	WORD $0x4e20d4c6 // fadd v6.4s, v6.4s, v0.4s
@@ -6778,13 +6837,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
@@ -6795,47 +6854,47 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V4.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R8), V4.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R8), V4.D[0]
 
-piece9:
+piece10:
 	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
 	WORD $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
 	WORD $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
 	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F4, 0(R8)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F4, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6843,6 +6902,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V4.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F4, 0(R2)
+	B endif3
 
 // func hardsigmoidFloat64NEON(a *Args)
 TEXT ·hardsigmoidFloat64NEON(SB), NOSPLIT, $32-8
@@ -6871,32 +6943,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V4.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F4, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F7
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F7
+	ADD R3<<1, R2, R2
 	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
 	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
 	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
@@ -6920,13 +6982,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
@@ -6937,32 +6999,32 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V4.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R8), V4.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
 	WORD $0x4e64f424 // fmax v4.2d, v1.2d, v4.2d
 	WORD $0x4ee4f444 // fmin v4.2d, v2.2d, v4.2d
 	WORD $0x6e63dc84 // fmul v4.2d, v4.2d, v3.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F4, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6970,6 +7032,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V4.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F4, 0(R2)
+	B endif3
 
 // func hardswishFloat32NEON(a *Args)
 TEXT ·hardswishFloat32NEON(SB), NOSPLIT, $32-8
@@ -6999,32 +7074,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V5.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F5, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F6
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F7
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F8
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F8
+	ADD R3<<1, R2, R2
 	WORD $0x4e25f409 // fmax v9.4s, v0.4s, v5.4s
 	WORD $0x4e26f40a // fmax v10.4s, v0.4s, v6.4s
 	WORD $0x4e27f40b // fmax v11.4s, v0.4s, v7.4s
@@ -7056,13 +7121,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F5
 	ADD R3, R2, R2
 	WORD $0x4e25f406 // fmax v6.4s, v0.4s, v5.4s
@@ -7075,28 +7140,28 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V5.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R8), V5.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R8), V5.D[0]
 
-piece9:
+piece10:
 	WORD $0x4e25f406 // fmax v6.4s, v0.4s, v5.4s
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
 	WORD $0x4e25f445 // fmax v5.4s, v2.4s, v5.4s
@@ -7105,19 +7170,19 @@ piece9:
 	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F6, 0(R8)
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F6, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -7125,6 +7190,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V5.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F5, 0(R2)
+	B endif3
 
 // func hardswishFloat64NEON(a *Args)
 TEXT ·hardswishFloat64NEON(SB), NOSPLIT, $32-8
@@ -7154,32 +7232,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V5.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F5, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F6
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F7
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F8
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F8
+	ADD R3<<1, R2, R2
 	WORD $0x4e65f409 // fmax v9.2d, v0.2d, v5.2d
 	WORD $0x4e66f40a // fmax v10.2d, v0.2d, v6.2d
 	WORD $0x4e67f40b // fmax v11.2d, v0.2d, v7.2d
@@ -7211,13 +7279,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F5
 	ADD R3, R2, R2
 	WORD $0x4e65f406 // fmax v6.2d, v0.2d, v5.2d
@@ -7230,21 +7298,21 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V5.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R8), V5.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e65f406 // fmax v6.2d, v0.2d, v5.2d
 	WORD $0x4e61d4a5 // fadd v5.2d, v5.2d, v1.2d
 	WORD $0x4e65f445 // fmax v5.2d, v2.2d, v5.2d
@@ -7252,12 +7320,12 @@ piece8:
 	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
 	WORD $0x6e65dcc6 // fmul v6.2d, v6.2d, v5.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F6, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -7265,3 +7333,16 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V5.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F5, 0(R2)
+	B endif3

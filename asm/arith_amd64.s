@@ -34,33 +34,24 @@ loop3:
 	PCALIGN      $0x20
 
 loop4:
-	VMOVUPS  (CX), Y1
-	VMOVUPS  32(CX), Y2
-	VMOVUPS  64(CX), Y3
-	VMOVUPS  96(CX), Y4
-	ADDQ     $+128, CX
-	VADDPS   Y0, Y1, Y1
-	VADDPS   Y0, Y2, Y2
-	VADDPS   Y0, Y3, Y3
-	VADDPS   Y0, Y4, Y4
-	MOVQ     112(AX), R11
-	SUBQ     $+1, R11
-	ORQ      $+63, R11
-	TESTQ    R11, BX
-	JNE      endif7
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif6
-
-endif7:
+	VMOVUPS (CX), Y1
+	VMOVUPS 32(CX), Y2
+	VMOVUPS 64(CX), Y3
+	VMOVUPS 96(CX), Y4
+	ADDQ    $+128, CX
+	VADDPS  Y0, Y1, Y1
+	VADDPS  Y0, Y2, Y2
+	VADDPS  Y0, Y3, Y3
+	VADDPS  Y0, Y4, Y4
+	MOVQ    112(AX), R11
+	CMPQ    R11, $+0
+	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
 	VMOVUPS Y4, 96(BX)
 
-endif6:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-32, R10
 	CMPQ R10, $+32
@@ -68,9 +59,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS (CX), Y1
 	ADDQ    $+32, CX
 	VADDPS  Y0, Y1, Y1
@@ -78,11 +69,11 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R10
 	CMPQ    R10, $+8
-	JGE     loop9
+	JGE     loop11
 
-endif8:
+endif10:
 	CMPQ         R10, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -91,7 +82,7 @@ endif8:
 	VADDPS       Y0, Y1, Y0
 	VMASKMOVPS   Y0, Y2, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -123,10 +114,111 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
+
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
+
+endif17:
+	CMPQ    R9, $+32
+	JLT     endif19
+	PCALIGN $0x20
+
+loop18:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VADDPS  Y4, Y0, Y4
+	VADDPS  Y5, Y1, Y5
+	VADDPS  Y6, Y2, Y6
+	VADDPS  Y7, Y3, Y7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely20
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif21:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop18
+
+endif19:
+	CMPQ R9, $+8
+	JLT  endif24
+
+loop25:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VADDPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop25
+
+endif24:
+	CMPQ         R9, $+0
+	JLE          endif26
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VADDPS       Y2, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (BX)
+
+endif26:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop13
+
+endif1:
+	VZEROUPPER
+	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -137,10 +229,9 @@ loop11:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif15
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
+rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -151,96 +242,25 @@ endif12:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif17
 
-endif13:
-	CMPQ    R9, $+32
-	JLT     endif15
-	PCALIGN $0x20
-
-loop14:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VADDPS   Y4, Y0, Y4
-	VADDPS   Y5, Y1, Y5
-	VADDPS   Y6, Y2, Y6
-	VADDPS   Y7, Y3, Y7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif17
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
-	JMP      endif16
-
-endif17:
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
+	JMP     endif22
 
-endif16:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop14
+endif23:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
-endif15:
-	CMPQ R9, $+8
-	JLT  endif18
-
-loop19:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VADDPS  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop19
-
-endif18:
-	CMPQ         R9, $+0
-	JLE          endif20
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VADDPS       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (BX)
-
-endif20:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop11
-
-endif1:
-	VZEROUPPER
-	RET
+endif22:
+	JMP endif21
 
 DATA table_ff1f6ee5d674<>+0(SB)/8, $0x0000000100000000
 DATA table_ff1f6ee5d674<>+8(SB)/8, $0x0000000300000002
@@ -274,9 +294,90 @@ TEXT ·addFloat64AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VADDPD  Y4, Y0, Y4
+	VADDPD  Y5, Y1, Y5
+	VADDPD  Y6, Y2, Y6
+	VADDPD  Y7, Y3, Y7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+4
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VADDPD  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VADDPD       Y2, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -287,10 +388,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -301,94 +401,25 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VADDPD   Y4, Y0, Y4
-	VADDPD   Y5, Y1, Y5
-	VADDPD   Y6, Y2, Y6
-	VADDPD   Y7, Y3, Y7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+4
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VADDPD  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VADDPD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (BX)
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 DATA table_daa961c1c1d1<>+0(SB)/8, $0x0000000000000000
 DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
@@ -422,56 +453,32 @@ TEXT ·addFloat16AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), X4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), X5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), X5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), X6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), X7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), X7
+	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
@@ -489,33 +496,24 @@ loop4:
 	VCVTPS2PH $0x00, Y6, X6
 	VCVTPS2PH $0x00, Y7, X7
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  X4, (BX)
-	VMOVNTPS  X5, 16(BX)
-	VMOVNTPS  X6, 32(BX)
-	VMOVNTPS  X7, 48(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   X4, (BX)
+	VMOVUPS   X5, 16(BX)
+	VMOVUPS   X6, 32(BX)
+	VMOVUPS   X7, 48(BX)
 
-endif7:
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), X1
@@ -528,86 +526,86 @@ loop9:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X0, X0, X0
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece13:
+piece17:
 	VXORPS  X1, X1, X1
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece14:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece15
+	JEQ     piece19
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece15:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece16:
+piece20:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VADDPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece17
+	JEQ       piece21
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece17:
+piece21:
 	TESTQ   $+2, R9
-	JEQ     piece18
+	JEQ     piece22
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece18:
+piece22:
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece23
 	VPEXTRW $0x00, X1, (R13)
 
-piece19:
-endif10:
+piece23:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -617,6 +615,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS X4, (BX)
+	VMOVNTPS X5, 16(BX)
+	VMOVNTPS X6, 32(BX)
+	VMOVNTPS X7, 48(BX)
+
+endif10:
+	JMP endif9
 
 // func addBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -647,106 +689,77 @@ TEXT ·addBFloat16AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VPSLLD   $0x10, Y3, Y7
-	VPSLLD   $0x10, Y4, Y8
-	VANDPS   Y3, Y0, Y3
-	VANDPS   Y4, Y0, Y4
-	VPSLLD   $0x10, Y5, Y9
-	VPSLLD   $0x10, Y6, Y10
-	VANDPS   Y5, Y0, Y5
-	VANDPS   Y6, Y0, Y6
-	VADDPS   Y9, Y7, Y9
-	VADDPS   Y10, Y8, Y10
-	VADDPS   Y5, Y3, Y5
-	VADDPS   Y6, Y4, Y6
-	VPSRLD   $0x10, Y9, Y3
-	VPSRLD   $0x10, Y10, Y4
-	VANDPS   Y3, Y1, Y3
-	VANDPS   Y4, Y1, Y4
-	VPADDD   Y2, Y9, Y9
-	VPADDD   Y2, Y10, Y10
-	VPADDD   Y9, Y3, Y9
-	VPADDD   Y10, Y4, Y10
-	VPSRLD   $0x10, Y9, Y9
-	VPSRLD   $0x10, Y10, Y10
-	VPSRLD   $0x10, Y5, Y3
-	VPSRLD   $0x10, Y6, Y4
-	VANDPS   Y3, Y1, Y3
-	VANDPS   Y4, Y1, Y4
-	VPADDD   Y2, Y5, Y5
-	VPADDD   Y2, Y6, Y6
-	VPADDD   Y5, Y3, Y5
-	VPADDD   Y6, Y4, Y6
-	VANDPS   Y5, Y0, Y5
-	VANDPS   Y6, Y0, Y6
-	VORPS    Y5, Y9, Y5
-	VORPS    Y6, Y10, Y6
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y5
+	VMOVUPS (SI)(DI*1), Y6
+	LEAQ    (SI)(DI*2), SI
+	VPSLLD  $0x10, Y3, Y7
+	VPSLLD  $0x10, Y4, Y8
+	VANDPS  Y3, Y0, Y3
+	VANDPS  Y4, Y0, Y4
+	VPSLLD  $0x10, Y5, Y9
+	VPSLLD  $0x10, Y6, Y10
+	VANDPS  Y5, Y0, Y5
+	VANDPS  Y6, Y0, Y6
+	VADDPS  Y9, Y7, Y9
+	VADDPS  Y10, Y8, Y10
+	VADDPS  Y5, Y3, Y5
+	VADDPS  Y6, Y4, Y6
+	VPSRLD  $0x10, Y9, Y3
+	VPSRLD  $0x10, Y10, Y4
+	VANDPS  Y3, Y1, Y3
+	VANDPS  Y4, Y1, Y4
+	VPADDD  Y2, Y9, Y9
+	VPADDD  Y2, Y10, Y10
+	VPADDD  Y9, Y3, Y9
+	VPADDD  Y10, Y4, Y10
+	VPSRLD  $0x10, Y9, Y9
+	VPSRLD  $0x10, Y10, Y10
+	VPSRLD  $0x10, Y5, Y3
+	VPSRLD  $0x10, Y6, Y4
+	VANDPS  Y3, Y1, Y3
+	VANDPS  Y4, Y1, Y4
+	VPADDD  Y2, Y5, Y5
+	VPADDD  Y2, Y6, Y6
+	VPADDD  Y5, Y3, Y5
+	VPADDD  Y6, Y4, Y6
+	VANDPS  Y5, Y0, Y5
+	VANDPS  Y6, Y0, Y6
+	VORPS   Y5, Y9, Y5
+	VORPS   Y6, Y10, Y6
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y4
@@ -772,75 +785,75 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X3, X3, X3
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
-
-piece13:
-	TESTQ       $+8, R9
-	JEQ         piece14
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
-
-piece14:
-	VXORPS  X4, X4, X4
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R13), X4, X4
 
 piece15:
 	TESTQ   $+2, R9
 	JEQ     piece16
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R13), X4, X4
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
 
 piece16:
 	TESTQ   $+4, R9
 	JEQ     piece17
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R13), X4, X4
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
 
 piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece18:
+	VXORPS  X4, X4, X4
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X4, X4
+	VPINSRW $0x00, (R13), X4, X4
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R13), X4, X4
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R13), X4, X4
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
 	VMOVUPS     (R13), X5
 	VINSERTI128 $0x01, X4, Y5, Y4
 
-piece18:
+piece22:
 	VPSLLD       $0x10, Y3, Y5
 	VANDPS       Y3, Y0, Y3
 	VPSLLD       $0x10, Y4, Y6
@@ -860,32 +873,32 @@ piece18:
 	VORPS        Y4, Y6, Y4
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece19
+	JEQ          piece23
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece19:
+piece23:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece24
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece20:
+piece24:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece25
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece21:
+piece25:
 	TESTQ   $+1, R9
-	JEQ     piece22
+	JEQ     piece26
 	VPEXTRW $0x00, X4, (R13)
 
-piece22:
-endif10:
+piece26:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -895,6 +908,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+
+endif10:
+	JMP endif9
 
 DATA bits_ffff0000<>+0(SB)/4, $0xffff0000
 GLOBL bits_ffff0000<>(SB), RODATA|NOPTR, $4
@@ -932,10 +985,91 @@ TEXT ·addComplex64AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	SHLQ         $0x01, R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VADDPS  Y4, Y0, Y4
+	VADDPS  Y5, Y1, Y5
+	VADDPS  Y6, Y2, Y6
+	VADDPS  Y7, Y3, Y7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VADDPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VADDPS       Y2, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -946,10 +1080,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -960,94 +1093,25 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VADDPS   Y4, Y0, Y4
-	VADDPS   Y5, Y1, Y5
-	VADDPS   Y6, Y2, Y6
-	VADDPS   Y7, Y3, Y7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VADDPS  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VADDPS       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (BX)
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func addComplex128AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1076,10 +1140,91 @@ TEXT ·addComplex128AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ           (AX), R9
-	SHLQ           $0x01, R9
-	CMPQ           DX, $+0
-	JNE            endif2
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VADDPD  Y4, Y0, Y4
+	VADDPD  Y5, Y1, Y5
+	VADDPD  Y6, Y2, Y6
+	VADDPD  Y7, Y3, Y7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+4
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VADDPD  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VADDPD       Y2, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ           88(AX), CX
 	IMULQ          R8, CX
 	MOVQ           24(AX), R13
@@ -1090,10 +1235,9 @@ loop1:
 	ANDQ           $-32, CX
 	ADDQ           $+0, CX
 	VMOVUPS        Y0, (CX)
+	JMP            endif3
 
-endif2:
-	CMPQ           DI, $+0
-	JNE            endif3
+rarely4:
 	MOVQ           96(AX), SI
 	IMULQ          R8, SI
 	MOVQ           32(AX), R13
@@ -1104,94 +1248,25 @@ endif2:
 	ANDQ           $-32, SI
 	ADDQ           $+32, SI
 	VMOVUPS        Y0, (SI)
+	JMP            endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VADDPD   Y4, Y0, Y4
-	VADDPD   Y5, Y1, Y5
-	VADDPD   Y6, Y2, Y6
-	VADDPD   Y7, Y3, Y7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+4
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VADDPD  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VADDPD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (BX)
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func addComplex32AVX2(a *Args)
 // Requires: AVX, F16C
@@ -1220,57 +1295,33 @@ TEXT ·addComplex32AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	SHLQ         $0x01, R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), X4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), X5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), X5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), X6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), X7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), X7
+	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
@@ -1288,33 +1339,24 @@ loop4:
 	VCVTPS2PH $0x00, Y6, X6
 	VCVTPS2PH $0x00, Y7, X7
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  X4, (BX)
-	VMOVNTPS  X5, 16(BX)
-	VMOVNTPS  X6, 32(BX)
-	VMOVNTPS  X7, 48(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   X4, (BX)
+	VMOVUPS   X5, 16(BX)
+	VMOVUPS   X6, 32(BX)
+	VMOVUPS   X7, 48(BX)
 
-endif7:
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), X1
@@ -1327,86 +1369,86 @@ loop9:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X0, X0, X0
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece13:
+piece17:
 	VXORPS  X1, X1, X1
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece14:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece15
+	JEQ     piece19
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece15:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece16:
+piece20:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VADDPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece17
+	JEQ       piece21
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece17:
+piece21:
 	TESTQ   $+2, R9
-	JEQ     piece18
+	JEQ     piece22
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece18:
+piece22:
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece23
 	VPEXTRW $0x00, X1, (R13)
 
-piece19:
-endif10:
+piece23:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1416,6 +1458,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS X4, (BX)
+	VMOVNTPS X5, 16(BX)
+	VMOVNTPS X6, 32(BX)
+	VMOVNTPS X7, 48(BX)
+
+endif10:
+	JMP endif9
 
 // func addInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1443,9 +1529,182 @@ TEXT ·addInt8AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPADDB  Y2, Y0, Y2
+	VPADDB  Y3, Y1, Y3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPADDB  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X0, X0
+	VPINSRB $0x00, (R13), X0, X0
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece17:
+	TESTQ   $+8, R9
+	JEQ     piece18
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece18:
+	TESTQ       $+16, R9
+	JEQ         piece19
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece19:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece20
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R13), X1, X1
+
+piece20:
+	TESTQ   $+2, R9
+	JEQ     piece21
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece21:
+	TESTQ   $+4, R9
+	JEQ     piece22
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece22:
+	TESTQ   $+8, R9
+	JEQ     piece23
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece23:
+	TESTQ       $+16, R9
+	JEQ         piece24
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece24:
+	VPADDB       Y1, Y0, Y1
+	MOVQ         BX, R13
+	TESTQ        $+16, R9
+	JEQ          piece25
+	VMOVUPS      X1, (R13)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R13
+
+piece25:
+	TESTQ   $+8, R9
+	JEQ     piece26
+	VMOVQ   X1, (R13)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R13
+
+piece26:
+	TESTQ   $+4, R9
+	JEQ     piece27
+	VMOVD   X1, (R13)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R13
+
+piece27:
+	TESTQ   $+2, R9
+	JEQ     piece28
+	VPEXTRW $0x00, X1, (R13)
+	VPSRLDQ $0x02, X1, X1
+	ADDQ    $+2, R13
+
+piece28:
+	TESTQ   $+1, R9
+	JEQ     piece29
+	VPEXTRB $0x00, X1, (R13)
+
+piece29:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -1456,10 +1715,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -1470,182 +1728,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPADDB   Y2, Y0, Y2
-	VPADDB   Y3, Y1, Y3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
+endif11:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPADDB  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ   $+8, R9
-	JEQ     piece14
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece14:
-	TESTQ       $+16, R9
-	JEQ         piece15
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece15:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece16
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+2, R9
-	JEQ     piece17
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ   $+4, R9
-	JEQ     piece18
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece18:
-	TESTQ   $+8, R9
-	JEQ     piece19
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece19:
-	TESTQ       $+16, R9
-	JEQ         piece20
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece20:
-	VPADDB       Y1, Y0, Y1
-	MOVQ         BX, R13
-	TESTQ        $+16, R9
-	JEQ          piece21
-	VMOVUPS      X1, (R13)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R13
-
-piece21:
-	TESTQ   $+8, R9
-	JEQ     piece22
-	VMOVQ   X1, (R13)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R13
-
-piece22:
-	TESTQ   $+4, R9
-	JEQ     piece23
-	VMOVD   X1, (R13)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R13
-
-piece23:
-	TESTQ   $+2, R9
-	JEQ     piece24
-	VPEXTRW $0x00, X1, (R13)
-	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, R13
-
-piece24:
-	TESTQ   $+1, R9
-	JEQ     piece25
-	VPEXTRB $0x00, X1, (R13)
-
-piece25:
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func addInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1673,9 +1770,163 @@ TEXT ·addInt16AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPADDW  Y2, Y0, Y2
+	VPADDW  Y3, Y1, Y3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPADDW  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece17:
+	TESTQ       $+8, R9
+	JEQ         piece18
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece18:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece22:
+	VPADDW       Y1, Y0, Y1
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
+	JEQ          piece23
+	VMOVUPS      X1, (R13)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R13
+
+piece23:
+	TESTQ   $+4, R9
+	JEQ     piece24
+	VMOVQ   X1, (R13)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R13
+
+piece24:
+	TESTQ   $+2, R9
+	JEQ     piece25
+	VMOVD   X1, (R13)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R13
+
+piece25:
+	TESTQ   $+1, R9
+	JEQ     piece26
+	VPEXTRW $0x00, X1, (R13)
+
+piece26:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -1686,10 +1937,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -1700,163 +1950,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPADDW   Y2, Y0, Y2
-	VPADDW   Y3, Y1, Y3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
+endif11:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPADDW  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ       $+8, R9
-	JEQ         piece14
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece14:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ       $+8, R9
-	JEQ         piece18
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece18:
-	VPADDW       Y1, Y0, Y1
-	MOVQ         BX, R13
-	TESTQ        $+8, R9
-	JEQ          piece19
-	VMOVUPS      X1, (R13)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R13
-
-piece19:
-	TESTQ   $+4, R9
-	JEQ     piece20
-	VMOVQ   X1, (R13)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R13
-
-piece20:
-	TESTQ   $+2, R9
-	JEQ     piece21
-	VMOVD   X1, (R13)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R13
-
-piece21:
-	TESTQ   $+1, R9
-	JEQ     piece22
-	VPEXTRW $0x00, X1, (R13)
-
-piece22:
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func addInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1884,9 +1992,80 @@ TEXT ·addInt32AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPADDD  Y2, Y0, Y2
+	VPADDD  Y3, Y1, Y3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPADDD  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VPADDD       Y2, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -1897,10 +2076,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -1911,80 +2089,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPADDD   Y2, Y0, Y2
-	VPADDD   Y3, Y1, Y3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPADDD  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VPADDD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (BX)
+endif11:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func addInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2012,9 +2131,80 @@ TEXT ·addInt64AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+8
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPADDQ  Y2, Y0, Y2
+	VPADDQ  Y3, Y1, Y3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+4
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPADDQ  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VPADDQ       Y2, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -2025,10 +2215,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -2039,80 +2228,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPADDQ   Y2, Y0, Y2
-	VPADDQ   Y3, Y1, Y3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-8, R9
-	CMPQ R9, $+8
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+4
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPADDQ  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VPADDQ       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (BX)
+endif11:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func addFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -2149,33 +2279,24 @@ loop3:
 	PCALIGN      $0x20
 
 loop4:
-	VMOVUPS  (CX), Z1
-	VMOVUPS  64(CX), Z2
-	VMOVUPS  128(CX), Z3
-	VMOVUPS  192(CX), Z4
-	ADDQ     $+256, CX
-	VADDPS   Z0, Z1, Z1
-	VADDPS   Z0, Z2, Z2
-	VADDPS   Z0, Z3, Z3
-	VADDPS   Z0, Z4, Z4
-	MOVQ     112(AX), R11
-	SUBQ     $+1, R11
-	ORQ      $+63, R11
-	TESTQ    R11, BX
-	JNE      endif7
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif6
-
-endif7:
+	VMOVUPS (CX), Z1
+	VMOVUPS 64(CX), Z2
+	VMOVUPS 128(CX), Z3
+	VMOVUPS 192(CX), Z4
+	ADDQ    $+256, CX
+	VADDPS  Z0, Z1, Z1
+	VADDPS  Z0, Z2, Z2
+	VADDPS  Z0, Z3, Z3
+	VADDPS  Z0, Z4, Z4
+	MOVQ    112(AX), R11
+	CMPQ    R11, $+0
+	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
 
-endif6:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, R10
 	CMPQ R10, $+64
@@ -2183,9 +2304,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS (CX), Z1
 	ADDQ    $+64, CX
 	VADDPS  Z0, Z1, Z1
@@ -2193,16 +2314,16 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R10
 	CMPQ    R10, $+16
-	JGE     loop9
+	JGE     loop11
 
-endif8:
+endif10:
 	CMPQ        R10, $+0
-	JLE         endif10
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z1
 	VADDPS      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2239,10 +2360,107 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
+
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
+
+endif17:
+	CMPQ    R9, $+64
+	JLT     endif19
+	PCALIGN $0x20
+
+loop18:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VADDPS  Z4, Z0, Z4
+	VADDPS  Z5, Z1, Z5
+	VADDPS  Z6, Z2, Z6
+	VADDPS  Z7, Z3, Z7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely20
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+
+endif21:
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop18
+
+endif19:
+	CMPQ R9, $+16
+	JLT  endif24
+
+loop25:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VADDPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop25
+
+endif24:
+	CMPQ        R9, $+0
+	JLE         endif26
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
+	VADDPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif26:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop13
+
+endif1:
+	VZEROUPPER
+	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -2253,10 +2471,9 @@ loop11:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif15
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
+rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -2267,92 +2484,25 @@ endif12:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif17
 
-endif13:
-	CMPQ    R9, $+64
-	JLT     endif15
-	PCALIGN $0x20
-
-loop14:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VADDPS   Z4, Z0, Z4
-	VADDPS   Z5, Z1, Z5
-	VADDPS   Z6, Z2, Z6
-	VADDPS   Z7, Z3, Z7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif17
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
-	JMP      endif16
-
-endif17:
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
+	JMP     endif22
 
-endif16:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop14
+endif23:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
-endif15:
-	CMPQ R9, $+16
-	JLT  endif18
-
-loop19:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VADDPS  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop19
-
-endif18:
-	CMPQ        R9, $+0
-	JLE         endif20
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z1
-	VADDPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (BX)
-
-endif20:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop11
-
-endif1:
-	VZEROUPPER
-	RET
+endif22:
+	JMP endif21
 
 // func addFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -2385,9 +2535,86 @@ TEXT ·addFloat64AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VADDPD  Z4, Z0, Z4
+	VADDPD  Z5, Z1, Z5
+	VADDPD  Z6, Z2, Z6
+	VADDPD  Z7, Z3, Z7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+
+endif9:
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VADDPD  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -2398,10 +2625,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -2412,90 +2638,25 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VADDPD   Z4, Z0, Z4
-	VADDPD   Z5, Z1, Z5
-	VADDPD   Z6, Z2, Z6
-	VADDPD   Z7, Z3, Z7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VADDPD  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64.Z (SI), K1, Z1
-	VADDPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (BX)
+endif11:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func addFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -2528,56 +2689,32 @@ TEXT ·addFloat16AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
@@ -2595,33 +2732,24 @@ loop4:
 	VCVTPS2PH $0x00, Z6, Y6
 	VCVTPS2PH $0x00, Z7, Y7
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y4, (BX)
-	VMOVNTPS  Y5, 32(BX)
-	VMOVNTPS  Y6, 64(BX)
-	VMOVNTPS  Y7, 96(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y6, 64(BX)
+	VMOVUPS   Y7, 96(BX)
 
-endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -2634,11 +2762,11 @@ loop9:
 	ADDQ      $+32, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU16.Z (CX), K1, Y0
 	VMOVDQU16.Z (SI), K1, Y1
 	VCVTPH2PS   Y0, Z0
@@ -2647,7 +2775,7 @@ endif8:
 	VCVTPS2PH   $0x00, Z1, Y1
 	VMOVDQU16   Y1, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2657,6 +2785,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func addBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -2692,48 +2864,26 @@ TEXT ·addBFloat16AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z3
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z4
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (SI), Z5
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Z6
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), Z6
+	LEAQ       (SI)(DI*2), SI
 	VPSLLD     $0x10, Z3, Z7
 	VPSLLD     $0x10, Z4, Z8
 	VANDPS     Z3, Z0, Z3
@@ -2767,29 +2917,22 @@ loop4:
 	VPTERNLOGD $0xb8, Z5, Z0, Z9
 	VPTERNLOGD $0xb8, Z6, Z0, Z10
 	MOVQ       112(AX), R13
-	SUBQ       $+1, R13
-	ORQ        $+63, R13
-	TESTQ      R13, BX
-	JNE        endif7
-	VMOVNTPS   Z9, (BX)
-	VMOVNTPS   Z10, 64(BX)
-	JMP        endif6
+	CMPQ       R13, $+0
+	JNE        rarely8
+	VMOVUPS    Z9, (BX)
+	VMOVUPS    Z10, 64(BX)
 
-endif7:
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS    (CX), Z3
 	ADDQ       DX, CX
 	VMOVUPS    (SI), Z4
@@ -2814,11 +2957,11 @@ loop9:
 	ADDQ       $+64, BX
 	ADDQ       $-32, R9
 	CMPQ       R9, $+32
-	JGE        loop9
+	JGE        loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU16.Z (CX), K1, Z3
 	VMOVDQU16.Z (SI), K1, Z4
 	VPSLLD      $0x10, Z3, Z5
@@ -2839,7 +2982,7 @@ endif8:
 	VPTERNLOGD  $0xb8, Z4, Z0, Z6
 	VMOVDQU16   Z6, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2849,6 +2992,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z3
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z3, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z9, (BX)
+	VMOVNTPS Z10, 64(BX)
+
+endif10:
+	JMP endif9
 
 // func addComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -2883,10 +3066,87 @@ TEXT ·addComplex64AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	SHLQ         $0x01, R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VADDPS  Z4, Z0, Z4
+	VADDPS  Z5, Z1, Z5
+	VADDPS  Z6, Z2, Z6
+	VADDPS  Z7, Z3, Z7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+
+endif9:
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VADDPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
+	VADDPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -2897,10 +3157,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -2911,90 +3170,25 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VADDPS   Z4, Z0, Z4
-	VADDPS   Z5, Z1, Z5
-	VADDPS   Z6, Z2, Z6
-	VADDPS   Z7, Z3, Z7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VADDPS  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z1
-	VADDPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (BX)
+endif11:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func addComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -3029,10 +3223,87 @@ TEXT ·addComplex128AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ            (AX), R9
-	SHLQ            $0x01, R9
-	CMPQ            DX, $+0
-	JNE             endif2
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VADDPD  Z4, Z0, Z4
+	VADDPD  Z5, Z1, Z5
+	VADDPD  Z6, Z2, Z6
+	VADDPD  Z7, Z3, Z7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+
+endif9:
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VADDPD  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ            88(AX), CX
 	IMULQ           R8, CX
 	MOVQ            24(AX), R13
@@ -3043,10 +3314,9 @@ loop1:
 	ANDQ            $-64, CX
 	ADDQ            $+0, CX
 	VMOVUPS         Z0, (CX)
+	JMP             endif3
 
-endif2:
-	CMPQ            DI, $+0
-	JNE             endif3
+rarely4:
 	MOVQ            96(AX), SI
 	IMULQ           R8, SI
 	MOVQ            32(AX), R13
@@ -3057,90 +3327,25 @@ endif2:
 	ANDQ            $-64, SI
 	ADDQ            $+64, SI
 	VMOVUPS         Z0, (SI)
+	JMP             endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VADDPD   Z4, Z0, Z4
-	VADDPD   Z5, Z1, Z5
-	VADDPD   Z6, Z2, Z6
-	VADDPD   Z7, Z3, Z7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VADDPD  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64.Z (SI), K1, Z1
-	VADDPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (BX)
+endif11:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func addComplex32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -3175,57 +3380,33 @@ TEXT ·addComplex32AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	SHLQ         $0x01, R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
@@ -3243,33 +3424,24 @@ loop4:
 	VCVTPS2PH $0x00, Z6, Y6
 	VCVTPS2PH $0x00, Z7, Y7
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y4, (BX)
-	VMOVNTPS  Y5, 32(BX)
-	VMOVNTPS  Y6, 64(BX)
-	VMOVNTPS  Y7, 96(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y6, 64(BX)
+	VMOVUPS   Y7, 96(BX)
 
-endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -3282,11 +3454,11 @@ loop9:
 	ADDQ      $+32, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU16.Z (CX), K1, Y0
 	VMOVDQU16.Z (SI), K1, Y1
 	VCVTPH2PS   Y0, Z0
@@ -3295,7 +3467,7 @@ endif8:
 	VCVTPS2PH   $0x00, Z1, Y1
 	VMOVDQU16   Y1, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3305,6 +3477,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func addInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -3337,9 +3553,76 @@ TEXT ·addInt8AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+128
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPADDB  Z2, Z0, Z2
+	VPADDB  Z3, Z1, Z3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+64
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPADDB  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, R9
+	CMPQ    R9, $+64
+	JGE     loop13
+
+endif12:
+	CMPQ       R9, $+0
+	JLE        endif14
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (SI), K1, Z1
+	VPADDB     Z1, Z0, Z1
+	VMOVDQU8   Z1, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -3350,10 +3633,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -3364,76 +3646,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+128
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPADDB   Z2, Z0, Z2
-	VPADDB   Z3, Z1, Z3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+64
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPADDB  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-64, R9
-	CMPQ    R9, $+64
-	JGE     loop9
-
-endif8:
-	CMPQ       R9, $+0
-	JLE        endif10
-	VMOVDQU8.Z (CX), K1, Z0
-	VMOVDQU8.Z (SI), K1, Z1
-	VPADDB     Z1, Z0, Z1
-	VMOVDQU8   Z1, K1, (BX)
+endif11:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func addInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -3466,9 +3693,76 @@ TEXT ·addInt16AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPADDW  Z2, Z0, Z2
+	VPADDW  Z3, Z1, Z3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPADDW  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (SI), K1, Z1
+	VPADDW      Z1, Z0, Z1
+	VMOVDQU16   Z1, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -3479,10 +3773,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -3493,76 +3786,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPADDW   Z2, Z0, Z2
-	VPADDW   Z3, Z1, Z3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPADDW  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Z0
-	VMOVDQU16.Z (SI), K1, Z1
-	VPADDW      Z1, Z0, Z1
-	VMOVDQU16   Z1, K1, (BX)
+endif11:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func addInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -3595,9 +3833,76 @@ TEXT ·addInt32AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPADDD  Z2, Z0, Z2
+	VPADDD  Z3, Z1, Z3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPADDD  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
+	VPADDD      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -3608,10 +3913,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -3622,76 +3926,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPADDD   Z2, Z0, Z2
-	VPADDD   Z3, Z1, Z3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPADDD  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z1
-	VPADDD      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (BX)
+endif11:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func addInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -3724,9 +3973,76 @@ TEXT ·addInt64AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPADDQ  Z2, Z0, Z2
+	VPADDQ  Z3, Z1, Z3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPADDQ  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
+	VPADDQ      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -3737,10 +4053,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -3751,76 +4066,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPADDQ   Z2, Z0, Z2
-	VPADDQ   Z3, Z1, Z3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPADDQ  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64.Z (SI), K1, Z1
-	VPADDQ      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (BX)
+endif11:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func subFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3852,33 +4112,24 @@ loop3:
 	PCALIGN      $0x20
 
 loop4:
-	VMOVUPS  (CX), Y1
-	VMOVUPS  32(CX), Y2
-	VMOVUPS  64(CX), Y3
-	VMOVUPS  96(CX), Y4
-	ADDQ     $+128, CX
-	VSUBPS   Y0, Y1, Y1
-	VSUBPS   Y0, Y2, Y2
-	VSUBPS   Y0, Y3, Y3
-	VSUBPS   Y0, Y4, Y4
-	MOVQ     112(AX), R11
-	SUBQ     $+1, R11
-	ORQ      $+63, R11
-	TESTQ    R11, BX
-	JNE      endif7
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif6
-
-endif7:
+	VMOVUPS (CX), Y1
+	VMOVUPS 32(CX), Y2
+	VMOVUPS 64(CX), Y3
+	VMOVUPS 96(CX), Y4
+	ADDQ    $+128, CX
+	VSUBPS  Y0, Y1, Y1
+	VSUBPS  Y0, Y2, Y2
+	VSUBPS  Y0, Y3, Y3
+	VSUBPS  Y0, Y4, Y4
+	MOVQ    112(AX), R11
+	CMPQ    R11, $+0
+	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
 	VMOVUPS Y4, 96(BX)
 
-endif6:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-32, R10
 	CMPQ R10, $+32
@@ -3886,9 +4137,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS (CX), Y1
 	ADDQ    $+32, CX
 	VSUBPS  Y0, Y1, Y1
@@ -3896,11 +4147,11 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R10
 	CMPQ    R10, $+8
-	JGE     loop9
+	JGE     loop11
 
-endif8:
+endif10:
 	CMPQ         R10, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -3909,7 +4160,7 @@ endif8:
 	VSUBPS       Y0, Y1, Y0
 	VMASKMOVPS   Y0, Y2, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3941,10 +4192,111 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
+
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
+
+endif17:
+	CMPQ    R9, $+32
+	JLT     endif19
+	PCALIGN $0x20
+
+loop18:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VSUBPS  Y4, Y0, Y4
+	VSUBPS  Y5, Y1, Y5
+	VSUBPS  Y6, Y2, Y6
+	VSUBPS  Y7, Y3, Y7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely20
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif21:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop18
+
+endif19:
+	CMPQ R9, $+8
+	JLT  endif24
+
+loop25:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VSUBPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop25
+
+endif24:
+	CMPQ         R9, $+0
+	JLE          endif26
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VSUBPS       Y2, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (BX)
+
+endif26:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop13
+
+endif1:
+	VZEROUPPER
+	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -3955,10 +4307,9 @@ loop11:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif15
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
+rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -3969,96 +4320,25 @@ endif12:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif17
 
-endif13:
-	CMPQ    R9, $+32
-	JLT     endif15
-	PCALIGN $0x20
-
-loop14:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VSUBPS   Y4, Y0, Y4
-	VSUBPS   Y5, Y1, Y5
-	VSUBPS   Y6, Y2, Y6
-	VSUBPS   Y7, Y3, Y7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif17
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
-	JMP      endif16
-
-endif17:
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
+	JMP     endif22
 
-endif16:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop14
+endif23:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
-endif15:
-	CMPQ R9, $+8
-	JLT  endif18
-
-loop19:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VSUBPS  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop19
-
-endif18:
-	CMPQ         R9, $+0
-	JLE          endif20
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VSUBPS       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (BX)
-
-endif20:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop11
-
-endif1:
-	VZEROUPPER
-	RET
+endif22:
+	JMP endif21
 
 // func subFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4086,9 +4366,90 @@ TEXT ·subFloat64AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VSUBPD  Y4, Y0, Y4
+	VSUBPD  Y5, Y1, Y5
+	VSUBPD  Y6, Y2, Y6
+	VSUBPD  Y7, Y3, Y7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+4
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VSUBPD  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VSUBPD       Y2, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -4099,10 +4460,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -4113,94 +4473,25 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VSUBPD   Y4, Y0, Y4
-	VSUBPD   Y5, Y1, Y5
-	VSUBPD   Y6, Y2, Y6
-	VSUBPD   Y7, Y3, Y7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+4
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VSUBPD  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VSUBPD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (BX)
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func subFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -4228,56 +4519,32 @@ TEXT ·subFloat16AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), X4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), X5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), X5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), X6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), X7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), X7
+	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
@@ -4295,33 +4562,24 @@ loop4:
 	VCVTPS2PH $0x00, Y6, X6
 	VCVTPS2PH $0x00, Y7, X7
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  X4, (BX)
-	VMOVNTPS  X5, 16(BX)
-	VMOVNTPS  X6, 32(BX)
-	VMOVNTPS  X7, 48(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   X4, (BX)
+	VMOVUPS   X5, 16(BX)
+	VMOVUPS   X6, 32(BX)
+	VMOVUPS   X7, 48(BX)
 
-endif7:
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), X1
@@ -4334,86 +4592,86 @@ loop9:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X0, X0, X0
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece13:
+piece17:
 	VXORPS  X1, X1, X1
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece14:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece15
+	JEQ     piece19
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece15:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece16:
+piece20:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VSUBPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece17
+	JEQ       piece21
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece17:
+piece21:
 	TESTQ   $+2, R9
-	JEQ     piece18
+	JEQ     piece22
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece18:
+piece22:
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece23
 	VPEXTRW $0x00, X1, (R13)
 
-piece19:
-endif10:
+piece23:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4423,6 +4681,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS X4, (BX)
+	VMOVNTPS X5, 16(BX)
+	VMOVNTPS X6, 32(BX)
+	VMOVNTPS X7, 48(BX)
+
+endif10:
+	JMP endif9
 
 // func subBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4453,106 +4755,77 @@ TEXT ·subBFloat16AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VPSLLD   $0x10, Y3, Y7
-	VPSLLD   $0x10, Y4, Y8
-	VANDPS   Y3, Y0, Y3
-	VANDPS   Y4, Y0, Y4
-	VPSLLD   $0x10, Y5, Y9
-	VPSLLD   $0x10, Y6, Y10
-	VANDPS   Y5, Y0, Y5
-	VANDPS   Y6, Y0, Y6
-	VSUBPS   Y9, Y7, Y9
-	VSUBPS   Y10, Y8, Y10
-	VSUBPS   Y5, Y3, Y5
-	VSUBPS   Y6, Y4, Y6
-	VPSRLD   $0x10, Y9, Y3
-	VPSRLD   $0x10, Y10, Y4
-	VANDPS   Y3, Y1, Y3
-	VANDPS   Y4, Y1, Y4
-	VPADDD   Y2, Y9, Y9
-	VPADDD   Y2, Y10, Y10
-	VPADDD   Y9, Y3, Y9
-	VPADDD   Y10, Y4, Y10
-	VPSRLD   $0x10, Y9, Y9
-	VPSRLD   $0x10, Y10, Y10
-	VPSRLD   $0x10, Y5, Y3
-	VPSRLD   $0x10, Y6, Y4
-	VANDPS   Y3, Y1, Y3
-	VANDPS   Y4, Y1, Y4
-	VPADDD   Y2, Y5, Y5
-	VPADDD   Y2, Y6, Y6
-	VPADDD   Y5, Y3, Y5
-	VPADDD   Y6, Y4, Y6
-	VANDPS   Y5, Y0, Y5
-	VANDPS   Y6, Y0, Y6
-	VORPS    Y5, Y9, Y5
-	VORPS    Y6, Y10, Y6
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y5
+	VMOVUPS (SI)(DI*1), Y6
+	LEAQ    (SI)(DI*2), SI
+	VPSLLD  $0x10, Y3, Y7
+	VPSLLD  $0x10, Y4, Y8
+	VANDPS  Y3, Y0, Y3
+	VANDPS  Y4, Y0, Y4
+	VPSLLD  $0x10, Y5, Y9
+	VPSLLD  $0x10, Y6, Y10
+	VANDPS  Y5, Y0, Y5
+	VANDPS  Y6, Y0, Y6
+	VSUBPS  Y9, Y7, Y9
+	VSUBPS  Y10, Y8, Y10
+	VSUBPS  Y5, Y3, Y5
+	VSUBPS  Y6, Y4, Y6
+	VPSRLD  $0x10, Y9, Y3
+	VPSRLD  $0x10, Y10, Y4
+	VANDPS  Y3, Y1, Y3
+	VANDPS  Y4, Y1, Y4
+	VPADDD  Y2, Y9, Y9
+	VPADDD  Y2, Y10, Y10
+	VPADDD  Y9, Y3, Y9
+	VPADDD  Y10, Y4, Y10
+	VPSRLD  $0x10, Y9, Y9
+	VPSRLD  $0x10, Y10, Y10
+	VPSRLD  $0x10, Y5, Y3
+	VPSRLD  $0x10, Y6, Y4
+	VANDPS  Y3, Y1, Y3
+	VANDPS  Y4, Y1, Y4
+	VPADDD  Y2, Y5, Y5
+	VPADDD  Y2, Y6, Y6
+	VPADDD  Y5, Y3, Y5
+	VPADDD  Y6, Y4, Y6
+	VANDPS  Y5, Y0, Y5
+	VANDPS  Y6, Y0, Y6
+	VORPS   Y5, Y9, Y5
+	VORPS   Y6, Y10, Y6
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y4
@@ -4578,75 +4851,75 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X3, X3, X3
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
-
-piece13:
-	TESTQ       $+8, R9
-	JEQ         piece14
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
-
-piece14:
-	VXORPS  X4, X4, X4
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R13), X4, X4
 
 piece15:
 	TESTQ   $+2, R9
 	JEQ     piece16
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R13), X4, X4
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
 
 piece16:
 	TESTQ   $+4, R9
 	JEQ     piece17
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R13), X4, X4
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
 
 piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece18:
+	VXORPS  X4, X4, X4
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X4, X4
+	VPINSRW $0x00, (R13), X4, X4
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R13), X4, X4
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R13), X4, X4
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
 	VMOVUPS     (R13), X5
 	VINSERTI128 $0x01, X4, Y5, Y4
 
-piece18:
+piece22:
 	VPSLLD       $0x10, Y3, Y5
 	VANDPS       Y3, Y0, Y3
 	VPSLLD       $0x10, Y4, Y6
@@ -4666,32 +4939,32 @@ piece18:
 	VORPS        Y4, Y6, Y4
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece19
+	JEQ          piece23
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece19:
+piece23:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece24
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece20:
+piece24:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece25
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece21:
+piece25:
 	TESTQ   $+1, R9
-	JEQ     piece22
+	JEQ     piece26
 	VPEXTRW $0x00, X4, (R13)
 
-piece22:
-endif10:
+piece26:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4701,6 +4974,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+
+endif10:
+	JMP endif9
 
 // func subComplex64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4729,10 +5042,91 @@ TEXT ·subComplex64AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	SHLQ         $0x01, R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VSUBPS  Y4, Y0, Y4
+	VSUBPS  Y5, Y1, Y5
+	VSUBPS  Y6, Y2, Y6
+	VSUBPS  Y7, Y3, Y7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VSUBPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VSUBPS       Y2, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -4743,10 +5137,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -4757,94 +5150,25 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VSUBPS   Y4, Y0, Y4
-	VSUBPS   Y5, Y1, Y5
-	VSUBPS   Y6, Y2, Y6
-	VSUBPS   Y7, Y3, Y7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VSUBPS  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VSUBPS       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (BX)
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func subComplex128AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4873,10 +5197,91 @@ TEXT ·subComplex128AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ           (AX), R9
-	SHLQ           $0x01, R9
-	CMPQ           DX, $+0
-	JNE            endif2
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VSUBPD  Y4, Y0, Y4
+	VSUBPD  Y5, Y1, Y5
+	VSUBPD  Y6, Y2, Y6
+	VSUBPD  Y7, Y3, Y7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+4
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VSUBPD  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VSUBPD       Y2, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ           88(AX), CX
 	IMULQ          R8, CX
 	MOVQ           24(AX), R13
@@ -4887,10 +5292,9 @@ loop1:
 	ANDQ           $-32, CX
 	ADDQ           $+0, CX
 	VMOVUPS        Y0, (CX)
+	JMP            endif3
 
-endif2:
-	CMPQ           DI, $+0
-	JNE            endif3
+rarely4:
 	MOVQ           96(AX), SI
 	IMULQ          R8, SI
 	MOVQ           32(AX), R13
@@ -4901,94 +5305,25 @@ endif2:
 	ANDQ           $-32, SI
 	ADDQ           $+32, SI
 	VMOVUPS        Y0, (SI)
+	JMP            endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VSUBPD   Y4, Y0, Y4
-	VSUBPD   Y5, Y1, Y5
-	VSUBPD   Y6, Y2, Y6
-	VSUBPD   Y7, Y3, Y7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+4
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VSUBPD  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VSUBPD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (BX)
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func subComplex32AVX2(a *Args)
 // Requires: AVX, F16C
@@ -5017,57 +5352,33 @@ TEXT ·subComplex32AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	SHLQ         $0x01, R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), X4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), X5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), X5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), X6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), X7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), X7
+	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
@@ -5085,33 +5396,24 @@ loop4:
 	VCVTPS2PH $0x00, Y6, X6
 	VCVTPS2PH $0x00, Y7, X7
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  X4, (BX)
-	VMOVNTPS  X5, 16(BX)
-	VMOVNTPS  X6, 32(BX)
-	VMOVNTPS  X7, 48(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   X4, (BX)
+	VMOVUPS   X5, 16(BX)
+	VMOVUPS   X6, 32(BX)
+	VMOVUPS   X7, 48(BX)
 
-endif7:
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), X1
@@ -5124,86 +5426,86 @@ loop9:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X0, X0, X0
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece13:
+piece17:
 	VXORPS  X1, X1, X1
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece14:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece15
+	JEQ     piece19
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece15:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece16:
+piece20:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VSUBPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece17
+	JEQ       piece21
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece17:
+piece21:
 	TESTQ   $+2, R9
-	JEQ     piece18
+	JEQ     piece22
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece18:
+piece22:
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece23
 	VPEXTRW $0x00, X1, (R13)
 
-piece19:
-endif10:
+piece23:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5213,6 +5515,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS X4, (BX)
+	VMOVNTPS X5, 16(BX)
+	VMOVNTPS X6, 32(BX)
+	VMOVNTPS X7, 48(BX)
+
+endif10:
+	JMP endif9
 
 // func subInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5240,9 +5586,182 @@ TEXT ·subInt8AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPSUBB  Y2, Y0, Y2
+	VPSUBB  Y3, Y1, Y3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPSUBB  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X0, X0
+	VPINSRB $0x00, (R13), X0, X0
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece17:
+	TESTQ   $+8, R9
+	JEQ     piece18
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece18:
+	TESTQ       $+16, R9
+	JEQ         piece19
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece19:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece20
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R13), X1, X1
+
+piece20:
+	TESTQ   $+2, R9
+	JEQ     piece21
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece21:
+	TESTQ   $+4, R9
+	JEQ     piece22
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece22:
+	TESTQ   $+8, R9
+	JEQ     piece23
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece23:
+	TESTQ       $+16, R9
+	JEQ         piece24
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece24:
+	VPSUBB       Y1, Y0, Y1
+	MOVQ         BX, R13
+	TESTQ        $+16, R9
+	JEQ          piece25
+	VMOVUPS      X1, (R13)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R13
+
+piece25:
+	TESTQ   $+8, R9
+	JEQ     piece26
+	VMOVQ   X1, (R13)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R13
+
+piece26:
+	TESTQ   $+4, R9
+	JEQ     piece27
+	VMOVD   X1, (R13)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R13
+
+piece27:
+	TESTQ   $+2, R9
+	JEQ     piece28
+	VPEXTRW $0x00, X1, (R13)
+	VPSRLDQ $0x02, X1, X1
+	ADDQ    $+2, R13
+
+piece28:
+	TESTQ   $+1, R9
+	JEQ     piece29
+	VPEXTRB $0x00, X1, (R13)
+
+piece29:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -5253,10 +5772,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -5267,182 +5785,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPSUBB   Y2, Y0, Y2
-	VPSUBB   Y3, Y1, Y3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
+endif11:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPSUBB  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ   $+8, R9
-	JEQ     piece14
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece14:
-	TESTQ       $+16, R9
-	JEQ         piece15
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece15:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece16
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+2, R9
-	JEQ     piece17
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ   $+4, R9
-	JEQ     piece18
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece18:
-	TESTQ   $+8, R9
-	JEQ     piece19
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece19:
-	TESTQ       $+16, R9
-	JEQ         piece20
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece20:
-	VPSUBB       Y1, Y0, Y1
-	MOVQ         BX, R13
-	TESTQ        $+16, R9
-	JEQ          piece21
-	VMOVUPS      X1, (R13)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R13
-
-piece21:
-	TESTQ   $+8, R9
-	JEQ     piece22
-	VMOVQ   X1, (R13)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R13
-
-piece22:
-	TESTQ   $+4, R9
-	JEQ     piece23
-	VMOVD   X1, (R13)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R13
-
-piece23:
-	TESTQ   $+2, R9
-	JEQ     piece24
-	VPEXTRW $0x00, X1, (R13)
-	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, R13
-
-piece24:
-	TESTQ   $+1, R9
-	JEQ     piece25
-	VPEXTRB $0x00, X1, (R13)
-
-piece25:
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func subInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5470,9 +5827,163 @@ TEXT ·subInt16AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPSUBW  Y2, Y0, Y2
+	VPSUBW  Y3, Y1, Y3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPSUBW  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece17:
+	TESTQ       $+8, R9
+	JEQ         piece18
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece18:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece22:
+	VPSUBW       Y1, Y0, Y1
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
+	JEQ          piece23
+	VMOVUPS      X1, (R13)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R13
+
+piece23:
+	TESTQ   $+4, R9
+	JEQ     piece24
+	VMOVQ   X1, (R13)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R13
+
+piece24:
+	TESTQ   $+2, R9
+	JEQ     piece25
+	VMOVD   X1, (R13)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R13
+
+piece25:
+	TESTQ   $+1, R9
+	JEQ     piece26
+	VPEXTRW $0x00, X1, (R13)
+
+piece26:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -5483,10 +5994,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -5497,163 +6007,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPSUBW   Y2, Y0, Y2
-	VPSUBW   Y3, Y1, Y3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
+endif11:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPSUBW  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ       $+8, R9
-	JEQ         piece14
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece14:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ       $+8, R9
-	JEQ         piece18
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece18:
-	VPSUBW       Y1, Y0, Y1
-	MOVQ         BX, R13
-	TESTQ        $+8, R9
-	JEQ          piece19
-	VMOVUPS      X1, (R13)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R13
-
-piece19:
-	TESTQ   $+4, R9
-	JEQ     piece20
-	VMOVQ   X1, (R13)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R13
-
-piece20:
-	TESTQ   $+2, R9
-	JEQ     piece21
-	VMOVD   X1, (R13)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R13
-
-piece21:
-	TESTQ   $+1, R9
-	JEQ     piece22
-	VPEXTRW $0x00, X1, (R13)
-
-piece22:
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func subInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5681,9 +6049,80 @@ TEXT ·subInt32AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPSUBD  Y2, Y0, Y2
+	VPSUBD  Y3, Y1, Y3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPSUBD  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VPSUBD       Y2, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -5694,10 +6133,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -5708,80 +6146,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPSUBD   Y2, Y0, Y2
-	VPSUBD   Y3, Y1, Y3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPSUBD  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VPSUBD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (BX)
+endif11:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func subInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5809,9 +6188,80 @@ TEXT ·subInt64AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+8
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPSUBQ  Y2, Y0, Y2
+	VPSUBQ  Y3, Y1, Y3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+4
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPSUBQ  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VPSUBQ       Y2, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -5822,10 +6272,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -5836,80 +6285,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPSUBQ   Y2, Y0, Y2
-	VPSUBQ   Y3, Y1, Y3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-8, R9
-	CMPQ R9, $+8
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+4
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPSUBQ  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VPSUBQ       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (BX)
+endif11:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func subFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -5946,33 +6336,24 @@ loop3:
 	PCALIGN      $0x20
 
 loop4:
-	VMOVUPS  (CX), Z1
-	VMOVUPS  64(CX), Z2
-	VMOVUPS  128(CX), Z3
-	VMOVUPS  192(CX), Z4
-	ADDQ     $+256, CX
-	VSUBPS   Z0, Z1, Z1
-	VSUBPS   Z0, Z2, Z2
-	VSUBPS   Z0, Z3, Z3
-	VSUBPS   Z0, Z4, Z4
-	MOVQ     112(AX), R11
-	SUBQ     $+1, R11
-	ORQ      $+63, R11
-	TESTQ    R11, BX
-	JNE      endif7
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif6
-
-endif7:
+	VMOVUPS (CX), Z1
+	VMOVUPS 64(CX), Z2
+	VMOVUPS 128(CX), Z3
+	VMOVUPS 192(CX), Z4
+	ADDQ    $+256, CX
+	VSUBPS  Z0, Z1, Z1
+	VSUBPS  Z0, Z2, Z2
+	VSUBPS  Z0, Z3, Z3
+	VSUBPS  Z0, Z4, Z4
+	MOVQ    112(AX), R11
+	CMPQ    R11, $+0
+	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
 
-endif6:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, R10
 	CMPQ R10, $+64
@@ -5980,9 +6361,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS (CX), Z1
 	ADDQ    $+64, CX
 	VSUBPS  Z0, Z1, Z1
@@ -5990,16 +6371,16 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R10
 	CMPQ    R10, $+16
-	JGE     loop9
+	JGE     loop11
 
-endif8:
+endif10:
 	CMPQ        R10, $+0
-	JLE         endif10
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z1
 	VSUBPS      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6036,10 +6417,107 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
+
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
+
+endif17:
+	CMPQ    R9, $+64
+	JLT     endif19
+	PCALIGN $0x20
+
+loop18:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VSUBPS  Z4, Z0, Z4
+	VSUBPS  Z5, Z1, Z5
+	VSUBPS  Z6, Z2, Z6
+	VSUBPS  Z7, Z3, Z7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely20
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+
+endif21:
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop18
+
+endif19:
+	CMPQ R9, $+16
+	JLT  endif24
+
+loop25:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VSUBPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop25
+
+endif24:
+	CMPQ        R9, $+0
+	JLE         endif26
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
+	VSUBPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif26:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop13
+
+endif1:
+	VZEROUPPER
+	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -6050,10 +6528,9 @@ loop11:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif15
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
+rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -6064,92 +6541,25 @@ endif12:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif17
 
-endif13:
-	CMPQ    R9, $+64
-	JLT     endif15
-	PCALIGN $0x20
-
-loop14:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VSUBPS   Z4, Z0, Z4
-	VSUBPS   Z5, Z1, Z5
-	VSUBPS   Z6, Z2, Z6
-	VSUBPS   Z7, Z3, Z7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif17
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
-	JMP      endif16
-
-endif17:
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
+	JMP     endif22
 
-endif16:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop14
+endif23:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
-endif15:
-	CMPQ R9, $+16
-	JLT  endif18
-
-loop19:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VSUBPS  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop19
-
-endif18:
-	CMPQ        R9, $+0
-	JLE         endif20
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z1
-	VSUBPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (BX)
-
-endif20:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop11
-
-endif1:
-	VZEROUPPER
-	RET
+endif22:
+	JMP endif21
 
 // func subFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -6182,9 +6592,86 @@ TEXT ·subFloat64AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VSUBPD  Z4, Z0, Z4
+	VSUBPD  Z5, Z1, Z5
+	VSUBPD  Z6, Z2, Z6
+	VSUBPD  Z7, Z3, Z7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+
+endif9:
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VSUBPD  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
+	VSUBPD      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -6195,10 +6682,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -6209,90 +6695,25 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VSUBPD   Z4, Z0, Z4
-	VSUBPD   Z5, Z1, Z5
-	VSUBPD   Z6, Z2, Z6
-	VSUBPD   Z7, Z3, Z7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VSUBPD  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64.Z (SI), K1, Z1
-	VSUBPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (BX)
+endif11:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func subFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -6325,56 +6746,32 @@ TEXT ·subFloat16AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
@@ -6392,33 +6789,24 @@ loop4:
 	VCVTPS2PH $0x00, Z6, Y6
 	VCVTPS2PH $0x00, Z7, Y7
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y4, (BX)
-	VMOVNTPS  Y5, 32(BX)
-	VMOVNTPS  Y6, 64(BX)
-	VMOVNTPS  Y7, 96(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y6, 64(BX)
+	VMOVUPS   Y7, 96(BX)
 
-endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -6431,11 +6819,11 @@ loop9:
 	ADDQ      $+32, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU16.Z (CX), K1, Y0
 	VMOVDQU16.Z (SI), K1, Y1
 	VCVTPH2PS   Y0, Z0
@@ -6444,7 +6832,7 @@ endif8:
 	VCVTPS2PH   $0x00, Z1, Y1
 	VMOVDQU16   Y1, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6454,6 +6842,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func subBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -6489,48 +6921,26 @@ TEXT ·subBFloat16AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z3
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z4
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (SI), Z5
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Z6
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), Z6
+	LEAQ       (SI)(DI*2), SI
 	VPSLLD     $0x10, Z3, Z7
 	VPSLLD     $0x10, Z4, Z8
 	VANDPS     Z3, Z0, Z3
@@ -6564,29 +6974,22 @@ loop4:
 	VPTERNLOGD $0xb8, Z5, Z0, Z9
 	VPTERNLOGD $0xb8, Z6, Z0, Z10
 	MOVQ       112(AX), R13
-	SUBQ       $+1, R13
-	ORQ        $+63, R13
-	TESTQ      R13, BX
-	JNE        endif7
-	VMOVNTPS   Z9, (BX)
-	VMOVNTPS   Z10, 64(BX)
-	JMP        endif6
+	CMPQ       R13, $+0
+	JNE        rarely8
+	VMOVUPS    Z9, (BX)
+	VMOVUPS    Z10, 64(BX)
 
-endif7:
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS    (CX), Z3
 	ADDQ       DX, CX
 	VMOVUPS    (SI), Z4
@@ -6611,11 +7014,11 @@ loop9:
 	ADDQ       $+64, BX
 	ADDQ       $-32, R9
 	CMPQ       R9, $+32
-	JGE        loop9
+	JGE        loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU16.Z (CX), K1, Z3
 	VMOVDQU16.Z (SI), K1, Z4
 	VPSLLD      $0x10, Z3, Z5
@@ -6636,7 +7039,7 @@ endif8:
 	VPTERNLOGD  $0xb8, Z4, Z0, Z6
 	VMOVDQU16   Z6, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6646,6 +7049,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z3
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z3, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z9, (BX)
+	VMOVNTPS Z10, 64(BX)
+
+endif10:
+	JMP endif9
 
 // func subComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -6680,10 +7123,87 @@ TEXT ·subComplex64AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	SHLQ         $0x01, R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VSUBPS  Z4, Z0, Z4
+	VSUBPS  Z5, Z1, Z5
+	VSUBPS  Z6, Z2, Z6
+	VSUBPS  Z7, Z3, Z7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+
+endif9:
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VSUBPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
+	VSUBPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -6694,10 +7214,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -6708,90 +7227,25 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VSUBPS   Z4, Z0, Z4
-	VSUBPS   Z5, Z1, Z5
-	VSUBPS   Z6, Z2, Z6
-	VSUBPS   Z7, Z3, Z7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VSUBPS  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z1
-	VSUBPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (BX)
+endif11:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func subComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -6826,10 +7280,87 @@ TEXT ·subComplex128AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ            (AX), R9
-	SHLQ            $0x01, R9
-	CMPQ            DX, $+0
-	JNE             endif2
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VSUBPD  Z4, Z0, Z4
+	VSUBPD  Z5, Z1, Z5
+	VSUBPD  Z6, Z2, Z6
+	VSUBPD  Z7, Z3, Z7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+
+endif9:
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VSUBPD  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
+	VSUBPD      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ            88(AX), CX
 	IMULQ           R8, CX
 	MOVQ            24(AX), R13
@@ -6840,10 +7371,9 @@ loop1:
 	ANDQ            $-64, CX
 	ADDQ            $+0, CX
 	VMOVUPS         Z0, (CX)
+	JMP             endif3
 
-endif2:
-	CMPQ            DI, $+0
-	JNE             endif3
+rarely4:
 	MOVQ            96(AX), SI
 	IMULQ           R8, SI
 	MOVQ            32(AX), R13
@@ -6854,90 +7384,25 @@ endif2:
 	ANDQ            $-64, SI
 	ADDQ            $+64, SI
 	VMOVUPS         Z0, (SI)
+	JMP             endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VSUBPD   Z4, Z0, Z4
-	VSUBPD   Z5, Z1, Z5
-	VSUBPD   Z6, Z2, Z6
-	VSUBPD   Z7, Z3, Z7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VSUBPD  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64.Z (SI), K1, Z1
-	VSUBPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (BX)
+endif11:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func subComplex32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -6972,57 +7437,33 @@ TEXT ·subComplex32AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	SHLQ         $0x01, R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
@@ -7040,33 +7481,24 @@ loop4:
 	VCVTPS2PH $0x00, Z6, Y6
 	VCVTPS2PH $0x00, Z7, Y7
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y4, (BX)
-	VMOVNTPS  Y5, 32(BX)
-	VMOVNTPS  Y6, 64(BX)
-	VMOVNTPS  Y7, 96(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y6, 64(BX)
+	VMOVUPS   Y7, 96(BX)
 
-endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -7079,11 +7511,11 @@ loop9:
 	ADDQ      $+32, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU16.Z (CX), K1, Y0
 	VMOVDQU16.Z (SI), K1, Y1
 	VCVTPH2PS   Y0, Z0
@@ -7092,7 +7524,7 @@ endif8:
 	VCVTPS2PH   $0x00, Z1, Y1
 	VMOVDQU16   Y1, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7102,6 +7534,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func subInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -7134,9 +7610,76 @@ TEXT ·subInt8AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+128
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPSUBB  Z2, Z0, Z2
+	VPSUBB  Z3, Z1, Z3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+64
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPSUBB  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, R9
+	CMPQ    R9, $+64
+	JGE     loop13
+
+endif12:
+	CMPQ       R9, $+0
+	JLE        endif14
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (SI), K1, Z1
+	VPSUBB     Z1, Z0, Z1
+	VMOVDQU8   Z1, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -7147,10 +7690,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -7161,76 +7703,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+128
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPSUBB   Z2, Z0, Z2
-	VPSUBB   Z3, Z1, Z3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+64
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPSUBB  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-64, R9
-	CMPQ    R9, $+64
-	JGE     loop9
-
-endif8:
-	CMPQ       R9, $+0
-	JLE        endif10
-	VMOVDQU8.Z (CX), K1, Z0
-	VMOVDQU8.Z (SI), K1, Z1
-	VPSUBB     Z1, Z0, Z1
-	VMOVDQU8   Z1, K1, (BX)
+endif11:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func subInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -7263,9 +7750,76 @@ TEXT ·subInt16AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPSUBW  Z2, Z0, Z2
+	VPSUBW  Z3, Z1, Z3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPSUBW  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (SI), K1, Z1
+	VPSUBW      Z1, Z0, Z1
+	VMOVDQU16   Z1, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -7276,10 +7830,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -7290,76 +7843,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPSUBW   Z2, Z0, Z2
-	VPSUBW   Z3, Z1, Z3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPSUBW  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Z0
-	VMOVDQU16.Z (SI), K1, Z1
-	VPSUBW      Z1, Z0, Z1
-	VMOVDQU16   Z1, K1, (BX)
+endif11:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func subInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -7392,9 +7890,76 @@ TEXT ·subInt32AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPSUBD  Z2, Z0, Z2
+	VPSUBD  Z3, Z1, Z3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPSUBD  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
+	VPSUBD      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -7405,10 +7970,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -7419,76 +7983,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPSUBD   Z2, Z0, Z2
-	VPSUBD   Z3, Z1, Z3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPSUBD  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z1
-	VPSUBD      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (BX)
+endif11:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func subInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -7521,9 +8030,76 @@ TEXT ·subInt64AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPSUBQ  Z2, Z0, Z2
+	VPSUBQ  Z3, Z1, Z3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPSUBQ  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
+	VPSUBQ      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -7534,10 +8110,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -7548,76 +8123,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPSUBQ   Z2, Z0, Z2
-	VPSUBQ   Z3, Z1, Z3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPSUBQ  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64.Z (SI), K1, Z1
-	VPSUBQ      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (BX)
+endif11:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func mulFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -7649,33 +8169,24 @@ loop3:
 	PCALIGN      $0x20
 
 loop4:
-	VMOVUPS  (CX), Y1
-	VMOVUPS  32(CX), Y2
-	VMOVUPS  64(CX), Y3
-	VMOVUPS  96(CX), Y4
-	ADDQ     $+128, CX
-	VMULPS   Y0, Y1, Y1
-	VMULPS   Y0, Y2, Y2
-	VMULPS   Y0, Y3, Y3
-	VMULPS   Y0, Y4, Y4
-	MOVQ     112(AX), R11
-	SUBQ     $+1, R11
-	ORQ      $+63, R11
-	TESTQ    R11, BX
-	JNE      endif7
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif6
-
-endif7:
+	VMOVUPS (CX), Y1
+	VMOVUPS 32(CX), Y2
+	VMOVUPS 64(CX), Y3
+	VMOVUPS 96(CX), Y4
+	ADDQ    $+128, CX
+	VMULPS  Y0, Y1, Y1
+	VMULPS  Y0, Y2, Y2
+	VMULPS  Y0, Y3, Y3
+	VMULPS  Y0, Y4, Y4
+	MOVQ    112(AX), R11
+	CMPQ    R11, $+0
+	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
 	VMOVUPS Y4, 96(BX)
 
-endif6:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-32, R10
 	CMPQ R10, $+32
@@ -7683,9 +8194,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS (CX), Y1
 	ADDQ    $+32, CX
 	VMULPS  Y0, Y1, Y1
@@ -7693,11 +8204,11 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R10
 	CMPQ    R10, $+8
-	JGE     loop9
+	JGE     loop11
 
-endif8:
+endif10:
 	CMPQ         R10, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -7706,7 +8217,7 @@ endif8:
 	VMULPS       Y0, Y1, Y0
 	VMASKMOVPS   Y0, Y2, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -7738,10 +8249,111 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
+
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
+
+endif17:
+	CMPQ    R9, $+32
+	JLT     endif19
+	PCALIGN $0x20
+
+loop18:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VMULPS  Y4, Y0, Y4
+	VMULPS  Y5, Y1, Y5
+	VMULPS  Y6, Y2, Y6
+	VMULPS  Y7, Y3, Y7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely20
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif21:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop18
+
+endif19:
+	CMPQ R9, $+8
+	JLT  endif24
+
+loop25:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VMULPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop25
+
+endif24:
+	CMPQ         R9, $+0
+	JLE          endif26
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VMULPS       Y2, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (BX)
+
+endif26:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop13
+
+endif1:
+	VZEROUPPER
+	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -7752,10 +8364,9 @@ loop11:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif15
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
+rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -7766,96 +8377,25 @@ endif12:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif17
 
-endif13:
-	CMPQ    R9, $+32
-	JLT     endif15
-	PCALIGN $0x20
-
-loop14:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VMULPS   Y4, Y0, Y4
-	VMULPS   Y5, Y1, Y5
-	VMULPS   Y6, Y2, Y6
-	VMULPS   Y7, Y3, Y7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif17
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
-	JMP      endif16
-
-endif17:
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
+	JMP     endif22
 
-endif16:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop14
+endif23:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
-endif15:
-	CMPQ R9, $+8
-	JLT  endif18
-
-loop19:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VMULPS  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop19
-
-endif18:
-	CMPQ         R9, $+0
-	JLE          endif20
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VMULPS       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (BX)
-
-endif20:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop11
-
-endif1:
-	VZEROUPPER
-	RET
+endif22:
+	JMP endif21
 
 // func mulFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -7883,9 +8423,90 @@ TEXT ·mulFloat64AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VMULPD  Y4, Y0, Y4
+	VMULPD  Y5, Y1, Y5
+	VMULPD  Y6, Y2, Y6
+	VMULPD  Y7, Y3, Y7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+4
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VMULPD  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VMULPD       Y2, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -7896,10 +8517,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -7910,94 +8530,25 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VMULPD   Y4, Y0, Y4
-	VMULPD   Y5, Y1, Y5
-	VMULPD   Y6, Y2, Y6
-	VMULPD   Y7, Y3, Y7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+4
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VMULPD  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VMULPD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (BX)
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func mulFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -8025,56 +8576,32 @@ TEXT ·mulFloat16AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), X4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), X5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), X5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), X6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), X7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), X7
+	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
@@ -8092,33 +8619,24 @@ loop4:
 	VCVTPS2PH $0x00, Y6, X6
 	VCVTPS2PH $0x00, Y7, X7
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  X4, (BX)
-	VMOVNTPS  X5, 16(BX)
-	VMOVNTPS  X6, 32(BX)
-	VMOVNTPS  X7, 48(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   X4, (BX)
+	VMOVUPS   X5, 16(BX)
+	VMOVUPS   X6, 32(BX)
+	VMOVUPS   X7, 48(BX)
 
-endif7:
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), X1
@@ -8131,86 +8649,86 @@ loop9:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X0, X0, X0
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece13:
+piece17:
 	VXORPS  X1, X1, X1
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece14:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece15
+	JEQ     piece19
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece15:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece16:
+piece20:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VMULPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece17
+	JEQ       piece21
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece17:
+piece21:
 	TESTQ   $+2, R9
-	JEQ     piece18
+	JEQ     piece22
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece18:
+piece22:
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece23
 	VPEXTRW $0x00, X1, (R13)
 
-piece19:
-endif10:
+piece23:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8220,6 +8738,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS X4, (BX)
+	VMOVNTPS X5, 16(BX)
+	VMOVNTPS X6, 32(BX)
+	VMOVNTPS X7, 48(BX)
+
+endif10:
+	JMP endif9
 
 // func mulBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8250,106 +8812,77 @@ TEXT ·mulBFloat16AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VPSLLD   $0x10, Y3, Y7
-	VPSLLD   $0x10, Y4, Y8
-	VANDPS   Y3, Y0, Y3
-	VANDPS   Y4, Y0, Y4
-	VPSLLD   $0x10, Y5, Y9
-	VPSLLD   $0x10, Y6, Y10
-	VANDPS   Y5, Y0, Y5
-	VANDPS   Y6, Y0, Y6
-	VMULPS   Y9, Y7, Y9
-	VMULPS   Y10, Y8, Y10
-	VMULPS   Y5, Y3, Y5
-	VMULPS   Y6, Y4, Y6
-	VPSRLD   $0x10, Y9, Y3
-	VPSRLD   $0x10, Y10, Y4
-	VANDPS   Y3, Y1, Y3
-	VANDPS   Y4, Y1, Y4
-	VPADDD   Y2, Y9, Y9
-	VPADDD   Y2, Y10, Y10
-	VPADDD   Y9, Y3, Y9
-	VPADDD   Y10, Y4, Y10
-	VPSRLD   $0x10, Y9, Y9
-	VPSRLD   $0x10, Y10, Y10
-	VPSRLD   $0x10, Y5, Y3
-	VPSRLD   $0x10, Y6, Y4
-	VANDPS   Y3, Y1, Y3
-	VANDPS   Y4, Y1, Y4
-	VPADDD   Y2, Y5, Y5
-	VPADDD   Y2, Y6, Y6
-	VPADDD   Y5, Y3, Y5
-	VPADDD   Y6, Y4, Y6
-	VANDPS   Y5, Y0, Y5
-	VANDPS   Y6, Y0, Y6
-	VORPS    Y5, Y9, Y5
-	VORPS    Y6, Y10, Y6
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y5
+	VMOVUPS (SI)(DI*1), Y6
+	LEAQ    (SI)(DI*2), SI
+	VPSLLD  $0x10, Y3, Y7
+	VPSLLD  $0x10, Y4, Y8
+	VANDPS  Y3, Y0, Y3
+	VANDPS  Y4, Y0, Y4
+	VPSLLD  $0x10, Y5, Y9
+	VPSLLD  $0x10, Y6, Y10
+	VANDPS  Y5, Y0, Y5
+	VANDPS  Y6, Y0, Y6
+	VMULPS  Y9, Y7, Y9
+	VMULPS  Y10, Y8, Y10
+	VMULPS  Y5, Y3, Y5
+	VMULPS  Y6, Y4, Y6
+	VPSRLD  $0x10, Y9, Y3
+	VPSRLD  $0x10, Y10, Y4
+	VANDPS  Y3, Y1, Y3
+	VANDPS  Y4, Y1, Y4
+	VPADDD  Y2, Y9, Y9
+	VPADDD  Y2, Y10, Y10
+	VPADDD  Y9, Y3, Y9
+	VPADDD  Y10, Y4, Y10
+	VPSRLD  $0x10, Y9, Y9
+	VPSRLD  $0x10, Y10, Y10
+	VPSRLD  $0x10, Y5, Y3
+	VPSRLD  $0x10, Y6, Y4
+	VANDPS  Y3, Y1, Y3
+	VANDPS  Y4, Y1, Y4
+	VPADDD  Y2, Y5, Y5
+	VPADDD  Y2, Y6, Y6
+	VPADDD  Y5, Y3, Y5
+	VPADDD  Y6, Y4, Y6
+	VANDPS  Y5, Y0, Y5
+	VANDPS  Y6, Y0, Y6
+	VORPS   Y5, Y9, Y5
+	VORPS   Y6, Y10, Y6
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y4
@@ -8375,75 +8908,75 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X3, X3, X3
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
-
-piece13:
-	TESTQ       $+8, R9
-	JEQ         piece14
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
-
-piece14:
-	VXORPS  X4, X4, X4
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R13), X4, X4
 
 piece15:
 	TESTQ   $+2, R9
 	JEQ     piece16
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R13), X4, X4
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
 
 piece16:
 	TESTQ   $+4, R9
 	JEQ     piece17
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R13), X4, X4
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
 
 piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece18:
+	VXORPS  X4, X4, X4
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X4, X4
+	VPINSRW $0x00, (R13), X4, X4
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R13), X4, X4
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R13), X4, X4
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
 	VMOVUPS     (R13), X5
 	VINSERTI128 $0x01, X4, Y5, Y4
 
-piece18:
+piece22:
 	VPSLLD       $0x10, Y3, Y5
 	VANDPS       Y3, Y0, Y3
 	VPSLLD       $0x10, Y4, Y6
@@ -8463,32 +8996,32 @@ piece18:
 	VORPS        Y4, Y6, Y4
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece19
+	JEQ          piece23
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece19:
+piece23:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece24
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece20:
+piece24:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece25
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece21:
+piece25:
 	TESTQ   $+1, R9
-	JEQ     piece22
+	JEQ     piece26
 	VPEXTRW $0x00, X4, (R13)
 
-piece22:
-endif10:
+piece26:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8498,6 +9031,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+
+endif10:
+	JMP endif9
 
 // func mulInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8527,84 +9100,55 @@ TEXT ·mulInt8AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VPMULLW  Y4, Y2, Y6
-	VPMULLW  Y5, Y3, Y7
-	VANDPS   Y6, Y0, Y6
-	VANDPS   Y7, Y0, Y7
-	VPSRLW   $0x08, Y2, Y2
-	VPSRLW   $0x08, Y3, Y3
-	VANDPS   Y4, Y1, Y4
-	VANDPS   Y5, Y1, Y5
-	VPMULLW  Y4, Y2, Y4
-	VPMULLW  Y5, Y3, Y5
-	VORPS    Y6, Y4, Y6
-	VORPS    Y7, Y5, Y7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y6, (BX)
-	VMOVNTPS Y7, 32(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VPMULLW Y4, Y2, Y6
+	VPMULLW Y5, Y3, Y7
+	VANDPS  Y6, Y0, Y6
+	VANDPS  Y7, Y0, Y7
+	VPSRLW  $0x08, Y2, Y2
+	VPSRLW  $0x08, Y3, Y3
+	VANDPS  Y4, Y1, Y4
+	VANDPS  Y5, Y1, Y5
+	VPMULLW Y4, Y2, Y4
+	VPMULLW Y5, Y3, Y5
+	VORPS   Y6, Y4, Y6
+	VORPS   Y7, Y5, Y7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Y6, (BX)
 	VMOVUPS Y7, 32(BX)
 
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Y2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y3
@@ -8619,87 +9163,87 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X2, X2, X2
 	MOVQ    R9, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R13), X2, X2
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece13:
+piece17:
 	TESTQ   $+8, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece14:
+piece18:
 	TESTQ       $+16, R9
-	JEQ         piece15
+	JEQ         piece19
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
-piece15:
+piece19:
 	VXORPS  X3, X3, X3
 	MOVQ    R9, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R13), X3, X3
 
-piece16:
+piece20:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece21
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
-piece17:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece22
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece18:
+piece22:
 	TESTQ   $+8, R9
-	JEQ     piece19
+	JEQ     piece23
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece19:
+piece23:
 	TESTQ       $+16, R9
-	JEQ         piece20
+	JEQ         piece24
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece20:
+piece24:
 	VPMULLW      Y3, Y2, Y4
 	VANDPS       Y4, Y0, Y4
 	VPSRLW       $0x08, Y2, Y2
@@ -8708,39 +9252,39 @@ piece20:
 	VORPS        Y4, Y3, Y4
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece21
+	JEQ          piece25
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece21:
+piece25:
 	TESTQ   $+8, R9
-	JEQ     piece22
+	JEQ     piece26
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece22:
+piece26:
 	TESTQ   $+4, R9
-	JEQ     piece23
+	JEQ     piece27
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece23:
+piece27:
 	TESTQ   $+2, R9
-	JEQ     piece24
+	JEQ     piece28
 	VPEXTRW $0x00, X4, (R13)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R13
 
-piece24:
+piece28:
 	TESTQ   $+1, R9
-	JEQ     piece25
+	JEQ     piece29
 	VPEXTRB $0x00, X4, (R13)
 
-piece25:
-endif10:
+piece29:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8750,6 +9294,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+
+endif10:
+	JMP endif9
 
 DATA bits_00ff00ff<>+0(SB)/4, $0x00ff00ff
 GLOBL bits_00ff00ff<>(SB), RODATA|NOPTR, $4
@@ -8783,9 +9367,163 @@ TEXT ·mulInt16AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPMULLW Y2, Y0, Y2
+	VPMULLW Y3, Y1, Y3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPMULLW Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece17:
+	TESTQ       $+8, R9
+	JEQ         piece18
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece18:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece22:
+	VPMULLW      Y1, Y0, Y1
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
+	JEQ          piece23
+	VMOVUPS      X1, (R13)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R13
+
+piece23:
+	TESTQ   $+4, R9
+	JEQ     piece24
+	VMOVQ   X1, (R13)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R13
+
+piece24:
+	TESTQ   $+2, R9
+	JEQ     piece25
+	VMOVD   X1, (R13)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R13
+
+piece25:
+	TESTQ   $+1, R9
+	JEQ     piece26
+	VPEXTRW $0x00, X1, (R13)
+
+piece26:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -8796,10 +9534,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -8810,163 +9547,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPMULLW  Y2, Y0, Y2
-	VPMULLW  Y3, Y1, Y3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
+endif11:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPMULLW Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ       $+8, R9
-	JEQ         piece14
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece14:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ       $+8, R9
-	JEQ         piece18
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece18:
-	VPMULLW      Y1, Y0, Y1
-	MOVQ         BX, R13
-	TESTQ        $+8, R9
-	JEQ          piece19
-	VMOVUPS      X1, (R13)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R13
-
-piece19:
-	TESTQ   $+4, R9
-	JEQ     piece20
-	VMOVQ   X1, (R13)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R13
-
-piece20:
-	TESTQ   $+2, R9
-	JEQ     piece21
-	VMOVD   X1, (R13)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R13
-
-piece21:
-	TESTQ   $+1, R9
-	JEQ     piece22
-	VPEXTRW $0x00, X1, (R13)
-
-piece22:
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func mulInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8994,9 +9589,80 @@ TEXT ·mulInt32AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPMULLD Y2, Y0, Y2
+	VPMULLD Y3, Y1, Y3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPMULLD Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VPMULLD      Y2, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -9007,10 +9673,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -9021,80 +9686,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPMULLD  Y2, Y0, Y2
-	VPMULLD  Y3, Y1, Y3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPMULLD Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VPMULLD      Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (BX)
+endif11:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func mulComplex32AVX2(a *Args)
 // Requires: AVX, AVX2, F16C, FMA3
@@ -9123,57 +9729,33 @@ TEXT ·mulComplex32AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	SHLQ         $0x01, R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), X0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X1
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), X1
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), X2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X3
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), X3
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), X4
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X5
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), X5
+	LEAQ         (SI)(DI*2), SI
 	VMOVUPS      (SI), X6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X7
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), X7
+	LEAQ         (SI)(DI*2), SI
 	VCVTPH2PS    X0, Y0
 	VCVTPH2PS    X1, Y1
 	VCVTPH2PS    X2, Y2
@@ -9212,33 +9794,24 @@ loop4:
 	VCVTPS2PH    $0x00, Y6, X6
 	VCVTPS2PH    $0x00, Y7, X7
 	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif7
-	VMOVNTPS     X4, (BX)
-	VMOVNTPS     X5, 16(BX)
-	VMOVNTPS     X6, 32(BX)
-	VMOVNTPS     X7, 48(BX)
-	JMP          endif6
+	CMPQ         R13, $+0
+	JNE          rarely8
+	VMOVUPS      X4, (BX)
+	VMOVUPS      X5, 16(BX)
+	VMOVUPS      X6, 32(BX)
+	VMOVUPS      X7, 48(BX)
 
-endif7:
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS      (CX), X0
 	ADDQ         DX, CX
 	VMOVUPS      (SI), X1
@@ -9257,61 +9830,61 @@ loop9:
 	ADDQ         $+16, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop9
+	JGE          loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X0, X0, X0
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece13:
+piece17:
 	VXORPS  X1, X1, X1
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece14:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece15
+	JEQ     piece19
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece15:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece16:
+piece20:
 	VCVTPH2PS    X0, Y0
 	VCVTPH2PS    X1, Y1
 	VMOVSLDUP    Y1, Y2
@@ -9324,25 +9897,25 @@ piece16:
 	VCVTPS2PH    $0x00, Y1, X1
 	MOVQ         BX, R13
 	TESTQ        $+4, R9
-	JEQ          piece17
+	JEQ          piece21
 	VMOVQ        X1, (R13)
 	VPSRLDQ      $0x08, X1, X1
 	ADDQ         $+8, R13
 
-piece17:
+piece21:
 	TESTQ   $+2, R9
-	JEQ     piece18
+	JEQ     piece22
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece18:
+piece22:
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece23
 	VPEXTRW $0x00, X1, (R13)
 
-piece19:
-endif10:
+piece23:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9352,6 +9925,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS X4, (BX)
+	VMOVNTPS X5, 16(BX)
+	VMOVNTPS X6, 32(BX)
+	VMOVNTPS X7, 48(BX)
+
+endif10:
+	JMP endif9
 
 DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
@@ -9383,57 +10000,33 @@ TEXT ·mulComplex64AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	SHLQ         $0x01, R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), Y0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y1
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y3
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y4
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y5
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y5
+	LEAQ         (SI)(DI*2), SI
 	VMOVUPS      (SI), Y6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y7
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y7
+	LEAQ         (SI)(DI*2), SI
 	VMOVSLDUP    Y4, Y8
 	VMOVSLDUP    Y5, Y9
 	VMOVSLDUP    Y6, Y10
@@ -9460,33 +10053,24 @@ loop4:
 	VFMADD231PS  Y10, Y2, Y6
 	VFMADD231PS  Y11, Y3, Y7
 	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif7
-	VMOVNTPS     Y4, (BX)
-	VMOVNTPS     Y5, 32(BX)
-	VMOVNTPS     Y6, 64(BX)
-	VMOVNTPS     Y7, 96(BX)
-	JMP          endif6
+	CMPQ         R13, $+0
+	JNE          rarely8
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      Y5, 32(BX)
+	VMOVUPS      Y6, 64(BX)
+	VMOVUPS      Y7, 96(BX)
 
-endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS      (CX), Y0
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y1
@@ -9502,11 +10086,11 @@ loop9:
 	ADDQ         $+32, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop9
+	JGE          loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -9522,7 +10106,7 @@ endif8:
 	VFMADD231PS  Y3, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9532,6 +10116,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func mulComplex128AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -9560,57 +10188,33 @@ TEXT ·mulComplex128AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ           (AX), R9
-	SHLQ           $0x01, R9
-	CMPQ           DX, $+0
-	JNE            endif2
-	MOVQ           88(AX), CX
-	IMULQ          R8, CX
-	MOVQ           24(AX), R13
-	ADDQ           R13, CX
-	VBROADCASTF128 (CX), Y0
-	LEAQ           (SP), CX
-	ADDQ           $+31, CX
-	ANDQ           $-32, CX
-	ADDQ           $+0, CX
-	VMOVUPS        Y0, (CX)
-
-endif2:
-	CMPQ           DI, $+0
-	JNE            endif3
-	MOVQ           96(AX), SI
-	IMULQ          R8, SI
-	MOVQ           32(AX), R13
-	ADDQ           R13, SI
-	VBROADCASTF128 (SI), Y0
-	LEAQ           (SP), SI
-	ADDQ           $+31, SI
-	ANDQ           $-32, SI
-	ADDQ           $+32, SI
-	VMOVUPS        Y0, (SI)
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS        (CX), Y0
-	ADDQ           DX, CX
-	VMOVUPS        (CX), Y1
-	ADDQ           DX, CX
+	VMOVUPS        (CX)(DX*1), Y1
+	LEAQ           (CX)(DX*2), CX
 	VMOVUPS        (CX), Y2
-	ADDQ           DX, CX
-	VMOVUPS        (CX), Y3
-	ADDQ           DX, CX
+	VMOVUPS        (CX)(DX*1), Y3
+	LEAQ           (CX)(DX*2), CX
 	VMOVUPS        (SI), Y4
-	ADDQ           DI, SI
-	VMOVUPS        (SI), Y5
-	ADDQ           DI, SI
+	VMOVUPS        (SI)(DI*1), Y5
+	LEAQ           (SI)(DI*2), SI
 	VMOVUPS        (SI), Y6
-	ADDQ           DI, SI
-	VMOVUPS        (SI), Y7
-	ADDQ           DI, SI
+	VMOVUPS        (SI)(DI*1), Y7
+	LEAQ           (SI)(DI*2), SI
 	VPUNPCKLQDQ    Y4, Y4, Y8
 	VPUNPCKLQDQ    Y5, Y5, Y9
 	VPUNPCKLQDQ    Y6, Y6, Y10
@@ -9637,33 +10241,24 @@ loop4:
 	VFMADD231PD    Y10, Y2, Y6
 	VFMADD231PD    Y11, Y3, Y7
 	MOVQ           112(AX), R13
-	SUBQ           $+1, R13
-	ORQ            $+63, R13
-	TESTQ          R13, BX
-	JNE            endif7
-	VMOVNTPS       Y4, (BX)
-	VMOVNTPS       Y5, 32(BX)
-	VMOVNTPS       Y6, 64(BX)
-	VMOVNTPS       Y7, 96(BX)
-	JMP            endif6
+	CMPQ           R13, $+0
+	JNE            rarely8
+	VMOVUPS        Y4, (BX)
+	VMOVUPS        Y5, 32(BX)
+	VMOVUPS        Y6, 64(BX)
+	VMOVUPS        Y7, 96(BX)
 
-endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS        (CX), Y0
 	ADDQ           DX, CX
 	VMOVUPS        (SI), Y1
@@ -9679,11 +10274,11 @@ loop9:
 	ADDQ           $+32, BX
 	ADDQ           $-4, R9
 	CMPQ           R9, $+4
-	JGE            loop9
+	JGE            loop13
 
-endif8:
+endif12:
 	CMPQ           R9, $+0
-	JLE            endif10
+	JLE            endif14
 	VMOVQ          R9, X0
 	VPBROADCASTD   X0, Y0
 	VMOVUPS        table_daa961c1c1d1<>+0(SB), Y1
@@ -9699,7 +10294,7 @@ endif8:
 	VFMADD231PD    Y3, Y0, Y2
 	VMASKMOVPS     Y2, Y1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9709,6 +10304,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ           88(AX), CX
+	IMULQ          R8, CX
+	MOVQ           24(AX), R13
+	ADDQ           R13, CX
+	VBROADCASTF128 (CX), Y0
+	LEAQ           (SP), CX
+	ADDQ           $+31, CX
+	ANDQ           $-32, CX
+	ADDQ           $+0, CX
+	VMOVUPS        Y0, (CX)
+	JMP            endif3
+
+rarely4:
+	MOVQ           96(AX), SI
+	IMULQ          R8, SI
+	MOVQ           32(AX), R13
+	ADDQ           R13, SI
+	VBROADCASTF128 (SI), Y0
+	LEAQ           (SP), SI
+	ADDQ           $+31, SI
+	ANDQ           $-32, SI
+	ADDQ           $+32, SI
+	VMOVUPS        Y0, (SI)
+	JMP            endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif10:
+	JMP endif9
 
 DATA table_8ab3bf6e8bfa<>+0(SB)/8, $0x0000000000000000
 DATA table_8ab3bf6e8bfa<>+8(SB)/8, $0x8000000000000000
@@ -9749,33 +10388,24 @@ loop3:
 	PCALIGN      $0x20
 
 loop4:
-	VMOVUPS  (CX), Z1
-	VMOVUPS  64(CX), Z2
-	VMOVUPS  128(CX), Z3
-	VMOVUPS  192(CX), Z4
-	ADDQ     $+256, CX
-	VMULPS   Z0, Z1, Z1
-	VMULPS   Z0, Z2, Z2
-	VMULPS   Z0, Z3, Z3
-	VMULPS   Z0, Z4, Z4
-	MOVQ     112(AX), R11
-	SUBQ     $+1, R11
-	ORQ      $+63, R11
-	TESTQ    R11, BX
-	JNE      endif7
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif6
-
-endif7:
+	VMOVUPS (CX), Z1
+	VMOVUPS 64(CX), Z2
+	VMOVUPS 128(CX), Z3
+	VMOVUPS 192(CX), Z4
+	ADDQ    $+256, CX
+	VMULPS  Z0, Z1, Z1
+	VMULPS  Z0, Z2, Z2
+	VMULPS  Z0, Z3, Z3
+	VMULPS  Z0, Z4, Z4
+	MOVQ    112(AX), R11
+	CMPQ    R11, $+0
+	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
 
-endif6:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, R10
 	CMPQ R10, $+64
@@ -9783,9 +10413,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS (CX), Z1
 	ADDQ    $+64, CX
 	VMULPS  Z0, Z1, Z1
@@ -9793,16 +10423,16 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R10
 	CMPQ    R10, $+16
-	JGE     loop9
+	JGE     loop11
 
-endif8:
+endif10:
 	CMPQ        R10, $+0
-	JLE         endif10
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z1
 	VMULPS      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9839,10 +10469,107 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
+
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
+
+endif17:
+	CMPQ    R9, $+64
+	JLT     endif19
+	PCALIGN $0x20
+
+loop18:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VMULPS  Z4, Z0, Z4
+	VMULPS  Z5, Z1, Z5
+	VMULPS  Z6, Z2, Z6
+	VMULPS  Z7, Z3, Z7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely20
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+
+endif21:
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop18
+
+endif19:
+	CMPQ R9, $+16
+	JLT  endif24
+
+loop25:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VMULPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop25
+
+endif24:
+	CMPQ        R9, $+0
+	JLE         endif26
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
+	VMULPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif26:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop13
+
+endif1:
+	VZEROUPPER
+	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -9853,10 +10580,9 @@ loop11:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif15
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
+rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -9867,92 +10593,25 @@ endif12:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif17
 
-endif13:
-	CMPQ    R9, $+64
-	JLT     endif15
-	PCALIGN $0x20
-
-loop14:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VMULPS   Z4, Z0, Z4
-	VMULPS   Z5, Z1, Z5
-	VMULPS   Z6, Z2, Z6
-	VMULPS   Z7, Z3, Z7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif17
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
-	JMP      endif16
-
-endif17:
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
+	JMP     endif22
 
-endif16:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop14
+endif23:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
-endif15:
-	CMPQ R9, $+16
-	JLT  endif18
-
-loop19:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VMULPS  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop19
-
-endif18:
-	CMPQ        R9, $+0
-	JLE         endif20
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z1
-	VMULPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (BX)
-
-endif20:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop11
-
-endif1:
-	VZEROUPPER
-	RET
+endif22:
+	JMP endif21
 
 // func mulFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -9985,9 +10644,86 @@ TEXT ·mulFloat64AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VMULPD  Z4, Z0, Z4
+	VMULPD  Z5, Z1, Z5
+	VMULPD  Z6, Z2, Z6
+	VMULPD  Z7, Z3, Z7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+
+endif9:
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VMULPD  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
+	VMULPD      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -9998,10 +10734,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -10012,90 +10747,25 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VMULPD   Z4, Z0, Z4
-	VMULPD   Z5, Z1, Z5
-	VMULPD   Z6, Z2, Z6
-	VMULPD   Z7, Z3, Z7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VMULPD  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64.Z (SI), K1, Z1
-	VMULPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (BX)
+endif11:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func mulFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -10128,56 +10798,32 @@ TEXT ·mulFloat16AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
@@ -10195,33 +10841,24 @@ loop4:
 	VCVTPS2PH $0x00, Z6, Y6
 	VCVTPS2PH $0x00, Z7, Y7
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y4, (BX)
-	VMOVNTPS  Y5, 32(BX)
-	VMOVNTPS  Y6, 64(BX)
-	VMOVNTPS  Y7, 96(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y6, 64(BX)
+	VMOVUPS   Y7, 96(BX)
 
-endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -10234,11 +10871,11 @@ loop9:
 	ADDQ      $+32, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU16.Z (CX), K1, Y0
 	VMOVDQU16.Z (SI), K1, Y1
 	VCVTPH2PS   Y0, Z0
@@ -10247,7 +10884,7 @@ endif8:
 	VCVTPS2PH   $0x00, Z1, Y1
 	VMOVDQU16   Y1, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10257,6 +10894,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func mulBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -10292,48 +10973,26 @@ TEXT ·mulBFloat16AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z3
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z4
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (SI), Z5
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Z6
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), Z6
+	LEAQ       (SI)(DI*2), SI
 	VPSLLD     $0x10, Z3, Z7
 	VPSLLD     $0x10, Z4, Z8
 	VANDPS     Z3, Z0, Z3
@@ -10367,29 +11026,22 @@ loop4:
 	VPTERNLOGD $0xb8, Z5, Z0, Z9
 	VPTERNLOGD $0xb8, Z6, Z0, Z10
 	MOVQ       112(AX), R13
-	SUBQ       $+1, R13
-	ORQ        $+63, R13
-	TESTQ      R13, BX
-	JNE        endif7
-	VMOVNTPS   Z9, (BX)
-	VMOVNTPS   Z10, 64(BX)
-	JMP        endif6
+	CMPQ       R13, $+0
+	JNE        rarely8
+	VMOVUPS    Z9, (BX)
+	VMOVUPS    Z10, 64(BX)
 
-endif7:
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS    (CX), Z3
 	ADDQ       DX, CX
 	VMOVUPS    (SI), Z4
@@ -10414,11 +11066,11 @@ loop9:
 	ADDQ       $+64, BX
 	ADDQ       $-32, R9
 	CMPQ       R9, $+32
-	JGE        loop9
+	JGE        loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU16.Z (CX), K1, Z3
 	VMOVDQU16.Z (SI), K1, Z4
 	VPSLLD      $0x10, Z3, Z5
@@ -10439,7 +11091,7 @@ endif8:
 	VPTERNLOGD  $0xb8, Z4, Z0, Z6
 	VMOVDQU16   Z6, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10449,6 +11101,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z3
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z3, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z9, (BX)
+	VMOVNTPS Z10, 64(BX)
+
+endif10:
+	JMP endif9
 
 // func mulInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -10483,84 +11175,55 @@ TEXT ·mulInt8AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+128
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VPMULLW  Z4, Z2, Z6
-	VPMULLW  Z5, Z3, Z7
-	VANDPS   Z6, Z0, Z6
-	VANDPS   Z7, Z0, Z7
-	VPSRLW   $0x08, Z2, Z2
-	VPSRLW   $0x08, Z3, Z3
-	VANDPS   Z4, Z1, Z4
-	VANDPS   Z5, Z1, Z5
-	VPMULLW  Z4, Z2, Z4
-	VPMULLW  Z5, Z3, Z5
-	VORPS    Z6, Z4, Z6
-	VORPS    Z7, Z5, Z7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z6, (BX)
-	VMOVNTPS Z7, 64(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VPMULLW Z4, Z2, Z6
+	VPMULLW Z5, Z3, Z7
+	VANDPS  Z6, Z0, Z6
+	VANDPS  Z7, Z0, Z7
+	VPSRLW  $0x08, Z2, Z2
+	VPSRLW  $0x08, Z3, Z3
+	VANDPS  Z4, Z1, Z4
+	VANDPS  Z5, Z1, Z5
+	VPMULLW Z4, Z2, Z4
+	VPMULLW Z5, Z3, Z5
+	VORPS   Z6, Z4, Z6
+	VORPS   Z7, Z5, Z7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Z6, (BX)
 	VMOVUPS Z7, 64(BX)
 
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-128, R9
 	CMPQ R9, $+128
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+64
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z3
@@ -10575,11 +11238,11 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R9
 	CMPQ    R9, $+64
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ       R9, $+0
-	JLE        endif10
+	JLE        endif14
 	VMOVDQU8.Z (CX), K1, Z2
 	VMOVDQU8.Z (SI), K1, Z3
 	VPMULLW    Z3, Z2, Z4
@@ -10590,7 +11253,7 @@ endif8:
 	VORPS      Z4, Z3, Z4
 	VMOVDQU8   Z4, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10600,6 +11263,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z6, (BX)
+	VMOVNTPS Z7, 64(BX)
+
+endif10:
+	JMP endif9
 
 // func mulInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -10632,9 +11335,76 @@ TEXT ·mulInt16AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPMULLW Z2, Z0, Z2
+	VPMULLW Z3, Z1, Z3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPMULLW Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (SI), K1, Z1
+	VPMULLW     Z1, Z0, Z1
+	VMOVDQU16   Z1, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -10645,10 +11415,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -10659,76 +11428,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPMULLW  Z2, Z0, Z2
-	VPMULLW  Z3, Z1, Z3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPMULLW Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Z0
-	VMOVDQU16.Z (SI), K1, Z1
-	VPMULLW     Z1, Z0, Z1
-	VMOVDQU16   Z1, K1, (BX)
+endif11:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func mulInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -10761,9 +11475,76 @@ TEXT ·mulInt32AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPMULLD Z2, Z0, Z2
+	VPMULLD Z3, Z1, Z3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPMULLD Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
+	VPMULLD     Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -10774,10 +11555,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -10788,76 +11568,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPMULLD  Z2, Z0, Z2
-	VPMULLD  Z3, Z1, Z3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPMULLD Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z1
-	VPMULLD     Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (BX)
+endif11:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func mulInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -10890,9 +11615,76 @@ TEXT ·mulInt64AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPMULLQ Z2, Z0, Z2
+	VPMULLQ Z3, Z1, Z3
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPMULLQ Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
+	VPMULLQ     Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -10903,10 +11695,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -10917,76 +11708,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPMULLQ  Z2, Z0, Z2
-	VPMULLQ  Z3, Z1, Z3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPMULLQ Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64.Z (SI), K1, Z1
-	VPMULLQ     Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (BX)
+endif11:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func mulComplex32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -11022,57 +11758,33 @@ TEXT ·mulComplex32AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	SHLQ         $0x01, R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS     (CX), Y1
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Y2
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Y2
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), Y3
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Y4
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Y4
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (SI), Y5
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y6
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Y6
+	LEAQ        (SI)(DI*2), SI
 	VMOVUPS     (SI), Y7
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y8
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Y8
+	LEAQ        (SI)(DI*2), SI
 	VCVTPH2PS   Y1, Z1
 	VCVTPH2PS   Y2, Z2
 	VCVTPH2PS   Y3, Z3
@@ -11110,33 +11822,24 @@ loop4:
 	VCVTPS2PH   $0x00, Z7, Y7
 	VCVTPS2PH   $0x00, Z8, Y8
 	MOVQ        112(AX), R13
-	SUBQ        $+1, R13
-	ORQ         $+63, R13
-	TESTQ       R13, BX
-	JNE         endif7
-	VMOVNTPS    Y5, (BX)
-	VMOVNTPS    Y6, 32(BX)
-	VMOVNTPS    Y7, 64(BX)
-	VMOVNTPS    Y8, 96(BX)
-	JMP         endif6
+	CMPQ        R13, $+0
+	JNE         rarely8
+	VMOVUPS     Y5, (BX)
+	VMOVUPS     Y6, 32(BX)
+	VMOVUPS     Y7, 64(BX)
+	VMOVUPS     Y8, 96(BX)
 
-endif7:
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS     (CX), Y1
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Y2
@@ -11154,11 +11857,11 @@ loop9:
 	ADDQ        $+32, BX
 	ADDQ        $-16, R9
 	CMPQ        R9, $+16
-	JGE         loop9
+	JGE         loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU16.Z (CX), K1, Y1
 	VMOVDQU16.Z (SI), K1, Y2
 	VCVTPH2PS   Y1, Z1
@@ -11172,7 +11875,7 @@ endif8:
 	VCVTPS2PH   $0x00, Z2, Y2
 	VMOVDQU16   Y2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -11182,6 +11885,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y7, 64(BX)
+	VMOVNTPS Y8, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func mulComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -11217,57 +11964,33 @@ TEXT ·mulComplex64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	SHLQ         $0x01, R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS     (CX), Z1
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z2
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Z2
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), Z3
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z4
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Z4
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (SI), Z5
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z6
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Z6
+	LEAQ        (SI)(DI*2), SI
 	VMOVUPS     (SI), Z7
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z8
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Z8
+	LEAQ        (SI)(DI*2), SI
 	VMOVSLDUP   Z5, Z9
 	VMOVSLDUP   Z6, Z10
 	VMOVSLDUP   Z7, Z11
@@ -11293,33 +12016,24 @@ loop4:
 	VFMADD231PS Z11, Z3, Z7
 	VFMADD231PS Z12, Z4, Z8
 	MOVQ        112(AX), R13
-	SUBQ        $+1, R13
-	ORQ         $+63, R13
-	TESTQ       R13, BX
-	JNE         endif7
-	VMOVNTPS    Z5, (BX)
-	VMOVNTPS    Z6, 64(BX)
-	VMOVNTPS    Z7, 128(BX)
-	VMOVNTPS    Z8, 192(BX)
-	JMP         endif6
+	CMPQ        R13, $+0
+	JNE         rarely8
+	VMOVUPS     Z5, (BX)
+	VMOVUPS     Z6, 64(BX)
+	VMOVUPS     Z7, 128(BX)
+	VMOVUPS     Z8, 192(BX)
 
-endif7:
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-
-endif6:
+endif9:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS     (CX), Z1
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Z2
@@ -11334,11 +12048,11 @@ loop9:
 	ADDQ        $+64, BX
 	ADDQ        $-16, R9
 	CMPQ        R9, $+16
-	JGE         loop9
+	JGE         loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VMOVSLDUP   Z2, Z3
@@ -11349,7 +12063,7 @@ endif8:
 	VFMADD231PS Z3, Z1, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -11359,6 +12073,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
+
+endif10:
+	JMP endif9
 
 // func mulComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -11394,57 +12152,33 @@ TEXT ·mulComplex128AVX512(SB), NOSPLIT, $192-8
 	SUBQ            R9, R12
 
 loop1:
-	MOVQ            (AX), R9
-	SHLQ            $0x01, R9
-	CMPQ            DX, $+0
-	JNE             endif2
-	MOVQ            88(AX), CX
-	IMULQ           R8, CX
-	MOVQ            24(AX), R13
-	ADDQ            R13, CX
-	VBROADCASTF32X4 (CX), Z1
-	LEAQ            (SP), CX
-	ADDQ            $+63, CX
-	ANDQ            $-64, CX
-	ADDQ            $+0, CX
-	VMOVUPS         Z1, (CX)
-
-endif2:
-	CMPQ            DI, $+0
-	JNE             endif3
-	MOVQ            96(AX), SI
-	IMULQ           R8, SI
-	MOVQ            32(AX), R13
-	ADDQ            R13, SI
-	VBROADCASTF32X4 (SI), Z1
-	LEAQ            (SP), SI
-	ADDQ            $+63, SI
-	ANDQ            $-64, SI
-	ADDQ            $+64, SI
-	VMOVUPS         Z1, (SI)
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS     (CX), Z1
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z2
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Z2
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), Z3
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z4
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Z4
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (SI), Z5
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z6
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Z6
+	LEAQ        (SI)(DI*2), SI
 	VMOVUPS     (SI), Z7
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z8
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Z8
+	LEAQ        (SI)(DI*2), SI
 	VPUNPCKLQDQ Z5, Z5, Z9
 	VPUNPCKLQDQ Z6, Z6, Z10
 	VPUNPCKLQDQ Z7, Z7, Z11
@@ -11470,33 +12204,24 @@ loop4:
 	VFMADD231PD Z11, Z3, Z7
 	VFMADD231PD Z12, Z4, Z8
 	MOVQ        112(AX), R13
-	SUBQ        $+1, R13
-	ORQ         $+63, R13
-	TESTQ       R13, BX
-	JNE         endif7
-	VMOVNTPS    Z5, (BX)
-	VMOVNTPS    Z6, 64(BX)
-	VMOVNTPS    Z7, 128(BX)
-	VMOVNTPS    Z8, 192(BX)
-	JMP         endif6
+	CMPQ        R13, $+0
+	JNE         rarely8
+	VMOVUPS     Z5, (BX)
+	VMOVUPS     Z6, 64(BX)
+	VMOVUPS     Z7, 128(BX)
+	VMOVUPS     Z8, 192(BX)
 
-endif7:
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-
-endif6:
+endif9:
 	ADDQ $+256, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS     (CX), Z1
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Z2
@@ -11511,11 +12236,11 @@ loop9:
 	ADDQ        $+64, BX
 	ADDQ        $-8, R9
 	CMPQ        R9, $+8
-	JGE         loop9
+	JGE         loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VPUNPCKLQDQ Z2, Z2, Z3
@@ -11526,7 +12251,7 @@ endif8:
 	VFMADD231PD Z3, Z1, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -11536,6 +12261,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ            88(AX), CX
+	IMULQ           R8, CX
+	MOVQ            24(AX), R13
+	ADDQ            R13, CX
+	VBROADCASTF32X4 (CX), Z1
+	LEAQ            (SP), CX
+	ADDQ            $+63, CX
+	ANDQ            $-64, CX
+	ADDQ            $+0, CX
+	VMOVUPS         Z1, (CX)
+	JMP             endif3
+
+rarely4:
+	MOVQ            96(AX), SI
+	IMULQ           R8, SI
+	MOVQ            32(AX), R13
+	ADDQ            R13, SI
+	VBROADCASTF32X4 (SI), Z1
+	LEAQ            (SP), SI
+	ADDQ            $+63, SI
+	ANDQ            $-64, SI
+	ADDQ            $+64, SI
+	VMOVUPS         Z1, (SI)
+	JMP             endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
+
+endif10:
+	JMP endif9
 
 // func divFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -11567,33 +12336,24 @@ loop3:
 	PCALIGN      $0x20
 
 loop4:
-	VMOVUPS  (CX), Y1
-	VMOVUPS  32(CX), Y2
-	VMOVUPS  64(CX), Y3
-	VMOVUPS  96(CX), Y4
-	ADDQ     $+128, CX
-	VDIVPS   Y0, Y1, Y1
-	VDIVPS   Y0, Y2, Y2
-	VDIVPS   Y0, Y3, Y3
-	VDIVPS   Y0, Y4, Y4
-	MOVQ     112(AX), R11
-	SUBQ     $+1, R11
-	ORQ      $+63, R11
-	TESTQ    R11, BX
-	JNE      endif7
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif6
-
-endif7:
+	VMOVUPS (CX), Y1
+	VMOVUPS 32(CX), Y2
+	VMOVUPS 64(CX), Y3
+	VMOVUPS 96(CX), Y4
+	ADDQ    $+128, CX
+	VDIVPS  Y0, Y1, Y1
+	VDIVPS  Y0, Y2, Y2
+	VDIVPS  Y0, Y3, Y3
+	VDIVPS  Y0, Y4, Y4
+	MOVQ    112(AX), R11
+	CMPQ    R11, $+0
+	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
 	VMOVUPS Y4, 96(BX)
 
-endif6:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-32, R10
 	CMPQ R10, $+32
@@ -11601,9 +12361,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS (CX), Y1
 	ADDQ    $+32, CX
 	VDIVPS  Y0, Y1, Y1
@@ -11611,11 +12371,11 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R10
 	CMPQ    R10, $+8
-	JGE     loop9
+	JGE     loop11
 
-endif8:
+endif10:
 	CMPQ         R10, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -11624,7 +12384,7 @@ endif8:
 	VDIVPS       Y0, Y1, Y0
 	VMASKMOVPS   Y0, Y2, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11656,10 +12416,111 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
+
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
+
+endif17:
+	CMPQ    R9, $+32
+	JLT     endif19
+	PCALIGN $0x20
+
+loop18:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VDIVPS  Y4, Y0, Y4
+	VDIVPS  Y5, Y1, Y5
+	VDIVPS  Y6, Y2, Y6
+	VDIVPS  Y7, Y3, Y7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely20
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif21:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop18
+
+endif19:
+	CMPQ R9, $+8
+	JLT  endif24
+
+loop25:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VDIVPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop25
+
+endif24:
+	CMPQ         R9, $+0
+	JLE          endif26
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VDIVPS       Y2, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (BX)
+
+endif26:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop13
+
+endif1:
+	VZEROUPPER
+	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -11670,10 +12531,9 @@ loop11:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif15
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
+rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -11684,96 +12544,25 @@ endif12:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif17
 
-endif13:
-	CMPQ    R9, $+32
-	JLT     endif15
-	PCALIGN $0x20
-
-loop14:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VDIVPS   Y4, Y0, Y4
-	VDIVPS   Y5, Y1, Y5
-	VDIVPS   Y6, Y2, Y6
-	VDIVPS   Y7, Y3, Y7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif17
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
-	JMP      endif16
-
-endif17:
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
+	JMP     endif22
 
-endif16:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop14
+endif23:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
-endif15:
-	CMPQ R9, $+8
-	JLT  endif18
-
-loop19:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VDIVPS  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop19
-
-endif18:
-	CMPQ         R9, $+0
-	JLE          endif20
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VDIVPS       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (BX)
-
-endif20:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop11
-
-endif1:
-	VZEROUPPER
-	RET
+endif22:
+	JMP endif21
 
 // func divFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -11801,9 +12590,90 @@ TEXT ·divFloat64AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VDIVPD  Y4, Y0, Y4
+	VDIVPD  Y5, Y1, Y5
+	VDIVPD  Y6, Y2, Y6
+	VDIVPD  Y7, Y3, Y7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+4
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VDIVPD  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VDIVPD       Y2, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -11814,10 +12684,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -11828,94 +12697,25 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VDIVPD   Y4, Y0, Y4
-	VDIVPD   Y5, Y1, Y5
-	VDIVPD   Y6, Y2, Y6
-	VDIVPD   Y7, Y3, Y7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+4
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VDIVPD  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VDIVPD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (BX)
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func divFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -11943,56 +12743,32 @@ TEXT ·divFloat16AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), X4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), X5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), X5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), X6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), X7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), X7
+	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
@@ -12010,33 +12786,24 @@ loop4:
 	VCVTPS2PH $0x00, Y6, X6
 	VCVTPS2PH $0x00, Y7, X7
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  X4, (BX)
-	VMOVNTPS  X5, 16(BX)
-	VMOVNTPS  X6, 32(BX)
-	VMOVNTPS  X7, 48(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   X4, (BX)
+	VMOVUPS   X5, 16(BX)
+	VMOVUPS   X6, 32(BX)
+	VMOVUPS   X7, 48(BX)
 
-endif7:
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), X1
@@ -12049,86 +12816,86 @@ loop9:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X0, X0, X0
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece13:
+piece17:
 	VXORPS  X1, X1, X1
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece14:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece15
+	JEQ     piece19
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece15:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece16:
+piece20:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VDIVPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece17
+	JEQ       piece21
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece17:
+piece21:
 	TESTQ   $+2, R9
-	JEQ     piece18
+	JEQ     piece22
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece18:
+piece22:
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece23
 	VPEXTRW $0x00, X1, (R13)
 
-piece19:
-endif10:
+piece23:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -12138,6 +12905,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS X4, (BX)
+	VMOVNTPS X5, 16(BX)
+	VMOVNTPS X6, 32(BX)
+	VMOVNTPS X7, 48(BX)
+
+endif10:
+	JMP endif9
 
 // func divBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -12168,106 +12979,77 @@ TEXT ·divBFloat16AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VPSLLD   $0x10, Y3, Y7
-	VPSLLD   $0x10, Y4, Y8
-	VANDPS   Y3, Y0, Y3
-	VANDPS   Y4, Y0, Y4
-	VPSLLD   $0x10, Y5, Y9
-	VPSLLD   $0x10, Y6, Y10
-	VANDPS   Y5, Y0, Y5
-	VANDPS   Y6, Y0, Y6
-	VDIVPS   Y9, Y7, Y9
-	VDIVPS   Y10, Y8, Y10
-	VDIVPS   Y5, Y3, Y5
-	VDIVPS   Y6, Y4, Y6
-	VPSRLD   $0x10, Y9, Y3
-	VPSRLD   $0x10, Y10, Y4
-	VANDPS   Y3, Y1, Y3
-	VANDPS   Y4, Y1, Y4
-	VPADDD   Y2, Y9, Y9
-	VPADDD   Y2, Y10, Y10
-	VPADDD   Y9, Y3, Y9
-	VPADDD   Y10, Y4, Y10
-	VPSRLD   $0x10, Y9, Y9
-	VPSRLD   $0x10, Y10, Y10
-	VPSRLD   $0x10, Y5, Y3
-	VPSRLD   $0x10, Y6, Y4
-	VANDPS   Y3, Y1, Y3
-	VANDPS   Y4, Y1, Y4
-	VPADDD   Y2, Y5, Y5
-	VPADDD   Y2, Y6, Y6
-	VPADDD   Y5, Y3, Y5
-	VPADDD   Y6, Y4, Y6
-	VANDPS   Y5, Y0, Y5
-	VANDPS   Y6, Y0, Y6
-	VORPS    Y5, Y9, Y5
-	VORPS    Y6, Y10, Y6
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y5
+	VMOVUPS (SI)(DI*1), Y6
+	LEAQ    (SI)(DI*2), SI
+	VPSLLD  $0x10, Y3, Y7
+	VPSLLD  $0x10, Y4, Y8
+	VANDPS  Y3, Y0, Y3
+	VANDPS  Y4, Y0, Y4
+	VPSLLD  $0x10, Y5, Y9
+	VPSLLD  $0x10, Y6, Y10
+	VANDPS  Y5, Y0, Y5
+	VANDPS  Y6, Y0, Y6
+	VDIVPS  Y9, Y7, Y9
+	VDIVPS  Y10, Y8, Y10
+	VDIVPS  Y5, Y3, Y5
+	VDIVPS  Y6, Y4, Y6
+	VPSRLD  $0x10, Y9, Y3
+	VPSRLD  $0x10, Y10, Y4
+	VANDPS  Y3, Y1, Y3
+	VANDPS  Y4, Y1, Y4
+	VPADDD  Y2, Y9, Y9
+	VPADDD  Y2, Y10, Y10
+	VPADDD  Y9, Y3, Y9
+	VPADDD  Y10, Y4, Y10
+	VPSRLD  $0x10, Y9, Y9
+	VPSRLD  $0x10, Y10, Y10
+	VPSRLD  $0x10, Y5, Y3
+	VPSRLD  $0x10, Y6, Y4
+	VANDPS  Y3, Y1, Y3
+	VANDPS  Y4, Y1, Y4
+	VPADDD  Y2, Y5, Y5
+	VPADDD  Y2, Y6, Y6
+	VPADDD  Y5, Y3, Y5
+	VPADDD  Y6, Y4, Y6
+	VANDPS  Y5, Y0, Y5
+	VANDPS  Y6, Y0, Y6
+	VORPS   Y5, Y9, Y5
+	VORPS   Y6, Y10, Y6
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y4
@@ -12293,75 +13075,75 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X3, X3, X3
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
-
-piece13:
-	TESTQ       $+8, R9
-	JEQ         piece14
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
-
-piece14:
-	VXORPS  X4, X4, X4
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R13), X4, X4
 
 piece15:
 	TESTQ   $+2, R9
 	JEQ     piece16
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R13), X4, X4
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
 
 piece16:
 	TESTQ   $+4, R9
 	JEQ     piece17
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R13), X4, X4
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
 
 piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece18:
+	VXORPS  X4, X4, X4
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X4, X4
+	VPINSRW $0x00, (R13), X4, X4
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R13), X4, X4
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R13), X4, X4
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
 	VMOVUPS     (R13), X5
 	VINSERTI128 $0x01, X4, Y5, Y4
 
-piece18:
+piece22:
 	VPSLLD       $0x10, Y3, Y5
 	VANDPS       Y3, Y0, Y3
 	VPSLLD       $0x10, Y4, Y6
@@ -12381,32 +13163,32 @@ piece18:
 	VORPS        Y4, Y6, Y4
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece19
+	JEQ          piece23
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece19:
+piece23:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece24
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece20:
+piece24:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece25
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece21:
+piece25:
 	TESTQ   $+1, R9
-	JEQ     piece22
+	JEQ     piece26
 	VPEXTRW $0x00, X4, (R13)
 
-piece22:
-endif10:
+piece26:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -12416,6 +13198,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+
+endif10:
+	JMP endif9
 
 // func divFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -12452,33 +13274,24 @@ loop3:
 	PCALIGN      $0x20
 
 loop4:
-	VMOVUPS  (CX), Z1
-	VMOVUPS  64(CX), Z2
-	VMOVUPS  128(CX), Z3
-	VMOVUPS  192(CX), Z4
-	ADDQ     $+256, CX
-	VDIVPS   Z0, Z1, Z1
-	VDIVPS   Z0, Z2, Z2
-	VDIVPS   Z0, Z3, Z3
-	VDIVPS   Z0, Z4, Z4
-	MOVQ     112(AX), R11
-	SUBQ     $+1, R11
-	ORQ      $+63, R11
-	TESTQ    R11, BX
-	JNE      endif7
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif6
-
-endif7:
+	VMOVUPS (CX), Z1
+	VMOVUPS 64(CX), Z2
+	VMOVUPS 128(CX), Z3
+	VMOVUPS 192(CX), Z4
+	ADDQ    $+256, CX
+	VDIVPS  Z0, Z1, Z1
+	VDIVPS  Z0, Z2, Z2
+	VDIVPS  Z0, Z3, Z3
+	VDIVPS  Z0, Z4, Z4
+	MOVQ    112(AX), R11
+	CMPQ    R11, $+0
+	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
 
-endif6:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, R10
 	CMPQ R10, $+64
@@ -12486,9 +13299,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS (CX), Z1
 	ADDQ    $+64, CX
 	VDIVPS  Z0, Z1, Z1
@@ -12496,16 +13309,16 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R10
 	CMPQ    R10, $+16
-	JGE     loop9
+	JGE     loop11
 
-endif8:
+endif10:
 	CMPQ        R10, $+0
-	JLE         endif10
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z1
 	VDIVPS      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12542,10 +13355,107 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
+
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
+
+endif17:
+	CMPQ    R9, $+64
+	JLT     endif19
+	PCALIGN $0x20
+
+loop18:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VDIVPS  Z4, Z0, Z4
+	VDIVPS  Z5, Z1, Z5
+	VDIVPS  Z6, Z2, Z6
+	VDIVPS  Z7, Z3, Z7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely20
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+
+endif21:
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop18
+
+endif19:
+	CMPQ R9, $+16
+	JLT  endif24
+
+loop25:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VDIVPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop25
+
+endif24:
+	CMPQ        R9, $+0
+	JLE         endif26
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
+	VDIVPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif26:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop13
+
+endif1:
+	VZEROUPPER
+	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -12556,10 +13466,9 @@ loop11:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif15
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
+rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -12570,92 +13479,25 @@ endif12:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif17
 
-endif13:
-	CMPQ    R9, $+64
-	JLT     endif15
-	PCALIGN $0x20
-
-loop14:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VDIVPS   Z4, Z0, Z4
-	VDIVPS   Z5, Z1, Z5
-	VDIVPS   Z6, Z2, Z6
-	VDIVPS   Z7, Z3, Z7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif17
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
-	JMP      endif16
-
-endif17:
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
+	JMP     endif22
 
-endif16:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop14
+endif23:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
-endif15:
-	CMPQ R9, $+16
-	JLT  endif18
-
-loop19:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VDIVPS  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop19
-
-endif18:
-	CMPQ        R9, $+0
-	JLE         endif20
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z1
-	VDIVPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (BX)
-
-endif20:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop11
-
-endif1:
-	VZEROUPPER
-	RET
+endif22:
+	JMP endif21
 
 // func divFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -12688,9 +13530,86 @@ TEXT ·divFloat64AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VDIVPD  Z4, Z0, Z4
+	VDIVPD  Z5, Z1, Z5
+	VDIVPD  Z6, Z2, Z6
+	VDIVPD  Z7, Z3, Z7
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+
+endif9:
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VDIVPD  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
+	VDIVPD      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -12701,10 +13620,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -12715,90 +13633,25 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VDIVPD   Z4, Z0, Z4
-	VDIVPD   Z5, Z1, Z5
-	VDIVPD   Z6, Z2, Z6
-	VDIVPD   Z7, Z3, Z7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VDIVPD  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64.Z (SI), K1, Z1
-	VDIVPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (BX)
+endif11:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func divFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -12831,56 +13684,32 @@ TEXT ·divFloat16AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
@@ -12898,33 +13727,24 @@ loop4:
 	VCVTPS2PH $0x00, Z6, Y6
 	VCVTPS2PH $0x00, Z7, Y7
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y4, (BX)
-	VMOVNTPS  Y5, 32(BX)
-	VMOVNTPS  Y6, 64(BX)
-	VMOVNTPS  Y7, 96(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y6, 64(BX)
+	VMOVUPS   Y7, 96(BX)
 
-endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -12937,11 +13757,11 @@ loop9:
 	ADDQ      $+32, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU16.Z (CX), K1, Y0
 	VMOVDQU16.Z (SI), K1, Y1
 	VCVTPH2PS   Y0, Z0
@@ -12950,7 +13770,7 @@ endif8:
 	VCVTPS2PH   $0x00, Z1, Y1
 	VMOVDQU16   Y1, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -12960,6 +13780,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func divBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -12995,48 +13859,26 @@ TEXT ·divBFloat16AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z3
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z4
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (SI), Z5
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Z6
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), Z6
+	LEAQ       (SI)(DI*2), SI
 	VPSLLD     $0x10, Z3, Z7
 	VPSLLD     $0x10, Z4, Z8
 	VANDPS     Z3, Z0, Z3
@@ -13070,29 +13912,22 @@ loop4:
 	VPTERNLOGD $0xb8, Z5, Z0, Z9
 	VPTERNLOGD $0xb8, Z6, Z0, Z10
 	MOVQ       112(AX), R13
-	SUBQ       $+1, R13
-	ORQ        $+63, R13
-	TESTQ      R13, BX
-	JNE        endif7
-	VMOVNTPS   Z9, (BX)
-	VMOVNTPS   Z10, 64(BX)
-	JMP        endif6
+	CMPQ       R13, $+0
+	JNE        rarely8
+	VMOVUPS    Z9, (BX)
+	VMOVUPS    Z10, 64(BX)
 
-endif7:
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS    (CX), Z3
 	ADDQ       DX, CX
 	VMOVUPS    (SI), Z4
@@ -13117,11 +13952,11 @@ loop9:
 	ADDQ       $+64, BX
 	ADDQ       $-32, R9
 	CMPQ       R9, $+32
-	JGE        loop9
+	JGE        loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU16.Z (CX), K1, Z3
 	VMOVDQU16.Z (SI), K1, Z4
 	VPSLLD      $0x10, Z3, Z5
@@ -13142,7 +13977,7 @@ endif8:
 	VPTERNLOGD  $0xb8, Z4, Z0, Z6
 	VMOVDQU16   Z6, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -13152,6 +13987,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z3
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z3, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z9, (BX)
+	VMOVNTPS Z10, 64(BX)
+
+endif10:
+	JMP endif9
 
 // func negFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -13173,9 +14048,76 @@ TEXT ·negFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Y1, Y0, Y1
+	VXORPS  Y2, Y0, Y2
+	VXORPS  Y3, Y0, Y3
+	VXORPS  Y4, Y0, Y4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VXORPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VXORPS       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -13186,82 +14128,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VXORPS   Y1, Y0, Y1
-	VXORPS   Y2, Y0, Y2
-	VXORPS   Y3, Y0, Y3
-	VXORPS   Y4, Y0, Y4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
 	VMOVUPS Y4, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VXORPS  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VXORPS       Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_80000000<>+0(SB)/4, $0x80000000
 GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
@@ -13286,9 +14171,76 @@ TEXT ·negFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Y1, Y0, Y1
+	VXORPS  Y2, Y0, Y2
+	VXORPS  Y3, Y0, Y3
+	VXORPS  Y4, Y0, Y4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VXORPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VXORPS       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -13299,82 +14251,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VXORPS   Y1, Y0, Y1
-	VXORPS   Y2, Y0, Y2
-	VXORPS   Y3, Y0, Y3
-	VXORPS   Y4, Y0, Y4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
 	VMOVUPS Y4, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+4
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VXORPS  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VXORPS       Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func negComplex64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -13397,10 +14292,77 @@ TEXT ·negComplex64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	SHLQ         $0x01, DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Y1, Y0, Y1
+	VXORPS  Y2, Y0, Y2
+	VXORPS  Y3, Y0, Y3
+	VXORPS  Y4, Y0, Y4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VXORPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VXORPS       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -13411,82 +14373,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VXORPS   Y1, Y0, Y1
-	VXORPS   Y2, Y0, Y2
-	VXORPS   Y3, Y0, Y3
-	VXORPS   Y4, Y0, Y4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
 	VMOVUPS Y4, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VXORPS  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VXORPS       Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func negComplex128AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -13509,10 +14414,77 @@ TEXT ·negComplex128AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ           (AX), DI
-	SHLQ           $0x01, DI
-	CMPQ           DX, $+0
-	JNE            endif2
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Y1, Y0, Y1
+	VXORPS  Y2, Y0, Y2
+	VXORPS  Y3, Y0, Y3
+	VXORPS  Y4, Y0, Y4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VXORPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VXORPS       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ           88(AX), CX
 	IMULQ          SI, CX
 	MOVQ           24(AX), R10
@@ -13523,82 +14495,25 @@ loop1:
 	ANDQ           $-32, CX
 	ADDQ           $+0, CX
 	VMOVUPS        Y1, (CX)
+	JMP            endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VXORPS   Y1, Y0, Y1
-	VXORPS   Y2, Y0, Y2
-	VXORPS   Y3, Y0, Y3
-	VXORPS   Y4, Y0, Y4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
 	VMOVUPS Y4, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+4
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VXORPS  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VXORPS       Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func negInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -13620,9 +14535,134 @@ TEXT ·negInt8AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VPSUBB  Y1, Y0, Y1
+	VPSUBB  Y2, Y0, Y2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VPSUBB  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X1, X1, X1
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R10), X1, X1
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece15:
+	TESTQ   $+8, DI
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece16:
+	TESTQ       $+16, DI
+	JEQ         piece17
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece17:
+	VPSUBB       Y1, Y0, Y1
+	MOVQ         BX, R10
+	TESTQ        $+16, DI
+	JEQ          piece18
+	VMOVUPS      X1, (R10)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R10
+
+piece18:
+	TESTQ   $+8, DI
+	JEQ     piece19
+	VMOVQ   X1, (R10)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R10
+
+piece19:
+	TESTQ   $+4, DI
+	JEQ     piece20
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece20:
+	TESTQ   $+2, DI
+	JEQ     piece21
+	VPEXTRW $0x00, X1, (R10)
+	VPSRLDQ $0x02, X1, X1
+	ADDQ    $+2, R10
+
+piece21:
+	TESTQ   $+1, DI
+	JEQ     piece22
+	VPEXTRB $0x00, X1, (R10)
+
+piece22:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -13633,137 +14673,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VPSUBB   Y1, Y0, Y1
-	VPSUBB   Y2, Y0, Y2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	JMP     endif8
 
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VPSUBB  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop8
-
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
-	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R10), X1, X1
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
-
-piece12:
-	TESTQ   $+8, DI
-	JEQ     piece13
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
-
-piece13:
-	TESTQ       $+16, DI
-	JEQ         piece14
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece14:
-	VPSUBB       Y1, Y0, Y1
-	MOVQ         BX, R10
-	TESTQ        $+16, DI
-	JEQ          piece15
-	VMOVUPS      X1, (R10)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R10
-
-piece15:
-	TESTQ   $+8, DI
-	JEQ     piece16
-	VMOVQ   X1, (R10)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R10
-
-piece16:
-	TESTQ   $+4, DI
-	JEQ     piece17
-	VMOVD   X1, (R10)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R10
-
-piece17:
-	TESTQ   $+2, DI
-	JEQ     piece18
-	VPEXTRW $0x00, X1, (R10)
-	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, R10
-
-piece18:
-	TESTQ   $+1, DI
-	JEQ     piece19
-	VPEXTRB $0x00, X1, (R10)
-
-piece19:
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func negInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -13785,9 +14709,121 @@ TEXT ·negInt16AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VPSUBW  Y1, Y0, Y1
+	VPSUBW  Y2, Y0, Y2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VPSUBW  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X1, X1, X1
+	MOVQ    DI, R10
+	SHLQ    $0x01, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece16:
+	VPSUBW       Y1, Y0, Y1
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X1, (R10)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X1, (R10)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X1, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -13798,124 +14834,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VPSUBW   Y1, Y0, Y1
-	VPSUBW   Y2, Y0, Y2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	JMP     endif8
 
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VPSUBW  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
-	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
-
-piece12:
-	TESTQ       $+8, DI
-	JEQ         piece13
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece13:
-	VPSUBW       Y1, Y0, Y1
-	MOVQ         BX, R10
-	TESTQ        $+8, DI
-	JEQ          piece14
-	VMOVUPS      X1, (R10)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R10
-
-piece14:
-	TESTQ   $+4, DI
-	JEQ     piece15
-	VMOVQ   X1, (R10)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R10
-
-piece15:
-	TESTQ   $+2, DI
-	JEQ     piece16
-	VMOVD   X1, (R10)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R10
-
-piece16:
-	TESTQ   $+1, DI
-	JEQ     piece17
-	VPEXTRW $0x00, X1, (R10)
-
-piece17:
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func negInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -13937,9 +14870,69 @@ TEXT ·negInt32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VPSUBD  Y1, Y0, Y1
+	VPSUBD  Y2, Y0, Y2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VPSUBD  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VPSUBD       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -13950,72 +14943,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VPSUBD   Y1, Y0, Y1
-	VPSUBD   Y2, Y0, Y2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VPSUBD  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VPSUBD       Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func negInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -14037,9 +14979,69 @@ TEXT ·negInt64AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+8
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VPSUBQ  Y1, Y0, Y1
+	VPSUBQ  Y2, Y0, Y2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VPSUBQ  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VPSUBQ       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -14050,72 +15052,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+8
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VPSUBQ   Y1, Y0, Y1
-	VPSUBQ   Y2, Y0, Y2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-8, DI
-	CMPQ DI, $+8
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+4
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VPSUBQ  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VPSUBQ       Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func negFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -14142,9 +15093,72 @@ TEXT ·negFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Z1, Z0, Z1
+	VXORPS  Z2, Z0, Z2
+	VXORPS  Z3, Z0, Z3
+	VXORPS  Z4, Z0, Z4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VXORPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z1
+	VXORPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -14155,78 +15169,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VXORPS   Z1, Z0, Z1
-	VXORPS   Z2, Z0, Z2
-	VXORPS   Z3, Z0, Z3
-	VXORPS   Z4, Z0, Z4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VXORPS  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z1
-	VXORPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func negFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -14253,9 +15214,72 @@ TEXT ·negFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Z1, Z0, Z1
+	VXORPS  Z2, Z0, Z2
+	VXORPS  Z3, Z0, Z3
+	VXORPS  Z4, Z0, Z4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VXORPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z1
+	VXORPS      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -14266,78 +15290,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VXORPS   Z1, Z0, Z1
-	VXORPS   Z2, Z0, Z2
-	VXORPS   Z3, Z0, Z3
-	VXORPS   Z4, Z0, Z4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VXORPS  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z1
-	VXORPS      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func negComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -14366,10 +15337,73 @@ TEXT ·negComplex64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	SHLQ         $0x01, DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Z1, Z0, Z1
+	VXORPS  Z2, Z0, Z2
+	VXORPS  Z3, Z0, Z3
+	VXORPS  Z4, Z0, Z4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VXORPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z1
+	VXORPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -14380,78 +15414,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VXORPS   Z1, Z0, Z1
-	VXORPS   Z2, Z0, Z2
-	VXORPS   Z3, Z0, Z3
-	VXORPS   Z4, Z0, Z4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VXORPS  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z1
-	VXORPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func negComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -14480,10 +15461,73 @@ TEXT ·negComplex128AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ            (AX), DI
-	SHLQ            $0x01, DI
-	CMPQ            DX, $+0
-	JNE             endif2
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Z1, Z0, Z1
+	VXORPS  Z2, Z0, Z2
+	VXORPS  Z3, Z0, Z3
+	VXORPS  Z4, Z0, Z4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VXORPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z1
+	VXORPS      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ            88(AX), CX
 	IMULQ           SI, CX
 	MOVQ            24(AX), R10
@@ -14494,78 +15538,25 @@ loop1:
 	ANDQ            $-64, CX
 	ADDQ            $+0, CX
 	VMOVUPS         Z1, (CX)
+	JMP             endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VXORPS   Z1, Z0, Z1
-	VXORPS   Z2, Z0, Z2
-	VXORPS   Z3, Z0, Z3
-	VXORPS   Z4, Z0, Z4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VXORPS  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z1
-	VXORPS      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func negInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -14592,9 +15583,65 @@ TEXT ·negInt8AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VPSUBB  Z1, Z0, Z1
+	VPSUBB  Z2, Z0, Z2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+64
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPSUBB  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop11
+
+endif10:
+	CMPQ       DI, $+0
+	JLE        endif12
+	VMOVDQU8.Z (CX), K1, Z1
+	VPSUBB     Z1, Z0, Z1
+	VMOVDQU8   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -14605,68 +15652,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+128
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VPSUBB   Z1, Z0, Z1
-	VPSUBB   Z2, Z0, Z2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+64
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VPSUBB  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-64, DI
-	CMPQ    DI, $+64
-	JGE     loop8
-
-endif7:
-	CMPQ       DI, $+0
-	JLE        endif9
-	VMOVDQU8.Z (CX), K1, Z1
-	VPSUBB     Z1, Z0, Z1
-	VMOVDQU8   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func negInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -14693,9 +15693,65 @@ TEXT ·negInt16AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VPSUBW  Z1, Z0, Z1
+	VPSUBW  Z2, Z0, Z2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPSUBW  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z1
+	VPSUBW      Z1, Z0, Z1
+	VMOVDQU16   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -14706,68 +15762,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VPSUBW   Z1, Z0, Z1
-	VPSUBW   Z2, Z0, Z2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VPSUBW  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU16.Z (CX), K1, Z1
-	VPSUBW      Z1, Z0, Z1
-	VMOVDQU16   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func negInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -14794,9 +15803,65 @@ TEXT ·negInt32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VPSUBD  Z1, Z0, Z1
+	VPSUBD  Z2, Z0, Z2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPSUBD  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z1
+	VPSUBD      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -14807,68 +15872,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VPSUBD   Z1, Z0, Z1
-	VPSUBD   Z2, Z0, Z2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VPSUBD  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z1
-	VPSUBD      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func negInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -14895,9 +15913,65 @@ TEXT ·negInt64AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VPSUBQ  Z1, Z0, Z1
+	VPSUBQ  Z2, Z0, Z2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPSUBQ  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z1
+	VPSUBQ      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -14908,68 +15982,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VPSUBQ   Z1, Z0, Z1
-	VPSUBQ   Z2, Z0, Z2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VPSUBQ  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z1
-	VPSUBQ      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func absFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -14991,9 +16018,76 @@ TEXT ·absFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VANDNPS Y1, Y0, Y1
+	VANDNPS Y2, Y0, Y2
+	VANDNPS Y3, Y0, Y3
+	VANDNPS Y4, Y0, Y4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VANDNPS Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VANDNPS      Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -15004,82 +16098,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VANDNPS  Y1, Y0, Y1
-	VANDNPS  Y2, Y0, Y2
-	VANDNPS  Y3, Y0, Y3
-	VANDNPS  Y4, Y0, Y4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
 	VMOVUPS Y4, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VANDNPS Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VANDNPS      Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func absFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -15101,9 +16138,76 @@ TEXT ·absFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VANDNPS Y1, Y0, Y1
+	VANDNPS Y2, Y0, Y2
+	VANDNPS Y3, Y0, Y3
+	VANDNPS Y4, Y0, Y4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VANDNPS Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VANDNPS      Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -15114,82 +16218,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VANDNPS  Y1, Y0, Y1
-	VANDNPS  Y2, Y0, Y2
-	VANDNPS  Y3, Y0, Y3
-	VANDNPS  Y4, Y0, Y4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
 	VMOVUPS Y4, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+4
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VANDNPS Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VANDNPS      Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func absInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -15210,9 +16257,134 @@ TEXT ·absInt8AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VPABSB  Y0, Y0
+	VPABSB  Y1, Y1
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VPABSB  Y0, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X0, X0, X0
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X0, X0
+	VPINSRB $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece15:
+	TESTQ   $+8, DI
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece16:
+	TESTQ       $+16, DI
+	JEQ         piece17
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece17:
+	VPABSB       Y0, Y0
+	MOVQ         BX, R10
+	TESTQ        $+16, DI
+	JEQ          piece18
+	VMOVUPS      X0, (R10)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R10
+
+piece18:
+	TESTQ   $+8, DI
+	JEQ     piece19
+	VMOVQ   X0, (R10)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R10
+
+piece19:
+	TESTQ   $+4, DI
+	JEQ     piece20
+	VMOVD   X0, (R10)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R10
+
+piece20:
+	TESTQ   $+2, DI
+	JEQ     piece21
+	VPEXTRW $0x00, X0, (R10)
+	VPSRLDQ $0x02, X0, X0
+	ADDQ    $+2, R10
+
+piece21:
+	TESTQ   $+1, DI
+	JEQ     piece22
+	VPEXTRB $0x00, X0, (R10)
+
+piece22:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -15223,137 +16395,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VPABSB   Y0, Y0
-	VPABSB   Y1, Y1
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif8
 
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VPABSB  Y0, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop8
-
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
-	VXORPS  X0, X0, X0
-	MOVQ    DI, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R10), X0, X0
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R10), X0, X0
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece12:
-	TESTQ   $+8, DI
-	JEQ     piece13
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R10), X0, X0
-
-piece13:
-	TESTQ       $+16, DI
-	JEQ         piece14
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece14:
-	VPABSB       Y0, Y0
-	MOVQ         BX, R10
-	TESTQ        $+16, DI
-	JEQ          piece15
-	VMOVUPS      X0, (R10)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R10
-
-piece15:
-	TESTQ   $+8, DI
-	JEQ     piece16
-	VMOVQ   X0, (R10)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R10
-
-piece16:
-	TESTQ   $+4, DI
-	JEQ     piece17
-	VMOVD   X0, (R10)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R10
-
-piece17:
-	TESTQ   $+2, DI
-	JEQ     piece18
-	VPEXTRW $0x00, X0, (R10)
-	VPSRLDQ $0x02, X0, X0
-	ADDQ    $+2, R10
-
-piece18:
-	TESTQ   $+1, DI
-	JEQ     piece19
-	VPEXTRB $0x00, X0, (R10)
-
-piece19:
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func absInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -15374,9 +16430,121 @@ TEXT ·absInt16AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VPABSW  Y0, Y0
+	VPABSW  Y1, Y1
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VPABSW  Y0, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X0, X0, X0
+	MOVQ    DI, R10
+	SHLQ    $0x01, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece16:
+	VPABSW       Y0, Y0
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X0, (R10)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X0, (R10)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X0, (R10)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X0, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -15387,124 +16555,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VPABSW   Y0, Y0
-	VPABSW   Y1, Y1
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif8
 
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VPABSW  Y0, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
-	VXORPS  X0, X0, X0
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R10), X0, X0
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R10), X0, X0
-
-piece12:
-	TESTQ       $+8, DI
-	JEQ         piece13
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece13:
-	VPABSW       Y0, Y0
-	MOVQ         BX, R10
-	TESTQ        $+8, DI
-	JEQ          piece14
-	VMOVUPS      X0, (R10)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R10
-
-piece14:
-	TESTQ   $+4, DI
-	JEQ     piece15
-	VMOVQ   X0, (R10)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R10
-
-piece15:
-	TESTQ   $+2, DI
-	JEQ     piece16
-	VMOVD   X0, (R10)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R10
-
-piece16:
-	TESTQ   $+1, DI
-	JEQ     piece17
-	VPEXTRW $0x00, X0, (R10)
-
-piece17:
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func absInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -15525,9 +16590,69 @@ TEXT ·absInt32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VPABSD  Y0, Y0
+	VPABSD  Y1, Y1
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VPABSD  Y0, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VPABSD       Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -15538,72 +16663,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VPABSD   Y0, Y0
-	VPABSD   Y1, Y1
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VPABSD  Y0, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VPABSD       Y0, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func absInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -15625,30 +16699,19 @@ TEXT ·absInt64AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+8
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y2
+	LEAQ      (CX)(DX*2), CX
 	VPCMPGTQ  Y1, Y0, Y3
 	VPCMPGTQ  Y2, Y0, Y4
 	VPSUBQ    Y1, Y0, Y5
@@ -15656,29 +16719,22 @@ loop3:
 	VBLENDVPS Y3, Y5, Y1, Y3
 	VBLENDVPS Y4, Y6, Y2, Y4
 	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y3, (BX)
-	VMOVNTPS  Y4, 32(BX)
-	JMP       endif5
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y3, (BX)
+	VMOVUPS   Y4, 32(BX)
 
-endif6:
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-8, DI
 	CMPQ DI, $+8
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VPCMPGTQ  Y1, Y0, Y2
@@ -15688,11 +16744,11 @@ loop8:
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
 	CMPQ      DI, $+4
-	JGE       loop8
+	JGE       loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -15703,7 +16759,7 @@ endif7:
 	VBLENDVPS    Y3, Y4, Y1, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15712,6 +16768,33 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y3, (BX)
+	VMOVNTPS Y4, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func sameUint8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -15732,9 +16815,130 @@ TEXT ·sameUint8AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X0, X0, X0
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X0, X0
+	VPINSRB $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece15:
+	TESTQ   $+8, DI
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece16:
+	TESTQ       $+16, DI
+	JEQ         piece17
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece17:
+	MOVQ         BX, R10
+	TESTQ        $+16, DI
+	JEQ          piece18
+	VMOVUPS      X0, (R10)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R10
+
+piece18:
+	TESTQ   $+8, DI
+	JEQ     piece19
+	VMOVQ   X0, (R10)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R10
+
+piece19:
+	TESTQ   $+4, DI
+	JEQ     piece20
+	VMOVD   X0, (R10)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R10
+
+piece20:
+	TESTQ   $+2, DI
+	JEQ     piece21
+	VPEXTRW $0x00, X0, (R10)
+	VPSRLDQ $0x02, X0, X0
+	ADDQ    $+2, R10
+
+piece21:
+	TESTQ   $+1, DI
+	JEQ     piece22
+	VPEXTRB $0x00, X0, (R10)
+
+piece22:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -15745,133 +16949,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif8
 
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop8
-
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
-	VXORPS  X0, X0, X0
-	MOVQ    DI, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R10), X0, X0
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R10), X0, X0
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece12:
-	TESTQ   $+8, DI
-	JEQ     piece13
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R10), X0, X0
-
-piece13:
-	TESTQ       $+16, DI
-	JEQ         piece14
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece14:
-	MOVQ         BX, R10
-	TESTQ        $+16, DI
-	JEQ          piece15
-	VMOVUPS      X0, (R10)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R10
-
-piece15:
-	TESTQ   $+8, DI
-	JEQ     piece16
-	VMOVQ   X0, (R10)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R10
-
-piece16:
-	TESTQ   $+4, DI
-	JEQ     piece17
-	VMOVD   X0, (R10)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R10
-
-piece17:
-	TESTQ   $+2, DI
-	JEQ     piece18
-	VPEXTRW $0x00, X0, (R10)
-	VPSRLDQ $0x02, X0, X0
-	ADDQ    $+2, R10
-
-piece18:
-	TESTQ   $+1, DI
-	JEQ     piece19
-	VPEXTRB $0x00, X0, (R10)
-
-piece19:
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func sameUint16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -15892,9 +16984,117 @@ TEXT ·sameUint16AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X0, X0, X0
+	MOVQ    DI, R10
+	SHLQ    $0x01, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece16:
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X0, (R10)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X0, (R10)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X0, (R10)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X0, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -15905,120 +17105,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif8
 
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
-	VXORPS  X0, X0, X0
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R10), X0, X0
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R10), X0, X0
-
-piece12:
-	TESTQ       $+8, DI
-	JEQ         piece13
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece13:
-	MOVQ         BX, R10
-	TESTQ        $+8, DI
-	JEQ          piece14
-	VMOVUPS      X0, (R10)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R10
-
-piece14:
-	TESTQ   $+4, DI
-	JEQ     piece15
-	VMOVQ   X0, (R10)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R10
-
-piece15:
-	TESTQ   $+2, DI
-	JEQ     piece16
-	VMOVD   X0, (R10)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R10
-
-piece16:
-	TESTQ   $+1, DI
-	JEQ     piece17
-	VPEXTRW $0x00, X0, (R10)
-
-piece17:
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func sameUint32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -16039,9 +17140,65 @@ TEXT ·sameUint32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -16052,68 +17209,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func sameUint64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -16134,9 +17244,65 @@ TEXT ·sameUint64AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+8
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -16147,68 +17313,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+8
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-8, DI
-	CMPQ DI, $+8
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+4
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func absFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -16235,9 +17354,72 @@ TEXT ·absFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VANDNPS Z1, Z0, Z1
+	VANDNPS Z2, Z0, Z2
+	VANDNPS Z3, Z0, Z3
+	VANDNPS Z4, Z0, Z4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VANDNPS Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z1
+	VANDNPS     Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -16248,78 +17430,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VANDNPS  Z1, Z0, Z1
-	VANDNPS  Z2, Z0, Z2
-	VANDNPS  Z3, Z0, Z3
-	VANDNPS  Z4, Z0, Z4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VANDNPS Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z1
-	VANDNPS     Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func absFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -16346,9 +17475,72 @@ TEXT ·absFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VANDNPS Z1, Z0, Z1
+	VANDNPS Z2, Z0, Z2
+	VANDNPS Z3, Z0, Z3
+	VANDNPS Z4, Z0, Z4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VANDNPS Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z1
+	VANDNPS     Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -16359,78 +17551,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VANDNPS  Z1, Z0, Z1
-	VANDNPS  Z2, Z0, Z2
-	VANDNPS  Z3, Z0, Z3
-	VANDNPS  Z4, Z0, Z4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VANDNPS Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z1
-	VANDNPS     Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func absInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -16456,9 +17595,65 @@ TEXT ·absInt8AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VPABSB  Z0, Z0
+	VPABSB  Z1, Z1
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+64
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VPABSB  Z0, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop11
+
+endif10:
+	CMPQ       DI, $+0
+	JLE        endif12
+	VMOVDQU8.Z (CX), K1, Z0
+	VPABSB     Z0, Z0
+	VMOVDQU8   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -16469,68 +17664,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+128
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VPABSB   Z0, Z0
-	VPABSB   Z1, Z1
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+64
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VPABSB  Z0, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-64, DI
-	CMPQ    DI, $+64
-	JGE     loop8
-
-endif7:
-	CMPQ       DI, $+0
-	JLE        endif9
-	VMOVDQU8.Z (CX), K1, Z0
-	VPABSB     Z0, Z0
-	VMOVDQU8   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func absInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -16556,9 +17704,65 @@ TEXT ·absInt16AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VPABSW  Z0, Z0
+	VPABSW  Z1, Z1
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VPABSW  Z0, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z0
+	VPABSW      Z0, Z0
+	VMOVDQU16   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -16569,68 +17773,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VPABSW   Z0, Z0
-	VPABSW   Z1, Z1
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VPABSW  Z0, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU16.Z (CX), K1, Z0
-	VPABSW      Z0, Z0
-	VMOVDQU16   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func absInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -16656,9 +17813,65 @@ TEXT ·absInt32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VPABSD  Z0, Z0
+	VPABSD  Z1, Z1
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VPABSD  Z0, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z0
+	VPABSD      Z0, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -16669,68 +17882,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VPABSD   Z0, Z0
-	VPABSD   Z1, Z1
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VPABSD  Z0, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z0
-	VPABSD      Z0, Z0
-	VMOVDQU32   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func absInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -16756,9 +17922,65 @@ TEXT ·absInt64AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VPABSQ  Z0, Z0
+	VPABSQ  Z1, Z1
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VPABSQ  Z0, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z0
+	VPABSQ      Z0, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -16769,68 +17991,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VPABSQ   Z0, Z0
-	VPABSQ   Z1, Z1
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VPABSQ  Z0, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z0
-	VPABSQ      Z0, Z0
-	VMOVDQU64   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func sameUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -16856,9 +18031,61 @@ TEXT ·sameUint8AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+64
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop11
+
+endif10:
+	CMPQ       DI, $+0
+	JLE        endif12
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -16869,64 +18096,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+128
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+64
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-64, DI
-	CMPQ    DI, $+64
-	JGE     loop8
-
-endif7:
-	CMPQ       DI, $+0
-	JLE        endif9
-	VMOVDQU8.Z (CX), K1, Z0
-	VMOVDQU8   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func sameUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -16952,9 +18136,61 @@ TEXT ·sameUint16AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -16965,64 +18201,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU16.Z (CX), K1, Z0
-	VMOVDQU16   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func sameUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -17048,9 +18241,61 @@ TEXT ·sameUint32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -17061,64 +18306,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func sameUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -17144,9 +18346,61 @@ TEXT ·sameUint64AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -17157,64 +18411,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func signFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -17238,34 +18449,22 @@ TEXT ·signFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y6
+	LEAQ      (CX)(DX*2), CX
 	VANDPS    Y3, Y0, Y7
 	VANDPS    Y4, Y0, Y8
 	VANDPS    Y5, Y0, Y9
@@ -17291,33 +18490,24 @@ loop3:
 	VBLENDVPS Y13, Y9, Y5, Y13
 	VBLENDVPS Y14, Y10, Y6, Y14
 	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y11, (BX)
-	VMOVNTPS  Y12, 32(BX)
-	VMOVNTPS  Y13, 64(BX)
-	VMOVNTPS  Y14, 96(BX)
-	JMP       endif5
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y11, (BX)
+	VMOVUPS   Y12, 32(BX)
+	VMOVUPS   Y13, 64(BX)
+	VMOVUPS   Y14, 96(BX)
 
-endif6:
-	VMOVUPS Y11, (BX)
-	VMOVUPS Y12, 32(BX)
-	VMOVUPS Y13, 64(BX)
-	VMOVUPS Y14, 96(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS   (CX), Y3
 	ADDQ      DX, CX
 	VANDPS    Y3, Y0, Y4
@@ -17330,11 +18520,11 @@ loop8:
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop8
+	JGE       loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -17348,7 +18538,7 @@ endif7:
 	VBLENDVPS    Y6, Y5, Y3, Y6
 	VMASKMOVPS   Y6, Y4, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17357,6 +18547,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y11, (BX)
+	VMOVUPS Y12, 32(BX)
+	VMOVUPS Y13, 64(BX)
+	VMOVUPS Y14, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y11, (BX)
+	VMOVNTPS Y12, 32(BX)
+	VMOVNTPS Y13, 64(BX)
+	VMOVNTPS Y14, 96(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_3f800000<>+0(SB)/4, $0x3f800000
 GLOBL bits_3f800000<>(SB), RODATA|NOPTR, $4
@@ -17383,34 +18604,22 @@ TEXT ·signFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y6
+	LEAQ      (CX)(DX*2), CX
 	VANDPS    Y3, Y0, Y7
 	VANDPS    Y4, Y0, Y8
 	VANDPS    Y5, Y0, Y9
@@ -17436,33 +18645,24 @@ loop3:
 	VBLENDVPS Y13, Y9, Y5, Y13
 	VBLENDVPS Y14, Y10, Y6, Y14
 	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y11, (BX)
-	VMOVNTPS  Y12, 32(BX)
-	VMOVNTPS  Y13, 64(BX)
-	VMOVNTPS  Y14, 96(BX)
-	JMP       endif5
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y11, (BX)
+	VMOVUPS   Y12, 32(BX)
+	VMOVUPS   Y13, 64(BX)
+	VMOVUPS   Y14, 96(BX)
 
-endif6:
-	VMOVUPS Y11, (BX)
-	VMOVUPS Y12, 32(BX)
-	VMOVUPS Y13, 64(BX)
-	VMOVUPS Y14, 96(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS   (CX), Y3
 	ADDQ      DX, CX
 	VANDPS    Y3, Y0, Y4
@@ -17475,11 +18675,11 @@ loop8:
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
 	CMPQ      DI, $+4
-	JGE       loop8
+	JGE       loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
@@ -17493,7 +18693,7 @@ endif7:
 	VBLENDVPS    Y6, Y5, Y3, Y6
 	VMASKMOVPS   Y6, Y4, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17502,6 +18702,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y11, (BX)
+	VMOVUPS Y12, 32(BX)
+	VMOVUPS Y13, 64(BX)
+	VMOVUPS Y14, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y11, (BX)
+	VMOVNTPS Y12, 32(BX)
+	VMOVNTPS Y13, 64(BX)
+	VMOVNTPS Y14, 96(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
 GLOBL bits_3ff0000000000000<>(SB), RODATA|NOPTR, $8
@@ -17527,9 +18758,138 @@ TEXT ·signInt8AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VPMINSB Y2, Y0, Y2
+	VPMINSB Y3, Y0, Y3
+	VPMAXSB Y2, Y1, Y2
+	VPMAXSB Y3, Y1, Y3
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y2
+	ADDQ    DX, CX
+	VPMINSB Y2, Y0, Y2
+	VPMAXSB Y2, Y1, Y2
+	VMOVUPS Y2, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X2, X2, X2
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X2, X2
+	VPINSRB $0x00, (R10), X2, X2
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R10), X2, X2
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R10), X2, X2
+
+piece15:
+	TESTQ   $+8, DI
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R10), X2, X2
+
+piece16:
+	TESTQ       $+16, DI
+	JEQ         piece17
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece17:
+	VPMINSB      Y2, Y0, Y2
+	VPMAXSB      Y2, Y1, Y2
+	MOVQ         BX, R10
+	TESTQ        $+16, DI
+	JEQ          piece18
+	VMOVUPS      X2, (R10)
+	VEXTRACTI128 $0x01, Y2, X2
+	ADDQ         $+16, R10
+
+piece18:
+	TESTQ   $+8, DI
+	JEQ     piece19
+	VMOVQ   X2, (R10)
+	VPSRLDQ $0x08, X2, X2
+	ADDQ    $+8, R10
+
+piece19:
+	TESTQ   $+4, DI
+	JEQ     piece20
+	VMOVD   X2, (R10)
+	VPSRLDQ $0x04, X2, X2
+	ADDQ    $+4, R10
+
+piece20:
+	TESTQ   $+2, DI
+	JEQ     piece21
+	VPEXTRW $0x00, X2, (R10)
+	VPSRLDQ $0x02, X2, X2
+	ADDQ    $+2, R10
+
+piece21:
+	TESTQ   $+1, DI
+	JEQ     piece22
+	VPEXTRB $0x00, X2, (R10)
+
+piece22:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -17540,141 +18900,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VPMINSB  Y2, Y0, Y2
-	VPMINSB  Y3, Y0, Y3
-	VPMAXSB  Y2, Y1, Y2
-	VPMAXSB  Y3, Y1, Y3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
+	JMP     endif8
 
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y2
-	ADDQ    DX, CX
-	VPMINSB Y2, Y0, Y2
-	VPMAXSB Y2, Y1, Y2
-	VMOVUPS Y2, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop8
-
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
-	VXORPS  X2, X2, X2
-	MOVQ    DI, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X2, X2
-	VPINSRB $0x00, (R10), X2, X2
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R10), X2, X2
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R10), X2, X2
-
-piece12:
-	TESTQ   $+8, DI
-	JEQ     piece13
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R10), X2, X2
-
-piece13:
-	TESTQ       $+16, DI
-	JEQ         piece14
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
-
-piece14:
-	VPMINSB      Y2, Y0, Y2
-	VPMAXSB      Y2, Y1, Y2
-	MOVQ         BX, R10
-	TESTQ        $+16, DI
-	JEQ          piece15
-	VMOVUPS      X2, (R10)
-	VEXTRACTI128 $0x01, Y2, X2
-	ADDQ         $+16, R10
-
-piece15:
-	TESTQ   $+8, DI
-	JEQ     piece16
-	VMOVQ   X2, (R10)
-	VPSRLDQ $0x08, X2, X2
-	ADDQ    $+8, R10
-
-piece16:
-	TESTQ   $+4, DI
-	JEQ     piece17
-	VMOVD   X2, (R10)
-	VPSRLDQ $0x04, X2, X2
-	ADDQ    $+4, R10
-
-piece17:
-	TESTQ   $+2, DI
-	JEQ     piece18
-	VPEXTRW $0x00, X2, (R10)
-	VPSRLDQ $0x02, X2, X2
-	ADDQ    $+2, R10
-
-piece18:
-	TESTQ   $+1, DI
-	JEQ     piece19
-	VPEXTRB $0x00, X2, (R10)
-
-piece19:
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_01010101<>+0(SB)/4, $0x01010101
 GLOBL bits_01010101<>(SB), RODATA|NOPTR, $4
@@ -17703,9 +18943,125 @@ TEXT ·signInt16AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VPMINSW Y2, Y0, Y2
+	VPMINSW Y3, Y0, Y3
+	VPMAXSW Y2, Y1, Y2
+	VPMAXSW Y3, Y1, Y3
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y2
+	ADDQ    DX, CX
+	VPMINSW Y2, Y0, Y2
+	VPMAXSW Y2, Y1, Y2
+	VMOVUPS Y2, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X2, X2, X2
+	MOVQ    DI, R10
+	SHLQ    $0x01, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R10), X2, X2
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R10), X2, X2
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R10), X2, X2
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece16:
+	VPMINSW      Y2, Y0, Y2
+	VPMAXSW      Y2, Y1, Y2
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X2, (R10)
+	VEXTRACTI128 $0x01, Y2, X2
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X2, (R10)
+	VPSRLDQ $0x08, X2, X2
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X2, (R10)
+	VPSRLDQ $0x04, X2, X2
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X2, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -17716,128 +19072,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VPMINSW  Y2, Y0, Y2
-	VPMINSW  Y3, Y0, Y3
-	VPMAXSW  Y2, Y1, Y2
-	VPMAXSW  Y3, Y1, Y3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
+	JMP     endif8
 
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y2
-	ADDQ    DX, CX
-	VPMINSW Y2, Y0, Y2
-	VPMAXSW Y2, Y1, Y2
-	VMOVUPS Y2, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
-	VXORPS  X2, X2, X2
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R10), X2, X2
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R10), X2, X2
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R10), X2, X2
-
-piece12:
-	TESTQ       $+8, DI
-	JEQ         piece13
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
-
-piece13:
-	VPMINSW      Y2, Y0, Y2
-	VPMAXSW      Y2, Y1, Y2
-	MOVQ         BX, R10
-	TESTQ        $+8, DI
-	JEQ          piece14
-	VMOVUPS      X2, (R10)
-	VEXTRACTI128 $0x01, Y2, X2
-	ADDQ         $+16, R10
-
-piece14:
-	TESTQ   $+4, DI
-	JEQ     piece15
-	VMOVQ   X2, (R10)
-	VPSRLDQ $0x08, X2, X2
-	ADDQ    $+8, R10
-
-piece15:
-	TESTQ   $+2, DI
-	JEQ     piece16
-	VMOVD   X2, (R10)
-	VPSRLDQ $0x04, X2, X2
-	ADDQ    $+4, R10
-
-piece16:
-	TESTQ   $+1, DI
-	JEQ     piece17
-	VPEXTRW $0x00, X2, (R10)
-
-piece17:
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_00010001<>+0(SB)/4, $0x00010001
 GLOBL bits_00010001<>(SB), RODATA|NOPTR, $4
@@ -17863,9 +19112,73 @@ TEXT ·signInt32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VPMINSD Y2, Y0, Y2
+	VPMINSD Y3, Y0, Y3
+	VPMAXSD Y2, Y1, Y2
+	VPMAXSD Y3, Y1, Y3
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y2
+	ADDQ    DX, CX
+	VPMINSD Y2, Y0, Y2
+	VPMAXSD Y2, Y1, Y2
+	VMOVUPS Y2, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (CX), Y3, Y2
+	VPMINSD      Y2, Y0, Y2
+	VPMAXSD      Y2, Y1, Y2
+	VMASKMOVPS   Y2, Y3, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -17876,76 +19189,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VPMINSD  Y2, Y0, Y2
-	VPMINSD  Y3, Y0, Y3
-	VPMAXSD  Y2, Y1, Y2
-	VPMAXSD  Y3, Y1, Y3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y2
-	ADDQ    DX, CX
-	VPMINSD Y2, Y0, Y2
-	VPMAXSD Y2, Y1, Y2
-	VMOVUPS Y2, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y2
-	VPMINSD      Y2, Y0, Y2
-	VPMAXSD      Y2, Y1, Y2
-	VMASKMOVPS   Y2, Y3, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func signInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -17968,30 +19226,19 @@ TEXT ·signInt64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+8
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
 	VPCMPGTQ  Y0, Y2, Y4
 	VPCMPGTQ  Y0, Y3, Y5
 	VBLENDVPS Y4, Y0, Y2, Y4
@@ -18001,29 +19248,22 @@ loop3:
 	VBLENDVPS Y2, Y1, Y4, Y2
 	VBLENDVPS Y3, Y1, Y5, Y3
 	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y2, (BX)
-	VMOVNTPS  Y3, 32(BX)
-	JMP       endif5
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y2, (BX)
+	VMOVUPS   Y3, 32(BX)
 
-endif6:
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-8, DI
 	CMPQ DI, $+8
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS   (CX), Y2
 	ADDQ      DX, CX
 	VPCMPGTQ  Y0, Y2, Y3
@@ -18034,11 +19274,11 @@ loop8:
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
 	CMPQ      DI, $+4
-	JGE       loop8
+	JGE       loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -18050,7 +19290,7 @@ endif7:
 	VBLENDVPS    Y2, Y1, Y4, Y2
 	VMASKMOVPS   Y2, Y3, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18059,6 +19299,33 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_0000000000000001<>+0(SB)/8, $0x0000000000000001
 GLOBL bits_0000000000000001<>(SB), RODATA|NOPTR, $8
@@ -18086,9 +19353,134 @@ TEXT ·signUint8AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VPMINUB Y1, Y0, Y1
+	VPMINUB Y2, Y0, Y2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VPMINUB Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X1, X1, X1
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R10), X1, X1
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece15:
+	TESTQ   $+8, DI
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece16:
+	TESTQ       $+16, DI
+	JEQ         piece17
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece17:
+	VPMINUB      Y1, Y0, Y1
+	MOVQ         BX, R10
+	TESTQ        $+16, DI
+	JEQ          piece18
+	VMOVUPS      X1, (R10)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R10
+
+piece18:
+	TESTQ   $+8, DI
+	JEQ     piece19
+	VMOVQ   X1, (R10)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R10
+
+piece19:
+	TESTQ   $+4, DI
+	JEQ     piece20
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece20:
+	TESTQ   $+2, DI
+	JEQ     piece21
+	VPEXTRW $0x00, X1, (R10)
+	VPSRLDQ $0x02, X1, X1
+	ADDQ    $+2, R10
+
+piece21:
+	TESTQ   $+1, DI
+	JEQ     piece22
+	VPEXTRB $0x00, X1, (R10)
+
+piece22:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -18099,137 +19491,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VPMINUB  Y1, Y0, Y1
-	VPMINUB  Y2, Y0, Y2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	JMP     endif8
 
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VPMINUB Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop8
-
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
-	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R10), X1, X1
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
-
-piece12:
-	TESTQ   $+8, DI
-	JEQ     piece13
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
-
-piece13:
-	TESTQ       $+16, DI
-	JEQ         piece14
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece14:
-	VPMINUB      Y1, Y0, Y1
-	MOVQ         BX, R10
-	TESTQ        $+16, DI
-	JEQ          piece15
-	VMOVUPS      X1, (R10)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R10
-
-piece15:
-	TESTQ   $+8, DI
-	JEQ     piece16
-	VMOVQ   X1, (R10)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R10
-
-piece16:
-	TESTQ   $+4, DI
-	JEQ     piece17
-	VMOVD   X1, (R10)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R10
-
-piece17:
-	TESTQ   $+2, DI
-	JEQ     piece18
-	VPEXTRW $0x00, X1, (R10)
-	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, R10
-
-piece18:
-	TESTQ   $+1, DI
-	JEQ     piece19
-	VPEXTRB $0x00, X1, (R10)
-
-piece19:
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func signUint16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -18251,9 +19527,121 @@ TEXT ·signUint16AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VPMINUW Y1, Y0, Y1
+	VPMINUW Y2, Y0, Y2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VPMINUW Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X1, X1, X1
+	MOVQ    DI, R10
+	SHLQ    $0x01, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece16:
+	VPMINUW      Y1, Y0, Y1
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X1, (R10)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X1, (R10)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X1, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -18264,124 +19652,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VPMINUW  Y1, Y0, Y1
-	VPMINUW  Y2, Y0, Y2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	JMP     endif8
 
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VPMINUW Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
-	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
-
-piece12:
-	TESTQ       $+8, DI
-	JEQ         piece13
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece13:
-	VPMINUW      Y1, Y0, Y1
-	MOVQ         BX, R10
-	TESTQ        $+8, DI
-	JEQ          piece14
-	VMOVUPS      X1, (R10)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R10
-
-piece14:
-	TESTQ   $+4, DI
-	JEQ     piece15
-	VMOVQ   X1, (R10)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R10
-
-piece15:
-	TESTQ   $+2, DI
-	JEQ     piece16
-	VMOVD   X1, (R10)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R10
-
-piece16:
-	TESTQ   $+1, DI
-	JEQ     piece17
-	VPEXTRW $0x00, X1, (R10)
-
-piece17:
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func signUint32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -18403,9 +19688,69 @@ TEXT ·signUint32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VPMINUD Y1, Y0, Y1
+	VPMINUD Y2, Y0, Y2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VPMINUD Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VPMINUD      Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -18416,72 +19761,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VPMINUD  Y1, Y0, Y1
-	VPMINUD  Y2, Y0, Y2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VPMINUD Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VPMINUD      Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func signUint64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -18504,30 +19798,19 @@ TEXT ·signUint64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+8
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
 	VXORPS    Y0, Y1, Y4
 	VXORPS    Y2, Y1, Y5
 	VPCMPGTQ  Y4, Y5, Y4
@@ -18537,29 +19820,22 @@ loop3:
 	VBLENDVPS Y4, Y0, Y2, Y4
 	VBLENDVPS Y5, Y0, Y3, Y5
 	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y4, (BX)
-	VMOVNTPS  Y5, 32(BX)
-	JMP       endif5
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
 
-endif6:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-8, DI
 	CMPQ DI, $+8
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS   (CX), Y2
 	ADDQ      DX, CX
 	VXORPS    Y0, Y1, Y3
@@ -18570,11 +19846,11 @@ loop8:
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
 	CMPQ      DI, $+4
-	JGE       loop8
+	JGE       loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -18586,7 +19862,7 @@ endif7:
 	VBLENDVPS    Y4, Y0, Y2, Y4
 	VMASKMOVPS   Y4, Y3, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18595,6 +19871,33 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func signFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -18623,34 +19926,22 @@ TEXT ·signFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VANDPS    Z3, Z0, Z7
 	VANDPS    Z4, Z0, Z8
 	VANDPS    Z5, Z0, Z9
@@ -18676,33 +19967,24 @@ loop3:
 	VPBLENDMD Z9, Z5, K4, Z9
 	VPBLENDMD Z10, Z6, K5, Z10
 	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z7, (BX)
-	VMOVNTPS  Z8, 64(BX)
-	VMOVNTPS  Z9, 128(BX)
-	VMOVNTPS  Z10, 192(BX)
-	JMP       endif5
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z7, (BX)
+	VMOVUPS   Z8, 64(BX)
+	VMOVUPS   Z9, 128(BX)
+	VMOVUPS   Z10, 192(BX)
 
-endif6:
-	VMOVUPS Z7, (BX)
-	VMOVUPS Z8, 64(BX)
-	VMOVUPS Z9, 128(BX)
-	VMOVUPS Z10, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS   (CX), Z3
 	ADDQ      DX, CX
 	VANDPS    Z3, Z0, Z4
@@ -18715,11 +19997,11 @@ loop8:
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop8
+	JGE       loop11
 
-endif7:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif9
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z3
 	VANDPS      Z3, Z0, Z4
 	VORPS       Z4, Z1, Z4
@@ -18729,7 +20011,7 @@ endif7:
 	VPBLENDMD   Z4, Z3, K2, Z4
 	VMOVDQU32   Z4, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18738,6 +20020,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z8, 64(BX)
+	VMOVUPS Z9, 128(BX)
+	VMOVUPS Z10, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z7, (BX)
+	VMOVNTPS Z8, 64(BX)
+	VMOVNTPS Z9, 128(BX)
+	VMOVNTPS Z10, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func signFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -18766,34 +20079,22 @@ TEXT ·signFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VANDPS    Z3, Z0, Z7
 	VANDPS    Z4, Z0, Z8
 	VANDPS    Z5, Z0, Z9
@@ -18819,33 +20120,24 @@ loop3:
 	VPBLENDMQ Z9, Z5, K4, Z9
 	VPBLENDMQ Z10, Z6, K5, Z10
 	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z7, (BX)
-	VMOVNTPS  Z8, 64(BX)
-	VMOVNTPS  Z9, 128(BX)
-	VMOVNTPS  Z10, 192(BX)
-	JMP       endif5
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z7, (BX)
+	VMOVUPS   Z8, 64(BX)
+	VMOVUPS   Z9, 128(BX)
+	VMOVUPS   Z10, 192(BX)
 
-endif6:
-	VMOVUPS Z7, (BX)
-	VMOVUPS Z8, 64(BX)
-	VMOVUPS Z9, 128(BX)
-	VMOVUPS Z10, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS   (CX), Z3
 	ADDQ      DX, CX
 	VANDPS    Z3, Z0, Z4
@@ -18858,11 +20150,11 @@ loop8:
 	ADDQ      $+64, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop8
+	JGE       loop11
 
-endif7:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif9
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z3
 	VANDPS      Z3, Z0, Z4
 	VORPS       Z4, Z1, Z4
@@ -18872,7 +20164,7 @@ endif7:
 	VPBLENDMQ   Z4, Z3, K2, Z4
 	VMOVDQU64   Z4, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18881,6 +20173,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z8, 64(BX)
+	VMOVUPS Z9, 128(BX)
+	VMOVUPS Z10, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z7, (BX)
+	VMOVNTPS Z8, 64(BX)
+	VMOVNTPS Z9, 128(BX)
+	VMOVNTPS Z10, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func signInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -18908,9 +20231,69 @@ TEXT ·signInt8AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VPMINSB Z2, Z0, Z2
+	VPMINSB Z3, Z0, Z3
+	VPMAXSB Z2, Z1, Z2
+	VPMAXSB Z3, Z1, Z3
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+64
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z2
+	ADDQ    DX, CX
+	VPMINSB Z2, Z0, Z2
+	VPMAXSB Z2, Z1, Z2
+	VMOVUPS Z2, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop11
+
+endif10:
+	CMPQ       DI, $+0
+	JLE        endif12
+	VMOVDQU8.Z (CX), K1, Z2
+	VPMINSB    Z2, Z0, Z2
+	VPMAXSB    Z2, Z1, Z2
+	VMOVDQU8   Z2, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -18921,72 +20304,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+128
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VPMINSB  Z2, Z0, Z2
-	VPMINSB  Z3, Z0, Z3
-	VPMAXSB  Z2, Z1, Z2
-	VPMAXSB  Z3, Z1, Z3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+64
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z2
-	ADDQ    DX, CX
-	VPMINSB Z2, Z0, Z2
-	VPMAXSB Z2, Z1, Z2
-	VMOVUPS Z2, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-64, DI
-	CMPQ    DI, $+64
-	JGE     loop8
-
-endif7:
-	CMPQ       DI, $+0
-	JLE        endif9
-	VMOVDQU8.Z (CX), K1, Z2
-	VPMINSB    Z2, Z0, Z2
-	VPMAXSB    Z2, Z1, Z2
-	VMOVDQU8   Z2, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func signInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -19014,9 +20346,69 @@ TEXT ·signInt16AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VPMINSW Z2, Z0, Z2
+	VPMINSW Z3, Z0, Z3
+	VPMAXSW Z2, Z1, Z2
+	VPMAXSW Z3, Z1, Z3
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z2
+	ADDQ    DX, CX
+	VPMINSW Z2, Z0, Z2
+	VPMAXSW Z2, Z1, Z2
+	VMOVUPS Z2, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z2
+	VPMINSW     Z2, Z0, Z2
+	VPMAXSW     Z2, Z1, Z2
+	VMOVDQU16   Z2, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -19027,72 +20419,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VPMINSW  Z2, Z0, Z2
-	VPMINSW  Z3, Z0, Z3
-	VPMAXSW  Z2, Z1, Z2
-	VPMAXSW  Z3, Z1, Z3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z2
-	ADDQ    DX, CX
-	VPMINSW Z2, Z0, Z2
-	VPMAXSW Z2, Z1, Z2
-	VMOVUPS Z2, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU16.Z (CX), K1, Z2
-	VPMINSW     Z2, Z0, Z2
-	VPMAXSW     Z2, Z1, Z2
-	VMOVDQU16   Z2, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func signInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -19120,9 +20461,69 @@ TEXT ·signInt32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VPMINSD Z2, Z0, Z2
+	VPMINSD Z3, Z0, Z3
+	VPMAXSD Z2, Z1, Z2
+	VPMAXSD Z3, Z1, Z3
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z2
+	ADDQ    DX, CX
+	VPMINSD Z2, Z0, Z2
+	VPMAXSD Z2, Z1, Z2
+	VMOVUPS Z2, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z2
+	VPMINSD     Z2, Z0, Z2
+	VPMAXSD     Z2, Z1, Z2
+	VMOVDQU32   Z2, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -19133,72 +20534,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VPMINSD  Z2, Z0, Z2
-	VPMINSD  Z3, Z0, Z3
-	VPMAXSD  Z2, Z1, Z2
-	VPMAXSD  Z3, Z1, Z3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z2
-	ADDQ    DX, CX
-	VPMINSD Z2, Z0, Z2
-	VPMAXSD Z2, Z1, Z2
-	VMOVUPS Z2, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z2
-	VPMINSD     Z2, Z0, Z2
-	VPMAXSD     Z2, Z1, Z2
-	VMOVDQU32   Z2, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func signInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -19226,9 +20576,69 @@ TEXT ·signInt64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VPMINSQ Z2, Z0, Z2
+	VPMINSQ Z3, Z0, Z3
+	VPMAXSQ Z2, Z1, Z2
+	VPMAXSQ Z3, Z1, Z3
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z2
+	ADDQ    DX, CX
+	VPMINSQ Z2, Z0, Z2
+	VPMAXSQ Z2, Z1, Z2
+	VMOVUPS Z2, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z2
+	VPMINSQ     Z2, Z0, Z2
+	VPMAXSQ     Z2, Z1, Z2
+	VMOVDQU64   Z2, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -19239,72 +20649,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VPMINSQ  Z2, Z0, Z2
-	VPMINSQ  Z3, Z0, Z3
-	VPMAXSQ  Z2, Z1, Z2
-	VPMAXSQ  Z3, Z1, Z3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z2
-	ADDQ    DX, CX
-	VPMINSQ Z2, Z0, Z2
-	VPMAXSQ Z2, Z1, Z2
-	VMOVUPS Z2, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z2
-	VPMINSQ     Z2, Z0, Z2
-	VPMAXSQ     Z2, Z1, Z2
-	VMOVDQU64   Z2, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func signUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -19331,9 +20690,65 @@ TEXT ·signUint8AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VPMINUB Z1, Z0, Z1
+	VPMINUB Z2, Z0, Z2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+64
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPMINUB Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop11
+
+endif10:
+	CMPQ       DI, $+0
+	JLE        endif12
+	VMOVDQU8.Z (CX), K1, Z1
+	VPMINUB    Z1, Z0, Z1
+	VMOVDQU8   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -19344,68 +20759,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+128
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VPMINUB  Z1, Z0, Z1
-	VPMINUB  Z2, Z0, Z2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+64
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VPMINUB Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-64, DI
-	CMPQ    DI, $+64
-	JGE     loop8
-
-endif7:
-	CMPQ       DI, $+0
-	JLE        endif9
-	VMOVDQU8.Z (CX), K1, Z1
-	VPMINUB    Z1, Z0, Z1
-	VMOVDQU8   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func signUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -19432,9 +20800,65 @@ TEXT ·signUint16AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VPMINUW Z1, Z0, Z1
+	VPMINUW Z2, Z0, Z2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPMINUW Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z1
+	VPMINUW     Z1, Z0, Z1
+	VMOVDQU16   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -19445,68 +20869,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VPMINUW  Z1, Z0, Z1
-	VPMINUW  Z2, Z0, Z2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VPMINUW Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU16.Z (CX), K1, Z1
-	VPMINUW     Z1, Z0, Z1
-	VMOVDQU16   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func signUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -19533,9 +20910,65 @@ TEXT ·signUint32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VPMINUD Z1, Z0, Z1
+	VPMINUD Z2, Z0, Z2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPMINUD Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z1
+	VPMINUD     Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -19546,68 +20979,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VPMINUD  Z1, Z0, Z1
-	VPMINUD  Z2, Z0, Z2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VPMINUD Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z1
-	VPMINUD     Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func signUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -19634,9 +21020,65 @@ TEXT ·signUint64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VPMINUQ Z1, Z0, Z1
+	VPMINUQ Z2, Z0, Z2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPMINUQ Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z1
+	VPMINUQ     Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -19647,68 +21089,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VPMINUQ  Z1, Z0, Z1
-	VPMINUQ  Z2, Z0, Z2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VPMINUQ Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z1
-	VPMINUQ     Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func sqrtFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -19729,9 +21124,76 @@ TEXT ·sqrtFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VSQRTPS Y0, Y0
+	VSQRTPS Y1, Y1
+	VSQRTPS Y2, Y2
+	VSQRTPS Y3, Y3
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VSQRTPS      Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -19742,82 +21204,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VSQRTPS  Y0, Y0
-	VSQRTPS  Y1, Y1
-	VSQRTPS  Y2, Y2
-	VSQRTPS  Y3, Y3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VSQRTPS Y0, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VSQRTPS      Y0, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func sqrtFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -19838,9 +21243,76 @@ TEXT ·sqrtFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VSQRTPD Y0, Y0
+	VSQRTPD Y1, Y1
+	VSQRTPD Y2, Y2
+	VSQRTPD Y3, Y3
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VSQRTPD Y0, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VSQRTPD      Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -19851,82 +21323,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VSQRTPD  Y0, Y0
-	VSQRTPD  Y1, Y1
-	VSQRTPD  Y2, Y2
-	VSQRTPD  Y3, Y3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+4
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VSQRTPD Y0, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VSQRTPD      Y0, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func sqrtFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -19952,9 +21367,72 @@ TEXT ·sqrtFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VSQRTPS Z0, Z0
+	VSQRTPS Z1, Z1
+	VSQRTPS Z2, Z2
+	VSQRTPS Z3, Z3
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z0
+	VSQRTPS     Z0, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -19965,78 +21443,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VSQRTPS  Z0, Z0
-	VSQRTPS  Z1, Z1
-	VSQRTPS  Z2, Z2
-	VSQRTPS  Z3, Z3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VSQRTPS Z0, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z0
-	VSQRTPS     Z0, Z0
-	VMOVDQU32   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func sqrtFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -20062,9 +21487,72 @@ TEXT ·sqrtFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VSQRTPD Z0, Z0
+	VSQRTPD Z1, Z1
+	VSQRTPD Z2, Z2
+	VSQRTPD Z3, Z3
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z0
+	VSQRTPD     Z0, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -20075,78 +21563,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VSQRTPD  Z0, Z0
-	VSQRTPD  Z1, Z1
-	VSQRTPD  Z2, Z2
-	VSQRTPD  Z3, Z3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VSQRTPD Z0, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z0
-	VSQRTPD     Z0, Z0
-	VMOVDQU64   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func reciprocalFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -20168,9 +21603,76 @@ TEXT ·reciprocalFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VDIVPS  Y1, Y0, Y1
+	VDIVPS  Y2, Y0, Y2
+	VDIVPS  Y3, Y0, Y3
+	VDIVPS  Y4, Y0, Y4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VDIVPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VDIVPS       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -20181,82 +21683,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VDIVPS   Y1, Y0, Y1
-	VDIVPS   Y2, Y0, Y2
-	VDIVPS   Y3, Y0, Y3
-	VDIVPS   Y4, Y0, Y4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
 	VMOVUPS Y4, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VDIVPS  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VDIVPS       Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func reciprocalFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -20278,9 +21723,76 @@ TEXT ·reciprocalFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VDIVPD  Y1, Y0, Y1
+	VDIVPD  Y2, Y0, Y2
+	VDIVPD  Y3, Y0, Y3
+	VDIVPD  Y4, Y0, Y4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VDIVPD  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VDIVPD       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -20291,82 +21803,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VDIVPD   Y1, Y0, Y1
-	VDIVPD   Y2, Y0, Y2
-	VDIVPD   Y3, Y0, Y3
-	VDIVPD   Y4, Y0, Y4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
 	VMOVUPS Y4, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+4
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VDIVPD  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VDIVPD       Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func reciprocalFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -20393,9 +21848,72 @@ TEXT ·reciprocalFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VDIVPS  Z1, Z0, Z1
+	VDIVPS  Z2, Z0, Z2
+	VDIVPS  Z3, Z0, Z3
+	VDIVPS  Z4, Z0, Z4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VDIVPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z1
+	VDIVPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -20406,78 +21924,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VDIVPS   Z1, Z0, Z1
-	VDIVPS   Z2, Z0, Z2
-	VDIVPS   Z3, Z0, Z3
-	VDIVPS   Z4, Z0, Z4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VDIVPS  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z1
-	VDIVPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func reciprocalFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -20504,9 +21969,72 @@ TEXT ·reciprocalFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VDIVPD  Z1, Z0, Z1
+	VDIVPD  Z2, Z0, Z2
+	VDIVPD  Z3, Z0, Z3
+	VDIVPD  Z4, Z0, Z4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VDIVPD  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z1
+	VDIVPD      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -20517,78 +22045,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VDIVPD   Z1, Z0, Z1
-	VDIVPD   Z2, Z0, Z2
-	VDIVPD   Z3, Z0, Z3
-	VDIVPD   Z4, Z0, Z4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VDIVPD  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z1
-	VDIVPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func conjComplex64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -20611,10 +22086,77 @@ TEXT ·conjComplex64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	SHLQ         $0x01, DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Y1, Y0, Y1
+	VXORPS  Y2, Y0, Y2
+	VXORPS  Y3, Y0, Y3
+	VXORPS  Y4, Y0, Y4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VXORPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VXORPS       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -20625,82 +22167,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VXORPS   Y1, Y0, Y1
-	VXORPS   Y2, Y0, Y2
-	VXORPS   Y3, Y0, Y3
-	VXORPS   Y4, Y0, Y4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
 	VMOVUPS Y4, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VXORPS  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VXORPS       Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func conjComplex128AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -20723,10 +22208,77 @@ TEXT ·conjComplex128AVX2(SB), NOSPLIT, $64-8
 	SUBQ           DI, R9
 
 loop1:
-	MOVQ           (AX), DI
-	SHLQ           $0x01, DI
-	CMPQ           DX, $+0
-	JNE            endif2
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Y1, Y0, Y1
+	VXORPS  Y2, Y0, Y2
+	VXORPS  Y3, Y0, Y3
+	VXORPS  Y4, Y0, Y4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VXORPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VXORPS       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ           88(AX), CX
 	IMULQ          SI, CX
 	MOVQ           24(AX), R10
@@ -20737,82 +22289,25 @@ loop1:
 	ANDQ           $-32, CX
 	ADDQ           $+0, CX
 	VMOVUPS        Y1, (CX)
+	JMP            endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VXORPS   Y1, Y0, Y1
-	VXORPS   Y2, Y0, Y2
-	VXORPS   Y3, Y0, Y3
-	VXORPS   Y4, Y0, Y4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
 	VMOVUPS Y4, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+4
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VXORPS  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VXORPS       Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func conjComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -20841,10 +22336,73 @@ TEXT ·conjComplex64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	SHLQ         $0x01, DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Z1, Z0, Z1
+	VXORPS  Z2, Z0, Z2
+	VXORPS  Z3, Z0, Z3
+	VXORPS  Z4, Z0, Z4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VXORPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z1
+	VXORPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -20855,78 +22413,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VXORPS   Z1, Z0, Z1
-	VXORPS   Z2, Z0, Z2
-	VXORPS   Z3, Z0, Z3
-	VXORPS   Z4, Z0, Z4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VXORPS  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z1
-	VXORPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func conjComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -20955,10 +22460,73 @@ TEXT ·conjComplex128AVX512(SB), NOSPLIT, $128-8
 	SUBQ            DI, R9
 
 loop1:
-	MOVQ            (AX), DI
-	SHLQ            $0x01, DI
-	CMPQ            DX, $+0
-	JNE             endif2
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Z1, Z0, Z1
+	VXORPS  Z2, Z0, Z2
+	VXORPS  Z3, Z0, Z3
+	VXORPS  Z4, Z0, Z4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VXORPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z1
+	VXORPS      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ            88(AX), CX
 	IMULQ           SI, CX
 	MOVQ            24(AX), R10
@@ -20969,78 +22537,25 @@ loop1:
 	ANDQ            $-64, CX
 	ADDQ            $+0, CX
 	VMOVUPS         Z1, (CX)
+	JMP             endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VXORPS   Z1, Z0, Z1
-	VXORPS   Z2, Z0, Z2
-	VXORPS   Z3, Z0, Z3
-	VXORPS   Z4, Z0, Z4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VXORPS  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z1
-	VXORPS      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func reluFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -21062,9 +22577,82 @@ TEXT ·reluFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y1
+	VMOVUPS   (CX)(DX*1), Y2
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y3
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
+	VCMPPS    $0x11, Y0, Y1, Y5
+	VCMPPS    $0x11, Y0, Y2, Y6
+	VCMPPS    $0x11, Y0, Y3, Y7
+	VCMPPS    $0x11, Y0, Y4, Y8
+	VBLENDVPS Y5, Y0, Y1, Y5
+	VBLENDVPS Y6, Y0, Y2, Y6
+	VBLENDVPS Y7, Y0, Y3, Y7
+	VBLENDVPS Y8, Y0, Y4, Y8
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y5, (BX)
+	VMOVUPS   Y6, 32(BX)
+	VMOVUPS   Y7, 64(BX)
+	VMOVUPS   Y8, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VCMPPS    $0x11, Y0, Y1, Y2
+	VBLENDVPS Y2, Y0, Y1, Y2
+	VMOVUPS   Y2, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VCMPPS       $0x11, Y0, Y1, Y3
+	VBLENDVPS    Y3, Y0, Y1, Y3
+	VMASKMOVPS   Y3, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -21075,88 +22663,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VCMPPS    $0x11, Y0, Y1, Y5
-	VCMPPS    $0x11, Y0, Y2, Y6
-	VCMPPS    $0x11, Y0, Y3, Y7
-	VCMPPS    $0x11, Y0, Y4, Y8
-	VBLENDVPS Y5, Y0, Y1, Y5
-	VBLENDVPS Y6, Y0, Y2, Y6
-	VBLENDVPS Y7, Y0, Y3, Y7
-	VBLENDVPS Y8, Y0, Y4, Y8
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y5, (BX)
-	VMOVNTPS  Y6, 32(BX)
-	VMOVNTPS  Y7, 64(BX)
-	VMOVNTPS  Y8, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 	VMOVUPS Y7, 64(BX)
 	VMOVUPS Y8, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VCMPPS    $0x11, Y0, Y1, Y2
-	VBLENDVPS Y2, Y0, Y1, Y2
-	VMOVUPS   Y2, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VCMPPS       $0x11, Y0, Y1, Y3
-	VBLENDVPS    Y3, Y0, Y1, Y3
-	VMASKMOVPS   Y3, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y7, 64(BX)
+	VMOVNTPS Y8, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func reluFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -21178,9 +22703,82 @@ TEXT ·reluFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y1
+	VMOVUPS   (CX)(DX*1), Y2
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y3
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
+	VCMPPD    $0x11, Y0, Y1, Y5
+	VCMPPD    $0x11, Y0, Y2, Y6
+	VCMPPD    $0x11, Y0, Y3, Y7
+	VCMPPD    $0x11, Y0, Y4, Y8
+	VBLENDVPS Y5, Y0, Y1, Y5
+	VBLENDVPS Y6, Y0, Y2, Y6
+	VBLENDVPS Y7, Y0, Y3, Y7
+	VBLENDVPS Y8, Y0, Y4, Y8
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y5, (BX)
+	VMOVUPS   Y6, 32(BX)
+	VMOVUPS   Y7, 64(BX)
+	VMOVUPS   Y8, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VCMPPD    $0x11, Y0, Y1, Y2
+	VBLENDVPS Y2, Y0, Y1, Y2
+	VMOVUPS   Y2, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-4, DI
+	CMPQ      DI, $+4
+	JGE       loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VCMPPD       $0x11, Y0, Y1, Y3
+	VBLENDVPS    Y3, Y0, Y1, Y3
+	VMASKMOVPS   Y3, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -21191,88 +22789,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VCMPPD    $0x11, Y0, Y1, Y5
-	VCMPPD    $0x11, Y0, Y2, Y6
-	VCMPPD    $0x11, Y0, Y3, Y7
-	VCMPPD    $0x11, Y0, Y4, Y8
-	VBLENDVPS Y5, Y0, Y1, Y5
-	VBLENDVPS Y6, Y0, Y2, Y6
-	VBLENDVPS Y7, Y0, Y3, Y7
-	VBLENDVPS Y8, Y0, Y4, Y8
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y5, (BX)
-	VMOVNTPS  Y6, 32(BX)
-	VMOVNTPS  Y7, 64(BX)
-	VMOVNTPS  Y8, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 	VMOVUPS Y7, 64(BX)
 	VMOVUPS Y8, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+4
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VCMPPD    $0x11, Y0, Y1, Y2
-	VBLENDVPS Y2, Y0, Y1, Y2
-	VMOVUPS   Y2, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-4, DI
-	CMPQ      DI, $+4
-	JGE       loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VCMPPD       $0x11, Y0, Y1, Y3
-	VBLENDVPS    Y3, Y0, Y1, Y3
-	VMASKMOVPS   Y3, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y7, 64(BX)
+	VMOVNTPS Y8, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func reluFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -21294,34 +22829,22 @@ TEXT ·reluFloat16AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X4
+	LEAQ      (CX)(DX*2), CX
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
 	VCVTPH2PS X3, Y3
@@ -21339,33 +22862,24 @@ loop3:
 	VCVTPS2PH $0x00, Y7, X7
 	VCVTPS2PH $0x00, Y8, X8
 	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  X5, (BX)
-	VMOVNTPS  X6, 16(BX)
-	VMOVNTPS  X7, 32(BX)
-	VMOVNTPS  X8, 48(BX)
-	JMP       endif5
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   X5, (BX)
+	VMOVUPS   X6, 16(BX)
+	VMOVUPS   X7, 32(BX)
+	VMOVUPS   X8, 48(BX)
 
-endif6:
-	VMOVUPS X5, (BX)
-	VMOVUPS X6, 16(BX)
-	VMOVUPS X7, 32(BX)
-	VMOVUPS X8, 48(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS   (CX), X1
 	ADDQ      DX, CX
 	VCVTPH2PS X1, Y1
@@ -21376,61 +22890,61 @@ loop8:
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop8
+	JGE       loop11
 
-endif7:
+endif10:
 	CMPQ    DI, $+0
-	JLE     endif9
+	JLE     endif12
 	VXORPS  X1, X1, X1
 	MOVQ    DI, R10
 	SHLQ    $0x01, R10
 	ADDQ    CX, R10
 	TESTQ   $+1, DI
-	JEQ     piece10
+	JEQ     piece13
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
-piece10:
+piece13:
 	TESTQ   $+2, DI
-	JEQ     piece11
+	JEQ     piece14
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
-piece11:
+piece14:
 	TESTQ   $+4, DI
-	JEQ     piece12
+	JEQ     piece15
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
-piece12:
+piece15:
 	VCVTPH2PS X1, Y1
 	VCMPPS    $0x11, Y0, Y1, Y2
 	VBLENDVPS Y2, Y0, Y1, Y2
 	VCVTPS2PH $0x00, Y2, X2
 	MOVQ      BX, R10
 	TESTQ     $+4, DI
-	JEQ       piece13
+	JEQ       piece16
 	VMOVQ     X2, (R10)
 	VPSRLDQ   $0x08, X2, X2
 	ADDQ      $+8, R10
 
-piece13:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece17
 	VMOVD   X2, (R10)
 	VPSRLDQ $0x04, X2, X2
 	ADDQ    $+4, R10
 
-piece14:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece15
+	JEQ     piece18
 	VPEXTRW $0x00, X2, (R10)
 
-piece15:
-endif9:
+piece18:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -21439,6 +22953,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X5, (BX)
+	VMOVUPS X6, 16(BX)
+	VMOVUPS X7, 32(BX)
+	VMOVUPS X8, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X5, (BX)
+	VMOVNTPS X6, 16(BX)
+	VMOVNTPS X7, 32(BX)
+	VMOVNTPS X8, 48(BX)
+
+endif8:
+	JMP endif7
 
 // func reluBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -21463,30 +23008,19 @@ TEXT ·reluBFloat16AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y5
+	LEAQ      (CX)(DX*2), CX
 	VPSLLD    $0x10, Y4, Y6
 	VPSLLD    $0x10, Y5, Y7
 	VANDPS    Y4, Y0, Y4
@@ -21522,29 +23056,22 @@ loop3:
 	VORPS     Y10, Y8, Y10
 	VORPS     Y11, Y9, Y11
 	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y10, (BX)
-	VMOVNTPS  Y11, 32(BX)
-	JMP       endif5
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y10, (BX)
+	VMOVUPS   Y11, 32(BX)
 
-endif6:
-	VMOVUPS Y10, (BX)
-	VMOVUPS Y11, 32(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS   (CX), Y4
 	ADDQ      DX, CX
 	VPSLLD    $0x10, Y4, Y5
@@ -21568,43 +23095,43 @@ loop8:
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop8
+	JGE       loop11
 
-endif7:
+endif10:
 	CMPQ    DI, $+0
-	JLE     endif9
+	JLE     endif12
 	VXORPS  X4, X4, X4
 	MOVQ    DI, R10
 	SHLQ    $0x01, R10
 	ADDQ    CX, R10
 	TESTQ   $+1, DI
-	JEQ     piece10
+	JEQ     piece13
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R10), X4, X4
 
-piece10:
+piece13:
 	TESTQ   $+2, DI
-	JEQ     piece11
+	JEQ     piece14
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R10), X4, X4
 
-piece11:
+piece14:
 	TESTQ   $+4, DI
-	JEQ     piece12
+	JEQ     piece15
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R10), X4, X4
 
-piece12:
+piece15:
 	TESTQ       $+8, DI
-	JEQ         piece13
+	JEQ         piece16
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X5
 	VINSERTI128 $0x01, X4, Y5, Y4
 
-piece13:
+piece16:
 	VPSLLD       $0x10, Y4, Y5
 	VANDPS       Y4, Y0, Y4
 	VCMPPS       $0x11, Y1, Y5, Y6
@@ -21624,32 +23151,32 @@ piece13:
 	VORPS        Y7, Y6, Y7
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece14
+	JEQ          piece17
 	VMOVUPS      X7, (R10)
 	VEXTRACTI128 $0x01, Y7, X7
 	ADDQ         $+16, R10
 
-piece14:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece18
 	VMOVQ   X7, (R10)
 	VPSRLDQ $0x08, X7, X7
 	ADDQ    $+8, R10
 
-piece15:
+piece18:
 	TESTQ   $+2, DI
-	JEQ     piece16
+	JEQ     piece19
 	VMOVD   X7, (R10)
 	VPSRLDQ $0x04, X7, X7
 	ADDQ    $+4, R10
 
-piece16:
+piece19:
 	TESTQ   $+1, DI
-	JEQ     piece17
+	JEQ     piece20
 	VPEXTRW $0x00, X7, (R10)
 
-piece17:
-endif9:
+piece20:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -21658,6 +23185,33 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y10, (BX)
+	VMOVUPS Y11, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y10, (BX)
+	VMOVNTPS Y11, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func reluInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -21679,9 +23233,134 @@ TEXT ·reluInt8AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VPMAXSB Y1, Y0, Y1
+	VPMAXSB Y2, Y0, Y2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VPMAXSB Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X1, X1, X1
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R10), X1, X1
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece15:
+	TESTQ   $+8, DI
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece16:
+	TESTQ       $+16, DI
+	JEQ         piece17
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece17:
+	VPMAXSB      Y1, Y0, Y1
+	MOVQ         BX, R10
+	TESTQ        $+16, DI
+	JEQ          piece18
+	VMOVUPS      X1, (R10)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R10
+
+piece18:
+	TESTQ   $+8, DI
+	JEQ     piece19
+	VMOVQ   X1, (R10)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R10
+
+piece19:
+	TESTQ   $+4, DI
+	JEQ     piece20
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece20:
+	TESTQ   $+2, DI
+	JEQ     piece21
+	VPEXTRW $0x00, X1, (R10)
+	VPSRLDQ $0x02, X1, X1
+	ADDQ    $+2, R10
+
+piece21:
+	TESTQ   $+1, DI
+	JEQ     piece22
+	VPEXTRB $0x00, X1, (R10)
+
+piece22:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -21692,137 +23371,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VPMAXSB  Y1, Y0, Y1
-	VPMAXSB  Y2, Y0, Y2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	JMP     endif8
 
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VPMAXSB Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop8
-
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
-	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R10), X1, X1
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
-
-piece12:
-	TESTQ   $+8, DI
-	JEQ     piece13
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
-
-piece13:
-	TESTQ       $+16, DI
-	JEQ         piece14
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece14:
-	VPMAXSB      Y1, Y0, Y1
-	MOVQ         BX, R10
-	TESTQ        $+16, DI
-	JEQ          piece15
-	VMOVUPS      X1, (R10)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R10
-
-piece15:
-	TESTQ   $+8, DI
-	JEQ     piece16
-	VMOVQ   X1, (R10)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R10
-
-piece16:
-	TESTQ   $+4, DI
-	JEQ     piece17
-	VMOVD   X1, (R10)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R10
-
-piece17:
-	TESTQ   $+2, DI
-	JEQ     piece18
-	VPEXTRW $0x00, X1, (R10)
-	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, R10
-
-piece18:
-	TESTQ   $+1, DI
-	JEQ     piece19
-	VPEXTRB $0x00, X1, (R10)
-
-piece19:
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func reluInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -21844,9 +23407,121 @@ TEXT ·reluInt16AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VPMAXSW Y1, Y0, Y1
+	VPMAXSW Y2, Y0, Y2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VPMAXSW Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X1, X1, X1
+	MOVQ    DI, R10
+	SHLQ    $0x01, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece16:
+	VPMAXSW      Y1, Y0, Y1
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X1, (R10)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X1, (R10)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X1, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -21857,124 +23532,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VPMAXSW  Y1, Y0, Y1
-	VPMAXSW  Y2, Y0, Y2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	JMP     endif8
 
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VPMAXSW Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
-	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
-
-piece12:
-	TESTQ       $+8, DI
-	JEQ         piece13
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece13:
-	VPMAXSW      Y1, Y0, Y1
-	MOVQ         BX, R10
-	TESTQ        $+8, DI
-	JEQ          piece14
-	VMOVUPS      X1, (R10)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R10
-
-piece14:
-	TESTQ   $+4, DI
-	JEQ     piece15
-	VMOVQ   X1, (R10)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R10
-
-piece15:
-	TESTQ   $+2, DI
-	JEQ     piece16
-	VMOVD   X1, (R10)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R10
-
-piece16:
-	TESTQ   $+1, DI
-	JEQ     piece17
-	VPEXTRW $0x00, X1, (R10)
-
-piece17:
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func reluInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -21996,9 +23568,69 @@ TEXT ·reluInt32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VPMAXSD Y1, Y0, Y1
+	VPMAXSD Y2, Y0, Y2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VPMAXSD Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VPMAXSD      Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -22009,72 +23641,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VPMAXSD  Y1, Y0, Y1
-	VPMAXSD  Y2, Y0, Y2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VPMAXSD Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VPMAXSD      Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func reluInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -22096,9 +23677,73 @@ TEXT ·reluInt64AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+8
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y1
+	VMOVUPS   (CX)(DX*1), Y2
+	LEAQ      (CX)(DX*2), CX
+	VPCMPGTQ  Y1, Y0, Y3
+	VPCMPGTQ  Y2, Y0, Y4
+	VBLENDVPS Y3, Y0, Y1, Y3
+	VBLENDVPS Y4, Y0, Y2, Y4
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y3, (BX)
+	VMOVUPS   Y4, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VPCMPGTQ  Y1, Y0, Y2
+	VBLENDVPS Y2, Y0, Y1, Y2
+	VMOVUPS   Y2, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-4, DI
+	CMPQ      DI, $+4
+	JGE       loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VPCMPGTQ     Y1, Y0, Y3
+	VBLENDVPS    Y3, Y0, Y1, Y3
+	VMASKMOVPS   Y3, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -22109,76 +23754,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+8
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VPCMPGTQ  Y1, Y0, Y3
-	VPCMPGTQ  Y2, Y0, Y4
-	VBLENDVPS Y3, Y0, Y1, Y3
-	VBLENDVPS Y4, Y0, Y2, Y4
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y3, (BX)
-	VMOVNTPS  Y4, 32(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y3, (BX)
 	VMOVUPS Y4, 32(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-8, DI
-	CMPQ DI, $+8
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+4
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VPCMPGTQ  Y1, Y0, Y2
-	VBLENDVPS Y2, Y0, Y1, Y2
-	VMOVUPS   Y2, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-4, DI
-	CMPQ      DI, $+4
-	JGE       loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VPCMPGTQ     Y1, Y0, Y3
-	VBLENDVPS    Y3, Y0, Y1, Y3
-	VMASKMOVPS   Y3, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y3, (BX)
+	VMOVNTPS Y4, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func reluFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -22205,9 +23795,78 @@ TEXT ·reluFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Z1
+	VMOVUPS   (CX)(DX*1), Z2
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
+	VCMPPS    $0x11, Z0, Z1, K2
+	VCMPPS    $0x11, Z0, Z2, K3
+	VCMPPS    $0x11, Z0, Z3, K4
+	VCMPPS    $0x11, Z0, Z4, K5
+	VPBLENDMD Z0, Z1, K2, Z1
+	VPBLENDMD Z0, Z2, K3, Z2
+	VPBLENDMD Z0, Z3, K4, Z3
+	VPBLENDMD Z0, Z4, K5, Z4
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z1, (BX)
+	VMOVUPS   Z2, 64(BX)
+	VMOVUPS   Z3, 128(BX)
+	VMOVUPS   Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VCMPPS    $0x11, Z0, Z1, K2
+	VPBLENDMD Z0, Z1, K2, Z1
+	VMOVUPS   Z1, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z1
+	VCMPPS      $0x11, Z0, Z1, K2
+	VPBLENDMD   Z0, Z1, K2, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -22218,84 +23877,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VCMPPS    $0x11, Z0, Z1, K2
-	VCMPPS    $0x11, Z0, Z2, K3
-	VCMPPS    $0x11, Z0, Z3, K4
-	VCMPPS    $0x11, Z0, Z4, K5
-	VPBLENDMD Z0, Z1, K2, Z1
-	VPBLENDMD Z0, Z2, K3, Z2
-	VPBLENDMD Z0, Z3, K4, Z3
-	VPBLENDMD Z0, Z4, K5, Z4
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z1, (BX)
-	VMOVNTPS  Z2, 64(BX)
-	VMOVNTPS  Z3, 128(BX)
-	VMOVNTPS  Z4, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VCMPPS    $0x11, Z0, Z1, K2
-	VPBLENDMD Z0, Z1, K2, Z1
-	VMOVUPS   Z1, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z1
-	VCMPPS      $0x11, Z0, Z1, K2
-	VPBLENDMD   Z0, Z1, K2, Z1
-	VMOVDQU32   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func reluFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -22322,9 +23922,78 @@ TEXT ·reluFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Z1
+	VMOVUPS   (CX)(DX*1), Z2
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
+	VCMPPD    $0x11, Z0, Z1, K2
+	VCMPPD    $0x11, Z0, Z2, K3
+	VCMPPD    $0x11, Z0, Z3, K4
+	VCMPPD    $0x11, Z0, Z4, K5
+	VPBLENDMQ Z0, Z1, K2, Z1
+	VPBLENDMQ Z0, Z2, K3, Z2
+	VPBLENDMQ Z0, Z3, K4, Z3
+	VPBLENDMQ Z0, Z4, K5, Z4
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z1, (BX)
+	VMOVUPS   Z2, 64(BX)
+	VMOVUPS   Z3, 128(BX)
+	VMOVUPS   Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VCMPPD    $0x11, Z0, Z1, K2
+	VPBLENDMQ Z0, Z1, K2, Z1
+	VMOVUPS   Z1, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z1
+	VCMPPD      $0x11, Z0, Z1, K2
+	VPBLENDMQ   Z0, Z1, K2, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -22335,84 +24004,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VCMPPD    $0x11, Z0, Z1, K2
-	VCMPPD    $0x11, Z0, Z2, K3
-	VCMPPD    $0x11, Z0, Z3, K4
-	VCMPPD    $0x11, Z0, Z4, K5
-	VPBLENDMQ Z0, Z1, K2, Z1
-	VPBLENDMQ Z0, Z2, K3, Z2
-	VPBLENDMQ Z0, Z3, K4, Z3
-	VPBLENDMQ Z0, Z4, K5, Z4
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z1, (BX)
-	VMOVNTPS  Z2, 64(BX)
-	VMOVNTPS  Z3, 128(BX)
-	VMOVNTPS  Z4, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VCMPPD    $0x11, Z0, Z1, K2
-	VPBLENDMQ Z0, Z1, K2, Z1
-	VMOVUPS   Z1, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z1
-	VCMPPD      $0x11, Z0, Z1, K2
-	VPBLENDMQ   Z0, Z1, K2, Z1
-	VMOVDQU64   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func reluFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -22439,34 +24049,22 @@ TEXT ·reluFloat16AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
 	VCVTPH2PS Y3, Z3
@@ -22484,33 +24082,24 @@ loop3:
 	VCVTPS2PH $0x00, Z3, Y3
 	VCVTPS2PH $0x00, Z4, Y4
 	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y1, (BX)
-	VMOVNTPS  Y2, 32(BX)
-	VMOVNTPS  Y3, 64(BX)
-	VMOVNTPS  Y4, 96(BX)
-	JMP       endif5
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+	VMOVUPS   Y3, 64(BX)
+	VMOVUPS   Y4, 96(BX)
 
-endif6:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VCVTPH2PS Y1, Z1
@@ -22521,11 +24110,11 @@ loop8:
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop8
+	JGE       loop11
 
-endif7:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif9
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Y1
 	VCVTPH2PS   Y1, Z1
 	VCMPPS      $0x11, Z0, Z1, K2
@@ -22533,7 +24122,7 @@ endif7:
 	VCVTPS2PH   $0x00, Z1, Y1
 	VMOVDQU16   Y1, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -22542,6 +24131,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func reluBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -22571,30 +24191,19 @@ TEXT ·reluBFloat16AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z5
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z5
+	LEAQ       (CX)(DX*2), CX
 	VPSLLD     $0x10, Z4, Z6
 	VPSLLD     $0x10, Z5, Z7
 	VANDPS     Z4, Z0, Z4
@@ -22628,29 +24237,22 @@ loop3:
 	VPTERNLOGD $0xb8, Z4, Z0, Z6
 	VPTERNLOGD $0xb8, Z5, Z0, Z7
 	MOVQ       112(AX), R10
-	SUBQ       $+1, R10
-	ORQ        $+63, R10
-	TESTQ      R10, BX
-	JNE        endif6
-	VMOVNTPS   Z6, (BX)
-	VMOVNTPS   Z7, 64(BX)
-	JMP        endif5
+	CMPQ       R10, $+0
+	JNE        rarely6
+	VMOVUPS    Z6, (BX)
+	VMOVUPS    Z7, 64(BX)
 
-endif6:
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+32
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS    (CX), Z4
 	ADDQ       DX, CX
 	VPSLLD     $0x10, Z4, Z5
@@ -22673,11 +24275,11 @@ loop8:
 	ADDQ       $+64, BX
 	ADDQ       $-32, DI
 	CMPQ       DI, $+32
-	JGE        loop8
+	JGE        loop11
 
-endif7:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif9
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Z4
 	VPSLLD      $0x10, Z4, Z5
 	VANDPS      Z4, Z0, Z4
@@ -22697,7 +24299,7 @@ endif7:
 	VPTERNLOGD  $0xb8, Z4, Z0, Z5
 	VMOVDQU16   Z5, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -22706,6 +24308,33 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z4
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z6, (BX)
+	VMOVNTPS Z7, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func reluInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -22732,9 +24361,65 @@ TEXT ·reluInt8AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VPMAXSB Z1, Z0, Z1
+	VPMAXSB Z2, Z0, Z2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+64
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPMAXSB Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop11
+
+endif10:
+	CMPQ       DI, $+0
+	JLE        endif12
+	VMOVDQU8.Z (CX), K1, Z1
+	VPMAXSB    Z1, Z0, Z1
+	VMOVDQU8   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -22745,68 +24430,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+128
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VPMAXSB  Z1, Z0, Z1
-	VPMAXSB  Z2, Z0, Z2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+64
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VPMAXSB Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-64, DI
-	CMPQ    DI, $+64
-	JGE     loop8
-
-endif7:
-	CMPQ       DI, $+0
-	JLE        endif9
-	VMOVDQU8.Z (CX), K1, Z1
-	VPMAXSB    Z1, Z0, Z1
-	VMOVDQU8   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func reluInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -22833,9 +24471,65 @@ TEXT ·reluInt16AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VPMAXSW Z1, Z0, Z1
+	VPMAXSW Z2, Z0, Z2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPMAXSW Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z1
+	VPMAXSW     Z1, Z0, Z1
+	VMOVDQU16   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -22846,68 +24540,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VPMAXSW  Z1, Z0, Z1
-	VPMAXSW  Z2, Z0, Z2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VPMAXSW Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU16.Z (CX), K1, Z1
-	VPMAXSW     Z1, Z0, Z1
-	VMOVDQU16   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func reluInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -22934,9 +24581,65 @@ TEXT ·reluInt32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VPMAXSD Z1, Z0, Z1
+	VPMAXSD Z2, Z0, Z2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPMAXSD Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z1
+	VPMAXSD     Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -22947,68 +24650,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VPMAXSD  Z1, Z0, Z1
-	VPMAXSD  Z2, Z0, Z2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VPMAXSD Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z1
-	VPMAXSD     Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func reluInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -23035,9 +24691,65 @@ TEXT ·reluInt64AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VPMAXSQ Z1, Z0, Z1
+	VPMAXSQ Z2, Z0, Z2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPMAXSQ Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z1
+	VPMAXSQ     Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -23048,68 +24760,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VPMAXSQ  Z1, Z0, Z1
-	VPMAXSQ  Z2, Z0, Z2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VPMAXSQ Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z1
-	VPMAXSQ     Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func floorFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -23130,9 +24795,76 @@ TEXT ·floorFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS  (CX), Y0
+	VMOVUPS  (CX)(DX*1), Y1
+	LEAQ     (CX)(DX*2), CX
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VROUNDPS $0x09, Y0, Y0
+	VROUNDPS $0x09, Y1, Y1
+	VROUNDPS $0x09, Y2, Y2
+	VROUNDPS $0x09, Y3, Y3
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y0, (BX)
+	VMOVUPS  Y1, 32(BX)
+	VMOVUPS  Y2, 64(BX)
+	VMOVUPS  Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VROUNDPS $0x09, Y0, Y0
+	VMOVUPS  Y0, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-8, DI
+	CMPQ     DI, $+8
+	JGE      loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VROUNDPS     $0x09, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -23143,82 +24875,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VROUNDPS $0x09, Y0, Y0
-	VROUNDPS $0x09, Y1, Y1
-	VROUNDPS $0x09, Y2, Y2
-	VROUNDPS $0x09, Y3, Y3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VROUNDPS $0x09, Y0, Y0
-	VMOVUPS  Y0, (BX)
-	ADDQ     $+32, BX
-	ADDQ     $-8, DI
-	CMPQ     DI, $+8
-	JGE      loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VROUNDPS     $0x09, Y0, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func floorFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -23239,9 +24914,76 @@ TEXT ·floorFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS  (CX), Y0
+	VMOVUPS  (CX)(DX*1), Y1
+	LEAQ     (CX)(DX*2), CX
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VROUNDPD $0x09, Y0, Y0
+	VROUNDPD $0x09, Y1, Y1
+	VROUNDPD $0x09, Y2, Y2
+	VROUNDPD $0x09, Y3, Y3
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y0, (BX)
+	VMOVUPS  Y1, 32(BX)
+	VMOVUPS  Y2, 64(BX)
+	VMOVUPS  Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif10
+
+loop11:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VROUNDPD $0x09, Y0, Y0
+	VMOVUPS  Y0, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-4, DI
+	CMPQ     DI, $+4
+	JGE      loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VROUNDPD     $0x09, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -23252,82 +24994,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VROUNDPD $0x09, Y0, Y0
-	VROUNDPD $0x09, Y1, Y1
-	VROUNDPD $0x09, Y2, Y2
-	VROUNDPD $0x09, Y3, Y3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+4
-	JLT  endif7
-
-loop8:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VROUNDPD $0x09, Y0, Y0
-	VMOVUPS  Y0, (BX)
-	ADDQ     $+32, BX
-	ADDQ     $-4, DI
-	CMPQ     DI, $+4
-	JGE      loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VROUNDPD     $0x09, Y0, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func floorFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -23353,9 +25038,72 @@ TEXT ·floorFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS     (CX), Z0
+	VMOVUPS     (CX)(DX*1), Z1
+	LEAQ        (CX)(DX*2), CX
+	VMOVUPS     (CX), Z2
+	VMOVUPS     (CX)(DX*1), Z3
+	LEAQ        (CX)(DX*2), CX
+	VRNDSCALEPS $0x09, Z0, Z0
+	VRNDSCALEPS $0x09, Z1, Z1
+	VRNDSCALEPS $0x09, Z2, Z2
+	VRNDSCALEPS $0x09, Z3, Z3
+	MOVQ        112(AX), R10
+	CMPQ        R10, $+0
+	JNE         rarely6
+	VMOVUPS     Z0, (BX)
+	VMOVUPS     Z1, 64(BX)
+	VMOVUPS     Z2, 128(BX)
+	VMOVUPS     Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VRNDSCALEPS $0x09, Z0, Z0
+	VMOVUPS     Z0, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z0
+	VRNDSCALEPS $0x09, Z0, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -23366,78 +25114,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z1
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z2
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z3
-	ADDQ        DX, CX
-	VRNDSCALEPS $0x09, Z0, Z0
-	VRNDSCALEPS $0x09, Z1, Z1
-	VRNDSCALEPS $0x09, Z2, Z2
-	VRNDSCALEPS $0x09, Z3, Z3
-	MOVQ        112(AX), R10
-	SUBQ        $+1, R10
-	ORQ         $+63, R10
-	TESTQ       R10, BX
-	JNE         endif6
-	VMOVNTPS    Z0, (BX)
-	VMOVNTPS    Z1, 64(BX)
-	VMOVNTPS    Z2, 128(BX)
-	VMOVNTPS    Z3, 192(BX)
-	JMP         endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VRNDSCALEPS $0x09, Z0, Z0
-	VMOVUPS     Z0, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z0
-	VRNDSCALEPS $0x09, Z0, Z0
-	VMOVDQU32   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func floorFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -23463,9 +25158,72 @@ TEXT ·floorFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS     (CX), Z0
+	VMOVUPS     (CX)(DX*1), Z1
+	LEAQ        (CX)(DX*2), CX
+	VMOVUPS     (CX), Z2
+	VMOVUPS     (CX)(DX*1), Z3
+	LEAQ        (CX)(DX*2), CX
+	VRNDSCALEPD $0x09, Z0, Z0
+	VRNDSCALEPD $0x09, Z1, Z1
+	VRNDSCALEPD $0x09, Z2, Z2
+	VRNDSCALEPD $0x09, Z3, Z3
+	MOVQ        112(AX), R10
+	CMPQ        R10, $+0
+	JNE         rarely6
+	VMOVUPS     Z0, (BX)
+	VMOVUPS     Z1, 64(BX)
+	VMOVUPS     Z2, 128(BX)
+	VMOVUPS     Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VRNDSCALEPD $0x09, Z0, Z0
+	VMOVUPS     Z0, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z0
+	VRNDSCALEPD $0x09, Z0, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -23476,78 +25234,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z1
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z2
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z3
-	ADDQ        DX, CX
-	VRNDSCALEPD $0x09, Z0, Z0
-	VRNDSCALEPD $0x09, Z1, Z1
-	VRNDSCALEPD $0x09, Z2, Z2
-	VRNDSCALEPD $0x09, Z3, Z3
-	MOVQ        112(AX), R10
-	SUBQ        $+1, R10
-	ORQ         $+63, R10
-	TESTQ       R10, BX
-	JNE         endif6
-	VMOVNTPS    Z0, (BX)
-	VMOVNTPS    Z1, 64(BX)
-	VMOVNTPS    Z2, 128(BX)
-	VMOVNTPS    Z3, 192(BX)
-	JMP         endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VRNDSCALEPD $0x09, Z0, Z0
-	VMOVUPS     Z0, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-8, DI
-	CMPQ        DI, $+8
-	JGE         loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z0
-	VRNDSCALEPD $0x09, Z0, Z0
-	VMOVDQU64   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func ceilFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -23568,9 +25273,76 @@ TEXT ·ceilFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS  (CX), Y0
+	VMOVUPS  (CX)(DX*1), Y1
+	LEAQ     (CX)(DX*2), CX
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VROUNDPS $0x0a, Y0, Y0
+	VROUNDPS $0x0a, Y1, Y1
+	VROUNDPS $0x0a, Y2, Y2
+	VROUNDPS $0x0a, Y3, Y3
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y0, (BX)
+	VMOVUPS  Y1, 32(BX)
+	VMOVUPS  Y2, 64(BX)
+	VMOVUPS  Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VROUNDPS $0x0a, Y0, Y0
+	VMOVUPS  Y0, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-8, DI
+	CMPQ     DI, $+8
+	JGE      loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VROUNDPS     $0x0a, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -23581,82 +25353,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VROUNDPS $0x0a, Y0, Y0
-	VROUNDPS $0x0a, Y1, Y1
-	VROUNDPS $0x0a, Y2, Y2
-	VROUNDPS $0x0a, Y3, Y3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VROUNDPS $0x0a, Y0, Y0
-	VMOVUPS  Y0, (BX)
-	ADDQ     $+32, BX
-	ADDQ     $-8, DI
-	CMPQ     DI, $+8
-	JGE      loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VROUNDPS     $0x0a, Y0, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func ceilFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -23677,9 +25392,76 @@ TEXT ·ceilFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS  (CX), Y0
+	VMOVUPS  (CX)(DX*1), Y1
+	LEAQ     (CX)(DX*2), CX
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VROUNDPD $0x0a, Y0, Y0
+	VROUNDPD $0x0a, Y1, Y1
+	VROUNDPD $0x0a, Y2, Y2
+	VROUNDPD $0x0a, Y3, Y3
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y0, (BX)
+	VMOVUPS  Y1, 32(BX)
+	VMOVUPS  Y2, 64(BX)
+	VMOVUPS  Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif10
+
+loop11:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VROUNDPD $0x0a, Y0, Y0
+	VMOVUPS  Y0, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-4, DI
+	CMPQ     DI, $+4
+	JGE      loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VROUNDPD     $0x0a, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -23690,82 +25472,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VROUNDPD $0x0a, Y0, Y0
-	VROUNDPD $0x0a, Y1, Y1
-	VROUNDPD $0x0a, Y2, Y2
-	VROUNDPD $0x0a, Y3, Y3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+4
-	JLT  endif7
-
-loop8:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VROUNDPD $0x0a, Y0, Y0
-	VMOVUPS  Y0, (BX)
-	ADDQ     $+32, BX
-	ADDQ     $-4, DI
-	CMPQ     DI, $+4
-	JGE      loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VROUNDPD     $0x0a, Y0, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func ceilFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -23791,9 +25516,72 @@ TEXT ·ceilFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS     (CX), Z0
+	VMOVUPS     (CX)(DX*1), Z1
+	LEAQ        (CX)(DX*2), CX
+	VMOVUPS     (CX), Z2
+	VMOVUPS     (CX)(DX*1), Z3
+	LEAQ        (CX)(DX*2), CX
+	VRNDSCALEPS $0x0a, Z0, Z0
+	VRNDSCALEPS $0x0a, Z1, Z1
+	VRNDSCALEPS $0x0a, Z2, Z2
+	VRNDSCALEPS $0x0a, Z3, Z3
+	MOVQ        112(AX), R10
+	CMPQ        R10, $+0
+	JNE         rarely6
+	VMOVUPS     Z0, (BX)
+	VMOVUPS     Z1, 64(BX)
+	VMOVUPS     Z2, 128(BX)
+	VMOVUPS     Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VRNDSCALEPS $0x0a, Z0, Z0
+	VMOVUPS     Z0, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z0
+	VRNDSCALEPS $0x0a, Z0, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -23804,78 +25592,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z1
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z2
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z3
-	ADDQ        DX, CX
-	VRNDSCALEPS $0x0a, Z0, Z0
-	VRNDSCALEPS $0x0a, Z1, Z1
-	VRNDSCALEPS $0x0a, Z2, Z2
-	VRNDSCALEPS $0x0a, Z3, Z3
-	MOVQ        112(AX), R10
-	SUBQ        $+1, R10
-	ORQ         $+63, R10
-	TESTQ       R10, BX
-	JNE         endif6
-	VMOVNTPS    Z0, (BX)
-	VMOVNTPS    Z1, 64(BX)
-	VMOVNTPS    Z2, 128(BX)
-	VMOVNTPS    Z3, 192(BX)
-	JMP         endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VRNDSCALEPS $0x0a, Z0, Z0
-	VMOVUPS     Z0, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z0
-	VRNDSCALEPS $0x0a, Z0, Z0
-	VMOVDQU32   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func ceilFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -23901,9 +25636,72 @@ TEXT ·ceilFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS     (CX), Z0
+	VMOVUPS     (CX)(DX*1), Z1
+	LEAQ        (CX)(DX*2), CX
+	VMOVUPS     (CX), Z2
+	VMOVUPS     (CX)(DX*1), Z3
+	LEAQ        (CX)(DX*2), CX
+	VRNDSCALEPD $0x0a, Z0, Z0
+	VRNDSCALEPD $0x0a, Z1, Z1
+	VRNDSCALEPD $0x0a, Z2, Z2
+	VRNDSCALEPD $0x0a, Z3, Z3
+	MOVQ        112(AX), R10
+	CMPQ        R10, $+0
+	JNE         rarely6
+	VMOVUPS     Z0, (BX)
+	VMOVUPS     Z1, 64(BX)
+	VMOVUPS     Z2, 128(BX)
+	VMOVUPS     Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VRNDSCALEPD $0x0a, Z0, Z0
+	VMOVUPS     Z0, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z0
+	VRNDSCALEPD $0x0a, Z0, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -23914,78 +25712,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z1
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z2
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z3
-	ADDQ        DX, CX
-	VRNDSCALEPD $0x0a, Z0, Z0
-	VRNDSCALEPD $0x0a, Z1, Z1
-	VRNDSCALEPD $0x0a, Z2, Z2
-	VRNDSCALEPD $0x0a, Z3, Z3
-	MOVQ        112(AX), R10
-	SUBQ        $+1, R10
-	ORQ         $+63, R10
-	TESTQ       R10, BX
-	JNE         endif6
-	VMOVNTPS    Z0, (BX)
-	VMOVNTPS    Z1, 64(BX)
-	VMOVNTPS    Z2, 128(BX)
-	VMOVNTPS    Z3, 192(BX)
-	JMP         endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VRNDSCALEPD $0x0a, Z0, Z0
-	VMOVUPS     Z0, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-8, DI
-	CMPQ        DI, $+8
-	JGE         loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z0
-	VRNDSCALEPD $0x0a, Z0, Z0
-	VMOVDQU64   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func roundFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -24006,9 +25751,76 @@ TEXT ·roundFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS  (CX), Y0
+	VMOVUPS  (CX)(DX*1), Y1
+	LEAQ     (CX)(DX*2), CX
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VROUNDPS $0x08, Y0, Y0
+	VROUNDPS $0x08, Y1, Y1
+	VROUNDPS $0x08, Y2, Y2
+	VROUNDPS $0x08, Y3, Y3
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y0, (BX)
+	VMOVUPS  Y1, 32(BX)
+	VMOVUPS  Y2, 64(BX)
+	VMOVUPS  Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VROUNDPS $0x08, Y0, Y0
+	VMOVUPS  Y0, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-8, DI
+	CMPQ     DI, $+8
+	JGE      loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VROUNDPS     $0x08, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -24019,82 +25831,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VROUNDPS $0x08, Y0, Y0
-	VROUNDPS $0x08, Y1, Y1
-	VROUNDPS $0x08, Y2, Y2
-	VROUNDPS $0x08, Y3, Y3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VROUNDPS $0x08, Y0, Y0
-	VMOVUPS  Y0, (BX)
-	ADDQ     $+32, BX
-	ADDQ     $-8, DI
-	CMPQ     DI, $+8
-	JGE      loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VROUNDPS     $0x08, Y0, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func roundFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -24115,9 +25870,76 @@ TEXT ·roundFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS  (CX), Y0
+	VMOVUPS  (CX)(DX*1), Y1
+	LEAQ     (CX)(DX*2), CX
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VROUNDPD $0x08, Y0, Y0
+	VROUNDPD $0x08, Y1, Y1
+	VROUNDPD $0x08, Y2, Y2
+	VROUNDPD $0x08, Y3, Y3
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y0, (BX)
+	VMOVUPS  Y1, 32(BX)
+	VMOVUPS  Y2, 64(BX)
+	VMOVUPS  Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif10
+
+loop11:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VROUNDPD $0x08, Y0, Y0
+	VMOVUPS  Y0, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-4, DI
+	CMPQ     DI, $+4
+	JGE      loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VROUNDPD     $0x08, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -24128,82 +25950,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VROUNDPD $0x08, Y0, Y0
-	VROUNDPD $0x08, Y1, Y1
-	VROUNDPD $0x08, Y2, Y2
-	VROUNDPD $0x08, Y3, Y3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+4
-	JLT  endif7
-
-loop8:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VROUNDPD $0x08, Y0, Y0
-	VMOVUPS  Y0, (BX)
-	ADDQ     $+32, BX
-	ADDQ     $-4, DI
-	CMPQ     DI, $+4
-	JGE      loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VROUNDPD     $0x08, Y0, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func roundFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -24229,9 +25994,72 @@ TEXT ·roundFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS     (CX), Z0
+	VMOVUPS     (CX)(DX*1), Z1
+	LEAQ        (CX)(DX*2), CX
+	VMOVUPS     (CX), Z2
+	VMOVUPS     (CX)(DX*1), Z3
+	LEAQ        (CX)(DX*2), CX
+	VRNDSCALEPS $0x08, Z0, Z0
+	VRNDSCALEPS $0x08, Z1, Z1
+	VRNDSCALEPS $0x08, Z2, Z2
+	VRNDSCALEPS $0x08, Z3, Z3
+	MOVQ        112(AX), R10
+	CMPQ        R10, $+0
+	JNE         rarely6
+	VMOVUPS     Z0, (BX)
+	VMOVUPS     Z1, 64(BX)
+	VMOVUPS     Z2, 128(BX)
+	VMOVUPS     Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VRNDSCALEPS $0x08, Z0, Z0
+	VMOVUPS     Z0, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z0
+	VRNDSCALEPS $0x08, Z0, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -24242,78 +26070,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z1
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z2
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z3
-	ADDQ        DX, CX
-	VRNDSCALEPS $0x08, Z0, Z0
-	VRNDSCALEPS $0x08, Z1, Z1
-	VRNDSCALEPS $0x08, Z2, Z2
-	VRNDSCALEPS $0x08, Z3, Z3
-	MOVQ        112(AX), R10
-	SUBQ        $+1, R10
-	ORQ         $+63, R10
-	TESTQ       R10, BX
-	JNE         endif6
-	VMOVNTPS    Z0, (BX)
-	VMOVNTPS    Z1, 64(BX)
-	VMOVNTPS    Z2, 128(BX)
-	VMOVNTPS    Z3, 192(BX)
-	JMP         endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VRNDSCALEPS $0x08, Z0, Z0
-	VMOVUPS     Z0, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z0
-	VRNDSCALEPS $0x08, Z0, Z0
-	VMOVDQU32   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func roundFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -24339,9 +26114,72 @@ TEXT ·roundFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS     (CX), Z0
+	VMOVUPS     (CX)(DX*1), Z1
+	LEAQ        (CX)(DX*2), CX
+	VMOVUPS     (CX), Z2
+	VMOVUPS     (CX)(DX*1), Z3
+	LEAQ        (CX)(DX*2), CX
+	VRNDSCALEPD $0x08, Z0, Z0
+	VRNDSCALEPD $0x08, Z1, Z1
+	VRNDSCALEPD $0x08, Z2, Z2
+	VRNDSCALEPD $0x08, Z3, Z3
+	MOVQ        112(AX), R10
+	CMPQ        R10, $+0
+	JNE         rarely6
+	VMOVUPS     Z0, (BX)
+	VMOVUPS     Z1, 64(BX)
+	VMOVUPS     Z2, 128(BX)
+	VMOVUPS     Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VRNDSCALEPD $0x08, Z0, Z0
+	VMOVUPS     Z0, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z0
+	VRNDSCALEPD $0x08, Z0, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -24352,78 +26190,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z1
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z2
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z3
-	ADDQ        DX, CX
-	VRNDSCALEPD $0x08, Z0, Z0
-	VRNDSCALEPD $0x08, Z1, Z1
-	VRNDSCALEPD $0x08, Z2, Z2
-	VRNDSCALEPD $0x08, Z3, Z3
-	MOVQ        112(AX), R10
-	SUBQ        $+1, R10
-	ORQ         $+63, R10
-	TESTQ       R10, BX
-	JNE         endif6
-	VMOVNTPS    Z0, (BX)
-	VMOVNTPS    Z1, 64(BX)
-	VMOVNTPS    Z2, 128(BX)
-	VMOVNTPS    Z3, 192(BX)
-	JMP         endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VRNDSCALEPD $0x08, Z0, Z0
-	VMOVUPS     Z0, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-8, DI
-	CMPQ        DI, $+8
-	JGE         loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z0
-	VRNDSCALEPD $0x08, Z0, Z0
-	VMOVDQU64   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func truncFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -24444,9 +26229,76 @@ TEXT ·truncFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS  (CX), Y0
+	VMOVUPS  (CX)(DX*1), Y1
+	LEAQ     (CX)(DX*2), CX
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VROUNDPS $0x0b, Y0, Y0
+	VROUNDPS $0x0b, Y1, Y1
+	VROUNDPS $0x0b, Y2, Y2
+	VROUNDPS $0x0b, Y3, Y3
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y0, (BX)
+	VMOVUPS  Y1, 32(BX)
+	VMOVUPS  Y2, 64(BX)
+	VMOVUPS  Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VROUNDPS $0x0b, Y0, Y0
+	VMOVUPS  Y0, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-8, DI
+	CMPQ     DI, $+8
+	JGE      loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VROUNDPS     $0x0b, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -24457,82 +26309,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VROUNDPS $0x0b, Y0, Y0
-	VROUNDPS $0x0b, Y1, Y1
-	VROUNDPS $0x0b, Y2, Y2
-	VROUNDPS $0x0b, Y3, Y3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VROUNDPS $0x0b, Y0, Y0
-	VMOVUPS  Y0, (BX)
-	ADDQ     $+32, BX
-	ADDQ     $-8, DI
-	CMPQ     DI, $+8
-	JGE      loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VROUNDPS     $0x0b, Y0, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func truncFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -24553,9 +26348,76 @@ TEXT ·truncFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS  (CX), Y0
+	VMOVUPS  (CX)(DX*1), Y1
+	LEAQ     (CX)(DX*2), CX
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VROUNDPD $0x0b, Y0, Y0
+	VROUNDPD $0x0b, Y1, Y1
+	VROUNDPD $0x0b, Y2, Y2
+	VROUNDPD $0x0b, Y3, Y3
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y0, (BX)
+	VMOVUPS  Y1, 32(BX)
+	VMOVUPS  Y2, 64(BX)
+	VMOVUPS  Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif10
+
+loop11:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VROUNDPD $0x0b, Y0, Y0
+	VMOVUPS  Y0, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-4, DI
+	CMPQ     DI, $+4
+	JGE      loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VROUNDPD     $0x0b, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -24566,82 +26428,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VROUNDPD $0x0b, Y0, Y0
-	VROUNDPD $0x0b, Y1, Y1
-	VROUNDPD $0x0b, Y2, Y2
-	VROUNDPD $0x0b, Y3, Y3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+4
-	JLT  endif7
-
-loop8:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VROUNDPD $0x0b, Y0, Y0
-	VMOVUPS  Y0, (BX)
-	ADDQ     $+32, BX
-	ADDQ     $-4, DI
-	CMPQ     DI, $+4
-	JGE      loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VROUNDPD     $0x0b, Y0, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func truncFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -24667,9 +26472,72 @@ TEXT ·truncFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS     (CX), Z0
+	VMOVUPS     (CX)(DX*1), Z1
+	LEAQ        (CX)(DX*2), CX
+	VMOVUPS     (CX), Z2
+	VMOVUPS     (CX)(DX*1), Z3
+	LEAQ        (CX)(DX*2), CX
+	VRNDSCALEPS $0x0b, Z0, Z0
+	VRNDSCALEPS $0x0b, Z1, Z1
+	VRNDSCALEPS $0x0b, Z2, Z2
+	VRNDSCALEPS $0x0b, Z3, Z3
+	MOVQ        112(AX), R10
+	CMPQ        R10, $+0
+	JNE         rarely6
+	VMOVUPS     Z0, (BX)
+	VMOVUPS     Z1, 64(BX)
+	VMOVUPS     Z2, 128(BX)
+	VMOVUPS     Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VRNDSCALEPS $0x0b, Z0, Z0
+	VMOVUPS     Z0, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z0
+	VRNDSCALEPS $0x0b, Z0, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -24680,78 +26548,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z1
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z2
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z3
-	ADDQ        DX, CX
-	VRNDSCALEPS $0x0b, Z0, Z0
-	VRNDSCALEPS $0x0b, Z1, Z1
-	VRNDSCALEPS $0x0b, Z2, Z2
-	VRNDSCALEPS $0x0b, Z3, Z3
-	MOVQ        112(AX), R10
-	SUBQ        $+1, R10
-	ORQ         $+63, R10
-	TESTQ       R10, BX
-	JNE         endif6
-	VMOVNTPS    Z0, (BX)
-	VMOVNTPS    Z1, 64(BX)
-	VMOVNTPS    Z2, 128(BX)
-	VMOVNTPS    Z3, 192(BX)
-	JMP         endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VRNDSCALEPS $0x0b, Z0, Z0
-	VMOVUPS     Z0, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z0
-	VRNDSCALEPS $0x0b, Z0, Z0
-	VMOVDQU32   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func truncFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -24777,9 +26592,72 @@ TEXT ·truncFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS     (CX), Z0
+	VMOVUPS     (CX)(DX*1), Z1
+	LEAQ        (CX)(DX*2), CX
+	VMOVUPS     (CX), Z2
+	VMOVUPS     (CX)(DX*1), Z3
+	LEAQ        (CX)(DX*2), CX
+	VRNDSCALEPD $0x0b, Z0, Z0
+	VRNDSCALEPD $0x0b, Z1, Z1
+	VRNDSCALEPD $0x0b, Z2, Z2
+	VRNDSCALEPD $0x0b, Z3, Z3
+	MOVQ        112(AX), R10
+	CMPQ        R10, $+0
+	JNE         rarely6
+	VMOVUPS     Z0, (BX)
+	VMOVUPS     Z1, 64(BX)
+	VMOVUPS     Z2, 128(BX)
+	VMOVUPS     Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VRNDSCALEPD $0x0b, Z0, Z0
+	VMOVUPS     Z0, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z0
+	VRNDSCALEPD $0x0b, Z0, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -24790,78 +26668,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z1
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z2
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z3
-	ADDQ        DX, CX
-	VRNDSCALEPD $0x0b, Z0, Z0
-	VRNDSCALEPD $0x0b, Z1, Z1
-	VRNDSCALEPD $0x0b, Z2, Z2
-	VRNDSCALEPD $0x0b, Z3, Z3
-	MOVQ        112(AX), R10
-	SUBQ        $+1, R10
-	ORQ         $+63, R10
-	TESTQ       R10, BX
-	JNE         endif6
-	VMOVNTPS    Z0, (BX)
-	VMOVNTPS    Z1, 64(BX)
-	VMOVNTPS    Z2, 128(BX)
-	VMOVNTPS    Z3, 192(BX)
-	JMP         endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VRNDSCALEPD $0x0b, Z0, Z0
-	VMOVUPS     Z0, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-8, DI
-	CMPQ        DI, $+8
-	JGE         loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z0
-	VRNDSCALEPD $0x0b, Z0, Z0
-	VMOVDQU64   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func mulThenAddFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -24880,114 +26705,69 @@ TEXT ·mulThenAddFloat32AVX2(SB), NOSPLIT, $128-8
 	MOVQ $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+32
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Y8
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y9
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y10
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y11
-	ADDQ     R9, R8
-	VMULPS   Y4, Y0, Y4
-	VMULPS   Y5, Y1, Y5
-	VMULPS   Y6, Y2, Y6
-	VMULPS   Y7, Y3, Y7
-	VADDPS   Y8, Y4, Y8
-	VADDPS   Y9, Y5, Y9
-	VADDPS   Y10, Y6, Y10
-	VADDPS   Y11, Y7, Y11
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Y8, (BX)
-	VMOVNTPS Y9, 32(BX)
-	VMOVNTPS Y10, 64(BX)
-	VMOVNTPS Y11, 96(BX)
-	JMP      endif7
-
-endif8:
+loop8:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Y8
+	VMOVUPS (R8)(R9*1), Y9
+	LEAQ    (R8)(R9*2), R8
+	VMOVUPS (R8), Y10
+	VMOVUPS (R8)(R9*1), Y11
+	LEAQ    (R8)(R9*2), R8
+	VMULPS  Y4, Y0, Y4
+	VMULPS  Y5, Y1, Y5
+	VMULPS  Y6, Y2, Y6
+	VMULPS  Y7, Y3, Y7
+	VADDPS  Y8, Y4, Y8
+	VADDPS  Y9, Y5, Y9
+	VADDPS  Y10, Y6, Y10
+	VADDPS  Y11, Y7, Y11
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
 	VMOVUPS Y10, 64(BX)
 	VMOVUPS Y11, 96(BX)
 
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+8
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -25000,11 +26780,11 @@ loop10:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R11
 	CMPQ    R11, $+8
-	JGE     loop10
+	JGE     loop15
 
-endif9:
+endif14:
 	CMPQ         R11, $+0
-	JLE          endif11
+	JLE          endif16
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -25016,7 +26796,7 @@ endif9:
 	VADDPS       Y3, Y2, Y3
 	VMASKMOVPS   Y3, Y1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -25039,6 +26819,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y11, 96(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y8, (BX)
+	VMOVNTPS Y9, 32(BX)
+	VMOVNTPS Y10, 64(BX)
+	VMOVNTPS Y11, 96(BX)
+
+endif12:
+	JMP endif11
 
 // func mulThenAddFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -25057,114 +26894,69 @@ TEXT ·mulThenAddFloat64AVX2(SB), NOSPLIT, $128-8
 	MOVQ $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTQ (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+16
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Y8
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y9
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y10
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y11
-	ADDQ     R9, R8
-	VMULPD   Y4, Y0, Y4
-	VMULPD   Y5, Y1, Y5
-	VMULPD   Y6, Y2, Y6
-	VMULPD   Y7, Y3, Y7
-	VADDPD   Y8, Y4, Y8
-	VADDPD   Y9, Y5, Y9
-	VADDPD   Y10, Y6, Y10
-	VADDPD   Y11, Y7, Y11
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Y8, (BX)
-	VMOVNTPS Y9, 32(BX)
-	VMOVNTPS Y10, 64(BX)
-	VMOVNTPS Y11, 96(BX)
-	JMP      endif7
-
-endif8:
+loop8:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Y8
+	VMOVUPS (R8)(R9*1), Y9
+	LEAQ    (R8)(R9*2), R8
+	VMOVUPS (R8), Y10
+	VMOVUPS (R8)(R9*1), Y11
+	LEAQ    (R8)(R9*2), R8
+	VMULPD  Y4, Y0, Y4
+	VMULPD  Y5, Y1, Y5
+	VMULPD  Y6, Y2, Y6
+	VMULPD  Y7, Y3, Y7
+	VADDPD  Y8, Y4, Y8
+	VADDPD  Y9, Y5, Y9
+	VADDPD  Y10, Y6, Y10
+	VADDPD  Y11, Y7, Y11
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
 	VMOVUPS Y10, 64(BX)
 	VMOVUPS Y11, 96(BX)
 
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-16, R11
 	CMPQ R11, $+16
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+4
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -25177,11 +26969,11 @@ loop10:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R11
 	CMPQ    R11, $+4
-	JGE     loop10
+	JGE     loop15
 
-endif9:
+endif14:
 	CMPQ         R11, $+0
-	JLE          endif11
+	JLE          endif16
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -25193,7 +26985,7 @@ endif9:
 	VADDPD       Y3, Y2, Y3
 	VMASKMOVPS   Y3, Y1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -25216,6 +27008,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTQ (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y11, 96(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y8, (BX)
+	VMOVNTPS Y9, 32(BX)
+	VMOVNTPS Y10, 64(BX)
+	VMOVNTPS Y11, 96(BX)
+
+endif12:
+	JMP endif11
 
 // func mulThenAddFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -25239,114 +27088,69 @@ TEXT ·mulThenAddFloat32AVX512(SB), NOSPLIT, $256-8
 	MOVQ  $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+64
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Z8
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Z9
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Z10
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Z11
-	ADDQ     R9, R8
-	VMULPS   Z4, Z0, Z4
-	VMULPS   Z5, Z1, Z5
-	VMULPS   Z6, Z2, Z6
-	VMULPS   Z7, Z3, Z7
-	VADDPS   Z8, Z4, Z8
-	VADDPS   Z9, Z5, Z9
-	VADDPS   Z10, Z6, Z10
-	VADDPS   Z11, Z7, Z11
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Z8, (BX)
-	VMOVNTPS Z9, 64(BX)
-	VMOVNTPS Z10, 128(BX)
-	VMOVNTPS Z11, 192(BX)
-	JMP      endif7
-
-endif8:
+loop8:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z8
+	VMOVUPS (R8)(R9*1), Z9
+	LEAQ    (R8)(R9*2), R8
+	VMOVUPS (R8), Z10
+	VMOVUPS (R8)(R9*1), Z11
+	LEAQ    (R8)(R9*2), R8
+	VMULPS  Z4, Z0, Z4
+	VMULPS  Z5, Z1, Z5
+	VMULPS  Z6, Z2, Z6
+	VMULPS  Z7, Z3, Z7
+	VADDPS  Z8, Z4, Z8
+	VADDPS  Z9, Z5, Z9
+	VADDPS  Z10, Z6, Z10
+	VADDPS  Z11, Z7, Z11
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
 	VMOVUPS Z8, (BX)
 	VMOVUPS Z9, 64(BX)
 	VMOVUPS Z10, 128(BX)
 	VMOVUPS Z11, 192(BX)
 
-endif7:
+endif11:
 	ADDQ $+256, BX
 	ADDQ $-64, R11
 	CMPQ R11, $+64
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+16
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -25359,11 +27163,11 @@ loop10:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R11
 	CMPQ    R11, $+16
-	JGE     loop10
+	JGE     loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VMOVDQU32.Z (R8), K1, Z2
@@ -25371,7 +27175,7 @@ endif9:
 	VADDPS      Z2, Z1, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -25394,6 +27198,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
+	VMOVUPS Z10, 128(BX)
+	VMOVUPS Z11, 192(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z8, (BX)
+	VMOVNTPS Z9, 64(BX)
+	VMOVNTPS Z10, 128(BX)
+	VMOVNTPS Z11, 192(BX)
+
+endif12:
+	JMP endif11
 
 // func mulThenAddFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -25417,114 +27278,69 @@ TEXT ·mulThenAddFloat64AVX512(SB), NOSPLIT, $256-8
 	MOVQ  $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTQ (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+32
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Z8
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Z9
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Z10
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Z11
-	ADDQ     R9, R8
-	VMULPD   Z4, Z0, Z4
-	VMULPD   Z5, Z1, Z5
-	VMULPD   Z6, Z2, Z6
-	VMULPD   Z7, Z3, Z7
-	VADDPD   Z8, Z4, Z8
-	VADDPD   Z9, Z5, Z9
-	VADDPD   Z10, Z6, Z10
-	VADDPD   Z11, Z7, Z11
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Z8, (BX)
-	VMOVNTPS Z9, 64(BX)
-	VMOVNTPS Z10, 128(BX)
-	VMOVNTPS Z11, 192(BX)
-	JMP      endif7
-
-endif8:
+loop8:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z8
+	VMOVUPS (R8)(R9*1), Z9
+	LEAQ    (R8)(R9*2), R8
+	VMOVUPS (R8), Z10
+	VMOVUPS (R8)(R9*1), Z11
+	LEAQ    (R8)(R9*2), R8
+	VMULPD  Z4, Z0, Z4
+	VMULPD  Z5, Z1, Z5
+	VMULPD  Z6, Z2, Z6
+	VMULPD  Z7, Z3, Z7
+	VADDPD  Z8, Z4, Z8
+	VADDPD  Z9, Z5, Z9
+	VADDPD  Z10, Z6, Z10
+	VADDPD  Z11, Z7, Z11
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
 	VMOVUPS Z8, (BX)
 	VMOVUPS Z9, 64(BX)
 	VMOVUPS Z10, 128(BX)
 	VMOVUPS Z11, 192(BX)
 
-endif7:
+endif11:
 	ADDQ $+256, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+8
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -25537,11 +27353,11 @@ loop10:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R11
 	CMPQ    R11, $+8
-	JGE     loop10
+	JGE     loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VMOVDQU64.Z (R8), K1, Z2
@@ -25549,7 +27365,7 @@ endif9:
 	VADDPD      Z2, Z1, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -25572,6 +27388,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTQ (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTQ (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
+	VMOVUPS Z10, 128(BX)
+	VMOVUPS Z11, 192(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z8, (BX)
+	VMOVNTPS Z9, 64(BX)
+	VMOVNTPS Z10, 128(BX)
+	VMOVNTPS Z11, 192(BX)
+
+endif12:
+	JMP endif11
 
 // func addThenReluFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -25622,23 +27495,14 @@ loop4:
 	VBLENDVPS Y8, Y0, Y4, Y8
 	VBLENDVPS Y9, Y0, Y5, Y9
 	MOVQ      112(AX), R11
-	SUBQ      $+1, R11
-	ORQ       $+63, R11
-	TESTQ     R11, BX
-	JNE       endif7
-	VMOVNTPS  Y6, (BX)
-	VMOVNTPS  Y7, 32(BX)
-	VMOVNTPS  Y8, 64(BX)
-	VMOVNTPS  Y9, 96(BX)
-	JMP       endif6
+	CMPQ      R11, $+0
+	JNE       rarely6
+	VMOVUPS   Y6, (BX)
+	VMOVUPS   Y7, 32(BX)
+	VMOVUPS   Y8, 64(BX)
+	VMOVUPS   Y9, 96(BX)
 
 endif7:
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
-
-endif6:
 	ADDQ $+128, BX
 	ADDQ $-32, R10
 	CMPQ R10, $+32
@@ -25646,9 +27510,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS   (CX), Y2
 	ADDQ      $+32, CX
 	VADDPS    Y1, Y2, Y2
@@ -25658,11 +27522,11 @@ loop9:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R10
 	CMPQ      R10, $+8
-	JGE       loop9
+	JGE       loop11
 
-endif8:
+endif10:
 	CMPQ         R10, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -25673,7 +27537,7 @@ endif8:
 	VBLENDVPS    Y2, Y0, Y1, Y2
 	VMASKMOVPS   Y2, Y3, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -25705,57 +27569,33 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
 
-endif13:
+endif17:
 	CMPQ    R9, $+32
-	JLT     endif15
+	JLT     endif19
 	PCALIGN $0x20
 
-loop14:
+loop18:
 	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
 	VADDPS    Y5, Y1, Y5
 	VADDPS    Y6, Y2, Y6
 	VADDPS    Y7, Y3, Y7
@@ -25769,33 +27609,24 @@ loop14:
 	VBLENDVPS Y3, Y0, Y7, Y3
 	VBLENDVPS Y4, Y0, Y8, Y4
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif17
-	VMOVNTPS  Y1, (BX)
-	VMOVNTPS  Y2, 32(BX)
-	VMOVNTPS  Y3, 64(BX)
-	VMOVNTPS  Y4, 96(BX)
-	JMP       endif16
+	CMPQ      R13, $+0
+	JNE       rarely20
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+	VMOVUPS   Y3, 64(BX)
+	VMOVUPS   Y4, 96(BX)
 
-endif17:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-
-endif16:
+endif21:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop14
+	JGE  loop18
 
-endif15:
+endif19:
 	CMPQ R9, $+8
-	JLT  endif18
+	JLT  endif24
 
-loop19:
+loop25:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -25807,11 +27638,11 @@ loop19:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop19
+	JGE       loop25
 
-endif18:
+endif24:
 	CMPQ         R9, $+0
-	JLE          endif20
+	JLE          endif26
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -25823,18 +27654,80 @@ endif18:
 	VBLENDVPS    Y1, Y0, Y3, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif20:
+endif26:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+	VMOVNTPS Y8, 64(BX)
+	VMOVNTPS Y9, 96(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif15
+
+rarely16:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif17
+
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif22
+
+endif23:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif22:
+	JMP endif21
 
 // func addThenReluFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -25863,56 +27756,32 @@ TEXT ·addThenReluFloat64AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
 	VADDPD    Y5, Y1, Y5
 	VADDPD    Y6, Y2, Y6
 	VADDPD    Y7, Y3, Y7
@@ -25926,33 +27795,24 @@ loop4:
 	VBLENDVPS Y3, Y0, Y7, Y3
 	VBLENDVPS Y4, Y0, Y8, Y4
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y1, (BX)
-	VMOVNTPS  Y2, 32(BX)
-	VMOVNTPS  Y3, 64(BX)
-	VMOVNTPS  Y4, 96(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+	VMOVUPS   Y3, 64(BX)
+	VMOVUPS   Y4, 96(BX)
 
-endif7:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -25964,11 +27824,11 @@ loop9:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R9
 	CMPQ      R9, $+4
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -25980,7 +27840,7 @@ endif8:
 	VBLENDVPS    Y1, Y0, Y3, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -25990,6 +27850,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func addThenReluFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -26045,23 +27949,14 @@ loop4:
 	VPBLENDMD Z0, Z4, K4, Z4
 	VPBLENDMD Z0, Z5, K5, Z5
 	MOVQ      112(AX), R11
-	SUBQ      $+1, R11
-	ORQ       $+63, R11
-	TESTQ     R11, BX
-	JNE       endif7
-	VMOVNTPS  Z2, (BX)
-	VMOVNTPS  Z3, 64(BX)
-	VMOVNTPS  Z4, 128(BX)
-	VMOVNTPS  Z5, 192(BX)
-	JMP       endif6
+	CMPQ      R11, $+0
+	JNE       rarely6
+	VMOVUPS   Z2, (BX)
+	VMOVUPS   Z3, 64(BX)
+	VMOVUPS   Z4, 128(BX)
+	VMOVUPS   Z5, 192(BX)
 
 endif7:
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-
-endif6:
 	ADDQ $+256, BX
 	ADDQ $-64, R10
 	CMPQ R10, $+64
@@ -26069,9 +27964,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS   (CX), Z2
 	ADDQ      $+64, CX
 	VADDPS    Z1, Z2, Z2
@@ -26081,18 +27976,18 @@ loop9:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R10
 	CMPQ      R10, $+16
-	JGE       loop9
+	JGE       loop11
 
-endif8:
+endif10:
 	CMPQ        R10, $+0
-	JLE         endif10
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z2
 	VADDPS      Z1, Z2, Z1
 	VCMPPS      $0x11, Z0, Z1, K2
 	VPBLENDMD   Z0, Z1, K2, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -26129,57 +28024,33 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
 
-endif13:
+endif17:
 	CMPQ    R9, $+64
-	JLT     endif15
+	JLT     endif19
 	PCALIGN $0x20
 
-loop14:
+loop18:
 	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z8
+	LEAQ      (SI)(DI*2), SI
 	VADDPS    Z5, Z1, Z5
 	VADDPS    Z6, Z2, Z6
 	VADDPS    Z7, Z3, Z7
@@ -26193,33 +28064,24 @@ loop14:
 	VPBLENDMD Z0, Z7, K4, Z7
 	VPBLENDMD Z0, Z8, K5, Z8
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif17
-	VMOVNTPS  Z5, (BX)
-	VMOVNTPS  Z6, 64(BX)
-	VMOVNTPS  Z7, 128(BX)
-	VMOVNTPS  Z8, 192(BX)
-	JMP       endif16
+	CMPQ      R13, $+0
+	JNE       rarely20
+	VMOVUPS   Z5, (BX)
+	VMOVUPS   Z6, 64(BX)
+	VMOVUPS   Z7, 128(BX)
+	VMOVUPS   Z8, 192(BX)
 
-endif17:
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-
-endif16:
+endif21:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop14
+	JGE  loop18
 
-endif15:
+endif19:
 	CMPQ R9, $+16
-	JLT  endif18
+	JLT  endif24
 
-loop19:
+loop25:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -26231,11 +28093,11 @@ loop19:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop19
+	JGE       loop25
 
-endif18:
+endif24:
 	CMPQ        R9, $+0
-	JLE         endif20
+	JLE         endif26
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VADDPS      Z2, Z1, Z2
@@ -26243,18 +28105,80 @@ endif18:
 	VPBLENDMD   Z0, Z2, K2, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif20:
+endif26:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, 128(BX)
+	VMOVNTPS Z5, 192(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif15
+
+rarely16:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif17
+
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+	JMP     endif22
+
+endif23:
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
+
+endif22:
+	JMP endif21
 
 // func addThenReluFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -26288,56 +28212,32 @@ TEXT ·addThenReluFloat64AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z8
+	LEAQ      (SI)(DI*2), SI
 	VADDPD    Z5, Z1, Z5
 	VADDPD    Z6, Z2, Z6
 	VADDPD    Z7, Z3, Z7
@@ -26351,33 +28251,24 @@ loop4:
 	VPBLENDMQ Z0, Z7, K4, Z7
 	VPBLENDMQ Z0, Z8, K5, Z8
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Z5, (BX)
-	VMOVNTPS  Z6, 64(BX)
-	VMOVNTPS  Z7, 128(BX)
-	VMOVNTPS  Z8, 192(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Z5, (BX)
+	VMOVUPS   Z6, 64(BX)
+	VMOVUPS   Z7, 128(BX)
+	VMOVUPS   Z8, 192(BX)
 
-endif7:
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-
-endif6:
+endif9:
 	ADDQ $+256, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -26389,11 +28280,11 @@ loop9:
 	ADDQ      $+64, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VADDPD      Z2, Z1, Z2
@@ -26401,7 +28292,7 @@ endif8:
 	VPBLENDMQ   Z0, Z2, K2, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -26411,6 +28302,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
+
+endif10:
+	JMP endif9
 
 // func mulAddThenReluFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -26430,78 +28365,42 @@ TEXT ·mulAddThenReluFloat32AVX2(SB), NOSPLIT, $128-8
 	MOVQ   $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y1, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+32
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Y9
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y10
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y10
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Y11
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y12
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y12
+	LEAQ      (R8)(R9*2), R8
 	VMULPS    Y5, Y1, Y5
 	VMULPS    Y6, Y2, Y6
 	VMULPS    Y7, Y3, Y7
@@ -26519,33 +28418,24 @@ loop5:
 	VBLENDVPS Y3, Y0, Y11, Y3
 	VBLENDVPS Y4, Y0, Y12, Y4
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Y1, (BX)
-	VMOVNTPS  Y2, 32(BX)
-	VMOVNTPS  Y3, 64(BX)
-	VMOVNTPS  Y4, 96(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+	VMOVUPS   Y3, 64(BX)
+	VMOVUPS   Y4, 96(BX)
 
-endif8:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+8
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -26560,11 +28450,11 @@ loop10:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R11
 	CMPQ      R11, $+8
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ         R11, $+0
-	JLE          endif11
+	JLE          endif16
 	VMOVQ        R11, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -26578,7 +28468,7 @@ endif9:
 	VBLENDVPS    Y1, Y0, Y4, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -26601,6 +28491,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y1, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif12:
+	JMP endif11
 
 // func mulAddThenReluFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -26620,78 +28567,42 @@ TEXT ·mulAddThenReluFloat64AVX2(SB), NOSPLIT, $128-8
 	MOVQ   $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTQ (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTQ (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y1, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+16
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Y9
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y10
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y10
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Y11
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y12
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y12
+	LEAQ      (R8)(R9*2), R8
 	VMULPD    Y5, Y1, Y5
 	VMULPD    Y6, Y2, Y6
 	VMULPD    Y7, Y3, Y7
@@ -26709,33 +28620,24 @@ loop5:
 	VBLENDVPS Y3, Y0, Y11, Y3
 	VBLENDVPS Y4, Y0, Y12, Y4
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Y1, (BX)
-	VMOVNTPS  Y2, 32(BX)
-	VMOVNTPS  Y3, 64(BX)
-	VMOVNTPS  Y4, 96(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+	VMOVUPS   Y3, 64(BX)
+	VMOVUPS   Y4, 96(BX)
 
-endif8:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-16, R11
 	CMPQ R11, $+16
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+4
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -26750,11 +28652,11 @@ loop10:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R11
 	CMPQ      R11, $+4
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ         R11, $+0
-	JLE          endif11
+	JLE          endif16
 	VMOVQ        R11, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -26768,7 +28670,7 @@ endif9:
 	VBLENDVPS    Y1, Y0, Y4, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -26791,6 +28693,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTQ (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTQ (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y1, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif12:
+	JMP endif11
 
 // func mulAddThenReluFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -26815,78 +28774,42 @@ TEXT ·mulAddThenReluFloat32AVX512(SB), NOSPLIT, $256-8
 	MOVQ   $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z1, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+64
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z8
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Z9
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Z10
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Z10
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Z11
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Z12
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Z12
+	LEAQ      (R8)(R9*2), R8
 	VMULPS    Z5, Z1, Z5
 	VMULPS    Z6, Z2, Z6
 	VMULPS    Z7, Z3, Z7
@@ -26904,33 +28827,24 @@ loop5:
 	VPBLENDMD Z0, Z11, K4, Z11
 	VPBLENDMD Z0, Z12, K5, Z12
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Z9, (BX)
-	VMOVNTPS  Z10, 64(BX)
-	VMOVNTPS  Z11, 128(BX)
-	VMOVNTPS  Z12, 192(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Z9, (BX)
+	VMOVUPS   Z10, 64(BX)
+	VMOVUPS   Z11, 128(BX)
+	VMOVUPS   Z12, 192(BX)
 
-endif8:
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, 128(BX)
-	VMOVUPS Z12, 192(BX)
-
-endif7:
+endif11:
 	ADDQ $+256, BX
 	ADDQ $-64, R11
 	CMPQ R11, $+64
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+16
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -26945,11 +28859,11 @@ loop10:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R11
 	CMPQ      R11, $+16
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VMOVDQU32.Z (R8), K1, Z3
@@ -26959,7 +28873,7 @@ endif9:
 	VPBLENDMD   Z0, Z3, K2, Z3
 	VMOVDQU32   Z3, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -26982,6 +28896,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z1, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z11, 128(BX)
+	VMOVUPS Z12, 192(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z9, (BX)
+	VMOVNTPS Z10, 64(BX)
+	VMOVNTPS Z11, 128(BX)
+	VMOVNTPS Z12, 192(BX)
+
+endif12:
+	JMP endif11
 
 // func mulAddThenReluFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -27006,78 +28977,42 @@ TEXT ·mulAddThenReluFloat64AVX512(SB), NOSPLIT, $256-8
 	MOVQ   $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTQ (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z1, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+32
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z8
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Z9
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Z10
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Z10
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Z11
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Z12
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Z12
+	LEAQ      (R8)(R9*2), R8
 	VMULPD    Z5, Z1, Z5
 	VMULPD    Z6, Z2, Z6
 	VMULPD    Z7, Z3, Z7
@@ -27095,33 +29030,24 @@ loop5:
 	VPBLENDMQ Z0, Z11, K4, Z11
 	VPBLENDMQ Z0, Z12, K5, Z12
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Z9, (BX)
-	VMOVNTPS  Z10, 64(BX)
-	VMOVNTPS  Z11, 128(BX)
-	VMOVNTPS  Z12, 192(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Z9, (BX)
+	VMOVUPS   Z10, 64(BX)
+	VMOVUPS   Z11, 128(BX)
+	VMOVUPS   Z12, 192(BX)
 
-endif8:
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, 128(BX)
-	VMOVUPS Z12, 192(BX)
-
-endif7:
+endif11:
 	ADDQ $+256, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+8
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -27136,11 +29062,11 @@ loop10:
 	ADDQ      $+64, BX
 	ADDQ      $-8, R11
 	CMPQ      R11, $+8
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VMOVDQU64.Z (R8), K1, Z3
@@ -27150,7 +29076,7 @@ endif9:
 	VPBLENDMQ   Z0, Z3, K2, Z3
 	VMOVDQU64   Z3, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -27173,3 +29099,60 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTQ (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTQ (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z1, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z11, 128(BX)
+	VMOVUPS Z12, 192(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z9, (BX)
+	VMOVNTPS Z10, 64(BX)
+	VMOVNTPS Z11, 128(BX)
+	VMOVNTPS Z12, 192(BX)
+
+endif12:
+	JMP endif11

@@ -141,54 +141,34 @@ loop13:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif14
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif14:
-	CMP $0, R5
-	BNE endif15
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely14
 
 endif15:
+	CMP $0, R5
+	BEQ rarely16
+
+endif17:
 	CMP $16, R8
-	BLT endif17
+	BLT endif19
 	PCALIGN $16
 
-loop16:
+loop18:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
@@ -200,13 +180,13 @@ loop16:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop16
+	BGE loop18
 
-endif17:
+endif19:
 	CMP $4, R8
-	BLT endif18
+	BLT endif20
 
-loop19:
+loop21:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -216,61 +196,61 @@ loop19:
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop19
+	BGE loop21
 
-endif18:
+endif20:
 	CMP $0, R8
-	BLE endif20
+	BLE endif22
 	VMOVI $0, V0.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece21
+	BEQ piece23
 	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
-
-piece21:
-	TST $2, R8
-	BEQ piece22
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece22:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece23
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
 
 piece23:
 	TST $2, R8
 	BEQ piece24
 	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece24:
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece25
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece25:
+	TST $2, R8
+	BEQ piece26
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece24:
+piece26:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece25
+	BEQ piece27
 	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R11, R11
 
-piece25:
+piece27:
 	TST $1, R8
-	BEQ piece26
+	BEQ piece28
 	FMOVS F0, 0(R11)
 
-piece26:
+piece28:
 
-endif20:
+endif22:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -281,6 +261,32 @@ endif20:
 
 endif1:
 	RET
+
+rarely14:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif15
+
+rarely16:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif17
 
 // func addFloat64NEON(a *Args)
 TEXT ·addFloat64NEON(SB), NOSPLIT, $48-8
@@ -311,54 +317,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
@@ -370,13 +356,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -386,39 +372,39 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece10:
+piece12:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F0, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -427,6 +413,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func addFloat16NEON(a *Args)
 TEXT ·addFloat16NEON(SB), NOSPLIT, $48-8
@@ -457,54 +469,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F4
-	ADD R5, R4, R4
-	FMOVD 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F6
-	ADD R5, R4, R4
-	FMOVD 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
@@ -528,13 +520,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	FMOVD 0(R4), F1
@@ -547,64 +539,64 @@ loop7:
 	ADD $8, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $2, R11, R11
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece12:
+piece14:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	FMOVS F0, 0(R11)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	VST1 V0.H[0], (R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -613,6 +605,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func addBFloat16NEON(a *Args)
 TEXT ·addBFloat16NEON(SB), NOSPLIT, $48-8
@@ -646,46 +664,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V3.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F3, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V3.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F3, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	WORD $0x4f305467 // shl v7.4s, v3.4s, #16
 	WORD $0x4f305488 // shl v8.4s, v4.4s, #16
 	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
@@ -723,13 +721,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $8, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
@@ -754,59 +752,59 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V3.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $2, R11, R11
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R11), V3.H[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece11:
+piece13:
 	VMOVI $0, V4.B16
 	LSL $1, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $2, R11, R11
 	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R11), V4.H[0]
 
-piece12:
+piece14:
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R11), V4.S[0]
 
-piece13:
+piece15:
 	TST $4, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece14:
+piece16:
 	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
 	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
 	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
@@ -825,26 +823,26 @@ piece14:
 	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
 	MOVD R1, R11
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	FMOVD F4, 0(R11)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R11, R11
 
-piece15:
+piece17:
 	TST $2, R8
-	BEQ piece16
+	BEQ piece18
 	FMOVS F4, 0(R11)
 	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
 	ADD $4, R11, R11
 
-piece16:
+piece18:
 	TST $1, R8
-	BEQ piece17
+	BEQ piece19
 	VST1 V4.H[0], (R11)
 
-piece17:
+piece19:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -853,6 +851,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V3.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F3, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V3.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F3, 0(R4)
+	B endif5
 
 // func addComplex64NEON(a *Args)
 TEXT ·addComplex64NEON(SB), NOSPLIT, $48-8
@@ -883,54 +907,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $1, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
@@ -942,13 +946,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -958,61 +962,61 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece12:
+piece14:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	FMOVS F0, 0(R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -1021,6 +1025,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func addComplex128NEON(a *Args)
 TEXT ·addComplex128NEON(SB), NOSPLIT, $48-8
@@ -1051,54 +1081,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $1, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	FMOVQ 0(R11), F0
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	FMOVQ 0(R11), F0
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
@@ -1110,13 +1120,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -1126,39 +1136,39 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece10:
+piece12:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F0, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -1167,6 +1177,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	FMOVQ 0(R11), F0
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	FMOVQ 0(R11), F0
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func addComplex32NEON(a *Args)
 TEXT ·addComplex32NEON(SB), NOSPLIT, $48-8
@@ -1197,54 +1233,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $1, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F4
-	ADD R5, R4, R4
-	FMOVD 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F6
-	ADD R5, R4, R4
-	FMOVD 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
@@ -1268,13 +1284,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	FMOVD 0(R4), F1
@@ -1287,64 +1303,64 @@ loop7:
 	ADD $8, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $2, R11, R11
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece12:
+piece14:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	FMOVS F0, 0(R11)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	VST1 V0.H[0], (R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -1353,6 +1369,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func addInt8NEON(a *Args)
 TEXT ·addInt8NEON(SB), NOSPLIT, $48-8
@@ -1383,7 +1425,156 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $32, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4e228400 // add v0.16b, v0.16b, v2.16b
+	WORD $0x4e238421 // add v1.16b, v1.16b, v3.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
+	BGE loop6
+
+endif7:
+	CMP $16, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4e218400 // add v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $0, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $1, R11, R11
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R11), V0.B[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece13:
+	TST $8, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece14:
+	VMOVI $0, V1.B16
+	LSL $0, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece15
+	SUB $1, R11, R11
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R11), V1.B[0]
+
+piece15:
+	TST $2, R8
+	BEQ piece16
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece16:
+	TST $4, R8
+	BEQ piece17
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece17:
+	TST $8, R8
+	BEQ piece18
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece18:
+	WORD $0x4e218400 // add v0.16b, v0.16b, v1.16b
+	MOVD R1, R11
+	TST $8, R8
+	BEQ piece19
+	FMOVD F0, 0(R11)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R11, R11
+
+piece19:
+	TST $4, R8
+	BEQ piece20
+	FMOVS F0, 0(R11)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R11, R11
+
+piece20:
+	TST $2, R8
+	BEQ piece21
+	VST1 V0.H[0], (R11)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	ADD $2, R11, R11
+
+piece21:
+	TST $1, R8
+	BEQ piece22
+	VST1 V0.B[0], (R11)
+
+piece22:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -1394,10 +1585,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -1408,149 +1598,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $32, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4e228400 // add v0.16b, v0.16b, v2.16b
-	WORD $0x4e238421 // add v1.16b, v1.16b, v3.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
-	BGE loop4
-
-endif5:
-	CMP $16, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4e218400 // add v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R11), V0.B[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece11:
-	TST $8, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece12:
-	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece13
-	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R11), V1.B[0]
-
-piece13:
-	TST $2, R8
-	BEQ piece14
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece14:
-	TST $4, R8
-	BEQ piece15
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece15:
-	TST $8, R8
-	BEQ piece16
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece16:
-	WORD $0x4e218400 // add v0.16b, v0.16b, v1.16b
-	MOVD R1, R11
-	TST $8, R8
-	BEQ piece17
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece17:
-	TST $4, R8
-	BEQ piece18
-	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R11, R11
-
-piece18:
-	TST $2, R8
-	BEQ piece19
-	VST1 V0.H[0], (R11)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R11, R11
-
-piece19:
-	TST $1, R8
-	BEQ piece20
-	VST1 V0.B[0], (R11)
-
-piece20:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func addInt16NEON(a *Args)
 TEXT ·addInt16NEON(SB), NOSPLIT, $48-8
@@ -1581,7 +1629,135 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $16, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4e628400 // add v0.8h, v0.8h, v2.8h
+	WORD $0x4e638421 // add v1.8h, v1.8h, v3.8h
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop6
+
+endif7:
+	CMP $8, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4e618400 // add v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece13:
+	VMOVI $0, V1.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece14
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece14:
+	TST $2, R8
+	BEQ piece15
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece15:
+	TST $4, R8
+	BEQ piece16
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece16:
+	WORD $0x4e618400 // add v0.8h, v0.8h, v1.8h
+	MOVD R1, R11
+	TST $4, R8
+	BEQ piece17
+	FMOVD F0, 0(R11)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R11, R11
+
+piece17:
+	TST $2, R8
+	BEQ piece18
+	FMOVS F0, 0(R11)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R11, R11
+
+piece18:
+	TST $1, R8
+	BEQ piece19
+	VST1 V0.H[0], (R11)
+
+piece19:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -1592,10 +1768,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -1606,128 +1781,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $16, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4e628400 // add v0.8h, v0.8h, v2.8h
-	WORD $0x4e638421 // add v1.8h, v1.8h, v3.8h
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop4
-
-endif5:
-	CMP $8, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4e618400 // add v0.8h, v0.8h, v1.8h
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece11:
-	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece12
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece12:
-	TST $2, R8
-	BEQ piece13
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece13:
-	TST $4, R8
-	BEQ piece14
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece14:
-	WORD $0x4e618400 // add v0.8h, v0.8h, v1.8h
-	MOVD R1, R11
-	TST $4, R8
-	BEQ piece15
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece15:
-	TST $2, R8
-	BEQ piece16
-	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R11, R11
-
-piece16:
-	TST $1, R8
-	BEQ piece17
-	VST1 V0.H[0], (R11)
-
-piece17:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func addInt32NEON(a *Args)
 TEXT ·addInt32NEON(SB), NOSPLIT, $48-8
@@ -1758,7 +1812,114 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $8, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop6
+
+endif7:
+	CMP $4, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece14:
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece15
+	FMOVD F0, 0(R11)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R11, R11
+
+piece15:
+	TST $1, R8
+	BEQ piece16
+	FMOVS F0, 0(R11)
+
+piece16:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -1769,10 +1930,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -1783,107 +1943,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $8, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
-	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop4
-
-endif5:
-	CMP $4, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece12:
-	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece13
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece13:
-	TST $1, R8
-	BEQ piece14
-	FMOVS F0, 0(R11)
-
-piece14:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func addInt64NEON(a *Args)
 TEXT ·addInt64NEON(SB), NOSPLIT, $48-8
@@ -1914,7 +1974,92 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $4, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop6
+
+endif7:
+	CMP $2, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece11:
+	VMOVI $0, V1.B16
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece12
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece12:
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	TST $1, R8
+	BEQ piece13
+	FMOVD F0, 0(R1)
+
+piece13:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -1925,10 +2070,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -1939,85 +2083,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $4, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
-	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop4
-
-endif5:
-	CMP $2, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R8, R8
-	CMP $2, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece9:
-	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece10:
-	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
-	TST $1, R8
-	BEQ piece11
-	FMOVD F0, 0(R1)
-
-piece11:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func subFloat32NEON(a *Args)
 TEXT ·subFloat32NEON(SB), NOSPLIT, $48-8
@@ -2156,54 +2222,34 @@ loop13:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif14
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif14:
-	CMP $0, R5
-	BNE endif15
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely14
 
 endif15:
+	CMP $0, R5
+	BEQ rarely16
+
+endif17:
 	CMP $16, R8
-	BLT endif17
+	BLT endif19
 	PCALIGN $16
 
-loop16:
+loop18:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
 	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
 	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
@@ -2215,13 +2261,13 @@ loop16:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop16
+	BGE loop18
 
-endif17:
+endif19:
 	CMP $4, R8
-	BLT endif18
+	BLT endif20
 
-loop19:
+loop21:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -2231,61 +2277,61 @@ loop19:
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop19
+	BGE loop21
 
-endif18:
+endif20:
 	CMP $0, R8
-	BLE endif20
+	BLE endif22
 	VMOVI $0, V0.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece21
+	BEQ piece23
 	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
-
-piece21:
-	TST $2, R8
-	BEQ piece22
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece22:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece23
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
 
 piece23:
 	TST $2, R8
 	BEQ piece24
 	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece24:
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece25
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece25:
+	TST $2, R8
+	BEQ piece26
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece24:
+piece26:
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece25
+	BEQ piece27
 	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R11, R11
 
-piece25:
+piece27:
 	TST $1, R8
-	BEQ piece26
+	BEQ piece28
 	FMOVS F0, 0(R11)
 
-piece26:
+piece28:
 
-endif20:
+endif22:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -2296,6 +2342,32 @@ endif20:
 
 endif1:
 	RET
+
+rarely14:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif15
+
+rarely16:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif17
 
 // func subFloat64NEON(a *Args)
 TEXT ·subFloat64NEON(SB), NOSPLIT, $48-8
@@ -2326,54 +2398,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 	WORD $0x4ee5d421 // fsub v1.2d, v1.2d, v5.2d
 	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
@@ -2385,13 +2437,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -2401,39 +2453,39 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece10:
+piece12:
 	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F0, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -2442,6 +2494,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func subFloat16NEON(a *Args)
 TEXT ·subFloat16NEON(SB), NOSPLIT, $48-8
@@ -2472,54 +2550,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F4
-	ADD R5, R4, R4
-	FMOVD 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F6
-	ADD R5, R4, R4
-	FMOVD 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
@@ -2543,13 +2601,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	FMOVD 0(R4), F1
@@ -2562,64 +2620,64 @@ loop7:
 	ADD $8, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $2, R11, R11
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece12:
+piece14:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	FMOVS F0, 0(R11)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	VST1 V0.H[0], (R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -2628,6 +2686,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func subBFloat16NEON(a *Args)
 TEXT ·subBFloat16NEON(SB), NOSPLIT, $48-8
@@ -2661,46 +2745,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V3.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F3, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V3.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F3, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	WORD $0x4f305467 // shl v7.4s, v3.4s, #16
 	WORD $0x4f305488 // shl v8.4s, v4.4s, #16
 	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
@@ -2738,13 +2802,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $8, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
@@ -2769,59 +2833,59 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V3.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $2, R11, R11
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R11), V3.H[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece11:
+piece13:
 	VMOVI $0, V4.B16
 	LSL $1, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $2, R11, R11
 	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R11), V4.H[0]
 
-piece12:
+piece14:
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R11), V4.S[0]
 
-piece13:
+piece15:
 	TST $4, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece14:
+piece16:
 	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
 	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
 	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
@@ -2840,26 +2904,26 @@ piece14:
 	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
 	MOVD R1, R11
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	FMOVD F4, 0(R11)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R11, R11
 
-piece15:
+piece17:
 	TST $2, R8
-	BEQ piece16
+	BEQ piece18
 	FMOVS F4, 0(R11)
 	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
 	ADD $4, R11, R11
 
-piece16:
+piece18:
 	TST $1, R8
-	BEQ piece17
+	BEQ piece19
 	VST1 V4.H[0], (R11)
 
-piece17:
+piece19:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -2868,6 +2932,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V3.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F3, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V3.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F3, 0(R4)
+	B endif5
 
 // func subComplex64NEON(a *Args)
 TEXT ·subComplex64NEON(SB), NOSPLIT, $48-8
@@ -2898,54 +2988,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $1, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
 	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
 	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
@@ -2957,13 +3027,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -2973,61 +3043,61 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece12:
+piece14:
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	FMOVS F0, 0(R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -3036,6 +3106,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func subComplex128NEON(a *Args)
 TEXT ·subComplex128NEON(SB), NOSPLIT, $48-8
@@ -3066,54 +3162,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $1, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	FMOVQ 0(R11), F0
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	FMOVQ 0(R11), F0
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 	WORD $0x4ee5d421 // fsub v1.2d, v1.2d, v5.2d
 	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
@@ -3125,13 +3201,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -3141,39 +3217,39 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece10:
+piece12:
 	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F0, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -3182,6 +3258,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	FMOVQ 0(R11), F0
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	FMOVQ 0(R11), F0
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func subComplex32NEON(a *Args)
 TEXT ·subComplex32NEON(SB), NOSPLIT, $48-8
@@ -3212,54 +3314,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $1, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F4
-	ADD R5, R4, R4
-	FMOVD 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F6
-	ADD R5, R4, R4
-	FMOVD 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
@@ -3283,13 +3365,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	FMOVD 0(R4), F1
@@ -3302,64 +3384,64 @@ loop7:
 	ADD $8, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $2, R11, R11
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece12:
+piece14:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	FMOVS F0, 0(R11)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	VST1 V0.H[0], (R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -3368,6 +3450,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func subInt8NEON(a *Args)
 TEXT ·subInt8NEON(SB), NOSPLIT, $48-8
@@ -3398,7 +3506,156 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $32, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x6e228400 // sub v0.16b, v0.16b, v2.16b
+	WORD $0x6e238421 // sub v1.16b, v1.16b, v3.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
+	BGE loop6
+
+endif7:
+	CMP $16, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x6e218400 // sub v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $0, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $1, R11, R11
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R11), V0.B[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece13:
+	TST $8, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece14:
+	VMOVI $0, V1.B16
+	LSL $0, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece15
+	SUB $1, R11, R11
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R11), V1.B[0]
+
+piece15:
+	TST $2, R8
+	BEQ piece16
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece16:
+	TST $4, R8
+	BEQ piece17
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece17:
+	TST $8, R8
+	BEQ piece18
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece18:
+	WORD $0x6e218400 // sub v0.16b, v0.16b, v1.16b
+	MOVD R1, R11
+	TST $8, R8
+	BEQ piece19
+	FMOVD F0, 0(R11)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R11, R11
+
+piece19:
+	TST $4, R8
+	BEQ piece20
+	FMOVS F0, 0(R11)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R11, R11
+
+piece20:
+	TST $2, R8
+	BEQ piece21
+	VST1 V0.H[0], (R11)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	ADD $2, R11, R11
+
+piece21:
+	TST $1, R8
+	BEQ piece22
+	VST1 V0.B[0], (R11)
+
+piece22:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -3409,10 +3666,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -3423,149 +3679,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $32, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x6e228400 // sub v0.16b, v0.16b, v2.16b
-	WORD $0x6e238421 // sub v1.16b, v1.16b, v3.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
-	BGE loop4
-
-endif5:
-	CMP $16, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x6e218400 // sub v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R11), V0.B[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece11:
-	TST $8, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece12:
-	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece13
-	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R11), V1.B[0]
-
-piece13:
-	TST $2, R8
-	BEQ piece14
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece14:
-	TST $4, R8
-	BEQ piece15
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece15:
-	TST $8, R8
-	BEQ piece16
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece16:
-	WORD $0x6e218400 // sub v0.16b, v0.16b, v1.16b
-	MOVD R1, R11
-	TST $8, R8
-	BEQ piece17
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece17:
-	TST $4, R8
-	BEQ piece18
-	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R11, R11
-
-piece18:
-	TST $2, R8
-	BEQ piece19
-	VST1 V0.H[0], (R11)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R11, R11
-
-piece19:
-	TST $1, R8
-	BEQ piece20
-	VST1 V0.B[0], (R11)
-
-piece20:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func subInt16NEON(a *Args)
 TEXT ·subInt16NEON(SB), NOSPLIT, $48-8
@@ -3596,7 +3710,135 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $16, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x6e628400 // sub v0.8h, v0.8h, v2.8h
+	WORD $0x6e638421 // sub v1.8h, v1.8h, v3.8h
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop6
+
+endif7:
+	CMP $8, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x6e618400 // sub v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece13:
+	VMOVI $0, V1.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece14
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece14:
+	TST $2, R8
+	BEQ piece15
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece15:
+	TST $4, R8
+	BEQ piece16
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece16:
+	WORD $0x6e618400 // sub v0.8h, v0.8h, v1.8h
+	MOVD R1, R11
+	TST $4, R8
+	BEQ piece17
+	FMOVD F0, 0(R11)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R11, R11
+
+piece17:
+	TST $2, R8
+	BEQ piece18
+	FMOVS F0, 0(R11)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R11, R11
+
+piece18:
+	TST $1, R8
+	BEQ piece19
+	VST1 V0.H[0], (R11)
+
+piece19:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -3607,10 +3849,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -3621,128 +3862,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $16, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x6e628400 // sub v0.8h, v0.8h, v2.8h
-	WORD $0x6e638421 // sub v1.8h, v1.8h, v3.8h
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop4
-
-endif5:
-	CMP $8, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x6e618400 // sub v0.8h, v0.8h, v1.8h
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece11:
-	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece12
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece12:
-	TST $2, R8
-	BEQ piece13
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece13:
-	TST $4, R8
-	BEQ piece14
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece14:
-	WORD $0x6e618400 // sub v0.8h, v0.8h, v1.8h
-	MOVD R1, R11
-	TST $4, R8
-	BEQ piece15
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece15:
-	TST $2, R8
-	BEQ piece16
-	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R11, R11
-
-piece16:
-	TST $1, R8
-	BEQ piece17
-	VST1 V0.H[0], (R11)
-
-piece17:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func subInt32NEON(a *Args)
 TEXT ·subInt32NEON(SB), NOSPLIT, $48-8
@@ -3773,7 +3893,114 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $8, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x6ea28400 // sub v0.4s, v0.4s, v2.4s
+	WORD $0x6ea38421 // sub v1.4s, v1.4s, v3.4s
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop6
+
+endif7:
+	CMP $4, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece14:
+	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece15
+	FMOVD F0, 0(R11)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R11, R11
+
+piece15:
+	TST $1, R8
+	BEQ piece16
+	FMOVS F0, 0(R11)
+
+piece16:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -3784,10 +4011,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -3798,107 +4024,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $8, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x6ea28400 // sub v0.4s, v0.4s, v2.4s
-	WORD $0x6ea38421 // sub v1.4s, v1.4s, v3.4s
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop4
-
-endif5:
-	CMP $4, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece12:
-	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece13
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece13:
-	TST $1, R8
-	BEQ piece14
-	FMOVS F0, 0(R11)
-
-piece14:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func subInt64NEON(a *Args)
 TEXT ·subInt64NEON(SB), NOSPLIT, $48-8
@@ -3929,7 +4055,92 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $4, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop6
+
+endif7:
+	CMP $2, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x6ee18400 // sub v0.2d, v0.2d, v1.2d
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece11:
+	VMOVI $0, V1.B16
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece12
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece12:
+	WORD $0x6ee18400 // sub v0.2d, v0.2d, v1.2d
+	TST $1, R8
+	BEQ piece13
+	FMOVD F0, 0(R1)
+
+piece13:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -3940,10 +4151,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -3954,85 +4164,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $4, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
-	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop4
-
-endif5:
-	CMP $2, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x6ee18400 // sub v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R8, R8
-	CMP $2, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece9:
-	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece10:
-	WORD $0x6ee18400 // sub v0.2d, v0.2d, v1.2d
-	TST $1, R8
-	BEQ piece11
-	FMOVD F0, 0(R1)
-
-piece11:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func mulFloat32NEON(a *Args)
 TEXT ·mulFloat32NEON(SB), NOSPLIT, $48-8
@@ -4171,54 +4303,34 @@ loop13:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif14
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif14:
-	CMP $0, R5
-	BNE endif15
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely14
 
 endif15:
+	CMP $0, R5
+	BEQ rarely16
+
+endif17:
 	CMP $16, R8
-	BLT endif17
+	BLT endif19
 	PCALIGN $16
 
-loop16:
+loop18:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
 	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
 	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
@@ -4230,13 +4342,13 @@ loop16:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop16
+	BGE loop18
 
-endif17:
+endif19:
 	CMP $4, R8
-	BLT endif18
+	BLT endif20
 
-loop19:
+loop21:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -4246,61 +4358,61 @@ loop19:
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop19
+	BGE loop21
 
-endif18:
+endif20:
 	CMP $0, R8
-	BLE endif20
+	BLE endif22
 	VMOVI $0, V0.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece21
+	BEQ piece23
 	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
-
-piece21:
-	TST $2, R8
-	BEQ piece22
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece22:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece23
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
 
 piece23:
 	TST $2, R8
 	BEQ piece24
 	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece24:
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece25
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece25:
+	TST $2, R8
+	BEQ piece26
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece24:
+piece26:
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece25
+	BEQ piece27
 	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R11, R11
 
-piece25:
+piece27:
 	TST $1, R8
-	BEQ piece26
+	BEQ piece28
 	FMOVS F0, 0(R11)
 
-piece26:
+piece28:
 
-endif20:
+endif22:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4311,6 +4423,32 @@ endif20:
 
 endif1:
 	RET
+
+rarely14:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif15
+
+rarely16:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif17
 
 // func mulFloat64NEON(a *Args)
 TEXT ·mulFloat64NEON(SB), NOSPLIT, $48-8
@@ -4341,54 +4479,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
@@ -4400,13 +4518,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -4416,39 +4534,39 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece10:
+piece12:
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F0, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4457,6 +4575,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func mulFloat16NEON(a *Args)
 TEXT ·mulFloat16NEON(SB), NOSPLIT, $48-8
@@ -4487,54 +4631,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F4
-	ADD R5, R4, R4
-	FMOVD 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F6
-	ADD R5, R4, R4
-	FMOVD 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
@@ -4558,13 +4682,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	FMOVD 0(R4), F1
@@ -4577,64 +4701,64 @@ loop7:
 	ADD $8, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $2, R11, R11
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece12:
+piece14:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	FMOVS F0, 0(R11)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	VST1 V0.H[0], (R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4643,6 +4767,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func mulBFloat16NEON(a *Args)
 TEXT ·mulBFloat16NEON(SB), NOSPLIT, $48-8
@@ -4676,46 +4826,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V3.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F3, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V3.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F3, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	WORD $0x4f305467 // shl v7.4s, v3.4s, #16
 	WORD $0x4f305488 // shl v8.4s, v4.4s, #16
 	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
@@ -4753,13 +4883,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $8, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
@@ -4784,59 +4914,59 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V3.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $2, R11, R11
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R11), V3.H[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece11:
+piece13:
 	VMOVI $0, V4.B16
 	LSL $1, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $2, R11, R11
 	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R11), V4.H[0]
 
-piece12:
+piece14:
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R11), V4.S[0]
 
-piece13:
+piece15:
 	TST $4, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece14:
+piece16:
 	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
 	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
 	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
@@ -4855,26 +4985,26 @@ piece14:
 	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
 	MOVD R1, R11
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	FMOVD F4, 0(R11)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R11, R11
 
-piece15:
+piece17:
 	TST $2, R8
-	BEQ piece16
+	BEQ piece18
 	FMOVS F4, 0(R11)
 	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
 	ADD $4, R11, R11
 
-piece16:
+piece18:
 	TST $1, R8
-	BEQ piece17
+	BEQ piece19
 	VST1 V4.H[0], (R11)
 
-piece17:
+piece19:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4883,6 +5013,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V3.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F3, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V3.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F3, 0(R4)
+	B endif5
 
 // func mulInt8NEON(a *Args)
 TEXT ·mulInt8NEON(SB), NOSPLIT, $48-8
@@ -4913,7 +5069,156 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $32, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4e229c00 // mul v0.16b, v0.16b, v2.16b
+	WORD $0x4e239c21 // mul v1.16b, v1.16b, v3.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
+	BGE loop6
+
+endif7:
+	CMP $16, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4e219c00 // mul v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $0, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $1, R11, R11
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R11), V0.B[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece13:
+	TST $8, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece14:
+	VMOVI $0, V1.B16
+	LSL $0, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece15
+	SUB $1, R11, R11
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R11), V1.B[0]
+
+piece15:
+	TST $2, R8
+	BEQ piece16
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece16:
+	TST $4, R8
+	BEQ piece17
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece17:
+	TST $8, R8
+	BEQ piece18
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece18:
+	WORD $0x4e219c00 // mul v0.16b, v0.16b, v1.16b
+	MOVD R1, R11
+	TST $8, R8
+	BEQ piece19
+	FMOVD F0, 0(R11)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R11, R11
+
+piece19:
+	TST $4, R8
+	BEQ piece20
+	FMOVS F0, 0(R11)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R11, R11
+
+piece20:
+	TST $2, R8
+	BEQ piece21
+	VST1 V0.H[0], (R11)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	ADD $2, R11, R11
+
+piece21:
+	TST $1, R8
+	BEQ piece22
+	VST1 V0.B[0], (R11)
+
+piece22:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -4924,10 +5229,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -4938,149 +5242,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $32, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4e229c00 // mul v0.16b, v0.16b, v2.16b
-	WORD $0x4e239c21 // mul v1.16b, v1.16b, v3.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
-	BGE loop4
-
-endif5:
-	CMP $16, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4e219c00 // mul v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R11), V0.B[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece11:
-	TST $8, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece12:
-	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece13
-	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R11), V1.B[0]
-
-piece13:
-	TST $2, R8
-	BEQ piece14
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece14:
-	TST $4, R8
-	BEQ piece15
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece15:
-	TST $8, R8
-	BEQ piece16
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece16:
-	WORD $0x4e219c00 // mul v0.16b, v0.16b, v1.16b
-	MOVD R1, R11
-	TST $8, R8
-	BEQ piece17
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece17:
-	TST $4, R8
-	BEQ piece18
-	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R11, R11
-
-piece18:
-	TST $2, R8
-	BEQ piece19
-	VST1 V0.H[0], (R11)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R11, R11
-
-piece19:
-	TST $1, R8
-	BEQ piece20
-	VST1 V0.B[0], (R11)
-
-piece20:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func mulInt16NEON(a *Args)
 TEXT ·mulInt16NEON(SB), NOSPLIT, $48-8
@@ -5111,7 +5273,135 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $16, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4e629c00 // mul v0.8h, v0.8h, v2.8h
+	WORD $0x4e639c21 // mul v1.8h, v1.8h, v3.8h
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop6
+
+endif7:
+	CMP $8, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4e619c00 // mul v0.8h, v0.8h, v1.8h
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece13:
+	VMOVI $0, V1.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece14
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece14:
+	TST $2, R8
+	BEQ piece15
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece15:
+	TST $4, R8
+	BEQ piece16
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece16:
+	WORD $0x4e619c00 // mul v0.8h, v0.8h, v1.8h
+	MOVD R1, R11
+	TST $4, R8
+	BEQ piece17
+	FMOVD F0, 0(R11)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R11, R11
+
+piece17:
+	TST $2, R8
+	BEQ piece18
+	FMOVS F0, 0(R11)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R11, R11
+
+piece18:
+	TST $1, R8
+	BEQ piece19
+	VST1 V0.H[0], (R11)
+
+piece19:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -5122,10 +5412,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -5136,128 +5425,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $16, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4e629c00 // mul v0.8h, v0.8h, v2.8h
-	WORD $0x4e639c21 // mul v1.8h, v1.8h, v3.8h
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop4
-
-endif5:
-	CMP $8, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4e619c00 // mul v0.8h, v0.8h, v1.8h
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece11:
-	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece12
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece12:
-	TST $2, R8
-	BEQ piece13
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece13:
-	TST $4, R8
-	BEQ piece14
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece14:
-	WORD $0x4e619c00 // mul v0.8h, v0.8h, v1.8h
-	MOVD R1, R11
-	TST $4, R8
-	BEQ piece15
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece15:
-	TST $2, R8
-	BEQ piece16
-	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R11, R11
-
-piece16:
-	TST $1, R8
-	BEQ piece17
-	VST1 V0.H[0], (R11)
-
-piece17:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func mulInt32NEON(a *Args)
 TEXT ·mulInt32NEON(SB), NOSPLIT, $48-8
@@ -5288,7 +5456,114 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $8, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4ea29c00 // mul v0.4s, v0.4s, v2.4s
+	WORD $0x4ea39c21 // mul v1.4s, v1.4s, v3.4s
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop6
+
+endif7:
+	CMP $4, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece14:
+	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece15
+	FMOVD F0, 0(R11)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R11, R11
+
+piece15:
+	TST $1, R8
+	BEQ piece16
+	FMOVS F0, 0(R11)
+
+piece16:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -5299,10 +5574,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -5313,107 +5587,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $8, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4ea29c00 // mul v0.4s, v0.4s, v2.4s
-	WORD $0x4ea39c21 // mul v1.4s, v1.4s, v3.4s
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop4
-
-endif5:
-	CMP $4, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece12:
-	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece13
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece13:
-	TST $1, R8
-	BEQ piece14
-	FMOVS F0, 0(R11)
-
-piece14:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func mulComplex32NEON(a *Args)
 TEXT ·mulComplex32NEON(SB), NOSPLIT, $48-8
@@ -5445,54 +5619,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $1, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R2), F1
-	ADD R3, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F3
-	ADD R3, R2, R2
-	FMOVD 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F5
-	ADD R5, R4, R4
-	FMOVD 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F7
-	ADD R5, R4, R4
-	FMOVD 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
@@ -5536,13 +5690,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVD 0(R2), F1
 	ADD R3, R2, R2
 	FMOVD 0(R4), F2
@@ -5560,45 +5714,45 @@ loop7:
 	ADD $8, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece10:
-	VMOVI $0, V2.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R11), V2.H[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece12:
+	VMOVI $0, V2.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $2, R11, R11
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R11), V2.H[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece12:
+piece14:
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x4e822843 // trn1 v3.4s, v2.4s, v2.4s
@@ -5610,19 +5764,19 @@ piece12:
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	FMOVS F4, 0(R11)
 	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
 	ADD $4, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	VST1 V4.H[0], (R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -5631,6 +5785,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func mulComplex64NEON(a *Args)
 TEXT ·mulComplex64NEON(SB), NOSPLIT, $48-8
@@ -5662,54 +5842,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $1, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x4e8528a9 // trn1 v9.4s, v5.4s, v5.4s
 	WORD $0x4e8628ca // trn1 v10.4s, v6.4s, v6.4s
 	WORD $0x4e8728eb // trn1 v11.4s, v7.4s, v7.4s
@@ -5741,13 +5901,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -5762,45 +5922,45 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece10:
-	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece12:
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece12:
+piece14:
 	WORD $0x4e822843 // trn1 v3.4s, v2.4s, v2.4s
 	WORD $0x4e826842 // trn2 v2.4s, v2.4s, v2.4s
 	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
@@ -5809,19 +5969,19 @@ piece12:
 	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	FMOVD F4, 0(R11)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	FMOVS F4, 0(R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -5830,6 +5990,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func mulComplex128NEON(a *Args)
 TEXT ·mulComplex128NEON(SB), NOSPLIT, $48-8
@@ -5861,54 +6047,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $1, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	FMOVQ 0(R11), F1
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	FMOVQ 0(R11), F1
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x4ec528a9 // trn1 v9.2d, v5.2d, v5.2d
 	WORD $0x4ec628ca // trn1 v10.2d, v6.2d, v6.2d
 	WORD $0x4ec728eb // trn1 v11.2d, v7.2d, v7.2d
@@ -5940,13 +6106,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -5961,31 +6127,31 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V2.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece10:
+piece12:
 	WORD $0x4ec22843 // trn1 v3.2d, v2.2d, v2.2d
 	WORD $0x4ec26842 // trn2 v2.2d, v2.2d, v2.2d
 	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
@@ -5993,12 +6159,12 @@ piece10:
 	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
 	WORD $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F4, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -6007,6 +6173,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	FMOVQ 0(R11), F1
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	FMOVQ 0(R11), F1
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func divFloat32NEON(a *Args)
 TEXT ·divFloat32NEON(SB), NOSPLIT, $48-8
@@ -6145,54 +6337,34 @@ loop13:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif14
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif14:
-	CMP $0, R5
-	BNE endif15
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely14
 
 endif15:
+	CMP $0, R5
+	BEQ rarely16
+
+endif17:
 	CMP $16, R8
-	BLT endif17
+	BLT endif19
 	PCALIGN $16
 
-loop16:
+loop18:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
 	WORD $0x6e25fc21 // fdiv v1.4s, v1.4s, v5.4s
 	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
@@ -6204,13 +6376,13 @@ loop16:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop16
+	BGE loop18
 
-endif17:
+endif19:
 	CMP $4, R8
-	BLT endif18
+	BLT endif20
 
-loop19:
+loop21:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -6220,61 +6392,61 @@ loop19:
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop19
+	BGE loop21
 
-endif18:
+endif20:
 	CMP $0, R8
-	BLE endif20
+	BLE endif22
 	VMOVI $0, V0.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece21
+	BEQ piece23
 	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
-
-piece21:
-	TST $2, R8
-	BEQ piece22
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece22:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece23
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
 
 piece23:
 	TST $2, R8
 	BEQ piece24
 	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece24:
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece25
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece25:
+	TST $2, R8
+	BEQ piece26
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece24:
+piece26:
 	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece25
+	BEQ piece27
 	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R11, R11
 
-piece25:
+piece27:
 	TST $1, R8
-	BEQ piece26
+	BEQ piece28
 	FMOVS F0, 0(R11)
 
-piece26:
+piece28:
 
-endif20:
+endif22:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -6285,6 +6457,32 @@ endif20:
 
 endif1:
 	RET
+
+rarely14:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif15
+
+rarely16:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif17
 
 // func divFloat64NEON(a *Args)
 TEXT ·divFloat64NEON(SB), NOSPLIT, $48-8
@@ -6315,54 +6513,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x6e64fc00 // fdiv v0.2d, v0.2d, v4.2d
 	WORD $0x6e65fc21 // fdiv v1.2d, v1.2d, v5.2d
 	WORD $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
@@ -6374,13 +6552,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -6390,39 +6568,39 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece10:
+piece12:
 	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F0, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -6431,6 +6609,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func divFloat16NEON(a *Args)
 TEXT ·divFloat16NEON(SB), NOSPLIT, $48-8
@@ -6461,54 +6665,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F4
-	ADD R5, R4, R4
-	FMOVD 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F6
-	ADD R5, R4, R4
-	FMOVD 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
@@ -6532,13 +6716,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	FMOVD 0(R4), F1
@@ -6551,64 +6735,64 @@ loop7:
 	ADD $8, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $2, R11, R11
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R11), V0.H[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece12:
+piece14:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	FMOVS F0, 0(R11)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	VST1 V0.H[0], (R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -6617,6 +6801,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func divBFloat16NEON(a *Args)
 TEXT ·divBFloat16NEON(SB), NOSPLIT, $48-8
@@ -6650,46 +6860,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V3.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F3, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V3.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F3, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	WORD $0x4f305467 // shl v7.4s, v3.4s, #16
 	WORD $0x4f305488 // shl v8.4s, v4.4s, #16
 	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
@@ -6727,13 +6917,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $8, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
@@ -6758,59 +6948,59 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V3.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $2, R11, R11
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R11), V3.H[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece11:
+piece13:
 	VMOVI $0, V4.B16
 	LSL $1, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $2, R11, R11
 	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R11), V4.H[0]
 
-piece12:
+piece14:
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R11), V4.S[0]
 
-piece13:
+piece15:
 	TST $4, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece14:
+piece16:
 	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
 	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
 	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
@@ -6829,26 +7019,26 @@ piece14:
 	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
 	MOVD R1, R11
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	FMOVD F4, 0(R11)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R11, R11
 
-piece15:
+piece17:
 	TST $2, R8
-	BEQ piece16
+	BEQ piece18
 	FMOVS F4, 0(R11)
 	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
 	ADD $4, R11, R11
 
-piece16:
+piece18:
 	TST $1, R8
-	BEQ piece17
+	BEQ piece19
 	VST1 V4.H[0], (R11)
 
-piece17:
+piece19:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -6857,6 +7047,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V3.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F3, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V3.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F3, 0(R4)
+	B endif5
 
 // func negFloat32NEON(a *Args)
 TEXT ·negFloat32NEON(SB), NOSPLIT, $32-8
@@ -6881,32 +7097,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
 	WORD $0x6ea0f821 // fneg v1.4s, v1.4s
 	WORD $0x6ea0f842 // fneg v2.4s, v2.4s
@@ -6918,13 +7124,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
@@ -6932,44 +7138,44 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece9:
+piece10:
 	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6977,6 +7183,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func negFloat64NEON(a *Args)
 TEXT ·negFloat64NEON(SB), NOSPLIT, $32-8
@@ -7001,32 +7220,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x6ee0f800 // fneg v0.2d, v0.2d
 	WORD $0x6ee0f821 // fneg v1.2d, v1.2d
 	WORD $0x6ee0f842 // fneg v2.2d, v2.2d
@@ -7038,13 +7247,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x6ee0f800 // fneg v0.2d, v0.2d
@@ -7052,29 +7261,29 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x6ee0f800 // fneg v0.2d, v0.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -7082,6 +7291,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func negComplex64NEON(a *Args)
 TEXT ·negComplex64NEON(SB), NOSPLIT, $32-8
@@ -7106,32 +7328,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $1, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
 	WORD $0x6ea0f821 // fneg v1.4s, v1.4s
 	WORD $0x6ea0f842 // fneg v2.4s, v2.4s
@@ -7143,13 +7355,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
@@ -7157,44 +7369,44 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece9:
+piece10:
 	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -7202,6 +7414,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func negComplex128NEON(a *Args)
 TEXT ·negComplex128NEON(SB), NOSPLIT, $32-8
@@ -7226,32 +7451,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $1, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	FMOVQ 0(R8), F0
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x6ee0f800 // fneg v0.2d, v0.2d
 	WORD $0x6ee0f821 // fneg v1.2d, v1.2d
 	WORD $0x6ee0f842 // fneg v2.2d, v2.2d
@@ -7263,13 +7478,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x6ee0f800 // fneg v0.2d, v0.2d
@@ -7277,29 +7492,29 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x6ee0f800 // fneg v0.2d, v0.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -7307,6 +7522,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	FMOVQ 0(R8), F0
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func negInt8NEON(a *Args)
 TEXT ·negInt8NEON(SB), NOSPLIT, $32-8
@@ -7331,7 +7559,114 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $32, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
+	WORD $0x6e20b800 // neg v0.16b, v0.16b
+	WORD $0x6e20b821 // neg v1.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop4
+
+endif5:
+	CMP $16, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x6e20b800 // neg v0.16b, v0.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $1, R8, R8
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R8), V0.B[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece11:
+	TST $8, R6
+	BEQ piece12
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece12:
+	WORD $0x6e20b800 // neg v0.16b, v0.16b
+	MOVD R1, R8
+	TST $8, R6
+	BEQ piece13
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece13:
+	TST $4, R6
+	BEQ piece14
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece14:
+	TST $2, R6
+	BEQ piece15
+	VST1 V0.H[0], (R8)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	ADD $2, R8, R8
+
+piece15:
+	TST $1, R6
+	BEQ piece16
+	VST1 V0.B[0], (R8)
+
+piece16:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -7342,111 +7677,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $32, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x6e20b800 // neg v0.16b, v0.16b
-	WORD $0x6e20b821 // neg v1.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
-	BGE loop3
-
-endif4:
-	CMP $16, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	WORD $0x6e20b800 // neg v0.16b, v0.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V0.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $1, R8, R8
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R8), V0.B[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
-
-piece9:
-	TST $4, R6
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
-
-piece10:
-	TST $8, R6
-	BEQ piece11
-	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
-
-piece11:
-	WORD $0x6e20b800 // neg v0.16b, v0.16b
-	MOVD R1, R8
-	TST $8, R6
-	BEQ piece12
-	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R8, R8
-
-piece12:
-	TST $4, R6
-	BEQ piece13
-	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R8, R8
-
-piece13:
-	TST $2, R6
-	BEQ piece14
-	VST1 V0.H[0], (R8)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R8, R8
-
-piece14:
-	TST $1, R6
-	BEQ piece15
-	VST1 V0.B[0], (R8)
-
-piece15:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func negInt16NEON(a *Args)
 TEXT ·negInt16NEON(SB), NOSPLIT, $32-8
@@ -7471,7 +7702,100 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
+	WORD $0x6e60b800 // neg v0.8h, v0.8h
+	WORD $0x6e60b821 // neg v1.8h, v1.8h
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x6e60b800 // neg v0.8h, v0.8h
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece11:
+	WORD $0x6e60b800 // neg v0.8h, v0.8h
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V0.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -7482,97 +7806,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $16, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x6e60b800 // neg v0.8h, v0.8h
-	WORD $0x6e60b821 // neg v1.8h, v1.8h
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop3
-
-endif4:
-	CMP $8, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	WORD $0x6e60b800 // neg v0.8h, v0.8h
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V0.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
-
-piece9:
-	TST $4, R6
-	BEQ piece10
-	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
-
-piece10:
-	WORD $0x6e60b800 // neg v0.8h, v0.8h
-	MOVD R1, R8
-	TST $4, R6
-	BEQ piece11
-	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R8, R8
-
-piece11:
-	TST $2, R6
-	BEQ piece12
-	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R8, R8
-
-piece12:
-	TST $1, R6
-	BEQ piece13
-	VST1 V0.H[0], (R8)
-
-piece13:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func negInt32NEON(a *Args)
 TEXT ·negInt32NEON(SB), NOSPLIT, $32-8
@@ -7597,7 +7831,86 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
+	WORD $0x6ea0b800 // neg v0.4s, v0.4s
+	WORD $0x6ea0b821 // neg v1.4s, v1.4s
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x6ea0b800 // neg v0.4s, v0.4s
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece10:
+	WORD $0x6ea0b800 // neg v0.4s, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece11
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	FMOVS F0, 0(R8)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -7608,83 +7921,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $8, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x6ea0b800 // neg v0.4s, v0.4s
-	WORD $0x6ea0b821 // neg v1.4s, v1.4s
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop3
-
-endif4:
-	CMP $4, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	WORD $0x6ea0b800 // neg v0.4s, v0.4s
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
-
-piece9:
-	WORD $0x6ea0b800 // neg v0.4s, v0.4s
-	MOVD R1, R8
-	TST $2, R6
-	BEQ piece10
-	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R8, R8
-
-piece10:
-	TST $1, R6
-	BEQ piece11
-	FMOVS F0, 0(R8)
-
-piece11:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func negInt64NEON(a *Args)
 TEXT ·negInt64NEON(SB), NOSPLIT, $32-8
@@ -7709,7 +7946,71 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $4, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
+	WORD $0x6ee0b800 // neg v0.2d, v0.2d
+	WORD $0x6ee0b821 // neg v1.2d, v1.2d
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x6ee0b800 // neg v0.2d, v0.2d
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	WORD $0x6ee0b800 // neg v0.2d, v0.2d
+	TST $1, R6
+	BEQ piece10
+	FMOVD F0, 0(R1)
+
+piece10:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -7720,68 +8021,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $4, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x6ee0b800 // neg v0.2d, v0.2d
-	WORD $0x6ee0b821 // neg v1.2d, v1.2d
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop3
-
-endif4:
-	CMP $2, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	WORD $0x6ee0b800 // neg v0.2d, v0.2d
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
-
-piece8:
-	WORD $0x6ee0b800 // neg v0.2d, v0.2d
-	TST $1, R6
-	BEQ piece9
-	FMOVD F0, 0(R1)
-
-piece9:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func absFloat32NEON(a *Args)
 TEXT ·absFloat32NEON(SB), NOSPLIT, $32-8
@@ -7806,32 +8046,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x4ea0f800 // fabs v0.4s, v0.4s
 	WORD $0x4ea0f821 // fabs v1.4s, v1.4s
 	WORD $0x4ea0f842 // fabs v2.4s, v2.4s
@@ -7843,13 +8073,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x4ea0f800 // fabs v0.4s, v0.4s
@@ -7857,44 +8087,44 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece9:
+piece10:
 	WORD $0x4ea0f800 // fabs v0.4s, v0.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -7902,6 +8132,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func absFloat64NEON(a *Args)
 TEXT ·absFloat64NEON(SB), NOSPLIT, $32-8
@@ -7926,32 +8169,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
 	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
 	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
@@ -7963,13 +8196,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
@@ -7977,29 +8210,29 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -8007,6 +8240,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func absInt8NEON(a *Args)
 TEXT ·absInt8NEON(SB), NOSPLIT, $32-8
@@ -8031,7 +8277,114 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $32, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
+	WORD $0x4e20b800 // abs v0.16b, v0.16b
+	WORD $0x4e20b821 // abs v1.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop4
+
+endif5:
+	CMP $16, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x4e20b800 // abs v0.16b, v0.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $1, R8, R8
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R8), V0.B[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece11:
+	TST $8, R6
+	BEQ piece12
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece12:
+	WORD $0x4e20b800 // abs v0.16b, v0.16b
+	MOVD R1, R8
+	TST $8, R6
+	BEQ piece13
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece13:
+	TST $4, R6
+	BEQ piece14
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece14:
+	TST $2, R6
+	BEQ piece15
+	VST1 V0.H[0], (R8)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	ADD $2, R8, R8
+
+piece15:
+	TST $1, R6
+	BEQ piece16
+	VST1 V0.B[0], (R8)
+
+piece16:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -8042,111 +8395,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $32, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x4e20b800 // abs v0.16b, v0.16b
-	WORD $0x4e20b821 // abs v1.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
-	BGE loop3
-
-endif4:
-	CMP $16, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	WORD $0x4e20b800 // abs v0.16b, v0.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V0.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $1, R8, R8
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R8), V0.B[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
-
-piece9:
-	TST $4, R6
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
-
-piece10:
-	TST $8, R6
-	BEQ piece11
-	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
-
-piece11:
-	WORD $0x4e20b800 // abs v0.16b, v0.16b
-	MOVD R1, R8
-	TST $8, R6
-	BEQ piece12
-	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R8, R8
-
-piece12:
-	TST $4, R6
-	BEQ piece13
-	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R8, R8
-
-piece13:
-	TST $2, R6
-	BEQ piece14
-	VST1 V0.H[0], (R8)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R8, R8
-
-piece14:
-	TST $1, R6
-	BEQ piece15
-	VST1 V0.B[0], (R8)
-
-piece15:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func absInt16NEON(a *Args)
 TEXT ·absInt16NEON(SB), NOSPLIT, $32-8
@@ -8171,7 +8420,100 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
+	WORD $0x4e60b800 // abs v0.8h, v0.8h
+	WORD $0x4e60b821 // abs v1.8h, v1.8h
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x4e60b800 // abs v0.8h, v0.8h
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece11:
+	WORD $0x4e60b800 // abs v0.8h, v0.8h
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V0.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -8182,97 +8524,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $16, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x4e60b800 // abs v0.8h, v0.8h
-	WORD $0x4e60b821 // abs v1.8h, v1.8h
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop3
-
-endif4:
-	CMP $8, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	WORD $0x4e60b800 // abs v0.8h, v0.8h
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V0.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
-
-piece9:
-	TST $4, R6
-	BEQ piece10
-	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
-
-piece10:
-	WORD $0x4e60b800 // abs v0.8h, v0.8h
-	MOVD R1, R8
-	TST $4, R6
-	BEQ piece11
-	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R8, R8
-
-piece11:
-	TST $2, R6
-	BEQ piece12
-	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R8, R8
-
-piece12:
-	TST $1, R6
-	BEQ piece13
-	VST1 V0.H[0], (R8)
-
-piece13:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func absInt32NEON(a *Args)
 TEXT ·absInt32NEON(SB), NOSPLIT, $32-8
@@ -8297,7 +8549,86 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
+	WORD $0x4ea0b800 // abs v0.4s, v0.4s
+	WORD $0x4ea0b821 // abs v1.4s, v1.4s
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x4ea0b800 // abs v0.4s, v0.4s
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece10:
+	WORD $0x4ea0b800 // abs v0.4s, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece11
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	FMOVS F0, 0(R8)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -8308,83 +8639,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $8, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x4ea0b800 // abs v0.4s, v0.4s
-	WORD $0x4ea0b821 // abs v1.4s, v1.4s
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop3
-
-endif4:
-	CMP $4, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	WORD $0x4ea0b800 // abs v0.4s, v0.4s
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
-
-piece9:
-	WORD $0x4ea0b800 // abs v0.4s, v0.4s
-	MOVD R1, R8
-	TST $2, R6
-	BEQ piece10
-	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R8, R8
-
-piece10:
-	TST $1, R6
-	BEQ piece11
-	FMOVS F0, 0(R8)
-
-piece11:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func absInt64NEON(a *Args)
 TEXT ·absInt64NEON(SB), NOSPLIT, $32-8
@@ -8409,7 +8664,71 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $4, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
+	WORD $0x4ee0b800 // abs v0.2d, v0.2d
+	WORD $0x4ee0b821 // abs v1.2d, v1.2d
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x4ee0b800 // abs v0.2d, v0.2d
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	WORD $0x4ee0b800 // abs v0.2d, v0.2d
+	TST $1, R6
+	BEQ piece10
+	FMOVD F0, 0(R1)
+
+piece10:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -8420,68 +8739,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $4, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x4ee0b800 // abs v0.2d, v0.2d
-	WORD $0x4ee0b821 // abs v1.2d, v1.2d
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop3
-
-endif4:
-	CMP $2, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	WORD $0x4ee0b800 // abs v0.2d, v0.2d
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
-
-piece8:
-	WORD $0x4ee0b800 // abs v0.2d, v0.2d
-	TST $1, R6
-	BEQ piece9
-	FMOVD F0, 0(R1)
-
-piece9:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func sameUint8NEON(a *Args)
 TEXT ·sameUint8NEON(SB), NOSPLIT, $32-8
@@ -8506,7 +8764,110 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $32, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop4
+
+endif5:
+	CMP $16, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $1, R8, R8
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R8), V0.B[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece11:
+	TST $8, R6
+	BEQ piece12
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece12:
+	MOVD R1, R8
+	TST $8, R6
+	BEQ piece13
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece13:
+	TST $4, R6
+	BEQ piece14
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece14:
+	TST $2, R6
+	BEQ piece15
+	VST1 V0.H[0], (R8)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	ADD $2, R8, R8
+
+piece15:
+	TST $1, R6
+	BEQ piece16
+	VST1 V0.B[0], (R8)
+
+piece16:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -8517,107 +8878,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $32, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
-	BGE loop3
-
-endif4:
-	CMP $16, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V0.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $1, R8, R8
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R8), V0.B[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
-
-piece9:
-	TST $4, R6
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
-
-piece10:
-	TST $8, R6
-	BEQ piece11
-	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
-
-piece11:
-	MOVD R1, R8
-	TST $8, R6
-	BEQ piece12
-	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R8, R8
-
-piece12:
-	TST $4, R6
-	BEQ piece13
-	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R8, R8
-
-piece13:
-	TST $2, R6
-	BEQ piece14
-	VST1 V0.H[0], (R8)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R8, R8
-
-piece14:
-	TST $1, R6
-	BEQ piece15
-	VST1 V0.B[0], (R8)
-
-piece15:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func sameUint16NEON(a *Args)
 TEXT ·sameUint16NEON(SB), NOSPLIT, $32-8
@@ -8642,7 +8903,96 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece11:
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V0.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -8653,93 +9003,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $16, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop3
-
-endif4:
-	CMP $8, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V0.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
-
-piece9:
-	TST $4, R6
-	BEQ piece10
-	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
-
-piece10:
-	MOVD R1, R8
-	TST $4, R6
-	BEQ piece11
-	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R8, R8
-
-piece11:
-	TST $2, R6
-	BEQ piece12
-	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R8, R8
-
-piece12:
-	TST $1, R6
-	BEQ piece13
-	VST1 V0.H[0], (R8)
-
-piece13:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func sameUint32NEON(a *Args)
 TEXT ·sameUint32NEON(SB), NOSPLIT, $32-8
@@ -8764,7 +9028,82 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece10:
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece11
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	FMOVS F0, 0(R8)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -8775,79 +9114,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $8, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop3
-
-endif4:
-	CMP $4, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
-
-piece9:
-	MOVD R1, R8
-	TST $2, R6
-	BEQ piece10
-	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R8, R8
-
-piece10:
-	TST $1, R6
-	BEQ piece11
-	FMOVS F0, 0(R8)
-
-piece11:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func sameUint64NEON(a *Args)
 TEXT ·sameUint64NEON(SB), NOSPLIT, $32-8
@@ -8872,7 +9139,67 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $4, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	TST $1, R6
+	BEQ piece10
+	FMOVD F0, 0(R1)
+
+piece10:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -8883,64 +9210,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $4, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop3
-
-endif4:
-	CMP $2, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
-
-piece8:
-	TST $1, R6
-	BEQ piece9
-	FMOVD F0, 0(R1)
-
-piece9:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func signFloat32NEON(a *Args)
 TEXT ·signFloat32NEON(SB), NOSPLIT, $32-8
@@ -8968,32 +9238,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V3.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F3, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F6
+	ADD R3<<1, R2, R2
 	WORD $0x4e201c67 // and v7.16b, v3.16b, v0.16b
 	WORD $0x4e201c88 // and v8.16b, v4.16b, v0.16b
 	WORD $0x4e201ca9 // and v9.16b, v5.16b, v0.16b
@@ -9025,13 +9285,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
@@ -9044,28 +9304,28 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V3.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R8), V3.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R8), V3.D[0]
 
-piece9:
+piece10:
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
 	WORD $0x4ea11c84 // orr v4.16b, v4.16b, v1.16b
 	WORD $0x4ea0f865 // fabs v5.4s, v3.4s
@@ -9074,19 +9334,19 @@ piece9:
 	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F3, 0(R8)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F3, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -9094,6 +9354,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V3.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F3, 0(R2)
+	B endif3
 
 // func signFloat64NEON(a *Args)
 TEXT ·signFloat64NEON(SB), NOSPLIT, $32-8
@@ -9121,32 +9394,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V3.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F3, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F6
+	ADD R3<<1, R2, R2
 	WORD $0x4e201c67 // and v7.16b, v3.16b, v0.16b
 	WORD $0x4e201c88 // and v8.16b, v4.16b, v0.16b
 	WORD $0x4e201ca9 // and v9.16b, v5.16b, v0.16b
@@ -9178,13 +9441,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
@@ -9197,21 +9460,21 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V3.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R8), V3.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
 	WORD $0x4ea11c84 // orr v4.16b, v4.16b, v1.16b
 	WORD $0x4ee0f865 // fabs v5.2d, v3.2d
@@ -9219,12 +9482,12 @@ piece8:
 	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
 	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F3, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -9232,6 +9495,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V3.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F3, 0(R2)
+	B endif3
 
 // func signInt8NEON(a *Args)
 TEXT ·signInt8NEON(SB), NOSPLIT, $32-8
@@ -9258,7 +9534,118 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $32, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
+	WORD $0x4e226c02 // smin v2.16b, v0.16b, v2.16b
+	WORD $0x4e236c03 // smin v3.16b, v0.16b, v3.16b
+	WORD $0x4e226422 // smax v2.16b, v1.16b, v2.16b
+	WORD $0x4e236423 // smax v3.16b, v1.16b, v3.16b
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop4
+
+endif5:
+	CMP $16, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x4e226c02 // smin v2.16b, v0.16b, v2.16b
+	WORD $0x4e226422 // smax v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V2.B16
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $1, R8, R8
+	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
+	VLD1 (R8), V2.B[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $2, R8, R8
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R8), V2.H[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece11:
+	TST $8, R6
+	BEQ piece12
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece12:
+	WORD $0x4e226c02 // smin v2.16b, v0.16b, v2.16b
+	WORD $0x4e226422 // smax v2.16b, v1.16b, v2.16b
+	MOVD R1, R8
+	TST $8, R6
+	BEQ piece13
+	FMOVD F2, 0(R8)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R8, R8
+
+piece13:
+	TST $4, R6
+	BEQ piece14
+	FMOVS F2, 0(R8)
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	ADD $4, R8, R8
+
+piece14:
+	TST $2, R6
+	BEQ piece15
+	VST1 V2.H[0], (R8)
+	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	ADD $2, R8, R8
+
+piece15:
+	TST $1, R6
+	BEQ piece16
+	VST1 V2.B[0], (R8)
+
+piece16:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -9269,115 +9656,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
-
-endif2:
-	CMP $32, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	WORD $0x4e226c02 // smin v2.16b, v0.16b, v2.16b
-	WORD $0x4e236c03 // smin v3.16b, v0.16b, v3.16b
-	WORD $0x4e226422 // smax v2.16b, v1.16b, v2.16b
-	WORD $0x4e236423 // smax v3.16b, v1.16b, v3.16b
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
-	BGE loop3
-
-endif4:
-	CMP $16, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	WORD $0x4e226c02 // smin v2.16b, v0.16b, v2.16b
-	WORD $0x4e226422 // smax v2.16b, v1.16b, v2.16b
-	FMOVQ F2, 0(R1)
-	ADD $16, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V2.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $1, R8, R8
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
-	VLD1 (R8), V2.B[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R8), V2.H[0]
-
-piece9:
-	TST $4, R6
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
-
-piece10:
-	TST $8, R6
-	BEQ piece11
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
-
-piece11:
-	WORD $0x4e226c02 // smin v2.16b, v0.16b, v2.16b
-	WORD $0x4e226422 // smax v2.16b, v1.16b, v2.16b
-	MOVD R1, R8
-	TST $8, R6
-	BEQ piece12
-	FMOVD F2, 0(R8)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R8, R8
-
-piece12:
-	TST $4, R6
-	BEQ piece13
-	FMOVS F2, 0(R8)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
-	ADD $4, R8, R8
-
-piece13:
-	TST $2, R6
-	BEQ piece14
-	VST1 V2.H[0], (R8)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
-	ADD $2, R8, R8
-
-piece14:
-	TST $1, R6
-	BEQ piece15
-	VST1 V2.B[0], (R8)
-
-piece15:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func signInt16NEON(a *Args)
 TEXT ·signInt16NEON(SB), NOSPLIT, $32-8
@@ -9404,7 +9683,104 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
+	WORD $0x4e626c02 // smin v2.8h, v0.8h, v2.8h
+	WORD $0x4e636c03 // smin v3.8h, v0.8h, v3.8h
+	WORD $0x4e626422 // smax v2.8h, v1.8h, v2.8h
+	WORD $0x4e636423 // smax v3.8h, v1.8h, v3.8h
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x4e626c02 // smin v2.8h, v0.8h, v2.8h
+	WORD $0x4e626422 // smax v2.8h, v1.8h, v2.8h
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V2.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R8), V2.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece11:
+	WORD $0x4e626c02 // smin v2.8h, v0.8h, v2.8h
+	WORD $0x4e626422 // smax v2.8h, v1.8h, v2.8h
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F2, 0(R8)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F2, 0(R8)
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V2.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -9415,101 +9791,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
-
-endif2:
-	CMP $16, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	WORD $0x4e626c02 // smin v2.8h, v0.8h, v2.8h
-	WORD $0x4e636c03 // smin v3.8h, v0.8h, v3.8h
-	WORD $0x4e626422 // smax v2.8h, v1.8h, v2.8h
-	WORD $0x4e636423 // smax v3.8h, v1.8h, v3.8h
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop3
-
-endif4:
-	CMP $8, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	WORD $0x4e626c02 // smin v2.8h, v0.8h, v2.8h
-	WORD $0x4e626422 // smax v2.8h, v1.8h, v2.8h
-	FMOVQ F2, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V2.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $2, R8, R8
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R8), V2.H[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
-
-piece9:
-	TST $4, R6
-	BEQ piece10
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
-
-piece10:
-	WORD $0x4e626c02 // smin v2.8h, v0.8h, v2.8h
-	WORD $0x4e626422 // smax v2.8h, v1.8h, v2.8h
-	MOVD R1, R8
-	TST $4, R6
-	BEQ piece11
-	FMOVD F2, 0(R8)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R8, R8
-
-piece11:
-	TST $2, R6
-	BEQ piece12
-	FMOVS F2, 0(R8)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
-	ADD $4, R8, R8
-
-piece12:
-	TST $1, R6
-	BEQ piece13
-	VST1 V2.H[0], (R8)
-
-piece13:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func signInt32NEON(a *Args)
 TEXT ·signInt32NEON(SB), NOSPLIT, $32-8
@@ -9536,7 +9818,90 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
+	WORD $0x4ea26c02 // smin v2.4s, v0.4s, v2.4s
+	WORD $0x4ea36c03 // smin v3.4s, v0.4s, v3.4s
+	WORD $0x4ea26422 // smax v2.4s, v1.4s, v2.4s
+	WORD $0x4ea36423 // smax v3.4s, v1.4s, v3.4s
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x4ea26c02 // smin v2.4s, v0.4s, v2.4s
+	WORD $0x4ea26422 // smax v2.4s, v1.4s, v2.4s
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V2.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece10:
+	WORD $0x4ea26c02 // smin v2.4s, v0.4s, v2.4s
+	WORD $0x4ea26422 // smax v2.4s, v1.4s, v2.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece11
+	FMOVD F2, 0(R8)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R8, R8
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	FMOVS F2, 0(R8)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -9547,87 +9912,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
-
-endif2:
-	CMP $8, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	WORD $0x4ea26c02 // smin v2.4s, v0.4s, v2.4s
-	WORD $0x4ea36c03 // smin v3.4s, v0.4s, v3.4s
-	WORD $0x4ea26422 // smax v2.4s, v1.4s, v2.4s
-	WORD $0x4ea36423 // smax v3.4s, v1.4s, v3.4s
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop3
-
-endif4:
-	CMP $4, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	WORD $0x4ea26c02 // smin v2.4s, v0.4s, v2.4s
-	WORD $0x4ea26422 // smax v2.4s, v1.4s, v2.4s
-	FMOVQ F2, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V2.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
-
-piece9:
-	WORD $0x4ea26c02 // smin v2.4s, v0.4s, v2.4s
-	WORD $0x4ea26422 // smax v2.4s, v1.4s, v2.4s
-	MOVD R1, R8
-	TST $2, R6
-	BEQ piece10
-	FMOVD F2, 0(R8)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R8, R8
-
-piece10:
-	TST $1, R6
-	BEQ piece11
-	FMOVS F2, 0(R8)
-
-piece11:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func signInt64NEON(a *Args)
 TEXT ·signInt64NEON(SB), NOSPLIT, $32-8
@@ -9654,28 +9939,18 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V2.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $4, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x4ee03444 // cmgt v4.2d, v2.2d, v0.2d
 	WORD $0x4ee03465 // cmgt v5.2d, v3.2d, v0.2d
 	WORD $0x6ea41c02 // bit v2.16b, v0.16b, v4.16b
@@ -9689,13 +9964,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	WORD $0x4ee03443 // cmgt v3.2d, v2.2d, v0.2d
@@ -9706,32 +9981,32 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V2.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
-piece8:
+piece9:
 	WORD $0x4ee03443 // cmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
 	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
 	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F2, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -9739,6 +10014,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
 
 // func signUint8NEON(a *Args)
 TEXT ·signUint8NEON(SB), NOSPLIT, $32-8
@@ -9764,7 +10052,114 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $32, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
+	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
+	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop4
+
+endif5:
+	CMP $16, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V1.B16
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $1, R8, R8
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R8), V1.B[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $2, R8, R8
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R8), V1.H[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece11:
+	TST $8, R6
+	BEQ piece12
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece12:
+	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
+	MOVD R1, R8
+	TST $8, R6
+	BEQ piece13
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece13:
+	TST $4, R6
+	BEQ piece14
+	FMOVS F1, 0(R8)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R8, R8
+
+piece14:
+	TST $2, R6
+	BEQ piece15
+	VST1 V1.H[0], (R8)
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R8, R8
+
+piece15:
+	TST $1, R6
+	BEQ piece16
+	VST1 V1.B[0], (R8)
+
+piece16:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -9775,111 +10170,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $32, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
-	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
-	FMOVQ F1, 0(R1)
-	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
-	BGE loop3
-
-endif4:
-	CMP $16, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V1.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $1, R8, R8
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R8), V1.B[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R8), V1.H[0]
-
-piece9:
-	TST $4, R6
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece10:
-	TST $8, R6
-	BEQ piece11
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece11:
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
-	MOVD R1, R8
-	TST $8, R6
-	BEQ piece12
-	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R8, R8
-
-piece12:
-	TST $4, R6
-	BEQ piece13
-	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R8, R8
-
-piece13:
-	TST $2, R6
-	BEQ piece14
-	VST1 V1.H[0], (R8)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
-	ADD $2, R8, R8
-
-piece14:
-	TST $1, R6
-	BEQ piece15
-	VST1 V1.B[0], (R8)
-
-piece15:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func signUint16NEON(a *Args)
 TEXT ·signUint16NEON(SB), NOSPLIT, $32-8
@@ -9905,7 +10196,100 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
+	WORD $0x6e616c01 // umin v1.8h, v0.8h, v1.8h
+	WORD $0x6e626c02 // umin v2.8h, v0.8h, v2.8h
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6e616c01 // umin v1.8h, v0.8h, v1.8h
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V1.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R8), V1.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece11:
+	WORD $0x6e616c01 // umin v1.8h, v0.8h, v1.8h
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F1, 0(R8)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V1.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -9916,97 +10300,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $16, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	WORD $0x6e616c01 // umin v1.8h, v0.8h, v1.8h
-	WORD $0x6e626c02 // umin v2.8h, v0.8h, v2.8h
-	FMOVQ F1, 0(R1)
-	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop3
-
-endif4:
-	CMP $8, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x6e616c01 // umin v1.8h, v0.8h, v1.8h
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V1.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R8), V1.H[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece9:
-	TST $4, R6
-	BEQ piece10
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece10:
-	WORD $0x6e616c01 // umin v1.8h, v0.8h, v1.8h
-	MOVD R1, R8
-	TST $4, R6
-	BEQ piece11
-	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R8, R8
-
-piece11:
-	TST $2, R6
-	BEQ piece12
-	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R8, R8
-
-piece12:
-	TST $1, R6
-	BEQ piece13
-	VST1 V1.H[0], (R8)
-
-piece13:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func signUint32NEON(a *Args)
 TEXT ·signUint32NEON(SB), NOSPLIT, $32-8
@@ -10032,7 +10326,86 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
+	WORD $0x6ea16c01 // umin v1.4s, v0.4s, v1.4s
+	WORD $0x6ea26c02 // umin v2.4s, v0.4s, v2.4s
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6ea16c01 // umin v1.4s, v0.4s, v1.4s
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V1.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece10:
+	WORD $0x6ea16c01 // umin v1.4s, v0.4s, v1.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece11
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	FMOVS F1, 0(R8)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -10043,83 +10416,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $8, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	WORD $0x6ea16c01 // umin v1.4s, v0.4s, v1.4s
-	WORD $0x6ea26c02 // umin v2.4s, v0.4s, v2.4s
-	FMOVQ F1, 0(R1)
-	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop3
-
-endif4:
-	CMP $4, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x6ea16c01 // umin v1.4s, v0.4s, v1.4s
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V1.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece9:
-	WORD $0x6ea16c01 // umin v1.4s, v0.4s, v1.4s
-	MOVD R1, R8
-	TST $2, R6
-	BEQ piece10
-	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R8, R8
-
-piece10:
-	TST $1, R6
-	BEQ piece11
-	FMOVS F1, 0(R8)
-
-piece11:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func signUint64NEON(a *Args)
 TEXT ·signUint64NEON(SB), NOSPLIT, $32-8
@@ -10145,7 +10442,75 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $4, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
+	WORD $0x6ee03423 // cmhi v3.2d, v1.2d, v0.2d
+	WORD $0x6ee03444 // cmhi v4.2d, v2.2d, v0.2d
+	WORD $0x6ea31c01 // bit v1.16b, v0.16b, v3.16b
+	WORD $0x6ea41c02 // bit v2.16b, v0.16b, v4.16b
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V1.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece9:
+	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	TST $1, R6
+	BEQ piece10
+	FMOVD F1, 0(R1)
+
+piece10:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -10156,72 +10521,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $4, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	WORD $0x6ee03423 // cmhi v3.2d, v1.2d, v0.2d
-	WORD $0x6ee03444 // cmhi v4.2d, v2.2d, v0.2d
-	WORD $0x6ea31c01 // bit v1.16b, v0.16b, v3.16b
-	WORD $0x6ea41c02 // bit v2.16b, v0.16b, v4.16b
-	FMOVQ F1, 0(R1)
-	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop3
-
-endif4:
-	CMP $2, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V1.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece8:
-	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
-	TST $1, R6
-	BEQ piece9
-	FMOVD F1, 0(R1)
-
-piece9:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func sqrtFloat32NEON(a *Args)
 TEXT ·sqrtFloat32NEON(SB), NOSPLIT, $32-8
@@ -10246,32 +10546,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x6ea1f800 // fsqrt v0.4s, v0.4s
 	WORD $0x6ea1f821 // fsqrt v1.4s, v1.4s
 	WORD $0x6ea1f842 // fsqrt v2.4s, v2.4s
@@ -10283,13 +10573,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x6ea1f800 // fsqrt v0.4s, v0.4s
@@ -10297,44 +10587,44 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece9:
+piece10:
 	WORD $0x6ea1f800 // fsqrt v0.4s, v0.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -10342,6 +10632,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func sqrtFloat64NEON(a *Args)
 TEXT ·sqrtFloat64NEON(SB), NOSPLIT, $32-8
@@ -10366,32 +10669,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
 	WORD $0x6ee1f821 // fsqrt v1.2d, v1.2d
 	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
@@ -10403,13 +10696,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
@@ -10417,29 +10710,29 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -10447,6 +10740,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func reciprocalFloat32NEON(a *Args)
 TEXT ·reciprocalFloat32NEON(SB), NOSPLIT, $32-8
@@ -10472,32 +10778,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	WORD $0x6e21fc01 // fdiv v1.4s, v0.4s, v1.4s
 	WORD $0x6e22fc02 // fdiv v2.4s, v0.4s, v2.4s
 	WORD $0x6e23fc03 // fdiv v3.4s, v0.4s, v3.4s
@@ -10509,13 +10805,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	WORD $0x6e21fc01 // fdiv v1.4s, v0.4s, v1.4s
@@ -10523,44 +10819,44 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V1.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R8), V1.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R8), V1.D[0]
 
-piece9:
+piece10:
 	WORD $0x6e21fc01 // fdiv v1.4s, v0.4s, v1.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F1, 0(R8)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F1, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -10568,6 +10864,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
 
 // func reciprocalFloat64NEON(a *Args)
 TEXT ·reciprocalFloat64NEON(SB), NOSPLIT, $32-8
@@ -10593,32 +10902,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	WORD $0x6e61fc01 // fdiv v1.2d, v0.2d, v1.2d
 	WORD $0x6e62fc02 // fdiv v2.2d, v0.2d, v2.2d
 	WORD $0x6e63fc03 // fdiv v3.2d, v0.2d, v3.2d
@@ -10630,13 +10929,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	WORD $0x6e61fc01 // fdiv v1.2d, v0.2d, v1.2d
@@ -10644,29 +10943,29 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V1.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R8), V1.D[0]
 
-piece8:
+piece9:
 	WORD $0x6e61fc01 // fdiv v1.2d, v0.2d, v1.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F1, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -10674,6 +10973,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
 
 // func conjComplex64NEON(a *Args)
 TEXT ·conjComplex64NEON(SB), NOSPLIT, $32-8
@@ -10699,32 +11011,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $1, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
 	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
 	WORD $0x6e201c63 // eor v3.16b, v3.16b, v0.16b
@@ -10736,13 +11038,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
@@ -10750,44 +11052,44 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V1.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R8), V1.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R8), V1.D[0]
 
-piece9:
+piece10:
 	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F1, 0(R8)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F1, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -10795,6 +11097,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
 
 // func conjComplex128NEON(a *Args)
 TEXT ·conjComplex128NEON(SB), NOSPLIT, $32-8
@@ -10820,32 +11135,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $1, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	FMOVQ 0(R8), F1
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
 	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
 	WORD $0x6e201c63 // eor v3.16b, v3.16b, v0.16b
@@ -10857,13 +11162,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
@@ -10871,29 +11176,29 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V1.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R8), V1.D[0]
 
-piece8:
+piece9:
 	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F1, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -10901,6 +11206,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	FMOVQ 0(R8), F1
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
 
 // func reluFloat32NEON(a *Args)
 TEXT ·reluFloat32NEON(SB), NOSPLIT, $32-8
@@ -10926,32 +11244,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	WORD $0x6ea1e405 // fcmgt v5.4s, v0.4s, v1.4s
 	WORD $0x6ea2e406 // fcmgt v6.4s, v0.4s, v2.4s
 	WORD $0x6ea3e407 // fcmgt v7.4s, v0.4s, v3.4s
@@ -10967,13 +11275,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
@@ -10982,45 +11290,45 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V1.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R8), V1.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R8), V1.D[0]
 
-piece9:
+piece10:
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F1, 0(R8)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F1, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -11028,6 +11336,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
 
 // func reluFloat64NEON(a *Args)
 TEXT ·reluFloat64NEON(SB), NOSPLIT, $32-8
@@ -11053,32 +11374,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	WORD $0x6ee1e405 // fcmgt v5.2d, v0.2d, v1.2d
 	WORD $0x6ee2e406 // fcmgt v6.2d, v0.2d, v2.2d
 	WORD $0x6ee3e407 // fcmgt v7.2d, v0.2d, v3.2d
@@ -11094,13 +11405,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
@@ -11109,30 +11420,30 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V1.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R8), V1.D[0]
 
-piece8:
+piece9:
 	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F1, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -11140,6 +11451,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
 
 // func reluFloat16NEON(a *Args)
 TEXT ·reluFloat16NEON(SB), NOSPLIT, $32-8
@@ -11165,32 +11489,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F1
-	ADD R3, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F2
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F3
-	ADD R3, R2, R2
-	FMOVD 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F4
+	ADD R3<<1, R2, R2
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
@@ -11214,13 +11528,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F1
 	ADD R3, R2, R2
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
@@ -11231,47 +11545,47 @@ loop6:
 	ADD $8, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V1.B16
 	LSL $1, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $2, R8, R8
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R8), V1.H[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R8), V1.S[0]
 
-piece9:
+piece10:
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVS F1, 0(R8)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	VST1 V1.H[0], (R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -11279,6 +11593,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
 
 // func reluBFloat16NEON(a *Args)
 TEXT ·reluBFloat16NEON(SB), NOSPLIT, $32-8
@@ -11307,28 +11634,18 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V4.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F4, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
 	WORD $0x4f3054a7 // shl v7.4s, v5.4s, #16
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
@@ -11366,13 +11683,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $8, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	WORD $0x4f305485 // shl v5.4s, v4.4s, #16
@@ -11395,35 +11712,35 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V4.B16
 	LSL $1, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $2, R8, R8
 	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R8), V4.H[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R8), V4.S[0]
 
-piece9:
+piece10:
 	TST $4, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $8, R8, R8
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R8), V4.D[0]
 
-piece10:
+piece11:
 	WORD $0x4f305485 // shl v5.4s, v4.4s, #16
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
 	WORD $0x6ea5e426 // fcmgt v6.4s, v1.4s, v5.4s
@@ -11442,26 +11759,26 @@ piece10:
 	WORD $0x6ea01ca6 // bit v6.16b, v5.16b, v0.16b
 	MOVD R1, R8
 	TST $4, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVD F6, 0(R8)
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD $8, R8, R8
 
-piece11:
+piece12:
 	TST $2, R6
-	BEQ piece12
+	BEQ piece13
 	FMOVS F6, 0(R8)
 	WORD $0x6e0620c6 // ext v6.16b, v6.16b, v6.16b, #4
 	ADD $4, R8, R8
 
-piece12:
+piece13:
 	TST $1, R6
-	BEQ piece13
+	BEQ piece14
 	VST1 V6.H[0], (R8)
 
-piece13:
+piece14:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -11469,6 +11786,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V4.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F4, 0(R2)
+	B endif3
 
 // func reluInt8NEON(a *Args)
 TEXT ·reluInt8NEON(SB), NOSPLIT, $32-8
@@ -11494,7 +11824,114 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $32, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
+	WORD $0x4e216401 // smax v1.16b, v0.16b, v1.16b
+	WORD $0x4e226402 // smax v2.16b, v0.16b, v2.16b
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop4
+
+endif5:
+	CMP $16, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x4e216401 // smax v1.16b, v0.16b, v1.16b
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V1.B16
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $1, R8, R8
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R8), V1.B[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $2, R8, R8
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R8), V1.H[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece11:
+	TST $8, R6
+	BEQ piece12
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece12:
+	WORD $0x4e216401 // smax v1.16b, v0.16b, v1.16b
+	MOVD R1, R8
+	TST $8, R6
+	BEQ piece13
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece13:
+	TST $4, R6
+	BEQ piece14
+	FMOVS F1, 0(R8)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R8, R8
+
+piece14:
+	TST $2, R6
+	BEQ piece15
+	VST1 V1.H[0], (R8)
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R8, R8
+
+piece15:
+	TST $1, R6
+	BEQ piece16
+	VST1 V1.B[0], (R8)
+
+piece16:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -11505,111 +11942,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $32, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	WORD $0x4e216401 // smax v1.16b, v0.16b, v1.16b
-	WORD $0x4e226402 // smax v2.16b, v0.16b, v2.16b
-	FMOVQ F1, 0(R1)
-	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
-	BGE loop3
-
-endif4:
-	CMP $16, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x4e216401 // smax v1.16b, v0.16b, v1.16b
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V1.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $1, R8, R8
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R8), V1.B[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R8), V1.H[0]
-
-piece9:
-	TST $4, R6
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece10:
-	TST $8, R6
-	BEQ piece11
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece11:
-	WORD $0x4e216401 // smax v1.16b, v0.16b, v1.16b
-	MOVD R1, R8
-	TST $8, R6
-	BEQ piece12
-	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R8, R8
-
-piece12:
-	TST $4, R6
-	BEQ piece13
-	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R8, R8
-
-piece13:
-	TST $2, R6
-	BEQ piece14
-	VST1 V1.H[0], (R8)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
-	ADD $2, R8, R8
-
-piece14:
-	TST $1, R6
-	BEQ piece15
-	VST1 V1.B[0], (R8)
-
-piece15:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func reluInt16NEON(a *Args)
 TEXT ·reluInt16NEON(SB), NOSPLIT, $32-8
@@ -11635,7 +11968,100 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
+	WORD $0x4e616401 // smax v1.8h, v0.8h, v1.8h
+	WORD $0x4e626402 // smax v2.8h, v0.8h, v2.8h
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x4e616401 // smax v1.8h, v0.8h, v1.8h
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V1.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R8), V1.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece11:
+	WORD $0x4e616401 // smax v1.8h, v0.8h, v1.8h
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F1, 0(R8)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V1.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -11646,97 +12072,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $16, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	WORD $0x4e616401 // smax v1.8h, v0.8h, v1.8h
-	WORD $0x4e626402 // smax v2.8h, v0.8h, v2.8h
-	FMOVQ F1, 0(R1)
-	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop3
-
-endif4:
-	CMP $8, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x4e616401 // smax v1.8h, v0.8h, v1.8h
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V1.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R8), V1.H[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece9:
-	TST $4, R6
-	BEQ piece10
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece10:
-	WORD $0x4e616401 // smax v1.8h, v0.8h, v1.8h
-	MOVD R1, R8
-	TST $4, R6
-	BEQ piece11
-	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R8, R8
-
-piece11:
-	TST $2, R6
-	BEQ piece12
-	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R8, R8
-
-piece12:
-	TST $1, R6
-	BEQ piece13
-	VST1 V1.H[0], (R8)
-
-piece13:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func reluInt32NEON(a *Args)
 TEXT ·reluInt32NEON(SB), NOSPLIT, $32-8
@@ -11762,7 +12098,86 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
+	WORD $0x4ea16401 // smax v1.4s, v0.4s, v1.4s
+	WORD $0x4ea26402 // smax v2.4s, v0.4s, v2.4s
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x4ea16401 // smax v1.4s, v0.4s, v1.4s
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V1.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece10:
+	WORD $0x4ea16401 // smax v1.4s, v0.4s, v1.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece11
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	FMOVS F1, 0(R8)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -11773,83 +12188,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $8, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	WORD $0x4ea16401 // smax v1.4s, v0.4s, v1.4s
-	WORD $0x4ea26402 // smax v2.4s, v0.4s, v2.4s
-	FMOVQ F1, 0(R1)
-	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop3
-
-endif4:
-	CMP $4, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x4ea16401 // smax v1.4s, v0.4s, v1.4s
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V1.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece9:
-	WORD $0x4ea16401 // smax v1.4s, v0.4s, v1.4s
-	MOVD R1, R8
-	TST $2, R6
-	BEQ piece10
-	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R8, R8
-
-piece10:
-	TST $1, R6
-	BEQ piece11
-	FMOVS F1, 0(R8)
-
-piece11:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func reluInt64NEON(a *Args)
 TEXT ·reluInt64NEON(SB), NOSPLIT, $32-8
@@ -11875,7 +12214,75 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $4, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
+	WORD $0x4ee13403 // cmgt v3.2d, v0.2d, v1.2d
+	WORD $0x4ee23404 // cmgt v4.2d, v0.2d, v2.2d
+	WORD $0x6ea31c01 // bit v1.16b, v0.16b, v3.16b
+	WORD $0x6ea41c02 // bit v2.16b, v0.16b, v4.16b
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V1.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece9:
+	WORD $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	TST $1, R6
+	BEQ piece10
+	FMOVD F1, 0(R1)
+
+piece10:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -11886,72 +12293,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $4, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	WORD $0x4ee13403 // cmgt v3.2d, v0.2d, v1.2d
-	WORD $0x4ee23404 // cmgt v4.2d, v0.2d, v2.2d
-	WORD $0x6ea31c01 // bit v1.16b, v0.16b, v3.16b
-	WORD $0x6ea41c02 // bit v2.16b, v0.16b, v4.16b
-	FMOVQ F1, 0(R1)
-	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop3
-
-endif4:
-	CMP $2, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V1.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece8:
-	WORD $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
-	TST $1, R6
-	BEQ piece9
-	FMOVD F1, 0(R1)
-
-piece9:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func floorFloat32NEON(a *Args)
 TEXT ·floorFloat32NEON(SB), NOSPLIT, $32-8
@@ -11976,32 +12318,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x4e219800 // frintm v0.4s, v0.4s
 	WORD $0x4e219821 // frintm v1.4s, v1.4s
 	WORD $0x4e219842 // frintm v2.4s, v2.4s
@@ -12013,13 +12345,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x4e219800 // frintm v0.4s, v0.4s
@@ -12027,44 +12359,44 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece9:
+piece10:
 	WORD $0x4e219800 // frintm v0.4s, v0.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -12072,6 +12404,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func floorFloat64NEON(a *Args)
 TEXT ·floorFloat64NEON(SB), NOSPLIT, $32-8
@@ -12096,32 +12441,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x4e619800 // frintm v0.2d, v0.2d
 	WORD $0x4e619821 // frintm v1.2d, v1.2d
 	WORD $0x4e619842 // frintm v2.2d, v2.2d
@@ -12133,13 +12468,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x4e619800 // frintm v0.2d, v0.2d
@@ -12147,29 +12482,29 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e619800 // frintm v0.2d, v0.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -12177,6 +12512,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func ceilFloat32NEON(a *Args)
 TEXT ·ceilFloat32NEON(SB), NOSPLIT, $32-8
@@ -12201,32 +12549,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x4ea18800 // frintp v0.4s, v0.4s
 	WORD $0x4ea18821 // frintp v1.4s, v1.4s
 	WORD $0x4ea18842 // frintp v2.4s, v2.4s
@@ -12238,13 +12576,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x4ea18800 // frintp v0.4s, v0.4s
@@ -12252,44 +12590,44 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece9:
+piece10:
 	WORD $0x4ea18800 // frintp v0.4s, v0.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -12297,6 +12635,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func ceilFloat64NEON(a *Args)
 TEXT ·ceilFloat64NEON(SB), NOSPLIT, $32-8
@@ -12321,32 +12672,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x4ee18800 // frintp v0.2d, v0.2d
 	WORD $0x4ee18821 // frintp v1.2d, v1.2d
 	WORD $0x4ee18842 // frintp v2.2d, v2.2d
@@ -12358,13 +12699,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x4ee18800 // frintp v0.2d, v0.2d
@@ -12372,29 +12713,29 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x4ee18800 // frintp v0.2d, v0.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -12402,6 +12743,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func roundFloat32NEON(a *Args)
 TEXT ·roundFloat32NEON(SB), NOSPLIT, $32-8
@@ -12426,32 +12780,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	WORD $0x4e218821 // frintn v1.4s, v1.4s
 	WORD $0x4e218842 // frintn v2.4s, v2.4s
@@ -12463,13 +12807,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
@@ -12477,44 +12821,44 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece9:
+piece10:
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -12522,6 +12866,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func roundFloat64NEON(a *Args)
 TEXT ·roundFloat64NEON(SB), NOSPLIT, $32-8
@@ -12546,32 +12903,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x4e618800 // frintn v0.2d, v0.2d
 	WORD $0x4e618821 // frintn v1.2d, v1.2d
 	WORD $0x4e618842 // frintn v2.2d, v2.2d
@@ -12583,13 +12930,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x4e618800 // frintn v0.2d, v0.2d
@@ -12597,29 +12944,29 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e618800 // frintn v0.2d, v0.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -12627,6 +12974,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func truncFloat32NEON(a *Args)
 TEXT ·truncFloat32NEON(SB), NOSPLIT, $32-8
@@ -12651,32 +13011,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x4ea19800 // frintz v0.4s, v0.4s
 	WORD $0x4ea19821 // frintz v1.4s, v1.4s
 	WORD $0x4ea19842 // frintz v2.4s, v2.4s
@@ -12688,13 +13038,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x4ea19800 // frintz v0.4s, v0.4s
@@ -12702,44 +13052,44 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece9:
+piece10:
 	WORD $0x4ea19800 // frintz v0.4s, v0.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -12747,6 +13097,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func truncFloat64NEON(a *Args)
 TEXT ·truncFloat64NEON(SB), NOSPLIT, $32-8
@@ -12771,32 +13134,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x4ee19800 // frintz v0.2d, v0.2d
 	WORD $0x4ee19821 // frintz v1.2d, v1.2d
 	WORD $0x4ee19842 // frintz v2.2d, v2.2d
@@ -12808,13 +13161,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x4ee19800 // frintz v0.2d, v0.2d
@@ -12822,29 +13175,29 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x4ee19800 // frintz v0.2d, v0.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -12852,6 +13205,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func mulThenAddFloat32NEON(a *Args)
 TEXT ·mulThenAddFloat32NEON(SB), NOSPLIT, $64-8
@@ -12872,76 +13238,46 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $16, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F7
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F9
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F9
+	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R6, R6
 	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
 	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
 	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
@@ -12957,13 +13293,13 @@ loop5:
 	ADD $64, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $4, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -12976,78 +13312,78 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V0.B16
 	LSL $2, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $4, R2, R2
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
-piece10:
+piece13:
 	TST $2, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $8, R2, R2
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
-piece11:
+piece14:
 	VMOVI $0, V1.B16
 	LSL $2, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece12:
+piece15:
 	TST $2, R9
-	BEQ piece13
+	BEQ piece16
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece13:
+piece16:
 	VMOVI $0, V2.B16
 	LSL $2, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece14
+	BEQ piece17
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece14:
+piece17:
 	TST $2, R9
-	BEQ piece15
+	BEQ piece18
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece15:
+piece18:
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	TST $2, R9
-	BEQ piece16
+	BEQ piece19
 	FMOVD F0, 0(R1)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R1, R1
 
-piece16:
+piece19:
 	TST $1, R9
-	BEQ piece17
+	BEQ piece20
 	FMOVS F0, 0(R1)
 
-piece17:
+piece20:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -13069,6 +13405,45 @@ endif9:
 	CMP R9, R8
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif7
 
 // func mulThenAddFloat64NEON(a *Args)
 TEXT ·mulThenAddFloat64NEON(SB), NOSPLIT, $64-8
@@ -13089,76 +13464,46 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $8, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F7
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F9
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F9
+	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R6, R6
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
@@ -13174,13 +13519,13 @@ loop5:
 	ADD $64, R1, R1
 	ADD $-8, R9, R9
 	CMP $8, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $2, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -13193,50 +13538,50 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-2, R9, R9
 	CMP $2, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V0.B16
 	LSL $3, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $8, R2, R2
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
-piece10:
+piece13:
 	VMOVI $0, V1.B16
 	LSL $3, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece11:
+piece14:
 	VMOVI $0, V2.B16
 	LSL $3, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece12:
+piece15:
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	TST $1, R9
-	BEQ piece13
+	BEQ piece16
 	FMOVD F0, 0(R1)
 
-piece13:
+piece16:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -13258,6 +13603,45 @@ endif9:
 	CMP R9, R8
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif7
 
 // func addThenReluFloat32NEON(a *Args)
 TEXT ·addThenReluFloat32NEON(SB), NOSPLIT, $48-8
@@ -13409,54 +13793,34 @@ loop13:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif14
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif14:
-	CMP $0, R5
-	BNE endif15
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely14
 
 endif15:
+	CMP $0, R5
+	BEQ rarely16
+
+endif17:
 	CMP $16, R8
-	BLT endif17
+	BLT endif19
 	PCALIGN $16
 
-loop16:
+loop18:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
@@ -13476,13 +13840,13 @@ loop16:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop16
+	BGE loop18
 
-endif17:
+endif19:
 	CMP $4, R8
-	BLT endif18
+	BLT endif20
 
-loop19:
+loop21:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -13494,63 +13858,63 @@ loop19:
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop19
+	BGE loop21
 
-endif18:
+endif20:
 	CMP $0, R8
-	BLE endif20
+	BLE endif22
 	VMOVI $0, V1.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece21
+	BEQ piece23
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
-
-piece21:
-	TST $2, R8
-	BEQ piece22
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece22:
-	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece23
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
 
 piece23:
 	TST $2, R8
 	BEQ piece24
 	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece24:
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece25
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece25:
+	TST $2, R8
+	BEQ piece26
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece24:
+piece26:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece25
+	BEQ piece27
 	FMOVD F1, 0(R11)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R11, R11
 
-piece25:
+piece27:
 	TST $1, R8
-	BEQ piece26
+	BEQ piece28
 	FMOVS F1, 0(R11)
 
-piece26:
+piece28:
 
-endif20:
+endif22:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -13561,6 +13925,32 @@ endif20:
 
 endif1:
 	RET
+
+rarely14:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif15
+
+rarely16:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif17
 
 // func addThenReluFloat64NEON(a *Args)
 TEXT ·addThenReluFloat64NEON(SB), NOSPLIT, $48-8
@@ -13592,54 +13982,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
@@ -13659,13 +14029,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -13677,41 +14047,41 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V2.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece10:
+piece12:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F1, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -13720,6 +14090,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func mulAddThenReluFloat32NEON(a *Args)
 TEXT ·mulAddThenReluFloat32NEON(SB), NOSPLIT, $64-8
@@ -13741,76 +14137,46 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V1.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F1, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $16, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F8
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F9
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F10
+	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F12
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F12
+	ADD R7<<1, R6, R6
 	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
 	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
 	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
@@ -13834,13 +14200,13 @@ loop5:
 	ADD $64, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $4, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -13855,80 +14221,80 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V1.B16
 	LSL $2, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $4, R2, R2
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R2), V1.S[0]
 
-piece10:
+piece13:
 	TST $2, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $8, R2, R2
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R2), V1.D[0]
 
-piece11:
+piece14:
 	VMOVI $0, V2.B16
 	LSL $2, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $4, R4, R4
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R4), V2.S[0]
 
-piece12:
+piece15:
 	TST $2, R9
-	BEQ piece13
+	BEQ piece16
 	SUB $8, R4, R4
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
-piece13:
+piece16:
 	VMOVI $0, V3.B16
 	LSL $2, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece14
+	BEQ piece17
 	SUB $4, R6, R6
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
-piece14:
+piece17:
 	TST $2, R9
-	BEQ piece15
+	BEQ piece18
 	SUB $8, R6, R6
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
-piece15:
+piece18:
 	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
 	TST $2, R9
-	BEQ piece16
+	BEQ piece19
 	FMOVD F1, 0(R1)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R1, R1
 
-piece16:
+piece19:
 	TST $1, R9
-	BEQ piece17
+	BEQ piece20
 	FMOVS F1, 0(R1)
 
-piece17:
+piece20:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -13951,6 +14317,45 @@ endif9:
 	BLT loop1
 	RET
 
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V1.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F1, 0(R6)
+	B endif7
+
 // func mulAddThenReluFloat64NEON(a *Args)
 TEXT ·mulAddThenReluFloat64NEON(SB), NOSPLIT, $64-8
 	VMOVI $0, V0.B16
@@ -13971,76 +14376,46 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V1.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F1, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $8, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F8
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F9
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F10
+	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F12
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F12
+	ADD R7<<1, R6, R6
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
@@ -14064,13 +14439,13 @@ loop5:
 	ADD $64, R1, R1
 	ADD $-8, R9, R9
 	CMP $8, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $2, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -14085,52 +14460,52 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-2, R9, R9
 	CMP $2, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V1.B16
 	LSL $3, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $8, R2, R2
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R2), V1.D[0]
 
-piece10:
+piece13:
 	VMOVI $0, V2.B16
 	LSL $3, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $8, R4, R4
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
-piece11:
+piece14:
 	VMOVI $0, V3.B16
 	LSL $3, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
-piece12:
+piece15:
 	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
 	TST $1, R9
-	BEQ piece13
+	BEQ piece16
 	FMOVD F1, 0(R1)
 
-piece13:
+piece16:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -14152,3 +14527,42 @@ endif9:
 	CMP R9, R8
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V1.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F1, 0(R6)
+	B endif7

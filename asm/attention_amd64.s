@@ -47,23 +47,14 @@ loop4:
 	VBLENDVPS Y7, Y1, Y5, Y5
 	VBLENDVPS Y7, Y1, Y6, Y7
 	MOVQ      112(AX), R11
-	SUBQ      $+1, R11
-	ORQ       $+63, R11
-	TESTQ     R11, BX
-	JNE       endif7
-	VMOVNTPS  Y3, (BX)
-	VMOVNTPS  Y4, 32(BX)
-	VMOVNTPS  Y5, 64(BX)
-	VMOVNTPS  Y7, 96(BX)
-	JMP       endif6
+	CMPQ      R11, $+0
+	JNE       rarely6
+	VMOVUPS   Y3, (BX)
+	VMOVUPS   Y4, 32(BX)
+	VMOVUPS   Y5, 64(BX)
+	VMOVUPS   Y7, 96(BX)
 
 endif7:
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
-	VMOVUPS Y5, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif6:
 	ADDQ $+128, BX
 	ADDQ $-32, R10
 	CMPQ R10, $+32
@@ -71,9 +62,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS   (CX), Y3
 	ADDQ      $+32, CX
 	VCMPPS    $0x00, Y0, Y2, Y4
@@ -82,11 +73,11 @@ loop9:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R10
 	CMPQ      R10, $+8
-	JGE       loop9
+	JGE       loop11
 
-endif8:
+endif10:
 	CMPQ         R10, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -96,7 +87,7 @@ endif8:
 	VBLENDVPS    Y2, Y1, Y3, Y2
 	VMASKMOVPS   Y2, Y4, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -128,57 +119,33 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
 
-endif13:
+endif17:
 	CMPQ    R9, $+32
-	JLT     endif15
+	JLT     endif19
 	PCALIGN $0x20
 
-loop14:
+loop18:
 	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y9
+	LEAQ      (SI)(DI*2), SI
 	VCMPPS    $0x00, Y0, Y6, Y6
 	VCMPPS    $0x00, Y0, Y7, Y7
 	VCMPPS    $0x00, Y0, Y8, Y8
@@ -188,33 +155,24 @@ loop14:
 	VBLENDVPS Y8, Y1, Y4, Y8
 	VBLENDVPS Y9, Y1, Y5, Y9
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif17
-	VMOVNTPS  Y6, (BX)
-	VMOVNTPS  Y7, 32(BX)
-	VMOVNTPS  Y8, 64(BX)
-	VMOVNTPS  Y9, 96(BX)
-	JMP       endif16
+	CMPQ      R13, $+0
+	JNE       rarely20
+	VMOVUPS   Y6, (BX)
+	VMOVUPS   Y7, 32(BX)
+	VMOVUPS   Y8, 64(BX)
+	VMOVUPS   Y9, 96(BX)
 
-endif17:
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
-
-endif16:
+endif21:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop14
+	JGE  loop18
 
-endif15:
+endif19:
 	CMPQ R9, $+8
-	JLT  endif18
+	JLT  endif24
 
-loop19:
+loop25:
 	VMOVUPS   (CX), Y2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y3
@@ -225,11 +183,11 @@ loop19:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop19
+	JGE       loop25
 
-endif18:
+endif24:
 	CMPQ         R9, $+0
-	JLE          endif20
+	JLE          endif26
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -240,18 +198,80 @@ endif18:
 	VBLENDVPS    Y4, Y1, Y2, Y4
 	VMASKMOVPS   Y4, Y3, (BX)
 
-endif20:
+endif26:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y3, (BX)
+	VMOVNTPS Y4, 32(BX)
+	VMOVNTPS Y5, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif15
+
+rarely16:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif17
+
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
+	JMP     endif22
+
+endif23:
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+	VMOVNTPS Y8, 64(BX)
+	VMOVNTPS Y9, 96(BX)
+
+endif22:
+	JMP endif21
 
 DATA bits_ff800000<>+0(SB)/4, $0xff800000
 GLOBL bits_ff800000<>(SB), RODATA|NOPTR, $4
@@ -290,56 +310,32 @@ TEXT ·keepScoreFloat64AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y9
+	LEAQ      (SI)(DI*2), SI
 	VCMPPD    $0x00, Y0, Y6, Y6
 	VCMPPD    $0x00, Y0, Y7, Y7
 	VCMPPD    $0x00, Y0, Y8, Y8
@@ -349,33 +345,24 @@ loop4:
 	VBLENDVPS Y8, Y1, Y4, Y8
 	VBLENDVPS Y9, Y1, Y5, Y9
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y6, (BX)
-	VMOVNTPS  Y7, 32(BX)
-	VMOVNTPS  Y8, 64(BX)
-	VMOVNTPS  Y9, 96(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y6, (BX)
+	VMOVUPS   Y7, 32(BX)
+	VMOVUPS   Y8, 64(BX)
+	VMOVUPS   Y9, 96(BX)
 
-endif7:
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Y2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y3
@@ -386,11 +373,11 @@ loop9:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R9
 	CMPQ      R9, $+4
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -401,7 +388,7 @@ endif8:
 	VBLENDVPS    Y4, Y1, Y2, Y4
 	VMASKMOVPS   Y4, Y3, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -411,6 +398,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+	VMOVNTPS Y8, 64(BX)
+	VMOVNTPS Y9, 96(BX)
+
+endif10:
+	JMP endif9
 
 DATA bits_fff0000000000000<>+0(SB)/8, $0xfff0000000000000
 GLOBL bits_fff0000000000000<>(SB), RODATA|NOPTR, $8
@@ -469,23 +500,14 @@ loop4:
 	VPBLENDMD Z1, Z5, K2, Z5
 	VPBLENDMD Z1, Z6, K2, Z6
 	MOVQ      112(AX), R11
-	SUBQ      $+1, R11
-	ORQ       $+63, R11
-	TESTQ     R11, BX
-	JNE       endif7
-	VMOVNTPS  Z3, (BX)
-	VMOVNTPS  Z4, 64(BX)
-	VMOVNTPS  Z5, 128(BX)
-	VMOVNTPS  Z6, 192(BX)
-	JMP       endif6
+	CMPQ      R11, $+0
+	JNE       rarely6
+	VMOVUPS   Z3, (BX)
+	VMOVUPS   Z4, 64(BX)
+	VMOVUPS   Z5, 128(BX)
+	VMOVUPS   Z6, 192(BX)
 
 endif7:
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPS Z5, 128(BX)
-	VMOVUPS Z6, 192(BX)
-
-endif6:
 	ADDQ $+256, BX
 	ADDQ $-64, R10
 	CMPQ R10, $+64
@@ -493,9 +515,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS   (CX), Z3
 	ADDQ      $+64, CX
 	VCMPPS    $0x00, Z0, Z2, K2
@@ -504,17 +526,17 @@ loop9:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R10
 	CMPQ      R10, $+16
-	JGE       loop9
+	JGE       loop11
 
-endif8:
+endif10:
 	CMPQ        R10, $+0
-	JLE         endif10
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z3
 	VCMPPS      $0x00, Z0, Z2, K2
 	VPBLENDMD   Z1, Z3, K2, Z3
 	VMOVDQU32   Z3, K1, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -551,57 +573,33 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
 
-endif13:
+endif17:
 	CMPQ    R9, $+64
-	JLT     endif15
+	JLT     endif19
 	PCALIGN $0x20
 
-loop14:
+loop18:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
 	VCMPPS    $0x00, Z0, Z6, K2
 	VCMPPS    $0x00, Z0, Z7, K3
 	VCMPPS    $0x00, Z0, Z8, K4
@@ -611,33 +609,24 @@ loop14:
 	VPBLENDMD Z1, Z4, K4, Z4
 	VPBLENDMD Z1, Z5, K5, Z5
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif17
-	VMOVNTPS  Z2, (BX)
-	VMOVNTPS  Z3, 64(BX)
-	VMOVNTPS  Z4, 128(BX)
-	VMOVNTPS  Z5, 192(BX)
-	JMP       endif16
+	CMPQ      R13, $+0
+	JNE       rarely20
+	VMOVUPS   Z2, (BX)
+	VMOVUPS   Z3, 64(BX)
+	VMOVUPS   Z4, 128(BX)
+	VMOVUPS   Z5, 192(BX)
 
-endif17:
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-
-endif16:
+endif21:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop14
+	JGE  loop18
 
-endif15:
+endif19:
 	CMPQ R9, $+16
-	JLT  endif18
+	JLT  endif24
 
-loop19:
+loop25:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -648,29 +637,91 @@ loop19:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop19
+	JGE       loop25
 
-endif18:
+endif24:
 	CMPQ        R9, $+0
-	JLE         endif20
+	JLE         endif26
 	VMOVDQU32.Z (CX), K1, Z2
 	VMOVDQU32.Z (SI), K1, Z3
 	VCMPPS      $0x00, Z0, Z3, K2
 	VPBLENDMD   Z1, Z2, K2, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif20:
+endif26:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	VMOVUPS Z6, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
+	VMOVNTPS Z5, 128(BX)
+	VMOVNTPS Z6, 192(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif15
+
+rarely16:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif17
+
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+	JMP     endif22
+
+endif23:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, 128(BX)
+	VMOVNTPS Z5, 192(BX)
+
+endif22:
+	JMP endif21
 
 // func keepScoreFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -705,56 +756,32 @@ TEXT ·keepScoreFloat64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
 	VCMPPD    $0x00, Z0, Z6, K2
 	VCMPPD    $0x00, Z0, Z7, K3
 	VCMPPD    $0x00, Z0, Z8, K4
@@ -764,33 +791,24 @@ loop4:
 	VPBLENDMQ Z1, Z4, K4, Z4
 	VPBLENDMQ Z1, Z5, K5, Z5
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Z2, (BX)
-	VMOVNTPS  Z3, 64(BX)
-	VMOVNTPS  Z4, 128(BX)
-	VMOVNTPS  Z5, 192(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Z2, (BX)
+	VMOVUPS   Z3, 64(BX)
+	VMOVUPS   Z4, 128(BX)
+	VMOVUPS   Z5, 192(BX)
 
-endif7:
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-
-endif6:
+endif9:
 	ADDQ $+256, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -801,18 +819,18 @@ loop9:
 	ADDQ      $+64, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU64.Z (CX), K1, Z2
 	VMOVDQU64.Z (SI), K1, Z3
 	VCMPPD      $0x00, Z0, Z3, K2
 	VPBLENDMQ   Z1, Z2, K2, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -822,6 +840,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, 128(BX)
+	VMOVNTPS Z5, 192(BX)
+
+endif10:
+	JMP endif9
 
 // func biasScoreFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -869,23 +931,14 @@ loop4:
 	VBLENDVPS Y6, Y1, Y4, Y4
 	VBLENDVPS Y6, Y1, Y5, Y6
 	MOVQ      112(AX), R11
-	SUBQ      $+1, R11
-	ORQ       $+63, R11
-	TESTQ     R11, BX
-	JNE       endif7
-	VMOVNTPS  Y2, (BX)
-	VMOVNTPS  Y3, 32(BX)
-	VMOVNTPS  Y4, 64(BX)
-	VMOVNTPS  Y6, 96(BX)
-	JMP       endif6
+	CMPQ      R11, $+0
+	JNE       rarely6
+	VMOVUPS   Y2, (BX)
+	VMOVUPS   Y3, 32(BX)
+	VMOVUPS   Y4, 64(BX)
+	VMOVUPS   Y6, 96(BX)
 
 endif7:
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y6, 96(BX)
-
-endif6:
 	ADDQ $+128, BX
 	ADDQ $-32, R10
 	CMPQ R10, $+32
@@ -893,9 +946,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS   (CX), Y2
 	ADDQ      $+32, CX
 	VCMPPS    $0x00, Y0, Y1, Y3
@@ -905,11 +958,11 @@ loop9:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R10
 	CMPQ      R10, $+8
-	JGE       loop9
+	JGE       loop11
 
-endif8:
+endif10:
 	CMPQ         R10, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -920,7 +973,7 @@ endif8:
 	VBLENDVPS    Y4, Y1, Y2, Y4
 	VMASKMOVPS   Y4, Y3, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -952,57 +1005,33 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
 
-endif13:
+endif17:
 	CMPQ    R9, $+32
-	JLT     endif15
+	JLT     endif19
 	PCALIGN $0x20
 
-loop14:
+loop18:
 	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
 	VCMPPS    $0x00, Y0, Y5, Y9
 	VCMPPS    $0x00, Y0, Y6, Y10
 	VCMPPS    $0x00, Y0, Y7, Y11
@@ -1016,33 +1045,24 @@ loop14:
 	VBLENDVPS Y11, Y7, Y3, Y11
 	VBLENDVPS Y12, Y8, Y4, Y12
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif17
-	VMOVNTPS  Y9, (BX)
-	VMOVNTPS  Y10, 32(BX)
-	VMOVNTPS  Y11, 64(BX)
-	VMOVNTPS  Y12, 96(BX)
-	JMP       endif16
+	CMPQ      R13, $+0
+	JNE       rarely20
+	VMOVUPS   Y9, (BX)
+	VMOVUPS   Y10, 32(BX)
+	VMOVUPS   Y11, 64(BX)
+	VMOVUPS   Y12, 96(BX)
 
-endif17:
-	VMOVUPS Y9, (BX)
-	VMOVUPS Y10, 32(BX)
-	VMOVUPS Y11, 64(BX)
-	VMOVUPS Y12, 96(BX)
-
-endif16:
+endif21:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop14
+	JGE  loop18
 
-endif15:
+endif19:
 	CMPQ R9, $+8
-	JLT  endif18
+	JLT  endif24
 
-loop19:
+loop25:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -1054,11 +1074,11 @@ loop19:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop19
+	JGE       loop25
 
-endif18:
+endif24:
 	CMPQ         R9, $+0
-	JLE          endif20
+	JLE          endif26
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -1070,18 +1090,80 @@ endif18:
 	VBLENDVPS    Y4, Y3, Y1, Y4
 	VMASKMOVPS   Y4, Y2, (BX)
 
-endif20:
+endif26:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y6, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, 64(BX)
+	VMOVNTPS Y6, 96(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif15
+
+rarely16:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif17
+
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
+	VMOVUPS Y11, 64(BX)
+	VMOVUPS Y12, 96(BX)
+	JMP     endif22
+
+endif23:
+	VMOVNTPS Y9, (BX)
+	VMOVNTPS Y10, 32(BX)
+	VMOVNTPS Y11, 64(BX)
+	VMOVNTPS Y12, 96(BX)
+
+endif22:
+	JMP endif21
 
 // func biasScoreFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1110,56 +1192,32 @@ TEXT ·biasScoreFloat64AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
 	VCMPPD    $0x00, Y0, Y5, Y9
 	VCMPPD    $0x00, Y0, Y6, Y10
 	VCMPPD    $0x00, Y0, Y7, Y11
@@ -1173,33 +1231,24 @@ loop4:
 	VBLENDVPS Y11, Y7, Y3, Y11
 	VBLENDVPS Y12, Y8, Y4, Y12
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y9, (BX)
-	VMOVNTPS  Y10, 32(BX)
-	VMOVNTPS  Y11, 64(BX)
-	VMOVNTPS  Y12, 96(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y9, (BX)
+	VMOVUPS   Y10, 32(BX)
+	VMOVUPS   Y11, 64(BX)
+	VMOVUPS   Y12, 96(BX)
 
-endif7:
-	VMOVUPS Y9, (BX)
-	VMOVUPS Y10, 32(BX)
-	VMOVUPS Y11, 64(BX)
-	VMOVUPS Y12, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -1211,11 +1260,11 @@ loop9:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R9
 	CMPQ      R9, $+4
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -1227,7 +1276,7 @@ endif8:
 	VBLENDVPS    Y4, Y3, Y1, Y4
 	VMASKMOVPS   Y4, Y2, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1237,6 +1286,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
+	VMOVUPS Y11, 64(BX)
+	VMOVUPS Y12, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y9, (BX)
+	VMOVNTPS Y10, 32(BX)
+	VMOVNTPS Y11, 64(BX)
+	VMOVNTPS Y12, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func biasScoreFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -1289,23 +1382,14 @@ loop4:
 	VPBLENDMD Z1, Z4, K2, Z4
 	VPBLENDMD Z1, Z5, K2, Z5
 	MOVQ      112(AX), R11
-	SUBQ      $+1, R11
-	ORQ       $+63, R11
-	TESTQ     R11, BX
-	JNE       endif7
-	VMOVNTPS  Z2, (BX)
-	VMOVNTPS  Z3, 64(BX)
-	VMOVNTPS  Z4, 128(BX)
-	VMOVNTPS  Z5, 192(BX)
-	JMP       endif6
+	CMPQ      R11, $+0
+	JNE       rarely6
+	VMOVUPS   Z2, (BX)
+	VMOVUPS   Z3, 64(BX)
+	VMOVUPS   Z4, 128(BX)
+	VMOVUPS   Z5, 192(BX)
 
 endif7:
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-
-endif6:
 	ADDQ $+256, BX
 	ADDQ $-64, R10
 	CMPQ R10, $+64
@@ -1313,9 +1397,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS   (CX), Z2
 	ADDQ      $+64, CX
 	VCMPPS    $0x00, Z0, Z1, K2
@@ -1325,18 +1409,18 @@ loop9:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R10
 	CMPQ      R10, $+16
-	JGE       loop9
+	JGE       loop11
 
-endif8:
+endif10:
 	CMPQ        R10, $+0
-	JLE         endif10
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z2
 	VCMPPS      $0x00, Z0, Z1, K2
 	VADDPS      Z1, Z2, Z2
 	VPBLENDMD   Z1, Z2, K2, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1373,57 +1457,33 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
 
-endif13:
+endif17:
 	CMPQ    R9, $+64
-	JLT     endif15
+	JLT     endif19
 	PCALIGN $0x20
 
-loop14:
+loop18:
 	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z8
+	LEAQ      (SI)(DI*2), SI
 	VCMPPS    $0x00, Z0, Z5, K2
 	VCMPPS    $0x00, Z0, Z6, K3
 	VCMPPS    $0x00, Z0, Z7, K4
@@ -1437,33 +1497,24 @@ loop14:
 	VPBLENDMD Z7, Z3, K4, Z7
 	VPBLENDMD Z8, Z4, K5, Z8
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif17
-	VMOVNTPS  Z5, (BX)
-	VMOVNTPS  Z6, 64(BX)
-	VMOVNTPS  Z7, 128(BX)
-	VMOVNTPS  Z8, 192(BX)
-	JMP       endif16
+	CMPQ      R13, $+0
+	JNE       rarely20
+	VMOVUPS   Z5, (BX)
+	VMOVUPS   Z6, 64(BX)
+	VMOVUPS   Z7, 128(BX)
+	VMOVUPS   Z8, 192(BX)
 
-endif17:
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-
-endif16:
+endif21:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop14
+	JGE  loop18
 
-endif15:
+endif19:
 	CMPQ R9, $+16
-	JLT  endif18
+	JLT  endif24
 
-loop19:
+loop25:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -1475,11 +1526,11 @@ loop19:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop19
+	JGE       loop25
 
-endif18:
+endif24:
 	CMPQ        R9, $+0
-	JLE         endif20
+	JLE         endif26
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VCMPPS      $0x00, Z0, Z2, K2
@@ -1487,18 +1538,80 @@ endif18:
 	VPBLENDMD   Z2, Z1, K2, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif20:
+endif26:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, 128(BX)
+	VMOVNTPS Z5, 192(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif15
+
+rarely16:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif17
+
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+	JMP     endif22
+
+endif23:
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
+
+endif22:
+	JMP endif21
 
 // func biasScoreFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -1532,56 +1645,32 @@ TEXT ·biasScoreFloat64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z8
+	LEAQ      (SI)(DI*2), SI
 	VCMPPD    $0x00, Z0, Z5, K2
 	VCMPPD    $0x00, Z0, Z6, K3
 	VCMPPD    $0x00, Z0, Z7, K4
@@ -1595,33 +1684,24 @@ loop4:
 	VPBLENDMQ Z7, Z3, K4, Z7
 	VPBLENDMQ Z8, Z4, K5, Z8
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Z5, (BX)
-	VMOVNTPS  Z6, 64(BX)
-	VMOVNTPS  Z7, 128(BX)
-	VMOVNTPS  Z8, 192(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Z5, (BX)
+	VMOVUPS   Z6, 64(BX)
+	VMOVUPS   Z7, 128(BX)
+	VMOVUPS   Z8, 192(BX)
 
-endif7:
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-
-endif6:
+endif9:
 	ADDQ $+256, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -1633,11 +1713,11 @@ loop9:
 	ADDQ      $+64, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VCMPPD      $0x00, Z0, Z2, K2
@@ -1645,7 +1725,7 @@ endif8:
 	VPBLENDMQ   Z2, Z1, K2, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1655,6 +1735,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
+
+endif10:
+	JMP endif9
 
 // func weighScoresF32AVX2(a *AttentionArgs)
 // Requires: AVX, AVX2, FMA3

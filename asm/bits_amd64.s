@@ -24,9 +24,138 @@ TEXT ·logicalNotBoolAVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VPMINUB Y1, Y0, Y1
+	VPMINUB Y2, Y0, Y2
+	VXORPS  Y1, Y0, Y1
+	VXORPS  Y2, Y0, Y2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VPMINUB Y1, Y0, Y1
+	VXORPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X1, X1, X1
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R10), X1, X1
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece15:
+	TESTQ   $+8, DI
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece16:
+	TESTQ       $+16, DI
+	JEQ         piece17
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece17:
+	VPMINUB      Y1, Y0, Y1
+	VXORPS       Y1, Y0, Y1
+	MOVQ         BX, R10
+	TESTQ        $+16, DI
+	JEQ          piece18
+	VMOVUPS      X1, (R10)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R10
+
+piece18:
+	TESTQ   $+8, DI
+	JEQ     piece19
+	VMOVQ   X1, (R10)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R10
+
+piece19:
+	TESTQ   $+4, DI
+	JEQ     piece20
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece20:
+	TESTQ   $+2, DI
+	JEQ     piece21
+	VPEXTRW $0x00, X1, (R10)
+	VPSRLDQ $0x02, X1, X1
+	ADDQ    $+2, R10
+
+piece21:
+	TESTQ   $+1, DI
+	JEQ     piece22
+	VPEXTRB $0x00, X1, (R10)
+
+piece22:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -37,141 +166,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VPMINUB  Y1, Y0, Y1
-	VPMINUB  Y2, Y0, Y2
-	VXORPS   Y1, Y0, Y1
-	VXORPS   Y2, Y0, Y2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	JMP     endif8
 
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VPMINUB Y1, Y0, Y1
-	VXORPS  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop8
-
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
-	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R10), X1, X1
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
-
-piece12:
-	TESTQ   $+8, DI
-	JEQ     piece13
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
-
-piece13:
-	TESTQ       $+16, DI
-	JEQ         piece14
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece14:
-	VPMINUB      Y1, Y0, Y1
-	VXORPS       Y1, Y0, Y1
-	MOVQ         BX, R10
-	TESTQ        $+16, DI
-	JEQ          piece15
-	VMOVUPS      X1, (R10)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R10
-
-piece15:
-	TESTQ   $+8, DI
-	JEQ     piece16
-	VMOVQ   X1, (R10)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R10
-
-piece16:
-	TESTQ   $+4, DI
-	JEQ     piece17
-	VMOVD   X1, (R10)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R10
-
-piece17:
-	TESTQ   $+2, DI
-	JEQ     piece18
-	VPEXTRW $0x00, X1, (R10)
-	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, R10
-
-piece18:
-	TESTQ   $+1, DI
-	JEQ     piece19
-	VPEXTRB $0x00, X1, (R10)
-
-piece19:
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_01010101<>+0(SB)/4, $0x01010101
 GLOBL bits_01010101<>(SB), RODATA|NOPTR, $4
@@ -201,9 +210,69 @@ TEXT ·logicalNotBoolAVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VPMINUB Z1, Z0, Z1
+	VPMINUB Z2, Z0, Z2
+	VXORPS  Z1, Z0, Z1
+	VXORPS  Z2, Z0, Z2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+64
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPMINUB Z1, Z0, Z1
+	VXORPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop11
+
+endif10:
+	CMPQ       DI, $+0
+	JLE        endif12
+	VMOVDQU8.Z (CX), K1, Z1
+	VPMINUB    Z1, Z0, Z1
+	VXORPS     Z1, Z0, Z1
+	VMOVDQU8   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -214,72 +283,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+128
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VPMINUB  Z1, Z0, Z1
-	VPMINUB  Z2, Z0, Z2
-	VXORPS   Z1, Z0, Z1
-	VXORPS   Z2, Z0, Z2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+64
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VPMINUB Z1, Z0, Z1
-	VXORPS  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-64, DI
-	CMPQ    DI, $+64
-	JGE     loop8
-
-endif7:
-	CMPQ       DI, $+0
-	JLE        endif9
-	VMOVDQU8.Z (CX), K1, Z1
-	VPMINUB    Z1, Z0, Z1
-	VXORPS     Z1, Z0, Z1
-	VMOVDQU8   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func logicalAndBoolAVX2(a *Args)
 // Requires: AVX, AVX2
@@ -308,76 +326,47 @@ TEXT ·logicalAndBoolAVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VPMINUB  Y1, Y3, Y1
-	VPMINUB  Y2, Y4, Y2
-	VPMINUB  Y1, Y0, Y1
-	VPMINUB  Y2, Y0, Y2
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y3
+	VMOVUPS (SI)(DI*1), Y4
+	LEAQ    (SI)(DI*2), SI
+	VPMINUB Y1, Y3, Y1
+	VPMINUB Y2, Y4, Y2
+	VPMINUB Y1, Y0, Y1
+	VPMINUB Y2, Y0, Y2
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y2
@@ -388,124 +377,124 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X1, X1, X1
 	MOVQ    R9, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R13), X1, X1
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece13:
+piece17:
 	TESTQ   $+8, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece14:
+piece18:
 	TESTQ       $+16, R9
-	JEQ         piece15
+	JEQ         piece19
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
-piece15:
+piece19:
 	VXORPS  X2, X2, X2
 	MOVQ    R9, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R13), X2, X2
 
-piece16:
+piece20:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece21
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
-piece17:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece22
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece18:
+piece22:
 	TESTQ   $+8, R9
-	JEQ     piece19
+	JEQ     piece23
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece19:
+piece23:
 	TESTQ       $+16, R9
-	JEQ         piece20
+	JEQ         piece24
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
-piece20:
+piece24:
 	VPMINUB      Y1, Y2, Y1
 	VPMINUB      Y1, Y0, Y1
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece21
+	JEQ          piece25
 	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R13
 
-piece21:
+piece25:
 	TESTQ   $+8, R9
-	JEQ     piece22
+	JEQ     piece26
 	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R13
 
-piece22:
+piece26:
 	TESTQ   $+4, R9
-	JEQ     piece23
+	JEQ     piece27
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece23:
+piece27:
 	TESTQ   $+2, R9
-	JEQ     piece24
+	JEQ     piece28
 	VPEXTRW $0x00, X1, (R13)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, R13
 
-piece24:
+piece28:
 	TESTQ   $+1, R9
-	JEQ     piece25
+	JEQ     piece29
 	VPEXTRB $0x00, X1, (R13)
 
-piece25:
-endif10:
+piece29:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -515,6 +504,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+
+endif10:
+	JMP endif9
 
 // func logicalAndBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -548,76 +577,47 @@ TEXT ·logicalAndBoolAVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+128
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VPMINUB  Z1, Z3, Z1
-	VPMINUB  Z2, Z4, Z2
-	VPMINUB  Z1, Z0, Z1
-	VPMINUB  Z2, Z0, Z2
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
+	LEAQ    (SI)(DI*2), SI
+	VPMINUB Z1, Z3, Z1
+	VPMINUB Z2, Z4, Z2
+	VPMINUB Z1, Z0, Z1
+	VPMINUB Z2, Z0, Z2
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-128, R9
 	CMPQ R9, $+128
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+64
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -628,18 +628,18 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R9
 	CMPQ    R9, $+64
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ       R9, $+0
-	JLE        endif10
+	JLE        endif14
 	VMOVDQU8.Z (CX), K1, Z1
 	VMOVDQU8.Z (SI), K1, Z2
 	VPMINUB    Z1, Z2, Z1
 	VPMINUB    Z1, Z0, Z1
 	VMOVDQU8   Z1, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -649,6 +649,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+
+endif10:
+	JMP endif9
 
 // func logicalOrBoolAVX2(a *Args)
 // Requires: AVX, AVX2
@@ -677,76 +717,47 @@ TEXT ·logicalOrBoolAVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VORPS    Y1, Y3, Y1
-	VORPS    Y2, Y4, Y2
-	VPMINUB  Y1, Y0, Y1
-	VPMINUB  Y2, Y0, Y2
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y3
+	VMOVUPS (SI)(DI*1), Y4
+	LEAQ    (SI)(DI*2), SI
+	VORPS   Y1, Y3, Y1
+	VORPS   Y2, Y4, Y2
+	VPMINUB Y1, Y0, Y1
+	VPMINUB Y2, Y0, Y2
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y2
@@ -757,124 +768,124 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X1, X1, X1
 	MOVQ    R9, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R13), X1, X1
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece13:
+piece17:
 	TESTQ   $+8, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece14:
+piece18:
 	TESTQ       $+16, R9
-	JEQ         piece15
+	JEQ         piece19
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
-piece15:
+piece19:
 	VXORPS  X2, X2, X2
 	MOVQ    R9, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R13), X2, X2
 
-piece16:
+piece20:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece21
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
-piece17:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece22
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece18:
+piece22:
 	TESTQ   $+8, R9
-	JEQ     piece19
+	JEQ     piece23
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece19:
+piece23:
 	TESTQ       $+16, R9
-	JEQ         piece20
+	JEQ         piece24
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
-piece20:
+piece24:
 	VORPS        Y1, Y2, Y1
 	VPMINUB      Y1, Y0, Y1
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece21
+	JEQ          piece25
 	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R13
 
-piece21:
+piece25:
 	TESTQ   $+8, R9
-	JEQ     piece22
+	JEQ     piece26
 	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R13
 
-piece22:
+piece26:
 	TESTQ   $+4, R9
-	JEQ     piece23
+	JEQ     piece27
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece23:
+piece27:
 	TESTQ   $+2, R9
-	JEQ     piece24
+	JEQ     piece28
 	VPEXTRW $0x00, X1, (R13)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, R13
 
-piece24:
+piece28:
 	TESTQ   $+1, R9
-	JEQ     piece25
+	JEQ     piece29
 	VPEXTRB $0x00, X1, (R13)
 
-piece25:
-endif10:
+piece29:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -884,6 +895,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+
+endif10:
+	JMP endif9
 
 // func logicalOrBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -917,76 +968,47 @@ TEXT ·logicalOrBoolAVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+128
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VORPS    Z1, Z3, Z1
-	VORPS    Z2, Z4, Z2
-	VPMINUB  Z1, Z0, Z1
-	VPMINUB  Z2, Z0, Z2
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
+	LEAQ    (SI)(DI*2), SI
+	VORPS   Z1, Z3, Z1
+	VORPS   Z2, Z4, Z2
+	VPMINUB Z1, Z0, Z1
+	VPMINUB Z2, Z0, Z2
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-128, R9
 	CMPQ R9, $+128
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+64
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -997,18 +1019,18 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R9
 	CMPQ    R9, $+64
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ       R9, $+0
-	JLE        endif10
+	JLE        endif14
 	VMOVDQU8.Z (CX), K1, Z1
 	VMOVDQU8.Z (SI), K1, Z2
 	VORPS      Z1, Z2, Z1
 	VPMINUB    Z1, Z0, Z1
 	VMOVDQU8   Z1, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1018,6 +1040,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+
+endif10:
+	JMP endif9
 
 // func logicalXorBoolAVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1046,78 +1108,49 @@ TEXT ·logicalXorBoolAVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VPMINUB  Y1, Y0, Y1
-	VPMINUB  Y2, Y0, Y2
-	VPMINUB  Y3, Y0, Y3
-	VPMINUB  Y4, Y0, Y4
-	VXORPS   Y1, Y3, Y1
-	VXORPS   Y2, Y4, Y2
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y3
+	VMOVUPS (SI)(DI*1), Y4
+	LEAQ    (SI)(DI*2), SI
+	VPMINUB Y1, Y0, Y1
+	VPMINUB Y2, Y0, Y2
+	VPMINUB Y3, Y0, Y3
+	VPMINUB Y4, Y0, Y4
+	VXORPS  Y1, Y3, Y1
+	VXORPS  Y2, Y4, Y2
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y2
@@ -1129,125 +1162,125 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X1, X1, X1
 	MOVQ    R9, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R13), X1, X1
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece13:
+piece17:
 	TESTQ   $+8, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece14:
+piece18:
 	TESTQ       $+16, R9
-	JEQ         piece15
+	JEQ         piece19
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
-piece15:
+piece19:
 	VXORPS  X2, X2, X2
 	MOVQ    R9, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R13), X2, X2
 
-piece16:
+piece20:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece21
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
-piece17:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece22
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece18:
+piece22:
 	TESTQ   $+8, R9
-	JEQ     piece19
+	JEQ     piece23
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece19:
+piece23:
 	TESTQ       $+16, R9
-	JEQ         piece20
+	JEQ         piece24
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
-piece20:
+piece24:
 	VPMINUB      Y1, Y0, Y1
 	VPMINUB      Y2, Y0, Y2
 	VXORPS       Y1, Y2, Y1
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece21
+	JEQ          piece25
 	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R13
 
-piece21:
+piece25:
 	TESTQ   $+8, R9
-	JEQ     piece22
+	JEQ     piece26
 	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R13
 
-piece22:
+piece26:
 	TESTQ   $+4, R9
-	JEQ     piece23
+	JEQ     piece27
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece23:
+piece27:
 	TESTQ   $+2, R9
-	JEQ     piece24
+	JEQ     piece28
 	VPEXTRW $0x00, X1, (R13)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, R13
 
-piece24:
+piece28:
 	TESTQ   $+1, R9
-	JEQ     piece25
+	JEQ     piece29
 	VPEXTRB $0x00, X1, (R13)
 
-piece25:
-endif10:
+piece29:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1257,6 +1290,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+
+endif10:
+	JMP endif9
 
 // func logicalXorBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -1290,78 +1363,49 @@ TEXT ·logicalXorBoolAVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+128
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VPMINUB  Z1, Z0, Z1
-	VPMINUB  Z2, Z0, Z2
-	VPMINUB  Z3, Z0, Z3
-	VPMINUB  Z4, Z0, Z4
-	VXORPS   Z1, Z3, Z1
-	VXORPS   Z2, Z4, Z2
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
+	LEAQ    (SI)(DI*2), SI
+	VPMINUB Z1, Z0, Z1
+	VPMINUB Z2, Z0, Z2
+	VPMINUB Z3, Z0, Z3
+	VPMINUB Z4, Z0, Z4
+	VXORPS  Z1, Z3, Z1
+	VXORPS  Z2, Z4, Z2
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-128, R9
 	CMPQ R9, $+128
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+64
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -1373,11 +1417,11 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R9
 	CMPQ    R9, $+64
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ       R9, $+0
-	JLE        endif10
+	JLE        endif14
 	VMOVDQU8.Z (CX), K1, Z1
 	VMOVDQU8.Z (SI), K1, Z2
 	VPMINUB    Z1, Z0, Z1
@@ -1385,7 +1429,7 @@ endif8:
 	VXORPS     Z1, Z2, Z1
 	VMOVDQU8   Z1, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1395,6 +1439,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+
+endif10:
+	JMP endif9
 
 // func bitwiseNotInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1416,9 +1500,134 @@ TEXT ·bitwiseNotInt8AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Y1, Y0, Y1
+	VXORPS  Y2, Y0, Y2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VXORPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X1, X1, X1
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R10), X1, X1
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece15:
+	TESTQ   $+8, DI
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece16:
+	TESTQ       $+16, DI
+	JEQ         piece17
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece17:
+	VXORPS       Y1, Y0, Y1
+	MOVQ         BX, R10
+	TESTQ        $+16, DI
+	JEQ          piece18
+	VMOVUPS      X1, (R10)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R10
+
+piece18:
+	TESTQ   $+8, DI
+	JEQ     piece19
+	VMOVQ   X1, (R10)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R10
+
+piece19:
+	TESTQ   $+4, DI
+	JEQ     piece20
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece20:
+	TESTQ   $+2, DI
+	JEQ     piece21
+	VPEXTRW $0x00, X1, (R10)
+	VPSRLDQ $0x02, X1, X1
+	ADDQ    $+2, R10
+
+piece21:
+	TESTQ   $+1, DI
+	JEQ     piece22
+	VPEXTRB $0x00, X1, (R10)
+
+piece22:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -1429,137 +1638,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VXORPS   Y1, Y0, Y1
-	VXORPS   Y2, Y0, Y2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	JMP     endif8
 
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VXORPS  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop8
-
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
-	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R10), X1, X1
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
-
-piece12:
-	TESTQ   $+8, DI
-	JEQ     piece13
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
-
-piece13:
-	TESTQ       $+16, DI
-	JEQ         piece14
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece14:
-	VXORPS       Y1, Y0, Y1
-	MOVQ         BX, R10
-	TESTQ        $+16, DI
-	JEQ          piece15
-	VMOVUPS      X1, (R10)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R10
-
-piece15:
-	TESTQ   $+8, DI
-	JEQ     piece16
-	VMOVQ   X1, (R10)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R10
-
-piece16:
-	TESTQ   $+4, DI
-	JEQ     piece17
-	VMOVD   X1, (R10)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R10
-
-piece17:
-	TESTQ   $+2, DI
-	JEQ     piece18
-	VPEXTRW $0x00, X1, (R10)
-	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, R10
-
-piece18:
-	TESTQ   $+1, DI
-	JEQ     piece19
-	VPEXTRB $0x00, X1, (R10)
-
-piece19:
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_ffffffff<>+0(SB)/4, $0xffffffff
 GLOBL bits_ffffffff<>(SB), RODATA|NOPTR, $4
@@ -1584,9 +1677,121 @@ TEXT ·bitwiseNotInt16AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Y1, Y0, Y1
+	VXORPS  Y2, Y0, Y2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VXORPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X1, X1, X1
+	MOVQ    DI, R10
+	SHLQ    $0x01, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece16:
+	VXORPS       Y1, Y0, Y1
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X1, (R10)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X1, (R10)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X1, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -1597,124 +1802,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VXORPS   Y1, Y0, Y1
-	VXORPS   Y2, Y0, Y2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	JMP     endif8
 
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VXORPS  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
-	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
-
-piece12:
-	TESTQ       $+8, DI
-	JEQ         piece13
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece13:
-	VXORPS       Y1, Y0, Y1
-	MOVQ         BX, R10
-	TESTQ        $+8, DI
-	JEQ          piece14
-	VMOVUPS      X1, (R10)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R10
-
-piece14:
-	TESTQ   $+4, DI
-	JEQ     piece15
-	VMOVQ   X1, (R10)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R10
-
-piece15:
-	TESTQ   $+2, DI
-	JEQ     piece16
-	VMOVD   X1, (R10)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R10
-
-piece16:
-	TESTQ   $+1, DI
-	JEQ     piece17
-	VPEXTRW $0x00, X1, (R10)
-
-piece17:
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+
+endif8:
+	JMP endif7
 
 // func bitwiseNotInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1736,9 +1838,69 @@ TEXT ·bitwiseNotInt32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Y1, Y0, Y1
+	VXORPS  Y2, Y0, Y2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VXORPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VXORPS       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -1749,72 +1911,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VXORPS   Y1, Y0, Y1
-	VXORPS   Y2, Y0, Y2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VXORPS  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VXORPS       Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+
+endif8:
+	JMP endif7
 
 DATA table_ff1f6ee5d674<>+0(SB)/8, $0x0000000100000000
 DATA table_ff1f6ee5d674<>+8(SB)/8, $0x0000000300000002
@@ -1842,9 +1953,69 @@ TEXT ·bitwiseNotInt64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+8
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Y1, Y0, Y1
+	VXORPS  Y2, Y0, Y2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VXORPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VXORPS       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -1855,72 +2026,21 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+8
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VXORPS   Y1, Y0, Y1
-	VXORPS   Y2, Y0, Y2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-8, DI
-	CMPQ DI, $+8
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+4
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VXORPS  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VXORPS       Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+
+endif8:
+	JMP endif7
 
 DATA table_daa961c1c1d1<>+0(SB)/8, $0x0000000000000000
 DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
@@ -1953,9 +2073,65 @@ TEXT ·bitwiseNotInt8AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Z1, Z0, Z1
+	VXORPS  Z2, Z0, Z2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+64
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VXORPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop11
+
+endif10:
+	CMPQ       DI, $+0
+	JLE        endif12
+	VMOVDQU8.Z (CX), K1, Z1
+	VXORPS     Z1, Z0, Z1
+	VMOVDQU8   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -1966,68 +2142,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+128
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VXORPS   Z1, Z0, Z1
-	VXORPS   Z2, Z0, Z2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+64
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VXORPS  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-64, DI
-	CMPQ    DI, $+64
-	JGE     loop8
-
-endif7:
-	CMPQ       DI, $+0
-	JLE        endif9
-	VMOVDQU8.Z (CX), K1, Z1
-	VXORPS     Z1, Z0, Z1
-	VMOVDQU8   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func bitwiseNotInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -2054,9 +2183,65 @@ TEXT ·bitwiseNotInt16AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Z1, Z0, Z1
+	VXORPS  Z2, Z0, Z2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VXORPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z1
+	VXORPS      Z1, Z0, Z1
+	VMOVDQU16   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -2067,68 +2252,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VXORPS   Z1, Z0, Z1
-	VXORPS   Z2, Z0, Z2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VXORPS  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU16.Z (CX), K1, Z1
-	VXORPS      Z1, Z0, Z1
-	VMOVDQU16   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func bitwiseNotInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -2155,9 +2293,65 @@ TEXT ·bitwiseNotInt32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Z1, Z0, Z1
+	VXORPS  Z2, Z0, Z2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VXORPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z1
+	VXORPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -2168,68 +2362,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VXORPS   Z1, Z0, Z1
-	VXORPS   Z2, Z0, Z2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VXORPS  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z1
-	VXORPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func bitwiseNotInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -2256,9 +2403,65 @@ TEXT ·bitwiseNotInt64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Z1, Z0, Z1
+	VXORPS  Z2, Z0, Z2
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VXORPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z1
+	VXORPS      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -2269,68 +2472,21 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VXORPS   Z1, Z0, Z1
-	VXORPS   Z2, Z0, Z2
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VXORPS  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z1
-	VXORPS      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func bitwiseAndInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2358,9 +2514,182 @@ TEXT ·bitwiseAndInt8AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VANDPS  Y0, Y2, Y0
+	VANDPS  Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VANDPS  Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X0, X0
+	VPINSRB $0x00, (R13), X0, X0
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece17:
+	TESTQ   $+8, R9
+	JEQ     piece18
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece18:
+	TESTQ       $+16, R9
+	JEQ         piece19
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece19:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece20
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R13), X1, X1
+
+piece20:
+	TESTQ   $+2, R9
+	JEQ     piece21
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece21:
+	TESTQ   $+4, R9
+	JEQ     piece22
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece22:
+	TESTQ   $+8, R9
+	JEQ     piece23
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece23:
+	TESTQ       $+16, R9
+	JEQ         piece24
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece24:
+	VANDPS       Y0, Y1, Y0
+	MOVQ         BX, R13
+	TESTQ        $+16, R9
+	JEQ          piece25
+	VMOVUPS      X0, (R13)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R13
+
+piece25:
+	TESTQ   $+8, R9
+	JEQ     piece26
+	VMOVQ   X0, (R13)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R13
+
+piece26:
+	TESTQ   $+4, R9
+	JEQ     piece27
+	VMOVD   X0, (R13)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R13
+
+piece27:
+	TESTQ   $+2, R9
+	JEQ     piece28
+	VPEXTRW $0x00, X0, (R13)
+	VPSRLDQ $0x02, X0, X0
+	ADDQ    $+2, R13
+
+piece28:
+	TESTQ   $+1, R9
+	JEQ     piece29
+	VPEXTRB $0x00, X0, (R13)
+
+piece29:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -2371,10 +2700,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -2385,182 +2713,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VANDPS   Y0, Y2, Y0
-	VANDPS   Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VANDPS  Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ   $+8, R9
-	JEQ     piece14
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece14:
-	TESTQ       $+16, R9
-	JEQ         piece15
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece15:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece16
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+2, R9
-	JEQ     piece17
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ   $+4, R9
-	JEQ     piece18
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece18:
-	TESTQ   $+8, R9
-	JEQ     piece19
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece19:
-	TESTQ       $+16, R9
-	JEQ         piece20
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece20:
-	VANDPS       Y0, Y1, Y0
-	MOVQ         BX, R13
-	TESTQ        $+16, R9
-	JEQ          piece21
-	VMOVUPS      X0, (R13)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R13
-
-piece21:
-	TESTQ   $+8, R9
-	JEQ     piece22
-	VMOVQ   X0, (R13)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R13
-
-piece22:
-	TESTQ   $+4, R9
-	JEQ     piece23
-	VMOVD   X0, (R13)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R13
-
-piece23:
-	TESTQ   $+2, R9
-	JEQ     piece24
-	VPEXTRW $0x00, X0, (R13)
-	VPSRLDQ $0x02, X0, X0
-	ADDQ    $+2, R13
-
-piece24:
-	TESTQ   $+1, R9
-	JEQ     piece25
-	VPEXTRB $0x00, X0, (R13)
-
-piece25:
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseAndInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2588,9 +2755,163 @@ TEXT ·bitwiseAndInt16AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VANDPS  Y0, Y2, Y0
+	VANDPS  Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VANDPS  Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece17:
+	TESTQ       $+8, R9
+	JEQ         piece18
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece18:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece22:
+	VANDPS       Y0, Y1, Y0
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
+	JEQ          piece23
+	VMOVUPS      X0, (R13)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R13
+
+piece23:
+	TESTQ   $+4, R9
+	JEQ     piece24
+	VMOVQ   X0, (R13)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R13
+
+piece24:
+	TESTQ   $+2, R9
+	JEQ     piece25
+	VMOVD   X0, (R13)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R13
+
+piece25:
+	TESTQ   $+1, R9
+	JEQ     piece26
+	VPEXTRW $0x00, X0, (R13)
+
+piece26:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -2601,10 +2922,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -2615,163 +2935,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VANDPS   Y0, Y2, Y0
-	VANDPS   Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VANDPS  Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ       $+8, R9
-	JEQ         piece14
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece14:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ       $+8, R9
-	JEQ         piece18
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece18:
-	VANDPS       Y0, Y1, Y0
-	MOVQ         BX, R13
-	TESTQ        $+8, R9
-	JEQ          piece19
-	VMOVUPS      X0, (R13)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R13
-
-piece19:
-	TESTQ   $+4, R9
-	JEQ     piece20
-	VMOVQ   X0, (R13)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R13
-
-piece20:
-	TESTQ   $+2, R9
-	JEQ     piece21
-	VMOVD   X0, (R13)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R13
-
-piece21:
-	TESTQ   $+1, R9
-	JEQ     piece22
-	VPEXTRW $0x00, X0, (R13)
-
-piece22:
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseAndInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2799,9 +2977,80 @@ TEXT ·bitwiseAndInt32AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VANDPS  Y0, Y2, Y0
+	VANDPS  Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VANDPS  Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VANDPS       Y0, Y2, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -2812,10 +3061,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -2826,80 +3074,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VANDPS   Y0, Y2, Y0
-	VANDPS   Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VANDPS  Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VANDPS       Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseAndInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2927,9 +3116,80 @@ TEXT ·bitwiseAndInt64AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+8
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VANDPS  Y0, Y2, Y0
+	VANDPS  Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+4
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VANDPS  Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VANDPS       Y0, Y2, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -2940,10 +3200,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -2954,80 +3213,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VANDPS   Y0, Y2, Y0
-	VANDPS   Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-8, R9
-	CMPQ R9, $+8
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+4
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VANDPS  Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VANDPS       Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseAndInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -3060,9 +3260,76 @@ TEXT ·bitwiseAndInt8AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+128
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VANDPS  Z0, Z2, Z0
+	VANDPS  Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+64
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VANDPS  Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, R9
+	CMPQ    R9, $+64
+	JGE     loop13
+
+endif12:
+	CMPQ       R9, $+0
+	JLE        endif14
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (SI), K1, Z1
+	VANDPS     Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -3073,10 +3340,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -3087,76 +3353,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+128
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VANDPS   Z0, Z2, Z0
-	VANDPS   Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+64
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VANDPS  Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-64, R9
-	CMPQ    R9, $+64
-	JGE     loop9
-
-endif8:
-	CMPQ       R9, $+0
-	JLE        endif10
-	VMOVDQU8.Z (CX), K1, Z0
-	VMOVDQU8.Z (SI), K1, Z1
-	VANDPS     Z0, Z1, Z0
-	VMOVDQU8   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseAndInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -3189,9 +3400,76 @@ TEXT ·bitwiseAndInt16AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VANDPS  Z0, Z2, Z0
+	VANDPS  Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VANDPS  Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (SI), K1, Z1
+	VANDPS      Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -3202,10 +3480,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -3216,76 +3493,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VANDPS   Z0, Z2, Z0
-	VANDPS   Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VANDPS  Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Z0
-	VMOVDQU16.Z (SI), K1, Z1
-	VANDPS      Z0, Z1, Z0
-	VMOVDQU16   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseAndInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -3318,9 +3540,76 @@ TEXT ·bitwiseAndInt32AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VANDPS  Z0, Z2, Z0
+	VANDPS  Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VANDPS  Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
+	VANDPS      Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -3331,10 +3620,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -3345,76 +3633,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VANDPS   Z0, Z2, Z0
-	VANDPS   Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VANDPS  Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z1
-	VANDPS      Z0, Z1, Z0
-	VMOVDQU32   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseAndInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -3447,9 +3680,76 @@ TEXT ·bitwiseAndInt64AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VANDPS  Z0, Z2, Z0
+	VANDPS  Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VANDPS  Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
+	VANDPS      Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -3460,10 +3760,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -3474,76 +3773,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VANDPS   Z0, Z2, Z0
-	VANDPS   Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VANDPS  Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64.Z (SI), K1, Z1
-	VANDPS      Z0, Z1, Z0
-	VMOVDQU64   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseOrInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3571,9 +3815,182 @@ TEXT ·bitwiseOrInt8AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VORPS   Y0, Y2, Y0
+	VORPS   Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VORPS   Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X0, X0
+	VPINSRB $0x00, (R13), X0, X0
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece17:
+	TESTQ   $+8, R9
+	JEQ     piece18
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece18:
+	TESTQ       $+16, R9
+	JEQ         piece19
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece19:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece20
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R13), X1, X1
+
+piece20:
+	TESTQ   $+2, R9
+	JEQ     piece21
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece21:
+	TESTQ   $+4, R9
+	JEQ     piece22
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece22:
+	TESTQ   $+8, R9
+	JEQ     piece23
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece23:
+	TESTQ       $+16, R9
+	JEQ         piece24
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece24:
+	VORPS        Y0, Y1, Y0
+	MOVQ         BX, R13
+	TESTQ        $+16, R9
+	JEQ          piece25
+	VMOVUPS      X0, (R13)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R13
+
+piece25:
+	TESTQ   $+8, R9
+	JEQ     piece26
+	VMOVQ   X0, (R13)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R13
+
+piece26:
+	TESTQ   $+4, R9
+	JEQ     piece27
+	VMOVD   X0, (R13)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R13
+
+piece27:
+	TESTQ   $+2, R9
+	JEQ     piece28
+	VPEXTRW $0x00, X0, (R13)
+	VPSRLDQ $0x02, X0, X0
+	ADDQ    $+2, R13
+
+piece28:
+	TESTQ   $+1, R9
+	JEQ     piece29
+	VPEXTRB $0x00, X0, (R13)
+
+piece29:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -3584,10 +4001,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -3598,182 +4014,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VORPS    Y0, Y2, Y0
-	VORPS    Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VORPS   Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ   $+8, R9
-	JEQ     piece14
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece14:
-	TESTQ       $+16, R9
-	JEQ         piece15
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece15:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece16
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+2, R9
-	JEQ     piece17
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ   $+4, R9
-	JEQ     piece18
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece18:
-	TESTQ   $+8, R9
-	JEQ     piece19
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece19:
-	TESTQ       $+16, R9
-	JEQ         piece20
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece20:
-	VORPS        Y0, Y1, Y0
-	MOVQ         BX, R13
-	TESTQ        $+16, R9
-	JEQ          piece21
-	VMOVUPS      X0, (R13)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R13
-
-piece21:
-	TESTQ   $+8, R9
-	JEQ     piece22
-	VMOVQ   X0, (R13)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R13
-
-piece22:
-	TESTQ   $+4, R9
-	JEQ     piece23
-	VMOVD   X0, (R13)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R13
-
-piece23:
-	TESTQ   $+2, R9
-	JEQ     piece24
-	VPEXTRW $0x00, X0, (R13)
-	VPSRLDQ $0x02, X0, X0
-	ADDQ    $+2, R13
-
-piece24:
-	TESTQ   $+1, R9
-	JEQ     piece25
-	VPEXTRB $0x00, X0, (R13)
-
-piece25:
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseOrInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3801,9 +4056,163 @@ TEXT ·bitwiseOrInt16AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VORPS   Y0, Y2, Y0
+	VORPS   Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VORPS   Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece17:
+	TESTQ       $+8, R9
+	JEQ         piece18
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece18:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece22:
+	VORPS        Y0, Y1, Y0
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
+	JEQ          piece23
+	VMOVUPS      X0, (R13)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R13
+
+piece23:
+	TESTQ   $+4, R9
+	JEQ     piece24
+	VMOVQ   X0, (R13)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R13
+
+piece24:
+	TESTQ   $+2, R9
+	JEQ     piece25
+	VMOVD   X0, (R13)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R13
+
+piece25:
+	TESTQ   $+1, R9
+	JEQ     piece26
+	VPEXTRW $0x00, X0, (R13)
+
+piece26:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -3814,10 +4223,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -3828,163 +4236,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VORPS    Y0, Y2, Y0
-	VORPS    Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VORPS   Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ       $+8, R9
-	JEQ         piece14
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece14:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ       $+8, R9
-	JEQ         piece18
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece18:
-	VORPS        Y0, Y1, Y0
-	MOVQ         BX, R13
-	TESTQ        $+8, R9
-	JEQ          piece19
-	VMOVUPS      X0, (R13)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R13
-
-piece19:
-	TESTQ   $+4, R9
-	JEQ     piece20
-	VMOVQ   X0, (R13)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R13
-
-piece20:
-	TESTQ   $+2, R9
-	JEQ     piece21
-	VMOVD   X0, (R13)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R13
-
-piece21:
-	TESTQ   $+1, R9
-	JEQ     piece22
-	VPEXTRW $0x00, X0, (R13)
-
-piece22:
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseOrInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4012,9 +4278,80 @@ TEXT ·bitwiseOrInt32AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VORPS   Y0, Y2, Y0
+	VORPS   Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VORPS   Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VORPS        Y0, Y2, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -4025,10 +4362,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -4039,80 +4375,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VORPS    Y0, Y2, Y0
-	VORPS    Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VORPS   Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VORPS        Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseOrInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4140,9 +4417,80 @@ TEXT ·bitwiseOrInt64AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+8
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VORPS   Y0, Y2, Y0
+	VORPS   Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+4
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VORPS   Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VORPS        Y0, Y2, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -4153,10 +4501,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -4167,80 +4514,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VORPS    Y0, Y2, Y0
-	VORPS    Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-8, R9
-	CMPQ R9, $+8
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+4
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VORPS   Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VORPS        Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseOrInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -4273,9 +4561,76 @@ TEXT ·bitwiseOrInt8AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+128
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VORPS   Z0, Z2, Z0
+	VORPS   Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+64
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VORPS   Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, R9
+	CMPQ    R9, $+64
+	JGE     loop13
+
+endif12:
+	CMPQ       R9, $+0
+	JLE        endif14
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (SI), K1, Z1
+	VORPS      Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -4286,10 +4641,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -4300,76 +4654,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+128
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VORPS    Z0, Z2, Z0
-	VORPS    Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+64
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VORPS   Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-64, R9
-	CMPQ    R9, $+64
-	JGE     loop9
-
-endif8:
-	CMPQ       R9, $+0
-	JLE        endif10
-	VMOVDQU8.Z (CX), K1, Z0
-	VMOVDQU8.Z (SI), K1, Z1
-	VORPS      Z0, Z1, Z0
-	VMOVDQU8   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseOrInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -4402,9 +4701,76 @@ TEXT ·bitwiseOrInt16AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VORPS   Z0, Z2, Z0
+	VORPS   Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VORPS   Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (SI), K1, Z1
+	VORPS       Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -4415,10 +4781,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -4429,76 +4794,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VORPS    Z0, Z2, Z0
-	VORPS    Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VORPS   Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Z0
-	VMOVDQU16.Z (SI), K1, Z1
-	VORPS       Z0, Z1, Z0
-	VMOVDQU16   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseOrInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -4531,9 +4841,76 @@ TEXT ·bitwiseOrInt32AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VORPS   Z0, Z2, Z0
+	VORPS   Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VORPS   Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
+	VORPS       Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -4544,10 +4921,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -4558,76 +4934,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VORPS    Z0, Z2, Z0
-	VORPS    Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VORPS   Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z1
-	VORPS       Z0, Z1, Z0
-	VMOVDQU32   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseOrInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -4660,9 +4981,76 @@ TEXT ·bitwiseOrInt64AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VORPS   Z0, Z2, Z0
+	VORPS   Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VORPS   Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
+	VORPS       Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -4673,10 +5061,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -4687,76 +5074,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VORPS    Z0, Z2, Z0
-	VORPS    Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VORPS   Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64.Z (SI), K1, Z1
-	VORPS       Z0, Z1, Z0
-	VMOVDQU64   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseXorInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4784,9 +5116,182 @@ TEXT ·bitwiseXorInt8AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VXORPS  Y0, Y2, Y0
+	VXORPS  Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VXORPS  Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X0, X0
+	VPINSRB $0x00, (R13), X0, X0
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece17:
+	TESTQ   $+8, R9
+	JEQ     piece18
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece18:
+	TESTQ       $+16, R9
+	JEQ         piece19
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece19:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece20
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R13), X1, X1
+
+piece20:
+	TESTQ   $+2, R9
+	JEQ     piece21
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece21:
+	TESTQ   $+4, R9
+	JEQ     piece22
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece22:
+	TESTQ   $+8, R9
+	JEQ     piece23
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece23:
+	TESTQ       $+16, R9
+	JEQ         piece24
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece24:
+	VXORPS       Y0, Y1, Y0
+	MOVQ         BX, R13
+	TESTQ        $+16, R9
+	JEQ          piece25
+	VMOVUPS      X0, (R13)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R13
+
+piece25:
+	TESTQ   $+8, R9
+	JEQ     piece26
+	VMOVQ   X0, (R13)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R13
+
+piece26:
+	TESTQ   $+4, R9
+	JEQ     piece27
+	VMOVD   X0, (R13)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R13
+
+piece27:
+	TESTQ   $+2, R9
+	JEQ     piece28
+	VPEXTRW $0x00, X0, (R13)
+	VPSRLDQ $0x02, X0, X0
+	ADDQ    $+2, R13
+
+piece28:
+	TESTQ   $+1, R9
+	JEQ     piece29
+	VPEXTRB $0x00, X0, (R13)
+
+piece29:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -4797,10 +5302,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -4811,182 +5315,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VXORPS   Y0, Y2, Y0
-	VXORPS   Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VXORPS  Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ   $+8, R9
-	JEQ     piece14
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece14:
-	TESTQ       $+16, R9
-	JEQ         piece15
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece15:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece16
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+2, R9
-	JEQ     piece17
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ   $+4, R9
-	JEQ     piece18
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece18:
-	TESTQ   $+8, R9
-	JEQ     piece19
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece19:
-	TESTQ       $+16, R9
-	JEQ         piece20
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece20:
-	VXORPS       Y0, Y1, Y0
-	MOVQ         BX, R13
-	TESTQ        $+16, R9
-	JEQ          piece21
-	VMOVUPS      X0, (R13)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R13
-
-piece21:
-	TESTQ   $+8, R9
-	JEQ     piece22
-	VMOVQ   X0, (R13)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R13
-
-piece22:
-	TESTQ   $+4, R9
-	JEQ     piece23
-	VMOVD   X0, (R13)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R13
-
-piece23:
-	TESTQ   $+2, R9
-	JEQ     piece24
-	VPEXTRW $0x00, X0, (R13)
-	VPSRLDQ $0x02, X0, X0
-	ADDQ    $+2, R13
-
-piece24:
-	TESTQ   $+1, R9
-	JEQ     piece25
-	VPEXTRB $0x00, X0, (R13)
-
-piece25:
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseXorInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5014,9 +5357,163 @@ TEXT ·bitwiseXorInt16AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VXORPS  Y0, Y2, Y0
+	VXORPS  Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VXORPS  Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece17:
+	TESTQ       $+8, R9
+	JEQ         piece18
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece18:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece22:
+	VXORPS       Y0, Y1, Y0
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
+	JEQ          piece23
+	VMOVUPS      X0, (R13)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R13
+
+piece23:
+	TESTQ   $+4, R9
+	JEQ     piece24
+	VMOVQ   X0, (R13)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R13
+
+piece24:
+	TESTQ   $+2, R9
+	JEQ     piece25
+	VMOVD   X0, (R13)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R13
+
+piece25:
+	TESTQ   $+1, R9
+	JEQ     piece26
+	VPEXTRW $0x00, X0, (R13)
+
+piece26:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -5027,10 +5524,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -5041,163 +5537,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VXORPS   Y0, Y2, Y0
-	VXORPS   Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VXORPS  Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ       $+8, R9
-	JEQ         piece14
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece14:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ       $+8, R9
-	JEQ         piece18
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece18:
-	VXORPS       Y0, Y1, Y0
-	MOVQ         BX, R13
-	TESTQ        $+8, R9
-	JEQ          piece19
-	VMOVUPS      X0, (R13)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R13
-
-piece19:
-	TESTQ   $+4, R9
-	JEQ     piece20
-	VMOVQ   X0, (R13)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R13
-
-piece20:
-	TESTQ   $+2, R9
-	JEQ     piece21
-	VMOVD   X0, (R13)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R13
-
-piece21:
-	TESTQ   $+1, R9
-	JEQ     piece22
-	VPEXTRW $0x00, X0, (R13)
-
-piece22:
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseXorInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5225,9 +5579,80 @@ TEXT ·bitwiseXorInt32AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VXORPS  Y0, Y2, Y0
+	VXORPS  Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VXORPS  Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VXORPS       Y0, Y2, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -5238,10 +5663,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -5252,80 +5676,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VXORPS   Y0, Y2, Y0
-	VXORPS   Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VXORPS  Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VXORPS       Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseXorInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5353,9 +5718,80 @@ TEXT ·bitwiseXorInt64AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+8
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VXORPS  Y0, Y2, Y0
+	VXORPS  Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+4
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VXORPS  Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VXORPS       Y0, Y2, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -5366,10 +5802,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -5380,80 +5815,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VXORPS   Y0, Y2, Y0
-	VXORPS   Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-8, R9
-	CMPQ R9, $+8
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+4
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VXORPS  Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VXORPS       Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseXorInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -5486,9 +5862,76 @@ TEXT ·bitwiseXorInt8AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+128
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VXORPS  Z0, Z2, Z0
+	VXORPS  Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+64
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VXORPS  Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, R9
+	CMPQ    R9, $+64
+	JGE     loop13
+
+endif12:
+	CMPQ       R9, $+0
+	JLE        endif14
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (SI), K1, Z1
+	VXORPS     Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -5499,10 +5942,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -5513,76 +5955,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+128
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VXORPS   Z0, Z2, Z0
-	VXORPS   Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+64
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VXORPS  Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-64, R9
-	CMPQ    R9, $+64
-	JGE     loop9
-
-endif8:
-	CMPQ       R9, $+0
-	JLE        endif10
-	VMOVDQU8.Z (CX), K1, Z0
-	VMOVDQU8.Z (SI), K1, Z1
-	VXORPS     Z0, Z1, Z0
-	VMOVDQU8   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseXorInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -5615,9 +6002,76 @@ TEXT ·bitwiseXorInt16AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VXORPS  Z0, Z2, Z0
+	VXORPS  Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VXORPS  Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (SI), K1, Z1
+	VXORPS      Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -5628,10 +6082,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -5642,76 +6095,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VXORPS   Z0, Z2, Z0
-	VXORPS   Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VXORPS  Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Z0
-	VMOVDQU16.Z (SI), K1, Z1
-	VXORPS      Z0, Z1, Z0
-	VMOVDQU16   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseXorInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -5744,9 +6142,76 @@ TEXT ·bitwiseXorInt32AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VXORPS  Z0, Z2, Z0
+	VXORPS  Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VXORPS  Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
+	VXORPS      Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -5757,10 +6222,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -5771,76 +6235,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VXORPS   Z0, Z2, Z0
-	VXORPS   Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VXORPS  Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z1
-	VXORPS      Z0, Z1, Z0
-	VMOVDQU32   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func bitwiseXorInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -5873,9 +6282,76 @@ TEXT ·bitwiseXorInt64AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VXORPS  Z0, Z2, Z0
+	VXORPS  Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VXORPS  Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
+	VXORPS      Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -5886,10 +6362,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -5900,76 +6375,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VXORPS   Z0, Z2, Z0
-	VXORPS   Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VXORPS  Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64.Z (SI), K1, Z1
-	VXORPS      Z0, Z1, Z0
-	VMOVDQU64   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func shiftLeftInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -6000,124 +6420,95 @@ TEXT ·shiftLeftInt8AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VPMINUB  Y5, Y0, Y5
-	VPMINUB  Y6, Y0, Y6
-	VPSLLW   $0x08, Y3, Y7
-	VPSLLW   $0x08, Y4, Y8
-	VANDPS   Y5, Y1, Y9
-	VANDPS   Y6, Y1, Y10
-	VPSLLD   $0x10, Y7, Y11
-	VPSLLD   $0x10, Y8, Y12
-	VANDPS   Y9, Y2, Y13
-	VANDPS   Y10, Y2, Y14
-	VPSLLVD  Y13, Y11, Y13
-	VPSLLVD  Y14, Y12, Y14
-	VANDNPS  Y7, Y2, Y7
-	VANDNPS  Y8, Y2, Y8
-	VPSRLD   $0x10, Y9, Y9
-	VPSRLD   $0x10, Y10, Y10
-	VPSLLVD  Y9, Y7, Y9
-	VPSLLVD  Y10, Y8, Y10
-	VANDNPS  Y9, Y2, Y9
-	VANDNPS  Y10, Y2, Y10
-	VPSRLD   $0x10, Y13, Y13
-	VPSRLD   $0x10, Y14, Y14
-	VORPS    Y9, Y13, Y9
-	VORPS    Y10, Y14, Y10
-	VANDNPS  Y3, Y1, Y3
-	VANDNPS  Y4, Y1, Y4
-	VPSRLW   $0x08, Y5, Y5
-	VPSRLW   $0x08, Y6, Y6
-	VPSLLD   $0x10, Y3, Y7
-	VPSLLD   $0x10, Y4, Y8
-	VANDPS   Y5, Y2, Y11
-	VANDPS   Y6, Y2, Y12
-	VPSLLVD  Y11, Y7, Y11
-	VPSLLVD  Y12, Y8, Y12
-	VANDNPS  Y3, Y2, Y3
-	VANDNPS  Y4, Y2, Y4
-	VPSRLD   $0x10, Y5, Y5
-	VPSRLD   $0x10, Y6, Y6
-	VPSLLVD  Y5, Y3, Y5
-	VPSLLVD  Y6, Y4, Y6
-	VANDNPS  Y5, Y2, Y5
-	VANDNPS  Y6, Y2, Y6
-	VPSRLD   $0x10, Y11, Y11
-	VPSRLD   $0x10, Y12, Y12
-	VORPS    Y5, Y11, Y5
-	VORPS    Y6, Y12, Y6
-	VANDNPS  Y5, Y1, Y5
-	VANDNPS  Y6, Y1, Y6
-	VPSRLW   $0x08, Y9, Y9
-	VPSRLW   $0x08, Y10, Y10
-	VORPS    Y5, Y9, Y5
-	VORPS    Y6, Y10, Y6
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y5
+	VMOVUPS (SI)(DI*1), Y6
+	LEAQ    (SI)(DI*2), SI
+	VPMINUB Y5, Y0, Y5
+	VPMINUB Y6, Y0, Y6
+	VPSLLW  $0x08, Y3, Y7
+	VPSLLW  $0x08, Y4, Y8
+	VANDPS  Y5, Y1, Y9
+	VANDPS  Y6, Y1, Y10
+	VPSLLD  $0x10, Y7, Y11
+	VPSLLD  $0x10, Y8, Y12
+	VANDPS  Y9, Y2, Y13
+	VANDPS  Y10, Y2, Y14
+	VPSLLVD Y13, Y11, Y13
+	VPSLLVD Y14, Y12, Y14
+	VANDNPS Y7, Y2, Y7
+	VANDNPS Y8, Y2, Y8
+	VPSRLD  $0x10, Y9, Y9
+	VPSRLD  $0x10, Y10, Y10
+	VPSLLVD Y9, Y7, Y9
+	VPSLLVD Y10, Y8, Y10
+	VANDNPS Y9, Y2, Y9
+	VANDNPS Y10, Y2, Y10
+	VPSRLD  $0x10, Y13, Y13
+	VPSRLD  $0x10, Y14, Y14
+	VORPS   Y9, Y13, Y9
+	VORPS   Y10, Y14, Y10
+	VANDNPS Y3, Y1, Y3
+	VANDNPS Y4, Y1, Y4
+	VPSRLW  $0x08, Y5, Y5
+	VPSRLW  $0x08, Y6, Y6
+	VPSLLD  $0x10, Y3, Y7
+	VPSLLD  $0x10, Y4, Y8
+	VANDPS  Y5, Y2, Y11
+	VANDPS  Y6, Y2, Y12
+	VPSLLVD Y11, Y7, Y11
+	VPSLLVD Y12, Y8, Y12
+	VANDNPS Y3, Y2, Y3
+	VANDNPS Y4, Y2, Y4
+	VPSRLD  $0x10, Y5, Y5
+	VPSRLD  $0x10, Y6, Y6
+	VPSLLVD Y5, Y3, Y5
+	VPSLLVD Y6, Y4, Y6
+	VANDNPS Y5, Y2, Y5
+	VANDNPS Y6, Y2, Y6
+	VPSRLD  $0x10, Y11, Y11
+	VPSRLD  $0x10, Y12, Y12
+	VORPS   Y5, Y11, Y5
+	VORPS   Y6, Y12, Y6
+	VANDNPS Y5, Y1, Y5
+	VANDNPS Y6, Y1, Y6
+	VPSRLW  $0x08, Y9, Y9
+	VPSRLW  $0x08, Y10, Y10
+	VORPS   Y5, Y9, Y5
+	VORPS   Y6, Y10, Y6
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y4
@@ -6152,87 +6543,87 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X3, X3, X3
 	MOVQ    R9, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R13), X3, X3
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece13:
+piece17:
 	TESTQ   $+8, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece14:
+piece18:
 	TESTQ       $+16, R9
-	JEQ         piece15
+	JEQ         piece19
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece15:
+piece19:
 	VXORPS  X4, X4, X4
 	MOVQ    R9, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X4, X4
 	VPINSRB $0x00, (R13), X4, X4
 
-piece16:
+piece20:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece21
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
-piece17:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece22
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R13), X4, X4
 
-piece18:
+piece22:
 	TESTQ   $+8, R9
-	JEQ     piece19
+	JEQ     piece23
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R13), X4, X4
 
-piece19:
+piece23:
 	TESTQ       $+16, R9
-	JEQ         piece20
+	JEQ         piece24
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X5
 	VINSERTI128 $0x01, X4, Y5, Y4
 
-piece20:
+piece24:
 	VPMINUB      Y4, Y0, Y4
 	VPSLLW       $0x08, Y3, Y5
 	VANDPS       Y4, Y1, Y6
@@ -6261,39 +6652,39 @@ piece20:
 	VORPS        Y4, Y6, Y4
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece21
+	JEQ          piece25
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece21:
+piece25:
 	TESTQ   $+8, R9
-	JEQ     piece22
+	JEQ     piece26
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece22:
+piece26:
 	TESTQ   $+4, R9
-	JEQ     piece23
+	JEQ     piece27
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece23:
+piece27:
 	TESTQ   $+2, R9
-	JEQ     piece24
+	JEQ     piece28
 	VPEXTRW $0x00, X4, (R13)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R13
 
-piece24:
+piece28:
 	TESTQ   $+1, R9
-	JEQ     piece25
+	JEQ     piece29
 	VPEXTRB $0x00, X4, (R13)
 
-piece25:
-endif10:
+piece29:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6303,6 +6694,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+
+endif10:
+	JMP endif9
 
 DATA bits_08080808<>+0(SB)/4, $0x08080808
 GLOBL bits_08080808<>(SB), RODATA|NOPTR, $4
@@ -6341,92 +6772,63 @@ TEXT ·shiftLeftInt16AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VPMINUW  Y4, Y0, Y4
-	VPMINUW  Y5, Y0, Y5
-	VPSLLD   $0x10, Y2, Y6
-	VPSLLD   $0x10, Y3, Y7
-	VANDPS   Y4, Y1, Y8
-	VANDPS   Y5, Y1, Y9
-	VPSLLVD  Y8, Y6, Y8
-	VPSLLVD  Y9, Y7, Y9
-	VANDNPS  Y2, Y1, Y2
-	VANDNPS  Y3, Y1, Y3
-	VPSRLD   $0x10, Y4, Y4
-	VPSRLD   $0x10, Y5, Y5
-	VPSLLVD  Y4, Y2, Y4
-	VPSLLVD  Y5, Y3, Y5
-	VANDNPS  Y4, Y1, Y4
-	VANDNPS  Y5, Y1, Y5
-	VPSRLD   $0x10, Y8, Y8
-	VPSRLD   $0x10, Y9, Y9
-	VORPS    Y4, Y8, Y4
-	VORPS    Y5, Y9, Y5
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VPMINUW Y4, Y0, Y4
+	VPMINUW Y5, Y0, Y5
+	VPSLLD  $0x10, Y2, Y6
+	VPSLLD  $0x10, Y3, Y7
+	VANDPS  Y4, Y1, Y8
+	VANDPS  Y5, Y1, Y9
+	VPSLLVD Y8, Y6, Y8
+	VPSLLVD Y9, Y7, Y9
+	VANDNPS Y2, Y1, Y2
+	VANDNPS Y3, Y1, Y3
+	VPSRLD  $0x10, Y4, Y4
+	VPSRLD  $0x10, Y5, Y5
+	VPSLLVD Y4, Y2, Y4
+	VPSLLVD Y5, Y3, Y5
+	VANDNPS Y4, Y1, Y4
+	VANDNPS Y5, Y1, Y5
+	VPSRLD  $0x10, Y8, Y8
+	VPSRLD  $0x10, Y9, Y9
+	VORPS   Y4, Y8, Y4
+	VORPS   Y5, Y9, Y5
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Y2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y3
@@ -6445,75 +6847,75 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X2, X2, X2
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R13), X2, X2
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R13), X2, X2
-
-piece13:
-	TESTQ       $+8, R9
-	JEQ         piece14
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
-
-piece14:
-	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R13), X3, X3
 
 piece15:
 	TESTQ   $+2, R9
 	JEQ     piece16
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R13), X2, X2
 
 piece16:
 	TESTQ   $+4, R9
 	JEQ     piece17
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
 
 piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
+	VMOVUPS     (R13), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece18:
+	VXORPS  X3, X3, X3
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
 	VMOVUPS     (R13), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece18:
+piece22:
 	VPMINUW      Y3, Y0, Y3
 	VPSLLD       $0x10, Y2, Y4
 	VANDPS       Y3, Y1, Y5
@@ -6526,32 +6928,32 @@ piece18:
 	VORPS        Y3, Y5, Y3
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece19
+	JEQ          piece23
 	VMOVUPS      X3, (R13)
 	VEXTRACTI128 $0x01, Y3, X3
 	ADDQ         $+16, R13
 
-piece19:
+piece23:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece24
 	VMOVQ   X3, (R13)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R13
 
-piece20:
+piece24:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece25
 	VMOVD   X3, (R13)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R13
 
-piece21:
+piece25:
 	TESTQ   $+1, R9
-	JEQ     piece22
+	JEQ     piece26
 	VPEXTRW $0x00, X3, (R13)
 
-piece22:
-endif10:
+piece26:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6561,6 +6963,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+
+endif10:
+	JMP endif9
 
 DATA bits_00100010<>+0(SB)/4, $0x00100010
 GLOBL bits_00100010<>(SB), RODATA|NOPTR, $4
@@ -6592,76 +7034,47 @@ TEXT ·shiftLeftInt32AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VPMINUD  Y3, Y0, Y3
-	VPMINUD  Y4, Y0, Y4
-	VPSLLVD  Y3, Y1, Y3
-	VPSLLVD  Y4, Y2, Y4
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y3, (BX)
-	VMOVNTPS Y4, 32(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y3
+	VMOVUPS (SI)(DI*1), Y4
+	LEAQ    (SI)(DI*2), SI
+	VPMINUD Y3, Y0, Y3
+	VPMINUD Y4, Y0, Y4
+	VPSLLVD Y3, Y1, Y3
+	VPSLLVD Y4, Y2, Y4
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Y3, (BX)
 	VMOVUPS Y4, 32(BX)
 
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y2
@@ -6672,11 +7085,11 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -6687,7 +7100,7 @@ endif8:
 	VPSLLVD      Y3, Y1, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6697,6 +7110,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y3, (BX)
+	VMOVNTPS Y4, 32(BX)
+
+endif10:
+	JMP endif9
 
 DATA bits_00000020<>+0(SB)/4, $0x00000020
 GLOBL bits_00000020<>(SB), RODATA|NOPTR, $4
@@ -6729,48 +7182,26 @@ TEXT ·shiftLeftInt64AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+8
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y5
+	LEAQ      (SI)(DI*2), SI
 	VXORPS    Y0, Y1, Y6
 	VXORPS    Y4, Y1, Y7
 	VPCMPGTQ  Y6, Y7, Y6
@@ -6782,29 +7213,22 @@ loop4:
 	VPSLLVQ   Y6, Y2, Y6
 	VPSLLVQ   Y7, Y3, Y7
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y6, (BX)
-	VMOVNTPS  Y7, 32(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y6, (BX)
+	VMOVUPS   Y7, 32(BX)
 
-endif7:
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-8, R9
 	CMPQ R9, $+8
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Y2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y3
@@ -6818,11 +7242,11 @@ loop9:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R9
 	CMPQ      R9, $+4
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -6836,7 +7260,7 @@ endif8:
 	VPSLLVQ      Y5, Y2, Y5
 	VMASKMOVPS   Y5, Y3, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6846,6 +7270,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+
+endif10:
+	JMP endif9
 
 DATA bits_0000000000000040<>+0(SB)/8, $0x0000000000000040
 GLOBL bits_0000000000000040<>(SB), RODATA|NOPTR, $8
@@ -6886,92 +7350,63 @@ TEXT ·shiftLeftInt8AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+128
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VPMINUB  Z4, Z0, Z4
-	VPMINUB  Z5, Z0, Z5
-	VPSLLW   $0x08, Z2, Z6
-	VPSLLW   $0x08, Z3, Z7
-	VANDPS   Z4, Z1, Z8
-	VANDPS   Z5, Z1, Z9
-	VPSLLVW  Z8, Z6, Z8
-	VPSLLVW  Z9, Z7, Z9
-	VANDNPS  Z2, Z1, Z2
-	VANDNPS  Z3, Z1, Z3
-	VPSRLW   $0x08, Z4, Z4
-	VPSRLW   $0x08, Z5, Z5
-	VPSLLVW  Z4, Z2, Z4
-	VPSLLVW  Z5, Z3, Z5
-	VANDNPS  Z4, Z1, Z4
-	VANDNPS  Z5, Z1, Z5
-	VPSRLW   $0x08, Z8, Z8
-	VPSRLW   $0x08, Z9, Z9
-	VORPS    Z4, Z8, Z4
-	VORPS    Z5, Z9, Z5
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VPMINUB Z4, Z0, Z4
+	VPMINUB Z5, Z0, Z5
+	VPSLLW  $0x08, Z2, Z6
+	VPSLLW  $0x08, Z3, Z7
+	VANDPS  Z4, Z1, Z8
+	VANDPS  Z5, Z1, Z9
+	VPSLLVW Z8, Z6, Z8
+	VPSLLVW Z9, Z7, Z9
+	VANDNPS Z2, Z1, Z2
+	VANDNPS Z3, Z1, Z3
+	VPSRLW  $0x08, Z4, Z4
+	VPSRLW  $0x08, Z5, Z5
+	VPSLLVW Z4, Z2, Z4
+	VPSLLVW Z5, Z3, Z5
+	VANDNPS Z4, Z1, Z4
+	VANDNPS Z5, Z1, Z5
+	VPSRLW  $0x08, Z8, Z8
+	VPSRLW  $0x08, Z9, Z9
+	VORPS   Z4, Z8, Z4
+	VORPS   Z5, Z9, Z5
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-128, R9
 	CMPQ R9, $+128
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+64
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z3
@@ -6990,11 +7425,11 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R9
 	CMPQ    R9, $+64
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ       R9, $+0
-	JLE        endif10
+	JLE        endif14
 	VMOVDQU8.Z (CX), K1, Z2
 	VMOVDQU8.Z (SI), K1, Z3
 	VPMINUB    Z3, Z0, Z3
@@ -7009,7 +7444,7 @@ endif8:
 	VORPS      Z3, Z5, Z3
 	VMOVDQU8   Z3, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7019,6 +7454,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+
+endif10:
+	JMP endif9
 
 // func shiftLeftInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -7052,76 +7527,47 @@ TEXT ·shiftLeftInt16AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VPMINUW  Z3, Z0, Z3
-	VPMINUW  Z4, Z0, Z4
-	VPSLLVW  Z3, Z1, Z3
-	VPSLLVW  Z4, Z2, Z4
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z3, (BX)
-	VMOVNTPS Z4, 64(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
+	LEAQ    (SI)(DI*2), SI
+	VPMINUW Z3, Z0, Z3
+	VPMINUW Z4, Z0, Z4
+	VPSLLVW Z3, Z1, Z3
+	VPSLLVW Z4, Z2, Z4
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -7132,18 +7578,18 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU16.Z (CX), K1, Z1
 	VMOVDQU16.Z (SI), K1, Z2
 	VPMINUW     Z2, Z0, Z2
 	VPSLLVW     Z2, Z1, Z2
 	VMOVDQU16   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7153,6 +7599,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
+
+endif10:
+	JMP endif9
 
 // func shiftLeftInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -7186,76 +7672,47 @@ TEXT ·shiftLeftInt32AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VPMINUD  Z3, Z0, Z3
-	VPMINUD  Z4, Z0, Z4
-	VPSLLVD  Z3, Z1, Z3
-	VPSLLVD  Z4, Z2, Z4
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z3, (BX)
-	VMOVNTPS Z4, 64(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
+	LEAQ    (SI)(DI*2), SI
+	VPMINUD Z3, Z0, Z3
+	VPMINUD Z4, Z0, Z4
+	VPSLLVD Z3, Z1, Z3
+	VPSLLVD Z4, Z2, Z4
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -7266,18 +7723,18 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VPMINUD     Z2, Z0, Z2
 	VPSLLVD     Z2, Z1, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7287,6 +7744,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
+
+endif10:
+	JMP endif9
 
 // func shiftLeftInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -7320,76 +7817,47 @@ TEXT ·shiftLeftInt64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VPMINUQ  Z3, Z0, Z3
-	VPMINUQ  Z4, Z0, Z4
-	VPSLLVQ  Z3, Z1, Z3
-	VPSLLVQ  Z4, Z2, Z4
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z3, (BX)
-	VMOVNTPS Z4, 64(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
+	LEAQ    (SI)(DI*2), SI
+	VPMINUQ Z3, Z0, Z3
+	VPMINUQ Z4, Z0, Z4
+	VPSLLVQ Z3, Z1, Z3
+	VPSLLVQ Z4, Z2, Z4
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -7400,18 +7868,18 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VPMINUQ     Z2, Z0, Z2
 	VPSLLVQ     Z2, Z1, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7421,6 +7889,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
+
+endif10:
+	JMP endif9
 
 // func shiftRightInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -7451,124 +7959,95 @@ TEXT ·shiftRightInt8AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VPMINUB  Y5, Y0, Y5
-	VPMINUB  Y6, Y0, Y6
-	VPSLLW   $0x08, Y3, Y7
-	VPSLLW   $0x08, Y4, Y8
-	VANDPS   Y5, Y1, Y9
-	VANDPS   Y6, Y1, Y10
-	VPSLLD   $0x10, Y7, Y11
-	VPSLLD   $0x10, Y8, Y12
-	VANDPS   Y9, Y2, Y13
-	VANDPS   Y10, Y2, Y14
-	VPSRAVD  Y13, Y11, Y13
-	VPSRAVD  Y14, Y12, Y14
-	VANDNPS  Y7, Y2, Y7
-	VANDNPS  Y8, Y2, Y8
-	VPSRLD   $0x10, Y9, Y9
-	VPSRLD   $0x10, Y10, Y10
-	VPSRAVD  Y9, Y7, Y9
-	VPSRAVD  Y10, Y8, Y10
-	VANDNPS  Y9, Y2, Y9
-	VANDNPS  Y10, Y2, Y10
-	VPSRLD   $0x10, Y13, Y13
-	VPSRLD   $0x10, Y14, Y14
-	VORPS    Y9, Y13, Y9
-	VORPS    Y10, Y14, Y10
-	VANDNPS  Y3, Y1, Y3
-	VANDNPS  Y4, Y1, Y4
-	VPSRLW   $0x08, Y5, Y5
-	VPSRLW   $0x08, Y6, Y6
-	VPSLLD   $0x10, Y3, Y7
-	VPSLLD   $0x10, Y4, Y8
-	VANDPS   Y5, Y2, Y11
-	VANDPS   Y6, Y2, Y12
-	VPSRAVD  Y11, Y7, Y11
-	VPSRAVD  Y12, Y8, Y12
-	VANDNPS  Y3, Y2, Y3
-	VANDNPS  Y4, Y2, Y4
-	VPSRLD   $0x10, Y5, Y5
-	VPSRLD   $0x10, Y6, Y6
-	VPSRAVD  Y5, Y3, Y5
-	VPSRAVD  Y6, Y4, Y6
-	VANDNPS  Y5, Y2, Y5
-	VANDNPS  Y6, Y2, Y6
-	VPSRLD   $0x10, Y11, Y11
-	VPSRLD   $0x10, Y12, Y12
-	VORPS    Y5, Y11, Y5
-	VORPS    Y6, Y12, Y6
-	VANDNPS  Y5, Y1, Y5
-	VANDNPS  Y6, Y1, Y6
-	VPSRLW   $0x08, Y9, Y9
-	VPSRLW   $0x08, Y10, Y10
-	VORPS    Y5, Y9, Y5
-	VORPS    Y6, Y10, Y6
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y5
+	VMOVUPS (SI)(DI*1), Y6
+	LEAQ    (SI)(DI*2), SI
+	VPMINUB Y5, Y0, Y5
+	VPMINUB Y6, Y0, Y6
+	VPSLLW  $0x08, Y3, Y7
+	VPSLLW  $0x08, Y4, Y8
+	VANDPS  Y5, Y1, Y9
+	VANDPS  Y6, Y1, Y10
+	VPSLLD  $0x10, Y7, Y11
+	VPSLLD  $0x10, Y8, Y12
+	VANDPS  Y9, Y2, Y13
+	VANDPS  Y10, Y2, Y14
+	VPSRAVD Y13, Y11, Y13
+	VPSRAVD Y14, Y12, Y14
+	VANDNPS Y7, Y2, Y7
+	VANDNPS Y8, Y2, Y8
+	VPSRLD  $0x10, Y9, Y9
+	VPSRLD  $0x10, Y10, Y10
+	VPSRAVD Y9, Y7, Y9
+	VPSRAVD Y10, Y8, Y10
+	VANDNPS Y9, Y2, Y9
+	VANDNPS Y10, Y2, Y10
+	VPSRLD  $0x10, Y13, Y13
+	VPSRLD  $0x10, Y14, Y14
+	VORPS   Y9, Y13, Y9
+	VORPS   Y10, Y14, Y10
+	VANDNPS Y3, Y1, Y3
+	VANDNPS Y4, Y1, Y4
+	VPSRLW  $0x08, Y5, Y5
+	VPSRLW  $0x08, Y6, Y6
+	VPSLLD  $0x10, Y3, Y7
+	VPSLLD  $0x10, Y4, Y8
+	VANDPS  Y5, Y2, Y11
+	VANDPS  Y6, Y2, Y12
+	VPSRAVD Y11, Y7, Y11
+	VPSRAVD Y12, Y8, Y12
+	VANDNPS Y3, Y2, Y3
+	VANDNPS Y4, Y2, Y4
+	VPSRLD  $0x10, Y5, Y5
+	VPSRLD  $0x10, Y6, Y6
+	VPSRAVD Y5, Y3, Y5
+	VPSRAVD Y6, Y4, Y6
+	VANDNPS Y5, Y2, Y5
+	VANDNPS Y6, Y2, Y6
+	VPSRLD  $0x10, Y11, Y11
+	VPSRLD  $0x10, Y12, Y12
+	VORPS   Y5, Y11, Y5
+	VORPS   Y6, Y12, Y6
+	VANDNPS Y5, Y1, Y5
+	VANDNPS Y6, Y1, Y6
+	VPSRLW  $0x08, Y9, Y9
+	VPSRLW  $0x08, Y10, Y10
+	VORPS   Y5, Y9, Y5
+	VORPS   Y6, Y10, Y6
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y4
@@ -7603,87 +8082,87 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X3, X3, X3
 	MOVQ    R9, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R13), X3, X3
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece13:
+piece17:
 	TESTQ   $+8, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece14:
+piece18:
 	TESTQ       $+16, R9
-	JEQ         piece15
+	JEQ         piece19
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece15:
+piece19:
 	VXORPS  X4, X4, X4
 	MOVQ    R9, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X4, X4
 	VPINSRB $0x00, (R13), X4, X4
 
-piece16:
+piece20:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece21
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
-piece17:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece22
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R13), X4, X4
 
-piece18:
+piece22:
 	TESTQ   $+8, R9
-	JEQ     piece19
+	JEQ     piece23
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R13), X4, X4
 
-piece19:
+piece23:
 	TESTQ       $+16, R9
-	JEQ         piece20
+	JEQ         piece24
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X5
 	VINSERTI128 $0x01, X4, Y5, Y4
 
-piece20:
+piece24:
 	VPMINUB      Y4, Y0, Y4
 	VPSLLW       $0x08, Y3, Y5
 	VANDPS       Y4, Y1, Y6
@@ -7712,39 +8191,39 @@ piece20:
 	VORPS        Y4, Y6, Y4
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece21
+	JEQ          piece25
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece21:
+piece25:
 	TESTQ   $+8, R9
-	JEQ     piece22
+	JEQ     piece26
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece22:
+piece26:
 	TESTQ   $+4, R9
-	JEQ     piece23
+	JEQ     piece27
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece23:
+piece27:
 	TESTQ   $+2, R9
-	JEQ     piece24
+	JEQ     piece28
 	VPEXTRW $0x00, X4, (R13)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R13
 
-piece24:
+piece28:
 	TESTQ   $+1, R9
-	JEQ     piece25
+	JEQ     piece29
 	VPEXTRB $0x00, X4, (R13)
 
-piece25:
-endif10:
+piece29:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7754,6 +8233,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+
+endif10:
+	JMP endif9
 
 // func shiftRightInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -7783,92 +8302,63 @@ TEXT ·shiftRightInt16AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VPMINUW  Y4, Y0, Y4
-	VPMINUW  Y5, Y0, Y5
-	VPSLLD   $0x10, Y2, Y6
-	VPSLLD   $0x10, Y3, Y7
-	VANDPS   Y4, Y1, Y8
-	VANDPS   Y5, Y1, Y9
-	VPSRAVD  Y8, Y6, Y8
-	VPSRAVD  Y9, Y7, Y9
-	VANDNPS  Y2, Y1, Y2
-	VANDNPS  Y3, Y1, Y3
-	VPSRLD   $0x10, Y4, Y4
-	VPSRLD   $0x10, Y5, Y5
-	VPSRAVD  Y4, Y2, Y4
-	VPSRAVD  Y5, Y3, Y5
-	VANDNPS  Y4, Y1, Y4
-	VANDNPS  Y5, Y1, Y5
-	VPSRLD   $0x10, Y8, Y8
-	VPSRLD   $0x10, Y9, Y9
-	VORPS    Y4, Y8, Y4
-	VORPS    Y5, Y9, Y5
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VPMINUW Y4, Y0, Y4
+	VPMINUW Y5, Y0, Y5
+	VPSLLD  $0x10, Y2, Y6
+	VPSLLD  $0x10, Y3, Y7
+	VANDPS  Y4, Y1, Y8
+	VANDPS  Y5, Y1, Y9
+	VPSRAVD Y8, Y6, Y8
+	VPSRAVD Y9, Y7, Y9
+	VANDNPS Y2, Y1, Y2
+	VANDNPS Y3, Y1, Y3
+	VPSRLD  $0x10, Y4, Y4
+	VPSRLD  $0x10, Y5, Y5
+	VPSRAVD Y4, Y2, Y4
+	VPSRAVD Y5, Y3, Y5
+	VANDNPS Y4, Y1, Y4
+	VANDNPS Y5, Y1, Y5
+	VPSRLD  $0x10, Y8, Y8
+	VPSRLD  $0x10, Y9, Y9
+	VORPS   Y4, Y8, Y4
+	VORPS   Y5, Y9, Y5
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Y2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y3
@@ -7887,75 +8377,75 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X2, X2, X2
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R13), X2, X2
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R13), X2, X2
-
-piece13:
-	TESTQ       $+8, R9
-	JEQ         piece14
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
-
-piece14:
-	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R13), X3, X3
 
 piece15:
 	TESTQ   $+2, R9
 	JEQ     piece16
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R13), X2, X2
 
 piece16:
 	TESTQ   $+4, R9
 	JEQ     piece17
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
 
 piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
+	VMOVUPS     (R13), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece18:
+	VXORPS  X3, X3, X3
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
 	VMOVUPS     (R13), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece18:
+piece22:
 	VPMINUW      Y3, Y0, Y3
 	VPSLLD       $0x10, Y2, Y4
 	VANDPS       Y3, Y1, Y5
@@ -7968,32 +8458,32 @@ piece18:
 	VORPS        Y3, Y5, Y3
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece19
+	JEQ          piece23
 	VMOVUPS      X3, (R13)
 	VEXTRACTI128 $0x01, Y3, X3
 	ADDQ         $+16, R13
 
-piece19:
+piece23:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece24
 	VMOVQ   X3, (R13)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R13
 
-piece20:
+piece24:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece25
 	VMOVD   X3, (R13)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R13
 
-piece21:
+piece25:
 	TESTQ   $+1, R9
-	JEQ     piece22
+	JEQ     piece26
 	VPEXTRW $0x00, X3, (R13)
 
-piece22:
-endif10:
+piece26:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8003,6 +8493,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+
+endif10:
+	JMP endif9
 
 // func shiftRightInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8031,76 +8561,47 @@ TEXT ·shiftRightInt32AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VPMINUD  Y3, Y0, Y3
-	VPMINUD  Y4, Y0, Y4
-	VPSRAVD  Y3, Y1, Y3
-	VPSRAVD  Y4, Y2, Y4
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y3, (BX)
-	VMOVNTPS Y4, 32(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y3
+	VMOVUPS (SI)(DI*1), Y4
+	LEAQ    (SI)(DI*2), SI
+	VPMINUD Y3, Y0, Y3
+	VPMINUD Y4, Y0, Y4
+	VPSRAVD Y3, Y1, Y3
+	VPSRAVD Y4, Y2, Y4
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Y3, (BX)
 	VMOVUPS Y4, 32(BX)
 
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y2
@@ -8111,11 +8612,11 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -8126,7 +8627,7 @@ endif8:
 	VPSRAVD      Y3, Y1, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8136,6 +8637,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y3, (BX)
+	VMOVNTPS Y4, 32(BX)
+
+endif10:
+	JMP endif9
 
 // func shiftRightUint8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8166,124 +8707,95 @@ TEXT ·shiftRightUint8AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VPMINUB  Y5, Y0, Y5
-	VPMINUB  Y6, Y0, Y6
-	VPSLLW   $0x08, Y3, Y7
-	VPSLLW   $0x08, Y4, Y8
-	VANDPS   Y5, Y1, Y9
-	VANDPS   Y6, Y1, Y10
-	VPSLLD   $0x10, Y7, Y11
-	VPSLLD   $0x10, Y8, Y12
-	VANDPS   Y9, Y2, Y13
-	VANDPS   Y10, Y2, Y14
-	VPSRLVD  Y13, Y11, Y13
-	VPSRLVD  Y14, Y12, Y14
-	VANDNPS  Y7, Y2, Y7
-	VANDNPS  Y8, Y2, Y8
-	VPSRLD   $0x10, Y9, Y9
-	VPSRLD   $0x10, Y10, Y10
-	VPSRLVD  Y9, Y7, Y9
-	VPSRLVD  Y10, Y8, Y10
-	VANDNPS  Y9, Y2, Y9
-	VANDNPS  Y10, Y2, Y10
-	VPSRLD   $0x10, Y13, Y13
-	VPSRLD   $0x10, Y14, Y14
-	VORPS    Y9, Y13, Y9
-	VORPS    Y10, Y14, Y10
-	VANDNPS  Y3, Y1, Y3
-	VANDNPS  Y4, Y1, Y4
-	VPSRLW   $0x08, Y5, Y5
-	VPSRLW   $0x08, Y6, Y6
-	VPSLLD   $0x10, Y3, Y7
-	VPSLLD   $0x10, Y4, Y8
-	VANDPS   Y5, Y2, Y11
-	VANDPS   Y6, Y2, Y12
-	VPSRLVD  Y11, Y7, Y11
-	VPSRLVD  Y12, Y8, Y12
-	VANDNPS  Y3, Y2, Y3
-	VANDNPS  Y4, Y2, Y4
-	VPSRLD   $0x10, Y5, Y5
-	VPSRLD   $0x10, Y6, Y6
-	VPSRLVD  Y5, Y3, Y5
-	VPSRLVD  Y6, Y4, Y6
-	VANDNPS  Y5, Y2, Y5
-	VANDNPS  Y6, Y2, Y6
-	VPSRLD   $0x10, Y11, Y11
-	VPSRLD   $0x10, Y12, Y12
-	VORPS    Y5, Y11, Y5
-	VORPS    Y6, Y12, Y6
-	VANDNPS  Y5, Y1, Y5
-	VANDNPS  Y6, Y1, Y6
-	VPSRLW   $0x08, Y9, Y9
-	VPSRLW   $0x08, Y10, Y10
-	VORPS    Y5, Y9, Y5
-	VORPS    Y6, Y10, Y6
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y5
+	VMOVUPS (SI)(DI*1), Y6
+	LEAQ    (SI)(DI*2), SI
+	VPMINUB Y5, Y0, Y5
+	VPMINUB Y6, Y0, Y6
+	VPSLLW  $0x08, Y3, Y7
+	VPSLLW  $0x08, Y4, Y8
+	VANDPS  Y5, Y1, Y9
+	VANDPS  Y6, Y1, Y10
+	VPSLLD  $0x10, Y7, Y11
+	VPSLLD  $0x10, Y8, Y12
+	VANDPS  Y9, Y2, Y13
+	VANDPS  Y10, Y2, Y14
+	VPSRLVD Y13, Y11, Y13
+	VPSRLVD Y14, Y12, Y14
+	VANDNPS Y7, Y2, Y7
+	VANDNPS Y8, Y2, Y8
+	VPSRLD  $0x10, Y9, Y9
+	VPSRLD  $0x10, Y10, Y10
+	VPSRLVD Y9, Y7, Y9
+	VPSRLVD Y10, Y8, Y10
+	VANDNPS Y9, Y2, Y9
+	VANDNPS Y10, Y2, Y10
+	VPSRLD  $0x10, Y13, Y13
+	VPSRLD  $0x10, Y14, Y14
+	VORPS   Y9, Y13, Y9
+	VORPS   Y10, Y14, Y10
+	VANDNPS Y3, Y1, Y3
+	VANDNPS Y4, Y1, Y4
+	VPSRLW  $0x08, Y5, Y5
+	VPSRLW  $0x08, Y6, Y6
+	VPSLLD  $0x10, Y3, Y7
+	VPSLLD  $0x10, Y4, Y8
+	VANDPS  Y5, Y2, Y11
+	VANDPS  Y6, Y2, Y12
+	VPSRLVD Y11, Y7, Y11
+	VPSRLVD Y12, Y8, Y12
+	VANDNPS Y3, Y2, Y3
+	VANDNPS Y4, Y2, Y4
+	VPSRLD  $0x10, Y5, Y5
+	VPSRLD  $0x10, Y6, Y6
+	VPSRLVD Y5, Y3, Y5
+	VPSRLVD Y6, Y4, Y6
+	VANDNPS Y5, Y2, Y5
+	VANDNPS Y6, Y2, Y6
+	VPSRLD  $0x10, Y11, Y11
+	VPSRLD  $0x10, Y12, Y12
+	VORPS   Y5, Y11, Y5
+	VORPS   Y6, Y12, Y6
+	VANDNPS Y5, Y1, Y5
+	VANDNPS Y6, Y1, Y6
+	VPSRLW  $0x08, Y9, Y9
+	VPSRLW  $0x08, Y10, Y10
+	VORPS   Y5, Y9, Y5
+	VORPS   Y6, Y10, Y6
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y4
@@ -8318,87 +8830,87 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X3, X3, X3
 	MOVQ    R9, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R13), X3, X3
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece13:
+piece17:
 	TESTQ   $+8, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece14:
+piece18:
 	TESTQ       $+16, R9
-	JEQ         piece15
+	JEQ         piece19
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece15:
+piece19:
 	VXORPS  X4, X4, X4
 	MOVQ    R9, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X4, X4
 	VPINSRB $0x00, (R13), X4, X4
 
-piece16:
+piece20:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece21
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
-piece17:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece22
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R13), X4, X4
 
-piece18:
+piece22:
 	TESTQ   $+8, R9
-	JEQ     piece19
+	JEQ     piece23
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R13), X4, X4
 
-piece19:
+piece23:
 	TESTQ       $+16, R9
-	JEQ         piece20
+	JEQ         piece24
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X5
 	VINSERTI128 $0x01, X4, Y5, Y4
 
-piece20:
+piece24:
 	VPMINUB      Y4, Y0, Y4
 	VPSLLW       $0x08, Y3, Y5
 	VANDPS       Y4, Y1, Y6
@@ -8427,39 +8939,39 @@ piece20:
 	VORPS        Y4, Y6, Y4
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece21
+	JEQ          piece25
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece21:
+piece25:
 	TESTQ   $+8, R9
-	JEQ     piece22
+	JEQ     piece26
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece22:
+piece26:
 	TESTQ   $+4, R9
-	JEQ     piece23
+	JEQ     piece27
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece23:
+piece27:
 	TESTQ   $+2, R9
-	JEQ     piece24
+	JEQ     piece28
 	VPEXTRW $0x00, X4, (R13)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R13
 
-piece24:
+piece28:
 	TESTQ   $+1, R9
-	JEQ     piece25
+	JEQ     piece29
 	VPEXTRB $0x00, X4, (R13)
 
-piece25:
-endif10:
+piece29:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8469,6 +8981,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+
+endif10:
+	JMP endif9
 
 // func shiftRightUint16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8498,92 +9050,63 @@ TEXT ·shiftRightUint16AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VPMINUW  Y4, Y0, Y4
-	VPMINUW  Y5, Y0, Y5
-	VPSLLD   $0x10, Y2, Y6
-	VPSLLD   $0x10, Y3, Y7
-	VANDPS   Y4, Y1, Y8
-	VANDPS   Y5, Y1, Y9
-	VPSRLVD  Y8, Y6, Y8
-	VPSRLVD  Y9, Y7, Y9
-	VANDNPS  Y2, Y1, Y2
-	VANDNPS  Y3, Y1, Y3
-	VPSRLD   $0x10, Y4, Y4
-	VPSRLD   $0x10, Y5, Y5
-	VPSRLVD  Y4, Y2, Y4
-	VPSRLVD  Y5, Y3, Y5
-	VANDNPS  Y4, Y1, Y4
-	VANDNPS  Y5, Y1, Y5
-	VPSRLD   $0x10, Y8, Y8
-	VPSRLD   $0x10, Y9, Y9
-	VORPS    Y4, Y8, Y4
-	VORPS    Y5, Y9, Y5
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VPMINUW Y4, Y0, Y4
+	VPMINUW Y5, Y0, Y5
+	VPSLLD  $0x10, Y2, Y6
+	VPSLLD  $0x10, Y3, Y7
+	VANDPS  Y4, Y1, Y8
+	VANDPS  Y5, Y1, Y9
+	VPSRLVD Y8, Y6, Y8
+	VPSRLVD Y9, Y7, Y9
+	VANDNPS Y2, Y1, Y2
+	VANDNPS Y3, Y1, Y3
+	VPSRLD  $0x10, Y4, Y4
+	VPSRLD  $0x10, Y5, Y5
+	VPSRLVD Y4, Y2, Y4
+	VPSRLVD Y5, Y3, Y5
+	VANDNPS Y4, Y1, Y4
+	VANDNPS Y5, Y1, Y5
+	VPSRLD  $0x10, Y8, Y8
+	VPSRLD  $0x10, Y9, Y9
+	VORPS   Y4, Y8, Y4
+	VORPS   Y5, Y9, Y5
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Y2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y3
@@ -8602,75 +9125,75 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X2, X2, X2
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R13), X2, X2
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R13), X2, X2
-
-piece13:
-	TESTQ       $+8, R9
-	JEQ         piece14
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
-
-piece14:
-	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R13), X3, X3
 
 piece15:
 	TESTQ   $+2, R9
 	JEQ     piece16
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R13), X2, X2
 
 piece16:
 	TESTQ   $+4, R9
 	JEQ     piece17
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
 
 piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
+	VMOVUPS     (R13), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece18:
+	VXORPS  X3, X3, X3
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
 	VMOVUPS     (R13), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece18:
+piece22:
 	VPMINUW      Y3, Y0, Y3
 	VPSLLD       $0x10, Y2, Y4
 	VANDPS       Y3, Y1, Y5
@@ -8683,32 +9206,32 @@ piece18:
 	VORPS        Y3, Y5, Y3
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece19
+	JEQ          piece23
 	VMOVUPS      X3, (R13)
 	VEXTRACTI128 $0x01, Y3, X3
 	ADDQ         $+16, R13
 
-piece19:
+piece23:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece24
 	VMOVQ   X3, (R13)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R13
 
-piece20:
+piece24:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece25
 	VMOVD   X3, (R13)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R13
 
-piece21:
+piece25:
 	TESTQ   $+1, R9
-	JEQ     piece22
+	JEQ     piece26
 	VPEXTRW $0x00, X3, (R13)
 
-piece22:
-endif10:
+piece26:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8718,6 +9241,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+
+endif10:
+	JMP endif9
 
 // func shiftRightUint32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8746,76 +9309,47 @@ TEXT ·shiftRightUint32AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VPMINUD  Y3, Y0, Y3
-	VPMINUD  Y4, Y0, Y4
-	VPSRLVD  Y3, Y1, Y3
-	VPSRLVD  Y4, Y2, Y4
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y3, (BX)
-	VMOVNTPS Y4, 32(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y3
+	VMOVUPS (SI)(DI*1), Y4
+	LEAQ    (SI)(DI*2), SI
+	VPMINUD Y3, Y0, Y3
+	VPMINUD Y4, Y0, Y4
+	VPSRLVD Y3, Y1, Y3
+	VPSRLVD Y4, Y2, Y4
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Y3, (BX)
 	VMOVUPS Y4, 32(BX)
 
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y2
@@ -8826,11 +9360,11 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -8841,7 +9375,7 @@ endif8:
 	VPSRLVD      Y3, Y1, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8851,6 +9385,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y3, (BX)
+	VMOVNTPS Y4, 32(BX)
+
+endif10:
+	JMP endif9
 
 // func shiftRightUint64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8880,48 +9454,26 @@ TEXT ·shiftRightUint64AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+8
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y5
+	LEAQ      (SI)(DI*2), SI
 	VXORPS    Y0, Y1, Y6
 	VXORPS    Y4, Y1, Y7
 	VPCMPGTQ  Y6, Y7, Y6
@@ -8933,29 +9485,22 @@ loop4:
 	VPSRLVQ   Y6, Y2, Y6
 	VPSRLVQ   Y7, Y3, Y7
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y6, (BX)
-	VMOVNTPS  Y7, 32(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y6, (BX)
+	VMOVUPS   Y7, 32(BX)
 
-endif7:
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-8, R9
 	CMPQ R9, $+8
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Y2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y3
@@ -8969,11 +9514,11 @@ loop9:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R9
 	CMPQ      R9, $+4
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -8987,7 +9532,7 @@ endif8:
 	VPSRLVQ      Y5, Y2, Y5
 	VMASKMOVPS   Y5, Y3, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8997,6 +9542,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+
+endif10:
+	JMP endif9
 
 // func shiftRightInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -9031,92 +9616,63 @@ TEXT ·shiftRightInt8AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+128
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VPMINUB  Z4, Z0, Z4
-	VPMINUB  Z5, Z0, Z5
-	VPSLLW   $0x08, Z2, Z6
-	VPSLLW   $0x08, Z3, Z7
-	VANDPS   Z4, Z1, Z8
-	VANDPS   Z5, Z1, Z9
-	VPSRAVW  Z8, Z6, Z8
-	VPSRAVW  Z9, Z7, Z9
-	VANDNPS  Z2, Z1, Z2
-	VANDNPS  Z3, Z1, Z3
-	VPSRLW   $0x08, Z4, Z4
-	VPSRLW   $0x08, Z5, Z5
-	VPSRAVW  Z4, Z2, Z4
-	VPSRAVW  Z5, Z3, Z5
-	VANDNPS  Z4, Z1, Z4
-	VANDNPS  Z5, Z1, Z5
-	VPSRLW   $0x08, Z8, Z8
-	VPSRLW   $0x08, Z9, Z9
-	VORPS    Z4, Z8, Z4
-	VORPS    Z5, Z9, Z5
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VPMINUB Z4, Z0, Z4
+	VPMINUB Z5, Z0, Z5
+	VPSLLW  $0x08, Z2, Z6
+	VPSLLW  $0x08, Z3, Z7
+	VANDPS  Z4, Z1, Z8
+	VANDPS  Z5, Z1, Z9
+	VPSRAVW Z8, Z6, Z8
+	VPSRAVW Z9, Z7, Z9
+	VANDNPS Z2, Z1, Z2
+	VANDNPS Z3, Z1, Z3
+	VPSRLW  $0x08, Z4, Z4
+	VPSRLW  $0x08, Z5, Z5
+	VPSRAVW Z4, Z2, Z4
+	VPSRAVW Z5, Z3, Z5
+	VANDNPS Z4, Z1, Z4
+	VANDNPS Z5, Z1, Z5
+	VPSRLW  $0x08, Z8, Z8
+	VPSRLW  $0x08, Z9, Z9
+	VORPS   Z4, Z8, Z4
+	VORPS   Z5, Z9, Z5
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-128, R9
 	CMPQ R9, $+128
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+64
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z3
@@ -9135,11 +9691,11 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R9
 	CMPQ    R9, $+64
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ       R9, $+0
-	JLE        endif10
+	JLE        endif14
 	VMOVDQU8.Z (CX), K1, Z2
 	VMOVDQU8.Z (SI), K1, Z3
 	VPMINUB    Z3, Z0, Z3
@@ -9154,7 +9710,7 @@ endif8:
 	VORPS      Z3, Z5, Z3
 	VMOVDQU8   Z3, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9164,6 +9720,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+
+endif10:
+	JMP endif9
 
 // func shiftRightInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -9197,76 +9793,47 @@ TEXT ·shiftRightInt16AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VPMINUW  Z3, Z0, Z3
-	VPMINUW  Z4, Z0, Z4
-	VPSRAVW  Z3, Z1, Z3
-	VPSRAVW  Z4, Z2, Z4
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z3, (BX)
-	VMOVNTPS Z4, 64(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
+	LEAQ    (SI)(DI*2), SI
+	VPMINUW Z3, Z0, Z3
+	VPMINUW Z4, Z0, Z4
+	VPSRAVW Z3, Z1, Z3
+	VPSRAVW Z4, Z2, Z4
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -9277,18 +9844,18 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU16.Z (CX), K1, Z1
 	VMOVDQU16.Z (SI), K1, Z2
 	VPMINUW     Z2, Z0, Z2
 	VPSRAVW     Z2, Z1, Z2
 	VMOVDQU16   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9298,6 +9865,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
+
+endif10:
+	JMP endif9
 
 // func shiftRightInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -9331,76 +9938,47 @@ TEXT ·shiftRightInt32AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VPMINUD  Z3, Z0, Z3
-	VPMINUD  Z4, Z0, Z4
-	VPSRAVD  Z3, Z1, Z3
-	VPSRAVD  Z4, Z2, Z4
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z3, (BX)
-	VMOVNTPS Z4, 64(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
+	LEAQ    (SI)(DI*2), SI
+	VPMINUD Z3, Z0, Z3
+	VPMINUD Z4, Z0, Z4
+	VPSRAVD Z3, Z1, Z3
+	VPSRAVD Z4, Z2, Z4
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -9411,18 +9989,18 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VPMINUD     Z2, Z0, Z2
 	VPSRAVD     Z2, Z1, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9432,6 +10010,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
+
+endif10:
+	JMP endif9
 
 // func shiftRightInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -9465,76 +10083,47 @@ TEXT ·shiftRightInt64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VPMINUQ  Z3, Z0, Z3
-	VPMINUQ  Z4, Z0, Z4
-	VPSRAVQ  Z3, Z1, Z3
-	VPSRAVQ  Z4, Z2, Z4
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z3, (BX)
-	VMOVNTPS Z4, 64(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
+	LEAQ    (SI)(DI*2), SI
+	VPMINUQ Z3, Z0, Z3
+	VPMINUQ Z4, Z0, Z4
+	VPSRAVQ Z3, Z1, Z3
+	VPSRAVQ Z4, Z2, Z4
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -9545,18 +10134,18 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VPMINUQ     Z2, Z0, Z2
 	VPSRAVQ     Z2, Z1, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9566,6 +10155,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
+
+endif10:
+	JMP endif9
 
 // func shiftRightUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -9600,92 +10229,63 @@ TEXT ·shiftRightUint8AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+128
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VPMINUB  Z4, Z0, Z4
-	VPMINUB  Z5, Z0, Z5
-	VPSLLW   $0x08, Z2, Z6
-	VPSLLW   $0x08, Z3, Z7
-	VANDPS   Z4, Z1, Z8
-	VANDPS   Z5, Z1, Z9
-	VPSRLVW  Z8, Z6, Z8
-	VPSRLVW  Z9, Z7, Z9
-	VANDNPS  Z2, Z1, Z2
-	VANDNPS  Z3, Z1, Z3
-	VPSRLW   $0x08, Z4, Z4
-	VPSRLW   $0x08, Z5, Z5
-	VPSRLVW  Z4, Z2, Z4
-	VPSRLVW  Z5, Z3, Z5
-	VANDNPS  Z4, Z1, Z4
-	VANDNPS  Z5, Z1, Z5
-	VPSRLW   $0x08, Z8, Z8
-	VPSRLW   $0x08, Z9, Z9
-	VORPS    Z4, Z8, Z4
-	VORPS    Z5, Z9, Z5
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VPMINUB Z4, Z0, Z4
+	VPMINUB Z5, Z0, Z5
+	VPSLLW  $0x08, Z2, Z6
+	VPSLLW  $0x08, Z3, Z7
+	VANDPS  Z4, Z1, Z8
+	VANDPS  Z5, Z1, Z9
+	VPSRLVW Z8, Z6, Z8
+	VPSRLVW Z9, Z7, Z9
+	VANDNPS Z2, Z1, Z2
+	VANDNPS Z3, Z1, Z3
+	VPSRLW  $0x08, Z4, Z4
+	VPSRLW  $0x08, Z5, Z5
+	VPSRLVW Z4, Z2, Z4
+	VPSRLVW Z5, Z3, Z5
+	VANDNPS Z4, Z1, Z4
+	VANDNPS Z5, Z1, Z5
+	VPSRLW  $0x08, Z8, Z8
+	VPSRLW  $0x08, Z9, Z9
+	VORPS   Z4, Z8, Z4
+	VORPS   Z5, Z9, Z5
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-128, R9
 	CMPQ R9, $+128
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+64
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z3
@@ -9704,11 +10304,11 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R9
 	CMPQ    R9, $+64
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ       R9, $+0
-	JLE        endif10
+	JLE        endif14
 	VMOVDQU8.Z (CX), K1, Z2
 	VMOVDQU8.Z (SI), K1, Z3
 	VPMINUB    Z3, Z0, Z3
@@ -9723,7 +10323,7 @@ endif8:
 	VORPS      Z3, Z5, Z3
 	VMOVDQU8   Z3, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9733,6 +10333,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+
+endif10:
+	JMP endif9
 
 // func shiftRightUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -9766,76 +10406,47 @@ TEXT ·shiftRightUint16AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VPMINUW  Z3, Z0, Z3
-	VPMINUW  Z4, Z0, Z4
-	VPSRLVW  Z3, Z1, Z3
-	VPSRLVW  Z4, Z2, Z4
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z3, (BX)
-	VMOVNTPS Z4, 64(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
+	LEAQ    (SI)(DI*2), SI
+	VPMINUW Z3, Z0, Z3
+	VPMINUW Z4, Z0, Z4
+	VPSRLVW Z3, Z1, Z3
+	VPSRLVW Z4, Z2, Z4
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -9846,18 +10457,18 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU16.Z (CX), K1, Z1
 	VMOVDQU16.Z (SI), K1, Z2
 	VPMINUW     Z2, Z0, Z2
 	VPSRLVW     Z2, Z1, Z2
 	VMOVDQU16   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9867,6 +10478,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
+
+endif10:
+	JMP endif9
 
 // func shiftRightUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -9900,76 +10551,47 @@ TEXT ·shiftRightUint32AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VPMINUD  Z3, Z0, Z3
-	VPMINUD  Z4, Z0, Z4
-	VPSRLVD  Z3, Z1, Z3
-	VPSRLVD  Z4, Z2, Z4
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z3, (BX)
-	VMOVNTPS Z4, 64(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
+	LEAQ    (SI)(DI*2), SI
+	VPMINUD Z3, Z0, Z3
+	VPMINUD Z4, Z0, Z4
+	VPSRLVD Z3, Z1, Z3
+	VPSRLVD Z4, Z2, Z4
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -9980,18 +10602,18 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VPMINUD     Z2, Z0, Z2
 	VPSRLVD     Z2, Z1, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10001,6 +10623,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
+
+endif10:
+	JMP endif9
 
 // func shiftRightUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -10034,76 +10696,47 @@ TEXT ·shiftRightUint64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VPMINUQ  Z3, Z0, Z3
-	VPMINUQ  Z4, Z0, Z4
-	VPSRLVQ  Z3, Z1, Z3
-	VPSRLVQ  Z4, Z2, Z4
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z3, (BX)
-	VMOVNTPS Z4, 64(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
+	LEAQ    (SI)(DI*2), SI
+	VPMINUQ Z3, Z0, Z3
+	VPMINUQ Z4, Z0, Z4
+	VPSRLVQ Z3, Z1, Z3
+	VPSRLVQ Z4, Z2, Z4
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -10114,18 +10747,18 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VPMINUQ     Z2, Z0, Z2
 	VPSRLVQ     Z2, Z1, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10135,3 +10768,43 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
+
+endif10:
+	JMP endif9

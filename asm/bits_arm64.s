@@ -28,7 +28,118 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $32, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
+	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
+	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop4
+
+endif5:
+	CMP $16, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V1.B16
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $1, R8, R8
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R8), V1.B[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $2, R8, R8
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R8), V1.H[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece11:
+	TST $8, R6
+	BEQ piece12
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece12:
+	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	MOVD R1, R8
+	TST $8, R6
+	BEQ piece13
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece13:
+	TST $4, R6
+	BEQ piece14
+	FMOVS F1, 0(R8)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R8, R8
+
+piece14:
+	TST $2, R6
+	BEQ piece15
+	VST1 V1.H[0], (R8)
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R8, R8
+
+piece15:
+	TST $1, R6
+	BEQ piece16
+	VST1 V1.B[0], (R8)
+
+piece16:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -39,115 +150,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $32, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
-	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
-	FMOVQ F1, 0(R1)
-	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
-	BGE loop3
-
-endif4:
-	CMP $16, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V1.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $1, R8, R8
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R8), V1.B[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R8), V1.H[0]
-
-piece9:
-	TST $4, R6
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece10:
-	TST $8, R6
-	BEQ piece11
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece11:
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	MOVD R1, R8
-	TST $8, R6
-	BEQ piece12
-	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R8, R8
-
-piece12:
-	TST $4, R6
-	BEQ piece13
-	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R8, R8
-
-piece13:
-	TST $2, R6
-	BEQ piece14
-	VST1 V1.H[0], (R8)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
-	ADD $2, R8, R8
-
-piece14:
-	TST $1, R6
-	BEQ piece15
-	VST1 V1.B[0], (R8)
-
-piece15:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func logicalAndBoolNEON(a *Args)
 TEXT ·logicalAndBoolNEON(SB), NOSPLIT, $48-8
@@ -179,46 +182,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $32, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F4
+	ADD R5<<1, R4, R4
 	WORD $0x6e216c63 // umin v3.16b, v3.16b, v1.16b
 	WORD $0x6e226c84 // umin v4.16b, v4.16b, v2.16b
 	WORD $0x6e236c03 // umin v3.16b, v0.16b, v3.16b
@@ -228,13 +211,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-32, R8, R8
 	CMP $32, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $16, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -245,104 +228,104 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $0, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $1, R11, R11
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece11:
+piece13:
 	TST $8, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece12:
+piece14:
 	VMOVI $0, V2.B16
 	LSL $0, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $1, R11, R11
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
-piece13:
+piece15:
 	TST $2, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece14:
+piece16:
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece15:
+piece17:
 	TST $8, R8
-	BEQ piece16
+	BEQ piece18
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece16:
+piece18:
 	WORD $0x6e216c42 // umin v2.16b, v2.16b, v1.16b
 	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
 	MOVD R1, R11
 	TST $8, R8
-	BEQ piece17
+	BEQ piece19
 	FMOVD F2, 0(R11)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R11, R11
 
-piece17:
+piece19:
 	TST $4, R8
-	BEQ piece18
+	BEQ piece20
 	FMOVS F2, 0(R11)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R11, R11
 
-piece18:
+piece20:
 	TST $2, R8
-	BEQ piece19
+	BEQ piece21
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece19:
+piece21:
 	TST $1, R8
-	BEQ piece20
+	BEQ piece22
 	VST1 V2.B[0], (R11)
 
-piece20:
+piece22:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -351,6 +334,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func logicalOrBoolNEON(a *Args)
 TEXT ·logicalOrBoolNEON(SB), NOSPLIT, $48-8
@@ -382,46 +391,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $32, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F4
+	ADD R5<<1, R4, R4
 	WORD $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
 	WORD $0x4ea41c42 // orr v2.16b, v2.16b, v4.16b
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
@@ -431,13 +420,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-32, R8, R8
 	CMP $32, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $16, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -448,104 +437,104 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $0, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $1, R11, R11
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece11:
+piece13:
 	TST $8, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece12:
+piece14:
 	VMOVI $0, V2.B16
 	LSL $0, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $1, R11, R11
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
-piece13:
+piece15:
 	TST $2, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece14:
+piece16:
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece15:
+piece17:
 	TST $8, R8
-	BEQ piece16
+	BEQ piece18
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece16:
+piece18:
 	WORD $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
 	MOVD R1, R11
 	TST $8, R8
-	BEQ piece17
+	BEQ piece19
 	FMOVD F1, 0(R11)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R11, R11
 
-piece17:
+piece19:
 	TST $4, R8
-	BEQ piece18
+	BEQ piece20
 	FMOVS F1, 0(R11)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R11, R11
 
-piece18:
+piece20:
 	TST $2, R8
-	BEQ piece19
+	BEQ piece21
 	VST1 V1.H[0], (R11)
 	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
 	ADD $2, R11, R11
 
-piece19:
+piece21:
 	TST $1, R8
-	BEQ piece20
+	BEQ piece22
 	VST1 V1.B[0], (R11)
 
-piece20:
+piece22:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -554,6 +543,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func logicalXorBoolNEON(a *Args)
 TEXT ·logicalXorBoolNEON(SB), NOSPLIT, $48-8
@@ -585,46 +600,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $32, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F4
+	ADD R5<<1, R4, R4
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
 	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
 	WORD $0x6e236c03 // umin v3.16b, v0.16b, v3.16b
@@ -636,13 +631,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-32, R8, R8
 	CMP $32, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $16, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -654,105 +649,105 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $0, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $1, R11, R11
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece11:
+piece13:
 	TST $8, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece12:
+piece14:
 	VMOVI $0, V2.B16
 	LSL $0, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $1, R11, R11
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
-piece13:
+piece15:
 	TST $2, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece14:
+piece16:
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece15:
+piece17:
 	TST $8, R8
-	BEQ piece16
+	BEQ piece18
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece16:
+piece18:
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
 	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
 	WORD $0x6e221c21 // eor v1.16b, v1.16b, v2.16b
 	MOVD R1, R11
 	TST $8, R8
-	BEQ piece17
+	BEQ piece19
 	FMOVD F1, 0(R11)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R11, R11
 
-piece17:
+piece19:
 	TST $4, R8
-	BEQ piece18
+	BEQ piece20
 	FMOVS F1, 0(R11)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R11, R11
 
-piece18:
+piece20:
 	TST $2, R8
-	BEQ piece19
+	BEQ piece21
 	VST1 V1.H[0], (R11)
 	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
 	ADD $2, R11, R11
 
-piece19:
+piece21:
 	TST $1, R8
-	BEQ piece20
+	BEQ piece22
 	VST1 V1.B[0], (R11)
 
-piece20:
+piece22:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -761,6 +756,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func bitwiseNotInt8NEON(a *Args)
 TEXT ·bitwiseNotInt8NEON(SB), NOSPLIT, $32-8
@@ -785,7 +806,114 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $32, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop4
+
+endif5:
+	CMP $16, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $1, R8, R8
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R8), V0.B[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece11:
+	TST $8, R6
+	BEQ piece12
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece12:
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+	MOVD R1, R8
+	TST $8, R6
+	BEQ piece13
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece13:
+	TST $4, R6
+	BEQ piece14
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece14:
+	TST $2, R6
+	BEQ piece15
+	VST1 V0.H[0], (R8)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	ADD $2, R8, R8
+
+piece15:
+	TST $1, R6
+	BEQ piece16
+	VST1 V0.B[0], (R8)
+
+piece16:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -796,111 +924,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $32, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x6e205800 // mvn v0.16b, v0.16b
-	WORD $0x6e205821 // mvn v1.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
-	BGE loop3
-
-endif4:
-	CMP $16, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	WORD $0x6e205800 // mvn v0.16b, v0.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V0.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $1, R8, R8
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R8), V0.B[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
-
-piece9:
-	TST $4, R6
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
-
-piece10:
-	TST $8, R6
-	BEQ piece11
-	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
-
-piece11:
-	WORD $0x6e205800 // mvn v0.16b, v0.16b
-	MOVD R1, R8
-	TST $8, R6
-	BEQ piece12
-	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R8, R8
-
-piece12:
-	TST $4, R6
-	BEQ piece13
-	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R8, R8
-
-piece13:
-	TST $2, R6
-	BEQ piece14
-	VST1 V0.H[0], (R8)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R8, R8
-
-piece14:
-	TST $1, R6
-	BEQ piece15
-	VST1 V0.B[0], (R8)
-
-piece15:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func bitwiseNotInt16NEON(a *Args)
 TEXT ·bitwiseNotInt16NEON(SB), NOSPLIT, $32-8
@@ -925,7 +949,100 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece11:
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V0.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -936,97 +1053,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $16, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x6e205800 // mvn v0.16b, v0.16b
-	WORD $0x6e205821 // mvn v1.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop3
-
-endif4:
-	CMP $8, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	WORD $0x6e205800 // mvn v0.16b, v0.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V0.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $2, R8, R8
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
-
-piece9:
-	TST $4, R6
-	BEQ piece10
-	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
-
-piece10:
-	WORD $0x6e205800 // mvn v0.16b, v0.16b
-	MOVD R1, R8
-	TST $4, R6
-	BEQ piece11
-	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R8, R8
-
-piece11:
-	TST $2, R6
-	BEQ piece12
-	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R8, R8
-
-piece12:
-	TST $1, R6
-	BEQ piece13
-	VST1 V0.H[0], (R8)
-
-piece13:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func bitwiseNotInt32NEON(a *Args)
 TEXT ·bitwiseNotInt32NEON(SB), NOSPLIT, $32-8
@@ -1051,7 +1078,86 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece10:
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece11
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	FMOVS F0, 0(R8)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -1062,83 +1168,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $8, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x6e205800 // mvn v0.16b, v0.16b
-	WORD $0x6e205821 // mvn v1.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop3
-
-endif4:
-	CMP $4, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	WORD $0x6e205800 // mvn v0.16b, v0.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
-
-piece9:
-	WORD $0x6e205800 // mvn v0.16b, v0.16b
-	MOVD R1, R8
-	TST $2, R6
-	BEQ piece10
-	FMOVD F0, 0(R8)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R8, R8
-
-piece10:
-	TST $1, R6
-	BEQ piece11
-	FMOVS F0, 0(R8)
-
-piece11:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func bitwiseNotInt64NEON(a *Args)
 TEXT ·bitwiseNotInt64NEON(SB), NOSPLIT, $32-8
@@ -1163,7 +1193,71 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $4, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+	TST $1, R6
+	BEQ piece10
+	FMOVD F0, 0(R1)
+
+piece10:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
@@ -1174,68 +1268,7 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $4, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x6e205800 // mvn v0.16b, v0.16b
-	WORD $0x6e205821 // mvn v1.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop3
-
-endif4:
-	CMP $2, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	WORD $0x6e205800 // mvn v0.16b, v0.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
-
-piece8:
-	WORD $0x6e205800 // mvn v0.16b, v0.16b
-	TST $1, R6
-	BEQ piece9
-	FMOVD F0, 0(R1)
-
-piece9:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif3
 
 // func bitwiseAndInt8NEON(a *Args)
 TEXT ·bitwiseAndInt8NEON(SB), NOSPLIT, $48-8
@@ -1266,7 +1299,156 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $32, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
+	BGE loop6
+
+endif7:
+	CMP $16, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $0, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $1, R11, R11
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R11), V0.B[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece13:
+	TST $8, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece14:
+	VMOVI $0, V1.B16
+	LSL $0, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece15
+	SUB $1, R11, R11
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R11), V1.B[0]
+
+piece15:
+	TST $2, R8
+	BEQ piece16
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece16:
+	TST $4, R8
+	BEQ piece17
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece17:
+	TST $8, R8
+	BEQ piece18
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece18:
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	MOVD R1, R11
+	TST $8, R8
+	BEQ piece19
+	FMOVD F0, 0(R11)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R11, R11
+
+piece19:
+	TST $4, R8
+	BEQ piece20
+	FMOVS F0, 0(R11)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R11, R11
+
+piece20:
+	TST $2, R8
+	BEQ piece21
+	VST1 V0.H[0], (R11)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	ADD $2, R11, R11
+
+piece21:
+	TST $1, R8
+	BEQ piece22
+	VST1 V0.B[0], (R11)
+
+piece22:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -1277,10 +1459,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -1291,149 +1472,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $32, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
-	BGE loop4
-
-endif5:
-	CMP $16, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R11), V0.B[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece11:
-	TST $8, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece12:
-	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece13
-	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R11), V1.B[0]
-
-piece13:
-	TST $2, R8
-	BEQ piece14
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece14:
-	TST $4, R8
-	BEQ piece15
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece15:
-	TST $8, R8
-	BEQ piece16
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece16:
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	MOVD R1, R11
-	TST $8, R8
-	BEQ piece17
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece17:
-	TST $4, R8
-	BEQ piece18
-	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R11, R11
-
-piece18:
-	TST $2, R8
-	BEQ piece19
-	VST1 V0.H[0], (R11)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R11, R11
-
-piece19:
-	TST $1, R8
-	BEQ piece20
-	VST1 V0.B[0], (R11)
-
-piece20:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func bitwiseAndInt16NEON(a *Args)
 TEXT ·bitwiseAndInt16NEON(SB), NOSPLIT, $48-8
@@ -1464,7 +1503,135 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $16, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop6
+
+endif7:
+	CMP $8, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece13:
+	VMOVI $0, V1.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece14
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece14:
+	TST $2, R8
+	BEQ piece15
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece15:
+	TST $4, R8
+	BEQ piece16
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece16:
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	MOVD R1, R11
+	TST $4, R8
+	BEQ piece17
+	FMOVD F0, 0(R11)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R11, R11
+
+piece17:
+	TST $2, R8
+	BEQ piece18
+	FMOVS F0, 0(R11)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R11, R11
+
+piece18:
+	TST $1, R8
+	BEQ piece19
+	VST1 V0.H[0], (R11)
+
+piece19:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -1475,10 +1642,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -1489,128 +1655,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $16, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop4
-
-endif5:
-	CMP $8, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece11:
-	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece12
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece12:
-	TST $2, R8
-	BEQ piece13
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece13:
-	TST $4, R8
-	BEQ piece14
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece14:
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	MOVD R1, R11
-	TST $4, R8
-	BEQ piece15
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece15:
-	TST $2, R8
-	BEQ piece16
-	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R11, R11
-
-piece16:
-	TST $1, R8
-	BEQ piece17
-	VST1 V0.H[0], (R11)
-
-piece17:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func bitwiseAndInt32NEON(a *Args)
 TEXT ·bitwiseAndInt32NEON(SB), NOSPLIT, $48-8
@@ -1641,7 +1686,114 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $8, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop6
+
+endif7:
+	CMP $4, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece14:
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece15
+	FMOVD F0, 0(R11)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R11, R11
+
+piece15:
+	TST $1, R8
+	BEQ piece16
+	FMOVS F0, 0(R11)
+
+piece16:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -1652,10 +1804,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -1666,107 +1817,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $8, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop4
-
-endif5:
-	CMP $4, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece12:
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece13
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece13:
-	TST $1, R8
-	BEQ piece14
-	FMOVS F0, 0(R11)
-
-piece14:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func bitwiseAndInt64NEON(a *Args)
 TEXT ·bitwiseAndInt64NEON(SB), NOSPLIT, $48-8
@@ -1797,7 +1848,92 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $4, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop6
+
+endif7:
+	CMP $2, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece11:
+	VMOVI $0, V1.B16
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece12
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece12:
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	TST $1, R8
+	BEQ piece13
+	FMOVD F0, 0(R1)
+
+piece13:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -1808,10 +1944,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -1822,85 +1957,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $4, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop4
-
-endif5:
-	CMP $2, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R8, R8
-	CMP $2, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece9:
-	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece10:
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	TST $1, R8
-	BEQ piece11
-	FMOVD F0, 0(R1)
-
-piece11:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func bitwiseOrInt8NEON(a *Args)
 TEXT ·bitwiseOrInt8NEON(SB), NOSPLIT, $48-8
@@ -1931,7 +1988,156 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $32, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
+	WORD $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
+	BGE loop6
+
+endif7:
+	CMP $16, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $0, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $1, R11, R11
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R11), V0.B[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece13:
+	TST $8, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece14:
+	VMOVI $0, V1.B16
+	LSL $0, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece15
+	SUB $1, R11, R11
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R11), V1.B[0]
+
+piece15:
+	TST $2, R8
+	BEQ piece16
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece16:
+	TST $4, R8
+	BEQ piece17
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece17:
+	TST $8, R8
+	BEQ piece18
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece18:
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	MOVD R1, R11
+	TST $8, R8
+	BEQ piece19
+	FMOVD F0, 0(R11)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R11, R11
+
+piece19:
+	TST $4, R8
+	BEQ piece20
+	FMOVS F0, 0(R11)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R11, R11
+
+piece20:
+	TST $2, R8
+	BEQ piece21
+	VST1 V0.H[0], (R11)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	ADD $2, R11, R11
+
+piece21:
+	TST $1, R8
+	BEQ piece22
+	VST1 V0.B[0], (R11)
+
+piece22:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -1942,10 +2148,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -1956,149 +2161,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $32, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
-	WORD $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
-	BGE loop4
-
-endif5:
-	CMP $16, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R11), V0.B[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece11:
-	TST $8, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece12:
-	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece13
-	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R11), V1.B[0]
-
-piece13:
-	TST $2, R8
-	BEQ piece14
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece14:
-	TST $4, R8
-	BEQ piece15
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece15:
-	TST $8, R8
-	BEQ piece16
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece16:
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	MOVD R1, R11
-	TST $8, R8
-	BEQ piece17
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece17:
-	TST $4, R8
-	BEQ piece18
-	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R11, R11
-
-piece18:
-	TST $2, R8
-	BEQ piece19
-	VST1 V0.H[0], (R11)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R11, R11
-
-piece19:
-	TST $1, R8
-	BEQ piece20
-	VST1 V0.B[0], (R11)
-
-piece20:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func bitwiseOrInt16NEON(a *Args)
 TEXT ·bitwiseOrInt16NEON(SB), NOSPLIT, $48-8
@@ -2129,7 +2192,135 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $16, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
+	WORD $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop6
+
+endif7:
+	CMP $8, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece13:
+	VMOVI $0, V1.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece14
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece14:
+	TST $2, R8
+	BEQ piece15
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece15:
+	TST $4, R8
+	BEQ piece16
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece16:
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	MOVD R1, R11
+	TST $4, R8
+	BEQ piece17
+	FMOVD F0, 0(R11)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R11, R11
+
+piece17:
+	TST $2, R8
+	BEQ piece18
+	FMOVS F0, 0(R11)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R11, R11
+
+piece18:
+	TST $1, R8
+	BEQ piece19
+	VST1 V0.H[0], (R11)
+
+piece19:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -2140,10 +2331,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -2154,128 +2344,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $16, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
-	WORD $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop4
-
-endif5:
-	CMP $8, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece11:
-	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece12
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece12:
-	TST $2, R8
-	BEQ piece13
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece13:
-	TST $4, R8
-	BEQ piece14
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece14:
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	MOVD R1, R11
-	TST $4, R8
-	BEQ piece15
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece15:
-	TST $2, R8
-	BEQ piece16
-	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R11, R11
-
-piece16:
-	TST $1, R8
-	BEQ piece17
-	VST1 V0.H[0], (R11)
-
-piece17:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func bitwiseOrInt32NEON(a *Args)
 TEXT ·bitwiseOrInt32NEON(SB), NOSPLIT, $48-8
@@ -2306,7 +2375,114 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $8, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
+	WORD $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop6
+
+endif7:
+	CMP $4, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece14:
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece15
+	FMOVD F0, 0(R11)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R11, R11
+
+piece15:
+	TST $1, R8
+	BEQ piece16
+	FMOVS F0, 0(R11)
+
+piece16:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -2317,10 +2493,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -2331,107 +2506,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $8, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
-	WORD $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop4
-
-endif5:
-	CMP $4, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece12:
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece13
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece13:
-	TST $1, R8
-	BEQ piece14
-	FMOVS F0, 0(R11)
-
-piece14:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func bitwiseOrInt64NEON(a *Args)
 TEXT ·bitwiseOrInt64NEON(SB), NOSPLIT, $48-8
@@ -2462,7 +2537,92 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $4, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
+	WORD $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop6
+
+endif7:
+	CMP $2, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece11:
+	VMOVI $0, V1.B16
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece12
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece12:
+	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	TST $1, R8
+	BEQ piece13
+	FMOVD F0, 0(R1)
+
+piece13:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -2473,10 +2633,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -2487,85 +2646,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $4, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
-	WORD $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop4
-
-endif5:
-	CMP $2, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R8, R8
-	CMP $2, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece9:
-	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece10:
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	TST $1, R8
-	BEQ piece11
-	FMOVD F0, 0(R1)
-
-piece11:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func bitwiseXorInt8NEON(a *Args)
 TEXT ·bitwiseXorInt8NEON(SB), NOSPLIT, $48-8
@@ -2596,7 +2677,156 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $32, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x6e221c00 // eor v0.16b, v0.16b, v2.16b
+	WORD $0x6e231c21 // eor v1.16b, v1.16b, v3.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
+	BGE loop6
+
+endif7:
+	CMP $16, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $0, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $1, R11, R11
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R11), V0.B[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece13:
+	TST $8, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece14:
+	VMOVI $0, V1.B16
+	LSL $0, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece15
+	SUB $1, R11, R11
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R11), V1.B[0]
+
+piece15:
+	TST $2, R8
+	BEQ piece16
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece16:
+	TST $4, R8
+	BEQ piece17
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece17:
+	TST $8, R8
+	BEQ piece18
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece18:
+	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	MOVD R1, R11
+	TST $8, R8
+	BEQ piece19
+	FMOVD F0, 0(R11)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R11, R11
+
+piece19:
+	TST $4, R8
+	BEQ piece20
+	FMOVS F0, 0(R11)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R11, R11
+
+piece20:
+	TST $2, R8
+	BEQ piece21
+	VST1 V0.H[0], (R11)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	ADD $2, R11, R11
+
+piece21:
+	TST $1, R8
+	BEQ piece22
+	VST1 V0.B[0], (R11)
+
+piece22:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -2607,10 +2837,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -2621,149 +2850,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $32, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x6e221c00 // eor v0.16b, v0.16b, v2.16b
-	WORD $0x6e231c21 // eor v1.16b, v1.16b, v3.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
-	BGE loop4
-
-endif5:
-	CMP $16, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R11), V0.B[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece11:
-	TST $8, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece12:
-	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece13
-	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R11), V1.B[0]
-
-piece13:
-	TST $2, R8
-	BEQ piece14
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece14:
-	TST $4, R8
-	BEQ piece15
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece15:
-	TST $8, R8
-	BEQ piece16
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece16:
-	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
-	MOVD R1, R11
-	TST $8, R8
-	BEQ piece17
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece17:
-	TST $4, R8
-	BEQ piece18
-	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R11, R11
-
-piece18:
-	TST $2, R8
-	BEQ piece19
-	VST1 V0.H[0], (R11)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R11, R11
-
-piece19:
-	TST $1, R8
-	BEQ piece20
-	VST1 V0.B[0], (R11)
-
-piece20:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func bitwiseXorInt16NEON(a *Args)
 TEXT ·bitwiseXorInt16NEON(SB), NOSPLIT, $48-8
@@ -2794,7 +2881,135 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $16, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x6e221c00 // eor v0.16b, v0.16b, v2.16b
+	WORD $0x6e231c21 // eor v1.16b, v1.16b, v3.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop6
+
+endif7:
+	CMP $8, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece13:
+	VMOVI $0, V1.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece14
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece14:
+	TST $2, R8
+	BEQ piece15
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece15:
+	TST $4, R8
+	BEQ piece16
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece16:
+	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	MOVD R1, R11
+	TST $4, R8
+	BEQ piece17
+	FMOVD F0, 0(R11)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R11, R11
+
+piece17:
+	TST $2, R8
+	BEQ piece18
+	FMOVS F0, 0(R11)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R11, R11
+
+piece18:
+	TST $1, R8
+	BEQ piece19
+	VST1 V0.H[0], (R11)
+
+piece19:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -2805,10 +3020,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -2819,128 +3033,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $16, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x6e221c00 // eor v0.16b, v0.16b, v2.16b
-	WORD $0x6e231c21 // eor v1.16b, v1.16b, v3.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop4
-
-endif5:
-	CMP $8, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece11:
-	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece12
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece12:
-	TST $2, R8
-	BEQ piece13
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece13:
-	TST $4, R8
-	BEQ piece14
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece14:
-	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
-	MOVD R1, R11
-	TST $4, R8
-	BEQ piece15
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece15:
-	TST $2, R8
-	BEQ piece16
-	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R11, R11
-
-piece16:
-	TST $1, R8
-	BEQ piece17
-	VST1 V0.H[0], (R11)
-
-piece17:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func bitwiseXorInt32NEON(a *Args)
 TEXT ·bitwiseXorInt32NEON(SB), NOSPLIT, $48-8
@@ -2971,7 +3064,114 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $8, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x6e221c00 // eor v0.16b, v0.16b, v2.16b
+	WORD $0x6e231c21 // eor v1.16b, v1.16b, v3.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop6
+
+endif7:
+	CMP $4, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece14:
+	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece15
+	FMOVD F0, 0(R11)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R11, R11
+
+piece15:
+	TST $1, R8
+	BEQ piece16
+	FMOVS F0, 0(R11)
+
+piece16:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -2982,10 +3182,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -2996,107 +3195,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $8, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x6e221c00 // eor v0.16b, v0.16b, v2.16b
-	WORD $0x6e231c21 // eor v1.16b, v1.16b, v3.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop4
-
-endif5:
-	CMP $4, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece12:
-	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece13
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece13:
-	TST $1, R8
-	BEQ piece14
-	FMOVS F0, 0(R11)
-
-piece14:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func bitwiseXorInt64NEON(a *Args)
 TEXT ·bitwiseXorInt64NEON(SB), NOSPLIT, $48-8
@@ -3127,7 +3226,92 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $4, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x6e221c00 // eor v0.16b, v0.16b, v2.16b
+	WORD $0x6e231c21 // eor v1.16b, v1.16b, v3.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop6
+
+endif7:
+	CMP $2, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece11:
+	VMOVI $0, V1.B16
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece12
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece12:
+	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	TST $1, R8
+	BEQ piece13
+	FMOVD F0, 0(R1)
+
+piece13:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -3138,10 +3322,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -3152,85 +3335,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $4, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x6e221c00 // eor v0.16b, v0.16b, v2.16b
-	WORD $0x6e231c21 // eor v1.16b, v1.16b, v3.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop4
-
-endif5:
-	CMP $2, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R8, R8
-	CMP $2, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece9:
-	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece10:
-	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
-	TST $1, R8
-	BEQ piece11
-	FMOVD F0, 0(R1)
-
-piece11:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func shiftLeftInt8NEON(a *Args)
 TEXT ·shiftLeftInt8NEON(SB), NOSPLIT, $48-8
@@ -3262,46 +3367,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $32, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F4
+	ADD R5<<1, R4, R4
 	WORD $0x6e236c03 // umin v3.16b, v0.16b, v3.16b
 	WORD $0x6e246c04 // umin v4.16b, v0.16b, v4.16b
 	WORD $0x4e234421 // sshl v1.16b, v1.16b, v3.16b
@@ -3311,13 +3396,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-32, R8, R8
 	CMP $32, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $16, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -3328,104 +3413,104 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $0, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $1, R11, R11
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece11:
+piece13:
 	TST $8, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece12:
+piece14:
 	VMOVI $0, V2.B16
 	LSL $0, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $1, R11, R11
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
-piece13:
+piece15:
 	TST $2, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece14:
+piece16:
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece15:
+piece17:
 	TST $8, R8
-	BEQ piece16
+	BEQ piece18
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece16:
+piece18:
 	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
 	WORD $0x4e224421 // sshl v1.16b, v1.16b, v2.16b
 	MOVD R1, R11
 	TST $8, R8
-	BEQ piece17
+	BEQ piece19
 	FMOVD F1, 0(R11)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R11, R11
 
-piece17:
+piece19:
 	TST $4, R8
-	BEQ piece18
+	BEQ piece20
 	FMOVS F1, 0(R11)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R11, R11
 
-piece18:
+piece20:
 	TST $2, R8
-	BEQ piece19
+	BEQ piece21
 	VST1 V1.H[0], (R11)
 	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
 	ADD $2, R11, R11
 
-piece19:
+piece21:
 	TST $1, R8
-	BEQ piece20
+	BEQ piece22
 	VST1 V1.B[0], (R11)
 
-piece20:
+piece22:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -3434,6 +3519,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func shiftLeftInt16NEON(a *Args)
 TEXT ·shiftLeftInt16NEON(SB), NOSPLIT, $48-8
@@ -3465,46 +3576,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F4
+	ADD R5<<1, R4, R4
 	WORD $0x6e636c03 // umin v3.8h, v0.8h, v3.8h
 	WORD $0x6e646c04 // umin v4.8h, v0.8h, v4.8h
 	WORD $0x4e634421 // sshl v1.8h, v1.8h, v3.8h
@@ -3514,13 +3605,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $8, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -3531,83 +3622,83 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece11:
+piece13:
 	VMOVI $0, V2.B16
 	LSL $1, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece12:
+piece14:
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece13:
+piece15:
 	TST $4, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece14:
+piece16:
 	WORD $0x6e626c02 // umin v2.8h, v0.8h, v2.8h
 	WORD $0x4e624421 // sshl v1.8h, v1.8h, v2.8h
 	MOVD R1, R11
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	FMOVD F1, 0(R11)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R11, R11
 
-piece15:
+piece17:
 	TST $2, R8
-	BEQ piece16
+	BEQ piece18
 	FMOVS F1, 0(R11)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R11, R11
 
-piece16:
+piece18:
 	TST $1, R8
-	BEQ piece17
+	BEQ piece19
 	VST1 V1.H[0], (R11)
 
-piece17:
+piece19:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -3616,6 +3707,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func shiftLeftInt32NEON(a *Args)
 TEXT ·shiftLeftInt32NEON(SB), NOSPLIT, $48-8
@@ -3647,46 +3764,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F4
+	ADD R5<<1, R4, R4
 	WORD $0x6ea36c03 // umin v3.4s, v0.4s, v3.4s
 	WORD $0x6ea46c04 // umin v4.4s, v0.4s, v4.4s
 	WORD $0x4ea34421 // sshl v1.4s, v1.4s, v3.4s
@@ -3696,13 +3793,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -3713,62 +3810,62 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece10:
-	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece12:
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece12:
+piece14:
 	WORD $0x6ea26c02 // umin v2.4s, v0.4s, v2.4s
 	WORD $0x4ea24421 // sshl v1.4s, v1.4s, v2.4s
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	FMOVD F1, 0(R11)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	FMOVS F1, 0(R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -3777,6 +3874,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func shiftLeftInt64NEON(a *Args)
 TEXT ·shiftLeftInt64NEON(SB), NOSPLIT, $48-8
@@ -3808,46 +3931,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $4, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F4
+	ADD R5<<1, R4, R4
 	WORD $0x6ee03465 // cmhi v5.2d, v3.2d, v0.2d
 	WORD $0x6ee03486 // cmhi v6.2d, v4.2d, v0.2d
 	WORD $0x6ea51c03 // bit v3.16b, v0.16b, v5.16b
@@ -3859,13 +3962,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -3877,41 +3980,41 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V2.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece10:
+piece12:
 	WORD $0x6ee03443 // cmhi v3.2d, v2.2d, v0.2d
 	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
 	WORD $0x4ee24421 // sshl v1.2d, v1.2d, v2.2d
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F1, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -3920,6 +4023,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func shiftRightInt8NEON(a *Args)
 TEXT ·shiftRightInt8NEON(SB), NOSPLIT, $48-8
@@ -3951,46 +4080,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $32, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F4
+	ADD R5<<1, R4, R4
 	WORD $0x6e236c03 // umin v3.16b, v0.16b, v3.16b
 	WORD $0x6e246c04 // umin v4.16b, v0.16b, v4.16b
 	WORD $0x6e20b863 // neg v3.16b, v3.16b
@@ -4002,13 +4111,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-32, R8, R8
 	CMP $32, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $16, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -4020,105 +4129,105 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $0, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $1, R11, R11
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece11:
+piece13:
 	TST $8, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece12:
+piece14:
 	VMOVI $0, V2.B16
 	LSL $0, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $1, R11, R11
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
-piece13:
+piece15:
 	TST $2, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece14:
+piece16:
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece15:
+piece17:
 	TST $8, R8
-	BEQ piece16
+	BEQ piece18
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece16:
+piece18:
 	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
 	WORD $0x6e20b842 // neg v2.16b, v2.16b
 	WORD $0x4e224421 // sshl v1.16b, v1.16b, v2.16b
 	MOVD R1, R11
 	TST $8, R8
-	BEQ piece17
+	BEQ piece19
 	FMOVD F1, 0(R11)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R11, R11
 
-piece17:
+piece19:
 	TST $4, R8
-	BEQ piece18
+	BEQ piece20
 	FMOVS F1, 0(R11)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R11, R11
 
-piece18:
+piece20:
 	TST $2, R8
-	BEQ piece19
+	BEQ piece21
 	VST1 V1.H[0], (R11)
 	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
 	ADD $2, R11, R11
 
-piece19:
+piece21:
 	TST $1, R8
-	BEQ piece20
+	BEQ piece22
 	VST1 V1.B[0], (R11)
 
-piece20:
+piece22:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4127,6 +4236,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func shiftRightInt16NEON(a *Args)
 TEXT ·shiftRightInt16NEON(SB), NOSPLIT, $48-8
@@ -4158,46 +4293,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F4
+	ADD R5<<1, R4, R4
 	WORD $0x6e636c03 // umin v3.8h, v0.8h, v3.8h
 	WORD $0x6e646c04 // umin v4.8h, v0.8h, v4.8h
 	WORD $0x6e60b863 // neg v3.8h, v3.8h
@@ -4209,13 +4324,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $8, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -4227,84 +4342,84 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece11:
+piece13:
 	VMOVI $0, V2.B16
 	LSL $1, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece12:
+piece14:
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece13:
+piece15:
 	TST $4, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece14:
+piece16:
 	WORD $0x6e626c02 // umin v2.8h, v0.8h, v2.8h
 	WORD $0x6e60b842 // neg v2.8h, v2.8h
 	WORD $0x4e624421 // sshl v1.8h, v1.8h, v2.8h
 	MOVD R1, R11
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	FMOVD F1, 0(R11)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R11, R11
 
-piece15:
+piece17:
 	TST $2, R8
-	BEQ piece16
+	BEQ piece18
 	FMOVS F1, 0(R11)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R11, R11
 
-piece16:
+piece18:
 	TST $1, R8
-	BEQ piece17
+	BEQ piece19
 	VST1 V1.H[0], (R11)
 
-piece17:
+piece19:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4313,6 +4428,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func shiftRightInt32NEON(a *Args)
 TEXT ·shiftRightInt32NEON(SB), NOSPLIT, $48-8
@@ -4344,46 +4485,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F4
+	ADD R5<<1, R4, R4
 	WORD $0x6ea36c03 // umin v3.4s, v0.4s, v3.4s
 	WORD $0x6ea46c04 // umin v4.4s, v0.4s, v4.4s
 	WORD $0x6ea0b863 // neg v3.4s, v3.4s
@@ -4395,13 +4516,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -4413,63 +4534,63 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece10:
-	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece12:
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece12:
+piece14:
 	WORD $0x6ea26c02 // umin v2.4s, v0.4s, v2.4s
 	WORD $0x6ea0b842 // neg v2.4s, v2.4s
 	WORD $0x4ea24421 // sshl v1.4s, v1.4s, v2.4s
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	FMOVD F1, 0(R11)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	FMOVS F1, 0(R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4478,6 +4599,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func shiftRightInt64NEON(a *Args)
 TEXT ·shiftRightInt64NEON(SB), NOSPLIT, $48-8
@@ -4509,46 +4656,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $4, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F4
+	ADD R5<<1, R4, R4
 	WORD $0x6ee03465 // cmhi v5.2d, v3.2d, v0.2d
 	WORD $0x6ee03486 // cmhi v6.2d, v4.2d, v0.2d
 	WORD $0x6ea51c03 // bit v3.16b, v0.16b, v5.16b
@@ -4562,13 +4689,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -4581,42 +4708,42 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V2.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece10:
+piece12:
 	WORD $0x6ee03443 // cmhi v3.2d, v2.2d, v0.2d
 	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
 	WORD $0x6ee0b842 // neg v2.2d, v2.2d
 	WORD $0x4ee24421 // sshl v1.2d, v1.2d, v2.2d
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F1, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4625,6 +4752,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func shiftRightUint8NEON(a *Args)
 TEXT ·shiftRightUint8NEON(SB), NOSPLIT, $48-8
@@ -4656,46 +4809,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $32, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F4
+	ADD R5<<1, R4, R4
 	WORD $0x6e236c03 // umin v3.16b, v0.16b, v3.16b
 	WORD $0x6e246c04 // umin v4.16b, v0.16b, v4.16b
 	WORD $0x6e20b863 // neg v3.16b, v3.16b
@@ -4707,13 +4840,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-32, R8, R8
 	CMP $32, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $16, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -4725,105 +4858,105 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $0, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $1, R11, R11
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece11:
+piece13:
 	TST $8, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece12:
+piece14:
 	VMOVI $0, V2.B16
 	LSL $0, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $1, R11, R11
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
-piece13:
+piece15:
 	TST $2, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece14:
+piece16:
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece15:
+piece17:
 	TST $8, R8
-	BEQ piece16
+	BEQ piece18
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece16:
+piece18:
 	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
 	WORD $0x6e20b842 // neg v2.16b, v2.16b
 	WORD $0x6e224421 // ushl v1.16b, v1.16b, v2.16b
 	MOVD R1, R11
 	TST $8, R8
-	BEQ piece17
+	BEQ piece19
 	FMOVD F1, 0(R11)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R11, R11
 
-piece17:
+piece19:
 	TST $4, R8
-	BEQ piece18
+	BEQ piece20
 	FMOVS F1, 0(R11)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R11, R11
 
-piece18:
+piece20:
 	TST $2, R8
-	BEQ piece19
+	BEQ piece21
 	VST1 V1.H[0], (R11)
 	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
 	ADD $2, R11, R11
 
-piece19:
+piece21:
 	TST $1, R8
-	BEQ piece20
+	BEQ piece22
 	VST1 V1.B[0], (R11)
 
-piece20:
+piece22:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4832,6 +4965,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func shiftRightUint16NEON(a *Args)
 TEXT ·shiftRightUint16NEON(SB), NOSPLIT, $48-8
@@ -4863,46 +5022,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F4
+	ADD R5<<1, R4, R4
 	WORD $0x6e636c03 // umin v3.8h, v0.8h, v3.8h
 	WORD $0x6e646c04 // umin v4.8h, v0.8h, v4.8h
 	WORD $0x6e60b863 // neg v3.8h, v3.8h
@@ -4914,13 +5053,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $8, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -4932,84 +5071,84 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece11:
+piece13:
 	VMOVI $0, V2.B16
 	LSL $1, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece12:
+piece14:
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece13:
+piece15:
 	TST $4, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece14:
+piece16:
 	WORD $0x6e626c02 // umin v2.8h, v0.8h, v2.8h
 	WORD $0x6e60b842 // neg v2.8h, v2.8h
 	WORD $0x6e624421 // ushl v1.8h, v1.8h, v2.8h
 	MOVD R1, R11
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	FMOVD F1, 0(R11)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R11, R11
 
-piece15:
+piece17:
 	TST $2, R8
-	BEQ piece16
+	BEQ piece18
 	FMOVS F1, 0(R11)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R11, R11
 
-piece16:
+piece18:
 	TST $1, R8
-	BEQ piece17
+	BEQ piece19
 	VST1 V1.H[0], (R11)
 
-piece17:
+piece19:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -5018,6 +5157,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func shiftRightUint32NEON(a *Args)
 TEXT ·shiftRightUint32NEON(SB), NOSPLIT, $48-8
@@ -5049,46 +5214,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F4
+	ADD R5<<1, R4, R4
 	WORD $0x6ea36c03 // umin v3.4s, v0.4s, v3.4s
 	WORD $0x6ea46c04 // umin v4.4s, v0.4s, v4.4s
 	WORD $0x6ea0b863 // neg v3.4s, v3.4s
@@ -5100,13 +5245,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -5118,63 +5263,63 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece10:
-	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece12:
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece12:
+piece14:
 	WORD $0x6ea26c02 // umin v2.4s, v0.4s, v2.4s
 	WORD $0x6ea0b842 // neg v2.4s, v2.4s
 	WORD $0x6ea24421 // ushl v1.4s, v1.4s, v2.4s
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	FMOVD F1, 0(R11)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	FMOVS F1, 0(R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -5183,6 +5328,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func shiftRightUint64NEON(a *Args)
 TEXT ·shiftRightUint64NEON(SB), NOSPLIT, $48-8
@@ -5214,46 +5385,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $4, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F4
+	ADD R5<<1, R4, R4
 	WORD $0x6ee03465 // cmhi v5.2d, v3.2d, v0.2d
 	WORD $0x6ee03486 // cmhi v6.2d, v4.2d, v0.2d
 	WORD $0x6ea51c03 // bit v3.16b, v0.16b, v5.16b
@@ -5267,13 +5418,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -5286,42 +5437,42 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V2.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece10:
+piece12:
 	WORD $0x6ee03443 // cmhi v3.2d, v2.2d, v0.2d
 	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
 	WORD $0x6ee0b842 // neg v2.2d, v2.2d
 	WORD $0x6ee24421 // ushl v1.2d, v1.2d, v2.2d
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F1, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -5330,3 +5481,29 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5

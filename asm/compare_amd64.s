@@ -33,56 +33,32 @@ TEXT ·eqFloat32AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y10
+	LEAQ      (SI)(DI*2), SI
 	VCMPPS    $0x00, Y7, Y3, Y7
 	VCMPPS    $0x00, Y8, Y4, Y8
 	VCMPPS    $0x00, Y9, Y5, Y9
@@ -96,13 +72,13 @@ loop4:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y4
@@ -116,11 +92,11 @@ loop7:
 	ADDQ         $+8, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -134,25 +110,25 @@ endif6:
 	VANDPS       Y3, Y1, Y3
 	MOVQ         BX, R13
 	TESTQ        $+4, R9
-	JEQ          piece9
+	JEQ          piece11
 	VMOVD        X3, (R13)
 	VPSRLDQ      $0x04, X3, X3
 	ADDQ         $+4, R13
 
-piece9:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece10
+	JEQ     piece12
 	VPEXTRW $0x00, X3, (R13)
 	VPSRLDQ $0x02, X3, X3
 	ADDQ    $+2, R13
 
-piece10:
+piece12:
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece13
 	VPEXTRB $0x00, X3, (R13)
 
-piece11:
-endif8:
+piece13:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -162,6 +138,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
 
 DATA table_e22ba83356da<>+0(SB)/8, $0x0000000400000000
 DATA table_e22ba83356da<>+8(SB)/8, $0x0000000500000001
@@ -212,56 +214,32 @@ TEXT ·eqFloat64AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y3
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y5
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y7
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y7
+	LEAQ         (SI)(DI*2), SI
 	VMOVUPS      (SI), Y8
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y9
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y9
+	LEAQ         (SI)(DI*2), SI
 	VCMPPD       $0x00, Y6, Y2, Y6
 	VCMPPD       $0x00, Y7, Y3, Y7
 	VCMPPD       $0x00, Y8, Y4, Y8
@@ -289,13 +267,13 @@ loop4:
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop4
+	JGE          loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y2
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y3
@@ -309,11 +287,11 @@ loop7:
 	ADDQ         $+4, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -327,18 +305,18 @@ endif6:
 	VANDPS       Y2, Y1, Y2
 	MOVQ         BX, R13
 	TESTQ        $+2, R9
-	JEQ          piece9
+	JEQ          piece11
 	VPEXTRW      $0x00, X2, (R13)
 	VPSRLDQ      $0x02, X2, X2
 	ADDQ         $+2, R13
 
-piece9:
+piece11:
 	TESTQ   $+1, R9
-	JEQ     piece10
+	JEQ     piece12
 	VPEXTRB $0x00, X2, (R13)
 
-piece10:
-endif8:
+piece12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -348,6 +326,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
 
 DATA table_4ca56043dd20<>+0(SB)/8, $0x8080808080800800
 DATA table_4ca56043dd20<>+8(SB)/8, $0x8080808080808080
@@ -388,56 +392,32 @@ TEXT ·eqInt8AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+128
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
+	VMOVUPS  (CX)(DX*1), Y2
+	LEAQ     (CX)(DX*2), CX
 	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
+	VMOVUPS  (CX)(DX*1), Y4
+	LEAQ     (CX)(DX*2), CX
 	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
+	VMOVUPS  (SI)(DI*1), Y6
+	LEAQ     (SI)(DI*2), SI
 	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y8
-	ADDQ     DI, SI
+	VMOVUPS  (SI)(DI*1), Y8
+	LEAQ     (SI)(DI*2), SI
 	VPCMPEQB Y5, Y1, Y5
 	VPCMPEQB Y6, Y2, Y6
 	VPCMPEQB Y7, Y3, Y7
@@ -447,33 +427,24 @@ loop4:
 	VANDPS   Y7, Y0, Y7
 	VANDPS   Y8, Y0, Y8
 	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
-	VMOVNTPS Y7, 64(BX)
-	VMOVNTPS Y8, 96(BX)
-	JMP      endif6
+	CMPQ     R13, $+0
+	JNE      rarely8
+	VMOVUPS  Y5, (BX)
+	VMOVUPS  Y6, 32(BX)
+	VMOVUPS  Y7, 64(BX)
+	VMOVUPS  Y8, 96(BX)
 
-endif7:
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-128, R9
 	CMPQ R9, $+128
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS  (CX), Y1
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y2
@@ -484,124 +455,124 @@ loop9:
 	ADDQ     $+32, BX
 	ADDQ     $-32, R9
 	CMPQ     R9, $+32
-	JGE      loop9
+	JGE      loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X1, X1, X1
 	MOVQ    R9, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R13), X1, X1
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece13:
+piece17:
 	TESTQ   $+8, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece14:
+piece18:
 	TESTQ       $+16, R9
-	JEQ         piece15
+	JEQ         piece19
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
-piece15:
+piece19:
 	VXORPS  X2, X2, X2
 	MOVQ    R9, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R13), X2, X2
 
-piece16:
+piece20:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece21
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
-piece17:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece22
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece18:
+piece22:
 	TESTQ   $+8, R9
-	JEQ     piece19
+	JEQ     piece23
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece19:
+piece23:
 	TESTQ       $+16, R9
-	JEQ         piece20
+	JEQ         piece24
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
-piece20:
+piece24:
 	VPCMPEQB     Y2, Y1, Y2
 	VANDPS       Y2, Y0, Y2
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece21
+	JEQ          piece25
 	VMOVUPS      X2, (R13)
 	VEXTRACTI128 $0x01, Y2, X2
 	ADDQ         $+16, R13
 
-piece21:
+piece25:
 	TESTQ   $+8, R9
-	JEQ     piece22
+	JEQ     piece26
 	VMOVQ   X2, (R13)
 	VPSRLDQ $0x08, X2, X2
 	ADDQ    $+8, R13
 
-piece22:
+piece26:
 	TESTQ   $+4, R9
-	JEQ     piece23
+	JEQ     piece27
 	VMOVD   X2, (R13)
 	VPSRLDQ $0x04, X2, X2
 	ADDQ    $+4, R13
 
-piece23:
+piece27:
 	TESTQ   $+2, R9
-	JEQ     piece24
+	JEQ     piece28
 	VPEXTRW $0x00, X2, (R13)
 	VPSRLDQ $0x02, X2, X2
 	ADDQ    $+2, R13
 
-piece24:
+piece28:
 	TESTQ   $+1, R9
-	JEQ     piece25
+	JEQ     piece29
 	VPEXTRB $0x00, X2, (R13)
 
-piece25:
-endif10:
+piece29:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -611,6 +582,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y7, 64(BX)
+	VMOVNTPS Y8, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func eqInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -641,56 +656,32 @@ TEXT ·eqInt16AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y10
+	LEAQ      (SI)(DI*2), SI
 	VPCMPEQW  Y7, Y3, Y7
 	VPCMPEQW  Y8, Y4, Y8
 	VPCMPEQW  Y9, Y5, Y9
@@ -706,13 +697,13 @@ loop4:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y4
@@ -726,75 +717,75 @@ loop7:
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ    R9, $+0
-	JLE     endif8
+	JLE     endif10
 	VXORPS  X3, X3, X3
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece9
+	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
-piece9:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece10
+	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece10:
+piece12:
 	TESTQ   $+4, R9
-	JEQ     piece11
+	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece11:
+piece13:
 	TESTQ       $+8, R9
-	JEQ         piece12
+	JEQ         piece14
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece12:
+piece14:
 	VXORPS  X4, X4, X4
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece13
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
-piece13:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece14
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R13), X4, X4
 
-piece14:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece15
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R13), X4, X4
 
-piece15:
+piece17:
 	TESTQ       $+8, R9
-	JEQ         piece16
+	JEQ         piece18
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X5
 	VINSERTI128 $0x01, X4, Y5, Y4
 
-piece16:
+piece18:
 	VPCMPEQW     Y4, Y3, Y4
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
@@ -802,32 +793,32 @@ piece16:
 	VANDPS       Y3, Y1, Y3
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece17
+	JEQ          piece19
 	VMOVQ        X3, (R13)
 	VPSRLDQ      $0x08, X3, X3
 	ADDQ         $+8, R13
 
-piece17:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece20
 	VMOVD   X3, (R13)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R13
 
-piece18:
+piece20:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece21
 	VPEXTRW $0x00, X3, (R13)
 	VPSRLDQ $0x02, X3, X3
 	ADDQ    $+2, R13
 
-piece19:
+piece21:
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece22
 	VPEXTRB $0x00, X3, (R13)
 
-piece20:
-endif8:
+piece22:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -837,6 +828,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
 
 DATA table_eb0599ab3e0a<>+0(SB)/8, $0x0000000100000000
 DATA table_eb0599ab3e0a<>+8(SB)/8, $0x0000000500000004
@@ -879,56 +896,32 @@ TEXT ·eqInt32AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y10
+	LEAQ      (SI)(DI*2), SI
 	VPCMPEQD  Y7, Y3, Y7
 	VPCMPEQD  Y8, Y4, Y8
 	VPCMPEQD  Y9, Y5, Y9
@@ -942,13 +935,13 @@ loop4:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y4
@@ -962,11 +955,11 @@ loop7:
 	ADDQ         $+8, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -980,25 +973,25 @@ endif6:
 	VANDPS       Y3, Y1, Y3
 	MOVQ         BX, R13
 	TESTQ        $+4, R9
-	JEQ          piece9
+	JEQ          piece11
 	VMOVD        X3, (R13)
 	VPSRLDQ      $0x04, X3, X3
 	ADDQ         $+4, R13
 
-piece9:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece10
+	JEQ     piece12
 	VPEXTRW $0x00, X3, (R13)
 	VPSRLDQ $0x02, X3, X3
 	ADDQ    $+2, R13
 
-piece10:
+piece12:
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece13
 	VPEXTRB $0x00, X3, (R13)
 
-piece11:
-endif8:
+piece13:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1008,6 +1001,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
 
 // func eqInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1037,56 +1056,32 @@ TEXT ·eqInt64AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y3
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y5
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y7
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y7
+	LEAQ         (SI)(DI*2), SI
 	VMOVUPS      (SI), Y8
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y9
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y9
+	LEAQ         (SI)(DI*2), SI
 	VPCMPEQQ     Y6, Y2, Y6
 	VPCMPEQQ     Y7, Y3, Y7
 	VPCMPEQQ     Y8, Y4, Y8
@@ -1114,13 +1109,13 @@ loop4:
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop4
+	JGE          loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y2
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y3
@@ -1134,11 +1129,11 @@ loop7:
 	ADDQ         $+4, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -1152,18 +1147,18 @@ endif6:
 	VANDPS       Y2, Y1, Y2
 	MOVQ         BX, R13
 	TESTQ        $+2, R9
-	JEQ          piece9
+	JEQ          piece11
 	VPEXTRW      $0x00, X2, (R13)
 	VPSRLDQ      $0x02, X2, X2
 	ADDQ         $+2, R13
 
-piece9:
+piece11:
 	TESTQ   $+1, R9
-	JEQ     piece10
+	JEQ     piece12
 	VPEXTRB $0x00, X2, (R13)
 
-piece10:
-endif8:
+piece12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1173,6 +1168,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
 
 // func eqFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -1210,56 +1231,32 @@ TEXT ·eqFloat32AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z10
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z11
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z12
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z12
+	LEAQ      (SI)(DI*2), SI
 	VCMPPS    $0x00, Z9, Z5, K2
 	VCMPPS    $0x00, Z10, Z6, K3
 	VCMPPS    $0x00, Z11, Z7, K4
@@ -1276,13 +1273,13 @@ loop4:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
@@ -1293,18 +1290,18 @@ loop7:
 	ADDQ      $+16, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z5
 	VMOVDQU32.Z (SI), K1, Z6
 	VCMPPS      $0x00, Z6, Z5, K2
 	VPBLENDMB   Z3, Z4, K2, Z5
 	VMOVDQU8    X5, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1314,6 +1311,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif5
 
 DATA bits_00000001<>+0(SB)/4, $0x00000001
 GLOBL bits_00000001<>(SB), RODATA|NOPTR, $4
@@ -1361,56 +1384,32 @@ TEXT ·eqFloat64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
 	VCMPPD    $0x00, Z6, Z2, K2
 	VCMPPD    $0x00, Z7, Z3, K3
 	VCMPPD    $0x00, Z8, Z4, K4
@@ -1426,13 +1425,13 @@ loop4:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -1443,18 +1442,18 @@ loop7:
 	ADDQ      $+8, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z2
 	VMOVDQU64.Z (SI), K1, Z3
 	VCMPPD      $0x00, Z3, Z2, K2
 	VPBLENDMB   Z0, Z1, K2, Z2
 	VMOVDQU8    X2, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1464,6 +1463,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
 
 // func eqInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -1498,56 +1523,32 @@ TEXT ·eqInt8AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+256
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
 	VPCMPB    $0x00, Z6, Z2, K2
 	VPCMPB    $0x00, Z7, Z3, K3
 	VPCMPB    $0x00, Z8, Z4, K4
@@ -1557,33 +1558,24 @@ loop4:
 	VPBLENDMB Z0, Z1, K4, Z4
 	VPBLENDMB Z0, Z1, K5, Z5
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Z2, (BX)
-	VMOVNTPS  Z3, 64(BX)
-	VMOVNTPS  Z4, 128(BX)
-	VMOVNTPS  Z5, 192(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Z2, (BX)
+	VMOVUPS   Z3, 64(BX)
+	VMOVUPS   Z4, 128(BX)
+	VMOVUPS   Z5, 192(BX)
 
-endif7:
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-
-endif6:
+endif9:
 	ADDQ $+256, BX
 	ADDQ $-256, R9
 	CMPQ R9, $+256
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+64
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -1594,18 +1586,18 @@ loop9:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ       R9, $+0
-	JLE        endif10
+	JLE        endif14
 	VMOVDQU8.Z (CX), K1, Z2
 	VMOVDQU8.Z (SI), K1, Z3
 	VPCMPB     $0x00, Z3, Z2, K2
 	VPBLENDMB  Z0, Z1, K2, Z2
 	VMOVDQU8   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1615,6 +1607,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, 128(BX)
+	VMOVNTPS Z5, 192(BX)
+
+endif10:
+	JMP endif9
 
 // func eqInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -1652,56 +1688,32 @@ TEXT ·eqInt16AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+128
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z10
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z11
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z12
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z12
+	LEAQ      (SI)(DI*2), SI
 	VPCMPW    $0x00, Z9, Z5, K2
 	VPCMPW    $0x00, Z10, Z6, K3
 	VPCMPW    $0x00, Z11, Z7, K4
@@ -1719,13 +1731,13 @@ loop4:
 	ADDQ      $+128, BX
 	ADDQ      $-128, R9
 	CMPQ      R9, $+128
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
@@ -1736,18 +1748,18 @@ loop7:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z5
 	VMOVDQU16.Z (SI), K1, Z6
 	VPCMPW      $0x00, Z6, Z5, K2
 	VPBLENDMB   Z3, Z4, K2, Z5
 	VMOVDQU8    Y5, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1757,6 +1769,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif5
 
 DATA bits_00010001<>+0(SB)/4, $0x00010001
 GLOBL bits_00010001<>(SB), RODATA|NOPTR, $4
@@ -1807,56 +1845,32 @@ TEXT ·eqInt32AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z10
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z11
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z12
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z12
+	LEAQ      (SI)(DI*2), SI
 	VPCMPD    $0x00, Z9, Z5, K2
 	VPCMPD    $0x00, Z10, Z6, K3
 	VPCMPD    $0x00, Z11, Z7, K4
@@ -1873,13 +1887,13 @@ loop4:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
@@ -1890,18 +1904,18 @@ loop7:
 	ADDQ      $+16, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z5
 	VMOVDQU32.Z (SI), K1, Z6
 	VPCMPD      $0x00, Z6, Z5, K2
 	VPBLENDMB   Z3, Z4, K2, Z5
 	VMOVDQU8    X5, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1911,6 +1925,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif5
 
 // func eqInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -1945,56 +1985,32 @@ TEXT ·eqInt64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
 	VPCMPQ    $0x00, Z6, Z2, K2
 	VPCMPQ    $0x00, Z7, Z3, K3
 	VPCMPQ    $0x00, Z8, Z4, K4
@@ -2010,13 +2026,13 @@ loop4:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -2027,18 +2043,18 @@ loop7:
 	ADDQ      $+8, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z2
 	VMOVDQU64.Z (SI), K1, Z3
 	VPCMPQ      $0x00, Z3, Z2, K2
 	VPBLENDMB   Z0, Z1, K2, Z2
 	VMOVDQU8    X2, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2048,6 +2064,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
 
 // func neFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2078,56 +2120,32 @@ TEXT ·neFloat32AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y10
+	LEAQ      (SI)(DI*2), SI
 	VCMPPS    $0x04, Y7, Y3, Y7
 	VCMPPS    $0x04, Y8, Y4, Y8
 	VCMPPS    $0x04, Y9, Y5, Y9
@@ -2141,13 +2159,13 @@ loop4:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y4
@@ -2161,11 +2179,11 @@ loop7:
 	ADDQ         $+8, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -2179,25 +2197,25 @@ endif6:
 	VANDPS       Y3, Y1, Y3
 	MOVQ         BX, R13
 	TESTQ        $+4, R9
-	JEQ          piece9
+	JEQ          piece11
 	VMOVD        X3, (R13)
 	VPSRLDQ      $0x04, X3, X3
 	ADDQ         $+4, R13
 
-piece9:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece10
+	JEQ     piece12
 	VPEXTRW $0x00, X3, (R13)
 	VPSRLDQ $0x02, X3, X3
 	ADDQ    $+2, R13
 
-piece10:
+piece12:
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece13
 	VPEXTRB $0x00, X3, (R13)
 
-piece11:
-endif8:
+piece13:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2207,6 +2225,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
 
 // func neFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2236,56 +2280,32 @@ TEXT ·neFloat64AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y3
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y5
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y7
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y7
+	LEAQ         (SI)(DI*2), SI
 	VMOVUPS      (SI), Y8
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y9
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y9
+	LEAQ         (SI)(DI*2), SI
 	VCMPPD       $0x04, Y6, Y2, Y6
 	VCMPPD       $0x04, Y7, Y3, Y7
 	VCMPPD       $0x04, Y8, Y4, Y8
@@ -2313,13 +2333,13 @@ loop4:
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop4
+	JGE          loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y2
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y3
@@ -2333,11 +2353,11 @@ loop7:
 	ADDQ         $+4, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -2351,18 +2371,18 @@ endif6:
 	VANDPS       Y2, Y1, Y2
 	MOVQ         BX, R13
 	TESTQ        $+2, R9
-	JEQ          piece9
+	JEQ          piece11
 	VPEXTRW      $0x00, X2, (R13)
 	VPSRLDQ      $0x02, X2, X2
 	ADDQ         $+2, R13
 
-piece9:
+piece11:
 	TESTQ   $+1, R9
-	JEQ     piece10
+	JEQ     piece12
 	VPEXTRB $0x00, X2, (R13)
 
-piece10:
-endif8:
+piece12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2372,6 +2392,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
 
 // func neInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2401,56 +2447,32 @@ TEXT ·neInt8AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+128
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
 	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y5
-	ADDQ     DX, CX
+	VMOVUPS  (CX)(DX*1), Y5
+	LEAQ     (CX)(DX*2), CX
 	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
+	VMOVUPS  (SI)(DI*1), Y7
+	LEAQ     (SI)(DI*2), SI
 	VMOVUPS  (SI), Y8
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y9
-	ADDQ     DI, SI
+	VMOVUPS  (SI)(DI*1), Y9
+	LEAQ     (SI)(DI*2), SI
 	VPCMPEQB Y6, Y2, Y6
 	VXORPS   Y6, Y0, Y6
 	VPCMPEQB Y7, Y3, Y7
@@ -2464,33 +2486,24 @@ loop4:
 	VANDPS   Y8, Y1, Y8
 	VANDPS   Y9, Y1, Y9
 	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y6, (BX)
-	VMOVNTPS Y7, 32(BX)
-	VMOVNTPS Y8, 64(BX)
-	VMOVNTPS Y9, 96(BX)
-	JMP      endif6
+	CMPQ     R13, $+0
+	JNE      rarely8
+	VMOVUPS  Y6, (BX)
+	VMOVUPS  Y7, 32(BX)
+	VMOVUPS  Y8, 64(BX)
+	VMOVUPS  Y9, 96(BX)
 
-endif7:
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-128, R9
 	CMPQ R9, $+128
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS  (CX), Y2
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y3
@@ -2502,125 +2515,125 @@ loop9:
 	ADDQ     $+32, BX
 	ADDQ     $-32, R9
 	CMPQ     R9, $+32
-	JGE      loop9
+	JGE      loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X2, X2, X2
 	MOVQ    R9, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R13), X2, X2
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece13:
+piece17:
 	TESTQ   $+8, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece14:
+piece18:
 	TESTQ       $+16, R9
-	JEQ         piece15
+	JEQ         piece19
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
-piece15:
+piece19:
 	VXORPS  X3, X3, X3
 	MOVQ    R9, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R13), X3, X3
 
-piece16:
+piece20:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece21
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
-piece17:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece22
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece18:
+piece22:
 	TESTQ   $+8, R9
-	JEQ     piece19
+	JEQ     piece23
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece19:
+piece23:
 	TESTQ       $+16, R9
-	JEQ         piece20
+	JEQ         piece24
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece20:
+piece24:
 	VPCMPEQB     Y3, Y2, Y3
 	VXORPS       Y3, Y0, Y3
 	VANDPS       Y3, Y1, Y3
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece21
+	JEQ          piece25
 	VMOVUPS      X3, (R13)
 	VEXTRACTI128 $0x01, Y3, X3
 	ADDQ         $+16, R13
 
-piece21:
+piece25:
 	TESTQ   $+8, R9
-	JEQ     piece22
+	JEQ     piece26
 	VMOVQ   X3, (R13)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R13
 
-piece22:
+piece26:
 	TESTQ   $+4, R9
-	JEQ     piece23
+	JEQ     piece27
 	VMOVD   X3, (R13)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R13
 
-piece23:
+piece27:
 	TESTQ   $+2, R9
-	JEQ     piece24
+	JEQ     piece28
 	VPEXTRW $0x00, X3, (R13)
 	VPSRLDQ $0x02, X3, X3
 	ADDQ    $+2, R13
 
-piece24:
+piece28:
 	TESTQ   $+1, R9
-	JEQ     piece25
+	JEQ     piece29
 	VPEXTRB $0x00, X3, (R13)
 
-piece25:
-endif10:
+piece29:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2630,6 +2643,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+	VMOVNTPS Y8, 64(BX)
+	VMOVNTPS Y9, 96(BX)
+
+endif10:
+	JMP endif9
 
 DATA bits_ffffffff<>+0(SB)/4, $0xffffffff
 GLOBL bits_ffffffff<>(SB), RODATA|NOPTR, $4
@@ -2664,56 +2721,32 @@ TEXT ·neInt16AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y4, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y7
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y7
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y9
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y10
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y11
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y11
+	LEAQ      (SI)(DI*2), SI
 	VPCMPEQW  Y8, Y4, Y8
 	VXORPS    Y8, Y0, Y8
 	VPCMPEQW  Y9, Y5, Y9
@@ -2733,13 +2766,13 @@ loop4:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y5
@@ -2754,75 +2787,75 @@ loop7:
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ    R9, $+0
-	JLE     endif8
+	JLE     endif10
 	VXORPS  X4, X4, X4
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece9
+	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
-piece9:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece10
+	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R13), X4, X4
 
-piece10:
+piece12:
 	TESTQ   $+4, R9
-	JEQ     piece11
+	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R13), X4, X4
 
-piece11:
+piece13:
 	TESTQ       $+8, R9
-	JEQ         piece12
+	JEQ         piece14
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X5
 	VINSERTI128 $0x01, X4, Y5, Y4
 
-piece12:
+piece14:
 	VXORPS  X5, X5, X5
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece13
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X5, X5
 	VPINSRW $0x00, (R13), X5, X5
 
-piece13:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece14
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X5, X5
 	VPINSRD $0x00, (R13), X5, X5
 
-piece14:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece15
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X5, X5
 	VPINSRQ $0x00, (R13), X5, X5
 
-piece15:
+piece17:
 	TESTQ       $+8, R9
-	JEQ         piece16
+	JEQ         piece18
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X6
 	VINSERTI128 $0x01, X5, Y6, Y5
 
-piece16:
+piece18:
 	VPCMPEQW     Y5, Y4, Y5
 	VXORPS       Y5, Y0, Y5
 	VPSHUFB      Y3, Y5, Y5
@@ -2831,32 +2864,32 @@ piece16:
 	VANDPS       Y4, Y2, Y4
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece17
+	JEQ          piece19
 	VMOVQ        X4, (R13)
 	VPSRLDQ      $0x08, X4, X4
 	ADDQ         $+8, R13
 
-piece17:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece20
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece18:
+piece20:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece21
 	VPEXTRW $0x00, X4, (R13)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R13
 
-piece19:
+piece21:
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece22
 	VPEXTRB $0x00, X4, (R13)
 
-piece20:
-endif8:
+piece22:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2866,6 +2899,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y4
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y4, (SI)
+	JMP          endif5
 
 // func neInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2897,56 +2956,32 @@ TEXT ·neInt32AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y4, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y7
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y7
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y9
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y10
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y11
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y11
+	LEAQ      (SI)(DI*2), SI
 	VPCMPEQD  Y8, Y4, Y8
 	VXORPS    Y8, Y0, Y8
 	VPCMPEQD  Y9, Y5, Y9
@@ -2964,13 +2999,13 @@ loop4:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y5
@@ -2985,11 +3020,11 @@ loop7:
 	ADDQ         $+8, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -3004,25 +3039,25 @@ endif6:
 	VANDPS       Y4, Y2, Y4
 	MOVQ         BX, R13
 	TESTQ        $+4, R9
-	JEQ          piece9
+	JEQ          piece11
 	VMOVD        X4, (R13)
 	VPSRLDQ      $0x04, X4, X4
 	ADDQ         $+4, R13
 
-piece9:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece10
+	JEQ     piece12
 	VPEXTRW $0x00, X4, (R13)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R13
 
-piece10:
+piece12:
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece13
 	VPEXTRB $0x00, X4, (R13)
 
-piece11:
-endif8:
+piece13:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3032,6 +3067,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y4
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y4, (SI)
+	JMP          endif5
 
 // func neInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3062,56 +3123,32 @@ TEXT ·neInt64AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y7
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y8
+	LEAQ         (SI)(DI*2), SI
 	VMOVUPS      (SI), Y9
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y10
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y10
+	LEAQ         (SI)(DI*2), SI
 	VPCMPEQQ     Y7, Y3, Y7
 	VXORPS       Y7, Y0, Y7
 	VPCMPEQQ     Y8, Y4, Y8
@@ -3143,13 +3180,13 @@ loop4:
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop4
+	JGE          loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y4
@@ -3164,11 +3201,11 @@ loop7:
 	ADDQ         $+4, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
@@ -3183,18 +3220,18 @@ endif6:
 	VANDPS       Y3, Y2, Y3
 	MOVQ         BX, R13
 	TESTQ        $+2, R9
-	JEQ          piece9
+	JEQ          piece11
 	VPEXTRW      $0x00, X3, (R13)
 	VPSRLDQ      $0x02, X3, X3
 	ADDQ         $+2, R13
 
-piece9:
+piece11:
 	TESTQ   $+1, R9
-	JEQ     piece10
+	JEQ     piece12
 	VPEXTRB $0x00, X3, (R13)
 
-piece10:
-endif8:
+piece12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3204,6 +3241,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
 
 // func neFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -3241,56 +3304,32 @@ TEXT ·neFloat32AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z10
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z11
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z12
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z12
+	LEAQ      (SI)(DI*2), SI
 	VCMPPS    $0x04, Z9, Z5, K2
 	VCMPPS    $0x04, Z10, Z6, K3
 	VCMPPS    $0x04, Z11, Z7, K4
@@ -3307,13 +3346,13 @@ loop4:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
@@ -3324,18 +3363,18 @@ loop7:
 	ADDQ      $+16, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z5
 	VMOVDQU32.Z (SI), K1, Z6
 	VCMPPS      $0x04, Z6, Z5, K2
 	VPBLENDMB   Z3, Z4, K2, Z5
 	VMOVDQU8    X5, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3345,6 +3384,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif5
 
 // func neFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -3379,56 +3444,32 @@ TEXT ·neFloat64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
 	VCMPPD    $0x04, Z6, Z2, K2
 	VCMPPD    $0x04, Z7, Z3, K3
 	VCMPPD    $0x04, Z8, Z4, K4
@@ -3444,13 +3485,13 @@ loop4:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -3461,18 +3502,18 @@ loop7:
 	ADDQ      $+8, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z2
 	VMOVDQU64.Z (SI), K1, Z3
 	VCMPPD      $0x04, Z3, Z2, K2
 	VPBLENDMB   Z0, Z1, K2, Z2
 	VMOVDQU8    X2, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3482,6 +3523,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
 
 // func neInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -3516,56 +3583,32 @@ TEXT ·neInt8AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+256
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
 	VPCMPB    $0x04, Z6, Z2, K2
 	VPCMPB    $0x04, Z7, Z3, K3
 	VPCMPB    $0x04, Z8, Z4, K4
@@ -3575,33 +3618,24 @@ loop4:
 	VPBLENDMB Z0, Z1, K4, Z4
 	VPBLENDMB Z0, Z1, K5, Z5
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Z2, (BX)
-	VMOVNTPS  Z3, 64(BX)
-	VMOVNTPS  Z4, 128(BX)
-	VMOVNTPS  Z5, 192(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Z2, (BX)
+	VMOVUPS   Z3, 64(BX)
+	VMOVUPS   Z4, 128(BX)
+	VMOVUPS   Z5, 192(BX)
 
-endif7:
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-
-endif6:
+endif9:
 	ADDQ $+256, BX
 	ADDQ $-256, R9
 	CMPQ R9, $+256
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+64
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -3612,18 +3646,18 @@ loop9:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ       R9, $+0
-	JLE        endif10
+	JLE        endif14
 	VMOVDQU8.Z (CX), K1, Z2
 	VMOVDQU8.Z (SI), K1, Z3
 	VPCMPB     $0x04, Z3, Z2, K2
 	VPBLENDMB  Z0, Z1, K2, Z2
 	VMOVDQU8   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3633,6 +3667,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, 128(BX)
+	VMOVNTPS Z5, 192(BX)
+
+endif10:
+	JMP endif9
 
 // func neInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -3670,56 +3748,32 @@ TEXT ·neInt16AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+128
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z10
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z11
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z12
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z12
+	LEAQ      (SI)(DI*2), SI
 	VPCMPW    $0x04, Z9, Z5, K2
 	VPCMPW    $0x04, Z10, Z6, K3
 	VPCMPW    $0x04, Z11, Z7, K4
@@ -3737,13 +3791,13 @@ loop4:
 	ADDQ      $+128, BX
 	ADDQ      $-128, R9
 	CMPQ      R9, $+128
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
@@ -3754,18 +3808,18 @@ loop7:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z5
 	VMOVDQU16.Z (SI), K1, Z6
 	VPCMPW      $0x04, Z6, Z5, K2
 	VPBLENDMB   Z3, Z4, K2, Z5
 	VMOVDQU8    Y5, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3775,6 +3829,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif5
 
 // func neInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -3812,56 +3892,32 @@ TEXT ·neInt32AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z10
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z11
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z12
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z12
+	LEAQ      (SI)(DI*2), SI
 	VPCMPD    $0x04, Z9, Z5, K2
 	VPCMPD    $0x04, Z10, Z6, K3
 	VPCMPD    $0x04, Z11, Z7, K4
@@ -3878,13 +3934,13 @@ loop4:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
@@ -3895,18 +3951,18 @@ loop7:
 	ADDQ      $+16, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z5
 	VMOVDQU32.Z (SI), K1, Z6
 	VPCMPD      $0x04, Z6, Z5, K2
 	VPBLENDMB   Z3, Z4, K2, Z5
 	VMOVDQU8    X5, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3916,6 +3972,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif5
 
 // func neInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -3950,56 +4032,32 @@ TEXT ·neInt64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
 	VPCMPQ    $0x04, Z6, Z2, K2
 	VPCMPQ    $0x04, Z7, Z3, K3
 	VPCMPQ    $0x04, Z8, Z4, K4
@@ -4015,13 +4073,13 @@ loop4:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -4032,18 +4090,18 @@ loop7:
 	ADDQ      $+8, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z2
 	VMOVDQU64.Z (SI), K1, Z3
 	VPCMPQ      $0x04, Z3, Z2, K2
 	VPBLENDMB   Z0, Z1, K2, Z2
 	VMOVDQU8    X2, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4053,6 +4111,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
 
 // func ltFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4083,56 +4167,32 @@ TEXT ·ltFloat32AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y10
+	LEAQ      (SI)(DI*2), SI
 	VCMPPS    $0x11, Y7, Y3, Y7
 	VCMPPS    $0x11, Y8, Y4, Y8
 	VCMPPS    $0x11, Y9, Y5, Y9
@@ -4146,13 +4206,13 @@ loop4:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y4
@@ -4166,11 +4226,11 @@ loop7:
 	ADDQ         $+8, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -4184,25 +4244,25 @@ endif6:
 	VANDPS       Y3, Y1, Y3
 	MOVQ         BX, R13
 	TESTQ        $+4, R9
-	JEQ          piece9
+	JEQ          piece11
 	VMOVD        X3, (R13)
 	VPSRLDQ      $0x04, X3, X3
 	ADDQ         $+4, R13
 
-piece9:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece10
+	JEQ     piece12
 	VPEXTRW $0x00, X3, (R13)
 	VPSRLDQ $0x02, X3, X3
 	ADDQ    $+2, R13
 
-piece10:
+piece12:
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece13
 	VPEXTRB $0x00, X3, (R13)
 
-piece11:
-endif8:
+piece13:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4212,6 +4272,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
 
 // func ltFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4241,56 +4327,32 @@ TEXT ·ltFloat64AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y3
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y5
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y7
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y7
+	LEAQ         (SI)(DI*2), SI
 	VMOVUPS      (SI), Y8
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y9
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y9
+	LEAQ         (SI)(DI*2), SI
 	VCMPPD       $0x11, Y6, Y2, Y6
 	VCMPPD       $0x11, Y7, Y3, Y7
 	VCMPPD       $0x11, Y8, Y4, Y8
@@ -4318,13 +4380,13 @@ loop4:
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop4
+	JGE          loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y2
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y3
@@ -4338,11 +4400,11 @@ loop7:
 	ADDQ         $+4, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -4356,18 +4418,18 @@ endif6:
 	VANDPS       Y2, Y1, Y2
 	MOVQ         BX, R13
 	TESTQ        $+2, R9
-	JEQ          piece9
+	JEQ          piece11
 	VPEXTRW      $0x00, X2, (R13)
 	VPSRLDQ      $0x02, X2, X2
 	ADDQ         $+2, R13
 
-piece9:
+piece11:
 	TESTQ   $+1, R9
-	JEQ     piece10
+	JEQ     piece12
 	VPEXTRB $0x00, X2, (R13)
 
-piece10:
-endif8:
+piece12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4377,6 +4439,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
 
 // func ltInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4405,56 +4493,32 @@ TEXT ·ltInt8AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+128
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
+	VMOVUPS  (CX)(DX*1), Y2
+	LEAQ     (CX)(DX*2), CX
 	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
+	VMOVUPS  (CX)(DX*1), Y4
+	LEAQ     (CX)(DX*2), CX
 	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
+	VMOVUPS  (SI)(DI*1), Y6
+	LEAQ     (SI)(DI*2), SI
 	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y8
-	ADDQ     DI, SI
+	VMOVUPS  (SI)(DI*1), Y8
+	LEAQ     (SI)(DI*2), SI
 	VPCMPGTB Y1, Y5, Y1
 	VPCMPGTB Y2, Y6, Y2
 	VPCMPGTB Y3, Y7, Y3
@@ -4464,33 +4528,24 @@ loop4:
 	VANDPS   Y3, Y0, Y3
 	VANDPS   Y4, Y0, Y4
 	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif6
+	CMPQ     R13, $+0
+	JNE      rarely8
+	VMOVUPS  Y1, (BX)
+	VMOVUPS  Y2, 32(BX)
+	VMOVUPS  Y3, 64(BX)
+	VMOVUPS  Y4, 96(BX)
 
-endif7:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-128, R9
 	CMPQ R9, $+128
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS  (CX), Y1
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y2
@@ -4501,124 +4556,124 @@ loop9:
 	ADDQ     $+32, BX
 	ADDQ     $-32, R9
 	CMPQ     R9, $+32
-	JGE      loop9
+	JGE      loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X1, X1, X1
 	MOVQ    R9, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R13), X1, X1
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece13:
+piece17:
 	TESTQ   $+8, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece14:
+piece18:
 	TESTQ       $+16, R9
-	JEQ         piece15
+	JEQ         piece19
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
-piece15:
+piece19:
 	VXORPS  X2, X2, X2
 	MOVQ    R9, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R13), X2, X2
 
-piece16:
+piece20:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece21
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
-piece17:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece22
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece18:
+piece22:
 	TESTQ   $+8, R9
-	JEQ     piece19
+	JEQ     piece23
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece19:
+piece23:
 	TESTQ       $+16, R9
-	JEQ         piece20
+	JEQ         piece24
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
-piece20:
+piece24:
 	VPCMPGTB     Y1, Y2, Y1
 	VANDPS       Y1, Y0, Y1
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece21
+	JEQ          piece25
 	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R13
 
-piece21:
+piece25:
 	TESTQ   $+8, R9
-	JEQ     piece22
+	JEQ     piece26
 	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R13
 
-piece22:
+piece26:
 	TESTQ   $+4, R9
-	JEQ     piece23
+	JEQ     piece27
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece23:
+piece27:
 	TESTQ   $+2, R9
-	JEQ     piece24
+	JEQ     piece28
 	VPEXTRW $0x00, X1, (R13)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, R13
 
-piece24:
+piece28:
 	TESTQ   $+1, R9
-	JEQ     piece25
+	JEQ     piece29
 	VPEXTRB $0x00, X1, (R13)
 
-piece25:
-endif10:
+piece29:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4628,6 +4683,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func ltInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4658,56 +4757,32 @@ TEXT ·ltInt16AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y10
+	LEAQ      (SI)(DI*2), SI
 	VPCMPGTW  Y3, Y7, Y3
 	VPCMPGTW  Y4, Y8, Y4
 	VPCMPGTW  Y5, Y9, Y5
@@ -4723,13 +4798,13 @@ loop4:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y4
@@ -4743,75 +4818,75 @@ loop7:
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ    R9, $+0
-	JLE     endif8
+	JLE     endif10
 	VXORPS  X3, X3, X3
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece9
+	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
-piece9:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece10
+	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece10:
+piece12:
 	TESTQ   $+4, R9
-	JEQ     piece11
+	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece11:
+piece13:
 	TESTQ       $+8, R9
-	JEQ         piece12
+	JEQ         piece14
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece12:
+piece14:
 	VXORPS  X4, X4, X4
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece13
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
-piece13:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece14
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R13), X4, X4
 
-piece14:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece15
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R13), X4, X4
 
-piece15:
+piece17:
 	TESTQ       $+8, R9
-	JEQ         piece16
+	JEQ         piece18
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X5
 	VINSERTI128 $0x01, X4, Y5, Y4
 
-piece16:
+piece18:
 	VPCMPGTW     Y3, Y4, Y3
 	VPSHUFB      Y2, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X4
@@ -4819,32 +4894,32 @@ piece16:
 	VANDPS       Y4, Y1, Y4
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece17
+	JEQ          piece19
 	VMOVQ        X4, (R13)
 	VPSRLDQ      $0x08, X4, X4
 	ADDQ         $+8, R13
 
-piece17:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece20
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece18:
+piece20:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece21
 	VPEXTRW $0x00, X4, (R13)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R13
 
-piece19:
+piece21:
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece22
 	VPEXTRB $0x00, X4, (R13)
 
-piece20:
-endif8:
+piece22:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4854,6 +4929,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
 
 // func ltInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4884,56 +4985,32 @@ TEXT ·ltInt32AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y10
+	LEAQ      (SI)(DI*2), SI
 	VPCMPGTD  Y3, Y7, Y3
 	VPCMPGTD  Y4, Y8, Y4
 	VPCMPGTD  Y5, Y9, Y5
@@ -4947,13 +5024,13 @@ loop4:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y4
@@ -4967,11 +5044,11 @@ loop7:
 	ADDQ         $+8, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -4985,25 +5062,25 @@ endif6:
 	VANDPS       Y4, Y1, Y4
 	MOVQ         BX, R13
 	TESTQ        $+4, R9
-	JEQ          piece9
+	JEQ          piece11
 	VMOVD        X4, (R13)
 	VPSRLDQ      $0x04, X4, X4
 	ADDQ         $+4, R13
 
-piece9:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece10
+	JEQ     piece12
 	VPEXTRW $0x00, X4, (R13)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R13
 
-piece10:
+piece12:
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece13
 	VPEXTRB $0x00, X4, (R13)
 
-piece11:
-endif8:
+piece13:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5013,6 +5090,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
 
 // func ltInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5042,56 +5145,32 @@ TEXT ·ltInt64AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y3
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y5
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y7
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y7
+	LEAQ         (SI)(DI*2), SI
 	VMOVUPS      (SI), Y8
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y9
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y9
+	LEAQ         (SI)(DI*2), SI
 	VPCMPGTQ     Y2, Y6, Y2
 	VPCMPGTQ     Y3, Y7, Y3
 	VPCMPGTQ     Y4, Y8, Y4
@@ -5119,13 +5198,13 @@ loop4:
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop4
+	JGE          loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y2
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y3
@@ -5139,11 +5218,11 @@ loop7:
 	ADDQ         $+4, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -5157,18 +5236,18 @@ endif6:
 	VANDPS       Y3, Y1, Y3
 	MOVQ         BX, R13
 	TESTQ        $+2, R9
-	JEQ          piece9
+	JEQ          piece11
 	VPEXTRW      $0x00, X3, (R13)
 	VPSRLDQ      $0x02, X3, X3
 	ADDQ         $+2, R13
 
-piece9:
+piece11:
 	TESTQ   $+1, R9
-	JEQ     piece10
+	JEQ     piece12
 	VPEXTRB $0x00, X3, (R13)
 
-piece10:
-endif8:
+piece12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5178,6 +5257,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
 
 // func ltUint8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5207,56 +5312,32 @@ TEXT ·ltUint8AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+128
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
 	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y5
-	ADDQ     DX, CX
+	VMOVUPS  (CX)(DX*1), Y5
+	LEAQ     (CX)(DX*2), CX
 	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
+	VMOVUPS  (SI)(DI*1), Y7
+	LEAQ     (SI)(DI*2), SI
 	VMOVUPS  (SI), Y8
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y9
-	ADDQ     DI, SI
+	VMOVUPS  (SI)(DI*1), Y9
+	LEAQ     (SI)(DI*2), SI
 	VXORPS   Y2, Y0, Y2
 	VXORPS   Y6, Y0, Y6
 	VPCMPGTB Y2, Y6, Y2
@@ -5274,33 +5355,24 @@ loop4:
 	VANDPS   Y4, Y1, Y4
 	VANDPS   Y5, Y1, Y5
 	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
-	VMOVNTPS Y4, 64(BX)
-	VMOVNTPS Y5, 96(BX)
-	JMP      endif6
+	CMPQ     R13, $+0
+	JNE      rarely8
+	VMOVUPS  Y2, (BX)
+	VMOVUPS  Y3, 32(BX)
+	VMOVUPS  Y4, 64(BX)
+	VMOVUPS  Y5, 96(BX)
 
-endif7:
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-128, R9
 	CMPQ R9, $+128
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS  (CX), Y2
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y3
@@ -5313,126 +5385,126 @@ loop9:
 	ADDQ     $+32, BX
 	ADDQ     $-32, R9
 	CMPQ     R9, $+32
-	JGE      loop9
+	JGE      loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X2, X2, X2
 	MOVQ    R9, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R13), X2, X2
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece13:
+piece17:
 	TESTQ   $+8, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece14:
+piece18:
 	TESTQ       $+16, R9
-	JEQ         piece15
+	JEQ         piece19
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
-piece15:
+piece19:
 	VXORPS  X3, X3, X3
 	MOVQ    R9, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R13), X3, X3
 
-piece16:
+piece20:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece21
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
-piece17:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece22
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece18:
+piece22:
 	TESTQ   $+8, R9
-	JEQ     piece19
+	JEQ     piece23
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece19:
+piece23:
 	TESTQ       $+16, R9
-	JEQ         piece20
+	JEQ         piece24
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece20:
+piece24:
 	VXORPS       Y2, Y0, Y2
 	VXORPS       Y3, Y0, Y3
 	VPCMPGTB     Y2, Y3, Y2
 	VANDPS       Y2, Y1, Y2
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece21
+	JEQ          piece25
 	VMOVUPS      X2, (R13)
 	VEXTRACTI128 $0x01, Y2, X2
 	ADDQ         $+16, R13
 
-piece21:
+piece25:
 	TESTQ   $+8, R9
-	JEQ     piece22
+	JEQ     piece26
 	VMOVQ   X2, (R13)
 	VPSRLDQ $0x08, X2, X2
 	ADDQ    $+8, R13
 
-piece22:
+piece26:
 	TESTQ   $+4, R9
-	JEQ     piece23
+	JEQ     piece27
 	VMOVD   X2, (R13)
 	VPSRLDQ $0x04, X2, X2
 	ADDQ    $+4, R13
 
-piece23:
+piece27:
 	TESTQ   $+2, R9
-	JEQ     piece24
+	JEQ     piece28
 	VPEXTRW $0x00, X2, (R13)
 	VPSRLDQ $0x02, X2, X2
 	ADDQ    $+2, R13
 
-piece24:
+piece28:
 	TESTQ   $+1, R9
-	JEQ     piece25
+	JEQ     piece29
 	VPEXTRB $0x00, X2, (R13)
 
-piece25:
-endif10:
+piece29:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5442,6 +5514,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, 64(BX)
+	VMOVNTPS Y5, 96(BX)
+
+endif10:
+	JMP endif9
 
 DATA bits_80808080<>+0(SB)/4, $0x80808080
 GLOBL bits_80808080<>(SB), RODATA|NOPTR, $4
@@ -5476,56 +5592,32 @@ TEXT ·ltUint16AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y4, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y7
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y7
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y9
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y10
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y11
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y11
+	LEAQ      (SI)(DI*2), SI
 	VXORPS    Y4, Y0, Y4
 	VXORPS    Y8, Y0, Y8
 	VPCMPGTW  Y4, Y8, Y4
@@ -5549,13 +5641,13 @@ loop4:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y5
@@ -5571,75 +5663,75 @@ loop7:
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ    R9, $+0
-	JLE     endif8
+	JLE     endif10
 	VXORPS  X4, X4, X4
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece9
+	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
-piece9:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece10
+	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R13), X4, X4
 
-piece10:
+piece12:
 	TESTQ   $+4, R9
-	JEQ     piece11
+	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R13), X4, X4
 
-piece11:
+piece13:
 	TESTQ       $+8, R9
-	JEQ         piece12
+	JEQ         piece14
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X5
 	VINSERTI128 $0x01, X4, Y5, Y4
 
-piece12:
+piece14:
 	VXORPS  X5, X5, X5
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece13
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X5, X5
 	VPINSRW $0x00, (R13), X5, X5
 
-piece13:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece14
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X5, X5
 	VPINSRD $0x00, (R13), X5, X5
 
-piece14:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece15
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X5, X5
 	VPINSRQ $0x00, (R13), X5, X5
 
-piece15:
+piece17:
 	TESTQ       $+8, R9
-	JEQ         piece16
+	JEQ         piece18
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X6
 	VINSERTI128 $0x01, X5, Y6, Y5
 
-piece16:
+piece18:
 	VXORPS       Y4, Y0, Y4
 	VXORPS       Y5, Y0, Y5
 	VPCMPGTW     Y4, Y5, Y4
@@ -5649,32 +5741,32 @@ piece16:
 	VANDPS       Y5, Y2, Y5
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece17
+	JEQ          piece19
 	VMOVQ        X5, (R13)
 	VPSRLDQ      $0x08, X5, X5
 	ADDQ         $+8, R13
 
-piece17:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece20
 	VMOVD   X5, (R13)
 	VPSRLDQ $0x04, X5, X5
 	ADDQ    $+4, R13
 
-piece18:
+piece20:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece21
 	VPEXTRW $0x00, X5, (R13)
 	VPSRLDQ $0x02, X5, X5
 	ADDQ    $+2, R13
 
-piece19:
+piece21:
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece22
 	VPEXTRB $0x00, X5, (R13)
 
-piece20:
-endif8:
+piece22:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5684,6 +5776,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y4
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y4, (SI)
+	JMP          endif5
 
 DATA bits_80008000<>+0(SB)/4, $0x80008000
 GLOBL bits_80008000<>(SB), RODATA|NOPTR, $4
@@ -5718,56 +5836,32 @@ TEXT ·ltUint32AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y4, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y7
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y7
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y9
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y10
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y11
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y11
+	LEAQ      (SI)(DI*2), SI
 	VXORPS    Y4, Y0, Y4
 	VXORPS    Y8, Y0, Y8
 	VPCMPGTD  Y4, Y8, Y4
@@ -5789,13 +5883,13 @@ loop4:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y5
@@ -5811,11 +5905,11 @@ loop7:
 	ADDQ         $+8, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -5831,25 +5925,25 @@ endif6:
 	VANDPS       Y5, Y2, Y5
 	MOVQ         BX, R13
 	TESTQ        $+4, R9
-	JEQ          piece9
+	JEQ          piece11
 	VMOVD        X5, (R13)
 	VPSRLDQ      $0x04, X5, X5
 	ADDQ         $+4, R13
 
-piece9:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece10
+	JEQ     piece12
 	VPEXTRW $0x00, X5, (R13)
 	VPSRLDQ $0x02, X5, X5
 	ADDQ    $+2, R13
 
-piece10:
+piece12:
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece13
 	VPEXTRB $0x00, X5, (R13)
 
-piece11:
-endif8:
+piece13:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5859,6 +5953,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y4
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y4, (SI)
+	JMP          endif5
 
 DATA bits_80000000<>+0(SB)/4, $0x80000000
 GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
@@ -5892,56 +6012,32 @@ TEXT ·ltUint64AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y7
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y8
+	LEAQ         (SI)(DI*2), SI
 	VMOVUPS      (SI), Y9
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y10
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y10
+	LEAQ         (SI)(DI*2), SI
 	VXORPS       Y3, Y0, Y3
 	VXORPS       Y7, Y0, Y7
 	VPCMPGTQ     Y3, Y7, Y3
@@ -5977,13 +6073,13 @@ loop4:
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop4
+	JGE          loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y4
@@ -5999,11 +6095,11 @@ loop7:
 	ADDQ         $+4, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
@@ -6019,18 +6115,18 @@ endif6:
 	VANDPS       Y4, Y2, Y4
 	MOVQ         BX, R13
 	TESTQ        $+2, R9
-	JEQ          piece9
+	JEQ          piece11
 	VPEXTRW      $0x00, X4, (R13)
 	VPSRLDQ      $0x02, X4, X4
 	ADDQ         $+2, R13
 
-piece9:
+piece11:
 	TESTQ   $+1, R9
-	JEQ     piece10
+	JEQ     piece12
 	VPEXTRB $0x00, X4, (R13)
 
-piece10:
-endif8:
+piece12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6040,6 +6136,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
 
 DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
@@ -6080,56 +6202,32 @@ TEXT ·ltFloat32AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z10
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z11
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z12
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z12
+	LEAQ      (SI)(DI*2), SI
 	VCMPPS    $0x11, Z9, Z5, K2
 	VCMPPS    $0x11, Z10, Z6, K3
 	VCMPPS    $0x11, Z11, Z7, K4
@@ -6146,13 +6244,13 @@ loop4:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
@@ -6163,18 +6261,18 @@ loop7:
 	ADDQ      $+16, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z5
 	VMOVDQU32.Z (SI), K1, Z6
 	VCMPPS      $0x11, Z6, Z5, K2
 	VPBLENDMB   Z3, Z4, K2, Z5
 	VMOVDQU8    X5, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6184,6 +6282,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif5
 
 // func ltFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -6218,56 +6342,32 @@ TEXT ·ltFloat64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
 	VCMPPD    $0x11, Z6, Z2, K2
 	VCMPPD    $0x11, Z7, Z3, K3
 	VCMPPD    $0x11, Z8, Z4, K4
@@ -6283,13 +6383,13 @@ loop4:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -6300,18 +6400,18 @@ loop7:
 	ADDQ      $+8, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z2
 	VMOVDQU64.Z (SI), K1, Z3
 	VCMPPD      $0x11, Z3, Z2, K2
 	VPBLENDMB   Z0, Z1, K2, Z2
 	VMOVDQU8    X2, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6321,6 +6421,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
 
 // func ltInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -6355,56 +6481,32 @@ TEXT ·ltInt8AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+256
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
 	VPCMPB    $0x01, Z6, Z2, K2
 	VPCMPB    $0x01, Z7, Z3, K3
 	VPCMPB    $0x01, Z8, Z4, K4
@@ -6414,33 +6516,24 @@ loop4:
 	VPBLENDMB Z0, Z1, K4, Z4
 	VPBLENDMB Z0, Z1, K5, Z5
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Z2, (BX)
-	VMOVNTPS  Z3, 64(BX)
-	VMOVNTPS  Z4, 128(BX)
-	VMOVNTPS  Z5, 192(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Z2, (BX)
+	VMOVUPS   Z3, 64(BX)
+	VMOVUPS   Z4, 128(BX)
+	VMOVUPS   Z5, 192(BX)
 
-endif7:
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-
-endif6:
+endif9:
 	ADDQ $+256, BX
 	ADDQ $-256, R9
 	CMPQ R9, $+256
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+64
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -6451,18 +6544,18 @@ loop9:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ       R9, $+0
-	JLE        endif10
+	JLE        endif14
 	VMOVDQU8.Z (CX), K1, Z2
 	VMOVDQU8.Z (SI), K1, Z3
 	VPCMPB     $0x01, Z3, Z2, K2
 	VPBLENDMB  Z0, Z1, K2, Z2
 	VMOVDQU8   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6472,6 +6565,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, 128(BX)
+	VMOVNTPS Z5, 192(BX)
+
+endif10:
+	JMP endif9
 
 // func ltInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -6509,56 +6646,32 @@ TEXT ·ltInt16AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+128
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z10
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z11
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z12
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z12
+	LEAQ      (SI)(DI*2), SI
 	VPCMPW    $0x01, Z9, Z5, K2
 	VPCMPW    $0x01, Z10, Z6, K3
 	VPCMPW    $0x01, Z11, Z7, K4
@@ -6576,13 +6689,13 @@ loop4:
 	ADDQ      $+128, BX
 	ADDQ      $-128, R9
 	CMPQ      R9, $+128
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
@@ -6593,18 +6706,18 @@ loop7:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z5
 	VMOVDQU16.Z (SI), K1, Z6
 	VPCMPW      $0x01, Z6, Z5, K2
 	VPBLENDMB   Z3, Z4, K2, Z5
 	VMOVDQU8    Y5, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6614,6 +6727,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif5
 
 // func ltInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -6651,56 +6790,32 @@ TEXT ·ltInt32AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z10
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z11
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z12
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z12
+	LEAQ      (SI)(DI*2), SI
 	VPCMPD    $0x01, Z9, Z5, K2
 	VPCMPD    $0x01, Z10, Z6, K3
 	VPCMPD    $0x01, Z11, Z7, K4
@@ -6717,13 +6832,13 @@ loop4:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
@@ -6734,18 +6849,18 @@ loop7:
 	ADDQ      $+16, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z5
 	VMOVDQU32.Z (SI), K1, Z6
 	VPCMPD      $0x01, Z6, Z5, K2
 	VPBLENDMB   Z3, Z4, K2, Z5
 	VMOVDQU8    X5, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6755,6 +6870,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif5
 
 // func ltInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -6789,56 +6930,32 @@ TEXT ·ltInt64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
 	VPCMPQ    $0x01, Z6, Z2, K2
 	VPCMPQ    $0x01, Z7, Z3, K3
 	VPCMPQ    $0x01, Z8, Z4, K4
@@ -6854,13 +6971,13 @@ loop4:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -6871,18 +6988,18 @@ loop7:
 	ADDQ      $+8, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z2
 	VMOVDQU64.Z (SI), K1, Z3
 	VPCMPQ      $0x01, Z3, Z2, K2
 	VPBLENDMB   Z0, Z1, K2, Z2
 	VMOVDQU8    X2, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6892,6 +7009,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
 
 // func ltUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -6926,56 +7069,32 @@ TEXT ·ltUint8AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+256
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
 	VPCMPUB   $0x01, Z6, Z2, K2
 	VPCMPUB   $0x01, Z7, Z3, K3
 	VPCMPUB   $0x01, Z8, Z4, K4
@@ -6985,33 +7104,24 @@ loop4:
 	VPBLENDMB Z0, Z1, K4, Z4
 	VPBLENDMB Z0, Z1, K5, Z5
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Z2, (BX)
-	VMOVNTPS  Z3, 64(BX)
-	VMOVNTPS  Z4, 128(BX)
-	VMOVNTPS  Z5, 192(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Z2, (BX)
+	VMOVUPS   Z3, 64(BX)
+	VMOVUPS   Z4, 128(BX)
+	VMOVUPS   Z5, 192(BX)
 
-endif7:
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-
-endif6:
+endif9:
 	ADDQ $+256, BX
 	ADDQ $-256, R9
 	CMPQ R9, $+256
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+64
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -7022,18 +7132,18 @@ loop9:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ       R9, $+0
-	JLE        endif10
+	JLE        endif14
 	VMOVDQU8.Z (CX), K1, Z2
 	VMOVDQU8.Z (SI), K1, Z3
 	VPCMPUB    $0x01, Z3, Z2, K2
 	VPBLENDMB  Z0, Z1, K2, Z2
 	VMOVDQU8   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7043,6 +7153,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, 128(BX)
+	VMOVNTPS Z5, 192(BX)
+
+endif10:
+	JMP endif9
 
 // func ltUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -7080,56 +7234,32 @@ TEXT ·ltUint16AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+128
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z10
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z11
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z12
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z12
+	LEAQ      (SI)(DI*2), SI
 	VPCMPUW   $0x01, Z9, Z5, K2
 	VPCMPUW   $0x01, Z10, Z6, K3
 	VPCMPUW   $0x01, Z11, Z7, K4
@@ -7147,13 +7277,13 @@ loop4:
 	ADDQ      $+128, BX
 	ADDQ      $-128, R9
 	CMPQ      R9, $+128
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
@@ -7164,18 +7294,18 @@ loop7:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z5
 	VMOVDQU16.Z (SI), K1, Z6
 	VPCMPUW     $0x01, Z6, Z5, K2
 	VPBLENDMB   Z3, Z4, K2, Z5
 	VMOVDQU8    Y5, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7185,6 +7315,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif5
 
 // func ltUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -7222,56 +7378,32 @@ TEXT ·ltUint32AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z10
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z11
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z12
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z12
+	LEAQ      (SI)(DI*2), SI
 	VPCMPUD   $0x01, Z9, Z5, K2
 	VPCMPUD   $0x01, Z10, Z6, K3
 	VPCMPUD   $0x01, Z11, Z7, K4
@@ -7288,13 +7420,13 @@ loop4:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
@@ -7305,18 +7437,18 @@ loop7:
 	ADDQ      $+16, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z5
 	VMOVDQU32.Z (SI), K1, Z6
 	VPCMPUD     $0x01, Z6, Z5, K2
 	VPBLENDMB   Z3, Z4, K2, Z5
 	VMOVDQU8    X5, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7326,6 +7458,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif5
 
 // func ltUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -7360,56 +7518,32 @@ TEXT ·ltUint64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
 	VPCMPUQ   $0x01, Z6, Z2, K2
 	VPCMPUQ   $0x01, Z7, Z3, K3
 	VPCMPUQ   $0x01, Z8, Z4, K4
@@ -7425,13 +7559,13 @@ loop4:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -7442,18 +7576,18 @@ loop7:
 	ADDQ      $+8, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z2
 	VMOVDQU64.Z (SI), K1, Z3
 	VPCMPUQ     $0x01, Z3, Z2, K2
 	VPBLENDMB   Z0, Z1, K2, Z2
 	VMOVDQU8    X2, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7463,6 +7597,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
 
 // func leFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -7493,56 +7653,32 @@ TEXT ·leFloat32AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y10
+	LEAQ      (SI)(DI*2), SI
 	VCMPPS    $0x12, Y7, Y3, Y7
 	VCMPPS    $0x12, Y8, Y4, Y8
 	VCMPPS    $0x12, Y9, Y5, Y9
@@ -7556,13 +7692,13 @@ loop4:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y4
@@ -7576,11 +7712,11 @@ loop7:
 	ADDQ         $+8, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -7594,25 +7730,25 @@ endif6:
 	VANDPS       Y3, Y1, Y3
 	MOVQ         BX, R13
 	TESTQ        $+4, R9
-	JEQ          piece9
+	JEQ          piece11
 	VMOVD        X3, (R13)
 	VPSRLDQ      $0x04, X3, X3
 	ADDQ         $+4, R13
 
-piece9:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece10
+	JEQ     piece12
 	VPEXTRW $0x00, X3, (R13)
 	VPSRLDQ $0x02, X3, X3
 	ADDQ    $+2, R13
 
-piece10:
+piece12:
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece13
 	VPEXTRB $0x00, X3, (R13)
 
-piece11:
-endif8:
+piece13:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7622,6 +7758,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
 
 // func leFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -7651,56 +7813,32 @@ TEXT ·leFloat64AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y3
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y5
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y7
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y7
+	LEAQ         (SI)(DI*2), SI
 	VMOVUPS      (SI), Y8
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y9
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y9
+	LEAQ         (SI)(DI*2), SI
 	VCMPPD       $0x12, Y6, Y2, Y6
 	VCMPPD       $0x12, Y7, Y3, Y7
 	VCMPPD       $0x12, Y8, Y4, Y8
@@ -7728,13 +7866,13 @@ loop4:
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop4
+	JGE          loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y2
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y3
@@ -7748,11 +7886,11 @@ loop7:
 	ADDQ         $+4, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -7766,18 +7904,18 @@ endif6:
 	VANDPS       Y2, Y1, Y2
 	MOVQ         BX, R13
 	TESTQ        $+2, R9
-	JEQ          piece9
+	JEQ          piece11
 	VPEXTRW      $0x00, X2, (R13)
 	VPSRLDQ      $0x02, X2, X2
 	ADDQ         $+2, R13
 
-piece9:
+piece11:
 	TESTQ   $+1, R9
-	JEQ     piece10
+	JEQ     piece12
 	VPEXTRB $0x00, X2, (R13)
 
-piece10:
-endif8:
+piece12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7787,6 +7925,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
 
 // func leInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -7816,56 +7980,32 @@ TEXT ·leInt8AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+128
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
 	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y5
-	ADDQ     DX, CX
+	VMOVUPS  (CX)(DX*1), Y5
+	LEAQ     (CX)(DX*2), CX
 	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
+	VMOVUPS  (SI)(DI*1), Y7
+	LEAQ     (SI)(DI*2), SI
 	VMOVUPS  (SI), Y8
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y9
-	ADDQ     DI, SI
+	VMOVUPS  (SI)(DI*1), Y9
+	LEAQ     (SI)(DI*2), SI
 	VPCMPGTB Y6, Y2, Y6
 	VXORPS   Y6, Y0, Y6
 	VPCMPGTB Y7, Y3, Y7
@@ -7879,33 +8019,24 @@ loop4:
 	VANDPS   Y8, Y1, Y8
 	VANDPS   Y9, Y1, Y9
 	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y6, (BX)
-	VMOVNTPS Y7, 32(BX)
-	VMOVNTPS Y8, 64(BX)
-	VMOVNTPS Y9, 96(BX)
-	JMP      endif6
+	CMPQ     R13, $+0
+	JNE      rarely8
+	VMOVUPS  Y6, (BX)
+	VMOVUPS  Y7, 32(BX)
+	VMOVUPS  Y8, 64(BX)
+	VMOVUPS  Y9, 96(BX)
 
-endif7:
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-128, R9
 	CMPQ R9, $+128
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS  (CX), Y2
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y3
@@ -7917,125 +8048,125 @@ loop9:
 	ADDQ     $+32, BX
 	ADDQ     $-32, R9
 	CMPQ     R9, $+32
-	JGE      loop9
+	JGE      loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X2, X2, X2
 	MOVQ    R9, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R13), X2, X2
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece13:
+piece17:
 	TESTQ   $+8, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece14:
+piece18:
 	TESTQ       $+16, R9
-	JEQ         piece15
+	JEQ         piece19
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
-piece15:
+piece19:
 	VXORPS  X3, X3, X3
 	MOVQ    R9, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R13), X3, X3
 
-piece16:
+piece20:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece21
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
-piece17:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece22
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece18:
+piece22:
 	TESTQ   $+8, R9
-	JEQ     piece19
+	JEQ     piece23
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece19:
+piece23:
 	TESTQ       $+16, R9
-	JEQ         piece20
+	JEQ         piece24
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece20:
+piece24:
 	VPCMPGTB     Y3, Y2, Y3
 	VXORPS       Y3, Y0, Y3
 	VANDPS       Y3, Y1, Y3
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece21
+	JEQ          piece25
 	VMOVUPS      X3, (R13)
 	VEXTRACTI128 $0x01, Y3, X3
 	ADDQ         $+16, R13
 
-piece21:
+piece25:
 	TESTQ   $+8, R9
-	JEQ     piece22
+	JEQ     piece26
 	VMOVQ   X3, (R13)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R13
 
-piece22:
+piece26:
 	TESTQ   $+4, R9
-	JEQ     piece23
+	JEQ     piece27
 	VMOVD   X3, (R13)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R13
 
-piece23:
+piece27:
 	TESTQ   $+2, R9
-	JEQ     piece24
+	JEQ     piece28
 	VPEXTRW $0x00, X3, (R13)
 	VPSRLDQ $0x02, X3, X3
 	ADDQ    $+2, R13
 
-piece24:
+piece28:
 	TESTQ   $+1, R9
-	JEQ     piece25
+	JEQ     piece29
 	VPEXTRB $0x00, X3, (R13)
 
-piece25:
-endif10:
+piece29:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8045,6 +8176,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+	VMOVNTPS Y8, 64(BX)
+	VMOVNTPS Y9, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func leInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8076,56 +8251,32 @@ TEXT ·leInt16AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y4, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y7
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y7
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y9
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y10
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y11
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y11
+	LEAQ      (SI)(DI*2), SI
 	VPCMPGTW  Y8, Y4, Y8
 	VXORPS    Y8, Y0, Y8
 	VPCMPGTW  Y9, Y5, Y9
@@ -8145,13 +8296,13 @@ loop4:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y5
@@ -8166,75 +8317,75 @@ loop7:
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ    R9, $+0
-	JLE     endif8
+	JLE     endif10
 	VXORPS  X4, X4, X4
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece9
+	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
-piece9:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece10
+	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R13), X4, X4
 
-piece10:
+piece12:
 	TESTQ   $+4, R9
-	JEQ     piece11
+	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R13), X4, X4
 
-piece11:
+piece13:
 	TESTQ       $+8, R9
-	JEQ         piece12
+	JEQ         piece14
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X5
 	VINSERTI128 $0x01, X4, Y5, Y4
 
-piece12:
+piece14:
 	VXORPS  X5, X5, X5
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece13
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X5, X5
 	VPINSRW $0x00, (R13), X5, X5
 
-piece13:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece14
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X5, X5
 	VPINSRD $0x00, (R13), X5, X5
 
-piece14:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece15
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X5, X5
 	VPINSRQ $0x00, (R13), X5, X5
 
-piece15:
+piece17:
 	TESTQ       $+8, R9
-	JEQ         piece16
+	JEQ         piece18
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X6
 	VINSERTI128 $0x01, X5, Y6, Y5
 
-piece16:
+piece18:
 	VPCMPGTW     Y5, Y4, Y5
 	VXORPS       Y5, Y0, Y5
 	VPSHUFB      Y3, Y5, Y5
@@ -8243,32 +8394,32 @@ piece16:
 	VANDPS       Y4, Y2, Y4
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece17
+	JEQ          piece19
 	VMOVQ        X4, (R13)
 	VPSRLDQ      $0x08, X4, X4
 	ADDQ         $+8, R13
 
-piece17:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece20
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece18:
+piece20:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece21
 	VPEXTRW $0x00, X4, (R13)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R13
 
-piece19:
+piece21:
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece22
 	VPEXTRB $0x00, X4, (R13)
 
-piece20:
-endif8:
+piece22:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8278,6 +8429,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y4
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y4, (SI)
+	JMP          endif5
 
 // func leInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8309,56 +8486,32 @@ TEXT ·leInt32AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y4, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y7
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y7
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y9
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y10
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y11
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y11
+	LEAQ      (SI)(DI*2), SI
 	VPCMPGTD  Y8, Y4, Y8
 	VXORPS    Y8, Y0, Y8
 	VPCMPGTD  Y9, Y5, Y9
@@ -8376,13 +8529,13 @@ loop4:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y5
@@ -8397,11 +8550,11 @@ loop7:
 	ADDQ         $+8, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -8416,25 +8569,25 @@ endif6:
 	VANDPS       Y4, Y2, Y4
 	MOVQ         BX, R13
 	TESTQ        $+4, R9
-	JEQ          piece9
+	JEQ          piece11
 	VMOVD        X4, (R13)
 	VPSRLDQ      $0x04, X4, X4
 	ADDQ         $+4, R13
 
-piece9:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece10
+	JEQ     piece12
 	VPEXTRW $0x00, X4, (R13)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R13
 
-piece10:
+piece12:
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece13
 	VPEXTRB $0x00, X4, (R13)
 
-piece11:
-endif8:
+piece13:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8444,6 +8597,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y4
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y4, (SI)
+	JMP          endif5
 
 // func leInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8474,56 +8653,32 @@ TEXT ·leInt64AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y7
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y8
+	LEAQ         (SI)(DI*2), SI
 	VMOVUPS      (SI), Y9
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y10
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y10
+	LEAQ         (SI)(DI*2), SI
 	VPCMPGTQ     Y7, Y3, Y7
 	VXORPS       Y7, Y0, Y7
 	VPCMPGTQ     Y8, Y4, Y8
@@ -8555,13 +8710,13 @@ loop4:
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop4
+	JGE          loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y4
@@ -8576,11 +8731,11 @@ loop7:
 	ADDQ         $+4, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
@@ -8595,18 +8750,18 @@ endif6:
 	VANDPS       Y3, Y2, Y3
 	MOVQ         BX, R13
 	TESTQ        $+2, R9
-	JEQ          piece9
+	JEQ          piece11
 	VPEXTRW      $0x00, X3, (R13)
 	VPSRLDQ      $0x02, X3, X3
 	ADDQ         $+2, R13
 
-piece9:
+piece11:
 	TESTQ   $+1, R9
-	JEQ     piece10
+	JEQ     piece12
 	VPEXTRB $0x00, X3, (R13)
 
-piece10:
-endif8:
+piece12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8616,6 +8771,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
 
 // func leUint8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8646,56 +8827,32 @@ TEXT ·leUint8AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+128
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
+	VMOVUPS  (CX)(DX*1), Y4
+	LEAQ     (CX)(DX*2), CX
 	VMOVUPS  (CX), Y5
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y6
-	ADDQ     DX, CX
+	VMOVUPS  (CX)(DX*1), Y6
+	LEAQ     (CX)(DX*2), CX
 	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y8
-	ADDQ     DI, SI
+	VMOVUPS  (SI)(DI*1), Y8
+	LEAQ     (SI)(DI*2), SI
 	VMOVUPS  (SI), Y9
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y10
-	ADDQ     DI, SI
+	VMOVUPS  (SI)(DI*1), Y10
+	LEAQ     (SI)(DI*2), SI
 	VXORPS   Y7, Y0, Y7
 	VXORPS   Y3, Y0, Y3
 	VPCMPGTB Y7, Y3, Y7
@@ -8717,33 +8874,24 @@ loop4:
 	VANDPS   Y9, Y2, Y9
 	VANDPS   Y10, Y2, Y10
 	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y7, (BX)
-	VMOVNTPS Y8, 32(BX)
-	VMOVNTPS Y9, 64(BX)
-	VMOVNTPS Y10, 96(BX)
-	JMP      endif6
+	CMPQ     R13, $+0
+	JNE      rarely8
+	VMOVUPS  Y7, (BX)
+	VMOVUPS  Y8, 32(BX)
+	VMOVUPS  Y9, 64(BX)
+	VMOVUPS  Y10, 96(BX)
 
-endif7:
-	VMOVUPS Y7, (BX)
-	VMOVUPS Y8, 32(BX)
-	VMOVUPS Y9, 64(BX)
-	VMOVUPS Y10, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-128, R9
 	CMPQ R9, $+128
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y4
@@ -8757,87 +8905,87 @@ loop9:
 	ADDQ     $+32, BX
 	ADDQ     $-32, R9
 	CMPQ     R9, $+32
-	JGE      loop9
+	JGE      loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X3, X3, X3
 	MOVQ    R9, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R13), X3, X3
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece13:
+piece17:
 	TESTQ   $+8, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece14:
+piece18:
 	TESTQ       $+16, R9
-	JEQ         piece15
+	JEQ         piece19
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece15:
+piece19:
 	VXORPS  X4, X4, X4
 	MOVQ    R9, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X4, X4
 	VPINSRB $0x00, (R13), X4, X4
 
-piece16:
+piece20:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece21
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
-piece17:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece22
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R13), X4, X4
 
-piece18:
+piece22:
 	TESTQ   $+8, R9
-	JEQ     piece19
+	JEQ     piece23
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R13), X4, X4
 
-piece19:
+piece23:
 	TESTQ       $+16, R9
-	JEQ         piece20
+	JEQ         piece24
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X5
 	VINSERTI128 $0x01, X4, Y5, Y4
 
-piece20:
+piece24:
 	VXORPS       Y4, Y0, Y4
 	VXORPS       Y3, Y0, Y3
 	VPCMPGTB     Y4, Y3, Y4
@@ -8845,39 +8993,39 @@ piece20:
 	VANDPS       Y4, Y2, Y4
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece21
+	JEQ          piece25
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece21:
+piece25:
 	TESTQ   $+8, R9
-	JEQ     piece22
+	JEQ     piece26
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece22:
+piece26:
 	TESTQ   $+4, R9
-	JEQ     piece23
+	JEQ     piece27
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece23:
+piece27:
 	TESTQ   $+2, R9
-	JEQ     piece24
+	JEQ     piece28
 	VPEXTRW $0x00, X4, (R13)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R13
 
-piece24:
+piece28:
 	TESTQ   $+1, R9
-	JEQ     piece25
+	JEQ     piece29
 	VPEXTRB $0x00, X4, (R13)
 
-piece25:
-endif10:
+piece29:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8887,6 +9035,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, 32(BX)
+	VMOVUPS Y9, 64(BX)
+	VMOVUPS Y10, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y7, (BX)
+	VMOVNTPS Y8, 32(BX)
+	VMOVNTPS Y9, 64(BX)
+	VMOVNTPS Y10, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func leUint16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8919,56 +9111,32 @@ TEXT ·leUint16AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y5
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y8
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y10
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y11
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y12
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y12
+	LEAQ      (SI)(DI*2), SI
 	VXORPS    Y9, Y0, Y9
 	VXORPS    Y5, Y0, Y5
 	VPCMPGTW  Y9, Y5, Y9
@@ -8996,13 +9164,13 @@ loop4:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y6
@@ -9019,75 +9187,75 @@ loop7:
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ    R9, $+0
-	JLE     endif8
+	JLE     endif10
 	VXORPS  X5, X5, X5
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece9
+	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X5, X5
 	VPINSRW $0x00, (R13), X5, X5
 
-piece9:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece10
+	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X5, X5
 	VPINSRD $0x00, (R13), X5, X5
 
-piece10:
+piece12:
 	TESTQ   $+4, R9
-	JEQ     piece11
+	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X5, X5
 	VPINSRQ $0x00, (R13), X5, X5
 
-piece11:
+piece13:
 	TESTQ       $+8, R9
-	JEQ         piece12
+	JEQ         piece14
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X6
 	VINSERTI128 $0x01, X5, Y6, Y5
 
-piece12:
+piece14:
 	VXORPS  X6, X6, X6
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece13
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X6, X6
 	VPINSRW $0x00, (R13), X6, X6
 
-piece13:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece14
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X6, X6
 	VPINSRD $0x00, (R13), X6, X6
 
-piece14:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece15
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X6, X6
 	VPINSRQ $0x00, (R13), X6, X6
 
-piece15:
+piece17:
 	TESTQ       $+8, R9
-	JEQ         piece16
+	JEQ         piece18
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X7
 	VINSERTI128 $0x01, X6, Y7, Y6
 
-piece16:
+piece18:
 	VXORPS       Y6, Y0, Y6
 	VXORPS       Y5, Y0, Y5
 	VPCMPGTW     Y6, Y5, Y6
@@ -9098,32 +9266,32 @@ piece16:
 	VANDPS       Y5, Y3, Y5
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece17
+	JEQ          piece19
 	VMOVQ        X5, (R13)
 	VPSRLDQ      $0x08, X5, X5
 	ADDQ         $+8, R13
 
-piece17:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece20
 	VMOVD   X5, (R13)
 	VPSRLDQ $0x04, X5, X5
 	ADDQ    $+4, R13
 
-piece18:
+piece20:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece21
 	VPEXTRW $0x00, X5, (R13)
 	VPSRLDQ $0x02, X5, X5
 	ADDQ    $+2, R13
 
-piece19:
+piece21:
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece22
 	VPEXTRB $0x00, X5, (R13)
 
-piece20:
-endif8:
+piece22:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9133,6 +9301,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y5
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y5
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y5, (SI)
+	JMP          endif5
 
 // func leUint32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -9165,56 +9359,32 @@ TEXT ·leUint32AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y5
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y8
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y10
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y11
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y12
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y12
+	LEAQ      (SI)(DI*2), SI
 	VXORPS    Y9, Y0, Y9
 	VXORPS    Y5, Y0, Y5
 	VPCMPGTD  Y9, Y5, Y9
@@ -9240,13 +9410,13 @@ loop4:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y6
@@ -9263,11 +9433,11 @@ loop7:
 	ADDQ         $+8, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        R9, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
@@ -9284,25 +9454,25 @@ endif6:
 	VANDPS       Y5, Y3, Y5
 	MOVQ         BX, R13
 	TESTQ        $+4, R9
-	JEQ          piece9
+	JEQ          piece11
 	VMOVD        X5, (R13)
 	VPSRLDQ      $0x04, X5, X5
 	ADDQ         $+4, R13
 
-piece9:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece10
+	JEQ     piece12
 	VPEXTRW $0x00, X5, (R13)
 	VPSRLDQ $0x02, X5, X5
 	ADDQ    $+2, R13
 
-piece10:
+piece12:
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece13
 	VPEXTRB $0x00, X5, (R13)
 
-piece11:
-endif8:
+piece13:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9312,6 +9482,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y5
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y5
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y5, (SI)
+	JMP          endif5
 
 // func leUint64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -9343,56 +9539,32 @@ TEXT ·leUint64AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y4, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y5
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y7
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y8
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y9
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y9
+	LEAQ         (SI)(DI*2), SI
 	VMOVUPS      (SI), Y10
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y11
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y11
+	LEAQ         (SI)(DI*2), SI
 	VXORPS       Y8, Y0, Y8
 	VXORPS       Y4, Y0, Y4
 	VPCMPGTQ     Y8, Y4, Y8
@@ -9432,13 +9604,13 @@ loop4:
 	ADDQ         $+16, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop4
+	JGE          loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y5
@@ -9455,11 +9627,11 @@ loop7:
 	ADDQ         $+4, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
-	JGE          loop7
+	JGE          loop9
 
-endif6:
+endif8:
 	CMPQ         R9, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
@@ -9476,18 +9648,18 @@ endif6:
 	VANDPS       Y4, Y3, Y4
 	MOVQ         BX, R13
 	TESTQ        $+2, R9
-	JEQ          piece9
+	JEQ          piece11
 	VPEXTRW      $0x00, X4, (R13)
 	VPSRLDQ      $0x02, X4, X4
 	ADDQ         $+2, R13
 
-piece9:
+piece11:
 	TESTQ   $+1, R9
-	JEQ     piece10
+	JEQ     piece12
 	VPEXTRB $0x00, X4, (R13)
 
-piece10:
-endif8:
+piece12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9497,6 +9669,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y4
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y4, (SI)
+	JMP          endif5
 
 // func leFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -9534,56 +9732,32 @@ TEXT ·leFloat32AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z10
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z11
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z12
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z12
+	LEAQ      (SI)(DI*2), SI
 	VCMPPS    $0x12, Z9, Z5, K2
 	VCMPPS    $0x12, Z10, Z6, K3
 	VCMPPS    $0x12, Z11, Z7, K4
@@ -9600,13 +9774,13 @@ loop4:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
@@ -9617,18 +9791,18 @@ loop7:
 	ADDQ      $+16, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z5
 	VMOVDQU32.Z (SI), K1, Z6
 	VCMPPS      $0x12, Z6, Z5, K2
 	VPBLENDMB   Z3, Z4, K2, Z5
 	VMOVDQU8    X5, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9638,6 +9812,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif5
 
 // func leFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -9672,56 +9872,32 @@ TEXT ·leFloat64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
 	VCMPPD    $0x12, Z6, Z2, K2
 	VCMPPD    $0x12, Z7, Z3, K3
 	VCMPPD    $0x12, Z8, Z4, K4
@@ -9737,13 +9913,13 @@ loop4:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -9754,18 +9930,18 @@ loop7:
 	ADDQ      $+8, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z2
 	VMOVDQU64.Z (SI), K1, Z3
 	VCMPPD      $0x12, Z3, Z2, K2
 	VPBLENDMB   Z0, Z1, K2, Z2
 	VMOVDQU8    X2, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9775,6 +9951,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
 
 // func leInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -9809,56 +10011,32 @@ TEXT ·leInt8AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+256
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
 	VPCMPB    $0x02, Z6, Z2, K2
 	VPCMPB    $0x02, Z7, Z3, K3
 	VPCMPB    $0x02, Z8, Z4, K4
@@ -9868,33 +10046,24 @@ loop4:
 	VPBLENDMB Z0, Z1, K4, Z4
 	VPBLENDMB Z0, Z1, K5, Z5
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Z2, (BX)
-	VMOVNTPS  Z3, 64(BX)
-	VMOVNTPS  Z4, 128(BX)
-	VMOVNTPS  Z5, 192(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Z2, (BX)
+	VMOVUPS   Z3, 64(BX)
+	VMOVUPS   Z4, 128(BX)
+	VMOVUPS   Z5, 192(BX)
 
-endif7:
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-
-endif6:
+endif9:
 	ADDQ $+256, BX
 	ADDQ $-256, R9
 	CMPQ R9, $+256
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+64
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -9905,18 +10074,18 @@ loop9:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ       R9, $+0
-	JLE        endif10
+	JLE        endif14
 	VMOVDQU8.Z (CX), K1, Z2
 	VMOVDQU8.Z (SI), K1, Z3
 	VPCMPB     $0x02, Z3, Z2, K2
 	VPBLENDMB  Z0, Z1, K2, Z2
 	VMOVDQU8   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9926,6 +10095,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, 128(BX)
+	VMOVNTPS Z5, 192(BX)
+
+endif10:
+	JMP endif9
 
 // func leInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -9963,56 +10176,32 @@ TEXT ·leInt16AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+128
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z10
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z11
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z12
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z12
+	LEAQ      (SI)(DI*2), SI
 	VPCMPW    $0x02, Z9, Z5, K2
 	VPCMPW    $0x02, Z10, Z6, K3
 	VPCMPW    $0x02, Z11, Z7, K4
@@ -10030,13 +10219,13 @@ loop4:
 	ADDQ      $+128, BX
 	ADDQ      $-128, R9
 	CMPQ      R9, $+128
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
@@ -10047,18 +10236,18 @@ loop7:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z5
 	VMOVDQU16.Z (SI), K1, Z6
 	VPCMPW      $0x02, Z6, Z5, K2
 	VPBLENDMB   Z3, Z4, K2, Z5
 	VMOVDQU8    Y5, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10068,6 +10257,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif5
 
 // func leInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -10105,56 +10320,32 @@ TEXT ·leInt32AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z10
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z11
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z12
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z12
+	LEAQ      (SI)(DI*2), SI
 	VPCMPD    $0x02, Z9, Z5, K2
 	VPCMPD    $0x02, Z10, Z6, K3
 	VPCMPD    $0x02, Z11, Z7, K4
@@ -10171,13 +10362,13 @@ loop4:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
@@ -10188,18 +10379,18 @@ loop7:
 	ADDQ      $+16, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z5
 	VMOVDQU32.Z (SI), K1, Z6
 	VPCMPD      $0x02, Z6, Z5, K2
 	VPBLENDMB   Z3, Z4, K2, Z5
 	VMOVDQU8    X5, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10209,6 +10400,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif5
 
 // func leInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -10243,56 +10460,32 @@ TEXT ·leInt64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
 	VPCMPQ    $0x02, Z6, Z2, K2
 	VPCMPQ    $0x02, Z7, Z3, K3
 	VPCMPQ    $0x02, Z8, Z4, K4
@@ -10308,13 +10501,13 @@ loop4:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -10325,18 +10518,18 @@ loop7:
 	ADDQ      $+8, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z2
 	VMOVDQU64.Z (SI), K1, Z3
 	VPCMPQ      $0x02, Z3, Z2, K2
 	VPBLENDMB   Z0, Z1, K2, Z2
 	VMOVDQU8    X2, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10346,6 +10539,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
 
 // func leUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -10380,56 +10599,32 @@ TEXT ·leUint8AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+256
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
 	VPCMPUB   $0x02, Z6, Z2, K2
 	VPCMPUB   $0x02, Z7, Z3, K3
 	VPCMPUB   $0x02, Z8, Z4, K4
@@ -10439,33 +10634,24 @@ loop4:
 	VPBLENDMB Z0, Z1, K4, Z4
 	VPBLENDMB Z0, Z1, K5, Z5
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Z2, (BX)
-	VMOVNTPS  Z3, 64(BX)
-	VMOVNTPS  Z4, 128(BX)
-	VMOVNTPS  Z5, 192(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Z2, (BX)
+	VMOVUPS   Z3, 64(BX)
+	VMOVUPS   Z4, 128(BX)
+	VMOVUPS   Z5, 192(BX)
 
-endif7:
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-
-endif6:
+endif9:
 	ADDQ $+256, BX
 	ADDQ $-256, R9
 	CMPQ R9, $+256
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+64
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -10476,18 +10662,18 @@ loop9:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ       R9, $+0
-	JLE        endif10
+	JLE        endif14
 	VMOVDQU8.Z (CX), K1, Z2
 	VMOVDQU8.Z (SI), K1, Z3
 	VPCMPUB    $0x02, Z3, Z2, K2
 	VPBLENDMB  Z0, Z1, K2, Z2
 	VMOVDQU8   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10497,6 +10683,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, 128(BX)
+	VMOVNTPS Z5, 192(BX)
+
+endif10:
+	JMP endif9
 
 // func leUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -10534,56 +10764,32 @@ TEXT ·leUint16AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+128
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z10
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z11
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z12
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z12
+	LEAQ      (SI)(DI*2), SI
 	VPCMPUW   $0x02, Z9, Z5, K2
 	VPCMPUW   $0x02, Z10, Z6, K3
 	VPCMPUW   $0x02, Z11, Z7, K4
@@ -10601,13 +10807,13 @@ loop4:
 	ADDQ      $+128, BX
 	ADDQ      $-128, R9
 	CMPQ      R9, $+128
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+32
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
@@ -10618,18 +10824,18 @@ loop7:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z5
 	VMOVDQU16.Z (SI), K1, Z6
 	VPCMPUW     $0x02, Z6, Z5, K2
 	VPBLENDMB   Z3, Z4, K2, Z5
 	VMOVDQU8    Y5, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10639,6 +10845,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif5
 
 // func leUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -10676,56 +10908,32 @@ TEXT ·leUint32AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+64
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z10
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z10
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z11
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z12
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z12
+	LEAQ      (SI)(DI*2), SI
 	VPCMPUD   $0x02, Z9, Z5, K2
 	VPCMPUD   $0x02, Z10, Z6, K3
 	VPCMPUD   $0x02, Z11, Z7, K4
@@ -10742,13 +10950,13 @@ loop4:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+16
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
@@ -10759,18 +10967,18 @@ loop7:
 	ADDQ      $+16, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z5
 	VMOVDQU32.Z (SI), K1, Z6
 	VPCMPUD     $0x02, Z6, Z5, K2
 	VPBLENDMB   Z3, Z4, K2, Z5
 	VMOVDQU8    X5, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10780,6 +10988,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif5
 
 // func leUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -10814,56 +11048,32 @@ TEXT ·leUint64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
 	VPCMPUQ   $0x02, Z6, Z2, K2
 	VPCMPUQ   $0x02, Z7, Z3, K3
 	VPCMPUQ   $0x02, Z8, Z4, K4
@@ -10879,13 +11089,13 @@ loop4:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop4
+	JGE       loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif6
+	JLT  endif8
 
-loop7:
+loop9:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -10896,18 +11106,18 @@ loop7:
 	ADDQ      $+8, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop7
+	JGE       loop9
 
-endif6:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif8
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z2
 	VMOVDQU64.Z (SI), K1, Z3
 	VPCMPUQ     $0x02, Z3, Z2, K2
 	VPBLENDMB   Z0, Z1, K2, Z2
 	VMOVDQU8    X2, K1, (BX)
 
-endif8:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10917,6 +11127,32 @@ endif8:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
 
 // func isNaNFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -10940,34 +11176,22 @@ TEXT ·isNaNFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y6
+	LEAQ      (CX)(DX*2), CX
 	VCMPPS    $0x04, Y3, Y3, Y3
 	VCMPPS    $0x04, Y4, Y4, Y4
 	VCMPPS    $0x04, Y5, Y5, Y5
@@ -10981,13 +11205,13 @@ loop3:
 	ADDQ      $+32, BX
 	ADDQ      $-32, DI
 	CMPQ      DI, $+32
-	JGE       loop3
+	JGE       loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VCMPPS       $0x04, Y3, Y3, Y3
@@ -10999,11 +11223,11 @@ loop6:
 	ADDQ         $+8, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -11016,25 +11240,25 @@ endif5:
 	VANDPS       Y3, Y1, Y3
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece8
+	JEQ          piece9
 	VMOVD        X3, (R10)
 	VPSRLDQ      $0x04, X3, X3
 	ADDQ         $+4, R10
 
-piece8:
+piece9:
 	TESTQ   $+2, DI
-	JEQ     piece9
+	JEQ     piece10
 	VPEXTRW $0x00, X3, (R10)
 	VPSRLDQ $0x02, X3, X3
 	ADDQ    $+2, R10
 
-piece9:
+piece10:
 	TESTQ   $+1, DI
-	JEQ     piece10
+	JEQ     piece11
 	VPEXTRB $0x00, X3, (R10)
 
-piece10:
-endif7:
+piece11:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11043,6 +11267,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
 
 // func isNaNFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -11065,34 +11302,22 @@ TEXT ·isNaNFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y3
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y5
+	LEAQ         (CX)(DX*2), CX
 	VCMPPD       $0x04, Y2, Y2, Y2
 	VCMPPD       $0x04, Y3, Y3, Y3
 	VCMPPD       $0x04, Y4, Y4, Y4
@@ -11120,13 +11345,13 @@ loop3:
 	ADDQ         $+16, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop3
+	JGE          loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), Y2
 	ADDQ         DX, CX
 	VCMPPD       $0x04, Y2, Y2, Y2
@@ -11138,11 +11363,11 @@ loop6:
 	ADDQ         $+4, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -11155,18 +11380,18 @@ endif5:
 	VANDPS       Y2, Y1, Y2
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
-	JEQ          piece8
+	JEQ          piece9
 	VPEXTRW      $0x00, X2, (R10)
 	VPSRLDQ      $0x02, X2, X2
 	ADDQ         $+2, R10
 
-piece8:
+piece9:
 	TESTQ   $+1, DI
-	JEQ     piece9
+	JEQ     piece10
 	VPEXTRB $0x00, X2, (R10)
 
-piece9:
-endif7:
+piece10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11175,6 +11400,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
 
 // func isNaNFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -11205,34 +11443,22 @@ TEXT ·isNaNFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VCMPPS    $0x04, Z5, Z5, K2
 	VCMPPS    $0x04, Z6, Z6, K3
 	VCMPPS    $0x04, Z7, Z7, K4
@@ -11249,13 +11475,13 @@ loop3:
 	ADDQ      $+64, BX
 	ADDQ      $-64, DI
 	CMPQ      DI, $+64
-	JGE       loop3
+	JGE       loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VCMPPS    $0x04, Z5, Z5, K2
@@ -11264,17 +11490,17 @@ loop6:
 	ADDQ      $+16, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop6
+	JGE       loop7
 
-endif5:
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU32.Z (CX), K1, Z5
 	VCMPPS      $0x04, Z5, Z5, K2
 	VPBLENDMB   Z3, Z4, K2, Z5
 	VMOVDQU8    X5, K1, (BX)
 
-endif7:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11283,6 +11509,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
 
 // func isNaNFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -11310,34 +11549,22 @@ TEXT ·isNaNFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VCMPPD    $0x04, Z2, Z2, K2
 	VCMPPD    $0x04, Z3, Z3, K3
 	VCMPPD    $0x04, Z4, Z4, K4
@@ -11353,13 +11580,13 @@ loop3:
 	ADDQ      $+32, BX
 	ADDQ      $-32, DI
 	CMPQ      DI, $+32
-	JGE       loop3
+	JGE       loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VCMPPD    $0x04, Z2, Z2, K2
@@ -11368,17 +11595,17 @@ loop6:
 	ADDQ      $+8, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop6
+	JGE       loop7
 
-endif5:
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU64.Z (CX), K1, Z2
 	VCMPPD      $0x04, Z2, Z2, K2
 	VPBLENDMB   Z0, Z1, K2, Z2
 	VMOVDQU8    X2, K1, (BX)
 
-endif7:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11387,6 +11614,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
 
 // func isInfFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -11412,34 +11652,22 @@ TEXT ·isInfFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y5, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y8
+	LEAQ      (CX)(DX*2), CX
 	VANDNPS   Y5, Y0, Y5
 	VANDNPS   Y6, Y0, Y6
 	VANDNPS   Y7, Y0, Y7
@@ -11457,13 +11685,13 @@ loop3:
 	ADDQ      $+32, BX
 	ADDQ      $-32, DI
 	CMPQ      DI, $+32
-	JGE       loop3
+	JGE       loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
 	VANDNPS      Y5, Y0, Y5
@@ -11476,11 +11704,11 @@ loop6:
 	ADDQ         $+8, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
@@ -11494,25 +11722,25 @@ endif5:
 	VANDPS       Y5, Y3, Y5
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece8
+	JEQ          piece9
 	VMOVD        X5, (R10)
 	VPSRLDQ      $0x04, X5, X5
 	ADDQ         $+4, R10
 
-piece8:
+piece9:
 	TESTQ   $+2, DI
-	JEQ     piece9
+	JEQ     piece10
 	VPEXTRW $0x00, X5, (R10)
 	VPSRLDQ $0x02, X5, X5
 	ADDQ    $+2, R10
 
-piece9:
+piece10:
 	TESTQ   $+1, DI
-	JEQ     piece10
+	JEQ     piece11
 	VPEXTRB $0x00, X5, (R10)
 
-piece10:
-endif7:
+piece11:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11521,6 +11749,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y5
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y5, (CX)
+	JMP          endif3
 
 DATA bits_7f800000<>+0(SB)/4, $0x7f800000
 GLOBL bits_7f800000<>(SB), RODATA|NOPTR, $4
@@ -11548,34 +11789,22 @@ TEXT ·isInfFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y5
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y7
+	LEAQ         (CX)(DX*2), CX
 	VANDNPS      Y4, Y0, Y4
 	VANDNPS      Y5, Y0, Y5
 	VANDNPS      Y6, Y0, Y6
@@ -11607,13 +11836,13 @@ loop3:
 	ADDQ         $+16, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop3
+	JGE          loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VANDNPS      Y4, Y0, Y4
@@ -11626,11 +11855,11 @@ loop6:
 	ADDQ         $+4, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
@@ -11644,18 +11873,18 @@ endif5:
 	VANDPS       Y4, Y3, Y4
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
-	JEQ          piece8
+	JEQ          piece9
 	VPEXTRW      $0x00, X4, (R10)
 	VPSRLDQ      $0x02, X4, X4
 	ADDQ         $+2, R10
 
-piece8:
+piece9:
 	TESTQ   $+1, DI
-	JEQ     piece9
+	JEQ     piece10
 	VPEXTRB $0x00, X4, (R10)
 
-piece9:
-endif7:
+piece10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11664,6 +11893,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
 
 DATA bits_7ff0000000000000<>+0(SB)/8, $0x7ff0000000000000
 GLOBL bits_7ff0000000000000<>(SB), RODATA|NOPTR, $8
@@ -11699,34 +11941,22 @@ TEXT ·isInfFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z7
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z7, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z9
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z10
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z10
+	LEAQ      (CX)(DX*2), CX
 	VANDNPS   Z7, Z0, Z7
 	VANDNPS   Z8, Z0, Z8
 	VANDNPS   Z9, Z0, Z9
@@ -11747,13 +11977,13 @@ loop3:
 	ADDQ      $+64, BX
 	ADDQ      $-64, DI
 	CMPQ      DI, $+64
-	JGE       loop3
+	JGE       loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS   (CX), Z7
 	ADDQ      DX, CX
 	VANDNPS   Z7, Z0, Z7
@@ -11763,18 +11993,18 @@ loop6:
 	ADDQ      $+16, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop6
+	JGE       loop7
 
-endif5:
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU32.Z (CX), K1, Z7
 	VANDNPS     Z7, Z0, Z7
 	VCMPPS      $0x00, Z1, Z7, K2
 	VPBLENDMB   Z5, Z6, K2, Z7
 	VMOVDQU8    X7, K1, (BX)
 
-endif7:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11783,6 +12013,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z7
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z7, (CX)
+	JMP          endif3
 
 // func isInfFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -11812,34 +12055,22 @@ TEXT ·isInfFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z7
+	LEAQ      (CX)(DX*2), CX
 	VANDNPS   Z4, Z0, Z4
 	VANDNPS   Z5, Z0, Z5
 	VANDNPS   Z6, Z0, Z6
@@ -11859,13 +12090,13 @@ loop3:
 	ADDQ      $+32, BX
 	ADDQ      $-32, DI
 	CMPQ      DI, $+32
-	JGE       loop3
+	JGE       loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS   (CX), Z4
 	ADDQ      DX, CX
 	VANDNPS   Z4, Z0, Z4
@@ -11875,18 +12106,18 @@ loop6:
 	ADDQ      $+8, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop6
+	JGE       loop7
 
-endif5:
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU64.Z (CX), K1, Z4
 	VANDNPS     Z4, Z0, Z4
 	VCMPPD      $0x00, Z1, Z4, K2
 	VPBLENDMB   Z2, Z3, K2, Z4
 	VMOVDQU8    X4, K1, (BX)
 
-endif7:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11895,6 +12126,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z4
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z4, (CX)
+	JMP          endif3
 
 // func minimumFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -11926,41 +12170,32 @@ loop3:
 	PCALIGN      $0x20
 
 loop4:
-	VMOVUPS  (CX), Y1
-	VMOVUPS  32(CX), Y2
-	VMOVUPS  64(CX), Y3
-	VMOVUPS  96(CX), Y4
-	ADDQ     $+128, CX
-	VMINPS   Y1, Y0, Y5
-	VMINPS   Y2, Y0, Y6
-	VMINPS   Y3, Y0, Y7
-	VMINPS   Y4, Y0, Y8
-	VMINPS   Y0, Y1, Y1
-	VMINPS   Y0, Y2, Y2
-	VMINPS   Y0, Y3, Y3
-	VMINPS   Y0, Y4, Y4
-	VORPS    Y5, Y1, Y5
-	VORPS    Y6, Y2, Y6
-	VORPS    Y7, Y3, Y7
-	VORPS    Y8, Y4, Y8
-	MOVQ     112(AX), R11
-	SUBQ     $+1, R11
-	ORQ      $+63, R11
-	TESTQ    R11, BX
-	JNE      endif7
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
-	VMOVNTPS Y7, 64(BX)
-	VMOVNTPS Y8, 96(BX)
-	JMP      endif6
-
-endif7:
+	VMOVUPS (CX), Y1
+	VMOVUPS 32(CX), Y2
+	VMOVUPS 64(CX), Y3
+	VMOVUPS 96(CX), Y4
+	ADDQ    $+128, CX
+	VMINPS  Y1, Y0, Y5
+	VMINPS  Y2, Y0, Y6
+	VMINPS  Y3, Y0, Y7
+	VMINPS  Y4, Y0, Y8
+	VMINPS  Y0, Y1, Y1
+	VMINPS  Y0, Y2, Y2
+	VMINPS  Y0, Y3, Y3
+	VMINPS  Y0, Y4, Y4
+	VORPS   Y5, Y1, Y5
+	VORPS   Y6, Y2, Y6
+	VORPS   Y7, Y3, Y7
+	VORPS   Y8, Y4, Y8
+	MOVQ    112(AX), R11
+	CMPQ    R11, $+0
+	JNE     rarely6
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 	VMOVUPS Y7, 64(BX)
 	VMOVUPS Y8, 96(BX)
 
-endif6:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-32, R10
 	CMPQ R10, $+32
@@ -11968,9 +12203,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS (CX), Y1
 	ADDQ    $+32, CX
 	VMINPS  Y1, Y0, Y2
@@ -11980,11 +12215,11 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R10
 	CMPQ    R10, $+8
-	JGE     loop9
+	JGE     loop11
 
-endif8:
+endif10:
 	CMPQ         R10, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -11995,7 +12230,7 @@ endif8:
 	VORPS        Y3, Y0, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12027,97 +12262,64 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-
-endif13:
-	CMPQ    R9, $+32
-	JLT     endif15
-	PCALIGN $0x20
-
-loop14:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VMINPS   Y0, Y4, Y8
-	VMINPS   Y1, Y5, Y9
-	VMINPS   Y2, Y6, Y10
-	VMINPS   Y3, Y7, Y11
-	VMINPS   Y4, Y0, Y4
-	VMINPS   Y5, Y1, Y5
-	VMINPS   Y6, Y2, Y6
-	VMINPS   Y7, Y3, Y7
-	VORPS    Y8, Y4, Y8
-	VORPS    Y9, Y5, Y9
-	VORPS    Y10, Y6, Y10
-	VORPS    Y11, Y7, Y11
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif17
-	VMOVNTPS Y8, (BX)
-	VMOVNTPS Y9, 32(BX)
-	VMOVNTPS Y10, 64(BX)
-	VMOVNTPS Y11, 96(BX)
-	JMP      endif16
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
 
 endif17:
+	CMPQ    R9, $+32
+	JLT     endif19
+	PCALIGN $0x20
+
+loop18:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VMINPS  Y0, Y4, Y8
+	VMINPS  Y1, Y5, Y9
+	VMINPS  Y2, Y6, Y10
+	VMINPS  Y3, Y7, Y11
+	VMINPS  Y4, Y0, Y4
+	VMINPS  Y5, Y1, Y5
+	VMINPS  Y6, Y2, Y6
+	VMINPS  Y7, Y3, Y7
+	VORPS   Y8, Y4, Y8
+	VORPS   Y9, Y5, Y9
+	VORPS   Y10, Y6, Y10
+	VORPS   Y11, Y7, Y11
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely20
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
 	VMOVUPS Y10, 64(BX)
 	VMOVUPS Y11, 96(BX)
 
-endif16:
+endif21:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop14
+	JGE  loop18
 
-endif15:
+endif19:
 	CMPQ R9, $+8
-	JLT  endif18
+	JLT  endif24
 
-loop19:
+loop25:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -12129,11 +12331,11 @@ loop19:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop19
+	JGE     loop25
 
-endif18:
+endif24:
 	CMPQ         R9, $+0
-	JLE          endif20
+	JLE          endif26
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -12145,18 +12347,80 @@ endif18:
 	VORPS        Y3, Y2, Y3
 	VMASKMOVPS   Y3, Y1, (BX)
 
-endif20:
+endif26:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y7, 64(BX)
+	VMOVNTPS Y8, 96(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif15
+
+rarely16:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif17
+
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y11, 96(BX)
+	JMP     endif22
+
+endif23:
+	VMOVNTPS Y8, (BX)
+	VMOVNTPS Y9, 32(BX)
+	VMOVNTPS Y10, 64(BX)
+	VMOVNTPS Y11, 96(BX)
+
+endif22:
+	JMP endif21
 
 // func minimumFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -12184,96 +12448,63 @@ TEXT ·minimumFloat64AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VMINPD   Y0, Y4, Y8
-	VMINPD   Y1, Y5, Y9
-	VMINPD   Y2, Y6, Y10
-	VMINPD   Y3, Y7, Y11
-	VMINPD   Y4, Y0, Y4
-	VMINPD   Y5, Y1, Y5
-	VMINPD   Y6, Y2, Y6
-	VMINPD   Y7, Y3, Y7
-	VORPS    Y8, Y4, Y8
-	VORPS    Y9, Y5, Y9
-	VORPS    Y10, Y6, Y10
-	VORPS    Y11, Y7, Y11
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y8, (BX)
-	VMOVNTPS Y9, 32(BX)
-	VMOVNTPS Y10, 64(BX)
-	VMOVNTPS Y11, 96(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VMINPD  Y0, Y4, Y8
+	VMINPD  Y1, Y5, Y9
+	VMINPD  Y2, Y6, Y10
+	VMINPD  Y3, Y7, Y11
+	VMINPD  Y4, Y0, Y4
+	VMINPD  Y5, Y1, Y5
+	VMINPD  Y6, Y2, Y6
+	VMINPD  Y7, Y3, Y7
+	VORPS   Y8, Y4, Y8
+	VORPS   Y9, Y5, Y9
+	VORPS   Y10, Y6, Y10
+	VORPS   Y11, Y7, Y11
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
 	VMOVUPS Y10, 64(BX)
 	VMOVUPS Y11, 96(BX)
 
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -12285,11 +12516,11 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R9
 	CMPQ    R9, $+4
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -12301,7 +12532,7 @@ endif8:
 	VORPS        Y3, Y2, Y3
 	VMASKMOVPS   Y3, Y1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -12311,6 +12542,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y11, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y8, (BX)
+	VMOVNTPS Y9, 32(BX)
+	VMOVNTPS Y10, 64(BX)
+	VMOVNTPS Y11, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func minimumInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -12338,9 +12613,182 @@ TEXT ·minimumInt8AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPMINSB Y0, Y2, Y0
+	VPMINSB Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPMINSB Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X0, X0
+	VPINSRB $0x00, (R13), X0, X0
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece17:
+	TESTQ   $+8, R9
+	JEQ     piece18
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece18:
+	TESTQ       $+16, R9
+	JEQ         piece19
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece19:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece20
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R13), X1, X1
+
+piece20:
+	TESTQ   $+2, R9
+	JEQ     piece21
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece21:
+	TESTQ   $+4, R9
+	JEQ     piece22
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece22:
+	TESTQ   $+8, R9
+	JEQ     piece23
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece23:
+	TESTQ       $+16, R9
+	JEQ         piece24
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece24:
+	VPMINSB      Y0, Y1, Y0
+	MOVQ         BX, R13
+	TESTQ        $+16, R9
+	JEQ          piece25
+	VMOVUPS      X0, (R13)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R13
+
+piece25:
+	TESTQ   $+8, R9
+	JEQ     piece26
+	VMOVQ   X0, (R13)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R13
+
+piece26:
+	TESTQ   $+4, R9
+	JEQ     piece27
+	VMOVD   X0, (R13)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R13
+
+piece27:
+	TESTQ   $+2, R9
+	JEQ     piece28
+	VPEXTRW $0x00, X0, (R13)
+	VPSRLDQ $0x02, X0, X0
+	ADDQ    $+2, R13
+
+piece28:
+	TESTQ   $+1, R9
+	JEQ     piece29
+	VPEXTRB $0x00, X0, (R13)
+
+piece29:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -12351,10 +12799,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -12365,182 +12812,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPMINSB  Y0, Y2, Y0
-	VPMINSB  Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPMINSB Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ   $+8, R9
-	JEQ     piece14
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece14:
-	TESTQ       $+16, R9
-	JEQ         piece15
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece15:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece16
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+2, R9
-	JEQ     piece17
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ   $+4, R9
-	JEQ     piece18
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece18:
-	TESTQ   $+8, R9
-	JEQ     piece19
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece19:
-	TESTQ       $+16, R9
-	JEQ         piece20
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece20:
-	VPMINSB      Y0, Y1, Y0
-	MOVQ         BX, R13
-	TESTQ        $+16, R9
-	JEQ          piece21
-	VMOVUPS      X0, (R13)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R13
-
-piece21:
-	TESTQ   $+8, R9
-	JEQ     piece22
-	VMOVQ   X0, (R13)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R13
-
-piece22:
-	TESTQ   $+4, R9
-	JEQ     piece23
-	VMOVD   X0, (R13)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R13
-
-piece23:
-	TESTQ   $+2, R9
-	JEQ     piece24
-	VPEXTRW $0x00, X0, (R13)
-	VPSRLDQ $0x02, X0, X0
-	ADDQ    $+2, R13
-
-piece24:
-	TESTQ   $+1, R9
-	JEQ     piece25
-	VPEXTRB $0x00, X0, (R13)
-
-piece25:
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func minimumInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -12568,9 +12854,163 @@ TEXT ·minimumInt16AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPMINSW Y0, Y2, Y0
+	VPMINSW Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPMINSW Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece17:
+	TESTQ       $+8, R9
+	JEQ         piece18
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece18:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece22:
+	VPMINSW      Y0, Y1, Y0
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
+	JEQ          piece23
+	VMOVUPS      X0, (R13)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R13
+
+piece23:
+	TESTQ   $+4, R9
+	JEQ     piece24
+	VMOVQ   X0, (R13)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R13
+
+piece24:
+	TESTQ   $+2, R9
+	JEQ     piece25
+	VMOVD   X0, (R13)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R13
+
+piece25:
+	TESTQ   $+1, R9
+	JEQ     piece26
+	VPEXTRW $0x00, X0, (R13)
+
+piece26:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -12581,10 +13021,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -12595,163 +13034,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPMINSW  Y0, Y2, Y0
-	VPMINSW  Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPMINSW Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ       $+8, R9
-	JEQ         piece14
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece14:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ       $+8, R9
-	JEQ         piece18
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece18:
-	VPMINSW      Y0, Y1, Y0
-	MOVQ         BX, R13
-	TESTQ        $+8, R9
-	JEQ          piece19
-	VMOVUPS      X0, (R13)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R13
-
-piece19:
-	TESTQ   $+4, R9
-	JEQ     piece20
-	VMOVQ   X0, (R13)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R13
-
-piece20:
-	TESTQ   $+2, R9
-	JEQ     piece21
-	VMOVD   X0, (R13)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R13
-
-piece21:
-	TESTQ   $+1, R9
-	JEQ     piece22
-	VPEXTRW $0x00, X0, (R13)
-
-piece22:
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func minimumInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -12779,9 +13076,80 @@ TEXT ·minimumInt32AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPMINSD Y0, Y2, Y0
+	VPMINSD Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPMINSD Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VPMINSD      Y0, Y2, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -12792,10 +13160,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -12806,80 +13173,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPMINSD  Y0, Y2, Y0
-	VPMINSD  Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPMINSD Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VPMINSD      Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func minimumInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -12907,76 +13215,47 @@ TEXT ·minimumInt64AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+8
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y2
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y3
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y3
+	LEAQ      (SI)(DI*2), SI
 	VPCMPGTQ  Y2, Y0, Y4
 	VPCMPGTQ  Y3, Y1, Y5
 	VBLENDVPS Y4, Y2, Y0, Y4
 	VBLENDVPS Y5, Y3, Y1, Y5
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y4, (BX)
-	VMOVNTPS  Y5, 32(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
 
-endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-8, R9
 	CMPQ R9, $+8
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -12987,11 +13266,11 @@ loop9:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R9
 	CMPQ      R9, $+4
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -13002,7 +13281,7 @@ endif8:
 	VBLENDVPS    Y3, Y2, Y0, Y3
 	VMASKMOVPS   Y3, Y1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -13012,6 +13291,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+
+endif10:
+	JMP endif9
 
 // func minimumUint8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -13039,9 +13358,182 @@ TEXT ·minimumUint8AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPMINUB Y0, Y2, Y0
+	VPMINUB Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPMINUB Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X0, X0
+	VPINSRB $0x00, (R13), X0, X0
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece17:
+	TESTQ   $+8, R9
+	JEQ     piece18
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece18:
+	TESTQ       $+16, R9
+	JEQ         piece19
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece19:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece20
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R13), X1, X1
+
+piece20:
+	TESTQ   $+2, R9
+	JEQ     piece21
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece21:
+	TESTQ   $+4, R9
+	JEQ     piece22
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece22:
+	TESTQ   $+8, R9
+	JEQ     piece23
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece23:
+	TESTQ       $+16, R9
+	JEQ         piece24
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece24:
+	VPMINUB      Y0, Y1, Y0
+	MOVQ         BX, R13
+	TESTQ        $+16, R9
+	JEQ          piece25
+	VMOVUPS      X0, (R13)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R13
+
+piece25:
+	TESTQ   $+8, R9
+	JEQ     piece26
+	VMOVQ   X0, (R13)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R13
+
+piece26:
+	TESTQ   $+4, R9
+	JEQ     piece27
+	VMOVD   X0, (R13)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R13
+
+piece27:
+	TESTQ   $+2, R9
+	JEQ     piece28
+	VPEXTRW $0x00, X0, (R13)
+	VPSRLDQ $0x02, X0, X0
+	ADDQ    $+2, R13
+
+piece28:
+	TESTQ   $+1, R9
+	JEQ     piece29
+	VPEXTRB $0x00, X0, (R13)
+
+piece29:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -13052,10 +13544,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -13066,182 +13557,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPMINUB  Y0, Y2, Y0
-	VPMINUB  Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPMINUB Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ   $+8, R9
-	JEQ     piece14
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece14:
-	TESTQ       $+16, R9
-	JEQ         piece15
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece15:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece16
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+2, R9
-	JEQ     piece17
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ   $+4, R9
-	JEQ     piece18
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece18:
-	TESTQ   $+8, R9
-	JEQ     piece19
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece19:
-	TESTQ       $+16, R9
-	JEQ         piece20
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece20:
-	VPMINUB      Y0, Y1, Y0
-	MOVQ         BX, R13
-	TESTQ        $+16, R9
-	JEQ          piece21
-	VMOVUPS      X0, (R13)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R13
-
-piece21:
-	TESTQ   $+8, R9
-	JEQ     piece22
-	VMOVQ   X0, (R13)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R13
-
-piece22:
-	TESTQ   $+4, R9
-	JEQ     piece23
-	VMOVD   X0, (R13)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R13
-
-piece23:
-	TESTQ   $+2, R9
-	JEQ     piece24
-	VPEXTRW $0x00, X0, (R13)
-	VPSRLDQ $0x02, X0, X0
-	ADDQ    $+2, R13
-
-piece24:
-	TESTQ   $+1, R9
-	JEQ     piece25
-	VPEXTRB $0x00, X0, (R13)
-
-piece25:
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func minimumUint16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -13269,9 +13599,163 @@ TEXT ·minimumUint16AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPMINUW Y0, Y2, Y0
+	VPMINUW Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPMINUW Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece17:
+	TESTQ       $+8, R9
+	JEQ         piece18
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece18:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece22:
+	VPMINUW      Y0, Y1, Y0
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
+	JEQ          piece23
+	VMOVUPS      X0, (R13)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R13
+
+piece23:
+	TESTQ   $+4, R9
+	JEQ     piece24
+	VMOVQ   X0, (R13)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R13
+
+piece24:
+	TESTQ   $+2, R9
+	JEQ     piece25
+	VMOVD   X0, (R13)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R13
+
+piece25:
+	TESTQ   $+1, R9
+	JEQ     piece26
+	VPEXTRW $0x00, X0, (R13)
+
+piece26:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -13282,10 +13766,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -13296,163 +13779,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPMINUW  Y0, Y2, Y0
-	VPMINUW  Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPMINUW Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ       $+8, R9
-	JEQ         piece14
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece14:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ       $+8, R9
-	JEQ         piece18
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece18:
-	VPMINUW      Y0, Y1, Y0
-	MOVQ         BX, R13
-	TESTQ        $+8, R9
-	JEQ          piece19
-	VMOVUPS      X0, (R13)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R13
-
-piece19:
-	TESTQ   $+4, R9
-	JEQ     piece20
-	VMOVQ   X0, (R13)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R13
-
-piece20:
-	TESTQ   $+2, R9
-	JEQ     piece21
-	VMOVD   X0, (R13)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R13
-
-piece21:
-	TESTQ   $+1, R9
-	JEQ     piece22
-	VPEXTRW $0x00, X0, (R13)
-
-piece22:
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func minimumUint32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -13480,9 +13821,80 @@ TEXT ·minimumUint32AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPMINUD Y0, Y2, Y0
+	VPMINUD Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPMINUD Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VPMINUD      Y0, Y2, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -13493,10 +13905,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -13507,80 +13918,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPMINUD  Y0, Y2, Y0
-	VPMINUD  Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPMINUD Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VPMINUD      Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func minimumUint64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -13609,48 +13961,26 @@ TEXT ·minimumUint64AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+8
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y3
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y4
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y4
+	LEAQ      (SI)(DI*2), SI
 	VXORPS    Y3, Y0, Y5
 	VXORPS    Y1, Y0, Y6
 	VPCMPGTQ  Y5, Y6, Y5
@@ -13660,29 +13990,22 @@ loop4:
 	VBLENDVPS Y5, Y3, Y1, Y5
 	VBLENDVPS Y6, Y4, Y2, Y6
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y5, (BX)
-	VMOVNTPS  Y6, 32(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y5, (BX)
+	VMOVUPS   Y6, 32(BX)
 
-endif7:
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-8, R9
 	CMPQ R9, $+8
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -13695,11 +14018,11 @@ loop9:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R9
 	CMPQ      R9, $+4
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -13712,7 +14035,7 @@ endif8:
 	VBLENDVPS    Y4, Y3, Y1, Y4
 	VMASKMOVPS   Y4, Y2, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -13722,6 +14045,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+
+endif10:
+	JMP endif9
 
 // func minimumFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -13758,41 +14121,32 @@ loop3:
 	PCALIGN      $0x20
 
 loop4:
-	VMOVUPS  (CX), Z1
-	VMOVUPS  64(CX), Z2
-	VMOVUPS  128(CX), Z3
-	VMOVUPS  192(CX), Z4
-	ADDQ     $+256, CX
-	VMINPS   Z1, Z0, Z5
-	VMINPS   Z2, Z0, Z6
-	VMINPS   Z3, Z0, Z7
-	VMINPS   Z4, Z0, Z8
-	VMINPS   Z0, Z1, Z1
-	VMINPS   Z0, Z2, Z2
-	VMINPS   Z0, Z3, Z3
-	VMINPS   Z0, Z4, Z4
-	VORPS    Z5, Z1, Z5
-	VORPS    Z6, Z2, Z6
-	VORPS    Z7, Z3, Z7
-	VORPS    Z8, Z4, Z8
-	MOVQ     112(AX), R11
-	SUBQ     $+1, R11
-	ORQ      $+63, R11
-	TESTQ    R11, BX
-	JNE      endif7
-	VMOVNTPS Z5, (BX)
-	VMOVNTPS Z6, 64(BX)
-	VMOVNTPS Z7, 128(BX)
-	VMOVNTPS Z8, 192(BX)
-	JMP      endif6
-
-endif7:
+	VMOVUPS (CX), Z1
+	VMOVUPS 64(CX), Z2
+	VMOVUPS 128(CX), Z3
+	VMOVUPS 192(CX), Z4
+	ADDQ    $+256, CX
+	VMINPS  Z1, Z0, Z5
+	VMINPS  Z2, Z0, Z6
+	VMINPS  Z3, Z0, Z7
+	VMINPS  Z4, Z0, Z8
+	VMINPS  Z0, Z1, Z1
+	VMINPS  Z0, Z2, Z2
+	VMINPS  Z0, Z3, Z3
+	VMINPS  Z0, Z4, Z4
+	VORPS   Z5, Z1, Z5
+	VORPS   Z6, Z2, Z6
+	VORPS   Z7, Z3, Z7
+	VORPS   Z8, Z4, Z8
+	MOVQ    112(AX), R11
+	CMPQ    R11, $+0
+	JNE     rarely6
 	VMOVUPS Z5, (BX)
 	VMOVUPS Z6, 64(BX)
 	VMOVUPS Z7, 128(BX)
 	VMOVUPS Z8, 192(BX)
 
-endif6:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, R10
 	CMPQ R10, $+64
@@ -13800,9 +14154,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS (CX), Z1
 	ADDQ    $+64, CX
 	VMINPS  Z1, Z0, Z2
@@ -13812,18 +14166,18 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R10
 	CMPQ    R10, $+16
-	JGE     loop9
+	JGE     loop11
 
-endif8:
+endif10:
 	CMPQ        R10, $+0
-	JLE         endif10
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z1
 	VMINPS      Z1, Z0, Z2
 	VMINPS      Z0, Z1, Z0
 	VORPS       Z2, Z0, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13860,97 +14214,64 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
-
-endif13:
-	CMPQ    R9, $+64
-	JLT     endif15
-	PCALIGN $0x20
-
-loop14:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VMINPS   Z0, Z4, Z8
-	VMINPS   Z1, Z5, Z9
-	VMINPS   Z2, Z6, Z10
-	VMINPS   Z3, Z7, Z11
-	VMINPS   Z4, Z0, Z4
-	VMINPS   Z5, Z1, Z5
-	VMINPS   Z6, Z2, Z6
-	VMINPS   Z7, Z3, Z7
-	VORPS    Z8, Z4, Z8
-	VORPS    Z9, Z5, Z9
-	VORPS    Z10, Z6, Z10
-	VORPS    Z11, Z7, Z11
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif17
-	VMOVNTPS Z8, (BX)
-	VMOVNTPS Z9, 64(BX)
-	VMOVNTPS Z10, 128(BX)
-	VMOVNTPS Z11, 192(BX)
-	JMP      endif16
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
 
 endif17:
+	CMPQ    R9, $+64
+	JLT     endif19
+	PCALIGN $0x20
+
+loop18:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VMINPS  Z0, Z4, Z8
+	VMINPS  Z1, Z5, Z9
+	VMINPS  Z2, Z6, Z10
+	VMINPS  Z3, Z7, Z11
+	VMINPS  Z4, Z0, Z4
+	VMINPS  Z5, Z1, Z5
+	VMINPS  Z6, Z2, Z6
+	VMINPS  Z7, Z3, Z7
+	VORPS   Z8, Z4, Z8
+	VORPS   Z9, Z5, Z9
+	VORPS   Z10, Z6, Z10
+	VORPS   Z11, Z7, Z11
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely20
 	VMOVUPS Z8, (BX)
 	VMOVUPS Z9, 64(BX)
 	VMOVUPS Z10, 128(BX)
 	VMOVUPS Z11, 192(BX)
 
-endif16:
+endif21:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop14
+	JGE  loop18
 
-endif15:
+endif19:
 	CMPQ R9, $+16
-	JLT  endif18
+	JLT  endif24
 
-loop19:
+loop25:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -13962,11 +14283,11 @@ loop19:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop19
+	JGE     loop25
 
-endif18:
+endif24:
 	CMPQ        R9, $+0
-	JLE         endif20
+	JLE         endif26
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VMINPS      Z0, Z1, Z2
@@ -13974,18 +14295,80 @@ endif18:
 	VORPS       Z2, Z1, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif20:
+endif26:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif15
+
+rarely16:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif17
+
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
+	VMOVUPS Z10, 128(BX)
+	VMOVUPS Z11, 192(BX)
+	JMP     endif22
+
+endif23:
+	VMOVNTPS Z8, (BX)
+	VMOVNTPS Z9, 64(BX)
+	VMOVNTPS Z10, 128(BX)
+	VMOVNTPS Z11, 192(BX)
+
+endif22:
+	JMP endif21
 
 // func minimumFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -14018,96 +14401,63 @@ TEXT ·minimumFloat64AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VMINPD   Z0, Z4, Z8
-	VMINPD   Z1, Z5, Z9
-	VMINPD   Z2, Z6, Z10
-	VMINPD   Z3, Z7, Z11
-	VMINPD   Z4, Z0, Z4
-	VMINPD   Z5, Z1, Z5
-	VMINPD   Z6, Z2, Z6
-	VMINPD   Z7, Z3, Z7
-	VORPS    Z8, Z4, Z8
-	VORPS    Z9, Z5, Z9
-	VORPS    Z10, Z6, Z10
-	VORPS    Z11, Z7, Z11
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z8, (BX)
-	VMOVNTPS Z9, 64(BX)
-	VMOVNTPS Z10, 128(BX)
-	VMOVNTPS Z11, 192(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VMINPD  Z0, Z4, Z8
+	VMINPD  Z1, Z5, Z9
+	VMINPD  Z2, Z6, Z10
+	VMINPD  Z3, Z7, Z11
+	VMINPD  Z4, Z0, Z4
+	VMINPD  Z5, Z1, Z5
+	VMINPD  Z6, Z2, Z6
+	VMINPD  Z7, Z3, Z7
+	VORPS   Z8, Z4, Z8
+	VORPS   Z9, Z5, Z9
+	VORPS   Z10, Z6, Z10
+	VORPS   Z11, Z7, Z11
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Z8, (BX)
 	VMOVUPS Z9, 64(BX)
 	VMOVUPS Z10, 128(BX)
 	VMOVUPS Z11, 192(BX)
 
-endif6:
+endif9:
 	ADDQ $+256, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -14119,11 +14469,11 @@ loop9:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VMINPD      Z0, Z1, Z2
@@ -14131,7 +14481,7 @@ endif8:
 	VORPS       Z2, Z1, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -14141,6 +14491,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
+	VMOVUPS Z10, 128(BX)
+	VMOVUPS Z11, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z8, (BX)
+	VMOVNTPS Z9, 64(BX)
+	VMOVNTPS Z10, 128(BX)
+	VMOVNTPS Z11, 192(BX)
+
+endif10:
+	JMP endif9
 
 // func minimumInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -14173,9 +14567,76 @@ TEXT ·minimumInt8AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+128
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPMINSB Z0, Z2, Z0
+	VPMINSB Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+64
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPMINSB Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, R9
+	CMPQ    R9, $+64
+	JGE     loop13
+
+endif12:
+	CMPQ       R9, $+0
+	JLE        endif14
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (SI), K1, Z1
+	VPMINSB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -14186,10 +14647,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -14200,76 +14660,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+128
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPMINSB  Z0, Z2, Z0
-	VPMINSB  Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+64
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPMINSB Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-64, R9
-	CMPQ    R9, $+64
-	JGE     loop9
-
-endif8:
-	CMPQ       R9, $+0
-	JLE        endif10
-	VMOVDQU8.Z (CX), K1, Z0
-	VMOVDQU8.Z (SI), K1, Z1
-	VPMINSB    Z0, Z1, Z0
-	VMOVDQU8   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func minimumInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -14302,9 +14707,76 @@ TEXT ·minimumInt16AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPMINSW Z0, Z2, Z0
+	VPMINSW Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPMINSW Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (SI), K1, Z1
+	VPMINSW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -14315,10 +14787,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -14329,76 +14800,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPMINSW  Z0, Z2, Z0
-	VPMINSW  Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPMINSW Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Z0
-	VMOVDQU16.Z (SI), K1, Z1
-	VPMINSW     Z0, Z1, Z0
-	VMOVDQU16   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func minimumInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -14431,9 +14847,76 @@ TEXT ·minimumInt32AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPMINSD Z0, Z2, Z0
+	VPMINSD Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPMINSD Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
+	VPMINSD     Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -14444,10 +14927,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -14458,76 +14940,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPMINSD  Z0, Z2, Z0
-	VPMINSD  Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPMINSD Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z1
-	VPMINSD     Z0, Z1, Z0
-	VMOVDQU32   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func minimumInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -14560,9 +14987,76 @@ TEXT ·minimumInt64AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPMINSQ Z0, Z2, Z0
+	VPMINSQ Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPMINSQ Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
+	VPMINSQ     Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -14573,10 +15067,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -14587,76 +15080,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPMINSQ  Z0, Z2, Z0
-	VPMINSQ  Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPMINSQ Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64.Z (SI), K1, Z1
-	VPMINSQ     Z0, Z1, Z0
-	VMOVDQU64   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func minimumUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -14689,9 +15127,76 @@ TEXT ·minimumUint8AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+128
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPMINUB Z0, Z2, Z0
+	VPMINUB Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+64
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPMINUB Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, R9
+	CMPQ    R9, $+64
+	JGE     loop13
+
+endif12:
+	CMPQ       R9, $+0
+	JLE        endif14
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (SI), K1, Z1
+	VPMINUB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -14702,10 +15207,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -14716,76 +15220,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+128
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPMINUB  Z0, Z2, Z0
-	VPMINUB  Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+64
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPMINUB Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-64, R9
-	CMPQ    R9, $+64
-	JGE     loop9
-
-endif8:
-	CMPQ       R9, $+0
-	JLE        endif10
-	VMOVDQU8.Z (CX), K1, Z0
-	VMOVDQU8.Z (SI), K1, Z1
-	VPMINUB    Z0, Z1, Z0
-	VMOVDQU8   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func minimumUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -14818,9 +15267,76 @@ TEXT ·minimumUint16AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPMINUW Z0, Z2, Z0
+	VPMINUW Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPMINUW Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (SI), K1, Z1
+	VPMINUW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -14831,10 +15347,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -14845,76 +15360,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPMINUW  Z0, Z2, Z0
-	VPMINUW  Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPMINUW Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Z0
-	VMOVDQU16.Z (SI), K1, Z1
-	VPMINUW     Z0, Z1, Z0
-	VMOVDQU16   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func minimumUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -14947,9 +15407,76 @@ TEXT ·minimumUint32AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPMINUD Z0, Z2, Z0
+	VPMINUD Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPMINUD Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
+	VPMINUD     Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -14960,10 +15487,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -14974,76 +15500,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPMINUD  Z0, Z2, Z0
-	VPMINUD  Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPMINUD Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z1
-	VPMINUD     Z0, Z1, Z0
-	VMOVDQU32   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func minimumUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -15076,9 +15547,76 @@ TEXT ·minimumUint64AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPMINUQ Z0, Z2, Z0
+	VPMINUQ Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPMINUQ Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
+	VPMINUQ     Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -15089,10 +15627,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -15103,76 +15640,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPMINUQ  Z0, Z2, Z0
-	VPMINUQ  Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPMINUQ Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64.Z (SI), K1, Z1
-	VPMINUQ     Z0, Z1, Z0
-	VMOVDQU64   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func maximumFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -15204,49 +15686,40 @@ loop3:
 	PCALIGN      $0x20
 
 loop4:
-	VMOVUPS  (CX), Y1
-	VMOVUPS  32(CX), Y2
-	VMOVUPS  64(CX), Y3
-	VMOVUPS  96(CX), Y4
-	ADDQ     $+128, CX
-	VMAXPS   Y1, Y0, Y5
-	VMAXPS   Y2, Y0, Y6
-	VMAXPS   Y3, Y0, Y7
-	VMAXPS   Y4, Y0, Y8
-	VMAXPS   Y0, Y1, Y1
-	VMAXPS   Y0, Y2, Y2
-	VMAXPS   Y0, Y3, Y3
-	VMAXPS   Y0, Y4, Y4
-	VORPS    Y5, Y1, Y9
-	VORPS    Y6, Y2, Y10
-	VORPS    Y7, Y3, Y11
-	VORPS    Y8, Y4, Y12
-	VXORPS   Y5, Y1, Y5
-	VXORPS   Y6, Y2, Y6
-	VXORPS   Y7, Y3, Y7
-	VXORPS   Y8, Y4, Y8
-	VSUBPS   Y5, Y9, Y5
-	VSUBPS   Y6, Y10, Y6
-	VSUBPS   Y7, Y11, Y7
-	VSUBPS   Y8, Y12, Y8
-	MOVQ     112(AX), R11
-	SUBQ     $+1, R11
-	ORQ      $+63, R11
-	TESTQ    R11, BX
-	JNE      endif7
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
-	VMOVNTPS Y7, 64(BX)
-	VMOVNTPS Y8, 96(BX)
-	JMP      endif6
-
-endif7:
+	VMOVUPS (CX), Y1
+	VMOVUPS 32(CX), Y2
+	VMOVUPS 64(CX), Y3
+	VMOVUPS 96(CX), Y4
+	ADDQ    $+128, CX
+	VMAXPS  Y1, Y0, Y5
+	VMAXPS  Y2, Y0, Y6
+	VMAXPS  Y3, Y0, Y7
+	VMAXPS  Y4, Y0, Y8
+	VMAXPS  Y0, Y1, Y1
+	VMAXPS  Y0, Y2, Y2
+	VMAXPS  Y0, Y3, Y3
+	VMAXPS  Y0, Y4, Y4
+	VORPS   Y5, Y1, Y9
+	VORPS   Y6, Y2, Y10
+	VORPS   Y7, Y3, Y11
+	VORPS   Y8, Y4, Y12
+	VXORPS  Y5, Y1, Y5
+	VXORPS  Y6, Y2, Y6
+	VXORPS  Y7, Y3, Y7
+	VXORPS  Y8, Y4, Y8
+	VSUBPS  Y5, Y9, Y5
+	VSUBPS  Y6, Y10, Y6
+	VSUBPS  Y7, Y11, Y7
+	VSUBPS  Y8, Y12, Y8
+	MOVQ    112(AX), R11
+	CMPQ    R11, $+0
+	JNE     rarely6
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 	VMOVUPS Y7, 64(BX)
 	VMOVUPS Y8, 96(BX)
 
-endif6:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-32, R10
 	CMPQ R10, $+32
@@ -15254,9 +15727,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS (CX), Y1
 	ADDQ    $+32, CX
 	VMAXPS  Y1, Y0, Y2
@@ -15268,11 +15741,11 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R10
 	CMPQ    R10, $+8
-	JGE     loop9
+	JGE     loop11
 
-endif8:
+endif10:
 	CMPQ         R10, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -15285,7 +15758,7 @@ endif8:
 	VSUBPS       Y3, Y1, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15317,105 +15790,72 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-
-endif13:
-	CMPQ    R9, $+32
-	JLT     endif15
-	PCALIGN $0x20
-
-loop14:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VMAXPS   Y0, Y4, Y8
-	VMAXPS   Y1, Y5, Y9
-	VMAXPS   Y2, Y6, Y10
-	VMAXPS   Y3, Y7, Y11
-	VMAXPS   Y4, Y0, Y4
-	VMAXPS   Y5, Y1, Y5
-	VMAXPS   Y6, Y2, Y6
-	VMAXPS   Y7, Y3, Y7
-	VORPS    Y8, Y4, Y0
-	VORPS    Y9, Y5, Y1
-	VORPS    Y10, Y6, Y2
-	VORPS    Y11, Y7, Y3
-	VXORPS   Y8, Y4, Y8
-	VXORPS   Y9, Y5, Y9
-	VXORPS   Y10, Y6, Y10
-	VXORPS   Y11, Y7, Y11
-	VSUBPS   Y8, Y0, Y8
-	VSUBPS   Y9, Y1, Y9
-	VSUBPS   Y10, Y2, Y10
-	VSUBPS   Y11, Y3, Y11
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif17
-	VMOVNTPS Y8, (BX)
-	VMOVNTPS Y9, 32(BX)
-	VMOVNTPS Y10, 64(BX)
-	VMOVNTPS Y11, 96(BX)
-	JMP      endif16
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
 
 endif17:
+	CMPQ    R9, $+32
+	JLT     endif19
+	PCALIGN $0x20
+
+loop18:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VMAXPS  Y0, Y4, Y8
+	VMAXPS  Y1, Y5, Y9
+	VMAXPS  Y2, Y6, Y10
+	VMAXPS  Y3, Y7, Y11
+	VMAXPS  Y4, Y0, Y4
+	VMAXPS  Y5, Y1, Y5
+	VMAXPS  Y6, Y2, Y6
+	VMAXPS  Y7, Y3, Y7
+	VORPS   Y8, Y4, Y0
+	VORPS   Y9, Y5, Y1
+	VORPS   Y10, Y6, Y2
+	VORPS   Y11, Y7, Y3
+	VXORPS  Y8, Y4, Y8
+	VXORPS  Y9, Y5, Y9
+	VXORPS  Y10, Y6, Y10
+	VXORPS  Y11, Y7, Y11
+	VSUBPS  Y8, Y0, Y8
+	VSUBPS  Y9, Y1, Y9
+	VSUBPS  Y10, Y2, Y10
+	VSUBPS  Y11, Y3, Y11
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely20
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
 	VMOVUPS Y10, 64(BX)
 	VMOVUPS Y11, 96(BX)
 
-endif16:
+endif21:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop14
+	JGE  loop18
 
-endif15:
+endif19:
 	CMPQ R9, $+8
-	JLT  endif18
+	JLT  endif24
 
-loop19:
+loop25:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -15429,11 +15869,11 @@ loop19:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop19
+	JGE     loop25
 
-endif18:
+endif24:
 	CMPQ         R9, $+0
-	JLE          endif20
+	JLE          endif26
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -15447,18 +15887,80 @@ endif18:
 	VSUBPS       Y3, Y0, Y3
 	VMASKMOVPS   Y3, Y1, (BX)
 
-endif20:
+endif26:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y7, 64(BX)
+	VMOVNTPS Y8, 96(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif15
+
+rarely16:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif17
+
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y11, 96(BX)
+	JMP     endif22
+
+endif23:
+	VMOVNTPS Y8, (BX)
+	VMOVNTPS Y9, 32(BX)
+	VMOVNTPS Y10, 64(BX)
+	VMOVNTPS Y11, 96(BX)
+
+endif22:
+	JMP endif21
 
 // func maximumFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -15486,104 +15988,71 @@ TEXT ·maximumFloat64AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VMAXPD   Y0, Y4, Y8
-	VMAXPD   Y1, Y5, Y9
-	VMAXPD   Y2, Y6, Y10
-	VMAXPD   Y3, Y7, Y11
-	VMAXPD   Y4, Y0, Y4
-	VMAXPD   Y5, Y1, Y5
-	VMAXPD   Y6, Y2, Y6
-	VMAXPD   Y7, Y3, Y7
-	VORPS    Y8, Y4, Y0
-	VORPS    Y9, Y5, Y1
-	VORPS    Y10, Y6, Y2
-	VORPS    Y11, Y7, Y3
-	VXORPS   Y8, Y4, Y8
-	VXORPS   Y9, Y5, Y9
-	VXORPS   Y10, Y6, Y10
-	VXORPS   Y11, Y7, Y11
-	VSUBPD   Y8, Y0, Y8
-	VSUBPD   Y9, Y1, Y9
-	VSUBPD   Y10, Y2, Y10
-	VSUBPD   Y11, Y3, Y11
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y8, (BX)
-	VMOVNTPS Y9, 32(BX)
-	VMOVNTPS Y10, 64(BX)
-	VMOVNTPS Y11, 96(BX)
-	JMP      endif6
-
-endif7:
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VMAXPD  Y0, Y4, Y8
+	VMAXPD  Y1, Y5, Y9
+	VMAXPD  Y2, Y6, Y10
+	VMAXPD  Y3, Y7, Y11
+	VMAXPD  Y4, Y0, Y4
+	VMAXPD  Y5, Y1, Y5
+	VMAXPD  Y6, Y2, Y6
+	VMAXPD  Y7, Y3, Y7
+	VORPS   Y8, Y4, Y0
+	VORPS   Y9, Y5, Y1
+	VORPS   Y10, Y6, Y2
+	VORPS   Y11, Y7, Y3
+	VXORPS  Y8, Y4, Y8
+	VXORPS  Y9, Y5, Y9
+	VXORPS  Y10, Y6, Y10
+	VXORPS  Y11, Y7, Y11
+	VSUBPD  Y8, Y0, Y8
+	VSUBPD  Y9, Y1, Y9
+	VSUBPD  Y10, Y2, Y10
+	VSUBPD  Y11, Y3, Y11
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
 	VMOVUPS Y10, 64(BX)
 	VMOVUPS Y11, 96(BX)
 
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -15597,11 +16066,11 @@ loop9:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R9
 	CMPQ    R9, $+4
-	JGE     loop9
+	JGE     loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -15615,7 +16084,7 @@ endif8:
 	VSUBPD       Y3, Y0, Y3
 	VMASKMOVPS   Y3, Y1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -15625,6 +16094,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y11, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y8, (BX)
+	VMOVNTPS Y9, 32(BX)
+	VMOVNTPS Y10, 64(BX)
+	VMOVNTPS Y11, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func maximumInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -15652,9 +16165,182 @@ TEXT ·maximumInt8AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPMAXSB Y0, Y2, Y0
+	VPMAXSB Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPMAXSB Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X0, X0
+	VPINSRB $0x00, (R13), X0, X0
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece17:
+	TESTQ   $+8, R9
+	JEQ     piece18
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece18:
+	TESTQ       $+16, R9
+	JEQ         piece19
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece19:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece20
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R13), X1, X1
+
+piece20:
+	TESTQ   $+2, R9
+	JEQ     piece21
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece21:
+	TESTQ   $+4, R9
+	JEQ     piece22
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece22:
+	TESTQ   $+8, R9
+	JEQ     piece23
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece23:
+	TESTQ       $+16, R9
+	JEQ         piece24
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece24:
+	VPMAXSB      Y0, Y1, Y0
+	MOVQ         BX, R13
+	TESTQ        $+16, R9
+	JEQ          piece25
+	VMOVUPS      X0, (R13)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R13
+
+piece25:
+	TESTQ   $+8, R9
+	JEQ     piece26
+	VMOVQ   X0, (R13)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R13
+
+piece26:
+	TESTQ   $+4, R9
+	JEQ     piece27
+	VMOVD   X0, (R13)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R13
+
+piece27:
+	TESTQ   $+2, R9
+	JEQ     piece28
+	VPEXTRW $0x00, X0, (R13)
+	VPSRLDQ $0x02, X0, X0
+	ADDQ    $+2, R13
+
+piece28:
+	TESTQ   $+1, R9
+	JEQ     piece29
+	VPEXTRB $0x00, X0, (R13)
+
+piece29:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -15665,10 +16351,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -15679,182 +16364,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPMAXSB  Y0, Y2, Y0
-	VPMAXSB  Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPMAXSB Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ   $+8, R9
-	JEQ     piece14
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece14:
-	TESTQ       $+16, R9
-	JEQ         piece15
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece15:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece16
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+2, R9
-	JEQ     piece17
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ   $+4, R9
-	JEQ     piece18
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece18:
-	TESTQ   $+8, R9
-	JEQ     piece19
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece19:
-	TESTQ       $+16, R9
-	JEQ         piece20
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece20:
-	VPMAXSB      Y0, Y1, Y0
-	MOVQ         BX, R13
-	TESTQ        $+16, R9
-	JEQ          piece21
-	VMOVUPS      X0, (R13)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R13
-
-piece21:
-	TESTQ   $+8, R9
-	JEQ     piece22
-	VMOVQ   X0, (R13)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R13
-
-piece22:
-	TESTQ   $+4, R9
-	JEQ     piece23
-	VMOVD   X0, (R13)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R13
-
-piece23:
-	TESTQ   $+2, R9
-	JEQ     piece24
-	VPEXTRW $0x00, X0, (R13)
-	VPSRLDQ $0x02, X0, X0
-	ADDQ    $+2, R13
-
-piece24:
-	TESTQ   $+1, R9
-	JEQ     piece25
-	VPEXTRB $0x00, X0, (R13)
-
-piece25:
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func maximumInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -15882,9 +16406,163 @@ TEXT ·maximumInt16AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPMAXSW Y0, Y2, Y0
+	VPMAXSW Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPMAXSW Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece17:
+	TESTQ       $+8, R9
+	JEQ         piece18
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece18:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece22:
+	VPMAXSW      Y0, Y1, Y0
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
+	JEQ          piece23
+	VMOVUPS      X0, (R13)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R13
+
+piece23:
+	TESTQ   $+4, R9
+	JEQ     piece24
+	VMOVQ   X0, (R13)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R13
+
+piece24:
+	TESTQ   $+2, R9
+	JEQ     piece25
+	VMOVD   X0, (R13)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R13
+
+piece25:
+	TESTQ   $+1, R9
+	JEQ     piece26
+	VPEXTRW $0x00, X0, (R13)
+
+piece26:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -15895,10 +16573,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -15909,163 +16586,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPMAXSW  Y0, Y2, Y0
-	VPMAXSW  Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPMAXSW Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ       $+8, R9
-	JEQ         piece14
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece14:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ       $+8, R9
-	JEQ         piece18
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece18:
-	VPMAXSW      Y0, Y1, Y0
-	MOVQ         BX, R13
-	TESTQ        $+8, R9
-	JEQ          piece19
-	VMOVUPS      X0, (R13)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R13
-
-piece19:
-	TESTQ   $+4, R9
-	JEQ     piece20
-	VMOVQ   X0, (R13)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R13
-
-piece20:
-	TESTQ   $+2, R9
-	JEQ     piece21
-	VMOVD   X0, (R13)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R13
-
-piece21:
-	TESTQ   $+1, R9
-	JEQ     piece22
-	VPEXTRW $0x00, X0, (R13)
-
-piece22:
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func maximumInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -16093,9 +16628,80 @@ TEXT ·maximumInt32AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPMAXSD Y0, Y2, Y0
+	VPMAXSD Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPMAXSD Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VPMAXSD      Y0, Y2, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -16106,10 +16712,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -16120,80 +16725,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPMAXSD  Y0, Y2, Y0
-	VPMAXSD  Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPMAXSD Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VPMAXSD      Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func maximumInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -16221,76 +16767,47 @@ TEXT ·maximumInt64AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+8
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y2
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y3
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y3
+	LEAQ      (SI)(DI*2), SI
 	VPCMPGTQ  Y0, Y2, Y4
 	VPCMPGTQ  Y1, Y3, Y5
 	VBLENDVPS Y4, Y2, Y0, Y4
 	VBLENDVPS Y5, Y3, Y1, Y5
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y4, (BX)
-	VMOVNTPS  Y5, 32(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
 
-endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-8, R9
 	CMPQ R9, $+8
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -16301,11 +16818,11 @@ loop9:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R9
 	CMPQ      R9, $+4
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -16316,7 +16833,7 @@ endif8:
 	VBLENDVPS    Y3, Y2, Y0, Y3
 	VMASKMOVPS   Y3, Y1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -16326,6 +16843,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+
+endif10:
+	JMP endif9
 
 // func maximumUint8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -16353,9 +16910,182 @@ TEXT ·maximumUint8AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPMAXUB Y0, Y2, Y0
+	VPMAXUB Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPMAXUB Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X0, X0
+	VPINSRB $0x00, (R13), X0, X0
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece17:
+	TESTQ   $+8, R9
+	JEQ     piece18
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece18:
+	TESTQ       $+16, R9
+	JEQ         piece19
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece19:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece20
+	SUBQ    $+1, R13
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R13), X1, X1
+
+piece20:
+	TESTQ   $+2, R9
+	JEQ     piece21
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece21:
+	TESTQ   $+4, R9
+	JEQ     piece22
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece22:
+	TESTQ   $+8, R9
+	JEQ     piece23
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece23:
+	TESTQ       $+16, R9
+	JEQ         piece24
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece24:
+	VPMAXUB      Y0, Y1, Y0
+	MOVQ         BX, R13
+	TESTQ        $+16, R9
+	JEQ          piece25
+	VMOVUPS      X0, (R13)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R13
+
+piece25:
+	TESTQ   $+8, R9
+	JEQ     piece26
+	VMOVQ   X0, (R13)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R13
+
+piece26:
+	TESTQ   $+4, R9
+	JEQ     piece27
+	VMOVD   X0, (R13)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R13
+
+piece27:
+	TESTQ   $+2, R9
+	JEQ     piece28
+	VPEXTRW $0x00, X0, (R13)
+	VPSRLDQ $0x02, X0, X0
+	ADDQ    $+2, R13
+
+piece28:
+	TESTQ   $+1, R9
+	JEQ     piece29
+	VPEXTRB $0x00, X0, (R13)
+
+piece29:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -16366,10 +17096,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -16380,182 +17109,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPMAXUB  Y0, Y2, Y0
-	VPMAXUB  Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPMAXUB Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ   $+8, R9
-	JEQ     piece14
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece14:
-	TESTQ       $+16, R9
-	JEQ         piece15
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece15:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece16
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+2, R9
-	JEQ     piece17
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ   $+4, R9
-	JEQ     piece18
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece18:
-	TESTQ   $+8, R9
-	JEQ     piece19
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece19:
-	TESTQ       $+16, R9
-	JEQ         piece20
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece20:
-	VPMAXUB      Y0, Y1, Y0
-	MOVQ         BX, R13
-	TESTQ        $+16, R9
-	JEQ          piece21
-	VMOVUPS      X0, (R13)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R13
-
-piece21:
-	TESTQ   $+8, R9
-	JEQ     piece22
-	VMOVQ   X0, (R13)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R13
-
-piece22:
-	TESTQ   $+4, R9
-	JEQ     piece23
-	VMOVD   X0, (R13)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R13
-
-piece23:
-	TESTQ   $+2, R9
-	JEQ     piece24
-	VPEXTRW $0x00, X0, (R13)
-	VPSRLDQ $0x02, X0, X0
-	ADDQ    $+2, R13
-
-piece24:
-	TESTQ   $+1, R9
-	JEQ     piece25
-	VPEXTRB $0x00, X0, (R13)
-
-piece25:
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func maximumUint16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -16583,9 +17151,163 @@ TEXT ·maximumUint16AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPMAXUW Y0, Y2, Y0
+	VPMAXUW Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPMAXUW Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece17:
+	TESTQ       $+8, R9
+	JEQ         piece18
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece18:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece22:
+	VPMAXUW      Y0, Y1, Y0
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
+	JEQ          piece23
+	VMOVUPS      X0, (R13)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R13
+
+piece23:
+	TESTQ   $+4, R9
+	JEQ     piece24
+	VMOVQ   X0, (R13)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R13
+
+piece24:
+	TESTQ   $+2, R9
+	JEQ     piece25
+	VMOVD   X0, (R13)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R13
+
+piece25:
+	TESTQ   $+1, R9
+	JEQ     piece26
+	VPEXTRW $0x00, X0, (R13)
+
+piece26:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -16596,10 +17318,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -16610,163 +17331,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPMAXUW  Y0, Y2, Y0
-	VPMAXUW  Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPMAXUW Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ       $+8, R9
-	JEQ         piece14
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece14:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ       $+8, R9
-	JEQ         piece18
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece18:
-	VPMAXUW      Y0, Y1, Y0
-	MOVQ         BX, R13
-	TESTQ        $+8, R9
-	JEQ          piece19
-	VMOVUPS      X0, (R13)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R13
-
-piece19:
-	TESTQ   $+4, R9
-	JEQ     piece20
-	VMOVQ   X0, (R13)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R13
-
-piece20:
-	TESTQ   $+2, R9
-	JEQ     piece21
-	VMOVD   X0, (R13)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R13
-
-piece21:
-	TESTQ   $+1, R9
-	JEQ     piece22
-	VPEXTRW $0x00, X0, (R13)
-
-piece22:
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func maximumUint32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -16794,9 +17373,80 @@ TEXT ·maximumUint32AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VPMAXUD Y0, Y2, Y0
+	VPMAXUD Y1, Y3, Y1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPMAXUD Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VPMAXUD      Y0, Y2, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -16807,10 +17457,9 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -16821,80 +17470,21 @@ endif2:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VPMAXUD  Y0, Y2, Y0
-	VPMAXUD  Y1, Y3, Y1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPMAXUD Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VPMAXUD      Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func maximumUint64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -16923,48 +17513,26 @@ TEXT ·maximumUint64AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+8
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y3
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y4
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y4
+	LEAQ      (SI)(DI*2), SI
 	VXORPS    Y1, Y0, Y5
 	VXORPS    Y3, Y0, Y6
 	VPCMPGTQ  Y5, Y6, Y5
@@ -16974,29 +17542,22 @@ loop4:
 	VBLENDVPS Y5, Y3, Y1, Y5
 	VBLENDVPS Y6, Y4, Y2, Y6
 	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y5, (BX)
-	VMOVNTPS  Y6, 32(BX)
-	JMP       endif6
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y5, (BX)
+	VMOVUPS   Y6, 32(BX)
 
-endif7:
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-8, R9
 	CMPQ R9, $+8
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -17009,11 +17570,11 @@ loop9:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R9
 	CMPQ      R9, $+4
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -17026,7 +17587,7 @@ endif8:
 	VBLENDVPS    Y4, Y3, Y1, Y4
 	VMASKMOVPS   Y4, Y2, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -17036,6 +17597,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+
+endif10:
+	JMP endif9
 
 // func maximumFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -17091,23 +17692,14 @@ loop4:
 	VPTERNLOGD $0xb2, Z8, Z0, Z4
 	VPTERNLOGD $0xb2, Z9, Z0, Z5
 	MOVQ       112(AX), R11
-	SUBQ       $+1, R11
-	ORQ        $+63, R11
-	TESTQ      R11, BX
-	JNE        endif7
-	VMOVNTPS   Z2, (BX)
-	VMOVNTPS   Z3, 64(BX)
-	VMOVNTPS   Z4, 128(BX)
-	VMOVNTPS   Z5, 192(BX)
-	JMP        endif6
+	CMPQ       R11, $+0
+	JNE        rarely6
+	VMOVUPS    Z2, (BX)
+	VMOVUPS    Z3, 64(BX)
+	VMOVUPS    Z4, 128(BX)
+	VMOVUPS    Z5, 192(BX)
 
 endif7:
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-
-endif6:
 	ADDQ $+256, BX
 	ADDQ $-64, R10
 	CMPQ R10, $+64
@@ -17115,9 +17707,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS    (CX), Z2
 	ADDQ       $+64, CX
 	VMAXPS     Z2, Z1, Z3
@@ -17127,18 +17719,18 @@ loop9:
 	ADDQ       $+64, BX
 	ADDQ       $-16, R10
 	CMPQ       R10, $+16
-	JGE        loop9
+	JGE        loop11
 
-endif8:
+endif10:
 	CMPQ        R10, $+0
-	JLE         endif10
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z2
 	VMAXPS      Z2, Z1, Z3
 	VMAXPS      Z1, Z2, Z1
 	VPTERNLOGD  $0xb2, Z3, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17175,57 +17767,33 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
 
-endif13:
+endif17:
 	CMPQ    R9, $+64
-	JLT     endif15
+	JLT     endif19
 	PCALIGN $0x20
 
-loop14:
+loop18:
 	VMOVUPS    (CX), Z1
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z2
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z2
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z4
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (SI), Z5
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Z6
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), Z6
+	LEAQ       (SI)(DI*2), SI
 	VMOVUPS    (SI), Z7
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Z8
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), Z8
+	LEAQ       (SI)(DI*2), SI
 	VMAXPS     Z1, Z5, Z9
 	VMAXPS     Z2, Z6, Z10
 	VMAXPS     Z3, Z7, Z11
@@ -17239,33 +17807,24 @@ loop14:
 	VPTERNLOGD $0xb2, Z11, Z0, Z7
 	VPTERNLOGD $0xb2, Z12, Z0, Z8
 	MOVQ       112(AX), R13
-	SUBQ       $+1, R13
-	ORQ        $+63, R13
-	TESTQ      R13, BX
-	JNE        endif17
-	VMOVNTPS   Z5, (BX)
-	VMOVNTPS   Z6, 64(BX)
-	VMOVNTPS   Z7, 128(BX)
-	VMOVNTPS   Z8, 192(BX)
-	JMP        endif16
+	CMPQ       R13, $+0
+	JNE        rarely20
+	VMOVUPS    Z5, (BX)
+	VMOVUPS    Z6, 64(BX)
+	VMOVUPS    Z7, 128(BX)
+	VMOVUPS    Z8, 192(BX)
 
-endif17:
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-
-endif16:
+endif21:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop14
+	JGE  loop18
 
-endif15:
+endif19:
 	CMPQ R9, $+16
-	JLT  endif18
+	JLT  endif24
 
-loop19:
+loop25:
 	VMOVUPS    (CX), Z1
 	ADDQ       DX, CX
 	VMOVUPS    (SI), Z2
@@ -17277,11 +17836,11 @@ loop19:
 	ADDQ       $+64, BX
 	ADDQ       $-16, R9
 	CMPQ       R9, $+16
-	JGE        loop19
+	JGE        loop25
 
-endif18:
+endif24:
 	CMPQ        R9, $+0
-	JLE         endif20
+	JLE         endif26
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VMAXPS      Z1, Z2, Z3
@@ -17289,18 +17848,80 @@ endif18:
 	VPTERNLOGD  $0xb2, Z3, Z0, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif20:
+endif26:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, 128(BX)
+	VMOVNTPS Z5, 192(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif15
+
+rarely16:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif17
+
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+	JMP     endif22
+
+endif23:
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
+
+endif22:
+	JMP endif21
 
 // func maximumFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -17334,56 +17955,32 @@ TEXT ·maximumFloat64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS    (CX), Z1
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z2
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z2
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z4
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (SI), Z5
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Z6
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), Z6
+	LEAQ       (SI)(DI*2), SI
 	VMOVUPS    (SI), Z7
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Z8
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), Z8
+	LEAQ       (SI)(DI*2), SI
 	VMAXPD     Z1, Z5, Z9
 	VMAXPD     Z2, Z6, Z10
 	VMAXPD     Z3, Z7, Z11
@@ -17397,33 +17994,24 @@ loop4:
 	VPTERNLOGD $0xb2, Z11, Z0, Z7
 	VPTERNLOGD $0xb2, Z12, Z0, Z8
 	MOVQ       112(AX), R13
-	SUBQ       $+1, R13
-	ORQ        $+63, R13
-	TESTQ      R13, BX
-	JNE        endif7
-	VMOVNTPS   Z5, (BX)
-	VMOVNTPS   Z6, 64(BX)
-	VMOVNTPS   Z7, 128(BX)
-	VMOVNTPS   Z8, 192(BX)
-	JMP        endif6
+	CMPQ       R13, $+0
+	JNE        rarely8
+	VMOVUPS    Z5, (BX)
+	VMOVUPS    Z6, 64(BX)
+	VMOVUPS    Z7, 128(BX)
+	VMOVUPS    Z8, 192(BX)
 
-endif7:
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-
-endif6:
+endif9:
 	ADDQ $+256, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS    (CX), Z1
 	ADDQ       DX, CX
 	VMOVUPS    (SI), Z2
@@ -17435,11 +18023,11 @@ loop9:
 	ADDQ       $+64, BX
 	ADDQ       $-8, R9
 	CMPQ       R9, $+8
-	JGE        loop9
+	JGE        loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VMAXPD      Z1, Z2, Z3
@@ -17447,7 +18035,7 @@ endif8:
 	VPTERNLOGD  $0xb2, Z3, Z0, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -17457,6 +18045,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
+
+endif10:
+	JMP endif9
 
 // func maximumInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -17489,9 +18121,76 @@ TEXT ·maximumInt8AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+128
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPMAXSB Z0, Z2, Z0
+	VPMAXSB Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+64
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPMAXSB Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, R9
+	CMPQ    R9, $+64
+	JGE     loop13
+
+endif12:
+	CMPQ       R9, $+0
+	JLE        endif14
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (SI), K1, Z1
+	VPMAXSB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -17502,10 +18201,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -17516,76 +18214,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+128
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPMAXSB  Z0, Z2, Z0
-	VPMAXSB  Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+64
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPMAXSB Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-64, R9
-	CMPQ    R9, $+64
-	JGE     loop9
-
-endif8:
-	CMPQ       R9, $+0
-	JLE        endif10
-	VMOVDQU8.Z (CX), K1, Z0
-	VMOVDQU8.Z (SI), K1, Z1
-	VPMAXSB    Z0, Z1, Z0
-	VMOVDQU8   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func maximumInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -17618,9 +18261,76 @@ TEXT ·maximumInt16AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPMAXSW Z0, Z2, Z0
+	VPMAXSW Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPMAXSW Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (SI), K1, Z1
+	VPMAXSW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -17631,10 +18341,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -17645,76 +18354,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPMAXSW  Z0, Z2, Z0
-	VPMAXSW  Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPMAXSW Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Z0
-	VMOVDQU16.Z (SI), K1, Z1
-	VPMAXSW     Z0, Z1, Z0
-	VMOVDQU16   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func maximumInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -17747,9 +18401,76 @@ TEXT ·maximumInt32AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPMAXSD Z0, Z2, Z0
+	VPMAXSD Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPMAXSD Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
+	VPMAXSD     Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -17760,10 +18481,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -17774,76 +18494,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPMAXSD  Z0, Z2, Z0
-	VPMAXSD  Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPMAXSD Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z1
-	VPMAXSD     Z0, Z1, Z0
-	VMOVDQU32   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func maximumInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -17876,9 +18541,76 @@ TEXT ·maximumInt64AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPMAXSQ Z0, Z2, Z0
+	VPMAXSQ Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPMAXSQ Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
+	VPMAXSQ     Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -17889,10 +18621,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -17903,76 +18634,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPMAXSQ  Z0, Z2, Z0
-	VPMAXSQ  Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPMAXSQ Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64.Z (SI), K1, Z1
-	VPMAXSQ     Z0, Z1, Z0
-	VMOVDQU64   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func maximumUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -18005,9 +18681,76 @@ TEXT ·maximumUint8AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+128
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPMAXUB Z0, Z2, Z0
+	VPMAXUB Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+64
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPMAXUB Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, R9
+	CMPQ    R9, $+64
+	JGE     loop13
+
+endif12:
+	CMPQ       R9, $+0
+	JLE        endif14
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (SI), K1, Z1
+	VPMAXUB    Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -18018,10 +18761,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -18032,76 +18774,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+128
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPMAXUB  Z0, Z2, Z0
-	VPMAXUB  Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+64
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPMAXUB Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-64, R9
-	CMPQ    R9, $+64
-	JGE     loop9
-
-endif8:
-	CMPQ       R9, $+0
-	JLE        endif10
-	VMOVDQU8.Z (CX), K1, Z0
-	VMOVDQU8.Z (SI), K1, Z1
-	VPMAXUB    Z0, Z1, Z0
-	VMOVDQU8   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func maximumUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -18134,9 +18821,76 @@ TEXT ·maximumUint16AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPMAXUW Z0, Z2, Z0
+	VPMAXUW Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPMAXUW Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (SI), K1, Z1
+	VPMAXUW     Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -18147,10 +18901,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -18161,76 +18914,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPMAXUW  Z0, Z2, Z0
-	VPMAXUW  Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPMAXUW Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Z0
-	VMOVDQU16.Z (SI), K1, Z1
-	VPMAXUW     Z0, Z1, Z0
-	VMOVDQU16   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func maximumUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -18263,9 +18961,76 @@ TEXT ·maximumUint32AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPMAXUD Z0, Z2, Z0
+	VPMAXUD Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPMAXUD Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
+	VPMAXUD     Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -18276,10 +19041,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -18290,76 +19054,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPMAXUD  Z0, Z2, Z0
-	VPMAXUD  Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPMAXUD Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z1
-	VPMAXUD     Z0, Z1, Z0
-	VMOVDQU32   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func maximumUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -18392,9 +19101,76 @@ TEXT ·maximumUint64AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VPMAXUQ Z0, Z2, Z0
+	VPMAXUQ Z1, Z3, Z1
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VPMAXUQ Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
+	VPMAXUQ     Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -18405,10 +19181,9 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -18419,76 +19194,21 @@ endif2:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VPMAXUQ  Z0, Z2, Z0
-	VPMAXUQ  Z1, Z3, Z1
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif6
-
-endif7:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	JMP     endif10
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VPMAXUQ Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64.Z (SI), K1, Z1
-	VPMAXUQ     Z0, Z1, Z0
-	VMOVDQU64   Z0, K1, (BX)
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
 
 endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP endif9
 
 // func clampFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -18507,138 +19227,93 @@ TEXT ·clampFloat32AVX2(SB), NOSPLIT, $128-8
 	MOVQ $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+32
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Y8
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y9
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y10
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y11
-	ADDQ     R9, R8
-	VMAXPS   Y0, Y4, Y12
-	VMAXPS   Y1, Y5, Y13
-	VMAXPS   Y2, Y6, Y14
-	VMAXPS   Y3, Y7, Y15
-	VMAXPS   Y4, Y0, Y4
-	VMAXPS   Y5, Y1, Y5
-	VMAXPS   Y6, Y2, Y6
-	VMAXPS   Y7, Y3, Y7
-	VORPS    Y12, Y4, Y0
-	VORPS    Y13, Y5, Y1
-	VORPS    Y14, Y6, Y2
-	VORPS    Y15, Y7, Y3
-	VXORPS   Y12, Y4, Y12
-	VXORPS   Y13, Y5, Y13
-	VXORPS   Y14, Y6, Y14
-	VXORPS   Y15, Y7, Y15
-	VSUBPS   Y12, Y0, Y12
-	VSUBPS   Y13, Y1, Y13
-	VSUBPS   Y14, Y2, Y14
-	VSUBPS   Y15, Y3, Y15
-	VMINPS   Y12, Y8, Y0
-	VMINPS   Y13, Y9, Y1
-	VMINPS   Y14, Y10, Y2
-	VMINPS   Y15, Y11, Y3
-	VMINPS   Y8, Y12, Y8
-	VMINPS   Y9, Y13, Y9
-	VMINPS   Y10, Y14, Y10
-	VMINPS   Y11, Y15, Y11
-	VORPS    Y0, Y8, Y0
-	VORPS    Y1, Y9, Y1
-	VORPS    Y2, Y10, Y2
-	VORPS    Y3, Y11, Y3
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif7
-
-endif8:
+loop8:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Y8
+	VMOVUPS (R8)(R9*1), Y9
+	LEAQ    (R8)(R9*2), R8
+	VMOVUPS (R8), Y10
+	VMOVUPS (R8)(R9*1), Y11
+	LEAQ    (R8)(R9*2), R8
+	VMAXPS  Y0, Y4, Y12
+	VMAXPS  Y1, Y5, Y13
+	VMAXPS  Y2, Y6, Y14
+	VMAXPS  Y3, Y7, Y15
+	VMAXPS  Y4, Y0, Y4
+	VMAXPS  Y5, Y1, Y5
+	VMAXPS  Y6, Y2, Y6
+	VMAXPS  Y7, Y3, Y7
+	VORPS   Y12, Y4, Y0
+	VORPS   Y13, Y5, Y1
+	VORPS   Y14, Y6, Y2
+	VORPS   Y15, Y7, Y3
+	VXORPS  Y12, Y4, Y12
+	VXORPS  Y13, Y5, Y13
+	VXORPS  Y14, Y6, Y14
+	VXORPS  Y15, Y7, Y15
+	VSUBPS  Y12, Y0, Y12
+	VSUBPS  Y13, Y1, Y13
+	VSUBPS  Y14, Y2, Y14
+	VSUBPS  Y15, Y3, Y15
+	VMINPS  Y12, Y8, Y0
+	VMINPS  Y13, Y9, Y1
+	VMINPS  Y14, Y10, Y2
+	VMINPS  Y15, Y11, Y3
+	VMINPS  Y8, Y12, Y8
+	VMINPS  Y9, Y13, Y9
+	VMINPS  Y10, Y14, Y10
+	VMINPS  Y11, Y15, Y11
+	VORPS   Y0, Y8, Y0
+	VORPS   Y1, Y9, Y1
+	VORPS   Y2, Y10, Y2
+	VORPS   Y3, Y11, Y3
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+8
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -18657,11 +19332,11 @@ loop10:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R11
 	CMPQ    R11, $+8
-	JGE     loop10
+	JGE     loop15
 
-endif9:
+endif14:
 	CMPQ         R11, $+0
-	JLE          endif11
+	JLE          endif16
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -18679,7 +19354,7 @@ endif9:
 	VORPS        Y0, Y3, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -18702,6 +19377,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif12:
+	JMP endif11
 
 // func clampFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -18720,138 +19452,93 @@ TEXT ·clampFloat64AVX2(SB), NOSPLIT, $128-8
 	MOVQ $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTQ (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+16
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Y8
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y9
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y10
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y11
-	ADDQ     R9, R8
-	VMAXPD   Y0, Y4, Y12
-	VMAXPD   Y1, Y5, Y13
-	VMAXPD   Y2, Y6, Y14
-	VMAXPD   Y3, Y7, Y15
-	VMAXPD   Y4, Y0, Y4
-	VMAXPD   Y5, Y1, Y5
-	VMAXPD   Y6, Y2, Y6
-	VMAXPD   Y7, Y3, Y7
-	VORPS    Y12, Y4, Y0
-	VORPS    Y13, Y5, Y1
-	VORPS    Y14, Y6, Y2
-	VORPS    Y15, Y7, Y3
-	VXORPS   Y12, Y4, Y12
-	VXORPS   Y13, Y5, Y13
-	VXORPS   Y14, Y6, Y14
-	VXORPS   Y15, Y7, Y15
-	VSUBPD   Y12, Y0, Y12
-	VSUBPD   Y13, Y1, Y13
-	VSUBPD   Y14, Y2, Y14
-	VSUBPD   Y15, Y3, Y15
-	VMINPD   Y12, Y8, Y0
-	VMINPD   Y13, Y9, Y1
-	VMINPD   Y14, Y10, Y2
-	VMINPD   Y15, Y11, Y3
-	VMINPD   Y8, Y12, Y8
-	VMINPD   Y9, Y13, Y9
-	VMINPD   Y10, Y14, Y10
-	VMINPD   Y11, Y15, Y11
-	VORPS    Y0, Y8, Y0
-	VORPS    Y1, Y9, Y1
-	VORPS    Y2, Y10, Y2
-	VORPS    Y3, Y11, Y3
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif7
-
-endif8:
+loop8:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Y8
+	VMOVUPS (R8)(R9*1), Y9
+	LEAQ    (R8)(R9*2), R8
+	VMOVUPS (R8), Y10
+	VMOVUPS (R8)(R9*1), Y11
+	LEAQ    (R8)(R9*2), R8
+	VMAXPD  Y0, Y4, Y12
+	VMAXPD  Y1, Y5, Y13
+	VMAXPD  Y2, Y6, Y14
+	VMAXPD  Y3, Y7, Y15
+	VMAXPD  Y4, Y0, Y4
+	VMAXPD  Y5, Y1, Y5
+	VMAXPD  Y6, Y2, Y6
+	VMAXPD  Y7, Y3, Y7
+	VORPS   Y12, Y4, Y0
+	VORPS   Y13, Y5, Y1
+	VORPS   Y14, Y6, Y2
+	VORPS   Y15, Y7, Y3
+	VXORPS  Y12, Y4, Y12
+	VXORPS  Y13, Y5, Y13
+	VXORPS  Y14, Y6, Y14
+	VXORPS  Y15, Y7, Y15
+	VSUBPD  Y12, Y0, Y12
+	VSUBPD  Y13, Y1, Y13
+	VSUBPD  Y14, Y2, Y14
+	VSUBPD  Y15, Y3, Y15
+	VMINPD  Y12, Y8, Y0
+	VMINPD  Y13, Y9, Y1
+	VMINPD  Y14, Y10, Y2
+	VMINPD  Y15, Y11, Y3
+	VMINPD  Y8, Y12, Y8
+	VMINPD  Y9, Y13, Y9
+	VMINPD  Y10, Y14, Y10
+	VMINPD  Y11, Y15, Y11
+	VORPS   Y0, Y8, Y0
+	VORPS   Y1, Y9, Y1
+	VORPS   Y2, Y10, Y2
+	VORPS   Y3, Y11, Y3
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-16, R11
 	CMPQ R11, $+16
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+4
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -18870,11 +19557,11 @@ loop10:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R11
 	CMPQ    R11, $+4
-	JGE     loop10
+	JGE     loop15
 
-endif9:
+endif14:
 	CMPQ         R11, $+0
-	JLE          endif11
+	JLE          endif16
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -18892,7 +19579,7 @@ endif9:
 	VORPS        Y0, Y3, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -18915,6 +19602,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTQ (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif12:
+	JMP endif11
 
 // func clampInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -18933,94 +19677,54 @@ TEXT ·clampInt8AVX2(SB), NOSPLIT, $128-8
 	MOVQ $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTB (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTB (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+64
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Y4
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y5
-	ADDQ     R9, R8
-	VPMAXSB  Y0, Y2, Y0
-	VPMAXSB  Y1, Y3, Y1
-	VPMINSB  Y0, Y4, Y0
-	VPMINSB  Y1, Y5, Y1
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif7
-
-endif8:
+loop8:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Y4
+	VMOVUPS (R8)(R9*1), Y5
+	LEAQ    (R8)(R9*2), R8
+	VPMAXSB Y0, Y2, Y0
+	VPMAXSB Y1, Y3, Y1
+	VPMINSB Y0, Y4, Y0
+	VPMINSB Y1, Y5, Y1
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 
-endif7:
+endif11:
 	ADDQ $+64, BX
 	ADDQ $-64, R11
 	CMPQ R11, $+64
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+32
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -19033,161 +19737,161 @@ loop10:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R11
 	CMPQ    R11, $+32
-	JGE     loop10
+	JGE     loop15
 
-endif9:
+endif14:
 	CMPQ    R11, $+0
-	JLE     endif11
+	JLE     endif16
 	VXORPS  X0, X0, X0
 	MOVQ    R11, R12
 	ADDQ    CX, R12
 	TESTQ   $+1, R11
-	JEQ     piece12
+	JEQ     piece17
 	SUBQ    $+1, R12
 	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R12), X0, X0
 
-piece12:
+piece17:
 	TESTQ   $+2, R11
-	JEQ     piece13
+	JEQ     piece18
 	SUBQ    $+2, R12
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R12), X0, X0
 
-piece13:
+piece18:
 	TESTQ   $+4, R11
-	JEQ     piece14
+	JEQ     piece19
 	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R12), X0, X0
 
-piece14:
+piece19:
 	TESTQ   $+8, R11
-	JEQ     piece15
+	JEQ     piece20
 	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R12), X0, X0
 
-piece15:
+piece20:
 	TESTQ       $+16, R11
-	JEQ         piece16
+	JEQ         piece21
 	SUBQ        $+16, R12
 	VMOVUPS     (R12), X1
 	VINSERTI128 $0x01, X0, Y1, Y0
 
-piece16:
+piece21:
 	VXORPS  X1, X1, X1
 	MOVQ    R11, CX
 	ADDQ    SI, CX
 	TESTQ   $+1, R11
-	JEQ     piece17
+	JEQ     piece22
 	SUBQ    $+1, CX
 	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (CX), X1, X1
-
-piece17:
-	TESTQ   $+2, R11
-	JEQ     piece18
-	SUBQ    $+2, CX
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (CX), X1, X1
-
-piece18:
-	TESTQ   $+4, R11
-	JEQ     piece19
-	SUBQ    $+4, CX
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (CX), X1, X1
-
-piece19:
-	TESTQ   $+8, R11
-	JEQ     piece20
-	SUBQ    $+8, CX
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (CX), X1, X1
-
-piece20:
-	TESTQ       $+16, R11
-	JEQ         piece21
-	SUBQ        $+16, CX
-	VMOVUPS     (CX), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece21:
-	VXORPS  X2, X2, X2
-	MOVQ    R11, CX
-	ADDQ    R8, CX
-	TESTQ   $+1, R11
-	JEQ     piece22
-	SUBQ    $+1, CX
-	VPSLLDQ $0x01, X2, X2
-	VPINSRB $0x00, (CX), X2, X2
 
 piece22:
 	TESTQ   $+2, R11
 	JEQ     piece23
 	SUBQ    $+2, CX
-	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (CX), X2, X2
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (CX), X1, X1
 
 piece23:
 	TESTQ   $+4, R11
 	JEQ     piece24
 	SUBQ    $+4, CX
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (CX), X2, X2
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (CX), X1, X1
 
 piece24:
 	TESTQ   $+8, R11
 	JEQ     piece25
 	SUBQ    $+8, CX
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (CX), X2, X2
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (CX), X1, X1
 
 piece25:
 	TESTQ       $+16, R11
 	JEQ         piece26
 	SUBQ        $+16, CX
-	VMOVUPS     (CX), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VMOVUPS     (CX), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece26:
-	VPMAXSB      Y0, Y1, Y0
-	VPMINSB      Y0, Y2, Y0
-	TESTQ        $+16, R11
-	JEQ          piece27
-	VMOVUPS      X0, (BX)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, BX
+	VXORPS  X2, X2, X2
+	MOVQ    R11, CX
+	ADDQ    R8, CX
+	TESTQ   $+1, R11
+	JEQ     piece27
+	SUBQ    $+1, CX
+	VPSLLDQ $0x01, X2, X2
+	VPINSRB $0x00, (CX), X2, X2
 
 piece27:
-	TESTQ   $+8, R11
+	TESTQ   $+2, R11
 	JEQ     piece28
-	VMOVQ   X0, (BX)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, BX
+	SUBQ    $+2, CX
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (CX), X2, X2
 
 piece28:
 	TESTQ   $+4, R11
 	JEQ     piece29
+	SUBQ    $+4, CX
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (CX), X2, X2
+
+piece29:
+	TESTQ   $+8, R11
+	JEQ     piece30
+	SUBQ    $+8, CX
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (CX), X2, X2
+
+piece30:
+	TESTQ       $+16, R11
+	JEQ         piece31
+	SUBQ        $+16, CX
+	VMOVUPS     (CX), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece31:
+	VPMAXSB      Y0, Y1, Y0
+	VPMINSB      Y0, Y2, Y0
+	TESTQ        $+16, R11
+	JEQ          piece32
+	VMOVUPS      X0, (BX)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, BX
+
+piece32:
+	TESTQ   $+8, R11
+	JEQ     piece33
+	VMOVQ   X0, (BX)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, BX
+
+piece33:
+	TESTQ   $+4, R11
+	JEQ     piece34
 	VMOVD   X0, (BX)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, BX
 
-piece29:
+piece34:
 	TESTQ   $+2, R11
-	JEQ     piece30
+	JEQ     piece35
 	VPEXTRW $0x00, X0, (BX)
 	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, BX
 
-piece30:
+piece35:
 	TESTQ   $+1, R11
-	JEQ     piece31
+	JEQ     piece36
 	VPEXTRB $0x00, X0, (BX)
 
-piece31:
-endif11:
+piece36:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -19210,6 +19914,59 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTB (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTB (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTB (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+
+endif12:
+	JMP endif11
 
 // func clampInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -19228,94 +19985,54 @@ TEXT ·clampInt16AVX2(SB), NOSPLIT, $128-8
 	MOVQ $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTW (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+32
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Y4
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y5
-	ADDQ     R9, R8
-	VPMAXSW  Y0, Y2, Y0
-	VPMAXSW  Y1, Y3, Y1
-	VPMINSW  Y0, Y4, Y0
-	VPMINSW  Y1, Y5, Y1
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif7
-
-endif8:
+loop8:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Y4
+	VMOVUPS (R8)(R9*1), Y5
+	LEAQ    (R8)(R9*2), R8
+	VPMAXSW Y0, Y2, Y0
+	VPMAXSW Y1, Y3, Y1
+	VPMINSW Y0, Y4, Y0
+	VPMINSW Y1, Y5, Y1
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 
-endif7:
+endif11:
 	ADDQ $+64, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+16
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -19328,136 +20045,136 @@ loop10:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R11
 	CMPQ    R11, $+16
-	JGE     loop10
+	JGE     loop15
 
-endif9:
+endif14:
 	CMPQ    R11, $+0
-	JLE     endif11
+	JLE     endif16
 	VXORPS  X0, X0, X0
 	MOVQ    R11, R12
 	SHLQ    $0x01, R12
 	ADDQ    CX, R12
 	TESTQ   $+1, R11
-	JEQ     piece12
+	JEQ     piece17
 	SUBQ    $+2, R12
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R12), X0, X0
 
-piece12:
+piece17:
 	TESTQ   $+2, R11
-	JEQ     piece13
+	JEQ     piece18
 	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R12), X0, X0
 
-piece13:
+piece18:
 	TESTQ   $+4, R11
-	JEQ     piece14
+	JEQ     piece19
 	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R12), X0, X0
 
-piece14:
+piece19:
 	TESTQ       $+8, R11
-	JEQ         piece15
+	JEQ         piece20
 	SUBQ        $+16, R12
 	VMOVUPS     (R12), X1
 	VINSERTI128 $0x01, X0, Y1, Y0
 
-piece15:
+piece20:
 	VXORPS  X1, X1, X1
 	MOVQ    R11, CX
 	SHLQ    $0x01, CX
 	ADDQ    SI, CX
 	TESTQ   $+1, R11
-	JEQ     piece16
+	JEQ     piece21
 	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (CX), X1, X1
 
-piece16:
+piece21:
 	TESTQ   $+2, R11
-	JEQ     piece17
+	JEQ     piece22
 	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (CX), X1, X1
 
-piece17:
+piece22:
 	TESTQ   $+4, R11
-	JEQ     piece18
+	JEQ     piece23
 	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (CX), X1, X1
 
-piece18:
+piece23:
 	TESTQ       $+8, R11
-	JEQ         piece19
+	JEQ         piece24
 	SUBQ        $+16, CX
 	VMOVUPS     (CX), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
-piece19:
+piece24:
 	VXORPS  X2, X2, X2
 	MOVQ    R11, CX
 	SHLQ    $0x01, CX
 	ADDQ    R8, CX
 	TESTQ   $+1, R11
-	JEQ     piece20
+	JEQ     piece25
 	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (CX), X2, X2
 
-piece20:
+piece25:
 	TESTQ   $+2, R11
-	JEQ     piece21
+	JEQ     piece26
 	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (CX), X2, X2
 
-piece21:
+piece26:
 	TESTQ   $+4, R11
-	JEQ     piece22
+	JEQ     piece27
 	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (CX), X2, X2
 
-piece22:
+piece27:
 	TESTQ       $+8, R11
-	JEQ         piece23
+	JEQ         piece28
 	SUBQ        $+16, CX
 	VMOVUPS     (CX), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
-piece23:
+piece28:
 	VPMAXSW      Y0, Y1, Y0
 	VPMINSW      Y0, Y2, Y0
 	TESTQ        $+8, R11
-	JEQ          piece24
+	JEQ          piece29
 	VMOVUPS      X0, (BX)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, BX
 
-piece24:
+piece29:
 	TESTQ   $+4, R11
-	JEQ     piece25
+	JEQ     piece30
 	VMOVQ   X0, (BX)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, BX
 
-piece25:
+piece30:
 	TESTQ   $+2, R11
-	JEQ     piece26
+	JEQ     piece31
 	VMOVD   X0, (BX)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, BX
 
-piece26:
+piece31:
 	TESTQ   $+1, R11
-	JEQ     piece27
+	JEQ     piece32
 	VPEXTRW $0x00, X0, (BX)
 
-piece27:
-endif11:
+piece32:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -19480,6 +20197,59 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTW (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTW (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+
+endif12:
+	JMP endif11
 
 // func clampInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -19498,94 +20268,54 @@ TEXT ·clampInt32AVX2(SB), NOSPLIT, $128-8
 	MOVQ $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+16
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Y4
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y5
-	ADDQ     R9, R8
-	VPMAXSD  Y0, Y2, Y0
-	VPMAXSD  Y1, Y3, Y1
-	VPMINSD  Y0, Y4, Y0
-	VPMINSD  Y1, Y5, Y1
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif7
-
-endif8:
+loop8:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Y4
+	VMOVUPS (R8)(R9*1), Y5
+	LEAQ    (R8)(R9*2), R8
+	VPMAXSD Y0, Y2, Y0
+	VPMAXSD Y1, Y3, Y1
+	VPMINSD Y0, Y4, Y0
+	VPMINSD Y1, Y5, Y1
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 
-endif7:
+endif11:
 	ADDQ $+64, BX
 	ADDQ $-16, R11
 	CMPQ R11, $+16
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+8
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -19598,11 +20328,11 @@ loop10:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R11
 	CMPQ    R11, $+8
-	JGE     loop10
+	JGE     loop15
 
-endif9:
+endif14:
 	CMPQ         R11, $+0
-	JLE          endif11
+	JLE          endif16
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -19614,7 +20344,7 @@ endif9:
 	VPMINSD      Y0, Y3, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -19637,6 +20367,59 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+
+endif12:
+	JMP endif11
 
 // func clampInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -19655,66 +20438,33 @@ TEXT ·clampInt64AVX2(SB), NOSPLIT, $128-8
 	MOVQ $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTQ (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+8
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y2
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y3
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y3
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Y4
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y5
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y5
+	LEAQ      (R8)(R9*2), R8
 	VPCMPGTQ  Y0, Y2, Y6
 	VPCMPGTQ  Y1, Y3, Y7
 	VBLENDVPS Y6, Y2, Y0, Y6
@@ -19724,29 +20474,22 @@ loop5:
 	VBLENDVPS Y0, Y4, Y6, Y0
 	VBLENDVPS Y1, Y5, Y7, Y1
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
 
-endif8:
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-
-endif7:
+endif11:
 	ADDQ $+64, BX
 	ADDQ $-8, R11
 	CMPQ R11, $+8
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+4
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS   (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -19761,11 +20504,11 @@ loop10:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R11
 	CMPQ      R11, $+4
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ         R11, $+0
-	JLE          endif11
+	JLE          endif16
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -19779,7 +20522,7 @@ endif9:
 	VBLENDVPS    Y0, Y3, Y4, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -19802,6 +20545,59 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTQ (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+
+endif12:
+	JMP endif11
 
 // func clampUint8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -19820,94 +20616,54 @@ TEXT ·clampUint8AVX2(SB), NOSPLIT, $128-8
 	MOVQ $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTB (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTB (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+64
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Y4
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y5
-	ADDQ     R9, R8
-	VPMAXUB  Y0, Y2, Y0
-	VPMAXUB  Y1, Y3, Y1
-	VPMINUB  Y0, Y4, Y0
-	VPMINUB  Y1, Y5, Y1
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif7
-
-endif8:
+loop8:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Y4
+	VMOVUPS (R8)(R9*1), Y5
+	LEAQ    (R8)(R9*2), R8
+	VPMAXUB Y0, Y2, Y0
+	VPMAXUB Y1, Y3, Y1
+	VPMINUB Y0, Y4, Y0
+	VPMINUB Y1, Y5, Y1
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 
-endif7:
+endif11:
 	ADDQ $+64, BX
 	ADDQ $-64, R11
 	CMPQ R11, $+64
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+32
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -19920,161 +20676,161 @@ loop10:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R11
 	CMPQ    R11, $+32
-	JGE     loop10
+	JGE     loop15
 
-endif9:
+endif14:
 	CMPQ    R11, $+0
-	JLE     endif11
+	JLE     endif16
 	VXORPS  X0, X0, X0
 	MOVQ    R11, R12
 	ADDQ    CX, R12
 	TESTQ   $+1, R11
-	JEQ     piece12
+	JEQ     piece17
 	SUBQ    $+1, R12
 	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R12), X0, X0
 
-piece12:
+piece17:
 	TESTQ   $+2, R11
-	JEQ     piece13
+	JEQ     piece18
 	SUBQ    $+2, R12
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R12), X0, X0
 
-piece13:
+piece18:
 	TESTQ   $+4, R11
-	JEQ     piece14
+	JEQ     piece19
 	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R12), X0, X0
 
-piece14:
+piece19:
 	TESTQ   $+8, R11
-	JEQ     piece15
+	JEQ     piece20
 	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R12), X0, X0
 
-piece15:
+piece20:
 	TESTQ       $+16, R11
-	JEQ         piece16
+	JEQ         piece21
 	SUBQ        $+16, R12
 	VMOVUPS     (R12), X1
 	VINSERTI128 $0x01, X0, Y1, Y0
 
-piece16:
+piece21:
 	VXORPS  X1, X1, X1
 	MOVQ    R11, CX
 	ADDQ    SI, CX
 	TESTQ   $+1, R11
-	JEQ     piece17
+	JEQ     piece22
 	SUBQ    $+1, CX
 	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (CX), X1, X1
-
-piece17:
-	TESTQ   $+2, R11
-	JEQ     piece18
-	SUBQ    $+2, CX
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (CX), X1, X1
-
-piece18:
-	TESTQ   $+4, R11
-	JEQ     piece19
-	SUBQ    $+4, CX
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (CX), X1, X1
-
-piece19:
-	TESTQ   $+8, R11
-	JEQ     piece20
-	SUBQ    $+8, CX
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (CX), X1, X1
-
-piece20:
-	TESTQ       $+16, R11
-	JEQ         piece21
-	SUBQ        $+16, CX
-	VMOVUPS     (CX), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece21:
-	VXORPS  X2, X2, X2
-	MOVQ    R11, CX
-	ADDQ    R8, CX
-	TESTQ   $+1, R11
-	JEQ     piece22
-	SUBQ    $+1, CX
-	VPSLLDQ $0x01, X2, X2
-	VPINSRB $0x00, (CX), X2, X2
 
 piece22:
 	TESTQ   $+2, R11
 	JEQ     piece23
 	SUBQ    $+2, CX
-	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (CX), X2, X2
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (CX), X1, X1
 
 piece23:
 	TESTQ   $+4, R11
 	JEQ     piece24
 	SUBQ    $+4, CX
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (CX), X2, X2
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (CX), X1, X1
 
 piece24:
 	TESTQ   $+8, R11
 	JEQ     piece25
 	SUBQ    $+8, CX
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (CX), X2, X2
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (CX), X1, X1
 
 piece25:
 	TESTQ       $+16, R11
 	JEQ         piece26
 	SUBQ        $+16, CX
-	VMOVUPS     (CX), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VMOVUPS     (CX), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece26:
-	VPMAXUB      Y0, Y1, Y0
-	VPMINUB      Y0, Y2, Y0
-	TESTQ        $+16, R11
-	JEQ          piece27
-	VMOVUPS      X0, (BX)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, BX
+	VXORPS  X2, X2, X2
+	MOVQ    R11, CX
+	ADDQ    R8, CX
+	TESTQ   $+1, R11
+	JEQ     piece27
+	SUBQ    $+1, CX
+	VPSLLDQ $0x01, X2, X2
+	VPINSRB $0x00, (CX), X2, X2
 
 piece27:
-	TESTQ   $+8, R11
+	TESTQ   $+2, R11
 	JEQ     piece28
-	VMOVQ   X0, (BX)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, BX
+	SUBQ    $+2, CX
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (CX), X2, X2
 
 piece28:
 	TESTQ   $+4, R11
 	JEQ     piece29
+	SUBQ    $+4, CX
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (CX), X2, X2
+
+piece29:
+	TESTQ   $+8, R11
+	JEQ     piece30
+	SUBQ    $+8, CX
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (CX), X2, X2
+
+piece30:
+	TESTQ       $+16, R11
+	JEQ         piece31
+	SUBQ        $+16, CX
+	VMOVUPS     (CX), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece31:
+	VPMAXUB      Y0, Y1, Y0
+	VPMINUB      Y0, Y2, Y0
+	TESTQ        $+16, R11
+	JEQ          piece32
+	VMOVUPS      X0, (BX)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, BX
+
+piece32:
+	TESTQ   $+8, R11
+	JEQ     piece33
+	VMOVQ   X0, (BX)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, BX
+
+piece33:
+	TESTQ   $+4, R11
+	JEQ     piece34
 	VMOVD   X0, (BX)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, BX
 
-piece29:
+piece34:
 	TESTQ   $+2, R11
-	JEQ     piece30
+	JEQ     piece35
 	VPEXTRW $0x00, X0, (BX)
 	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, BX
 
-piece30:
+piece35:
 	TESTQ   $+1, R11
-	JEQ     piece31
+	JEQ     piece36
 	VPEXTRB $0x00, X0, (BX)
 
-piece31:
-endif11:
+piece36:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -20097,6 +20853,59 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTB (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTB (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTB (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+
+endif12:
+	JMP endif11
 
 // func clampUint16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -20115,94 +20924,54 @@ TEXT ·clampUint16AVX2(SB), NOSPLIT, $128-8
 	MOVQ $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTW (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+32
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Y4
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y5
-	ADDQ     R9, R8
-	VPMAXUW  Y0, Y2, Y0
-	VPMAXUW  Y1, Y3, Y1
-	VPMINUW  Y0, Y4, Y0
-	VPMINUW  Y1, Y5, Y1
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif7
-
-endif8:
+loop8:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Y4
+	VMOVUPS (R8)(R9*1), Y5
+	LEAQ    (R8)(R9*2), R8
+	VPMAXUW Y0, Y2, Y0
+	VPMAXUW Y1, Y3, Y1
+	VPMINUW Y0, Y4, Y0
+	VPMINUW Y1, Y5, Y1
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 
-endif7:
+endif11:
 	ADDQ $+64, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+16
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -20215,136 +20984,136 @@ loop10:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R11
 	CMPQ    R11, $+16
-	JGE     loop10
+	JGE     loop15
 
-endif9:
+endif14:
 	CMPQ    R11, $+0
-	JLE     endif11
+	JLE     endif16
 	VXORPS  X0, X0, X0
 	MOVQ    R11, R12
 	SHLQ    $0x01, R12
 	ADDQ    CX, R12
 	TESTQ   $+1, R11
-	JEQ     piece12
+	JEQ     piece17
 	SUBQ    $+2, R12
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R12), X0, X0
 
-piece12:
+piece17:
 	TESTQ   $+2, R11
-	JEQ     piece13
+	JEQ     piece18
 	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R12), X0, X0
 
-piece13:
+piece18:
 	TESTQ   $+4, R11
-	JEQ     piece14
+	JEQ     piece19
 	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R12), X0, X0
 
-piece14:
+piece19:
 	TESTQ       $+8, R11
-	JEQ         piece15
+	JEQ         piece20
 	SUBQ        $+16, R12
 	VMOVUPS     (R12), X1
 	VINSERTI128 $0x01, X0, Y1, Y0
 
-piece15:
+piece20:
 	VXORPS  X1, X1, X1
 	MOVQ    R11, CX
 	SHLQ    $0x01, CX
 	ADDQ    SI, CX
 	TESTQ   $+1, R11
-	JEQ     piece16
+	JEQ     piece21
 	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (CX), X1, X1
 
-piece16:
+piece21:
 	TESTQ   $+2, R11
-	JEQ     piece17
+	JEQ     piece22
 	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (CX), X1, X1
 
-piece17:
+piece22:
 	TESTQ   $+4, R11
-	JEQ     piece18
+	JEQ     piece23
 	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (CX), X1, X1
 
-piece18:
+piece23:
 	TESTQ       $+8, R11
-	JEQ         piece19
+	JEQ         piece24
 	SUBQ        $+16, CX
 	VMOVUPS     (CX), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
-piece19:
+piece24:
 	VXORPS  X2, X2, X2
 	MOVQ    R11, CX
 	SHLQ    $0x01, CX
 	ADDQ    R8, CX
 	TESTQ   $+1, R11
-	JEQ     piece20
+	JEQ     piece25
 	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (CX), X2, X2
 
-piece20:
+piece25:
 	TESTQ   $+2, R11
-	JEQ     piece21
+	JEQ     piece26
 	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (CX), X2, X2
 
-piece21:
+piece26:
 	TESTQ   $+4, R11
-	JEQ     piece22
+	JEQ     piece27
 	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (CX), X2, X2
 
-piece22:
+piece27:
 	TESTQ       $+8, R11
-	JEQ         piece23
+	JEQ         piece28
 	SUBQ        $+16, CX
 	VMOVUPS     (CX), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
-piece23:
+piece28:
 	VPMAXUW      Y0, Y1, Y0
 	VPMINUW      Y0, Y2, Y0
 	TESTQ        $+8, R11
-	JEQ          piece24
+	JEQ          piece29
 	VMOVUPS      X0, (BX)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, BX
 
-piece24:
+piece29:
 	TESTQ   $+4, R11
-	JEQ     piece25
+	JEQ     piece30
 	VMOVQ   X0, (BX)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, BX
 
-piece25:
+piece30:
 	TESTQ   $+2, R11
-	JEQ     piece26
+	JEQ     piece31
 	VMOVD   X0, (BX)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, BX
 
-piece26:
+piece31:
 	TESTQ   $+1, R11
-	JEQ     piece27
+	JEQ     piece32
 	VPEXTRW $0x00, X0, (BX)
 
-piece27:
-endif11:
+piece32:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -20367,6 +21136,59 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTW (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTW (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+
+endif12:
+	JMP endif11
 
 // func clampUint32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -20385,94 +21207,54 @@ TEXT ·clampUint32AVX2(SB), NOSPLIT, $128-8
 	MOVQ $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+16
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y3
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Y4
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Y5
-	ADDQ     R9, R8
-	VPMAXUD  Y0, Y2, Y0
-	VPMAXUD  Y1, Y3, Y1
-	VPMINUD  Y0, Y4, Y0
-	VPMINUD  Y1, Y5, Y1
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	JMP      endif7
-
-endif8:
+loop8:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y2
+	VMOVUPS (SI)(DI*1), Y3
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Y4
+	VMOVUPS (R8)(R9*1), Y5
+	LEAQ    (R8)(R9*2), R8
+	VPMAXUD Y0, Y2, Y0
+	VPMAXUD Y1, Y3, Y1
+	VPMINUD Y0, Y4, Y0
+	VPMINUD Y1, Y5, Y1
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 
-endif7:
+endif11:
 	ADDQ $+64, BX
 	ADDQ $-16, R11
 	CMPQ R11, $+16
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+8
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -20485,11 +21267,11 @@ loop10:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R11
 	CMPQ    R11, $+8
-	JGE     loop10
+	JGE     loop15
 
-endif9:
+endif14:
 	CMPQ         R11, $+0
-	JLE          endif11
+	JLE          endif16
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -20501,7 +21283,7 @@ endif9:
 	VPMINUD      Y0, Y3, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -20524,6 +21306,59 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+
+endif12:
+	JMP endif11
 
 // func clampUint64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -20543,66 +21378,33 @@ TEXT ·clampUint64AVX2(SB), NOSPLIT, $128-8
 	MOVQ         $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTQ (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTQ (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y1, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+8
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y3
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y4
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y4
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Y5
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y6
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y6
+	LEAQ      (R8)(R9*2), R8
 	VXORPS    Y1, Y0, Y7
 	VXORPS    Y3, Y0, Y8
 	VPCMPGTQ  Y7, Y8, Y7
@@ -20620,29 +21422,22 @@ loop5:
 	VBLENDVPS Y1, Y5, Y7, Y1
 	VBLENDVPS Y2, Y6, Y8, Y2
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Y1, (BX)
-	VMOVNTPS  Y2, 32(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
 
-endif8:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-
-endif7:
+endif11:
 	ADDQ $+64, BX
 	ADDQ $-8, R11
 	CMPQ R11, $+8
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+4
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -20661,11 +21456,11 @@ loop10:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R11
 	CMPQ      R11, $+4
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ         R11, $+0
-	JLE          endif11
+	JLE          endif16
 	VMOVQ        R11, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -20683,7 +21478,7 @@ endif9:
 	VBLENDVPS    Y1, Y4, Y5, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -20706,6 +21501,59 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTQ (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTQ (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y1, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+
+endif12:
+	JMP endif11
 
 // func clampFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -20730,78 +21578,42 @@ TEXT ·clampFloat32AVX512(SB), NOSPLIT, $256-8
 	MOVQ         $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z1, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+64
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS    (CX), Z1
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z2
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z2
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z4
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (SI), Z5
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Z6
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), Z6
+	LEAQ       (SI)(DI*2), SI
 	VMOVUPS    (SI), Z7
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Z8
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), Z8
+	LEAQ       (SI)(DI*2), SI
 	VMOVUPS    (R8), Z9
-	ADDQ       R9, R8
-	VMOVUPS    (R8), Z10
-	ADDQ       R9, R8
+	VMOVUPS    (R8)(R9*1), Z10
+	LEAQ       (R8)(R9*2), R8
 	VMOVUPS    (R8), Z11
-	ADDQ       R9, R8
-	VMOVUPS    (R8), Z12
-	ADDQ       R9, R8
+	VMOVUPS    (R8)(R9*1), Z12
+	LEAQ       (R8)(R9*2), R8
 	VMAXPS     Z1, Z5, Z13
 	VMAXPS     Z2, Z6, Z14
 	VMAXPS     Z3, Z7, Z15
@@ -20827,33 +21639,24 @@ loop5:
 	VORPS      Z3, Z11, Z3
 	VORPS      Z4, Z12, Z4
 	MOVQ       112(AX), R12
-	SUBQ       $+1, R12
-	ORQ        $+63, R12
-	TESTQ      R12, BX
-	JNE        endif8
-	VMOVNTPS   Z1, (BX)
-	VMOVNTPS   Z2, 64(BX)
-	VMOVNTPS   Z3, 128(BX)
-	VMOVNTPS   Z4, 192(BX)
-	JMP        endif7
+	CMPQ       R12, $+0
+	JNE        rarely10
+	VMOVUPS    Z1, (BX)
+	VMOVUPS    Z2, 64(BX)
+	VMOVUPS    Z3, 128(BX)
+	VMOVUPS    Z4, 192(BX)
 
-endif8:
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-
-endif7:
+endif11:
 	ADDQ $+256, BX
 	ADDQ $-64, R11
 	CMPQ R11, $+64
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+16
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS    (CX), Z1
 	ADDQ       DX, CX
 	VMOVUPS    (SI), Z2
@@ -20870,11 +21673,11 @@ loop10:
 	ADDQ       $+64, BX
 	ADDQ       $-16, R11
 	CMPQ       R11, $+16
-	JGE        loop10
+	JGE        loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VMOVDQU32.Z (R8), K1, Z3
@@ -20886,7 +21689,7 @@ endif9:
 	VORPS       Z1, Z3, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -20909,6 +21712,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z1, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif12:
+	JMP endif11
 
 // func clampFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -20933,78 +21793,42 @@ TEXT ·clampFloat64AVX512(SB), NOSPLIT, $256-8
 	MOVQ         $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTQ (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z1, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+32
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS    (CX), Z1
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z2
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z2
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z4
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (SI), Z5
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Z6
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), Z6
+	LEAQ       (SI)(DI*2), SI
 	VMOVUPS    (SI), Z7
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Z8
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), Z8
+	LEAQ       (SI)(DI*2), SI
 	VMOVUPS    (R8), Z9
-	ADDQ       R9, R8
-	VMOVUPS    (R8), Z10
-	ADDQ       R9, R8
+	VMOVUPS    (R8)(R9*1), Z10
+	LEAQ       (R8)(R9*2), R8
 	VMOVUPS    (R8), Z11
-	ADDQ       R9, R8
-	VMOVUPS    (R8), Z12
-	ADDQ       R9, R8
+	VMOVUPS    (R8)(R9*1), Z12
+	LEAQ       (R8)(R9*2), R8
 	VMAXPD     Z1, Z5, Z13
 	VMAXPD     Z2, Z6, Z14
 	VMAXPD     Z3, Z7, Z15
@@ -21030,33 +21854,24 @@ loop5:
 	VORPS      Z3, Z11, Z3
 	VORPS      Z4, Z12, Z4
 	MOVQ       112(AX), R12
-	SUBQ       $+1, R12
-	ORQ        $+63, R12
-	TESTQ      R12, BX
-	JNE        endif8
-	VMOVNTPS   Z1, (BX)
-	VMOVNTPS   Z2, 64(BX)
-	VMOVNTPS   Z3, 128(BX)
-	VMOVNTPS   Z4, 192(BX)
-	JMP        endif7
+	CMPQ       R12, $+0
+	JNE        rarely10
+	VMOVUPS    Z1, (BX)
+	VMOVUPS    Z2, 64(BX)
+	VMOVUPS    Z3, 128(BX)
+	VMOVUPS    Z4, 192(BX)
 
-endif8:
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-
-endif7:
+endif11:
 	ADDQ $+256, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+8
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS    (CX), Z1
 	ADDQ       DX, CX
 	VMOVUPS    (SI), Z2
@@ -21073,11 +21888,11 @@ loop10:
 	ADDQ       $+64, BX
 	ADDQ       $-8, R11
 	CMPQ       R11, $+8
-	JGE        loop10
+	JGE        loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VMOVDQU64.Z (R8), K1, Z3
@@ -21089,7 +21904,7 @@ endif9:
 	VORPS       Z1, Z3, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -21112,6 +21927,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTQ (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTQ (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z1, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif12:
+	JMP endif11
 
 // func clampInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -21135,94 +22007,54 @@ TEXT ·clampInt8AVX512(SB), NOSPLIT, $256-8
 	MOVQ  $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTB (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTB (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+128
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Z4
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Z5
-	ADDQ     R9, R8
-	VPMAXSB  Z0, Z2, Z0
-	VPMAXSB  Z1, Z3, Z1
-	VPMINSB  Z0, Z4, Z0
-	VPMINSB  Z1, Z5, Z1
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif7
-
-endif8:
+loop8:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
+	LEAQ    (R8)(R9*2), R8
+	VPMAXSB Z0, Z2, Z0
+	VPMAXSB Z1, Z3, Z1
+	VPMINSB Z0, Z4, Z0
+	VPMINSB Z1, Z5, Z1
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-128, R11
 	CMPQ R11, $+128
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+64
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -21235,11 +22067,11 @@ loop10:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R11
 	CMPQ    R11, $+64
-	JGE     loop10
+	JGE     loop15
 
-endif9:
+endif14:
 	CMPQ       R11, $+0
-	JLE        endif11
+	JLE        endif16
 	VMOVDQU8.Z (CX), K1, Z0
 	VMOVDQU8.Z (SI), K1, Z1
 	VMOVDQU8.Z (R8), K1, Z2
@@ -21247,7 +22079,7 @@ endif9:
 	VPMINSB    Z0, Z2, Z0
 	VMOVDQU8   Z0, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -21270,6 +22102,59 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTB (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTB (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTB (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+
+endif12:
+	JMP endif11
 
 // func clampInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -21293,94 +22178,54 @@ TEXT ·clampInt16AVX512(SB), NOSPLIT, $256-8
 	MOVQ  $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTW (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+64
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Z4
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Z5
-	ADDQ     R9, R8
-	VPMAXSW  Z0, Z2, Z0
-	VPMAXSW  Z1, Z3, Z1
-	VPMINSW  Z0, Z4, Z0
-	VPMINSW  Z1, Z5, Z1
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif7
-
-endif8:
+loop8:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
+	LEAQ    (R8)(R9*2), R8
+	VPMAXSW Z0, Z2, Z0
+	VPMAXSW Z1, Z3, Z1
+	VPMINSW Z0, Z4, Z0
+	VPMINSW Z1, Z5, Z1
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-64, R11
 	CMPQ R11, $+64
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+32
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -21393,11 +22238,11 @@ loop10:
 	ADDQ    $+64, BX
 	ADDQ    $-32, R11
 	CMPQ    R11, $+32
-	JGE     loop10
+	JGE     loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU16.Z (CX), K1, Z0
 	VMOVDQU16.Z (SI), K1, Z1
 	VMOVDQU16.Z (R8), K1, Z2
@@ -21405,7 +22250,7 @@ endif9:
 	VPMINSW     Z0, Z2, Z0
 	VMOVDQU16   Z0, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -21428,6 +22273,59 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTW (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTW (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+
+endif12:
+	JMP endif11
 
 // func clampInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -21451,94 +22349,54 @@ TEXT ·clampInt32AVX512(SB), NOSPLIT, $256-8
 	MOVQ  $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+32
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Z4
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Z5
-	ADDQ     R9, R8
-	VPMAXSD  Z0, Z2, Z0
-	VPMAXSD  Z1, Z3, Z1
-	VPMINSD  Z0, Z4, Z0
-	VPMINSD  Z1, Z5, Z1
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif7
-
-endif8:
+loop8:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
+	LEAQ    (R8)(R9*2), R8
+	VPMAXSD Z0, Z2, Z0
+	VPMAXSD Z1, Z3, Z1
+	VPMINSD Z0, Z4, Z0
+	VPMINSD Z1, Z5, Z1
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+16
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -21551,11 +22409,11 @@ loop10:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R11
 	CMPQ    R11, $+16
-	JGE     loop10
+	JGE     loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VMOVDQU32.Z (R8), K1, Z2
@@ -21563,7 +22421,7 @@ endif9:
 	VPMINSD     Z0, Z2, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -21586,6 +22444,59 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+
+endif12:
+	JMP endif11
 
 // func clampInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -21609,94 +22520,54 @@ TEXT ·clampInt64AVX512(SB), NOSPLIT, $256-8
 	MOVQ  $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTQ (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+16
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Z4
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Z5
-	ADDQ     R9, R8
-	VPMAXSQ  Z0, Z2, Z0
-	VPMAXSQ  Z1, Z3, Z1
-	VPMINSQ  Z0, Z4, Z0
-	VPMINSQ  Z1, Z5, Z1
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif7
-
-endif8:
+loop8:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
+	LEAQ    (R8)(R9*2), R8
+	VPMAXSQ Z0, Z2, Z0
+	VPMAXSQ Z1, Z3, Z1
+	VPMINSQ Z0, Z4, Z0
+	VPMINSQ Z1, Z5, Z1
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-16, R11
 	CMPQ R11, $+16
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+8
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -21709,11 +22580,11 @@ loop10:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R11
 	CMPQ    R11, $+8
-	JGE     loop10
+	JGE     loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VMOVDQU64.Z (R8), K1, Z2
@@ -21721,7 +22592,7 @@ endif9:
 	VPMINSQ     Z0, Z2, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -21744,6 +22615,59 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTQ (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTQ (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+
+endif12:
+	JMP endif11
 
 // func clampUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -21767,94 +22691,54 @@ TEXT ·clampUint8AVX512(SB), NOSPLIT, $256-8
 	MOVQ  $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTB (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTB (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+128
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Z4
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Z5
-	ADDQ     R9, R8
-	VPMAXUB  Z0, Z2, Z0
-	VPMAXUB  Z1, Z3, Z1
-	VPMINUB  Z0, Z4, Z0
-	VPMINUB  Z1, Z5, Z1
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif7
-
-endif8:
+loop8:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
+	LEAQ    (R8)(R9*2), R8
+	VPMAXUB Z0, Z2, Z0
+	VPMAXUB Z1, Z3, Z1
+	VPMINUB Z0, Z4, Z0
+	VPMINUB Z1, Z5, Z1
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-128, R11
 	CMPQ R11, $+128
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+64
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -21867,11 +22751,11 @@ loop10:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R11
 	CMPQ    R11, $+64
-	JGE     loop10
+	JGE     loop15
 
-endif9:
+endif14:
 	CMPQ       R11, $+0
-	JLE        endif11
+	JLE        endif16
 	VMOVDQU8.Z (CX), K1, Z0
 	VMOVDQU8.Z (SI), K1, Z1
 	VMOVDQU8.Z (R8), K1, Z2
@@ -21879,7 +22763,7 @@ endif9:
 	VPMINUB    Z0, Z2, Z0
 	VMOVDQU8   Z0, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -21902,6 +22786,59 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTB (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTB (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTB (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+
+endif12:
+	JMP endif11
 
 // func clampUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -21925,94 +22862,54 @@ TEXT ·clampUint16AVX512(SB), NOSPLIT, $256-8
 	MOVQ  $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTW (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+64
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Z4
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Z5
-	ADDQ     R9, R8
-	VPMAXUW  Z0, Z2, Z0
-	VPMAXUW  Z1, Z3, Z1
-	VPMINUW  Z0, Z4, Z0
-	VPMINUW  Z1, Z5, Z1
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif7
-
-endif8:
+loop8:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
+	LEAQ    (R8)(R9*2), R8
+	VPMAXUW Z0, Z2, Z0
+	VPMAXUW Z1, Z3, Z1
+	VPMINUW Z0, Z4, Z0
+	VPMINUW Z1, Z5, Z1
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-64, R11
 	CMPQ R11, $+64
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+32
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -22025,11 +22922,11 @@ loop10:
 	ADDQ    $+64, BX
 	ADDQ    $-32, R11
 	CMPQ    R11, $+32
-	JGE     loop10
+	JGE     loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU16.Z (CX), K1, Z0
 	VMOVDQU16.Z (SI), K1, Z1
 	VMOVDQU16.Z (R8), K1, Z2
@@ -22037,7 +22934,7 @@ endif9:
 	VPMINUW     Z0, Z2, Z0
 	VMOVDQU16   Z0, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -22060,6 +22957,59 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTW (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTW (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+
+endif12:
+	JMP endif11
 
 // func clampUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -22083,94 +23033,54 @@ TEXT ·clampUint32AVX512(SB), NOSPLIT, $256-8
 	MOVQ  $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+32
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Z4
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Z5
-	ADDQ     R9, R8
-	VPMAXUD  Z0, Z2, Z0
-	VPMAXUD  Z1, Z3, Z1
-	VPMINUD  Z0, Z4, Z0
-	VPMINUD  Z1, Z5, Z1
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif7
-
-endif8:
+loop8:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
+	LEAQ    (R8)(R9*2), R8
+	VPMAXUD Z0, Z2, Z0
+	VPMAXUD Z1, Z3, Z1
+	VPMINUD Z0, Z4, Z0
+	VPMINUD Z1, Z5, Z1
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+16
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -22183,11 +23093,11 @@ loop10:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R11
 	CMPQ    R11, $+16
-	JGE     loop10
+	JGE     loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VMOVDQU32.Z (R8), K1, Z2
@@ -22195,7 +23105,7 @@ endif9:
 	VPMINUD     Z0, Z2, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -22218,6 +23128,59 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+
+endif12:
+	JMP endif11
 
 // func clampUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -22241,94 +23204,54 @@ TEXT ·clampUint64AVX512(SB), NOSPLIT, $256-8
 	MOVQ  $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTQ (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+16
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z2
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z3
-	ADDQ     DI, SI
-	VMOVUPS  (R8), Z4
-	ADDQ     R9, R8
-	VMOVUPS  (R8), Z5
-	ADDQ     R9, R8
-	VPMAXUQ  Z0, Z2, Z0
-	VPMAXUQ  Z1, Z3, Z1
-	VPMINUQ  Z0, Z4, Z0
-	VPMINUQ  Z1, Z5, Z1
-	MOVQ     112(AX), R12
-	SUBQ     $+1, R12
-	ORQ      $+63, R12
-	TESTQ    R12, BX
-	JNE      endif8
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	JMP      endif7
-
-endif8:
+loop8:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
+	LEAQ    (R8)(R9*2), R8
+	VPMAXUQ Z0, Z2, Z0
+	VPMAXUQ Z1, Z3, Z1
+	VPMINUQ Z0, Z4, Z0
+	VPMINUQ Z1, Z5, Z1
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-16, R11
 	CMPQ R11, $+16
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+8
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -22341,11 +23264,11 @@ loop10:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R11
 	CMPQ    R11, $+8
-	JGE     loop10
+	JGE     loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VMOVDQU64.Z (R8), K1, Z2
@@ -22353,7 +23276,7 @@ endif9:
 	VPMINUQ     Z0, Z2, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -22376,6 +23299,59 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTQ (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTQ (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+
+endif12:
+	JMP endif11
 
 // func whereUint32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -22395,78 +23371,42 @@ TEXT ·whereUint32AVX2(SB), NOSPLIT, $128-8
 	MOVQ   $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y1, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+32
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVQ     (CX), X1
-	ADDQ      DX, CX
-	VMOVQ     (CX), X2
-	ADDQ      DX, CX
+	VMOVQ     (CX)(DX*1), X2
+	LEAQ      (CX)(DX*2), CX
 	VMOVQ     (CX), X3
-	ADDQ      DX, CX
-	VMOVQ     (CX), X4
-	ADDQ      DX, CX
+	VMOVQ     (CX)(DX*1), X4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Y9
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y10
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y10
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Y11
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y12
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y12
+	LEAQ      (R8)(R9*2), R8
 	VPMOVZXBD X1, Y1
 	VPMOVZXBD X2, Y2
 	VPMOVZXBD X3, Y3
@@ -22480,33 +23420,24 @@ loop5:
 	VBLENDVPS Y3, Y11, Y7, Y3
 	VBLENDVPS Y4, Y12, Y8, Y4
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Y1, (BX)
-	VMOVNTPS  Y2, 32(BX)
-	VMOVNTPS  Y3, 64(BX)
-	VMOVNTPS  Y4, 96(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+	VMOVUPS   Y3, 64(BX)
+	VMOVUPS   Y4, 96(BX)
 
-endif8:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+8
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVQ     (CX), X1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -22520,11 +23451,11 @@ loop10:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R11
 	CMPQ      R11, $+8
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ         R11, $+0
-	JLE          endif11
+	JLE          endif16
 	VMOVQ        R11, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -22533,26 +23464,26 @@ endif9:
 	MOVQ         R11, R12
 	ADDQ         CX, R12
 	TESTQ        $+1, R11
-	JEQ          piece12
+	JEQ          piece17
 	SUBQ         $+1, R12
 	VPSLLDQ      $0x01, X1, X1
 	VPINSRB      $0x00, (R12), X1, X1
 
-piece12:
+piece17:
 	TESTQ   $+2, R11
-	JEQ     piece13
+	JEQ     piece18
 	SUBQ    $+2, R12
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R12), X1, X1
 
-piece13:
+piece18:
 	TESTQ   $+4, R11
-	JEQ     piece14
+	JEQ     piece19
 	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R12), X1, X1
 
-piece14:
+piece19:
 	VMASKMOVPS (SI), Y2, Y3
 	VMASKMOVPS (R8), Y2, Y4
 	VPMOVZXBD  X1, Y1
@@ -22560,7 +23491,7 @@ piece14:
 	VBLENDVPS  Y1, Y4, Y3, Y1
 	VMASKMOVPS Y1, Y2, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -22583,6 +23514,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTB (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y1, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif12:
+	JMP endif11
 
 // func whereUint64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -22602,78 +23590,42 @@ TEXT ·whereUint64AVX2(SB), NOSPLIT, $128-8
 	MOVQ   $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTQ (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTQ (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y1, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+16
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVD     (CX), X1
-	ADDQ      DX, CX
-	VMOVD     (CX), X2
-	ADDQ      DX, CX
+	VMOVD     (CX)(DX*1), X2
+	LEAQ      (CX)(DX*2), CX
 	VMOVD     (CX), X3
-	ADDQ      DX, CX
-	VMOVD     (CX), X4
-	ADDQ      DX, CX
+	VMOVD     (CX)(DX*1), X4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Y9
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y10
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y10
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Y11
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y12
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y12
+	LEAQ      (R8)(R9*2), R8
 	VPMOVZXBQ X1, Y1
 	VPMOVZXBQ X2, Y2
 	VPMOVZXBQ X3, Y3
@@ -22687,33 +23639,24 @@ loop5:
 	VBLENDVPS Y3, Y11, Y7, Y3
 	VBLENDVPS Y4, Y12, Y8, Y4
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Y1, (BX)
-	VMOVNTPS  Y2, 32(BX)
-	VMOVNTPS  Y3, 64(BX)
-	VMOVNTPS  Y4, 96(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+	VMOVUPS   Y3, 64(BX)
+	VMOVUPS   Y4, 96(BX)
 
-endif8:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-16, R11
 	CMPQ R11, $+16
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+4
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVD     (CX), X1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -22727,11 +23670,11 @@ loop10:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R11
 	CMPQ      R11, $+4
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ         R11, $+0
-	JLE          endif11
+	JLE          endif16
 	VMOVQ        R11, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -22740,19 +23683,19 @@ endif9:
 	MOVQ         R11, R12
 	ADDQ         CX, R12
 	TESTQ        $+1, R11
-	JEQ          piece12
+	JEQ          piece17
 	SUBQ         $+1, R12
 	VPSLLDQ      $0x01, X1, X1
 	VPINSRB      $0x00, (R12), X1, X1
 
-piece12:
+piece17:
 	TESTQ   $+2, R11
-	JEQ     piece13
+	JEQ     piece18
 	SUBQ    $+2, R12
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R12), X1, X1
 
-piece13:
+piece18:
 	VMASKMOVPS (SI), Y2, Y3
 	VMASKMOVPS (R8), Y2, Y4
 	VPMOVZXBQ  X1, Y1
@@ -22760,7 +23703,7 @@ piece13:
 	VBLENDVPS  Y1, Y4, Y3, Y1
 	VMASKMOVPS Y1, Y2, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -22783,6 +23726,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTB (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTQ (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTQ (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y1, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif12:
+	JMP endif11
 
 // func whereUint8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -22802,78 +23802,42 @@ TEXT ·whereUint8AVX2(SB), NOSPLIT, $128-8
 	MOVQ   $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTB (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTB (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y1, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+128
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Y9
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y10
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y10
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Y11
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y12
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y12
+	LEAQ      (R8)(R9*2), R8
 	VPCMPEQB  Y0, Y1, Y1
 	VPCMPEQB  Y0, Y2, Y2
 	VPCMPEQB  Y0, Y3, Y3
@@ -22883,33 +23847,24 @@ loop5:
 	VPBLENDVB Y3, Y11, Y7, Y3
 	VPBLENDVB Y4, Y12, Y8, Y4
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Y1, (BX)
-	VMOVNTPS  Y2, 32(BX)
-	VMOVNTPS  Y3, 64(BX)
-	VMOVNTPS  Y4, 96(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+	VMOVUPS   Y3, 64(BX)
+	VMOVUPS   Y4, 96(BX)
 
-endif8:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-128, R11
 	CMPQ R11, $+128
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+32
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -22922,161 +23877,161 @@ loop10:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R11
 	CMPQ      R11, $+32
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ    R11, $+0
-	JLE     endif11
+	JLE     endif16
 	VXORPS  X1, X1, X1
 	MOVQ    R11, R12
 	ADDQ    CX, R12
 	TESTQ   $+1, R11
-	JEQ     piece12
+	JEQ     piece17
 	SUBQ    $+1, R12
 	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R12), X1, X1
 
-piece12:
+piece17:
 	TESTQ   $+2, R11
-	JEQ     piece13
+	JEQ     piece18
 	SUBQ    $+2, R12
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R12), X1, X1
 
-piece13:
+piece18:
 	TESTQ   $+4, R11
-	JEQ     piece14
+	JEQ     piece19
 	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R12), X1, X1
 
-piece14:
+piece19:
 	TESTQ   $+8, R11
-	JEQ     piece15
+	JEQ     piece20
 	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R12), X1, X1
 
-piece15:
+piece20:
 	TESTQ       $+16, R11
-	JEQ         piece16
+	JEQ         piece21
 	SUBQ        $+16, R12
 	VMOVUPS     (R12), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
-piece16:
+piece21:
 	VXORPS  X2, X2, X2
 	MOVQ    R11, CX
 	ADDQ    SI, CX
 	TESTQ   $+1, R11
-	JEQ     piece17
+	JEQ     piece22
 	SUBQ    $+1, CX
 	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (CX), X2, X2
-
-piece17:
-	TESTQ   $+2, R11
-	JEQ     piece18
-	SUBQ    $+2, CX
-	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (CX), X2, X2
-
-piece18:
-	TESTQ   $+4, R11
-	JEQ     piece19
-	SUBQ    $+4, CX
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (CX), X2, X2
-
-piece19:
-	TESTQ   $+8, R11
-	JEQ     piece20
-	SUBQ    $+8, CX
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (CX), X2, X2
-
-piece20:
-	TESTQ       $+16, R11
-	JEQ         piece21
-	SUBQ        $+16, CX
-	VMOVUPS     (CX), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
-
-piece21:
-	VXORPS  X3, X3, X3
-	MOVQ    R11, CX
-	ADDQ    R8, CX
-	TESTQ   $+1, R11
-	JEQ     piece22
-	SUBQ    $+1, CX
-	VPSLLDQ $0x01, X3, X3
-	VPINSRB $0x00, (CX), X3, X3
 
 piece22:
 	TESTQ   $+2, R11
 	JEQ     piece23
 	SUBQ    $+2, CX
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (CX), X3, X3
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (CX), X2, X2
 
 piece23:
 	TESTQ   $+4, R11
 	JEQ     piece24
 	SUBQ    $+4, CX
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (CX), X3, X3
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (CX), X2, X2
 
 piece24:
 	TESTQ   $+8, R11
 	JEQ     piece25
 	SUBQ    $+8, CX
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (CX), X3, X3
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (CX), X2, X2
 
 piece25:
 	TESTQ       $+16, R11
 	JEQ         piece26
 	SUBQ        $+16, CX
-	VMOVUPS     (CX), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VMOVUPS     (CX), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
 
 piece26:
-	VPCMPEQB     Y0, Y1, Y1
-	VPBLENDVB    Y1, Y3, Y2, Y1
-	TESTQ        $+16, R11
-	JEQ          piece27
-	VMOVUPS      X1, (BX)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, BX
+	VXORPS  X3, X3, X3
+	MOVQ    R11, CX
+	ADDQ    R8, CX
+	TESTQ   $+1, R11
+	JEQ     piece27
+	SUBQ    $+1, CX
+	VPSLLDQ $0x01, X3, X3
+	VPINSRB $0x00, (CX), X3, X3
 
 piece27:
-	TESTQ   $+8, R11
+	TESTQ   $+2, R11
 	JEQ     piece28
-	VMOVQ   X1, (BX)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, BX
+	SUBQ    $+2, CX
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (CX), X3, X3
 
 piece28:
 	TESTQ   $+4, R11
 	JEQ     piece29
+	SUBQ    $+4, CX
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (CX), X3, X3
+
+piece29:
+	TESTQ   $+8, R11
+	JEQ     piece30
+	SUBQ    $+8, CX
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (CX), X3, X3
+
+piece30:
+	TESTQ       $+16, R11
+	JEQ         piece31
+	SUBQ        $+16, CX
+	VMOVUPS     (CX), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece31:
+	VPCMPEQB     Y0, Y1, Y1
+	VPBLENDVB    Y1, Y3, Y2, Y1
+	TESTQ        $+16, R11
+	JEQ          piece32
+	VMOVUPS      X1, (BX)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, BX
+
+piece32:
+	TESTQ   $+8, R11
+	JEQ     piece33
+	VMOVQ   X1, (BX)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, BX
+
+piece33:
+	TESTQ   $+4, R11
+	JEQ     piece34
 	VMOVD   X1, (BX)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, BX
 
-piece29:
+piece34:
 	TESTQ   $+2, R11
-	JEQ     piece30
+	JEQ     piece35
 	VPEXTRW $0x00, X1, (BX)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, BX
 
-piece30:
+piece35:
 	TESTQ   $+1, R11
-	JEQ     piece31
+	JEQ     piece36
 	VPEXTRB $0x00, X1, (BX)
 
-piece31:
-endif11:
+piece36:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -23099,6 +24054,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTB (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTB (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTB (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y1, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif12:
+	JMP endif11
 
 // func whereUint16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -23118,78 +24130,42 @@ TEXT ·whereUint16AVX2(SB), NOSPLIT, $128-8
 	MOVQ   $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTW (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTW (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y1, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+64
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Y9
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y10
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y10
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Y11
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y12
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y12
+	LEAQ      (R8)(R9*2), R8
 	VPMOVZXBW X1, Y1
 	VPMOVZXBW X2, Y2
 	VPMOVZXBW X3, Y3
@@ -23203,33 +24179,24 @@ loop5:
 	VPBLENDVB Y3, Y11, Y7, Y3
 	VPBLENDVB Y4, Y12, Y8, Y4
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Y1, (BX)
-	VMOVNTPS  Y2, 32(BX)
-	VMOVNTPS  Y3, 64(BX)
-	VMOVNTPS  Y4, 96(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+	VMOVUPS   Y3, 64(BX)
+	VMOVUPS   Y4, 96(BX)
 
-endif8:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-64, R11
 	CMPQ R11, $+64
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+16
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS   (CX), X1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -23243,136 +24210,136 @@ loop10:
 	ADDQ      $+32, BX
 	ADDQ      $-16, R11
 	CMPQ      R11, $+16
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ    R11, $+0
-	JLE     endif11
+	JLE     endif16
 	VXORPS  X1, X1, X1
 	MOVQ    R11, R12
 	ADDQ    CX, R12
 	TESTQ   $+1, R11
-	JEQ     piece12
+	JEQ     piece17
 	SUBQ    $+1, R12
 	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R12), X1, X1
 
-piece12:
+piece17:
 	TESTQ   $+2, R11
-	JEQ     piece13
+	JEQ     piece18
 	SUBQ    $+2, R12
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R12), X1, X1
 
-piece13:
+piece18:
 	TESTQ   $+4, R11
-	JEQ     piece14
+	JEQ     piece19
 	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R12), X1, X1
 
-piece14:
+piece19:
 	TESTQ   $+8, R11
-	JEQ     piece15
+	JEQ     piece20
 	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R12), X1, X1
 
-piece15:
+piece20:
 	VXORPS  X2, X2, X2
 	MOVQ    R11, CX
 	SHLQ    $0x01, CX
 	ADDQ    SI, CX
 	TESTQ   $+1, R11
-	JEQ     piece16
+	JEQ     piece21
 	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (CX), X2, X2
 
-piece16:
+piece21:
 	TESTQ   $+2, R11
-	JEQ     piece17
+	JEQ     piece22
 	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (CX), X2, X2
 
-piece17:
+piece22:
 	TESTQ   $+4, R11
-	JEQ     piece18
+	JEQ     piece23
 	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (CX), X2, X2
 
-piece18:
+piece23:
 	TESTQ       $+8, R11
-	JEQ         piece19
+	JEQ         piece24
 	SUBQ        $+16, CX
 	VMOVUPS     (CX), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
-piece19:
+piece24:
 	VXORPS  X3, X3, X3
 	MOVQ    R11, CX
 	SHLQ    $0x01, CX
 	ADDQ    R8, CX
 	TESTQ   $+1, R11
-	JEQ     piece20
+	JEQ     piece25
 	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (CX), X3, X3
 
-piece20:
+piece25:
 	TESTQ   $+2, R11
-	JEQ     piece21
+	JEQ     piece26
 	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (CX), X3, X3
 
-piece21:
+piece26:
 	TESTQ   $+4, R11
-	JEQ     piece22
+	JEQ     piece27
 	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (CX), X3, X3
 
-piece22:
+piece27:
 	TESTQ       $+8, R11
-	JEQ         piece23
+	JEQ         piece28
 	SUBQ        $+16, CX
 	VMOVUPS     (CX), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece23:
+piece28:
 	VPMOVZXBW    X1, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPBLENDVB    Y1, Y3, Y2, Y1
 	TESTQ        $+8, R11
-	JEQ          piece24
+	JEQ          piece29
 	VMOVUPS      X1, (BX)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, BX
 
-piece24:
+piece29:
 	TESTQ   $+4, R11
-	JEQ     piece25
+	JEQ     piece30
 	VMOVQ   X1, (BX)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, BX
 
-piece25:
+piece30:
 	TESTQ   $+2, R11
-	JEQ     piece26
+	JEQ     piece31
 	VMOVD   X1, (BX)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, BX
 
-piece26:
+piece31:
 	TESTQ   $+1, R11
-	JEQ     piece27
+	JEQ     piece32
 	VPEXTRW $0x00, X1, (BX)
 
-piece27:
-endif11:
+piece32:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -23395,6 +24362,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTB (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTW (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTW (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y1, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif12:
+	JMP endif11
 
 // func whereUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -23419,78 +24443,42 @@ TEXT ·whereUint32AVX512(SB), NOSPLIT, $256-8
 	MOVQ   $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z1, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+64
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z8
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Z9
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Z10
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Z10
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Z11
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Z12
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Z12
+	LEAQ      (R8)(R9*2), R8
 	VPMOVZXBD X1, Z1
 	VPMOVZXBD X2, Z2
 	VPMOVZXBD X3, Z3
@@ -23504,33 +24492,24 @@ loop5:
 	VPBLENDMD Z11, Z7, K4, Z11
 	VPBLENDMD Z12, Z8, K5, Z12
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Z9, (BX)
-	VMOVNTPS  Z10, 64(BX)
-	VMOVNTPS  Z11, 128(BX)
-	VMOVNTPS  Z12, 192(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Z9, (BX)
+	VMOVUPS   Z10, 64(BX)
+	VMOVUPS   Z11, 128(BX)
+	VMOVUPS   Z12, 192(BX)
 
-endif8:
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, 128(BX)
-	VMOVUPS Z12, 192(BX)
-
-endif7:
+endif11:
 	ADDQ $+256, BX
 	ADDQ $-64, R11
 	CMPQ R11, $+64
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+16
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS   (CX), X1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -23544,11 +24523,11 @@ loop10:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R11
 	CMPQ      R11, $+16
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU8.Z  (CX), K1, X1
 	VMOVDQU32.Z (SI), K1, Z2
 	VMOVDQU32.Z (R8), K1, Z3
@@ -23557,7 +24536,7 @@ endif9:
 	VPBLENDMD   Z3, Z2, K2, Z3
 	VMOVDQU32   Z3, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -23580,6 +24559,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTB (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z1, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z11, 128(BX)
+	VMOVUPS Z12, 192(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z9, (BX)
+	VMOVNTPS Z10, 64(BX)
+	VMOVNTPS Z11, 128(BX)
+	VMOVNTPS Z12, 192(BX)
+
+endif12:
+	JMP endif11
 
 // func whereUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -23604,78 +24640,42 @@ TEXT ·whereUint64AVX512(SB), NOSPLIT, $256-8
 	MOVQ   $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTQ (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z1, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+32
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVQ     (CX), X1
-	ADDQ      DX, CX
-	VMOVQ     (CX), X2
-	ADDQ      DX, CX
+	VMOVQ     (CX)(DX*1), X2
+	LEAQ      (CX)(DX*2), CX
 	VMOVQ     (CX), X3
-	ADDQ      DX, CX
-	VMOVQ     (CX), X4
-	ADDQ      DX, CX
+	VMOVQ     (CX)(DX*1), X4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z8
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Z9
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Z10
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Z10
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Z11
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Z12
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Z12
+	LEAQ      (R8)(R9*2), R8
 	VPMOVZXBQ X1, Z1
 	VPMOVZXBQ X2, Z2
 	VPMOVZXBQ X3, Z3
@@ -23689,33 +24689,24 @@ loop5:
 	VPBLENDMQ Z11, Z7, K4, Z11
 	VPBLENDMQ Z12, Z8, K5, Z12
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Z9, (BX)
-	VMOVNTPS  Z10, 64(BX)
-	VMOVNTPS  Z11, 128(BX)
-	VMOVNTPS  Z12, 192(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Z9, (BX)
+	VMOVUPS   Z10, 64(BX)
+	VMOVUPS   Z11, 128(BX)
+	VMOVUPS   Z12, 192(BX)
 
-endif8:
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, 128(BX)
-	VMOVUPS Z12, 192(BX)
-
-endif7:
+endif11:
 	ADDQ $+256, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+8
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVQ     (CX), X1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -23729,11 +24720,11 @@ loop10:
 	ADDQ      $+64, BX
 	ADDQ      $-8, R11
 	CMPQ      R11, $+8
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU8.Z  (CX), K1, X1
 	VMOVDQU64.Z (SI), K1, Z2
 	VMOVDQU64.Z (R8), K1, Z3
@@ -23742,7 +24733,7 @@ endif9:
 	VPBLENDMQ   Z3, Z2, K2, Z3
 	VMOVDQU64   Z3, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -23765,6 +24756,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTB (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTQ (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTQ (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z1, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z11, 128(BX)
+	VMOVUPS Z12, 192(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z9, (BX)
+	VMOVNTPS Z10, 64(BX)
+	VMOVNTPS Z11, 128(BX)
+	VMOVNTPS Z12, 192(BX)
+
+endif12:
+	JMP endif11
 
 // func whereUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -23789,78 +24837,42 @@ TEXT ·whereUint8AVX512(SB), NOSPLIT, $256-8
 	MOVQ   $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTB (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTB (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z1, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+256
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z8
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Z9
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Z10
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Z10
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Z11
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Z12
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Z12
+	LEAQ      (R8)(R9*2), R8
 	VPCMPUB   $0x00, Z0, Z1, K2
 	VPCMPUB   $0x00, Z0, Z2, K3
 	VPCMPUB   $0x00, Z0, Z3, K4
@@ -23870,33 +24882,24 @@ loop5:
 	VPBLENDMB Z11, Z7, K4, Z11
 	VPBLENDMB Z12, Z8, K5, Z12
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Z9, (BX)
-	VMOVNTPS  Z10, 64(BX)
-	VMOVNTPS  Z11, 128(BX)
-	VMOVNTPS  Z12, 192(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Z9, (BX)
+	VMOVUPS   Z10, 64(BX)
+	VMOVUPS   Z11, 128(BX)
+	VMOVUPS   Z12, 192(BX)
 
-endif8:
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, 128(BX)
-	VMOVUPS Z12, 192(BX)
-
-endif7:
+endif11:
 	ADDQ $+256, BX
 	ADDQ $-256, R11
 	CMPQ R11, $+256
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+64
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -23909,11 +24912,11 @@ loop10:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R11
 	CMPQ      R11, $+64
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ       R11, $+0
-	JLE        endif11
+	JLE        endif16
 	VMOVDQU8.Z (CX), K1, Z1
 	VMOVDQU8.Z (SI), K1, Z2
 	VMOVDQU8.Z (R8), K1, Z3
@@ -23921,7 +24924,7 @@ endif9:
 	VPBLENDMB  Z3, Z2, K2, Z3
 	VMOVDQU8   Z3, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -23944,6 +24947,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTB (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTB (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTB (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z1, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z11, 128(BX)
+	VMOVUPS Z12, 192(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z9, (BX)
+	VMOVNTPS Z10, 64(BX)
+	VMOVNTPS Z11, 128(BX)
+	VMOVNTPS Z12, 192(BX)
+
+endif12:
+	JMP endif11
 
 // func whereUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -23968,78 +25028,42 @@ TEXT ·whereUint16AVX512(SB), NOSPLIT, $256-8
 	MOVQ   $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTW (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTW (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z1, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+128
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z6
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z8
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Z9
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Z10
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Z10
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Z11
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Z12
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Z12
+	LEAQ      (R8)(R9*2), R8
 	VPMOVZXBW Y1, Z1
 	VPMOVZXBW Y2, Z2
 	VPMOVZXBW Y3, Z3
@@ -24053,33 +25077,24 @@ loop5:
 	VPBLENDMW Z11, Z7, K4, Z11
 	VPBLENDMW Z12, Z8, K5, Z12
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Z9, (BX)
-	VMOVNTPS  Z10, 64(BX)
-	VMOVNTPS  Z11, 128(BX)
-	VMOVNTPS  Z12, 192(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Z9, (BX)
+	VMOVUPS   Z10, 64(BX)
+	VMOVUPS   Z11, 128(BX)
+	VMOVUPS   Z12, 192(BX)
 
-endif8:
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, 128(BX)
-	VMOVUPS Z12, 192(BX)
-
-endif7:
+endif11:
 	ADDQ $+256, BX
 	ADDQ $-128, R11
 	CMPQ R11, $+128
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+32
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -24093,11 +25108,11 @@ loop10:
 	ADDQ      $+64, BX
 	ADDQ      $-32, R11
 	CMPQ      R11, $+32
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU8.Z  (CX), K1, Y1
 	VMOVDQU16.Z (SI), K1, Z2
 	VMOVDQU16.Z (R8), K1, Z3
@@ -24106,7 +25121,7 @@ endif9:
 	VPBLENDMW   Z3, Z2, K2, Z3
 	VMOVDQU16   Z3, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -24129,3 +25144,60 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTB (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTW (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTW (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z1, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z11, 128(BX)
+	VMOVUPS Z12, 192(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z9, (BX)
+	VMOVNTPS Z10, 64(BX)
+	VMOVNTPS Z11, 128(BX)
+	VMOVNTPS Z12, 192(BX)
+
+endif12:
+	JMP endif11

@@ -34,54 +34,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x4e21e4a5 // fcmeq v5.4s, v5.4s, v1.4s
 	WORD $0x4e22e4c6 // fcmeq v6.4s, v6.4s, v2.4s
 	WORD $0x4e23e4e7 // fcmeq v7.4s, v7.4s, v3.4s
@@ -94,13 +74,13 @@ loop4:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -113,64 +93,64 @@ loop7:
 	ADD $4, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece10:
-	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece12:
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece12:
+piece14:
 	WORD $0x4e21e442 // fcmeq v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	VST1 V2.B[0], (R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -179,6 +159,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func eqFloat64NEON(a *Args)
 TEXT ·eqFloat64NEON(SB), NOSPLIT, $48-8
@@ -210,54 +216,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x4e61e4a5 // fcmeq v5.2d, v5.2d, v1.2d
 	WORD $0x4e62e4c6 // fcmeq v6.2d, v6.2d, v2.2d
 	WORD $0x4e63e4e7 // fcmeq v7.2d, v7.2d, v3.2d
@@ -288,13 +274,13 @@ loop4:
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -308,43 +294,43 @@ loop7:
 	ADD $2, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V2.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece10:
+piece12:
 	WORD $0x4e61e442 // fcmeq v2.2d, v2.2d, v1.2d
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	VST1 V2.B[0], (R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -353,6 +339,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func eqInt8NEON(a *Args)
 TEXT ·eqInt8NEON(SB), NOSPLIT, $48-8
@@ -384,54 +396,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $64, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6e218ca5 // cmeq v5.16b, v5.16b, v1.16b
 	WORD $0x6e228cc6 // cmeq v6.16b, v6.16b, v2.16b
 	WORD $0x6e238ce7 // cmeq v7.16b, v7.16b, v3.16b
@@ -447,13 +439,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-64, R8, R8
 	CMP $64, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $16, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -464,104 +456,104 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $0, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $1, R11, R11
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece11:
+piece13:
 	TST $8, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece12:
+piece14:
 	VMOVI $0, V2.B16
 	LSL $0, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $1, R11, R11
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
-piece13:
+piece15:
 	TST $2, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece14:
+piece16:
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece15:
+piece17:
 	TST $8, R8
-	BEQ piece16
+	BEQ piece18
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece16:
+piece18:
 	WORD $0x6e218c42 // cmeq v2.16b, v2.16b, v1.16b
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $8, R8
-	BEQ piece17
+	BEQ piece19
 	FMOVD F2, 0(R11)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R11, R11
 
-piece17:
+piece19:
 	TST $4, R8
-	BEQ piece18
+	BEQ piece20
 	FMOVS F2, 0(R11)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R11, R11
 
-piece18:
+piece20:
 	TST $2, R8
-	BEQ piece19
+	BEQ piece21
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece19:
+piece21:
 	TST $1, R8
-	BEQ piece20
+	BEQ piece22
 	VST1 V2.B[0], (R11)
 
-piece20:
+piece22:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -570,6 +562,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func eqInt16NEON(a *Args)
 TEXT ·eqInt16NEON(SB), NOSPLIT, $48-8
@@ -601,54 +619,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $32, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6e618ca5 // cmeq v5.8h, v5.8h, v1.8h
 	WORD $0x6e628cc6 // cmeq v6.8h, v6.8h, v2.8h
 	WORD $0x6e638ce7 // cmeq v7.8h, v7.8h, v3.8h
@@ -662,13 +660,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-32, R8, R8
 	CMP $32, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $8, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -680,84 +678,84 @@ loop7:
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece11:
+piece13:
 	VMOVI $0, V2.B16
 	LSL $1, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece12:
+piece14:
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece13:
+piece15:
 	TST $4, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece14:
+piece16:
 	WORD $0x6e618c42 // cmeq v2.8h, v2.8h, v1.8h
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	FMOVS F2, 0(R11)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R11, R11
 
-piece15:
+piece17:
 	TST $2, R8
-	BEQ piece16
+	BEQ piece18
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece16:
+piece18:
 	TST $1, R8
-	BEQ piece17
+	BEQ piece19
 	VST1 V2.B[0], (R11)
 
-piece17:
+piece19:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -766,6 +764,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func eqInt32NEON(a *Args)
 TEXT ·eqInt32NEON(SB), NOSPLIT, $48-8
@@ -797,54 +821,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6ea18ca5 // cmeq v5.4s, v5.4s, v1.4s
 	WORD $0x6ea28cc6 // cmeq v6.4s, v6.4s, v2.4s
 	WORD $0x6ea38ce7 // cmeq v7.4s, v7.4s, v3.4s
@@ -857,13 +861,13 @@ loop4:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -876,64 +880,64 @@ loop7:
 	ADD $4, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece10:
-	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece12:
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece12:
+piece14:
 	WORD $0x6ea18c42 // cmeq v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	VST1 V2.B[0], (R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -942,6 +946,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func eqInt64NEON(a *Args)
 TEXT ·eqInt64NEON(SB), NOSPLIT, $48-8
@@ -973,54 +1003,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6ee18ca5 // cmeq v5.2d, v5.2d, v1.2d
 	WORD $0x6ee28cc6 // cmeq v6.2d, v6.2d, v2.2d
 	WORD $0x6ee38ce7 // cmeq v7.2d, v7.2d, v3.2d
@@ -1051,13 +1061,13 @@ loop4:
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -1071,43 +1081,43 @@ loop7:
 	ADD $2, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V2.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece10:
+piece12:
 	WORD $0x6ee18c42 // cmeq v2.2d, v2.2d, v1.2d
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	VST1 V2.B[0], (R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -1116,6 +1126,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func neFloat32NEON(a *Args)
 TEXT ·neFloat32NEON(SB), NOSPLIT, $48-8
@@ -1147,54 +1183,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x4e21e4a5 // fcmeq v5.4s, v5.4s, v1.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x4e22e4c6 // fcmeq v6.4s, v6.4s, v2.4s
@@ -1211,13 +1227,13 @@ loop4:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -1231,45 +1247,45 @@ loop7:
 	ADD $4, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece10:
-	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece12:
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece12:
+piece14:
 	WORD $0x4e21e442 // fcmeq v2.4s, v2.4s, v1.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
@@ -1277,19 +1293,19 @@ piece12:
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	VST1 V2.B[0], (R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -1298,6 +1314,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func neFloat64NEON(a *Args)
 TEXT ·neFloat64NEON(SB), NOSPLIT, $48-8
@@ -1329,54 +1371,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x4e61e4a5 // fcmeq v5.2d, v5.2d, v1.2d
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x4e62e4c6 // fcmeq v6.2d, v6.2d, v2.2d
@@ -1411,13 +1433,13 @@ loop4:
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -1432,31 +1454,31 @@ loop7:
 	ADD $2, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V2.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece10:
+piece12:
 	WORD $0x4e61e442 // fcmeq v2.2d, v2.2d, v1.2d
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
@@ -1464,12 +1486,12 @@ piece10:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	VST1 V2.B[0], (R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -1478,6 +1500,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func neInt8NEON(a *Args)
 TEXT ·neInt8NEON(SB), NOSPLIT, $48-8
@@ -1509,54 +1557,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $64, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6e218ca5 // cmeq v5.16b, v5.16b, v1.16b
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x6e228cc6 // cmeq v6.16b, v6.16b, v2.16b
@@ -1576,13 +1604,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-64, R8, R8
 	CMP $64, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $16, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -1594,105 +1622,105 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $0, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $1, R11, R11
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece11:
+piece13:
 	TST $8, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece12:
+piece14:
 	VMOVI $0, V2.B16
 	LSL $0, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $1, R11, R11
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
-piece13:
+piece15:
 	TST $2, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece14:
+piece16:
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece15:
+piece17:
 	TST $8, R8
-	BEQ piece16
+	BEQ piece18
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece16:
+piece18:
 	WORD $0x6e218c42 // cmeq v2.16b, v2.16b, v1.16b
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $8, R8
-	BEQ piece17
+	BEQ piece19
 	FMOVD F2, 0(R11)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R11, R11
 
-piece17:
+piece19:
 	TST $4, R8
-	BEQ piece18
+	BEQ piece20
 	FMOVS F2, 0(R11)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R11, R11
 
-piece18:
+piece20:
 	TST $2, R8
-	BEQ piece19
+	BEQ piece21
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece19:
+piece21:
 	TST $1, R8
-	BEQ piece20
+	BEQ piece22
 	VST1 V2.B[0], (R11)
 
-piece20:
+piece22:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -1701,6 +1729,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func neInt16NEON(a *Args)
 TEXT ·neInt16NEON(SB), NOSPLIT, $48-8
@@ -1732,54 +1786,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $32, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6e618ca5 // cmeq v5.8h, v5.8h, v1.8h
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x6e628cc6 // cmeq v6.8h, v6.8h, v2.8h
@@ -1797,13 +1831,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-32, R8, R8
 	CMP $32, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $8, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -1816,85 +1850,85 @@ loop7:
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece11:
+piece13:
 	VMOVI $0, V2.B16
 	LSL $1, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece12:
+piece14:
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece13:
+piece15:
 	TST $4, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece14:
+piece16:
 	WORD $0x6e618c42 // cmeq v2.8h, v2.8h, v1.8h
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	FMOVS F2, 0(R11)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R11, R11
 
-piece15:
+piece17:
 	TST $2, R8
-	BEQ piece16
+	BEQ piece18
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece16:
+piece18:
 	TST $1, R8
-	BEQ piece17
+	BEQ piece19
 	VST1 V2.B[0], (R11)
 
-piece17:
+piece19:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -1903,6 +1937,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func neInt32NEON(a *Args)
 TEXT ·neInt32NEON(SB), NOSPLIT, $48-8
@@ -1934,54 +1994,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6ea18ca5 // cmeq v5.4s, v5.4s, v1.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x6ea28cc6 // cmeq v6.4s, v6.4s, v2.4s
@@ -1998,13 +2038,13 @@ loop4:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -2018,45 +2058,45 @@ loop7:
 	ADD $4, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece10:
-	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece12:
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece12:
+piece14:
 	WORD $0x6ea18c42 // cmeq v2.4s, v2.4s, v1.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
@@ -2064,19 +2104,19 @@ piece12:
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	VST1 V2.B[0], (R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -2085,6 +2125,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func neInt64NEON(a *Args)
 TEXT ·neInt64NEON(SB), NOSPLIT, $48-8
@@ -2116,54 +2182,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6ee18ca5 // cmeq v5.2d, v5.2d, v1.2d
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x6ee28cc6 // cmeq v6.2d, v6.2d, v2.2d
@@ -2198,13 +2244,13 @@ loop4:
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -2219,31 +2265,31 @@ loop7:
 	ADD $2, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V2.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece10:
+piece12:
 	WORD $0x6ee18c42 // cmeq v2.2d, v2.2d, v1.2d
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
@@ -2251,12 +2297,12 @@ piece10:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	VST1 V2.B[0], (R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -2265,6 +2311,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func ltFloat32NEON(a *Args)
 TEXT ·ltFloat32NEON(SB), NOSPLIT, $48-8
@@ -2296,54 +2368,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6ea1e4a5 // fcmgt v5.4s, v5.4s, v1.4s
 	WORD $0x6ea2e4c6 // fcmgt v6.4s, v6.4s, v2.4s
 	WORD $0x6ea3e4e7 // fcmgt v7.4s, v7.4s, v3.4s
@@ -2356,13 +2408,13 @@ loop4:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -2375,64 +2427,64 @@ loop7:
 	ADD $4, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece10:
-	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece12:
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece12:
+piece14:
 	WORD $0x6ea1e442 // fcmgt v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	VST1 V2.B[0], (R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -2441,6 +2493,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func ltFloat64NEON(a *Args)
 TEXT ·ltFloat64NEON(SB), NOSPLIT, $48-8
@@ -2472,54 +2550,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6ee1e4a5 // fcmgt v5.2d, v5.2d, v1.2d
 	WORD $0x6ee2e4c6 // fcmgt v6.2d, v6.2d, v2.2d
 	WORD $0x6ee3e4e7 // fcmgt v7.2d, v7.2d, v3.2d
@@ -2550,13 +2608,13 @@ loop4:
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -2570,43 +2628,43 @@ loop7:
 	ADD $2, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V2.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece10:
+piece12:
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	VST1 V2.B[0], (R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -2615,6 +2673,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func ltInt8NEON(a *Args)
 TEXT ·ltInt8NEON(SB), NOSPLIT, $48-8
@@ -2646,54 +2730,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $64, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x4e2134a5 // cmgt v5.16b, v5.16b, v1.16b
 	WORD $0x4e2234c6 // cmgt v6.16b, v6.16b, v2.16b
 	WORD $0x4e2334e7 // cmgt v7.16b, v7.16b, v3.16b
@@ -2709,13 +2773,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-64, R8, R8
 	CMP $64, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $16, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -2726,104 +2790,104 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $0, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $1, R11, R11
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece11:
+piece13:
 	TST $8, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece12:
+piece14:
 	VMOVI $0, V2.B16
 	LSL $0, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $1, R11, R11
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
-piece13:
+piece15:
 	TST $2, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece14:
+piece16:
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece15:
+piece17:
 	TST $8, R8
-	BEQ piece16
+	BEQ piece18
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece16:
+piece18:
 	WORD $0x4e213442 // cmgt v2.16b, v2.16b, v1.16b
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $8, R8
-	BEQ piece17
+	BEQ piece19
 	FMOVD F2, 0(R11)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R11, R11
 
-piece17:
+piece19:
 	TST $4, R8
-	BEQ piece18
+	BEQ piece20
 	FMOVS F2, 0(R11)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R11, R11
 
-piece18:
+piece20:
 	TST $2, R8
-	BEQ piece19
+	BEQ piece21
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece19:
+piece21:
 	TST $1, R8
-	BEQ piece20
+	BEQ piece22
 	VST1 V2.B[0], (R11)
 
-piece20:
+piece22:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -2832,6 +2896,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func ltInt16NEON(a *Args)
 TEXT ·ltInt16NEON(SB), NOSPLIT, $48-8
@@ -2863,54 +2953,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $32, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x4e6134a5 // cmgt v5.8h, v5.8h, v1.8h
 	WORD $0x4e6234c6 // cmgt v6.8h, v6.8h, v2.8h
 	WORD $0x4e6334e7 // cmgt v7.8h, v7.8h, v3.8h
@@ -2924,13 +2994,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-32, R8, R8
 	CMP $32, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $8, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -2942,84 +3012,84 @@ loop7:
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece11:
+piece13:
 	VMOVI $0, V2.B16
 	LSL $1, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece12:
+piece14:
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece13:
+piece15:
 	TST $4, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece14:
+piece16:
 	WORD $0x4e613442 // cmgt v2.8h, v2.8h, v1.8h
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	FMOVS F2, 0(R11)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R11, R11
 
-piece15:
+piece17:
 	TST $2, R8
-	BEQ piece16
+	BEQ piece18
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece16:
+piece18:
 	TST $1, R8
-	BEQ piece17
+	BEQ piece19
 	VST1 V2.B[0], (R11)
 
-piece17:
+piece19:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -3028,6 +3098,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func ltInt32NEON(a *Args)
 TEXT ·ltInt32NEON(SB), NOSPLIT, $48-8
@@ -3059,54 +3155,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x4ea134a5 // cmgt v5.4s, v5.4s, v1.4s
 	WORD $0x4ea234c6 // cmgt v6.4s, v6.4s, v2.4s
 	WORD $0x4ea334e7 // cmgt v7.4s, v7.4s, v3.4s
@@ -3119,13 +3195,13 @@ loop4:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -3138,64 +3214,64 @@ loop7:
 	ADD $4, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece10:
-	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece12:
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece12:
+piece14:
 	WORD $0x4ea13442 // cmgt v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	VST1 V2.B[0], (R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -3204,6 +3280,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func ltInt64NEON(a *Args)
 TEXT ·ltInt64NEON(SB), NOSPLIT, $48-8
@@ -3235,54 +3337,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
 	WORD $0x4ee234c6 // cmgt v6.2d, v6.2d, v2.2d
 	WORD $0x4ee334e7 // cmgt v7.2d, v7.2d, v3.2d
@@ -3313,13 +3395,13 @@ loop4:
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -3333,43 +3415,43 @@ loop7:
 	ADD $2, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V2.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece10:
+piece12:
 	WORD $0x4ee13442 // cmgt v2.2d, v2.2d, v1.2d
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	VST1 V2.B[0], (R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -3378,6 +3460,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func ltUint8NEON(a *Args)
 TEXT ·ltUint8NEON(SB), NOSPLIT, $48-8
@@ -3409,54 +3517,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $64, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6e2134a5 // cmhi v5.16b, v5.16b, v1.16b
 	WORD $0x6e2234c6 // cmhi v6.16b, v6.16b, v2.16b
 	WORD $0x6e2334e7 // cmhi v7.16b, v7.16b, v3.16b
@@ -3472,13 +3560,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-64, R8, R8
 	CMP $64, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $16, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -3489,104 +3577,104 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $0, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $1, R11, R11
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece11:
+piece13:
 	TST $8, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece12:
+piece14:
 	VMOVI $0, V2.B16
 	LSL $0, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $1, R11, R11
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
-piece13:
+piece15:
 	TST $2, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece14:
+piece16:
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece15:
+piece17:
 	TST $8, R8
-	BEQ piece16
+	BEQ piece18
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece16:
+piece18:
 	WORD $0x6e213442 // cmhi v2.16b, v2.16b, v1.16b
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $8, R8
-	BEQ piece17
+	BEQ piece19
 	FMOVD F2, 0(R11)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R11, R11
 
-piece17:
+piece19:
 	TST $4, R8
-	BEQ piece18
+	BEQ piece20
 	FMOVS F2, 0(R11)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R11, R11
 
-piece18:
+piece20:
 	TST $2, R8
-	BEQ piece19
+	BEQ piece21
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece19:
+piece21:
 	TST $1, R8
-	BEQ piece20
+	BEQ piece22
 	VST1 V2.B[0], (R11)
 
-piece20:
+piece22:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -3595,6 +3683,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func ltUint16NEON(a *Args)
 TEXT ·ltUint16NEON(SB), NOSPLIT, $48-8
@@ -3626,54 +3740,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $32, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6e6134a5 // cmhi v5.8h, v5.8h, v1.8h
 	WORD $0x6e6234c6 // cmhi v6.8h, v6.8h, v2.8h
 	WORD $0x6e6334e7 // cmhi v7.8h, v7.8h, v3.8h
@@ -3687,13 +3781,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-32, R8, R8
 	CMP $32, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $8, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -3705,84 +3799,84 @@ loop7:
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece11:
+piece13:
 	VMOVI $0, V2.B16
 	LSL $1, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece12:
+piece14:
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece13:
+piece15:
 	TST $4, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece14:
+piece16:
 	WORD $0x6e613442 // cmhi v2.8h, v2.8h, v1.8h
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	FMOVS F2, 0(R11)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R11, R11
 
-piece15:
+piece17:
 	TST $2, R8
-	BEQ piece16
+	BEQ piece18
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece16:
+piece18:
 	TST $1, R8
-	BEQ piece17
+	BEQ piece19
 	VST1 V2.B[0], (R11)
 
-piece17:
+piece19:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -3791,6 +3885,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func ltUint32NEON(a *Args)
 TEXT ·ltUint32NEON(SB), NOSPLIT, $48-8
@@ -3822,54 +3942,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6ea134a5 // cmhi v5.4s, v5.4s, v1.4s
 	WORD $0x6ea234c6 // cmhi v6.4s, v6.4s, v2.4s
 	WORD $0x6ea334e7 // cmhi v7.4s, v7.4s, v3.4s
@@ -3882,13 +3982,13 @@ loop4:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -3901,64 +4001,64 @@ loop7:
 	ADD $4, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece10:
-	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece12:
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece12:
+piece14:
 	WORD $0x6ea13442 // cmhi v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	VST1 V2.B[0], (R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -3967,6 +4067,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func ltUint64NEON(a *Args)
 TEXT ·ltUint64NEON(SB), NOSPLIT, $48-8
@@ -3998,54 +4124,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6ee134a5 // cmhi v5.2d, v5.2d, v1.2d
 	WORD $0x6ee234c6 // cmhi v6.2d, v6.2d, v2.2d
 	WORD $0x6ee334e7 // cmhi v7.2d, v7.2d, v3.2d
@@ -4076,13 +4182,13 @@ loop4:
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -4096,43 +4202,43 @@ loop7:
 	ADD $2, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V2.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece10:
+piece12:
 	WORD $0x6ee13442 // cmhi v2.2d, v2.2d, v1.2d
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	VST1 V2.B[0], (R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4141,6 +4247,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func leFloat32NEON(a *Args)
 TEXT ·leFloat32NEON(SB), NOSPLIT, $48-8
@@ -4172,54 +4304,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6e21e4a5 // fcmge v5.4s, v5.4s, v1.4s
 	WORD $0x6e22e4c6 // fcmge v6.4s, v6.4s, v2.4s
 	WORD $0x6e23e4e7 // fcmge v7.4s, v7.4s, v3.4s
@@ -4232,13 +4344,13 @@ loop4:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -4251,64 +4363,64 @@ loop7:
 	ADD $4, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece10:
-	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece12:
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece12:
+piece14:
 	WORD $0x6e21e442 // fcmge v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	VST1 V2.B[0], (R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4317,6 +4429,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func leFloat64NEON(a *Args)
 TEXT ·leFloat64NEON(SB), NOSPLIT, $48-8
@@ -4348,54 +4486,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6e61e4a5 // fcmge v5.2d, v5.2d, v1.2d
 	WORD $0x6e62e4c6 // fcmge v6.2d, v6.2d, v2.2d
 	WORD $0x6e63e4e7 // fcmge v7.2d, v7.2d, v3.2d
@@ -4426,13 +4544,13 @@ loop4:
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -4446,43 +4564,43 @@ loop7:
 	ADD $2, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V2.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece10:
+piece12:
 	WORD $0x6e61e442 // fcmge v2.2d, v2.2d, v1.2d
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	VST1 V2.B[0], (R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4491,6 +4609,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func leInt8NEON(a *Args)
 TEXT ·leInt8NEON(SB), NOSPLIT, $48-8
@@ -4522,54 +4666,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $64, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x4e213ca5 // cmge v5.16b, v5.16b, v1.16b
 	WORD $0x4e223cc6 // cmge v6.16b, v6.16b, v2.16b
 	WORD $0x4e233ce7 // cmge v7.16b, v7.16b, v3.16b
@@ -4585,13 +4709,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-64, R8, R8
 	CMP $64, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $16, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -4602,104 +4726,104 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $0, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $1, R11, R11
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece11:
+piece13:
 	TST $8, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece12:
+piece14:
 	VMOVI $0, V2.B16
 	LSL $0, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $1, R11, R11
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
-piece13:
+piece15:
 	TST $2, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece14:
+piece16:
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece15:
+piece17:
 	TST $8, R8
-	BEQ piece16
+	BEQ piece18
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece16:
+piece18:
 	WORD $0x4e213c42 // cmge v2.16b, v2.16b, v1.16b
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $8, R8
-	BEQ piece17
+	BEQ piece19
 	FMOVD F2, 0(R11)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R11, R11
 
-piece17:
+piece19:
 	TST $4, R8
-	BEQ piece18
+	BEQ piece20
 	FMOVS F2, 0(R11)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R11, R11
 
-piece18:
+piece20:
 	TST $2, R8
-	BEQ piece19
+	BEQ piece21
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece19:
+piece21:
 	TST $1, R8
-	BEQ piece20
+	BEQ piece22
 	VST1 V2.B[0], (R11)
 
-piece20:
+piece22:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4708,6 +4832,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func leInt16NEON(a *Args)
 TEXT ·leInt16NEON(SB), NOSPLIT, $48-8
@@ -4739,54 +4889,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $32, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x4e613ca5 // cmge v5.8h, v5.8h, v1.8h
 	WORD $0x4e623cc6 // cmge v6.8h, v6.8h, v2.8h
 	WORD $0x4e633ce7 // cmge v7.8h, v7.8h, v3.8h
@@ -4800,13 +4930,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-32, R8, R8
 	CMP $32, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $8, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -4818,84 +4948,84 @@ loop7:
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece11:
+piece13:
 	VMOVI $0, V2.B16
 	LSL $1, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece12:
+piece14:
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece13:
+piece15:
 	TST $4, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece14:
+piece16:
 	WORD $0x4e613c42 // cmge v2.8h, v2.8h, v1.8h
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	FMOVS F2, 0(R11)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R11, R11
 
-piece15:
+piece17:
 	TST $2, R8
-	BEQ piece16
+	BEQ piece18
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece16:
+piece18:
 	TST $1, R8
-	BEQ piece17
+	BEQ piece19
 	VST1 V2.B[0], (R11)
 
-piece17:
+piece19:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4904,6 +5034,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func leInt32NEON(a *Args)
 TEXT ·leInt32NEON(SB), NOSPLIT, $48-8
@@ -4935,54 +5091,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x4ea13ca5 // cmge v5.4s, v5.4s, v1.4s
 	WORD $0x4ea23cc6 // cmge v6.4s, v6.4s, v2.4s
 	WORD $0x4ea33ce7 // cmge v7.4s, v7.4s, v3.4s
@@ -4995,13 +5131,13 @@ loop4:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -5014,64 +5150,64 @@ loop7:
 	ADD $4, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece10:
-	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece12:
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece12:
+piece14:
 	WORD $0x4ea13c42 // cmge v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	VST1 V2.B[0], (R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -5080,6 +5216,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func leInt64NEON(a *Args)
 TEXT ·leInt64NEON(SB), NOSPLIT, $48-8
@@ -5111,54 +5273,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x4ee13ca5 // cmge v5.2d, v5.2d, v1.2d
 	WORD $0x4ee23cc6 // cmge v6.2d, v6.2d, v2.2d
 	WORD $0x4ee33ce7 // cmge v7.2d, v7.2d, v3.2d
@@ -5189,13 +5331,13 @@ loop4:
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -5209,43 +5351,43 @@ loop7:
 	ADD $2, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V2.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece10:
+piece12:
 	WORD $0x4ee13c42 // cmge v2.2d, v2.2d, v1.2d
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	VST1 V2.B[0], (R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -5254,6 +5396,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func leUint8NEON(a *Args)
 TEXT ·leUint8NEON(SB), NOSPLIT, $48-8
@@ -5285,54 +5453,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $64, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6e213ca5 // cmhs v5.16b, v5.16b, v1.16b
 	WORD $0x6e223cc6 // cmhs v6.16b, v6.16b, v2.16b
 	WORD $0x6e233ce7 // cmhs v7.16b, v7.16b, v3.16b
@@ -5348,13 +5496,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-64, R8, R8
 	CMP $64, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $16, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -5365,104 +5513,104 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $0, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $1, R11, R11
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R11), V1.B[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece11:
+piece13:
 	TST $8, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece12:
+piece14:
 	VMOVI $0, V2.B16
 	LSL $0, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $1, R11, R11
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R11), V2.B[0]
 
-piece13:
+piece15:
 	TST $2, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece14:
+piece16:
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece15:
+piece17:
 	TST $8, R8
-	BEQ piece16
+	BEQ piece18
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece16:
+piece18:
 	WORD $0x6e213c42 // cmhs v2.16b, v2.16b, v1.16b
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $8, R8
-	BEQ piece17
+	BEQ piece19
 	FMOVD F2, 0(R11)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R11, R11
 
-piece17:
+piece19:
 	TST $4, R8
-	BEQ piece18
+	BEQ piece20
 	FMOVS F2, 0(R11)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R11, R11
 
-piece18:
+piece20:
 	TST $2, R8
-	BEQ piece19
+	BEQ piece21
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece19:
+piece21:
 	TST $1, R8
-	BEQ piece20
+	BEQ piece22
 	VST1 V2.B[0], (R11)
 
-piece20:
+piece22:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -5471,6 +5619,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.B16]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func leUint16NEON(a *Args)
 TEXT ·leUint16NEON(SB), NOSPLIT, $48-8
@@ -5502,54 +5676,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $32, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6e613ca5 // cmhs v5.8h, v5.8h, v1.8h
 	WORD $0x6e623cc6 // cmhs v6.8h, v6.8h, v2.8h
 	WORD $0x6e633ce7 // cmhs v7.8h, v7.8h, v3.8h
@@ -5563,13 +5717,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-32, R8, R8
 	CMP $32, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $8, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -5581,84 +5735,84 @@ loop7:
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R11), V1.H[0]
 
-piece9:
+piece11:
 	TST $2, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece10:
+piece12:
 	TST $4, R8
-	BEQ piece11
+	BEQ piece13
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece11:
+piece13:
 	VMOVI $0, V2.B16
 	LSL $1, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece12
+	BEQ piece14
 	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R11), V2.H[0]
 
-piece12:
+piece14:
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece13:
+piece15:
 	TST $4, R8
-	BEQ piece14
+	BEQ piece16
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece14:
+piece16:
 	WORD $0x6e613c42 // cmhs v2.8h, v2.8h, v1.8h
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $4, R8
-	BEQ piece15
+	BEQ piece17
 	FMOVS F2, 0(R11)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R11, R11
 
-piece15:
+piece17:
 	TST $2, R8
-	BEQ piece16
+	BEQ piece18
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece16:
+piece18:
 	TST $1, R8
-	BEQ piece17
+	BEQ piece19
 	VST1 V2.B[0], (R11)
 
-piece17:
+piece19:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -5667,6 +5821,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func leUint32NEON(a *Args)
 TEXT ·leUint32NEON(SB), NOSPLIT, $48-8
@@ -5698,54 +5878,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $16, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6ea13ca5 // cmhs v5.4s, v5.4s, v1.4s
 	WORD $0x6ea23cc6 // cmhs v6.4s, v6.4s, v2.4s
 	WORD $0x6ea33ce7 // cmhs v7.4s, v7.4s, v3.4s
@@ -5758,13 +5918,13 @@ loop4:
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $4, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -5777,64 +5937,64 @@ loop7:
 	ADD $4, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece10:
-	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece12:
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece12:
+piece14:
 	WORD $0x6ea13c42 // cmhs v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece13
+	BEQ piece15
 	VST1 V2.H[0], (R11)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R11, R11
 
-piece13:
+piece15:
 	TST $1, R8
-	BEQ piece14
+	BEQ piece16
 	VST1 V2.B[0], (R11)
 
-piece14:
+piece16:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -5843,6 +6003,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func leUint64NEON(a *Args)
 TEXT ·leUint64NEON(SB), NOSPLIT, $48-8
@@ -5874,54 +6060,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
 	WORD $0x6ee13ca5 // cmhs v5.2d, v5.2d, v1.2d
 	WORD $0x6ee23cc6 // cmhs v6.2d, v6.2d, v2.2d
 	WORD $0x6ee33ce7 // cmhs v7.2d, v7.2d, v3.2d
@@ -5952,13 +6118,13 @@ loop4:
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -5972,43 +6138,43 @@ loop7:
 	ADD $2, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V2.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece10:
+piece12:
 	WORD $0x6ee13c42 // cmhs v2.2d, v2.2d, v1.2d
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	VST1 V2.B[0], (R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -6017,6 +6183,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
 
 // func isNaNFloat32NEON(a *Args)
 TEXT ·isNaNFloat32NEON(SB), NOSPLIT, $32-8
@@ -6042,32 +6234,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	WORD $0x4e21e421 // fcmeq v1.4s, v1.4s, v1.4s
 	WORD $0x6e205821 // mvn v1.16b, v1.16b
 	WORD $0x4e22e442 // fcmeq v2.4s, v2.4s, v2.4s
@@ -6084,13 +6266,13 @@ loop3:
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	WORD $0x4e21e421 // fcmeq v1.4s, v1.4s, v1.4s
@@ -6102,28 +6284,28 @@ loop6:
 	ADD $4, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V1.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R8), V1.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R8), V1.D[0]
 
-piece9:
+piece10:
 	WORD $0x4e21e421 // fcmeq v1.4s, v1.4s, v1.4s
 	WORD $0x6e205821 // mvn v1.16b, v1.16b
 	WORD $0x0e612821 // xtn v1.4h, v1.4s
@@ -6131,19 +6313,19 @@ piece9:
 	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	VST1 V1.H[0], (R8)
 	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
 	ADD $2, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	VST1 V1.B[0], (R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6151,6 +6333,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
 
 // func isNaNFloat64NEON(a *Args)
 TEXT ·isNaNFloat64NEON(SB), NOSPLIT, $32-8
@@ -6176,32 +6371,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	WORD $0x4e61e421 // fcmeq v1.2d, v1.2d, v1.2d
 	WORD $0x6e205821 // mvn v1.16b, v1.16b
 	WORD $0x4e62e442 // fcmeq v2.2d, v2.2d, v2.2d
@@ -6236,13 +6421,13 @@ loop3:
 	ADD $8, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	WORD $0x4e61e421 // fcmeq v1.2d, v1.2d, v1.2d
@@ -6255,21 +6440,21 @@ loop6:
 	ADD $2, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V1.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R8), V1.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e61e421 // fcmeq v1.2d, v1.2d, v1.2d
 	WORD $0x6e205821 // mvn v1.16b, v1.16b
 	WORD $0x0ea12821 // xtn v1.2s, v1.2d
@@ -6277,12 +6462,12 @@ piece8:
 	WORD $0x0e212821 // xtn v1.8b, v1.8h
 	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	VST1 V1.B[0], (R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6290,6 +6475,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
 
 // func isInfFloat32NEON(a *Args)
 TEXT ·isInfFloat32NEON(SB), NOSPLIT, $32-8
@@ -6316,32 +6514,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	WORD $0x4ea0f842 // fabs v2.4s, v2.4s
 	WORD $0x4ea0f863 // fabs v3.4s, v3.4s
 	WORD $0x4ea0f884 // fabs v4.4s, v4.4s
@@ -6358,13 +6546,13 @@ loop3:
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	WORD $0x4ea0f842 // fabs v2.4s, v2.4s
@@ -6376,28 +6564,28 @@ loop6:
 	ADD $4, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V2.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
-piece9:
+piece10:
 	WORD $0x4ea0f842 // fabs v2.4s, v2.4s
 	WORD $0x4e22e402 // fcmeq v2.4s, v0.4s, v2.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
@@ -6405,19 +6593,19 @@ piece9:
 	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	VST1 V2.H[0], (R8)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	VST1 V2.B[0], (R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6425,6 +6613,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
 
 // func isInfFloat64NEON(a *Args)
 TEXT ·isInfFloat64NEON(SB), NOSPLIT, $32-8
@@ -6451,32 +6652,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V2.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
 	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
 	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
@@ -6511,13 +6702,13 @@ loop3:
 	ADD $8, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
@@ -6530,21 +6721,21 @@ loop6:
 	ADD $2, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V2.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
-piece8:
+piece9:
 	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
 	WORD $0x4e62e402 // fcmeq v2.2d, v0.2d, v2.2d
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
@@ -6552,12 +6743,12 @@ piece8:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	VST1 V2.B[0], (R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6565,6 +6756,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
 
 // func minimumFloat32NEON(a *Args)
 TEXT ·minimumFloat32NEON(SB), NOSPLIT, $48-8
@@ -6703,54 +6907,34 @@ loop13:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif14
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif14:
-	CMP $0, R5
-	BNE endif15
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely14
 
 endif15:
+	CMP $0, R5
+	BEQ rarely16
+
+endif17:
 	CMP $16, R8
-	BLT endif17
+	BLT endif19
 	PCALIGN $16
 
-loop16:
+loop18:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
 	WORD $0x4ea5f421 // fmin v1.4s, v1.4s, v5.4s
 	WORD $0x4ea6f442 // fmin v2.4s, v2.4s, v6.4s
@@ -6762,13 +6946,13 @@ loop16:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop16
+	BGE loop18
 
-endif17:
+endif19:
 	CMP $4, R8
-	BLT endif18
+	BLT endif20
 
-loop19:
+loop21:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -6778,61 +6962,61 @@ loop19:
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop19
+	BGE loop21
 
-endif18:
+endif20:
 	CMP $0, R8
-	BLE endif20
+	BLE endif22
 	VMOVI $0, V0.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece21
+	BEQ piece23
 	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
-
-piece21:
-	TST $2, R8
-	BEQ piece22
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece22:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece23
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
 
 piece23:
 	TST $2, R8
 	BEQ piece24
 	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece24:
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece25
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece25:
+	TST $2, R8
+	BEQ piece26
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece24:
+piece26:
 	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece25
+	BEQ piece27
 	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R11, R11
 
-piece25:
+piece27:
 	TST $1, R8
-	BEQ piece26
+	BEQ piece28
 	FMOVS F0, 0(R11)
 
-piece26:
+piece28:
 
-endif20:
+endif22:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -6843,6 +7027,32 @@ endif20:
 
 endif1:
 	RET
+
+rarely14:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif15
+
+rarely16:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif17
 
 // func minimumFloat64NEON(a *Args)
 TEXT ·minimumFloat64NEON(SB), NOSPLIT, $48-8
@@ -6873,54 +7083,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
 	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
 	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
@@ -6932,13 +7122,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -6948,39 +7138,39 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece10:
+piece12:
 	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F0, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -6989,6 +7179,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func minimumInt8NEON(a *Args)
 TEXT ·minimumInt8NEON(SB), NOSPLIT, $48-8
@@ -7019,7 +7235,156 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $32, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4e206c42 // smin v2.16b, v2.16b, v0.16b
+	WORD $0x4e216c63 // smin v3.16b, v3.16b, v1.16b
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
+	BGE loop6
+
+endif7:
+	CMP $16, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4e206c21 // smin v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $0, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $1, R11, R11
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R11), V0.B[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece13:
+	TST $8, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece14:
+	VMOVI $0, V1.B16
+	LSL $0, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece15
+	SUB $1, R11, R11
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R11), V1.B[0]
+
+piece15:
+	TST $2, R8
+	BEQ piece16
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece16:
+	TST $4, R8
+	BEQ piece17
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece17:
+	TST $8, R8
+	BEQ piece18
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece18:
+	WORD $0x4e206c21 // smin v1.16b, v1.16b, v0.16b
+	MOVD R1, R11
+	TST $8, R8
+	BEQ piece19
+	FMOVD F1, 0(R11)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R11, R11
+
+piece19:
+	TST $4, R8
+	BEQ piece20
+	FMOVS F1, 0(R11)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R11, R11
+
+piece20:
+	TST $2, R8
+	BEQ piece21
+	VST1 V1.H[0], (R11)
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R11, R11
+
+piece21:
+	TST $1, R8
+	BEQ piece22
+	VST1 V1.B[0], (R11)
+
+piece22:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -7030,10 +7395,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -7044,149 +7408,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $32, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4e206c42 // smin v2.16b, v2.16b, v0.16b
-	WORD $0x4e216c63 // smin v3.16b, v3.16b, v1.16b
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
-	BGE loop4
-
-endif5:
-	CMP $16, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4e206c21 // smin v1.16b, v1.16b, v0.16b
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R11), V0.B[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece11:
-	TST $8, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece12:
-	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece13
-	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R11), V1.B[0]
-
-piece13:
-	TST $2, R8
-	BEQ piece14
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece14:
-	TST $4, R8
-	BEQ piece15
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece15:
-	TST $8, R8
-	BEQ piece16
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece16:
-	WORD $0x4e206c21 // smin v1.16b, v1.16b, v0.16b
-	MOVD R1, R11
-	TST $8, R8
-	BEQ piece17
-	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R11, R11
-
-piece17:
-	TST $4, R8
-	BEQ piece18
-	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R11, R11
-
-piece18:
-	TST $2, R8
-	BEQ piece19
-	VST1 V1.H[0], (R11)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
-	ADD $2, R11, R11
-
-piece19:
-	TST $1, R8
-	BEQ piece20
-	VST1 V1.B[0], (R11)
-
-piece20:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func minimumInt16NEON(a *Args)
 TEXT ·minimumInt16NEON(SB), NOSPLIT, $48-8
@@ -7217,7 +7439,135 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $16, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4e606c42 // smin v2.8h, v2.8h, v0.8h
+	WORD $0x4e616c63 // smin v3.8h, v3.8h, v1.8h
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop6
+
+endif7:
+	CMP $8, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4e606c21 // smin v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece13:
+	VMOVI $0, V1.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece14
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece14:
+	TST $2, R8
+	BEQ piece15
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece15:
+	TST $4, R8
+	BEQ piece16
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece16:
+	WORD $0x4e606c21 // smin v1.8h, v1.8h, v0.8h
+	MOVD R1, R11
+	TST $4, R8
+	BEQ piece17
+	FMOVD F1, 0(R11)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R11, R11
+
+piece17:
+	TST $2, R8
+	BEQ piece18
+	FMOVS F1, 0(R11)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R11, R11
+
+piece18:
+	TST $1, R8
+	BEQ piece19
+	VST1 V1.H[0], (R11)
+
+piece19:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -7228,10 +7578,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -7242,128 +7591,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $16, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4e606c42 // smin v2.8h, v2.8h, v0.8h
-	WORD $0x4e616c63 // smin v3.8h, v3.8h, v1.8h
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop4
-
-endif5:
-	CMP $8, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4e606c21 // smin v1.8h, v1.8h, v0.8h
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece11:
-	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece12
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece12:
-	TST $2, R8
-	BEQ piece13
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece13:
-	TST $4, R8
-	BEQ piece14
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece14:
-	WORD $0x4e606c21 // smin v1.8h, v1.8h, v0.8h
-	MOVD R1, R11
-	TST $4, R8
-	BEQ piece15
-	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R11, R11
-
-piece15:
-	TST $2, R8
-	BEQ piece16
-	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R11, R11
-
-piece16:
-	TST $1, R8
-	BEQ piece17
-	VST1 V1.H[0], (R11)
-
-piece17:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func minimumInt32NEON(a *Args)
 TEXT ·minimumInt32NEON(SB), NOSPLIT, $48-8
@@ -7394,7 +7622,114 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $8, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4ea06c42 // smin v2.4s, v2.4s, v0.4s
+	WORD $0x4ea16c63 // smin v3.4s, v3.4s, v1.4s
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop6
+
+endif7:
+	CMP $4, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4ea06c21 // smin v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece14:
+	WORD $0x4ea06c21 // smin v1.4s, v1.4s, v0.4s
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece15
+	FMOVD F1, 0(R11)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R11, R11
+
+piece15:
+	TST $1, R8
+	BEQ piece16
+	FMOVS F1, 0(R11)
+
+piece16:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -7405,10 +7740,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -7419,107 +7753,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $8, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4ea06c42 // smin v2.4s, v2.4s, v0.4s
-	WORD $0x4ea16c63 // smin v3.4s, v3.4s, v1.4s
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop4
-
-endif5:
-	CMP $4, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4ea06c21 // smin v1.4s, v1.4s, v0.4s
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece12:
-	WORD $0x4ea06c21 // smin v1.4s, v1.4s, v0.4s
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece13
-	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R11, R11
-
-piece13:
-	TST $1, R8
-	BEQ piece14
-	FMOVS F1, 0(R11)
-
-piece14:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func minimumInt64NEON(a *Args)
 TEXT ·minimumInt64NEON(SB), NOSPLIT, $48-8
@@ -7550,46 +7784,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $4, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
 	WORD $0x4ee23404 // cmgt v4.2d, v0.2d, v2.2d
 	WORD $0x4ee33425 // cmgt v5.2d, v1.2d, v3.2d
 	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
@@ -7599,13 +7813,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -7616,40 +7830,40 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece10:
+piece12:
 	WORD $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
 	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F0, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -7658,6 +7872,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func minimumUint8NEON(a *Args)
 TEXT ·minimumUint8NEON(SB), NOSPLIT, $48-8
@@ -7688,7 +7928,156 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $32, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x6e206c42 // umin v2.16b, v2.16b, v0.16b
+	WORD $0x6e216c63 // umin v3.16b, v3.16b, v1.16b
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
+	BGE loop6
+
+endif7:
+	CMP $16, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x6e206c21 // umin v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $0, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $1, R11, R11
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R11), V0.B[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece13:
+	TST $8, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece14:
+	VMOVI $0, V1.B16
+	LSL $0, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece15
+	SUB $1, R11, R11
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R11), V1.B[0]
+
+piece15:
+	TST $2, R8
+	BEQ piece16
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece16:
+	TST $4, R8
+	BEQ piece17
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece17:
+	TST $8, R8
+	BEQ piece18
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece18:
+	WORD $0x6e206c21 // umin v1.16b, v1.16b, v0.16b
+	MOVD R1, R11
+	TST $8, R8
+	BEQ piece19
+	FMOVD F1, 0(R11)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R11, R11
+
+piece19:
+	TST $4, R8
+	BEQ piece20
+	FMOVS F1, 0(R11)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R11, R11
+
+piece20:
+	TST $2, R8
+	BEQ piece21
+	VST1 V1.H[0], (R11)
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R11, R11
+
+piece21:
+	TST $1, R8
+	BEQ piece22
+	VST1 V1.B[0], (R11)
+
+piece22:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -7699,10 +8088,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -7713,149 +8101,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $32, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x6e206c42 // umin v2.16b, v2.16b, v0.16b
-	WORD $0x6e216c63 // umin v3.16b, v3.16b, v1.16b
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
-	BGE loop4
-
-endif5:
-	CMP $16, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x6e206c21 // umin v1.16b, v1.16b, v0.16b
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R11), V0.B[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece11:
-	TST $8, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece12:
-	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece13
-	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R11), V1.B[0]
-
-piece13:
-	TST $2, R8
-	BEQ piece14
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece14:
-	TST $4, R8
-	BEQ piece15
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece15:
-	TST $8, R8
-	BEQ piece16
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece16:
-	WORD $0x6e206c21 // umin v1.16b, v1.16b, v0.16b
-	MOVD R1, R11
-	TST $8, R8
-	BEQ piece17
-	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R11, R11
-
-piece17:
-	TST $4, R8
-	BEQ piece18
-	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R11, R11
-
-piece18:
-	TST $2, R8
-	BEQ piece19
-	VST1 V1.H[0], (R11)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
-	ADD $2, R11, R11
-
-piece19:
-	TST $1, R8
-	BEQ piece20
-	VST1 V1.B[0], (R11)
-
-piece20:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func minimumUint16NEON(a *Args)
 TEXT ·minimumUint16NEON(SB), NOSPLIT, $48-8
@@ -7886,7 +8132,135 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $16, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x6e606c42 // umin v2.8h, v2.8h, v0.8h
+	WORD $0x6e616c63 // umin v3.8h, v3.8h, v1.8h
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop6
+
+endif7:
+	CMP $8, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x6e606c21 // umin v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece13:
+	VMOVI $0, V1.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece14
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece14:
+	TST $2, R8
+	BEQ piece15
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece15:
+	TST $4, R8
+	BEQ piece16
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece16:
+	WORD $0x6e606c21 // umin v1.8h, v1.8h, v0.8h
+	MOVD R1, R11
+	TST $4, R8
+	BEQ piece17
+	FMOVD F1, 0(R11)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R11, R11
+
+piece17:
+	TST $2, R8
+	BEQ piece18
+	FMOVS F1, 0(R11)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R11, R11
+
+piece18:
+	TST $1, R8
+	BEQ piece19
+	VST1 V1.H[0], (R11)
+
+piece19:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -7897,10 +8271,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -7911,128 +8284,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $16, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x6e606c42 // umin v2.8h, v2.8h, v0.8h
-	WORD $0x6e616c63 // umin v3.8h, v3.8h, v1.8h
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop4
-
-endif5:
-	CMP $8, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x6e606c21 // umin v1.8h, v1.8h, v0.8h
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece11:
-	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece12
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece12:
-	TST $2, R8
-	BEQ piece13
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece13:
-	TST $4, R8
-	BEQ piece14
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece14:
-	WORD $0x6e606c21 // umin v1.8h, v1.8h, v0.8h
-	MOVD R1, R11
-	TST $4, R8
-	BEQ piece15
-	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R11, R11
-
-piece15:
-	TST $2, R8
-	BEQ piece16
-	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R11, R11
-
-piece16:
-	TST $1, R8
-	BEQ piece17
-	VST1 V1.H[0], (R11)
-
-piece17:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func minimumUint32NEON(a *Args)
 TEXT ·minimumUint32NEON(SB), NOSPLIT, $48-8
@@ -8063,7 +8315,114 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $8, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x6ea06c42 // umin v2.4s, v2.4s, v0.4s
+	WORD $0x6ea16c63 // umin v3.4s, v3.4s, v1.4s
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop6
+
+endif7:
+	CMP $4, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x6ea06c21 // umin v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece14:
+	WORD $0x6ea06c21 // umin v1.4s, v1.4s, v0.4s
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece15
+	FMOVD F1, 0(R11)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R11, R11
+
+piece15:
+	TST $1, R8
+	BEQ piece16
+	FMOVS F1, 0(R11)
+
+piece16:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -8074,10 +8433,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -8088,107 +8446,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $8, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x6ea06c42 // umin v2.4s, v2.4s, v0.4s
-	WORD $0x6ea16c63 // umin v3.4s, v3.4s, v1.4s
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop4
-
-endif5:
-	CMP $4, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x6ea06c21 // umin v1.4s, v1.4s, v0.4s
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece12:
-	WORD $0x6ea06c21 // umin v1.4s, v1.4s, v0.4s
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece13
-	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R11, R11
-
-piece13:
-	TST $1, R8
-	BEQ piece14
-	FMOVS F1, 0(R11)
-
-piece14:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func minimumUint64NEON(a *Args)
 TEXT ·minimumUint64NEON(SB), NOSPLIT, $48-8
@@ -8219,46 +8477,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $4, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
 	WORD $0x6ee23404 // cmhi v4.2d, v0.2d, v2.2d
 	WORD $0x6ee33425 // cmhi v5.2d, v1.2d, v3.2d
 	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
@@ -8268,13 +8506,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -8285,40 +8523,40 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece10:
+piece12:
 	WORD $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
 	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F0, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -8327,6 +8565,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func maximumFloat32NEON(a *Args)
 TEXT ·maximumFloat32NEON(SB), NOSPLIT, $48-8
@@ -8465,54 +8729,34 @@ loop13:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif14
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif14:
-	CMP $0, R5
-	BNE endif15
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely14
 
 endif15:
+	CMP $0, R5
+	BEQ rarely16
+
+endif17:
 	CMP $16, R8
-	BLT endif17
+	BLT endif19
 	PCALIGN $16
 
-loop16:
+loop18:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
@@ -8524,13 +8768,13 @@ loop16:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop16
+	BGE loop18
 
-endif17:
+endif19:
 	CMP $4, R8
-	BLT endif18
+	BLT endif20
 
-loop19:
+loop21:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -8540,61 +8784,61 @@ loop19:
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop19
+	BGE loop21
 
-endif18:
+endif20:
 	CMP $0, R8
-	BLE endif20
+	BLE endif22
 	VMOVI $0, V0.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece21
+	BEQ piece23
 	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
-
-piece21:
-	TST $2, R8
-	BEQ piece22
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece22:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece23
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
 
 piece23:
 	TST $2, R8
 	BEQ piece24
 	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece24:
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece25
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece25:
+	TST $2, R8
+	BEQ piece26
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece24:
+piece26:
 	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece25
+	BEQ piece27
 	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R11, R11
 
-piece25:
+piece27:
 	TST $1, R8
-	BEQ piece26
+	BEQ piece28
 	FMOVS F0, 0(R11)
 
-piece26:
+piece28:
 
-endif20:
+endif22:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -8605,6 +8849,32 @@ endif20:
 
 endif1:
 	RET
+
+rarely14:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif15
+
+rarely16:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif17
 
 // func maximumFloat64NEON(a *Args)
 TEXT ·maximumFloat64NEON(SB), NOSPLIT, $48-8
@@ -8635,54 +8905,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
 	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
 	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
@@ -8694,13 +8944,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -8710,39 +8960,39 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece10:
+piece12:
 	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F0, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -8751,6 +9001,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func maximumInt8NEON(a *Args)
 TEXT ·maximumInt8NEON(SB), NOSPLIT, $48-8
@@ -8781,7 +9057,156 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $32, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4e206442 // smax v2.16b, v2.16b, v0.16b
+	WORD $0x4e216463 // smax v3.16b, v3.16b, v1.16b
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
+	BGE loop6
+
+endif7:
+	CMP $16, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4e206421 // smax v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $0, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $1, R11, R11
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R11), V0.B[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece13:
+	TST $8, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece14:
+	VMOVI $0, V1.B16
+	LSL $0, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece15
+	SUB $1, R11, R11
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R11), V1.B[0]
+
+piece15:
+	TST $2, R8
+	BEQ piece16
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece16:
+	TST $4, R8
+	BEQ piece17
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece17:
+	TST $8, R8
+	BEQ piece18
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece18:
+	WORD $0x4e206421 // smax v1.16b, v1.16b, v0.16b
+	MOVD R1, R11
+	TST $8, R8
+	BEQ piece19
+	FMOVD F1, 0(R11)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R11, R11
+
+piece19:
+	TST $4, R8
+	BEQ piece20
+	FMOVS F1, 0(R11)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R11, R11
+
+piece20:
+	TST $2, R8
+	BEQ piece21
+	VST1 V1.H[0], (R11)
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R11, R11
+
+piece21:
+	TST $1, R8
+	BEQ piece22
+	VST1 V1.B[0], (R11)
+
+piece22:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -8792,10 +9217,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -8806,149 +9230,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $32, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4e206442 // smax v2.16b, v2.16b, v0.16b
-	WORD $0x4e216463 // smax v3.16b, v3.16b, v1.16b
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
-	BGE loop4
-
-endif5:
-	CMP $16, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4e206421 // smax v1.16b, v1.16b, v0.16b
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R11), V0.B[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece11:
-	TST $8, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece12:
-	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece13
-	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R11), V1.B[0]
-
-piece13:
-	TST $2, R8
-	BEQ piece14
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece14:
-	TST $4, R8
-	BEQ piece15
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece15:
-	TST $8, R8
-	BEQ piece16
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece16:
-	WORD $0x4e206421 // smax v1.16b, v1.16b, v0.16b
-	MOVD R1, R11
-	TST $8, R8
-	BEQ piece17
-	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R11, R11
-
-piece17:
-	TST $4, R8
-	BEQ piece18
-	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R11, R11
-
-piece18:
-	TST $2, R8
-	BEQ piece19
-	VST1 V1.H[0], (R11)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
-	ADD $2, R11, R11
-
-piece19:
-	TST $1, R8
-	BEQ piece20
-	VST1 V1.B[0], (R11)
-
-piece20:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func maximumInt16NEON(a *Args)
 TEXT ·maximumInt16NEON(SB), NOSPLIT, $48-8
@@ -8979,7 +9261,135 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $16, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4e606442 // smax v2.8h, v2.8h, v0.8h
+	WORD $0x4e616463 // smax v3.8h, v3.8h, v1.8h
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop6
+
+endif7:
+	CMP $8, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4e606421 // smax v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece13:
+	VMOVI $0, V1.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece14
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece14:
+	TST $2, R8
+	BEQ piece15
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece15:
+	TST $4, R8
+	BEQ piece16
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece16:
+	WORD $0x4e606421 // smax v1.8h, v1.8h, v0.8h
+	MOVD R1, R11
+	TST $4, R8
+	BEQ piece17
+	FMOVD F1, 0(R11)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R11, R11
+
+piece17:
+	TST $2, R8
+	BEQ piece18
+	FMOVS F1, 0(R11)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R11, R11
+
+piece18:
+	TST $1, R8
+	BEQ piece19
+	VST1 V1.H[0], (R11)
+
+piece19:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -8990,10 +9400,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -9004,128 +9413,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $16, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4e606442 // smax v2.8h, v2.8h, v0.8h
-	WORD $0x4e616463 // smax v3.8h, v3.8h, v1.8h
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop4
-
-endif5:
-	CMP $8, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4e606421 // smax v1.8h, v1.8h, v0.8h
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece11:
-	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece12
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece12:
-	TST $2, R8
-	BEQ piece13
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece13:
-	TST $4, R8
-	BEQ piece14
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece14:
-	WORD $0x4e606421 // smax v1.8h, v1.8h, v0.8h
-	MOVD R1, R11
-	TST $4, R8
-	BEQ piece15
-	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R11, R11
-
-piece15:
-	TST $2, R8
-	BEQ piece16
-	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R11, R11
-
-piece16:
-	TST $1, R8
-	BEQ piece17
-	VST1 V1.H[0], (R11)
-
-piece17:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func maximumInt32NEON(a *Args)
 TEXT ·maximumInt32NEON(SB), NOSPLIT, $48-8
@@ -9156,7 +9444,114 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $8, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x4ea06442 // smax v2.4s, v2.4s, v0.4s
+	WORD $0x4ea16463 // smax v3.4s, v3.4s, v1.4s
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop6
+
+endif7:
+	CMP $4, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4ea06421 // smax v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece14:
+	WORD $0x4ea06421 // smax v1.4s, v1.4s, v0.4s
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece15
+	FMOVD F1, 0(R11)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R11, R11
+
+piece15:
+	TST $1, R8
+	BEQ piece16
+	FMOVS F1, 0(R11)
+
+piece16:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -9167,10 +9562,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -9181,107 +9575,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $8, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x4ea06442 // smax v2.4s, v2.4s, v0.4s
-	WORD $0x4ea16463 // smax v3.4s, v3.4s, v1.4s
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop4
-
-endif5:
-	CMP $4, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4ea06421 // smax v1.4s, v1.4s, v0.4s
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece12:
-	WORD $0x4ea06421 // smax v1.4s, v1.4s, v0.4s
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece13
-	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R11, R11
-
-piece13:
-	TST $1, R8
-	BEQ piece14
-	FMOVS F1, 0(R11)
-
-piece14:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func maximumInt64NEON(a *Args)
 TEXT ·maximumInt64NEON(SB), NOSPLIT, $48-8
@@ -9312,46 +9606,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $4, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
 	WORD $0x4ee03444 // cmgt v4.2d, v2.2d, v0.2d
 	WORD $0x4ee13465 // cmgt v5.2d, v3.2d, v1.2d
 	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
@@ -9361,13 +9635,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -9378,40 +9652,40 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece10:
+piece12:
 	WORD $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
 	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F0, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -9420,6 +9694,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func maximumUint8NEON(a *Args)
 TEXT ·maximumUint8NEON(SB), NOSPLIT, $48-8
@@ -9450,7 +9750,156 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $32, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x6e206442 // umax v2.16b, v2.16b, v0.16b
+	WORD $0x6e216463 // umax v3.16b, v3.16b, v1.16b
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
+	BGE loop6
+
+endif7:
+	CMP $16, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x6e206421 // umax v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $0, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $1, R11, R11
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R11), V0.B[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece13:
+	TST $8, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece14:
+	VMOVI $0, V1.B16
+	LSL $0, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece15
+	SUB $1, R11, R11
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R11), V1.B[0]
+
+piece15:
+	TST $2, R8
+	BEQ piece16
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece16:
+	TST $4, R8
+	BEQ piece17
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece17:
+	TST $8, R8
+	BEQ piece18
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece18:
+	WORD $0x6e206421 // umax v1.16b, v1.16b, v0.16b
+	MOVD R1, R11
+	TST $8, R8
+	BEQ piece19
+	FMOVD F1, 0(R11)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R11, R11
+
+piece19:
+	TST $4, R8
+	BEQ piece20
+	FMOVS F1, 0(R11)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R11, R11
+
+piece20:
+	TST $2, R8
+	BEQ piece21
+	VST1 V1.H[0], (R11)
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R11, R11
+
+piece21:
+	TST $1, R8
+	BEQ piece22
+	VST1 V1.B[0], (R11)
+
+piece22:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -9461,10 +9910,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -9475,149 +9923,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $32, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x6e206442 // umax v2.16b, v2.16b, v0.16b
-	WORD $0x6e216463 // umax v3.16b, v3.16b, v1.16b
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
-	BGE loop4
-
-endif5:
-	CMP $16, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x6e206421 // umax v1.16b, v1.16b, v0.16b
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R11), V0.B[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece11:
-	TST $8, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece12:
-	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece13
-	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R11), V1.B[0]
-
-piece13:
-	TST $2, R8
-	BEQ piece14
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece14:
-	TST $4, R8
-	BEQ piece15
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece15:
-	TST $8, R8
-	BEQ piece16
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece16:
-	WORD $0x6e206421 // umax v1.16b, v1.16b, v0.16b
-	MOVD R1, R11
-	TST $8, R8
-	BEQ piece17
-	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R11, R11
-
-piece17:
-	TST $4, R8
-	BEQ piece18
-	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R11, R11
-
-piece18:
-	TST $2, R8
-	BEQ piece19
-	VST1 V1.H[0], (R11)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
-	ADD $2, R11, R11
-
-piece19:
-	TST $1, R8
-	BEQ piece20
-	VST1 V1.B[0], (R11)
-
-piece20:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func maximumUint16NEON(a *Args)
 TEXT ·maximumUint16NEON(SB), NOSPLIT, $48-8
@@ -9648,7 +9954,135 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $16, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x6e606442 // umax v2.8h, v2.8h, v0.8h
+	WORD $0x6e616463 // umax v3.8h, v3.8h, v1.8h
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop6
+
+endif7:
+	CMP $8, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x6e606421 // umax v1.8h, v1.8h, v0.8h
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece13:
+	VMOVI $0, V1.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece14
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece14:
+	TST $2, R8
+	BEQ piece15
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece15:
+	TST $4, R8
+	BEQ piece16
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece16:
+	WORD $0x6e606421 // umax v1.8h, v1.8h, v0.8h
+	MOVD R1, R11
+	TST $4, R8
+	BEQ piece17
+	FMOVD F1, 0(R11)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R11, R11
+
+piece17:
+	TST $2, R8
+	BEQ piece18
+	FMOVS F1, 0(R11)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R11, R11
+
+piece18:
+	TST $1, R8
+	BEQ piece19
+	VST1 V1.H[0], (R11)
+
+piece19:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -9659,10 +10093,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -9673,128 +10106,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $16, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x6e606442 // umax v2.8h, v2.8h, v0.8h
-	WORD $0x6e616463 // umax v3.8h, v3.8h, v1.8h
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop4
-
-endif5:
-	CMP $8, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x6e606421 // umax v1.8h, v1.8h, v0.8h
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece11:
-	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece12
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece12:
-	TST $2, R8
-	BEQ piece13
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece13:
-	TST $4, R8
-	BEQ piece14
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece14:
-	WORD $0x6e606421 // umax v1.8h, v1.8h, v0.8h
-	MOVD R1, R11
-	TST $4, R8
-	BEQ piece15
-	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R11, R11
-
-piece15:
-	TST $2, R8
-	BEQ piece16
-	FMOVS F1, 0(R11)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R11, R11
-
-piece16:
-	TST $1, R8
-	BEQ piece17
-	VST1 V1.H[0], (R11)
-
-piece17:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func maximumUint32NEON(a *Args)
 TEXT ·maximumUint32NEON(SB), NOSPLIT, $48-8
@@ -9825,7 +10137,114 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $8, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
+	WORD $0x6ea06442 // umax v2.4s, v2.4s, v0.4s
+	WORD $0x6ea16463 // umax v3.4s, v3.4s, v1.4s
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop6
+
+endif7:
+	CMP $4, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x6ea06421 // umax v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece13:
+	TST $2, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece14:
+	WORD $0x6ea06421 // umax v1.4s, v1.4s, v0.4s
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece15
+	FMOVD F1, 0(R11)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R11, R11
+
+piece15:
+	TST $1, R8
+	BEQ piece16
+	FMOVS F1, 0(R11)
+
+piece16:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -9836,10 +10255,9 @@ loop1:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
 
-endif2:
-	CMP $0, R5
-	BNE endif3
+rarely4:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -9850,107 +10268,7 @@ endif2:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $8, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
-	WORD $0x6ea06442 // umax v2.4s, v2.4s, v0.4s
-	WORD $0x6ea16463 // umax v3.4s, v3.4s, v1.4s
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop4
-
-endif5:
-	CMP $4, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x6ea06421 // umax v1.4s, v1.4s, v0.4s
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece12:
-	WORD $0x6ea06421 // umax v1.4s, v1.4s, v0.4s
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece13
-	FMOVD F1, 0(R11)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R11, R11
-
-piece13:
-	TST $1, R8
-	BEQ piece14
-	FMOVS F1, 0(R11)
-
-piece14:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	B endif5
 
 // func maximumUint64NEON(a *Args)
 TEXT ·maximumUint64NEON(SB), NOSPLIT, $48-8
@@ -9981,46 +10299,26 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $4, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F3
+	ADD R5<<1, R4, R4
 	WORD $0x6ee03444 // cmhi v4.2d, v2.2d, v0.2d
 	WORD $0x6ee13465 // cmhi v5.2d, v3.2d, v1.2d
 	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
@@ -10030,13 +10328,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -10047,40 +10345,40 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece10:
+piece12:
 	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
 	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F0, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -10089,6 +10387,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func clampFloat32NEON(a *Args)
 TEXT ·clampFloat32NEON(SB), NOSPLIT, $64-8
@@ -10109,76 +10433,46 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $16, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F7
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F9
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F9
+	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R6, R6
 	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
@@ -10194,13 +10488,13 @@ loop5:
 	ADD $64, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $4, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -10213,78 +10507,78 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V0.B16
 	LSL $2, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $4, R2, R2
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
-piece10:
+piece13:
 	TST $2, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $8, R2, R2
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
-piece11:
+piece14:
 	VMOVI $0, V1.B16
 	LSL $2, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece12:
+piece15:
 	TST $2, R9
-	BEQ piece13
+	BEQ piece16
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece13:
+piece16:
 	VMOVI $0, V2.B16
 	LSL $2, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece14
+	BEQ piece17
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece14:
+piece17:
 	TST $2, R9
-	BEQ piece15
+	BEQ piece18
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece15:
+piece18:
 	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
 	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
 	TST $2, R9
-	BEQ piece16
+	BEQ piece19
 	FMOVD F0, 0(R1)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R1, R1
 
-piece16:
+piece19:
 	TST $1, R9
-	BEQ piece17
+	BEQ piece20
 	FMOVS F0, 0(R1)
 
-piece17:
+piece20:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -10306,6 +10600,45 @@ endif9:
 	CMP R9, R8
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif7
 
 // func clampFloat64NEON(a *Args)
 TEXT ·clampFloat64NEON(SB), NOSPLIT, $64-8
@@ -10326,76 +10659,46 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $8, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F7
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F9
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F9
+	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R6, R6
 	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
 	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
 	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
@@ -10411,13 +10714,13 @@ loop5:
 	ADD $64, R1, R1
 	ADD $-8, R9, R9
 	CMP $8, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $2, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -10430,50 +10733,50 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-2, R9, R9
 	CMP $2, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V0.B16
 	LSL $3, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $8, R2, R2
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
-piece10:
+piece13:
 	VMOVI $0, V1.B16
 	LSL $3, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece11:
+piece14:
 	VMOVI $0, V2.B16
 	LSL $3, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece12:
+piece15:
 	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
 	WORD $0x4ee2f400 // fmin v0.2d, v0.2d, v2.2d
 	TST $1, R9
-	BEQ piece13
+	BEQ piece16
 	FMOVD F0, 0(R1)
 
-piece13:
+piece16:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -10495,6 +10798,45 @@ endif9:
 	CMP R9, R8
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif7
 
 // func clampInt8NEON(a *Args)
 TEXT ·clampInt8NEON(SB), NOSPLIT, $64-8
@@ -10515,64 +10857,34 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.B16]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $32, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F3
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F4
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F5
+	ADD R7<<1, R6, R6
 	WORD $0x4e206442 // smax v2.16b, v2.16b, v0.16b
 	WORD $0x4e216463 // smax v3.16b, v3.16b, v1.16b
 	WORD $0x4e226c84 // smin v4.16b, v4.16b, v2.16b
@@ -10582,13 +10894,13 @@ loop5:
 	ADD $32, R1, R1
 	ADD $-32, R9, R9
 	CMP $32, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $16, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -10601,134 +10913,134 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V0.B16
 	LSL $0, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $1, R2, R2
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R2), V0.B[0]
 
-piece10:
+piece13:
 	TST $2, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $2, R2, R2
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R2), V0.H[0]
 
-piece11:
+piece14:
 	TST $4, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $4, R2, R2
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
-piece12:
+piece15:
 	TST $8, R9
-	BEQ piece13
+	BEQ piece16
 	SUB $8, R2, R2
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
-piece13:
+piece16:
 	VMOVI $0, V1.B16
 	LSL $0, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece14
+	BEQ piece17
 	SUB $1, R4, R4
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R4), V1.B[0]
 
-piece14:
+piece17:
 	TST $2, R9
-	BEQ piece15
+	BEQ piece18
 	SUB $2, R4, R4
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R4), V1.H[0]
 
-piece15:
+piece18:
 	TST $4, R9
-	BEQ piece16
+	BEQ piece19
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece16:
+piece19:
 	TST $8, R9
-	BEQ piece17
+	BEQ piece20
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece17:
+piece20:
 	VMOVI $0, V2.B16
 	LSL $0, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece18
+	BEQ piece21
 	SUB $1, R6, R6
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R6), V2.B[0]
 
-piece18:
+piece21:
 	TST $2, R9
-	BEQ piece19
+	BEQ piece22
 	SUB $2, R6, R6
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R6), V2.H[0]
 
-piece19:
+piece22:
 	TST $4, R9
-	BEQ piece20
+	BEQ piece23
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece20:
+piece23:
 	TST $8, R9
-	BEQ piece21
+	BEQ piece24
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece21:
+piece24:
 	WORD $0x4e206421 // smax v1.16b, v1.16b, v0.16b
 	WORD $0x4e216c42 // smin v2.16b, v2.16b, v1.16b
 	TST $8, R9
-	BEQ piece22
+	BEQ piece25
 	FMOVD F2, 0(R1)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R1, R1
 
-piece22:
+piece25:
 	TST $4, R9
-	BEQ piece23
+	BEQ piece26
 	FMOVS F2, 0(R1)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R1, R1
 
-piece23:
+piece26:
 	TST $2, R9
-	BEQ piece24
+	BEQ piece27
 	VST1 V2.H[0], (R1)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R1, R1
 
-piece24:
+piece27:
 	TST $1, R9
-	BEQ piece25
+	BEQ piece28
 	VST1 V2.B[0], (R1)
 
-piece25:
+piece28:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -10750,6 +11062,45 @@ endif9:
 	CMP R9, R8
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.B16]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.B16]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif7
 
 // func clampInt16NEON(a *Args)
 TEXT ·clampInt16NEON(SB), NOSPLIT, $64-8
@@ -10770,64 +11121,34 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.H8]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $16, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F3
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F4
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F5
+	ADD R7<<1, R6, R6
 	WORD $0x4e606442 // smax v2.8h, v2.8h, v0.8h
 	WORD $0x4e616463 // smax v3.8h, v3.8h, v1.8h
 	WORD $0x4e626c84 // smin v4.8h, v4.8h, v2.8h
@@ -10837,13 +11158,13 @@ loop5:
 	ADD $32, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $8, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -10856,106 +11177,106 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-8, R9, R9
 	CMP $8, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V0.B16
 	LSL $1, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $2, R2, R2
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R2), V0.H[0]
 
-piece10:
+piece13:
 	TST $2, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $4, R2, R2
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
-piece11:
+piece14:
 	TST $4, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $8, R2, R2
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
-piece12:
+piece15:
 	VMOVI $0, V1.B16
 	LSL $1, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece13
+	BEQ piece16
 	SUB $2, R4, R4
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R4), V1.H[0]
 
-piece13:
+piece16:
 	TST $2, R9
-	BEQ piece14
+	BEQ piece17
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece14:
+piece17:
 	TST $4, R9
-	BEQ piece15
+	BEQ piece18
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece15:
+piece18:
 	VMOVI $0, V2.B16
 	LSL $1, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece16
+	BEQ piece19
 	SUB $2, R6, R6
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R6), V2.H[0]
 
-piece16:
+piece19:
 	TST $2, R9
-	BEQ piece17
+	BEQ piece20
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece17:
+piece20:
 	TST $4, R9
-	BEQ piece18
+	BEQ piece21
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece18:
+piece21:
 	WORD $0x4e606421 // smax v1.8h, v1.8h, v0.8h
 	WORD $0x4e616c42 // smin v2.8h, v2.8h, v1.8h
 	TST $4, R9
-	BEQ piece19
+	BEQ piece22
 	FMOVD F2, 0(R1)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R1, R1
 
-piece19:
+piece22:
 	TST $2, R9
-	BEQ piece20
+	BEQ piece23
 	FMOVS F2, 0(R1)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R1, R1
 
-piece20:
+piece23:
 	TST $1, R9
-	BEQ piece21
+	BEQ piece24
 	VST1 V2.H[0], (R1)
 
-piece21:
+piece24:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -10977,6 +11298,45 @@ endif9:
 	CMP R9, R8
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.H8]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif7
 
 // func clampInt32NEON(a *Args)
 TEXT ·clampInt32NEON(SB), NOSPLIT, $64-8
@@ -10997,64 +11357,34 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $8, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F3
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F4
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F5
+	ADD R7<<1, R6, R6
 	WORD $0x4ea06442 // smax v2.4s, v2.4s, v0.4s
 	WORD $0x4ea16463 // smax v3.4s, v3.4s, v1.4s
 	WORD $0x4ea26c84 // smin v4.4s, v4.4s, v2.4s
@@ -11064,13 +11394,13 @@ loop5:
 	ADD $32, R1, R1
 	ADD $-8, R9, R9
 	CMP $8, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $4, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -11083,78 +11413,78 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V0.B16
 	LSL $2, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $4, R2, R2
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
-piece10:
+piece13:
 	TST $2, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $8, R2, R2
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
-piece11:
+piece14:
 	VMOVI $0, V1.B16
 	LSL $2, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece12:
+piece15:
 	TST $2, R9
-	BEQ piece13
+	BEQ piece16
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece13:
+piece16:
 	VMOVI $0, V2.B16
 	LSL $2, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece14
+	BEQ piece17
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece14:
+piece17:
 	TST $2, R9
-	BEQ piece15
+	BEQ piece18
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece15:
+piece18:
 	WORD $0x4ea06421 // smax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea16c42 // smin v2.4s, v2.4s, v1.4s
 	TST $2, R9
-	BEQ piece16
+	BEQ piece19
 	FMOVD F2, 0(R1)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R1, R1
 
-piece16:
+piece19:
 	TST $1, R9
-	BEQ piece17
+	BEQ piece20
 	FMOVS F2, 0(R1)
 
-piece17:
+piece20:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -11176,6 +11506,45 @@ endif9:
 	CMP R9, R8
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif7
 
 // func clampInt64NEON(a *Args)
 TEXT ·clampInt64NEON(SB), NOSPLIT, $64-8
@@ -11196,64 +11565,34 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $4, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F3
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F4
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F5
+	ADD R7<<1, R6, R6
 	WORD $0x4ee03446 // cmgt v6.2d, v2.2d, v0.2d
 	WORD $0x4ee13467 // cmgt v7.2d, v3.2d, v1.2d
 	WORD $0x6ea61c40 // bit v0.16b, v2.16b, v6.16b
@@ -11267,13 +11606,13 @@ loop5:
 	ADD $32, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $2, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -11288,52 +11627,52 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-2, R9, R9
 	CMP $2, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V0.B16
 	LSL $3, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $8, R2, R2
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
-piece10:
+piece13:
 	VMOVI $0, V1.B16
 	LSL $3, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece11:
+piece14:
 	VMOVI $0, V2.B16
 	LSL $3, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece12:
+piece15:
 	WORD $0x4ee03423 // cmgt v3.2d, v1.2d, v0.2d
 	WORD $0x6ea31c20 // bit v0.16b, v1.16b, v3.16b
 	WORD $0x4ee23401 // cmgt v1.2d, v0.2d, v2.2d
 	WORD $0x6ea11c40 // bit v0.16b, v2.16b, v1.16b
 	TST $1, R9
-	BEQ piece13
+	BEQ piece16
 	FMOVD F0, 0(R1)
 
-piece13:
+piece16:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -11355,6 +11694,45 @@ endif9:
 	CMP R9, R8
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif7
 
 // func clampUint8NEON(a *Args)
 TEXT ·clampUint8NEON(SB), NOSPLIT, $64-8
@@ -11375,64 +11753,34 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.B16]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $32, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F3
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F4
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F5
+	ADD R7<<1, R6, R6
 	WORD $0x6e206442 // umax v2.16b, v2.16b, v0.16b
 	WORD $0x6e216463 // umax v3.16b, v3.16b, v1.16b
 	WORD $0x6e226c84 // umin v4.16b, v4.16b, v2.16b
@@ -11442,13 +11790,13 @@ loop5:
 	ADD $32, R1, R1
 	ADD $-32, R9, R9
 	CMP $32, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $16, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -11461,134 +11809,134 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V0.B16
 	LSL $0, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $1, R2, R2
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R2), V0.B[0]
 
-piece10:
+piece13:
 	TST $2, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $2, R2, R2
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R2), V0.H[0]
 
-piece11:
+piece14:
 	TST $4, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $4, R2, R2
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
-piece12:
+piece15:
 	TST $8, R9
-	BEQ piece13
+	BEQ piece16
 	SUB $8, R2, R2
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
-piece13:
+piece16:
 	VMOVI $0, V1.B16
 	LSL $0, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece14
+	BEQ piece17
 	SUB $1, R4, R4
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R4), V1.B[0]
 
-piece14:
+piece17:
 	TST $2, R9
-	BEQ piece15
+	BEQ piece18
 	SUB $2, R4, R4
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R4), V1.H[0]
 
-piece15:
+piece18:
 	TST $4, R9
-	BEQ piece16
+	BEQ piece19
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece16:
+piece19:
 	TST $8, R9
-	BEQ piece17
+	BEQ piece20
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece17:
+piece20:
 	VMOVI $0, V2.B16
 	LSL $0, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece18
+	BEQ piece21
 	SUB $1, R6, R6
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R6), V2.B[0]
 
-piece18:
+piece21:
 	TST $2, R9
-	BEQ piece19
+	BEQ piece22
 	SUB $2, R6, R6
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R6), V2.H[0]
 
-piece19:
+piece22:
 	TST $4, R9
-	BEQ piece20
+	BEQ piece23
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece20:
+piece23:
 	TST $8, R9
-	BEQ piece21
+	BEQ piece24
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece21:
+piece24:
 	WORD $0x6e206421 // umax v1.16b, v1.16b, v0.16b
 	WORD $0x6e216c42 // umin v2.16b, v2.16b, v1.16b
 	TST $8, R9
-	BEQ piece22
+	BEQ piece25
 	FMOVD F2, 0(R1)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R1, R1
 
-piece22:
+piece25:
 	TST $4, R9
-	BEQ piece23
+	BEQ piece26
 	FMOVS F2, 0(R1)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R1, R1
 
-piece23:
+piece26:
 	TST $2, R9
-	BEQ piece24
+	BEQ piece27
 	VST1 V2.H[0], (R1)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R1, R1
 
-piece24:
+piece27:
 	TST $1, R9
-	BEQ piece25
+	BEQ piece28
 	VST1 V2.B[0], (R1)
 
-piece25:
+piece28:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -11610,6 +11958,45 @@ endif9:
 	CMP R9, R8
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.B16]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.B16]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif7
 
 // func clampUint16NEON(a *Args)
 TEXT ·clampUint16NEON(SB), NOSPLIT, $64-8
@@ -11630,64 +12017,34 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.H8]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $16, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F3
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F4
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F5
+	ADD R7<<1, R6, R6
 	WORD $0x6e606442 // umax v2.8h, v2.8h, v0.8h
 	WORD $0x6e616463 // umax v3.8h, v3.8h, v1.8h
 	WORD $0x6e626c84 // umin v4.8h, v4.8h, v2.8h
@@ -11697,13 +12054,13 @@ loop5:
 	ADD $32, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $8, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -11716,106 +12073,106 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-8, R9, R9
 	CMP $8, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V0.B16
 	LSL $1, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $2, R2, R2
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R2), V0.H[0]
 
-piece10:
+piece13:
 	TST $2, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $4, R2, R2
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
-piece11:
+piece14:
 	TST $4, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $8, R2, R2
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
-piece12:
+piece15:
 	VMOVI $0, V1.B16
 	LSL $1, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece13
+	BEQ piece16
 	SUB $2, R4, R4
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R4), V1.H[0]
 
-piece13:
+piece16:
 	TST $2, R9
-	BEQ piece14
+	BEQ piece17
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece14:
+piece17:
 	TST $4, R9
-	BEQ piece15
+	BEQ piece18
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece15:
+piece18:
 	VMOVI $0, V2.B16
 	LSL $1, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece16
+	BEQ piece19
 	SUB $2, R6, R6
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R6), V2.H[0]
 
-piece16:
+piece19:
 	TST $2, R9
-	BEQ piece17
+	BEQ piece20
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece17:
+piece20:
 	TST $4, R9
-	BEQ piece18
+	BEQ piece21
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece18:
+piece21:
 	WORD $0x6e606421 // umax v1.8h, v1.8h, v0.8h
 	WORD $0x6e616c42 // umin v2.8h, v2.8h, v1.8h
 	TST $4, R9
-	BEQ piece19
+	BEQ piece22
 	FMOVD F2, 0(R1)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R1, R1
 
-piece19:
+piece22:
 	TST $2, R9
-	BEQ piece20
+	BEQ piece23
 	FMOVS F2, 0(R1)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R1, R1
 
-piece20:
+piece23:
 	TST $1, R9
-	BEQ piece21
+	BEQ piece24
 	VST1 V2.H[0], (R1)
 
-piece21:
+piece24:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -11837,6 +12194,45 @@ endif9:
 	CMP R9, R8
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.H8]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif7
 
 // func clampUint32NEON(a *Args)
 TEXT ·clampUint32NEON(SB), NOSPLIT, $64-8
@@ -11857,64 +12253,34 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $8, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F3
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F4
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F5
+	ADD R7<<1, R6, R6
 	WORD $0x6ea06442 // umax v2.4s, v2.4s, v0.4s
 	WORD $0x6ea16463 // umax v3.4s, v3.4s, v1.4s
 	WORD $0x6ea26c84 // umin v4.4s, v4.4s, v2.4s
@@ -11924,13 +12290,13 @@ loop5:
 	ADD $32, R1, R1
 	ADD $-8, R9, R9
 	CMP $8, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $4, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -11943,78 +12309,78 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V0.B16
 	LSL $2, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $4, R2, R2
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
-piece10:
+piece13:
 	TST $2, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $8, R2, R2
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
-piece11:
+piece14:
 	VMOVI $0, V1.B16
 	LSL $2, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece12:
+piece15:
 	TST $2, R9
-	BEQ piece13
+	BEQ piece16
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece13:
+piece16:
 	VMOVI $0, V2.B16
 	LSL $2, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece14
+	BEQ piece17
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece14:
+piece17:
 	TST $2, R9
-	BEQ piece15
+	BEQ piece18
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece15:
+piece18:
 	WORD $0x6ea06421 // umax v1.4s, v1.4s, v0.4s
 	WORD $0x6ea16c42 // umin v2.4s, v2.4s, v1.4s
 	TST $2, R9
-	BEQ piece16
+	BEQ piece19
 	FMOVD F2, 0(R1)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R1, R1
 
-piece16:
+piece19:
 	TST $1, R9
-	BEQ piece17
+	BEQ piece20
 	FMOVS F2, 0(R1)
 
-piece17:
+piece20:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -12036,6 +12402,45 @@ endif9:
 	CMP R9, R8
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif7
 
 // func clampUint64NEON(a *Args)
 TEXT ·clampUint64NEON(SB), NOSPLIT, $64-8
@@ -12056,64 +12461,34 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $4, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F3
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F3
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F4
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F5
+	ADD R7<<1, R6, R6
 	WORD $0x6ee03446 // cmhi v6.2d, v2.2d, v0.2d
 	WORD $0x6ee13467 // cmhi v7.2d, v3.2d, v1.2d
 	WORD $0x6ea61c40 // bit v0.16b, v2.16b, v6.16b
@@ -12127,13 +12502,13 @@ loop5:
 	ADD $32, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $2, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -12148,52 +12523,52 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-2, R9, R9
 	CMP $2, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V0.B16
 	LSL $3, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $8, R2, R2
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
-piece10:
+piece13:
 	VMOVI $0, V1.B16
 	LSL $3, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece11:
+piece14:
 	VMOVI $0, V2.B16
 	LSL $3, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece12:
+piece15:
 	WORD $0x6ee03423 // cmhi v3.2d, v1.2d, v0.2d
 	WORD $0x6ea31c20 // bit v0.16b, v1.16b, v3.16b
 	WORD $0x6ee23401 // cmhi v1.2d, v0.2d, v2.2d
 	WORD $0x6ea11c40 // bit v0.16b, v2.16b, v1.16b
 	TST $1, R9
-	BEQ piece13
+	BEQ piece16
 	FMOVD F0, 0(R1)
 
-piece13:
+piece16:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -12215,6 +12590,45 @@ endif9:
 	CMP R9, R8
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif7
 
 // func whereUint32NEON(a *Args)
 TEXT ·whereUint32NEON(SB), NOSPLIT, $64-8
@@ -12236,76 +12650,46 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V1.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F1, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $16, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVS 0(R2), F1
-	ADD R3, R2, R2
-	FMOVS 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVS 0(R10), F2
+	ADD R3<<1, R2, R2
 	FMOVS 0(R2), F3
-	ADD R3, R2, R2
-	FMOVS 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVS 0(R10), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F8
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F9
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F10
+	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F12
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F12
+	ADD R7<<1, R6, R6
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
@@ -12329,13 +12713,13 @@ loop5:
 	ADD $64, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $4, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVS 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -12350,80 +12734,80 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V1.B16
 	LSL $0, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $1, R2, R2
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R2), V1.B[0]
 
-piece10:
+piece13:
 	TST $2, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $2, R2, R2
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R2), V1.H[0]
 
-piece11:
+piece14:
 	VMOVI $0, V2.B16
 	LSL $2, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $4, R4, R4
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R4), V2.S[0]
 
-piece12:
+piece15:
 	TST $2, R9
-	BEQ piece13
+	BEQ piece16
 	SUB $8, R4, R4
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
-piece13:
+piece16:
 	VMOVI $0, V3.B16
 	LSL $2, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece14
+	BEQ piece17
 	SUB $4, R6, R6
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
-piece14:
+piece17:
 	TST $2, R9
-	BEQ piece15
+	BEQ piece18
 	SUB $8, R6, R6
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
-piece15:
+piece18:
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x6ea18c01 // cmeq v1.4s, v0.4s, v1.4s
 	WORD $0x6ea11c62 // bit v2.16b, v3.16b, v1.16b
 	TST $2, R9
-	BEQ piece16
+	BEQ piece19
 	FMOVD F2, 0(R1)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R1, R1
 
-piece16:
+piece19:
 	TST $1, R9
-	BEQ piece17
+	BEQ piece20
 	FMOVS F2, 0(R1)
 
-piece17:
+piece20:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -12446,6 +12830,45 @@ endif9:
 	BLT loop1
 	RET
 
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V1.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F1, 0(R6)
+	B endif7
+
 // func whereUint64NEON(a *Args)
 TEXT ·whereUint64NEON(SB), NOSPLIT, $64-8
 	VMOVI $0, V0.B16
@@ -12466,76 +12889,46 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V1.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F1, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $8, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	VLD1R (R2), [V1.H8]
-	ADD R3, R2, R2
-	VLD1R (R2), [V2.H8]
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	VLD1R (R10), [V2.H8]
+	ADD R3<<1, R2, R2
 	VLD1R (R2), [V3.H8]
-	ADD R3, R2, R2
-	VLD1R (R2), [V4.H8]
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	VLD1R (R10), [V4.H8]
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F8
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F9
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F10
+	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F12
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F12
+	ADD R7<<1, R6, R6
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x2f20a421 // uxtl v1.2d, v1.2s
@@ -12563,13 +12956,13 @@ loop5:
 	ADD $64, R1, R1
 	ADD $-8, R9, R9
 	CMP $8, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $2, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	VLD1R (R2), [V1.H8]
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -12585,53 +12978,53 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-2, R9, R9
 	CMP $2, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V1.B16
 	LSL $0, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $1, R2, R2
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R2), V1.B[0]
 
-piece10:
+piece13:
 	VMOVI $0, V2.B16
 	LSL $3, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $8, R4, R4
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
-piece11:
+piece14:
 	VMOVI $0, V3.B16
 	LSL $3, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
-piece12:
+piece15:
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x2f20a421 // uxtl v1.2d, v1.2s
 	WORD $0x6ee18c01 // cmeq v1.2d, v0.2d, v1.2d
 	WORD $0x6ea11c62 // bit v2.16b, v3.16b, v1.16b
 	TST $1, R9
-	BEQ piece13
+	BEQ piece16
 	FMOVD F2, 0(R1)
 
-piece13:
+piece16:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -12653,6 +13046,45 @@ endif9:
 	CMP R9, R8
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V1.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F1, 0(R6)
+	B endif7
 
 // func whereUint8NEON(a *Args)
 TEXT ·whereUint8NEON(SB), NOSPLIT, $64-8
@@ -12674,76 +13106,46 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V1.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V1.B16]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F1, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $64, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F8
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F9
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F10
+	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F12
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F12
+	ADD R7<<1, R6, R6
 	WORD $0x6e218c01 // cmeq v1.16b, v0.16b, v1.16b
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
 	WORD $0x6e238c03 // cmeq v3.16b, v0.16b, v3.16b
@@ -12759,13 +13161,13 @@ loop5:
 	ADD $64, R1, R1
 	ADD $-64, R9, R9
 	CMP $64, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $16, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -12778,134 +13180,134 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V1.B16
 	LSL $0, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $1, R2, R2
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R2), V1.B[0]
 
-piece10:
+piece13:
 	TST $2, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $2, R2, R2
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R2), V1.H[0]
 
-piece11:
+piece14:
 	TST $4, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $4, R2, R2
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R2), V1.S[0]
 
-piece12:
+piece15:
 	TST $8, R9
-	BEQ piece13
+	BEQ piece16
 	SUB $8, R2, R2
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R2), V1.D[0]
 
-piece13:
+piece16:
 	VMOVI $0, V2.B16
 	LSL $0, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece14
+	BEQ piece17
 	SUB $1, R4, R4
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R4), V2.B[0]
 
-piece14:
+piece17:
 	TST $2, R9
-	BEQ piece15
+	BEQ piece18
 	SUB $2, R4, R4
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R4), V2.H[0]
 
-piece15:
+piece18:
 	TST $4, R9
-	BEQ piece16
+	BEQ piece19
 	SUB $4, R4, R4
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R4), V2.S[0]
 
-piece16:
+piece19:
 	TST $8, R9
-	BEQ piece17
+	BEQ piece20
 	SUB $8, R4, R4
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
-piece17:
+piece20:
 	VMOVI $0, V3.B16
 	LSL $0, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece18
+	BEQ piece21
 	SUB $1, R6, R6
 	WORD $0x6e037863 // ext v3.16b, v3.16b, v3.16b, #15
 	VLD1 (R6), V3.B[0]
 
-piece18:
+piece21:
 	TST $2, R9
-	BEQ piece19
+	BEQ piece22
 	SUB $2, R6, R6
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R6), V3.H[0]
 
-piece19:
+piece22:
 	TST $4, R9
-	BEQ piece20
+	BEQ piece23
 	SUB $4, R6, R6
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
-piece20:
+piece23:
 	TST $8, R9
-	BEQ piece21
+	BEQ piece24
 	SUB $8, R6, R6
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
-piece21:
+piece24:
 	WORD $0x6e218c01 // cmeq v1.16b, v0.16b, v1.16b
 	WORD $0x6ea11c62 // bit v2.16b, v3.16b, v1.16b
 	TST $8, R9
-	BEQ piece22
+	BEQ piece25
 	FMOVD F2, 0(R1)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R1, R1
 
-piece22:
+piece25:
 	TST $4, R9
-	BEQ piece23
+	BEQ piece26
 	FMOVS F2, 0(R1)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R1, R1
 
-piece23:
+piece26:
 	TST $2, R9
-	BEQ piece24
+	BEQ piece27
 	VST1 V2.H[0], (R1)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R1, R1
 
-piece24:
+piece27:
 	TST $1, R9
-	BEQ piece25
+	BEQ piece28
 	VST1 V2.B[0], (R1)
 
-piece25:
+piece28:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -12927,6 +13329,45 @@ endif9:
 	CMP R9, R8
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V1.B16]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V1.B16]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F1, 0(R6)
+	B endif7
 
 // func whereUint16NEON(a *Args)
 TEXT ·whereUint16NEON(SB), NOSPLIT, $64-8
@@ -12948,76 +13389,46 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V1.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V1.H8]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F1, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $32, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVD 0(R2), F1
-	ADD R3, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVD 0(R10), F2
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F3
-	ADD R3, R2, R2
-	FMOVD 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVD 0(R10), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F6
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F8
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F9
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F10
+	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F12
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F12
+	ADD R7<<1, R6, R6
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
 	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
@@ -13037,13 +13448,13 @@ loop5:
 	ADD $64, R1, R1
 	ADD $-32, R9, R9
 	CMP $32, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $8, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVD 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
@@ -13057,107 +13468,107 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-8, R9, R9
 	CMP $8, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V1.B16
 	LSL $0, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $1, R2, R2
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R2), V1.B[0]
 
-piece10:
+piece13:
 	TST $2, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $2, R2, R2
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R2), V1.H[0]
 
-piece11:
+piece14:
 	TST $4, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $4, R2, R2
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R2), V1.S[0]
 
-piece12:
+piece15:
 	VMOVI $0, V2.B16
 	LSL $1, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece13
+	BEQ piece16
 	SUB $2, R4, R4
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R4), V2.H[0]
 
-piece13:
+piece16:
 	TST $2, R9
-	BEQ piece14
+	BEQ piece17
 	SUB $4, R4, R4
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R4), V2.S[0]
 
-piece14:
+piece17:
 	TST $4, R9
-	BEQ piece15
+	BEQ piece18
 	SUB $8, R4, R4
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
-piece15:
+piece18:
 	VMOVI $0, V3.B16
 	LSL $1, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece16
+	BEQ piece19
 	SUB $2, R6, R6
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R6), V3.H[0]
 
-piece16:
+piece19:
 	TST $2, R9
-	BEQ piece17
+	BEQ piece20
 	SUB $4, R6, R6
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
-piece17:
+piece20:
 	TST $4, R9
-	BEQ piece18
+	BEQ piece21
 	SUB $8, R6, R6
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
-piece18:
+piece21:
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x6e618c01 // cmeq v1.8h, v0.8h, v1.8h
 	WORD $0x6ea11c62 // bit v2.16b, v3.16b, v1.16b
 	TST $4, R9
-	BEQ piece19
+	BEQ piece22
 	FMOVD F2, 0(R1)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R1, R1
 
-piece19:
+piece22:
 	TST $2, R9
-	BEQ piece20
+	BEQ piece23
 	FMOVS F2, 0(R1)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R1, R1
 
-piece20:
+piece23:
 	TST $1, R9
-	BEQ piece21
+	BEQ piece24
 	VST1 V2.H[0], (R1)
 
-piece21:
+piece24:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -13179,3 +13590,42 @@ endif9:
 	CMP R9, R8
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V1.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V1.H8]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F1, 0(R6)
+	B endif7

@@ -24,9 +24,141 @@ TEXT ·boolToInt8AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VPMINUB Y1, Y0, Y1
+	VPMINUB Y2, Y0, Y2
+	VPMINUB Y3, Y0, Y3
+	VPMINUB Y4, Y0, Y4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VPMINUB Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X1, X1, X1
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R10), X1, X1
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece15:
+	TESTQ   $+8, DI
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece16:
+	TESTQ       $+16, DI
+	JEQ         piece17
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece17:
+	VPMINUB      Y1, Y0, Y1
+	MOVQ         BX, R10
+	TESTQ        $+16, DI
+	JEQ          piece18
+	VMOVUPS      X1, (R10)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R10
+
+piece18:
+	TESTQ   $+8, DI
+	JEQ     piece19
+	VMOVQ   X1, (R10)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R10
+
+piece19:
+	TESTQ   $+4, DI
+	JEQ     piece20
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece20:
+	TESTQ   $+2, DI
+	JEQ     piece21
+	VPEXTRW $0x00, X1, (R10)
+	VPSRLDQ $0x02, X1, X1
+	ADDQ    $+2, R10
+
+piece21:
+	TESTQ   $+1, DI
+	JEQ     piece22
+	VPEXTRB $0x00, X1, (R10)
+
+piece22:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -37,147 +169,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+128
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VPMINUB  Y1, Y0, Y1
-	VPMINUB  Y2, Y0, Y2
-	VPMINUB  Y3, Y0, Y3
-	VPMINUB  Y4, Y0, Y4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
 	VMOVUPS Y4, 96(BX)
+	JMP     endif8
 
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VPMINUB Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop8
-
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
-	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R10), X1, X1
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
-
-piece12:
-	TESTQ   $+8, DI
-	JEQ     piece13
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
-
-piece13:
-	TESTQ       $+16, DI
-	JEQ         piece14
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece14:
-	VPMINUB      Y1, Y0, Y1
-	MOVQ         BX, R10
-	TESTQ        $+16, DI
-	JEQ          piece15
-	VMOVUPS      X1, (R10)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R10
-
-piece15:
-	TESTQ   $+8, DI
-	JEQ     piece16
-	VMOVQ   X1, (R10)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R10
-
-piece16:
-	TESTQ   $+4, DI
-	JEQ     piece17
-	VMOVD   X1, (R10)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R10
-
-piece17:
-	TESTQ   $+2, DI
-	JEQ     piece18
-	VPEXTRW $0x00, X1, (R10)
-	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, R10
-
-piece18:
-	TESTQ   $+1, DI
-	JEQ     piece19
-	VPEXTRB $0x00, X1, (R10)
-
-piece19:
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_01010101<>+0(SB)/4, $0x01010101
 GLOBL bits_01010101<>(SB), RODATA|NOPTR, $4
@@ -202,9 +212,105 @@ TEXT ·boolToInt32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVQ     (CX), X1
+	VMOVQ     (CX)(DX*1), X2
+	LEAQ      (CX)(DX*2), CX
+	VMOVQ     (CX), X3
+	VMOVQ     (CX)(DX*1), X4
+	LEAQ      (CX)(DX*2), CX
+	VPMINUB   Y1, Y0, Y1
+	VPMINUB   Y2, Y0, Y2
+	VPMINUB   Y3, Y0, Y3
+	VPMINUB   Y4, Y0, Y4
+	VPMOVZXBD X1, Y1
+	VPMOVZXBD X2, Y2
+	VPMOVZXBD X3, Y3
+	VPMOVZXBD X4, Y4
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+	VMOVUPS   Y3, 64(BX)
+	VMOVUPS   Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVQ     (CX), X1
+	ADDQ      DX, CX
+	VPMINUB   Y1, Y0, Y1
+	VPMOVZXBD X1, Y1
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VXORPS       X1, X1, X1
+	MOVQ         DI, R10
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
+	JEQ          piece13
+	SUBQ         $+1, R10
+	VPSLLDQ      $0x01, X1, X1
+	VPINSRB      $0x00, (R10), X1, X1
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece15:
+	VPMINUB    Y1, Y0, Y1
+	VPMOVZXBD  X1, Y1
+	VMASKMOVPS Y1, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -215,111 +321,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVQ     (CX), X1
-	ADDQ      DX, CX
-	VMOVQ     (CX), X2
-	ADDQ      DX, CX
-	VMOVQ     (CX), X3
-	ADDQ      DX, CX
-	VMOVQ     (CX), X4
-	ADDQ      DX, CX
-	VPMINUB   Y1, Y0, Y1
-	VPMINUB   Y2, Y0, Y2
-	VPMINUB   Y3, Y0, Y3
-	VPMINUB   Y4, Y0, Y4
-	VPMOVZXBD X1, Y1
-	VPMOVZXBD X2, Y2
-	VPMOVZXBD X3, Y3
-	VPMOVZXBD X4, Y4
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y1, (BX)
-	VMOVNTPS  Y2, 32(BX)
-	VMOVNTPS  Y3, 64(BX)
-	VMOVNTPS  Y4, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
 	VMOVUPS Y4, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVQ     (CX), X1
-	ADDQ      DX, CX
-	VPMINUB   Y1, Y0, Y1
-	VPMOVZXBD X1, Y1
-	VMOVUPS   Y1, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VXORPS       X1, X1, X1
-	MOVQ         DI, R10
-	ADDQ         CX, R10
-	TESTQ        $+1, DI
-	JEQ          piece10
-	SUBQ         $+1, R10
-	VPSLLDQ      $0x01, X1, X1
-	VPINSRB      $0x00, (R10), X1, X1
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
-
-piece12:
-	VPMINUB    Y1, Y0, Y1
-	VPMOVZXBD  X1, Y1
-	VMASKMOVPS Y1, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
 
 DATA table_ff1f6ee5d674<>+0(SB)/8, $0x0000000100000000
 DATA table_ff1f6ee5d674<>+8(SB)/8, $0x0000000300000002
@@ -347,34 +367,22 @@ TEXT ·boolToFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVQ     (CX), X1
-	ADDQ      DX, CX
-	VMOVQ     (CX), X2
-	ADDQ      DX, CX
+	VMOVQ     (CX)(DX*1), X2
+	LEAQ      (CX)(DX*2), CX
 	VMOVQ     (CX), X3
-	ADDQ      DX, CX
-	VMOVQ     (CX), X4
-	ADDQ      DX, CX
+	VMOVQ     (CX)(DX*1), X4
+	LEAQ      (CX)(DX*2), CX
 	VPMINUB   Y1, Y0, Y1
 	VPMINUB   Y2, Y0, Y2
 	VPMINUB   Y3, Y0, Y3
@@ -388,33 +396,24 @@ loop3:
 	VCVTDQ2PS Y3, Y3
 	VCVTDQ2PS Y4, Y4
 	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y1, (BX)
-	VMOVNTPS  Y2, 32(BX)
-	VMOVNTPS  Y3, 64(BX)
-	VMOVNTPS  Y4, 96(BX)
-	JMP       endif5
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+	VMOVUPS   Y3, 64(BX)
+	VMOVUPS   Y4, 96(BX)
 
-endif6:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVQ     (CX), X1
 	ADDQ      DX, CX
 	VPMINUB   Y1, Y0, Y1
@@ -424,11 +423,11 @@ loop8:
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop8
+	JGE       loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -437,32 +436,32 @@ endif7:
 	MOVQ         DI, R10
 	ADDQ         CX, R10
 	TESTQ        $+1, DI
-	JEQ          piece10
+	JEQ          piece13
 	SUBQ         $+1, R10
 	VPSLLDQ      $0x01, X1, X1
 	VPINSRB      $0x00, (R10), X1, X1
 
-piece10:
+piece13:
 	TESTQ   $+2, DI
-	JEQ     piece11
+	JEQ     piece14
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
-piece11:
+piece14:
 	TESTQ   $+4, DI
-	JEQ     piece12
+	JEQ     piece15
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
-piece12:
+piece15:
 	VPMINUB    Y1, Y0, Y1
 	VPMOVZXBD  X1, Y1
 	VCVTDQ2PS  Y1, Y1
 	VMASKMOVPS Y1, Y2, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -471,6 +470,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func int8ToBoolAVX2(a *Args)
 // Requires: AVX, AVX2
@@ -494,34 +524,22 @@ TEXT ·int8ToBoolAVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTB (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+128
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
+	VMOVUPS  (CX)(DX*1), Y4
+	LEAQ     (CX)(DX*2), CX
 	VMOVUPS  (CX), Y5
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y6
-	ADDQ     DX, CX
+	VMOVUPS  (CX)(DX*1), Y6
+	LEAQ     (CX)(DX*2), CX
 	VPCMPEQB Y0, Y3, Y3
 	VXORPS   Y3, Y1, Y3
 	VPCMPEQB Y0, Y4, Y4
@@ -535,33 +553,24 @@ loop3:
 	VANDPS   Y5, Y2, Y5
 	VANDPS   Y6, Y2, Y6
 	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y3, (BX)
-	VMOVNTPS Y4, 32(BX)
-	VMOVNTPS Y5, 64(BX)
-	VMOVNTPS Y6, 96(BX)
-	JMP      endif5
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y3, (BX)
+	VMOVUPS  Y4, 32(BX)
+	VMOVUPS  Y5, 64(BX)
+	VMOVUPS  Y6, 96(BX)
 
-endif6:
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
-	VMOVUPS Y5, 64(BX)
-	VMOVUPS Y6, 96(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-128, DI
 	CMPQ DI, $+128
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+32
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
 	VPCMPEQB Y0, Y3, Y3
@@ -571,87 +580,87 @@ loop8:
 	ADDQ     $+32, BX
 	ADDQ     $-32, DI
 	CMPQ     DI, $+32
-	JGE      loop8
+	JGE      loop11
 
-endif7:
+endif10:
 	CMPQ    DI, $+0
-	JLE     endif9
+	JLE     endif12
 	VXORPS  X3, X3, X3
 	MOVQ    DI, R10
 	ADDQ    CX, R10
 	TESTQ   $+1, DI
-	JEQ     piece10
+	JEQ     piece13
 	SUBQ    $+1, R10
 	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R10), X3, X3
 
-piece10:
+piece13:
 	TESTQ   $+2, DI
-	JEQ     piece11
+	JEQ     piece14
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
-piece11:
+piece14:
 	TESTQ   $+4, DI
-	JEQ     piece12
+	JEQ     piece15
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece12:
+piece15:
 	TESTQ   $+8, DI
-	JEQ     piece13
+	JEQ     piece16
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece13:
+piece16:
 	TESTQ       $+16, DI
-	JEQ         piece14
+	JEQ         piece17
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece14:
+piece17:
 	VPCMPEQB     Y0, Y3, Y3
 	VXORPS       Y3, Y1, Y3
 	VANDPS       Y3, Y2, Y3
 	MOVQ         BX, R10
 	TESTQ        $+16, DI
-	JEQ          piece15
+	JEQ          piece18
 	VMOVUPS      X3, (R10)
 	VEXTRACTI128 $0x01, Y3, X3
 	ADDQ         $+16, R10
 
-piece15:
+piece18:
 	TESTQ   $+8, DI
-	JEQ     piece16
+	JEQ     piece19
 	VMOVQ   X3, (R10)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R10
 
-piece16:
+piece19:
 	TESTQ   $+4, DI
-	JEQ     piece17
+	JEQ     piece20
 	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R10
 
-piece17:
+piece20:
 	TESTQ   $+2, DI
-	JEQ     piece18
+	JEQ     piece21
 	VPEXTRW $0x00, X3, (R10)
 	VPSRLDQ $0x02, X3, X3
 	ADDQ    $+2, R10
 
-piece18:
+piece21:
 	TESTQ   $+1, DI
-	JEQ     piece19
+	JEQ     piece22
 	VPEXTRB $0x00, X3, (R10)
 
-piece19:
-endif9:
+piece22:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -660,6 +669,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	VMOVUPS Y6, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y3, (BX)
+	VMOVNTPS Y4, 32(BX)
+	VMOVNTPS Y5, 64(BX)
+	VMOVNTPS Y6, 96(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_ffffffff<>+0(SB)/4, $0xffffffff
 GLOBL bits_ffffffff<>(SB), RODATA|NOPTR, $4
@@ -683,9 +723,127 @@ TEXT ·int8ToInt16AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), X0
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), X2
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVSXBW X0, Y0
+	VPMOVSXBW X1, Y1
+	VPMOVSXBW X2, Y2
+	VPMOVSXBW X3, Y3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VPMOVSXBW X0, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X0, X0, X0
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X0, X0
+	VPINSRB $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece15:
+	TESTQ   $+8, DI
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece16:
+	VPMOVSXBW    X0, Y0
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X0, (R10)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X0, (R10)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X0, (R10)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X0, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -696,133 +854,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
-	VPMOVSXBW X0, Y0
-	VPMOVSXBW X1, Y1
-	VPMOVSXBW X2, Y2
-	VPMOVSXBW X3, Y3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
+	JMP     endif8
 
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VPMOVSXBW X0, Y0
-	VMOVUPS   Y0, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop8
-
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
-	VXORPS  X0, X0, X0
-	MOVQ    DI, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R10), X0, X0
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R10), X0, X0
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece12:
-	TESTQ   $+8, DI
-	JEQ     piece13
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R10), X0, X0
-
-piece13:
-	VPMOVSXBW    X0, Y0
-	MOVQ         BX, R10
-	TESTQ        $+8, DI
-	JEQ          piece14
-	VMOVUPS      X0, (R10)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R10
-
-piece14:
-	TESTQ   $+4, DI
-	JEQ     piece15
-	VMOVQ   X0, (R10)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R10
-
-piece15:
-	TESTQ   $+2, DI
-	JEQ     piece16
-	VMOVD   X0, (R10)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R10
-
-piece16:
-	TESTQ   $+1, DI
-	JEQ     piece17
-	VPEXTRW $0x00, X0, (R10)
-
-piece17:
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func int8ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -843,9 +893,99 @@ TEXT ·int8ToInt32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVQ     (CX), X0
+	VMOVQ     (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
+	VMOVQ     (CX), X2
+	VMOVQ     (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVSXBD X0, Y0
+	VPMOVSXBD X1, Y1
+	VPMOVSXBD X2, Y2
+	VPMOVSXBD X3, Y3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVQ     (CX), X0
+	ADDQ      DX, CX
+	VPMOVSXBD X0, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VXORPS       X0, X0, X0
+	MOVQ         DI, R10
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
+	JEQ          piece13
+	SUBQ         $+1, R10
+	VPSLLDQ      $0x01, X0, X0
+	VPINSRB      $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece15:
+	VPMOVSXBD  X0, Y0
+	VMASKMOVPS Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -856,105 +996,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVQ     (CX), X0
-	ADDQ      DX, CX
-	VMOVQ     (CX), X1
-	ADDQ      DX, CX
-	VMOVQ     (CX), X2
-	ADDQ      DX, CX
-	VMOVQ     (CX), X3
-	ADDQ      DX, CX
-	VPMOVSXBD X0, Y0
-	VPMOVSXBD X1, Y1
-	VPMOVSXBD X2, Y2
-	VPMOVSXBD X3, Y3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVQ     (CX), X0
-	ADDQ      DX, CX
-	VPMOVSXBD X0, Y0
-	VMOVUPS   Y0, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	ADDQ         CX, R10
-	TESTQ        $+1, DI
-	JEQ          piece10
-	SUBQ         $+1, R10
-	VPSLLDQ      $0x01, X0, X0
-	VPINSRB      $0x00, (R10), X0, X0
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R10), X0, X0
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece12:
-	VPMOVSXBD  X0, Y0
-	VMASKMOVPS Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func int8ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -975,9 +1035,105 @@ TEXT ·int8ToFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVQ     (CX), X0
+	VMOVQ     (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
+	VMOVQ     (CX), X2
+	VMOVQ     (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVSXBD X0, Y0
+	VPMOVSXBD X1, Y1
+	VPMOVSXBD X2, Y2
+	VPMOVSXBD X3, Y3
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VCVTDQ2PS Y2, Y2
+	VCVTDQ2PS Y3, Y3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVQ     (CX), X0
+	ADDQ      DX, CX
+	VPMOVSXBD X0, Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VXORPS       X0, X0, X0
+	MOVQ         DI, R10
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
+	JEQ          piece13
+	SUBQ         $+1, R10
+	VPSLLDQ      $0x01, X0, X0
+	VPINSRB      $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece15:
+	VPMOVSXBD  X0, Y0
+	VCVTDQ2PS  Y0, Y0
+	VMASKMOVPS Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -988,111 +1144,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVQ     (CX), X0
-	ADDQ      DX, CX
-	VMOVQ     (CX), X1
-	ADDQ      DX, CX
-	VMOVQ     (CX), X2
-	ADDQ      DX, CX
-	VMOVQ     (CX), X3
-	ADDQ      DX, CX
-	VPMOVSXBD X0, Y0
-	VPMOVSXBD X1, Y1
-	VPMOVSXBD X2, Y2
-	VPMOVSXBD X3, Y3
-	VCVTDQ2PS Y0, Y0
-	VCVTDQ2PS Y1, Y1
-	VCVTDQ2PS Y2, Y2
-	VCVTDQ2PS Y3, Y3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVQ     (CX), X0
-	ADDQ      DX, CX
-	VPMOVSXBD X0, Y0
-	VCVTDQ2PS Y0, Y0
-	VMOVUPS   Y0, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	ADDQ         CX, R10
-	TESTQ        $+1, DI
-	JEQ          piece10
-	SUBQ         $+1, R10
-	VPSLLDQ      $0x01, X0, X0
-	VPINSRB      $0x00, (R10), X0, X0
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R10), X0, X0
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece12:
-	VPMOVSXBD  X0, Y0
-	VCVTDQ2PS  Y0, Y0
-	VMASKMOVPS Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func uint8ToBoolAVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1116,34 +1186,22 @@ TEXT ·uint8ToBoolAVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTB (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+128
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
+	VMOVUPS  (CX)(DX*1), Y4
+	LEAQ     (CX)(DX*2), CX
 	VMOVUPS  (CX), Y5
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y6
-	ADDQ     DX, CX
+	VMOVUPS  (CX)(DX*1), Y6
+	LEAQ     (CX)(DX*2), CX
 	VPCMPEQB Y0, Y3, Y3
 	VXORPS   Y3, Y1, Y3
 	VPCMPEQB Y0, Y4, Y4
@@ -1157,33 +1215,24 @@ loop3:
 	VANDPS   Y5, Y2, Y5
 	VANDPS   Y6, Y2, Y6
 	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y3, (BX)
-	VMOVNTPS Y4, 32(BX)
-	VMOVNTPS Y5, 64(BX)
-	VMOVNTPS Y6, 96(BX)
-	JMP      endif5
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y3, (BX)
+	VMOVUPS  Y4, 32(BX)
+	VMOVUPS  Y5, 64(BX)
+	VMOVUPS  Y6, 96(BX)
 
-endif6:
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
-	VMOVUPS Y5, 64(BX)
-	VMOVUPS Y6, 96(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-128, DI
 	CMPQ DI, $+128
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+32
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
 	VPCMPEQB Y0, Y3, Y3
@@ -1193,87 +1242,87 @@ loop8:
 	ADDQ     $+32, BX
 	ADDQ     $-32, DI
 	CMPQ     DI, $+32
-	JGE      loop8
+	JGE      loop11
 
-endif7:
+endif10:
 	CMPQ    DI, $+0
-	JLE     endif9
+	JLE     endif12
 	VXORPS  X3, X3, X3
 	MOVQ    DI, R10
 	ADDQ    CX, R10
 	TESTQ   $+1, DI
-	JEQ     piece10
+	JEQ     piece13
 	SUBQ    $+1, R10
 	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R10), X3, X3
 
-piece10:
+piece13:
 	TESTQ   $+2, DI
-	JEQ     piece11
+	JEQ     piece14
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
-piece11:
+piece14:
 	TESTQ   $+4, DI
-	JEQ     piece12
+	JEQ     piece15
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece12:
+piece15:
 	TESTQ   $+8, DI
-	JEQ     piece13
+	JEQ     piece16
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece13:
+piece16:
 	TESTQ       $+16, DI
-	JEQ         piece14
+	JEQ         piece17
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece14:
+piece17:
 	VPCMPEQB     Y0, Y3, Y3
 	VXORPS       Y3, Y1, Y3
 	VANDPS       Y3, Y2, Y3
 	MOVQ         BX, R10
 	TESTQ        $+16, DI
-	JEQ          piece15
+	JEQ          piece18
 	VMOVUPS      X3, (R10)
 	VEXTRACTI128 $0x01, Y3, X3
 	ADDQ         $+16, R10
 
-piece15:
+piece18:
 	TESTQ   $+8, DI
-	JEQ     piece16
+	JEQ     piece19
 	VMOVQ   X3, (R10)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R10
 
-piece16:
+piece19:
 	TESTQ   $+4, DI
-	JEQ     piece17
+	JEQ     piece20
 	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R10
 
-piece17:
+piece20:
 	TESTQ   $+2, DI
-	JEQ     piece18
+	JEQ     piece21
 	VPEXTRW $0x00, X3, (R10)
 	VPSRLDQ $0x02, X3, X3
 	ADDQ    $+2, R10
 
-piece18:
+piece21:
 	TESTQ   $+1, DI
-	JEQ     piece19
+	JEQ     piece22
 	VPEXTRB $0x00, X3, (R10)
 
-piece19:
-endif9:
+piece22:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1282,6 +1331,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	VMOVUPS Y6, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y3, (BX)
+	VMOVNTPS Y4, 32(BX)
+	VMOVNTPS Y5, 64(BX)
+	VMOVNTPS Y6, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func uint8ToInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1302,9 +1382,127 @@ TEXT ·uint8ToInt16AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), X0
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), X2
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVZXBW X0, Y0
+	VPMOVZXBW X1, Y1
+	VPMOVZXBW X2, Y2
+	VPMOVZXBW X3, Y3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VPMOVZXBW X0, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X0, X0, X0
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X0, X0
+	VPINSRB $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece15:
+	TESTQ   $+8, DI
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece16:
+	VPMOVZXBW    X0, Y0
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X0, (R10)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X0, (R10)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X0, (R10)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X0, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -1315,133 +1513,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
-	VPMOVZXBW X0, Y0
-	VPMOVZXBW X1, Y1
-	VPMOVZXBW X2, Y2
-	VPMOVZXBW X3, Y3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
+	JMP     endif8
 
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VPMOVZXBW X0, Y0
-	VMOVUPS   Y0, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop8
-
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
-	VXORPS  X0, X0, X0
-	MOVQ    DI, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R10), X0, X0
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R10), X0, X0
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece12:
-	TESTQ   $+8, DI
-	JEQ     piece13
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R10), X0, X0
-
-piece13:
-	VPMOVZXBW    X0, Y0
-	MOVQ         BX, R10
-	TESTQ        $+8, DI
-	JEQ          piece14
-	VMOVUPS      X0, (R10)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R10
-
-piece14:
-	TESTQ   $+4, DI
-	JEQ     piece15
-	VMOVQ   X0, (R10)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R10
-
-piece15:
-	TESTQ   $+2, DI
-	JEQ     piece16
-	VMOVD   X0, (R10)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R10
-
-piece16:
-	TESTQ   $+1, DI
-	JEQ     piece17
-	VPEXTRW $0x00, X0, (R10)
-
-piece17:
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func uint8ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1462,9 +1552,99 @@ TEXT ·uint8ToInt32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVQ     (CX), X0
+	VMOVQ     (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
+	VMOVQ     (CX), X2
+	VMOVQ     (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVZXBD X0, Y0
+	VPMOVZXBD X1, Y1
+	VPMOVZXBD X2, Y2
+	VPMOVZXBD X3, Y3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVQ     (CX), X0
+	ADDQ      DX, CX
+	VPMOVZXBD X0, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VXORPS       X0, X0, X0
+	MOVQ         DI, R10
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
+	JEQ          piece13
+	SUBQ         $+1, R10
+	VPSLLDQ      $0x01, X0, X0
+	VPINSRB      $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece15:
+	VPMOVZXBD  X0, Y0
+	VMASKMOVPS Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -1475,105 +1655,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVQ     (CX), X0
-	ADDQ      DX, CX
-	VMOVQ     (CX), X1
-	ADDQ      DX, CX
-	VMOVQ     (CX), X2
-	ADDQ      DX, CX
-	VMOVQ     (CX), X3
-	ADDQ      DX, CX
-	VPMOVZXBD X0, Y0
-	VPMOVZXBD X1, Y1
-	VPMOVZXBD X2, Y2
-	VPMOVZXBD X3, Y3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVQ     (CX), X0
-	ADDQ      DX, CX
-	VPMOVZXBD X0, Y0
-	VMOVUPS   Y0, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	ADDQ         CX, R10
-	TESTQ        $+1, DI
-	JEQ          piece10
-	SUBQ         $+1, R10
-	VPSLLDQ      $0x01, X0, X0
-	VPINSRB      $0x00, (R10), X0, X0
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R10), X0, X0
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece12:
-	VPMOVZXBD  X0, Y0
-	VMASKMOVPS Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func uint8ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1594,9 +1694,105 @@ TEXT ·uint8ToFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVQ     (CX), X0
+	VMOVQ     (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
+	VMOVQ     (CX), X2
+	VMOVQ     (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVZXBD X0, Y0
+	VPMOVZXBD X1, Y1
+	VPMOVZXBD X2, Y2
+	VPMOVZXBD X3, Y3
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VCVTDQ2PS Y2, Y2
+	VCVTDQ2PS Y3, Y3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVQ     (CX), X0
+	ADDQ      DX, CX
+	VPMOVZXBD X0, Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VXORPS       X0, X0, X0
+	MOVQ         DI, R10
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
+	JEQ          piece13
+	SUBQ         $+1, R10
+	VPSLLDQ      $0x01, X0, X0
+	VPINSRB      $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece15:
+	VPMOVZXBD  X0, Y0
+	VCVTDQ2PS  Y0, Y0
+	VMASKMOVPS Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -1607,111 +1803,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVQ     (CX), X0
-	ADDQ      DX, CX
-	VMOVQ     (CX), X1
-	ADDQ      DX, CX
-	VMOVQ     (CX), X2
-	ADDQ      DX, CX
-	VMOVQ     (CX), X3
-	ADDQ      DX, CX
-	VPMOVZXBD X0, Y0
-	VPMOVZXBD X1, Y1
-	VPMOVZXBD X2, Y2
-	VPMOVZXBD X3, Y3
-	VCVTDQ2PS Y0, Y0
-	VCVTDQ2PS Y1, Y1
-	VCVTDQ2PS Y2, Y2
-	VCVTDQ2PS Y3, Y3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVQ     (CX), X0
-	ADDQ      DX, CX
-	VPMOVZXBD X0, Y0
-	VCVTDQ2PS Y0, Y0
-	VMOVUPS   Y0, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	ADDQ         CX, R10
-	TESTQ        $+1, DI
-	JEQ          piece10
-	SUBQ         $+1, R10
-	VPSLLDQ      $0x01, X0, X0
-	VPINSRB      $0x00, (R10), X0, X0
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R10), X0, X0
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece12:
-	VPMOVZXBD  X0, Y0
-	VCVTDQ2PS  Y0, Y0
-	VMASKMOVPS Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func int16ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1732,9 +1842,100 @@ TEXT ·int16ToInt32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), X0
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), X2
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVSXWD X0, Y0
+	VPMOVSXWD X1, Y1
+	VPMOVSXWD X2, Y2
+	VPMOVSXWD X3, Y3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VPMOVSXWD X0, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VXORPS       X0, X0, X0
+	MOVQ         DI, R10
+	SHLQ         $0x01, R10
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
+	JEQ          piece13
+	SUBQ         $+2, R10
+	VPSLLDQ      $0x02, X0, X0
+	VPINSRW      $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	VPMOVSXWD  X0, Y0
+	VMASKMOVPS Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -1745,106 +1946,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
-	VPMOVSXWD X0, Y0
-	VPMOVSXWD X1, Y1
-	VPMOVSXWD X2, Y2
-	VPMOVSXWD X3, Y3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VPMOVSXWD X0, Y0
-	VMOVUPS   Y0, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	SHLQ         $0x01, R10
-	ADDQ         CX, R10
-	TESTQ        $+1, DI
-	JEQ          piece10
-	SUBQ         $+2, R10
-	VPSLLDQ      $0x02, X0, X0
-	VPINSRW      $0x00, (R10), X0, X0
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R10), X0, X0
-
-piece12:
-	VPMOVSXWD  X0, Y0
-	VMASKMOVPS Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func int16ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1865,9 +1985,106 @@ TEXT ·int16ToFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), X0
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), X2
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVSXWD X0, Y0
+	VPMOVSXWD X1, Y1
+	VPMOVSXWD X2, Y2
+	VPMOVSXWD X3, Y3
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VCVTDQ2PS Y2, Y2
+	VCVTDQ2PS Y3, Y3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VPMOVSXWD X0, Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VXORPS       X0, X0, X0
+	MOVQ         DI, R10
+	SHLQ         $0x01, R10
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
+	JEQ          piece13
+	SUBQ         $+2, R10
+	VPSLLDQ      $0x02, X0, X0
+	VPINSRW      $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	VPMOVSXWD  X0, Y0
+	VCVTDQ2PS  Y0, Y0
+	VMASKMOVPS Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -1878,112 +2095,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
-	VPMOVSXWD X0, Y0
-	VPMOVSXWD X1, Y1
-	VPMOVSXWD X2, Y2
-	VPMOVSXWD X3, Y3
-	VCVTDQ2PS Y0, Y0
-	VCVTDQ2PS Y1, Y1
-	VCVTDQ2PS Y2, Y2
-	VCVTDQ2PS Y3, Y3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VPMOVSXWD X0, Y0
-	VCVTDQ2PS Y0, Y0
-	VMOVUPS   Y0, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	SHLQ         $0x01, R10
-	ADDQ         CX, R10
-	TESTQ        $+1, DI
-	JEQ          piece10
-	SUBQ         $+2, R10
-	VPSLLDQ      $0x02, X0, X0
-	VPINSRW      $0x00, (R10), X0, X0
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R10), X0, X0
-
-piece12:
-	VPMOVSXWD  X0, Y0
-	VCVTDQ2PS  Y0, Y0
-	VMASKMOVPS Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func uint16ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2004,9 +2134,100 @@ TEXT ·uint16ToInt32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), X0
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), X2
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVZXWD X0, Y0
+	VPMOVZXWD X1, Y1
+	VPMOVZXWD X2, Y2
+	VPMOVZXWD X3, Y3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VXORPS       X0, X0, X0
+	MOVQ         DI, R10
+	SHLQ         $0x01, R10
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
+	JEQ          piece13
+	SUBQ         $+2, R10
+	VPSLLDQ      $0x02, X0, X0
+	VPINSRW      $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	VPMOVZXWD  X0, Y0
+	VMASKMOVPS Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -2017,106 +2238,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
-	VPMOVZXWD X0, Y0
-	VPMOVZXWD X1, Y1
-	VPMOVZXWD X2, Y2
-	VPMOVZXWD X3, Y3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VPMOVZXWD X0, Y0
-	VMOVUPS   Y0, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	SHLQ         $0x01, R10
-	ADDQ         CX, R10
-	TESTQ        $+1, DI
-	JEQ          piece10
-	SUBQ         $+2, R10
-	VPSLLDQ      $0x02, X0, X0
-	VPINSRW      $0x00, (R10), X0, X0
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R10), X0, X0
-
-piece12:
-	VPMOVZXWD  X0, Y0
-	VMASKMOVPS Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func uint16ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2137,9 +2277,106 @@ TEXT ·uint16ToFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), X0
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), X2
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVZXWD X0, Y0
+	VPMOVZXWD X1, Y1
+	VPMOVZXWD X2, Y2
+	VPMOVZXWD X3, Y3
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VCVTDQ2PS Y2, Y2
+	VCVTDQ2PS Y3, Y3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VPMOVZXWD X0, Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VXORPS       X0, X0, X0
+	MOVQ         DI, R10
+	SHLQ         $0x01, R10
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
+	JEQ          piece13
+	SUBQ         $+2, R10
+	VPSLLDQ      $0x02, X0, X0
+	VPINSRW      $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	VPMOVZXWD  X0, Y0
+	VCVTDQ2PS  Y0, Y0
+	VMASKMOVPS Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -2150,112 +2387,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
-	VPMOVZXWD X0, Y0
-	VPMOVZXWD X1, Y1
-	VPMOVZXWD X2, Y2
-	VPMOVZXWD X3, Y3
-	VCVTDQ2PS Y0, Y0
-	VCVTDQ2PS Y1, Y1
-	VCVTDQ2PS Y2, Y2
-	VCVTDQ2PS Y3, Y3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VPMOVZXWD X0, Y0
-	VCVTDQ2PS Y0, Y0
-	VMOVUPS   Y0, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	SHLQ         $0x01, R10
-	ADDQ         CX, R10
-	TESTQ        $+1, DI
-	JEQ          piece10
-	SUBQ         $+2, R10
-	VPSLLDQ      $0x02, X0, X0
-	VPINSRW      $0x00, (R10), X0, X0
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R10), X0, X0
-
-piece12:
-	VPMOVZXWD  X0, Y0
-	VCVTDQ2PS  Y0, Y0
-	VMASKMOVPS Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func int32ToBoolAVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2281,34 +2431,22 @@ TEXT ·int32ToBoolAVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y5, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y8
+	LEAQ      (CX)(DX*2), CX
 	VPCMPEQD  Y0, Y5, Y5
 	VXORPS    Y5, Y1, Y5
 	VPCMPEQD  Y0, Y6, Y6
@@ -2326,13 +2464,13 @@ loop3:
 	ADDQ      $+32, BX
 	ADDQ      $-32, DI
 	CMPQ      DI, $+32
-	JGE       loop3
+	JGE       loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
 	VPCMPEQD     Y0, Y5, Y5
@@ -2345,11 +2483,11 @@ loop6:
 	ADDQ         $+8, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
@@ -2363,25 +2501,25 @@ endif5:
 	VANDPS       Y5, Y3, Y5
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece8
+	JEQ          piece9
 	VMOVD        X5, (R10)
 	VPSRLDQ      $0x04, X5, X5
 	ADDQ         $+4, R10
 
-piece8:
+piece9:
 	TESTQ   $+2, DI
-	JEQ     piece9
+	JEQ     piece10
 	VPEXTRW $0x00, X5, (R10)
 	VPSRLDQ $0x02, X5, X5
 	ADDQ    $+2, R10
 
-piece9:
+piece10:
 	TESTQ   $+1, DI
-	JEQ     piece10
+	JEQ     piece11
 	VPEXTRB $0x00, X5, (R10)
 
-piece10:
-endif7:
+piece11:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2390,6 +2528,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y5
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y5, (CX)
+	JMP          endif3
 
 DATA table_e22ba83356da<>+0(SB)/8, $0x0000000400000000
 DATA table_e22ba83356da<>+8(SB)/8, $0x0000000500000001
@@ -2423,34 +2574,22 @@ TEXT ·int32ToInt8AVX2(SB), NOSPLIT, $64-8
 	SUBQ    DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y2
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X5
 	VPOR         X5, X1, X5
@@ -2470,13 +2609,13 @@ loop3:
 	ADDQ         $+32, BX
 	ADDQ         $-32, DI
 	CMPQ         DI, $+32
-	JGE          loop3
+	JGE          loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), Y1
 	ADDQ         DX, CX
 	VPSHUFB      Y0, Y1, Y1
@@ -2486,11 +2625,11 @@ loop6:
 	ADDQ         $+8, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -2501,25 +2640,25 @@ endif5:
 	VPOR         X1, X2, X1
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece8
+	JEQ          piece9
 	VMOVD        X1, (R10)
 	VPSRLDQ      $0x04, X1, X1
 	ADDQ         $+4, R10
 
-piece8:
+piece9:
 	TESTQ   $+2, DI
-	JEQ     piece9
+	JEQ     piece10
 	VPEXTRW $0x00, X1, (R10)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, R10
 
-piece9:
+piece10:
 	TESTQ   $+1, DI
-	JEQ     piece10
+	JEQ     piece11
 	VPEXTRB $0x00, X1, (R10)
 
-piece10:
-endif7:
+piece11:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2528,6 +2667,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
 // func int32ToInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2549,34 +2701,22 @@ TEXT ·int32ToInt16AVX2(SB), NOSPLIT, $64-8
 	SUBQ    DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y2
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X5
 	VPOR         X5, X1, X5
@@ -2590,33 +2730,24 @@ loop3:
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     X5, (BX)
-	VMOVNTPS     X1, 16(BX)
-	VMOVNTPS     X2, 32(BX)
-	VMOVNTPS     X3, 48(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      X5, (BX)
+	VMOVUPS      X1, 16(BX)
+	VMOVUPS      X2, 32(BX)
+	VMOVUPS      X3, 48(BX)
 
-endif6:
-	VMOVUPS X5, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Y1
 	ADDQ         DX, CX
 	VPSHUFB      Y0, Y1, Y1
@@ -2626,11 +2757,11 @@ loop8:
 	ADDQ         $+16, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -2641,25 +2772,25 @@ endif7:
 	VPOR         X1, X2, X1
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece10
+	JEQ          piece13
 	VMOVQ        X1, (R10)
 	VPSRLDQ      $0x08, X1, X1
 	ADDQ         $+8, R10
 
-piece10:
+piece13:
 	TESTQ   $+2, DI
-	JEQ     piece11
+	JEQ     piece14
 	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
-piece11:
+piece14:
 	TESTQ   $+1, DI
-	JEQ     piece12
+	JEQ     piece15
 	VPEXTRW $0x00, X1, (R10)
 
-piece12:
-endif9:
+piece15:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2668,6 +2799,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X5, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X5, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X2, 32(BX)
+	VMOVNTPS X3, 48(BX)
+
+endif8:
+	JMP endif7
 
 DATA table_9f53e581fab8<>+0(SB)/8, $0x0d0c090805040100
 DATA table_9f53e581fab8<>+8(SB)/8, $0x8080808080808080
@@ -2694,66 +2856,45 @@ TEXT ·int32ToInt64AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
 	VPMOVSXDQ X0, Y0
 	VPMOVSXDQ X1, Y1
 	VPMOVSXDQ X2, Y2
 	VPMOVSXDQ X3, Y3
 	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
 
-endif6:
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VPMOVSXDQ X0, Y0
@@ -2761,11 +2902,11 @@ loop8:
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
 	CMPQ      DI, $+4
-	JGE       loop8
+	JGE       loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -2776,7 +2917,7 @@ endif7:
 	VPMOVSXDQ    X1, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2785,6 +2926,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 DATA table_daa961c1c1d1<>+0(SB)/8, $0x0000000000000000
 DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
@@ -2811,9 +2983,76 @@ TEXT ·int32ToFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VCVTDQ2PS Y2, Y2
+	VCVTDQ2PS Y3, Y3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -2824,82 +3063,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VCVTDQ2PS Y0, Y0
-	VCVTDQ2PS Y1, Y1
-	VCVTDQ2PS Y2, Y2
-	VCVTDQ2PS Y3, Y3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VCVTDQ2PS Y0, Y0
-	VMOVUPS   Y0, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VCVTDQ2PS    Y0, Y0
-	VMASKMOVPS   Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func int32ToFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2920,66 +3102,45 @@ TEXT ·int32ToFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
 	VCVTDQ2PD X0, Y0
 	VCVTDQ2PD X1, Y1
 	VCVTDQ2PD X2, Y2
 	VCVTDQ2PD X3, Y3
 	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
 
-endif6:
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VCVTDQ2PD X0, Y0
@@ -2987,11 +3148,11 @@ loop8:
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
 	CMPQ      DI, $+4
-	JGE       loop8
+	JGE       loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -3002,7 +3163,7 @@ endif7:
 	VCVTDQ2PD    X1, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3011,6 +3172,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func uint32ToInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3031,66 +3223,45 @@ TEXT ·uint32ToInt64AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
 	VPMOVZXDQ X0, Y0
 	VPMOVZXDQ X1, Y1
 	VPMOVZXDQ X2, Y2
 	VPMOVZXDQ X3, Y3
 	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
 
-endif6:
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VPMOVZXDQ X0, Y0
@@ -3098,11 +3269,11 @@ loop8:
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
 	CMPQ      DI, $+4
-	JGE       loop8
+	JGE       loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -3113,7 +3284,7 @@ endif7:
 	VPMOVZXDQ    X1, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3122,6 +3293,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func int64ToBoolAVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3146,34 +3348,22 @@ TEXT ·int64ToBoolAVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y5
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y7
+	LEAQ         (CX)(DX*2), CX
 	VPCMPEQQ     Y0, Y4, Y4
 	VXORPS       Y4, Y1, Y4
 	VPCMPEQQ     Y0, Y5, Y5
@@ -3205,13 +3395,13 @@ loop3:
 	ADDQ         $+16, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop3
+	JGE          loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VPCMPEQQ     Y0, Y4, Y4
@@ -3224,11 +3414,11 @@ loop6:
 	ADDQ         $+4, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
@@ -3242,18 +3432,18 @@ endif5:
 	VANDPS       Y4, Y3, Y4
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
-	JEQ          piece8
+	JEQ          piece9
 	VPEXTRW      $0x00, X4, (R10)
 	VPSRLDQ      $0x02, X4, X4
 	ADDQ         $+2, R10
 
-piece8:
+piece9:
 	TESTQ   $+1, DI
-	JEQ     piece9
+	JEQ     piece10
 	VPEXTRB $0x00, X4, (R10)
 
-piece9:
-endif7:
+piece10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3262,6 +3452,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
 
 DATA table_4ca56043dd20<>+0(SB)/8, $0x8080808080800800
 DATA table_4ca56043dd20<>+8(SB)/8, $0x8080808080808080
@@ -3289,34 +3492,22 @@ TEXT ·int64ToInt8AVX2(SB), NOSPLIT, $64-8
 	SUBQ    DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y2
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X5
 	VPOR         X5, X1, X5
@@ -3336,13 +3527,13 @@ loop3:
 	ADDQ         $+16, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop3
+	JGE          loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), Y1
 	ADDQ         DX, CX
 	VPSHUFB      Y0, Y1, Y1
@@ -3352,11 +3543,11 @@ loop6:
 	ADDQ         $+4, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -3367,18 +3558,18 @@ endif5:
 	VPOR         X1, X2, X1
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
-	JEQ          piece8
+	JEQ          piece9
 	VPEXTRW      $0x00, X1, (R10)
 	VPSRLDQ      $0x02, X1, X1
 	ADDQ         $+2, R10
 
-piece8:
+piece9:
 	TESTQ   $+1, DI
-	JEQ     piece9
+	JEQ     piece10
 	VPEXTRB $0x00, X1, (R10)
 
-piece9:
-endif7:
+piece10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3387,6 +3578,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
 // func int64ToInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3408,34 +3612,22 @@ TEXT ·int64ToInt16AVX2(SB), NOSPLIT, $64-8
 	SUBQ    DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y2
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X5
 	VPOR         X5, X1, X5
@@ -3455,13 +3647,13 @@ loop3:
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop3
+	JGE          loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), Y1
 	ADDQ         DX, CX
 	VPSHUFB      Y0, Y1, Y1
@@ -3471,11 +3663,11 @@ loop6:
 	ADDQ         $+8, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -3486,18 +3678,18 @@ endif5:
 	VPOR         X1, X2, X1
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
-	JEQ          piece8
+	JEQ          piece9
 	VMOVD        X1, (R10)
 	VPSRLDQ      $0x04, X1, X1
 	ADDQ         $+4, R10
 
-piece8:
+piece9:
 	TESTQ   $+1, DI
-	JEQ     piece9
+	JEQ     piece10
 	VPEXTRW $0x00, X1, (R10)
 
-piece9:
-endif7:
+piece10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3506,6 +3698,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
 DATA table_35ef64d7e75b<>+0(SB)/8, $0x8080808009080100
 DATA table_35ef64d7e75b<>+8(SB)/8, $0x8080808080808080
@@ -3533,34 +3738,22 @@ TEXT ·int64ToInt32AVX2(SB), NOSPLIT, $64-8
 	SUBQ    DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y2
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X5
 	VPOR         X5, X1, X5
@@ -3574,33 +3767,24 @@ loop3:
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     X5, (BX)
-	VMOVNTPS     X1, 16(BX)
-	VMOVNTPS     X2, 32(BX)
-	VMOVNTPS     X3, 48(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      X5, (BX)
+	VMOVUPS      X1, 16(BX)
+	VMOVUPS      X2, 32(BX)
+	VMOVUPS      X3, 48(BX)
 
-endif6:
-	VMOVUPS X5, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Y1
 	ADDQ         DX, CX
 	VPSHUFB      Y0, Y1, Y1
@@ -3610,11 +3794,11 @@ loop8:
 	ADDQ         $+16, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -3627,7 +3811,7 @@ endif7:
 	VPOR         X1, X3, X1
 	VMASKMOVPS   X1, X2, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3636,6 +3820,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X5, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X5, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X2, 32(BX)
+	VMOVNTPS X3, 48(BX)
+
+endif8:
+	JMP endif7
 
 DATA table_8c6b75539414<>+0(SB)/8, $0x0b0a090803020100
 DATA table_8c6b75539414<>+8(SB)/8, $0x8080808080808080
@@ -3662,9 +3877,100 @@ TEXT ·float16ToFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), X0
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), X2
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS X0, Y0
+	VCVTPH2PS X1, Y1
+	VCVTPH2PS X2, Y2
+	VCVTPH2PS X3, Y3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VCVTPH2PS X0, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VXORPS       X0, X0, X0
+	MOVQ         DI, R10
+	SHLQ         $0x01, R10
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
+	JEQ          piece13
+	SUBQ         $+2, R10
+	VPSLLDQ      $0x02, X0, X0
+	VPINSRW      $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	VCVTPH2PS  X0, Y0
+	VMASKMOVPS Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -3675,106 +3981,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
-	VCVTPH2PS X2, Y2
-	VCVTPH2PS X3, Y3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VCVTPH2PS X0, Y0
-	VMOVUPS   Y0, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	SHLQ         $0x01, R10
-	ADDQ         CX, R10
-	TESTQ        $+1, DI
-	JEQ          piece10
-	SUBQ         $+2, R10
-	VPSLLDQ      $0x02, X0, X0
-	VPINSRW      $0x00, (R10), X0, X0
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R10), X0, X0
-
-piece12:
-	VCVTPH2PS  X0, Y0
-	VMASKMOVPS Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func bFloat16ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3795,9 +4020,106 @@ TEXT ·bFloat16ToFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), X0
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), X2
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVZXWD X0, Y0
+	VPMOVZXWD X1, Y1
+	VPMOVZXWD X2, Y2
+	VPMOVZXWD X3, Y3
+	VPSLLD    $0x10, Y0, Y0
+	VPSLLD    $0x10, Y1, Y1
+	VPSLLD    $0x10, Y2, Y2
+	VPSLLD    $0x10, Y3, Y3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VPMOVZXWD X0, Y0
+	VPSLLD    $0x10, Y0, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VXORPS       X0, X0, X0
+	MOVQ         DI, R10
+	SHLQ         $0x01, R10
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
+	JEQ          piece13
+	SUBQ         $+2, R10
+	VPSLLDQ      $0x02, X0, X0
+	VPINSRW      $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	VPMOVZXWD  X0, Y0
+	VPSLLD     $0x10, Y0, Y0
+	VMASKMOVPS Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -3808,112 +4130,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
-	VPMOVZXWD X0, Y0
-	VPMOVZXWD X1, Y1
-	VPMOVZXWD X2, Y2
-	VPMOVZXWD X3, Y3
-	VPSLLD    $0x10, Y0, Y0
-	VPSLLD    $0x10, Y1, Y1
-	VPSLLD    $0x10, Y2, Y2
-	VPSLLD    $0x10, Y3, Y3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VPMOVZXWD X0, Y0
-	VPSLLD    $0x10, Y0, Y0
-	VMOVUPS   Y0, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	SHLQ         $0x01, R10
-	ADDQ         CX, R10
-	TESTQ        $+1, DI
-	JEQ          piece10
-	SUBQ         $+2, R10
-	VPSLLDQ      $0x02, X0, X0
-	VPINSRW      $0x00, (R10), X0, X0
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R10), X0, X0
-
-piece12:
-	VPMOVZXWD  X0, Y0
-	VPSLLD     $0x10, Y0, Y0
-	VMASKMOVPS Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func float32ToBoolAVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3938,34 +4173,22 @@ TEXT ·float32ToBoolAVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y7
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y7
+	LEAQ      (CX)(DX*2), CX
 	VCMPPS    $0x04, Y0, Y4, Y4
 	VCMPPS    $0x04, Y0, Y5, Y5
 	VCMPPS    $0x04, Y0, Y6, Y6
@@ -3979,13 +4202,13 @@ loop3:
 	ADDQ      $+32, BX
 	ADDQ      $-32, DI
 	CMPQ      DI, $+32
-	JGE       loop3
+	JGE       loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VCMPPS       $0x04, Y0, Y4, Y4
@@ -3997,11 +4220,11 @@ loop6:
 	ADDQ         $+8, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -4014,25 +4237,25 @@ endif5:
 	VANDPS       Y4, Y2, Y4
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece8
+	JEQ          piece9
 	VMOVD        X4, (R10)
 	VPSRLDQ      $0x04, X4, X4
 	ADDQ         $+4, R10
 
-piece8:
+piece9:
 	TESTQ   $+2, DI
-	JEQ     piece9
+	JEQ     piece10
 	VPEXTRW $0x00, X4, (R10)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R10
 
-piece9:
+piece10:
 	TESTQ   $+1, DI
-	JEQ     piece10
+	JEQ     piece11
 	VPEXTRB $0x00, X4, (R10)
 
-piece10:
-endif7:
+piece11:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4041,6 +4264,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
 
 // func float32ToFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4061,66 +4297,45 @@ TEXT ·float32ToFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
 	VCVTPS2PD X0, Y0
 	VCVTPS2PD X1, Y1
 	VCVTPS2PD X2, Y2
 	VCVTPS2PD X3, Y3
 	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
 
-endif6:
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VCVTPS2PD X0, Y0
@@ -4128,11 +4343,11 @@ loop8:
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
 	CMPQ      DI, $+4
-	JGE       loop8
+	JGE       loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -4143,7 +4358,7 @@ endif7:
 	VCVTPS2PD    X1, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4152,6 +4367,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func float32ToFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -4172,9 +4418,94 @@ TEXT ·float32ToFloat16AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPS2PH $0x00, Y0, X0
+	VCVTPS2PH $0x00, Y1, X1
+	VCVTPS2PH $0x00, Y2, X2
+	VCVTPS2PH $0x00, Y3, X3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   X0, (BX)
+	VMOVUPS   X1, 16(BX)
+	VMOVUPS   X2, 32(BX)
+	VMOVUPS   X3, 48(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VCVTPS2PH $0x00, Y0, X0
+	VMOVUPS   X0, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y1
+	VCVTPS2PH    $0x00, Y1, X1
+	MOVQ         BX, R10
+	TESTQ        $+4, DI
+	JEQ          piece13
+	VMOVQ        X1, (R10)
+	VPSRLDQ      $0x08, X1, X1
+	ADDQ         $+8, R10
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece14:
+	TESTQ   $+1, DI
+	JEQ     piece15
+	VPEXTRW $0x00, X1, (R10)
+
+piece15:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -4185,100 +4516,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VCVTPS2PH $0x00, Y0, X0
-	VCVTPS2PH $0x00, Y1, X1
-	VCVTPS2PH $0x00, Y2, X2
-	VCVTPS2PH $0x00, Y3, X3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  X0, (BX)
-	VMOVNTPS  X1, 16(BX)
-	VMOVNTPS  X2, 32(BX)
-	VMOVNTPS  X3, 48(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS X0, (BX)
 	VMOVUPS X1, 16(BX)
 	VMOVUPS X2, 32(BX)
 	VMOVUPS X3, 48(BX)
+	JMP     endif8
 
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VCVTPS2PH $0x00, Y0, X0
-	VMOVUPS   X0, (BX)
-	ADDQ      $+16, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y1
-	VCVTPS2PH    $0x00, Y1, X1
-	MOVQ         BX, R10
-	TESTQ        $+4, DI
-	JEQ          piece10
-	VMOVQ        X1, (R10)
-	VPSRLDQ      $0x08, X1, X1
-	ADDQ         $+8, R10
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	VMOVD   X1, (R10)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R10
-
-piece11:
-	TESTQ   $+1, DI
-	JEQ     piece12
-	VPEXTRW $0x00, X1, (R10)
-
-piece12:
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS X0, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X2, 32(BX)
+	VMOVNTPS X3, 48(BX)
+
+endif8:
+	JMP endif7
 
 // func float32ToBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4303,34 +4559,22 @@ TEXT ·float32ToBFloat16AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y5
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y7
+	LEAQ         (CX)(DX*2), CX
 	VCMPPS       $0x04, Y4, Y4, Y8
 	VCMPPS       $0x04, Y5, Y5, Y9
 	VCMPPS       $0x04, Y6, Y6, Y10
@@ -4368,33 +4612,24 @@ loop3:
 	VEXTRACTI128 $0x01, Y11, X7
 	VPOR         X7, X11, X7
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     X4, (BX)
-	VMOVNTPS     X5, 16(BX)
-	VMOVNTPS     X6, 32(BX)
-	VMOVNTPS     X7, 48(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      X4, (BX)
+	VMOVUPS      X5, 16(BX)
+	VMOVUPS      X6, 32(BX)
+	VMOVUPS      X7, 48(BX)
 
-endif6:
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VCMPPS       $0x04, Y4, Y4, Y5
@@ -4410,11 +4645,11 @@ loop8:
 	ADDQ         $+16, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -4431,25 +4666,25 @@ endif7:
 	VPOR         X5, X4, X5
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece10
+	JEQ          piece13
 	VMOVQ        X5, (R10)
 	VPSRLDQ      $0x08, X5, X5
 	ADDQ         $+8, R10
 
-piece10:
+piece13:
 	TESTQ   $+2, DI
-	JEQ     piece11
+	JEQ     piece14
 	VMOVD   X5, (R10)
 	VPSRLDQ $0x04, X5, X5
 	ADDQ    $+4, R10
 
-piece11:
+piece14:
 	TESTQ   $+1, DI
-	JEQ     piece12
+	JEQ     piece15
 	VPEXTRW $0x00, X5, (R10)
 
-piece12:
-endif9:
+piece15:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4458,6 +4693,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X4, (BX)
+	VMOVNTPS X5, 16(BX)
+	VMOVNTPS X6, 32(BX)
+	VMOVNTPS X7, 48(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_7fc00000<>+0(SB)/4, $0x7fc00000
 GLOBL bits_7fc00000<>(SB), RODATA|NOPTR, $4
@@ -4498,34 +4764,22 @@ TEXT ·float32ToInt8AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y5, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Y5
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y6
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y6
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Y7
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y8
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y8
+	LEAQ       (CX)(DX*2), CX
 	VCMPPS     $0x04, Y5, Y5, Y9
 	VCMPPS     $0x04, Y6, Y6, Y10
 	VCMPPS     $0x04, Y7, Y7, Y11
@@ -4554,13 +4808,13 @@ loop3:
 	ADDQ       $+32, BX
 	ADDQ       $-32, DI
 	CMPQ       DI, $+32
-	JGE        loop3
+	JGE        loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
 	VCMPPS       $0x04, Y5, Y5, Y6
@@ -4575,11 +4829,11 @@ loop6:
 	ADDQ         $+8, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
@@ -4595,25 +4849,25 @@ endif5:
 	VPOR         X6, X5, X6
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece8
+	JEQ          piece9
 	VMOVD        X6, (R10)
 	VPSRLDQ      $0x04, X6, X6
 	ADDQ         $+4, R10
 
-piece8:
+piece9:
 	TESTQ   $+2, DI
-	JEQ     piece9
+	JEQ     piece10
 	VPEXTRW $0x00, X6, (R10)
 	VPSRLDQ $0x02, X6, X6
 	ADDQ    $+2, R10
 
-piece9:
+piece10:
 	TESTQ   $+1, DI
-	JEQ     piece10
+	JEQ     piece11
 	VPEXTRB $0x00, X6, (R10)
 
-piece10:
-endif7:
+piece11:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4622,6 +4876,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y5
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y5, (CX)
+	JMP          endif3
 
 DATA bits_c3000000<>+0(SB)/4, $0xc3000000
 GLOBL bits_c3000000<>(SB), RODATA|NOPTR, $4
@@ -4653,34 +4920,22 @@ TEXT ·float32ToInt16AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y5, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Y5
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y6
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y6
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Y7
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y8
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y8
+	LEAQ       (CX)(DX*2), CX
 	VCMPPS     $0x04, Y5, Y5, Y9
 	VCMPPS     $0x04, Y6, Y6, Y10
 	VCMPPS     $0x04, Y7, Y7, Y11
@@ -4710,13 +4965,13 @@ loop3:
 	ADDQ       $+64, BX
 	ADDQ       $-32, DI
 	CMPQ       DI, $+32
-	JGE        loop3
+	JGE        loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
 	VCMPPS       $0x04, Y5, Y5, Y6
@@ -4731,11 +4986,11 @@ loop6:
 	ADDQ         $+16, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
@@ -4751,25 +5006,25 @@ endif5:
 	VPOR         X6, X5, X6
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece8
+	JEQ          piece9
 	VMOVQ        X6, (R10)
 	VPSRLDQ      $0x08, X6, X6
 	ADDQ         $+8, R10
 
-piece8:
+piece9:
 	TESTQ   $+2, DI
-	JEQ     piece9
+	JEQ     piece10
 	VMOVD   X6, (R10)
 	VPSRLDQ $0x04, X6, X6
 	ADDQ    $+4, R10
 
-piece9:
+piece10:
 	TESTQ   $+1, DI
-	JEQ     piece10
+	JEQ     piece11
 	VPEXTRW $0x00, X6, (R10)
 
-piece10:
-endif7:
+piece11:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4778,6 +5033,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y5
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y5, (CX)
+	JMP          endif3
 
 DATA bits_c7000000<>+0(SB)/4, $0xc7000000
 GLOBL bits_c7000000<>(SB), RODATA|NOPTR, $4
@@ -4814,34 +5082,22 @@ TEXT ·float32ToInt32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Y4
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y5
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y5
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Y6
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y7
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y7
+	LEAQ       (CX)(DX*2), CX
 	VCMPPS     $0x04, Y4, Y4, Y8
 	VCMPPS     $0x04, Y5, Y5, Y9
 	VCMPPS     $0x04, Y6, Y6, Y10
@@ -4867,33 +5123,24 @@ loop3:
 	VBLENDVPS  Y6, Y10, Y3, Y6
 	VBLENDVPS  Y7, Y11, Y3, Y7
 	MOVQ       112(AX), R10
-	SUBQ       $+1, R10
-	ORQ        $+63, R10
-	TESTQ      R10, BX
-	JNE        endif6
-	VMOVNTPS   Y4, (BX)
-	VMOVNTPS   Y5, 32(BX)
-	VMOVNTPS   Y6, 64(BX)
-	VMOVNTPS   Y7, 96(BX)
-	JMP        endif5
+	CMPQ       R10, $+0
+	JNE        rarely6
+	VMOVUPS    Y4, (BX)
+	VMOVUPS    Y5, 32(BX)
+	VMOVUPS    Y6, 64(BX)
+	VMOVUPS    Y7, 96(BX)
 
-endif6:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS    (CX), Y4
 	ADDQ       DX, CX
 	VCMPPS     $0x04, Y4, Y4, Y5
@@ -4906,11 +5153,11 @@ loop8:
 	ADDQ       $+32, BX
 	ADDQ       $-8, DI
 	CMPQ       DI, $+8
-	JGE        loop8
+	JGE        loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -4924,7 +5171,7 @@ endif7:
 	VBLENDVPS    Y4, Y6, Y3, Y4
 	VMASKMOVPS   Y4, Y5, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4933,6 +5180,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_cf000000<>+0(SB)/4, $0xcf000000
 GLOBL bits_cf000000<>(SB), RODATA|NOPTR, $4
@@ -4966,34 +5244,22 @@ TEXT ·float32ToUint8AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Y4
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y5
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y5
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Y6
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y7
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y7
+	LEAQ       (CX)(DX*2), CX
 	VMAXPS     Y0, Y4, Y4
 	VMAXPS     Y0, Y5, Y5
 	VMAXPS     Y0, Y6, Y6
@@ -5014,13 +5280,13 @@ loop3:
 	ADDQ       $+32, BX
 	ADDQ       $-32, DI
 	CMPQ       DI, $+32
-	JGE        loop3
+	JGE        loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VMAXPS       Y0, Y4, Y4
@@ -5033,11 +5299,11 @@ loop6:
 	ADDQ         $+8, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -5051,25 +5317,25 @@ endif5:
 	VPOR         X4, X5, X4
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece8
+	JEQ          piece9
 	VMOVD        X4, (R10)
 	VPSRLDQ      $0x04, X4, X4
 	ADDQ         $+4, R10
 
-piece8:
+piece9:
 	TESTQ   $+2, DI
-	JEQ     piece9
+	JEQ     piece10
 	VPEXTRW $0x00, X4, (R10)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R10
 
-piece9:
+piece10:
 	TESTQ   $+1, DI
-	JEQ     piece10
+	JEQ     piece11
 	VPEXTRB $0x00, X4, (R10)
 
-piece10:
-endif7:
+piece11:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5078,6 +5344,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
 
 DATA bits_437f0000<>+0(SB)/4, $0x437f0000
 GLOBL bits_437f0000<>(SB), RODATA|NOPTR, $4
@@ -5105,34 +5384,22 @@ TEXT ·float32ToUint16AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Y4
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y5
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y5
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Y6
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y7
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y7
+	LEAQ       (CX)(DX*2), CX
 	VMAXPS     Y0, Y4, Y4
 	VMAXPS     Y0, Y5, Y5
 	VMAXPS     Y0, Y6, Y6
@@ -5154,13 +5421,13 @@ loop3:
 	ADDQ       $+64, BX
 	ADDQ       $-32, DI
 	CMPQ       DI, $+32
-	JGE        loop3
+	JGE        loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VMAXPS       Y0, Y4, Y4
@@ -5173,11 +5440,11 @@ loop6:
 	ADDQ         $+16, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -5191,25 +5458,25 @@ endif5:
 	VPOR         X4, X5, X4
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece8
+	JEQ          piece9
 	VMOVQ        X4, (R10)
 	VPSRLDQ      $0x08, X4, X4
 	ADDQ         $+8, R10
 
-piece8:
+piece9:
 	TESTQ   $+2, DI
-	JEQ     piece9
+	JEQ     piece10
 	VMOVD   X4, (R10)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
-piece9:
+piece10:
 	TESTQ   $+1, DI
-	JEQ     piece10
+	JEQ     piece11
 	VPEXTRW $0x00, X4, (R10)
 
-piece10:
-endif7:
+piece11:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5218,6 +5485,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
 
 DATA bits_477fff00<>+0(SB)/4, $0x477fff00
 GLOBL bits_477fff00<>(SB), RODATA|NOPTR, $4
@@ -5244,34 +5524,22 @@ TEXT ·float64ToBoolAVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
 	VCMPPD       $0x04, Y0, Y3, Y3
 	VCMPPD       $0x04, Y0, Y4, Y4
 	VCMPPD       $0x04, Y0, Y5, Y5
@@ -5299,13 +5567,13 @@ loop3:
 	ADDQ         $+16, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop3
+	JGE          loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VCMPPD       $0x04, Y0, Y3, Y3
@@ -5317,11 +5585,11 @@ loop6:
 	ADDQ         $+4, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
@@ -5334,18 +5602,18 @@ endif5:
 	VANDPS       Y3, Y2, Y3
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
-	JEQ          piece8
+	JEQ          piece9
 	VPEXTRW      $0x00, X3, (R10)
 	VPSRLDQ      $0x02, X3, X3
 	ADDQ         $+2, R10
 
-piece8:
+piece9:
 	TESTQ   $+1, DI
-	JEQ     piece9
+	JEQ     piece10
 	VPEXTRB $0x00, X3, (R10)
 
-piece9:
-endif7:
+piece10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5354,6 +5622,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
 
 // func float64ToFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -5375,34 +5656,22 @@ TEXT ·float64ToFloat16AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Y1
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y2
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y2
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Y3
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y4
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y4
+	LEAQ       (CX)(DX*2), CX
 	VANDPS     Y1, Y0, Y5
 	VANDPS     Y2, Y0, Y6
 	VANDPS     Y3, Y0, Y7
@@ -5434,13 +5703,13 @@ loop3:
 	ADDQ       $+32, BX
 	ADDQ       $-16, DI
 	CMPQ       DI, $+16
-	JGE        loop3
+	JGE        loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS    (CX), Y1
 	ADDQ       DX, CX
 	VANDPS     Y1, Y0, Y2
@@ -5453,11 +5722,11 @@ loop6:
 	ADDQ       $+8, BX
 	ADDQ       $-4, DI
 	CMPQ       DI, $+4
-	JGE        loop6
+	JGE        loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -5471,18 +5740,18 @@ endif5:
 	VCVTPS2PH    $0x00, Y1, X1
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
-	JEQ          piece8
+	JEQ          piece9
 	VMOVD        X1, (R10)
 	VPSRLDQ      $0x04, X1, X1
 	ADDQ         $+4, R10
 
-piece8:
+piece9:
 	TESTQ   $+1, DI
-	JEQ     piece9
+	JEQ     piece10
 	VPEXTRW $0x00, X1, (R10)
 
-piece9:
-endif7:
+piece10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5491,6 +5760,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
 DATA bits_000000ffffffffff<>+0(SB)/8, $0x000000ffffffffff
 GLOBL bits_000000ffffffffff<>(SB), RODATA|NOPTR, $8
@@ -5519,34 +5801,22 @@ TEXT ·float64ToBFloat16AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y5, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y8
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y8
+	LEAQ         (CX)(DX*2), CX
 	VANDPS       Y5, Y0, Y9
 	VANDPS       Y6, Y0, Y10
 	VANDPS       Y7, Y0, Y11
@@ -5610,13 +5880,13 @@ loop3:
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop3
+	JGE          loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
 	VANDPS       Y5, Y0, Y6
@@ -5637,11 +5907,11 @@ loop6:
 	ADDQ         $+8, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
@@ -5663,18 +5933,18 @@ endif5:
 	VPOR         X5, X6, X5
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
-	JEQ          piece8
+	JEQ          piece9
 	VMOVD        X5, (R10)
 	VPSRLDQ      $0x04, X5, X5
 	ADDQ         $+4, R10
 
-piece8:
+piece9:
 	TESTQ   $+1, DI
-	JEQ     piece9
+	JEQ     piece10
 	VPEXTRW $0x00, X5, (R10)
 
-piece9:
-endif7:
+piece10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5683,6 +5953,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y5
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y5, (CX)
+	JMP          endif3
 
 // func float64ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5703,66 +5986,45 @@ TEXT ·float64ToFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Y0
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y1
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y1
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Y2
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y3
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y3
+	LEAQ       (CX)(DX*2), CX
 	VCVTPD2PSY Y0, X0
 	VCVTPD2PSY Y1, X1
 	VCVTPD2PSY Y2, X2
 	VCVTPD2PSY Y3, X3
 	MOVQ       112(AX), R10
-	SUBQ       $+1, R10
-	ORQ        $+63, R10
-	TESTQ      R10, BX
-	JNE        endif6
-	VMOVNTPS   X0, (BX)
-	VMOVNTPS   X1, 16(BX)
-	VMOVNTPS   X2, 32(BX)
-	VMOVNTPS   X3, 48(BX)
-	JMP        endif5
+	CMPQ       R10, $+0
+	JNE        rarely6
+	VMOVUPS    X0, (BX)
+	VMOVUPS    X1, 16(BX)
+	VMOVUPS    X2, 32(BX)
+	VMOVUPS    X3, 48(BX)
 
-endif6:
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS    (CX), Y0
 	ADDQ       DX, CX
 	VCVTPD2PSY Y0, X0
@@ -5770,11 +6032,11 @@ loop8:
 	ADDQ       $+16, BX
 	ADDQ       $-4, DI
 	CMPQ       DI, $+4
-	JGE        loop8
+	JGE        loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -5785,7 +6047,7 @@ endif7:
 	VCVTPD2PSY   Y2, X2
 	VMASKMOVPS   X2, X1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5794,6 +6056,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X0, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X2, 32(BX)
+	VMOVNTPS X3, 48(BX)
+
+endif8:
+	JMP endif7
 
 // func float64ToInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5818,34 +6111,22 @@ TEXT ·float64ToInt8AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y5
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y7
+	LEAQ         (CX)(DX*2), CX
 	VCMPPD       $0x04, Y4, Y4, Y8
 	VCMPPD       $0x04, Y5, Y5, Y9
 	VCMPPD       $0x04, Y6, Y6, Y10
@@ -5885,13 +6166,13 @@ loop3:
 	ADDQ         $+16, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop3
+	JGE          loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VCMPPD       $0x04, Y4, Y4, Y5
@@ -5906,11 +6187,11 @@ loop6:
 	ADDQ         $+4, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
@@ -5926,18 +6207,18 @@ endif5:
 	VPOR         X5, X4, X5
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
-	JEQ          piece8
+	JEQ          piece9
 	VPEXTRW      $0x00, X5, (R10)
 	VPSRLDQ      $0x02, X5, X5
 	ADDQ         $+2, R10
 
-piece8:
+piece9:
 	TESTQ   $+1, DI
-	JEQ     piece9
+	JEQ     piece10
 	VPEXTRB $0x00, X5, (R10)
 
-piece9:
-endif7:
+piece10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5946,6 +6227,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
 
 DATA bits_c060000000000000<>+0(SB)/8, $0xc060000000000000
 GLOBL bits_c060000000000000<>(SB), RODATA|NOPTR, $8
@@ -5975,34 +6269,22 @@ TEXT ·float64ToUint8AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
 	VMAXPD       Y0, Y3, Y3
 	VMAXPD       Y0, Y4, Y4
 	VMAXPD       Y0, Y5, Y5
@@ -6034,13 +6316,13 @@ loop3:
 	ADDQ         $+16, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop3
+	JGE          loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VMAXPD       Y0, Y3, Y3
@@ -6053,11 +6335,11 @@ loop6:
 	ADDQ         $+4, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
@@ -6071,18 +6353,18 @@ endif5:
 	VPOR         X3, X4, X3
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
-	JEQ          piece8
+	JEQ          piece9
 	VPEXTRW      $0x00, X3, (R10)
 	VPSRLDQ      $0x02, X3, X3
 	ADDQ         $+2, R10
 
-piece8:
+piece9:
 	TESTQ   $+1, DI
-	JEQ     piece9
+	JEQ     piece10
 	VPEXTRB $0x00, X3, (R10)
 
-piece9:
-endif7:
+piece10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6091,6 +6373,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
 
 DATA bits_406fe00000000000<>+0(SB)/8, $0x406fe00000000000
 GLOBL bits_406fe00000000000<>(SB), RODATA|NOPTR, $8
@@ -6118,34 +6413,22 @@ TEXT ·float64ToInt16AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y5
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y7
+	LEAQ         (CX)(DX*2), CX
 	VCMPPD       $0x04, Y4, Y4, Y8
 	VCMPPD       $0x04, Y5, Y5, Y9
 	VCMPPD       $0x04, Y6, Y6, Y10
@@ -6185,13 +6468,13 @@ loop3:
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop3
+	JGE          loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VCMPPD       $0x04, Y4, Y4, Y5
@@ -6206,11 +6489,11 @@ loop6:
 	ADDQ         $+8, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
@@ -6226,18 +6509,18 @@ endif5:
 	VPOR         X5, X4, X5
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
-	JEQ          piece8
+	JEQ          piece9
 	VMOVD        X5, (R10)
 	VPSRLDQ      $0x04, X5, X5
 	ADDQ         $+4, R10
 
-piece8:
+piece9:
 	TESTQ   $+1, DI
-	JEQ     piece9
+	JEQ     piece10
 	VPEXTRW $0x00, X5, (R10)
 
-piece9:
-endif7:
+piece10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6246,6 +6529,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
 
 DATA bits_c0e0000000000000<>+0(SB)/8, $0xc0e0000000000000
 GLOBL bits_c0e0000000000000<>(SB), RODATA|NOPTR, $8
@@ -6275,34 +6571,22 @@ TEXT ·float64ToUint16AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
 	VMAXPD       Y0, Y3, Y3
 	VMAXPD       Y0, Y4, Y4
 	VMAXPD       Y0, Y5, Y5
@@ -6334,13 +6618,13 @@ loop3:
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop3
+	JGE          loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VMAXPD       Y0, Y3, Y3
@@ -6353,11 +6637,11 @@ loop6:
 	ADDQ         $+8, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop6
+	JGE          loop7
 
-endif5:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif7
+	JLE          endif8
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
@@ -6371,18 +6655,18 @@ endif5:
 	VPOR         X3, X4, X3
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
-	JEQ          piece8
+	JEQ          piece9
 	VMOVD        X3, (R10)
 	VPSRLDQ      $0x04, X3, X3
 	ADDQ         $+4, R10
 
-piece8:
+piece9:
 	TESTQ   $+1, DI
-	JEQ     piece9
+	JEQ     piece10
 	VPEXTRW $0x00, X3, (R10)
 
-piece9:
-endif7:
+piece10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6391,6 +6675,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
 
 DATA bits_40efffe000000000<>+0(SB)/8, $0x40efffe000000000
 GLOBL bits_40efffe000000000<>(SB), RODATA|NOPTR, $8
@@ -6417,34 +6714,22 @@ TEXT ·float64ToInt32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS     (CX), Y3
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Y4
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Y4
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), Y5
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Y6
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Y6
+	LEAQ        (CX)(DX*2), CX
 	VCMPPD      $0x04, Y3, Y3, Y7
 	VCMPPD      $0x04, Y4, Y4, Y8
 	VCMPPD      $0x04, Y5, Y5, Y9
@@ -6466,33 +6751,24 @@ loop3:
 	VCVTTPD2DQY Y9, X9
 	VCVTTPD2DQY Y10, X10
 	MOVQ        112(AX), R10
-	SUBQ        $+1, R10
-	ORQ         $+63, R10
-	TESTQ       R10, BX
-	JNE         endif6
-	VMOVNTPS    X7, (BX)
-	VMOVNTPS    X8, 16(BX)
-	VMOVNTPS    X9, 32(BX)
-	VMOVNTPS    X10, 48(BX)
-	JMP         endif5
+	CMPQ        R10, $+0
+	JNE         rarely6
+	VMOVUPS     X7, (BX)
+	VMOVUPS     X8, 16(BX)
+	VMOVUPS     X9, 32(BX)
+	VMOVUPS     X10, 48(BX)
 
-endif6:
-	VMOVUPS X7, (BX)
-	VMOVUPS X8, 16(BX)
-	VMOVUPS X9, 32(BX)
-	VMOVUPS X10, 48(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS     (CX), Y3
 	ADDQ        DX, CX
 	VCMPPD      $0x04, Y3, Y3, Y4
@@ -6504,11 +6780,11 @@ loop8:
 	ADDQ        $+16, BX
 	ADDQ        $-4, DI
 	CMPQ        DI, $+4
-	JGE         loop8
+	JGE         loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -6523,7 +6799,7 @@ endif7:
 	VCVTTPD2DQY  Y3, X3
 	VMASKMOVPS   X3, X4, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6532,6 +6808,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X7, (BX)
+	VMOVUPS X8, 16(BX)
+	VMOVUPS X9, 32(BX)
+	VMOVUPS X10, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X7, (BX)
+	VMOVNTPS X8, 16(BX)
+	VMOVNTPS X9, 32(BX)
+	VMOVNTPS X10, 48(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_c1e0000000000000<>+0(SB)/8, $0xc1e0000000000000
 GLOBL bits_c1e0000000000000<>(SB), RODATA|NOPTR, $8
@@ -6559,10 +6866,101 @@ TEXT ·complex32ToComplex64AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	SHLQ         $0x01, DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), X0
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), X2
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS X0, Y0
+	VCVTPH2PS X1, Y1
+	VCVTPH2PS X2, Y2
+	VCVTPH2PS X3, Y3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VCVTPH2PS X0, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VXORPS       X0, X0, X0
+	MOVQ         DI, R10
+	SHLQ         $0x01, R10
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
+	JEQ          piece13
+	SUBQ         $+2, R10
+	VPSLLDQ      $0x02, X0, X0
+	VPINSRW      $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	VCVTPH2PS  X0, Y0
+	VMASKMOVPS Y0, Y1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -6573,106 +6971,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
-	VCVTPH2PS X2, Y2
-	VCVTPH2PS X3, Y3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VCVTPH2PS X0, Y0
-	VMOVUPS   Y0, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	SHLQ         $0x01, R10
-	ADDQ         CX, R10
-	TESTQ        $+1, DI
-	JEQ          piece10
-	SUBQ         $+2, R10
-	VPSLLDQ      $0x02, X0, X0
-	VPINSRW      $0x00, (R10), X0, X0
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R10), X0, X0
-
-piece12:
-	VCVTPH2PS  X0, Y0
-	VMASKMOVPS Y0, Y1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func complex64ToComplex32AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -6694,10 +7011,95 @@ TEXT ·complex64ToComplex32AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	SHLQ         $0x01, DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPS2PH $0x00, Y0, X0
+	VCVTPS2PH $0x00, Y1, X1
+	VCVTPS2PH $0x00, Y2, X2
+	VCVTPS2PH $0x00, Y3, X3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   X0, (BX)
+	VMOVUPS   X1, 16(BX)
+	VMOVUPS   X2, 32(BX)
+	VMOVUPS   X3, 48(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VCVTPS2PH $0x00, Y0, X0
+	VMOVUPS   X0, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y1
+	VCVTPS2PH    $0x00, Y1, X1
+	MOVQ         BX, R10
+	TESTQ        $+4, DI
+	JEQ          piece13
+	VMOVQ        X1, (R10)
+	VPSRLDQ      $0x08, X1, X1
+	ADDQ         $+8, R10
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece14:
+	TESTQ   $+1, DI
+	JEQ     piece15
+	VPEXTRW $0x00, X1, (R10)
+
+piece15:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -6708,100 +7110,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VCVTPS2PH $0x00, Y0, X0
-	VCVTPS2PH $0x00, Y1, X1
-	VCVTPS2PH $0x00, Y2, X2
-	VCVTPS2PH $0x00, Y3, X3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  X0, (BX)
-	VMOVNTPS  X1, 16(BX)
-	VMOVNTPS  X2, 32(BX)
-	VMOVNTPS  X3, 48(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS X0, (BX)
 	VMOVUPS X1, 16(BX)
 	VMOVUPS X2, 32(BX)
 	VMOVUPS X3, 48(BX)
+	JMP     endif8
 
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VCVTPS2PH $0x00, Y0, X0
-	VMOVUPS   X0, (BX)
-	ADDQ      $+16, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y1
-	VCVTPS2PH    $0x00, Y1, X1
-	MOVQ         BX, R10
-	TESTQ        $+4, DI
-	JEQ          piece10
-	VMOVQ        X1, (R10)
-	VPSRLDQ      $0x08, X1, X1
-	ADDQ         $+8, R10
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	VMOVD   X1, (R10)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R10
-
-piece11:
-	TESTQ   $+1, DI
-	JEQ     piece12
-	VPEXTRW $0x00, X1, (R10)
-
-piece12:
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS X0, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X2, 32(BX)
+	VMOVNTPS X3, 48(BX)
+
+endif8:
+	JMP endif7
 
 // func complex64ToComplex128AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -6823,67 +7150,46 @@ TEXT ·complex64ToComplex128AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	SHLQ         $0x01, DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
 	VCVTPS2PD X0, Y0
 	VCVTPS2PD X1, Y1
 	VCVTPS2PD X2, Y2
 	VCVTPS2PD X3, Y3
 	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
 
-endif6:
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VCVTPS2PD X0, Y0
@@ -6891,11 +7197,11 @@ loop8:
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
 	CMPQ      DI, $+4
-	JGE       loop8
+	JGE       loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -6906,7 +7212,7 @@ endif7:
 	VCVTPS2PD    X1, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6915,6 +7221,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func complex128ToComplex64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -6936,67 +7273,46 @@ TEXT ·complex128ToComplex64AVX2(SB), NOSPLIT, $64-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ           (AX), DI
-	SHLQ           $0x01, DI
-	CMPQ           DX, $+0
-	JNE            endif2
-	MOVQ           88(AX), CX
-	IMULQ          SI, CX
-	MOVQ           24(AX), R10
-	ADDQ           R10, CX
-	VBROADCASTF128 (CX), Y0
-	LEAQ           (SP), CX
-	ADDQ           $+31, CX
-	ANDQ           $-32, CX
-	ADDQ           $+0, CX
-	VMOVUPS        Y0, (CX)
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Y0
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y1
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y1
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Y2
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y3
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y3
+	LEAQ       (CX)(DX*2), CX
 	VCVTPD2PSY Y0, X0
 	VCVTPD2PSY Y1, X1
 	VCVTPD2PSY Y2, X2
 	VCVTPD2PSY Y3, X3
 	MOVQ       112(AX), R10
-	SUBQ       $+1, R10
-	ORQ        $+63, R10
-	TESTQ      R10, BX
-	JNE        endif6
-	VMOVNTPS   X0, (BX)
-	VMOVNTPS   X1, 16(BX)
-	VMOVNTPS   X2, 32(BX)
-	VMOVNTPS   X3, 48(BX)
-	JMP        endif5
+	CMPQ       R10, $+0
+	JNE        rarely6
+	VMOVUPS    X0, (BX)
+	VMOVUPS    X1, 16(BX)
+	VMOVUPS    X2, 32(BX)
+	VMOVUPS    X3, 48(BX)
 
-endif6:
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS    (CX), Y0
 	ADDQ       DX, CX
 	VCVTPD2PSY Y0, X0
@@ -7004,11 +7320,11 @@ loop8:
 	ADDQ       $+16, BX
 	ADDQ       $-4, DI
 	CMPQ       DI, $+4
-	JGE        loop8
+	JGE        loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -7019,7 +7335,7 @@ endif7:
 	VCVTPD2PSY   Y2, X2
 	VMASKMOVPS   X2, X1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -7028,6 +7344,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ           88(AX), CX
+	IMULQ          SI, CX
+	MOVQ           24(AX), R10
+	ADDQ           R10, CX
+	VBROADCASTF128 (CX), Y0
+	LEAQ           (SP), CX
+	ADDQ           $+31, CX
+	ANDQ           $-32, CX
+	ADDQ           $+0, CX
+	VMOVUPS        Y0, (CX)
+	JMP            endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X0, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X2, 32(BX)
+	VMOVNTPS X3, 48(BX)
+
+endif8:
+	JMP endif7
 
 // func boolToInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -7054,9 +7401,72 @@ TEXT ·boolToInt8AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+256
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VPMINUB Z1, Z0, Z1
+	VPMINUB Z2, Z0, Z2
+	VPMINUB Z3, Z0, Z3
+	VPMINUB Z4, Z0, Z4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-256, DI
+	CMPQ DI, $+256
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+64
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPMINUB Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop11
+
+endif10:
+	CMPQ       DI, $+0
+	JLE        endif12
+	VMOVDQU8.Z (CX), K1, Z1
+	VPMINUB    Z1, Z0, Z1
+	VMOVDQU8   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -7067,78 +7477,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+256
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VPMINUB  Z1, Z0, Z1
-	VPMINUB  Z2, Z0, Z2
-	VPMINUB  Z3, Z0, Z3
-	VPMINUB  Z4, Z0, Z4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-256, DI
-	CMPQ DI, $+256
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+64
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VPMINUB Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-64, DI
-	CMPQ    DI, $+64
-	JGE     loop8
-
-endif7:
-	CMPQ       DI, $+0
-	JLE        endif9
-	VMOVDQU8.Z (CX), K1, Z1
-	VPMINUB    Z1, Z0, Z1
-	VMOVDQU8   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func boolToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -7165,9 +7522,78 @@ TEXT ·boolToInt32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), X1
+	VMOVUPS   (CX)(DX*1), X2
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), X3
+	VMOVUPS   (CX)(DX*1), X4
+	LEAQ      (CX)(DX*2), CX
+	VPMINUB   Z1, Z0, Z1
+	VPMINUB   Z2, Z0, Z2
+	VPMINUB   Z3, Z0, Z3
+	VPMINUB   Z4, Z0, Z4
+	VPMOVZXBD X1, Z1
+	VPMOVZXBD X2, Z2
+	VPMOVZXBD X3, Z3
+	VPMOVZXBD X4, Z4
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z1, (BX)
+	VMOVUPS   Z2, 64(BX)
+	VMOVUPS   Z3, 128(BX)
+	VMOVUPS   Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VPMINUB   Z1, Z0, Z1
+	VPMOVZXBD X1, Z1
+	VMOVUPS   Z1, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ       DI, $+0
+	JLE        endif12
+	VMOVDQU8.Z (CX), K1, X1
+	VPMINUB    Z1, Z0, Z1
+	VPMOVZXBD  X1, Z1
+	VMOVDQU32  Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -7178,84 +7604,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X4
-	ADDQ      DX, CX
-	VPMINUB   Z1, Z0, Z1
-	VPMINUB   Z2, Z0, Z2
-	VPMINUB   Z3, Z0, Z3
-	VPMINUB   Z4, Z0, Z4
-	VPMOVZXBD X1, Z1
-	VPMOVZXBD X2, Z2
-	VPMOVZXBD X3, Z3
-	VPMOVZXBD X4, Z4
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z1, (BX)
-	VMOVNTPS  Z2, 64(BX)
-	VMOVNTPS  Z3, 128(BX)
-	VMOVNTPS  Z4, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
-	VPMINUB   Z1, Z0, Z1
-	VPMOVZXBD X1, Z1
-	VMOVUPS   Z1, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop8
-
-endif7:
-	CMPQ       DI, $+0
-	JLE        endif9
-	VMOVDQU8.Z (CX), K1, X1
-	VPMINUB    Z1, Z0, Z1
-	VPMOVZXBD  X1, Z1
-	VMOVDQU32  Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func boolToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -7282,34 +7649,22 @@ TEXT ·boolToFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X4
+	LEAQ      (CX)(DX*2), CX
 	VPMINUB   Z1, Z0, Z1
 	VPMINUB   Z2, Z0, Z2
 	VPMINUB   Z3, Z0, Z3
@@ -7323,33 +7678,24 @@ loop3:
 	VCVTDQ2PS Z3, Z3
 	VCVTDQ2PS Z4, Z4
 	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z1, (BX)
-	VMOVNTPS  Z2, 64(BX)
-	VMOVNTPS  Z3, 128(BX)
-	VMOVNTPS  Z4, 192(BX)
-	JMP       endif5
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z1, (BX)
+	VMOVUPS   Z2, 64(BX)
+	VMOVUPS   Z3, 128(BX)
+	VMOVUPS   Z4, 192(BX)
 
-endif6:
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS   (CX), X1
 	ADDQ      DX, CX
 	VPMINUB   Z1, Z0, Z1
@@ -7359,18 +7705,18 @@ loop8:
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop8
+	JGE       loop11
 
-endif7:
+endif10:
 	CMPQ       DI, $+0
-	JLE        endif9
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, X1
 	VPMINUB    Z1, Z0, Z1
 	VPMOVZXBD  X1, Z1
 	VCVTDQ2PS  Z1, Z1
 	VMOVDQU32  Z1, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -7379,6 +7725,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func int8ToBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -7406,9 +7783,78 @@ TEXT ·int8ToBoolAVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+256
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
+	VPCMPB    $0x04, Z0, Z2, K2
+	VPCMPB    $0x04, Z0, Z3, K3
+	VPCMPB    $0x04, Z0, Z4, K4
+	VPCMPB    $0x04, Z0, Z5, K5
+	VPBLENDMB Z1, Z0, K2, Z2
+	VPBLENDMB Z1, Z0, K3, Z3
+	VPBLENDMB Z1, Z0, K4, Z4
+	VPBLENDMB Z1, Z0, K5, Z5
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z2, (BX)
+	VMOVUPS   Z3, 64(BX)
+	VMOVUPS   Z4, 128(BX)
+	VMOVUPS   Z5, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-256, DI
+	CMPQ DI, $+256
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+64
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VPCMPB    $0x04, Z0, Z2, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, DI
+	CMPQ      DI, $+64
+	JGE       loop11
+
+endif10:
+	CMPQ       DI, $+0
+	JLE        endif12
+	VMOVDQU8.Z (CX), K1, Z2
+	VPCMPB     $0x04, Z0, Z2, K2
+	VPBLENDMB  Z1, Z0, K2, Z2
+	VMOVDQU8   Z2, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -7419,84 +7865,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+256
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VPCMPB    $0x04, Z0, Z2, K2
-	VPCMPB    $0x04, Z0, Z3, K3
-	VPCMPB    $0x04, Z0, Z4, K4
-	VPCMPB    $0x04, Z0, Z5, K5
-	VPBLENDMB Z1, Z0, K2, Z2
-	VPBLENDMB Z1, Z0, K3, Z3
-	VPBLENDMB Z1, Z0, K4, Z4
-	VPBLENDMB Z1, Z0, K5, Z5
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z2, (BX)
-	VMOVNTPS  Z3, 64(BX)
-	VMOVNTPS  Z4, 128(BX)
-	VMOVNTPS  Z5, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
 	VMOVUPS Z4, 128(BX)
 	VMOVUPS Z5, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-256, DI
-	CMPQ DI, $+256
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+64
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VPCMPB    $0x04, Z0, Z2, K2
-	VPBLENDMB Z1, Z0, K2, Z2
-	VMOVUPS   Z2, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-64, DI
-	CMPQ      DI, $+64
-	JGE       loop8
-
-endif7:
-	CMPQ       DI, $+0
-	JLE        endif9
-	VMOVDQU8.Z (CX), K1, Z2
-	VPCMPB     $0x04, Z0, Z2, K2
-	VPBLENDMB  Z1, Z0, K2, Z2
-	VMOVDQU8   Z2, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, 128(BX)
+	VMOVNTPS Z5, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func int8ToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -7522,9 +7909,72 @@ TEXT ·int8ToInt16AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVSXBW Y0, Z0
+	VPMOVSXBW Y1, Z1
+	VPMOVSXBW Y2, Z2
+	VPMOVSXBW Y3, Z3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z0, (BX)
+	VMOVUPS   Z1, 64(BX)
+	VMOVUPS   Z2, 128(BX)
+	VMOVUPS   Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VPMOVSXBW Y0, Z0
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-32, DI
+	CMPQ      DI, $+32
+	JGE       loop11
+
+endif10:
+	CMPQ       DI, $+0
+	JLE        endif12
+	VMOVDQU8.Z (CX), K1, Y0
+	VPMOVSXBW  Y0, Z0
+	VMOVDQU16  Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -7535,78 +7985,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+128
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VPMOVSXBW Y0, Z0
-	VPMOVSXBW Y1, Z1
-	VPMOVSXBW Y2, Z2
-	VPMOVSXBW Y3, Z3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z0, (BX)
-	VMOVNTPS  Z1, 64(BX)
-	VMOVNTPS  Z2, 128(BX)
-	VMOVNTPS  Z3, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VPMOVSXBW Y0, Z0
-	VMOVUPS   Z0, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-32, DI
-	CMPQ      DI, $+32
-	JGE       loop8
-
-endif7:
-	CMPQ       DI, $+0
-	JLE        endif9
-	VMOVDQU8.Z (CX), K1, Y0
-	VPMOVSXBW  Y0, Z0
-	VMOVDQU16  Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func int8ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -7632,9 +8029,72 @@ TEXT ·int8ToInt32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), X0
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), X2
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVSXBD X0, Z0
+	VPMOVSXBD X1, Z1
+	VPMOVSXBD X2, Z2
+	VPMOVSXBD X3, Z3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z0, (BX)
+	VMOVUPS   Z1, 64(BX)
+	VMOVUPS   Z2, 128(BX)
+	VMOVUPS   Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VPMOVSXBD X0, Z0
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ       DI, $+0
+	JLE        endif12
+	VMOVDQU8.Z (CX), K1, X0
+	VPMOVSXBD  X0, Z0
+	VMOVDQU32  Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -7645,78 +8105,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
-	VPMOVSXBD X0, Z0
-	VPMOVSXBD X1, Z1
-	VPMOVSXBD X2, Z2
-	VPMOVSXBD X3, Z3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z0, (BX)
-	VMOVNTPS  Z1, 64(BX)
-	VMOVNTPS  Z2, 128(BX)
-	VMOVNTPS  Z3, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VPMOVSXBD X0, Z0
-	VMOVUPS   Z0, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop8
-
-endif7:
-	CMPQ       DI, $+0
-	JLE        endif9
-	VMOVDQU8.Z (CX), K1, X0
-	VPMOVSXBD  X0, Z0
-	VMOVDQU32  Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func int8ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -7742,9 +8149,78 @@ TEXT ·int8ToFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), X0
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), X2
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVSXBD X0, Z0
+	VPMOVSXBD X1, Z1
+	VPMOVSXBD X2, Z2
+	VPMOVSXBD X3, Z3
+	VCVTDQ2PS Z0, Z0
+	VCVTDQ2PS Z1, Z1
+	VCVTDQ2PS Z2, Z2
+	VCVTDQ2PS Z3, Z3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z0, (BX)
+	VMOVUPS   Z1, 64(BX)
+	VMOVUPS   Z2, 128(BX)
+	VMOVUPS   Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VPMOVSXBD X0, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ       DI, $+0
+	JLE        endif12
+	VMOVDQU8.Z (CX), K1, X0
+	VPMOVSXBD  X0, Z0
+	VCVTDQ2PS  Z0, Z0
+	VMOVDQU32  Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -7755,84 +8231,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
-	VPMOVSXBD X0, Z0
-	VPMOVSXBD X1, Z1
-	VPMOVSXBD X2, Z2
-	VPMOVSXBD X3, Z3
-	VCVTDQ2PS Z0, Z0
-	VCVTDQ2PS Z1, Z1
-	VCVTDQ2PS Z2, Z2
-	VCVTDQ2PS Z3, Z3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z0, (BX)
-	VMOVNTPS  Z1, 64(BX)
-	VMOVNTPS  Z2, 128(BX)
-	VMOVNTPS  Z3, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VPMOVSXBD X0, Z0
-	VCVTDQ2PS Z0, Z0
-	VMOVUPS   Z0, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop8
-
-endif7:
-	CMPQ       DI, $+0
-	JLE        endif9
-	VMOVDQU8.Z (CX), K1, X0
-	VPMOVSXBD  X0, Z0
-	VCVTDQ2PS  Z0, Z0
-	VMOVDQU32  Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func uint8ToBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -7860,9 +8277,78 @@ TEXT ·uint8ToBoolAVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+256
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
+	VPCMPUB   $0x04, Z0, Z2, K2
+	VPCMPUB   $0x04, Z0, Z3, K3
+	VPCMPUB   $0x04, Z0, Z4, K4
+	VPCMPUB   $0x04, Z0, Z5, K5
+	VPBLENDMB Z1, Z0, K2, Z2
+	VPBLENDMB Z1, Z0, K3, Z3
+	VPBLENDMB Z1, Z0, K4, Z4
+	VPBLENDMB Z1, Z0, K5, Z5
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z2, (BX)
+	VMOVUPS   Z3, 64(BX)
+	VMOVUPS   Z4, 128(BX)
+	VMOVUPS   Z5, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-256, DI
+	CMPQ DI, $+256
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+64
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VPCMPUB   $0x04, Z0, Z2, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, DI
+	CMPQ      DI, $+64
+	JGE       loop11
+
+endif10:
+	CMPQ       DI, $+0
+	JLE        endif12
+	VMOVDQU8.Z (CX), K1, Z2
+	VPCMPUB    $0x04, Z0, Z2, K2
+	VPBLENDMB  Z1, Z0, K2, Z2
+	VMOVDQU8   Z2, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -7873,84 +8359,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+256
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VPCMPUB   $0x04, Z0, Z2, K2
-	VPCMPUB   $0x04, Z0, Z3, K3
-	VPCMPUB   $0x04, Z0, Z4, K4
-	VPCMPUB   $0x04, Z0, Z5, K5
-	VPBLENDMB Z1, Z0, K2, Z2
-	VPBLENDMB Z1, Z0, K3, Z3
-	VPBLENDMB Z1, Z0, K4, Z4
-	VPBLENDMB Z1, Z0, K5, Z5
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z2, (BX)
-	VMOVNTPS  Z3, 64(BX)
-	VMOVNTPS  Z4, 128(BX)
-	VMOVNTPS  Z5, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
 	VMOVUPS Z4, 128(BX)
 	VMOVUPS Z5, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-256, DI
-	CMPQ DI, $+256
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+64
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VPCMPUB   $0x04, Z0, Z2, K2
-	VPBLENDMB Z1, Z0, K2, Z2
-	VMOVUPS   Z2, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-64, DI
-	CMPQ      DI, $+64
-	JGE       loop8
-
-endif7:
-	CMPQ       DI, $+0
-	JLE        endif9
-	VMOVDQU8.Z (CX), K1, Z2
-	VPCMPUB    $0x04, Z0, Z2, K2
-	VPBLENDMB  Z1, Z0, K2, Z2
-	VMOVDQU8   Z2, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, 128(BX)
+	VMOVNTPS Z5, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func uint8ToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -7976,9 +8403,72 @@ TEXT ·uint8ToInt16AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVZXBW Y0, Z0
+	VPMOVZXBW Y1, Z1
+	VPMOVZXBW Y2, Z2
+	VPMOVZXBW Y3, Z3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z0, (BX)
+	VMOVUPS   Z1, 64(BX)
+	VMOVUPS   Z2, 128(BX)
+	VMOVUPS   Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VPMOVZXBW Y0, Z0
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-32, DI
+	CMPQ      DI, $+32
+	JGE       loop11
+
+endif10:
+	CMPQ       DI, $+0
+	JLE        endif12
+	VMOVDQU8.Z (CX), K1, Y0
+	VPMOVZXBW  Y0, Z0
+	VMOVDQU16  Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -7989,78 +8479,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+128
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VPMOVZXBW Y0, Z0
-	VPMOVZXBW Y1, Z1
-	VPMOVZXBW Y2, Z2
-	VPMOVZXBW Y3, Z3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z0, (BX)
-	VMOVNTPS  Z1, 64(BX)
-	VMOVNTPS  Z2, 128(BX)
-	VMOVNTPS  Z3, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VPMOVZXBW Y0, Z0
-	VMOVUPS   Z0, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-32, DI
-	CMPQ      DI, $+32
-	JGE       loop8
-
-endif7:
-	CMPQ       DI, $+0
-	JLE        endif9
-	VMOVDQU8.Z (CX), K1, Y0
-	VPMOVZXBW  Y0, Z0
-	VMOVDQU16  Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func uint8ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -8086,9 +8523,72 @@ TEXT ·uint8ToInt32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), X0
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), X2
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVZXBD X0, Z0
+	VPMOVZXBD X1, Z1
+	VPMOVZXBD X2, Z2
+	VPMOVZXBD X3, Z3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z0, (BX)
+	VMOVUPS   Z1, 64(BX)
+	VMOVUPS   Z2, 128(BX)
+	VMOVUPS   Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VPMOVZXBD X0, Z0
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ       DI, $+0
+	JLE        endif12
+	VMOVDQU8.Z (CX), K1, X0
+	VPMOVZXBD  X0, Z0
+	VMOVDQU32  Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -8099,78 +8599,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
-	VPMOVZXBD X0, Z0
-	VPMOVZXBD X1, Z1
-	VPMOVZXBD X2, Z2
-	VPMOVZXBD X3, Z3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z0, (BX)
-	VMOVNTPS  Z1, 64(BX)
-	VMOVNTPS  Z2, 128(BX)
-	VMOVNTPS  Z3, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VPMOVZXBD X0, Z0
-	VMOVUPS   Z0, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop8
-
-endif7:
-	CMPQ       DI, $+0
-	JLE        endif9
-	VMOVDQU8.Z (CX), K1, X0
-	VPMOVZXBD  X0, Z0
-	VMOVDQU32  Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func uint8ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -8196,9 +8643,78 @@ TEXT ·uint8ToFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), X0
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), X2
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVZXBD X0, Z0
+	VPMOVZXBD X1, Z1
+	VPMOVZXBD X2, Z2
+	VPMOVZXBD X3, Z3
+	VCVTDQ2PS Z0, Z0
+	VCVTDQ2PS Z1, Z1
+	VCVTDQ2PS Z2, Z2
+	VCVTDQ2PS Z3, Z3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z0, (BX)
+	VMOVUPS   Z1, 64(BX)
+	VMOVUPS   Z2, 128(BX)
+	VMOVUPS   Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VPMOVZXBD X0, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ       DI, $+0
+	JLE        endif12
+	VMOVDQU8.Z (CX), K1, X0
+	VPMOVZXBD  X0, Z0
+	VCVTDQ2PS  Z0, Z0
+	VMOVDQU32  Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -8209,84 +8725,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
-	VPMOVZXBD X0, Z0
-	VPMOVZXBD X1, Z1
-	VPMOVZXBD X2, Z2
-	VPMOVZXBD X3, Z3
-	VCVTDQ2PS Z0, Z0
-	VCVTDQ2PS Z1, Z1
-	VCVTDQ2PS Z2, Z2
-	VCVTDQ2PS Z3, Z3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z0, (BX)
-	VMOVNTPS  Z1, 64(BX)
-	VMOVNTPS  Z2, 128(BX)
-	VMOVNTPS  Z3, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VPMOVZXBD X0, Z0
-	VCVTDQ2PS Z0, Z0
-	VMOVUPS   Z0, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop8
-
-endif7:
-	CMPQ       DI, $+0
-	JLE        endif9
-	VMOVDQU8.Z (CX), K1, X0
-	VPMOVZXBD  X0, Z0
-	VCVTDQ2PS  Z0, Z0
-	VMOVDQU32  Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func int16ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -8312,9 +8769,72 @@ TEXT ·int16ToInt32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVSXWD Y0, Z0
+	VPMOVSXWD Y1, Z1
+	VPMOVSXWD Y2, Z2
+	VPMOVSXWD Y3, Z3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z0, (BX)
+	VMOVUPS   Z1, 64(BX)
+	VMOVUPS   Z2, 128(BX)
+	VMOVUPS   Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VPMOVSXWD Y0, Z0
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Y0
+	VPMOVSXWD   Y0, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -8325,78 +8845,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VPMOVSXWD Y0, Z0
-	VPMOVSXWD Y1, Z1
-	VPMOVSXWD Y2, Z2
-	VPMOVSXWD Y3, Z3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z0, (BX)
-	VMOVNTPS  Z1, 64(BX)
-	VMOVNTPS  Z2, 128(BX)
-	VMOVNTPS  Z3, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VPMOVSXWD Y0, Z0
-	VMOVUPS   Z0, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU16.Z (CX), K1, Y0
-	VPMOVSXWD   Y0, Z0
-	VMOVDQU32   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func int16ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -8422,9 +8889,78 @@ TEXT ·int16ToFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVSXWD Y0, Z0
+	VPMOVSXWD Y1, Z1
+	VPMOVSXWD Y2, Z2
+	VPMOVSXWD Y3, Z3
+	VCVTDQ2PS Z0, Z0
+	VCVTDQ2PS Z1, Z1
+	VCVTDQ2PS Z2, Z2
+	VCVTDQ2PS Z3, Z3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z0, (BX)
+	VMOVUPS   Z1, 64(BX)
+	VMOVUPS   Z2, 128(BX)
+	VMOVUPS   Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VPMOVSXWD Y0, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Y0
+	VPMOVSXWD   Y0, Z0
+	VCVTDQ2PS   Z0, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -8435,84 +8971,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VPMOVSXWD Y0, Z0
-	VPMOVSXWD Y1, Z1
-	VPMOVSXWD Y2, Z2
-	VPMOVSXWD Y3, Z3
-	VCVTDQ2PS Z0, Z0
-	VCVTDQ2PS Z1, Z1
-	VCVTDQ2PS Z2, Z2
-	VCVTDQ2PS Z3, Z3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z0, (BX)
-	VMOVNTPS  Z1, 64(BX)
-	VMOVNTPS  Z2, 128(BX)
-	VMOVNTPS  Z3, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VPMOVSXWD Y0, Z0
-	VCVTDQ2PS Z0, Z0
-	VMOVUPS   Z0, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU16.Z (CX), K1, Y0
-	VPMOVSXWD   Y0, Z0
-	VCVTDQ2PS   Z0, Z0
-	VMOVDQU32   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func uint16ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -8538,9 +9015,72 @@ TEXT ·uint16ToInt32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVZXWD Y0, Z0
+	VPMOVZXWD Y1, Z1
+	VPMOVZXWD Y2, Z2
+	VPMOVZXWD Y3, Z3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z0, (BX)
+	VMOVUPS   Z1, 64(BX)
+	VMOVUPS   Z2, 128(BX)
+	VMOVUPS   Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VPMOVZXWD Y0, Z0
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Y0
+	VPMOVZXWD   Y0, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -8551,78 +9091,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VPMOVZXWD Y0, Z0
-	VPMOVZXWD Y1, Z1
-	VPMOVZXWD Y2, Z2
-	VPMOVZXWD Y3, Z3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z0, (BX)
-	VMOVNTPS  Z1, 64(BX)
-	VMOVNTPS  Z2, 128(BX)
-	VMOVNTPS  Z3, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VPMOVZXWD Y0, Z0
-	VMOVUPS   Z0, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU16.Z (CX), K1, Y0
-	VPMOVZXWD   Y0, Z0
-	VMOVDQU32   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func uint16ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -8648,9 +9135,78 @@ TEXT ·uint16ToFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVZXWD Y0, Z0
+	VPMOVZXWD Y1, Z1
+	VPMOVZXWD Y2, Z2
+	VPMOVZXWD Y3, Z3
+	VCVTDQ2PS Z0, Z0
+	VCVTDQ2PS Z1, Z1
+	VCVTDQ2PS Z2, Z2
+	VCVTDQ2PS Z3, Z3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z0, (BX)
+	VMOVUPS   Z1, 64(BX)
+	VMOVUPS   Z2, 128(BX)
+	VMOVUPS   Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VPMOVZXWD Y0, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Y0
+	VPMOVZXWD   Y0, Z0
+	VCVTDQ2PS   Z0, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -8661,84 +9217,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VPMOVZXWD Y0, Z0
-	VPMOVZXWD Y1, Z1
-	VPMOVZXWD Y2, Z2
-	VPMOVZXWD Y3, Z3
-	VCVTDQ2PS Z0, Z0
-	VCVTDQ2PS Z1, Z1
-	VCVTDQ2PS Z2, Z2
-	VCVTDQ2PS Z3, Z3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z0, (BX)
-	VMOVNTPS  Z1, 64(BX)
-	VMOVNTPS  Z2, 128(BX)
-	VMOVNTPS  Z3, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VPMOVZXWD Y0, Z0
-	VCVTDQ2PS Z0, Z0
-	VMOVUPS   Z0, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU16.Z (CX), K1, Y0
-	VPMOVZXWD   Y0, Z0
-	VCVTDQ2PS   Z0, Z0
-	VMOVDQU32   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func int32ToBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -8769,34 +9266,22 @@ TEXT ·int32ToBoolAVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VPCMPD    $0x04, Z0, Z5, K2
 	VPCMPD    $0x04, Z0, Z6, K3
 	VPCMPD    $0x04, Z0, Z7, K4
@@ -8813,13 +9298,13 @@ loop3:
 	ADDQ      $+64, BX
 	ADDQ      $-64, DI
 	CMPQ      DI, $+64
-	JGE       loop3
+	JGE       loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VPCMPD    $0x04, Z0, Z5, K2
@@ -8828,17 +9313,17 @@ loop6:
 	ADDQ      $+16, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop6
+	JGE       loop7
 
-endif5:
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU32.Z (CX), K1, Z5
 	VPCMPD      $0x04, Z0, Z5, K2
 	VPBLENDMB   Z3, Z4, K2, Z5
 	VMOVDQU8    X5, K1, (BX)
 
-endif7:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -8847,6 +9332,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
 
 DATA table_64d62767501e<>+0(SB)/8, $0x0000000400000000
 DATA table_64d62767501e<>+8(SB)/8, $0x0000000c00000008
@@ -8882,9 +9380,72 @@ TEXT ·int32ToInt8AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VPMOVDB Z0, X0
+	VPMOVDB Z1, X1
+	VPMOVDB Z2, X2
+	VPMOVDB Z3, X3
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VPMOVDB Z0, X0
+	VMOVUPS X0, (BX)
+	ADDQ    $+16, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z0
+	VPMOVDB     Z0, X0
+	VMOVDQU8    X0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -8895,78 +9456,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VPMOVDB  Z0, X0
-	VPMOVDB  Z1, X1
-	VPMOVDB  Z2, X2
-	VPMOVDB  Z3, X3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS X0, (BX)
-	VMOVNTPS X1, 16(BX)
-	VMOVNTPS X2, 32(BX)
-	VMOVNTPS X3, 48(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS X0, (BX)
 	VMOVUPS X1, 16(BX)
 	VMOVUPS X2, 32(BX)
 	VMOVUPS X3, 48(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VPMOVDB Z0, X0
-	VMOVUPS X0, (BX)
-	ADDQ    $+16, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z0
-	VPMOVDB     Z0, X0
-	VMOVDQU8    X0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS X0, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X2, 32(BX)
+	VMOVNTPS X3, 48(BX)
+
+endif8:
+	JMP endif7
 
 // func int32ToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -8992,9 +9500,72 @@ TEXT ·int32ToInt16AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VPMOVDW Z0, Y0
+	VPMOVDW Z1, Y1
+	VPMOVDW Z2, Y2
+	VPMOVDW Z3, Y3
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VPMOVDW Z0, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z0
+	VPMOVDW     Z0, Y0
+	VMOVDQU16   Y0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -9005,78 +9576,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VPMOVDW  Z0, Y0
-	VPMOVDW  Z1, Y1
-	VPMOVDW  Z2, Y2
-	VPMOVDW  Z3, Y3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VPMOVDW Z0, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z0
-	VPMOVDW     Z0, Y0
-	VMOVDQU16   Y0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func int32ToInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -9102,9 +9620,72 @@ TEXT ·int32ToInt64AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVSXDQ Y0, Z0
+	VPMOVSXDQ Y1, Z1
+	VPMOVSXDQ Y2, Z2
+	VPMOVSXDQ Y3, Z3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z0, (BX)
+	VMOVUPS   Z1, 64(BX)
+	VMOVUPS   Z2, 128(BX)
+	VMOVUPS   Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VPMOVSXDQ Y0, Z0
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Y0
+	VPMOVSXDQ   Y0, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -9115,78 +9696,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VPMOVSXDQ Y0, Z0
-	VPMOVSXDQ Y1, Z1
-	VPMOVSXDQ Y2, Z2
-	VPMOVSXDQ Y3, Z3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z0, (BX)
-	VMOVNTPS  Z1, 64(BX)
-	VMOVNTPS  Z2, 128(BX)
-	VMOVNTPS  Z3, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VPMOVSXDQ Y0, Z0
-	VMOVUPS   Z0, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Y0
-	VPMOVSXDQ   Y0, Z0
-	VMOVDQU64   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func int32ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -9212,9 +9740,72 @@ TEXT ·int32ToFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   (CX)(DX*1), Z1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VCVTDQ2PS Z0, Z0
+	VCVTDQ2PS Z1, Z1
+	VCVTDQ2PS Z2, Z2
+	VCVTDQ2PS Z3, Z3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z0, (BX)
+	VMOVUPS   Z1, 64(BX)
+	VMOVUPS   Z2, 128(BX)
+	VMOVUPS   Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z0
+	VCVTDQ2PS   Z0, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -9225,78 +9816,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Z0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VCVTDQ2PS Z0, Z0
-	VCVTDQ2PS Z1, Z1
-	VCVTDQ2PS Z2, Z2
-	VCVTDQ2PS Z3, Z3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z0, (BX)
-	VMOVNTPS  Z1, 64(BX)
-	VMOVNTPS  Z2, 128(BX)
-	VMOVNTPS  Z3, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Z0
-	ADDQ      DX, CX
-	VCVTDQ2PS Z0, Z0
-	VMOVUPS   Z0, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z0
-	VCVTDQ2PS   Z0, Z0
-	VMOVDQU32   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func int32ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -9322,9 +9860,72 @@ TEXT ·int32ToFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VCVTDQ2PD Y0, Z0
+	VCVTDQ2PD Y1, Z1
+	VCVTDQ2PD Y2, Z2
+	VCVTDQ2PD Y3, Z3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z0, (BX)
+	VMOVUPS   Z1, 64(BX)
+	VMOVUPS   Z2, 128(BX)
+	VMOVUPS   Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VCVTDQ2PD Y0, Z0
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Y0
+	VCVTDQ2PD   Y0, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -9335,78 +9936,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VCVTDQ2PD Y0, Z0
-	VCVTDQ2PD Y1, Z1
-	VCVTDQ2PD Y2, Z2
-	VCVTDQ2PD Y3, Z3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z0, (BX)
-	VMOVNTPS  Z1, 64(BX)
-	VMOVNTPS  Z2, 128(BX)
-	VMOVNTPS  Z3, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VCVTDQ2PD Y0, Z0
-	VMOVUPS   Z0, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Y0
-	VCVTDQ2PD   Y0, Z0
-	VMOVDQU64   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func uint32ToInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -9432,9 +9980,72 @@ TEXT ·uint32ToInt64AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVZXDQ Y0, Z0
+	VPMOVZXDQ Y1, Z1
+	VPMOVZXDQ Y2, Z2
+	VPMOVZXDQ Y3, Z3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z0, (BX)
+	VMOVUPS   Z1, 64(BX)
+	VMOVUPS   Z2, 128(BX)
+	VMOVUPS   Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VPMOVZXDQ Y0, Z0
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Y0
+	VPMOVZXDQ   Y0, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -9445,78 +10056,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VPMOVZXDQ Y0, Z0
-	VPMOVZXDQ Y1, Z1
-	VPMOVZXDQ Y2, Z2
-	VPMOVZXDQ Y3, Z3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z0, (BX)
-	VMOVNTPS  Z1, 64(BX)
-	VMOVNTPS  Z2, 128(BX)
-	VMOVNTPS  Z3, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VPMOVZXDQ Y0, Z0
-	VMOVUPS   Z0, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Y0
-	VPMOVZXDQ   Y0, Z0
-	VMOVDQU64   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func uint32ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -9542,9 +10100,72 @@ TEXT ·uint32ToFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS    (CX), Z0
+	VMOVUPS    (CX)(DX*1), Z1
+	LEAQ       (CX)(DX*2), CX
+	VMOVUPS    (CX), Z2
+	VMOVUPS    (CX)(DX*1), Z3
+	LEAQ       (CX)(DX*2), CX
+	VCVTUDQ2PS Z0, Z0
+	VCVTUDQ2PS Z1, Z1
+	VCVTUDQ2PS Z2, Z2
+	VCVTUDQ2PS Z3, Z3
+	MOVQ       112(AX), R10
+	CMPQ       R10, $+0
+	JNE        rarely6
+	VMOVUPS    Z0, (BX)
+	VMOVUPS    Z1, 64(BX)
+	VMOVUPS    Z2, 128(BX)
+	VMOVUPS    Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS    (CX), Z0
+	ADDQ       DX, CX
+	VCVTUDQ2PS Z0, Z0
+	VMOVUPS    Z0, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-16, DI
+	CMPQ       DI, $+16
+	JGE        loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z0
+	VCVTUDQ2PS  Z0, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -9555,78 +10176,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS    (CX), Z0
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z1
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z2
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
-	VCVTUDQ2PS Z0, Z0
-	VCVTUDQ2PS Z1, Z1
-	VCVTUDQ2PS Z2, Z2
-	VCVTUDQ2PS Z3, Z3
-	MOVQ       112(AX), R10
-	SUBQ       $+1, R10
-	ORQ        $+63, R10
-	TESTQ      R10, BX
-	JNE        endif6
-	VMOVNTPS   Z0, (BX)
-	VMOVNTPS   Z1, 64(BX)
-	VMOVNTPS   Z2, 128(BX)
-	VMOVNTPS   Z3, 192(BX)
-	JMP        endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS    (CX), Z0
-	ADDQ       DX, CX
-	VCVTUDQ2PS Z0, Z0
-	VMOVUPS    Z0, (BX)
-	ADDQ       $+64, BX
-	ADDQ       $-16, DI
-	CMPQ       DI, $+16
-	JGE        loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z0
-	VCVTUDQ2PS  Z0, Z0
-	VMOVDQU32   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func uint32ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -9652,9 +10220,72 @@ TEXT ·uint32ToFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS    (CX), Y0
+	VMOVUPS    (CX)(DX*1), Y1
+	LEAQ       (CX)(DX*2), CX
+	VMOVUPS    (CX), Y2
+	VMOVUPS    (CX)(DX*1), Y3
+	LEAQ       (CX)(DX*2), CX
+	VCVTUDQ2PD Y0, Z0
+	VCVTUDQ2PD Y1, Z1
+	VCVTUDQ2PD Y2, Z2
+	VCVTUDQ2PD Y3, Z3
+	MOVQ       112(AX), R10
+	CMPQ       R10, $+0
+	JNE        rarely6
+	VMOVUPS    Z0, (BX)
+	VMOVUPS    Z1, 64(BX)
+	VMOVUPS    Z2, 128(BX)
+	VMOVUPS    Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS    (CX), Y0
+	ADDQ       DX, CX
+	VCVTUDQ2PD Y0, Z0
+	VMOVUPS    Z0, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-8, DI
+	CMPQ       DI, $+8
+	JGE        loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Y0
+	VCVTUDQ2PD  Y0, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -9665,78 +10296,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS    (CX), Y0
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y1
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y2
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y3
-	ADDQ       DX, CX
-	VCVTUDQ2PD Y0, Z0
-	VCVTUDQ2PD Y1, Z1
-	VCVTUDQ2PD Y2, Z2
-	VCVTUDQ2PD Y3, Z3
-	MOVQ       112(AX), R10
-	SUBQ       $+1, R10
-	ORQ        $+63, R10
-	TESTQ      R10, BX
-	JNE        endif6
-	VMOVNTPS   Z0, (BX)
-	VMOVNTPS   Z1, 64(BX)
-	VMOVNTPS   Z2, 128(BX)
-	VMOVNTPS   Z3, 192(BX)
-	JMP        endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS    (CX), Y0
-	ADDQ       DX, CX
-	VCVTUDQ2PD Y0, Z0
-	VMOVUPS    Z0, (BX)
-	ADDQ       $+64, BX
-	ADDQ       $-8, DI
-	CMPQ       DI, $+8
-	JGE        loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Y0
-	VCVTUDQ2PD  Y0, Z0
-	VMOVDQU64   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func int64ToBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -9765,34 +10343,22 @@ TEXT ·int64ToBoolAVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VPCMPQ    $0x04, Z0, Z3, K2
 	VPCMPQ    $0x04, Z0, Z4, K3
 	VPCMPQ    $0x04, Z0, Z5, K4
@@ -9808,13 +10374,13 @@ loop3:
 	ADDQ      $+32, BX
 	ADDQ      $-32, DI
 	CMPQ      DI, $+32
-	JGE       loop3
+	JGE       loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS   (CX), Z3
 	ADDQ      DX, CX
 	VPCMPQ    $0x04, Z0, Z3, K2
@@ -9823,17 +10389,17 @@ loop6:
 	ADDQ      $+8, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop6
+	JGE       loop7
 
-endif5:
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU64.Z (CX), K1, Z3
 	VPCMPQ      $0x04, Z0, Z3, K2
 	VPBLENDMB   Z1, Z2, K2, Z3
 	VMOVDQU8    X3, K1, (BX)
 
-endif7:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9842,6 +10408,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
 
 // func int64ToInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -9867,34 +10446,22 @@ TEXT ·int64ToInt8AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
 	VMOVUPS (CX), Z2
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z3
-	ADDQ    DX, CX
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
 	VPMOVQB Z0, X0
 	VPMOVQB Z1, X1
 	VPMOVQB Z2, X2
@@ -9906,13 +10473,13 @@ loop3:
 	ADDQ    $+32, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop3
+	JGE     loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VPMOVQB Z0, X0
@@ -9920,16 +10487,16 @@ loop6:
 	ADDQ    $+8, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop6
+	JGE     loop7
 
-endif5:
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU64.Z (CX), K1, Z0
 	VPMOVQB     Z0, X0
 	VMOVDQU8    X0, K1, (BX)
 
-endif7:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9938,6 +10505,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
 // func int64ToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -9963,9 +10543,72 @@ TEXT ·int64ToInt16AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VPMOVQW Z0, X0
+	VPMOVQW Z1, X1
+	VPMOVQW Z2, X2
+	VPMOVQW Z3, X3
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VPMOVQW Z0, X0
+	VMOVUPS X0, (BX)
+	ADDQ    $+16, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z0
+	VPMOVQW     Z0, X0
+	VMOVDQU16   X0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -9976,78 +10619,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VPMOVQW  Z0, X0
-	VPMOVQW  Z1, X1
-	VPMOVQW  Z2, X2
-	VPMOVQW  Z3, X3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS X0, (BX)
-	VMOVNTPS X1, 16(BX)
-	VMOVNTPS X2, 32(BX)
-	VMOVNTPS X3, 48(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS X0, (BX)
 	VMOVUPS X1, 16(BX)
 	VMOVUPS X2, 32(BX)
 	VMOVUPS X3, 48(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VPMOVQW Z0, X0
-	VMOVUPS X0, (BX)
-	ADDQ    $+16, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z0
-	VPMOVQW     Z0, X0
-	VMOVDQU16   X0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS X0, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X2, 32(BX)
+	VMOVNTPS X3, 48(BX)
+
+endif8:
+	JMP endif7
 
 // func int64ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -10073,9 +10663,72 @@ TEXT ·int64ToInt32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VPMOVQD Z0, Y0
+	VPMOVQD Z1, Y1
+	VPMOVQD Z2, Y2
+	VPMOVQD Z3, Y3
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VPMOVQD Z0, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z0
+	VPMOVQD     Z0, Y0
+	VMOVDQU32   Y0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -10086,78 +10739,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VPMOVQD  Z0, Y0
-	VPMOVQD  Z1, Y1
-	VPMOVQD  Z2, Y2
-	VPMOVQD  Z3, Y3
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VPMOVQD Z0, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z0
-	VPMOVQD     Z0, Y0
-	VMOVDQU32   Y0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func int64ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -10183,9 +10783,72 @@ TEXT ·int64ToFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   (CX)(DX*1), Z1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VCVTQQ2PS Z0, Y0
+	VCVTQQ2PS Z1, Y1
+	VCVTQQ2PS Z2, Y2
+	VCVTQQ2PS Z3, Y3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VCVTQQ2PS Z0, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z0
+	VCVTQQ2PS   Z0, Y0
+	VMOVDQU32   Y0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -10196,78 +10859,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Z0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VCVTQQ2PS Z0, Y0
-	VCVTQQ2PS Z1, Y1
-	VCVTQQ2PS Z2, Y2
-	VCVTQQ2PS Z3, Y3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Z0
-	ADDQ      DX, CX
-	VCVTQQ2PS Z0, Y0
-	VMOVUPS   Y0, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z0
-	VCVTQQ2PS   Z0, Y0
-	VMOVDQU32   Y0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func int64ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -10293,9 +10903,72 @@ TEXT ·int64ToFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   (CX)(DX*1), Z1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VCVTQQ2PD Z0, Z0
+	VCVTQQ2PD Z1, Z1
+	VCVTQQ2PD Z2, Z2
+	VCVTQQ2PD Z3, Z3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z0, (BX)
+	VMOVUPS   Z1, 64(BX)
+	VMOVUPS   Z2, 128(BX)
+	VMOVUPS   Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VCVTQQ2PD Z0, Z0
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z0
+	VCVTQQ2PD   Z0, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -10306,78 +10979,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Z0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VCVTQQ2PD Z0, Z0
-	VCVTQQ2PD Z1, Z1
-	VCVTQQ2PD Z2, Z2
-	VCVTQQ2PD Z3, Z3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z0, (BX)
-	VMOVNTPS  Z1, 64(BX)
-	VMOVNTPS  Z2, 128(BX)
-	VMOVNTPS  Z3, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Z0
-	ADDQ      DX, CX
-	VCVTQQ2PD Z0, Z0
-	VMOVUPS   Z0, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z0
-	VCVTQQ2PD   Z0, Z0
-	VMOVDQU64   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func uint64ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -10403,9 +11023,72 @@ TEXT ·uint64ToFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS    (CX), Z0
+	VMOVUPS    (CX)(DX*1), Z1
+	LEAQ       (CX)(DX*2), CX
+	VMOVUPS    (CX), Z2
+	VMOVUPS    (CX)(DX*1), Z3
+	LEAQ       (CX)(DX*2), CX
+	VCVTUQQ2PS Z0, Y0
+	VCVTUQQ2PS Z1, Y1
+	VCVTUQQ2PS Z2, Y2
+	VCVTUQQ2PS Z3, Y3
+	MOVQ       112(AX), R10
+	CMPQ       R10, $+0
+	JNE        rarely6
+	VMOVUPS    Y0, (BX)
+	VMOVUPS    Y1, 32(BX)
+	VMOVUPS    Y2, 64(BX)
+	VMOVUPS    Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS    (CX), Z0
+	ADDQ       DX, CX
+	VCVTUQQ2PS Z0, Y0
+	VMOVUPS    Y0, (BX)
+	ADDQ       $+32, BX
+	ADDQ       $-8, DI
+	CMPQ       DI, $+8
+	JGE        loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z0
+	VCVTUQQ2PS  Z0, Y0
+	VMOVDQU32   Y0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -10416,78 +11099,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS    (CX), Z0
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z1
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z2
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
-	VCVTUQQ2PS Z0, Y0
-	VCVTUQQ2PS Z1, Y1
-	VCVTUQQ2PS Z2, Y2
-	VCVTUQQ2PS Z3, Y3
-	MOVQ       112(AX), R10
-	SUBQ       $+1, R10
-	ORQ        $+63, R10
-	TESTQ      R10, BX
-	JNE        endif6
-	VMOVNTPS   Y0, (BX)
-	VMOVNTPS   Y1, 32(BX)
-	VMOVNTPS   Y2, 64(BX)
-	VMOVNTPS   Y3, 96(BX)
-	JMP        endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS    (CX), Z0
-	ADDQ       DX, CX
-	VCVTUQQ2PS Z0, Y0
-	VMOVUPS    Y0, (BX)
-	ADDQ       $+32, BX
-	ADDQ       $-8, DI
-	CMPQ       DI, $+8
-	JGE        loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z0
-	VCVTUQQ2PS  Z0, Y0
-	VMOVDQU32   Y0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func uint64ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -10513,9 +11143,72 @@ TEXT ·uint64ToFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS    (CX), Z0
+	VMOVUPS    (CX)(DX*1), Z1
+	LEAQ       (CX)(DX*2), CX
+	VMOVUPS    (CX), Z2
+	VMOVUPS    (CX)(DX*1), Z3
+	LEAQ       (CX)(DX*2), CX
+	VCVTUQQ2PD Z0, Z0
+	VCVTUQQ2PD Z1, Z1
+	VCVTUQQ2PD Z2, Z2
+	VCVTUQQ2PD Z3, Z3
+	MOVQ       112(AX), R10
+	CMPQ       R10, $+0
+	JNE        rarely6
+	VMOVUPS    Z0, (BX)
+	VMOVUPS    Z1, 64(BX)
+	VMOVUPS    Z2, 128(BX)
+	VMOVUPS    Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS    (CX), Z0
+	ADDQ       DX, CX
+	VCVTUQQ2PD Z0, Z0
+	VMOVUPS    Z0, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-8, DI
+	CMPQ       DI, $+8
+	JGE        loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z0
+	VCVTUQQ2PD  Z0, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -10526,78 +11219,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS    (CX), Z0
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z1
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z2
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
-	VCVTUQQ2PD Z0, Z0
-	VCVTUQQ2PD Z1, Z1
-	VCVTUQQ2PD Z2, Z2
-	VCVTUQQ2PD Z3, Z3
-	MOVQ       112(AX), R10
-	SUBQ       $+1, R10
-	ORQ        $+63, R10
-	TESTQ      R10, BX
-	JNE        endif6
-	VMOVNTPS   Z0, (BX)
-	VMOVNTPS   Z1, 64(BX)
-	VMOVNTPS   Z2, 128(BX)
-	VMOVNTPS   Z3, 192(BX)
-	JMP        endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS    (CX), Z0
-	ADDQ       DX, CX
-	VCVTUQQ2PD Z0, Z0
-	VMOVUPS    Z0, (BX)
-	ADDQ       $+64, BX
-	ADDQ       $-8, DI
-	CMPQ       DI, $+8
-	JGE        loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z0
-	VCVTUQQ2PD  Z0, Z0
-	VMOVDQU64   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func float16ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -10623,9 +11263,72 @@ TEXT ·float16ToFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS Y0, Z0
+	VCVTPH2PS Y1, Z1
+	VCVTPH2PS Y2, Z2
+	VCVTPH2PS Y3, Z3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z0, (BX)
+	VMOVUPS   Z1, 64(BX)
+	VMOVUPS   Z2, 128(BX)
+	VMOVUPS   Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VCVTPH2PS Y0, Z0
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Y0
+	VCVTPH2PS   Y0, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -10636,78 +11339,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VCVTPH2PS Y0, Z0
-	VCVTPH2PS Y1, Z1
-	VCVTPH2PS Y2, Z2
-	VCVTPH2PS Y3, Z3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z0, (BX)
-	VMOVNTPS  Z1, 64(BX)
-	VMOVNTPS  Z2, 128(BX)
-	VMOVNTPS  Z3, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VCVTPH2PS Y0, Z0
-	VMOVUPS   Z0, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU16.Z (CX), K1, Y0
-	VCVTPH2PS   Y0, Z0
-	VMOVDQU32   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func bFloat16ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -10733,9 +11383,78 @@ TEXT ·bFloat16ToFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVZXWD Y0, Z0
+	VPMOVZXWD Y1, Z1
+	VPMOVZXWD Y2, Z2
+	VPMOVZXWD Y3, Z3
+	VPSLLD    $0x10, Z0, Z0
+	VPSLLD    $0x10, Z1, Z1
+	VPSLLD    $0x10, Z2, Z2
+	VPSLLD    $0x10, Z3, Z3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z0, (BX)
+	VMOVUPS   Z1, 64(BX)
+	VMOVUPS   Z2, 128(BX)
+	VMOVUPS   Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VPMOVZXWD Y0, Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Y0
+	VPMOVZXWD   Y0, Z0
+	VPSLLD      $0x10, Z0, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -10746,84 +11465,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VPMOVZXWD Y0, Z0
-	VPMOVZXWD Y1, Z1
-	VPMOVZXWD Y2, Z2
-	VPMOVZXWD Y3, Z3
-	VPSLLD    $0x10, Z0, Z0
-	VPSLLD    $0x10, Z1, Z1
-	VPSLLD    $0x10, Z2, Z2
-	VPSLLD    $0x10, Z3, Z3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z0, (BX)
-	VMOVNTPS  Z1, 64(BX)
-	VMOVNTPS  Z2, 128(BX)
-	VMOVNTPS  Z3, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VPMOVZXWD Y0, Z0
-	VPSLLD    $0x10, Z0, Z0
-	VMOVUPS   Z0, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU16.Z (CX), K1, Y0
-	VPMOVZXWD   Y0, Z0
-	VPSLLD      $0x10, Z0, Z0
-	VMOVDQU32   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func float32ToBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -10854,34 +11514,22 @@ TEXT ·float32ToBoolAVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VCMPPS    $0x04, Z0, Z5, K2
 	VCMPPS    $0x04, Z0, Z6, K3
 	VCMPPS    $0x04, Z0, Z7, K4
@@ -10898,13 +11546,13 @@ loop3:
 	ADDQ      $+64, BX
 	ADDQ      $-64, DI
 	CMPQ      DI, $+64
-	JGE       loop3
+	JGE       loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VCMPPS    $0x04, Z0, Z5, K2
@@ -10913,17 +11561,17 @@ loop6:
 	ADDQ      $+16, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop6
+	JGE       loop7
 
-endif5:
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU32.Z (CX), K1, Z5
 	VCMPPS      $0x04, Z0, Z5, K2
 	VPBLENDMB   Z3, Z4, K2, Z5
 	VMOVDQU8    X5, K1, (BX)
 
-endif7:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10932,6 +11580,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
 
 // func float32ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -10957,9 +11618,72 @@ TEXT ·float32ToFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPS2PD Y0, Z0
+	VCVTPS2PD Y1, Z1
+	VCVTPS2PD Y2, Z2
+	VCVTPS2PD Y3, Z3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z0, (BX)
+	VMOVUPS   Z1, 64(BX)
+	VMOVUPS   Z2, 128(BX)
+	VMOVUPS   Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VCVTPS2PD Y0, Z0
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -10970,78 +11694,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VCVTPS2PD Y0, Z0
-	VCVTPS2PD Y1, Z1
-	VCVTPS2PD Y2, Z2
-	VCVTPS2PD Y3, Z3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z0, (BX)
-	VMOVNTPS  Z1, 64(BX)
-	VMOVNTPS  Z2, 128(BX)
-	VMOVNTPS  Z3, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VCVTPS2PD Y0, Z0
-	VMOVUPS   Z0, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Y0
-	VCVTPS2PD   Y0, Z0
-	VMOVDQU64   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func float32ToFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -11067,9 +11738,72 @@ TEXT ·float32ToFloat16AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   (CX)(DX*1), Z1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPS2PH $0x00, Z0, Y0
+	VCVTPS2PH $0x00, Z1, Y1
+	VCVTPS2PH $0x00, Z2, Y2
+	VCVTPS2PH $0x00, Z3, Y3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VCVTPS2PH $0x00, Z0, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z0
+	VCVTPS2PH   $0x00, Z0, Y0
+	VMOVDQU16   Y0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -11080,78 +11814,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Z0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VCVTPS2PH $0x00, Z0, Y0
-	VCVTPS2PH $0x00, Z1, Y1
-	VCVTPS2PH $0x00, Z2, Y2
-	VCVTPS2PH $0x00, Z3, Y3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Z0
-	ADDQ      DX, CX
-	VCVTPS2PH $0x00, Z0, Y0
-	VMOVUPS   Y0, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z0
-	VCVTPS2PH   $0x00, Z0, Y0
-	VMOVDQU16   Y0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func float32ToBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -11181,34 +11862,22 @@ TEXT ·float32ToBFloat16AVX512(SB), NOSPLIT, $128-8
 	SUBQ            DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z7
+	LEAQ      (CX)(DX*2), CX
 	VCMPPS    $0x04, Z4, Z4, K2
 	VCMPPS    $0x04, Z5, Z5, K3
 	VCMPPS    $0x04, Z6, Z6, K4
@@ -11238,33 +11907,24 @@ loop3:
 	VPERMW    Z6, Z3, Z6
 	VPERMW    Z7, Z3, Z7
 	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y4, (BX)
-	VMOVNTPS  Y5, 32(BX)
-	VMOVNTPS  Y6, 64(BX)
-	VMOVNTPS  Y7, 96(BX)
-	JMP       endif5
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y6, 64(BX)
+	VMOVUPS   Y7, 96(BX)
 
-endif6:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS   (CX), Z4
 	ADDQ      DX, CX
 	VCMPPS    $0x04, Z4, Z4, K2
@@ -11278,11 +11938,11 @@ loop8:
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop8
+	JGE       loop11
 
-endif7:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif9
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z4
 	VCMPPS      $0x04, Z4, Z4, K2
 	VPBLENDMD   Z0, Z4, K2, Z4
@@ -11293,7 +11953,7 @@ endif7:
 	VPERMW      Z4, Z3, Z4
 	VMOVDQU16   Y4, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11302,6 +11962,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z4
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif8:
+	JMP endif7
 
 DATA table_68dad557d030<>+0(SB)/8, $0x0007000500030001
 DATA table_68dad557d030<>+8(SB)/8, $0x000f000d000b0009
@@ -11337,34 +12028,22 @@ TEXT ·float32ToInt8AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z5
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z5
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Z6
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z7
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z7
+	LEAQ       (CX)(DX*2), CX
 	VCMPPS     $0x04, Z4, Z4, K2
 	VCMPPS     $0x04, Z5, Z5, K3
 	VCMPPS     $0x04, Z6, Z6, K4
@@ -11393,13 +12072,13 @@ loop3:
 	ADDQ       $+64, BX
 	ADDQ       $-64, DI
 	CMPQ       DI, $+64
-	JGE        loop3
+	JGE        loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS    (CX), Z4
 	ADDQ       DX, CX
 	VCMPPS     $0x04, Z4, Z4, K2
@@ -11412,11 +12091,11 @@ loop6:
 	ADDQ       $+16, BX
 	ADDQ       $-16, DI
 	CMPQ       DI, $+16
-	JGE        loop6
+	JGE        loop7
 
-endif5:
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU32.Z (CX), K1, Z4
 	VCMPPS      $0x04, Z4, Z4, K2
 	VPBLENDMD   Z0, Z4, K2, Z4
@@ -11426,7 +12105,7 @@ endif5:
 	VPMOVDB     Z4, X4
 	VMOVDQU8    X4, K1, (BX)
 
-endif7:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11435,6 +12114,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z4
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z4, (CX)
+	JMP          endif3
 
 // func float32ToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -11464,34 +12156,22 @@ TEXT ·float32ToInt16AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z5
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z5
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Z6
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z7
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z7
+	LEAQ       (CX)(DX*2), CX
 	VCMPPS     $0x04, Z4, Z4, K2
 	VCMPPS     $0x04, Z5, Z5, K3
 	VCMPPS     $0x04, Z6, Z6, K4
@@ -11521,13 +12201,13 @@ loop3:
 	ADDQ       $+128, BX
 	ADDQ       $-64, DI
 	CMPQ       DI, $+64
-	JGE        loop3
+	JGE        loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS    (CX), Z4
 	ADDQ       DX, CX
 	VCMPPS     $0x04, Z4, Z4, K2
@@ -11540,11 +12220,11 @@ loop6:
 	ADDQ       $+32, BX
 	ADDQ       $-16, DI
 	CMPQ       DI, $+16
-	JGE        loop6
+	JGE        loop7
 
-endif5:
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU32.Z (CX), K1, Z4
 	VCMPPS      $0x04, Z4, Z4, K2
 	VPBLENDMD   Z0, Z4, K2, Z4
@@ -11554,7 +12234,7 @@ endif5:
 	VPMOVDW     Z4, Y4
 	VMOVDQU16   Y4, K1, (BX)
 
-endif7:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11563,6 +12243,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z4
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z4, (CX)
+	JMP          endif3
 
 DATA table_8a036d3835a4<>+0(SB)/8, $0x0000000100000000
 DATA table_8a036d3835a4<>+8(SB)/8, $0x0000000500000004
@@ -11602,34 +12295,22 @@ TEXT ·float32ToInt32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z5
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z5
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Z6
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z7
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z7
+	LEAQ       (CX)(DX*2), CX
 	VCMPPS     $0x04, Z4, Z4, K2
 	VCMPPS     $0x04, Z5, Z5, K3
 	VCMPPS     $0x04, Z6, Z6, K4
@@ -11655,33 +12336,24 @@ loop3:
 	VPBLENDMD  Z6, Z3, K4, Z6
 	VPBLENDMD  Z7, Z3, K5, Z7
 	MOVQ       112(AX), R10
-	SUBQ       $+1, R10
-	ORQ        $+63, R10
-	TESTQ      R10, BX
-	JNE        endif6
-	VMOVNTPS   Z4, (BX)
-	VMOVNTPS   Z5, 64(BX)
-	VMOVNTPS   Z6, 128(BX)
-	VMOVNTPS   Z7, 192(BX)
-	JMP        endif5
+	CMPQ       R10, $+0
+	JNE        rarely6
+	VMOVUPS    Z4, (BX)
+	VMOVUPS    Z5, 64(BX)
+	VMOVUPS    Z6, 128(BX)
+	VMOVUPS    Z7, 192(BX)
 
-endif6:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS    (CX), Z4
 	ADDQ       DX, CX
 	VCMPPS     $0x04, Z4, Z4, K2
@@ -11694,11 +12366,11 @@ loop8:
 	ADDQ       $+64, BX
 	ADDQ       $-16, DI
 	CMPQ       DI, $+16
-	JGE        loop8
+	JGE        loop11
 
-endif7:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif9
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z4
 	VCMPPS      $0x04, Z4, Z4, K2
 	VPBLENDMD   Z0, Z4, K2, Z4
@@ -11708,7 +12380,7 @@ endif7:
 	VPBLENDMD   Z4, Z3, K2, Z4
 	VMOVDQU32   Z4, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11717,6 +12389,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z4
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func float32ToInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -11746,34 +12449,22 @@ TEXT ·float32ToInt64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Y4
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y5
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y5
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Y6
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y7
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y7
+	LEAQ       (CX)(DX*2), CX
 	VCMPPS     $0x04, Z4, Z4, K2
 	VCMPPS     $0x04, Z5, Z5, K3
 	VCMPPS     $0x04, Z6, Z6, K4
@@ -11803,33 +12494,24 @@ loop3:
 	VPBLENDMQ  Z6, Z3, K4, Z6
 	VPBLENDMQ  Z7, Z3, K5, Z7
 	MOVQ       112(AX), R10
-	SUBQ       $+1, R10
-	ORQ        $+63, R10
-	TESTQ      R10, BX
-	JNE        endif6
-	VMOVNTPS   Z4, (BX)
-	VMOVNTPS   Z5, 64(BX)
-	VMOVNTPS   Z6, 128(BX)
-	VMOVNTPS   Z7, 192(BX)
-	JMP        endif5
+	CMPQ       R10, $+0
+	JNE        rarely6
+	VMOVUPS    Z4, (BX)
+	VMOVUPS    Z5, 64(BX)
+	VMOVUPS    Z6, 128(BX)
+	VMOVUPS    Z7, 192(BX)
 
-endif6:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS    (CX), Y4
 	ADDQ       DX, CX
 	VCMPPS     $0x04, Z4, Z4, K2
@@ -11843,11 +12525,11 @@ loop8:
 	ADDQ       $+64, BX
 	ADDQ       $-8, DI
 	CMPQ       DI, $+8
-	JGE        loop8
+	JGE        loop11
 
-endif7:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif9
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Y4
 	VCMPPS      $0x04, Z4, Z4, K2
 	VPBLENDMD   Z0, Z4, K2, Z4
@@ -11858,7 +12540,7 @@ endif7:
 	VPBLENDMQ   Z4, Z3, K2, Z4
 	VMOVDQU64   Z4, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11867,6 +12549,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z4
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_df000000<>+0(SB)/4, $0xdf000000
 GLOBL bits_df000000<>(SB), RODATA|NOPTR, $4
@@ -11904,34 +12617,22 @@ TEXT ·float32ToUint8AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z4
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Z5
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z6
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z6
+	LEAQ       (CX)(DX*2), CX
 	VMAXPS     Z0, Z3, Z3
 	VMAXPS     Z0, Z4, Z4
 	VMAXPS     Z0, Z5, Z5
@@ -11952,13 +12653,13 @@ loop3:
 	ADDQ       $+64, BX
 	ADDQ       $-64, DI
 	CMPQ       DI, $+64
-	JGE        loop3
+	JGE        loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS    (CX), Z3
 	ADDQ       DX, CX
 	VMAXPS     Z0, Z3, Z3
@@ -11969,11 +12670,11 @@ loop6:
 	ADDQ       $+16, BX
 	ADDQ       $-16, DI
 	CMPQ       DI, $+16
-	JGE        loop6
+	JGE        loop7
 
-endif5:
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU32.Z (CX), K1, Z3
 	VMAXPS      Z0, Z3, Z3
 	VMINPS      Z3, Z1, Z3
@@ -11981,7 +12682,7 @@ endif5:
 	VPMOVDB     Z3, X3
 	VMOVDQU8    X3, K1, (BX)
 
-endif7:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11990,6 +12691,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
 
 // func float32ToUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -12018,34 +12732,22 @@ TEXT ·float32ToUint16AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z4
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Z5
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z6
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z6
+	LEAQ       (CX)(DX*2), CX
 	VMAXPS     Z0, Z3, Z3
 	VMAXPS     Z0, Z4, Z4
 	VMAXPS     Z0, Z5, Z5
@@ -12067,13 +12769,13 @@ loop3:
 	ADDQ       $+128, BX
 	ADDQ       $-64, DI
 	CMPQ       DI, $+64
-	JGE        loop3
+	JGE        loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS    (CX), Z3
 	ADDQ       DX, CX
 	VMAXPS     Z0, Z3, Z3
@@ -12084,11 +12786,11 @@ loop6:
 	ADDQ       $+32, BX
 	ADDQ       $-16, DI
 	CMPQ       DI, $+16
-	JGE        loop6
+	JGE        loop7
 
-endif5:
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU32.Z (CX), K1, Z3
 	VMAXPS      Z0, Z3, Z3
 	VMINPS      Z3, Z1, Z3
@@ -12096,7 +12798,7 @@ endif5:
 	VPMOVDW     Z3, Y3
 	VMOVDQU16   Y3, K1, (BX)
 
-endif7:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12105,6 +12807,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
 
 // func float32ToUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -12133,34 +12848,22 @@ TEXT ·float32ToUint32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS     (CX), Z3
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z4
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Z4
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), Z5
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z6
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Z6
+	LEAQ        (CX)(DX*2), CX
 	VCMPPS      $0x04, Z3, Z3, K2
 	VCMPPS      $0x04, Z4, Z4, K3
 	VCMPPS      $0x04, Z5, Z5, K4
@@ -12186,33 +12889,24 @@ loop3:
 	VPBLENDMD   Z5, Z2, K4, Z5
 	VPBLENDMD   Z6, Z2, K5, Z6
 	MOVQ        112(AX), R10
-	SUBQ        $+1, R10
-	ORQ         $+63, R10
-	TESTQ       R10, BX
-	JNE         endif6
-	VMOVNTPS    Z3, (BX)
-	VMOVNTPS    Z4, 64(BX)
-	VMOVNTPS    Z5, 128(BX)
-	VMOVNTPS    Z6, 192(BX)
-	JMP         endif5
+	CMPQ        R10, $+0
+	JNE         rarely6
+	VMOVUPS     Z3, (BX)
+	VMOVUPS     Z4, 64(BX)
+	VMOVUPS     Z5, 128(BX)
+	VMOVUPS     Z6, 192(BX)
 
-endif6:
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPS Z5, 128(BX)
-	VMOVUPS Z6, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS     (CX), Z3
 	ADDQ        DX, CX
 	VCMPPS      $0x04, Z3, Z3, K2
@@ -12225,11 +12919,11 @@ loop8:
 	ADDQ        $+64, BX
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop8
+	JGE         loop11
 
-endif7:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif9
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z3
 	VCMPPS      $0x04, Z3, Z3, K2
 	VPBLENDMD   Z0, Z3, K2, Z3
@@ -12239,7 +12933,7 @@ endif7:
 	VPBLENDMD   Z3, Z2, K2, Z3
 	VMOVDQU32   Z3, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12248,6 +12942,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	VMOVUPS Z6, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
+	VMOVNTPS Z5, 128(BX)
+	VMOVNTPS Z6, 192(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_4f800000<>+0(SB)/4, $0x4f800000
 GLOBL bits_4f800000<>(SB), RODATA|NOPTR, $4
@@ -12279,34 +13004,22 @@ TEXT ·float32ToUint64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS     (CX), Y3
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Y4
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Y4
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), Y5
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Y6
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Y6
+	LEAQ        (CX)(DX*2), CX
 	VCMPPS      $0x04, Z3, Z3, K2
 	VCMPPS      $0x04, Z4, Z4, K3
 	VCMPPS      $0x04, Z5, Z5, K4
@@ -12336,33 +13049,24 @@ loop3:
 	VPBLENDMQ   Z5, Z2, K4, Z5
 	VPBLENDMQ   Z6, Z2, K5, Z6
 	MOVQ        112(AX), R10
-	SUBQ        $+1, R10
-	ORQ         $+63, R10
-	TESTQ       R10, BX
-	JNE         endif6
-	VMOVNTPS    Z3, (BX)
-	VMOVNTPS    Z4, 64(BX)
-	VMOVNTPS    Z5, 128(BX)
-	VMOVNTPS    Z6, 192(BX)
-	JMP         endif5
+	CMPQ        R10, $+0
+	JNE         rarely6
+	VMOVUPS     Z3, (BX)
+	VMOVUPS     Z4, 64(BX)
+	VMOVUPS     Z5, 128(BX)
+	VMOVUPS     Z6, 192(BX)
 
-endif6:
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPS Z5, 128(BX)
-	VMOVUPS Z6, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS     (CX), Y3
 	ADDQ        DX, CX
 	VCMPPS      $0x04, Z3, Z3, K2
@@ -12376,11 +13080,11 @@ loop8:
 	ADDQ        $+64, BX
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop8
+	JGE         loop11
 
-endif7:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif9
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Y3
 	VCMPPS      $0x04, Z3, Z3, K2
 	VPBLENDMD   Z0, Z3, K2, Z3
@@ -12391,7 +13095,7 @@ endif7:
 	VPBLENDMQ   Z3, Z2, K2, Z3
 	VMOVDQU64   Z3, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12400,6 +13104,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	VMOVUPS Z6, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
+	VMOVNTPS Z5, 128(BX)
+	VMOVNTPS Z6, 192(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_43f0000000000000<>+0(SB)/8, $0x43f0000000000000
 GLOBL bits_43f0000000000000<>(SB), RODATA|NOPTR, $8
@@ -12434,34 +13169,22 @@ TEXT ·float64ToBoolAVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VCMPPD    $0x04, Z0, Z3, K2
 	VCMPPD    $0x04, Z0, Z4, K3
 	VCMPPD    $0x04, Z0, Z5, K4
@@ -12477,13 +13200,13 @@ loop3:
 	ADDQ      $+32, BX
 	ADDQ      $-32, DI
 	CMPQ      DI, $+32
-	JGE       loop3
+	JGE       loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS   (CX), Z3
 	ADDQ      DX, CX
 	VCMPPD    $0x04, Z0, Z3, K2
@@ -12492,17 +13215,17 @@ loop6:
 	ADDQ      $+8, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop6
+	JGE       loop7
 
-endif5:
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU64.Z (CX), K1, Z3
 	VCMPPD      $0x04, Z0, Z3, K2
 	VPBLENDMB   Z1, Z2, K2, Z3
 	VMOVDQU8    X3, K1, (BX)
 
-endif7:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12511,6 +13234,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
 
 // func float64ToFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -12537,34 +13273,22 @@ TEXT ·float64ToFloat16AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z2
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
 	VANDPS    Z1, Z0, Z5
 	VANDPS    Z2, Z0, Z6
 	VANDPS    Z3, Z0, Z7
@@ -12590,33 +13314,24 @@ loop3:
 	VCVTPS2PH $0x00, Z7, Y7
 	VCVTPS2PH $0x00, Z8, Y8
 	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  X5, (BX)
-	VMOVNTPS  X6, 16(BX)
-	VMOVNTPS  X7, 32(BX)
-	VMOVNTPS  X8, 48(BX)
-	JMP       endif5
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   X5, (BX)
+	VMOVUPS   X6, 16(BX)
+	VMOVUPS   X7, 32(BX)
+	VMOVUPS   X8, 48(BX)
 
-endif6:
-	VMOVUPS X5, (BX)
-	VMOVUPS X6, 16(BX)
-	VMOVUPS X7, 32(BX)
-	VMOVUPS X8, 48(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VANDPS    Z1, Z0, Z2
@@ -12629,11 +13344,11 @@ loop8:
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop8
+	JGE       loop11
 
-endif7:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif9
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z1
 	VANDPS      Z1, Z0, Z2
 	VPADDQ      Z0, Z2, Z2
@@ -12643,7 +13358,7 @@ endif7:
 	VCVTPS2PH   $0x00, Z2, Y2
 	VMOVDQU16   X2, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12652,6 +13367,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X5, (BX)
+	VMOVUPS X6, 16(BX)
+	VMOVUPS X7, 32(BX)
+	VMOVUPS X8, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X5, (BX)
+	VMOVNTPS X6, 16(BX)
+	VMOVNTPS X7, 32(BX)
+	VMOVNTPS X8, 48(BX)
+
+endif8:
+	JMP endif7
 
 // func float64ToBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -12682,34 +13428,22 @@ TEXT ·float64ToBFloat16AVX512(SB), NOSPLIT, $128-8
 	SUBQ            DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z8
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
 	VANDPS    Z5, Z0, Z9
 	VANDPS    Z6, Z0, Z10
 	VANDPS    Z7, Z0, Z11
@@ -12759,33 +13493,24 @@ loop3:
 	VPERMW    Z11, Z4, Z11
 	VPERMW    Z12, Z4, Z12
 	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  X9, (BX)
-	VMOVNTPS  X10, 16(BX)
-	VMOVNTPS  X11, 32(BX)
-	VMOVNTPS  X12, 48(BX)
-	JMP       endif5
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   X9, (BX)
+	VMOVUPS   X10, 16(BX)
+	VMOVUPS   X11, 32(BX)
+	VMOVUPS   X12, 48(BX)
 
-endif6:
-	VMOVUPS X9, (BX)
-	VMOVUPS X10, 16(BX)
-	VMOVUPS X11, 32(BX)
-	VMOVUPS X12, 48(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VANDPS    Z5, Z0, Z6
@@ -12804,11 +13529,11 @@ loop8:
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop8
+	JGE       loop11
 
-endif7:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif9
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z5
 	VANDPS      Z5, Z0, Z6
 	VPADDQ      Z0, Z6, Z6
@@ -12824,7 +13549,7 @@ endif7:
 	VPERMW      Z6, Z4, Z6
 	VMOVDQU16   X6, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12833,6 +13558,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X9, (BX)
+	VMOVUPS X10, 16(BX)
+	VMOVUPS X11, 32(BX)
+	VMOVUPS X12, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X9, (BX)
+	VMOVNTPS X10, 16(BX)
+	VMOVNTPS X11, 32(BX)
+	VMOVNTPS X12, 48(BX)
+
+endif8:
+	JMP endif7
 
 // func float64ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -12858,9 +13614,72 @@ TEXT ·float64ToFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   (CX)(DX*1), Z1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPD2PS Z0, Y0
+	VCVTPD2PS Z1, Y1
+	VCVTPD2PS Z2, Y2
+	VCVTPD2PS Z3, Y3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VCVTPD2PS Z0, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z0
+	VCVTPD2PS   Z0, Y0
+	VMOVDQU32   Y0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -12871,78 +13690,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Z0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VCVTPD2PS Z0, Y0
-	VCVTPD2PS Z1, Y1
-	VCVTPD2PS Z2, Y2
-	VCVTPD2PS Z3, Y3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Z0
-	ADDQ      DX, CX
-	VCVTPD2PS Z0, Y0
-	VMOVUPS   Y0, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z0
-	VCVTPD2PS   Z0, Y0
-	VMOVDQU32   Y0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func float64ToInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -12971,34 +13737,22 @@ TEXT ·float64ToInt8AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z4
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Z5
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z6
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z6
+	LEAQ       (CX)(DX*2), CX
 	VCMPPD     $0x04, Z3, Z3, K2
 	VCMPPD     $0x04, Z4, Z4, K3
 	VCMPPD     $0x04, Z5, Z5, K4
@@ -13030,13 +13784,13 @@ loop3:
 	ADDQ       $+32, BX
 	ADDQ       $-32, DI
 	CMPQ       DI, $+32
-	JGE        loop3
+	JGE        loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS    (CX), Z3
 	ADDQ       DX, CX
 	VCMPPD     $0x04, Z3, Z3, K2
@@ -13049,11 +13803,11 @@ loop6:
 	ADDQ       $+8, BX
 	ADDQ       $-8, DI
 	CMPQ       DI, $+8
-	JGE        loop6
+	JGE        loop7
 
-endif5:
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU64.Z (CX), K1, Z3
 	VCMPPD      $0x04, Z3, Z3, K2
 	VPBLENDMQ   Z0, Z3, K2, Z3
@@ -13063,7 +13817,7 @@ endif5:
 	VPMOVDB     Z3, X3
 	VMOVDQU8    X3, K1, (BX)
 
-endif7:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13072,6 +13826,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
 
 // func float64ToUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -13099,34 +13866,22 @@ TEXT ·float64ToUint8AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Z2
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z3
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z5
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z5
+	LEAQ       (CX)(DX*2), CX
 	VMAXPD     Z0, Z2, Z2
 	VMAXPD     Z0, Z3, Z3
 	VMAXPD     Z0, Z4, Z4
@@ -13150,13 +13905,13 @@ loop3:
 	ADDQ       $+32, BX
 	ADDQ       $-32, DI
 	CMPQ       DI, $+32
-	JGE        loop3
+	JGE        loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS    (CX), Z2
 	ADDQ       DX, CX
 	VMAXPD     Z0, Z2, Z2
@@ -13167,11 +13922,11 @@ loop6:
 	ADDQ       $+8, BX
 	ADDQ       $-8, DI
 	CMPQ       DI, $+8
-	JGE        loop6
+	JGE        loop7
 
-endif5:
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU64.Z (CX), K1, Z2
 	VMAXPD      Z0, Z2, Z2
 	VMINPD      Z2, Z1, Z2
@@ -13179,7 +13934,7 @@ endif5:
 	VPMOVDB     Z2, X2
 	VMOVDQU8    X2, K1, (BX)
 
-endif7:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13188,6 +13943,19 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
 
 // func float64ToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -13216,34 +13984,22 @@ TEXT ·float64ToInt16AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z4
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Z5
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z6
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z6
+	LEAQ       (CX)(DX*2), CX
 	VCMPPD     $0x04, Z3, Z3, K2
 	VCMPPD     $0x04, Z4, Z4, K3
 	VCMPPD     $0x04, Z5, Z5, K4
@@ -13269,33 +14025,24 @@ loop3:
 	VPMOVDW    Z5, Y5
 	VPMOVDW    Z6, Y6
 	MOVQ       112(AX), R10
-	SUBQ       $+1, R10
-	ORQ        $+63, R10
-	TESTQ      R10, BX
-	JNE        endif6
-	VMOVNTPS   X3, (BX)
-	VMOVNTPS   X4, 16(BX)
-	VMOVNTPS   X5, 32(BX)
-	VMOVNTPS   X6, 48(BX)
-	JMP        endif5
+	CMPQ       R10, $+0
+	JNE        rarely6
+	VMOVUPS    X3, (BX)
+	VMOVUPS    X4, 16(BX)
+	VMOVUPS    X5, 32(BX)
+	VMOVUPS    X6, 48(BX)
 
-endif6:
-	VMOVUPS X3, (BX)
-	VMOVUPS X4, 16(BX)
-	VMOVUPS X5, 32(BX)
-	VMOVUPS X6, 48(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS    (CX), Z3
 	ADDQ       DX, CX
 	VCMPPD     $0x04, Z3, Z3, K2
@@ -13308,11 +14055,11 @@ loop8:
 	ADDQ       $+16, BX
 	ADDQ       $-8, DI
 	CMPQ       DI, $+8
-	JGE        loop8
+	JGE        loop11
 
-endif7:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif9
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z3
 	VCMPPD      $0x04, Z3, Z3, K2
 	VPBLENDMQ   Z0, Z3, K2, Z3
@@ -13322,7 +14069,7 @@ endif7:
 	VPMOVDW     Z3, Y3
 	VMOVDQU16   X3, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13331,6 +14078,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X3, (BX)
+	VMOVUPS X4, 16(BX)
+	VMOVUPS X5, 32(BX)
+	VMOVUPS X6, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X3, (BX)
+	VMOVNTPS X4, 16(BX)
+	VMOVNTPS X5, 32(BX)
+	VMOVNTPS X6, 48(BX)
+
+endif8:
+	JMP endif7
 
 // func float64ToUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -13358,34 +14136,22 @@ TEXT ·float64ToUint16AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Z2
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z3
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z5
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z5
+	LEAQ       (CX)(DX*2), CX
 	VMAXPD     Z0, Z2, Z2
 	VMAXPD     Z0, Z3, Z3
 	VMAXPD     Z0, Z4, Z4
@@ -13403,33 +14169,24 @@ loop3:
 	VPMOVDW    Z4, Y4
 	VPMOVDW    Z5, Y5
 	MOVQ       112(AX), R10
-	SUBQ       $+1, R10
-	ORQ        $+63, R10
-	TESTQ      R10, BX
-	JNE        endif6
-	VMOVNTPS   X2, (BX)
-	VMOVNTPS   X3, 16(BX)
-	VMOVNTPS   X4, 32(BX)
-	VMOVNTPS   X5, 48(BX)
-	JMP        endif5
+	CMPQ       R10, $+0
+	JNE        rarely6
+	VMOVUPS    X2, (BX)
+	VMOVUPS    X3, 16(BX)
+	VMOVUPS    X4, 32(BX)
+	VMOVUPS    X5, 48(BX)
 
-endif6:
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS    (CX), Z2
 	ADDQ       DX, CX
 	VMAXPD     Z0, Z2, Z2
@@ -13440,11 +14197,11 @@ loop8:
 	ADDQ       $+16, BX
 	ADDQ       $-8, DI
 	CMPQ       DI, $+8
-	JGE        loop8
+	JGE        loop11
 
-endif7:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif9
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z2
 	VMAXPD      Z0, Z2, Z2
 	VMINPD      Z2, Z1, Z2
@@ -13452,7 +14209,7 @@ endif7:
 	VPMOVDW     Z2, Y2
 	VMOVDQU16   X2, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13461,6 +14218,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X2, (BX)
+	VMOVUPS X3, 16(BX)
+	VMOVUPS X4, 32(BX)
+	VMOVUPS X5, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X2, (BX)
+	VMOVNTPS X3, 16(BX)
+	VMOVNTPS X4, 32(BX)
+	VMOVNTPS X5, 48(BX)
+
+endif8:
+	JMP endif7
 
 // func float64ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -13489,34 +14277,22 @@ TEXT ·float64ToInt32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z4
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Z5
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z6
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z6
+	LEAQ       (CX)(DX*2), CX
 	VCMPPD     $0x04, Z3, Z3, K2
 	VCMPPD     $0x04, Z4, Z4, K3
 	VCMPPD     $0x04, Z5, Z5, K4
@@ -13538,33 +14314,24 @@ loop3:
 	VCVTTPD2DQ Z5, Y5
 	VCVTTPD2DQ Z6, Y6
 	MOVQ       112(AX), R10
-	SUBQ       $+1, R10
-	ORQ        $+63, R10
-	TESTQ      R10, BX
-	JNE        endif6
-	VMOVNTPS   Y3, (BX)
-	VMOVNTPS   Y4, 32(BX)
-	VMOVNTPS   Y5, 64(BX)
-	VMOVNTPS   Y6, 96(BX)
-	JMP        endif5
+	CMPQ       R10, $+0
+	JNE        rarely6
+	VMOVUPS    Y3, (BX)
+	VMOVUPS    Y4, 32(BX)
+	VMOVUPS    Y5, 64(BX)
+	VMOVUPS    Y6, 96(BX)
 
-endif6:
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
-	VMOVUPS Y5, 64(BX)
-	VMOVUPS Y6, 96(BX)
-
-endif5:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS    (CX), Z3
 	ADDQ       DX, CX
 	VCMPPD     $0x04, Z3, Z3, K2
@@ -13576,11 +14343,11 @@ loop8:
 	ADDQ       $+32, BX
 	ADDQ       $-8, DI
 	CMPQ       DI, $+8
-	JGE        loop8
+	JGE        loop11
 
-endif7:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif9
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z3
 	VCMPPD      $0x04, Z3, Z3, K2
 	VPBLENDMQ   Z0, Z3, K2, Z3
@@ -13589,7 +14356,7 @@ endif7:
 	VCVTTPD2DQ  Z3, Y3
 	VMOVDQU32   Y3, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13598,6 +14365,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	VMOVUPS Y6, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y3, (BX)
+	VMOVNTPS Y4, 32(BX)
+	VMOVNTPS Y5, 64(BX)
+	VMOVNTPS Y6, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func float64ToInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -13627,34 +14425,22 @@ TEXT ·float64ToInt64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z5
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z5
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Z6
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Z7
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Z7
+	LEAQ       (CX)(DX*2), CX
 	VCMPPD     $0x04, Z4, Z4, K2
 	VCMPPD     $0x04, Z5, Z5, K3
 	VCMPPD     $0x04, Z6, Z6, K4
@@ -13680,33 +14466,24 @@ loop3:
 	VPBLENDMQ  Z6, Z3, K4, Z6
 	VPBLENDMQ  Z7, Z3, K5, Z7
 	MOVQ       112(AX), R10
-	SUBQ       $+1, R10
-	ORQ        $+63, R10
-	TESTQ      R10, BX
-	JNE        endif6
-	VMOVNTPS   Z4, (BX)
-	VMOVNTPS   Z5, 64(BX)
-	VMOVNTPS   Z6, 128(BX)
-	VMOVNTPS   Z7, 192(BX)
-	JMP        endif5
+	CMPQ       R10, $+0
+	JNE        rarely6
+	VMOVUPS    Z4, (BX)
+	VMOVUPS    Z5, 64(BX)
+	VMOVUPS    Z6, 128(BX)
+	VMOVUPS    Z7, 192(BX)
 
-endif6:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS    (CX), Z4
 	ADDQ       DX, CX
 	VCMPPD     $0x04, Z4, Z4, K2
@@ -13719,11 +14496,11 @@ loop8:
 	ADDQ       $+64, BX
 	ADDQ       $-8, DI
 	CMPQ       DI, $+8
-	JGE        loop8
+	JGE        loop11
 
-endif7:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif9
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z4
 	VCMPPD      $0x04, Z4, Z4, K2
 	VPBLENDMQ   Z0, Z4, K2, Z4
@@ -13733,7 +14510,7 @@ endif7:
 	VPBLENDMQ   Z4, Z3, K2, Z4
 	VMOVDQU64   Z4, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13742,6 +14519,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z4
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_c3e0000000000000<>+0(SB)/8, $0xc3e0000000000000
 GLOBL bits_c3e0000000000000<>(SB), RODATA|NOPTR, $8
@@ -13772,10 +14580,73 @@ TEXT ·complex32ToComplex64AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	SHLQ         $0x01, DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS Y0, Z0
+	VCVTPH2PS Y1, Z1
+	VCVTPH2PS Y2, Z2
+	VCVTPH2PS Y3, Z3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z0, (BX)
+	VMOVUPS   Z1, 64(BX)
+	VMOVUPS   Z2, 128(BX)
+	VMOVUPS   Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VCVTPH2PS Y0, Z0
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Y0
+	VCVTPH2PS   Y0, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -13786,78 +14657,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VCVTPH2PS Y0, Z0
-	VCVTPH2PS Y1, Z1
-	VCVTPH2PS Y2, Z2
-	VCVTPH2PS Y3, Z3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z0, (BX)
-	VMOVNTPS  Z1, 64(BX)
-	VMOVNTPS  Z2, 128(BX)
-	VMOVNTPS  Z3, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VCVTPH2PS Y0, Z0
-	VMOVUPS   Z0, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU16.Z (CX), K1, Y0
-	VCVTPH2PS   Y0, Z0
-	VMOVDQU32   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func complex64ToComplex32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -13885,10 +14703,73 @@ TEXT ·complex64ToComplex32AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	SHLQ         $0x01, DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   (CX)(DX*1), Z1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPS2PH $0x00, Z0, Y0
+	VCVTPS2PH $0x00, Z1, Y1
+	VCVTPS2PH $0x00, Z2, Y2
+	VCVTPS2PH $0x00, Z3, Y3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VCVTPS2PH $0x00, Z0, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z0
+	VCVTPS2PH   $0x00, Z0, Y0
+	VMOVDQU16   Y0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -13899,78 +14780,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Z0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VCVTPS2PH $0x00, Z0, Y0
-	VCVTPS2PH $0x00, Z1, Y1
-	VCVTPS2PH $0x00, Z2, Y2
-	VCVTPS2PH $0x00, Z3, Y3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Z0
-	ADDQ      DX, CX
-	VCVTPS2PH $0x00, Z0, Y0
-	VMOVUPS   Y0, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z0
-	VCVTPS2PH   $0x00, Z0, Y0
-	VMOVDQU16   Y0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func complex64ToComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -13998,10 +14826,73 @@ TEXT ·complex64ToComplex128AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	SHLQ         $0x01, DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPS2PD Y0, Z0
+	VCVTPS2PD Y1, Z1
+	VCVTPS2PD Y2, Z2
+	VCVTPS2PD Y3, Z3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z0, (BX)
+	VMOVUPS   Z1, 64(BX)
+	VMOVUPS   Z2, 128(BX)
+	VMOVUPS   Z3, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VCVTPS2PD Y0, Z0
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -14012,78 +14903,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VCVTPS2PD Y0, Z0
-	VCVTPS2PD Y1, Z1
-	VCVTPS2PD Y2, Z2
-	VCVTPS2PD Y3, Z3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Z0, (BX)
-	VMOVNTPS  Z1, 64(BX)
-	VMOVNTPS  Z2, 128(BX)
-	VMOVNTPS  Z3, 192(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VCVTPS2PD Y0, Z0
-	VMOVUPS   Z0, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Y0
-	VCVTPS2PD   Y0, Z0
-	VMOVDQU64   Z0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func complex128ToComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -14111,10 +14949,73 @@ TEXT ·complex128ToComplex64AVX512(SB), NOSPLIT, $128-8
 	SUBQ   DI, R9
 
 loop1:
-	MOVQ            (AX), DI
-	SHLQ            $0x01, DI
-	CMPQ            DX, $+0
-	JNE             endif2
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   (CX)(DX*1), Z1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPD2PS Z0, Y0
+	VCVTPD2PS Z1, Y1
+	VCVTPD2PS Z2, Y2
+	VCVTPD2PS Z3, Y3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VCVTPD2PS Z0, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z0
+	VCVTPD2PS   Z0, Y0
+	VMOVDQU32   Y0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ            88(AX), CX
 	IMULQ           SI, CX
 	MOVQ            24(AX), R10
@@ -14125,75 +15026,22 @@ loop1:
 	ANDQ            $-64, CX
 	ADDQ            $+0, CX
 	VMOVUPS         Z0, (CX)
+	JMP             endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Z0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VCVTPD2PS Z0, Y0
-	VCVTPD2PS Z1, Y1
-	VCVTPD2PS Z2, Y2
-	VCVTPD2PS Z3, Y3
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y0, (BX)
-	VMOVNTPS  Y1, 32(BX)
-	VMOVNTPS  Y2, 64(BX)
-	VMOVNTPS  Y3, 96(BX)
-	JMP       endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Z0
-	ADDQ      DX, CX
-	VCVTPD2PS Z0, Y0
-	VMOVUPS   Y0, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z0
-	VCVTPD2PS   Z0, Y0
-	VMOVDQU32   Y0, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7

@@ -28,32 +28,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $64, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
 	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
 	WORD $0x6e236c03 // umin v3.16b, v0.16b, v3.16b
@@ -65,13 +55,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-64, R6, R6
 	CMP $64, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $16, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
@@ -79,72 +69,72 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V1.B16
 	LSL $0, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $1, R8, R8
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R8), V1.B[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R8), V1.H[0]
 
-piece9:
+piece10:
 	TST $4, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R8), V1.S[0]
 
-piece10:
+piece11:
 	TST $8, R6
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R8), V1.D[0]
 
-piece11:
+piece12:
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
 	MOVD R1, R8
 	TST $8, R6
-	BEQ piece12
+	BEQ piece13
 	FMOVD F1, 0(R8)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R8, R8
 
-piece12:
+piece13:
 	TST $4, R6
-	BEQ piece13
+	BEQ piece14
 	FMOVS F1, 0(R8)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R8, R8
 
-piece13:
+piece14:
 	TST $2, R6
-	BEQ piece14
+	BEQ piece15
 	VST1 V1.H[0], (R8)
 	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
 	ADD $2, R8, R8
 
-piece14:
+piece15:
 	TST $1, R6
-	BEQ piece15
+	BEQ piece16
 	VST1 V1.B[0], (R8)
 
-piece15:
+piece16:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -152,6 +142,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
 
 // func boolToInt32NEON(a *Args)
 TEXT ·boolToInt32NEON(SB), NOSPLIT, $32-8
@@ -177,32 +180,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVS 0(R2), F1
-	ADD R3, R2, R2
-	FMOVS 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVS 0(R8), F2
+	ADD R3<<1, R2, R2
 	FMOVS 0(R2), F3
-	ADD R3, R2, R2
-	FMOVS 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVS 0(R8), F4
+	ADD R3<<1, R2, R2
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
 	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
 	WORD $0x6e236c03 // umin v3.16b, v0.16b, v3.16b
@@ -222,13 +215,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVS 0(R2), F1
 	ADD R3, R2, R2
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
@@ -238,46 +231,46 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V1.B16
 	LSL $0, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $1, R8, R8
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R8), V1.B[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R8), V1.H[0]
 
-piece9:
+piece10:
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F1, 0(R8)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F1, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -285,6 +278,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
 
 // func boolToFloat32NEON(a *Args)
 TEXT ·boolToFloat32NEON(SB), NOSPLIT, $32-8
@@ -310,32 +316,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVS 0(R2), F1
-	ADD R3, R2, R2
-	FMOVS 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVS 0(R8), F2
+	ADD R3<<1, R2, R2
 	FMOVS 0(R2), F3
-	ADD R3, R2, R2
-	FMOVS 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVS 0(R8), F4
+	ADD R3<<1, R2, R2
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
 	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
 	WORD $0x6e236c03 // umin v3.16b, v0.16b, v3.16b
@@ -359,13 +355,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVS 0(R2), F1
 	ADD R3, R2, R2
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
@@ -376,47 +372,47 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V1.B16
 	LSL $0, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $1, R8, R8
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R8), V1.B[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R8), V1.H[0]
 
-piece9:
+piece10:
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F1, 0(R8)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F1, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -424,6 +420,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
 
 // func int8ToBoolNEON(a *Args)
 TEXT ·int8ToBoolNEON(SB), NOSPLIT, $32-8
@@ -450,32 +459,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V2.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $64, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6e238c03 // cmeq v3.16b, v0.16b, v3.16b
@@ -495,13 +494,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-64, R6, R6
 	CMP $64, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $16, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
@@ -511,74 +510,74 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V2.B16
 	LSL $0, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $1, R8, R8
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R8), V2.B[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R8), V2.H[0]
 
-piece9:
+piece10:
 	TST $4, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
-piece10:
+piece11:
 	TST $8, R6
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
-piece11:
+piece12:
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	MOVD R1, R8
 	TST $8, R6
-	BEQ piece12
+	BEQ piece13
 	FMOVD F2, 0(R8)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R8, R8
 
-piece12:
+piece13:
 	TST $4, R6
-	BEQ piece13
+	BEQ piece14
 	FMOVS F2, 0(R8)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R8, R8
 
-piece13:
+piece14:
 	TST $2, R6
-	BEQ piece14
+	BEQ piece15
 	VST1 V2.H[0], (R8)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R8, R8
 
-piece14:
+piece15:
 	TST $1, R6
-	BEQ piece15
+	BEQ piece16
 	VST1 V2.B[0], (R8)
 
-piece15:
+piece16:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -586,6 +585,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
 
 // func int8ToInt16NEON(a *Args)
 TEXT ·int8ToInt16NEON(SB), NOSPLIT, $32-8
@@ -610,32 +622,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $32, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	WORD $0x0f08a421 // sxtl v1.8h, v1.8b
 	WORD $0x0f08a442 // sxtl v2.8h, v2.8b
@@ -647,13 +649,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-32, R6, R6
 	CMP $32, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $8, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
@@ -661,58 +663,58 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $0, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $1, R8, R8
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R8), V0.B[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
-piece9:
+piece10:
 	TST $4, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece10:
+piece11:
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	MOVD R1, R8
 	TST $4, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece11:
+piece12:
 	TST $2, R6
-	BEQ piece12
+	BEQ piece13
 	FMOVS F0, 0(R8)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R8, R8
 
-piece12:
+piece13:
 	TST $1, R6
-	BEQ piece13
+	BEQ piece14
 	VST1 V0.H[0], (R8)
 
-piece13:
+piece14:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -720,6 +722,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func int8ToInt32NEON(a *Args)
 TEXT ·int8ToInt32NEON(SB), NOSPLIT, $32-8
@@ -744,32 +759,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVS 0(R2), F0
-	ADD R3, R2, R2
-	FMOVS 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVS 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVS 0(R2), F2
-	ADD R3, R2, R2
-	FMOVS 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVS 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x0f08a421 // sxtl v1.8h, v1.8b
@@ -785,13 +790,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVS 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
@@ -800,45 +805,45 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $0, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $1, R8, R8
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R8), V0.B[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
-piece9:
+piece10:
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -846,6 +851,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func int8ToFloat32NEON(a *Args)
 TEXT ·int8ToFloat32NEON(SB), NOSPLIT, $32-8
@@ -870,32 +888,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVS 0(R2), F0
-	ADD R3, R2, R2
-	FMOVS 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVS 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVS 0(R2), F2
-	ADD R3, R2, R2
-	FMOVS 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVS 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x0f08a421 // sxtl v1.8h, v1.8b
@@ -915,13 +923,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVS 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
@@ -931,46 +939,46 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $0, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $1, R8, R8
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R8), V0.B[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
-piece9:
+piece10:
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -978,6 +986,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func uint8ToBoolNEON(a *Args)
 TEXT ·uint8ToBoolNEON(SB), NOSPLIT, $32-8
@@ -1004,32 +1025,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V2.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $64, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6e238c03 // cmeq v3.16b, v0.16b, v3.16b
@@ -1049,13 +1060,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-64, R6, R6
 	CMP $64, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $16, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
@@ -1065,74 +1076,74 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V2.B16
 	LSL $0, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $1, R8, R8
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R8), V2.B[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R8), V2.H[0]
 
-piece9:
+piece10:
 	TST $4, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
-piece10:
+piece11:
 	TST $8, R6
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
-piece11:
+piece12:
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	MOVD R1, R8
 	TST $8, R6
-	BEQ piece12
+	BEQ piece13
 	FMOVD F2, 0(R8)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R8, R8
 
-piece12:
+piece13:
 	TST $4, R6
-	BEQ piece13
+	BEQ piece14
 	FMOVS F2, 0(R8)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R8, R8
 
-piece13:
+piece14:
 	TST $2, R6
-	BEQ piece14
+	BEQ piece15
 	VST1 V2.H[0], (R8)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R8, R8
 
-piece14:
+piece15:
 	TST $1, R6
-	BEQ piece15
+	BEQ piece16
 	VST1 V2.B[0], (R8)
 
-piece15:
+piece16:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -1140,6 +1151,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
 
 // func uint8ToInt16NEON(a *Args)
 TEXT ·uint8ToInt16NEON(SB), NOSPLIT, $32-8
@@ -1164,32 +1188,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $32, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
@@ -1201,13 +1215,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-32, R6, R6
 	CMP $32, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $8, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
@@ -1215,58 +1229,58 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $0, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $1, R8, R8
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R8), V0.B[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
-piece9:
+piece10:
 	TST $4, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece10:
+piece11:
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	MOVD R1, R8
 	TST $4, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece11:
+piece12:
 	TST $2, R6
-	BEQ piece12
+	BEQ piece13
 	FMOVS F0, 0(R8)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R8, R8
 
-piece12:
+piece13:
 	TST $1, R6
-	BEQ piece13
+	BEQ piece14
 	VST1 V0.H[0], (R8)
 
-piece13:
+piece14:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -1274,6 +1288,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func uint8ToInt32NEON(a *Args)
 TEXT ·uint8ToInt32NEON(SB), NOSPLIT, $32-8
@@ -1298,32 +1325,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVS 0(R2), F0
-	ADD R3, R2, R2
-	FMOVS 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVS 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVS 0(R2), F2
-	ADD R3, R2, R2
-	FMOVS 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVS 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
@@ -1339,13 +1356,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVS 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
@@ -1354,45 +1371,45 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $0, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $1, R8, R8
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R8), V0.B[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
-piece9:
+piece10:
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -1400,6 +1417,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func uint8ToFloat32NEON(a *Args)
 TEXT ·uint8ToFloat32NEON(SB), NOSPLIT, $32-8
@@ -1424,32 +1454,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVS 0(R2), F0
-	ADD R3, R2, R2
-	FMOVS 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVS 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVS 0(R2), F2
-	ADD R3, R2, R2
-	FMOVS 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVS 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
@@ -1469,13 +1489,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVS 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
@@ -1485,46 +1505,46 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $0, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $1, R8, R8
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R8), V0.B[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
-piece9:
+piece10:
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -1532,6 +1552,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func int16ToInt32NEON(a *Args)
 TEXT ·int16ToInt32NEON(SB), NOSPLIT, $32-8
@@ -1556,32 +1589,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
@@ -1593,13 +1616,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
@@ -1607,44 +1630,44 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $1, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece9:
+piece10:
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -1652,6 +1675,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func int16ToFloat32NEON(a *Args)
 TEXT ·int16ToFloat32NEON(SB), NOSPLIT, $32-8
@@ -1676,32 +1712,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
@@ -1717,13 +1743,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
@@ -1732,45 +1758,45 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $1, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece9:
+piece10:
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -1778,6 +1804,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func uint16ToInt32NEON(a *Args)
 TEXT ·uint16ToInt32NEON(SB), NOSPLIT, $32-8
@@ -1802,32 +1841,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
@@ -1839,13 +1868,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
@@ -1853,44 +1882,44 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $1, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece9:
+piece10:
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -1898,6 +1927,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func uint16ToFloat32NEON(a *Args)
 TEXT ·uint16ToFloat32NEON(SB), NOSPLIT, $32-8
@@ -1922,32 +1964,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
@@ -1963,13 +1995,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
@@ -1978,45 +2010,45 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $1, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece9:
+piece10:
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -2024,6 +2056,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func int32ToBoolNEON(a *Args)
 TEXT ·int32ToBoolNEON(SB), NOSPLIT, $32-8
@@ -2050,32 +2095,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	WORD $0x6ea28c02 // cmeq v2.4s, v0.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6ea38c03 // cmeq v3.4s, v0.4s, v3.4s
@@ -2092,13 +2127,13 @@ loop3:
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	WORD $0x6ea28c02 // cmeq v2.4s, v0.4s, v2.4s
@@ -2110,28 +2145,28 @@ loop6:
 	ADD $4, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V2.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
-piece9:
+piece10:
 	WORD $0x6ea28c02 // cmeq v2.4s, v0.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
@@ -2139,19 +2174,19 @@ piece9:
 	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	VST1 V2.H[0], (R8)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	VST1 V2.B[0], (R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -2159,6 +2194,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
 
 // func int32ToInt8NEON(a *Args)
 TEXT ·int32ToInt8NEON(SB), NOSPLIT, $32-8
@@ -2183,32 +2231,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	WORD $0x0e212800 // xtn v0.8b, v0.8h
 	WORD $0x0e612821 // xtn v1.4h, v1.4s
@@ -2224,13 +2262,13 @@ loop3:
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
@@ -2239,45 +2277,45 @@ loop6:
 	ADD $4, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece9:
+piece10:
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	WORD $0x0e212800 // xtn v0.8b, v0.8h
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	VST1 V0.H[0], (R8)
 	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
 	ADD $2, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	VST1 V0.B[0], (R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -2285,6 +2323,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func int32ToInt16NEON(a *Args)
 TEXT ·int32ToInt16NEON(SB), NOSPLIT, $32-8
@@ -2309,32 +2360,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	WORD $0x0e612821 // xtn v1.4h, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
@@ -2346,13 +2387,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
@@ -2360,44 +2401,44 @@ loop6:
 	ADD $8, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece9:
+piece10:
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVS F0, 0(R8)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	VST1 V0.H[0], (R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -2405,6 +2446,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func int32ToInt64NEON(a *Args)
 TEXT ·int32ToInt64NEON(SB), NOSPLIT, $32-8
@@ -2429,32 +2483,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
 	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
@@ -2466,13 +2510,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
@@ -2480,29 +2524,29 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -2510,6 +2554,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func int32ToFloat32NEON(a *Args)
 TEXT ·int32ToFloat32NEON(SB), NOSPLIT, $32-8
@@ -2534,32 +2591,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
@@ -2571,13 +2618,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
@@ -2585,44 +2632,44 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece9:
+piece10:
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -2630,6 +2677,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func int32ToFloat64NEON(a *Args)
 TEXT ·int32ToFloat64NEON(SB), NOSPLIT, $32-8
@@ -2654,32 +2714,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
 	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
@@ -2695,13 +2745,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
@@ -2710,30 +2760,30 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -2741,6 +2791,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func uint32ToInt64NEON(a *Args)
 TEXT ·uint32ToInt64NEON(SB), NOSPLIT, $32-8
@@ -2765,32 +2828,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
 	WORD $0x2f20a421 // uxtl v1.2d, v1.2s
 	WORD $0x2f20a442 // uxtl v2.2d, v2.2s
@@ -2802,13 +2855,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
@@ -2816,29 +2869,29 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -2846,6 +2899,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func uint32ToFloat32NEON(a *Args)
 TEXT ·uint32ToFloat32NEON(SB), NOSPLIT, $32-8
@@ -2870,32 +2936,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x6e21d800 // ucvtf v0.4s, v0.4s
 	WORD $0x6e21d821 // ucvtf v1.4s, v1.4s
 	WORD $0x6e21d842 // ucvtf v2.4s, v2.4s
@@ -2907,13 +2963,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x6e21d800 // ucvtf v0.4s, v0.4s
@@ -2921,44 +2977,44 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece9:
+piece10:
 	WORD $0x6e21d800 // ucvtf v0.4s, v0.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -2966,6 +3022,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func uint32ToFloat64NEON(a *Args)
 TEXT ·uint32ToFloat64NEON(SB), NOSPLIT, $32-8
@@ -2990,32 +3059,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
 	WORD $0x2f20a421 // uxtl v1.2d, v1.2s
@@ -3031,13 +3090,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
@@ -3046,30 +3105,30 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -3077,6 +3136,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func int64ToBoolNEON(a *Args)
 TEXT ·int64ToBoolNEON(SB), NOSPLIT, $32-8
@@ -3103,32 +3175,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V2.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	WORD $0x6ee28c02 // cmeq v2.2d, v0.2d, v2.2d
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6ee38c03 // cmeq v3.2d, v0.2d, v3.2d
@@ -3163,13 +3225,13 @@ loop3:
 	ADD $8, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	WORD $0x6ee28c02 // cmeq v2.2d, v0.2d, v2.2d
@@ -3182,21 +3244,21 @@ loop6:
 	ADD $2, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V2.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
-piece8:
+piece9:
 	WORD $0x6ee28c02 // cmeq v2.2d, v0.2d, v2.2d
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
@@ -3204,12 +3266,12 @@ piece8:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	VST1 V2.B[0], (R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -3217,6 +3279,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
 
 // func int64ToInt8NEON(a *Args)
 TEXT ·int64ToInt8NEON(SB), NOSPLIT, $32-8
@@ -3241,32 +3316,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	WORD $0x0e212800 // xtn v0.8b, v0.8h
@@ -3289,13 +3354,13 @@ loop3:
 	ADD $8, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
@@ -3305,31 +3370,31 @@ loop6:
 	ADD $2, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	WORD $0x0e212800 // xtn v0.8b, v0.8h
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	VST1 V0.B[0], (R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -3337,6 +3402,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func int64ToInt16NEON(a *Args)
 TEXT ·int64ToInt16NEON(SB), NOSPLIT, $32-8
@@ -3361,32 +3439,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	WORD $0x0ea12821 // xtn v1.2s, v1.2d
@@ -3402,13 +3470,13 @@ loop3:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
@@ -3417,30 +3485,30 @@ loop6:
 	ADD $4, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	VST1 V0.H[0], (R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -3448,6 +3516,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func int64ToInt32NEON(a *Args)
 TEXT ·int64ToInt32NEON(SB), NOSPLIT, $32-8
@@ -3472,32 +3553,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
 	WORD $0x0ea12821 // xtn v1.2s, v1.2d
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
@@ -3509,13 +3580,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
@@ -3523,29 +3594,29 @@ loop6:
 	ADD $8, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVS F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -3553,6 +3624,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func int64ToFloat64NEON(a *Args)
 TEXT ·int64ToFloat64NEON(SB), NOSPLIT, $32-8
@@ -3577,32 +3661,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
 	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
 	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
@@ -3614,13 +3688,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
@@ -3628,29 +3702,29 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -3658,6 +3732,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func uint64ToFloat64NEON(a *Args)
 TEXT ·uint64ToFloat64NEON(SB), NOSPLIT, $32-8
@@ -3682,32 +3769,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x6e61d800 // ucvtf v0.2d, v0.2d
 	WORD $0x6e61d821 // ucvtf v1.2d, v1.2d
 	WORD $0x6e61d842 // ucvtf v2.2d, v2.2d
@@ -3719,13 +3796,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x6e61d800 // ucvtf v0.2d, v0.2d
@@ -3733,29 +3810,29 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x6e61d800 // ucvtf v0.2d, v0.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -3763,6 +3840,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func float16ToFloat32NEON(a *Args)
 TEXT ·float16ToFloat32NEON(SB), NOSPLIT, $32-8
@@ -3787,32 +3877,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
@@ -3824,13 +3904,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -3838,44 +3918,44 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $1, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece9:
+piece10:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -3883,6 +3963,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func bFloat16ToFloat32NEON(a *Args)
 TEXT ·bFloat16ToFloat32NEON(SB), NOSPLIT, $32-8
@@ -3907,32 +4000,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
@@ -3948,13 +4031,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
@@ -3963,45 +4046,45 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $1, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece9:
+piece10:
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x4f305400 // shl v0.4s, v0.4s, #16
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -4009,6 +4092,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func float32ToBoolNEON(a *Args)
 TEXT ·float32ToBoolNEON(SB), NOSPLIT, $32-8
@@ -4035,32 +4131,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	WORD $0x4e22e402 // fcmeq v2.4s, v0.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x4e23e403 // fcmeq v3.4s, v0.4s, v3.4s
@@ -4077,13 +4163,13 @@ loop3:
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	WORD $0x4e22e402 // fcmeq v2.4s, v0.4s, v2.4s
@@ -4095,28 +4181,28 @@ loop6:
 	ADD $4, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V2.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
-piece9:
+piece10:
 	WORD $0x4e22e402 // fcmeq v2.4s, v0.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
@@ -4124,19 +4210,19 @@ piece9:
 	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	VST1 V2.H[0], (R8)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	VST1 V2.B[0], (R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -4144,6 +4230,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
 
 // func float32ToFloat64NEON(a *Args)
 TEXT ·float32ToFloat64NEON(SB), NOSPLIT, $32-8
@@ -4168,32 +4267,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
 	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
@@ -4205,13 +4294,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
@@ -4219,29 +4308,29 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -4249,6 +4338,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func float32ToFloat16NEON(a *Args)
 TEXT ·float32ToFloat16NEON(SB), NOSPLIT, $32-8
@@ -4273,32 +4375,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
@@ -4310,13 +4402,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
@@ -4324,44 +4416,44 @@ loop6:
 	ADD $8, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece9:
+piece10:
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVS F0, 0(R8)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	VST1 V0.H[0], (R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -4369,6 +4461,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func float32ToBFloat16NEON(a *Args)
 TEXT ·float32ToBFloat16NEON(SB), NOSPLIT, $32-8
@@ -4396,32 +4501,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V3.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F3, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F6
+	ADD R3<<1, R2, R2
 	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
@@ -4461,13 +4556,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
@@ -4482,28 +4577,28 @@ loop6:
 	ADD $8, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V3.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R8), V3.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R8), V3.D[0]
 
-piece9:
+piece10:
 	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
@@ -4514,19 +4609,19 @@ piece9:
 	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVS F4, 0(R8)
 	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
 	ADD $4, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	VST1 V4.H[0], (R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -4534,6 +4629,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V3.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F3, 0(R2)
+	B endif3
 
 // func float32ToInt8NEON(a *Args)
 TEXT ·float32ToInt8NEON(SB), NOSPLIT, $32-8
@@ -4561,32 +4669,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V3.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F3, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F6
+	ADD R3<<1, R2, R2
 	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
@@ -4618,13 +4716,13 @@ loop3:
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
@@ -4639,28 +4737,28 @@ loop6:
 	ADD $4, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V3.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R8), V3.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R8), V3.D[0]
 
-piece9:
+piece10:
 	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
@@ -4671,19 +4769,19 @@ piece9:
 	WORD $0x0e212863 // xtn v3.8b, v3.8h
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	VST1 V3.H[0], (R8)
 	WORD $0x6e031063 // ext v3.16b, v3.16b, v3.16b, #2
 	ADD $2, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	VST1 V3.B[0], (R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -4691,6 +4789,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V3.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F3, 0(R2)
+	B endif3
 
 // func float32ToInt16NEON(a *Args)
 TEXT ·float32ToInt16NEON(SB), NOSPLIT, $32-8
@@ -4718,32 +4829,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V3.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F3, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F6
+	ADD R3<<1, R2, R2
 	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
@@ -4775,13 +4876,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
@@ -4795,28 +4896,28 @@ loop6:
 	ADD $8, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V3.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R8), V3.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R8), V3.D[0]
 
-piece9:
+piece10:
 	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
@@ -4826,19 +4927,19 @@ piece9:
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVS F3, 0(R8)
 	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
 	ADD $4, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	VST1 V3.H[0], (R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -4846,6 +4947,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V3.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F3, 0(R2)
+	B endif3
 
 // func float32ToInt32NEON(a *Args)
 TEXT ·float32ToInt32NEON(SB), NOSPLIT, $32-8
@@ -4870,32 +4984,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
 	WORD $0x4ea1b821 // fcvtzs v1.4s, v1.4s
 	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
@@ -4907,13 +5011,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
@@ -4921,44 +5025,44 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece9:
+piece10:
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -4966,6 +5070,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func float32ToInt64NEON(a *Args)
 TEXT ·float32ToInt64NEON(SB), NOSPLIT, $32-8
@@ -4990,32 +5107,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
@@ -5031,13 +5138,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
@@ -5046,30 +5153,30 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -5077,6 +5184,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func float32ToUint8NEON(a *Args)
 TEXT ·float32ToUint8NEON(SB), NOSPLIT, $32-8
@@ -5103,32 +5223,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	WORD $0x6ea0e446 // fcmgt v6.4s, v2.4s, v0.4s
 	WORD $0x6ea0e467 // fcmgt v7.4s, v3.4s, v0.4s
 	WORD $0x6ea0e488 // fcmgt v8.4s, v4.4s, v0.4s
@@ -5152,13 +5262,13 @@ loop3:
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
@@ -5171,28 +5281,28 @@ loop6:
 	ADD $4, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V2.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
-piece9:
+piece10:
 	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
 	WORD $0x6ee31c02 // bif v2.16b, v0.16b, v3.16b
 	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
@@ -5201,19 +5311,19 @@ piece9:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	VST1 V2.H[0], (R8)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	VST1 V2.B[0], (R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -5221,6 +5331,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
 
 // func float32ToUint16NEON(a *Args)
 TEXT ·float32ToUint16NEON(SB), NOSPLIT, $32-8
@@ -5247,32 +5370,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	WORD $0x6ea0e446 // fcmgt v6.4s, v2.4s, v0.4s
 	WORD $0x6ea0e467 // fcmgt v7.4s, v3.4s, v0.4s
 	WORD $0x6ea0e488 // fcmgt v8.4s, v4.4s, v0.4s
@@ -5296,13 +5409,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
@@ -5314,28 +5427,28 @@ loop6:
 	ADD $8, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V2.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
-piece9:
+piece10:
 	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
 	WORD $0x6ee31c02 // bif v2.16b, v0.16b, v3.16b
 	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
@@ -5343,19 +5456,19 @@ piece9:
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVS F2, 0(R8)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	VST1 V2.H[0], (R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -5363,6 +5476,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
 
 // func float32ToUint32NEON(a *Args)
 TEXT ·float32ToUint32NEON(SB), NOSPLIT, $32-8
@@ -5387,32 +5513,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x6ea1b800 // fcvtzu v0.4s, v0.4s
 	WORD $0x6ea1b821 // fcvtzu v1.4s, v1.4s
 	WORD $0x6ea1b842 // fcvtzu v2.4s, v2.4s
@@ -5424,13 +5540,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x6ea1b800 // fcvtzu v0.4s, v0.4s
@@ -5438,44 +5554,44 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece9:
+piece10:
 	WORD $0x6ea1b800 // fcvtzu v0.4s, v0.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -5483,6 +5599,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func float32ToUint64NEON(a *Args)
 TEXT ·float32ToUint64NEON(SB), NOSPLIT, $32-8
@@ -5507,32 +5636,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x6ee1b800 // fcvtzu v0.2d, v0.2d
 	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
@@ -5548,13 +5667,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
@@ -5563,30 +5682,30 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x6ee1b800 // fcvtzu v0.2d, v0.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -5594,6 +5713,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func float64ToBoolNEON(a *Args)
 TEXT ·float64ToBoolNEON(SB), NOSPLIT, $32-8
@@ -5620,32 +5752,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V2.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	WORD $0x4e62e402 // fcmeq v2.2d, v0.2d, v2.2d
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x4e63e403 // fcmeq v3.2d, v0.2d, v3.2d
@@ -5680,13 +5802,13 @@ loop3:
 	ADD $8, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	WORD $0x4e62e402 // fcmeq v2.2d, v0.2d, v2.2d
@@ -5699,21 +5821,21 @@ loop6:
 	ADD $2, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V2.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e62e402 // fcmeq v2.2d, v0.2d, v2.2d
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
@@ -5721,12 +5843,12 @@ piece8:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	VST1 V2.B[0], (R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -5734,6 +5856,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
 
 // func float64ToFloat16NEON(a *Args)
 TEXT ·float64ToFloat16NEON(SB), NOSPLIT, $32-8
@@ -5759,32 +5894,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	WORD $0x4e201c25 // and v5.16b, v1.16b, v0.16b
 	WORD $0x4e201c46 // and v6.16b, v2.16b, v0.16b
 	WORD $0x4e201c67 // and v7.16b, v3.16b, v0.16b
@@ -5816,13 +5941,13 @@ loop3:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
@@ -5835,21 +5960,21 @@ loop6:
 	ADD $4, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V1.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R8), V1.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
 	WORD $0x4ee08442 // add v2.2d, v2.2d, v0.2d
 	WORD $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
@@ -5857,12 +5982,12 @@ piece8:
 	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	VST1 V2.H[0], (R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -5870,6 +5995,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
 
 // func float64ToBFloat16NEON(a *Args)
 TEXT ·float64ToBFloat16NEON(SB), NOSPLIT, $32-8
@@ -5898,32 +6036,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V4.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F4, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F7
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F7
+	ADD R3<<1, R2, R2
 	WORD $0x4e201c88 // and v8.16b, v4.16b, v0.16b
 	WORD $0x4e201ca9 // and v9.16b, v5.16b, v0.16b
 	WORD $0x4e201cca // and v10.16b, v6.16b, v0.16b
@@ -5983,13 +6111,13 @@ loop3:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
@@ -6009,21 +6137,21 @@ loop6:
 	ADD $4, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V4.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R8), V4.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
 	WORD $0x4ee084a5 // add v5.2d, v5.2d, v0.2d
 	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
@@ -6038,12 +6166,12 @@ piece8:
 	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
 	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	VST1 V4.H[0], (R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6051,6 +6179,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V4.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F4, 0(R2)
+	B endif3
 
 // func float64ToFloat32NEON(a *Args)
 TEXT ·float64ToFloat32NEON(SB), NOSPLIT, $32-8
@@ -6075,32 +6216,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
 	WORD $0x0e616821 // fcvtn v1.2s, v1.2d
 	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
@@ -6112,13 +6243,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
@@ -6126,29 +6257,29 @@ loop6:
 	ADD $8, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVS F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6156,6 +6287,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func float64ToInt8NEON(a *Args)
 TEXT ·float64ToInt8NEON(SB), NOSPLIT, $32-8
@@ -6183,32 +6327,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V3.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F3, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F6
+	ADD R3<<1, R2, R2
 	WORD $0x4e63e467 // fcmeq v7.2d, v3.2d, v3.2d
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
@@ -6255,13 +6389,13 @@ loop3:
 	ADD $8, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	WORD $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
@@ -6277,21 +6411,21 @@ loop6:
 	ADD $2, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V3.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R8), V3.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
@@ -6302,12 +6436,12 @@ piece8:
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	WORD $0x0e212863 // xtn v3.8b, v3.8h
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	VST1 V3.B[0], (R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6315,6 +6449,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V3.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F3, 0(R2)
+	B endif3
 
 // func float64ToUint8NEON(a *Args)
 TEXT ·float64ToUint8NEON(SB), NOSPLIT, $32-8
@@ -6341,32 +6488,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V2.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	WORD $0x6ee0e446 // fcmgt v6.2d, v2.2d, v0.2d
 	WORD $0x6ee0e467 // fcmgt v7.2d, v3.2d, v0.2d
 	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
@@ -6405,13 +6542,13 @@ loop3:
 	ADD $8, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
@@ -6425,21 +6562,21 @@ loop6:
 	ADD $2, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V2.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
-piece8:
+piece9:
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6ee31c02 // bif v2.16b, v0.16b, v3.16b
 	WORD $0x4ee2f422 // fmin v2.2d, v1.2d, v2.2d
@@ -6448,12 +6585,12 @@ piece8:
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	VST1 V2.B[0], (R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6461,6 +6598,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
 
 // func float64ToInt16NEON(a *Args)
 TEXT ·float64ToInt16NEON(SB), NOSPLIT, $32-8
@@ -6488,32 +6638,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V3.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F3, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F6
+	ADD R3<<1, R2, R2
 	WORD $0x4e63e467 // fcmeq v7.2d, v3.2d, v3.2d
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
@@ -6553,13 +6693,13 @@ loop3:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	WORD $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
@@ -6574,21 +6714,21 @@ loop6:
 	ADD $4, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V3.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R8), V3.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
@@ -6598,12 +6738,12 @@ piece8:
 	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	VST1 V3.H[0], (R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6611,6 +6751,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V3.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F3, 0(R2)
+	B endif3
 
 // func float64ToUint16NEON(a *Args)
 TEXT ·float64ToUint16NEON(SB), NOSPLIT, $32-8
@@ -6637,32 +6790,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V2.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	WORD $0x6ee0e446 // fcmgt v6.2d, v2.2d, v0.2d
 	WORD $0x6ee0e467 // fcmgt v7.2d, v3.2d, v0.2d
 	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
@@ -6694,13 +6837,13 @@ loop3:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
@@ -6713,21 +6856,21 @@ loop6:
 	ADD $4, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V2.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
-piece8:
+piece9:
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6ee31c02 // bif v2.16b, v0.16b, v3.16b
 	WORD $0x4ee2f422 // fmin v2.2d, v1.2d, v2.2d
@@ -6735,12 +6878,12 @@ piece8:
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	VST1 V2.H[0], (R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6748,6 +6891,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
 
 // func float64ToInt32NEON(a *Args)
 TEXT ·float64ToInt32NEON(SB), NOSPLIT, $32-8
@@ -6772,32 +6928,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
 	WORD $0x4ee1b821 // fcvtzs v1.2d, v1.2d
@@ -6813,13 +6959,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
@@ -6828,30 +6974,30 @@ loop6:
 	ADD $8, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVS F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6859,6 +7005,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func float64ToInt64NEON(a *Args)
 TEXT ·float64ToInt64NEON(SB), NOSPLIT, $32-8
@@ -6883,32 +7042,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x4ee1b821 // fcvtzs v1.2d, v1.2d
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
@@ -6920,13 +7069,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
@@ -6934,29 +7083,29 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -6964,6 +7113,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func complex32ToComplex64NEON(a *Args)
 TEXT ·complex32ToComplex64NEON(SB), NOSPLIT, $32-8
@@ -6988,32 +7150,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $1, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
@@ -7025,13 +7177,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
@@ -7039,44 +7191,44 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $1, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R8), V0.H[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece9:
+piece10:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F0, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -7084,6 +7236,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func complex64ToComplex32NEON(a *Args)
 TEXT ·complex64ToComplex32NEON(SB), NOSPLIT, $32-8
@@ -7108,32 +7273,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $1, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
@@ -7145,13 +7300,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
@@ -7159,44 +7314,44 @@ loop6:
 	ADD $8, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece9:
+piece10:
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVS F0, 0(R8)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	VST1 V0.H[0], (R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -7204,6 +7359,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func complex64ToComplex128NEON(a *Args)
 TEXT ·complex64ToComplex128NEON(SB), NOSPLIT, $32-8
@@ -7228,32 +7396,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $1, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
 	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
@@ -7265,13 +7423,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
@@ -7279,29 +7437,29 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R8), V0.S[0]
 
-piece8:
+piece9:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -7309,6 +7467,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func complex128ToComplex64NEON(a *Args)
 TEXT ·complex128ToComplex64NEON(SB), NOSPLIT, $32-8
@@ -7333,32 +7504,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $1, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	FMOVQ 0(R8), F0
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
 	WORD $0x0e616821 // fcvtn v1.2s, v1.2d
 	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
@@ -7370,13 +7531,13 @@ loop3:
 	ADD $32, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
@@ -7384,29 +7545,29 @@ loop6:
 	ADD $8, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V0.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R8), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVS F0, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -7414,3 +7575,16 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	FMOVQ 0(R8), F0
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3

@@ -178,48 +178,26 @@ endif2:
 	SUBQ   R9, R12
 
 loop9:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif10
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y5, (CX)
-
-endif10:
-	CMPQ         DI, $+0
-	JNE          endif11
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y5
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely10
 
 endif11:
+	CMPQ DI, $+0
+	JEQ  rarely12
+
+endif13:
 	CMPQ    R9, $+8
-	JLT     endif13
+	JLT     endif15
 	PCALIGN $0x20
 
-loop12:
+loop14:
 	VMOVUPS      (CX), X5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X6
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), X6
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), X7
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X8
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), X8
+	LEAQ         (SI)(DI*2), SI
 	VCVTPS2PD    X5, Y5
 	VCVTPS2PD    X6, Y6
 	VCVTPS2PD    X7, Y7
@@ -263,13 +241,13 @@ loop12:
 	ADDQ         $+32, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop12
+	JGE          loop14
 
-endif13:
+endif15:
 	CMPQ R9, $+4
-	JLT  endif14
+	JLT  endif16
 
-loop15:
+loop17:
 	VMOVUPS      (CX), X5
 	ADDQ         DX, CX
 	VMOVUPS      (SI), X6
@@ -297,11 +275,11 @@ loop15:
 	ADDQ         $+16, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
-	JGE          loop15
+	JGE          loop17
 
-endif14:
+endif16:
 	CMPQ         R9, $+0
-	JLE          endif16
+	JLE          endif18
 	VMOVQ        R9, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
@@ -329,7 +307,7 @@ endif14:
 	VCVTPD2PSY   Y5, X5
 	VMASKMOVPS   X5, X6, (BX)
 
-endif16:
+endif18:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -341,6 +319,32 @@ endif16:
 endif1:
 	VZEROUPPER
 	RET
+
+rarely10:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y5
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y5, (CX)
+	JMP          endif11
+
+rarely12:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y5
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y5, (SI)
+	JMP          endif13
 
 DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
@@ -391,48 +395,26 @@ TEXT ·floorDivideFloat64AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y5
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+8
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y7
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y8
+	LEAQ         (SI)(DI*2), SI
 	VDIVPD       Y7, Y5, Y9
 	VDIVPD       Y8, Y6, Y10
 	VROUNDPD     $0x09, Y9, Y9
@@ -466,29 +448,22 @@ loop4:
 	VBLENDVPS    Y5, Y4, Y11, Y5
 	VBLENDVPS    Y6, Y4, Y12, Y6
 	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif7
-	VMOVNTPS     Y5, (BX)
-	VMOVNTPS     Y6, 32(BX)
-	JMP          endif6
+	CMPQ         R13, $+0
+	JNE          rarely8
+	VMOVUPS      Y5, (BX)
+	VMOVUPS      Y6, 32(BX)
 
-endif7:
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-8, R9
 	CMPQ R9, $+8
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y6
@@ -513,11 +488,11 @@ loop9:
 	ADDQ         $+32, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
-	JGE          loop9
+	JGE          loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
@@ -542,7 +517,7 @@ endif8:
 	VBLENDVPS    Y5, Y4, Y9, Y5
 	VMASKMOVPS   Y5, Y6, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -552,6 +527,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y5
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y5
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y5, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+
+endif10:
+	JMP endif9
 
 DATA table_daa961c1c1d1<>+0(SB)/8, $0x0000000000000000
 DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
@@ -587,56 +602,32 @@ TEXT ·floorDivideInt32AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS     (CX), X2
-	ADDQ        DX, CX
-	VMOVUPS     (CX), X3
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), X3
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), X4
-	ADDQ        DX, CX
-	VMOVUPS     (CX), X5
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), X5
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (SI), X6
-	ADDQ        DI, SI
-	VMOVUPS     (SI), X7
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), X7
+	LEAQ        (SI)(DI*2), SI
 	VMOVUPS     (SI), X8
-	ADDQ        DI, SI
-	VMOVUPS     (SI), X9
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), X9
+	LEAQ        (SI)(DI*2), SI
 	VCVTDQ2PD   X2, Y2
 	VCVTDQ2PD   X3, Y3
 	VCVTDQ2PD   X4, Y4
@@ -666,33 +657,24 @@ loop4:
 	VCVTTPD2DQY Y4, X4
 	VCVTTPD2DQY Y5, X5
 	MOVQ        112(AX), R13
-	SUBQ        $+1, R13
-	ORQ         $+63, R13
-	TESTQ       R13, BX
-	JNE         endif7
-	VMOVNTPS    X2, (BX)
-	VMOVNTPS    X3, 16(BX)
-	VMOVNTPS    X4, 32(BX)
-	VMOVNTPS    X5, 48(BX)
-	JMP         endif6
+	CMPQ        R13, $+0
+	JNE         rarely8
+	VMOVUPS     X2, (BX)
+	VMOVUPS     X3, 16(BX)
+	VMOVUPS     X4, 32(BX)
+	VMOVUPS     X5, 48(BX)
 
-endif7:
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS     (CX), X2
 	ADDQ        DX, CX
 	VMOVUPS     (SI), X3
@@ -708,11 +690,11 @@ loop9:
 	ADDQ        $+16, BX
 	ADDQ        $-4, R9
 	CMPQ        R9, $+4
-	JGE         loop9
+	JGE         loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -728,7 +710,7 @@ endif8:
 	VCVTTPD2DQY  Y2, X2
 	VMASKMOVPS   X2, X3, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -738,6 +720,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS X2, (BX)
+	VMOVUPS X3, 16(BX)
+	VMOVUPS X4, 32(BX)
+	VMOVUPS X5, 48(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS X2, (BX)
+	VMOVNTPS X3, 16(BX)
+	VMOVNTPS X4, 32(BX)
+	VMOVNTPS X5, 48(BX)
+
+endif10:
+	JMP endif9
 
 DATA bits_41e0000000000000<>+0(SB)/8, $0x41e0000000000000
 GLOBL bits_41e0000000000000<>(SB), RODATA|NOPTR, $8
@@ -824,19 +850,12 @@ loop4:
 	VCVTPD2PS    Z11, Y11
 	VCVTPD2PS    Z12, Y12
 	MOVQ         112(AX), R11
-	SUBQ         $+1, R11
-	ORQ          $+63, R11
-	TESTQ        R11, BX
-	JNE          endif7
-	VMOVNTPS     Y11, (BX)
-	VMOVNTPS     Y12, 32(BX)
-	JMP          endif6
+	CMPQ         R11, $+0
+	JNE          rarely6
+	VMOVUPS      Y11, (BX)
+	VMOVUPS      Y12, 32(BX)
 
 endif7:
-	VMOVUPS Y11, (BX)
-	VMOVUPS Y12, 32(BX)
-
-endif6:
 	ADDQ $+64, BX
 	ADDQ $-16, R10
 	CMPQ R10, $+16
@@ -844,9 +863,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS      (CX), Y6
 	ADDQ         $+32, CX
 	VCVTPS2PD    Y6, Z6
@@ -872,11 +891,11 @@ loop9:
 	ADDQ         $+32, BX
 	ADDQ         $-8, R10
 	CMPQ         R10, $+8
-	JGE          loop9
+	JGE          loop11
 
-endif8:
+endif10:
 	CMPQ         R10, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVDQU32.Z  (CX), K1, Y6
 	VCVTPS2PD    Y6, Z6
 	VCVTPS2PD    Y5, Z5
@@ -899,7 +918,7 @@ endif8:
 	VCVTPD2PS    Z8, Y8
 	VMOVDQU32    Y8, K1, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -936,49 +955,27 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
 
-endif13:
+endif17:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif19
 	PCALIGN $0x20
 
-loop14:
+loop18:
 	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y7
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y8
+	LEAQ         (SI)(DI*2), SI
 	VCVTPS2PD    Y5, Z5
 	VCVTPS2PD    Y6, Z6
 	VCVTPS2PD    Y7, Z7
@@ -1018,29 +1015,22 @@ loop14:
 	VCVTPD2PS    Z11, Y11
 	VCVTPD2PS    Z12, Y12
 	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif17
-	VMOVNTPS     Y11, (BX)
-	VMOVNTPS     Y12, 32(BX)
-	JMP          endif16
+	CMPQ         R13, $+0
+	JNE          rarely20
+	VMOVUPS      Y11, (BX)
+	VMOVUPS      Y12, 32(BX)
 
-endif17:
-	VMOVUPS Y11, (BX)
-	VMOVUPS Y12, 32(BX)
-
-endif16:
+endif21:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop14
+	JGE  loop18
 
-endif15:
+endif19:
 	CMPQ R9, $+8
-	JLT  endif18
+	JLT  endif24
 
-loop19:
+loop25:
 	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y6
@@ -1068,11 +1058,11 @@ loop19:
 	ADDQ         $+32, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop19
+	JGE          loop25
 
-endif18:
+endif24:
 	CMPQ         R9, $+0
-	JLE          endif20
+	JLE          endif26
 	VMOVDQU32.Z  (CX), K1, Y5
 	VMOVDQU32.Z  (SI), K1, Y6
 	VCVTPS2PD    Y5, Z5
@@ -1096,18 +1086,72 @@ endif18:
 	VCVTPD2PS    Z8, Y8
 	VMOVDQU32    Y8, K1, (BX)
 
-endif20:
+endif26:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y11, (BX)
+	VMOVUPS Y12, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y11, (BX)
+	VMOVNTPS Y12, 32(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif15
+
+rarely16:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif17
+
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
+	VMOVUPS Y11, (BX)
+	VMOVUPS Y12, 32(BX)
+	JMP     endif22
+
+endif23:
+	VMOVNTPS Y11, (BX)
+	VMOVNTPS Y12, 32(BX)
+
+endif22:
+	JMP endif21
 
 // func floorDivideFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -1145,48 +1189,26 @@ TEXT ·floorDivideFloat64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), Z5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z6
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z6
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Z7
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z8
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Z8
+	LEAQ         (SI)(DI*2), SI
 	VDIVPD       Z7, Z5, Z9
 	VDIVPD       Z8, Z6, Z10
 	VRNDSCALEPD  $0x09, Z9, Z9
@@ -1220,29 +1242,22 @@ loop4:
 	VPBLENDMQ    Z4, Z11, K2, Z11
 	VPBLENDMQ    Z4, Z12, K3, Z12
 	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif7
-	VMOVNTPS     Z11, (BX)
-	VMOVNTPS     Z12, 64(BX)
-	JMP          endif6
+	CMPQ         R13, $+0
+	JNE          rarely8
+	VMOVUPS      Z11, (BX)
+	VMOVUPS      Z12, 64(BX)
 
-endif7:
-	VMOVUPS Z11, (BX)
-	VMOVUPS Z12, 64(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS      (CX), Z5
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Z6
@@ -1267,11 +1282,11 @@ loop9:
 	ADDQ         $+64, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop9
+	JGE          loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVDQU64.Z  (CX), K1, Z5
 	VMOVDQU64.Z  (SI), K1, Z6
 	VDIVPD       Z6, Z5, Z7
@@ -1292,7 +1307,7 @@ endif8:
 	VPBLENDMQ    Z4, Z8, K2, Z8
 	VMOVDQU64    Z8, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1302,6 +1317,46 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z11, (BX)
+	VMOVUPS Z12, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z11, (BX)
+	VMOVNTPS Z12, 64(BX)
+
+endif10:
+	JMP endif9
 
 // func floorDivideInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -1336,56 +1391,32 @@ TEXT ·floorDivideInt32AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS     (CX), Y2
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Y3
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Y3
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), Y4
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Y5
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Y5
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (SI), Y6
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y7
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Y7
+	LEAQ        (SI)(DI*2), SI
 	VMOVUPS     (SI), Y8
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y9
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Y9
+	LEAQ        (SI)(DI*2), SI
 	VCVTDQ2PD   Y2, Z2
 	VCVTDQ2PD   Y3, Z3
 	VCVTDQ2PD   Y4, Z4
@@ -1415,33 +1446,24 @@ loop4:
 	VCVTTPD2DQ  Z8, Y8
 	VCVTTPD2DQ  Z9, Y9
 	MOVQ        112(AX), R13
-	SUBQ        $+1, R13
-	ORQ         $+63, R13
-	TESTQ       R13, BX
-	JNE         endif7
-	VMOVNTPS    Y6, (BX)
-	VMOVNTPS    Y7, 32(BX)
-	VMOVNTPS    Y8, 64(BX)
-	VMOVNTPS    Y9, 96(BX)
-	JMP         endif6
+	CMPQ        R13, $+0
+	JNE         rarely8
+	VMOVUPS     Y6, (BX)
+	VMOVUPS     Y7, 32(BX)
+	VMOVUPS     Y8, 64(BX)
+	VMOVUPS     Y9, 96(BX)
 
-endif7:
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS     (CX), Y2
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Y3
@@ -1457,11 +1479,11 @@ loop9:
 	ADDQ        $+32, BX
 	ADDQ        $-8, R9
 	CMPQ        R9, $+8
-	JGE         loop9
+	JGE         loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU32.Z (CX), K1, Y2
 	VMOVDQU32.Z (SI), K1, Y3
 	VCVTDQ2PD   Y2, Z2
@@ -1473,7 +1495,7 @@ endif8:
 	VCVTTPD2DQ  Z3, Y3
 	VMOVDQU32   Y3, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1483,6 +1505,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+	VMOVNTPS Y8, 64(BX)
+	VMOVNTPS Y9, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func truncDivideFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1537,23 +1603,14 @@ loop4:
 	VCVTPD2PSY Y3, X3
 	VCVTPD2PSY Y5, X5
 	MOVQ       112(AX), R11
-	SUBQ       $+1, R11
-	ORQ        $+63, R11
-	TESTQ      R11, BX
-	JNE        endif7
-	VMOVNTPS   X1, (BX)
-	VMOVNTPS   X2, 16(BX)
-	VMOVNTPS   X3, 32(BX)
-	VMOVNTPS   X5, 48(BX)
-	JMP        endif6
+	CMPQ       R11, $+0
+	JNE        rarely6
+	VMOVUPS    X1, (BX)
+	VMOVUPS    X2, 16(BX)
+	VMOVUPS    X3, 32(BX)
+	VMOVUPS    X5, 48(BX)
 
 endif7:
-	VMOVUPS X1, (BX)
-	VMOVUPS X2, 16(BX)
-	VMOVUPS X3, 32(BX)
-	VMOVUPS X5, 48(BX)
-
-endif6:
 	ADDQ $+64, BX
 	ADDQ $-16, R10
 	CMPQ R10, $+16
@@ -1561,9 +1618,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+4
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS    (CX), X1
 	ADDQ       $+16, CX
 	VCVTPS2PD  X1, Y1
@@ -1575,11 +1632,11 @@ loop9:
 	ADDQ       $+16, BX
 	ADDQ       $-4, R10
 	CMPQ       R10, $+4
-	JGE        loop9
+	JGE        loop11
 
-endif8:
+endif10:
 	CMPQ         R10, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -1592,7 +1649,7 @@ endif8:
 	VCVTPD2PSY   Y0, X0
 	VMASKMOVPS   X0, X2, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1624,57 +1681,33 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
 
-endif13:
+endif17:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif19
 	PCALIGN $0x20
 
-loop14:
+loop18:
 	VMOVUPS    (CX), X0
-	ADDQ       DX, CX
-	VMOVUPS    (CX), X1
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), X1
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), X2
-	ADDQ       DX, CX
-	VMOVUPS    (CX), X3
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), X3
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (SI), X4
-	ADDQ       DI, SI
-	VMOVUPS    (SI), X5
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), X5
+	LEAQ       (SI)(DI*2), SI
 	VMOVUPS    (SI), X6
-	ADDQ       DI, SI
-	VMOVUPS    (SI), X7
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), X7
+	LEAQ       (SI)(DI*2), SI
 	VCVTPS2PD  X0, Y0
 	VCVTPS2PD  X1, Y1
 	VCVTPS2PD  X2, Y2
@@ -1696,33 +1729,24 @@ loop14:
 	VCVTPD2PSY Y6, X6
 	VCVTPD2PSY Y7, X7
 	MOVQ       112(AX), R13
-	SUBQ       $+1, R13
-	ORQ        $+63, R13
-	TESTQ      R13, BX
-	JNE        endif17
-	VMOVNTPS   X4, (BX)
-	VMOVNTPS   X5, 16(BX)
-	VMOVNTPS   X6, 32(BX)
-	VMOVNTPS   X7, 48(BX)
-	JMP        endif16
+	CMPQ       R13, $+0
+	JNE        rarely20
+	VMOVUPS    X4, (BX)
+	VMOVUPS    X5, 16(BX)
+	VMOVUPS    X6, 32(BX)
+	VMOVUPS    X7, 48(BX)
 
-endif17:
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-
-endif16:
+endif21:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop14
+	JGE  loop18
 
-endif15:
+endif19:
 	CMPQ R9, $+4
-	JLT  endif18
+	JLT  endif24
 
-loop19:
+loop25:
 	VMOVUPS    (CX), X0
 	ADDQ       DX, CX
 	VMOVUPS    (SI), X1
@@ -1736,11 +1760,11 @@ loop19:
 	ADDQ       $+16, BX
 	ADDQ       $-4, R9
 	CMPQ       R9, $+4
-	JGE        loop19
+	JGE        loop25
 
-endif18:
+endif24:
 	CMPQ         R9, $+0
-	JLE          endif20
+	JLE          endif26
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -1754,18 +1778,80 @@ endif18:
 	VCVTPD2PSY   Y2, X2
 	VMASKMOVPS   X2, X1, (BX)
 
-endif20:
+endif26:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X1, (BX)
+	VMOVUPS X2, 16(BX)
+	VMOVUPS X3, 32(BX)
+	VMOVUPS X5, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X1, (BX)
+	VMOVNTPS X2, 16(BX)
+	VMOVNTPS X3, 32(BX)
+	VMOVNTPS X5, 48(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif15
+
+rarely16:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif17
+
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
+	JMP     endif22
+
+endif23:
+	VMOVNTPS X4, (BX)
+	VMOVNTPS X5, 16(BX)
+	VMOVNTPS X6, 32(BX)
+	VMOVNTPS X7, 48(BX)
+
+endif22:
+	JMP endif21
 
 // func truncDivideFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1793,56 +1879,32 @@ TEXT ·truncDivideFloat64AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
+	VMOVUPS  (CX)(DX*1), Y1
+	LEAQ     (CX)(DX*2), CX
 	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
 	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
+	VMOVUPS  (SI)(DI*1), Y5
+	LEAQ     (SI)(DI*2), SI
 	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
+	VMOVUPS  (SI)(DI*1), Y7
+	LEAQ     (SI)(DI*2), SI
 	VDIVPD   Y4, Y0, Y4
 	VDIVPD   Y5, Y1, Y5
 	VDIVPD   Y6, Y2, Y6
@@ -1852,33 +1914,24 @@ loop4:
 	VROUNDPD $0x0b, Y6, Y6
 	VROUNDPD $0x0b, Y7, Y7
 	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
-	JMP      endif6
+	CMPQ     R13, $+0
+	JNE      rarely8
+	VMOVUPS  Y4, (BX)
+	VMOVUPS  Y5, 32(BX)
+	VMOVUPS  Y6, 64(BX)
+	VMOVUPS  Y7, 96(BX)
 
-endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS  (CX), Y0
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y1
@@ -1889,11 +1942,11 @@ loop9:
 	ADDQ     $+32, BX
 	ADDQ     $-4, R9
 	CMPQ     R9, $+4
-	JGE      loop9
+	JGE      loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -1904,7 +1957,7 @@ endif8:
 	VROUNDPD     $0x0b, Y2, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1914,6 +1967,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func truncDivideInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1943,56 +2040,32 @@ TEXT ·truncDivideInt32AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS     (CX), X2
-	ADDQ        DX, CX
-	VMOVUPS     (CX), X3
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), X3
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), X4
-	ADDQ        DX, CX
-	VMOVUPS     (CX), X5
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), X5
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (SI), X6
-	ADDQ        DI, SI
-	VMOVUPS     (SI), X7
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), X7
+	LEAQ        (SI)(DI*2), SI
 	VMOVUPS     (SI), X8
-	ADDQ        DI, SI
-	VMOVUPS     (SI), X9
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), X9
+	LEAQ        (SI)(DI*2), SI
 	VCVTDQ2PD   X2, Y2
 	VCVTDQ2PD   X3, Y3
 	VCVTDQ2PD   X4, Y4
@@ -2022,33 +2095,24 @@ loop4:
 	VCVTTPD2DQY Y4, X4
 	VCVTTPD2DQY Y5, X5
 	MOVQ        112(AX), R13
-	SUBQ        $+1, R13
-	ORQ         $+63, R13
-	TESTQ       R13, BX
-	JNE         endif7
-	VMOVNTPS    X2, (BX)
-	VMOVNTPS    X3, 16(BX)
-	VMOVNTPS    X4, 32(BX)
-	VMOVNTPS    X5, 48(BX)
-	JMP         endif6
+	CMPQ        R13, $+0
+	JNE         rarely8
+	VMOVUPS     X2, (BX)
+	VMOVUPS     X3, 16(BX)
+	VMOVUPS     X4, 32(BX)
+	VMOVUPS     X5, 48(BX)
 
-endif7:
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS     (CX), X2
 	ADDQ        DX, CX
 	VMOVUPS     (SI), X3
@@ -2064,11 +2128,11 @@ loop9:
 	ADDQ        $+16, BX
 	ADDQ        $-4, R9
 	CMPQ        R9, $+4
-	JGE         loop9
+	JGE         loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -2084,7 +2148,7 @@ endif8:
 	VCVTTPD2DQY  Y2, X2
 	VMASKMOVPS   X2, X3, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2094,6 +2158,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS X2, (BX)
+	VMOVUPS X3, 16(BX)
+	VMOVUPS X4, 32(BX)
+	VMOVUPS X5, 48(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS X2, (BX)
+	VMOVNTPS X3, 16(BX)
+	VMOVNTPS X4, 32(BX)
+	VMOVNTPS X5, 48(BX)
+
+endif10:
+	JMP endif9
 
 // func truncDivideFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -2153,23 +2261,14 @@ loop4:
 	VCVTPD2PS   Z3, Y3
 	VCVTPD2PS   Z5, Y5
 	MOVQ        112(AX), R11
-	SUBQ        $+1, R11
-	ORQ         $+63, R11
-	TESTQ       R11, BX
-	JNE         endif7
-	VMOVNTPS    Y1, (BX)
-	VMOVNTPS    Y2, 32(BX)
-	VMOVNTPS    Y3, 64(BX)
-	VMOVNTPS    Y5, 96(BX)
-	JMP         endif6
+	CMPQ        R11, $+0
+	JNE         rarely6
+	VMOVUPS     Y1, (BX)
+	VMOVUPS     Y2, 32(BX)
+	VMOVUPS     Y3, 64(BX)
+	VMOVUPS     Y5, 96(BX)
 
 endif7:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y5, 96(BX)
-
-endif6:
 	ADDQ $+128, BX
 	ADDQ $-32, R10
 	CMPQ R10, $+32
@@ -2177,9 +2276,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS     (CX), Y1
 	ADDQ        $+32, CX
 	VCVTPS2PD   Y1, Z1
@@ -2191,11 +2290,11 @@ loop9:
 	ADDQ        $+32, BX
 	ADDQ        $-8, R10
 	CMPQ        R10, $+8
-	JGE         loop9
+	JGE         loop11
 
-endif8:
+endif10:
 	CMPQ        R10, $+0
-	JLE         endif10
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Y1
 	VCVTPS2PD   Y1, Z1
 	VCVTPS2PD   Y0, Z0
@@ -2204,7 +2303,7 @@ endif8:
 	VCVTPD2PS   Z0, Y0
 	VMOVDQU32   Y0, K1, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2241,57 +2340,33 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
 
-endif13:
+endif17:
 	CMPQ    R9, $+32
-	JLT     endif15
+	JLT     endif19
 	PCALIGN $0x20
 
-loop14:
+loop18:
 	VMOVUPS     (CX), Y0
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Y1
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Y1
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), Y2
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Y3
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Y3
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (SI), Y4
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y5
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Y5
+	LEAQ        (SI)(DI*2), SI
 	VMOVUPS     (SI), Y6
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y7
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Y7
+	LEAQ        (SI)(DI*2), SI
 	VCVTPS2PD   Y0, Z0
 	VCVTPS2PD   Y1, Z1
 	VCVTPS2PD   Y2, Z2
@@ -2313,33 +2388,24 @@ loop14:
 	VCVTPD2PS   Z6, Y6
 	VCVTPD2PS   Z7, Y7
 	MOVQ        112(AX), R13
-	SUBQ        $+1, R13
-	ORQ         $+63, R13
-	TESTQ       R13, BX
-	JNE         endif17
-	VMOVNTPS    Y4, (BX)
-	VMOVNTPS    Y5, 32(BX)
-	VMOVNTPS    Y6, 64(BX)
-	VMOVNTPS    Y7, 96(BX)
-	JMP         endif16
+	CMPQ        R13, $+0
+	JNE         rarely20
+	VMOVUPS     Y4, (BX)
+	VMOVUPS     Y5, 32(BX)
+	VMOVUPS     Y6, 64(BX)
+	VMOVUPS     Y7, 96(BX)
 
-endif17:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif16:
+endif21:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop14
+	JGE  loop18
 
-endif15:
+endif19:
 	CMPQ R9, $+8
-	JLT  endif18
+	JLT  endif24
 
-loop19:
+loop25:
 	VMOVUPS     (CX), Y0
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Y1
@@ -2353,11 +2419,11 @@ loop19:
 	ADDQ        $+32, BX
 	ADDQ        $-8, R9
 	CMPQ        R9, $+8
-	JGE         loop19
+	JGE         loop25
 
-endif18:
+endif24:
 	CMPQ        R9, $+0
-	JLE         endif20
+	JLE         endif26
 	VMOVDQU32.Z (CX), K1, Y0
 	VMOVDQU32.Z (SI), K1, Y1
 	VCVTPS2PD   Y0, Z0
@@ -2367,18 +2433,80 @@ endif18:
 	VCVTPD2PS   Z1, Y1
 	VMOVDQU32   Y1, K1, (BX)
 
-endif20:
+endif26:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y5, 96(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif15
+
+rarely16:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif17
+
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif22
+
+endif23:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif22:
+	JMP endif21
 
 // func truncDivideFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -2411,56 +2539,32 @@ TEXT ·truncDivideFloat64AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z1
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Z1
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), Z2
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z3
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Z3
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (SI), Z4
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z5
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Z5
+	LEAQ        (SI)(DI*2), SI
 	VMOVUPS     (SI), Z6
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z7
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Z7
+	LEAQ        (SI)(DI*2), SI
 	VDIVPD      Z4, Z0, Z4
 	VDIVPD      Z5, Z1, Z5
 	VDIVPD      Z6, Z2, Z6
@@ -2470,33 +2574,24 @@ loop4:
 	VRNDSCALEPD $0x0b, Z6, Z6
 	VRNDSCALEPD $0x0b, Z7, Z7
 	MOVQ        112(AX), R13
-	SUBQ        $+1, R13
-	ORQ         $+63, R13
-	TESTQ       R13, BX
-	JNE         endif7
-	VMOVNTPS    Z4, (BX)
-	VMOVNTPS    Z5, 64(BX)
-	VMOVNTPS    Z6, 128(BX)
-	VMOVNTPS    Z7, 192(BX)
-	JMP         endif6
+	CMPQ        R13, $+0
+	JNE         rarely8
+	VMOVUPS     Z4, (BX)
+	VMOVUPS     Z5, 64(BX)
+	VMOVUPS     Z6, 128(BX)
+	VMOVUPS     Z7, 192(BX)
 
-endif7:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-
-endif6:
+endif9:
 	ADDQ $+256, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Z1
@@ -2507,18 +2602,18 @@ loop9:
 	ADDQ        $+64, BX
 	ADDQ        $-8, R9
 	CMPQ        R9, $+8
-	JGE         loop9
+	JGE         loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VDIVPD      Z1, Z0, Z1
 	VRNDSCALEPD $0x0b, Z1, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2528,6 +2623,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
+
+endif10:
+	JMP endif9
 
 // func truncDivideInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -2562,56 +2701,32 @@ TEXT ·truncDivideInt32AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS     (CX), Y2
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Y3
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Y3
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), Y4
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Y5
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Y5
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (SI), Y6
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y7
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Y7
+	LEAQ        (SI)(DI*2), SI
 	VMOVUPS     (SI), Y8
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y9
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Y9
+	LEAQ        (SI)(DI*2), SI
 	VCVTDQ2PD   Y2, Z2
 	VCVTDQ2PD   Y3, Z3
 	VCVTDQ2PD   Y4, Z4
@@ -2641,33 +2756,24 @@ loop4:
 	VCVTTPD2DQ  Z8, Y8
 	VCVTTPD2DQ  Z9, Y9
 	MOVQ        112(AX), R13
-	SUBQ        $+1, R13
-	ORQ         $+63, R13
-	TESTQ       R13, BX
-	JNE         endif7
-	VMOVNTPS    Y6, (BX)
-	VMOVNTPS    Y7, 32(BX)
-	VMOVNTPS    Y8, 64(BX)
-	VMOVNTPS    Y9, 96(BX)
-	JMP         endif6
+	CMPQ        R13, $+0
+	JNE         rarely8
+	VMOVUPS     Y6, (BX)
+	VMOVUPS     Y7, 32(BX)
+	VMOVUPS     Y8, 64(BX)
+	VMOVUPS     Y9, 96(BX)
 
-endif7:
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS     (CX), Y2
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Y3
@@ -2683,11 +2789,11 @@ loop9:
 	ADDQ        $+32, BX
 	ADDQ        $-8, R9
 	CMPQ        R9, $+8
-	JGE         loop9
+	JGE         loop13
 
-endif8:
+endif12:
 	CMPQ        R9, $+0
-	JLE         endif10
+	JLE         endif14
 	VMOVDQU32.Z (CX), K1, Y2
 	VMOVDQU32.Z (SI), K1, Y3
 	VCVTDQ2PD   Y2, Z2
@@ -2699,7 +2805,7 @@ endif8:
 	VCVTTPD2DQ  Z3, Y3
 	VMOVDQU32   Y3, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2709,6 +2815,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+	VMOVNTPS Y8, 64(BX)
+	VMOVNTPS Y9, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func remainderFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -2764,60 +2914,9 @@ loop4:
 	VCMPPS       $0x12, Y6, Y3, Y3
 	VORPS        Y4, Y3, Y4
 	VPTEST       Y4, Y4
-	JEQ          endif6
-	VMOVAPS      Y5, Y3
-	VMOVAPS      Y5, Y4
+	JNE          rarely6
 
-loop7:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y8
-	VMULPS       Y8, Y3, Y9
-	VMULPS       Y8, Y4, Y8
-	VCMPPS       $0x12, Y7, Y9, Y9
-	VCMPPS       $0x12, Y6, Y8, Y8
-	VBROADCASTSS bits_4b000000<>+0(SB), Y10
-	VMULPS       Y10, Y3, Y11
-	VMULPS       Y10, Y4, Y10
-	VBLENDVPS    Y9, Y11, Y3, Y3
-	VBLENDVPS    Y8, Y10, Y4, Y4
-	VBROADCASTSS bits_4b000000<>+0(SB), Y8
-	VMULPS       Y8, Y3, Y9
-	VMULPS       Y8, Y4, Y8
-	VCMPPS       $0x12, Y7, Y9, Y9
-	VCMPPS       $0x12, Y6, Y8, Y8
-	VORPS        Y9, Y8, Y9
-	VPTEST       Y9, Y9
-	JNE          loop7
-
-loop8:
-	VDIVPS       Y3, Y7, Y8
-	VDIVPS       Y4, Y6, Y9
-	VROUNDPS     $0x0b, Y8, Y8
-	VROUNDPS     $0x0b, Y9, Y9
-	VFNMADD213PS Y7, Y3, Y8
-	VFNMADD213PS Y6, Y4, Y9
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x11, Y10, Y8, Y11
-	VCMPPS       $0x11, Y10, Y9, Y10
-	VADDPS       Y3, Y8, Y12
-	VADDPS       Y4, Y9, Y13
-	VBLENDVPS    Y11, Y12, Y8, Y11
-	VBLENDVPS    Y10, Y13, Y9, Y10
-	VCMPPS       $0x11, Y3, Y7, Y8
-	VCMPPS       $0x11, Y4, Y6, Y9
-	VBLENDVPS    Y8, Y7, Y11, Y7
-	VBLENDVPS    Y9, Y6, Y10, Y6
-	VBROADCASTSS bits_34000000<>+0(SB), Y8
-	VMULPS       Y8, Y3, Y3
-	VMULPS       Y8, Y4, Y8
-	VMAXPS       Y3, Y5, Y3
-	VMAXPS       Y8, Y5, Y4
-	VCMPPS       $0x11, Y3, Y5, Y8
-	VCMPPS       $0x11, Y4, Y5, Y9
-	VORPS        Y8, Y9, Y8
-	VPTEST       Y8, Y8
-	JNE          loop8
-
-endif6:
+endif7:
 	VDIVPS       Y5, Y7, Y3
 	VDIVPS       Y5, Y6, Y4
 	VROUNDPS     $0x0b, Y3, Y3
@@ -2859,19 +2958,12 @@ endif6:
 	VORPS        Y1, Y2, Y2
 	VORPS        Y1, Y4, Y1
 	MOVQ         112(AX), R11
-	SUBQ         $+1, R11
-	ORQ          $+63, R11
-	TESTQ        R11, BX
-	JNE          endif10
-	VMOVNTPS     Y2, (BX)
-	VMOVNTPS     Y1, 32(BX)
-	JMP          endif9
+	CMPQ         R11, $+0
+	JNE          rarely10
+	VMOVUPS      Y2, (BX)
+	VMOVUPS      Y1, 32(BX)
 
-endif10:
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y1, 32(BX)
-
-endif9:
+endif11:
 	ADDQ $+64, BX
 	ADDQ $-16, R10
 	CMPQ R10, $+16
@@ -2879,9 +2971,9 @@ endif9:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif11
+	JLT  endif14
 
-loop12:
+loop15:
 	VMOVUPS      (CX), Y1
 	ADDQ         $+32, CX
 	VBROADCASTSS bits_80000000<>+0(SB), Y2
@@ -2899,40 +2991,9 @@ loop12:
 	VMULPS       Y2, Y3, Y2
 	VCMPPS       $0x12, Y4, Y2, Y2
 	VPTEST       Y2, Y2
-	JEQ          endif13
-	VMOVAPS      Y3, Y2
+	JNE          rarely16
 
-loop14:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y5
-	VMULPS       Y5, Y2, Y5
-	VCMPPS       $0x12, Y4, Y5, Y5
-	VBROADCASTSS bits_4b000000<>+0(SB), Y6
-	VMULPS       Y6, Y2, Y6
-	VBLENDVPS    Y5, Y6, Y2, Y2
-	VBROADCASTSS bits_4b000000<>+0(SB), Y5
-	VMULPS       Y5, Y2, Y5
-	VCMPPS       $0x12, Y4, Y5, Y5
-	VPTEST       Y5, Y5
-	JNE          loop14
-
-loop15:
-	VDIVPS       Y2, Y4, Y5
-	VROUNDPS     $0x0b, Y5, Y5
-	VFNMADD213PS Y4, Y2, Y5
-	VXORPS       X6, X6, X6
-	VCMPPS       $0x11, Y6, Y5, Y6
-	VADDPS       Y2, Y5, Y7
-	VBLENDVPS    Y6, Y7, Y5, Y6
-	VCMPPS       $0x11, Y2, Y4, Y5
-	VBLENDVPS    Y5, Y4, Y6, Y4
-	VBROADCASTSS bits_34000000<>+0(SB), Y5
-	VMULPS       Y5, Y2, Y5
-	VMAXPS       Y5, Y3, Y2
-	VCMPPS       $0x11, Y2, Y3, Y5
-	VPTEST       Y5, Y5
-	JNE          loop15
-
-endif13:
+endif17:
 	VDIVPS       Y3, Y4, Y2
 	VROUNDPS     $0x0b, Y2, Y2
 	VFNMADD213PS Y4, Y3, Y2
@@ -2961,11 +3022,11 @@ endif13:
 	ADDQ         $+32, BX
 	ADDQ         $-8, R10
 	CMPQ         R10, $+8
-	JGE          loop12
+	JGE          loop15
 
-endif11:
+endif14:
 	CMPQ         R10, $+0
-	JLE          endif16
+	JLE          endif20
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -2986,40 +3047,9 @@ endif11:
 	VMULPS       Y3, Y4, Y3
 	VCMPPS       $0x12, Y5, Y3, Y3
 	VPTEST       Y3, Y3
-	JEQ          endif17
-	VMOVAPS      Y4, Y3
+	JNE          rarely21
 
-loop18:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y6
-	VMULPS       Y6, Y3, Y6
-	VCMPPS       $0x12, Y5, Y6, Y6
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y3, Y7
-	VBLENDVPS    Y6, Y7, Y3, Y3
-	VBROADCASTSS bits_4b000000<>+0(SB), Y6
-	VMULPS       Y6, Y3, Y6
-	VCMPPS       $0x12, Y5, Y6, Y6
-	VPTEST       Y6, Y6
-	JNE          loop18
-
-loop19:
-	VDIVPS       Y3, Y5, Y6
-	VROUNDPS     $0x0b, Y6, Y6
-	VFNMADD213PS Y5, Y3, Y6
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y6, Y7
-	VADDPS       Y3, Y6, Y8
-	VBLENDVPS    Y7, Y8, Y6, Y7
-	VCMPPS       $0x11, Y3, Y5, Y6
-	VBLENDVPS    Y6, Y5, Y7, Y5
-	VBROADCASTSS bits_34000000<>+0(SB), Y6
-	VMULPS       Y6, Y3, Y6
-	VMAXPS       Y6, Y4, Y3
-	VCMPPS       $0x11, Y3, Y4, Y6
-	VPTEST       Y6, Y6
-	JNE          loop19
-
-endif17:
+endif22:
 	VDIVPS       Y4, Y5, Y3
 	VROUNDPS     $0x0b, Y3, Y3
 	VFNMADD213PS Y5, Y4, Y3
@@ -3046,7 +3076,7 @@ endif17:
 	VORPS        Y1, Y3, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif16:
+endif20:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3078,49 +3108,27 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop20:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif21
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
+loop25:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely26
 
-endif21:
-	CMPQ         DI, $+0
-	JNE          endif22
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+endif27:
+	CMPQ DI, $+0
+	JEQ  rarely28
 
-endif22:
+endif29:
 	CMPQ    R9, $+16
-	JLT     endif24
+	JLT     endif31
 	PCALIGN $0x20
 
-loop23:
+loop30:
 	VMOVUPS      (CX), Y0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y1
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y2
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y3
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y3
+	LEAQ         (SI)(DI*2), SI
 	VBROADCASTSS bits_80000000<>+0(SB), Y4
 	VANDNPS      Y0, Y4, Y5
 	VANDNPS      Y1, Y4, Y4
@@ -3145,60 +3153,9 @@ loop23:
 	VCMPPS       $0x12, Y8, Y4, Y4
 	VORPS        Y5, Y4, Y5
 	VPTEST       Y5, Y5
-	JEQ          endif25
-	VMOVAPS      Y7, Y4
-	VMOVAPS      Y6, Y5
+	JNE          rarely32
 
-loop26:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y10
-	VMULPS       Y10, Y4, Y11
-	VMULPS       Y10, Y5, Y10
-	VCMPPS       $0x12, Y9, Y11, Y11
-	VCMPPS       $0x12, Y8, Y10, Y10
-	VBROADCASTSS bits_4b000000<>+0(SB), Y12
-	VMULPS       Y12, Y4, Y13
-	VMULPS       Y12, Y5, Y12
-	VBLENDVPS    Y11, Y13, Y4, Y4
-	VBLENDVPS    Y10, Y12, Y5, Y5
-	VBROADCASTSS bits_4b000000<>+0(SB), Y10
-	VMULPS       Y10, Y4, Y11
-	VMULPS       Y10, Y5, Y10
-	VCMPPS       $0x12, Y9, Y11, Y11
-	VCMPPS       $0x12, Y8, Y10, Y10
-	VORPS        Y11, Y10, Y11
-	VPTEST       Y11, Y11
-	JNE          loop26
-
-loop27:
-	VDIVPS       Y4, Y9, Y10
-	VDIVPS       Y5, Y8, Y11
-	VROUNDPS     $0x0b, Y10, Y10
-	VROUNDPS     $0x0b, Y11, Y11
-	VFNMADD213PS Y9, Y4, Y10
-	VFNMADD213PS Y8, Y5, Y11
-	VXORPS       X12, X12, X12
-	VCMPPS       $0x11, Y12, Y10, Y13
-	VCMPPS       $0x11, Y12, Y11, Y12
-	VADDPS       Y4, Y10, Y14
-	VADDPS       Y5, Y11, Y15
-	VBLENDVPS    Y13, Y14, Y10, Y13
-	VBLENDVPS    Y12, Y15, Y11, Y12
-	VCMPPS       $0x11, Y4, Y9, Y10
-	VCMPPS       $0x11, Y5, Y8, Y11
-	VBLENDVPS    Y10, Y9, Y13, Y9
-	VBLENDVPS    Y11, Y8, Y12, Y8
-	VBROADCASTSS bits_34000000<>+0(SB), Y10
-	VMULPS       Y10, Y4, Y4
-	VMULPS       Y10, Y5, Y10
-	VMAXPS       Y4, Y7, Y4
-	VMAXPS       Y10, Y6, Y5
-	VCMPPS       $0x11, Y4, Y7, Y10
-	VCMPPS       $0x11, Y5, Y6, Y11
-	VORPS        Y10, Y11, Y10
-	VPTEST       Y10, Y10
-	JNE          loop27
-
-endif25:
+endif33:
 	VDIVPS       Y7, Y9, Y4
 	VDIVPS       Y6, Y8, Y5
 	VROUNDPS     $0x0b, Y4, Y4
@@ -3242,29 +3199,22 @@ endif25:
 	VORPS        Y2, Y1, Y2
 	VORPS        Y0, Y4, Y0
 	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif29
-	VMOVNTPS     Y2, (BX)
-	VMOVNTPS     Y0, 32(BX)
-	JMP          endif28
+	CMPQ         R13, $+0
+	JNE          rarely36
+	VMOVUPS      Y2, (BX)
+	VMOVUPS      Y0, 32(BX)
 
-endif29:
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y0, 32(BX)
-
-endif28:
+endif37:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop23
+	JGE  loop30
 
-endif24:
+endif31:
 	CMPQ R9, $+8
-	JLT  endif30
+	JLT  endif40
 
-loop31:
+loop41:
 	VMOVUPS      (CX), Y0
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y1
@@ -3284,40 +3234,9 @@ loop31:
 	VMULPS       Y2, Y3, Y2
 	VCMPPS       $0x12, Y4, Y2, Y2
 	VPTEST       Y2, Y2
-	JEQ          endif32
-	VMOVAPS      Y3, Y2
+	JNE          rarely42
 
-loop33:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y5
-	VMULPS       Y5, Y2, Y5
-	VCMPPS       $0x12, Y4, Y5, Y5
-	VBROADCASTSS bits_4b000000<>+0(SB), Y6
-	VMULPS       Y6, Y2, Y6
-	VBLENDVPS    Y5, Y6, Y2, Y2
-	VBROADCASTSS bits_4b000000<>+0(SB), Y5
-	VMULPS       Y5, Y2, Y5
-	VCMPPS       $0x12, Y4, Y5, Y5
-	VPTEST       Y5, Y5
-	JNE          loop33
-
-loop34:
-	VDIVPS       Y2, Y4, Y5
-	VROUNDPS     $0x0b, Y5, Y5
-	VFNMADD213PS Y4, Y2, Y5
-	VXORPS       X6, X6, X6
-	VCMPPS       $0x11, Y6, Y5, Y6
-	VADDPS       Y2, Y5, Y7
-	VBLENDVPS    Y6, Y7, Y5, Y6
-	VCMPPS       $0x11, Y2, Y4, Y5
-	VBLENDVPS    Y5, Y4, Y6, Y4
-	VBROADCASTSS bits_34000000<>+0(SB), Y5
-	VMULPS       Y5, Y2, Y5
-	VMAXPS       Y5, Y3, Y2
-	VCMPPS       $0x11, Y2, Y3, Y5
-	VPTEST       Y5, Y5
-	JNE          loop34
-
-endif32:
+endif43:
 	VDIVPS       Y3, Y4, Y2
 	VROUNDPS     $0x0b, Y2, Y2
 	VFNMADD213PS Y4, Y3, Y2
@@ -3346,11 +3265,11 @@ endif32:
 	ADDQ         $+32, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop31
+	JGE          loop41
 
-endif30:
+endif40:
 	CMPQ         R9, $+0
-	JLE          endif35
+	JLE          endif46
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -3372,40 +3291,9 @@ endif30:
 	VMULPS       Y3, Y4, Y3
 	VCMPPS       $0x12, Y5, Y3, Y3
 	VPTEST       Y3, Y3
-	JEQ          endif36
-	VMOVAPS      Y4, Y3
+	JNE          rarely47
 
-loop37:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y6
-	VMULPS       Y6, Y3, Y6
-	VCMPPS       $0x12, Y5, Y6, Y6
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y3, Y7
-	VBLENDVPS    Y6, Y7, Y3, Y3
-	VBROADCASTSS bits_4b000000<>+0(SB), Y6
-	VMULPS       Y6, Y3, Y6
-	VCMPPS       $0x12, Y5, Y6, Y6
-	VPTEST       Y6, Y6
-	JNE          loop37
-
-loop38:
-	VDIVPS       Y3, Y5, Y6
-	VROUNDPS     $0x0b, Y6, Y6
-	VFNMADD213PS Y5, Y3, Y6
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y6, Y7
-	VADDPS       Y3, Y6, Y8
-	VBLENDVPS    Y7, Y8, Y6, Y7
-	VCMPPS       $0x11, Y3, Y5, Y6
-	VBLENDVPS    Y6, Y5, Y7, Y5
-	VBROADCASTSS bits_34000000<>+0(SB), Y6
-	VMULPS       Y6, Y3, Y6
-	VMAXPS       Y6, Y4, Y3
-	VCMPPS       $0x11, Y3, Y4, Y6
-	VPTEST       Y6, Y6
-	JNE          loop38
-
-endif36:
+endif48:
 	VDIVPS       Y4, Y5, Y3
 	VROUNDPS     $0x0b, Y3, Y3
 	VFNMADD213PS Y5, Y4, Y3
@@ -3432,18 +3320,316 @@ endif36:
 	VORPS        Y0, Y3, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif35:
+endif46:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop20
+	JLT  loop25
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	VMOVAPS Y5, Y3
+	VMOVAPS Y5, Y4
+
+loop8:
+	VBROADCASTSS bits_4b000000<>+0(SB), Y8
+	VMULPS       Y8, Y3, Y9
+	VMULPS       Y8, Y4, Y8
+	VCMPPS       $0x12, Y7, Y9, Y9
+	VCMPPS       $0x12, Y6, Y8, Y8
+	VBROADCASTSS bits_4b000000<>+0(SB), Y10
+	VMULPS       Y10, Y3, Y11
+	VMULPS       Y10, Y4, Y10
+	VBLENDVPS    Y9, Y11, Y3, Y3
+	VBLENDVPS    Y8, Y10, Y4, Y4
+	VBROADCASTSS bits_4b000000<>+0(SB), Y8
+	VMULPS       Y8, Y3, Y9
+	VMULPS       Y8, Y4, Y8
+	VCMPPS       $0x12, Y7, Y9, Y9
+	VCMPPS       $0x12, Y6, Y8, Y8
+	VORPS        Y9, Y8, Y9
+	VPTEST       Y9, Y9
+	JNE          loop8
+
+loop9:
+	VDIVPS       Y3, Y7, Y8
+	VDIVPS       Y4, Y6, Y9
+	VROUNDPS     $0x0b, Y8, Y8
+	VROUNDPS     $0x0b, Y9, Y9
+	VFNMADD213PS Y7, Y3, Y8
+	VFNMADD213PS Y6, Y4, Y9
+	VXORPS       X10, X10, X10
+	VCMPPS       $0x11, Y10, Y8, Y11
+	VCMPPS       $0x11, Y10, Y9, Y10
+	VADDPS       Y3, Y8, Y12
+	VADDPS       Y4, Y9, Y13
+	VBLENDVPS    Y11, Y12, Y8, Y11
+	VBLENDVPS    Y10, Y13, Y9, Y10
+	VCMPPS       $0x11, Y3, Y7, Y8
+	VCMPPS       $0x11, Y4, Y6, Y9
+	VBLENDVPS    Y8, Y7, Y11, Y7
+	VBLENDVPS    Y9, Y6, Y10, Y6
+	VBROADCASTSS bits_34000000<>+0(SB), Y8
+	VMULPS       Y8, Y3, Y3
+	VMULPS       Y8, Y4, Y8
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y8, Y5, Y4
+	VCMPPS       $0x11, Y3, Y5, Y8
+	VCMPPS       $0x11, Y4, Y5, Y9
+	VORPS        Y8, Y9, Y8
+	VPTEST       Y8, Y8
+	JNE          loop9
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y1, 32(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y1, 32(BX)
+
+endif12:
+	JMP endif11
+
+rarely16:
+	VMOVAPS Y3, Y2
+
+loop18:
+	VBROADCASTSS bits_4b000000<>+0(SB), Y5
+	VMULPS       Y5, Y2, Y5
+	VCMPPS       $0x12, Y4, Y5, Y5
+	VBROADCASTSS bits_4b000000<>+0(SB), Y6
+	VMULPS       Y6, Y2, Y6
+	VBLENDVPS    Y5, Y6, Y2, Y2
+	VBROADCASTSS bits_4b000000<>+0(SB), Y5
+	VMULPS       Y5, Y2, Y5
+	VCMPPS       $0x12, Y4, Y5, Y5
+	VPTEST       Y5, Y5
+	JNE          loop18
+
+loop19:
+	VDIVPS       Y2, Y4, Y5
+	VROUNDPS     $0x0b, Y5, Y5
+	VFNMADD213PS Y4, Y2, Y5
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x11, Y6, Y5, Y6
+	VADDPS       Y2, Y5, Y7
+	VBLENDVPS    Y6, Y7, Y5, Y6
+	VCMPPS       $0x11, Y2, Y4, Y5
+	VBLENDVPS    Y5, Y4, Y6, Y4
+	VBROADCASTSS bits_34000000<>+0(SB), Y5
+	VMULPS       Y5, Y2, Y5
+	VMAXPS       Y5, Y3, Y2
+	VCMPPS       $0x11, Y2, Y3, Y5
+	VPTEST       Y5, Y5
+	JNE          loop19
+	JMP          endif17
+
+rarely21:
+	VMOVAPS Y4, Y3
+
+loop23:
+	VBROADCASTSS bits_4b000000<>+0(SB), Y6
+	VMULPS       Y6, Y3, Y6
+	VCMPPS       $0x12, Y5, Y6, Y6
+	VBROADCASTSS bits_4b000000<>+0(SB), Y7
+	VMULPS       Y7, Y3, Y7
+	VBLENDVPS    Y6, Y7, Y3, Y3
+	VBROADCASTSS bits_4b000000<>+0(SB), Y6
+	VMULPS       Y6, Y3, Y6
+	VCMPPS       $0x12, Y5, Y6, Y6
+	VPTEST       Y6, Y6
+	JNE          loop23
+
+loop24:
+	VDIVPS       Y3, Y5, Y6
+	VROUNDPS     $0x0b, Y6, Y6
+	VFNMADD213PS Y5, Y3, Y6
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y6, Y7
+	VADDPS       Y3, Y6, Y8
+	VBLENDVPS    Y7, Y8, Y6, Y7
+	VCMPPS       $0x11, Y3, Y5, Y6
+	VBLENDVPS    Y6, Y5, Y7, Y5
+	VBROADCASTSS bits_34000000<>+0(SB), Y6
+	VMULPS       Y6, Y3, Y6
+	VMAXPS       Y6, Y4, Y3
+	VCMPPS       $0x11, Y3, Y4, Y6
+	VPTEST       Y6, Y6
+	JNE          loop24
+	JMP          endif22
+
+rarely26:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif27
+
+rarely28:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif29
+
+rarely32:
+	VMOVAPS Y7, Y4
+	VMOVAPS Y6, Y5
+
+loop34:
+	VBROADCASTSS bits_4b000000<>+0(SB), Y10
+	VMULPS       Y10, Y4, Y11
+	VMULPS       Y10, Y5, Y10
+	VCMPPS       $0x12, Y9, Y11, Y11
+	VCMPPS       $0x12, Y8, Y10, Y10
+	VBROADCASTSS bits_4b000000<>+0(SB), Y12
+	VMULPS       Y12, Y4, Y13
+	VMULPS       Y12, Y5, Y12
+	VBLENDVPS    Y11, Y13, Y4, Y4
+	VBLENDVPS    Y10, Y12, Y5, Y5
+	VBROADCASTSS bits_4b000000<>+0(SB), Y10
+	VMULPS       Y10, Y4, Y11
+	VMULPS       Y10, Y5, Y10
+	VCMPPS       $0x12, Y9, Y11, Y11
+	VCMPPS       $0x12, Y8, Y10, Y10
+	VORPS        Y11, Y10, Y11
+	VPTEST       Y11, Y11
+	JNE          loop34
+
+loop35:
+	VDIVPS       Y4, Y9, Y10
+	VDIVPS       Y5, Y8, Y11
+	VROUNDPS     $0x0b, Y10, Y10
+	VROUNDPS     $0x0b, Y11, Y11
+	VFNMADD213PS Y9, Y4, Y10
+	VFNMADD213PS Y8, Y5, Y11
+	VXORPS       X12, X12, X12
+	VCMPPS       $0x11, Y12, Y10, Y13
+	VCMPPS       $0x11, Y12, Y11, Y12
+	VADDPS       Y4, Y10, Y14
+	VADDPS       Y5, Y11, Y15
+	VBLENDVPS    Y13, Y14, Y10, Y13
+	VBLENDVPS    Y12, Y15, Y11, Y12
+	VCMPPS       $0x11, Y4, Y9, Y10
+	VCMPPS       $0x11, Y5, Y8, Y11
+	VBLENDVPS    Y10, Y9, Y13, Y9
+	VBLENDVPS    Y11, Y8, Y12, Y8
+	VBROADCASTSS bits_34000000<>+0(SB), Y10
+	VMULPS       Y10, Y4, Y4
+	VMULPS       Y10, Y5, Y10
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y10, Y6, Y5
+	VCMPPS       $0x11, Y4, Y7, Y10
+	VCMPPS       $0x11, Y5, Y6, Y11
+	VORPS        Y10, Y11, Y10
+	VPTEST       Y10, Y10
+	JNE          loop35
+	JMP          endif33
+
+rarely36:
+	TESTQ   $+63, BX
+	JEQ     endif39
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y0, 32(BX)
+	JMP     endif38
+
+endif39:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y0, 32(BX)
+
+endif38:
+	JMP endif37
+
+rarely42:
+	VMOVAPS Y3, Y2
+
+loop44:
+	VBROADCASTSS bits_4b000000<>+0(SB), Y5
+	VMULPS       Y5, Y2, Y5
+	VCMPPS       $0x12, Y4, Y5, Y5
+	VBROADCASTSS bits_4b000000<>+0(SB), Y6
+	VMULPS       Y6, Y2, Y6
+	VBLENDVPS    Y5, Y6, Y2, Y2
+	VBROADCASTSS bits_4b000000<>+0(SB), Y5
+	VMULPS       Y5, Y2, Y5
+	VCMPPS       $0x12, Y4, Y5, Y5
+	VPTEST       Y5, Y5
+	JNE          loop44
+
+loop45:
+	VDIVPS       Y2, Y4, Y5
+	VROUNDPS     $0x0b, Y5, Y5
+	VFNMADD213PS Y4, Y2, Y5
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x11, Y6, Y5, Y6
+	VADDPS       Y2, Y5, Y7
+	VBLENDVPS    Y6, Y7, Y5, Y6
+	VCMPPS       $0x11, Y2, Y4, Y5
+	VBLENDVPS    Y5, Y4, Y6, Y4
+	VBROADCASTSS bits_34000000<>+0(SB), Y5
+	VMULPS       Y5, Y2, Y5
+	VMAXPS       Y5, Y3, Y2
+	VCMPPS       $0x11, Y2, Y3, Y5
+	VPTEST       Y5, Y5
+	JNE          loop45
+	JMP          endif43
+
+rarely47:
+	VMOVAPS Y4, Y3
+
+loop49:
+	VBROADCASTSS bits_4b000000<>+0(SB), Y6
+	VMULPS       Y6, Y3, Y6
+	VCMPPS       $0x12, Y5, Y6, Y6
+	VBROADCASTSS bits_4b000000<>+0(SB), Y7
+	VMULPS       Y7, Y3, Y7
+	VBLENDVPS    Y6, Y7, Y3, Y3
+	VBROADCASTSS bits_4b000000<>+0(SB), Y6
+	VMULPS       Y6, Y3, Y6
+	VCMPPS       $0x12, Y5, Y6, Y6
+	VPTEST       Y6, Y6
+	JNE          loop49
+
+loop50:
+	VDIVPS       Y3, Y5, Y6
+	VROUNDPS     $0x0b, Y6, Y6
+	VFNMADD213PS Y5, Y3, Y6
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y6, Y7
+	VADDPS       Y3, Y6, Y8
+	VBLENDVPS    Y7, Y8, Y6, Y7
+	VCMPPS       $0x11, Y3, Y5, Y6
+	VBLENDVPS    Y6, Y5, Y7, Y5
+	VBROADCASTSS bits_34000000<>+0(SB), Y6
+	VMULPS       Y6, Y3, Y6
+	VMAXPS       Y6, Y4, Y3
+	VCMPPS       $0x11, Y3, Y4, Y6
+	VPTEST       Y6, Y6
+	JNE          loop50
+	JMP          endif48
 
 DATA bits_80000000<>+0(SB)/4, $0x80000000
 GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
@@ -3486,48 +3672,26 @@ TEXT ·remainderFloat64AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+8
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), Y0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y1
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y2
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y3
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y3
+	LEAQ         (SI)(DI*2), SI
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y4
 	VANDNPS      Y0, Y4, Y5
 	VANDNPS      Y1, Y4, Y4
@@ -3552,60 +3716,9 @@ loop4:
 	VCMPPD       $0x12, Y8, Y4, Y4
 	VORPS        Y5, Y4, Y5
 	VPTEST       Y5, Y5
-	JEQ          endif6
-	VMOVAPS      Y7, Y4
-	VMOVAPS      Y6, Y5
+	JNE          rarely8
 
-loop7:
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y10
-	VMULPD       Y10, Y4, Y11
-	VMULPD       Y10, Y5, Y10
-	VCMPPD       $0x12, Y9, Y11, Y11
-	VCMPPD       $0x12, Y8, Y10, Y10
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y12
-	VMULPD       Y12, Y4, Y13
-	VMULPD       Y12, Y5, Y12
-	VBLENDVPS    Y11, Y13, Y4, Y4
-	VBLENDVPS    Y10, Y12, Y5, Y5
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y10
-	VMULPD       Y10, Y4, Y11
-	VMULPD       Y10, Y5, Y10
-	VCMPPD       $0x12, Y9, Y11, Y11
-	VCMPPD       $0x12, Y8, Y10, Y10
-	VORPS        Y11, Y10, Y11
-	VPTEST       Y11, Y11
-	JNE          loop7
-
-loop8:
-	VDIVPD       Y4, Y9, Y10
-	VDIVPD       Y5, Y8, Y11
-	VROUNDPD     $0x0b, Y10, Y10
-	VROUNDPD     $0x0b, Y11, Y11
-	VFNMADD213PD Y9, Y4, Y10
-	VFNMADD213PD Y8, Y5, Y11
-	VXORPS       X12, X12, X12
-	VCMPPD       $0x11, Y12, Y10, Y13
-	VCMPPD       $0x11, Y12, Y11, Y12
-	VADDPD       Y4, Y10, Y14
-	VADDPD       Y5, Y11, Y15
-	VBLENDVPS    Y13, Y14, Y10, Y13
-	VBLENDVPS    Y12, Y15, Y11, Y12
-	VCMPPD       $0x11, Y4, Y9, Y10
-	VCMPPD       $0x11, Y5, Y8, Y11
-	VBLENDVPS    Y10, Y9, Y13, Y9
-	VBLENDVPS    Y11, Y8, Y12, Y8
-	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Y10
-	VMULPD       Y10, Y4, Y4
-	VMULPD       Y10, Y5, Y10
-	VMAXPD       Y4, Y7, Y4
-	VMAXPD       Y10, Y6, Y5
-	VCMPPD       $0x11, Y4, Y7, Y10
-	VCMPPD       $0x11, Y5, Y6, Y11
-	VORPS        Y10, Y11, Y10
-	VPTEST       Y10, Y10
-	JNE          loop8
-
-endif6:
+endif9:
 	VDIVPD       Y7, Y9, Y4
 	VDIVPD       Y6, Y8, Y5
 	VROUNDPD     $0x0b, Y4, Y4
@@ -3649,29 +3762,22 @@ endif6:
 	VORPS        Y2, Y1, Y2
 	VORPS        Y0, Y4, Y0
 	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif10
-	VMOVNTPS     Y2, (BX)
-	VMOVNTPS     Y0, 32(BX)
-	JMP          endif9
+	CMPQ         R13, $+0
+	JNE          rarely12
+	VMOVUPS      Y2, (BX)
+	VMOVUPS      Y0, 32(BX)
 
-endif10:
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y0, 32(BX)
-
-endif9:
+endif13:
 	ADDQ $+64, BX
 	ADDQ $-8, R9
 	CMPQ R9, $+8
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif11
+	JLT  endif16
 
-loop12:
+loop17:
 	VMOVUPS      (CX), Y0
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y1
@@ -3691,40 +3797,9 @@ loop12:
 	VMULPD       Y2, Y3, Y2
 	VCMPPD       $0x12, Y4, Y2, Y2
 	VPTEST       Y2, Y2
-	JEQ          endif13
-	VMOVAPS      Y3, Y2
+	JNE          rarely18
 
-loop14:
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y5
-	VMULPD       Y5, Y2, Y5
-	VCMPPD       $0x12, Y4, Y5, Y5
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
-	VMULPD       Y6, Y2, Y6
-	VBLENDVPS    Y5, Y6, Y2, Y2
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y5
-	VMULPD       Y5, Y2, Y5
-	VCMPPD       $0x12, Y4, Y5, Y5
-	VPTEST       Y5, Y5
-	JNE          loop14
-
-loop15:
-	VDIVPD       Y2, Y4, Y5
-	VROUNDPD     $0x0b, Y5, Y5
-	VFNMADD213PD Y4, Y2, Y5
-	VXORPS       X6, X6, X6
-	VCMPPD       $0x11, Y6, Y5, Y6
-	VADDPD       Y2, Y5, Y7
-	VBLENDVPS    Y6, Y7, Y5, Y6
-	VCMPPD       $0x11, Y2, Y4, Y5
-	VBLENDVPS    Y5, Y4, Y6, Y4
-	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Y5
-	VMULPD       Y5, Y2, Y5
-	VMAXPD       Y5, Y3, Y2
-	VCMPPD       $0x11, Y2, Y3, Y5
-	VPTEST       Y5, Y5
-	JNE          loop15
-
-endif13:
+endif19:
 	VDIVPD       Y3, Y4, Y2
 	VROUNDPD     $0x0b, Y2, Y2
 	VFNMADD213PD Y4, Y3, Y2
@@ -3753,11 +3828,11 @@ endif13:
 	ADDQ         $+32, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
-	JGE          loop12
+	JGE          loop17
 
-endif11:
+endif16:
 	CMPQ         R9, $+0
-	JLE          endif16
+	JLE          endif22
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -3779,40 +3854,9 @@ endif11:
 	VMULPD       Y3, Y4, Y3
 	VCMPPD       $0x12, Y5, Y3, Y3
 	VPTEST       Y3, Y3
-	JEQ          endif17
-	VMOVAPS      Y4, Y3
+	JNE          rarely23
 
-loop18:
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
-	VMULPD       Y6, Y3, Y6
-	VCMPPD       $0x12, Y5, Y6, Y6
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y7
-	VMULPD       Y7, Y3, Y7
-	VBLENDVPS    Y6, Y7, Y3, Y3
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
-	VMULPD       Y6, Y3, Y6
-	VCMPPD       $0x12, Y5, Y6, Y6
-	VPTEST       Y6, Y6
-	JNE          loop18
-
-loop19:
-	VDIVPD       Y3, Y5, Y6
-	VROUNDPD     $0x0b, Y6, Y6
-	VFNMADD213PD Y5, Y3, Y6
-	VXORPS       X7, X7, X7
-	VCMPPD       $0x11, Y7, Y6, Y7
-	VADDPD       Y3, Y6, Y8
-	VBLENDVPS    Y7, Y8, Y6, Y7
-	VCMPPD       $0x11, Y3, Y5, Y6
-	VBLENDVPS    Y6, Y5, Y7, Y5
-	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Y6
-	VMULPD       Y6, Y3, Y6
-	VMAXPD       Y6, Y4, Y3
-	VCMPPD       $0x11, Y3, Y4, Y6
-	VPTEST       Y6, Y6
-	JNE          loop19
-
-endif17:
+endif24:
 	VDIVPD       Y4, Y5, Y3
 	VROUNDPD     $0x0b, Y3, Y3
 	VFNMADD213PD Y5, Y4, Y3
@@ -3839,7 +3883,7 @@ endif17:
 	VORPS        Y0, Y3, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif16:
+endif22:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3849,6 +3893,168 @@ endif16:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely8:
+	VMOVAPS Y7, Y4
+	VMOVAPS Y6, Y5
+
+loop10:
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y10
+	VMULPD       Y10, Y4, Y11
+	VMULPD       Y10, Y5, Y10
+	VCMPPD       $0x12, Y9, Y11, Y11
+	VCMPPD       $0x12, Y8, Y10, Y10
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y12
+	VMULPD       Y12, Y4, Y13
+	VMULPD       Y12, Y5, Y12
+	VBLENDVPS    Y11, Y13, Y4, Y4
+	VBLENDVPS    Y10, Y12, Y5, Y5
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y10
+	VMULPD       Y10, Y4, Y11
+	VMULPD       Y10, Y5, Y10
+	VCMPPD       $0x12, Y9, Y11, Y11
+	VCMPPD       $0x12, Y8, Y10, Y10
+	VORPS        Y11, Y10, Y11
+	VPTEST       Y11, Y11
+	JNE          loop10
+
+loop11:
+	VDIVPD       Y4, Y9, Y10
+	VDIVPD       Y5, Y8, Y11
+	VROUNDPD     $0x0b, Y10, Y10
+	VROUNDPD     $0x0b, Y11, Y11
+	VFNMADD213PD Y9, Y4, Y10
+	VFNMADD213PD Y8, Y5, Y11
+	VXORPS       X12, X12, X12
+	VCMPPD       $0x11, Y12, Y10, Y13
+	VCMPPD       $0x11, Y12, Y11, Y12
+	VADDPD       Y4, Y10, Y14
+	VADDPD       Y5, Y11, Y15
+	VBLENDVPS    Y13, Y14, Y10, Y13
+	VBLENDVPS    Y12, Y15, Y11, Y12
+	VCMPPD       $0x11, Y4, Y9, Y10
+	VCMPPD       $0x11, Y5, Y8, Y11
+	VBLENDVPS    Y10, Y9, Y13, Y9
+	VBLENDVPS    Y11, Y8, Y12, Y8
+	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Y10
+	VMULPD       Y10, Y4, Y4
+	VMULPD       Y10, Y5, Y10
+	VMAXPD       Y4, Y7, Y4
+	VMAXPD       Y10, Y6, Y5
+	VCMPPD       $0x11, Y4, Y7, Y10
+	VCMPPD       $0x11, Y5, Y6, Y11
+	VORPS        Y10, Y11, Y10
+	VPTEST       Y10, Y10
+	JNE          loop11
+	JMP          endif9
+
+rarely12:
+	TESTQ   $+63, BX
+	JEQ     endif15
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y0, 32(BX)
+	JMP     endif14
+
+endif15:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y0, 32(BX)
+
+endif14:
+	JMP endif13
+
+rarely18:
+	VMOVAPS Y3, Y2
+
+loop20:
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y5
+	VMULPD       Y5, Y2, Y5
+	VCMPPD       $0x12, Y4, Y5, Y5
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
+	VMULPD       Y6, Y2, Y6
+	VBLENDVPS    Y5, Y6, Y2, Y2
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y5
+	VMULPD       Y5, Y2, Y5
+	VCMPPD       $0x12, Y4, Y5, Y5
+	VPTEST       Y5, Y5
+	JNE          loop20
+
+loop21:
+	VDIVPD       Y2, Y4, Y5
+	VROUNDPD     $0x0b, Y5, Y5
+	VFNMADD213PD Y4, Y2, Y5
+	VXORPS       X6, X6, X6
+	VCMPPD       $0x11, Y6, Y5, Y6
+	VADDPD       Y2, Y5, Y7
+	VBLENDVPS    Y6, Y7, Y5, Y6
+	VCMPPD       $0x11, Y2, Y4, Y5
+	VBLENDVPS    Y5, Y4, Y6, Y4
+	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Y5
+	VMULPD       Y5, Y2, Y5
+	VMAXPD       Y5, Y3, Y2
+	VCMPPD       $0x11, Y2, Y3, Y5
+	VPTEST       Y5, Y5
+	JNE          loop21
+	JMP          endif19
+
+rarely23:
+	VMOVAPS Y4, Y3
+
+loop25:
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
+	VMULPD       Y6, Y3, Y6
+	VCMPPD       $0x12, Y5, Y6, Y6
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y7
+	VMULPD       Y7, Y3, Y7
+	VBLENDVPS    Y6, Y7, Y3, Y3
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
+	VMULPD       Y6, Y3, Y6
+	VCMPPD       $0x12, Y5, Y6, Y6
+	VPTEST       Y6, Y6
+	JNE          loop25
+
+loop26:
+	VDIVPD       Y3, Y5, Y6
+	VROUNDPD     $0x0b, Y6, Y6
+	VFNMADD213PD Y5, Y3, Y6
+	VXORPS       X7, X7, X7
+	VCMPPD       $0x11, Y7, Y6, Y7
+	VADDPD       Y3, Y6, Y8
+	VBLENDVPS    Y7, Y8, Y6, Y7
+	VCMPPD       $0x11, Y3, Y5, Y6
+	VBLENDVPS    Y6, Y5, Y7, Y5
+	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Y6
+	VMULPD       Y6, Y3, Y6
+	VMAXPD       Y6, Y4, Y3
+	VCMPPD       $0x11, Y3, Y4, Y6
+	VPTEST       Y6, Y6
+	JNE          loop26
+	JMP          endif24
 
 DATA bits_4330000000000000<>+0(SB)/8, $0x4330000000000000
 GLOBL bits_4330000000000000<>(SB), RODATA|NOPTR, $8
@@ -3882,56 +4088,32 @@ TEXT ·remainderInt32AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), X0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X1
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), X1
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), X2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X3
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), X3
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), X4
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X5
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), X5
+	LEAQ         (SI)(DI*2), SI
 	VMOVUPS      (SI), X6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X7
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), X7
+	LEAQ         (SI)(DI*2), SI
 	VCVTDQ2PD    X0, Y0
 	VCVTDQ2PD    X1, Y1
 	VCVTDQ2PD    X2, Y2
@@ -3957,33 +4139,24 @@ loop4:
 	VCVTTPD2DQY  Y2, X2
 	VCVTTPD2DQY  Y3, X3
 	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif7
-	VMOVNTPS     X0, (BX)
-	VMOVNTPS     X1, 16(BX)
-	VMOVNTPS     X2, 32(BX)
-	VMOVNTPS     X3, 48(BX)
-	JMP          endif6
+	CMPQ         R13, $+0
+	JNE          rarely8
+	VMOVUPS      X0, (BX)
+	VMOVUPS      X1, 16(BX)
+	VMOVUPS      X2, 32(BX)
+	VMOVUPS      X3, 48(BX)
 
-endif7:
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS      (CX), X0
 	ADDQ         DX, CX
 	VMOVUPS      (SI), X1
@@ -3998,11 +4171,11 @@ loop9:
 	ADDQ         $+16, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
-	JGE          loop9
+	JGE          loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -4017,7 +4190,7 @@ endif8:
 	VCVTTPD2DQY  Y0, X0
 	VMASKMOVPS   X0, X1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4027,6 +4200,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS X0, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X2, 32(BX)
+	VMOVNTPS X3, 48(BX)
+
+endif10:
+	JMP endif9
 
 // func remainderFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -4086,56 +4303,9 @@ loop4:
 	VCMPPS    $0x12, Z9, Z11, K3
 	KORQ      K2, K3, K2
 	KORTESTW  K2, K2
-	JEQ       endif6
-	VMOVAPS   Z10, Z11
-	VMOVAPS   Z10, Z12
+	JNE       rarely6
 
-loop7:
-	VMULPS    Z4, Z11, Z13
-	VMULPS    Z4, Z12, Z14
-	VCMPPS    $0x12, Z8, Z13, K2
-	VCMPPS    $0x12, Z9, Z14, K3
-	VMULPS    Z4, Z11, Z13
-	VMULPS    Z4, Z12, Z14
-	VPBLENDMD Z13, Z11, K2, Z11
-	VPBLENDMD Z14, Z12, K3, Z12
-	VMULPS    Z4, Z11, Z13
-	VMULPS    Z4, Z12, Z14
-	VCMPPS    $0x12, Z8, Z13, K2
-	VCMPPS    $0x12, Z9, Z14, K3
-	KORQ      K2, K3, K2
-	KORTESTW  K2, K2
-	JNE       loop7
-
-loop8:
-	VDIVPS       Z11, Z8, Z13
-	VDIVPS       Z12, Z9, Z14
-	VRNDSCALEPS  $0x0b, Z13, Z13
-	VRNDSCALEPS  $0x0b, Z14, Z14
-	VFNMADD213PS Z8, Z11, Z13
-	VFNMADD213PS Z9, Z12, Z14
-	VCMPPS       $0x11, Z2, Z13, K2
-	VCMPPS       $0x11, Z2, Z14, K3
-	VADDPS       Z11, Z13, Z15
-	VADDPS       Z12, Z14, Z16
-	VPBLENDMD    Z15, Z13, K2, Z15
-	VPBLENDMD    Z16, Z14, K3, Z16
-	VCMPPS       $0x11, Z11, Z8, K2
-	VCMPPS       $0x11, Z12, Z9, K3
-	VPBLENDMD    Z8, Z15, K2, Z8
-	VPBLENDMD    Z9, Z16, K3, Z9
-	VBROADCASTSS bits_34000000<>+0(SB), Z13
-	VMULPS       Z13, Z11, Z11
-	VMULPS       Z13, Z12, Z13
-	VMAXPS       Z11, Z10, Z11
-	VMAXPS       Z13, Z10, Z12
-	VCMPPS       $0x11, Z11, Z10, K2
-	VCMPPS       $0x11, Z12, Z10, K3
-	KORQ         K2, K3, K2
-	KORTESTW     K2, K2
-	JNE          loop8
-
-endif6:
+endif7:
 	VDIVPS       Z10, Z8, Z11
 	VDIVPS       Z10, Z9, Z12
 	VRNDSCALEPS  $0x0b, Z11, Z11
@@ -4168,19 +4338,12 @@ endif6:
 	VPTERNLOGD   $0xb8, Z5, Z0, Z6
 	VPTERNLOGD   $0xb8, Z5, Z0, Z7
 	MOVQ         112(AX), R11
-	SUBQ         $+1, R11
-	ORQ          $+63, R11
-	TESTQ        R11, BX
-	JNE          endif10
-	VMOVNTPS     Z6, (BX)
-	VMOVNTPS     Z7, 64(BX)
-	JMP          endif9
+	CMPQ         R11, $+0
+	JNE          rarely10
+	VMOVUPS      Z6, (BX)
+	VMOVUPS      Z7, 64(BX)
 
-endif10:
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-
-endif9:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-32, R10
 	CMPQ R10, $+32
@@ -4188,9 +4351,9 @@ endif9:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif11
+	JLT  endif14
 
-loop12:
+loop15:
 	VMOVUPS   (CX), Z6
 	ADDQ      $+64, CX
 	VANDNPS   Z6, Z0, Z7
@@ -4202,36 +4365,9 @@ loop12:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	KORTESTW  K2, K2
-	JEQ       endif13
-	VMOVAPS   Z8, Z9
+	JNE       rarely16
 
-loop14:
-	VMULPS    Z4, Z9, Z10
-	VCMPPS    $0x12, Z7, Z10, K2
-	VMULPS    Z4, Z9, Z10
-	VPBLENDMD Z10, Z9, K2, Z9
-	VMULPS    Z4, Z9, Z10
-	VCMPPS    $0x12, Z7, Z10, K2
-	KORTESTW  K2, K2
-	JNE       loop14
-
-loop15:
-	VDIVPS       Z9, Z7, Z10
-	VRNDSCALEPS  $0x0b, Z10, Z10
-	VFNMADD213PS Z7, Z9, Z10
-	VCMPPS       $0x11, Z2, Z10, K2
-	VADDPS       Z9, Z10, Z11
-	VPBLENDMD    Z11, Z10, K2, Z11
-	VCMPPS       $0x11, Z9, Z7, K2
-	VPBLENDMD    Z7, Z11, K2, Z7
-	VBROADCASTSS bits_34000000<>+0(SB), Z10
-	VMULPS       Z10, Z9, Z10
-	VMAXPS       Z10, Z8, Z9
-	VCMPPS       $0x11, Z9, Z8, K2
-	KORTESTW     K2, K2
-	JNE          loop15
-
-endif13:
+endif17:
 	VDIVPS       Z8, Z7, Z9
 	VRNDSCALEPS  $0x0b, Z9, Z9
 	VFNMADD213PS Z7, Z8, Z9
@@ -4252,11 +4388,11 @@ endif13:
 	ADDQ         $+64, BX
 	ADDQ         $-16, R10
 	CMPQ         R10, $+16
-	JGE          loop12
+	JGE          loop15
 
-endif11:
+endif14:
 	CMPQ        R10, $+0
-	JLE         endif16
+	JLE         endif20
 	VMOVDQU32.Z (CX), K1, Z6
 	VANDNPS     Z6, Z0, Z7
 	VANDNPS     Z5, Z0, Z8
@@ -4267,36 +4403,9 @@ endif11:
 	VMULPS      Z4, Z8, Z9
 	VCMPPS      $0x12, Z7, Z9, K2
 	KORTESTW    K2, K2
-	JEQ         endif17
-	VMOVAPS     Z8, Z9
+	JNE         rarely21
 
-loop18:
-	VMULPS    Z4, Z9, Z10
-	VCMPPS    $0x12, Z7, Z10, K2
-	VMULPS    Z4, Z9, Z10
-	VPBLENDMD Z10, Z9, K2, Z9
-	VMULPS    Z4, Z9, Z10
-	VCMPPS    $0x12, Z7, Z10, K2
-	KORTESTW  K2, K2
-	JNE       loop18
-
-loop19:
-	VDIVPS       Z9, Z7, Z10
-	VRNDSCALEPS  $0x0b, Z10, Z10
-	VFNMADD213PS Z7, Z9, Z10
-	VCMPPS       $0x11, Z2, Z10, K2
-	VADDPS       Z9, Z10, Z11
-	VPBLENDMD    Z11, Z10, K2, Z11
-	VCMPPS       $0x11, Z9, Z7, K2
-	VPBLENDMD    Z7, Z11, K2, Z7
-	VBROADCASTSS bits_34000000<>+0(SB), Z10
-	VMULPS       Z10, Z9, Z10
-	VMAXPS       Z10, Z8, Z9
-	VCMPPS       $0x11, Z9, Z8, K2
-	KORTESTW     K2, K2
-	JNE          loop19
-
-endif17:
+endif22:
 	VDIVPS       Z8, Z7, Z9
 	VRNDSCALEPS  $0x0b, Z9, Z9
 	VFNMADD213PS Z7, Z8, Z9
@@ -4315,7 +4424,7 @@ endif17:
 	VPTERNLOGD   $0xb8, Z5, Z0, Z6
 	VMOVDQU32    Z6, K1, (BX)
 
-endif16:
+endif20:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4352,49 +4461,27 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop20:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif21
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
+loop25:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely26
 
-endif21:
-	CMPQ         DI, $+0
-	JNE          endif22
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+endif27:
+	CMPQ DI, $+0
+	JEQ  rarely28
 
-endif22:
+endif29:
 	CMPQ    R9, $+32
-	JLT     endif24
+	JLT     endif31
 	PCALIGN $0x20
 
-loop23:
+loop30:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z8
+	LEAQ      (SI)(DI*2), SI
 	VANDNPS   Z5, Z0, Z9
 	VANDNPS   Z6, Z0, Z10
 	VANDNPS   Z7, Z0, Z11
@@ -4413,56 +4500,9 @@ loop23:
 	VCMPPS    $0x12, Z10, Z14, K3
 	KORQ      K2, K3, K2
 	KORTESTW  K2, K2
-	JEQ       endif25
-	VMOVAPS   Z11, Z13
-	VMOVAPS   Z12, Z14
+	JNE       rarely32
 
-loop26:
-	VMULPS    Z4, Z13, Z15
-	VMULPS    Z4, Z14, Z16
-	VCMPPS    $0x12, Z9, Z15, K2
-	VCMPPS    $0x12, Z10, Z16, K3
-	VMULPS    Z4, Z13, Z15
-	VMULPS    Z4, Z14, Z16
-	VPBLENDMD Z15, Z13, K2, Z13
-	VPBLENDMD Z16, Z14, K3, Z14
-	VMULPS    Z4, Z13, Z15
-	VMULPS    Z4, Z14, Z16
-	VCMPPS    $0x12, Z9, Z15, K2
-	VCMPPS    $0x12, Z10, Z16, K3
-	KORQ      K2, K3, K2
-	KORTESTW  K2, K2
-	JNE       loop26
-
-loop27:
-	VDIVPS       Z13, Z9, Z15
-	VDIVPS       Z14, Z10, Z16
-	VRNDSCALEPS  $0x0b, Z15, Z15
-	VRNDSCALEPS  $0x0b, Z16, Z16
-	VFNMADD213PS Z9, Z13, Z15
-	VFNMADD213PS Z10, Z14, Z16
-	VCMPPS       $0x11, Z2, Z15, K2
-	VCMPPS       $0x11, Z2, Z16, K3
-	VADDPS       Z13, Z15, Z17
-	VADDPS       Z14, Z16, Z18
-	VPBLENDMD    Z17, Z15, K2, Z17
-	VPBLENDMD    Z18, Z16, K3, Z18
-	VCMPPS       $0x11, Z13, Z9, K2
-	VCMPPS       $0x11, Z14, Z10, K3
-	VPBLENDMD    Z9, Z17, K2, Z9
-	VPBLENDMD    Z10, Z18, K3, Z10
-	VBROADCASTSS bits_34000000<>+0(SB), Z15
-	VMULPS       Z15, Z13, Z13
-	VMULPS       Z15, Z14, Z15
-	VMAXPS       Z13, Z11, Z13
-	VMAXPS       Z15, Z12, Z14
-	VCMPPS       $0x11, Z13, Z11, K2
-	VCMPPS       $0x11, Z14, Z12, K3
-	KORQ         K2, K3, K2
-	KORTESTW     K2, K2
-	JNE          loop27
-
-endif25:
+endif33:
 	VDIVPS       Z11, Z9, Z13
 	VDIVPS       Z12, Z10, Z14
 	VRNDSCALEPS  $0x0b, Z13, Z13
@@ -4496,29 +4536,22 @@ endif25:
 	VPTERNLOGD   $0xb8, Z7, Z0, Z5
 	VPTERNLOGD   $0xb8, Z8, Z0, Z6
 	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif29
-	VMOVNTPS     Z5, (BX)
-	VMOVNTPS     Z6, 64(BX)
-	JMP          endif28
+	CMPQ         R13, $+0
+	JNE          rarely36
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      Z6, 64(BX)
 
-endif29:
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-
-endif28:
+endif37:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop23
+	JGE  loop30
 
-endif24:
+endif31:
 	CMPQ R9, $+16
-	JLT  endif30
+	JLT  endif40
 
-loop31:
+loop41:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
@@ -4532,36 +4565,9 @@ loop31:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	KORTESTW  K2, K2
-	JEQ       endif32
-	VMOVAPS   Z8, Z9
+	JNE       rarely42
 
-loop33:
-	VMULPS    Z4, Z9, Z10
-	VCMPPS    $0x12, Z7, Z10, K2
-	VMULPS    Z4, Z9, Z10
-	VPBLENDMD Z10, Z9, K2, Z9
-	VMULPS    Z4, Z9, Z10
-	VCMPPS    $0x12, Z7, Z10, K2
-	KORTESTW  K2, K2
-	JNE       loop33
-
-loop34:
-	VDIVPS       Z9, Z7, Z10
-	VRNDSCALEPS  $0x0b, Z10, Z10
-	VFNMADD213PS Z7, Z9, Z10
-	VCMPPS       $0x11, Z2, Z10, K2
-	VADDPS       Z9, Z10, Z11
-	VPBLENDMD    Z11, Z10, K2, Z11
-	VCMPPS       $0x11, Z9, Z7, K2
-	VPBLENDMD    Z7, Z11, K2, Z7
-	VBROADCASTSS bits_34000000<>+0(SB), Z10
-	VMULPS       Z10, Z9, Z10
-	VMAXPS       Z10, Z8, Z9
-	VCMPPS       $0x11, Z9, Z8, K2
-	KORTESTW     K2, K2
-	JNE          loop34
-
-endif32:
+endif43:
 	VDIVPS       Z8, Z7, Z9
 	VRNDSCALEPS  $0x0b, Z9, Z9
 	VFNMADD213PS Z7, Z8, Z9
@@ -4582,11 +4588,11 @@ endif32:
 	ADDQ         $+64, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop31
+	JGE          loop41
 
-endif30:
+endif40:
 	CMPQ        R9, $+0
-	JLE         endif35
+	JLE         endif46
 	VMOVDQU32.Z (CX), K1, Z5
 	VMOVDQU32.Z (SI), K1, Z6
 	VANDNPS     Z5, Z0, Z7
@@ -4598,36 +4604,9 @@ endif30:
 	VMULPS      Z4, Z8, Z9
 	VCMPPS      $0x12, Z7, Z9, K2
 	KORTESTW    K2, K2
-	JEQ         endif36
-	VMOVAPS     Z8, Z9
+	JNE         rarely47
 
-loop37:
-	VMULPS    Z4, Z9, Z10
-	VCMPPS    $0x12, Z7, Z10, K2
-	VMULPS    Z4, Z9, Z10
-	VPBLENDMD Z10, Z9, K2, Z9
-	VMULPS    Z4, Z9, Z10
-	VCMPPS    $0x12, Z7, Z10, K2
-	KORTESTW  K2, K2
-	JNE       loop37
-
-loop38:
-	VDIVPS       Z9, Z7, Z10
-	VRNDSCALEPS  $0x0b, Z10, Z10
-	VFNMADD213PS Z7, Z9, Z10
-	VCMPPS       $0x11, Z2, Z10, K2
-	VADDPS       Z9, Z10, Z11
-	VPBLENDMD    Z11, Z10, K2, Z11
-	VCMPPS       $0x11, Z9, Z7, K2
-	VPBLENDMD    Z7, Z11, K2, Z7
-	VBROADCASTSS bits_34000000<>+0(SB), Z10
-	VMULPS       Z10, Z9, Z10
-	VMAXPS       Z10, Z8, Z9
-	VCMPPS       $0x11, Z9, Z8, K2
-	KORTESTW     K2, K2
-	JNE          loop38
-
-endif36:
+endif48:
 	VDIVPS       Z8, Z7, Z9
 	VRNDSCALEPS  $0x0b, Z9, Z9
 	VFNMADD213PS Z7, Z8, Z9
@@ -4646,18 +4625,292 @@ endif36:
 	VPTERNLOGD   $0xb8, Z6, Z0, Z5
 	VMOVDQU32    Z5, K1, (BX)
 
-endif35:
+endif46:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop20
+	JLT  loop25
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	VMOVAPS Z10, Z11
+	VMOVAPS Z10, Z12
+
+loop8:
+	VMULPS    Z4, Z11, Z13
+	VMULPS    Z4, Z12, Z14
+	VCMPPS    $0x12, Z8, Z13, K2
+	VCMPPS    $0x12, Z9, Z14, K3
+	VMULPS    Z4, Z11, Z13
+	VMULPS    Z4, Z12, Z14
+	VPBLENDMD Z13, Z11, K2, Z11
+	VPBLENDMD Z14, Z12, K3, Z12
+	VMULPS    Z4, Z11, Z13
+	VMULPS    Z4, Z12, Z14
+	VCMPPS    $0x12, Z8, Z13, K2
+	VCMPPS    $0x12, Z9, Z14, K3
+	KORQ      K2, K3, K2
+	KORTESTW  K2, K2
+	JNE       loop8
+
+loop9:
+	VDIVPS       Z11, Z8, Z13
+	VDIVPS       Z12, Z9, Z14
+	VRNDSCALEPS  $0x0b, Z13, Z13
+	VRNDSCALEPS  $0x0b, Z14, Z14
+	VFNMADD213PS Z8, Z11, Z13
+	VFNMADD213PS Z9, Z12, Z14
+	VCMPPS       $0x11, Z2, Z13, K2
+	VCMPPS       $0x11, Z2, Z14, K3
+	VADDPS       Z11, Z13, Z15
+	VADDPS       Z12, Z14, Z16
+	VPBLENDMD    Z15, Z13, K2, Z15
+	VPBLENDMD    Z16, Z14, K3, Z16
+	VCMPPS       $0x11, Z11, Z8, K2
+	VCMPPS       $0x11, Z12, Z9, K3
+	VPBLENDMD    Z8, Z15, K2, Z8
+	VPBLENDMD    Z9, Z16, K3, Z9
+	VBROADCASTSS bits_34000000<>+0(SB), Z13
+	VMULPS       Z13, Z11, Z11
+	VMULPS       Z13, Z12, Z13
+	VMAXPS       Z11, Z10, Z11
+	VMAXPS       Z13, Z10, Z12
+	VCMPPS       $0x11, Z11, Z10, K2
+	VCMPPS       $0x11, Z12, Z10, K3
+	KORQ         K2, K3, K2
+	KORTESTW     K2, K2
+	JNE          loop9
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z6, (BX)
+	VMOVNTPS Z7, 64(BX)
+
+endif12:
+	JMP endif11
+
+rarely16:
+	VMOVAPS Z8, Z9
+
+loop18:
+	VMULPS    Z4, Z9, Z10
+	VCMPPS    $0x12, Z7, Z10, K2
+	VMULPS    Z4, Z9, Z10
+	VPBLENDMD Z10, Z9, K2, Z9
+	VMULPS    Z4, Z9, Z10
+	VCMPPS    $0x12, Z7, Z10, K2
+	KORTESTW  K2, K2
+	JNE       loop18
+
+loop19:
+	VDIVPS       Z9, Z7, Z10
+	VRNDSCALEPS  $0x0b, Z10, Z10
+	VFNMADD213PS Z7, Z9, Z10
+	VCMPPS       $0x11, Z2, Z10, K2
+	VADDPS       Z9, Z10, Z11
+	VPBLENDMD    Z11, Z10, K2, Z11
+	VCMPPS       $0x11, Z9, Z7, K2
+	VPBLENDMD    Z7, Z11, K2, Z7
+	VBROADCASTSS bits_34000000<>+0(SB), Z10
+	VMULPS       Z10, Z9, Z10
+	VMAXPS       Z10, Z8, Z9
+	VCMPPS       $0x11, Z9, Z8, K2
+	KORTESTW     K2, K2
+	JNE          loop19
+	JMP          endif17
+
+rarely21:
+	VMOVAPS Z8, Z9
+
+loop23:
+	VMULPS    Z4, Z9, Z10
+	VCMPPS    $0x12, Z7, Z10, K2
+	VMULPS    Z4, Z9, Z10
+	VPBLENDMD Z10, Z9, K2, Z9
+	VMULPS    Z4, Z9, Z10
+	VCMPPS    $0x12, Z7, Z10, K2
+	KORTESTW  K2, K2
+	JNE       loop23
+
+loop24:
+	VDIVPS       Z9, Z7, Z10
+	VRNDSCALEPS  $0x0b, Z10, Z10
+	VFNMADD213PS Z7, Z9, Z10
+	VCMPPS       $0x11, Z2, Z10, K2
+	VADDPS       Z9, Z10, Z11
+	VPBLENDMD    Z11, Z10, K2, Z11
+	VCMPPS       $0x11, Z9, Z7, K2
+	VPBLENDMD    Z7, Z11, K2, Z7
+	VBROADCASTSS bits_34000000<>+0(SB), Z10
+	VMULPS       Z10, Z9, Z10
+	VMAXPS       Z10, Z8, Z9
+	VCMPPS       $0x11, Z9, Z8, K2
+	KORTESTW     K2, K2
+	JNE          loop24
+	JMP          endif22
+
+rarely26:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif27
+
+rarely28:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif29
+
+rarely32:
+	VMOVAPS Z11, Z13
+	VMOVAPS Z12, Z14
+
+loop34:
+	VMULPS    Z4, Z13, Z15
+	VMULPS    Z4, Z14, Z16
+	VCMPPS    $0x12, Z9, Z15, K2
+	VCMPPS    $0x12, Z10, Z16, K3
+	VMULPS    Z4, Z13, Z15
+	VMULPS    Z4, Z14, Z16
+	VPBLENDMD Z15, Z13, K2, Z13
+	VPBLENDMD Z16, Z14, K3, Z14
+	VMULPS    Z4, Z13, Z15
+	VMULPS    Z4, Z14, Z16
+	VCMPPS    $0x12, Z9, Z15, K2
+	VCMPPS    $0x12, Z10, Z16, K3
+	KORQ      K2, K3, K2
+	KORTESTW  K2, K2
+	JNE       loop34
+
+loop35:
+	VDIVPS       Z13, Z9, Z15
+	VDIVPS       Z14, Z10, Z16
+	VRNDSCALEPS  $0x0b, Z15, Z15
+	VRNDSCALEPS  $0x0b, Z16, Z16
+	VFNMADD213PS Z9, Z13, Z15
+	VFNMADD213PS Z10, Z14, Z16
+	VCMPPS       $0x11, Z2, Z15, K2
+	VCMPPS       $0x11, Z2, Z16, K3
+	VADDPS       Z13, Z15, Z17
+	VADDPS       Z14, Z16, Z18
+	VPBLENDMD    Z17, Z15, K2, Z17
+	VPBLENDMD    Z18, Z16, K3, Z18
+	VCMPPS       $0x11, Z13, Z9, K2
+	VCMPPS       $0x11, Z14, Z10, K3
+	VPBLENDMD    Z9, Z17, K2, Z9
+	VPBLENDMD    Z10, Z18, K3, Z10
+	VBROADCASTSS bits_34000000<>+0(SB), Z15
+	VMULPS       Z15, Z13, Z13
+	VMULPS       Z15, Z14, Z15
+	VMAXPS       Z13, Z11, Z13
+	VMAXPS       Z15, Z12, Z14
+	VCMPPS       $0x11, Z13, Z11, K2
+	VCMPPS       $0x11, Z14, Z12, K3
+	KORQ         K2, K3, K2
+	KORTESTW     K2, K2
+	JNE          loop35
+	JMP          endif33
+
+rarely36:
+	TESTQ   $+63, BX
+	JEQ     endif39
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	JMP     endif38
+
+endif39:
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+
+endif38:
+	JMP endif37
+
+rarely42:
+	VMOVAPS Z8, Z9
+
+loop44:
+	VMULPS    Z4, Z9, Z10
+	VCMPPS    $0x12, Z7, Z10, K2
+	VMULPS    Z4, Z9, Z10
+	VPBLENDMD Z10, Z9, K2, Z9
+	VMULPS    Z4, Z9, Z10
+	VCMPPS    $0x12, Z7, Z10, K2
+	KORTESTW  K2, K2
+	JNE       loop44
+
+loop45:
+	VDIVPS       Z9, Z7, Z10
+	VRNDSCALEPS  $0x0b, Z10, Z10
+	VFNMADD213PS Z7, Z9, Z10
+	VCMPPS       $0x11, Z2, Z10, K2
+	VADDPS       Z9, Z10, Z11
+	VPBLENDMD    Z11, Z10, K2, Z11
+	VCMPPS       $0x11, Z9, Z7, K2
+	VPBLENDMD    Z7, Z11, K2, Z7
+	VBROADCASTSS bits_34000000<>+0(SB), Z10
+	VMULPS       Z10, Z9, Z10
+	VMAXPS       Z10, Z8, Z9
+	VCMPPS       $0x11, Z9, Z8, K2
+	KORTESTW     K2, K2
+	JNE          loop45
+	JMP          endif43
+
+rarely47:
+	VMOVAPS Z8, Z9
+
+loop49:
+	VMULPS    Z4, Z9, Z10
+	VCMPPS    $0x12, Z7, Z10, K2
+	VMULPS    Z4, Z9, Z10
+	VPBLENDMD Z10, Z9, K2, Z9
+	VMULPS    Z4, Z9, Z10
+	VCMPPS    $0x12, Z7, Z10, K2
+	KORTESTW  K2, K2
+	JNE       loop49
+
+loop50:
+	VDIVPS       Z9, Z7, Z10
+	VRNDSCALEPS  $0x0b, Z10, Z10
+	VFNMADD213PS Z7, Z9, Z10
+	VCMPPS       $0x11, Z2, Z10, K2
+	VADDPS       Z9, Z10, Z11
+	VPBLENDMD    Z11, Z10, K2, Z11
+	VCMPPS       $0x11, Z9, Z7, K2
+	VPBLENDMD    Z7, Z11, K2, Z7
+	VBROADCASTSS bits_34000000<>+0(SB), Z10
+	VMULPS       Z10, Z9, Z10
+	VMAXPS       Z10, Z8, Z9
+	VCMPPS       $0x11, Z9, Z8, K2
+	KORTESTW     K2, K2
+	JNE          loop50
+	JMP          endif48
 
 // func remainderFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -4695,48 +4948,26 @@ TEXT ·remainderFloat64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z8
+	LEAQ      (SI)(DI*2), SI
 	VANDNPS   Z5, Z0, Z9
 	VANDNPS   Z6, Z0, Z10
 	VANDNPS   Z7, Z0, Z11
@@ -4755,56 +4986,9 @@ loop4:
 	VCMPPD    $0x12, Z10, Z14, K3
 	KORQ      K2, K3, K2
 	KORTESTB  K2, K2
-	JEQ       endif6
-	VMOVAPS   Z11, Z13
-	VMOVAPS   Z12, Z14
+	JNE       rarely8
 
-loop7:
-	VMULPD    Z4, Z13, Z15
-	VMULPD    Z4, Z14, Z16
-	VCMPPD    $0x12, Z9, Z15, K2
-	VCMPPD    $0x12, Z10, Z16, K3
-	VMULPD    Z4, Z13, Z15
-	VMULPD    Z4, Z14, Z16
-	VPBLENDMQ Z15, Z13, K2, Z13
-	VPBLENDMQ Z16, Z14, K3, Z14
-	VMULPD    Z4, Z13, Z15
-	VMULPD    Z4, Z14, Z16
-	VCMPPD    $0x12, Z9, Z15, K2
-	VCMPPD    $0x12, Z10, Z16, K3
-	KORQ      K2, K3, K2
-	KORTESTB  K2, K2
-	JNE       loop7
-
-loop8:
-	VDIVPD       Z13, Z9, Z15
-	VDIVPD       Z14, Z10, Z16
-	VRNDSCALEPD  $0x0b, Z15, Z15
-	VRNDSCALEPD  $0x0b, Z16, Z16
-	VFNMADD213PD Z9, Z13, Z15
-	VFNMADD213PD Z10, Z14, Z16
-	VCMPPD       $0x11, Z2, Z15, K2
-	VCMPPD       $0x11, Z2, Z16, K3
-	VADDPD       Z13, Z15, Z17
-	VADDPD       Z14, Z16, Z18
-	VPBLENDMQ    Z17, Z15, K2, Z17
-	VPBLENDMQ    Z18, Z16, K3, Z18
-	VCMPPD       $0x11, Z13, Z9, K2
-	VCMPPD       $0x11, Z14, Z10, K3
-	VPBLENDMQ    Z9, Z17, K2, Z9
-	VPBLENDMQ    Z10, Z18, K3, Z10
-	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Z15
-	VMULPD       Z15, Z13, Z13
-	VMULPD       Z15, Z14, Z15
-	VMAXPD       Z13, Z11, Z13
-	VMAXPD       Z15, Z12, Z14
-	VCMPPD       $0x11, Z13, Z11, K2
-	VCMPPD       $0x11, Z14, Z12, K3
-	KORQ         K2, K3, K2
-	KORTESTB     K2, K2
-	JNE          loop8
-
-endif6:
+endif9:
 	VDIVPD       Z11, Z9, Z13
 	VDIVPD       Z12, Z10, Z14
 	VRNDSCALEPD  $0x0b, Z13, Z13
@@ -4838,29 +5022,22 @@ endif6:
 	VPTERNLOGD   $0xb8, Z7, Z0, Z5
 	VPTERNLOGD   $0xb8, Z8, Z0, Z6
 	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif10
-	VMOVNTPS     Z5, (BX)
-	VMOVNTPS     Z6, 64(BX)
-	JMP          endif9
+	CMPQ         R13, $+0
+	JNE          rarely12
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      Z6, 64(BX)
 
-endif10:
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-
-endif9:
+endif13:
 	ADDQ $+128, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif11
+	JLT  endif16
 
-loop12:
+loop17:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
@@ -4874,36 +5051,9 @@ loop12:
 	VMULPD    Z4, Z8, Z9
 	VCMPPD    $0x12, Z7, Z9, K2
 	KORTESTB  K2, K2
-	JEQ       endif13
-	VMOVAPS   Z8, Z9
+	JNE       rarely18
 
-loop14:
-	VMULPD    Z4, Z9, Z10
-	VCMPPD    $0x12, Z7, Z10, K2
-	VMULPD    Z4, Z9, Z10
-	VPBLENDMQ Z10, Z9, K2, Z9
-	VMULPD    Z4, Z9, Z10
-	VCMPPD    $0x12, Z7, Z10, K2
-	KORTESTB  K2, K2
-	JNE       loop14
-
-loop15:
-	VDIVPD       Z9, Z7, Z10
-	VRNDSCALEPD  $0x0b, Z10, Z10
-	VFNMADD213PD Z7, Z9, Z10
-	VCMPPD       $0x11, Z2, Z10, K2
-	VADDPD       Z9, Z10, Z11
-	VPBLENDMQ    Z11, Z10, K2, Z11
-	VCMPPD       $0x11, Z9, Z7, K2
-	VPBLENDMQ    Z7, Z11, K2, Z7
-	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Z10
-	VMULPD       Z10, Z9, Z10
-	VMAXPD       Z10, Z8, Z9
-	VCMPPD       $0x11, Z9, Z8, K2
-	KORTESTB     K2, K2
-	JNE          loop15
-
-endif13:
+endif19:
 	VDIVPD       Z8, Z7, Z9
 	VRNDSCALEPD  $0x0b, Z9, Z9
 	VFNMADD213PD Z7, Z8, Z9
@@ -4924,11 +5074,11 @@ endif13:
 	ADDQ         $+64, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop12
+	JGE          loop17
 
-endif11:
+endif16:
 	CMPQ        R9, $+0
-	JLE         endif16
+	JLE         endif22
 	VMOVDQU64.Z (CX), K1, Z5
 	VMOVDQU64.Z (SI), K1, Z6
 	VANDNPS     Z5, Z0, Z7
@@ -4940,36 +5090,9 @@ endif11:
 	VMULPD      Z4, Z8, Z9
 	VCMPPD      $0x12, Z7, Z9, K2
 	KORTESTB    K2, K2
-	JEQ         endif17
-	VMOVAPS     Z8, Z9
+	JNE         rarely23
 
-loop18:
-	VMULPD    Z4, Z9, Z10
-	VCMPPD    $0x12, Z7, Z10, K2
-	VMULPD    Z4, Z9, Z10
-	VPBLENDMQ Z10, Z9, K2, Z9
-	VMULPD    Z4, Z9, Z10
-	VCMPPD    $0x12, Z7, Z10, K2
-	KORTESTB  K2, K2
-	JNE       loop18
-
-loop19:
-	VDIVPD       Z9, Z7, Z10
-	VRNDSCALEPD  $0x0b, Z10, Z10
-	VFNMADD213PD Z7, Z9, Z10
-	VCMPPD       $0x11, Z2, Z10, K2
-	VADDPD       Z9, Z10, Z11
-	VPBLENDMQ    Z11, Z10, K2, Z11
-	VCMPPD       $0x11, Z9, Z7, K2
-	VPBLENDMQ    Z7, Z11, K2, Z7
-	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Z10
-	VMULPD       Z10, Z9, Z10
-	VMAXPD       Z10, Z8, Z9
-	VCMPPD       $0x11, Z9, Z8, K2
-	KORTESTB     K2, K2
-	JNE          loop19
-
-endif17:
+endif24:
 	VDIVPD       Z8, Z7, Z9
 	VRNDSCALEPD  $0x0b, Z9, Z9
 	VFNMADD213PD Z7, Z8, Z9
@@ -4988,7 +5111,7 @@ endif17:
 	VPTERNLOGD   $0xb8, Z6, Z0, Z5
 	VMOVDQU64    Z5, K1, (BX)
 
-endif16:
+endif22:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4998,6 +5121,156 @@ endif16:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif5
+
+rarely8:
+	VMOVAPS Z11, Z13
+	VMOVAPS Z12, Z14
+
+loop10:
+	VMULPD    Z4, Z13, Z15
+	VMULPD    Z4, Z14, Z16
+	VCMPPD    $0x12, Z9, Z15, K2
+	VCMPPD    $0x12, Z10, Z16, K3
+	VMULPD    Z4, Z13, Z15
+	VMULPD    Z4, Z14, Z16
+	VPBLENDMQ Z15, Z13, K2, Z13
+	VPBLENDMQ Z16, Z14, K3, Z14
+	VMULPD    Z4, Z13, Z15
+	VMULPD    Z4, Z14, Z16
+	VCMPPD    $0x12, Z9, Z15, K2
+	VCMPPD    $0x12, Z10, Z16, K3
+	KORQ      K2, K3, K2
+	KORTESTB  K2, K2
+	JNE       loop10
+
+loop11:
+	VDIVPD       Z13, Z9, Z15
+	VDIVPD       Z14, Z10, Z16
+	VRNDSCALEPD  $0x0b, Z15, Z15
+	VRNDSCALEPD  $0x0b, Z16, Z16
+	VFNMADD213PD Z9, Z13, Z15
+	VFNMADD213PD Z10, Z14, Z16
+	VCMPPD       $0x11, Z2, Z15, K2
+	VCMPPD       $0x11, Z2, Z16, K3
+	VADDPD       Z13, Z15, Z17
+	VADDPD       Z14, Z16, Z18
+	VPBLENDMQ    Z17, Z15, K2, Z17
+	VPBLENDMQ    Z18, Z16, K3, Z18
+	VCMPPD       $0x11, Z13, Z9, K2
+	VCMPPD       $0x11, Z14, Z10, K3
+	VPBLENDMQ    Z9, Z17, K2, Z9
+	VPBLENDMQ    Z10, Z18, K3, Z10
+	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Z15
+	VMULPD       Z15, Z13, Z13
+	VMULPD       Z15, Z14, Z15
+	VMAXPD       Z13, Z11, Z13
+	VMAXPD       Z15, Z12, Z14
+	VCMPPD       $0x11, Z13, Z11, K2
+	VCMPPD       $0x11, Z14, Z12, K3
+	KORQ         K2, K3, K2
+	KORTESTB     K2, K2
+	JNE          loop11
+	JMP          endif9
+
+rarely12:
+	TESTQ   $+63, BX
+	JEQ     endif15
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	JMP     endif14
+
+endif15:
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+
+endif14:
+	JMP endif13
+
+rarely18:
+	VMOVAPS Z8, Z9
+
+loop20:
+	VMULPD    Z4, Z9, Z10
+	VCMPPD    $0x12, Z7, Z10, K2
+	VMULPD    Z4, Z9, Z10
+	VPBLENDMQ Z10, Z9, K2, Z9
+	VMULPD    Z4, Z9, Z10
+	VCMPPD    $0x12, Z7, Z10, K2
+	KORTESTB  K2, K2
+	JNE       loop20
+
+loop21:
+	VDIVPD       Z9, Z7, Z10
+	VRNDSCALEPD  $0x0b, Z10, Z10
+	VFNMADD213PD Z7, Z9, Z10
+	VCMPPD       $0x11, Z2, Z10, K2
+	VADDPD       Z9, Z10, Z11
+	VPBLENDMQ    Z11, Z10, K2, Z11
+	VCMPPD       $0x11, Z9, Z7, K2
+	VPBLENDMQ    Z7, Z11, K2, Z7
+	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Z10
+	VMULPD       Z10, Z9, Z10
+	VMAXPD       Z10, Z8, Z9
+	VCMPPD       $0x11, Z9, Z8, K2
+	KORTESTB     K2, K2
+	JNE          loop21
+	JMP          endif19
+
+rarely23:
+	VMOVAPS Z8, Z9
+
+loop25:
+	VMULPD    Z4, Z9, Z10
+	VCMPPD    $0x12, Z7, Z10, K2
+	VMULPD    Z4, Z9, Z10
+	VPBLENDMQ Z10, Z9, K2, Z9
+	VMULPD    Z4, Z9, Z10
+	VCMPPD    $0x12, Z7, Z10, K2
+	KORTESTB  K2, K2
+	JNE       loop25
+
+loop26:
+	VDIVPD       Z9, Z7, Z10
+	VRNDSCALEPD  $0x0b, Z10, Z10
+	VFNMADD213PD Z7, Z9, Z10
+	VCMPPD       $0x11, Z2, Z10, K2
+	VADDPD       Z9, Z10, Z11
+	VPBLENDMQ    Z11, Z10, K2, Z11
+	VCMPPD       $0x11, Z9, Z7, K2
+	VPBLENDMQ    Z7, Z11, K2, Z7
+	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Z10
+	VMULPD       Z10, Z9, Z10
+	VMAXPD       Z10, Z8, Z9
+	VCMPPD       $0x11, Z9, Z8, K2
+	KORTESTB     K2, K2
+	JNE          loop26
+	JMP          endif24
 
 // func remainderInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -5030,56 +5303,32 @@ TEXT ·remainderInt32AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), Y0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y1
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y3
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y4
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y5
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y5
+	LEAQ         (SI)(DI*2), SI
 	VMOVUPS      (SI), Y6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y7
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y7
+	LEAQ         (SI)(DI*2), SI
 	VCVTDQ2PD    Y0, Z0
 	VCVTDQ2PD    Y1, Z1
 	VCVTDQ2PD    Y2, Z2
@@ -5105,33 +5354,24 @@ loop4:
 	VCVTTPD2DQ   Z2, Y2
 	VCVTTPD2DQ   Z3, Y3
 	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif7
-	VMOVNTPS     Y0, (BX)
-	VMOVNTPS     Y1, 32(BX)
-	VMOVNTPS     Y2, 64(BX)
-	VMOVNTPS     Y3, 96(BX)
-	JMP          endif6
+	CMPQ         R13, $+0
+	JNE          rarely8
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      Y1, 32(BX)
+	VMOVUPS      Y2, 64(BX)
+	VMOVUPS      Y3, 96(BX)
 
-endif7:
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS      (CX), Y0
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y1
@@ -5146,11 +5386,11 @@ loop9:
 	ADDQ         $+32, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop9
+	JGE          loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVDQU32.Z  (CX), K1, Y0
 	VMOVDQU32.Z  (SI), K1, Y1
 	VCVTDQ2PD    Y0, Z0
@@ -5161,7 +5401,7 @@ endif8:
 	VCVTTPD2DQ   Z0, Y0
 	VMOVDQU32    Y0, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5171,6 +5411,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif10:
+	JMP endif9
 
 // func fmodFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -5225,60 +5509,9 @@ loop4:
 	VCMPPS       $0x12, Y9, Y5, Y5
 	VORPS        Y6, Y5, Y6
 	VPTEST       Y6, Y6
-	JEQ          endif6
-	VMOVAPS      Y7, Y5
-	VMOVAPS      Y7, Y6
+	JNE          rarely6
 
-loop7:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y10
-	VMULPS       Y10, Y5, Y11
-	VMULPS       Y10, Y6, Y10
-	VCMPPS       $0x12, Y8, Y11, Y11
-	VCMPPS       $0x12, Y9, Y10, Y10
-	VBROADCASTSS bits_4b000000<>+0(SB), Y12
-	VMULPS       Y12, Y5, Y13
-	VMULPS       Y12, Y6, Y12
-	VBLENDVPS    Y11, Y13, Y5, Y5
-	VBLENDVPS    Y10, Y12, Y6, Y6
-	VBROADCASTSS bits_4b000000<>+0(SB), Y10
-	VMULPS       Y10, Y5, Y11
-	VMULPS       Y10, Y6, Y10
-	VCMPPS       $0x12, Y8, Y11, Y11
-	VCMPPS       $0x12, Y9, Y10, Y10
-	VORPS        Y11, Y10, Y11
-	VPTEST       Y11, Y11
-	JNE          loop7
-
-loop8:
-	VDIVPS       Y5, Y8, Y10
-	VDIVPS       Y6, Y9, Y11
-	VROUNDPS     $0x0b, Y10, Y10
-	VROUNDPS     $0x0b, Y11, Y11
-	VFNMADD213PS Y8, Y5, Y10
-	VFNMADD213PS Y9, Y6, Y11
-	VXORPS       X12, X12, X12
-	VCMPPS       $0x11, Y12, Y10, Y13
-	VCMPPS       $0x11, Y12, Y11, Y12
-	VADDPS       Y5, Y10, Y14
-	VADDPS       Y6, Y11, Y15
-	VBLENDVPS    Y13, Y14, Y10, Y13
-	VBLENDVPS    Y12, Y15, Y11, Y12
-	VCMPPS       $0x11, Y5, Y8, Y10
-	VCMPPS       $0x11, Y6, Y9, Y11
-	VBLENDVPS    Y10, Y8, Y13, Y8
-	VBLENDVPS    Y11, Y9, Y12, Y9
-	VBROADCASTSS bits_34000000<>+0(SB), Y10
-	VMULPS       Y10, Y5, Y5
-	VMULPS       Y10, Y6, Y10
-	VMAXPS       Y5, Y7, Y5
-	VMAXPS       Y10, Y7, Y6
-	VCMPPS       $0x11, Y5, Y7, Y10
-	VCMPPS       $0x11, Y6, Y7, Y11
-	VORPS        Y10, Y11, Y10
-	VPTEST       Y10, Y10
-	JNE          loop8
-
-endif6:
+endif7:
 	VDIVPS       Y7, Y8, Y5
 	VDIVPS       Y7, Y9, Y6
 	VROUNDPS     $0x0b, Y5, Y5
@@ -5301,19 +5534,12 @@ endif6:
 	VORPS        Y5, Y3, Y5
 	VORPS        Y7, Y4, Y7
 	MOVQ         112(AX), R11
-	SUBQ         $+1, R11
-	ORQ          $+63, R11
-	TESTQ        R11, BX
-	JNE          endif10
-	VMOVNTPS     Y5, (BX)
-	VMOVNTPS     Y7, 32(BX)
-	JMP          endif9
+	CMPQ         R11, $+0
+	JNE          rarely10
+	VMOVUPS      Y5, (BX)
+	VMOVUPS      Y7, 32(BX)
 
-endif10:
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y7, 32(BX)
-
-endif9:
+endif11:
 	ADDQ $+64, BX
 	ADDQ $-16, R10
 	CMPQ R10, $+16
@@ -5321,9 +5547,9 @@ endif9:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif11
+	JLT  endif14
 
-loop12:
+loop15:
 	VMOVUPS      (CX), Y3
 	ADDQ         $+32, CX
 	VANDNPS      Y3, Y0, Y4
@@ -5338,40 +5564,9 @@ loop12:
 	VMULPS       Y4, Y5, Y4
 	VCMPPS       $0x12, Y6, Y4, Y4
 	VPTEST       Y4, Y4
-	JEQ          endif13
-	VMOVAPS      Y5, Y4
+	JNE          rarely16
 
-loop14:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y4, Y7
-	VCMPPS       $0x12, Y6, Y7, Y7
-	VBROADCASTSS bits_4b000000<>+0(SB), Y8
-	VMULPS       Y8, Y4, Y8
-	VBLENDVPS    Y7, Y8, Y4, Y4
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y4, Y7
-	VCMPPS       $0x12, Y6, Y7, Y7
-	VPTEST       Y7, Y7
-	JNE          loop14
-
-loop15:
-	VDIVPS       Y4, Y6, Y7
-	VROUNDPS     $0x0b, Y7, Y7
-	VFNMADD213PS Y6, Y4, Y7
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y7, Y8
-	VADDPS       Y4, Y7, Y9
-	VBLENDVPS    Y8, Y9, Y7, Y8
-	VCMPPS       $0x11, Y4, Y6, Y7
-	VBLENDVPS    Y7, Y6, Y8, Y6
-	VBROADCASTSS bits_34000000<>+0(SB), Y7
-	VMULPS       Y7, Y4, Y7
-	VMAXPS       Y7, Y5, Y4
-	VCMPPS       $0x11, Y4, Y5, Y7
-	VPTEST       Y7, Y7
-	JNE          loop15
-
-endif13:
+endif17:
 	VDIVPS       Y5, Y6, Y4
 	VROUNDPS     $0x0b, Y4, Y4
 	VFNMADD213PS Y6, Y5, Y4
@@ -5387,11 +5582,11 @@ endif13:
 	ADDQ         $+32, BX
 	ADDQ         $-8, R10
 	CMPQ         R10, $+8
-	JGE          loop12
+	JGE          loop15
 
-endif11:
+endif14:
 	CMPQ         R10, $+0
-	JLE          endif16
+	JLE          endif20
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -5409,40 +5604,9 @@ endif11:
 	VMULPS       Y5, Y2, Y5
 	VCMPPS       $0x12, Y6, Y5, Y5
 	VPTEST       Y5, Y5
-	JEQ          endif17
-	VMOVAPS      Y2, Y5
+	JNE          rarely21
 
-loop18:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y5, Y7
-	VCMPPS       $0x12, Y6, Y7, Y7
-	VBROADCASTSS bits_4b000000<>+0(SB), Y8
-	VMULPS       Y8, Y5, Y8
-	VBLENDVPS    Y7, Y8, Y5, Y5
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y5, Y7
-	VCMPPS       $0x12, Y6, Y7, Y7
-	VPTEST       Y7, Y7
-	JNE          loop18
-
-loop19:
-	VDIVPS       Y5, Y6, Y7
-	VROUNDPS     $0x0b, Y7, Y7
-	VFNMADD213PS Y6, Y5, Y7
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y7, Y8
-	VADDPS       Y5, Y7, Y9
-	VBLENDVPS    Y8, Y9, Y7, Y8
-	VCMPPS       $0x11, Y5, Y6, Y7
-	VBLENDVPS    Y7, Y6, Y8, Y6
-	VBROADCASTSS bits_34000000<>+0(SB), Y7
-	VMULPS       Y7, Y5, Y7
-	VMAXPS       Y7, Y2, Y5
-	VCMPPS       $0x11, Y5, Y2, Y7
-	VPTEST       Y7, Y7
-	JNE          loop19
-
-endif17:
+endif22:
 	VDIVPS       Y2, Y6, Y5
 	VROUNDPS     $0x0b, Y5, Y5
 	VFNMADD213PS Y6, Y2, Y5
@@ -5456,7 +5620,7 @@ endif17:
 	VORPS        Y2, Y3, Y2
 	VMASKMOVPS   Y2, Y4, (BX)
 
-endif16:
+endif20:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5488,49 +5652,27 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop20:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif21
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
+loop25:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely26
 
-endif21:
-	CMPQ         DI, $+0
-	JNE          endif22
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+endif27:
+	CMPQ DI, $+0
+	JEQ  rarely28
 
-endif22:
+endif29:
 	CMPQ    R9, $+16
-	JLT     endif24
+	JLT     endif31
 	PCALIGN $0x20
 
-loop23:
+loop30:
 	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y3
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y4
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y5
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y5
+	LEAQ         (SI)(DI*2), SI
 	VANDNPS      Y2, Y0, Y6
 	VANDNPS      Y3, Y0, Y7
 	VANDNPS      Y4, Y0, Y4
@@ -5552,11 +5694,300 @@ loop23:
 	VCMPPS       $0x12, Y9, Y6, Y6
 	VORPS        Y7, Y6, Y7
 	VPTEST       Y7, Y7
-	JEQ          endif25
-	VMOVAPS      Y4, Y6
-	VMOVAPS      Y5, Y7
+	JNE          rarely32
 
-loop26:
+endif33:
+	VDIVPS       Y4, Y8, Y6
+	VDIVPS       Y5, Y9, Y7
+	VROUNDPS     $0x0b, Y6, Y6
+	VROUNDPS     $0x0b, Y7, Y7
+	VFNMADD213PS Y8, Y4, Y6
+	VFNMADD213PS Y9, Y5, Y7
+	VXORPS       X10, X10, X10
+	VCMPPS       $0x11, Y10, Y6, Y11
+	VCMPPS       $0x11, Y10, Y7, Y10
+	VADDPS       Y4, Y6, Y12
+	VADDPS       Y5, Y7, Y13
+	VBLENDVPS    Y11, Y12, Y6, Y11
+	VBLENDVPS    Y10, Y13, Y7, Y10
+	VCMPPS       $0x11, Y4, Y8, Y4
+	VCMPPS       $0x11, Y5, Y9, Y5
+	VBLENDVPS    Y4, Y8, Y11, Y4
+	VBLENDVPS    Y5, Y9, Y10, Y5
+	VANDPS       Y2, Y0, Y2
+	VANDPS       Y3, Y0, Y3
+	VORPS        Y4, Y2, Y4
+	VORPS        Y5, Y3, Y5
+	MOVQ         112(AX), R13
+	CMPQ         R13, $+0
+	JNE          rarely36
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      Y5, 32(BX)
+
+endif37:
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop30
+
+endif31:
+	CMPQ R9, $+8
+	JLT  endif40
+
+loop41:
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y3
+	ADDQ         DI, SI
+	VANDNPS      Y2, Y0, Y4
+	VANDNPS      Y3, Y0, Y3
+	VCMPPS       $0x11, Y1, Y4, Y5
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x11, Y3, Y6, Y6
+	VANDPS       Y5, Y6, Y5
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y6
+	VBLENDVPS    Y5, Y4, Y6, Y5
+	VBROADCASTSS bits_4b000000<>+0(SB), Y4
+	VMULPS       Y4, Y3, Y4
+	VCMPPS       $0x12, Y5, Y4, Y4
+	VPTEST       Y4, Y4
+	JNE          rarely42
+
+endif43:
+	VDIVPS       Y3, Y5, Y4
+	VROUNDPS     $0x0b, Y4, Y4
+	VFNMADD213PS Y5, Y3, Y4
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x11, Y6, Y4, Y6
+	VADDPS       Y3, Y4, Y7
+	VBLENDVPS    Y6, Y7, Y4, Y6
+	VCMPPS       $0x11, Y3, Y5, Y3
+	VBLENDVPS    Y3, Y5, Y6, Y3
+	VANDPS       Y2, Y0, Y2
+	VORPS        Y3, Y2, Y3
+	VMOVUPS      Y3, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop41
+
+endif40:
+	CMPQ         R9, $+0
+	JLE          endif46
+	VMOVQ        R9, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (CX), Y3, Y2
+	VMASKMOVPS   (SI), Y3, Y4
+	VANDNPS      Y2, Y0, Y5
+	VANDNPS      Y4, Y0, Y4
+	VCMPPS       $0x11, Y1, Y5, Y6
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y4, Y7, Y7
+	VANDPS       Y6, Y7, Y6
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
+	VBLENDVPS    Y6, Y5, Y7, Y6
+	VBROADCASTSS bits_4b000000<>+0(SB), Y5
+	VMULPS       Y5, Y4, Y5
+	VCMPPS       $0x12, Y6, Y5, Y5
+	VPTEST       Y5, Y5
+	JNE          rarely47
+
+endif48:
+	VDIVPS       Y4, Y6, Y5
+	VROUNDPS     $0x0b, Y5, Y5
+	VFNMADD213PS Y6, Y4, Y5
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y5, Y7
+	VADDPS       Y4, Y5, Y8
+	VBLENDVPS    Y7, Y8, Y5, Y7
+	VCMPPS       $0x11, Y4, Y6, Y4
+	VBLENDVPS    Y4, Y6, Y7, Y4
+	VANDPS       Y2, Y0, Y2
+	VORPS        Y4, Y2, Y4
+	VMASKMOVPS   Y4, Y3, (BX)
+
+endif46:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop25
+
+endif1:
+	VZEROUPPER
+	RET
+
+rarely6:
+	VMOVAPS Y7, Y5
+	VMOVAPS Y7, Y6
+
+loop8:
+	VBROADCASTSS bits_4b000000<>+0(SB), Y10
+	VMULPS       Y10, Y5, Y11
+	VMULPS       Y10, Y6, Y10
+	VCMPPS       $0x12, Y8, Y11, Y11
+	VCMPPS       $0x12, Y9, Y10, Y10
+	VBROADCASTSS bits_4b000000<>+0(SB), Y12
+	VMULPS       Y12, Y5, Y13
+	VMULPS       Y12, Y6, Y12
+	VBLENDVPS    Y11, Y13, Y5, Y5
+	VBLENDVPS    Y10, Y12, Y6, Y6
+	VBROADCASTSS bits_4b000000<>+0(SB), Y10
+	VMULPS       Y10, Y5, Y11
+	VMULPS       Y10, Y6, Y10
+	VCMPPS       $0x12, Y8, Y11, Y11
+	VCMPPS       $0x12, Y9, Y10, Y10
+	VORPS        Y11, Y10, Y11
+	VPTEST       Y11, Y11
+	JNE          loop8
+
+loop9:
+	VDIVPS       Y5, Y8, Y10
+	VDIVPS       Y6, Y9, Y11
+	VROUNDPS     $0x0b, Y10, Y10
+	VROUNDPS     $0x0b, Y11, Y11
+	VFNMADD213PS Y8, Y5, Y10
+	VFNMADD213PS Y9, Y6, Y11
+	VXORPS       X12, X12, X12
+	VCMPPS       $0x11, Y12, Y10, Y13
+	VCMPPS       $0x11, Y12, Y11, Y12
+	VADDPS       Y5, Y10, Y14
+	VADDPS       Y6, Y11, Y15
+	VBLENDVPS    Y13, Y14, Y10, Y13
+	VBLENDVPS    Y12, Y15, Y11, Y12
+	VCMPPS       $0x11, Y5, Y8, Y10
+	VCMPPS       $0x11, Y6, Y9, Y11
+	VBLENDVPS    Y10, Y8, Y13, Y8
+	VBLENDVPS    Y11, Y9, Y12, Y9
+	VBROADCASTSS bits_34000000<>+0(SB), Y10
+	VMULPS       Y10, Y5, Y5
+	VMULPS       Y10, Y6, Y10
+	VMAXPS       Y5, Y7, Y5
+	VMAXPS       Y10, Y7, Y6
+	VCMPPS       $0x11, Y5, Y7, Y10
+	VCMPPS       $0x11, Y6, Y7, Y11
+	VORPS        Y10, Y11, Y10
+	VPTEST       Y10, Y10
+	JNE          loop9
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y7, 32(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y7, 32(BX)
+
+endif12:
+	JMP endif11
+
+rarely16:
+	VMOVAPS Y5, Y4
+
+loop18:
+	VBROADCASTSS bits_4b000000<>+0(SB), Y7
+	VMULPS       Y7, Y4, Y7
+	VCMPPS       $0x12, Y6, Y7, Y7
+	VBROADCASTSS bits_4b000000<>+0(SB), Y8
+	VMULPS       Y8, Y4, Y8
+	VBLENDVPS    Y7, Y8, Y4, Y4
+	VBROADCASTSS bits_4b000000<>+0(SB), Y7
+	VMULPS       Y7, Y4, Y7
+	VCMPPS       $0x12, Y6, Y7, Y7
+	VPTEST       Y7, Y7
+	JNE          loop18
+
+loop19:
+	VDIVPS       Y4, Y6, Y7
+	VROUNDPS     $0x0b, Y7, Y7
+	VFNMADD213PS Y6, Y4, Y7
+	VXORPS       X8, X8, X8
+	VCMPPS       $0x11, Y8, Y7, Y8
+	VADDPS       Y4, Y7, Y9
+	VBLENDVPS    Y8, Y9, Y7, Y8
+	VCMPPS       $0x11, Y4, Y6, Y7
+	VBLENDVPS    Y7, Y6, Y8, Y6
+	VBROADCASTSS bits_34000000<>+0(SB), Y7
+	VMULPS       Y7, Y4, Y7
+	VMAXPS       Y7, Y5, Y4
+	VCMPPS       $0x11, Y4, Y5, Y7
+	VPTEST       Y7, Y7
+	JNE          loop19
+	JMP          endif17
+
+rarely21:
+	VMOVAPS Y2, Y5
+
+loop23:
+	VBROADCASTSS bits_4b000000<>+0(SB), Y7
+	VMULPS       Y7, Y5, Y7
+	VCMPPS       $0x12, Y6, Y7, Y7
+	VBROADCASTSS bits_4b000000<>+0(SB), Y8
+	VMULPS       Y8, Y5, Y8
+	VBLENDVPS    Y7, Y8, Y5, Y5
+	VBROADCASTSS bits_4b000000<>+0(SB), Y7
+	VMULPS       Y7, Y5, Y7
+	VCMPPS       $0x12, Y6, Y7, Y7
+	VPTEST       Y7, Y7
+	JNE          loop23
+
+loop24:
+	VDIVPS       Y5, Y6, Y7
+	VROUNDPS     $0x0b, Y7, Y7
+	VFNMADD213PS Y6, Y5, Y7
+	VXORPS       X8, X8, X8
+	VCMPPS       $0x11, Y8, Y7, Y8
+	VADDPS       Y5, Y7, Y9
+	VBLENDVPS    Y8, Y9, Y7, Y8
+	VCMPPS       $0x11, Y5, Y6, Y7
+	VBLENDVPS    Y7, Y6, Y8, Y6
+	VBROADCASTSS bits_34000000<>+0(SB), Y7
+	VMULPS       Y7, Y5, Y7
+	VMAXPS       Y7, Y2, Y5
+	VCMPPS       $0x11, Y5, Y2, Y7
+	VPTEST       Y7, Y7
+	JNE          loop24
+	JMP          endif22
+
+rarely26:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif27
+
+rarely28:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif29
+
+rarely32:
+	VMOVAPS Y4, Y6
+	VMOVAPS Y5, Y7
+
+loop34:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y10
 	VMULPS       Y10, Y6, Y11
 	VMULPS       Y10, Y7, Y10
@@ -5574,9 +6005,9 @@ loop26:
 	VCMPPS       $0x12, Y9, Y10, Y10
 	VORPS        Y11, Y10, Y11
 	VPTEST       Y11, Y11
-	JNE          loop26
+	JNE          loop34
 
-loop27:
+loop35:
 	VDIVPS       Y6, Y8, Y10
 	VDIVPS       Y7, Y9, Y11
 	VROUNDPS     $0x0b, Y10, Y10
@@ -5603,74 +6034,27 @@ loop27:
 	VCMPPS       $0x11, Y7, Y5, Y11
 	VORPS        Y10, Y11, Y10
 	VPTEST       Y10, Y10
-	JNE          loop27
+	JNE          loop35
+	JMP          endif33
 
-endif25:
-	VDIVPS       Y4, Y8, Y6
-	VDIVPS       Y5, Y9, Y7
-	VROUNDPS     $0x0b, Y6, Y6
-	VROUNDPS     $0x0b, Y7, Y7
-	VFNMADD213PS Y8, Y4, Y6
-	VFNMADD213PS Y9, Y5, Y7
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x11, Y10, Y6, Y11
-	VCMPPS       $0x11, Y10, Y7, Y10
-	VADDPS       Y4, Y6, Y12
-	VADDPS       Y5, Y7, Y13
-	VBLENDVPS    Y11, Y12, Y6, Y11
-	VBLENDVPS    Y10, Y13, Y7, Y10
-	VCMPPS       $0x11, Y4, Y8, Y4
-	VCMPPS       $0x11, Y5, Y9, Y5
-	VBLENDVPS    Y4, Y8, Y11, Y4
-	VBLENDVPS    Y5, Y9, Y10, Y5
-	VANDPS       Y2, Y0, Y2
-	VANDPS       Y3, Y0, Y3
-	VORPS        Y4, Y2, Y4
-	VORPS        Y5, Y3, Y5
-	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif29
-	VMOVNTPS     Y4, (BX)
-	VMOVNTPS     Y5, 32(BX)
-	JMP          endif28
-
-endif29:
+rarely36:
+	TESTQ   $+63, BX
+	JEQ     endif39
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
+	JMP     endif38
 
-endif28:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop23
+endif39:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
 
-endif24:
-	CMPQ R9, $+8
-	JLT  endif30
+endif38:
+	JMP endif37
 
-loop31:
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y3
-	ADDQ         DI, SI
-	VANDNPS      Y2, Y0, Y4
-	VANDNPS      Y3, Y0, Y3
-	VCMPPS       $0x11, Y1, Y4, Y5
-	VXORPS       X6, X6, X6
-	VCMPPS       $0x11, Y3, Y6, Y6
-	VANDPS       Y5, Y6, Y5
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y6
-	VBLENDVPS    Y5, Y4, Y6, Y5
-	VBROADCASTSS bits_4b000000<>+0(SB), Y4
-	VMULPS       Y4, Y3, Y4
-	VCMPPS       $0x12, Y5, Y4, Y4
-	VPTEST       Y4, Y4
-	JEQ          endif32
-	VMOVAPS      Y3, Y4
+rarely42:
+	VMOVAPS Y3, Y4
 
-loop33:
+loop44:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y6
 	VMULPS       Y6, Y4, Y6
 	VCMPPS       $0x12, Y5, Y6, Y6
@@ -5681,9 +6065,9 @@ loop33:
 	VMULPS       Y6, Y4, Y6
 	VCMPPS       $0x12, Y5, Y6, Y6
 	VPTEST       Y6, Y6
-	JNE          loop33
+	JNE          loop44
 
-loop34:
+loop45:
 	VDIVPS       Y4, Y5, Y6
 	VROUNDPS     $0x0b, Y6, Y6
 	VFNMADD213PS Y5, Y4, Y6
@@ -5698,51 +6082,13 @@ loop34:
 	VMAXPS       Y6, Y3, Y4
 	VCMPPS       $0x11, Y4, Y3, Y6
 	VPTEST       Y6, Y6
-	JNE          loop34
+	JNE          loop45
+	JMP          endif43
 
-endif32:
-	VDIVPS       Y3, Y5, Y4
-	VROUNDPS     $0x0b, Y4, Y4
-	VFNMADD213PS Y5, Y3, Y4
-	VXORPS       X6, X6, X6
-	VCMPPS       $0x11, Y6, Y4, Y6
-	VADDPS       Y3, Y4, Y7
-	VBLENDVPS    Y6, Y7, Y4, Y6
-	VCMPPS       $0x11, Y3, Y5, Y3
-	VBLENDVPS    Y3, Y5, Y6, Y3
-	VANDPS       Y2, Y0, Y2
-	VORPS        Y3, Y2, Y3
-	VMOVUPS      Y3, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop31
+rarely47:
+	VMOVAPS Y4, Y5
 
-endif30:
-	CMPQ         R9, $+0
-	JLE          endif35
-	VMOVQ        R9, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y2
-	VMASKMOVPS   (SI), Y3, Y4
-	VANDNPS      Y2, Y0, Y5
-	VANDNPS      Y4, Y0, Y4
-	VCMPPS       $0x11, Y1, Y5, Y6
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y4, Y7, Y7
-	VANDPS       Y6, Y7, Y6
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
-	VBLENDVPS    Y6, Y5, Y7, Y6
-	VBROADCASTSS bits_4b000000<>+0(SB), Y5
-	VMULPS       Y5, Y4, Y5
-	VCMPPS       $0x12, Y6, Y5, Y5
-	VPTEST       Y5, Y5
-	JEQ          endif36
-	VMOVAPS      Y4, Y5
-
-loop37:
+loop49:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y7
 	VMULPS       Y7, Y5, Y7
 	VCMPPS       $0x12, Y6, Y7, Y7
@@ -5753,9 +6099,9 @@ loop37:
 	VMULPS       Y7, Y5, Y7
 	VCMPPS       $0x12, Y6, Y7, Y7
 	VPTEST       Y7, Y7
-	JNE          loop37
+	JNE          loop49
 
-loop38:
+loop50:
 	VDIVPS       Y5, Y6, Y7
 	VROUNDPS     $0x0b, Y7, Y7
 	VFNMADD213PS Y6, Y5, Y7
@@ -5770,34 +6116,8 @@ loop38:
 	VMAXPS       Y7, Y4, Y5
 	VCMPPS       $0x11, Y5, Y4, Y7
 	VPTEST       Y7, Y7
-	JNE          loop38
-
-endif36:
-	VDIVPS       Y4, Y6, Y5
-	VROUNDPS     $0x0b, Y5, Y5
-	VFNMADD213PS Y6, Y4, Y5
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y5, Y7
-	VADDPS       Y4, Y5, Y8
-	VBLENDVPS    Y7, Y8, Y5, Y7
-	VCMPPS       $0x11, Y4, Y6, Y4
-	VBLENDVPS    Y4, Y6, Y7, Y4
-	VANDPS       Y2, Y0, Y2
-	VORPS        Y4, Y2, Y4
-	VMASKMOVPS   Y4, Y3, (BX)
-
-endif35:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop20
-
-endif1:
-	VZEROUPPER
-	RET
+	JNE          loop50
+	JMP          endif48
 
 // func fmodFloat64AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -5827,48 +6147,26 @@ TEXT ·fmodFloat64AVX2(SB), NOSPLIT, $96-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+8
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y3
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y4
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y5
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y5
+	LEAQ         (SI)(DI*2), SI
 	VANDNPS      Y2, Y0, Y6
 	VANDNPS      Y3, Y0, Y7
 	VANDNPS      Y4, Y0, Y4
@@ -5890,11 +6188,162 @@ loop4:
 	VCMPPD       $0x12, Y9, Y6, Y6
 	VORPS        Y7, Y6, Y7
 	VPTEST       Y7, Y7
-	JEQ          endif6
-	VMOVAPS      Y4, Y6
-	VMOVAPS      Y5, Y7
+	JNE          rarely8
 
-loop7:
+endif9:
+	VDIVPD       Y4, Y8, Y6
+	VDIVPD       Y5, Y9, Y7
+	VROUNDPD     $0x0b, Y6, Y6
+	VROUNDPD     $0x0b, Y7, Y7
+	VFNMADD213PD Y8, Y4, Y6
+	VFNMADD213PD Y9, Y5, Y7
+	VXORPS       X10, X10, X10
+	VCMPPD       $0x11, Y10, Y6, Y11
+	VCMPPD       $0x11, Y10, Y7, Y10
+	VADDPD       Y4, Y6, Y12
+	VADDPD       Y5, Y7, Y13
+	VBLENDVPS    Y11, Y12, Y6, Y11
+	VBLENDVPS    Y10, Y13, Y7, Y10
+	VCMPPD       $0x11, Y4, Y8, Y4
+	VCMPPD       $0x11, Y5, Y9, Y5
+	VBLENDVPS    Y4, Y8, Y11, Y4
+	VBLENDVPS    Y5, Y9, Y10, Y5
+	VANDPS       Y2, Y0, Y2
+	VANDPS       Y3, Y0, Y3
+	VORPS        Y4, Y2, Y4
+	VORPS        Y5, Y3, Y5
+	MOVQ         112(AX), R13
+	CMPQ         R13, $+0
+	JNE          rarely12
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      Y5, 32(BX)
+
+endif13:
+	ADDQ $+64, BX
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+4
+	JLT  endif16
+
+loop17:
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y3
+	ADDQ         DI, SI
+	VANDNPS      Y2, Y0, Y4
+	VANDNPS      Y3, Y0, Y3
+	VCMPPD       $0x11, Y1, Y4, Y5
+	VXORPS       X6, X6, X6
+	VCMPPD       $0x11, Y3, Y6, Y6
+	VANDPS       Y5, Y6, Y5
+	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y6
+	VBLENDVPS    Y5, Y4, Y6, Y5
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y4
+	VMULPD       Y4, Y3, Y4
+	VCMPPD       $0x12, Y5, Y4, Y4
+	VPTEST       Y4, Y4
+	JNE          rarely18
+
+endif19:
+	VDIVPD       Y3, Y5, Y4
+	VROUNDPD     $0x0b, Y4, Y4
+	VFNMADD213PD Y5, Y3, Y4
+	VXORPS       X6, X6, X6
+	VCMPPD       $0x11, Y6, Y4, Y6
+	VADDPD       Y3, Y4, Y7
+	VBLENDVPS    Y6, Y7, Y4, Y6
+	VCMPPD       $0x11, Y3, Y5, Y3
+	VBLENDVPS    Y3, Y5, Y6, Y3
+	VANDPS       Y2, Y0, Y2
+	VORPS        Y3, Y2, Y3
+	VMOVUPS      Y3, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          loop17
+
+endif16:
+	CMPQ         R9, $+0
+	JLE          endif22
+	VMOVQ        R9, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (CX), Y3, Y2
+	VMASKMOVPS   (SI), Y3, Y4
+	VANDNPS      Y2, Y0, Y5
+	VANDNPS      Y4, Y0, Y4
+	VCMPPD       $0x11, Y1, Y5, Y6
+	VXORPS       X7, X7, X7
+	VCMPPD       $0x11, Y4, Y7, Y7
+	VANDPS       Y6, Y7, Y6
+	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y7
+	VBLENDVPS    Y6, Y5, Y7, Y6
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y5
+	VMULPD       Y5, Y4, Y5
+	VCMPPD       $0x12, Y6, Y5, Y5
+	VPTEST       Y5, Y5
+	JNE          rarely23
+
+endif24:
+	VDIVPD       Y4, Y6, Y5
+	VROUNDPD     $0x0b, Y5, Y5
+	VFNMADD213PD Y6, Y4, Y5
+	VXORPS       X7, X7, X7
+	VCMPPD       $0x11, Y7, Y5, Y7
+	VADDPD       Y4, Y5, Y8
+	VBLENDVPS    Y7, Y8, Y5, Y7
+	VCMPPD       $0x11, Y4, Y6, Y4
+	VBLENDVPS    Y4, Y6, Y7, Y4
+	VANDPS       Y2, Y0, Y2
+	VORPS        Y4, Y2, Y4
+	VMASKMOVPS   Y4, Y3, (BX)
+
+endif22:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
+
+rarely8:
+	VMOVAPS Y4, Y6
+	VMOVAPS Y5, Y7
+
+loop10:
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y10
 	VMULPD       Y10, Y6, Y11
 	VMULPD       Y10, Y7, Y10
@@ -5912,9 +6361,9 @@ loop7:
 	VCMPPD       $0x12, Y9, Y10, Y10
 	VORPS        Y11, Y10, Y11
 	VPTEST       Y11, Y11
-	JNE          loop7
+	JNE          loop10
 
-loop8:
+loop11:
 	VDIVPD       Y6, Y8, Y10
 	VDIVPD       Y7, Y9, Y11
 	VROUNDPD     $0x0b, Y10, Y10
@@ -5941,74 +6390,27 @@ loop8:
 	VCMPPD       $0x11, Y7, Y5, Y11
 	VORPS        Y10, Y11, Y10
 	VPTEST       Y10, Y10
-	JNE          loop8
-
-endif6:
-	VDIVPD       Y4, Y8, Y6
-	VDIVPD       Y5, Y9, Y7
-	VROUNDPD     $0x0b, Y6, Y6
-	VROUNDPD     $0x0b, Y7, Y7
-	VFNMADD213PD Y8, Y4, Y6
-	VFNMADD213PD Y9, Y5, Y7
-	VXORPS       X10, X10, X10
-	VCMPPD       $0x11, Y10, Y6, Y11
-	VCMPPD       $0x11, Y10, Y7, Y10
-	VADDPD       Y4, Y6, Y12
-	VADDPD       Y5, Y7, Y13
-	VBLENDVPS    Y11, Y12, Y6, Y11
-	VBLENDVPS    Y10, Y13, Y7, Y10
-	VCMPPD       $0x11, Y4, Y8, Y4
-	VCMPPD       $0x11, Y5, Y9, Y5
-	VBLENDVPS    Y4, Y8, Y11, Y4
-	VBLENDVPS    Y5, Y9, Y10, Y5
-	VANDPS       Y2, Y0, Y2
-	VANDPS       Y3, Y0, Y3
-	VORPS        Y4, Y2, Y4
-	VORPS        Y5, Y3, Y5
-	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif10
-	VMOVNTPS     Y4, (BX)
-	VMOVNTPS     Y5, 32(BX)
+	JNE          loop11
 	JMP          endif9
 
-endif10:
+rarely12:
+	TESTQ   $+63, BX
+	JEQ     endif15
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
+	JMP     endif14
 
-endif9:
-	ADDQ $+64, BX
-	ADDQ $-8, R9
-	CMPQ R9, $+8
-	JGE  loop4
+endif15:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
 
-endif5:
-	CMPQ R9, $+4
-	JLT  endif11
+endif14:
+	JMP endif13
 
-loop12:
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y3
-	ADDQ         DI, SI
-	VANDNPS      Y2, Y0, Y4
-	VANDNPS      Y3, Y0, Y3
-	VCMPPD       $0x11, Y1, Y4, Y5
-	VXORPS       X6, X6, X6
-	VCMPPD       $0x11, Y3, Y6, Y6
-	VANDPS       Y5, Y6, Y5
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y6
-	VBLENDVPS    Y5, Y4, Y6, Y5
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y4
-	VMULPD       Y4, Y3, Y4
-	VCMPPD       $0x12, Y5, Y4, Y4
-	VPTEST       Y4, Y4
-	JEQ          endif13
-	VMOVAPS      Y3, Y4
+rarely18:
+	VMOVAPS Y3, Y4
 
-loop14:
+loop20:
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
 	VMULPD       Y6, Y4, Y6
 	VCMPPD       $0x12, Y5, Y6, Y6
@@ -6019,9 +6421,9 @@ loop14:
 	VMULPD       Y6, Y4, Y6
 	VCMPPD       $0x12, Y5, Y6, Y6
 	VPTEST       Y6, Y6
-	JNE          loop14
+	JNE          loop20
 
-loop15:
+loop21:
 	VDIVPD       Y4, Y5, Y6
 	VROUNDPD     $0x0b, Y6, Y6
 	VFNMADD213PD Y5, Y4, Y6
@@ -6036,51 +6438,13 @@ loop15:
 	VMAXPD       Y6, Y3, Y4
 	VCMPPD       $0x11, Y4, Y3, Y6
 	VPTEST       Y6, Y6
-	JNE          loop15
+	JNE          loop21
+	JMP          endif19
 
-endif13:
-	VDIVPD       Y3, Y5, Y4
-	VROUNDPD     $0x0b, Y4, Y4
-	VFNMADD213PD Y5, Y3, Y4
-	VXORPS       X6, X6, X6
-	VCMPPD       $0x11, Y6, Y4, Y6
-	VADDPD       Y3, Y4, Y7
-	VBLENDVPS    Y6, Y7, Y4, Y6
-	VCMPPD       $0x11, Y3, Y5, Y3
-	VBLENDVPS    Y3, Y5, Y6, Y3
-	VANDPS       Y2, Y0, Y2
-	VORPS        Y3, Y2, Y3
-	VMOVUPS      Y3, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
-	JGE          loop12
+rarely23:
+	VMOVAPS Y4, Y5
 
-endif11:
-	CMPQ         R9, $+0
-	JLE          endif16
-	VMOVQ        R9, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y2
-	VMASKMOVPS   (SI), Y3, Y4
-	VANDNPS      Y2, Y0, Y5
-	VANDNPS      Y4, Y0, Y4
-	VCMPPD       $0x11, Y1, Y5, Y6
-	VXORPS       X7, X7, X7
-	VCMPPD       $0x11, Y4, Y7, Y7
-	VANDPS       Y6, Y7, Y6
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y7
-	VBLENDVPS    Y6, Y5, Y7, Y6
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VCMPPD       $0x12, Y6, Y5, Y5
-	VPTEST       Y5, Y5
-	JEQ          endif17
-	VMOVAPS      Y4, Y5
-
-loop18:
+loop25:
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y7
 	VMULPD       Y7, Y5, Y7
 	VCMPPD       $0x12, Y6, Y7, Y7
@@ -6091,9 +6455,9 @@ loop18:
 	VMULPD       Y7, Y5, Y7
 	VCMPPD       $0x12, Y6, Y7, Y7
 	VPTEST       Y7, Y7
-	JNE          loop18
+	JNE          loop25
 
-loop19:
+loop26:
 	VDIVPD       Y5, Y6, Y7
 	VROUNDPD     $0x0b, Y7, Y7
 	VFNMADD213PD Y6, Y5, Y7
@@ -6108,32 +6472,8 @@ loop19:
 	VMAXPD       Y7, Y4, Y5
 	VCMPPD       $0x11, Y5, Y4, Y7
 	VPTEST       Y7, Y7
-	JNE          loop19
-
-endif17:
-	VDIVPD       Y4, Y6, Y5
-	VROUNDPD     $0x0b, Y5, Y5
-	VFNMADD213PD Y6, Y4, Y5
-	VXORPS       X7, X7, X7
-	VCMPPD       $0x11, Y7, Y5, Y7
-	VADDPD       Y4, Y5, Y8
-	VBLENDVPS    Y7, Y8, Y5, Y7
-	VCMPPD       $0x11, Y4, Y6, Y4
-	VBLENDVPS    Y4, Y6, Y7, Y4
-	VANDPS       Y2, Y0, Y2
-	VORPS        Y4, Y2, Y4
-	VMASKMOVPS   Y4, Y3, (BX)
-
-endif16:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JNE          loop26
+	JMP          endif24
 
 // func fmodInt32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -6161,56 +6501,32 @@ TEXT ·fmodInt32AVX2(SB), NOSPLIT, $96-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), X0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X1
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), X1
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), X2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X3
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), X3
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), X4
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X5
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), X5
+	LEAQ         (SI)(DI*2), SI
 	VMOVUPS      (SI), X6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X7
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), X7
+	LEAQ         (SI)(DI*2), SI
 	VCVTDQ2PD    X0, Y0
 	VCVTDQ2PD    X1, Y1
 	VCVTDQ2PD    X2, Y2
@@ -6236,33 +6552,24 @@ loop4:
 	VCVTTPD2DQY  Y2, X2
 	VCVTTPD2DQY  Y3, X3
 	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif7
-	VMOVNTPS     X0, (BX)
-	VMOVNTPS     X1, 16(BX)
-	VMOVNTPS     X2, 32(BX)
-	VMOVNTPS     X3, 48(BX)
-	JMP          endif6
+	CMPQ         R13, $+0
+	JNE          rarely8
+	VMOVUPS      X0, (BX)
+	VMOVUPS      X1, 16(BX)
+	VMOVUPS      X2, 32(BX)
+	VMOVUPS      X3, 48(BX)
 
-endif7:
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-
-endif6:
+endif9:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+4
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS      (CX), X0
 	ADDQ         DX, CX
 	VMOVUPS      (SI), X1
@@ -6277,11 +6584,11 @@ loop9:
 	ADDQ         $+16, BX
 	ADDQ         $-4, R9
 	CMPQ         R9, $+4
-	JGE          loop9
+	JGE          loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -6296,7 +6603,7 @@ endif8:
 	VCVTTPD2DQY  Y0, X0
 	VMASKMOVPS   X0, X1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6306,6 +6613,50 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS X0, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X2, 32(BX)
+	VMOVNTPS X3, 48(BX)
+
+endif10:
+	JMP endif9
 
 // func fmodFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -6365,56 +6716,9 @@ loop4:
 	VCMPPS    $0x12, Z9, Z11, K3
 	KORQ      K2, K3, K2
 	KORTESTW  K2, K2
-	JEQ       endif6
-	VMOVAPS   Z10, Z11
-	VMOVAPS   Z10, Z12
+	JNE       rarely6
 
-loop7:
-	VMULPS    Z4, Z11, Z13
-	VMULPS    Z4, Z12, Z14
-	VCMPPS    $0x12, Z8, Z13, K2
-	VCMPPS    $0x12, Z9, Z14, K3
-	VMULPS    Z4, Z11, Z13
-	VMULPS    Z4, Z12, Z14
-	VPBLENDMD Z13, Z11, K2, Z11
-	VPBLENDMD Z14, Z12, K3, Z12
-	VMULPS    Z4, Z11, Z13
-	VMULPS    Z4, Z12, Z14
-	VCMPPS    $0x12, Z8, Z13, K2
-	VCMPPS    $0x12, Z9, Z14, K3
-	KORQ      K2, K3, K2
-	KORTESTW  K2, K2
-	JNE       loop7
-
-loop8:
-	VDIVPS       Z11, Z8, Z13
-	VDIVPS       Z12, Z9, Z14
-	VRNDSCALEPS  $0x0b, Z13, Z13
-	VRNDSCALEPS  $0x0b, Z14, Z14
-	VFNMADD213PS Z8, Z11, Z13
-	VFNMADD213PS Z9, Z12, Z14
-	VCMPPS       $0x11, Z2, Z13, K2
-	VCMPPS       $0x11, Z2, Z14, K3
-	VADDPS       Z11, Z13, Z15
-	VADDPS       Z12, Z14, Z16
-	VPBLENDMD    Z15, Z13, K2, Z15
-	VPBLENDMD    Z16, Z14, K3, Z16
-	VCMPPS       $0x11, Z11, Z8, K2
-	VCMPPS       $0x11, Z12, Z9, K3
-	VPBLENDMD    Z8, Z15, K2, Z8
-	VPBLENDMD    Z9, Z16, K3, Z9
-	VBROADCASTSS bits_34000000<>+0(SB), Z13
-	VMULPS       Z13, Z11, Z11
-	VMULPS       Z13, Z12, Z13
-	VMAXPS       Z11, Z10, Z11
-	VMAXPS       Z13, Z10, Z12
-	VCMPPS       $0x11, Z11, Z10, K2
-	VCMPPS       $0x11, Z12, Z10, K3
-	KORQ         K2, K3, K2
-	KORTESTW     K2, K2
-	JNE          loop8
-
-endif6:
+endif7:
 	VDIVPS       Z10, Z8, Z11
 	VDIVPS       Z10, Z9, Z12
 	VRNDSCALEPS  $0x0b, Z11, Z11
@@ -6436,19 +6740,12 @@ endif6:
 	VORPS        Z8, Z6, Z8
 	VORPS        Z9, Z7, Z9
 	MOVQ         112(AX), R11
-	SUBQ         $+1, R11
-	ORQ          $+63, R11
-	TESTQ        R11, BX
-	JNE          endif10
-	VMOVNTPS     Z8, (BX)
-	VMOVNTPS     Z9, 64(BX)
-	JMP          endif9
+	CMPQ         R11, $+0
+	JNE          rarely10
+	VMOVUPS      Z8, (BX)
+	VMOVUPS      Z9, 64(BX)
 
-endif10:
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-
-endif9:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-32, R10
 	CMPQ R10, $+32
@@ -6456,9 +6753,9 @@ endif9:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif11
+	JLT  endif14
 
-loop12:
+loop15:
 	VMOVUPS   (CX), Z6
 	ADDQ      $+64, CX
 	VANDNPS   Z6, Z0, Z7
@@ -6470,36 +6767,9 @@ loop12:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	KORTESTW  K2, K2
-	JEQ       endif13
-	VMOVAPS   Z8, Z9
+	JNE       rarely16
 
-loop14:
-	VMULPS    Z4, Z9, Z10
-	VCMPPS    $0x12, Z7, Z10, K2
-	VMULPS    Z4, Z9, Z10
-	VPBLENDMD Z10, Z9, K2, Z9
-	VMULPS    Z4, Z9, Z10
-	VCMPPS    $0x12, Z7, Z10, K2
-	KORTESTW  K2, K2
-	JNE       loop14
-
-loop15:
-	VDIVPS       Z9, Z7, Z10
-	VRNDSCALEPS  $0x0b, Z10, Z10
-	VFNMADD213PS Z7, Z9, Z10
-	VCMPPS       $0x11, Z2, Z10, K2
-	VADDPS       Z9, Z10, Z11
-	VPBLENDMD    Z11, Z10, K2, Z11
-	VCMPPS       $0x11, Z9, Z7, K2
-	VPBLENDMD    Z7, Z11, K2, Z7
-	VBROADCASTSS bits_34000000<>+0(SB), Z10
-	VMULPS       Z10, Z9, Z10
-	VMAXPS       Z10, Z8, Z9
-	VCMPPS       $0x11, Z9, Z8, K2
-	KORTESTW     K2, K2
-	JNE          loop15
-
-endif13:
+endif17:
 	VDIVPS       Z8, Z7, Z9
 	VRNDSCALEPS  $0x0b, Z9, Z9
 	VFNMADD213PS Z7, Z8, Z9
@@ -6514,11 +6784,11 @@ endif13:
 	ADDQ         $+64, BX
 	ADDQ         $-16, R10
 	CMPQ         R10, $+16
-	JGE          loop12
+	JGE          loop15
 
-endif11:
+endif14:
 	CMPQ        R10, $+0
-	JLE         endif16
+	JLE         endif20
 	VMOVDQU32.Z (CX), K1, Z6
 	VANDNPS     Z6, Z0, Z7
 	VANDNPS     Z5, Z0, Z5
@@ -6529,36 +6799,9 @@ endif11:
 	VMULPS      Z4, Z5, Z8
 	VCMPPS      $0x12, Z7, Z8, K2
 	KORTESTW    K2, K2
-	JEQ         endif17
-	VMOVAPS     Z5, Z8
+	JNE         rarely21
 
-loop18:
-	VMULPS    Z4, Z8, Z9
-	VCMPPS    $0x12, Z7, Z9, K2
-	VMULPS    Z4, Z8, Z9
-	VPBLENDMD Z9, Z8, K2, Z8
-	VMULPS    Z4, Z8, Z9
-	VCMPPS    $0x12, Z7, Z9, K2
-	KORTESTW  K2, K2
-	JNE       loop18
-
-loop19:
-	VDIVPS       Z8, Z7, Z9
-	VRNDSCALEPS  $0x0b, Z9, Z9
-	VFNMADD213PS Z7, Z8, Z9
-	VCMPPS       $0x11, Z2, Z9, K2
-	VADDPS       Z8, Z9, Z10
-	VPBLENDMD    Z10, Z9, K2, Z10
-	VCMPPS       $0x11, Z8, Z7, K2
-	VPBLENDMD    Z7, Z10, K2, Z7
-	VBROADCASTSS bits_34000000<>+0(SB), Z9
-	VMULPS       Z9, Z8, Z9
-	VMAXPS       Z9, Z5, Z8
-	VCMPPS       $0x11, Z8, Z5, K2
-	KORTESTW     K2, K2
-	JNE          loop19
-
-endif17:
+endif22:
 	VDIVPS       Z5, Z7, Z8
 	VRNDSCALEPS  $0x0b, Z8, Z8
 	VFNMADD213PS Z7, Z5, Z8
@@ -6571,7 +6814,7 @@ endif17:
 	VORPS        Z7, Z6, Z7
 	VMOVDQU32    Z7, K1, (BX)
 
-endif16:
+endif20:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6608,49 +6851,27 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop20:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif21
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
+loop25:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely26
 
-endif21:
-	CMPQ         DI, $+0
-	JNE          endif22
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+endif27:
+	CMPQ DI, $+0
+	JEQ  rarely28
 
-endif22:
+endif29:
 	CMPQ    R9, $+32
-	JLT     endif24
+	JLT     endif31
 	PCALIGN $0x20
 
-loop23:
+loop30:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z8
+	LEAQ      (SI)(DI*2), SI
 	VANDNPS   Z5, Z0, Z9
 	VANDNPS   Z6, Z0, Z10
 	VANDNPS   Z7, Z0, Z7
@@ -6669,11 +6890,275 @@ loop23:
 	VCMPPS    $0x12, Z10, Z12, K3
 	KORQ      K2, K3, K2
 	KORTESTW  K2, K2
-	JEQ       endif25
-	VMOVAPS   Z7, Z11
-	VMOVAPS   Z8, Z12
+	JNE       rarely32
 
-loop26:
+endif33:
+	VDIVPS       Z7, Z9, Z11
+	VDIVPS       Z8, Z10, Z12
+	VRNDSCALEPS  $0x0b, Z11, Z11
+	VRNDSCALEPS  $0x0b, Z12, Z12
+	VFNMADD213PS Z9, Z7, Z11
+	VFNMADD213PS Z10, Z8, Z12
+	VCMPPS       $0x11, Z2, Z11, K2
+	VCMPPS       $0x11, Z2, Z12, K3
+	VADDPS       Z7, Z11, Z13
+	VADDPS       Z8, Z12, Z14
+	VPBLENDMD    Z13, Z11, K2, Z13
+	VPBLENDMD    Z14, Z12, K3, Z14
+	VCMPPS       $0x11, Z7, Z9, K2
+	VCMPPS       $0x11, Z8, Z10, K3
+	VPBLENDMD    Z9, Z13, K2, Z9
+	VPBLENDMD    Z10, Z14, K3, Z10
+	VANDPS       Z5, Z0, Z5
+	VANDPS       Z6, Z0, Z6
+	VORPS        Z9, Z5, Z9
+	VORPS        Z10, Z6, Z10
+	MOVQ         112(AX), R13
+	CMPQ         R13, $+0
+	JNE          rarely36
+	VMOVUPS      Z9, (BX)
+	VMOVUPS      Z10, 64(BX)
+
+endif37:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop30
+
+endif31:
+	CMPQ R9, $+16
+	JLT  endif40
+
+loop41:
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z6
+	ADDQ      DI, SI
+	VANDNPS   Z5, Z0, Z7
+	VANDNPS   Z6, Z0, Z6
+	VCMPPS    $0x11, Z1, Z7, K2
+	VCMPPS    $0x11, Z6, Z2, K3
+	KANDQ     K2, K3, K2
+	VPBLENDMD Z7, Z3, K2, Z7
+	VMULPS    Z4, Z6, Z8
+	VCMPPS    $0x12, Z7, Z8, K2
+	KORTESTW  K2, K2
+	JNE       rarely42
+
+endif43:
+	VDIVPS       Z6, Z7, Z8
+	VRNDSCALEPS  $0x0b, Z8, Z8
+	VFNMADD213PS Z7, Z6, Z8
+	VCMPPS       $0x11, Z2, Z8, K2
+	VADDPS       Z6, Z8, Z9
+	VPBLENDMD    Z9, Z8, K2, Z9
+	VCMPPS       $0x11, Z6, Z7, K2
+	VPBLENDMD    Z7, Z9, K2, Z7
+	VANDPS       Z5, Z0, Z5
+	VORPS        Z7, Z5, Z7
+	VMOVUPS      Z7, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
+	JGE          loop41
+
+endif40:
+	CMPQ        R9, $+0
+	JLE         endif46
+	VMOVDQU32.Z (CX), K1, Z5
+	VMOVDQU32.Z (SI), K1, Z6
+	VANDNPS     Z5, Z0, Z7
+	VANDNPS     Z6, Z0, Z6
+	VCMPPS      $0x11, Z1, Z7, K2
+	VCMPPS      $0x11, Z6, Z2, K3
+	KANDQ       K2, K3, K2
+	VPBLENDMD   Z7, Z3, K2, Z7
+	VMULPS      Z4, Z6, Z8
+	VCMPPS      $0x12, Z7, Z8, K2
+	KORTESTW    K2, K2
+	JNE         rarely47
+
+endif48:
+	VDIVPS       Z6, Z7, Z8
+	VRNDSCALEPS  $0x0b, Z8, Z8
+	VFNMADD213PS Z7, Z6, Z8
+	VCMPPS       $0x11, Z2, Z8, K2
+	VADDPS       Z6, Z8, Z9
+	VPBLENDMD    Z9, Z8, K2, Z9
+	VCMPPS       $0x11, Z6, Z7, K2
+	VPBLENDMD    Z7, Z9, K2, Z7
+	VANDPS       Z5, Z0, Z5
+	VORPS        Z7, Z5, Z7
+	VMOVDQU32    Z7, K1, (BX)
+
+endif46:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop25
+
+endif1:
+	VZEROUPPER
+	RET
+
+rarely6:
+	VMOVAPS Z10, Z11
+	VMOVAPS Z10, Z12
+
+loop8:
+	VMULPS    Z4, Z11, Z13
+	VMULPS    Z4, Z12, Z14
+	VCMPPS    $0x12, Z8, Z13, K2
+	VCMPPS    $0x12, Z9, Z14, K3
+	VMULPS    Z4, Z11, Z13
+	VMULPS    Z4, Z12, Z14
+	VPBLENDMD Z13, Z11, K2, Z11
+	VPBLENDMD Z14, Z12, K3, Z12
+	VMULPS    Z4, Z11, Z13
+	VMULPS    Z4, Z12, Z14
+	VCMPPS    $0x12, Z8, Z13, K2
+	VCMPPS    $0x12, Z9, Z14, K3
+	KORQ      K2, K3, K2
+	KORTESTW  K2, K2
+	JNE       loop8
+
+loop9:
+	VDIVPS       Z11, Z8, Z13
+	VDIVPS       Z12, Z9, Z14
+	VRNDSCALEPS  $0x0b, Z13, Z13
+	VRNDSCALEPS  $0x0b, Z14, Z14
+	VFNMADD213PS Z8, Z11, Z13
+	VFNMADD213PS Z9, Z12, Z14
+	VCMPPS       $0x11, Z2, Z13, K2
+	VCMPPS       $0x11, Z2, Z14, K3
+	VADDPS       Z11, Z13, Z15
+	VADDPS       Z12, Z14, Z16
+	VPBLENDMD    Z15, Z13, K2, Z15
+	VPBLENDMD    Z16, Z14, K3, Z16
+	VCMPPS       $0x11, Z11, Z8, K2
+	VCMPPS       $0x11, Z12, Z9, K3
+	VPBLENDMD    Z8, Z15, K2, Z8
+	VPBLENDMD    Z9, Z16, K3, Z9
+	VBROADCASTSS bits_34000000<>+0(SB), Z13
+	VMULPS       Z13, Z11, Z11
+	VMULPS       Z13, Z12, Z13
+	VMAXPS       Z11, Z10, Z11
+	VMAXPS       Z13, Z10, Z12
+	VCMPPS       $0x11, Z11, Z10, K2
+	VCMPPS       $0x11, Z12, Z10, K3
+	KORQ         K2, K3, K2
+	KORTESTW     K2, K2
+	JNE          loop9
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z8, (BX)
+	VMOVNTPS Z9, 64(BX)
+
+endif12:
+	JMP endif11
+
+rarely16:
+	VMOVAPS Z8, Z9
+
+loop18:
+	VMULPS    Z4, Z9, Z10
+	VCMPPS    $0x12, Z7, Z10, K2
+	VMULPS    Z4, Z9, Z10
+	VPBLENDMD Z10, Z9, K2, Z9
+	VMULPS    Z4, Z9, Z10
+	VCMPPS    $0x12, Z7, Z10, K2
+	KORTESTW  K2, K2
+	JNE       loop18
+
+loop19:
+	VDIVPS       Z9, Z7, Z10
+	VRNDSCALEPS  $0x0b, Z10, Z10
+	VFNMADD213PS Z7, Z9, Z10
+	VCMPPS       $0x11, Z2, Z10, K2
+	VADDPS       Z9, Z10, Z11
+	VPBLENDMD    Z11, Z10, K2, Z11
+	VCMPPS       $0x11, Z9, Z7, K2
+	VPBLENDMD    Z7, Z11, K2, Z7
+	VBROADCASTSS bits_34000000<>+0(SB), Z10
+	VMULPS       Z10, Z9, Z10
+	VMAXPS       Z10, Z8, Z9
+	VCMPPS       $0x11, Z9, Z8, K2
+	KORTESTW     K2, K2
+	JNE          loop19
+	JMP          endif17
+
+rarely21:
+	VMOVAPS Z5, Z8
+
+loop23:
+	VMULPS    Z4, Z8, Z9
+	VCMPPS    $0x12, Z7, Z9, K2
+	VMULPS    Z4, Z8, Z9
+	VPBLENDMD Z9, Z8, K2, Z8
+	VMULPS    Z4, Z8, Z9
+	VCMPPS    $0x12, Z7, Z9, K2
+	KORTESTW  K2, K2
+	JNE       loop23
+
+loop24:
+	VDIVPS       Z8, Z7, Z9
+	VRNDSCALEPS  $0x0b, Z9, Z9
+	VFNMADD213PS Z7, Z8, Z9
+	VCMPPS       $0x11, Z2, Z9, K2
+	VADDPS       Z8, Z9, Z10
+	VPBLENDMD    Z10, Z9, K2, Z10
+	VCMPPS       $0x11, Z8, Z7, K2
+	VPBLENDMD    Z7, Z10, K2, Z7
+	VBROADCASTSS bits_34000000<>+0(SB), Z9
+	VMULPS       Z9, Z8, Z9
+	VMAXPS       Z9, Z5, Z8
+	VCMPPS       $0x11, Z8, Z5, K2
+	KORTESTW     K2, K2
+	JNE          loop24
+	JMP          endif22
+
+rarely26:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif27
+
+rarely28:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif29
+
+rarely32:
+	VMOVAPS Z7, Z11
+	VMOVAPS Z8, Z12
+
+loop34:
 	VMULPS    Z4, Z11, Z13
 	VMULPS    Z4, Z12, Z14
 	VCMPPS    $0x12, Z9, Z13, K2
@@ -6688,9 +7173,9 @@ loop26:
 	VCMPPS    $0x12, Z10, Z14, K3
 	KORQ      K2, K3, K2
 	KORTESTW  K2, K2
-	JNE       loop26
+	JNE       loop34
 
-loop27:
+loop35:
 	VDIVPS       Z11, Z9, Z13
 	VDIVPS       Z12, Z10, Z14
 	VRNDSCALEPS  $0x0b, Z13, Z13
@@ -6716,70 +7201,27 @@ loop27:
 	VCMPPS       $0x11, Z12, Z8, K3
 	KORQ         K2, K3, K2
 	KORTESTW     K2, K2
-	JNE          loop27
+	JNE          loop35
+	JMP          endif33
 
-endif25:
-	VDIVPS       Z7, Z9, Z11
-	VDIVPS       Z8, Z10, Z12
-	VRNDSCALEPS  $0x0b, Z11, Z11
-	VRNDSCALEPS  $0x0b, Z12, Z12
-	VFNMADD213PS Z9, Z7, Z11
-	VFNMADD213PS Z10, Z8, Z12
-	VCMPPS       $0x11, Z2, Z11, K2
-	VCMPPS       $0x11, Z2, Z12, K3
-	VADDPS       Z7, Z11, Z13
-	VADDPS       Z8, Z12, Z14
-	VPBLENDMD    Z13, Z11, K2, Z13
-	VPBLENDMD    Z14, Z12, K3, Z14
-	VCMPPS       $0x11, Z7, Z9, K2
-	VCMPPS       $0x11, Z8, Z10, K3
-	VPBLENDMD    Z9, Z13, K2, Z9
-	VPBLENDMD    Z10, Z14, K3, Z10
-	VANDPS       Z5, Z0, Z5
-	VANDPS       Z6, Z0, Z6
-	VORPS        Z9, Z5, Z9
-	VORPS        Z10, Z6, Z10
-	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif29
-	VMOVNTPS     Z9, (BX)
-	VMOVNTPS     Z10, 64(BX)
-	JMP          endif28
-
-endif29:
+rarely36:
+	TESTQ   $+63, BX
+	JEQ     endif39
 	VMOVUPS Z9, (BX)
 	VMOVUPS Z10, 64(BX)
+	JMP     endif38
 
-endif28:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop23
+endif39:
+	VMOVNTPS Z9, (BX)
+	VMOVNTPS Z10, 64(BX)
 
-endif24:
-	CMPQ R9, $+16
-	JLT  endif30
+endif38:
+	JMP endif37
 
-loop31:
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VANDNPS   Z5, Z0, Z7
-	VANDNPS   Z6, Z0, Z6
-	VCMPPS    $0x11, Z1, Z7, K2
-	VCMPPS    $0x11, Z6, Z2, K3
-	KANDQ     K2, K3, K2
-	VPBLENDMD Z7, Z3, K2, Z7
-	VMULPS    Z4, Z6, Z8
-	VCMPPS    $0x12, Z7, Z8, K2
-	KORTESTW  K2, K2
-	JEQ       endif32
-	VMOVAPS   Z6, Z8
+rarely42:
+	VMOVAPS Z6, Z8
 
-loop33:
+loop44:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	VMULPS    Z4, Z8, Z9
@@ -6787,9 +7229,9 @@ loop33:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	KORTESTW  K2, K2
-	JNE       loop33
+	JNE       loop44
 
-loop34:
+loop45:
 	VDIVPS       Z8, Z7, Z9
 	VRNDSCALEPS  $0x0b, Z9, Z9
 	VFNMADD213PS Z7, Z8, Z9
@@ -6803,43 +7245,13 @@ loop34:
 	VMAXPS       Z9, Z6, Z8
 	VCMPPS       $0x11, Z8, Z6, K2
 	KORTESTW     K2, K2
-	JNE          loop34
+	JNE          loop45
+	JMP          endif43
 
-endif32:
-	VDIVPS       Z6, Z7, Z8
-	VRNDSCALEPS  $0x0b, Z8, Z8
-	VFNMADD213PS Z7, Z6, Z8
-	VCMPPS       $0x11, Z2, Z8, K2
-	VADDPS       Z6, Z8, Z9
-	VPBLENDMD    Z9, Z8, K2, Z9
-	VCMPPS       $0x11, Z6, Z7, K2
-	VPBLENDMD    Z7, Z9, K2, Z7
-	VANDPS       Z5, Z0, Z5
-	VORPS        Z7, Z5, Z7
-	VMOVUPS      Z7, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
-	JGE          loop31
+rarely47:
+	VMOVAPS Z6, Z8
 
-endif30:
-	CMPQ        R9, $+0
-	JLE         endif35
-	VMOVDQU32.Z (CX), K1, Z5
-	VMOVDQU32.Z (SI), K1, Z6
-	VANDNPS     Z5, Z0, Z7
-	VANDNPS     Z6, Z0, Z6
-	VCMPPS      $0x11, Z1, Z7, K2
-	VCMPPS      $0x11, Z6, Z2, K3
-	KANDQ       K2, K3, K2
-	VPBLENDMD   Z7, Z3, K2, Z7
-	VMULPS      Z4, Z6, Z8
-	VCMPPS      $0x12, Z7, Z8, K2
-	KORTESTW    K2, K2
-	JEQ         endif36
-	VMOVAPS     Z6, Z8
-
-loop37:
+loop49:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	VMULPS    Z4, Z8, Z9
@@ -6847,9 +7259,9 @@ loop37:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	KORTESTW  K2, K2
-	JNE       loop37
+	JNE       loop49
 
-loop38:
+loop50:
 	VDIVPS       Z8, Z7, Z9
 	VRNDSCALEPS  $0x0b, Z9, Z9
 	VFNMADD213PS Z7, Z8, Z9
@@ -6863,33 +7275,8 @@ loop38:
 	VMAXPS       Z9, Z6, Z8
 	VCMPPS       $0x11, Z8, Z6, K2
 	KORTESTW     K2, K2
-	JNE          loop38
-
-endif36:
-	VDIVPS       Z6, Z7, Z8
-	VRNDSCALEPS  $0x0b, Z8, Z8
-	VFNMADD213PS Z7, Z6, Z8
-	VCMPPS       $0x11, Z2, Z8, K2
-	VADDPS       Z6, Z8, Z9
-	VPBLENDMD    Z9, Z8, K2, Z9
-	VCMPPS       $0x11, Z6, Z7, K2
-	VPBLENDMD    Z7, Z9, K2, Z7
-	VANDPS       Z5, Z0, Z5
-	VORPS        Z7, Z5, Z7
-	VMOVDQU32    Z7, K1, (BX)
-
-endif35:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop20
-
-endif1:
-	VZEROUPPER
-	RET
+	JNE          loop50
+	JMP          endif48
 
 // func fmodFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -6927,48 +7314,26 @@ TEXT ·fmodFloat64AVX512(SB), NOSPLIT, $192-8
 	SUBQ         R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+16
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z8
+	LEAQ      (SI)(DI*2), SI
 	VANDNPS   Z5, Z0, Z9
 	VANDNPS   Z6, Z0, Z10
 	VANDNPS   Z7, Z0, Z7
@@ -6987,11 +7352,149 @@ loop4:
 	VCMPPD    $0x12, Z10, Z12, K3
 	KORQ      K2, K3, K2
 	KORTESTB  K2, K2
-	JEQ       endif6
-	VMOVAPS   Z7, Z11
-	VMOVAPS   Z8, Z12
+	JNE       rarely8
 
-loop7:
+endif9:
+	VDIVPD       Z7, Z9, Z11
+	VDIVPD       Z8, Z10, Z12
+	VRNDSCALEPD  $0x0b, Z11, Z11
+	VRNDSCALEPD  $0x0b, Z12, Z12
+	VFNMADD213PD Z9, Z7, Z11
+	VFNMADD213PD Z10, Z8, Z12
+	VCMPPD       $0x11, Z2, Z11, K2
+	VCMPPD       $0x11, Z2, Z12, K3
+	VADDPD       Z7, Z11, Z13
+	VADDPD       Z8, Z12, Z14
+	VPBLENDMQ    Z13, Z11, K2, Z13
+	VPBLENDMQ    Z14, Z12, K3, Z14
+	VCMPPD       $0x11, Z7, Z9, K2
+	VCMPPD       $0x11, Z8, Z10, K3
+	VPBLENDMQ    Z9, Z13, K2, Z9
+	VPBLENDMQ    Z10, Z14, K3, Z10
+	VANDPS       Z5, Z0, Z5
+	VANDPS       Z6, Z0, Z6
+	VORPS        Z9, Z5, Z9
+	VORPS        Z10, Z6, Z10
+	MOVQ         112(AX), R13
+	CMPQ         R13, $+0
+	JNE          rarely12
+	VMOVUPS      Z9, (BX)
+	VMOVUPS      Z10, 64(BX)
+
+endif13:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif16
+
+loop17:
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z6
+	ADDQ      DI, SI
+	VANDNPS   Z5, Z0, Z7
+	VANDNPS   Z6, Z0, Z6
+	VCMPPD    $0x11, Z1, Z7, K2
+	VCMPPD    $0x11, Z6, Z2, K3
+	KANDQ     K2, K3, K2
+	VPBLENDMQ Z7, Z3, K2, Z7
+	VMULPD    Z4, Z6, Z8
+	VCMPPD    $0x12, Z7, Z8, K2
+	KORTESTB  K2, K2
+	JNE       rarely18
+
+endif19:
+	VDIVPD       Z6, Z7, Z8
+	VRNDSCALEPD  $0x0b, Z8, Z8
+	VFNMADD213PD Z7, Z6, Z8
+	VCMPPD       $0x11, Z2, Z8, K2
+	VADDPD       Z6, Z8, Z9
+	VPBLENDMQ    Z9, Z8, K2, Z9
+	VCMPPD       $0x11, Z6, Z7, K2
+	VPBLENDMQ    Z7, Z9, K2, Z7
+	VANDPS       Z5, Z0, Z5
+	VORPS        Z7, Z5, Z7
+	VMOVUPS      Z7, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop17
+
+endif16:
+	CMPQ        R9, $+0
+	JLE         endif22
+	VMOVDQU64.Z (CX), K1, Z5
+	VMOVDQU64.Z (SI), K1, Z6
+	VANDNPS     Z5, Z0, Z7
+	VANDNPS     Z6, Z0, Z6
+	VCMPPD      $0x11, Z1, Z7, K2
+	VCMPPD      $0x11, Z6, Z2, K3
+	KANDQ       K2, K3, K2
+	VPBLENDMQ   Z7, Z3, K2, Z7
+	VMULPD      Z4, Z6, Z8
+	VCMPPD      $0x12, Z7, Z8, K2
+	KORTESTB    K2, K2
+	JNE         rarely23
+
+endif24:
+	VDIVPD       Z6, Z7, Z8
+	VRNDSCALEPD  $0x0b, Z8, Z8
+	VFNMADD213PD Z7, Z6, Z8
+	VCMPPD       $0x11, Z2, Z8, K2
+	VADDPD       Z6, Z8, Z9
+	VPBLENDMQ    Z9, Z8, K2, Z9
+	VCMPPD       $0x11, Z6, Z7, K2
+	VPBLENDMQ    Z7, Z9, K2, Z7
+	VANDPS       Z5, Z0, Z5
+	VORPS        Z7, Z5, Z7
+	VMOVDQU64    Z7, K1, (BX)
+
+endif22:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif5
+
+rarely8:
+	VMOVAPS Z7, Z11
+	VMOVAPS Z8, Z12
+
+loop10:
 	VMULPD    Z4, Z11, Z13
 	VMULPD    Z4, Z12, Z14
 	VCMPPD    $0x12, Z9, Z13, K2
@@ -7006,9 +7509,9 @@ loop7:
 	VCMPPD    $0x12, Z10, Z14, K3
 	KORQ      K2, K3, K2
 	KORTESTB  K2, K2
-	JNE       loop7
+	JNE       loop10
 
-loop8:
+loop11:
 	VDIVPD       Z11, Z9, Z13
 	VDIVPD       Z12, Z10, Z14
 	VRNDSCALEPD  $0x0b, Z13, Z13
@@ -7034,70 +7537,27 @@ loop8:
 	VCMPPD       $0x11, Z12, Z8, K3
 	KORQ         K2, K3, K2
 	KORTESTB     K2, K2
-	JNE          loop8
-
-endif6:
-	VDIVPD       Z7, Z9, Z11
-	VDIVPD       Z8, Z10, Z12
-	VRNDSCALEPD  $0x0b, Z11, Z11
-	VRNDSCALEPD  $0x0b, Z12, Z12
-	VFNMADD213PD Z9, Z7, Z11
-	VFNMADD213PD Z10, Z8, Z12
-	VCMPPD       $0x11, Z2, Z11, K2
-	VCMPPD       $0x11, Z2, Z12, K3
-	VADDPD       Z7, Z11, Z13
-	VADDPD       Z8, Z12, Z14
-	VPBLENDMQ    Z13, Z11, K2, Z13
-	VPBLENDMQ    Z14, Z12, K3, Z14
-	VCMPPD       $0x11, Z7, Z9, K2
-	VCMPPD       $0x11, Z8, Z10, K3
-	VPBLENDMQ    Z9, Z13, K2, Z9
-	VPBLENDMQ    Z10, Z14, K3, Z10
-	VANDPS       Z5, Z0, Z5
-	VANDPS       Z6, Z0, Z6
-	VORPS        Z9, Z5, Z9
-	VORPS        Z10, Z6, Z10
-	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif10
-	VMOVNTPS     Z9, (BX)
-	VMOVNTPS     Z10, 64(BX)
+	JNE          loop11
 	JMP          endif9
 
-endif10:
+rarely12:
+	TESTQ   $+63, BX
+	JEQ     endif15
 	VMOVUPS Z9, (BX)
 	VMOVUPS Z10, 64(BX)
+	JMP     endif14
 
-endif9:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
+endif15:
+	VMOVNTPS Z9, (BX)
+	VMOVNTPS Z10, 64(BX)
 
-endif5:
-	CMPQ R9, $+8
-	JLT  endif11
+endif14:
+	JMP endif13
 
-loop12:
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VANDNPS   Z5, Z0, Z7
-	VANDNPS   Z6, Z0, Z6
-	VCMPPD    $0x11, Z1, Z7, K2
-	VCMPPD    $0x11, Z6, Z2, K3
-	KANDQ     K2, K3, K2
-	VPBLENDMQ Z7, Z3, K2, Z7
-	VMULPD    Z4, Z6, Z8
-	VCMPPD    $0x12, Z7, Z8, K2
-	KORTESTB  K2, K2
-	JEQ       endif13
-	VMOVAPS   Z6, Z8
+rarely18:
+	VMOVAPS Z6, Z8
 
-loop14:
+loop20:
 	VMULPD    Z4, Z8, Z9
 	VCMPPD    $0x12, Z7, Z9, K2
 	VMULPD    Z4, Z8, Z9
@@ -7105,9 +7565,9 @@ loop14:
 	VMULPD    Z4, Z8, Z9
 	VCMPPD    $0x12, Z7, Z9, K2
 	KORTESTB  K2, K2
-	JNE       loop14
+	JNE       loop20
 
-loop15:
+loop21:
 	VDIVPD       Z8, Z7, Z9
 	VRNDSCALEPD  $0x0b, Z9, Z9
 	VFNMADD213PD Z7, Z8, Z9
@@ -7121,43 +7581,13 @@ loop15:
 	VMAXPD       Z9, Z6, Z8
 	VCMPPD       $0x11, Z8, Z6, K2
 	KORTESTB     K2, K2
-	JNE          loop15
+	JNE          loop21
+	JMP          endif19
 
-endif13:
-	VDIVPD       Z6, Z7, Z8
-	VRNDSCALEPD  $0x0b, Z8, Z8
-	VFNMADD213PD Z7, Z6, Z8
-	VCMPPD       $0x11, Z2, Z8, K2
-	VADDPD       Z6, Z8, Z9
-	VPBLENDMQ    Z9, Z8, K2, Z9
-	VCMPPD       $0x11, Z6, Z7, K2
-	VPBLENDMQ    Z7, Z9, K2, Z7
-	VANDPS       Z5, Z0, Z5
-	VORPS        Z7, Z5, Z7
-	VMOVUPS      Z7, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop12
+rarely23:
+	VMOVAPS Z6, Z8
 
-endif11:
-	CMPQ        R9, $+0
-	JLE         endif16
-	VMOVDQU64.Z (CX), K1, Z5
-	VMOVDQU64.Z (SI), K1, Z6
-	VANDNPS     Z5, Z0, Z7
-	VANDNPS     Z6, Z0, Z6
-	VCMPPD      $0x11, Z1, Z7, K2
-	VCMPPD      $0x11, Z6, Z2, K3
-	KANDQ       K2, K3, K2
-	VPBLENDMQ   Z7, Z3, K2, Z7
-	VMULPD      Z4, Z6, Z8
-	VCMPPD      $0x12, Z7, Z8, K2
-	KORTESTB    K2, K2
-	JEQ         endif17
-	VMOVAPS     Z6, Z8
-
-loop18:
+loop25:
 	VMULPD    Z4, Z8, Z9
 	VCMPPD    $0x12, Z7, Z9, K2
 	VMULPD    Z4, Z8, Z9
@@ -7165,9 +7595,9 @@ loop18:
 	VMULPD    Z4, Z8, Z9
 	VCMPPD    $0x12, Z7, Z9, K2
 	KORTESTB  K2, K2
-	JNE       loop18
+	JNE       loop25
 
-loop19:
+loop26:
 	VDIVPD       Z8, Z7, Z9
 	VRNDSCALEPD  $0x0b, Z9, Z9
 	VFNMADD213PD Z7, Z8, Z9
@@ -7181,31 +7611,8 @@ loop19:
 	VMAXPD       Z9, Z6, Z8
 	VCMPPD       $0x11, Z8, Z6, K2
 	KORTESTB     K2, K2
-	JNE          loop19
-
-endif17:
-	VDIVPD       Z6, Z7, Z8
-	VRNDSCALEPD  $0x0b, Z8, Z8
-	VFNMADD213PD Z7, Z6, Z8
-	VCMPPD       $0x11, Z2, Z8, K2
-	VADDPD       Z6, Z8, Z9
-	VPBLENDMQ    Z9, Z8, K2, Z9
-	VCMPPD       $0x11, Z6, Z7, K2
-	VPBLENDMQ    Z7, Z9, K2, Z7
-	VANDPS       Z5, Z0, Z5
-	VORPS        Z7, Z5, Z7
-	VMOVDQU64    Z7, K1, (BX)
-
-endif16:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JNE          loop26
+	JMP          endif24
 
 // func fmodInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -7238,56 +7645,32 @@ TEXT ·fmodInt32AVX512(SB), NOSPLIT, $192-8
 	SUBQ   R9, R12
 
 loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
 	CMPQ    R9, $+32
-	JLT     endif5
+	JLT     endif7
 	PCALIGN $0x20
 
-loop4:
+loop6:
 	VMOVUPS      (CX), Y0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y1
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y3
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y4
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y5
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y5
+	LEAQ         (SI)(DI*2), SI
 	VMOVUPS      (SI), Y6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y7
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y7
+	LEAQ         (SI)(DI*2), SI
 	VCVTDQ2PD    Y0, Z0
 	VCVTDQ2PD    Y1, Z1
 	VCVTDQ2PD    Y2, Z2
@@ -7313,33 +7696,24 @@ loop4:
 	VCVTTPD2DQ   Z2, Y2
 	VCVTTPD2DQ   Z3, Y3
 	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif7
-	VMOVNTPS     Y0, (BX)
-	VMOVNTPS     Y1, 32(BX)
-	VMOVNTPS     Y2, 64(BX)
-	VMOVNTPS     Y3, 96(BX)
-	JMP          endif6
+	CMPQ         R13, $+0
+	JNE          rarely8
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      Y1, 32(BX)
+	VMOVUPS      Y2, 64(BX)
+	VMOVUPS      Y3, 96(BX)
 
-endif7:
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-
-endif6:
+endif9:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop4
+	JGE  loop6
 
-endif5:
+endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VMOVUPS      (CX), Y0
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y1
@@ -7354,11 +7728,11 @@ loop9:
 	ADDQ         $+32, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop9
+	JGE          loop13
 
-endif8:
+endif12:
 	CMPQ         R9, $+0
-	JLE          endif10
+	JLE          endif14
 	VMOVDQU32.Z  (CX), K1, Y0
 	VMOVDQU32.Z  (SI), K1, Y1
 	VCVTDQ2PD    Y0, Z0
@@ -7369,7 +7743,7 @@ endif8:
 	VCVTTPD2DQ   Z0, Y0
 	VMOVDQU32    Y0, K1, (BX)
 
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7379,3 +7753,47 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif10:
+	JMP endif9

@@ -233,54 +233,34 @@ loop11:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif12
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V5.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F5, 0(R2)
-
-endif12:
-	CMP $0, R5
-	BNE endif13
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V5.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F5, 0(R4)
+	BEQ rarely12
 
 endif13:
+	CMP $0, R5
+	BEQ rarely14
+
+endif15:
 	CMP $8, R8
-	BLT endif15
+	BLT endif17
 	PCALIGN $16
 
-loop14:
+loop16:
 	FMOVD 0(R2), F5
-	ADD R3, R2, R2
-	FMOVD 0(R2), F6
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F6
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F7
-	ADD R3, R2, R2
-	FMOVD 0(R2), F8
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F8
+	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F9
-	ADD R5, R4, R4
-	FMOVD 0(R4), F10
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F10
+	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F11
-	ADD R5, R4, R4
-	FMOVD 0(R4), F12
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F12
+	ADD R5<<1, R4, R4
 	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
 	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
 	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
@@ -368,13 +348,13 @@ loop14:
 	ADD $32, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop14
+	BGE loop16
 
-endif15:
+endif17:
 	CMP $2, R8
-	BLT endif16
+	BLT endif18
 
-loop17:
+loop19:
 	FMOVD 0(R2), F5
 	ADD R3, R2, R2
 	FMOVD 0(R4), F6
@@ -403,31 +383,31 @@ loop17:
 	ADD $8, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop17
+	BGE loop19
 
-endif16:
+endif18:
 	CMP $0, R8
-	BLE endif18
+	BLE endif20
 	VMOVI $0, V5.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece19
+	BEQ piece21
 	SUB $4, R11, R11
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R11), V5.S[0]
 
-piece19:
+piece21:
 	VMOVI $0, V6.B16
 	LSL $2, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece20
+	BEQ piece22
 	SUB $4, R11, R11
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R11), V6.S[0]
 
-piece20:
+piece22:
 	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
 	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
 	WORD $0x6e66fca7 // fdiv v7.2d, v5.2d, v6.2d
@@ -449,12 +429,12 @@ piece20:
 	WORD $0x6ea51c87 // bit v7.16b, v4.16b, v5.16b
 	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
 	TST $1, R8
-	BEQ piece21
+	BEQ piece23
 	FMOVS F7, 0(R1)
 
-piece21:
+piece23:
 
-endif18:
+endif20:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -465,6 +445,32 @@ endif18:
 
 endif1:
 	RET
+
+rarely12:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V5.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F5, 0(R2)
+	B endif13
+
+rarely14:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V5.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F5, 0(R4)
+	B endif15
 
 // func floorDivideFloat64NEON(a *Args)
 TEXT ·floorDivideFloat64NEON(SB), NOSPLIT, $48-8
@@ -500,54 +506,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V5.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F5, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V5.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F5, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F6
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F7
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F8
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F8
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F9
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F10
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F10
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F11
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F12
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F12
+	ADD R5<<1, R4, R4
 	WORD $0x6e69fcad // fdiv v13.2d, v5.2d, v9.2d
 	WORD $0x6e6afcce // fdiv v14.2d, v6.2d, v10.2d
 	WORD $0x6e6bfcef // fdiv v15.2d, v7.2d, v11.2d
@@ -623,13 +609,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F5
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F6
@@ -655,31 +641,31 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V5.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R11), V5.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V6.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R11), V6.D[0]
 
-piece10:
+piece12:
 	WORD $0x6e66fca7 // fdiv v7.2d, v5.2d, v6.2d
 	WORD $0x4e6198e7 // frintm v7.2d, v7.2d
 	WORD $0x4e67e408 // fcmeq v8.2d, v0.2d, v7.2d
@@ -698,12 +684,12 @@ piece10:
 	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
 	WORD $0x6ea51c87 // bit v7.16b, v4.16b, v5.16b
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F7, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -712,6 +698,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V5.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F5, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V5.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F5, 0(R4)
+	B endif5
 
 // func floorDivideInt32NEON(a *Args)
 TEXT ·floorDivideInt32NEON(SB), NOSPLIT, $48-8
@@ -744,54 +756,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V2.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F2, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F4
-	ADD R3, R2, R2
-	FMOVD 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F5
+	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F6
-	ADD R5, R4, R4
-	FMOVD 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F7
+	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F8
-	ADD R5, R4, R4
-	FMOVD 0(R4), F9
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F9
+	ADD R5<<1, R4, R4
 	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
 	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
 	WORD $0x0f20a463 // sxtl v3.2d, v3.2s
@@ -839,13 +831,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVD 0(R2), F2
 	ADD R3, R2, R2
 	FMOVD 0(R4), F3
@@ -864,31 +856,31 @@ loop7:
 	ADD $8, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V2.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece9:
+piece11:
 	VMOVI $0, V3.B16
 	LSL $2, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
-piece10:
+piece12:
 	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
 	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
 	WORD $0x0f20a463 // sxtl v3.2d, v3.2s
@@ -900,12 +892,12 @@ piece10:
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVS F2, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -914,6 +906,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V2.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V2.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F2, 0(R4)
+	B endif5
 
 // func truncDivideFloat32NEON(a *Args)
 TEXT ·truncDivideFloat32NEON(SB), NOSPLIT, $48-8
@@ -1058,54 +1076,34 @@ loop11:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif12
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif12:
-	CMP $0, R5
-	BNE endif13
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely12
 
 endif13:
+	CMP $0, R5
+	BEQ rarely14
+
+endif15:
 	CMP $8, R8
-	BLT endif15
+	BLT endif17
 	PCALIGN $16
 
-loop14:
+loop16:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F4
-	ADD R5, R4, R4
-	FMOVD 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F6
-	ADD R5, R4, R4
-	FMOVD 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
 	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
@@ -1133,13 +1131,13 @@ loop14:
 	ADD $32, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop14
+	BGE loop16
 
-endif15:
+endif17:
 	CMP $2, R8
-	BLT endif16
+	BLT endif18
 
-loop17:
+loop19:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	FMOVD 0(R4), F1
@@ -1153,43 +1151,43 @@ loop17:
 	ADD $8, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop17
+	BGE loop19
 
-endif16:
+endif18:
 	CMP $0, R8
-	BLE endif18
+	BLE endif20
 	VMOVI $0, V0.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece19
+	BEQ piece21
 	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
-piece19:
+piece21:
 	VMOVI $0, V1.B16
 	LSL $2, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece20
+	BEQ piece22
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece20:
+piece22:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
 	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
 	WORD $0x4ee19800 // frintz v0.2d, v0.2d
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
 	TST $1, R8
-	BEQ piece21
+	BEQ piece23
 	FMOVS F0, 0(R1)
 
-piece21:
+piece23:
 
-endif18:
+endif20:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -1200,6 +1198,32 @@ endif18:
 
 endif1:
 	RET
+
+rarely12:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif13
+
+rarely14:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif15
 
 // func truncDivideFloat64NEON(a *Args)
 TEXT ·truncDivideFloat64NEON(SB), NOSPLIT, $48-8
@@ -1230,54 +1254,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x6e64fc00 // fdiv v0.2d, v0.2d, v4.2d
 	WORD $0x6e65fc21 // fdiv v1.2d, v1.2d, v5.2d
 	WORD $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
@@ -1293,13 +1297,13 @@ loop4:
 	ADD $64, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -1310,40 +1314,40 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
-piece9:
+piece11:
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece10:
+piece12:
 	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
 	WORD $0x4ee19800 // frintz v0.2d, v0.2d
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVD F0, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -1352,6 +1356,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func truncDivideInt32NEON(a *Args)
 TEXT ·truncDivideInt32NEON(SB), NOSPLIT, $48-8
@@ -1384,54 +1414,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V2.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F2, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F4
-	ADD R3, R2, R2
-	FMOVD 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F5
+	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F6
-	ADD R5, R4, R4
-	FMOVD 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F7
+	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F8
-	ADD R5, R4, R4
-	FMOVD 0(R4), F9
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F9
+	ADD R5<<1, R4, R4
 	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
 	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
 	WORD $0x0f20a463 // sxtl v3.2d, v3.2s
@@ -1479,13 +1489,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVD 0(R2), F2
 	ADD R3, R2, R2
 	FMOVD 0(R4), F3
@@ -1504,31 +1514,31 @@ loop7:
 	ADD $8, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V2.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece9:
+piece11:
 	VMOVI $0, V3.B16
 	LSL $2, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
-piece10:
+piece12:
 	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
 	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
 	WORD $0x0f20a463 // sxtl v3.2d, v3.2s
@@ -1540,12 +1550,12 @@ piece10:
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVS F2, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -1554,6 +1564,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V2.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V2.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F2, 0(R4)
+	B endif5
 
 // func remainderFloat32NEON(a *Args)
 TEXT ·remainderFloat32NEON(SB), NOSPLIT, $48-8
@@ -1626,108 +1662,9 @@ loop4:
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	VMOV V10.D[0], R9
 	CMP $0, R9
-	BEQ endif6
-	VMOV V9.B16, V8.B16
-	VMOV V9.B16, V10.B16
-	VMOV V9.B16, V11.B16
-	VMOV V9.B16, V12.B16
+	BNE rarely6
 
-loop7:
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V13
-	WORD $0x6e2ddd0f // fmul v15.4s, v8.4s, v13.4s
-	WORD $0x6e2ddd50 // fmul v16.4s, v10.4s, v13.4s
-	WORD $0x6e2ddd71 // fmul v17.4s, v11.4s, v13.4s
-	WORD $0x6e2ddd8d // fmul v13.4s, v12.4s, v13.4s
-	WORD $0x6e2fe4af // fcmge v15.4s, v5.4s, v15.4s
-	WORD $0x6e30e4d0 // fcmge v16.4s, v6.4s, v16.4s
-	WORD $0x6e31e4f1 // fcmge v17.4s, v7.4s, v17.4s
-	WORD $0x6e2de5cd // fcmge v13.4s, v14.4s, v13.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V18
-	WORD $0x6e32dd13 // fmul v19.4s, v8.4s, v18.4s
-	WORD $0x6e32dd54 // fmul v20.4s, v10.4s, v18.4s
-	WORD $0x6e32dd75 // fmul v21.4s, v11.4s, v18.4s
-	WORD $0x6e32dd92 // fmul v18.4s, v12.4s, v18.4s
-	WORD $0x6eaf1e68 // bit v8.16b, v19.16b, v15.16b
-	WORD $0x6eb01e8a // bit v10.16b, v20.16b, v16.16b
-	WORD $0x6eb11eab // bit v11.16b, v21.16b, v17.16b
-	WORD $0x6ead1e4c // bit v12.16b, v18.16b, v13.16b
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V13
-	WORD $0x6e2ddd0f // fmul v15.4s, v8.4s, v13.4s
-	WORD $0x6e2ddd50 // fmul v16.4s, v10.4s, v13.4s
-	WORD $0x6e2ddd71 // fmul v17.4s, v11.4s, v13.4s
-	WORD $0x6e2ddd8d // fmul v13.4s, v12.4s, v13.4s
-	WORD $0x6e2fe4af // fcmge v15.4s, v5.4s, v15.4s
-	WORD $0x6e30e4d0 // fcmge v16.4s, v6.4s, v16.4s
-	WORD $0x6e31e4f1 // fcmge v17.4s, v7.4s, v17.4s
-	WORD $0x6e2de5cd // fcmge v13.4s, v14.4s, v13.4s
-	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
-	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
-	WORD $0x4ead1def // orr v15.16b, v15.16b, v13.16b
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R9
-	CMP $0, R9
-	BNE loop7
-
-loop8:
-	WORD $0x6e28fcad // fdiv v13.4s, v5.4s, v8.4s
-	WORD $0x6e2afccf // fdiv v15.4s, v6.4s, v10.4s
-	WORD $0x6e2bfcf0 // fdiv v16.4s, v7.4s, v11.4s
-	WORD $0x6e2cfdd1 // fdiv v17.4s, v14.4s, v12.4s
-	WORD $0x4ea199ad // frintz v13.4s, v13.4s
-	WORD $0x4ea199ef // frintz v15.4s, v15.4s
-	WORD $0x4ea19a10 // frintz v16.4s, v16.4s
-	WORD $0x4ea19a31 // frintz v17.4s, v17.4s
-	VMOV V5.B16, V18.B16
-	WORD $0x4ea8cdb2 // fmls v18.4s, v13.4s, v8.4s
-	VMOV V6.B16, V13.B16
-	WORD $0x4eaacded // fmls v13.4s, v15.4s, v10.4s
-	VMOV V7.B16, V15.B16
-	WORD $0x4eabce0f // fmls v15.4s, v16.4s, v11.4s
-	VMOV V14.B16, V16.B16
-	WORD $0x4eacce30 // fmls v16.4s, v17.4s, v12.4s
-	VMOVI $0, V17.B16
-	WORD $0x6eb2e633 // fcmgt v19.4s, v17.4s, v18.4s
-	WORD $0x6eade634 // fcmgt v20.4s, v17.4s, v13.4s
-	WORD $0x6eafe635 // fcmgt v21.4s, v17.4s, v15.4s
-	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
-	WORD $0x4e28d656 // fadd v22.4s, v18.4s, v8.4s
-	WORD $0x4e2ad5b7 // fadd v23.4s, v13.4s, v10.4s
-	WORD $0x4e2bd5f8 // fadd v24.4s, v15.4s, v11.4s
-	WORD $0x4e2cd619 // fadd v25.4s, v16.4s, v12.4s
-	WORD $0x6eb31ed2 // bit v18.16b, v22.16b, v19.16b
-	WORD $0x6eb41eed // bit v13.16b, v23.16b, v20.16b
-	WORD $0x6eb51f0f // bit v15.16b, v24.16b, v21.16b
-	WORD $0x6eb11f30 // bit v16.16b, v25.16b, v17.16b
-	WORD $0x6ea5e511 // fcmgt v17.4s, v8.4s, v5.4s
-	WORD $0x6ea6e553 // fcmgt v19.4s, v10.4s, v6.4s
-	WORD $0x6ea7e574 // fcmgt v20.4s, v11.4s, v7.4s
-	WORD $0x6eaee595 // fcmgt v21.4s, v12.4s, v14.4s
-	WORD $0x6ef11e45 // bif v5.16b, v18.16b, v17.16b
-	WORD $0x6ef31da6 // bif v6.16b, v13.16b, v19.16b
-	WORD $0x6ef41de7 // bif v7.16b, v15.16b, v20.16b
-	WORD $0x6ef51e0e // bif v14.16b, v16.16b, v21.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V13
-	WORD $0x6e2ddd08 // fmul v8.4s, v8.4s, v13.4s
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
-	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
-	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
-	WORD $0x4e2af52a // fmax v10.4s, v9.4s, v10.4s
-	WORD $0x4e2bf52b // fmax v11.4s, v9.4s, v11.4s
-	WORD $0x4e2cf52c // fmax v12.4s, v9.4s, v12.4s
-	WORD $0x6ea9e50d // fcmgt v13.4s, v8.4s, v9.4s
-	WORD $0x6ea9e54f // fcmgt v15.4s, v10.4s, v9.4s
-	WORD $0x6ea9e570 // fcmgt v16.4s, v11.4s, v9.4s
-	WORD $0x6ea9e591 // fcmgt v17.4s, v12.4s, v9.4s
-	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b
-	WORD $0x4eb01dad // orr v13.16b, v13.16b, v16.16b
-	WORD $0x4eb11dad // orr v13.16b, v13.16b, v17.16b
-	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
-	VMOV V13.D[0], R9
-	CMP $0, R9
-	BNE loop8
-
-endif6:
+endif7:
 	WORD $0x6e29fca8 // fdiv v8.4s, v5.4s, v9.4s
 	WORD $0x6e29fcca // fdiv v10.4s, v6.4s, v9.4s
 	WORD $0x6e29fceb // fdiv v11.4s, v7.4s, v9.4s
@@ -1809,9 +1746,9 @@ endif6:
 
 endif5:
 	CMP $4, R6
-	BLT endif9
+	BLT endif10
 
-loop10:
+loop11:
 	FMOVQ 0(R2), F1
 	ADD $16, R2, R2
 	WORD $0x4ea0f822 // fabs v2.4s, v1.4s
@@ -1829,45 +1766,9 @@ loop10:
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
 	VMOV V2.D[0], R9
 	CMP $0, R9
-	BEQ endif11
-	VMOV V3.B16, V2.B16
+	BNE rarely12
 
-loop12:
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
-	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V6
-	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
-	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
-	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R9
-	CMP $0, R9
-	BNE loop12
-
-loop13:
-	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
-	WORD $0x4ea19884 // frintz v4.4s, v4.4s
-	VMOV V5.B16, V6.B16
-	WORD $0x4ea2cc86 // fmls v6.4s, v4.4s, v2.4s
-	VMOVI $0, V4.B16
-	WORD $0x6ea6e484 // fcmgt v4.4s, v4.4s, v6.4s
-	WORD $0x4e22d4c7 // fadd v7.4s, v6.4s, v2.4s
-	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
-	WORD $0x6ea5e444 // fcmgt v4.4s, v2.4s, v5.4s
-	WORD $0x6ee41cc5 // bif v5.16b, v6.16b, v4.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V4
-	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
-	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R9
-	CMP $0, R9
-	BNE loop13
-
-endif11:
+endif13:
 	WORD $0x6e23fca2 // fdiv v2.4s, v5.4s, v3.4s
 	WORD $0x4ea19842 // frintz v2.4s, v2.4s
 	VMOV V5.B16, V4.B16
@@ -1894,28 +1795,28 @@ endif11:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop10
+	BGE loop11
 
-endif9:
+endif10:
 	CMP $0, R6
-	BLE endif14
+	BLE endif16
 	VMOVI $0, V1.B16
 	LSL $2, R6, R9
 	ADD R2, R9, R9
 	TST $1, R6
-	BEQ piece15
+	BEQ piece17
 	SUB $4, R9, R9
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R9), V1.S[0]
 
-piece15:
+piece17:
 	TST $2, R6
-	BEQ piece16
+	BEQ piece18
 	SUB $8, R9, R9
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R9), V1.D[0]
 
-piece16:
+piece18:
 	WORD $0x4ea0f822 // fabs v2.4s, v1.4s
 	WORD $0x4ea0f803 // fabs v3.4s, v0.4s
 	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V4
@@ -1931,45 +1832,9 @@ piece16:
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
 	VMOV V2.D[0], R9
 	CMP $0, R9
-	BEQ endif17
-	VMOV V3.B16, V2.B16
+	BNE rarely19
 
-loop18:
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
-	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V6
-	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
-	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
-	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R9
-	CMP $0, R9
-	BNE loop18
-
-loop19:
-	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
-	WORD $0x4ea19884 // frintz v4.4s, v4.4s
-	VMOV V5.B16, V6.B16
-	WORD $0x4ea2cc86 // fmls v6.4s, v4.4s, v2.4s
-	VMOVI $0, V4.B16
-	WORD $0x6ea6e484 // fcmgt v4.4s, v4.4s, v6.4s
-	WORD $0x4e22d4c7 // fadd v7.4s, v6.4s, v2.4s
-	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
-	WORD $0x6ea5e444 // fcmgt v4.4s, v2.4s, v5.4s
-	WORD $0x6ee41cc5 // bif v5.16b, v6.16b, v4.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V4
-	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
-	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R9
-	CMP $0, R9
-	BNE loop19
-
-endif17:
+endif20:
 	WORD $0x6e23fca2 // fdiv v2.4s, v5.4s, v3.4s
 	WORD $0x4ea19842 // frintz v2.4s, v2.4s
 	VMOV V5.B16, V4.B16
@@ -1994,19 +1859,19 @@ endif17:
 	WORD $0x6ea11c04 // bit v4.16b, v0.16b, v1.16b
 	MOVD R1, R9
 	TST $2, R6
-	BEQ piece20
+	BEQ piece23
 	FMOVD F4, 0(R9)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R9, R9
 
-piece20:
+piece23:
 	TST $1, R6
-	BEQ piece21
+	BEQ piece24
 	FMOVS F4, 0(R9)
 
-piece21:
+piece24:
 
-endif14:
+endif16:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R8, R2, R2
@@ -2039,58 +1904,38 @@ endif2:
 	MUL R5, R7, R7
 	SUB R7, R8, R7
 
-loop22:
+loop25:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif23
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
+	BEQ rarely26
 
-endif23:
+endif27:
 	CMP $0, R5
-	BNE endif24
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely28
 
-endif24:
+endif29:
 	CMP $16, R8
-	BLT endif26
+	BLT endif31
 	PCALIGN $16
 
-loop25:
+loop30:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x4ea0f808 // fabs v8.4s, v0.4s
 	WORD $0x4ea0f829 // fabs v9.4s, v1.4s
 	WORD $0x4ea0f84a // fabs v10.4s, v2.4s
@@ -2133,108 +1978,9 @@ loop25:
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R11
 	CMP $0, R11
-	BEQ endif27
-	VMOV V12.B16, V11.B16
-	VMOV V13.B16, V16.B16
-	VMOV V14.B16, V17.B16
-	VMOV V15.B16, V18.B16
+	BNE rarely32
 
-loop28:
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V19
-	WORD $0x6e33dd75 // fmul v21.4s, v11.4s, v19.4s
-	WORD $0x6e33de16 // fmul v22.4s, v16.4s, v19.4s
-	WORD $0x6e33de37 // fmul v23.4s, v17.4s, v19.4s
-	WORD $0x6e33de53 // fmul v19.4s, v18.4s, v19.4s
-	WORD $0x6e35e515 // fcmge v21.4s, v8.4s, v21.4s
-	WORD $0x6e36e536 // fcmge v22.4s, v9.4s, v22.4s
-	WORD $0x6e37e557 // fcmge v23.4s, v10.4s, v23.4s
-	WORD $0x6e33e693 // fcmge v19.4s, v20.4s, v19.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V24
-	WORD $0x6e38dd79 // fmul v25.4s, v11.4s, v24.4s
-	WORD $0x6e38de1a // fmul v26.4s, v16.4s, v24.4s
-	WORD $0x6e38de3b // fmul v27.4s, v17.4s, v24.4s
-	WORD $0x6e38de58 // fmul v24.4s, v18.4s, v24.4s
-	WORD $0x6eb51f2b // bit v11.16b, v25.16b, v21.16b
-	WORD $0x6eb61f50 // bit v16.16b, v26.16b, v22.16b
-	WORD $0x6eb71f71 // bit v17.16b, v27.16b, v23.16b
-	WORD $0x6eb31f12 // bit v18.16b, v24.16b, v19.16b
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V19
-	WORD $0x6e33dd75 // fmul v21.4s, v11.4s, v19.4s
-	WORD $0x6e33de16 // fmul v22.4s, v16.4s, v19.4s
-	WORD $0x6e33de37 // fmul v23.4s, v17.4s, v19.4s
-	WORD $0x6e33de53 // fmul v19.4s, v18.4s, v19.4s
-	WORD $0x6e35e515 // fcmge v21.4s, v8.4s, v21.4s
-	WORD $0x6e36e536 // fcmge v22.4s, v9.4s, v22.4s
-	WORD $0x6e37e557 // fcmge v23.4s, v10.4s, v23.4s
-	WORD $0x6e33e693 // fcmge v19.4s, v20.4s, v19.4s
-	WORD $0x4eb61eb5 // orr v21.16b, v21.16b, v22.16b
-	WORD $0x4eb71eb5 // orr v21.16b, v21.16b, v23.16b
-	WORD $0x4eb31eb5 // orr v21.16b, v21.16b, v19.16b
-	WORD $0x6eb5a6b5 // umaxp v21.4s, v21.4s, v21.4s
-	VMOV V21.D[0], R11
-	CMP $0, R11
-	BNE loop28
-
-loop29:
-	WORD $0x6e2bfd13 // fdiv v19.4s, v8.4s, v11.4s
-	WORD $0x6e30fd35 // fdiv v21.4s, v9.4s, v16.4s
-	WORD $0x6e31fd56 // fdiv v22.4s, v10.4s, v17.4s
-	WORD $0x6e32fe97 // fdiv v23.4s, v20.4s, v18.4s
-	WORD $0x4ea19a73 // frintz v19.4s, v19.4s
-	WORD $0x4ea19ab5 // frintz v21.4s, v21.4s
-	WORD $0x4ea19ad6 // frintz v22.4s, v22.4s
-	WORD $0x4ea19af7 // frintz v23.4s, v23.4s
-	VMOV V8.B16, V24.B16
-	WORD $0x4eabce78 // fmls v24.4s, v19.4s, v11.4s
-	VMOV V9.B16, V19.B16
-	WORD $0x4eb0ceb3 // fmls v19.4s, v21.4s, v16.4s
-	VMOV V10.B16, V21.B16
-	WORD $0x4eb1ced5 // fmls v21.4s, v22.4s, v17.4s
-	VMOV V20.B16, V22.B16
-	WORD $0x4eb2cef6 // fmls v22.4s, v23.4s, v18.4s
-	VMOVI $0, V23.B16
-	WORD $0x6eb8e6f9 // fcmgt v25.4s, v23.4s, v24.4s
-	WORD $0x6eb3e6fa // fcmgt v26.4s, v23.4s, v19.4s
-	WORD $0x6eb5e6fb // fcmgt v27.4s, v23.4s, v21.4s
-	WORD $0x6eb6e6f7 // fcmgt v23.4s, v23.4s, v22.4s
-	WORD $0x4e2bd71c // fadd v28.4s, v24.4s, v11.4s
-	WORD $0x4e30d67d // fadd v29.4s, v19.4s, v16.4s
-	WORD $0x4e31d6be // fadd v30.4s, v21.4s, v17.4s
-	WORD $0x4e32d6df // fadd v31.4s, v22.4s, v18.4s
-	WORD $0x6eb91f98 // bit v24.16b, v28.16b, v25.16b
-	WORD $0x6eba1fb3 // bit v19.16b, v29.16b, v26.16b
-	WORD $0x6ebb1fd5 // bit v21.16b, v30.16b, v27.16b
-	WORD $0x6eb71ff6 // bit v22.16b, v31.16b, v23.16b
-	WORD $0x6ea8e577 // fcmgt v23.4s, v11.4s, v8.4s
-	WORD $0x6ea9e619 // fcmgt v25.4s, v16.4s, v9.4s
-	WORD $0x6eaae63a // fcmgt v26.4s, v17.4s, v10.4s
-	WORD $0x6eb4e65b // fcmgt v27.4s, v18.4s, v20.4s
-	WORD $0x6ef71f08 // bif v8.16b, v24.16b, v23.16b
-	WORD $0x6ef91e69 // bif v9.16b, v19.16b, v25.16b
-	WORD $0x6efa1eaa // bif v10.16b, v21.16b, v26.16b
-	WORD $0x6efb1ed4 // bif v20.16b, v22.16b, v27.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V19
-	WORD $0x6e33dd6b // fmul v11.4s, v11.4s, v19.4s
-	WORD $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
-	WORD $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
-	WORD $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
-	WORD $0x4e2bf58b // fmax v11.4s, v12.4s, v11.4s
-	WORD $0x4e30f5b0 // fmax v16.4s, v13.4s, v16.4s
-	WORD $0x4e31f5d1 // fmax v17.4s, v14.4s, v17.4s
-	WORD $0x4e32f5f2 // fmax v18.4s, v15.4s, v18.4s
-	WORD $0x6eace573 // fcmgt v19.4s, v11.4s, v12.4s
-	WORD $0x6eade615 // fcmgt v21.4s, v16.4s, v13.4s
-	WORD $0x6eaee636 // fcmgt v22.4s, v17.4s, v14.4s
-	WORD $0x6eafe657 // fcmgt v23.4s, v18.4s, v15.4s
-	WORD $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
-	WORD $0x4eb61e73 // orr v19.16b, v19.16b, v22.16b
-	WORD $0x4eb71e73 // orr v19.16b, v19.16b, v23.16b
-	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
-	VMOV V19.D[0], R11
-	CMP $0, R11
-	BNE loop29
-
-endif27:
+endif33:
 	WORD $0x6e2cfd0b // fdiv v11.4s, v8.4s, v12.4s
 	WORD $0x6e2dfd30 // fdiv v16.4s, v9.4s, v13.4s
 	WORD $0x6e2efd51 // fdiv v17.4s, v10.4s, v14.4s
@@ -2315,13 +2061,13 @@ endif27:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop25
+	BGE loop30
 
-endif26:
+endif31:
 	CMP $4, R8
-	BLT endif30
+	BLT endif36
 
-loop31:
+loop37:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -2341,45 +2087,9 @@ loop31:
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
 	VMOV V2.D[0], R11
 	CMP $0, R11
-	BEQ endif32
-	VMOV V3.B16, V2.B16
+	BNE rarely38
 
-loop33:
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
-	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V6
-	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
-	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
-	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R11
-	CMP $0, R11
-	BNE loop33
-
-loop34:
-	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
-	WORD $0x4ea19884 // frintz v4.4s, v4.4s
-	VMOV V5.B16, V6.B16
-	WORD $0x4ea2cc86 // fmls v6.4s, v4.4s, v2.4s
-	VMOVI $0, V4.B16
-	WORD $0x6ea6e484 // fcmgt v4.4s, v4.4s, v6.4s
-	WORD $0x4e22d4c7 // fadd v7.4s, v6.4s, v2.4s
-	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
-	WORD $0x6ea5e444 // fcmgt v4.4s, v2.4s, v5.4s
-	WORD $0x6ee41cc5 // bif v5.16b, v6.16b, v4.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V4
-	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
-	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R11
-	CMP $0, R11
-	BNE loop34
-
-endif32:
+endif39:
 	WORD $0x6e23fca2 // fdiv v2.4s, v5.4s, v3.4s
 	WORD $0x4ea19842 // frintz v2.4s, v2.4s
 	VMOV V5.B16, V4.B16
@@ -2406,45 +2116,45 @@ endif32:
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop31
+	BGE loop37
 
-endif30:
+endif36:
 	CMP $0, R8
-	BLE endif35
+	BLE endif42
 	VMOVI $0, V0.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece36
+	BEQ piece43
 	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
-piece36:
+piece43:
 	TST $2, R8
-	BEQ piece37
+	BEQ piece44
 	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
-piece37:
+piece44:
 	VMOVI $0, V1.B16
 	LSL $2, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece38
+	BEQ piece45
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece38:
+piece45:
 	TST $2, R8
-	BEQ piece39
+	BEQ piece46
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece39:
+piece46:
 	WORD $0x4ea0f802 // fabs v2.4s, v0.4s
 	WORD $0x4ea0f823 // fabs v3.4s, v1.4s
 	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V4
@@ -2460,45 +2170,9 @@ piece39:
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
 	VMOV V2.D[0], R11
 	CMP $0, R11
-	BEQ endif40
-	VMOV V3.B16, V2.B16
+	BNE rarely47
 
-loop41:
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
-	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V6
-	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
-	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
-	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R11
-	CMP $0, R11
-	BNE loop41
-
-loop42:
-	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
-	WORD $0x4ea19884 // frintz v4.4s, v4.4s
-	VMOV V5.B16, V6.B16
-	WORD $0x4ea2cc86 // fmls v6.4s, v4.4s, v2.4s
-	VMOVI $0, V4.B16
-	WORD $0x6ea6e484 // fcmgt v4.4s, v4.4s, v6.4s
-	WORD $0x4e22d4c7 // fadd v7.4s, v6.4s, v2.4s
-	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
-	WORD $0x6ea5e444 // fcmgt v4.4s, v2.4s, v5.4s
-	WORD $0x6ee41cc5 // bif v5.16b, v6.16b, v4.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V4
-	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
-	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R11
-	CMP $0, R11
-	BNE loop42
-
-endif40:
+endif48:
 	WORD $0x6e23fca2 // fdiv v2.4s, v5.4s, v3.4s
 	WORD $0x4ea19842 // frintz v2.4s, v2.4s
 	VMOV V5.B16, V4.B16
@@ -2523,29 +2197,415 @@ endif40:
 	WORD $0x6ea01c24 // bit v4.16b, v1.16b, v0.16b
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece43
+	BEQ piece51
 	FMOVD F4, 0(R11)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R11, R11
 
-piece43:
+piece51:
 	TST $1, R8
-	BEQ piece44
+	BEQ piece52
 	FMOVS F4, 0(R11)
 
-piece44:
+piece52:
 
-endif35:
+endif42:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
 	ADD R7, R4, R4
 	MOVD 8(R0), R8
 	CMP R8, R6
-	BLT loop22
+	BLT loop25
 
 endif1:
 	RET
+
+rarely6:
+	VMOV V9.B16, V8.B16
+	VMOV V9.B16, V10.B16
+	VMOV V9.B16, V11.B16
+	VMOV V9.B16, V12.B16
+
+loop8:
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V13
+	WORD $0x6e2ddd0f // fmul v15.4s, v8.4s, v13.4s
+	WORD $0x6e2ddd50 // fmul v16.4s, v10.4s, v13.4s
+	WORD $0x6e2ddd71 // fmul v17.4s, v11.4s, v13.4s
+	WORD $0x6e2ddd8d // fmul v13.4s, v12.4s, v13.4s
+	WORD $0x6e2fe4af // fcmge v15.4s, v5.4s, v15.4s
+	WORD $0x6e30e4d0 // fcmge v16.4s, v6.4s, v16.4s
+	WORD $0x6e31e4f1 // fcmge v17.4s, v7.4s, v17.4s
+	WORD $0x6e2de5cd // fcmge v13.4s, v14.4s, v13.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V18
+	WORD $0x6e32dd13 // fmul v19.4s, v8.4s, v18.4s
+	WORD $0x6e32dd54 // fmul v20.4s, v10.4s, v18.4s
+	WORD $0x6e32dd75 // fmul v21.4s, v11.4s, v18.4s
+	WORD $0x6e32dd92 // fmul v18.4s, v12.4s, v18.4s
+	WORD $0x6eaf1e68 // bit v8.16b, v19.16b, v15.16b
+	WORD $0x6eb01e8a // bit v10.16b, v20.16b, v16.16b
+	WORD $0x6eb11eab // bit v11.16b, v21.16b, v17.16b
+	WORD $0x6ead1e4c // bit v12.16b, v18.16b, v13.16b
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V13
+	WORD $0x6e2ddd0f // fmul v15.4s, v8.4s, v13.4s
+	WORD $0x6e2ddd50 // fmul v16.4s, v10.4s, v13.4s
+	WORD $0x6e2ddd71 // fmul v17.4s, v11.4s, v13.4s
+	WORD $0x6e2ddd8d // fmul v13.4s, v12.4s, v13.4s
+	WORD $0x6e2fe4af // fcmge v15.4s, v5.4s, v15.4s
+	WORD $0x6e30e4d0 // fcmge v16.4s, v6.4s, v16.4s
+	WORD $0x6e31e4f1 // fcmge v17.4s, v7.4s, v17.4s
+	WORD $0x6e2de5cd // fcmge v13.4s, v14.4s, v13.4s
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
+	WORD $0x4ead1def // orr v15.16b, v15.16b, v13.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R9
+	CMP $0, R9
+	BNE loop8
+
+loop9:
+	WORD $0x6e28fcad // fdiv v13.4s, v5.4s, v8.4s
+	WORD $0x6e2afccf // fdiv v15.4s, v6.4s, v10.4s
+	WORD $0x6e2bfcf0 // fdiv v16.4s, v7.4s, v11.4s
+	WORD $0x6e2cfdd1 // fdiv v17.4s, v14.4s, v12.4s
+	WORD $0x4ea199ad // frintz v13.4s, v13.4s
+	WORD $0x4ea199ef // frintz v15.4s, v15.4s
+	WORD $0x4ea19a10 // frintz v16.4s, v16.4s
+	WORD $0x4ea19a31 // frintz v17.4s, v17.4s
+	VMOV V5.B16, V18.B16
+	WORD $0x4ea8cdb2 // fmls v18.4s, v13.4s, v8.4s
+	VMOV V6.B16, V13.B16
+	WORD $0x4eaacded // fmls v13.4s, v15.4s, v10.4s
+	VMOV V7.B16, V15.B16
+	WORD $0x4eabce0f // fmls v15.4s, v16.4s, v11.4s
+	VMOV V14.B16, V16.B16
+	WORD $0x4eacce30 // fmls v16.4s, v17.4s, v12.4s
+	VMOVI $0, V17.B16
+	WORD $0x6eb2e633 // fcmgt v19.4s, v17.4s, v18.4s
+	WORD $0x6eade634 // fcmgt v20.4s, v17.4s, v13.4s
+	WORD $0x6eafe635 // fcmgt v21.4s, v17.4s, v15.4s
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	WORD $0x4e28d656 // fadd v22.4s, v18.4s, v8.4s
+	WORD $0x4e2ad5b7 // fadd v23.4s, v13.4s, v10.4s
+	WORD $0x4e2bd5f8 // fadd v24.4s, v15.4s, v11.4s
+	WORD $0x4e2cd619 // fadd v25.4s, v16.4s, v12.4s
+	WORD $0x6eb31ed2 // bit v18.16b, v22.16b, v19.16b
+	WORD $0x6eb41eed // bit v13.16b, v23.16b, v20.16b
+	WORD $0x6eb51f0f // bit v15.16b, v24.16b, v21.16b
+	WORD $0x6eb11f30 // bit v16.16b, v25.16b, v17.16b
+	WORD $0x6ea5e511 // fcmgt v17.4s, v8.4s, v5.4s
+	WORD $0x6ea6e553 // fcmgt v19.4s, v10.4s, v6.4s
+	WORD $0x6ea7e574 // fcmgt v20.4s, v11.4s, v7.4s
+	WORD $0x6eaee595 // fcmgt v21.4s, v12.4s, v14.4s
+	WORD $0x6ef11e45 // bif v5.16b, v18.16b, v17.16b
+	WORD $0x6ef31da6 // bif v6.16b, v13.16b, v19.16b
+	WORD $0x6ef41de7 // bif v7.16b, v15.16b, v20.16b
+	WORD $0x6ef51e0e // bif v14.16b, v16.16b, v21.16b
+	VMOVQ $0x3400000034000000, $0x3400000034000000, V13
+	WORD $0x6e2ddd08 // fmul v8.4s, v8.4s, v13.4s
+	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
+	WORD $0x4e2af52a // fmax v10.4s, v9.4s, v10.4s
+	WORD $0x4e2bf52b // fmax v11.4s, v9.4s, v11.4s
+	WORD $0x4e2cf52c // fmax v12.4s, v9.4s, v12.4s
+	WORD $0x6ea9e50d // fcmgt v13.4s, v8.4s, v9.4s
+	WORD $0x6ea9e54f // fcmgt v15.4s, v10.4s, v9.4s
+	WORD $0x6ea9e570 // fcmgt v16.4s, v11.4s, v9.4s
+	WORD $0x6ea9e591 // fcmgt v17.4s, v12.4s, v9.4s
+	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b
+	WORD $0x4eb01dad // orr v13.16b, v13.16b, v16.16b
+	WORD $0x4eb11dad // orr v13.16b, v13.16b, v17.16b
+	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV V13.D[0], R9
+	CMP $0, R9
+	BNE loop9
+	B endif7
+
+rarely12:
+	VMOV V3.B16, V2.B16
+
+loop14:
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
+	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
+	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V6
+	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
+	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
+	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
+	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	VMOV V4.D[0], R9
+	CMP $0, R9
+	BNE loop14
+
+loop15:
+	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
+	WORD $0x4ea19884 // frintz v4.4s, v4.4s
+	VMOV V5.B16, V6.B16
+	WORD $0x4ea2cc86 // fmls v6.4s, v4.4s, v2.4s
+	VMOVI $0, V4.B16
+	WORD $0x6ea6e484 // fcmgt v4.4s, v4.4s, v6.4s
+	WORD $0x4e22d4c7 // fadd v7.4s, v6.4s, v2.4s
+	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
+	WORD $0x6ea5e444 // fcmgt v4.4s, v2.4s, v5.4s
+	WORD $0x6ee41cc5 // bif v5.16b, v6.16b, v4.16b
+	VMOVQ $0x3400000034000000, $0x3400000034000000, V4
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
+	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	VMOV V4.D[0], R9
+	CMP $0, R9
+	BNE loop15
+	B endif13
+
+rarely19:
+	VMOV V3.B16, V2.B16
+
+loop21:
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
+	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
+	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V6
+	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
+	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
+	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
+	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	VMOV V4.D[0], R9
+	CMP $0, R9
+	BNE loop21
+
+loop22:
+	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
+	WORD $0x4ea19884 // frintz v4.4s, v4.4s
+	VMOV V5.B16, V6.B16
+	WORD $0x4ea2cc86 // fmls v6.4s, v4.4s, v2.4s
+	VMOVI $0, V4.B16
+	WORD $0x6ea6e484 // fcmgt v4.4s, v4.4s, v6.4s
+	WORD $0x4e22d4c7 // fadd v7.4s, v6.4s, v2.4s
+	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
+	WORD $0x6ea5e444 // fcmgt v4.4s, v2.4s, v5.4s
+	WORD $0x6ee41cc5 // bif v5.16b, v6.16b, v4.16b
+	VMOVQ $0x3400000034000000, $0x3400000034000000, V4
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
+	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	VMOV V4.D[0], R9
+	CMP $0, R9
+	BNE loop22
+	B endif20
+
+rarely26:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif27
+
+rarely28:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif29
+
+rarely32:
+	VMOV V12.B16, V11.B16
+	VMOV V13.B16, V16.B16
+	VMOV V14.B16, V17.B16
+	VMOV V15.B16, V18.B16
+
+loop34:
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V19
+	WORD $0x6e33dd75 // fmul v21.4s, v11.4s, v19.4s
+	WORD $0x6e33de16 // fmul v22.4s, v16.4s, v19.4s
+	WORD $0x6e33de37 // fmul v23.4s, v17.4s, v19.4s
+	WORD $0x6e33de53 // fmul v19.4s, v18.4s, v19.4s
+	WORD $0x6e35e515 // fcmge v21.4s, v8.4s, v21.4s
+	WORD $0x6e36e536 // fcmge v22.4s, v9.4s, v22.4s
+	WORD $0x6e37e557 // fcmge v23.4s, v10.4s, v23.4s
+	WORD $0x6e33e693 // fcmge v19.4s, v20.4s, v19.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V24
+	WORD $0x6e38dd79 // fmul v25.4s, v11.4s, v24.4s
+	WORD $0x6e38de1a // fmul v26.4s, v16.4s, v24.4s
+	WORD $0x6e38de3b // fmul v27.4s, v17.4s, v24.4s
+	WORD $0x6e38de58 // fmul v24.4s, v18.4s, v24.4s
+	WORD $0x6eb51f2b // bit v11.16b, v25.16b, v21.16b
+	WORD $0x6eb61f50 // bit v16.16b, v26.16b, v22.16b
+	WORD $0x6eb71f71 // bit v17.16b, v27.16b, v23.16b
+	WORD $0x6eb31f12 // bit v18.16b, v24.16b, v19.16b
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V19
+	WORD $0x6e33dd75 // fmul v21.4s, v11.4s, v19.4s
+	WORD $0x6e33de16 // fmul v22.4s, v16.4s, v19.4s
+	WORD $0x6e33de37 // fmul v23.4s, v17.4s, v19.4s
+	WORD $0x6e33de53 // fmul v19.4s, v18.4s, v19.4s
+	WORD $0x6e35e515 // fcmge v21.4s, v8.4s, v21.4s
+	WORD $0x6e36e536 // fcmge v22.4s, v9.4s, v22.4s
+	WORD $0x6e37e557 // fcmge v23.4s, v10.4s, v23.4s
+	WORD $0x6e33e693 // fcmge v19.4s, v20.4s, v19.4s
+	WORD $0x4eb61eb5 // orr v21.16b, v21.16b, v22.16b
+	WORD $0x4eb71eb5 // orr v21.16b, v21.16b, v23.16b
+	WORD $0x4eb31eb5 // orr v21.16b, v21.16b, v19.16b
+	WORD $0x6eb5a6b5 // umaxp v21.4s, v21.4s, v21.4s
+	VMOV V21.D[0], R11
+	CMP $0, R11
+	BNE loop34
+
+loop35:
+	WORD $0x6e2bfd13 // fdiv v19.4s, v8.4s, v11.4s
+	WORD $0x6e30fd35 // fdiv v21.4s, v9.4s, v16.4s
+	WORD $0x6e31fd56 // fdiv v22.4s, v10.4s, v17.4s
+	WORD $0x6e32fe97 // fdiv v23.4s, v20.4s, v18.4s
+	WORD $0x4ea19a73 // frintz v19.4s, v19.4s
+	WORD $0x4ea19ab5 // frintz v21.4s, v21.4s
+	WORD $0x4ea19ad6 // frintz v22.4s, v22.4s
+	WORD $0x4ea19af7 // frintz v23.4s, v23.4s
+	VMOV V8.B16, V24.B16
+	WORD $0x4eabce78 // fmls v24.4s, v19.4s, v11.4s
+	VMOV V9.B16, V19.B16
+	WORD $0x4eb0ceb3 // fmls v19.4s, v21.4s, v16.4s
+	VMOV V10.B16, V21.B16
+	WORD $0x4eb1ced5 // fmls v21.4s, v22.4s, v17.4s
+	VMOV V20.B16, V22.B16
+	WORD $0x4eb2cef6 // fmls v22.4s, v23.4s, v18.4s
+	VMOVI $0, V23.B16
+	WORD $0x6eb8e6f9 // fcmgt v25.4s, v23.4s, v24.4s
+	WORD $0x6eb3e6fa // fcmgt v26.4s, v23.4s, v19.4s
+	WORD $0x6eb5e6fb // fcmgt v27.4s, v23.4s, v21.4s
+	WORD $0x6eb6e6f7 // fcmgt v23.4s, v23.4s, v22.4s
+	WORD $0x4e2bd71c // fadd v28.4s, v24.4s, v11.4s
+	WORD $0x4e30d67d // fadd v29.4s, v19.4s, v16.4s
+	WORD $0x4e31d6be // fadd v30.4s, v21.4s, v17.4s
+	WORD $0x4e32d6df // fadd v31.4s, v22.4s, v18.4s
+	WORD $0x6eb91f98 // bit v24.16b, v28.16b, v25.16b
+	WORD $0x6eba1fb3 // bit v19.16b, v29.16b, v26.16b
+	WORD $0x6ebb1fd5 // bit v21.16b, v30.16b, v27.16b
+	WORD $0x6eb71ff6 // bit v22.16b, v31.16b, v23.16b
+	WORD $0x6ea8e577 // fcmgt v23.4s, v11.4s, v8.4s
+	WORD $0x6ea9e619 // fcmgt v25.4s, v16.4s, v9.4s
+	WORD $0x6eaae63a // fcmgt v26.4s, v17.4s, v10.4s
+	WORD $0x6eb4e65b // fcmgt v27.4s, v18.4s, v20.4s
+	WORD $0x6ef71f08 // bif v8.16b, v24.16b, v23.16b
+	WORD $0x6ef91e69 // bif v9.16b, v19.16b, v25.16b
+	WORD $0x6efa1eaa // bif v10.16b, v21.16b, v26.16b
+	WORD $0x6efb1ed4 // bif v20.16b, v22.16b, v27.16b
+	VMOVQ $0x3400000034000000, $0x3400000034000000, V19
+	WORD $0x6e33dd6b // fmul v11.4s, v11.4s, v19.4s
+	WORD $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
+	WORD $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
+	WORD $0x4e2bf58b // fmax v11.4s, v12.4s, v11.4s
+	WORD $0x4e30f5b0 // fmax v16.4s, v13.4s, v16.4s
+	WORD $0x4e31f5d1 // fmax v17.4s, v14.4s, v17.4s
+	WORD $0x4e32f5f2 // fmax v18.4s, v15.4s, v18.4s
+	WORD $0x6eace573 // fcmgt v19.4s, v11.4s, v12.4s
+	WORD $0x6eade615 // fcmgt v21.4s, v16.4s, v13.4s
+	WORD $0x6eaee636 // fcmgt v22.4s, v17.4s, v14.4s
+	WORD $0x6eafe657 // fcmgt v23.4s, v18.4s, v15.4s
+	WORD $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
+	WORD $0x4eb61e73 // orr v19.16b, v19.16b, v22.16b
+	WORD $0x4eb71e73 // orr v19.16b, v19.16b, v23.16b
+	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
+	VMOV V19.D[0], R11
+	CMP $0, R11
+	BNE loop35
+	B endif33
+
+rarely38:
+	VMOV V3.B16, V2.B16
+
+loop40:
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
+	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
+	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V6
+	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
+	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
+	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
+	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	VMOV V4.D[0], R11
+	CMP $0, R11
+	BNE loop40
+
+loop41:
+	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
+	WORD $0x4ea19884 // frintz v4.4s, v4.4s
+	VMOV V5.B16, V6.B16
+	WORD $0x4ea2cc86 // fmls v6.4s, v4.4s, v2.4s
+	VMOVI $0, V4.B16
+	WORD $0x6ea6e484 // fcmgt v4.4s, v4.4s, v6.4s
+	WORD $0x4e22d4c7 // fadd v7.4s, v6.4s, v2.4s
+	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
+	WORD $0x6ea5e444 // fcmgt v4.4s, v2.4s, v5.4s
+	WORD $0x6ee41cc5 // bif v5.16b, v6.16b, v4.16b
+	VMOVQ $0x3400000034000000, $0x3400000034000000, V4
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
+	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	VMOV V4.D[0], R11
+	CMP $0, R11
+	BNE loop41
+	B endif39
+
+rarely47:
+	VMOV V3.B16, V2.B16
+
+loop49:
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
+	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
+	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V6
+	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
+	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
+	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
+	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	VMOV V4.D[0], R11
+	CMP $0, R11
+	BNE loop49
+
+loop50:
+	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
+	WORD $0x4ea19884 // frintz v4.4s, v4.4s
+	VMOV V5.B16, V6.B16
+	WORD $0x4ea2cc86 // fmls v6.4s, v4.4s, v2.4s
+	VMOVI $0, V4.B16
+	WORD $0x6ea6e484 // fcmgt v4.4s, v4.4s, v6.4s
+	WORD $0x4e22d4c7 // fadd v7.4s, v6.4s, v2.4s
+	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
+	WORD $0x6ea5e444 // fcmgt v4.4s, v2.4s, v5.4s
+	WORD $0x6ee41cc5 // bif v5.16b, v6.16b, v4.16b
+	VMOVQ $0x3400000034000000, $0x3400000034000000, V4
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
+	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	VMOV V4.D[0], R11
+	CMP $0, R11
+	BNE loop50
+	B endif48
 
 // func remainderFloat64NEON(a *Args)
 TEXT ·remainderFloat64NEON(SB), NOSPLIT, $48-8
@@ -2576,54 +2636,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x4ee0f808 // fabs v8.2d, v0.2d
 	WORD $0x4ee0f829 // fabs v9.2d, v1.2d
 	WORD $0x4ee0f84a // fabs v10.2d, v2.2d
@@ -2666,108 +2706,9 @@ loop4:
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R11
 	CMP $0, R11
-	BEQ endif6
-	VMOV V12.B16, V11.B16
-	VMOV V13.B16, V16.B16
-	VMOV V14.B16, V17.B16
-	VMOV V15.B16, V18.B16
+	BNE rarely8
 
-loop7:
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V19
-	WORD $0x6e73dd75 // fmul v21.2d, v11.2d, v19.2d
-	WORD $0x6e73de16 // fmul v22.2d, v16.2d, v19.2d
-	WORD $0x6e73de37 // fmul v23.2d, v17.2d, v19.2d
-	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
-	WORD $0x6e75e515 // fcmge v21.2d, v8.2d, v21.2d
-	WORD $0x6e76e536 // fcmge v22.2d, v9.2d, v22.2d
-	WORD $0x6e77e557 // fcmge v23.2d, v10.2d, v23.2d
-	WORD $0x6e73e693 // fcmge v19.2d, v20.2d, v19.2d
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V24
-	WORD $0x6e78dd79 // fmul v25.2d, v11.2d, v24.2d
-	WORD $0x6e78de1a // fmul v26.2d, v16.2d, v24.2d
-	WORD $0x6e78de3b // fmul v27.2d, v17.2d, v24.2d
-	WORD $0x6e78de58 // fmul v24.2d, v18.2d, v24.2d
-	WORD $0x6eb51f2b // bit v11.16b, v25.16b, v21.16b
-	WORD $0x6eb61f50 // bit v16.16b, v26.16b, v22.16b
-	WORD $0x6eb71f71 // bit v17.16b, v27.16b, v23.16b
-	WORD $0x6eb31f12 // bit v18.16b, v24.16b, v19.16b
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V19
-	WORD $0x6e73dd75 // fmul v21.2d, v11.2d, v19.2d
-	WORD $0x6e73de16 // fmul v22.2d, v16.2d, v19.2d
-	WORD $0x6e73de37 // fmul v23.2d, v17.2d, v19.2d
-	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
-	WORD $0x6e75e515 // fcmge v21.2d, v8.2d, v21.2d
-	WORD $0x6e76e536 // fcmge v22.2d, v9.2d, v22.2d
-	WORD $0x6e77e557 // fcmge v23.2d, v10.2d, v23.2d
-	WORD $0x6e73e693 // fcmge v19.2d, v20.2d, v19.2d
-	WORD $0x4eb61eb5 // orr v21.16b, v21.16b, v22.16b
-	WORD $0x4eb71eb5 // orr v21.16b, v21.16b, v23.16b
-	WORD $0x4eb31eb5 // orr v21.16b, v21.16b, v19.16b
-	WORD $0x6eb5a6b5 // umaxp v21.4s, v21.4s, v21.4s
-	VMOV V21.D[0], R11
-	CMP $0, R11
-	BNE loop7
-
-loop8:
-	WORD $0x6e6bfd13 // fdiv v19.2d, v8.2d, v11.2d
-	WORD $0x6e70fd35 // fdiv v21.2d, v9.2d, v16.2d
-	WORD $0x6e71fd56 // fdiv v22.2d, v10.2d, v17.2d
-	WORD $0x6e72fe97 // fdiv v23.2d, v20.2d, v18.2d
-	WORD $0x4ee19a73 // frintz v19.2d, v19.2d
-	WORD $0x4ee19ab5 // frintz v21.2d, v21.2d
-	WORD $0x4ee19ad6 // frintz v22.2d, v22.2d
-	WORD $0x4ee19af7 // frintz v23.2d, v23.2d
-	VMOV V8.B16, V24.B16
-	WORD $0x4eebce78 // fmls v24.2d, v19.2d, v11.2d
-	VMOV V9.B16, V19.B16
-	WORD $0x4ef0ceb3 // fmls v19.2d, v21.2d, v16.2d
-	VMOV V10.B16, V21.B16
-	WORD $0x4ef1ced5 // fmls v21.2d, v22.2d, v17.2d
-	VMOV V20.B16, V22.B16
-	WORD $0x4ef2cef6 // fmls v22.2d, v23.2d, v18.2d
-	VMOVI $0, V23.B16
-	WORD $0x6ef8e6f9 // fcmgt v25.2d, v23.2d, v24.2d
-	WORD $0x6ef3e6fa // fcmgt v26.2d, v23.2d, v19.2d
-	WORD $0x6ef5e6fb // fcmgt v27.2d, v23.2d, v21.2d
-	WORD $0x6ef6e6f7 // fcmgt v23.2d, v23.2d, v22.2d
-	WORD $0x4e6bd71c // fadd v28.2d, v24.2d, v11.2d
-	WORD $0x4e70d67d // fadd v29.2d, v19.2d, v16.2d
-	WORD $0x4e71d6be // fadd v30.2d, v21.2d, v17.2d
-	WORD $0x4e72d6df // fadd v31.2d, v22.2d, v18.2d
-	WORD $0x6eb91f98 // bit v24.16b, v28.16b, v25.16b
-	WORD $0x6eba1fb3 // bit v19.16b, v29.16b, v26.16b
-	WORD $0x6ebb1fd5 // bit v21.16b, v30.16b, v27.16b
-	WORD $0x6eb71ff6 // bit v22.16b, v31.16b, v23.16b
-	WORD $0x6ee8e577 // fcmgt v23.2d, v11.2d, v8.2d
-	WORD $0x6ee9e619 // fcmgt v25.2d, v16.2d, v9.2d
-	WORD $0x6eeae63a // fcmgt v26.2d, v17.2d, v10.2d
-	WORD $0x6ef4e65b // fcmgt v27.2d, v18.2d, v20.2d
-	WORD $0x6ef71f08 // bif v8.16b, v24.16b, v23.16b
-	WORD $0x6ef91e69 // bif v9.16b, v19.16b, v25.16b
-	WORD $0x6efa1eaa // bif v10.16b, v21.16b, v26.16b
-	WORD $0x6efb1ed4 // bif v20.16b, v22.16b, v27.16b
-	VMOVQ $0x3cb0000000000000, $0x3cb0000000000000, V19
-	WORD $0x6e73dd6b // fmul v11.2d, v11.2d, v19.2d
-	WORD $0x6e73de10 // fmul v16.2d, v16.2d, v19.2d
-	WORD $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
-	WORD $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
-	WORD $0x4e6bf58b // fmax v11.2d, v12.2d, v11.2d
-	WORD $0x4e70f5b0 // fmax v16.2d, v13.2d, v16.2d
-	WORD $0x4e71f5d1 // fmax v17.2d, v14.2d, v17.2d
-	WORD $0x4e72f5f2 // fmax v18.2d, v15.2d, v18.2d
-	WORD $0x6eece573 // fcmgt v19.2d, v11.2d, v12.2d
-	WORD $0x6eede615 // fcmgt v21.2d, v16.2d, v13.2d
-	WORD $0x6eeee636 // fcmgt v22.2d, v17.2d, v14.2d
-	WORD $0x6eefe657 // fcmgt v23.2d, v18.2d, v15.2d
-	WORD $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
-	WORD $0x4eb61e73 // orr v19.16b, v19.16b, v22.16b
-	WORD $0x4eb71e73 // orr v19.16b, v19.16b, v23.16b
-	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
-	VMOV V19.D[0], R11
-	CMP $0, R11
-	BNE loop8
-
-endif6:
+endif9:
 	WORD $0x6e6cfd0b // fdiv v11.2d, v8.2d, v12.2d
 	WORD $0x6e6dfd30 // fdiv v16.2d, v9.2d, v13.2d
 	WORD $0x6e6efd51 // fdiv v17.2d, v10.2d, v14.2d
@@ -2848,13 +2789,13 @@ endif6:
 	ADD $64, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif9
+	BLT endif12
 
-loop10:
+loop13:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -2874,45 +2815,9 @@ loop10:
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
 	VMOV V2.D[0], R11
 	CMP $0, R11
-	BEQ endif11
-	VMOV V3.B16, V2.B16
+	BNE rarely14
 
-loop12:
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V4
-	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
-	WORD $0x6e64e4a4 // fcmge v4.2d, v5.2d, v4.2d
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V6
-	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
-	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V4
-	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
-	WORD $0x6e64e4a4 // fcmge v4.2d, v5.2d, v4.2d
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R11
-	CMP $0, R11
-	BNE loop12
-
-loop13:
-	WORD $0x6e62fca4 // fdiv v4.2d, v5.2d, v2.2d
-	WORD $0x4ee19884 // frintz v4.2d, v4.2d
-	VMOV V5.B16, V6.B16
-	WORD $0x4ee2cc86 // fmls v6.2d, v4.2d, v2.2d
-	VMOVI $0, V4.B16
-	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
-	WORD $0x4e62d4c7 // fadd v7.2d, v6.2d, v2.2d
-	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
-	WORD $0x6ee5e444 // fcmgt v4.2d, v2.2d, v5.2d
-	WORD $0x6ee41cc5 // bif v5.16b, v6.16b, v4.16b
-	VMOVQ $0x3cb0000000000000, $0x3cb0000000000000, V4
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
-	WORD $0x6ee3e444 // fcmgt v4.2d, v2.2d, v3.2d
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R11
-	CMP $0, R11
-	BNE loop13
-
-endif11:
+endif15:
 	WORD $0x6e63fca2 // fdiv v2.2d, v5.2d, v3.2d
 	WORD $0x4ee19842 // frintz v2.2d, v2.2d
 	VMOV V5.B16, V4.B16
@@ -2939,31 +2844,31 @@ endif11:
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop10
+	BGE loop13
 
-endif9:
+endif12:
 	CMP $0, R8
-	BLE endif14
+	BLE endif18
 	VMOVI $0, V0.B16
 	LSL $3, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece15
+	BEQ piece19
 	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R11), V0.D[0]
 
-piece15:
+piece19:
 	VMOVI $0, V1.B16
 	LSL $3, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece16
+	BEQ piece20
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece16:
+piece20:
 	WORD $0x4ee0f802 // fabs v2.2d, v0.2d
 	WORD $0x4ee0f823 // fabs v3.2d, v1.2d
 	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V4
@@ -2979,45 +2884,9 @@ piece16:
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
 	VMOV V2.D[0], R11
 	CMP $0, R11
-	BEQ endif17
-	VMOV V3.B16, V2.B16
+	BNE rarely21
 
-loop18:
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V4
-	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
-	WORD $0x6e64e4a4 // fcmge v4.2d, v5.2d, v4.2d
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V6
-	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
-	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V4
-	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
-	WORD $0x6e64e4a4 // fcmge v4.2d, v5.2d, v4.2d
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R11
-	CMP $0, R11
-	BNE loop18
-
-loop19:
-	WORD $0x6e62fca4 // fdiv v4.2d, v5.2d, v2.2d
-	WORD $0x4ee19884 // frintz v4.2d, v4.2d
-	VMOV V5.B16, V6.B16
-	WORD $0x4ee2cc86 // fmls v6.2d, v4.2d, v2.2d
-	VMOVI $0, V4.B16
-	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
-	WORD $0x4e62d4c7 // fadd v7.2d, v6.2d, v2.2d
-	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
-	WORD $0x6ee5e444 // fcmgt v4.2d, v2.2d, v5.2d
-	WORD $0x6ee41cc5 // bif v5.16b, v6.16b, v4.16b
-	VMOVQ $0x3cb0000000000000, $0x3cb0000000000000, V4
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
-	WORD $0x6ee3e444 // fcmgt v4.2d, v2.2d, v3.2d
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R11
-	CMP $0, R11
-	BNE loop19
-
-endif17:
+endif22:
 	WORD $0x6e63fca2 // fdiv v2.2d, v5.2d, v3.2d
 	WORD $0x4ee19842 // frintz v2.2d, v2.2d
 	VMOV V5.B16, V4.B16
@@ -3041,12 +2910,12 @@ endif17:
 	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
 	WORD $0x6ea01c24 // bit v4.16b, v1.16b, v0.16b
 	TST $1, R8
-	BEQ piece20
+	BEQ piece25
 	FMOVD F4, 0(R1)
 
-piece20:
+piece25:
 
-endif14:
+endif18:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -3055,6 +2924,212 @@ endif14:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
+
+rarely8:
+	VMOV V12.B16, V11.B16
+	VMOV V13.B16, V16.B16
+	VMOV V14.B16, V17.B16
+	VMOV V15.B16, V18.B16
+
+loop10:
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V19
+	WORD $0x6e73dd75 // fmul v21.2d, v11.2d, v19.2d
+	WORD $0x6e73de16 // fmul v22.2d, v16.2d, v19.2d
+	WORD $0x6e73de37 // fmul v23.2d, v17.2d, v19.2d
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6e75e515 // fcmge v21.2d, v8.2d, v21.2d
+	WORD $0x6e76e536 // fcmge v22.2d, v9.2d, v22.2d
+	WORD $0x6e77e557 // fcmge v23.2d, v10.2d, v23.2d
+	WORD $0x6e73e693 // fcmge v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V24
+	WORD $0x6e78dd79 // fmul v25.2d, v11.2d, v24.2d
+	WORD $0x6e78de1a // fmul v26.2d, v16.2d, v24.2d
+	WORD $0x6e78de3b // fmul v27.2d, v17.2d, v24.2d
+	WORD $0x6e78de58 // fmul v24.2d, v18.2d, v24.2d
+	WORD $0x6eb51f2b // bit v11.16b, v25.16b, v21.16b
+	WORD $0x6eb61f50 // bit v16.16b, v26.16b, v22.16b
+	WORD $0x6eb71f71 // bit v17.16b, v27.16b, v23.16b
+	WORD $0x6eb31f12 // bit v18.16b, v24.16b, v19.16b
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V19
+	WORD $0x6e73dd75 // fmul v21.2d, v11.2d, v19.2d
+	WORD $0x6e73de16 // fmul v22.2d, v16.2d, v19.2d
+	WORD $0x6e73de37 // fmul v23.2d, v17.2d, v19.2d
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6e75e515 // fcmge v21.2d, v8.2d, v21.2d
+	WORD $0x6e76e536 // fcmge v22.2d, v9.2d, v22.2d
+	WORD $0x6e77e557 // fcmge v23.2d, v10.2d, v23.2d
+	WORD $0x6e73e693 // fcmge v19.2d, v20.2d, v19.2d
+	WORD $0x4eb61eb5 // orr v21.16b, v21.16b, v22.16b
+	WORD $0x4eb71eb5 // orr v21.16b, v21.16b, v23.16b
+	WORD $0x4eb31eb5 // orr v21.16b, v21.16b, v19.16b
+	WORD $0x6eb5a6b5 // umaxp v21.4s, v21.4s, v21.4s
+	VMOV V21.D[0], R11
+	CMP $0, R11
+	BNE loop10
+
+loop11:
+	WORD $0x6e6bfd13 // fdiv v19.2d, v8.2d, v11.2d
+	WORD $0x6e70fd35 // fdiv v21.2d, v9.2d, v16.2d
+	WORD $0x6e71fd56 // fdiv v22.2d, v10.2d, v17.2d
+	WORD $0x6e72fe97 // fdiv v23.2d, v20.2d, v18.2d
+	WORD $0x4ee19a73 // frintz v19.2d, v19.2d
+	WORD $0x4ee19ab5 // frintz v21.2d, v21.2d
+	WORD $0x4ee19ad6 // frintz v22.2d, v22.2d
+	WORD $0x4ee19af7 // frintz v23.2d, v23.2d
+	VMOV V8.B16, V24.B16
+	WORD $0x4eebce78 // fmls v24.2d, v19.2d, v11.2d
+	VMOV V9.B16, V19.B16
+	WORD $0x4ef0ceb3 // fmls v19.2d, v21.2d, v16.2d
+	VMOV V10.B16, V21.B16
+	WORD $0x4ef1ced5 // fmls v21.2d, v22.2d, v17.2d
+	VMOV V20.B16, V22.B16
+	WORD $0x4ef2cef6 // fmls v22.2d, v23.2d, v18.2d
+	VMOVI $0, V23.B16
+	WORD $0x6ef8e6f9 // fcmgt v25.2d, v23.2d, v24.2d
+	WORD $0x6ef3e6fa // fcmgt v26.2d, v23.2d, v19.2d
+	WORD $0x6ef5e6fb // fcmgt v27.2d, v23.2d, v21.2d
+	WORD $0x6ef6e6f7 // fcmgt v23.2d, v23.2d, v22.2d
+	WORD $0x4e6bd71c // fadd v28.2d, v24.2d, v11.2d
+	WORD $0x4e70d67d // fadd v29.2d, v19.2d, v16.2d
+	WORD $0x4e71d6be // fadd v30.2d, v21.2d, v17.2d
+	WORD $0x4e72d6df // fadd v31.2d, v22.2d, v18.2d
+	WORD $0x6eb91f98 // bit v24.16b, v28.16b, v25.16b
+	WORD $0x6eba1fb3 // bit v19.16b, v29.16b, v26.16b
+	WORD $0x6ebb1fd5 // bit v21.16b, v30.16b, v27.16b
+	WORD $0x6eb71ff6 // bit v22.16b, v31.16b, v23.16b
+	WORD $0x6ee8e577 // fcmgt v23.2d, v11.2d, v8.2d
+	WORD $0x6ee9e619 // fcmgt v25.2d, v16.2d, v9.2d
+	WORD $0x6eeae63a // fcmgt v26.2d, v17.2d, v10.2d
+	WORD $0x6ef4e65b // fcmgt v27.2d, v18.2d, v20.2d
+	WORD $0x6ef71f08 // bif v8.16b, v24.16b, v23.16b
+	WORD $0x6ef91e69 // bif v9.16b, v19.16b, v25.16b
+	WORD $0x6efa1eaa // bif v10.16b, v21.16b, v26.16b
+	WORD $0x6efb1ed4 // bif v20.16b, v22.16b, v27.16b
+	VMOVQ $0x3cb0000000000000, $0x3cb0000000000000, V19
+	WORD $0x6e73dd6b // fmul v11.2d, v11.2d, v19.2d
+	WORD $0x6e73de10 // fmul v16.2d, v16.2d, v19.2d
+	WORD $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
+	WORD $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
+	WORD $0x4e6bf58b // fmax v11.2d, v12.2d, v11.2d
+	WORD $0x4e70f5b0 // fmax v16.2d, v13.2d, v16.2d
+	WORD $0x4e71f5d1 // fmax v17.2d, v14.2d, v17.2d
+	WORD $0x4e72f5f2 // fmax v18.2d, v15.2d, v18.2d
+	WORD $0x6eece573 // fcmgt v19.2d, v11.2d, v12.2d
+	WORD $0x6eede615 // fcmgt v21.2d, v16.2d, v13.2d
+	WORD $0x6eeee636 // fcmgt v22.2d, v17.2d, v14.2d
+	WORD $0x6eefe657 // fcmgt v23.2d, v18.2d, v15.2d
+	WORD $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
+	WORD $0x4eb61e73 // orr v19.16b, v19.16b, v22.16b
+	WORD $0x4eb71e73 // orr v19.16b, v19.16b, v23.16b
+	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
+	VMOV V19.D[0], R11
+	CMP $0, R11
+	BNE loop11
+	B endif9
+
+rarely14:
+	VMOV V3.B16, V2.B16
+
+loop16:
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V4
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e64e4a4 // fcmge v4.2d, v5.2d, v4.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V6
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V4
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e64e4a4 // fcmge v4.2d, v5.2d, v4.2d
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	VMOV V4.D[0], R11
+	CMP $0, R11
+	BNE loop16
+
+loop17:
+	WORD $0x6e62fca4 // fdiv v4.2d, v5.2d, v2.2d
+	WORD $0x4ee19884 // frintz v4.2d, v4.2d
+	VMOV V5.B16, V6.B16
+	WORD $0x4ee2cc86 // fmls v6.2d, v4.2d, v2.2d
+	VMOVI $0, V4.B16
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	WORD $0x4e62d4c7 // fadd v7.2d, v6.2d, v2.2d
+	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
+	WORD $0x6ee5e444 // fcmgt v4.2d, v2.2d, v5.2d
+	WORD $0x6ee41cc5 // bif v5.16b, v6.16b, v4.16b
+	VMOVQ $0x3cb0000000000000, $0x3cb0000000000000, V4
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
+	WORD $0x6ee3e444 // fcmgt v4.2d, v2.2d, v3.2d
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	VMOV V4.D[0], R11
+	CMP $0, R11
+	BNE loop17
+	B endif15
+
+rarely21:
+	VMOV V3.B16, V2.B16
+
+loop23:
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V4
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e64e4a4 // fcmge v4.2d, v5.2d, v4.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V6
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V4
+	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
+	WORD $0x6e64e4a4 // fcmge v4.2d, v5.2d, v4.2d
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	VMOV V4.D[0], R11
+	CMP $0, R11
+	BNE loop23
+
+loop24:
+	WORD $0x6e62fca4 // fdiv v4.2d, v5.2d, v2.2d
+	WORD $0x4ee19884 // frintz v4.2d, v4.2d
+	VMOV V5.B16, V6.B16
+	WORD $0x4ee2cc86 // fmls v6.2d, v4.2d, v2.2d
+	VMOVI $0, V4.B16
+	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
+	WORD $0x4e62d4c7 // fadd v7.2d, v6.2d, v2.2d
+	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
+	WORD $0x6ee5e444 // fcmgt v4.2d, v2.2d, v5.2d
+	WORD $0x6ee41cc5 // bif v5.16b, v6.16b, v4.16b
+	VMOVQ $0x3cb0000000000000, $0x3cb0000000000000, V4
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
+	WORD $0x6ee3e444 // fcmgt v4.2d, v2.2d, v3.2d
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	VMOV V4.D[0], R11
+	CMP $0, R11
+	BNE loop24
+	B endif22
 
 // func remainderInt32NEON(a *Args)
 TEXT ·remainderInt32NEON(SB), NOSPLIT, $48-8
@@ -3085,54 +3160,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F4
-	ADD R5, R4, R4
-	FMOVD 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F6
-	ADD R5, R4, R4
-	FMOVD 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
 	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
@@ -3176,13 +3231,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	FMOVD 0(R4), F1
@@ -3200,31 +3255,31 @@ loop7:
 	ADD $8, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
-piece9:
+piece11:
 	VMOVI $0, V1.B16
 	LSL $2, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece10:
+piece12:
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
 	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
@@ -3235,12 +3290,12 @@ piece10:
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVS F0, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -3249,6 +3304,32 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
 
 // func fmodFloat32NEON(a *Args)
 TEXT ·fmodFloat32NEON(SB), NOSPLIT, $48-8
@@ -3321,104 +3402,9 @@ loop4:
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R9
 	CMP $0, R9
-	BEQ endif6
-	VMOV V13.B16, V14.B16
-	VMOV V13.B16, V15.B16
-	VMOV V13.B16, V16.B16
-	VMOV V13.B16, V17.B16
+	BNE rarely6
 
-loop7:
-	WORD $0x6e23ddd2 // fmul v18.4s, v14.4s, v3.4s
-	WORD $0x6e23ddf3 // fmul v19.4s, v15.4s, v3.4s
-	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
-	WORD $0x6e23de35 // fmul v21.4s, v17.4s, v3.4s
-	WORD $0x6e32e532 // fcmge v18.4s, v9.4s, v18.4s
-	WORD $0x6e33e553 // fcmge v19.4s, v10.4s, v19.4s
-	WORD $0x6e34e574 // fcmge v20.4s, v11.4s, v20.4s
-	WORD $0x6e35e595 // fcmge v21.4s, v12.4s, v21.4s
-	WORD $0x6e23ddd6 // fmul v22.4s, v14.4s, v3.4s
-	WORD $0x6e23ddf7 // fmul v23.4s, v15.4s, v3.4s
-	WORD $0x6e23de18 // fmul v24.4s, v16.4s, v3.4s
-	WORD $0x6e23de39 // fmul v25.4s, v17.4s, v3.4s
-	WORD $0x6eb21ece // bit v14.16b, v22.16b, v18.16b
-	WORD $0x6eb31eef // bit v15.16b, v23.16b, v19.16b
-	WORD $0x6eb41f10 // bit v16.16b, v24.16b, v20.16b
-	WORD $0x6eb51f31 // bit v17.16b, v25.16b, v21.16b
-	WORD $0x6e23ddd2 // fmul v18.4s, v14.4s, v3.4s
-	WORD $0x6e23ddf3 // fmul v19.4s, v15.4s, v3.4s
-	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
-	WORD $0x6e23de35 // fmul v21.4s, v17.4s, v3.4s
-	WORD $0x6e32e532 // fcmge v18.4s, v9.4s, v18.4s
-	WORD $0x6e33e553 // fcmge v19.4s, v10.4s, v19.4s
-	WORD $0x6e34e574 // fcmge v20.4s, v11.4s, v20.4s
-	WORD $0x6e35e595 // fcmge v21.4s, v12.4s, v21.4s
-	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
-	WORD $0x4eb41e52 // orr v18.16b, v18.16b, v20.16b
-	WORD $0x4eb51e52 // orr v18.16b, v18.16b, v21.16b
-	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
-	VMOV V18.D[0], R9
-	CMP $0, R9
-	BNE loop7
-
-loop8:
-	WORD $0x6e2efd32 // fdiv v18.4s, v9.4s, v14.4s
-	WORD $0x6e2ffd53 // fdiv v19.4s, v10.4s, v15.4s
-	WORD $0x6e30fd74 // fdiv v20.4s, v11.4s, v16.4s
-	WORD $0x6e31fd95 // fdiv v21.4s, v12.4s, v17.4s
-	WORD $0x4ea19a52 // frintz v18.4s, v18.4s
-	WORD $0x4ea19a73 // frintz v19.4s, v19.4s
-	WORD $0x4ea19a94 // frintz v20.4s, v20.4s
-	WORD $0x4ea19ab5 // frintz v21.4s, v21.4s
-	VMOV V9.B16, V22.B16
-	WORD $0x4eaece56 // fmls v22.4s, v18.4s, v14.4s
-	VMOV V10.B16, V18.B16
-	WORD $0x4eafce72 // fmls v18.4s, v19.4s, v15.4s
-	VMOV V11.B16, V19.B16
-	WORD $0x4eb0ce93 // fmls v19.4s, v20.4s, v16.4s
-	VMOV V12.B16, V20.B16
-	WORD $0x4eb1ceb4 // fmls v20.4s, v21.4s, v17.4s
-	WORD $0x6eb6e435 // fcmgt v21.4s, v1.4s, v22.4s
-	WORD $0x6eb2e437 // fcmgt v23.4s, v1.4s, v18.4s
-	WORD $0x6eb3e438 // fcmgt v24.4s, v1.4s, v19.4s
-	WORD $0x6eb4e439 // fcmgt v25.4s, v1.4s, v20.4s
-	WORD $0x4e2ed6da // fadd v26.4s, v22.4s, v14.4s
-	WORD $0x4e2fd65b // fadd v27.4s, v18.4s, v15.4s
-	WORD $0x4e30d67c // fadd v28.4s, v19.4s, v16.4s
-	WORD $0x4e31d69d // fadd v29.4s, v20.4s, v17.4s
-	WORD $0x6eb51f56 // bit v22.16b, v26.16b, v21.16b
-	WORD $0x6eb71f72 // bit v18.16b, v27.16b, v23.16b
-	WORD $0x6eb81f93 // bit v19.16b, v28.16b, v24.16b
-	WORD $0x6eb91fb4 // bit v20.16b, v29.16b, v25.16b
-	WORD $0x6ea9e5d5 // fcmgt v21.4s, v14.4s, v9.4s
-	WORD $0x6eaae5f7 // fcmgt v23.4s, v15.4s, v10.4s
-	WORD $0x6eabe618 // fcmgt v24.4s, v16.4s, v11.4s
-	WORD $0x6eace639 // fcmgt v25.4s, v17.4s, v12.4s
-	WORD $0x6ef51ec9 // bif v9.16b, v22.16b, v21.16b
-	WORD $0x6ef71e4a // bif v10.16b, v18.16b, v23.16b
-	WORD $0x6ef81e6b // bif v11.16b, v19.16b, v24.16b
-	WORD $0x6ef91e8c // bif v12.16b, v20.16b, v25.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V18
-	WORD $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
-	WORD $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
-	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	WORD $0x4e2ef5ae // fmax v14.4s, v13.4s, v14.4s
-	WORD $0x4e2ff5af // fmax v15.4s, v13.4s, v15.4s
-	WORD $0x4e30f5b0 // fmax v16.4s, v13.4s, v16.4s
-	WORD $0x4e31f5b1 // fmax v17.4s, v13.4s, v17.4s
-	WORD $0x6eade5d2 // fcmgt v18.4s, v14.4s, v13.4s
-	WORD $0x6eade5f3 // fcmgt v19.4s, v15.4s, v13.4s
-	WORD $0x6eade614 // fcmgt v20.4s, v16.4s, v13.4s
-	WORD $0x6eade635 // fcmgt v21.4s, v17.4s, v13.4s
-	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
-	WORD $0x4eb41e52 // orr v18.16b, v18.16b, v20.16b
-	WORD $0x4eb51e52 // orr v18.16b, v18.16b, v21.16b
-	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
-	VMOV V18.D[0], R9
-	CMP $0, R9
-	BNE loop8
-
-endif6:
+endif7:
 	WORD $0x6e2dfd2e // fdiv v14.4s, v9.4s, v13.4s
 	WORD $0x6e2dfd4f // fdiv v15.4s, v10.4s, v13.4s
 	WORD $0x6e2dfd70 // fdiv v16.4s, v11.4s, v13.4s
@@ -3475,9 +3461,9 @@ endif6:
 
 endif5:
 	CMP $4, R6
-	BLT endif9
+	BLT endif10
 
-loop10:
+loop11:
 	FMOVQ 0(R2), F5
 	ADD $16, R2, R2
 	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
@@ -3491,41 +3477,9 @@ loop10:
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R9
 	CMP $0, R9
-	BEQ endif11
-	VMOV V7.B16, V8.B16
+	BNE rarely12
 
-loop12:
-	WORD $0x6e23dd09 // fmul v9.4s, v8.4s, v3.4s
-	WORD $0x6e29e4c9 // fcmge v9.4s, v6.4s, v9.4s
-	WORD $0x6e23dd0a // fmul v10.4s, v8.4s, v3.4s
-	WORD $0x6ea91d48 // bit v8.16b, v10.16b, v9.16b
-	WORD $0x6e23dd09 // fmul v9.4s, v8.4s, v3.4s
-	WORD $0x6e29e4c9 // fcmge v9.4s, v6.4s, v9.4s
-	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
-	VMOV V9.D[0], R9
-	CMP $0, R9
-	BNE loop12
-
-loop13:
-	WORD $0x6e28fcc9 // fdiv v9.4s, v6.4s, v8.4s
-	WORD $0x4ea19929 // frintz v9.4s, v9.4s
-	VMOV V6.B16, V10.B16
-	WORD $0x4ea8cd2a // fmls v10.4s, v9.4s, v8.4s
-	WORD $0x6eaae429 // fcmgt v9.4s, v1.4s, v10.4s
-	WORD $0x4e28d54b // fadd v11.4s, v10.4s, v8.4s
-	WORD $0x6ea91d6a // bit v10.16b, v11.16b, v9.16b
-	WORD $0x6ea6e509 // fcmgt v9.4s, v8.4s, v6.4s
-	WORD $0x6ee91d46 // bif v6.16b, v10.16b, v9.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V9
-	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
-	WORD $0x4e28f4e8 // fmax v8.4s, v7.4s, v8.4s
-	WORD $0x6ea7e509 // fcmgt v9.4s, v8.4s, v7.4s
-	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
-	VMOV V9.D[0], R9
-	CMP $0, R9
-	BNE loop13
-
-endif11:
+endif13:
 	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
 	WORD $0x4ea19908 // frintz v8.4s, v8.4s
 	VMOV V6.B16, V9.B16
@@ -3542,28 +3496,28 @@ endif11:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop10
+	BGE loop11
 
-endif9:
+endif10:
 	CMP $0, R6
-	BLE endif14
+	BLE endif16
 	VMOVI $0, V5.B16
 	LSL $2, R6, R9
 	ADD R2, R9, R9
 	TST $1, R6
-	BEQ piece15
+	BEQ piece17
 	SUB $4, R9, R9
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R9), V5.S[0]
 
-piece15:
+piece17:
 	TST $2, R6
-	BEQ piece16
+	BEQ piece18
 	SUB $8, R9, R9
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R9), V5.D[0]
 
-piece16:
+piece18:
 	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
 	WORD $0x4ea0f884 // fabs v4.4s, v4.4s
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
@@ -3575,41 +3529,9 @@ piece16:
 	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
 	VMOV V7.D[0], R9
 	CMP $0, R9
-	BEQ endif17
-	VMOV V4.B16, V7.B16
+	BNE rarely19
 
-loop18:
-	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
-	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
-	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
-	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
-	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
-	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R9
-	CMP $0, R9
-	BNE loop18
-
-loop19:
-	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
-	WORD $0x4ea19908 // frintz v8.4s, v8.4s
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
-	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
-	WORD $0x4e27d52a // fadd v10.4s, v9.4s, v7.4s
-	WORD $0x6ea81d49 // bit v9.16b, v10.16b, v8.16b
-	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
-	WORD $0x6ee81d26 // bif v6.16b, v9.16b, v8.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V8
-	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	WORD $0x4e27f487 // fmax v7.4s, v4.4s, v7.4s
-	WORD $0x6ea4e4e8 // fcmgt v8.4s, v7.4s, v4.4s
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R9
-	CMP $0, R9
-	BNE loop19
-
-endif17:
+endif20:
 	WORD $0x6e24fcc7 // fdiv v7.4s, v6.4s, v4.4s
 	WORD $0x4ea198e7 // frintz v7.4s, v7.4s
 	VMOV V6.B16, V8.B16
@@ -3624,19 +3546,19 @@ endif17:
 	WORD $0x4ea51d08 // orr v8.16b, v8.16b, v5.16b
 	MOVD R1, R9
 	TST $2, R6
-	BEQ piece20
+	BEQ piece23
 	FMOVD F8, 0(R9)
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R9, R9
 
-piece20:
+piece23:
 	TST $1, R6
-	BEQ piece21
+	BEQ piece24
 	FMOVS F8, 0(R9)
 
-piece21:
+piece24:
 
-endif14:
+endif16:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R8, R2, R2
@@ -3669,58 +3591,38 @@ endif2:
 	MUL R5, R7, R7
 	SUB R7, R8, R7
 
-loop22:
+loop25:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif23
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V4.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F4, 0(R2)
+	BEQ rarely26
 
-endif23:
+endif27:
 	CMP $0, R5
-	BNE endif24
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V4.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F4, 0(R4)
+	BEQ rarely28
 
-endif24:
+endif29:
 	CMP $16, R8
-	BLT endif26
+	BLT endif31
 	PCALIGN $16
 
-loop25:
+loop30:
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F5
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F7
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F7
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F9
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F9
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F10
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F11
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F11
+	ADD R5<<1, R4, R4
 	WORD $0x4ea0f88c // fabs v12.4s, v4.4s
 	WORD $0x4ea0f8ad // fabs v13.4s, v5.4s
 	WORD $0x4ea0f8ce // fabs v14.4s, v6.4s
@@ -3759,13 +3661,394 @@ loop25:
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R11
 	CMP $0, R11
-	BEQ endif27
+	BNE rarely32
+
+endif33:
+	WORD $0x6e28fd90 // fdiv v16.4s, v12.4s, v8.4s
+	WORD $0x6e29fdb1 // fdiv v17.4s, v13.4s, v9.4s
+	WORD $0x6e2afdd2 // fdiv v18.4s, v14.4s, v10.4s
+	WORD $0x6e2bfdf3 // fdiv v19.4s, v15.4s, v11.4s
+	WORD $0x4ea19a10 // frintz v16.4s, v16.4s
+	WORD $0x4ea19a31 // frintz v17.4s, v17.4s
+	WORD $0x4ea19a52 // frintz v18.4s, v18.4s
+	WORD $0x4ea19a73 // frintz v19.4s, v19.4s
+	VMOV V12.B16, V20.B16
+	WORD $0x4ea8ce14 // fmls v20.4s, v16.4s, v8.4s
+	VMOV V13.B16, V16.B16
+	WORD $0x4ea9ce30 // fmls v16.4s, v17.4s, v9.4s
+	VMOV V14.B16, V17.B16
+	WORD $0x4eaace51 // fmls v17.4s, v18.4s, v10.4s
+	VMOV V15.B16, V18.B16
+	WORD $0x4eabce72 // fmls v18.4s, v19.4s, v11.4s
+	WORD $0x6eb4e433 // fcmgt v19.4s, v1.4s, v20.4s
+	WORD $0x6eb0e435 // fcmgt v21.4s, v1.4s, v16.4s
+	WORD $0x6eb1e436 // fcmgt v22.4s, v1.4s, v17.4s
+	WORD $0x6eb2e437 // fcmgt v23.4s, v1.4s, v18.4s
+	WORD $0x4e28d698 // fadd v24.4s, v20.4s, v8.4s
+	WORD $0x4e29d619 // fadd v25.4s, v16.4s, v9.4s
+	WORD $0x4e2ad63a // fadd v26.4s, v17.4s, v10.4s
+	WORD $0x4e2bd65b // fadd v27.4s, v18.4s, v11.4s
+	WORD $0x6eb31f14 // bit v20.16b, v24.16b, v19.16b
+	WORD $0x6eb51f30 // bit v16.16b, v25.16b, v21.16b
+	WORD $0x6eb61f51 // bit v17.16b, v26.16b, v22.16b
+	WORD $0x6eb71f72 // bit v18.16b, v27.16b, v23.16b
+	WORD $0x6eace508 // fcmgt v8.4s, v8.4s, v12.4s
+	WORD $0x6eade529 // fcmgt v9.4s, v9.4s, v13.4s
+	WORD $0x6eaee54a // fcmgt v10.4s, v10.4s, v14.4s
+	WORD $0x6eafe56b // fcmgt v11.4s, v11.4s, v15.4s
+	WORD $0x6ea81d94 // bit v20.16b, v12.16b, v8.16b
+	WORD $0x6ea91db0 // bit v16.16b, v13.16b, v9.16b
+	WORD $0x6eaa1dd1 // bit v17.16b, v14.16b, v10.16b
+	WORD $0x6eab1df2 // bit v18.16b, v15.16b, v11.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V8
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4ea41e94 // orr v20.16b, v20.16b, v4.16b
+	WORD $0x4ea51e10 // orr v16.16b, v16.16b, v5.16b
+	WORD $0x4ea61e31 // orr v17.16b, v17.16b, v6.16b
+	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
+	FMOVQ F20, 0(R1)
+	FMOVQ F16, 16(R1)
+	FMOVQ F17, 32(R1)
+	FMOVQ F18, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop30
+
+endif31:
+	CMP $4, R8
+	BLT endif36
+
+loop37:
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
+	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
+	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
+	WORD $0x6ea1e4a8 // fcmgt v8.4s, v5.4s, v1.4s
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
+	WORD $0x6e23dca7 // fmul v7.4s, v5.4s, v3.4s
+	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	VMOV V7.D[0], R11
+	CMP $0, R11
+	BNE rarely38
+
+endif39:
+	WORD $0x6e25fcc7 // fdiv v7.4s, v6.4s, v5.4s
+	WORD $0x4ea198e7 // frintz v7.4s, v7.4s
+	VMOV V6.B16, V8.B16
+	WORD $0x4ea5cce8 // fmls v8.4s, v7.4s, v5.4s
+	WORD $0x6ea8e427 // fcmgt v7.4s, v1.4s, v8.4s
+	WORD $0x4e25d509 // fadd v9.4s, v8.4s, v5.4s
+	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
+	WORD $0x6ea6e4a5 // fcmgt v5.4s, v5.4s, v6.4s
+	WORD $0x6ea51cc8 // bit v8.16b, v6.16b, v5.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V5
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
+	FMOVQ F8, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop37
+
+endif36:
+	CMP $0, R8
+	BLE endif42
+	VMOVI $0, V4.B16
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece43
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
+
+piece43:
+	TST $2, R8
+	BEQ piece44
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece44:
+	VMOVI $0, V5.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece45
+	SUB $4, R11, R11
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R11), V5.S[0]
+
+piece45:
+	TST $2, R8
+	BEQ piece46
+	SUB $8, R11, R11
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R11), V5.D[0]
+
+piece46:
+	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
+	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
+	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
+	WORD $0x6ea1e4a8 // fcmgt v8.4s, v5.4s, v1.4s
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
+	WORD $0x6e23dca7 // fmul v7.4s, v5.4s, v3.4s
+	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	VMOV V7.D[0], R11
+	CMP $0, R11
+	BNE rarely47
+
+endif48:
+	WORD $0x6e25fcc7 // fdiv v7.4s, v6.4s, v5.4s
+	WORD $0x4ea198e7 // frintz v7.4s, v7.4s
+	VMOV V6.B16, V8.B16
+	WORD $0x4ea5cce8 // fmls v8.4s, v7.4s, v5.4s
+	WORD $0x6ea8e427 // fcmgt v7.4s, v1.4s, v8.4s
+	WORD $0x4e25d509 // fadd v9.4s, v8.4s, v5.4s
+	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
+	WORD $0x6ea6e4a5 // fcmgt v5.4s, v5.4s, v6.4s
+	WORD $0x6ea51cc8 // bit v8.16b, v6.16b, v5.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V5
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece51
+	FMOVD F8, 0(R11)
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R11, R11
+
+piece51:
+	TST $1, R8
+	BEQ piece52
+	FMOVS F8, 0(R11)
+
+piece52:
+
+endif42:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop25
+
+endif1:
+	RET
+
+rarely6:
+	VMOV V13.B16, V14.B16
+	VMOV V13.B16, V15.B16
+	VMOV V13.B16, V16.B16
+	VMOV V13.B16, V17.B16
+
+loop8:
+	WORD $0x6e23ddd2 // fmul v18.4s, v14.4s, v3.4s
+	WORD $0x6e23ddf3 // fmul v19.4s, v15.4s, v3.4s
+	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
+	WORD $0x6e23de35 // fmul v21.4s, v17.4s, v3.4s
+	WORD $0x6e32e532 // fcmge v18.4s, v9.4s, v18.4s
+	WORD $0x6e33e553 // fcmge v19.4s, v10.4s, v19.4s
+	WORD $0x6e34e574 // fcmge v20.4s, v11.4s, v20.4s
+	WORD $0x6e35e595 // fcmge v21.4s, v12.4s, v21.4s
+	WORD $0x6e23ddd6 // fmul v22.4s, v14.4s, v3.4s
+	WORD $0x6e23ddf7 // fmul v23.4s, v15.4s, v3.4s
+	WORD $0x6e23de18 // fmul v24.4s, v16.4s, v3.4s
+	WORD $0x6e23de39 // fmul v25.4s, v17.4s, v3.4s
+	WORD $0x6eb21ece // bit v14.16b, v22.16b, v18.16b
+	WORD $0x6eb31eef // bit v15.16b, v23.16b, v19.16b
+	WORD $0x6eb41f10 // bit v16.16b, v24.16b, v20.16b
+	WORD $0x6eb51f31 // bit v17.16b, v25.16b, v21.16b
+	WORD $0x6e23ddd2 // fmul v18.4s, v14.4s, v3.4s
+	WORD $0x6e23ddf3 // fmul v19.4s, v15.4s, v3.4s
+	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
+	WORD $0x6e23de35 // fmul v21.4s, v17.4s, v3.4s
+	WORD $0x6e32e532 // fcmge v18.4s, v9.4s, v18.4s
+	WORD $0x6e33e553 // fcmge v19.4s, v10.4s, v19.4s
+	WORD $0x6e34e574 // fcmge v20.4s, v11.4s, v20.4s
+	WORD $0x6e35e595 // fcmge v21.4s, v12.4s, v21.4s
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	WORD $0x4eb41e52 // orr v18.16b, v18.16b, v20.16b
+	WORD $0x4eb51e52 // orr v18.16b, v18.16b, v21.16b
+	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
+	VMOV V18.D[0], R9
+	CMP $0, R9
+	BNE loop8
+
+loop9:
+	WORD $0x6e2efd32 // fdiv v18.4s, v9.4s, v14.4s
+	WORD $0x6e2ffd53 // fdiv v19.4s, v10.4s, v15.4s
+	WORD $0x6e30fd74 // fdiv v20.4s, v11.4s, v16.4s
+	WORD $0x6e31fd95 // fdiv v21.4s, v12.4s, v17.4s
+	WORD $0x4ea19a52 // frintz v18.4s, v18.4s
+	WORD $0x4ea19a73 // frintz v19.4s, v19.4s
+	WORD $0x4ea19a94 // frintz v20.4s, v20.4s
+	WORD $0x4ea19ab5 // frintz v21.4s, v21.4s
+	VMOV V9.B16, V22.B16
+	WORD $0x4eaece56 // fmls v22.4s, v18.4s, v14.4s
+	VMOV V10.B16, V18.B16
+	WORD $0x4eafce72 // fmls v18.4s, v19.4s, v15.4s
+	VMOV V11.B16, V19.B16
+	WORD $0x4eb0ce93 // fmls v19.4s, v20.4s, v16.4s
+	VMOV V12.B16, V20.B16
+	WORD $0x4eb1ceb4 // fmls v20.4s, v21.4s, v17.4s
+	WORD $0x6eb6e435 // fcmgt v21.4s, v1.4s, v22.4s
+	WORD $0x6eb2e437 // fcmgt v23.4s, v1.4s, v18.4s
+	WORD $0x6eb3e438 // fcmgt v24.4s, v1.4s, v19.4s
+	WORD $0x6eb4e439 // fcmgt v25.4s, v1.4s, v20.4s
+	WORD $0x4e2ed6da // fadd v26.4s, v22.4s, v14.4s
+	WORD $0x4e2fd65b // fadd v27.4s, v18.4s, v15.4s
+	WORD $0x4e30d67c // fadd v28.4s, v19.4s, v16.4s
+	WORD $0x4e31d69d // fadd v29.4s, v20.4s, v17.4s
+	WORD $0x6eb51f56 // bit v22.16b, v26.16b, v21.16b
+	WORD $0x6eb71f72 // bit v18.16b, v27.16b, v23.16b
+	WORD $0x6eb81f93 // bit v19.16b, v28.16b, v24.16b
+	WORD $0x6eb91fb4 // bit v20.16b, v29.16b, v25.16b
+	WORD $0x6ea9e5d5 // fcmgt v21.4s, v14.4s, v9.4s
+	WORD $0x6eaae5f7 // fcmgt v23.4s, v15.4s, v10.4s
+	WORD $0x6eabe618 // fcmgt v24.4s, v16.4s, v11.4s
+	WORD $0x6eace639 // fcmgt v25.4s, v17.4s, v12.4s
+	WORD $0x6ef51ec9 // bif v9.16b, v22.16b, v21.16b
+	WORD $0x6ef71e4a // bif v10.16b, v18.16b, v23.16b
+	WORD $0x6ef81e6b // bif v11.16b, v19.16b, v24.16b
+	WORD $0x6ef91e8c // bif v12.16b, v20.16b, v25.16b
+	VMOVQ $0x3400000034000000, $0x3400000034000000, V18
+	WORD $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
+	WORD $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
+	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD $0x4e2ef5ae // fmax v14.4s, v13.4s, v14.4s
+	WORD $0x4e2ff5af // fmax v15.4s, v13.4s, v15.4s
+	WORD $0x4e30f5b0 // fmax v16.4s, v13.4s, v16.4s
+	WORD $0x4e31f5b1 // fmax v17.4s, v13.4s, v17.4s
+	WORD $0x6eade5d2 // fcmgt v18.4s, v14.4s, v13.4s
+	WORD $0x6eade5f3 // fcmgt v19.4s, v15.4s, v13.4s
+	WORD $0x6eade614 // fcmgt v20.4s, v16.4s, v13.4s
+	WORD $0x6eade635 // fcmgt v21.4s, v17.4s, v13.4s
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	WORD $0x4eb41e52 // orr v18.16b, v18.16b, v20.16b
+	WORD $0x4eb51e52 // orr v18.16b, v18.16b, v21.16b
+	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
+	VMOV V18.D[0], R9
+	CMP $0, R9
+	BNE loop9
+	B endif7
+
+rarely12:
+	VMOV V7.B16, V8.B16
+
+loop14:
+	WORD $0x6e23dd09 // fmul v9.4s, v8.4s, v3.4s
+	WORD $0x6e29e4c9 // fcmge v9.4s, v6.4s, v9.4s
+	WORD $0x6e23dd0a // fmul v10.4s, v8.4s, v3.4s
+	WORD $0x6ea91d48 // bit v8.16b, v10.16b, v9.16b
+	WORD $0x6e23dd09 // fmul v9.4s, v8.4s, v3.4s
+	WORD $0x6e29e4c9 // fcmge v9.4s, v6.4s, v9.4s
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R9
+	CMP $0, R9
+	BNE loop14
+
+loop15:
+	WORD $0x6e28fcc9 // fdiv v9.4s, v6.4s, v8.4s
+	WORD $0x4ea19929 // frintz v9.4s, v9.4s
+	VMOV V6.B16, V10.B16
+	WORD $0x4ea8cd2a // fmls v10.4s, v9.4s, v8.4s
+	WORD $0x6eaae429 // fcmgt v9.4s, v1.4s, v10.4s
+	WORD $0x4e28d54b // fadd v11.4s, v10.4s, v8.4s
+	WORD $0x6ea91d6a // bit v10.16b, v11.16b, v9.16b
+	WORD $0x6ea6e509 // fcmgt v9.4s, v8.4s, v6.4s
+	WORD $0x6ee91d46 // bif v6.16b, v10.16b, v9.16b
+	VMOVQ $0x3400000034000000, $0x3400000034000000, V9
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x4e28f4e8 // fmax v8.4s, v7.4s, v8.4s
+	WORD $0x6ea7e509 // fcmgt v9.4s, v8.4s, v7.4s
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R9
+	CMP $0, R9
+	BNE loop15
+	B endif13
+
+rarely19:
+	VMOV V4.B16, V7.B16
+
+loop21:
+	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
+	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
+	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
+	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
+	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
+	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R9
+	CMP $0, R9
+	BNE loop21
+
+loop22:
+	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
+	WORD $0x4ea19908 // frintz v8.4s, v8.4s
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
+	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
+	WORD $0x4e27d52a // fadd v10.4s, v9.4s, v7.4s
+	WORD $0x6ea81d49 // bit v9.16b, v10.16b, v8.16b
+	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
+	WORD $0x6ee81d26 // bif v6.16b, v9.16b, v8.16b
+	VMOVQ $0x3400000034000000, $0x3400000034000000, V8
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x4e27f487 // fmax v7.4s, v4.4s, v7.4s
+	WORD $0x6ea4e4e8 // fcmgt v8.4s, v7.4s, v4.4s
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R9
+	CMP $0, R9
+	BNE loop22
+	B endif20
+
+rarely26:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V4.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F4, 0(R2)
+	B endif27
+
+rarely28:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V4.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F4, 0(R4)
+	B endif29
+
+rarely32:
 	VMOV V8.B16, V16.B16
 	VMOV V9.B16, V17.B16
 	VMOV V10.B16, V18.B16
 	VMOV V11.B16, V19.B16
 
-loop28:
+loop34:
 	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
 	WORD $0x6e23de35 // fmul v21.4s, v17.4s, v3.4s
 	WORD $0x6e23de56 // fmul v22.4s, v18.4s, v3.4s
@@ -3796,9 +4079,9 @@ loop28:
 	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
 	VMOV V20.D[0], R11
 	CMP $0, R11
-	BNE loop28
+	BNE loop34
 
-loop29:
+loop35:
 	WORD $0x6e30fd94 // fdiv v20.4s, v12.4s, v16.4s
 	WORD $0x6e31fdb5 // fdiv v21.4s, v13.4s, v17.4s
 	WORD $0x6e32fdd6 // fdiv v22.4s, v14.4s, v18.4s
@@ -3854,87 +4137,13 @@ loop29:
 	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
 	VMOV V20.D[0], R11
 	CMP $0, R11
-	BNE loop29
+	BNE loop35
+	B endif33
 
-endif27:
-	WORD $0x6e28fd90 // fdiv v16.4s, v12.4s, v8.4s
-	WORD $0x6e29fdb1 // fdiv v17.4s, v13.4s, v9.4s
-	WORD $0x6e2afdd2 // fdiv v18.4s, v14.4s, v10.4s
-	WORD $0x6e2bfdf3 // fdiv v19.4s, v15.4s, v11.4s
-	WORD $0x4ea19a10 // frintz v16.4s, v16.4s
-	WORD $0x4ea19a31 // frintz v17.4s, v17.4s
-	WORD $0x4ea19a52 // frintz v18.4s, v18.4s
-	WORD $0x4ea19a73 // frintz v19.4s, v19.4s
-	VMOV V12.B16, V20.B16
-	WORD $0x4ea8ce14 // fmls v20.4s, v16.4s, v8.4s
-	VMOV V13.B16, V16.B16
-	WORD $0x4ea9ce30 // fmls v16.4s, v17.4s, v9.4s
-	VMOV V14.B16, V17.B16
-	WORD $0x4eaace51 // fmls v17.4s, v18.4s, v10.4s
-	VMOV V15.B16, V18.B16
-	WORD $0x4eabce72 // fmls v18.4s, v19.4s, v11.4s
-	WORD $0x6eb4e433 // fcmgt v19.4s, v1.4s, v20.4s
-	WORD $0x6eb0e435 // fcmgt v21.4s, v1.4s, v16.4s
-	WORD $0x6eb1e436 // fcmgt v22.4s, v1.4s, v17.4s
-	WORD $0x6eb2e437 // fcmgt v23.4s, v1.4s, v18.4s
-	WORD $0x4e28d698 // fadd v24.4s, v20.4s, v8.4s
-	WORD $0x4e29d619 // fadd v25.4s, v16.4s, v9.4s
-	WORD $0x4e2ad63a // fadd v26.4s, v17.4s, v10.4s
-	WORD $0x4e2bd65b // fadd v27.4s, v18.4s, v11.4s
-	WORD $0x6eb31f14 // bit v20.16b, v24.16b, v19.16b
-	WORD $0x6eb51f30 // bit v16.16b, v25.16b, v21.16b
-	WORD $0x6eb61f51 // bit v17.16b, v26.16b, v22.16b
-	WORD $0x6eb71f72 // bit v18.16b, v27.16b, v23.16b
-	WORD $0x6eace508 // fcmgt v8.4s, v8.4s, v12.4s
-	WORD $0x6eade529 // fcmgt v9.4s, v9.4s, v13.4s
-	WORD $0x6eaee54a // fcmgt v10.4s, v10.4s, v14.4s
-	WORD $0x6eafe56b // fcmgt v11.4s, v11.4s, v15.4s
-	WORD $0x6ea81d94 // bit v20.16b, v12.16b, v8.16b
-	WORD $0x6ea91db0 // bit v16.16b, v13.16b, v9.16b
-	WORD $0x6eaa1dd1 // bit v17.16b, v14.16b, v10.16b
-	WORD $0x6eab1df2 // bit v18.16b, v15.16b, v11.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V8
-	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
-	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x4ea41e94 // orr v20.16b, v20.16b, v4.16b
-	WORD $0x4ea51e10 // orr v16.16b, v16.16b, v5.16b
-	WORD $0x4ea61e31 // orr v17.16b, v17.16b, v6.16b
-	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
-	FMOVQ F20, 0(R1)
-	FMOVQ F16, 16(R1)
-	FMOVQ F17, 32(R1)
-	FMOVQ F18, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop25
-
-endif26:
-	CMP $4, R8
-	BLT endif30
-
-loop31:
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
-	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
-	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
-	WORD $0x6ea1e4a8 // fcmgt v8.4s, v5.4s, v1.4s
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
-	WORD $0x6e23dca7 // fmul v7.4s, v5.4s, v3.4s
-	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R11
-	CMP $0, R11
-	BEQ endif32
+rarely38:
 	VMOV V5.B16, V7.B16
 
-loop33:
+loop40:
 	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
 	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
 	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
@@ -3944,9 +4153,9 @@ loop33:
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R11
 	CMP $0, R11
-	BNE loop33
+	BNE loop40
 
-loop34:
+loop41:
 	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
 	WORD $0x4ea19908 // frintz v8.4s, v8.4s
 	VMOV V6.B16, V9.B16
@@ -3960,94 +4169,28 @@ loop34:
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
 	WORD $0x4e27f4a7 // fmax v7.4s, v5.4s, v7.4s
 	WORD $0x6ea5e4e8 // fcmgt v8.4s, v7.4s, v5.4s
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R11
-	CMP $0, R11
-	BNE loop34
-
-endif32:
-	WORD $0x6e25fcc7 // fdiv v7.4s, v6.4s, v5.4s
-	WORD $0x4ea198e7 // frintz v7.4s, v7.4s
-	VMOV V6.B16, V8.B16
-	WORD $0x4ea5cce8 // fmls v8.4s, v7.4s, v5.4s
-	WORD $0x6ea8e427 // fcmgt v7.4s, v1.4s, v8.4s
-	WORD $0x4e25d509 // fadd v9.4s, v8.4s, v5.4s
-	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
-	WORD $0x6ea6e4a5 // fcmgt v5.4s, v5.4s, v6.4s
-	WORD $0x6ea51cc8 // bit v8.16b, v6.16b, v5.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V5
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
-	FMOVQ F8, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop31
-
-endif30:
-	CMP $0, R8
-	BLE endif35
-	VMOVI $0, V4.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece36
-	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
-
-piece36:
-	TST $2, R8
-	BEQ piece37
-	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
-
-piece37:
-	VMOVI $0, V5.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece38
-	SUB $4, R11, R11
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R11), V5.S[0]
-
-piece38:
-	TST $2, R8
-	BEQ piece39
-	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R11), V5.D[0]
-
-piece39:
-	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
-	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
-	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
-	WORD $0x6ea1e4a8 // fcmgt v8.4s, v5.4s, v1.4s
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
-	WORD $0x6e23dca7 // fmul v7.4s, v5.4s, v3.4s
-	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R11
-	CMP $0, R11
-	BEQ endif40
-	VMOV V5.B16, V7.B16
-
-loop41:
-	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
-	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
-	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
-	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
-	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
-	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R11
 	CMP $0, R11
 	BNE loop41
+	B endif39
 
-loop42:
+rarely47:
+	VMOV V5.B16, V7.B16
+
+loop49:
+	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
+	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
+	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
+	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
+	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
+	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R11
+	CMP $0, R11
+	BNE loop49
+
+loop50:
 	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
 	WORD $0x4ea19908 // frintz v8.4s, v8.4s
 	VMOV V6.B16, V9.B16
@@ -4064,46 +4207,8 @@ loop42:
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R11
 	CMP $0, R11
-	BNE loop42
-
-endif40:
-	WORD $0x6e25fcc7 // fdiv v7.4s, v6.4s, v5.4s
-	WORD $0x4ea198e7 // frintz v7.4s, v7.4s
-	VMOV V6.B16, V8.B16
-	WORD $0x4ea5cce8 // fmls v8.4s, v7.4s, v5.4s
-	WORD $0x6ea8e427 // fcmgt v7.4s, v1.4s, v8.4s
-	WORD $0x4e25d509 // fadd v9.4s, v8.4s, v5.4s
-	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
-	WORD $0x6ea6e4a5 // fcmgt v5.4s, v5.4s, v6.4s
-	WORD $0x6ea51cc8 // bit v8.16b, v6.16b, v5.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V5
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece43
-	FMOVD F8, 0(R11)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD $8, R11, R11
-
-piece43:
-	TST $1, R8
-	BEQ piece44
-	FMOVS F8, 0(R11)
-
-piece44:
-
-endif35:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop22
-
-endif1:
-	RET
+	BNE loop50
+	B endif48
 
 // func fmodFloat64NEON(a *Args)
 TEXT ·fmodFloat64NEON(SB), NOSPLIT, $48-8
@@ -4138,54 +4243,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V4.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F4, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V4.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F4, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F5
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F7
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F7
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F9
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F9
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F10
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F11
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F11
+	ADD R5<<1, R4, R4
 	WORD $0x4ee0f88c // fabs v12.2d, v4.2d
 	WORD $0x4ee0f8ad // fabs v13.2d, v5.2d
 	WORD $0x4ee0f8ce // fabs v14.2d, v6.2d
@@ -4224,13 +4309,202 @@ loop4:
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R11
 	CMP $0, R11
-	BEQ endif6
+	BNE rarely8
+
+endif9:
+	WORD $0x6e68fd90 // fdiv v16.2d, v12.2d, v8.2d
+	WORD $0x6e69fdb1 // fdiv v17.2d, v13.2d, v9.2d
+	WORD $0x6e6afdd2 // fdiv v18.2d, v14.2d, v10.2d
+	WORD $0x6e6bfdf3 // fdiv v19.2d, v15.2d, v11.2d
+	WORD $0x4ee19a10 // frintz v16.2d, v16.2d
+	WORD $0x4ee19a31 // frintz v17.2d, v17.2d
+	WORD $0x4ee19a52 // frintz v18.2d, v18.2d
+	WORD $0x4ee19a73 // frintz v19.2d, v19.2d
+	VMOV V12.B16, V20.B16
+	WORD $0x4ee8ce14 // fmls v20.2d, v16.2d, v8.2d
+	VMOV V13.B16, V16.B16
+	WORD $0x4ee9ce30 // fmls v16.2d, v17.2d, v9.2d
+	VMOV V14.B16, V17.B16
+	WORD $0x4eeace51 // fmls v17.2d, v18.2d, v10.2d
+	VMOV V15.B16, V18.B16
+	WORD $0x4eebce72 // fmls v18.2d, v19.2d, v11.2d
+	WORD $0x6ef4e433 // fcmgt v19.2d, v1.2d, v20.2d
+	WORD $0x6ef0e435 // fcmgt v21.2d, v1.2d, v16.2d
+	WORD $0x6ef1e436 // fcmgt v22.2d, v1.2d, v17.2d
+	WORD $0x6ef2e437 // fcmgt v23.2d, v1.2d, v18.2d
+	WORD $0x4e68d698 // fadd v24.2d, v20.2d, v8.2d
+	WORD $0x4e69d619 // fadd v25.2d, v16.2d, v9.2d
+	WORD $0x4e6ad63a // fadd v26.2d, v17.2d, v10.2d
+	WORD $0x4e6bd65b // fadd v27.2d, v18.2d, v11.2d
+	WORD $0x6eb31f14 // bit v20.16b, v24.16b, v19.16b
+	WORD $0x6eb51f30 // bit v16.16b, v25.16b, v21.16b
+	WORD $0x6eb61f51 // bit v17.16b, v26.16b, v22.16b
+	WORD $0x6eb71f72 // bit v18.16b, v27.16b, v23.16b
+	WORD $0x6eece508 // fcmgt v8.2d, v8.2d, v12.2d
+	WORD $0x6eede529 // fcmgt v9.2d, v9.2d, v13.2d
+	WORD $0x6eeee54a // fcmgt v10.2d, v10.2d, v14.2d
+	WORD $0x6eefe56b // fcmgt v11.2d, v11.2d, v15.2d
+	WORD $0x6ea81d94 // bit v20.16b, v12.16b, v8.16b
+	WORD $0x6ea91db0 // bit v16.16b, v13.16b, v9.16b
+	WORD $0x6eaa1dd1 // bit v17.16b, v14.16b, v10.16b
+	WORD $0x6eab1df2 // bit v18.16b, v15.16b, v11.16b
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V8
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4ea41e94 // orr v20.16b, v20.16b, v4.16b
+	WORD $0x4ea51e10 // orr v16.16b, v16.16b, v5.16b
+	WORD $0x4ea61e31 // orr v17.16b, v17.16b, v6.16b
+	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
+	FMOVQ F20, 0(R1)
+	FMOVQ F16, 16(R1)
+	FMOVQ F17, 32(R1)
+	FMOVQ F18, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop6
+
+endif7:
+	CMP $2, R8
+	BLT endif12
+
+loop13:
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	WORD $0x4ee0f886 // fabs v6.2d, v4.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x6ee6e407 // fcmgt v7.2d, v0.2d, v6.2d
+	WORD $0x6ee1e4a8 // fcmgt v8.2d, v5.2d, v1.2d
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
+	WORD $0x6e63dca7 // fmul v7.2d, v5.2d, v3.2d
+	WORD $0x6e67e4c7 // fcmge v7.2d, v6.2d, v7.2d
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	VMOV V7.D[0], R11
+	CMP $0, R11
+	BNE rarely14
+
+endif15:
+	WORD $0x6e65fcc7 // fdiv v7.2d, v6.2d, v5.2d
+	WORD $0x4ee198e7 // frintz v7.2d, v7.2d
+	VMOV V6.B16, V8.B16
+	WORD $0x4ee5cce8 // fmls v8.2d, v7.2d, v5.2d
+	WORD $0x6ee8e427 // fcmgt v7.2d, v1.2d, v8.2d
+	WORD $0x4e65d509 // fadd v9.2d, v8.2d, v5.2d
+	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
+	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
+	WORD $0x6ea51cc8 // bit v8.16b, v6.16b, v5.16b
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V5
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
+	FMOVQ F8, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
+	BGE loop13
+
+endif12:
+	CMP $0, R8
+	BLE endif18
+	VMOVI $0, V4.B16
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece19
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece19:
+	VMOVI $0, V5.B16
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece20
+	SUB $8, R11, R11
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R11), V5.D[0]
+
+piece20:
+	WORD $0x4ee0f886 // fabs v6.2d, v4.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x6ee6e407 // fcmgt v7.2d, v0.2d, v6.2d
+	WORD $0x6ee1e4a8 // fcmgt v8.2d, v5.2d, v1.2d
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
+	WORD $0x6e63dca7 // fmul v7.2d, v5.2d, v3.2d
+	WORD $0x6e67e4c7 // fcmge v7.2d, v6.2d, v7.2d
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	VMOV V7.D[0], R11
+	CMP $0, R11
+	BNE rarely21
+
+endif22:
+	WORD $0x6e65fcc7 // fdiv v7.2d, v6.2d, v5.2d
+	WORD $0x4ee198e7 // frintz v7.2d, v7.2d
+	VMOV V6.B16, V8.B16
+	WORD $0x4ee5cce8 // fmls v8.2d, v7.2d, v5.2d
+	WORD $0x6ee8e427 // fcmgt v7.2d, v1.2d, v8.2d
+	WORD $0x4e65d509 // fadd v9.2d, v8.2d, v5.2d
+	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
+	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
+	WORD $0x6ea51cc8 // bit v8.16b, v6.16b, v5.16b
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V5
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
+	TST $1, R8
+	BEQ piece25
+	FMOVD F8, 0(R1)
+
+piece25:
+
+endif18:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V4.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F4, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V4.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F4, 0(R4)
+	B endif5
+
+rarely8:
 	VMOV V8.B16, V16.B16
 	VMOV V9.B16, V17.B16
 	VMOV V10.B16, V18.B16
 	VMOV V11.B16, V19.B16
 
-loop7:
+loop10:
 	WORD $0x6e63de14 // fmul v20.2d, v16.2d, v3.2d
 	WORD $0x6e63de35 // fmul v21.2d, v17.2d, v3.2d
 	WORD $0x6e63de56 // fmul v22.2d, v18.2d, v3.2d
@@ -4261,9 +4535,9 @@ loop7:
 	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
 	VMOV V20.D[0], R11
 	CMP $0, R11
-	BNE loop7
+	BNE loop10
 
-loop8:
+loop11:
 	WORD $0x6e70fd94 // fdiv v20.2d, v12.2d, v16.2d
 	WORD $0x6e71fdb5 // fdiv v21.2d, v13.2d, v17.2d
 	WORD $0x6e72fdd6 // fdiv v22.2d, v14.2d, v18.2d
@@ -4319,87 +4593,13 @@ loop8:
 	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
 	VMOV V20.D[0], R11
 	CMP $0, R11
-	BNE loop8
+	BNE loop11
+	B endif9
 
-endif6:
-	WORD $0x6e68fd90 // fdiv v16.2d, v12.2d, v8.2d
-	WORD $0x6e69fdb1 // fdiv v17.2d, v13.2d, v9.2d
-	WORD $0x6e6afdd2 // fdiv v18.2d, v14.2d, v10.2d
-	WORD $0x6e6bfdf3 // fdiv v19.2d, v15.2d, v11.2d
-	WORD $0x4ee19a10 // frintz v16.2d, v16.2d
-	WORD $0x4ee19a31 // frintz v17.2d, v17.2d
-	WORD $0x4ee19a52 // frintz v18.2d, v18.2d
-	WORD $0x4ee19a73 // frintz v19.2d, v19.2d
-	VMOV V12.B16, V20.B16
-	WORD $0x4ee8ce14 // fmls v20.2d, v16.2d, v8.2d
-	VMOV V13.B16, V16.B16
-	WORD $0x4ee9ce30 // fmls v16.2d, v17.2d, v9.2d
-	VMOV V14.B16, V17.B16
-	WORD $0x4eeace51 // fmls v17.2d, v18.2d, v10.2d
-	VMOV V15.B16, V18.B16
-	WORD $0x4eebce72 // fmls v18.2d, v19.2d, v11.2d
-	WORD $0x6ef4e433 // fcmgt v19.2d, v1.2d, v20.2d
-	WORD $0x6ef0e435 // fcmgt v21.2d, v1.2d, v16.2d
-	WORD $0x6ef1e436 // fcmgt v22.2d, v1.2d, v17.2d
-	WORD $0x6ef2e437 // fcmgt v23.2d, v1.2d, v18.2d
-	WORD $0x4e68d698 // fadd v24.2d, v20.2d, v8.2d
-	WORD $0x4e69d619 // fadd v25.2d, v16.2d, v9.2d
-	WORD $0x4e6ad63a // fadd v26.2d, v17.2d, v10.2d
-	WORD $0x4e6bd65b // fadd v27.2d, v18.2d, v11.2d
-	WORD $0x6eb31f14 // bit v20.16b, v24.16b, v19.16b
-	WORD $0x6eb51f30 // bit v16.16b, v25.16b, v21.16b
-	WORD $0x6eb61f51 // bit v17.16b, v26.16b, v22.16b
-	WORD $0x6eb71f72 // bit v18.16b, v27.16b, v23.16b
-	WORD $0x6eece508 // fcmgt v8.2d, v8.2d, v12.2d
-	WORD $0x6eede529 // fcmgt v9.2d, v9.2d, v13.2d
-	WORD $0x6eeee54a // fcmgt v10.2d, v10.2d, v14.2d
-	WORD $0x6eefe56b // fcmgt v11.2d, v11.2d, v15.2d
-	WORD $0x6ea81d94 // bit v20.16b, v12.16b, v8.16b
-	WORD $0x6ea91db0 // bit v16.16b, v13.16b, v9.16b
-	WORD $0x6eaa1dd1 // bit v17.16b, v14.16b, v10.16b
-	WORD $0x6eab1df2 // bit v18.16b, v15.16b, v11.16b
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V8
-	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
-	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x4ea41e94 // orr v20.16b, v20.16b, v4.16b
-	WORD $0x4ea51e10 // orr v16.16b, v16.16b, v5.16b
-	WORD $0x4ea61e31 // orr v17.16b, v17.16b, v6.16b
-	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
-	FMOVQ F20, 0(R1)
-	FMOVQ F16, 16(R1)
-	FMOVQ F17, 32(R1)
-	FMOVQ F18, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop4
-
-endif5:
-	CMP $2, R8
-	BLT endif9
-
-loop10:
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	WORD $0x4ee0f886 // fabs v6.2d, v4.2d
-	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
-	WORD $0x6ee6e407 // fcmgt v7.2d, v0.2d, v6.2d
-	WORD $0x6ee1e4a8 // fcmgt v8.2d, v5.2d, v1.2d
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
-	WORD $0x6e63dca7 // fmul v7.2d, v5.2d, v3.2d
-	WORD $0x6e67e4c7 // fcmge v7.2d, v6.2d, v7.2d
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R11
-	CMP $0, R11
-	BEQ endif11
+rarely14:
 	VMOV V5.B16, V7.B16
 
-loop12:
+loop16:
 	WORD $0x6e63dce8 // fmul v8.2d, v7.2d, v3.2d
 	WORD $0x6e68e4c8 // fcmge v8.2d, v6.2d, v8.2d
 	WORD $0x6e63dce9 // fmul v9.2d, v7.2d, v3.2d
@@ -4409,9 +4609,9 @@ loop12:
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R11
 	CMP $0, R11
-	BNE loop12
+	BNE loop16
 
-loop13:
+loop17:
 	WORD $0x6e67fcc8 // fdiv v8.2d, v6.2d, v7.2d
 	WORD $0x4ee19908 // frintz v8.2d, v8.2d
 	VMOV V6.B16, V9.B16
@@ -4428,65 +4628,13 @@ loop13:
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R11
 	CMP $0, R11
-	BNE loop13
+	BNE loop17
+	B endif15
 
-endif11:
-	WORD $0x6e65fcc7 // fdiv v7.2d, v6.2d, v5.2d
-	WORD $0x4ee198e7 // frintz v7.2d, v7.2d
-	VMOV V6.B16, V8.B16
-	WORD $0x4ee5cce8 // fmls v8.2d, v7.2d, v5.2d
-	WORD $0x6ee8e427 // fcmgt v7.2d, v1.2d, v8.2d
-	WORD $0x4e65d509 // fadd v9.2d, v8.2d, v5.2d
-	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
-	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
-	WORD $0x6ea51cc8 // bit v8.16b, v6.16b, v5.16b
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V5
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
-	FMOVQ F8, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R8, R8
-	CMP $2, R8
-	BGE loop10
-
-endif9:
-	CMP $0, R8
-	BLE endif14
-	VMOVI $0, V4.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece15
-	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
-
-piece15:
-	VMOVI $0, V5.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece16
-	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R11), V5.D[0]
-
-piece16:
-	WORD $0x4ee0f886 // fabs v6.2d, v4.2d
-	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
-	WORD $0x6ee6e407 // fcmgt v7.2d, v0.2d, v6.2d
-	WORD $0x6ee1e4a8 // fcmgt v8.2d, v5.2d, v1.2d
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
-	WORD $0x6e63dca7 // fmul v7.2d, v5.2d, v3.2d
-	WORD $0x6e67e4c7 // fcmge v7.2d, v6.2d, v7.2d
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R11
-	CMP $0, R11
-	BEQ endif17
+rarely21:
 	VMOV V5.B16, V7.B16
 
-loop18:
+loop23:
 	WORD $0x6e63dce8 // fmul v8.2d, v7.2d, v3.2d
 	WORD $0x6e68e4c8 // fcmge v8.2d, v6.2d, v8.2d
 	WORD $0x6e63dce9 // fmul v9.2d, v7.2d, v3.2d
@@ -4496,9 +4644,9 @@ loop18:
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R11
 	CMP $0, R11
-	BNE loop18
+	BNE loop23
 
-loop19:
+loop24:
 	WORD $0x6e67fcc8 // fdiv v8.2d, v6.2d, v7.2d
 	WORD $0x4ee19908 // frintz v8.2d, v8.2d
 	VMOV V6.B16, V9.B16
@@ -4515,36 +4663,8 @@ loop19:
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R11
 	CMP $0, R11
-	BNE loop19
-
-endif17:
-	WORD $0x6e65fcc7 // fdiv v7.2d, v6.2d, v5.2d
-	WORD $0x4ee198e7 // frintz v7.2d, v7.2d
-	VMOV V6.B16, V8.B16
-	WORD $0x4ee5cce8 // fmls v8.2d, v7.2d, v5.2d
-	WORD $0x6ee8e427 // fcmgt v7.2d, v1.2d, v8.2d
-	WORD $0x4e65d509 // fadd v9.2d, v8.2d, v5.2d
-	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
-	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
-	WORD $0x6ea51cc8 // bit v8.16b, v6.16b, v5.16b
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V5
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
-	TST $1, R8
-	BEQ piece20
-	FMOVD F8, 0(R1)
-
-piece20:
-
-endif14:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
+	BNE loop24
+	B endif22
 
 // func fmodInt32NEON(a *Args)
 TEXT ·fmodInt32NEON(SB), NOSPLIT, $48-8
@@ -4575,54 +4695,34 @@ loop1:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
 	CMP $8, R8
-	BLT endif5
+	BLT endif7
 	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVD 0(R11), F3
+	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F4
-	ADD R5, R4, R4
-	FMOVD 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F5
+	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F6
-	ADD R5, R4, R4
-	FMOVD 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F7
+	ADD R5<<1, R4, R4
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
 	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
@@ -4666,13 +4766,13 @@ loop4:
 	ADD $32, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
-	BGE loop4
+	BGE loop6
 
-endif5:
+endif7:
 	CMP $2, R8
-	BLT endif6
+	BLT endif8
 
-loop7:
+loop9:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	FMOVD 0(R4), F1
@@ -4690,31 +4790,31 @@ loop7:
 	ADD $8, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R8
-	BLE endif8
+	BLE endif10
 	VMOVI $0, V0.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R11), V0.S[0]
 
-piece9:
+piece11:
 	VMOVI $0, V1.B16
 	LSL $2, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece10
+	BEQ piece12
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece10:
+piece12:
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
 	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
@@ -4725,12 +4825,12 @@ piece10:
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
 	TST $1, R8
-	BEQ piece11
+	BEQ piece13
 	FMOVS F0, 0(R1)
 
-piece11:
+piece13:
 
-endif8:
+endif10:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4739,3 +4839,29 @@ endif8:
 	CMP R8, R6
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5

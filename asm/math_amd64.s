@@ -26,34 +26,22 @@ TEXT ·expFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
 	VANDNPS      Y3, Y0, Y7
 	VANDNPS      Y4, Y0, Y8
 	VANDNPS      Y5, Y0, Y9
@@ -66,7 +54,7 @@ loop3:
 	VORPS        Y7, Y9, Y7
 	VORPS        Y7, Y10, Y7
 	VPTEST       Y7, Y7
-	JNE          endif6
+	JNE          rarely6
 	VBROADCASTSS bits_49c00000<>+0(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y2, Y3, Y8
@@ -125,9 +113,119 @@ loop3:
 	VFMADD213PS  Y5, Y5, Y14
 	VFMADD213PS  Y6, Y6, Y15
 	VFMADD213PS  Y3, Y11, Y3
-	JMP          endif5
 
-endif6:
+endif7:
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely8
+	VMOVUPS Y13, (BX)
+	VMOVUPS Y14, 32(BX)
+	VMOVUPS Y15, 64(BX)
+	VMOVUPS Y3, 96(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VANDNPS      Y3, Y0, Y4
+	VCMPPS       $0x11, Y4, Y1, Y4
+	VPTEST       Y4, Y4
+	JNE          rarely14
+	VBROADCASTSS bits_49c00000<>+0(SB), Y4
+	VFMADD231PS  Y2, Y3, Y4
+	VBROADCASTSS bits_49c00000<>+0(SB), Y5
+	VSUBPS       Y5, Y4, Y5
+	VBROADCASTSS bits_3f317218<>+0(SB), Y6
+	VFNMADD231PS Y6, Y5, Y3
+	VBROADCASTSS bits_b102e308<>+0(SB), Y6
+	VFNMADD231PS Y6, Y5, Y3
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y5
+	VBROADCASTSS bits_3f000443<>+0(SB), Y6
+	VFMADD231PS  Y3, Y5, Y6
+	VBROADCASTSS bits_3f800000<>+0(SB), Y5
+	VFMADD231PS  Y3, Y6, Y5
+	VMULPS       Y5, Y3, Y5
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y3
+	VPERMD       Y3, Y4, Y3
+	VPSLLD       $0x14, Y4, Y4
+	VPADDD       Y3, Y4, Y3
+	VFMADD213PS  Y3, Y5, Y3
+
+endif15:
+	VMOVUPS Y3, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ         DI, $+0
+	JLE          endif16
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y3
+	VANDNPS      Y3, Y0, Y5
+	VCMPPS       $0x11, Y5, Y1, Y5
+	VPTEST       Y5, Y5
+	JNE          rarely17
+	VBROADCASTSS bits_49c00000<>+0(SB), Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VBROADCASTSS bits_49c00000<>+0(SB), Y6
+	VSUBPS       Y6, Y5, Y6
+	VBROADCASTSS bits_3f317218<>+0(SB), Y7
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS bits_b102e308<>+0(SB), Y7
+	VFNMADD231PS Y7, Y6, Y3
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y6
+	VBROADCASTSS bits_3f000443<>+0(SB), Y7
+	VFMADD231PS  Y3, Y6, Y7
+	VBROADCASTSS bits_3f800000<>+0(SB), Y6
+	VFMADD231PS  Y3, Y7, Y6
+	VMULPS       Y6, Y3, Y6
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y3
+	VPERMD       Y3, Y5, Y3
+	VPSLLD       $0x14, Y5, Y5
+	VPADDD       Y3, Y5, Y3
+	VFMADD213PS  Y3, Y6, Y3
+
+endif18:
+	VMASKMOVPS Y3, Y4, (BX)
+
+endif16:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely6:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y7
 	VMAXPS       Y3, Y7, Y3
 	VBROADCASTSS bits_42b17228<>+0(SB), Y7
@@ -244,64 +342,27 @@ endif6:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y3
 	VPADDD       Y3, Y5, Y3
 	VMULPS       Y3, Y6, Y3
+	JMP          endif7
 
-endif5:
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif8
-	VMOVNTPS Y13, (BX)
-	VMOVNTPS Y14, 32(BX)
-	VMOVNTPS Y15, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif7
-
-endif8:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y13, (BX)
 	VMOVUPS Y14, 32(BX)
 	VMOVUPS Y15, 64(BX)
 	VMOVUPS Y3, 96(BX)
+	JMP     endif10
 
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
+endif11:
+	VMOVNTPS Y13, (BX)
+	VMOVNTPS Y14, 32(BX)
+	VMOVNTPS Y15, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
-endif4:
-	CMPQ DI, $+8
-	JLT  endif9
+endif10:
+	JMP endif9
 
-loop10:
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VANDNPS      Y3, Y0, Y4
-	VCMPPS       $0x11, Y4, Y1, Y4
-	VPTEST       Y4, Y4
-	JNE          endif12
-	VBROADCASTSS bits_49c00000<>+0(SB), Y4
-	VFMADD231PS  Y2, Y3, Y4
-	VBROADCASTSS bits_49c00000<>+0(SB), Y5
-	VSUBPS       Y5, Y4, Y5
-	VBROADCASTSS bits_3f317218<>+0(SB), Y6
-	VFNMADD231PS Y6, Y5, Y3
-	VBROADCASTSS bits_b102e308<>+0(SB), Y6
-	VFNMADD231PS Y6, Y5, Y3
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y5
-	VBROADCASTSS bits_3f000443<>+0(SB), Y6
-	VFMADD231PS  Y3, Y5, Y6
-	VBROADCASTSS bits_3f800000<>+0(SB), Y5
-	VFMADD231PS  Y3, Y6, Y5
-	VMULPS       Y5, Y3, Y5
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y3
-	VPERMD       Y3, Y4, Y3
-	VPSLLD       $0x14, Y4, Y4
-	VPADDD       Y3, Y4, Y3
-	VFMADD213PS  Y3, Y5, Y3
-	JMP          endif11
-
-endif12:
+rarely14:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
 	VBROADCASTSS bits_42b17228<>+0(SB), Y4
@@ -331,48 +392,9 @@ endif12:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y4
 	VMULPS       Y4, Y6, Y3
+	JMP          endif15
 
-endif11:
-	VMOVUPS Y3, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop10
-
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif13
-	VMOVQ        DI, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y3
-	VANDNPS      Y3, Y0, Y5
-	VCMPPS       $0x11, Y5, Y1, Y5
-	VPTEST       Y5, Y5
-	JNE          endif15
-	VBROADCASTSS bits_49c00000<>+0(SB), Y5
-	VFMADD231PS  Y2, Y3, Y5
-	VBROADCASTSS bits_49c00000<>+0(SB), Y6
-	VSUBPS       Y6, Y5, Y6
-	VBROADCASTSS bits_3f317218<>+0(SB), Y7
-	VFNMADD231PS Y7, Y6, Y3
-	VBROADCASTSS bits_b102e308<>+0(SB), Y7
-	VFNMADD231PS Y7, Y6, Y3
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y6
-	VBROADCASTSS bits_3f000443<>+0(SB), Y7
-	VFMADD231PS  Y3, Y6, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y6
-	VFMADD231PS  Y3, Y7, Y6
-	VMULPS       Y6, Y3, Y6
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y3
-	VPERMD       Y3, Y5, Y3
-	VPSLLD       $0x14, Y5, Y5
-	VPADDD       Y3, Y5, Y3
-	VFMADD213PS  Y3, Y6, Y3
-	JMP          endif14
-
-endif15:
+rarely17:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y5
 	VMAXPS       Y3, Y5, Y3
 	VBROADCASTSS bits_42b17228<>+0(SB), Y5
@@ -402,19 +424,7 @@ endif15:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y5
 	VPADDD       Y5, Y3, Y5
 	VMULPS       Y5, Y7, Y3
-
-endif14:
-	VMASKMOVPS Y3, Y4, (BX)
-
-endif13:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP          endif18
 
 DATA bits_80000000<>+0(SB)/4, $0x80000000
 GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
@@ -449,17 +459,17 @@ DATA table_6cd0195096cd<>+16(SB)/8, $0x3f75672a3f7504f3
 DATA table_6cd0195096cd<>+24(SB)/8, $0x3f7ac0c73f7744fd
 GLOBL table_6cd0195096cd<>(SB), RODATA|NOPTR, $32
 
-DATA bits_c2d2b77c<>+0(SB)/4, $0xc2d2b77c
-GLOBL bits_c2d2b77c<>(SB), RODATA|NOPTR, $4
-
-DATA bits_42b17228<>+0(SB)/4, $0x42b17228
-GLOBL bits_42b17228<>(SB), RODATA|NOPTR, $4
-
 DATA table_ff1f6ee5d674<>+0(SB)/8, $0x0000000100000000
 DATA table_ff1f6ee5d674<>+8(SB)/8, $0x0000000300000002
 DATA table_ff1f6ee5d674<>+16(SB)/8, $0x0000000500000004
 DATA table_ff1f6ee5d674<>+24(SB)/8, $0x0000000700000006
 GLOBL table_ff1f6ee5d674<>(SB), RODATA|NOPTR, $32
+
+DATA bits_c2d2b77c<>+0(SB)/4, $0xc2d2b77c
+GLOBL bits_c2d2b77c<>(SB), RODATA|NOPTR, $4
+
+DATA bits_42b17228<>+0(SB)/4, $0x42b17228
+GLOBL bits_42b17228<>(SB), RODATA|NOPTR, $4
 
 // func expFloat64AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -483,34 +493,22 @@ TEXT ·expFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
 	VANDNPS      Y3, Y0, Y7
 	VANDNPS      Y4, Y0, Y8
 	VANDNPS      Y5, Y0, Y9
@@ -523,7 +521,7 @@ loop3:
 	VORPS        Y7, Y9, Y7
 	VORPS        Y7, Y10, Y7
 	VPTEST       Y7, Y7
-	JNE          endif6
+	JNE          rarely6
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PD  Y2, Y3, Y8
@@ -618,9 +616,149 @@ loop3:
 	VFMADD213PD  Y9, Y14, Y9
 	VFMADD213PD  Y10, Y15, Y10
 	VFMADD213PD  Y3, Y11, Y3
-	JMP          endif5
 
-endif6:
+endif7:
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely8
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y3, 96(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif12
+
+loop13:
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VANDNPS      Y3, Y0, Y4
+	VCMPPD       $0x11, Y4, Y1, Y4
+	VPTEST       Y4, Y4
+	JNE          rarely14
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y4
+	VFMADD231PD  Y2, Y3, Y4
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y5
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y3
+	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y3
+	VPBROADCASTQ bits_3e5ada306b85d11e<>+0(SB), Y5
+	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y6
+	VFMADD231PD  Y3, Y5, Y6
+	VPBROADCASTQ bits_3ec71df0efb1bc8c<>+0(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y6
+	VFMADD231PD  Y3, Y5, Y6
+	VPBROADCASTQ bits_3f2a01a01346cd41<>+0(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y6
+	VFMADD231PD  Y3, Y5, Y6
+	VPBROADCASTQ bits_3f81111111125d2a<>+0(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y6
+	VFMADD231PD  Y3, Y5, Y6
+	VPBROADCASTQ bits_3fc5555555555502<>+0(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y6
+	VFMADD231PD  Y3, Y5, Y6
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VMULPD       Y5, Y3, Y5
+	VPSLLQ       $0x34, Y4, Y4
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y3
+	VPADDQ       Y3, Y4, Y3
+	VFMADD213PD  Y3, Y5, Y3
+
+endif15:
+	VMOVUPS Y3, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop13
+
+endif12:
+	CMPQ         DI, $+0
+	JLE          endif16
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y3
+	VANDNPS      Y3, Y0, Y5
+	VCMPPD       $0x11, Y5, Y1, Y5
+	VPTEST       Y5, Y5
+	JNE          rarely17
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
+	VFMADD231PD  Y2, Y3, Y5
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y6
+	VSUBPD       Y6, Y5, Y6
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y7
+	VFNMADD231PD Y7, Y6, Y3
+	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y7
+	VFNMADD231PD Y7, Y6, Y3
+	VPBROADCASTQ bits_3e5ada306b85d11e<>+0(SB), Y6
+	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y7
+	VFMADD231PD  Y3, Y6, Y7
+	VPBROADCASTQ bits_3ec71df0efb1bc8c<>+0(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y7
+	VFMADD231PD  Y3, Y6, Y7
+	VPBROADCASTQ bits_3f2a01a01346cd41<>+0(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y7
+	VFMADD231PD  Y3, Y6, Y7
+	VPBROADCASTQ bits_3f81111111125d2a<>+0(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y7
+	VFMADD231PD  Y3, Y6, Y7
+	VPBROADCASTQ bits_3fc5555555555502<>+0(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y7
+	VFMADD231PD  Y3, Y6, Y7
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VMULPD       Y6, Y3, Y6
+	VPSLLQ       $0x34, Y5, Y5
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y3
+	VPADDQ       Y3, Y5, Y3
+	VFMADD213PD  Y3, Y6, Y3
+
+endif18:
+	VMASKMOVPS Y3, Y4, (BX)
+
+endif16:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely6:
 	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y7
 	VMAXPD       Y3, Y7, Y3
 	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y7
@@ -797,79 +935,27 @@ endif6:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y3
 	VPADDQ       Y3, Y5, Y3
 	VMULPD       Y3, Y6, Y3
+	JMP          endif7
 
-endif5:
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif8
-	VMOVNTPS Y8, (BX)
-	VMOVNTPS Y9, 32(BX)
-	VMOVNTPS Y10, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif7
-
-endif8:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
 	VMOVUPS Y10, 64(BX)
 	VMOVUPS Y3, 96(BX)
+	JMP     endif10
 
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
+endif11:
+	VMOVNTPS Y8, (BX)
+	VMOVNTPS Y9, 32(BX)
+	VMOVNTPS Y10, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
-endif4:
-	CMPQ DI, $+4
-	JLT  endif9
+endif10:
+	JMP endif9
 
-loop10:
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VANDNPS      Y3, Y0, Y4
-	VCMPPD       $0x11, Y4, Y1, Y4
-	VPTEST       Y4, Y4
-	JNE          endif12
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y4
-	VFMADD231PD  Y2, Y3, Y4
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
-	VSUBPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y6
-	VFNMADD231PD Y6, Y5, Y3
-	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y6
-	VFNMADD231PD Y6, Y5, Y3
-	VPBROADCASTQ bits_3e5ada306b85d11e<>+0(SB), Y5
-	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y6
-	VFMADD231PD  Y3, Y5, Y6
-	VPBROADCASTQ bits_3ec71df0efb1bc8c<>+0(SB), Y5
-	VFMADD231PD  Y3, Y6, Y5
-	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y6
-	VFMADD231PD  Y3, Y5, Y6
-	VPBROADCASTQ bits_3f2a01a01346cd41<>+0(SB), Y5
-	VFMADD231PD  Y3, Y6, Y5
-	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y6
-	VFMADD231PD  Y3, Y5, Y6
-	VPBROADCASTQ bits_3f81111111125d2a<>+0(SB), Y5
-	VFMADD231PD  Y3, Y6, Y5
-	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y6
-	VFMADD231PD  Y3, Y5, Y6
-	VPBROADCASTQ bits_3fc5555555555502<>+0(SB), Y5
-	VFMADD231PD  Y3, Y6, Y5
-	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y6
-	VFMADD231PD  Y3, Y5, Y6
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
-	VFMADD231PD  Y3, Y6, Y5
-	VMULPD       Y5, Y3, Y5
-	VPSLLQ       $0x34, Y4, Y4
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y3
-	VPADDQ       Y3, Y4, Y3
-	VFMADD213PD  Y3, Y5, Y3
-	JMP          endif11
-
-endif12:
+rarely14:
 	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y4
 	VMAXPD       Y3, Y4, Y3
 	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y4
@@ -914,63 +1000,9 @@ endif12:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y4
 	VPADDQ       Y4, Y3, Y4
 	VMULPD       Y4, Y6, Y3
+	JMP          endif15
 
-endif11:
-	VMOVUPS Y3, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop10
-
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif13
-	VMOVQ        DI, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y3
-	VANDNPS      Y3, Y0, Y5
-	VCMPPD       $0x11, Y5, Y1, Y5
-	VPTEST       Y5, Y5
-	JNE          endif15
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
-	VFMADD231PD  Y2, Y3, Y5
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y6
-	VSUBPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y7
-	VFNMADD231PD Y7, Y6, Y3
-	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y7
-	VFNMADD231PD Y7, Y6, Y3
-	VPBROADCASTQ bits_3e5ada306b85d11e<>+0(SB), Y6
-	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPBROADCASTQ bits_3ec71df0efb1bc8c<>+0(SB), Y6
-	VFMADD231PD  Y3, Y7, Y6
-	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPBROADCASTQ bits_3f2a01a01346cd41<>+0(SB), Y6
-	VFMADD231PD  Y3, Y7, Y6
-	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPBROADCASTQ bits_3f81111111125d2a<>+0(SB), Y6
-	VFMADD231PD  Y3, Y7, Y6
-	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPBROADCASTQ bits_3fc5555555555502<>+0(SB), Y6
-	VFMADD231PD  Y3, Y7, Y6
-	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y7
-	VFMADD231PD  Y3, Y6, Y7
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y6
-	VFMADD231PD  Y3, Y7, Y6
-	VMULPD       Y6, Y3, Y6
-	VPSLLQ       $0x34, Y5, Y5
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y3
-	VPADDQ       Y3, Y5, Y3
-	VFMADD213PD  Y3, Y6, Y3
-	JMP          endif14
-
-endif15:
+rarely17:
 	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y5
 	VMAXPD       Y3, Y5, Y3
 	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y5
@@ -1015,19 +1047,7 @@ endif15:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
 	VPADDQ       Y5, Y3, Y5
 	VMULPD       Y5, Y7, Y3
-
-endif14:
-	VMASKMOVPS Y3, Y4, (BX)
-
-endif13:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP          endif18
 
 DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
@@ -1080,17 +1100,17 @@ GLOBL bits_3fe000000000000a<>(SB), RODATA|NOPTR, $8
 DATA bits_3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
 GLOBL bits_3ff0000000000000<>(SB), RODATA|NOPTR, $8
 
-DATA bits_c0875427f6acad6f<>+0(SB)/8, $0xc0875427f6acad6f
-GLOBL bits_c0875427f6acad6f<>(SB), RODATA|NOPTR, $8
-
-DATA bits_40862e44fefa39ef<>+0(SB)/8, $0x40862e44fefa39ef
-GLOBL bits_40862e44fefa39ef<>(SB), RODATA|NOPTR, $8
-
 DATA table_daa961c1c1d1<>+0(SB)/8, $0x0000000000000000
 DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
 DATA table_daa961c1c1d1<>+16(SB)/8, $0x0000000200000002
 DATA table_daa961c1c1d1<>+24(SB)/8, $0x0000000300000003
 GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
+
+DATA bits_c0875427f6acad6f<>+0(SB)/8, $0xc0875427f6acad6f
+GLOBL bits_c0875427f6acad6f<>(SB), RODATA|NOPTR, $8
+
+DATA bits_40862e44fefa39ef<>+0(SB)/8, $0x40862e44fefa39ef
+GLOBL bits_40862e44fefa39ef<>(SB), RODATA|NOPTR, $8
 
 // func expFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -1125,34 +1145,22 @@ TEXT ·expFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z9
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z9, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z9
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z10
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z10
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z11
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z12
+	LEAQ         (CX)(DX*2), CX
 	VMAXPS       Z9, Z0, Z9
 	VMAXPS       Z10, Z0, Z10
 	VMAXPS       Z11, Z0, Z11
@@ -1202,33 +1210,24 @@ loop3:
 	VSCALEFPS    Z19, Z15, Z19
 	VSCALEFPS    Z20, Z16, Z20
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z17, (BX)
-	VMOVNTPS     Z18, 64(BX)
-	VMOVNTPS     Z19, 128(BX)
-	VMOVNTPS     Z20, 192(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z17, (BX)
+	VMOVUPS      Z18, 64(BX)
+	VMOVUPS      Z19, 128(BX)
+	VMOVUPS      Z20, 192(BX)
 
-endif6:
-	VMOVUPS Z17, (BX)
-	VMOVUPS Z18, 64(BX)
-	VMOVUPS Z19, 128(BX)
-	VMOVUPS Z20, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z9
 	ADDQ         DX, CX
 	VMAXPS       Z9, Z0, Z9
@@ -1247,11 +1246,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU32.Z  (CX), K1, Z9
 	VMAXPS       Z9, Z0, Z9
 	VMOVAPS      Z2, Z10
@@ -1267,7 +1266,7 @@ endif7:
 	VSCALEFPS    Z11, Z10, Z11
 	VMOVDQU32    Z11, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1276,6 +1275,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z9
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z9, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z17, (BX)
+	VMOVUPS Z18, 64(BX)
+	VMOVUPS Z19, 128(BX)
+	VMOVUPS Z20, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z17, (BX)
+	VMOVNTPS Z18, 64(BX)
+	VMOVNTPS Z19, 128(BX)
+	VMOVNTPS Z20, 192(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_48c00000<>+0(SB)/4, $0x48c00000
 GLOBL bits_48c00000<>(SB), RODATA|NOPTR, $4
@@ -1343,34 +1373,22 @@ TEXT ·expFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z13
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z13, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z13
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z14
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z14
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z15
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z16
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z16
+	LEAQ         (CX)(DX*2), CX
 	VMAXPD       Z13, Z0, Z13
 	VMAXPD       Z14, Z0, Z14
 	VMAXPD       Z15, Z0, Z15
@@ -1436,33 +1454,24 @@ loop3:
 	VSCALEFPD    Z23, Z19, Z23
 	VSCALEFPD    Z24, Z20, Z24
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z21, (BX)
-	VMOVNTPS     Z22, 64(BX)
-	VMOVNTPS     Z23, 128(BX)
-	VMOVNTPS     Z24, 192(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z21, (BX)
+	VMOVUPS      Z22, 64(BX)
+	VMOVUPS      Z23, 128(BX)
+	VMOVUPS      Z24, 192(BX)
 
-endif6:
-	VMOVUPS Z21, (BX)
-	VMOVUPS Z22, 64(BX)
-	VMOVUPS Z23, 128(BX)
-	VMOVUPS Z24, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z13
 	ADDQ         DX, CX
 	VMAXPD       Z13, Z0, Z13
@@ -1485,11 +1494,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU64.Z  (CX), K1, Z13
 	VMAXPD       Z13, Z0, Z13
 	VMOVAPS      Z2, Z14
@@ -1509,7 +1518,7 @@ endif7:
 	VSCALEFPD    Z15, Z14, Z15
 	VMOVDQU64    Z15, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1518,6 +1527,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z13
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z13, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z21, (BX)
+	VMOVUPS Z22, 64(BX)
+	VMOVUPS Z23, 128(BX)
+	VMOVUPS Z24, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z21, (BX)
+	VMOVNTPS Z22, 64(BX)
+	VMOVNTPS Z23, 128(BX)
+	VMOVNTPS Z24, 192(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_42f8000000000000<>+0(SB)/8, $0x42f8000000000000
 GLOBL bits_42f8000000000000<>(SB), RODATA|NOPTR, $8
@@ -1583,30 +1623,19 @@ TEXT ·expm1Float32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y5
+	LEAQ         (CX)(DX*2), CX
 	VANDNPS      Y4, Y0, Y6
 	VANDNPS      Y5, Y0, Y7
 	VCMPPS       $0x11, Y1, Y6, Y6
@@ -1662,29 +1691,22 @@ loop3:
 	VBLENDVPS    Y6, Y4, Y13, Y6
 	VBLENDVPS    Y7, Y5, Y11, Y7
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Y6, (BX)
-	VMOVNTPS     Y7, 32(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
 
-endif6:
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VANDNPS      Y4, Y0, Y5
@@ -1723,11 +1745,11 @@ loop8:
 	ADDQ         $+32, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -1767,7 +1789,7 @@ endif7:
 	VBLENDVPS    Y6, Y4, Y9, Y6
 	VMASKMOVPS   Y6, Y5, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1776,6 +1798,33 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_33800000<>+0(SB)/4, $0x33800000
 GLOBL bits_33800000<>(SB), RODATA|NOPTR, $4
@@ -1827,30 +1876,19 @@ TEXT ·expm1Float64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+8
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y5
+	LEAQ         (CX)(DX*2), CX
 	VANDNPS      Y4, Y0, Y6
 	VANDNPS      Y5, Y0, Y7
 	VCMPPD       $0x11, Y1, Y6, Y6
@@ -1921,29 +1959,22 @@ loop3:
 	VBLENDVPS    Y6, Y4, Y13, Y6
 	VBLENDVPS    Y7, Y5, Y11, Y7
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Y6, (BX)
-	VMOVNTPS     Y7, 32(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
 
-endif6:
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-8, DI
 	CMPQ DI, $+8
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VANDNPS      Y4, Y0, Y5
@@ -1992,11 +2023,11 @@ loop8:
 	ADDQ         $+32, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
@@ -2046,7 +2077,7 @@ endif7:
 	VBLENDVPS    Y6, Y4, Y9, Y6
 	VMASKMOVPS   Y6, Y5, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2055,6 +2086,33 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_3ca0000000000000<>+0(SB)/8, $0x3ca0000000000000
 GLOBL bits_3ca0000000000000<>(SB), RODATA|NOPTR, $8
@@ -2131,34 +2189,22 @@ TEXT ·expm1Float32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z12, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z13
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z13
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z14
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z15
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z15
+	LEAQ         (CX)(DX*2), CX
 	VANDNPS      Z12, Z0, Z16
 	VANDNPS      Z13, Z0, Z17
 	VANDNPS      Z14, Z0, Z18
@@ -2250,33 +2296,24 @@ loop3:
 	VPBLENDMD    Z14, Z26, K4, Z14
 	VPBLENDMD    Z15, Z27, K5, Z15
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z12, (BX)
-	VMOVNTPS     Z13, 64(BX)
-	VMOVNTPS     Z14, 128(BX)
-	VMOVNTPS     Z15, 192(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z12, (BX)
+	VMOVUPS      Z13, 64(BX)
+	VMOVUPS      Z14, 128(BX)
+	VMOVUPS      Z15, 192(BX)
 
-endif6:
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VANDNPS      Z12, Z0, Z13
@@ -2307,11 +2344,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU32.Z  (CX), K1, Z12
 	VANDNPS      Z12, Z0, Z13
 	VCMPPS       $0x11, Z1, Z13, K2
@@ -2339,7 +2376,7 @@ endif7:
 	VPBLENDMD    Z12, Z15, K2, Z12
 	VMOVDQU32    Z12, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2348,6 +2385,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z12, (BX)
+	VMOVNTPS Z13, 64(BX)
+	VMOVNTPS Z14, 128(BX)
+	VMOVNTPS Z15, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func expm1Float64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -2385,34 +2453,22 @@ TEXT ·expm1Float64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z12, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z13
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z13
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z14
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z15
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z15
+	LEAQ         (CX)(DX*2), CX
 	VANDNPS      Z12, Z0, Z16
 	VANDNPS      Z13, Z0, Z17
 	VANDNPS      Z14, Z0, Z18
@@ -2529,33 +2585,24 @@ loop3:
 	VPBLENDMQ    Z14, Z26, K4, Z14
 	VPBLENDMQ    Z15, Z27, K5, Z15
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z12, (BX)
-	VMOVNTPS     Z13, 64(BX)
-	VMOVNTPS     Z14, 128(BX)
-	VMOVNTPS     Z15, 192(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z12, (BX)
+	VMOVUPS      Z13, 64(BX)
+	VMOVUPS      Z14, 128(BX)
+	VMOVUPS      Z15, 192(BX)
 
-endif6:
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VANDNPS      Z12, Z0, Z13
@@ -2596,11 +2643,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU64.Z  (CX), K1, Z12
 	VANDNPS      Z12, Z0, Z13
 	VCMPPD       $0x11, Z1, Z13, K2
@@ -2638,7 +2685,7 @@ endif7:
 	VPBLENDMQ    Z12, Z15, K2, Z12
 	VMOVDQU64    Z12, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2647,6 +2694,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z12, (BX)
+	VMOVNTPS Z13, 64(BX)
+	VMOVNTPS Z14, 128(BX)
+	VMOVNTPS Z15, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func logFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -2672,37 +2750,26 @@ TEXT ·logFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y5, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
 	VPADDD       Y0, Y5, Y7
 	VPADDD       Y0, Y6, Y8
 	VPCMPGTD     Y7, Y1, Y7
 	VPCMPGTD     Y8, Y1, Y8
 	VORPS        Y7, Y8, Y7
 	VPTEST       Y7, Y7
-	JNE          endif6
+	JNE          rarely6
 	VPADDD       Y2, Y5, Y5
 	VPADDD       Y2, Y6, Y6
 	VANDPS       Y5, Y3, Y7
@@ -2717,9 +2784,150 @@ loop3:
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y9
 	VSUBPS       Y9, Y5, Y5
 	VSUBPS       Y9, Y6, Y9
-	JMP          endif5
 
-endif6:
+endif7:
+	VBROADCASTSS bits_3f800000<>+0(SB), Y6
+	VSUBPS       Y6, Y7, Y10
+	VSUBPS       Y6, Y8, Y6
+	VBROADCASTSS bits_3f800000<>+0(SB), Y11
+	VADDPS       Y11, Y7, Y7
+	VADDPS       Y11, Y8, Y11
+	VDIVPS       Y7, Y10, Y7
+	VDIVPS       Y11, Y6, Y11
+	VMULPS       Y7, Y7, Y8
+	VMULPS       Y11, Y11, Y12
+	VBROADCASTSS bits_3e98f1b2<>+0(SB), Y13
+	VBROADCASTSS bits_3eccaf63<>+0(SB), Y14
+	VMOVAPS      Y14, Y15
+	VFMADD231PS  Y8, Y13, Y15
+	VFMADD231PS  Y12, Y13, Y14
+	VBROADCASTSS bits_3f2aaabd<>+0(SB), Y13
+	VFMADD213PS  Y13, Y8, Y15
+	VFMADD231PS  Y12, Y14, Y13
+	VFNMADD213PS Y10, Y8, Y15
+	VFNMADD213PS Y6, Y12, Y13
+	VFNMADD231PS Y15, Y7, Y10
+	VFNMADD231PS Y13, Y11, Y6
+	VBROADCASTSS bits_3f317218<>+0(SB), Y7
+	VFMADD231PS  Y7, Y5, Y10
+	VFMADD231PS  Y7, Y9, Y6
+	MOVQ         112(AX), R10
+	CMPQ         R10, $+0
+	JNE          rarely8
+	VMOVUPS      Y10, (BX)
+	VMOVUPS      Y6, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VPADDD       Y0, Y5, Y6
+	VPCMPGTD     Y6, Y1, Y6
+	VPTEST       Y6, Y6
+	JNE          rarely14
+	VPADDD       Y2, Y5, Y5
+	VANDPS       Y5, Y3, Y6
+	VPADDD       Y4, Y6, Y6
+	VPSRLD       $0x17, Y5, Y5
+	VBROADCASTSS bits_4b400000<>+0(SB), Y7
+	VORPS        Y5, Y7, Y5
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y7
+	VSUBPS       Y7, Y5, Y7
+
+endif15:
+	VBROADCASTSS bits_3f800000<>+0(SB), Y5
+	VSUBPS       Y5, Y6, Y5
+	VBROADCASTSS bits_3f800000<>+0(SB), Y8
+	VADDPS       Y8, Y6, Y8
+	VDIVPS       Y8, Y5, Y8
+	VMULPS       Y8, Y8, Y6
+	VBROADCASTSS bits_3e98f1b2<>+0(SB), Y9
+	VBROADCASTSS bits_3eccaf63<>+0(SB), Y10
+	VFMADD231PS  Y6, Y9, Y10
+	VBROADCASTSS bits_3f2aaabd<>+0(SB), Y9
+	VFMADD231PS  Y6, Y10, Y9
+	VFNMADD213PS Y5, Y6, Y9
+	VFNMADD231PS Y9, Y8, Y5
+	VBROADCASTSS bits_3f317218<>+0(SB), Y6
+	VFMADD231PS  Y6, Y7, Y5
+	VMOVUPS      Y5, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop13
+
+endif12:
+	CMPQ         DI, $+0
+	JLE          endif16
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y5
+	VPADDD       Y0, Y5, Y7
+	VPCMPGTD     Y7, Y1, Y7
+	VPTEST       Y7, Y7
+	JNE          rarely17
+	VPADDD       Y2, Y5, Y5
+	VANDPS       Y5, Y3, Y7
+	VPADDD       Y4, Y7, Y7
+	VPSRLD       $0x17, Y5, Y5
+	VBROADCASTSS bits_4b400000<>+0(SB), Y8
+	VORPS        Y5, Y8, Y5
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y8
+	VSUBPS       Y8, Y5, Y8
+
+endif18:
+	VBROADCASTSS bits_3f800000<>+0(SB), Y5
+	VSUBPS       Y5, Y7, Y5
+	VBROADCASTSS bits_3f800000<>+0(SB), Y9
+	VADDPS       Y9, Y7, Y9
+	VDIVPS       Y9, Y5, Y9
+	VMULPS       Y9, Y9, Y7
+	VBROADCASTSS bits_3e98f1b2<>+0(SB), Y10
+	VBROADCASTSS bits_3eccaf63<>+0(SB), Y11
+	VFMADD231PS  Y7, Y10, Y11
+	VBROADCASTSS bits_3f2aaabd<>+0(SB), Y10
+	VFMADD231PS  Y7, Y11, Y10
+	VFNMADD213PS Y5, Y7, Y10
+	VFNMADD231PS Y10, Y9, Y5
+	VBROADCASTSS bits_3f317218<>+0(SB), Y7
+	VFMADD231PS  Y7, Y8, Y5
+	VMASKMOVPS   Y5, Y6, (BX)
+
+endif16:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y5
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y5, (CX)
+	JMP          endif3
+
+rarely6:
 	VPCMPGTD     Y5, Y0, Y8
 	VBROADCASTSS bits_4b000000<>+0(SB), Y7
 	VMULPS       Y7, Y5, Y7
@@ -2774,74 +2982,23 @@ endif6:
 	VBLENDVPS    Y11, Y6, Y10, Y11
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y6
 	VBLENDVPS    Y9, Y6, Y11, Y9
-
-endif5:
-	VBROADCASTSS bits_3f800000<>+0(SB), Y6
-	VSUBPS       Y6, Y7, Y10
-	VSUBPS       Y6, Y8, Y6
-	VBROADCASTSS bits_3f800000<>+0(SB), Y11
-	VADDPS       Y11, Y7, Y7
-	VADDPS       Y11, Y8, Y11
-	VDIVPS       Y7, Y10, Y7
-	VDIVPS       Y11, Y6, Y11
-	VMULPS       Y7, Y7, Y8
-	VMULPS       Y11, Y11, Y12
-	VBROADCASTSS bits_3e98f1b2<>+0(SB), Y13
-	VBROADCASTSS bits_3eccaf63<>+0(SB), Y14
-	VMOVAPS      Y14, Y15
-	VFMADD231PS  Y8, Y13, Y15
-	VFMADD231PS  Y12, Y13, Y14
-	VBROADCASTSS bits_3f2aaabd<>+0(SB), Y13
-	VFMADD213PS  Y13, Y8, Y15
-	VFMADD231PS  Y12, Y14, Y13
-	VFNMADD213PS Y10, Y8, Y15
-	VFNMADD213PS Y6, Y12, Y13
-	VFNMADD231PS Y15, Y7, Y10
-	VFNMADD231PS Y13, Y11, Y6
-	VBROADCASTSS bits_3f317218<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y10
-	VFMADD231PS  Y7, Y9, Y6
-	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif8
-	VMOVNTPS     Y10, (BX)
-	VMOVNTPS     Y6, 32(BX)
 	JMP          endif7
 
-endif8:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y10, (BX)
 	VMOVUPS Y6, 32(BX)
+	JMP     endif10
 
-endif7:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
+endif11:
+	VMOVNTPS Y10, (BX)
+	VMOVNTPS Y6, 32(BX)
 
-endif4:
-	CMPQ DI, $+8
-	JLT  endif9
+endif10:
+	JMP endif9
 
-loop10:
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VPADDD       Y0, Y5, Y6
-	VPCMPGTD     Y6, Y1, Y6
-	VPTEST       Y6, Y6
-	JNE          endif12
-	VPADDD       Y2, Y5, Y5
-	VANDPS       Y5, Y3, Y6
-	VPADDD       Y4, Y6, Y6
-	VPSRLD       $0x17, Y5, Y5
-	VBROADCASTSS bits_4b400000<>+0(SB), Y7
-	VORPS        Y5, Y7, Y5
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y7
-	VSUBPS       Y7, Y5, Y7
-	JMP          endif11
-
-endif12:
+rarely14:
 	VPCMPGTD     Y5, Y0, Y7
 	VBROADCASTSS bits_4b000000<>+0(SB), Y6
 	VMULPS       Y6, Y5, Y6
@@ -2869,52 +3026,9 @@ endif12:
 	VBLENDVPS    Y9, Y5, Y8, Y9
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
 	VBLENDVPS    Y7, Y5, Y9, Y7
+	JMP          endif15
 
-endif11:
-	VBROADCASTSS bits_3f800000<>+0(SB), Y5
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS bits_3f800000<>+0(SB), Y8
-	VADDPS       Y8, Y6, Y8
-	VDIVPS       Y8, Y5, Y8
-	VMULPS       Y8, Y8, Y6
-	VBROADCASTSS bits_3e98f1b2<>+0(SB), Y9
-	VBROADCASTSS bits_3eccaf63<>+0(SB), Y10
-	VFMADD231PS  Y6, Y9, Y10
-	VBROADCASTSS bits_3f2aaabd<>+0(SB), Y9
-	VFMADD231PS  Y6, Y10, Y9
-	VFNMADD213PS Y5, Y6, Y9
-	VFNMADD231PS Y9, Y8, Y5
-	VBROADCASTSS bits_3f317218<>+0(SB), Y6
-	VFMADD231PS  Y6, Y7, Y5
-	VMOVUPS      Y5, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop10
-
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif13
-	VMOVQ        DI, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (CX), Y6, Y5
-	VPADDD       Y0, Y5, Y7
-	VPCMPGTD     Y7, Y1, Y7
-	VPTEST       Y7, Y7
-	JNE          endif15
-	VPADDD       Y2, Y5, Y5
-	VANDPS       Y5, Y3, Y7
-	VPADDD       Y4, Y7, Y7
-	VPSRLD       $0x17, Y5, Y5
-	VBROADCASTSS bits_4b400000<>+0(SB), Y8
-	VORPS        Y5, Y8, Y5
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y8
-	VSUBPS       Y8, Y5, Y8
-	JMP          endif14
-
-endif15:
+rarely17:
 	VPCMPGTD     Y5, Y0, Y8
 	VBROADCASTSS bits_4b000000<>+0(SB), Y7
 	VMULPS       Y7, Y5, Y7
@@ -2942,34 +3056,7 @@ endif15:
 	VBLENDVPS    Y10, Y5, Y9, Y10
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
 	VBLENDVPS    Y8, Y5, Y10, Y8
-
-endif14:
-	VBROADCASTSS bits_3f800000<>+0(SB), Y5
-	VSUBPS       Y5, Y7, Y5
-	VBROADCASTSS bits_3f800000<>+0(SB), Y9
-	VADDPS       Y9, Y7, Y9
-	VDIVPS       Y9, Y5, Y9
-	VMULPS       Y9, Y9, Y7
-	VBROADCASTSS bits_3e98f1b2<>+0(SB), Y10
-	VBROADCASTSS bits_3eccaf63<>+0(SB), Y11
-	VFMADD231PS  Y7, Y10, Y11
-	VBROADCASTSS bits_3f2aaabd<>+0(SB), Y10
-	VFMADD231PS  Y7, Y11, Y10
-	VFNMADD213PS Y5, Y7, Y10
-	VFNMADD231PS Y10, Y9, Y5
-	VBROADCASTSS bits_3f317218<>+0(SB), Y7
-	VFMADD231PS  Y7, Y8, Y5
-	VMASKMOVPS   Y5, Y6, (BX)
-
-endif13:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP          endif18
 
 DATA bits_00800000<>+0(SB)/4, $0x00800000
 GLOBL bits_00800000<>(SB), RODATA|NOPTR, $4
@@ -2989,6 +3076,15 @@ GLOBL bits_3f3504f3<>(SB), RODATA|NOPTR, $4
 DATA bits_4b40007f<>+0(SB)/4, $0x4b40007f
 GLOBL bits_4b40007f<>(SB), RODATA|NOPTR, $4
 
+DATA bits_3e98f1b2<>+0(SB)/4, $0x3e98f1b2
+GLOBL bits_3e98f1b2<>(SB), RODATA|NOPTR, $4
+
+DATA bits_3eccaf63<>+0(SB)/4, $0x3eccaf63
+GLOBL bits_3eccaf63<>(SB), RODATA|NOPTR, $4
+
+DATA bits_3f2aaabd<>+0(SB)/4, $0x3f2aaabd
+GLOBL bits_3f2aaabd<>(SB), RODATA|NOPTR, $4
+
 DATA bits_4b000000<>+0(SB)/4, $0x4b000000
 GLOBL bits_4b000000<>(SB), RODATA|NOPTR, $4
 
@@ -3003,15 +3099,6 @@ GLOBL bits_ff800000<>(SB), RODATA|NOPTR, $4
 
 DATA bits_7fc00000<>+0(SB)/4, $0x7fc00000
 GLOBL bits_7fc00000<>(SB), RODATA|NOPTR, $4
-
-DATA bits_3e98f1b2<>+0(SB)/4, $0x3e98f1b2
-GLOBL bits_3e98f1b2<>(SB), RODATA|NOPTR, $4
-
-DATA bits_3eccaf63<>+0(SB)/4, $0x3eccaf63
-GLOBL bits_3eccaf63<>(SB), RODATA|NOPTR, $4
-
-DATA bits_3f2aaabd<>+0(SB)/4, $0x3f2aaabd
-GLOBL bits_3f2aaabd<>(SB), RODATA|NOPTR, $4
 
 // func logFloat64AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -3037,37 +3124,26 @@ TEXT ·logFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y5, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+8
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
 	VPADDQ       Y0, Y5, Y7
 	VPADDQ       Y0, Y6, Y8
 	VPCMPGTQ     Y7, Y1, Y7
 	VPCMPGTQ     Y8, Y1, Y8
 	VORPS        Y7, Y8, Y7
 	VPTEST       Y7, Y7
-	JNE          endif6
+	JNE          rarely6
 	VPADDQ       Y2, Y5, Y5
 	VPADDQ       Y2, Y6, Y6
 	VANDPS       Y5, Y3, Y7
@@ -3082,9 +3158,178 @@ loop3:
 	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y9
 	VSUBPD       Y9, Y5, Y5
 	VSUBPD       Y9, Y6, Y9
-	JMP          endif5
 
-endif6:
+endif7:
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y6
+	VSUBPD       Y6, Y7, Y10
+	VSUBPD       Y6, Y8, Y6
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y11
+	VADDPD       Y11, Y7, Y7
+	VADDPD       Y11, Y8, Y11
+	VDIVPD       Y7, Y10, Y7
+	VDIVPD       Y11, Y6, Y11
+	VMULPD       Y7, Y7, Y8
+	VMULPD       Y11, Y11, Y12
+	VPBROADCASTQ bits_3fc2f14c09373cbf<>+0(SB), Y13
+	VPBROADCASTQ bits_3fc39a04af68c5fb<>+0(SB), Y14
+	VMOVAPS      Y14, Y15
+	VFMADD231PD  Y8, Y13, Y15
+	VFMADD231PD  Y12, Y13, Y14
+	VPBROADCASTQ bits_3fc74664c3a28727<>+0(SB), Y13
+	VFMADD213PD  Y13, Y8, Y15
+	VFMADD231PD  Y12, Y14, Y13
+	VPBROADCASTQ bits_3fcc71c51cd60b3b<>+0(SB), Y14
+	VFMADD213PD  Y14, Y8, Y15
+	VFMADD231PD  Y12, Y13, Y14
+	VPBROADCASTQ bits_3fd24924942342f6<>+0(SB), Y13
+	VFMADD213PD  Y13, Y8, Y15
+	VFMADD231PD  Y12, Y14, Y13
+	VPBROADCASTQ bits_3fd999999997f98b<>+0(SB), Y14
+	VFMADD213PD  Y14, Y8, Y15
+	VFMADD231PD  Y12, Y13, Y14
+	VPBROADCASTQ bits_3fe5555555555593<>+0(SB), Y13
+	VFMADD213PD  Y13, Y8, Y15
+	VFMADD231PD  Y12, Y14, Y13
+	VFNMADD213PD Y10, Y8, Y15
+	VFNMADD213PD Y6, Y12, Y13
+	VFNMADD231PD Y15, Y7, Y10
+	VFNMADD231PD Y13, Y11, Y6
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y7
+	VFMADD231PD  Y7, Y5, Y10
+	VFMADD231PD  Y7, Y9, Y6
+	MOVQ         112(AX), R10
+	CMPQ         R10, $+0
+	JNE          rarely8
+	VMOVUPS      Y10, (BX)
+	VMOVUPS      Y6, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif12
+
+loop13:
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VPADDQ       Y0, Y5, Y6
+	VPCMPGTQ     Y6, Y1, Y6
+	VPTEST       Y6, Y6
+	JNE          rarely14
+	VPADDQ       Y2, Y5, Y5
+	VANDPS       Y5, Y3, Y6
+	VPADDQ       Y4, Y6, Y6
+	VPSRLQ       $0x34, Y5, Y5
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
+	VORPS        Y5, Y7, Y5
+	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y7
+	VSUBPD       Y7, Y5, Y7
+
+endif15:
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y6, Y5
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
+	VADDPD       Y8, Y6, Y8
+	VDIVPD       Y8, Y5, Y8
+	VMULPD       Y8, Y8, Y6
+	VPBROADCASTQ bits_3fc2f14c09373cbf<>+0(SB), Y9
+	VPBROADCASTQ bits_3fc39a04af68c5fb<>+0(SB), Y10
+	VFMADD231PD  Y6, Y9, Y10
+	VPBROADCASTQ bits_3fc74664c3a28727<>+0(SB), Y9
+	VFMADD231PD  Y6, Y10, Y9
+	VPBROADCASTQ bits_3fcc71c51cd60b3b<>+0(SB), Y10
+	VFMADD231PD  Y6, Y9, Y10
+	VPBROADCASTQ bits_3fd24924942342f6<>+0(SB), Y9
+	VFMADD231PD  Y6, Y10, Y9
+	VPBROADCASTQ bits_3fd999999997f98b<>+0(SB), Y10
+	VFMADD231PD  Y6, Y9, Y10
+	VPBROADCASTQ bits_3fe5555555555593<>+0(SB), Y9
+	VFMADD231PD  Y6, Y10, Y9
+	VFNMADD213PD Y5, Y6, Y9
+	VFNMADD231PD Y9, Y8, Y5
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y6
+	VFMADD231PD  Y6, Y7, Y5
+	VMOVUPS      Y5, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
+	JGE          loop13
+
+endif12:
+	CMPQ         DI, $+0
+	JLE          endif16
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y5
+	VPADDQ       Y0, Y5, Y7
+	VPCMPGTQ     Y7, Y1, Y7
+	VPTEST       Y7, Y7
+	JNE          rarely17
+	VPADDQ       Y2, Y5, Y5
+	VANDPS       Y5, Y3, Y7
+	VPADDQ       Y4, Y7, Y7
+	VPSRLQ       $0x34, Y5, Y5
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
+	VORPS        Y5, Y8, Y5
+	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y8
+	VSUBPD       Y8, Y5, Y8
+
+endif18:
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y7, Y5
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
+	VADDPD       Y9, Y7, Y9
+	VDIVPD       Y9, Y5, Y9
+	VMULPD       Y9, Y9, Y7
+	VPBROADCASTQ bits_3fc2f14c09373cbf<>+0(SB), Y10
+	VPBROADCASTQ bits_3fc39a04af68c5fb<>+0(SB), Y11
+	VFMADD231PD  Y7, Y10, Y11
+	VPBROADCASTQ bits_3fc74664c3a28727<>+0(SB), Y10
+	VFMADD231PD  Y7, Y11, Y10
+	VPBROADCASTQ bits_3fcc71c51cd60b3b<>+0(SB), Y11
+	VFMADD231PD  Y7, Y10, Y11
+	VPBROADCASTQ bits_3fd24924942342f6<>+0(SB), Y10
+	VFMADD231PD  Y7, Y11, Y10
+	VPBROADCASTQ bits_3fd999999997f98b<>+0(SB), Y11
+	VFMADD231PD  Y7, Y10, Y11
+	VPBROADCASTQ bits_3fe5555555555593<>+0(SB), Y10
+	VFMADD231PD  Y7, Y11, Y10
+	VFNMADD213PD Y5, Y7, Y10
+	VFNMADD231PD Y10, Y9, Y5
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y7
+	VFMADD231PD  Y7, Y8, Y5
+	VMASKMOVPS   Y5, Y6, (BX)
+
+endif16:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y5
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y5, (CX)
+	JMP          endif3
+
+rarely6:
 	VPCMPGTQ     Y5, Y0, Y8
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y7
 	VMULPD       Y7, Y5, Y7
@@ -3139,86 +3384,23 @@ endif6:
 	VBLENDVPS    Y11, Y6, Y10, Y11
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y6
 	VBLENDVPS    Y9, Y6, Y11, Y9
-
-endif5:
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y6
-	VSUBPD       Y6, Y7, Y10
-	VSUBPD       Y6, Y8, Y6
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y7, Y7
-	VADDPD       Y11, Y8, Y11
-	VDIVPD       Y7, Y10, Y7
-	VDIVPD       Y11, Y6, Y11
-	VMULPD       Y7, Y7, Y8
-	VMULPD       Y11, Y11, Y12
-	VPBROADCASTQ bits_3fc2f14c09373cbf<>+0(SB), Y13
-	VPBROADCASTQ bits_3fc39a04af68c5fb<>+0(SB), Y14
-	VMOVAPS      Y14, Y15
-	VFMADD231PD  Y8, Y13, Y15
-	VFMADD231PD  Y12, Y13, Y14
-	VPBROADCASTQ bits_3fc74664c3a28727<>+0(SB), Y13
-	VFMADD213PD  Y13, Y8, Y15
-	VFMADD231PD  Y12, Y14, Y13
-	VPBROADCASTQ bits_3fcc71c51cd60b3b<>+0(SB), Y14
-	VFMADD213PD  Y14, Y8, Y15
-	VFMADD231PD  Y12, Y13, Y14
-	VPBROADCASTQ bits_3fd24924942342f6<>+0(SB), Y13
-	VFMADD213PD  Y13, Y8, Y15
-	VFMADD231PD  Y12, Y14, Y13
-	VPBROADCASTQ bits_3fd999999997f98b<>+0(SB), Y14
-	VFMADD213PD  Y14, Y8, Y15
-	VFMADD231PD  Y12, Y13, Y14
-	VPBROADCASTQ bits_3fe5555555555593<>+0(SB), Y13
-	VFMADD213PD  Y13, Y8, Y15
-	VFMADD231PD  Y12, Y14, Y13
-	VFNMADD213PD Y10, Y8, Y15
-	VFNMADD213PD Y6, Y12, Y13
-	VFNMADD231PD Y15, Y7, Y10
-	VFNMADD231PD Y13, Y11, Y6
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y7
-	VFMADD231PD  Y7, Y5, Y10
-	VFMADD231PD  Y7, Y9, Y6
-	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif8
-	VMOVNTPS     Y10, (BX)
-	VMOVNTPS     Y6, 32(BX)
 	JMP          endif7
 
-endif8:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y10, (BX)
 	VMOVUPS Y6, 32(BX)
+	JMP     endif10
 
-endif7:
-	ADDQ $+64, BX
-	ADDQ $-8, DI
-	CMPQ DI, $+8
-	JGE  loop3
+endif11:
+	VMOVNTPS Y10, (BX)
+	VMOVNTPS Y6, 32(BX)
 
-endif4:
-	CMPQ DI, $+4
-	JLT  endif9
+endif10:
+	JMP endif9
 
-loop10:
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VPADDQ       Y0, Y5, Y6
-	VPCMPGTQ     Y6, Y1, Y6
-	VPTEST       Y6, Y6
-	JNE          endif12
-	VPADDQ       Y2, Y5, Y5
-	VANDPS       Y5, Y3, Y6
-	VPADDQ       Y4, Y6, Y6
-	VPSRLQ       $0x34, Y5, Y5
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
-	VORPS        Y5, Y7, Y5
-	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y7
-	VSUBPD       Y7, Y5, Y7
-	JMP          endif11
-
-endif12:
+rarely14:
 	VPCMPGTQ     Y5, Y0, Y7
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
 	VMULPD       Y6, Y5, Y6
@@ -3246,60 +3428,9 @@ endif12:
 	VBLENDVPS    Y9, Y5, Y8, Y9
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y5
 	VBLENDVPS    Y7, Y5, Y9, Y7
+	JMP          endif15
 
-endif11:
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
-	VSUBPD       Y5, Y6, Y5
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y6, Y8
-	VDIVPD       Y8, Y5, Y8
-	VMULPD       Y8, Y8, Y6
-	VPBROADCASTQ bits_3fc2f14c09373cbf<>+0(SB), Y9
-	VPBROADCASTQ bits_3fc39a04af68c5fb<>+0(SB), Y10
-	VFMADD231PD  Y6, Y9, Y10
-	VPBROADCASTQ bits_3fc74664c3a28727<>+0(SB), Y9
-	VFMADD231PD  Y6, Y10, Y9
-	VPBROADCASTQ bits_3fcc71c51cd60b3b<>+0(SB), Y10
-	VFMADD231PD  Y6, Y9, Y10
-	VPBROADCASTQ bits_3fd24924942342f6<>+0(SB), Y9
-	VFMADD231PD  Y6, Y10, Y9
-	VPBROADCASTQ bits_3fd999999997f98b<>+0(SB), Y10
-	VFMADD231PD  Y6, Y9, Y10
-	VPBROADCASTQ bits_3fe5555555555593<>+0(SB), Y9
-	VFMADD231PD  Y6, Y10, Y9
-	VFNMADD213PD Y5, Y6, Y9
-	VFNMADD231PD Y9, Y8, Y5
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y6
-	VFMADD231PD  Y6, Y7, Y5
-	VMOVUPS      Y5, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop10
-
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif13
-	VMOVQ        DI, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (CX), Y6, Y5
-	VPADDQ       Y0, Y5, Y7
-	VPCMPGTQ     Y7, Y1, Y7
-	VPTEST       Y7, Y7
-	JNE          endif15
-	VPADDQ       Y2, Y5, Y5
-	VANDPS       Y5, Y3, Y7
-	VPADDQ       Y4, Y7, Y7
-	VPSRLQ       $0x34, Y5, Y5
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
-	VORPS        Y5, Y8, Y5
-	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y8
-	VSUBPD       Y8, Y5, Y8
-	JMP          endif14
-
-endif15:
+rarely17:
 	VPCMPGTQ     Y5, Y0, Y8
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y7
 	VMULPD       Y7, Y5, Y7
@@ -3327,42 +3458,7 @@ endif15:
 	VBLENDVPS    Y10, Y5, Y9, Y10
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y5
 	VBLENDVPS    Y8, Y5, Y10, Y8
-
-endif14:
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
-	VSUBPD       Y5, Y7, Y5
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y7, Y9
-	VDIVPD       Y9, Y5, Y9
-	VMULPD       Y9, Y9, Y7
-	VPBROADCASTQ bits_3fc2f14c09373cbf<>+0(SB), Y10
-	VPBROADCASTQ bits_3fc39a04af68c5fb<>+0(SB), Y11
-	VFMADD231PD  Y7, Y10, Y11
-	VPBROADCASTQ bits_3fc74664c3a28727<>+0(SB), Y10
-	VFMADD231PD  Y7, Y11, Y10
-	VPBROADCASTQ bits_3fcc71c51cd60b3b<>+0(SB), Y11
-	VFMADD231PD  Y7, Y10, Y11
-	VPBROADCASTQ bits_3fd24924942342f6<>+0(SB), Y10
-	VFMADD231PD  Y7, Y11, Y10
-	VPBROADCASTQ bits_3fd999999997f98b<>+0(SB), Y11
-	VFMADD231PD  Y7, Y10, Y11
-	VPBROADCASTQ bits_3fe5555555555593<>+0(SB), Y10
-	VFMADD231PD  Y7, Y11, Y10
-	VFNMADD213PD Y5, Y7, Y10
-	VFNMADD231PD Y10, Y9, Y5
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y7
-	VFMADD231PD  Y7, Y8, Y5
-	VMASKMOVPS   Y5, Y6, (BX)
-
-endif13:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP          endif18
 
 DATA bits_0010000000000000<>+0(SB)/8, $0x0010000000000000
 GLOBL bits_0010000000000000<>(SB), RODATA|NOPTR, $8
@@ -3381,21 +3477,6 @@ GLOBL bits_3fe6a09e667f3bcd<>(SB), RODATA|NOPTR, $8
 
 DATA bits_43380000000003ff<>+0(SB)/8, $0x43380000000003ff
 GLOBL bits_43380000000003ff<>(SB), RODATA|NOPTR, $8
-
-DATA bits_4330000000000000<>+0(SB)/8, $0x4330000000000000
-GLOBL bits_4330000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits_7ff0000000000000<>+0(SB)/8, $0x7ff0000000000000
-GLOBL bits_7ff0000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits_404a000000000000<>+0(SB)/8, $0x404a000000000000
-GLOBL bits_404a000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits_fff0000000000000<>+0(SB)/8, $0xfff0000000000000
-GLOBL bits_fff0000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits_7ff8000000000001<>+0(SB)/8, $0x7ff8000000000001
-GLOBL bits_7ff8000000000001<>(SB), RODATA|NOPTR, $8
 
 DATA bits_3fc2f14c09373cbf<>+0(SB)/8, $0x3fc2f14c09373cbf
 GLOBL bits_3fc2f14c09373cbf<>(SB), RODATA|NOPTR, $8
@@ -3417,6 +3498,21 @@ GLOBL bits_3fd999999997f98b<>(SB), RODATA|NOPTR, $8
 
 DATA bits_3fe5555555555593<>+0(SB)/8, $0x3fe5555555555593
 GLOBL bits_3fe5555555555593<>(SB), RODATA|NOPTR, $8
+
+DATA bits_4330000000000000<>+0(SB)/8, $0x4330000000000000
+GLOBL bits_4330000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_7ff0000000000000<>+0(SB)/8, $0x7ff0000000000000
+GLOBL bits_7ff0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_404a000000000000<>+0(SB)/8, $0x404a000000000000
+GLOBL bits_404a000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_fff0000000000000<>+0(SB)/8, $0xfff0000000000000
+GLOBL bits_fff0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_7ff8000000000001<>+0(SB)/8, $0x7ff8000000000001
+GLOBL bits_7ff8000000000001<>(SB), RODATA|NOPTR, $8
 
 // func logFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -3454,34 +3550,22 @@ TEXT ·logFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z12, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z13
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z13
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z14
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z15
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z15
+	LEAQ         (CX)(DX*2), CX
 	VGETMANTPS   $0x08, Z12, Z16
 	VGETMANTPS   $0x08, Z13, Z17
 	VGETMANTPS   $0x08, Z14, Z18
@@ -3560,33 +3644,24 @@ loop3:
 	VADDPS       Z26, Z18, Z26
 	VADDPS       Z27, Z19, Z27
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z24, (BX)
-	VMOVNTPS     Z25, 64(BX)
-	VMOVNTPS     Z26, 128(BX)
-	VMOVNTPS     Z27, 192(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z24, (BX)
+	VMOVUPS      Z25, 64(BX)
+	VMOVUPS      Z26, 128(BX)
+	VMOVUPS      Z27, 192(BX)
 
-endif6:
-	VMOVUPS Z24, (BX)
-	VMOVUPS Z25, 64(BX)
-	VMOVUPS Z26, 128(BX)
-	VMOVUPS Z27, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VGETMANTPS   $0x08, Z12, Z13
@@ -3613,11 +3688,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU32.Z  (CX), K1, Z12
 	VGETMANTPS   $0x08, Z12, Z13
 	VGETEXPPS    Z12, Z12
@@ -3641,7 +3716,7 @@ endif7:
 	VADDPS       Z15, Z13, Z15
 	VMOVDQU32    Z15, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3650,6 +3725,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z24, (BX)
+	VMOVUPS Z25, 64(BX)
+	VMOVUPS Z26, 128(BX)
+	VMOVUPS Z27, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z24, (BX)
+	VMOVNTPS Z25, 64(BX)
+	VMOVNTPS Z26, 128(BX)
+	VMOVNTPS Z27, 192(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_41f80000<>+0(SB)/4, $0x41f80000
 GLOBL bits_41f80000<>(SB), RODATA|NOPTR, $4
@@ -3771,34 +3877,22 @@ TEXT ·logFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z12, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z13
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z13
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z14
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z15
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z15
+	LEAQ         (CX)(DX*2), CX
 	VGETMANTPD   $0x08, Z12, Z16
 	VGETMANTPD   $0x08, Z13, Z17
 	VGETMANTPD   $0x08, Z14, Z18
@@ -3907,33 +4001,24 @@ loop3:
 	VADDPD       Z26, Z18, Z26
 	VADDPD       Z27, Z19, Z27
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z24, (BX)
-	VMOVNTPS     Z25, 64(BX)
-	VMOVNTPS     Z26, 128(BX)
-	VMOVNTPS     Z27, 192(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z24, (BX)
+	VMOVUPS      Z25, 64(BX)
+	VMOVUPS      Z26, 128(BX)
+	VMOVUPS      Z27, 192(BX)
 
-endif6:
-	VMOVUPS Z24, (BX)
-	VMOVUPS Z25, 64(BX)
-	VMOVUPS Z26, 128(BX)
-	VMOVUPS Z27, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VGETMANTPD   $0x08, Z12, Z13
@@ -3972,11 +4057,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU64.Z  (CX), K1, Z12
 	VGETMANTPD   $0x08, Z12, Z13
 	VGETEXPPD    Z12, Z12
@@ -4012,7 +4097,7 @@ endif7:
 	VADDPD       Z15, Z13, Z15
 	VMOVDQU64    Z15, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4021,6 +4106,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z24, (BX)
+	VMOVUPS Z25, 64(BX)
+	VMOVUPS Z26, 128(BX)
+	VMOVUPS Z27, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z24, (BX)
+	VMOVNTPS Z25, 64(BX)
+	VMOVNTPS Z26, 128(BX)
+	VMOVNTPS Z27, 192(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_402e000000000000<>+0(SB)/8, $0x402e000000000000
 GLOBL bits_402e000000000000<>(SB), RODATA|NOPTR, $8
@@ -4144,30 +4260,19 @@ TEXT ·log1pFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y2
+	LEAQ         (CX)(DX*2), CX
 	VADDPS       Y0, Y1, Y3
 	VADDPS       Y0, Y2, Y4
 	VSUBPS       Y0, Y3, Y5
@@ -4184,7 +4289,7 @@ loop3:
 	VPCMPGTD     Y7, Y9, Y7
 	VORPS        Y8, Y7, Y8
 	VPTEST       Y8, Y8
-	JNE          endif6
+	JNE          rarely6
 	VBROADCASTSS bits_004afb0d<>+0(SB), Y7
 	VPADDD       Y7, Y3, Y3
 	VPADDD       Y7, Y4, Y7
@@ -4202,9 +4307,195 @@ loop3:
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y4
 	VSUBPS       Y4, Y3, Y3
 	VSUBPS       Y4, Y7, Y4
-	JMP          endif5
 
-endif6:
+endif7:
+	VSUBPS       Y0, Y8, Y7
+	VSUBPS       Y0, Y9, Y10
+	VADDPS       Y0, Y8, Y8
+	VADDPS       Y0, Y9, Y9
+	VDIVPS       Y8, Y7, Y8
+	VDIVPS       Y9, Y10, Y9
+	VMULPS       Y8, Y8, Y11
+	VMULPS       Y9, Y9, Y12
+	VBROADCASTSS bits_3e98f1b2<>+0(SB), Y13
+	VBROADCASTSS bits_3eccaf63<>+0(SB), Y14
+	VMOVAPS      Y14, Y15
+	VFMADD231PS  Y11, Y13, Y15
+	VFMADD231PS  Y12, Y13, Y14
+	VBROADCASTSS bits_3f2aaabd<>+0(SB), Y13
+	VFMADD213PS  Y13, Y11, Y15
+	VFMADD231PS  Y12, Y14, Y13
+	VFNMADD213PS Y7, Y11, Y15
+	VFNMADD213PS Y10, Y12, Y13
+	VFNMADD231PS Y15, Y8, Y7
+	VFNMADD231PS Y13, Y9, Y10
+	VBROADCASTSS bits_3f317218<>+0(SB), Y8
+	VFMADD231PS  Y8, Y3, Y7
+	VFMADD231PS  Y8, Y4, Y10
+	VCMPPS       $0x04, Y5, Y5, Y3
+	VCMPPS       $0x04, Y6, Y6, Y4
+	VXORPS       X8, X8, X8
+	VBLENDVPS    Y3, Y8, Y5, Y3
+	VBLENDVPS    Y4, Y8, Y6, Y4
+	VADDPS       Y3, Y7, Y3
+	VADDPS       Y4, Y10, Y4
+	VBROADCASTSS bits_80000000<>+0(SB), Y5
+	VANDPS       Y5, Y1, Y1
+	VANDPS       Y5, Y2, Y5
+	VBROADCASTSS bits_80000000<>+0(SB), Y2
+	VANDNPS      Y3, Y2, Y3
+	VANDNPS      Y4, Y2, Y4
+	VORPS        Y1, Y3, Y1
+	VORPS        Y5, Y4, Y5
+	MOVQ         112(AX), R10
+	CMPQ         R10, $+0
+	JNE          rarely8
+	VMOVUPS      Y1, (BX)
+	VMOVUPS      Y5, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VADDPS       Y0, Y1, Y2
+	VSUBPS       Y0, Y2, Y3
+	VSUBPS       Y3, Y1, Y3
+	VDIVPS       Y2, Y3, Y3
+	VBROADCASTSS bits_00800000<>+0(SB), Y4
+	VPADDD       Y4, Y2, Y4
+	VBROADCASTSS bits_01000000<>+0(SB), Y5
+	VPCMPGTD     Y4, Y5, Y4
+	VPTEST       Y4, Y4
+	JNE          rarely14
+	VBROADCASTSS bits_004afb0d<>+0(SB), Y4
+	VPADDD       Y4, Y2, Y4
+	VBROADCASTSS bits_007fffff<>+0(SB), Y2
+	VANDPS       Y4, Y2, Y2
+	VBROADCASTSS bits_3f3504f3<>+0(SB), Y5
+	VPADDD       Y5, Y2, Y5
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS bits_4b400000<>+0(SB), Y2
+	VORPS        Y4, Y2, Y4
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y2
+	VSUBPS       Y2, Y4, Y2
+
+endif15:
+	VSUBPS       Y0, Y5, Y4
+	VADDPS       Y0, Y5, Y5
+	VDIVPS       Y5, Y4, Y5
+	VMULPS       Y5, Y5, Y6
+	VBROADCASTSS bits_3e98f1b2<>+0(SB), Y7
+	VBROADCASTSS bits_3eccaf63<>+0(SB), Y8
+	VFMADD231PS  Y6, Y7, Y8
+	VBROADCASTSS bits_3f2aaabd<>+0(SB), Y7
+	VFMADD231PS  Y6, Y8, Y7
+	VFNMADD213PS Y4, Y6, Y7
+	VFNMADD231PS Y7, Y5, Y4
+	VBROADCASTSS bits_3f317218<>+0(SB), Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VCMPPS       $0x04, Y3, Y3, Y2
+	VXORPS       X5, X5, X5
+	VBLENDVPS    Y2, Y5, Y3, Y2
+	VADDPS       Y2, Y4, Y2
+	VBROADCASTSS bits_80000000<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS bits_80000000<>+0(SB), Y1
+	VANDNPS      Y2, Y1, Y2
+	VORPS        Y3, Y2, Y3
+	VMOVUPS      Y3, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop13
+
+endif12:
+	CMPQ         DI, $+0
+	JLE          endif16
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VADDPS       Y0, Y1, Y3
+	VSUBPS       Y0, Y3, Y4
+	VSUBPS       Y4, Y1, Y4
+	VDIVPS       Y3, Y4, Y4
+	VBROADCASTSS bits_00800000<>+0(SB), Y5
+	VPADDD       Y5, Y3, Y5
+	VBROADCASTSS bits_01000000<>+0(SB), Y6
+	VPCMPGTD     Y5, Y6, Y5
+	VPTEST       Y5, Y5
+	JNE          rarely17
+	VBROADCASTSS bits_004afb0d<>+0(SB), Y5
+	VPADDD       Y5, Y3, Y5
+	VBROADCASTSS bits_007fffff<>+0(SB), Y3
+	VANDPS       Y5, Y3, Y3
+	VBROADCASTSS bits_3f3504f3<>+0(SB), Y6
+	VPADDD       Y6, Y3, Y6
+	VPSRLD       $0x17, Y5, Y5
+	VBROADCASTSS bits_4b400000<>+0(SB), Y3
+	VORPS        Y5, Y3, Y5
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y3
+	VSUBPS       Y3, Y5, Y3
+
+endif18:
+	VSUBPS       Y0, Y6, Y5
+	VADDPS       Y0, Y6, Y6
+	VDIVPS       Y6, Y5, Y6
+	VMULPS       Y6, Y6, Y7
+	VBROADCASTSS bits_3e98f1b2<>+0(SB), Y8
+	VBROADCASTSS bits_3eccaf63<>+0(SB), Y9
+	VFMADD231PS  Y7, Y8, Y9
+	VBROADCASTSS bits_3f2aaabd<>+0(SB), Y8
+	VFMADD231PS  Y7, Y9, Y8
+	VFNMADD213PS Y5, Y7, Y8
+	VFNMADD231PS Y8, Y6, Y5
+	VBROADCASTSS bits_3f317218<>+0(SB), Y6
+	VFMADD231PS  Y6, Y3, Y5
+	VCMPPS       $0x04, Y4, Y4, Y3
+	VXORPS       X6, X6, X6
+	VBLENDVPS    Y3, Y6, Y4, Y3
+	VADDPS       Y3, Y5, Y3
+	VBROADCASTSS bits_80000000<>+0(SB), Y4
+	VANDPS       Y4, Y1, Y4
+	VBROADCASTSS bits_80000000<>+0(SB), Y1
+	VANDNPS      Y3, Y1, Y3
+	VORPS        Y4, Y3, Y4
+	VMASKMOVPS   Y4, Y2, (BX)
+
+endif16:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely6:
 	VBROADCASTSS bits_00800000<>+0(SB), Y7
 	VPCMPGTD     Y3, Y7, Y7
 	VBROADCASTSS bits_4b000000<>+0(SB), Y8
@@ -4267,96 +4558,23 @@ endif6:
 	VBLENDVPS    Y11, Y4, Y10, Y11
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y4
 	VBLENDVPS    Y7, Y4, Y11, Y4
-
-endif5:
-	VSUBPS       Y0, Y8, Y7
-	VSUBPS       Y0, Y9, Y10
-	VADDPS       Y0, Y8, Y8
-	VADDPS       Y0, Y9, Y9
-	VDIVPS       Y8, Y7, Y8
-	VDIVPS       Y9, Y10, Y9
-	VMULPS       Y8, Y8, Y11
-	VMULPS       Y9, Y9, Y12
-	VBROADCASTSS bits_3e98f1b2<>+0(SB), Y13
-	VBROADCASTSS bits_3eccaf63<>+0(SB), Y14
-	VMOVAPS      Y14, Y15
-	VFMADD231PS  Y11, Y13, Y15
-	VFMADD231PS  Y12, Y13, Y14
-	VBROADCASTSS bits_3f2aaabd<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y15
-	VFMADD231PS  Y12, Y14, Y13
-	VFNMADD213PS Y7, Y11, Y15
-	VFNMADD213PS Y10, Y12, Y13
-	VFNMADD231PS Y15, Y8, Y7
-	VFNMADD231PS Y13, Y9, Y10
-	VBROADCASTSS bits_3f317218<>+0(SB), Y8
-	VFMADD231PS  Y8, Y3, Y7
-	VFMADD231PS  Y8, Y4, Y10
-	VCMPPS       $0x04, Y5, Y5, Y3
-	VCMPPS       $0x04, Y6, Y6, Y4
-	VXORPS       X8, X8, X8
-	VBLENDVPS    Y3, Y8, Y5, Y3
-	VBLENDVPS    Y4, Y8, Y6, Y4
-	VADDPS       Y3, Y7, Y3
-	VADDPS       Y4, Y10, Y4
-	VBROADCASTSS bits_80000000<>+0(SB), Y5
-	VANDPS       Y5, Y1, Y1
-	VANDPS       Y5, Y2, Y5
-	VBROADCASTSS bits_80000000<>+0(SB), Y2
-	VANDNPS      Y3, Y2, Y3
-	VANDNPS      Y4, Y2, Y4
-	VORPS        Y1, Y3, Y1
-	VORPS        Y5, Y4, Y5
-	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif8
-	VMOVNTPS     Y1, (BX)
-	VMOVNTPS     Y5, 32(BX)
 	JMP          endif7
 
-endif8:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y5, 32(BX)
+	JMP     endif10
 
-endif7:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
+endif11:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y5, 32(BX)
 
-endif4:
-	CMPQ DI, $+8
-	JLT  endif9
+endif10:
+	JMP endif9
 
-loop10:
-	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VADDPS       Y0, Y1, Y2
-	VSUBPS       Y0, Y2, Y3
-	VSUBPS       Y3, Y1, Y3
-	VDIVPS       Y2, Y3, Y3
-	VBROADCASTSS bits_00800000<>+0(SB), Y4
-	VPADDD       Y4, Y2, Y4
-	VBROADCASTSS bits_01000000<>+0(SB), Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VPTEST       Y4, Y4
-	JNE          endif12
-	VBROADCASTSS bits_004afb0d<>+0(SB), Y4
-	VPADDD       Y4, Y2, Y4
-	VBROADCASTSS bits_007fffff<>+0(SB), Y2
-	VANDPS       Y4, Y2, Y2
-	VBROADCASTSS bits_3f3504f3<>+0(SB), Y5
-	VPADDD       Y5, Y2, Y5
-	VPSRLD       $0x17, Y4, Y4
-	VBROADCASTSS bits_4b400000<>+0(SB), Y2
-	VORPS        Y4, Y2, Y4
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y2
-	VSUBPS       Y2, Y4, Y2
-	JMP          endif11
-
-endif12:
+rarely14:
 	VBROADCASTSS bits_00800000<>+0(SB), Y4
 	VPCMPGTD     Y2, Y4, Y4
 	VBROADCASTSS bits_4b000000<>+0(SB), Y5
@@ -4388,68 +4606,9 @@ endif12:
 	VBLENDVPS    Y7, Y2, Y6, Y7
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y2
 	VBLENDVPS    Y4, Y2, Y7, Y2
+	JMP          endif15
 
-endif11:
-	VSUBPS       Y0, Y5, Y4
-	VADDPS       Y0, Y5, Y5
-	VDIVPS       Y5, Y4, Y5
-	VMULPS       Y5, Y5, Y6
-	VBROADCASTSS bits_3e98f1b2<>+0(SB), Y7
-	VBROADCASTSS bits_3eccaf63<>+0(SB), Y8
-	VFMADD231PS  Y6, Y7, Y8
-	VBROADCASTSS bits_3f2aaabd<>+0(SB), Y7
-	VFMADD231PS  Y6, Y8, Y7
-	VFNMADD213PS Y4, Y6, Y7
-	VFNMADD231PS Y7, Y5, Y4
-	VBROADCASTSS bits_3f317218<>+0(SB), Y5
-	VFMADD231PS  Y5, Y2, Y4
-	VCMPPS       $0x04, Y3, Y3, Y2
-	VXORPS       X5, X5, X5
-	VBLENDVPS    Y2, Y5, Y3, Y2
-	VADDPS       Y2, Y4, Y2
-	VBROADCASTSS bits_80000000<>+0(SB), Y3
-	VANDPS       Y3, Y1, Y3
-	VBROADCASTSS bits_80000000<>+0(SB), Y1
-	VANDNPS      Y2, Y1, Y2
-	VORPS        Y3, Y2, Y3
-	VMOVUPS      Y3, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop10
-
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif13
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VADDPS       Y0, Y1, Y3
-	VSUBPS       Y0, Y3, Y4
-	VSUBPS       Y4, Y1, Y4
-	VDIVPS       Y3, Y4, Y4
-	VBROADCASTSS bits_00800000<>+0(SB), Y5
-	VPADDD       Y5, Y3, Y5
-	VBROADCASTSS bits_01000000<>+0(SB), Y6
-	VPCMPGTD     Y5, Y6, Y5
-	VPTEST       Y5, Y5
-	JNE          endif15
-	VBROADCASTSS bits_004afb0d<>+0(SB), Y5
-	VPADDD       Y5, Y3, Y5
-	VBROADCASTSS bits_007fffff<>+0(SB), Y3
-	VANDPS       Y5, Y3, Y3
-	VBROADCASTSS bits_3f3504f3<>+0(SB), Y6
-	VPADDD       Y6, Y3, Y6
-	VPSRLD       $0x17, Y5, Y5
-	VBROADCASTSS bits_4b400000<>+0(SB), Y3
-	VORPS        Y5, Y3, Y5
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y3
-	VSUBPS       Y3, Y5, Y3
-	JMP          endif14
-
-endif15:
+rarely17:
 	VBROADCASTSS bits_00800000<>+0(SB), Y5
 	VPCMPGTD     Y3, Y5, Y5
 	VBROADCASTSS bits_4b000000<>+0(SB), Y6
@@ -4481,41 +4640,7 @@ endif15:
 	VBLENDVPS    Y8, Y3, Y7, Y8
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y3
 	VBLENDVPS    Y5, Y3, Y8, Y3
-
-endif14:
-	VSUBPS       Y0, Y6, Y5
-	VADDPS       Y0, Y6, Y6
-	VDIVPS       Y6, Y5, Y6
-	VMULPS       Y6, Y6, Y7
-	VBROADCASTSS bits_3e98f1b2<>+0(SB), Y8
-	VBROADCASTSS bits_3eccaf63<>+0(SB), Y9
-	VFMADD231PS  Y7, Y8, Y9
-	VBROADCASTSS bits_3f2aaabd<>+0(SB), Y8
-	VFMADD231PS  Y7, Y9, Y8
-	VFNMADD213PS Y5, Y7, Y8
-	VFNMADD231PS Y8, Y6, Y5
-	VBROADCASTSS bits_3f317218<>+0(SB), Y6
-	VFMADD231PS  Y6, Y3, Y5
-	VCMPPS       $0x04, Y4, Y4, Y3
-	VXORPS       X6, X6, X6
-	VBLENDVPS    Y3, Y6, Y4, Y3
-	VADDPS       Y3, Y5, Y3
-	VBROADCASTSS bits_80000000<>+0(SB), Y4
-	VANDPS       Y4, Y1, Y4
-	VBROADCASTSS bits_80000000<>+0(SB), Y1
-	VANDNPS      Y3, Y1, Y3
-	VORPS        Y4, Y3, Y4
-	VMASKMOVPS   Y4, Y2, (BX)
-
-endif13:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP          endif18
 
 // func log1pFloat64AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -4537,30 +4662,19 @@ TEXT ·log1pFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+8
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y2
+	LEAQ         (CX)(DX*2), CX
 	VADDPD       Y0, Y1, Y3
 	VADDPD       Y0, Y2, Y4
 	VSUBPD       Y0, Y3, Y5
@@ -4577,7 +4691,7 @@ loop3:
 	VPCMPGTQ     Y7, Y9, Y7
 	VORPS        Y8, Y7, Y8
 	VPTEST       Y8, Y8
-	JNE          endif6
+	JNE          rarely6
 	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y7
 	VPADDQ       Y7, Y3, Y3
 	VPADDQ       Y7, Y4, Y7
@@ -4595,9 +4709,223 @@ loop3:
 	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y4
 	VSUBPD       Y4, Y3, Y3
 	VSUBPD       Y4, Y7, Y4
-	JMP          endif5
 
-endif6:
+endif7:
+	VSUBPD       Y0, Y8, Y7
+	VSUBPD       Y0, Y9, Y10
+	VADDPD       Y0, Y8, Y8
+	VADDPD       Y0, Y9, Y9
+	VDIVPD       Y8, Y7, Y8
+	VDIVPD       Y9, Y10, Y9
+	VMULPD       Y8, Y8, Y11
+	VMULPD       Y9, Y9, Y12
+	VPBROADCASTQ bits_3fc2f14c09373cbf<>+0(SB), Y13
+	VPBROADCASTQ bits_3fc39a04af68c5fb<>+0(SB), Y14
+	VMOVAPS      Y14, Y15
+	VFMADD231PD  Y11, Y13, Y15
+	VFMADD231PD  Y12, Y13, Y14
+	VPBROADCASTQ bits_3fc74664c3a28727<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y15
+	VFMADD231PD  Y12, Y14, Y13
+	VPBROADCASTQ bits_3fcc71c51cd60b3b<>+0(SB), Y14
+	VFMADD213PD  Y14, Y11, Y15
+	VFMADD231PD  Y12, Y13, Y14
+	VPBROADCASTQ bits_3fd24924942342f6<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y15
+	VFMADD231PD  Y12, Y14, Y13
+	VPBROADCASTQ bits_3fd999999997f98b<>+0(SB), Y14
+	VFMADD213PD  Y14, Y11, Y15
+	VFMADD231PD  Y12, Y13, Y14
+	VPBROADCASTQ bits_3fe5555555555593<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y15
+	VFMADD231PD  Y12, Y14, Y13
+	VFNMADD213PD Y7, Y11, Y15
+	VFNMADD213PD Y10, Y12, Y13
+	VFNMADD231PD Y15, Y8, Y7
+	VFNMADD231PD Y13, Y9, Y10
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y8
+	VFMADD231PD  Y8, Y3, Y7
+	VFMADD231PD  Y8, Y4, Y10
+	VCMPPD       $0x04, Y5, Y5, Y3
+	VCMPPD       $0x04, Y6, Y6, Y4
+	VXORPS       X8, X8, X8
+	VBLENDVPS    Y3, Y8, Y5, Y3
+	VBLENDVPS    Y4, Y8, Y6, Y4
+	VADDPD       Y3, Y7, Y3
+	VADDPD       Y4, Y10, Y4
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y5
+	VANDPS       Y5, Y1, Y1
+	VANDPS       Y5, Y2, Y5
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y2
+	VANDNPS      Y3, Y2, Y3
+	VANDNPS      Y4, Y2, Y4
+	VORPS        Y1, Y3, Y1
+	VORPS        Y5, Y4, Y5
+	MOVQ         112(AX), R10
+	CMPQ         R10, $+0
+	JNE          rarely8
+	VMOVUPS      Y1, (BX)
+	VMOVUPS      Y5, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif12
+
+loop13:
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VADDPD       Y0, Y1, Y2
+	VSUBPD       Y0, Y2, Y3
+	VSUBPD       Y3, Y1, Y3
+	VDIVPD       Y2, Y3, Y3
+	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y4
+	VPADDQ       Y4, Y2, Y4
+	VPBROADCASTQ bits_0020000000000000<>+0(SB), Y5
+	VPCMPGTQ     Y4, Y5, Y4
+	VPTEST       Y4, Y4
+	JNE          rarely14
+	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y4
+	VPADDQ       Y4, Y2, Y4
+	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y2
+	VANDPS       Y4, Y2, Y2
+	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y5
+	VPADDQ       Y5, Y2, Y5
+	VPSRLQ       $0x34, Y4, Y4
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y2
+	VORPS        Y4, Y2, Y4
+	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y2
+	VSUBPD       Y2, Y4, Y2
+
+endif15:
+	VSUBPD       Y0, Y5, Y4
+	VADDPD       Y0, Y5, Y5
+	VDIVPD       Y5, Y4, Y5
+	VMULPD       Y5, Y5, Y6
+	VPBROADCASTQ bits_3fc2f14c09373cbf<>+0(SB), Y7
+	VPBROADCASTQ bits_3fc39a04af68c5fb<>+0(SB), Y8
+	VFMADD231PD  Y6, Y7, Y8
+	VPBROADCASTQ bits_3fc74664c3a28727<>+0(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VPBROADCASTQ bits_3fcc71c51cd60b3b<>+0(SB), Y8
+	VFMADD231PD  Y6, Y7, Y8
+	VPBROADCASTQ bits_3fd24924942342f6<>+0(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VPBROADCASTQ bits_3fd999999997f98b<>+0(SB), Y8
+	VFMADD231PD  Y6, Y7, Y8
+	VPBROADCASTQ bits_3fe5555555555593<>+0(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
+	VFNMADD213PD Y4, Y6, Y7
+	VFNMADD231PD Y7, Y5, Y4
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y5
+	VFMADD231PD  Y5, Y2, Y4
+	VCMPPD       $0x04, Y3, Y3, Y2
+	VXORPS       X5, X5, X5
+	VBLENDVPS    Y2, Y5, Y3, Y2
+	VADDPD       Y2, Y4, Y2
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y3
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y1
+	VANDNPS      Y2, Y1, Y2
+	VORPS        Y3, Y2, Y3
+	VMOVUPS      Y3, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
+	JGE          loop13
+
+endif12:
+	CMPQ         DI, $+0
+	JLE          endif16
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VADDPD       Y0, Y1, Y3
+	VSUBPD       Y0, Y3, Y4
+	VSUBPD       Y4, Y1, Y4
+	VDIVPD       Y3, Y4, Y4
+	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y5
+	VPADDQ       Y5, Y3, Y5
+	VPBROADCASTQ bits_0020000000000000<>+0(SB), Y6
+	VPCMPGTQ     Y5, Y6, Y5
+	VPTEST       Y5, Y5
+	JNE          rarely17
+	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y5
+	VPADDQ       Y5, Y3, Y5
+	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y3
+	VANDPS       Y5, Y3, Y3
+	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y6
+	VPADDQ       Y6, Y3, Y6
+	VPSRLQ       $0x34, Y5, Y5
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y3
+	VORPS        Y5, Y3, Y5
+	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y3
+	VSUBPD       Y3, Y5, Y3
+
+endif18:
+	VSUBPD       Y0, Y6, Y5
+	VADDPD       Y0, Y6, Y6
+	VDIVPD       Y6, Y5, Y6
+	VMULPD       Y6, Y6, Y7
+	VPBROADCASTQ bits_3fc2f14c09373cbf<>+0(SB), Y8
+	VPBROADCASTQ bits_3fc39a04af68c5fb<>+0(SB), Y9
+	VFMADD231PD  Y7, Y8, Y9
+	VPBROADCASTQ bits_3fc74664c3a28727<>+0(SB), Y8
+	VFMADD231PD  Y7, Y9, Y8
+	VPBROADCASTQ bits_3fcc71c51cd60b3b<>+0(SB), Y9
+	VFMADD231PD  Y7, Y8, Y9
+	VPBROADCASTQ bits_3fd24924942342f6<>+0(SB), Y8
+	VFMADD231PD  Y7, Y9, Y8
+	VPBROADCASTQ bits_3fd999999997f98b<>+0(SB), Y9
+	VFMADD231PD  Y7, Y8, Y9
+	VPBROADCASTQ bits_3fe5555555555593<>+0(SB), Y8
+	VFMADD231PD  Y7, Y9, Y8
+	VFNMADD213PD Y5, Y7, Y8
+	VFNMADD231PD Y8, Y6, Y5
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y6
+	VFMADD231PD  Y6, Y3, Y5
+	VCMPPD       $0x04, Y4, Y4, Y3
+	VXORPS       X6, X6, X6
+	VBLENDVPS    Y3, Y6, Y4, Y3
+	VADDPD       Y3, Y5, Y3
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y4
+	VANDPS       Y4, Y1, Y4
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y1
+	VANDNPS      Y3, Y1, Y3
+	VORPS        Y4, Y3, Y4
+	VMASKMOVPS   Y4, Y2, (BX)
+
+endif16:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely6:
 	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y7
 	VPCMPGTQ     Y3, Y7, Y7
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y8
@@ -4660,108 +4988,23 @@ endif6:
 	VBLENDVPS    Y11, Y4, Y10, Y11
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y4
 	VBLENDVPS    Y7, Y4, Y11, Y4
-
-endif5:
-	VSUBPD       Y0, Y8, Y7
-	VSUBPD       Y0, Y9, Y10
-	VADDPD       Y0, Y8, Y8
-	VADDPD       Y0, Y9, Y9
-	VDIVPD       Y8, Y7, Y8
-	VDIVPD       Y9, Y10, Y9
-	VMULPD       Y8, Y8, Y11
-	VMULPD       Y9, Y9, Y12
-	VPBROADCASTQ bits_3fc2f14c09373cbf<>+0(SB), Y13
-	VPBROADCASTQ bits_3fc39a04af68c5fb<>+0(SB), Y14
-	VMOVAPS      Y14, Y15
-	VFMADD231PD  Y11, Y13, Y15
-	VFMADD231PD  Y12, Y13, Y14
-	VPBROADCASTQ bits_3fc74664c3a28727<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y15
-	VFMADD231PD  Y12, Y14, Y13
-	VPBROADCASTQ bits_3fcc71c51cd60b3b<>+0(SB), Y14
-	VFMADD213PD  Y14, Y11, Y15
-	VFMADD231PD  Y12, Y13, Y14
-	VPBROADCASTQ bits_3fd24924942342f6<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y15
-	VFMADD231PD  Y12, Y14, Y13
-	VPBROADCASTQ bits_3fd999999997f98b<>+0(SB), Y14
-	VFMADD213PD  Y14, Y11, Y15
-	VFMADD231PD  Y12, Y13, Y14
-	VPBROADCASTQ bits_3fe5555555555593<>+0(SB), Y13
-	VFMADD213PD  Y13, Y11, Y15
-	VFMADD231PD  Y12, Y14, Y13
-	VFNMADD213PD Y7, Y11, Y15
-	VFNMADD213PD Y10, Y12, Y13
-	VFNMADD231PD Y15, Y8, Y7
-	VFNMADD231PD Y13, Y9, Y10
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y8
-	VFMADD231PD  Y8, Y3, Y7
-	VFMADD231PD  Y8, Y4, Y10
-	VCMPPD       $0x04, Y5, Y5, Y3
-	VCMPPD       $0x04, Y6, Y6, Y4
-	VXORPS       X8, X8, X8
-	VBLENDVPS    Y3, Y8, Y5, Y3
-	VBLENDVPS    Y4, Y8, Y6, Y4
-	VADDPD       Y3, Y7, Y3
-	VADDPD       Y4, Y10, Y4
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y5
-	VANDPS       Y5, Y1, Y1
-	VANDPS       Y5, Y2, Y5
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y2
-	VANDNPS      Y3, Y2, Y3
-	VANDNPS      Y4, Y2, Y4
-	VORPS        Y1, Y3, Y1
-	VORPS        Y5, Y4, Y5
-	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif8
-	VMOVNTPS     Y1, (BX)
-	VMOVNTPS     Y5, 32(BX)
 	JMP          endif7
 
-endif8:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y5, 32(BX)
+	JMP     endif10
 
-endif7:
-	ADDQ $+64, BX
-	ADDQ $-8, DI
-	CMPQ DI, $+8
-	JGE  loop3
+endif11:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y5, 32(BX)
 
-endif4:
-	CMPQ DI, $+4
-	JLT  endif9
+endif10:
+	JMP endif9
 
-loop10:
-	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VADDPD       Y0, Y1, Y2
-	VSUBPD       Y0, Y2, Y3
-	VSUBPD       Y3, Y1, Y3
-	VDIVPD       Y2, Y3, Y3
-	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y4
-	VPADDQ       Y4, Y2, Y4
-	VPBROADCASTQ bits_0020000000000000<>+0(SB), Y5
-	VPCMPGTQ     Y4, Y5, Y4
-	VPTEST       Y4, Y4
-	JNE          endif12
-	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y4
-	VPADDQ       Y4, Y2, Y4
-	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y2
-	VANDPS       Y4, Y2, Y2
-	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y5
-	VPADDQ       Y5, Y2, Y5
-	VPSRLQ       $0x34, Y4, Y4
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y2
-	VORPS        Y4, Y2, Y4
-	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y2
-	VSUBPD       Y2, Y4, Y2
-	JMP          endif11
-
-endif12:
+rarely14:
 	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y4
 	VPCMPGTQ     Y2, Y4, Y4
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y5
@@ -4793,76 +5036,9 @@ endif12:
 	VBLENDVPS    Y7, Y2, Y6, Y7
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y2
 	VBLENDVPS    Y4, Y2, Y7, Y2
+	JMP          endif15
 
-endif11:
-	VSUBPD       Y0, Y5, Y4
-	VADDPD       Y0, Y5, Y5
-	VDIVPD       Y5, Y4, Y5
-	VMULPD       Y5, Y5, Y6
-	VPBROADCASTQ bits_3fc2f14c09373cbf<>+0(SB), Y7
-	VPBROADCASTQ bits_3fc39a04af68c5fb<>+0(SB), Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VPBROADCASTQ bits_3fc74664c3a28727<>+0(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VPBROADCASTQ bits_3fcc71c51cd60b3b<>+0(SB), Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VPBROADCASTQ bits_3fd24924942342f6<>+0(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VPBROADCASTQ bits_3fd999999997f98b<>+0(SB), Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VPBROADCASTQ bits_3fe5555555555593<>+0(SB), Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VFNMADD213PD Y4, Y6, Y7
-	VFNMADD231PD Y7, Y5, Y4
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y5
-	VFMADD231PD  Y5, Y2, Y4
-	VCMPPD       $0x04, Y3, Y3, Y2
-	VXORPS       X5, X5, X5
-	VBLENDVPS    Y2, Y5, Y3, Y2
-	VADDPD       Y2, Y4, Y2
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
-	VANDPS       Y3, Y1, Y3
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y1
-	VANDNPS      Y2, Y1, Y2
-	VORPS        Y3, Y2, Y3
-	VMOVUPS      Y3, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop10
-
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif13
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VADDPD       Y0, Y1, Y3
-	VSUBPD       Y0, Y3, Y4
-	VSUBPD       Y4, Y1, Y4
-	VDIVPD       Y3, Y4, Y4
-	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y5
-	VPADDQ       Y5, Y3, Y5
-	VPBROADCASTQ bits_0020000000000000<>+0(SB), Y6
-	VPCMPGTQ     Y5, Y6, Y5
-	VPTEST       Y5, Y5
-	JNE          endif15
-	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y5
-	VPADDQ       Y5, Y3, Y5
-	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y3
-	VANDPS       Y5, Y3, Y3
-	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y6
-	VPADDQ       Y6, Y3, Y6
-	VPSRLQ       $0x34, Y5, Y5
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y3
-	VORPS        Y5, Y3, Y5
-	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y5, Y3
-	JMP          endif14
-
-endif15:
+rarely17:
 	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y5
 	VPCMPGTQ     Y3, Y5, Y5
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
@@ -4894,49 +5070,7 @@ endif15:
 	VBLENDVPS    Y8, Y3, Y7, Y8
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y3
 	VBLENDVPS    Y5, Y3, Y8, Y3
-
-endif14:
-	VSUBPD       Y0, Y6, Y5
-	VADDPD       Y0, Y6, Y6
-	VDIVPD       Y6, Y5, Y6
-	VMULPD       Y6, Y6, Y7
-	VPBROADCASTQ bits_3fc2f14c09373cbf<>+0(SB), Y8
-	VPBROADCASTQ bits_3fc39a04af68c5fb<>+0(SB), Y9
-	VFMADD231PD  Y7, Y8, Y9
-	VPBROADCASTQ bits_3fc74664c3a28727<>+0(SB), Y8
-	VFMADD231PD  Y7, Y9, Y8
-	VPBROADCASTQ bits_3fcc71c51cd60b3b<>+0(SB), Y9
-	VFMADD231PD  Y7, Y8, Y9
-	VPBROADCASTQ bits_3fd24924942342f6<>+0(SB), Y8
-	VFMADD231PD  Y7, Y9, Y8
-	VPBROADCASTQ bits_3fd999999997f98b<>+0(SB), Y9
-	VFMADD231PD  Y7, Y8, Y9
-	VPBROADCASTQ bits_3fe5555555555593<>+0(SB), Y8
-	VFMADD231PD  Y7, Y9, Y8
-	VFNMADD213PD Y5, Y7, Y8
-	VFNMADD231PD Y8, Y6, Y5
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y6
-	VFMADD231PD  Y6, Y3, Y5
-	VCMPPD       $0x04, Y4, Y4, Y3
-	VXORPS       X6, X6, X6
-	VBLENDVPS    Y3, Y6, Y4, Y3
-	VADDPD       Y3, Y5, Y3
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y4
-	VANDPS       Y4, Y1, Y4
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y1
-	VANDNPS      Y3, Y1, Y3
-	VORPS        Y4, Y3, Y4
-	VMASKMOVPS   Y4, Y2, (BX)
-
-endif13:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP          endif18
 
 // func log1pFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -4966,34 +5100,22 @@ TEXT ·log1pFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z5
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z7
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z7
+	LEAQ         (CX)(DX*2), CX
 	VADDPS       Z0, Z4, Z8
 	VADDPS       Z0, Z5, Z9
 	VADDPS       Z0, Z6, Z10
@@ -5115,33 +5237,24 @@ loop3:
 	VPTERNLOGD   $0xb8, Z6, Z9, Z14
 	VPTERNLOGD   $0xb8, Z7, Z9, Z8
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z12, (BX)
-	VMOVNTPS     Z13, 64(BX)
-	VMOVNTPS     Z14, 128(BX)
-	VMOVNTPS     Z8, 192(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z12, (BX)
+	VMOVUPS      Z13, 64(BX)
+	VMOVUPS      Z14, 128(BX)
+	VMOVUPS      Z8, 192(BX)
 
-endif6:
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z8, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z4
 	ADDQ         DX, CX
 	VADDPS       Z0, Z4, Z5
@@ -5187,11 +5300,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU32.Z  (CX), K1, Z4
 	VADDPS       Z0, Z4, Z5
 	VSUBPS       Z0, Z5, Z6
@@ -5234,7 +5347,7 @@ endif7:
 	VPTERNLOGD   $0xb8, Z4, Z6, Z5
 	VMOVDQU32    Z5, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5243,6 +5356,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z4
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z8, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z12, (BX)
+	VMOVNTPS Z13, 64(BX)
+	VMOVNTPS Z14, 128(BX)
+	VMOVNTPS Z8, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func log1pFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -5272,34 +5416,22 @@ TEXT ·log1pFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z4, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z5
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z7
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z7
+	LEAQ         (CX)(DX*2), CX
 	VADDPD       Z0, Z4, Z8
 	VADDPD       Z0, Z5, Z9
 	VADDPD       Z0, Z6, Z10
@@ -5451,33 +5583,24 @@ loop3:
 	VPTERNLOGD   $0xb8, Z6, Z9, Z14
 	VPTERNLOGD   $0xb8, Z7, Z9, Z8
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z12, (BX)
-	VMOVNTPS     Z13, 64(BX)
-	VMOVNTPS     Z14, 128(BX)
-	VMOVNTPS     Z8, 192(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z12, (BX)
+	VMOVUPS      Z13, 64(BX)
+	VMOVUPS      Z14, 128(BX)
+	VMOVUPS      Z8, 192(BX)
 
-endif6:
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z8, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z4
 	ADDQ         DX, CX
 	VADDPD       Z0, Z4, Z5
@@ -5535,11 +5658,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU64.Z  (CX), K1, Z4
 	VADDPD       Z0, Z4, Z5
 	VSUBPD       Z0, Z5, Z6
@@ -5594,7 +5717,7 @@ endif7:
 	VPTERNLOGD   $0xb8, Z4, Z6, Z5
 	VMOVDQU64    Z5, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5603,6 +5726,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z4
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z8, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z12, (BX)
+	VMOVNTPS Z13, 64(BX)
+	VMOVNTPS Z14, 128(BX)
+	VMOVNTPS Z8, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func rsqrtFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5624,9 +5778,82 @@ TEXT ·rsqrtFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VSQRTPS Y1, Y1
+	VSQRTPS Y2, Y2
+	VSQRTPS Y3, Y3
+	VSQRTPS Y4, Y4
+	VDIVPS  Y1, Y0, Y1
+	VDIVPS  Y2, Y0, Y2
+	VDIVPS  Y3, Y0, Y3
+	VDIVPS  Y4, Y0, Y4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VSQRTPS Y1, Y1
+	VDIVPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VSQRTPS      Y1, Y1
+	VDIVPS       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -5637,88 +5864,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VSQRTPS  Y1, Y1
-	VSQRTPS  Y2, Y2
-	VSQRTPS  Y3, Y3
-	VSQRTPS  Y4, Y4
-	VDIVPS   Y1, Y0, Y1
-	VDIVPS   Y2, Y0, Y2
-	VDIVPS   Y3, Y0, Y3
-	VDIVPS   Y4, Y0, Y4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
 	VMOVUPS Y4, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VSQRTPS Y1, Y1
-	VDIVPS  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VSQRTPS      Y1, Y1
-	VDIVPS       Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func rsqrtFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5740,9 +5904,82 @@ TEXT ·rsqrtFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VSQRTPD Y1, Y1
+	VSQRTPD Y2, Y2
+	VSQRTPD Y3, Y3
+	VSQRTPD Y4, Y4
+	VDIVPD  Y1, Y0, Y1
+	VDIVPD  Y2, Y0, Y2
+	VDIVPD  Y3, Y0, Y3
+	VDIVPD  Y4, Y0, Y4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VSQRTPD Y1, Y1
+	VDIVPD  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VSQRTPD      Y1, Y1
+	VDIVPD       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -5753,88 +5990,25 @@ loop1:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VSQRTPD  Y1, Y1
-	VSQRTPD  Y2, Y2
-	VSQRTPD  Y3, Y3
-	VSQRTPD  Y4, Y4
-	VDIVPD   Y1, Y0, Y1
-	VDIVPD   Y2, Y0, Y2
-	VDIVPD   Y3, Y0, Y3
-	VDIVPD   Y4, Y0, Y4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
 	VMOVUPS Y4, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+4
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VSQRTPD Y1, Y1
-	VDIVPD  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VSQRTPD      Y1, Y1
-	VDIVPD       Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
 
 // func rsqrtFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -5862,34 +6036,22 @@ TEXT ·rsqrtFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z3
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z3
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z5
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z5
+	LEAQ         (CX)(DX*2), CX
 	VRSQRT14PS   Z2, Z6
 	VRSQRT14PS   Z3, Z7
 	VRSQRT14PS   Z4, Z8
@@ -5915,33 +6077,24 @@ loop3:
 	VFMADD231PS  Z12, Z4, Z8
 	VFMADD231PS  Z13, Z5, Z9
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z6, (BX)
-	VMOVNTPS     Z7, 64(BX)
-	VMOVNTPS     Z8, 128(BX)
-	VMOVNTPS     Z9, 192(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z6, (BX)
+	VMOVUPS      Z7, 64(BX)
+	VMOVUPS      Z8, 128(BX)
+	VMOVUPS      Z9, 192(BX)
 
-endif6:
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z8, 128(BX)
-	VMOVUPS Z9, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z2
 	ADDQ         DX, CX
 	VRSQRT14PS   Z2, Z3
@@ -5954,11 +6107,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU32.Z  (CX), K1, Z2
 	VRSQRT14PS   Z2, Z3
 	VMULPS       Z3, Z2, Z2
@@ -5968,7 +6121,7 @@ endif7:
 	VFMADD231PS  Z4, Z2, Z3
 	VMOVDQU32    Z3, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5977,6 +6130,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z8, 128(BX)
+	VMOVUPS Z9, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z6, (BX)
+	VMOVNTPS Z7, 64(BX)
+	VMOVNTPS Z8, 128(BX)
+	VMOVNTPS Z9, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func rsqrtFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -6003,9 +6187,78 @@ TEXT ·rsqrtFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VSQRTPD Z1, Z1
+	VSQRTPD Z2, Z2
+	VSQRTPD Z3, Z3
+	VSQRTPD Z4, Z4
+	VDIVPD  Z1, Z0, Z1
+	VDIVPD  Z2, Z0, Z2
+	VDIVPD  Z3, Z0, Z3
+	VDIVPD  Z4, Z0, Z4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VSQRTPD Z1, Z1
+	VDIVPD  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z1
+	VSQRTPD     Z1, Z1
+	VDIVPD      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
@@ -6016,84 +6269,25 @@ loop1:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
+	JMP          endif3
 
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VSQRTPD  Z1, Z1
-	VSQRTPD  Z2, Z2
-	VSQRTPD  Z3, Z3
-	VSQRTPD  Z4, Z4
-	VDIVPD   Z1, Z0, Z1
-	VDIVPD   Z2, Z0, Z2
-	VDIVPD   Z3, Z0, Z3
-	VDIVPD   Z4, Z0, Z4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif5
-
-endif6:
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VSQRTPD Z1, Z1
-	VDIVPD  Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z1
-	VSQRTPD     Z1, Z1
-	VDIVPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (BX)
+	JMP     endif8
 
 endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func powFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -6134,13 +6328,13 @@ loop4:
 	VANDNPS      Y4, Y0, Y6
 	VPCMPEQD     Y1, Y6, Y6
 	VPTEST       Y6, Y6
-	JNE          endif7
+	JNE          rarely6
 	VANDNPS      Y5, Y2, Y6
 	VPADDD       Y3, Y6, Y7
 	VBROADCASTSS bits_01000000<>+0(SB), Y8
 	VPCMPGTD     Y7, Y8, Y7
 	VPTEST       Y7, Y7
-	JNE          endif9
+	JNE          rarely8
 	VXORPS       X7, X7, X7
 	VPADDD       Y7, Y6, Y7
 	VBROADCASTSS bits_007fffff<>+0(SB), Y6
@@ -6152,41 +6346,8 @@ loop4:
 	VORPS        Y7, Y6, Y7
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y6
 	VSUBPS       Y6, Y7, Y6
-	JMP          endif8
 
 endif9:
-	VPCMPGTD     Y6, Y3, Y7
-	VBROADCASTSS bits_4b000000<>+0(SB), Y8
-	VMULPS       Y8, Y6, Y8
-	VBLENDVPS    Y7, Y8, Y6, Y8
-	VXORPS       X9, X9, X9
-	VPADDD       Y9, Y8, Y9
-	VBROADCASTSS bits_007fffff<>+0(SB), Y8
-	VANDPS       Y9, Y8, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y10
-	VPADDD       Y10, Y8, Y8
-	VPSRLD       $0x17, Y9, Y9
-	VBROADCASTSS bits_4b400000<>+0(SB), Y10
-	VORPS        Y9, Y10, Y9
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y10
-	VSUBPS       Y10, Y9, Y10
-	VBROADCASTSS bits_7f800000<>+0(SB), Y9
-	VCMPPS       $0x11, Y9, Y6, Y9
-	VBROADCASTSS bits_41b80000<>+0(SB), Y11
-	VXORPS       X12, X12, X12
-	VBLENDVPS    Y7, Y11, Y12, Y7
-	VSUBPS       Y7, Y10, Y7
-	VBLENDVPS    Y9, Y7, Y6, Y9
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y6, Y7
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x00, Y10, Y6, Y10
-	VBROADCASTSS bits_ff800000<>+0(SB), Y6
-	VBLENDVPS    Y10, Y6, Y9, Y10
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y6
-	VBLENDVPS    Y7, Y6, Y10, Y6
-
-endif8:
 	VBROADCASTSS bits_40e00000<>+0(SB), Y7
 	VBROADCASTSS bits_4b400001<>+0(SB), Y9
 	VFMADD231PS  Y7, Y8, Y9
@@ -6237,7 +6398,7 @@ endif8:
 	VXORPS       Y8, Y2, Y8
 	VPCMPGTD     Y9, Y8, Y9
 	VPTEST       Y9, Y9
-	JNE          endif11
+	JNE          rarely10
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y5
 	VBROADCASTSS bits_49c00000<>+0(SB), Y8
 	VFMADD231PS  Y5, Y7, Y8
@@ -6263,9 +6424,446 @@ endif8:
 	VPSLLD       $0x14, Y8, Y8
 	VPADDD       Y6, Y8, Y6
 	VFMADD213PS  Y6, Y5, Y6
-	JMP          endif10
 
 endif11:
+endif7:
+	VMOVUPS Y6, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R10
+	CMPQ    R10, $+8
+	JGE     loop4
+
+endif5:
+	CMPQ         R10, $+0
+	JLE          endif15
+	VMOVQ        R10, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y5
+	VANDNPS      Y4, Y0, Y7
+	VPCMPEQD     Y1, Y7, Y7
+	VPTEST       Y7, Y7
+	JNE          rarely16
+	VANDNPS      Y5, Y2, Y7
+	VPADDD       Y3, Y7, Y8
+	VBROADCASTSS bits_01000000<>+0(SB), Y9
+	VPCMPGTD     Y8, Y9, Y8
+	VPTEST       Y8, Y8
+	JNE          rarely18
+	VXORPS       X8, X8, X8
+	VPADDD       Y8, Y7, Y8
+	VBROADCASTSS bits_007fffff<>+0(SB), Y7
+	VANDPS       Y8, Y7, Y7
+	VBROADCASTSS bits_3f800000<>+0(SB), Y9
+	VPADDD       Y9, Y7, Y9
+	VPSRLD       $0x17, Y8, Y8
+	VBROADCASTSS bits_4b400000<>+0(SB), Y7
+	VORPS        Y8, Y7, Y8
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y7
+	VSUBPS       Y7, Y8, Y7
+
+endif19:
+	VBROADCASTSS bits_40e00000<>+0(SB), Y8
+	VBROADCASTSS bits_4b400001<>+0(SB), Y10
+	VFMADD231PS  Y8, Y9, Y10
+	VMOVUPS      table_ad2d70292969<>+0(SB), Y8
+	VPERMD       Y8, Y10, Y8
+	VBROADCASTSS bits_bf800000<>+0(SB), Y11
+	VFMADD231PS  Y8, Y9, Y11
+	VMOVUPS      table_253d78699980<>+0(SB), Y8
+	VPERMD       Y8, Y10, Y8
+	VBROADCASTSS bits_3f317200<>+0(SB), Y9
+	VFMADD231PS  Y9, Y7, Y8
+	VMOVUPS      table_198ab245cfe2<>+0(SB), Y9
+	VPERMD       Y9, Y10, Y9
+	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y10
+	VFMADD231PS  Y10, Y7, Y9
+	VMULPS       Y11, Y11, Y7
+	VBROADCASTSS bits_3f000000<>+0(SB), Y10
+	VMULPS       Y10, Y11, Y10
+	VMOVAPS      Y11, Y12
+	VFNMADD231PS Y11, Y10, Y12
+	VSUBPS       Y12, Y11, Y13
+	VFNMADD231PS Y11, Y10, Y13
+	VBROADCASTSS bits_3e104d02<>+0(SB), Y10
+	VBROADCASTSS bits_be2b907a<>+0(SB), Y14
+	VFMADD231PS  Y11, Y10, Y14
+	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y10
+	VFMADD231PS  Y11, Y14, Y10
+	VBROADCASTSS bits_be7fffa0<>+0(SB), Y14
+	VFMADD231PS  Y11, Y10, Y14
+	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y10
+	VFMADD231PS  Y11, Y14, Y10
+	VMULPS       Y11, Y10, Y11
+	VADDPS       Y13, Y9, Y13
+	VFMADD231PS  Y7, Y11, Y13
+	VADDPS       Y12, Y8, Y7
+	VADDPS       Y13, Y7, Y7
+	VSUBPS       Y7, Y8, Y8
+	VADDPS       Y12, Y8, Y12
+	VADDPS       Y13, Y12, Y13
+	VMULPS       Y7, Y4, Y8
+	VFMSUB213PS  Y8, Y4, Y7
+	VFMADD231PS  Y13, Y4, Y7
+	VANDPS       Y2, Y5, Y9
+	VANDNPS      Y8, Y2, Y10
+	VORPS        Y9, Y10, Y9
+	VBROADCASTSS bits_42ad496b<>+0(SB), Y10
+	VXORPS       Y10, Y2, Y10
+	VXORPS       Y9, Y2, Y9
+	VPCMPGTD     Y10, Y9, Y10
+	VPTEST       Y10, Y10
+	JNE          rarely20
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y4
+	VBROADCASTSS bits_49c00000<>+0(SB), Y5
+	VFMADD231PS  Y4, Y8, Y5
+	VBROADCASTSS bits_49c00000<>+0(SB), Y4
+	VSUBPS       Y4, Y5, Y4
+	VBROADCASTSS bits_3f317218<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y8
+	VBROADCASTSS bits_b102e308<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y8
+	VADDPS       Y7, Y8, Y7
+	VMOVUPS      table_5db158ca192b<>+0(SB), Y4
+	VPERMD       Y4, Y5, Y4
+	VBROADCASTSS bits_3d2aac52<>+0(SB), Y8
+	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y9
+	VFMADD231PS  Y7, Y8, Y9
+	VBROADCASTSS bits_3f000000<>+0(SB), Y8
+	VFMADD231PS  Y7, Y9, Y8
+	VBROADCASTSS bits_3f800000<>+0(SB), Y9
+	VFMADD231PS  Y7, Y8, Y9
+	VFMADD231PS  Y7, Y9, Y4
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y7
+	VPERMD       Y7, Y5, Y7
+	VPSLLD       $0x14, Y5, Y5
+	VPADDD       Y7, Y5, Y7
+	VFMADD213PS  Y7, Y4, Y7
+
+endif21:
+endif17:
+	VMASKMOVPS Y7, Y6, (BX)
+
+endif15:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop25:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely26
+
+endif27:
+	CMPQ DI, $+0
+	JEQ  rarely28
+
+endif29:
+	CMPQ    R9, $+8
+	JLT     endif31
+	PCALIGN $0x20
+
+loop30:
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y5
+	ADDQ         DI, SI
+	VANDNPS      Y5, Y0, Y6
+	VPCMPEQD     Y1, Y6, Y6
+	VPTEST       Y6, Y6
+	JNE          rarely32
+	VANDNPS      Y4, Y2, Y6
+	VPADDD       Y3, Y6, Y7
+	VBROADCASTSS bits_01000000<>+0(SB), Y8
+	VPCMPGTD     Y7, Y8, Y7
+	VPTEST       Y7, Y7
+	JNE          rarely34
+	VXORPS       X7, X7, X7
+	VPADDD       Y7, Y6, Y7
+	VBROADCASTSS bits_007fffff<>+0(SB), Y6
+	VANDPS       Y7, Y6, Y6
+	VBROADCASTSS bits_3f800000<>+0(SB), Y8
+	VPADDD       Y8, Y6, Y8
+	VPSRLD       $0x17, Y7, Y7
+	VBROADCASTSS bits_4b400000<>+0(SB), Y6
+	VORPS        Y7, Y6, Y7
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y6
+	VSUBPS       Y6, Y7, Y6
+
+endif35:
+	VBROADCASTSS bits_40e00000<>+0(SB), Y7
+	VBROADCASTSS bits_4b400001<>+0(SB), Y9
+	VFMADD231PS  Y7, Y8, Y9
+	VMOVUPS      table_ad2d70292969<>+0(SB), Y7
+	VPERMD       Y7, Y9, Y7
+	VBROADCASTSS bits_bf800000<>+0(SB), Y10
+	VFMADD231PS  Y7, Y8, Y10
+	VMOVUPS      table_253d78699980<>+0(SB), Y7
+	VPERMD       Y7, Y9, Y7
+	VBROADCASTSS bits_3f317200<>+0(SB), Y8
+	VFMADD231PS  Y8, Y6, Y7
+	VMOVUPS      table_198ab245cfe2<>+0(SB), Y8
+	VPERMD       Y8, Y9, Y8
+	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y9
+	VFMADD231PS  Y9, Y6, Y8
+	VMULPS       Y10, Y10, Y6
+	VBROADCASTSS bits_3f000000<>+0(SB), Y9
+	VMULPS       Y9, Y10, Y9
+	VMOVAPS      Y10, Y11
+	VFNMADD231PS Y10, Y9, Y11
+	VSUBPS       Y11, Y10, Y12
+	VFNMADD231PS Y10, Y9, Y12
+	VBROADCASTSS bits_3e104d02<>+0(SB), Y9
+	VBROADCASTSS bits_be2b907a<>+0(SB), Y13
+	VFMADD231PS  Y10, Y9, Y13
+	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y9
+	VFMADD231PS  Y10, Y13, Y9
+	VBROADCASTSS bits_be7fffa0<>+0(SB), Y13
+	VFMADD231PS  Y10, Y9, Y13
+	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y9
+	VFMADD231PS  Y10, Y13, Y9
+	VMULPS       Y10, Y9, Y10
+	VADDPS       Y12, Y8, Y12
+	VFMADD231PS  Y6, Y10, Y12
+	VADDPS       Y11, Y7, Y6
+	VADDPS       Y12, Y6, Y6
+	VSUBPS       Y6, Y7, Y7
+	VADDPS       Y11, Y7, Y11
+	VADDPS       Y12, Y11, Y12
+	VMULPS       Y6, Y5, Y7
+	VFMSUB213PS  Y7, Y5, Y6
+	VFMADD231PS  Y12, Y5, Y6
+	VANDPS       Y2, Y4, Y8
+	VANDNPS      Y7, Y2, Y9
+	VORPS        Y8, Y9, Y8
+	VBROADCASTSS bits_42ad496b<>+0(SB), Y9
+	VXORPS       Y9, Y2, Y9
+	VXORPS       Y8, Y2, Y8
+	VPCMPGTD     Y9, Y8, Y9
+	VPTEST       Y9, Y9
+	JNE          rarely36
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y4
+	VBROADCASTSS bits_49c00000<>+0(SB), Y5
+	VFMADD231PS  Y4, Y7, Y5
+	VBROADCASTSS bits_49c00000<>+0(SB), Y4
+	VSUBPS       Y4, Y5, Y4
+	VBROADCASTSS bits_3f317218<>+0(SB), Y8
+	VFNMADD231PS Y8, Y4, Y7
+	VBROADCASTSS bits_b102e308<>+0(SB), Y8
+	VFNMADD231PS Y8, Y4, Y7
+	VADDPS       Y6, Y7, Y6
+	VMOVUPS      table_5db158ca192b<>+0(SB), Y4
+	VPERMD       Y4, Y5, Y4
+	VBROADCASTSS bits_3d2aac52<>+0(SB), Y7
+	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y8
+	VFMADD231PS  Y6, Y7, Y8
+	VBROADCASTSS bits_3f000000<>+0(SB), Y7
+	VFMADD231PS  Y6, Y8, Y7
+	VBROADCASTSS bits_3f800000<>+0(SB), Y8
+	VFMADD231PS  Y6, Y7, Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y6
+	VPERMD       Y6, Y5, Y6
+	VPSLLD       $0x14, Y5, Y5
+	VPADDD       Y6, Y5, Y6
+	VFMADD213PS  Y6, Y4, Y6
+
+endif37:
+endif33:
+	VMOVUPS Y6, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop30
+
+endif31:
+	CMPQ         R9, $+0
+	JLE          endif41
+	VMOVQ        R9, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y4
+	VMASKMOVPS   (SI), Y5, Y6
+	VANDNPS      Y6, Y0, Y7
+	VPCMPEQD     Y1, Y7, Y7
+	VPTEST       Y7, Y7
+	JNE          rarely42
+	VANDNPS      Y4, Y2, Y7
+	VPADDD       Y3, Y7, Y8
+	VBROADCASTSS bits_01000000<>+0(SB), Y9
+	VPCMPGTD     Y8, Y9, Y8
+	VPTEST       Y8, Y8
+	JNE          rarely44
+	VXORPS       X8, X8, X8
+	VPADDD       Y8, Y7, Y8
+	VBROADCASTSS bits_007fffff<>+0(SB), Y7
+	VANDPS       Y8, Y7, Y7
+	VBROADCASTSS bits_3f800000<>+0(SB), Y9
+	VPADDD       Y9, Y7, Y9
+	VPSRLD       $0x17, Y8, Y8
+	VBROADCASTSS bits_4b400000<>+0(SB), Y7
+	VORPS        Y8, Y7, Y8
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y7
+	VSUBPS       Y7, Y8, Y7
+
+endif45:
+	VBROADCASTSS bits_40e00000<>+0(SB), Y8
+	VBROADCASTSS bits_4b400001<>+0(SB), Y10
+	VFMADD231PS  Y8, Y9, Y10
+	VMOVUPS      table_ad2d70292969<>+0(SB), Y8
+	VPERMD       Y8, Y10, Y8
+	VBROADCASTSS bits_bf800000<>+0(SB), Y11
+	VFMADD231PS  Y8, Y9, Y11
+	VMOVUPS      table_253d78699980<>+0(SB), Y8
+	VPERMD       Y8, Y10, Y8
+	VBROADCASTSS bits_3f317200<>+0(SB), Y9
+	VFMADD231PS  Y9, Y7, Y8
+	VMOVUPS      table_198ab245cfe2<>+0(SB), Y9
+	VPERMD       Y9, Y10, Y9
+	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y10
+	VFMADD231PS  Y10, Y7, Y9
+	VMULPS       Y11, Y11, Y7
+	VBROADCASTSS bits_3f000000<>+0(SB), Y10
+	VMULPS       Y10, Y11, Y10
+	VMOVAPS      Y11, Y12
+	VFNMADD231PS Y11, Y10, Y12
+	VSUBPS       Y12, Y11, Y13
+	VFNMADD231PS Y11, Y10, Y13
+	VBROADCASTSS bits_3e104d02<>+0(SB), Y10
+	VBROADCASTSS bits_be2b907a<>+0(SB), Y14
+	VFMADD231PS  Y11, Y10, Y14
+	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y10
+	VFMADD231PS  Y11, Y14, Y10
+	VBROADCASTSS bits_be7fffa0<>+0(SB), Y14
+	VFMADD231PS  Y11, Y10, Y14
+	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y10
+	VFMADD231PS  Y11, Y14, Y10
+	VMULPS       Y11, Y10, Y11
+	VADDPS       Y13, Y9, Y13
+	VFMADD231PS  Y7, Y11, Y13
+	VADDPS       Y12, Y8, Y7
+	VADDPS       Y13, Y7, Y7
+	VSUBPS       Y7, Y8, Y8
+	VADDPS       Y12, Y8, Y12
+	VADDPS       Y13, Y12, Y13
+	VMULPS       Y7, Y6, Y8
+	VFMSUB213PS  Y8, Y6, Y7
+	VFMADD231PS  Y13, Y6, Y7
+	VANDPS       Y2, Y4, Y9
+	VANDNPS      Y8, Y2, Y10
+	VORPS        Y9, Y10, Y9
+	VBROADCASTSS bits_42ad496b<>+0(SB), Y10
+	VXORPS       Y10, Y2, Y10
+	VXORPS       Y9, Y2, Y9
+	VPCMPGTD     Y10, Y9, Y10
+	VPTEST       Y10, Y10
+	JNE          rarely46
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y4
+	VBROADCASTSS bits_49c00000<>+0(SB), Y6
+	VFMADD231PS  Y4, Y8, Y6
+	VBROADCASTSS bits_49c00000<>+0(SB), Y4
+	VSUBPS       Y4, Y6, Y4
+	VBROADCASTSS bits_3f317218<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y8
+	VBROADCASTSS bits_b102e308<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y8
+	VADDPS       Y7, Y8, Y7
+	VMOVUPS      table_5db158ca192b<>+0(SB), Y4
+	VPERMD       Y4, Y6, Y4
+	VBROADCASTSS bits_3d2aac52<>+0(SB), Y8
+	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y9
+	VFMADD231PS  Y7, Y8, Y9
+	VBROADCASTSS bits_3f000000<>+0(SB), Y8
+	VFMADD231PS  Y7, Y9, Y8
+	VBROADCASTSS bits_3f800000<>+0(SB), Y9
+	VFMADD231PS  Y7, Y8, Y9
+	VFMADD231PS  Y7, Y9, Y4
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y7
+	VPERMD       Y7, Y6, Y7
+	VPSLLD       $0x14, Y6, Y6
+	VPADDD       Y7, Y6, Y7
+	VFMADD213PS  Y7, Y4, Y7
+
+endif47:
+endif43:
+	VMASKMOVPS Y7, Y5, (BX)
+
+endif41:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop25
+
+endif1:
+	VZEROUPPER
+	RET
+
+rarely8:
+	VPCMPGTD     Y6, Y3, Y7
+	VBROADCASTSS bits_4b000000<>+0(SB), Y8
+	VMULPS       Y8, Y6, Y8
+	VBLENDVPS    Y7, Y8, Y6, Y8
+	VXORPS       X9, X9, X9
+	VPADDD       Y9, Y8, Y9
+	VBROADCASTSS bits_007fffff<>+0(SB), Y8
+	VANDPS       Y9, Y8, Y8
+	VBROADCASTSS bits_3f800000<>+0(SB), Y10
+	VPADDD       Y10, Y8, Y8
+	VPSRLD       $0x17, Y9, Y9
+	VBROADCASTSS bits_4b400000<>+0(SB), Y10
+	VORPS        Y9, Y10, Y9
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y10
+	VSUBPS       Y10, Y9, Y10
+	VBROADCASTSS bits_7f800000<>+0(SB), Y9
+	VCMPPS       $0x11, Y9, Y6, Y9
+	VBROADCASTSS bits_41b80000<>+0(SB), Y11
+	VXORPS       X12, X12, X12
+	VBLENDVPS    Y7, Y11, Y12, Y7
+	VSUBPS       Y7, Y10, Y7
+	VBLENDVPS    Y9, Y7, Y6, Y9
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y6, Y7
+	VXORPS       X10, X10, X10
+	VCMPPS       $0x00, Y10, Y6, Y10
+	VBROADCASTSS bits_ff800000<>+0(SB), Y6
+	VBLENDVPS    Y10, Y6, Y9, Y10
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y6
+	VBLENDVPS    Y7, Y6, Y10, Y6
+	JMP          endif9
+
+rarely10:
 	VXORPS       X8, X8, X8
 	VCMPPS       $0x00, Y8, Y4, Y8
 	VANDNPS      Y5, Y2, Y9
@@ -6332,11 +6930,42 @@ endif11:
 	VBLENDVPS    Y8, Y5, Y6, Y8
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
 	VBLENDVPS    Y9, Y5, Y8, Y6
+	JMP          endif11
 
-endif10:
-	JMP endif6
+rarely13:
+	VPCMPGTD     Y13, Y3, Y7
+	VBROADCASTSS bits_4b000000<>+0(SB), Y8
+	VMULPS       Y8, Y13, Y8
+	VBLENDVPS    Y7, Y8, Y13, Y8
+	VXORPS       X9, X9, X9
+	VPADDD       Y9, Y8, Y9
+	VBROADCASTSS bits_007fffff<>+0(SB), Y8
+	VANDPS       Y9, Y8, Y8
+	VBROADCASTSS bits_3f800000<>+0(SB), Y10
+	VPADDD       Y10, Y8, Y10
+	VPSRLD       $0x17, Y9, Y9
+	VBROADCASTSS bits_4b400000<>+0(SB), Y8
+	VORPS        Y9, Y8, Y9
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y8
+	VSUBPS       Y8, Y9, Y8
+	VBROADCASTSS bits_7f800000<>+0(SB), Y9
+	VCMPPS       $0x11, Y9, Y13, Y9
+	VBROADCASTSS bits_41b80000<>+0(SB), Y11
+	VXORPS       X12, X12, X12
+	VBLENDVPS    Y7, Y11, Y12, Y7
+	VSUBPS       Y7, Y8, Y7
+	VBLENDVPS    Y9, Y7, Y13, Y9
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y13, Y7
+	VXORPS       X8, X8, X8
+	VCMPPS       $0x00, Y8, Y13, Y8
+	VBROADCASTSS bits_ff800000<>+0(SB), Y11
+	VBLENDVPS    Y8, Y11, Y9, Y8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y9
+	VBLENDVPS    Y7, Y9, Y8, Y7
+	JMP          endif14
 
-endif7:
+rarely6:
 	VMULPS       Y5, Y5, Y6
 	VBROADCASTSS bits_40400000<>+0(SB), Y7
 	VCMPPS       $0x00, Y7, Y4, Y7
@@ -6349,91 +6978,58 @@ endif7:
 	VXORPS       Y7, Y8, Y7
 	VPTEST       Y7, Y7
 	JEQ          endif12
-	VANDNPS      Y5, Y2, Y7
-	VPADDD       Y3, Y7, Y8
-	VBROADCASTSS bits_01000000<>+0(SB), Y9
-	VPCMPGTD     Y8, Y9, Y8
-	VPTEST       Y8, Y8
-	JNE          endif14
-	VXORPS       X8, X8, X8
-	VPADDD       Y8, Y7, Y8
-	VBROADCASTSS bits_007fffff<>+0(SB), Y7
-	VANDPS       Y8, Y7, Y7
+	VANDNPS      Y5, Y2, Y13
+	VPADDD       Y3, Y13, Y7
+	VBROADCASTSS bits_01000000<>+0(SB), Y8
+	VPCMPGTD     Y7, Y8, Y7
+	VPTEST       Y7, Y7
+	JNE          rarely13
+	VXORPS       X7, X7, X7
+	VPADDD       Y7, Y13, Y7
+	VBROADCASTSS bits_007fffff<>+0(SB), Y8
+	VANDPS       Y7, Y8, Y8
 	VBROADCASTSS bits_3f800000<>+0(SB), Y9
-	VPADDD       Y9, Y7, Y9
-	VPSRLD       $0x17, Y8, Y8
-	VBROADCASTSS bits_4b400000<>+0(SB), Y7
-	VORPS        Y8, Y7, Y8
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y7
-	VSUBPS       Y7, Y8, Y7
-	JMP          endif13
+	VPADDD       Y9, Y8, Y10
+	VPSRLD       $0x17, Y7, Y7
+	VBROADCASTSS bits_4b400000<>+0(SB), Y8
+	VORPS        Y7, Y8, Y7
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y8
+	VSUBPS       Y8, Y7, Y7
 
 endif14:
-	VPCMPGTD     Y7, Y3, Y8
-	VBROADCASTSS bits_4b000000<>+0(SB), Y9
-	VMULPS       Y9, Y7, Y9
-	VBLENDVPS    Y8, Y9, Y7, Y9
-	VXORPS       X10, X10, X10
-	VPADDD       Y10, Y9, Y10
-	VBROADCASTSS bits_007fffff<>+0(SB), Y9
-	VANDPS       Y10, Y9, Y9
-	VBROADCASTSS bits_3f800000<>+0(SB), Y11
-	VPADDD       Y11, Y9, Y9
-	VPSRLD       $0x17, Y10, Y10
-	VBROADCASTSS bits_4b400000<>+0(SB), Y11
-	VORPS        Y10, Y11, Y10
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y11
-	VSUBPS       Y11, Y10, Y11
-	VBROADCASTSS bits_7f800000<>+0(SB), Y10
-	VCMPPS       $0x11, Y10, Y7, Y10
-	VBROADCASTSS bits_41b80000<>+0(SB), Y12
-	VXORPS       X13, X13, X13
-	VBLENDVPS    Y8, Y12, Y13, Y8
-	VSUBPS       Y8, Y11, Y8
-	VBLENDVPS    Y10, Y8, Y7, Y10
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y7, Y8
-	VXORPS       X11, X11, X11
-	VCMPPS       $0x00, Y11, Y7, Y11
-	VBROADCASTSS bits_ff800000<>+0(SB), Y7
-	VBLENDVPS    Y11, Y7, Y10, Y11
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
-	VBLENDVPS    Y8, Y7, Y11, Y7
-
-endif13:
 	VBROADCASTSS bits_40e00000<>+0(SB), Y8
-	VBROADCASTSS bits_4b400001<>+0(SB), Y10
-	VFMADD231PS  Y8, Y9, Y10
+	VBROADCASTSS bits_4b400001<>+0(SB), Y9
+	VFMADD231PS  Y8, Y10, Y9
 	VMOVUPS      table_ad2d70292969<>+0(SB), Y8
-	VPERMD       Y8, Y10, Y8
+	VPERMD       Y8, Y9, Y8
 	VBROADCASTSS bits_bf800000<>+0(SB), Y11
-	VFMADD231PS  Y8, Y9, Y11
+	VFMADD231PS  Y8, Y10, Y11
 	VMOVUPS      table_253d78699980<>+0(SB), Y8
-	VPERMD       Y8, Y10, Y8
-	VBROADCASTSS bits_3f317200<>+0(SB), Y9
-	VFMADD231PS  Y9, Y7, Y8
-	VMOVUPS      table_198ab245cfe2<>+0(SB), Y9
-	VPERMD       Y9, Y10, Y9
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y10
-	VFMADD231PS  Y10, Y7, Y9
+	VPERMD       Y8, Y9, Y8
+	VBROADCASTSS bits_3f317200<>+0(SB), Y10
+	VFMADD231PS  Y10, Y7, Y8
+	VMOVUPS      table_198ab245cfe2<>+0(SB), Y10
+	VPERMD       Y10, Y9, Y10
+	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y9
+	VFMADD231PS  Y9, Y7, Y10
 	VMULPS       Y11, Y11, Y7
-	VBROADCASTSS bits_3f000000<>+0(SB), Y10
-	VMULPS       Y10, Y11, Y10
+	VBROADCASTSS bits_3f000000<>+0(SB), Y9
+	VMULPS       Y9, Y11, Y9
 	VMOVAPS      Y11, Y12
-	VFNMADD231PS Y11, Y10, Y12
+	VFNMADD231PS Y11, Y9, Y12
 	VSUBPS       Y12, Y11, Y13
-	VFNMADD231PS Y11, Y10, Y13
-	VBROADCASTSS bits_3e104d02<>+0(SB), Y10
+	VFNMADD231PS Y11, Y9, Y13
+	VBROADCASTSS bits_3e104d02<>+0(SB), Y9
 	VBROADCASTSS bits_be2b907a<>+0(SB), Y14
-	VFMADD231PS  Y11, Y10, Y14
-	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y10
-	VFMADD231PS  Y11, Y14, Y10
+	VFMADD231PS  Y11, Y9, Y14
+	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y9
+	VFMADD231PS  Y11, Y14, Y9
 	VBROADCASTSS bits_be7fffa0<>+0(SB), Y14
-	VFMADD231PS  Y11, Y10, Y14
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y10
-	VFMADD231PS  Y11, Y14, Y10
-	VMULPS       Y11, Y10, Y11
-	VADDPS       Y13, Y9, Y13
+	VFMADD231PS  Y11, Y9, Y14
+	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y9
+	VFMADD231PS  Y11, Y14, Y9
+	VMULPS       Y11, Y9, Y11
+	VADDPS       Y13, Y10, Y13
 	VFMADD231PS  Y7, Y11, Y13
 	VADDPS       Y12, Y8, Y7
 	VADDPS       Y13, Y7, Y7
@@ -6514,45 +7110,9 @@ endif13:
 	VBLENDVPS    Y9, Y6, Y11, Y6
 
 endif12:
-endif6:
-	VMOVUPS Y6, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	JMP endif7
 
-endif5:
-	CMPQ         R10, $+0
-	JLE          endif15
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (CX), Y6, Y5
-	VANDNPS      Y4, Y0, Y7
-	VPCMPEQD     Y1, Y7, Y7
-	VPTEST       Y7, Y7
-	JNE          endif17
-	VANDNPS      Y5, Y2, Y7
-	VPADDD       Y3, Y7, Y8
-	VBROADCASTSS bits_01000000<>+0(SB), Y9
-	VPCMPGTD     Y8, Y9, Y8
-	VPTEST       Y8, Y8
-	JNE          endif19
-	VXORPS       X8, X8, X8
-	VPADDD       Y8, Y7, Y8
-	VBROADCASTSS bits_007fffff<>+0(SB), Y7
-	VANDPS       Y8, Y7, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y9
-	VPADDD       Y9, Y7, Y9
-	VPSRLD       $0x17, Y8, Y8
-	VBROADCASTSS bits_4b400000<>+0(SB), Y7
-	VORPS        Y8, Y7, Y8
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y7
-	VSUBPS       Y7, Y8, Y7
-	JMP          endif18
-
-endif19:
+rarely18:
 	VPCMPGTD     Y7, Y3, Y8
 	VBROADCASTSS bits_4b000000<>+0(SB), Y9
 	VMULPS       Y9, Y7, Y9
@@ -6583,87 +7143,9 @@ endif19:
 	VBLENDVPS    Y11, Y7, Y10, Y11
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
 	VBLENDVPS    Y8, Y7, Y11, Y7
+	JMP          endif19
 
-endif18:
-	VBROADCASTSS bits_40e00000<>+0(SB), Y8
-	VBROADCASTSS bits_4b400001<>+0(SB), Y10
-	VFMADD231PS  Y8, Y9, Y10
-	VMOVUPS      table_ad2d70292969<>+0(SB), Y8
-	VPERMD       Y8, Y10, Y8
-	VBROADCASTSS bits_bf800000<>+0(SB), Y11
-	VFMADD231PS  Y8, Y9, Y11
-	VMOVUPS      table_253d78699980<>+0(SB), Y8
-	VPERMD       Y8, Y10, Y8
-	VBROADCASTSS bits_3f317200<>+0(SB), Y9
-	VFMADD231PS  Y9, Y7, Y8
-	VMOVUPS      table_198ab245cfe2<>+0(SB), Y9
-	VPERMD       Y9, Y10, Y9
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y10
-	VFMADD231PS  Y10, Y7, Y9
-	VMULPS       Y11, Y11, Y7
-	VBROADCASTSS bits_3f000000<>+0(SB), Y10
-	VMULPS       Y10, Y11, Y10
-	VMOVAPS      Y11, Y12
-	VFNMADD231PS Y11, Y10, Y12
-	VSUBPS       Y12, Y11, Y13
-	VFNMADD231PS Y11, Y10, Y13
-	VBROADCASTSS bits_3e104d02<>+0(SB), Y10
-	VBROADCASTSS bits_be2b907a<>+0(SB), Y14
-	VFMADD231PS  Y11, Y10, Y14
-	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y10
-	VFMADD231PS  Y11, Y14, Y10
-	VBROADCASTSS bits_be7fffa0<>+0(SB), Y14
-	VFMADD231PS  Y11, Y10, Y14
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y10
-	VFMADD231PS  Y11, Y14, Y10
-	VMULPS       Y11, Y10, Y11
-	VADDPS       Y13, Y9, Y13
-	VFMADD231PS  Y7, Y11, Y13
-	VADDPS       Y12, Y8, Y7
-	VADDPS       Y13, Y7, Y7
-	VSUBPS       Y7, Y8, Y8
-	VADDPS       Y12, Y8, Y12
-	VADDPS       Y13, Y12, Y13
-	VMULPS       Y7, Y4, Y8
-	VFMSUB213PS  Y8, Y4, Y7
-	VFMADD231PS  Y13, Y4, Y7
-	VANDPS       Y2, Y5, Y9
-	VANDNPS      Y8, Y2, Y10
-	VORPS        Y9, Y10, Y9
-	VBROADCASTSS bits_42ad496b<>+0(SB), Y10
-	VXORPS       Y10, Y2, Y10
-	VXORPS       Y9, Y2, Y9
-	VPCMPGTD     Y10, Y9, Y10
-	VPTEST       Y10, Y10
-	JNE          endif21
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y4
-	VBROADCASTSS bits_49c00000<>+0(SB), Y5
-	VFMADD231PS  Y4, Y8, Y5
-	VBROADCASTSS bits_49c00000<>+0(SB), Y4
-	VSUBPS       Y4, Y5, Y4
-	VBROADCASTSS bits_3f317218<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y8
-	VBROADCASTSS bits_b102e308<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y8
-	VADDPS       Y7, Y8, Y7
-	VMOVUPS      table_5db158ca192b<>+0(SB), Y4
-	VPERMD       Y4, Y5, Y4
-	VBROADCASTSS bits_3d2aac52<>+0(SB), Y8
-	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y9
-	VFMADD231PS  Y7, Y8, Y9
-	VBROADCASTSS bits_3f000000<>+0(SB), Y8
-	VFMADD231PS  Y7, Y9, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y9
-	VFMADD231PS  Y7, Y8, Y9
-	VFMADD231PS  Y7, Y9, Y4
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y7
-	VPERMD       Y7, Y5, Y7
-	VPSLLD       $0x14, Y5, Y5
-	VPADDD       Y7, Y5, Y7
-	VFMADD213PS  Y7, Y4, Y7
-	JMP          endif20
-
-endif21:
+rarely20:
 	VXORPS       X9, X9, X9
 	VCMPPS       $0x00, Y9, Y4, Y9
 	VANDNPS      Y5, Y2, Y10
@@ -6730,11 +7212,42 @@ endif21:
 	VBLENDVPS    Y9, Y5, Y7, Y9
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
 	VBLENDVPS    Y4, Y5, Y9, Y7
+	JMP          endif21
 
-endif20:
-	JMP endif16
+rarely23:
+	VPCMPGTD     Y14, Y3, Y8
+	VBROADCASTSS bits_4b000000<>+0(SB), Y9
+	VMULPS       Y9, Y14, Y9
+	VBLENDVPS    Y8, Y9, Y14, Y9
+	VXORPS       X10, X10, X10
+	VPADDD       Y10, Y9, Y10
+	VBROADCASTSS bits_007fffff<>+0(SB), Y9
+	VANDPS       Y10, Y9, Y9
+	VBROADCASTSS bits_3f800000<>+0(SB), Y11
+	VPADDD       Y11, Y9, Y11
+	VPSRLD       $0x17, Y10, Y10
+	VBROADCASTSS bits_4b400000<>+0(SB), Y9
+	VORPS        Y10, Y9, Y10
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y9
+	VSUBPS       Y9, Y10, Y9
+	VBROADCASTSS bits_7f800000<>+0(SB), Y10
+	VCMPPS       $0x11, Y10, Y14, Y10
+	VBROADCASTSS bits_41b80000<>+0(SB), Y12
+	VXORPS       X13, X13, X13
+	VBLENDVPS    Y8, Y12, Y13, Y8
+	VSUBPS       Y8, Y9, Y8
+	VBLENDVPS    Y10, Y8, Y14, Y10
+	VXORPS       X8, X8, X8
+	VCMPPS       $0x11, Y8, Y14, Y8
+	VXORPS       X9, X9, X9
+	VCMPPS       $0x00, Y9, Y14, Y9
+	VBROADCASTSS bits_ff800000<>+0(SB), Y12
+	VBLENDVPS    Y9, Y12, Y10, Y9
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y10
+	VBLENDVPS    Y8, Y10, Y9, Y8
+	JMP          endif24
 
-endif17:
+rarely16:
 	VMULPS       Y5, Y5, Y7
 	VBROADCASTSS bits_40400000<>+0(SB), Y8
 	VCMPPS       $0x00, Y8, Y4, Y8
@@ -6747,91 +7260,58 @@ endif17:
 	VXORPS       Y8, Y9, Y8
 	VPTEST       Y8, Y8
 	JEQ          endif22
-	VANDNPS      Y5, Y2, Y8
-	VPADDD       Y3, Y8, Y9
-	VBROADCASTSS bits_01000000<>+0(SB), Y10
-	VPCMPGTD     Y9, Y10, Y9
-	VPTEST       Y9, Y9
-	JNE          endif24
-	VXORPS       X9, X9, X9
-	VPADDD       Y9, Y8, Y9
-	VBROADCASTSS bits_007fffff<>+0(SB), Y8
-	VANDPS       Y9, Y8, Y8
+	VANDNPS      Y5, Y2, Y14
+	VPADDD       Y3, Y14, Y8
+	VBROADCASTSS bits_01000000<>+0(SB), Y9
+	VPCMPGTD     Y8, Y9, Y8
+	VPTEST       Y8, Y8
+	JNE          rarely23
+	VXORPS       X8, X8, X8
+	VPADDD       Y8, Y14, Y8
+	VBROADCASTSS bits_007fffff<>+0(SB), Y9
+	VANDPS       Y8, Y9, Y9
 	VBROADCASTSS bits_3f800000<>+0(SB), Y10
-	VPADDD       Y10, Y8, Y10
-	VPSRLD       $0x17, Y9, Y9
-	VBROADCASTSS bits_4b400000<>+0(SB), Y8
-	VORPS        Y9, Y8, Y9
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y8
-	VSUBPS       Y8, Y9, Y8
-	JMP          endif23
+	VPADDD       Y10, Y9, Y11
+	VPSRLD       $0x17, Y8, Y8
+	VBROADCASTSS bits_4b400000<>+0(SB), Y9
+	VORPS        Y8, Y9, Y8
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y9
+	VSUBPS       Y9, Y8, Y8
 
 endif24:
-	VPCMPGTD     Y8, Y3, Y9
-	VBROADCASTSS bits_4b000000<>+0(SB), Y10
-	VMULPS       Y10, Y8, Y10
-	VBLENDVPS    Y9, Y10, Y8, Y10
-	VXORPS       X11, X11, X11
-	VPADDD       Y11, Y10, Y11
-	VBROADCASTSS bits_007fffff<>+0(SB), Y10
-	VANDPS       Y11, Y10, Y10
-	VBROADCASTSS bits_3f800000<>+0(SB), Y12
-	VPADDD       Y12, Y10, Y10
-	VPSRLD       $0x17, Y11, Y11
-	VBROADCASTSS bits_4b400000<>+0(SB), Y12
-	VORPS        Y11, Y12, Y11
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y12
-	VSUBPS       Y12, Y11, Y12
-	VBROADCASTSS bits_7f800000<>+0(SB), Y11
-	VCMPPS       $0x11, Y11, Y8, Y11
-	VBROADCASTSS bits_41b80000<>+0(SB), Y13
-	VXORPS       X14, X14, X14
-	VBLENDVPS    Y9, Y13, Y14, Y9
-	VSUBPS       Y9, Y12, Y9
-	VBLENDVPS    Y11, Y9, Y8, Y11
-	VXORPS       X9, X9, X9
-	VCMPPS       $0x11, Y9, Y8, Y9
-	VXORPS       X12, X12, X12
-	VCMPPS       $0x00, Y12, Y8, Y12
-	VBROADCASTSS bits_ff800000<>+0(SB), Y8
-	VBLENDVPS    Y12, Y8, Y11, Y12
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y8
-	VBLENDVPS    Y9, Y8, Y12, Y8
-
-endif23:
 	VBROADCASTSS bits_40e00000<>+0(SB), Y9
-	VBROADCASTSS bits_4b400001<>+0(SB), Y11
-	VFMADD231PS  Y9, Y10, Y11
+	VBROADCASTSS bits_4b400001<>+0(SB), Y10
+	VFMADD231PS  Y9, Y11, Y10
 	VMOVUPS      table_ad2d70292969<>+0(SB), Y9
-	VPERMD       Y9, Y11, Y9
+	VPERMD       Y9, Y10, Y9
 	VBROADCASTSS bits_bf800000<>+0(SB), Y12
-	VFMADD231PS  Y9, Y10, Y12
+	VFMADD231PS  Y9, Y11, Y12
 	VMOVUPS      table_253d78699980<>+0(SB), Y9
-	VPERMD       Y9, Y11, Y9
-	VBROADCASTSS bits_3f317200<>+0(SB), Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VMOVUPS      table_198ab245cfe2<>+0(SB), Y10
-	VPERMD       Y10, Y11, Y10
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y11
-	VFMADD231PS  Y11, Y8, Y10
+	VPERMD       Y9, Y10, Y9
+	VBROADCASTSS bits_3f317200<>+0(SB), Y11
+	VFMADD231PS  Y11, Y8, Y9
+	VMOVUPS      table_198ab245cfe2<>+0(SB), Y11
+	VPERMD       Y11, Y10, Y11
+	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y10
+	VFMADD231PS  Y10, Y8, Y11
 	VMULPS       Y12, Y12, Y8
-	VBROADCASTSS bits_3f000000<>+0(SB), Y11
-	VMULPS       Y11, Y12, Y11
+	VBROADCASTSS bits_3f000000<>+0(SB), Y10
+	VMULPS       Y10, Y12, Y10
 	VMOVAPS      Y12, Y13
-	VFNMADD231PS Y12, Y11, Y13
+	VFNMADD231PS Y12, Y10, Y13
 	VSUBPS       Y13, Y12, Y14
-	VFNMADD231PS Y12, Y11, Y14
-	VBROADCASTSS bits_3e104d02<>+0(SB), Y11
+	VFNMADD231PS Y12, Y10, Y14
+	VBROADCASTSS bits_3e104d02<>+0(SB), Y10
 	VBROADCASTSS bits_be2b907a<>+0(SB), Y15
-	VFMADD231PS  Y12, Y11, Y15
-	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y11
-	VFMADD231PS  Y12, Y15, Y11
+	VFMADD231PS  Y12, Y10, Y15
+	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y10
+	VFMADD231PS  Y12, Y15, Y10
 	VBROADCASTSS bits_be7fffa0<>+0(SB), Y15
-	VFMADD231PS  Y12, Y11, Y15
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y11
-	VFMADD231PS  Y12, Y15, Y11
-	VMULPS       Y12, Y11, Y12
-	VADDPS       Y14, Y10, Y14
+	VFMADD231PS  Y12, Y10, Y15
+	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y10
+	VFMADD231PS  Y12, Y15, Y10
+	VMULPS       Y12, Y10, Y12
+	VADDPS       Y14, Y11, Y14
 	VFMADD231PS  Y8, Y12, Y14
 	VADDPS       Y13, Y9, Y8
 	VADDPS       Y14, Y8, Y8
@@ -6912,45 +7392,9 @@ endif23:
 	VBLENDVPS    Y10, Y7, Y4, Y7
 
 endif22:
-endif16:
-	VMASKMOVPS Y7, Y6, (BX)
+	JMP endif17
 
-endif15:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
-
-loop25:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif26
+rarely26:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -6961,10 +7405,9 @@ loop25:
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
+	JMP          endif27
 
-endif26:
-	CMPQ         DI, $+0
-	JNE          endif27
+rarely28:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -6975,41 +7418,9 @@ endif26:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
+	JMP          endif29
 
-endif27:
-	CMPQ    R9, $+8
-	JLT     endif29
-	PCALIGN $0x20
-
-loop28:
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y5
-	ADDQ         DI, SI
-	VANDNPS      Y5, Y0, Y6
-	VPCMPEQD     Y1, Y6, Y6
-	VPTEST       Y6, Y6
-	JNE          endif31
-	VANDNPS      Y4, Y2, Y6
-	VPADDD       Y3, Y6, Y7
-	VBROADCASTSS bits_01000000<>+0(SB), Y8
-	VPCMPGTD     Y7, Y8, Y7
-	VPTEST       Y7, Y7
-	JNE          endif33
-	VXORPS       X7, X7, X7
-	VPADDD       Y7, Y6, Y7
-	VBROADCASTSS bits_007fffff<>+0(SB), Y6
-	VANDPS       Y7, Y6, Y6
-	VBROADCASTSS bits_3f800000<>+0(SB), Y8
-	VPADDD       Y8, Y6, Y8
-	VPSRLD       $0x17, Y7, Y7
-	VBROADCASTSS bits_4b400000<>+0(SB), Y6
-	VORPS        Y7, Y6, Y7
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y6
-	VSUBPS       Y6, Y7, Y6
-	JMP          endif32
-
-endif33:
+rarely34:
 	VPCMPGTD     Y6, Y3, Y7
 	VBROADCASTSS bits_4b000000<>+0(SB), Y8
 	VMULPS       Y8, Y6, Y8
@@ -7040,87 +7451,9 @@ endif33:
 	VBLENDVPS    Y10, Y6, Y9, Y10
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y6
 	VBLENDVPS    Y7, Y6, Y10, Y6
+	JMP          endif35
 
-endif32:
-	VBROADCASTSS bits_40e00000<>+0(SB), Y7
-	VBROADCASTSS bits_4b400001<>+0(SB), Y9
-	VFMADD231PS  Y7, Y8, Y9
-	VMOVUPS      table_ad2d70292969<>+0(SB), Y7
-	VPERMD       Y7, Y9, Y7
-	VBROADCASTSS bits_bf800000<>+0(SB), Y10
-	VFMADD231PS  Y7, Y8, Y10
-	VMOVUPS      table_253d78699980<>+0(SB), Y7
-	VPERMD       Y7, Y9, Y7
-	VBROADCASTSS bits_3f317200<>+0(SB), Y8
-	VFMADD231PS  Y8, Y6, Y7
-	VMOVUPS      table_198ab245cfe2<>+0(SB), Y8
-	VPERMD       Y8, Y9, Y8
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y9
-	VFMADD231PS  Y9, Y6, Y8
-	VMULPS       Y10, Y10, Y6
-	VBROADCASTSS bits_3f000000<>+0(SB), Y9
-	VMULPS       Y9, Y10, Y9
-	VMOVAPS      Y10, Y11
-	VFNMADD231PS Y10, Y9, Y11
-	VSUBPS       Y11, Y10, Y12
-	VFNMADD231PS Y10, Y9, Y12
-	VBROADCASTSS bits_3e104d02<>+0(SB), Y9
-	VBROADCASTSS bits_be2b907a<>+0(SB), Y13
-	VFMADD231PS  Y10, Y9, Y13
-	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y9
-	VFMADD231PS  Y10, Y13, Y9
-	VBROADCASTSS bits_be7fffa0<>+0(SB), Y13
-	VFMADD231PS  Y10, Y9, Y13
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y9
-	VFMADD231PS  Y10, Y13, Y9
-	VMULPS       Y10, Y9, Y10
-	VADDPS       Y12, Y8, Y12
-	VFMADD231PS  Y6, Y10, Y12
-	VADDPS       Y11, Y7, Y6
-	VADDPS       Y12, Y6, Y6
-	VSUBPS       Y6, Y7, Y7
-	VADDPS       Y11, Y7, Y11
-	VADDPS       Y12, Y11, Y12
-	VMULPS       Y6, Y5, Y7
-	VFMSUB213PS  Y7, Y5, Y6
-	VFMADD231PS  Y12, Y5, Y6
-	VANDPS       Y2, Y4, Y8
-	VANDNPS      Y7, Y2, Y9
-	VORPS        Y8, Y9, Y8
-	VBROADCASTSS bits_42ad496b<>+0(SB), Y9
-	VXORPS       Y9, Y2, Y9
-	VXORPS       Y8, Y2, Y8
-	VPCMPGTD     Y9, Y8, Y9
-	VPTEST       Y9, Y9
-	JNE          endif35
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y4
-	VBROADCASTSS bits_49c00000<>+0(SB), Y5
-	VFMADD231PS  Y4, Y7, Y5
-	VBROADCASTSS bits_49c00000<>+0(SB), Y4
-	VSUBPS       Y4, Y5, Y4
-	VBROADCASTSS bits_3f317218<>+0(SB), Y8
-	VFNMADD231PS Y8, Y4, Y7
-	VBROADCASTSS bits_b102e308<>+0(SB), Y8
-	VFNMADD231PS Y8, Y4, Y7
-	VADDPS       Y6, Y7, Y6
-	VMOVUPS      table_5db158ca192b<>+0(SB), Y4
-	VPERMD       Y4, Y5, Y4
-	VBROADCASTSS bits_3d2aac52<>+0(SB), Y7
-	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y8
-	VFMADD231PS  Y6, Y7, Y8
-	VBROADCASTSS bits_3f000000<>+0(SB), Y7
-	VFMADD231PS  Y6, Y8, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y8
-	VFMADD231PS  Y6, Y7, Y8
-	VFMADD231PS  Y6, Y8, Y4
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y6
-	VPERMD       Y6, Y5, Y6
-	VPSLLD       $0x14, Y5, Y5
-	VPADDD       Y6, Y5, Y6
-	VFMADD213PS  Y6, Y4, Y6
-	JMP          endif34
-
-endif35:
+rarely36:
 	VXORPS       X8, X8, X8
 	VCMPPS       $0x00, Y8, Y5, Y8
 	VANDNPS      Y4, Y2, Y9
@@ -7187,11 +7520,42 @@ endif35:
 	VBLENDVPS    Y8, Y4, Y6, Y8
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y4
 	VBLENDVPS    Y5, Y4, Y8, Y6
+	JMP          endif37
 
-endif34:
-	JMP endif30
+rarely39:
+	VPCMPGTD     Y13, Y3, Y7
+	VBROADCASTSS bits_4b000000<>+0(SB), Y8
+	VMULPS       Y8, Y13, Y8
+	VBLENDVPS    Y7, Y8, Y13, Y8
+	VXORPS       X9, X9, X9
+	VPADDD       Y9, Y8, Y9
+	VBROADCASTSS bits_007fffff<>+0(SB), Y8
+	VANDPS       Y9, Y8, Y8
+	VBROADCASTSS bits_3f800000<>+0(SB), Y10
+	VPADDD       Y10, Y8, Y10
+	VPSRLD       $0x17, Y9, Y9
+	VBROADCASTSS bits_4b400000<>+0(SB), Y8
+	VORPS        Y9, Y8, Y9
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y8
+	VSUBPS       Y8, Y9, Y8
+	VBROADCASTSS bits_7f800000<>+0(SB), Y9
+	VCMPPS       $0x11, Y9, Y13, Y9
+	VBROADCASTSS bits_41b80000<>+0(SB), Y11
+	VXORPS       X12, X12, X12
+	VBLENDVPS    Y7, Y11, Y12, Y7
+	VSUBPS       Y7, Y8, Y7
+	VBLENDVPS    Y9, Y7, Y13, Y9
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y13, Y7
+	VXORPS       X8, X8, X8
+	VCMPPS       $0x00, Y8, Y13, Y8
+	VBROADCASTSS bits_ff800000<>+0(SB), Y11
+	VBLENDVPS    Y8, Y11, Y9, Y8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y9
+	VBLENDVPS    Y7, Y9, Y8, Y7
+	JMP          endif40
 
-endif31:
+rarely32:
 	VMULPS       Y4, Y4, Y6
 	VBROADCASTSS bits_40400000<>+0(SB), Y7
 	VCMPPS       $0x00, Y7, Y5, Y7
@@ -7203,92 +7567,59 @@ endif31:
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y8
 	VXORPS       Y7, Y8, Y7
 	VPTEST       Y7, Y7
-	JEQ          endif36
-	VANDNPS      Y4, Y2, Y7
-	VPADDD       Y3, Y7, Y8
-	VBROADCASTSS bits_01000000<>+0(SB), Y9
-	VPCMPGTD     Y8, Y9, Y8
-	VPTEST       Y8, Y8
-	JNE          endif38
-	VXORPS       X8, X8, X8
-	VPADDD       Y8, Y7, Y8
-	VBROADCASTSS bits_007fffff<>+0(SB), Y7
-	VANDPS       Y8, Y7, Y7
+	JEQ          endif38
+	VANDNPS      Y4, Y2, Y13
+	VPADDD       Y3, Y13, Y7
+	VBROADCASTSS bits_01000000<>+0(SB), Y8
+	VPCMPGTD     Y7, Y8, Y7
+	VPTEST       Y7, Y7
+	JNE          rarely39
+	VXORPS       X7, X7, X7
+	VPADDD       Y7, Y13, Y7
+	VBROADCASTSS bits_007fffff<>+0(SB), Y8
+	VANDPS       Y7, Y8, Y8
 	VBROADCASTSS bits_3f800000<>+0(SB), Y9
-	VPADDD       Y9, Y7, Y9
-	VPSRLD       $0x17, Y8, Y8
-	VBROADCASTSS bits_4b400000<>+0(SB), Y7
-	VORPS        Y8, Y7, Y8
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y7
-	VSUBPS       Y7, Y8, Y7
-	JMP          endif37
+	VPADDD       Y9, Y8, Y10
+	VPSRLD       $0x17, Y7, Y7
+	VBROADCASTSS bits_4b400000<>+0(SB), Y8
+	VORPS        Y7, Y8, Y7
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y8
+	VSUBPS       Y8, Y7, Y7
 
-endif38:
-	VPCMPGTD     Y7, Y3, Y8
-	VBROADCASTSS bits_4b000000<>+0(SB), Y9
-	VMULPS       Y9, Y7, Y9
-	VBLENDVPS    Y8, Y9, Y7, Y9
-	VXORPS       X10, X10, X10
-	VPADDD       Y10, Y9, Y10
-	VBROADCASTSS bits_007fffff<>+0(SB), Y9
-	VANDPS       Y10, Y9, Y9
-	VBROADCASTSS bits_3f800000<>+0(SB), Y11
-	VPADDD       Y11, Y9, Y9
-	VPSRLD       $0x17, Y10, Y10
-	VBROADCASTSS bits_4b400000<>+0(SB), Y11
-	VORPS        Y10, Y11, Y10
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y11
-	VSUBPS       Y11, Y10, Y11
-	VBROADCASTSS bits_7f800000<>+0(SB), Y10
-	VCMPPS       $0x11, Y10, Y7, Y10
-	VBROADCASTSS bits_41b80000<>+0(SB), Y12
-	VXORPS       X13, X13, X13
-	VBLENDVPS    Y8, Y12, Y13, Y8
-	VSUBPS       Y8, Y11, Y8
-	VBLENDVPS    Y10, Y8, Y7, Y10
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y7, Y8
-	VXORPS       X11, X11, X11
-	VCMPPS       $0x00, Y11, Y7, Y11
-	VBROADCASTSS bits_ff800000<>+0(SB), Y7
-	VBLENDVPS    Y11, Y7, Y10, Y11
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
-	VBLENDVPS    Y8, Y7, Y11, Y7
-
-endif37:
+endif40:
 	VBROADCASTSS bits_40e00000<>+0(SB), Y8
-	VBROADCASTSS bits_4b400001<>+0(SB), Y10
-	VFMADD231PS  Y8, Y9, Y10
+	VBROADCASTSS bits_4b400001<>+0(SB), Y9
+	VFMADD231PS  Y8, Y10, Y9
 	VMOVUPS      table_ad2d70292969<>+0(SB), Y8
-	VPERMD       Y8, Y10, Y8
+	VPERMD       Y8, Y9, Y8
 	VBROADCASTSS bits_bf800000<>+0(SB), Y11
-	VFMADD231PS  Y8, Y9, Y11
+	VFMADD231PS  Y8, Y10, Y11
 	VMOVUPS      table_253d78699980<>+0(SB), Y8
-	VPERMD       Y8, Y10, Y8
-	VBROADCASTSS bits_3f317200<>+0(SB), Y9
-	VFMADD231PS  Y9, Y7, Y8
-	VMOVUPS      table_198ab245cfe2<>+0(SB), Y9
-	VPERMD       Y9, Y10, Y9
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y10
-	VFMADD231PS  Y10, Y7, Y9
+	VPERMD       Y8, Y9, Y8
+	VBROADCASTSS bits_3f317200<>+0(SB), Y10
+	VFMADD231PS  Y10, Y7, Y8
+	VMOVUPS      table_198ab245cfe2<>+0(SB), Y10
+	VPERMD       Y10, Y9, Y10
+	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y9
+	VFMADD231PS  Y9, Y7, Y10
 	VMULPS       Y11, Y11, Y7
-	VBROADCASTSS bits_3f000000<>+0(SB), Y10
-	VMULPS       Y10, Y11, Y10
+	VBROADCASTSS bits_3f000000<>+0(SB), Y9
+	VMULPS       Y9, Y11, Y9
 	VMOVAPS      Y11, Y12
-	VFNMADD231PS Y11, Y10, Y12
+	VFNMADD231PS Y11, Y9, Y12
 	VSUBPS       Y12, Y11, Y13
-	VFNMADD231PS Y11, Y10, Y13
-	VBROADCASTSS bits_3e104d02<>+0(SB), Y10
+	VFNMADD231PS Y11, Y9, Y13
+	VBROADCASTSS bits_3e104d02<>+0(SB), Y9
 	VBROADCASTSS bits_be2b907a<>+0(SB), Y14
-	VFMADD231PS  Y11, Y10, Y14
-	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y10
-	VFMADD231PS  Y11, Y14, Y10
+	VFMADD231PS  Y11, Y9, Y14
+	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y9
+	VFMADD231PS  Y11, Y14, Y9
 	VBROADCASTSS bits_be7fffa0<>+0(SB), Y14
-	VFMADD231PS  Y11, Y10, Y14
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y10
-	VFMADD231PS  Y11, Y14, Y10
-	VMULPS       Y11, Y10, Y11
-	VADDPS       Y13, Y9, Y13
+	VFMADD231PS  Y11, Y9, Y14
+	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y9
+	VFMADD231PS  Y11, Y14, Y9
+	VMULPS       Y11, Y9, Y11
+	VADDPS       Y13, Y10, Y13
 	VFMADD231PS  Y7, Y11, Y13
 	VADDPS       Y12, Y8, Y7
 	VADDPS       Y13, Y7, Y7
@@ -7368,47 +7699,10 @@ endif37:
 	VBLENDVPS    Y5, Y4, Y10, Y5
 	VBLENDVPS    Y9, Y6, Y5, Y6
 
-endif36:
-endif30:
-	VMOVUPS Y6, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop28
+endif38:
+	JMP endif33
 
-endif29:
-	CMPQ         R9, $+0
-	JLE          endif39
-	VMOVQ        R9, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (CX), Y5, Y4
-	VMASKMOVPS   (SI), Y5, Y6
-	VANDNPS      Y6, Y0, Y7
-	VPCMPEQD     Y1, Y7, Y7
-	VPTEST       Y7, Y7
-	JNE          endif41
-	VANDNPS      Y4, Y2, Y7
-	VPADDD       Y3, Y7, Y8
-	VBROADCASTSS bits_01000000<>+0(SB), Y9
-	VPCMPGTD     Y8, Y9, Y8
-	VPTEST       Y8, Y8
-	JNE          endif43
-	VXORPS       X8, X8, X8
-	VPADDD       Y8, Y7, Y8
-	VBROADCASTSS bits_007fffff<>+0(SB), Y7
-	VANDPS       Y8, Y7, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y9
-	VPADDD       Y9, Y7, Y9
-	VPSRLD       $0x17, Y8, Y8
-	VBROADCASTSS bits_4b400000<>+0(SB), Y7
-	VORPS        Y8, Y7, Y8
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y7
-	VSUBPS       Y7, Y8, Y7
-	JMP          endif42
-
-endif43:
+rarely44:
 	VPCMPGTD     Y7, Y3, Y8
 	VBROADCASTSS bits_4b000000<>+0(SB), Y9
 	VMULPS       Y9, Y7, Y9
@@ -7439,87 +7733,9 @@ endif43:
 	VBLENDVPS    Y11, Y7, Y10, Y11
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
 	VBLENDVPS    Y8, Y7, Y11, Y7
+	JMP          endif45
 
-endif42:
-	VBROADCASTSS bits_40e00000<>+0(SB), Y8
-	VBROADCASTSS bits_4b400001<>+0(SB), Y10
-	VFMADD231PS  Y8, Y9, Y10
-	VMOVUPS      table_ad2d70292969<>+0(SB), Y8
-	VPERMD       Y8, Y10, Y8
-	VBROADCASTSS bits_bf800000<>+0(SB), Y11
-	VFMADD231PS  Y8, Y9, Y11
-	VMOVUPS      table_253d78699980<>+0(SB), Y8
-	VPERMD       Y8, Y10, Y8
-	VBROADCASTSS bits_3f317200<>+0(SB), Y9
-	VFMADD231PS  Y9, Y7, Y8
-	VMOVUPS      table_198ab245cfe2<>+0(SB), Y9
-	VPERMD       Y9, Y10, Y9
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y10
-	VFMADD231PS  Y10, Y7, Y9
-	VMULPS       Y11, Y11, Y7
-	VBROADCASTSS bits_3f000000<>+0(SB), Y10
-	VMULPS       Y10, Y11, Y10
-	VMOVAPS      Y11, Y12
-	VFNMADD231PS Y11, Y10, Y12
-	VSUBPS       Y12, Y11, Y13
-	VFNMADD231PS Y11, Y10, Y13
-	VBROADCASTSS bits_3e104d02<>+0(SB), Y10
-	VBROADCASTSS bits_be2b907a<>+0(SB), Y14
-	VFMADD231PS  Y11, Y10, Y14
-	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y10
-	VFMADD231PS  Y11, Y14, Y10
-	VBROADCASTSS bits_be7fffa0<>+0(SB), Y14
-	VFMADD231PS  Y11, Y10, Y14
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y10
-	VFMADD231PS  Y11, Y14, Y10
-	VMULPS       Y11, Y10, Y11
-	VADDPS       Y13, Y9, Y13
-	VFMADD231PS  Y7, Y11, Y13
-	VADDPS       Y12, Y8, Y7
-	VADDPS       Y13, Y7, Y7
-	VSUBPS       Y7, Y8, Y8
-	VADDPS       Y12, Y8, Y12
-	VADDPS       Y13, Y12, Y13
-	VMULPS       Y7, Y6, Y8
-	VFMSUB213PS  Y8, Y6, Y7
-	VFMADD231PS  Y13, Y6, Y7
-	VANDPS       Y2, Y4, Y9
-	VANDNPS      Y8, Y2, Y10
-	VORPS        Y9, Y10, Y9
-	VBROADCASTSS bits_42ad496b<>+0(SB), Y10
-	VXORPS       Y10, Y2, Y10
-	VXORPS       Y9, Y2, Y9
-	VPCMPGTD     Y10, Y9, Y10
-	VPTEST       Y10, Y10
-	JNE          endif45
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y4
-	VBROADCASTSS bits_49c00000<>+0(SB), Y6
-	VFMADD231PS  Y4, Y8, Y6
-	VBROADCASTSS bits_49c00000<>+0(SB), Y4
-	VSUBPS       Y4, Y6, Y4
-	VBROADCASTSS bits_3f317218<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y8
-	VBROADCASTSS bits_b102e308<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y8
-	VADDPS       Y7, Y8, Y7
-	VMOVUPS      table_5db158ca192b<>+0(SB), Y4
-	VPERMD       Y4, Y6, Y4
-	VBROADCASTSS bits_3d2aac52<>+0(SB), Y8
-	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y9
-	VFMADD231PS  Y7, Y8, Y9
-	VBROADCASTSS bits_3f000000<>+0(SB), Y8
-	VFMADD231PS  Y7, Y9, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y9
-	VFMADD231PS  Y7, Y8, Y9
-	VFMADD231PS  Y7, Y9, Y4
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y7
-	VPERMD       Y7, Y6, Y7
-	VPSLLD       $0x14, Y6, Y6
-	VPADDD       Y7, Y6, Y7
-	VFMADD213PS  Y7, Y4, Y7
-	JMP          endif44
-
-endif45:
+rarely46:
 	VXORPS       X9, X9, X9
 	VCMPPS       $0x00, Y9, Y6, Y9
 	VANDNPS      Y4, Y2, Y10
@@ -7586,11 +7802,42 @@ endif45:
 	VBLENDVPS    Y9, Y4, Y7, Y9
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y4
 	VBLENDVPS    Y6, Y4, Y9, Y7
+	JMP          endif47
 
-endif44:
-	JMP endif40
+rarely49:
+	VPCMPGTD     Y14, Y3, Y8
+	VBROADCASTSS bits_4b000000<>+0(SB), Y9
+	VMULPS       Y9, Y14, Y9
+	VBLENDVPS    Y8, Y9, Y14, Y9
+	VXORPS       X10, X10, X10
+	VPADDD       Y10, Y9, Y10
+	VBROADCASTSS bits_007fffff<>+0(SB), Y9
+	VANDPS       Y10, Y9, Y9
+	VBROADCASTSS bits_3f800000<>+0(SB), Y11
+	VPADDD       Y11, Y9, Y11
+	VPSRLD       $0x17, Y10, Y10
+	VBROADCASTSS bits_4b400000<>+0(SB), Y9
+	VORPS        Y10, Y9, Y10
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y9
+	VSUBPS       Y9, Y10, Y9
+	VBROADCASTSS bits_7f800000<>+0(SB), Y10
+	VCMPPS       $0x11, Y10, Y14, Y10
+	VBROADCASTSS bits_41b80000<>+0(SB), Y12
+	VXORPS       X13, X13, X13
+	VBLENDVPS    Y8, Y12, Y13, Y8
+	VSUBPS       Y8, Y9, Y8
+	VBLENDVPS    Y10, Y8, Y14, Y10
+	VXORPS       X8, X8, X8
+	VCMPPS       $0x11, Y8, Y14, Y8
+	VXORPS       X9, X9, X9
+	VCMPPS       $0x00, Y9, Y14, Y9
+	VBROADCASTSS bits_ff800000<>+0(SB), Y12
+	VBLENDVPS    Y9, Y12, Y10, Y9
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y10
+	VBLENDVPS    Y8, Y10, Y9, Y8
+	JMP          endif50
 
-endif41:
+rarely42:
 	VMULPS       Y4, Y4, Y7
 	VBROADCASTSS bits_40400000<>+0(SB), Y8
 	VCMPPS       $0x00, Y8, Y6, Y8
@@ -7602,92 +7849,59 @@ endif41:
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y9
 	VXORPS       Y8, Y9, Y8
 	VPTEST       Y8, Y8
-	JEQ          endif46
-	VANDNPS      Y4, Y2, Y8
-	VPADDD       Y3, Y8, Y9
-	VBROADCASTSS bits_01000000<>+0(SB), Y10
-	VPCMPGTD     Y9, Y10, Y9
-	VPTEST       Y9, Y9
-	JNE          endif48
-	VXORPS       X9, X9, X9
-	VPADDD       Y9, Y8, Y9
-	VBROADCASTSS bits_007fffff<>+0(SB), Y8
-	VANDPS       Y9, Y8, Y8
+	JEQ          endif48
+	VANDNPS      Y4, Y2, Y14
+	VPADDD       Y3, Y14, Y8
+	VBROADCASTSS bits_01000000<>+0(SB), Y9
+	VPCMPGTD     Y8, Y9, Y8
+	VPTEST       Y8, Y8
+	JNE          rarely49
+	VXORPS       X8, X8, X8
+	VPADDD       Y8, Y14, Y8
+	VBROADCASTSS bits_007fffff<>+0(SB), Y9
+	VANDPS       Y8, Y9, Y9
 	VBROADCASTSS bits_3f800000<>+0(SB), Y10
-	VPADDD       Y10, Y8, Y10
-	VPSRLD       $0x17, Y9, Y9
-	VBROADCASTSS bits_4b400000<>+0(SB), Y8
-	VORPS        Y9, Y8, Y9
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y8
-	VSUBPS       Y8, Y9, Y8
-	JMP          endif47
+	VPADDD       Y10, Y9, Y11
+	VPSRLD       $0x17, Y8, Y8
+	VBROADCASTSS bits_4b400000<>+0(SB), Y9
+	VORPS        Y8, Y9, Y8
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y9
+	VSUBPS       Y9, Y8, Y8
 
-endif48:
-	VPCMPGTD     Y8, Y3, Y9
-	VBROADCASTSS bits_4b000000<>+0(SB), Y10
-	VMULPS       Y10, Y8, Y10
-	VBLENDVPS    Y9, Y10, Y8, Y10
-	VXORPS       X11, X11, X11
-	VPADDD       Y11, Y10, Y11
-	VBROADCASTSS bits_007fffff<>+0(SB), Y10
-	VANDPS       Y11, Y10, Y10
-	VBROADCASTSS bits_3f800000<>+0(SB), Y12
-	VPADDD       Y12, Y10, Y10
-	VPSRLD       $0x17, Y11, Y11
-	VBROADCASTSS bits_4b400000<>+0(SB), Y12
-	VORPS        Y11, Y12, Y11
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y12
-	VSUBPS       Y12, Y11, Y12
-	VBROADCASTSS bits_7f800000<>+0(SB), Y11
-	VCMPPS       $0x11, Y11, Y8, Y11
-	VBROADCASTSS bits_41b80000<>+0(SB), Y13
-	VXORPS       X14, X14, X14
-	VBLENDVPS    Y9, Y13, Y14, Y9
-	VSUBPS       Y9, Y12, Y9
-	VBLENDVPS    Y11, Y9, Y8, Y11
-	VXORPS       X9, X9, X9
-	VCMPPS       $0x11, Y9, Y8, Y9
-	VXORPS       X12, X12, X12
-	VCMPPS       $0x00, Y12, Y8, Y12
-	VBROADCASTSS bits_ff800000<>+0(SB), Y8
-	VBLENDVPS    Y12, Y8, Y11, Y12
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y8
-	VBLENDVPS    Y9, Y8, Y12, Y8
-
-endif47:
+endif50:
 	VBROADCASTSS bits_40e00000<>+0(SB), Y9
-	VBROADCASTSS bits_4b400001<>+0(SB), Y11
-	VFMADD231PS  Y9, Y10, Y11
+	VBROADCASTSS bits_4b400001<>+0(SB), Y10
+	VFMADD231PS  Y9, Y11, Y10
 	VMOVUPS      table_ad2d70292969<>+0(SB), Y9
-	VPERMD       Y9, Y11, Y9
+	VPERMD       Y9, Y10, Y9
 	VBROADCASTSS bits_bf800000<>+0(SB), Y12
-	VFMADD231PS  Y9, Y10, Y12
+	VFMADD231PS  Y9, Y11, Y12
 	VMOVUPS      table_253d78699980<>+0(SB), Y9
-	VPERMD       Y9, Y11, Y9
-	VBROADCASTSS bits_3f317200<>+0(SB), Y10
-	VFMADD231PS  Y10, Y8, Y9
-	VMOVUPS      table_198ab245cfe2<>+0(SB), Y10
-	VPERMD       Y10, Y11, Y10
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y11
-	VFMADD231PS  Y11, Y8, Y10
+	VPERMD       Y9, Y10, Y9
+	VBROADCASTSS bits_3f317200<>+0(SB), Y11
+	VFMADD231PS  Y11, Y8, Y9
+	VMOVUPS      table_198ab245cfe2<>+0(SB), Y11
+	VPERMD       Y11, Y10, Y11
+	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y10
+	VFMADD231PS  Y10, Y8, Y11
 	VMULPS       Y12, Y12, Y8
-	VBROADCASTSS bits_3f000000<>+0(SB), Y11
-	VMULPS       Y11, Y12, Y11
+	VBROADCASTSS bits_3f000000<>+0(SB), Y10
+	VMULPS       Y10, Y12, Y10
 	VMOVAPS      Y12, Y13
-	VFNMADD231PS Y12, Y11, Y13
+	VFNMADD231PS Y12, Y10, Y13
 	VSUBPS       Y13, Y12, Y14
-	VFNMADD231PS Y12, Y11, Y14
-	VBROADCASTSS bits_3e104d02<>+0(SB), Y11
+	VFNMADD231PS Y12, Y10, Y14
+	VBROADCASTSS bits_3e104d02<>+0(SB), Y10
 	VBROADCASTSS bits_be2b907a<>+0(SB), Y15
-	VFMADD231PS  Y12, Y11, Y15
-	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y11
-	VFMADD231PS  Y12, Y15, Y11
+	VFMADD231PS  Y12, Y10, Y15
+	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y10
+	VFMADD231PS  Y12, Y15, Y10
 	VBROADCASTSS bits_be7fffa0<>+0(SB), Y15
-	VFMADD231PS  Y12, Y11, Y15
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y11
-	VFMADD231PS  Y12, Y15, Y11
-	VMULPS       Y12, Y11, Y12
-	VADDPS       Y14, Y10, Y14
+	VFMADD231PS  Y12, Y10, Y15
+	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y10
+	VFMADD231PS  Y12, Y15, Y10
+	VMULPS       Y12, Y10, Y12
+	VADDPS       Y14, Y11, Y14
 	VFMADD231PS  Y8, Y12, Y14
 	VADDPS       Y13, Y9, Y8
 	VADDPS       Y14, Y8, Y8
@@ -7767,22 +7981,8 @@ endif47:
 	VBLENDVPS    Y6, Y4, Y11, Y6
 	VBLENDVPS    Y10, Y7, Y6, Y7
 
-endif46:
-endif40:
-	VMASKMOVPS Y7, Y5, (BX)
-
-endif39:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop25
-
-endif1:
-	VZEROUPPER
-	RET
+endif48:
+	JMP endif43
 
 DATA bits_00400000<>+0(SB)/4, $0x00400000
 GLOBL bits_00400000<>(SB), RODATA|NOPTR, $4
@@ -7890,7 +8090,7 @@ loop4:
 	VANDNPS      Z3, Z0, Z8
 	VPCMPUD      $0x00, Z1, Z8, K2
 	KORTESTW     K2, K2
-	JNE          endif7
+	JNE          rarely6
 	VANDNPS      Z4, Z2, Z8
 	VANDNPS      Z5, Z2, Z9
 	VANDNPS      Z6, Z2, Z10
@@ -8029,7 +8229,7 @@ loop4:
 	KORQ         K2, K4, K2
 	KORQ         K2, K5, K2
 	KORTESTW     K2, K2
-	JNE          endif9
+	JNE          rarely8
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z4
 	VBROADCASTSS bits_48c00000<>+0(SB), Z5
 	VMOVAPS      Z5, Z6
@@ -8100,9 +8300,695 @@ loop4:
 	VFMADD213PS  Z18, Z15, Z18
 	VFMADD213PS  Z19, Z20, Z19
 	VFMADD213PS  Z4, Z21, Z4
-	JMP          endif8
 
 endif9:
+endif7:
+	MOVQ    112(AX), R11
+	CMPQ    R11, $+0
+	JNE     rarely14
+	VMOVUPS Z17, (BX)
+	VMOVUPS Z18, 64(BX)
+	VMOVUPS Z19, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif15:
+	ADDQ $+256, BX
+	ADDQ $-64, R10
+	CMPQ R10, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R10, $+16
+	JLT  endif18
+
+loop19:
+	VMOVUPS      (CX), Z4
+	ADDQ         $+64, CX
+	VANDNPS      Z3, Z0, Z5
+	VPCMPUD      $0x00, Z1, Z5, K2
+	KORTESTW     K2, K2
+	JNE          rarely20
+	VANDNPS      Z4, Z2, Z5
+	VGETMANTPS   $0x08, Z5, Z6
+	VGETEXPPS    Z5, Z5
+	VBROADCASTSS bits_41f80000<>+0(SB), Z7
+	VBROADCASTSS bits_4b400001<>+0(SB), Z8
+	VFMADD231PS  Z7, Z6, Z8
+	VMOVUPS      table_64daa07bb38c<>+0(SB), Z7
+	VMOVUPS      table_47ce54d277af<>+0(SB), Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2D     Z9, Z7, Z10
+	VBROADCASTSS bits_bf800000<>+0(SB), Z7
+	VFMADD231PS  Z10, Z6, Z7
+	VMOVUPS      table_a309b144a8f7<>+0(SB), Z6
+	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2D     Z9, Z6, Z10
+	VBROADCASTSS bits_3f317200<>+0(SB), Z6
+	VFMADD231PS  Z6, Z5, Z10
+	VMOVUPS      table_22ecafcc6703<>+0(SB), Z6
+	VMOVUPS      table_e1887022947e<>+0(SB), Z9
+	VPERMI2D     Z9, Z6, Z8
+	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z6
+	VFMADD231PS  Z6, Z5, Z8
+	VMULPS       Z7, Z7, Z5
+	VBROADCASTSS bits_3e4ce991<>+0(SB), Z6
+	VBROADCASTSS bits_be80081c<>+0(SB), Z9
+	VFMADD231PS  Z7, Z6, Z9
+	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z6
+	VFMADD231PS  Z7, Z9, Z6
+	VBROADCASTSS bits_bf000000<>+0(SB), Z9
+	VFMADD231PS  Z7, Z6, Z9
+	VFMADD231PS  Z5, Z9, Z8
+	VADDPS       Z7, Z10, Z5
+	VADDPS       Z8, Z5, Z5
+	VSUBPS       Z5, Z10, Z10
+	VADDPS       Z7, Z10, Z7
+	VADDPS       Z8, Z7, Z8
+	VMULPS       Z5, Z3, Z6
+	VFMSUB213PS  Z6, Z3, Z5
+	VFMADD231PS  Z8, Z3, Z5
+	VMOVAPS      Z6, Z7
+	VPTERNLOGD   $0xb8, Z4, Z2, Z7
+	VBROADCASTSS bits_42ad496b<>+0(SB), Z8
+	VPCMPUD      $0x01, Z7, Z8, K2
+	KORTESTW     K2, K2
+	JNE          rarely22
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z4
+	VBROADCASTSS bits_48c00000<>+0(SB), Z7
+	VFMADD231PS  Z4, Z6, Z7
+	VBROADCASTSS bits_48c00000<>+0(SB), Z4
+	VSUBPS       Z4, Z7, Z4
+	VBROADCASTSS bits_3f317218<>+0(SB), Z8
+	VFNMADD231PS Z8, Z4, Z6
+	VBROADCASTSS bits_b102e308<>+0(SB), Z8
+	VFNMADD231PS Z8, Z4, Z6
+	VADDPS       Z5, Z6, Z5
+	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z6
+	VMOVUPS      table_0b834fa037cb<>+0(SB), Z8
+	VMOVAPS      Z7, Z9
+	VPERMI2D     Z8, Z6, Z9
+	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z6
+	VBROADCASTSS bits_3f000044<>+0(SB), Z8
+	VFMADD231PS  Z5, Z6, Z8
+	VBROADCASTSS bits_3f800000<>+0(SB), Z6
+	VFMADD231PS  Z5, Z8, Z6
+	VFMADD231PS  Z5, Z6, Z9
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z5
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z6
+	VPERMI2D     Z6, Z5, Z7
+	VSCALEFPS    Z4, Z7, Z4
+	VFMADD213PS  Z4, Z4, Z9
+
+endif23:
+endif21:
+	VMOVUPS Z9, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R10
+	CMPQ    R10, $+16
+	JGE     loop19
+
+endif18:
+	CMPQ         R10, $+0
+	JLE          endif25
+	VMOVDQU32.Z  (CX), K1, Z4
+	VANDNPS      Z3, Z0, Z5
+	VPCMPUD      $0x00, Z1, Z5, K2
+	KORTESTW     K2, K2
+	JNE          rarely26
+	VANDNPS      Z4, Z2, Z5
+	VGETMANTPS   $0x08, Z5, Z6
+	VGETEXPPS    Z5, Z5
+	VBROADCASTSS bits_41f80000<>+0(SB), Z7
+	VBROADCASTSS bits_4b400001<>+0(SB), Z8
+	VFMADD231PS  Z7, Z6, Z8
+	VMOVUPS      table_64daa07bb38c<>+0(SB), Z7
+	VMOVUPS      table_47ce54d277af<>+0(SB), Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2D     Z9, Z7, Z10
+	VBROADCASTSS bits_bf800000<>+0(SB), Z7
+	VFMADD231PS  Z10, Z6, Z7
+	VMOVUPS      table_a309b144a8f7<>+0(SB), Z6
+	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2D     Z9, Z6, Z10
+	VBROADCASTSS bits_3f317200<>+0(SB), Z6
+	VFMADD231PS  Z6, Z5, Z10
+	VMOVUPS      table_22ecafcc6703<>+0(SB), Z6
+	VMOVUPS      table_e1887022947e<>+0(SB), Z9
+	VPERMI2D     Z9, Z6, Z8
+	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z6
+	VFMADD231PS  Z6, Z5, Z8
+	VMULPS       Z7, Z7, Z5
+	VBROADCASTSS bits_3e4ce991<>+0(SB), Z6
+	VBROADCASTSS bits_be80081c<>+0(SB), Z9
+	VFMADD231PS  Z7, Z6, Z9
+	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z6
+	VFMADD231PS  Z7, Z9, Z6
+	VBROADCASTSS bits_bf000000<>+0(SB), Z9
+	VFMADD231PS  Z7, Z6, Z9
+	VFMADD231PS  Z5, Z9, Z8
+	VADDPS       Z7, Z10, Z5
+	VADDPS       Z8, Z5, Z5
+	VSUBPS       Z5, Z10, Z10
+	VADDPS       Z7, Z10, Z7
+	VADDPS       Z8, Z7, Z8
+	VMULPS       Z5, Z3, Z6
+	VFMSUB213PS  Z6, Z3, Z5
+	VFMADD231PS  Z8, Z3, Z5
+	VMOVAPS      Z6, Z7
+	VPTERNLOGD   $0xb8, Z4, Z2, Z7
+	VBROADCASTSS bits_42ad496b<>+0(SB), Z8
+	VPCMPUD      $0x01, Z7, Z8, K2
+	KORTESTW     K2, K2
+	JNE          rarely28
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z3
+	VBROADCASTSS bits_48c00000<>+0(SB), Z4
+	VFMADD231PS  Z3, Z6, Z4
+	VBROADCASTSS bits_48c00000<>+0(SB), Z3
+	VSUBPS       Z3, Z4, Z3
+	VBROADCASTSS bits_3f317218<>+0(SB), Z7
+	VFNMADD231PS Z7, Z3, Z6
+	VBROADCASTSS bits_b102e308<>+0(SB), Z7
+	VFNMADD231PS Z7, Z3, Z6
+	VADDPS       Z5, Z6, Z5
+	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z6
+	VMOVUPS      table_0b834fa037cb<>+0(SB), Z7
+	VMOVAPS      Z4, Z8
+	VPERMI2D     Z7, Z6, Z8
+	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z6
+	VBROADCASTSS bits_3f000044<>+0(SB), Z7
+	VFMADD231PS  Z5, Z6, Z7
+	VBROADCASTSS bits_3f800000<>+0(SB), Z6
+	VFMADD231PS  Z5, Z7, Z6
+	VFMADD231PS  Z5, Z6, Z8
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z5
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z6
+	VPERMI2D     Z6, Z5, Z4
+	VSCALEFPS    Z3, Z4, Z3
+	VFMADD213PS  Z3, Z3, Z8
+
+endif29:
+endif27:
+	VMOVDQU32 Z8, K1, (BX)
+
+endif25:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	ADDQ DI, DX
+	MOVQ 8(AX), R10
+	CMPQ SI, R10
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop31:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely32
+
+endif33:
+	CMPQ DI, $+0
+	JEQ  rarely34
+
+endif35:
+	CMPQ    R9, $+64
+	JLT     endif37
+	PCALIGN $0x20
+
+loop36:
+	VMOVUPS      (CX), Z3
+	VMOVUPS      (CX)(DX*1), Z4
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (CX), Z5
+	VMOVUPS      (CX)(DX*1), Z6
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (SI), Z7
+	VMOVUPS      (SI)(DI*1), Z8
+	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (SI), Z9
+	VMOVUPS      (SI)(DI*1), Z10
+	LEAQ         (SI)(DI*2), SI
+	VANDNPS      Z7, Z0, Z11
+	VANDNPS      Z8, Z0, Z12
+	VANDNPS      Z9, Z0, Z13
+	VANDNPS      Z10, Z0, Z14
+	VPCMPUD      $0x00, Z1, Z11, K2
+	VPCMPUD      $0x00, Z1, Z12, K3
+	VPCMPUD      $0x00, Z1, Z13, K4
+	VPCMPUD      $0x00, Z1, Z14, K5
+	KORQ         K2, K3, K2
+	KORQ         K2, K4, K2
+	KORQ         K2, K5, K2
+	KORTESTW     K2, K2
+	JNE          rarely38
+	VANDNPS      Z3, Z2, Z11
+	VANDNPS      Z4, Z2, Z12
+	VANDNPS      Z5, Z2, Z13
+	VANDNPS      Z6, Z2, Z14
+	VGETMANTPS   $0x08, Z11, Z15
+	VGETMANTPS   $0x08, Z12, Z16
+	VGETMANTPS   $0x08, Z13, Z17
+	VGETMANTPS   $0x08, Z14, Z18
+	VGETEXPPS    Z11, Z11
+	VGETEXPPS    Z12, Z12
+	VGETEXPPS    Z13, Z13
+	VGETEXPPS    Z14, Z14
+	VBROADCASTSS bits_41f80000<>+0(SB), Z19
+	VBROADCASTSS bits_4b400001<>+0(SB), Z20
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z19, Z15, Z21
+	VMOVAPS      Z20, Z22
+	VFMADD231PS  Z19, Z16, Z22
+	VMOVAPS      Z20, Z23
+	VFMADD231PS  Z19, Z17, Z23
+	VFMADD231PS  Z19, Z18, Z20
+	VMOVUPS      table_64daa07bb38c<>+0(SB), Z19
+	VMOVUPS      table_47ce54d277af<>+0(SB), Z24
+	VMOVAPS      Z21, Z25
+	VPERMI2D     Z24, Z19, Z25
+	VMOVAPS      Z22, Z26
+	VPERMI2D     Z24, Z19, Z26
+	VMOVAPS      Z23, Z27
+	VPERMI2D     Z24, Z19, Z27
+	VMOVAPS      Z20, Z28
+	VPERMI2D     Z24, Z19, Z28
+	VBROADCASTSS bits_bf800000<>+0(SB), Z19
+	VFMADD213PS  Z19, Z25, Z15
+	VFMADD213PS  Z19, Z26, Z16
+	VFMADD213PS  Z19, Z27, Z17
+	VFMADD231PS  Z28, Z18, Z19
+	VMOVUPS      table_a309b144a8f7<>+0(SB), Z18
+	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z24
+	VMOVAPS      Z21, Z25
+	VPERMI2D     Z24, Z18, Z25
+	VMOVAPS      Z22, Z26
+	VPERMI2D     Z24, Z18, Z26
+	VMOVAPS      Z23, Z27
+	VPERMI2D     Z24, Z18, Z27
+	VMOVAPS      Z20, Z28
+	VPERMI2D     Z24, Z18, Z28
+	VBROADCASTSS bits_3f317200<>+0(SB), Z18
+	VFMADD231PS  Z18, Z11, Z25
+	VFMADD231PS  Z18, Z12, Z26
+	VFMADD231PS  Z18, Z13, Z27
+	VFMADD231PS  Z18, Z14, Z28
+	VMOVUPS      table_22ecafcc6703<>+0(SB), Z18
+	VMOVUPS      table_e1887022947e<>+0(SB), Z24
+	VPERMI2D     Z24, Z18, Z21
+	VPERMI2D     Z24, Z18, Z22
+	VPERMI2D     Z24, Z18, Z23
+	VPERMI2D     Z24, Z18, Z20
+	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z18
+	VFMADD231PS  Z18, Z11, Z21
+	VFMADD231PS  Z18, Z12, Z22
+	VFMADD231PS  Z18, Z13, Z23
+	VFMADD231PS  Z18, Z14, Z20
+	VMULPS       Z15, Z15, Z11
+	VMULPS       Z16, Z16, Z12
+	VMULPS       Z17, Z17, Z13
+	VMULPS       Z19, Z19, Z14
+	VBROADCASTSS bits_3e4ce991<>+0(SB), Z18
+	VBROADCASTSS bits_be80081c<>+0(SB), Z24
+	VMOVAPS      Z24, Z29
+	VFMADD231PS  Z15, Z18, Z29
+	VMOVAPS      Z24, Z30
+	VFMADD231PS  Z16, Z18, Z30
+	VMOVAPS      Z24, Z31
+	VFMADD231PS  Z17, Z18, Z31
+	VFMADD231PS  Z19, Z18, Z24
+	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z18
+	VFMADD213PS  Z18, Z15, Z29
+	VFMADD213PS  Z18, Z16, Z30
+	VFMADD213PS  Z18, Z17, Z31
+	VFMADD231PS  Z19, Z24, Z18
+	VBROADCASTSS bits_bf000000<>+0(SB), Z24
+	VFMADD213PS  Z24, Z15, Z29
+	VFMADD213PS  Z24, Z16, Z30
+	VFMADD213PS  Z24, Z17, Z31
+	VFMADD231PS  Z19, Z18, Z24
+	VFMADD231PS  Z11, Z29, Z21
+	VFMADD231PS  Z12, Z30, Z22
+	VFMADD231PS  Z13, Z31, Z23
+	VFMADD231PS  Z14, Z24, Z20
+	VADDPS       Z15, Z25, Z11
+	VADDPS       Z16, Z26, Z12
+	VADDPS       Z17, Z27, Z13
+	VADDPS       Z19, Z28, Z14
+	VADDPS       Z21, Z11, Z11
+	VADDPS       Z22, Z12, Z12
+	VADDPS       Z23, Z13, Z13
+	VADDPS       Z20, Z14, Z14
+	VSUBPS       Z11, Z25, Z25
+	VSUBPS       Z12, Z26, Z26
+	VSUBPS       Z13, Z27, Z27
+	VSUBPS       Z14, Z28, Z28
+	VADDPS       Z15, Z25, Z15
+	VADDPS       Z16, Z26, Z16
+	VADDPS       Z17, Z27, Z17
+	VADDPS       Z19, Z28, Z19
+	VADDPS       Z21, Z15, Z21
+	VADDPS       Z22, Z16, Z22
+	VADDPS       Z23, Z17, Z23
+	VADDPS       Z20, Z19, Z20
+	VMULPS       Z11, Z7, Z15
+	VMULPS       Z12, Z8, Z16
+	VMULPS       Z13, Z9, Z17
+	VMULPS       Z14, Z10, Z18
+	VFMSUB213PS  Z15, Z7, Z11
+	VFMSUB213PS  Z16, Z8, Z12
+	VFMSUB213PS  Z17, Z9, Z13
+	VFMSUB213PS  Z18, Z10, Z14
+	VFMADD231PS  Z21, Z7, Z11
+	VFMADD231PS  Z22, Z8, Z12
+	VFMADD231PS  Z23, Z9, Z13
+	VFMADD231PS  Z20, Z10, Z14
+	VMOVAPS      Z15, Z19
+	VPTERNLOGD   $0xb8, Z3, Z2, Z19
+	VMOVAPS      Z16, Z20
+	VPTERNLOGD   $0xb8, Z4, Z2, Z20
+	VMOVAPS      Z17, Z21
+	VPTERNLOGD   $0xb8, Z5, Z2, Z21
+	VMOVAPS      Z18, Z22
+	VPTERNLOGD   $0xb8, Z6, Z2, Z22
+	VBROADCASTSS bits_42ad496b<>+0(SB), Z23
+	VPCMPUD      $0x01, Z19, Z23, K2
+	VPCMPUD      $0x01, Z20, Z23, K3
+	VPCMPUD      $0x01, Z21, Z23, K4
+	VPCMPUD      $0x01, Z22, Z23, K5
+	KORQ         K2, K3, K2
+	KORQ         K2, K4, K2
+	KORQ         K2, K5, K2
+	KORTESTW     K2, K2
+	JNE          rarely40
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z3
+	VBROADCASTSS bits_48c00000<>+0(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PS  Z3, Z15, Z5
+	VMOVAPS      Z4, Z6
+	VFMADD231PS  Z3, Z16, Z6
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z3, Z17, Z7
+	VFMADD231PS  Z3, Z18, Z4
+	VBROADCASTSS bits_48c00000<>+0(SB), Z3
+	VSUBPS       Z3, Z5, Z8
+	VSUBPS       Z3, Z6, Z9
+	VSUBPS       Z3, Z7, Z10
+	VSUBPS       Z3, Z4, Z3
+	VBROADCASTSS bits_3f317218<>+0(SB), Z19
+	VFNMADD231PS Z19, Z8, Z15
+	VFNMADD231PS Z19, Z9, Z16
+	VFNMADD231PS Z19, Z10, Z17
+	VFNMADD231PS Z19, Z3, Z18
+	VBROADCASTSS bits_b102e308<>+0(SB), Z19
+	VFNMADD231PS Z19, Z8, Z15
+	VFNMADD231PS Z19, Z9, Z16
+	VFNMADD231PS Z19, Z10, Z17
+	VFNMADD231PS Z19, Z3, Z18
+	VADDPS       Z11, Z15, Z11
+	VADDPS       Z12, Z16, Z12
+	VADDPS       Z13, Z17, Z13
+	VADDPS       Z14, Z18, Z14
+	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z15
+	VMOVUPS      table_0b834fa037cb<>+0(SB), Z16
+	VMOVAPS      Z5, Z17
+	VPERMI2D     Z16, Z15, Z17
+	VMOVAPS      Z6, Z18
+	VPERMI2D     Z16, Z15, Z18
+	VMOVAPS      Z7, Z19
+	VPERMI2D     Z16, Z15, Z19
+	VMOVAPS      Z4, Z20
+	VPERMI2D     Z16, Z15, Z20
+	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z15
+	VBROADCASTSS bits_3f000044<>+0(SB), Z16
+	VMOVAPS      Z16, Z21
+	VFMADD231PS  Z11, Z15, Z21
+	VMOVAPS      Z16, Z22
+	VFMADD231PS  Z12, Z15, Z22
+	VMOVAPS      Z16, Z23
+	VFMADD231PS  Z13, Z15, Z23
+	VFMADD231PS  Z14, Z15, Z16
+	VBROADCASTSS bits_3f800000<>+0(SB), Z15
+	VFMADD213PS  Z15, Z11, Z21
+	VFMADD213PS  Z15, Z12, Z22
+	VFMADD213PS  Z15, Z13, Z23
+	VFMADD231PS  Z14, Z16, Z15
+	VFMADD231PS  Z11, Z21, Z17
+	VFMADD231PS  Z12, Z22, Z18
+	VFMADD231PS  Z13, Z23, Z19
+	VFMADD231PS  Z14, Z15, Z20
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z11
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z12
+	VPERMI2D     Z12, Z11, Z5
+	VPERMI2D     Z12, Z11, Z6
+	VPERMI2D     Z12, Z11, Z7
+	VPERMI2D     Z12, Z11, Z4
+	VSCALEFPS    Z8, Z5, Z8
+	VSCALEFPS    Z9, Z6, Z9
+	VSCALEFPS    Z10, Z7, Z10
+	VSCALEFPS    Z3, Z4, Z3
+	VMOVAPS      Z8, Z11
+	VFMADD231PS  Z8, Z17, Z11
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z9, Z18, Z7
+	VFMADD213PS  Z10, Z10, Z19
+	VFMADD213PS  Z3, Z20, Z3
+
+endif41:
+endif39:
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely46
+	VMOVUPS Z11, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z19, 128(BX)
+	VMOVUPS Z3, 192(BX)
+
+endif47:
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop36
+
+endif37:
+	CMPQ R9, $+16
+	JLT  endif50
+
+loop51:
+	VMOVUPS      (CX), Z3
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Z4
+	ADDQ         DI, SI
+	VANDNPS      Z4, Z0, Z5
+	VPCMPUD      $0x00, Z1, Z5, K2
+	KORTESTW     K2, K2
+	JNE          rarely52
+	VANDNPS      Z3, Z2, Z5
+	VGETMANTPS   $0x08, Z5, Z6
+	VGETEXPPS    Z5, Z5
+	VBROADCASTSS bits_41f80000<>+0(SB), Z7
+	VBROADCASTSS bits_4b400001<>+0(SB), Z8
+	VFMADD231PS  Z7, Z6, Z8
+	VMOVUPS      table_64daa07bb38c<>+0(SB), Z7
+	VMOVUPS      table_47ce54d277af<>+0(SB), Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2D     Z9, Z7, Z10
+	VBROADCASTSS bits_bf800000<>+0(SB), Z7
+	VFMADD231PS  Z10, Z6, Z7
+	VMOVUPS      table_a309b144a8f7<>+0(SB), Z6
+	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2D     Z9, Z6, Z10
+	VBROADCASTSS bits_3f317200<>+0(SB), Z6
+	VFMADD231PS  Z6, Z5, Z10
+	VMOVUPS      table_22ecafcc6703<>+0(SB), Z6
+	VMOVUPS      table_e1887022947e<>+0(SB), Z9
+	VPERMI2D     Z9, Z6, Z8
+	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z6
+	VFMADD231PS  Z6, Z5, Z8
+	VMULPS       Z7, Z7, Z5
+	VBROADCASTSS bits_3e4ce991<>+0(SB), Z6
+	VBROADCASTSS bits_be80081c<>+0(SB), Z9
+	VFMADD231PS  Z7, Z6, Z9
+	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z6
+	VFMADD231PS  Z7, Z9, Z6
+	VBROADCASTSS bits_bf000000<>+0(SB), Z9
+	VFMADD231PS  Z7, Z6, Z9
+	VFMADD231PS  Z5, Z9, Z8
+	VADDPS       Z7, Z10, Z5
+	VADDPS       Z8, Z5, Z5
+	VSUBPS       Z5, Z10, Z10
+	VADDPS       Z7, Z10, Z7
+	VADDPS       Z8, Z7, Z8
+	VMULPS       Z5, Z4, Z6
+	VFMSUB213PS  Z6, Z4, Z5
+	VFMADD231PS  Z8, Z4, Z5
+	VMOVAPS      Z6, Z7
+	VPTERNLOGD   $0xb8, Z3, Z2, Z7
+	VBROADCASTSS bits_42ad496b<>+0(SB), Z8
+	VPCMPUD      $0x01, Z7, Z8, K2
+	KORTESTW     K2, K2
+	JNE          rarely54
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z3
+	VBROADCASTSS bits_48c00000<>+0(SB), Z4
+	VFMADD231PS  Z3, Z6, Z4
+	VBROADCASTSS bits_48c00000<>+0(SB), Z3
+	VSUBPS       Z3, Z4, Z3
+	VBROADCASTSS bits_3f317218<>+0(SB), Z7
+	VFNMADD231PS Z7, Z3, Z6
+	VBROADCASTSS bits_b102e308<>+0(SB), Z7
+	VFNMADD231PS Z7, Z3, Z6
+	VADDPS       Z5, Z6, Z5
+	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z6
+	VMOVUPS      table_0b834fa037cb<>+0(SB), Z7
+	VMOVAPS      Z4, Z8
+	VPERMI2D     Z7, Z6, Z8
+	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z6
+	VBROADCASTSS bits_3f000044<>+0(SB), Z7
+	VFMADD231PS  Z5, Z6, Z7
+	VBROADCASTSS bits_3f800000<>+0(SB), Z6
+	VFMADD231PS  Z5, Z7, Z6
+	VFMADD231PS  Z5, Z6, Z8
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z5
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z6
+	VPERMI2D     Z6, Z5, Z4
+	VSCALEFPS    Z3, Z4, Z3
+	VFMADD213PS  Z3, Z3, Z8
+
+endif55:
+endif53:
+	VMOVUPS Z8, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop51
+
+endif50:
+	CMPQ         R9, $+0
+	JLE          endif57
+	VMOVDQU32.Z  (CX), K1, Z3
+	VMOVDQU32.Z  (SI), K1, Z4
+	VANDNPS      Z4, Z0, Z5
+	VPCMPUD      $0x00, Z1, Z5, K2
+	KORTESTW     K2, K2
+	JNE          rarely58
+	VANDNPS      Z3, Z2, Z5
+	VGETMANTPS   $0x08, Z5, Z6
+	VGETEXPPS    Z5, Z5
+	VBROADCASTSS bits_41f80000<>+0(SB), Z7
+	VBROADCASTSS bits_4b400001<>+0(SB), Z8
+	VFMADD231PS  Z7, Z6, Z8
+	VMOVUPS      table_64daa07bb38c<>+0(SB), Z7
+	VMOVUPS      table_47ce54d277af<>+0(SB), Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2D     Z9, Z7, Z10
+	VBROADCASTSS bits_bf800000<>+0(SB), Z7
+	VFMADD231PS  Z10, Z6, Z7
+	VMOVUPS      table_a309b144a8f7<>+0(SB), Z6
+	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2D     Z9, Z6, Z10
+	VBROADCASTSS bits_3f317200<>+0(SB), Z6
+	VFMADD231PS  Z6, Z5, Z10
+	VMOVUPS      table_22ecafcc6703<>+0(SB), Z6
+	VMOVUPS      table_e1887022947e<>+0(SB), Z9
+	VPERMI2D     Z9, Z6, Z8
+	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z6
+	VFMADD231PS  Z6, Z5, Z8
+	VMULPS       Z7, Z7, Z5
+	VBROADCASTSS bits_3e4ce991<>+0(SB), Z6
+	VBROADCASTSS bits_be80081c<>+0(SB), Z9
+	VFMADD231PS  Z7, Z6, Z9
+	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z6
+	VFMADD231PS  Z7, Z9, Z6
+	VBROADCASTSS bits_bf000000<>+0(SB), Z9
+	VFMADD231PS  Z7, Z6, Z9
+	VFMADD231PS  Z5, Z9, Z8
+	VADDPS       Z7, Z10, Z5
+	VADDPS       Z8, Z5, Z5
+	VSUBPS       Z5, Z10, Z10
+	VADDPS       Z7, Z10, Z7
+	VADDPS       Z8, Z7, Z8
+	VMULPS       Z5, Z4, Z6
+	VFMSUB213PS  Z6, Z4, Z5
+	VFMADD231PS  Z8, Z4, Z5
+	VMOVAPS      Z6, Z7
+	VPTERNLOGD   $0xb8, Z3, Z2, Z7
+	VBROADCASTSS bits_42ad496b<>+0(SB), Z8
+	VPCMPUD      $0x01, Z7, Z8, K2
+	KORTESTW     K2, K2
+	JNE          rarely60
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z3
+	VBROADCASTSS bits_48c00000<>+0(SB), Z4
+	VFMADD231PS  Z3, Z6, Z4
+	VBROADCASTSS bits_48c00000<>+0(SB), Z3
+	VSUBPS       Z3, Z4, Z3
+	VBROADCASTSS bits_3f317218<>+0(SB), Z7
+	VFNMADD231PS Z7, Z3, Z6
+	VBROADCASTSS bits_b102e308<>+0(SB), Z7
+	VFNMADD231PS Z7, Z3, Z6
+	VADDPS       Z5, Z6, Z5
+	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z6
+	VMOVUPS      table_0b834fa037cb<>+0(SB), Z7
+	VMOVAPS      Z4, Z8
+	VPERMI2D     Z7, Z6, Z8
+	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z6
+	VBROADCASTSS bits_3f000044<>+0(SB), Z7
+	VFMADD231PS  Z5, Z6, Z7
+	VBROADCASTSS bits_3f800000<>+0(SB), Z6
+	VFMADD231PS  Z5, Z7, Z6
+	VFMADD231PS  Z5, Z6, Z8
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z5
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z6
+	VPERMI2D     Z6, Z5, Z4
+	VSCALEFPS    Z3, Z4, Z3
+	VFMADD213PS  Z3, Z3, Z8
+
+endif61:
+endif59:
+	VMOVDQU32 Z8, K1, (BX)
+
+endif57:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop31
+
+endif1:
+	VZEROUPPER
+	RET
+
+rarely8:
 	VXORPS       X16, X16, X16
 	VCMPPS       $0x00, Z16, Z3, K2
 	VANDNPS      Z4, Z2, Z16
@@ -8339,11 +9225,9 @@ endif9:
 	VPBLENDMD    Z4, Z5, K3, Z4
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z5
 	VPBLENDMD    Z5, Z4, K4, Z4
+	JMP          endif9
 
-endif8:
-	JMP endif6
-
-endif7:
+rarely6:
 	VMULPS       Z4, Z4, Z8
 	VBROADCASTSS bits_40400000<>+0(SB), Z9
 	VCMPPS       $0x00, Z9, Z3, K2
@@ -8804,115 +9688,27 @@ endif12:
 	VPBLENDMD    Z4, Z6, K2, Z4
 
 endif13:
-endif6:
-	MOVQ     112(AX), R11
-	SUBQ     $+1, R11
-	ORQ      $+63, R11
-	TESTQ    R11, BX
-	JNE      endif15
-	VMOVNTPS Z17, (BX)
-	VMOVNTPS Z18, 64(BX)
-	VMOVNTPS Z19, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif14
+	JMP endif7
 
-endif15:
+rarely14:
+	TESTQ   $+63, BX
+	JEQ     endif17
 	VMOVUPS Z17, (BX)
 	VMOVUPS Z18, 64(BX)
 	VMOVUPS Z19, 128(BX)
 	VMOVUPS Z4, 192(BX)
+	JMP     endif16
 
-endif14:
-	ADDQ $+256, BX
-	ADDQ $-64, R10
-	CMPQ R10, $+64
-	JGE  loop4
+endif17:
+	VMOVNTPS Z17, (BX)
+	VMOVNTPS Z18, 64(BX)
+	VMOVNTPS Z19, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 
-endif5:
-	CMPQ R10, $+16
-	JLT  endif16
+endif16:
+	JMP endif15
 
-loop17:
-	VMOVUPS      (CX), Z4
-	ADDQ         $+64, CX
-	VANDNPS      Z3, Z0, Z5
-	VPCMPUD      $0x00, Z1, Z5, K2
-	KORTESTW     K2, K2
-	JNE          endif19
-	VANDNPS      Z4, Z2, Z5
-	VGETMANTPS   $0x08, Z5, Z6
-	VGETEXPPS    Z5, Z5
-	VBROADCASTSS bits_41f80000<>+0(SB), Z7
-	VBROADCASTSS bits_4b400001<>+0(SB), Z8
-	VFMADD231PS  Z7, Z6, Z8
-	VMOVUPS      table_64daa07bb38c<>+0(SB), Z7
-	VMOVUPS      table_47ce54d277af<>+0(SB), Z9
-	VMOVAPS      Z8, Z10
-	VPERMI2D     Z9, Z7, Z10
-	VBROADCASTSS bits_bf800000<>+0(SB), Z7
-	VFMADD231PS  Z10, Z6, Z7
-	VMOVUPS      table_a309b144a8f7<>+0(SB), Z6
-	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z9
-	VMOVAPS      Z8, Z10
-	VPERMI2D     Z9, Z6, Z10
-	VBROADCASTSS bits_3f317200<>+0(SB), Z6
-	VFMADD231PS  Z6, Z5, Z10
-	VMOVUPS      table_22ecafcc6703<>+0(SB), Z6
-	VMOVUPS      table_e1887022947e<>+0(SB), Z9
-	VPERMI2D     Z9, Z6, Z8
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z5, Z8
-	VMULPS       Z7, Z7, Z5
-	VBROADCASTSS bits_3e4ce991<>+0(SB), Z6
-	VBROADCASTSS bits_be80081c<>+0(SB), Z9
-	VFMADD231PS  Z7, Z6, Z9
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z6
-	VFMADD231PS  Z7, Z9, Z6
-	VBROADCASTSS bits_bf000000<>+0(SB), Z9
-	VFMADD231PS  Z7, Z6, Z9
-	VFMADD231PS  Z5, Z9, Z8
-	VADDPS       Z7, Z10, Z5
-	VADDPS       Z8, Z5, Z5
-	VSUBPS       Z5, Z10, Z10
-	VADDPS       Z7, Z10, Z7
-	VADDPS       Z8, Z7, Z8
-	VMULPS       Z5, Z3, Z6
-	VFMSUB213PS  Z6, Z3, Z5
-	VFMADD231PS  Z8, Z3, Z5
-	VMOVAPS      Z6, Z7
-	VPTERNLOGD   $0xb8, Z4, Z2, Z7
-	VBROADCASTSS bits_42ad496b<>+0(SB), Z8
-	VPCMPUD      $0x01, Z7, Z8, K2
-	KORTESTW     K2, K2
-	JNE          endif21
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z4
-	VBROADCASTSS bits_48c00000<>+0(SB), Z7
-	VFMADD231PS  Z4, Z6, Z7
-	VBROADCASTSS bits_48c00000<>+0(SB), Z4
-	VSUBPS       Z4, Z7, Z4
-	VBROADCASTSS bits_3f317218<>+0(SB), Z8
-	VFNMADD231PS Z8, Z4, Z6
-	VBROADCASTSS bits_b102e308<>+0(SB), Z8
-	VFNMADD231PS Z8, Z4, Z6
-	VADDPS       Z5, Z6, Z5
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z6
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z8
-	VMOVAPS      Z7, Z9
-	VPERMI2D     Z8, Z6, Z9
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z6
-	VBROADCASTSS bits_3f000044<>+0(SB), Z8
-	VFMADD231PS  Z5, Z6, Z8
-	VBROADCASTSS bits_3f800000<>+0(SB), Z6
-	VFMADD231PS  Z5, Z8, Z6
-	VFMADD231PS  Z5, Z6, Z9
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z5
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z6
-	VPERMI2D     Z6, Z5, Z7
-	VSCALEFPS    Z4, Z7, Z4
-	VFMADD213PS  Z4, Z4, Z9
-	JMP          endif20
-
-endif21:
+rarely22:
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x00, Z7, Z3, K2
 	VANDNPS      Z4, Z2, Z7
@@ -8972,11 +9768,9 @@ endif21:
 	VPBLENDMD    Z5, Z6, K3, Z5
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z4
 	VPBLENDMD    Z4, Z5, K4, Z9
+	JMP          endif23
 
-endif20:
-	JMP endif18
-
-endif19:
+rarely20:
 	VMULPS       Z4, Z4, Z5
 	VBROADCASTSS bits_40400000<>+0(SB), Z6
 	VCMPPS       $0x00, Z6, Z3, K2
@@ -8987,7 +9781,7 @@ endif19:
 	VPCMPUD      $0x00, Z1, Z5, K2
 	KNOTQ        K2, K2
 	KORTESTW     K2, K2
-	JEQ          endif22
+	JEQ          endif24
 	VANDNPS      Z4, Z2, Z5
 	VGETMANTPS   $0x08, Z5, Z6
 	VGETEXPPS    Z5, Z5
@@ -9091,96 +9885,10 @@ endif19:
 	VPBLENDMD    Z4, Z5, K5, Z4
 	VPBLENDMD    Z9, Z4, K2, Z9
 
-endif22:
-endif18:
-	VMOVUPS Z9, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop17
+endif24:
+	JMP endif21
 
-endif16:
-	CMPQ         R10, $+0
-	JLE          endif23
-	VMOVDQU32.Z  (CX), K1, Z4
-	VANDNPS      Z3, Z0, Z5
-	VPCMPUD      $0x00, Z1, Z5, K2
-	KORTESTW     K2, K2
-	JNE          endif25
-	VANDNPS      Z4, Z2, Z5
-	VGETMANTPS   $0x08, Z5, Z6
-	VGETEXPPS    Z5, Z5
-	VBROADCASTSS bits_41f80000<>+0(SB), Z7
-	VBROADCASTSS bits_4b400001<>+0(SB), Z8
-	VFMADD231PS  Z7, Z6, Z8
-	VMOVUPS      table_64daa07bb38c<>+0(SB), Z7
-	VMOVUPS      table_47ce54d277af<>+0(SB), Z9
-	VMOVAPS      Z8, Z10
-	VPERMI2D     Z9, Z7, Z10
-	VBROADCASTSS bits_bf800000<>+0(SB), Z7
-	VFMADD231PS  Z10, Z6, Z7
-	VMOVUPS      table_a309b144a8f7<>+0(SB), Z6
-	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z9
-	VMOVAPS      Z8, Z10
-	VPERMI2D     Z9, Z6, Z10
-	VBROADCASTSS bits_3f317200<>+0(SB), Z6
-	VFMADD231PS  Z6, Z5, Z10
-	VMOVUPS      table_22ecafcc6703<>+0(SB), Z6
-	VMOVUPS      table_e1887022947e<>+0(SB), Z9
-	VPERMI2D     Z9, Z6, Z8
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z5, Z8
-	VMULPS       Z7, Z7, Z5
-	VBROADCASTSS bits_3e4ce991<>+0(SB), Z6
-	VBROADCASTSS bits_be80081c<>+0(SB), Z9
-	VFMADD231PS  Z7, Z6, Z9
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z6
-	VFMADD231PS  Z7, Z9, Z6
-	VBROADCASTSS bits_bf000000<>+0(SB), Z9
-	VFMADD231PS  Z7, Z6, Z9
-	VFMADD231PS  Z5, Z9, Z8
-	VADDPS       Z7, Z10, Z5
-	VADDPS       Z8, Z5, Z5
-	VSUBPS       Z5, Z10, Z10
-	VADDPS       Z7, Z10, Z7
-	VADDPS       Z8, Z7, Z8
-	VMULPS       Z5, Z3, Z6
-	VFMSUB213PS  Z6, Z3, Z5
-	VFMADD231PS  Z8, Z3, Z5
-	VMOVAPS      Z6, Z7
-	VPTERNLOGD   $0xb8, Z4, Z2, Z7
-	VBROADCASTSS bits_42ad496b<>+0(SB), Z8
-	VPCMPUD      $0x01, Z7, Z8, K2
-	KORTESTW     K2, K2
-	JNE          endif27
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z3
-	VBROADCASTSS bits_48c00000<>+0(SB), Z4
-	VFMADD231PS  Z3, Z6, Z4
-	VBROADCASTSS bits_48c00000<>+0(SB), Z3
-	VSUBPS       Z3, Z4, Z3
-	VBROADCASTSS bits_3f317218<>+0(SB), Z7
-	VFNMADD231PS Z7, Z3, Z6
-	VBROADCASTSS bits_b102e308<>+0(SB), Z7
-	VFNMADD231PS Z7, Z3, Z6
-	VADDPS       Z5, Z6, Z5
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z6
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z7
-	VMOVAPS      Z4, Z8
-	VPERMI2D     Z7, Z6, Z8
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z6
-	VBROADCASTSS bits_3f000044<>+0(SB), Z7
-	VFMADD231PS  Z5, Z6, Z7
-	VBROADCASTSS bits_3f800000<>+0(SB), Z6
-	VFMADD231PS  Z5, Z7, Z6
-	VFMADD231PS  Z5, Z6, Z8
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z5
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z6
-	VPERMI2D     Z6, Z5, Z4
-	VSCALEFPS    Z3, Z4, Z3
-	VFMADD213PS  Z3, Z3, Z8
-	JMP          endif26
-
-endif27:
+rarely28:
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x00, Z7, Z3, K2
 	VANDNPS      Z4, Z2, Z7
@@ -9240,11 +9948,9 @@ endif27:
 	VPBLENDMD    Z3, Z6, K3, Z3
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z4
 	VPBLENDMD    Z4, Z3, K4, Z8
+	JMP          endif29
 
-endif26:
-	JMP endif24
-
-endif25:
+rarely26:
 	VMULPS       Z4, Z4, Z5
 	VBROADCASTSS bits_40400000<>+0(SB), Z6
 	VCMPPS       $0x00, Z6, Z3, K2
@@ -9255,7 +9961,7 @@ endif25:
 	VPCMPUD      $0x00, Z1, Z5, K2
 	KNOTQ        K2, K2
 	KORTESTW     K2, K2
-	JEQ          endif28
+	JEQ          endif30
 	VANDNPS      Z4, Z2, Z5
 	VGETMANTPS   $0x08, Z5, Z6
 	VGETEXPPS    Z5, Z5
@@ -9359,51 +10065,10 @@ endif25:
 	VPBLENDMD    Z4, Z3, K5, Z4
 	VPBLENDMD    Z8, Z4, K2, Z8
 
-endif28:
-endif24:
-	VMOVDQU32 Z8, K1, (BX)
+endif30:
+	JMP endif27
 
-endif23:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
-
-loop29:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif30
+rarely32:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -9414,10 +10079,9 @@ loop29:
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
 	VMOVUPS      Z3, (CX)
+	JMP          endif33
 
-endif30:
-	CMPQ         DI, $+0
-	JNE          endif31
+rarely34:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -9428,256 +10092,9 @@ endif30:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z3, (SI)
+	JMP          endif35
 
-endif31:
-	CMPQ    R9, $+64
-	JLT     endif33
-	PCALIGN $0x20
-
-loop32:
-	VMOVUPS      (CX), Z3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z6
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Z7
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z8
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z9
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z10
-	ADDQ         DI, SI
-	VANDNPS      Z7, Z0, Z11
-	VANDNPS      Z8, Z0, Z12
-	VANDNPS      Z9, Z0, Z13
-	VANDNPS      Z10, Z0, Z14
-	VPCMPUD      $0x00, Z1, Z11, K2
-	VPCMPUD      $0x00, Z1, Z12, K3
-	VPCMPUD      $0x00, Z1, Z13, K4
-	VPCMPUD      $0x00, Z1, Z14, K5
-	KORQ         K2, K3, K2
-	KORQ         K2, K4, K2
-	KORQ         K2, K5, K2
-	KORTESTW     K2, K2
-	JNE          endif35
-	VANDNPS      Z3, Z2, Z11
-	VANDNPS      Z4, Z2, Z12
-	VANDNPS      Z5, Z2, Z13
-	VANDNPS      Z6, Z2, Z14
-	VGETMANTPS   $0x08, Z11, Z15
-	VGETMANTPS   $0x08, Z12, Z16
-	VGETMANTPS   $0x08, Z13, Z17
-	VGETMANTPS   $0x08, Z14, Z18
-	VGETEXPPS    Z11, Z11
-	VGETEXPPS    Z12, Z12
-	VGETEXPPS    Z13, Z13
-	VGETEXPPS    Z14, Z14
-	VBROADCASTSS bits_41f80000<>+0(SB), Z19
-	VBROADCASTSS bits_4b400001<>+0(SB), Z20
-	VMOVAPS      Z20, Z21
-	VFMADD231PS  Z19, Z15, Z21
-	VMOVAPS      Z20, Z22
-	VFMADD231PS  Z19, Z16, Z22
-	VMOVAPS      Z20, Z23
-	VFMADD231PS  Z19, Z17, Z23
-	VFMADD231PS  Z19, Z18, Z20
-	VMOVUPS      table_64daa07bb38c<>+0(SB), Z19
-	VMOVUPS      table_47ce54d277af<>+0(SB), Z24
-	VMOVAPS      Z21, Z25
-	VPERMI2D     Z24, Z19, Z25
-	VMOVAPS      Z22, Z26
-	VPERMI2D     Z24, Z19, Z26
-	VMOVAPS      Z23, Z27
-	VPERMI2D     Z24, Z19, Z27
-	VMOVAPS      Z20, Z28
-	VPERMI2D     Z24, Z19, Z28
-	VBROADCASTSS bits_bf800000<>+0(SB), Z19
-	VFMADD213PS  Z19, Z25, Z15
-	VFMADD213PS  Z19, Z26, Z16
-	VFMADD213PS  Z19, Z27, Z17
-	VFMADD231PS  Z28, Z18, Z19
-	VMOVUPS      table_a309b144a8f7<>+0(SB), Z18
-	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z24
-	VMOVAPS      Z21, Z25
-	VPERMI2D     Z24, Z18, Z25
-	VMOVAPS      Z22, Z26
-	VPERMI2D     Z24, Z18, Z26
-	VMOVAPS      Z23, Z27
-	VPERMI2D     Z24, Z18, Z27
-	VMOVAPS      Z20, Z28
-	VPERMI2D     Z24, Z18, Z28
-	VBROADCASTSS bits_3f317200<>+0(SB), Z18
-	VFMADD231PS  Z18, Z11, Z25
-	VFMADD231PS  Z18, Z12, Z26
-	VFMADD231PS  Z18, Z13, Z27
-	VFMADD231PS  Z18, Z14, Z28
-	VMOVUPS      table_22ecafcc6703<>+0(SB), Z18
-	VMOVUPS      table_e1887022947e<>+0(SB), Z24
-	VPERMI2D     Z24, Z18, Z21
-	VPERMI2D     Z24, Z18, Z22
-	VPERMI2D     Z24, Z18, Z23
-	VPERMI2D     Z24, Z18, Z20
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z18
-	VFMADD231PS  Z18, Z11, Z21
-	VFMADD231PS  Z18, Z12, Z22
-	VFMADD231PS  Z18, Z13, Z23
-	VFMADD231PS  Z18, Z14, Z20
-	VMULPS       Z15, Z15, Z11
-	VMULPS       Z16, Z16, Z12
-	VMULPS       Z17, Z17, Z13
-	VMULPS       Z19, Z19, Z14
-	VBROADCASTSS bits_3e4ce991<>+0(SB), Z18
-	VBROADCASTSS bits_be80081c<>+0(SB), Z24
-	VMOVAPS      Z24, Z29
-	VFMADD231PS  Z15, Z18, Z29
-	VMOVAPS      Z24, Z30
-	VFMADD231PS  Z16, Z18, Z30
-	VMOVAPS      Z24, Z31
-	VFMADD231PS  Z17, Z18, Z31
-	VFMADD231PS  Z19, Z18, Z24
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z18
-	VFMADD213PS  Z18, Z15, Z29
-	VFMADD213PS  Z18, Z16, Z30
-	VFMADD213PS  Z18, Z17, Z31
-	VFMADD231PS  Z19, Z24, Z18
-	VBROADCASTSS bits_bf000000<>+0(SB), Z24
-	VFMADD213PS  Z24, Z15, Z29
-	VFMADD213PS  Z24, Z16, Z30
-	VFMADD213PS  Z24, Z17, Z31
-	VFMADD231PS  Z19, Z18, Z24
-	VFMADD231PS  Z11, Z29, Z21
-	VFMADD231PS  Z12, Z30, Z22
-	VFMADD231PS  Z13, Z31, Z23
-	VFMADD231PS  Z14, Z24, Z20
-	VADDPS       Z15, Z25, Z11
-	VADDPS       Z16, Z26, Z12
-	VADDPS       Z17, Z27, Z13
-	VADDPS       Z19, Z28, Z14
-	VADDPS       Z21, Z11, Z11
-	VADDPS       Z22, Z12, Z12
-	VADDPS       Z23, Z13, Z13
-	VADDPS       Z20, Z14, Z14
-	VSUBPS       Z11, Z25, Z25
-	VSUBPS       Z12, Z26, Z26
-	VSUBPS       Z13, Z27, Z27
-	VSUBPS       Z14, Z28, Z28
-	VADDPS       Z15, Z25, Z15
-	VADDPS       Z16, Z26, Z16
-	VADDPS       Z17, Z27, Z17
-	VADDPS       Z19, Z28, Z19
-	VADDPS       Z21, Z15, Z21
-	VADDPS       Z22, Z16, Z22
-	VADDPS       Z23, Z17, Z23
-	VADDPS       Z20, Z19, Z20
-	VMULPS       Z11, Z7, Z15
-	VMULPS       Z12, Z8, Z16
-	VMULPS       Z13, Z9, Z17
-	VMULPS       Z14, Z10, Z18
-	VFMSUB213PS  Z15, Z7, Z11
-	VFMSUB213PS  Z16, Z8, Z12
-	VFMSUB213PS  Z17, Z9, Z13
-	VFMSUB213PS  Z18, Z10, Z14
-	VFMADD231PS  Z21, Z7, Z11
-	VFMADD231PS  Z22, Z8, Z12
-	VFMADD231PS  Z23, Z9, Z13
-	VFMADD231PS  Z20, Z10, Z14
-	VMOVAPS      Z15, Z19
-	VPTERNLOGD   $0xb8, Z3, Z2, Z19
-	VMOVAPS      Z16, Z20
-	VPTERNLOGD   $0xb8, Z4, Z2, Z20
-	VMOVAPS      Z17, Z21
-	VPTERNLOGD   $0xb8, Z5, Z2, Z21
-	VMOVAPS      Z18, Z22
-	VPTERNLOGD   $0xb8, Z6, Z2, Z22
-	VBROADCASTSS bits_42ad496b<>+0(SB), Z23
-	VPCMPUD      $0x01, Z19, Z23, K2
-	VPCMPUD      $0x01, Z20, Z23, K3
-	VPCMPUD      $0x01, Z21, Z23, K4
-	VPCMPUD      $0x01, Z22, Z23, K5
-	KORQ         K2, K3, K2
-	KORQ         K2, K4, K2
-	KORQ         K2, K5, K2
-	KORTESTW     K2, K2
-	JNE          endif37
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z3
-	VBROADCASTSS bits_48c00000<>+0(SB), Z4
-	VMOVAPS      Z4, Z5
-	VFMADD231PS  Z3, Z15, Z5
-	VMOVAPS      Z4, Z6
-	VFMADD231PS  Z3, Z16, Z6
-	VMOVAPS      Z4, Z7
-	VFMADD231PS  Z3, Z17, Z7
-	VFMADD231PS  Z3, Z18, Z4
-	VBROADCASTSS bits_48c00000<>+0(SB), Z3
-	VSUBPS       Z3, Z5, Z8
-	VSUBPS       Z3, Z6, Z9
-	VSUBPS       Z3, Z7, Z10
-	VSUBPS       Z3, Z4, Z3
-	VBROADCASTSS bits_3f317218<>+0(SB), Z19
-	VFNMADD231PS Z19, Z8, Z15
-	VFNMADD231PS Z19, Z9, Z16
-	VFNMADD231PS Z19, Z10, Z17
-	VFNMADD231PS Z19, Z3, Z18
-	VBROADCASTSS bits_b102e308<>+0(SB), Z19
-	VFNMADD231PS Z19, Z8, Z15
-	VFNMADD231PS Z19, Z9, Z16
-	VFNMADD231PS Z19, Z10, Z17
-	VFNMADD231PS Z19, Z3, Z18
-	VADDPS       Z11, Z15, Z11
-	VADDPS       Z12, Z16, Z12
-	VADDPS       Z13, Z17, Z13
-	VADDPS       Z14, Z18, Z14
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z15
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z16
-	VMOVAPS      Z5, Z17
-	VPERMI2D     Z16, Z15, Z17
-	VMOVAPS      Z6, Z18
-	VPERMI2D     Z16, Z15, Z18
-	VMOVAPS      Z7, Z19
-	VPERMI2D     Z16, Z15, Z19
-	VMOVAPS      Z4, Z20
-	VPERMI2D     Z16, Z15, Z20
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z15
-	VBROADCASTSS bits_3f000044<>+0(SB), Z16
-	VMOVAPS      Z16, Z21
-	VFMADD231PS  Z11, Z15, Z21
-	VMOVAPS      Z16, Z22
-	VFMADD231PS  Z12, Z15, Z22
-	VMOVAPS      Z16, Z23
-	VFMADD231PS  Z13, Z15, Z23
-	VFMADD231PS  Z14, Z15, Z16
-	VBROADCASTSS bits_3f800000<>+0(SB), Z15
-	VFMADD213PS  Z15, Z11, Z21
-	VFMADD213PS  Z15, Z12, Z22
-	VFMADD213PS  Z15, Z13, Z23
-	VFMADD231PS  Z14, Z16, Z15
-	VFMADD231PS  Z11, Z21, Z17
-	VFMADD231PS  Z12, Z22, Z18
-	VFMADD231PS  Z13, Z23, Z19
-	VFMADD231PS  Z14, Z15, Z20
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z11
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z12
-	VPERMI2D     Z12, Z11, Z5
-	VPERMI2D     Z12, Z11, Z6
-	VPERMI2D     Z12, Z11, Z7
-	VPERMI2D     Z12, Z11, Z4
-	VSCALEFPS    Z8, Z5, Z8
-	VSCALEFPS    Z9, Z6, Z9
-	VSCALEFPS    Z10, Z7, Z10
-	VSCALEFPS    Z3, Z4, Z3
-	VMOVAPS      Z8, Z11
-	VFMADD231PS  Z8, Z17, Z11
-	VMOVAPS      Z9, Z7
-	VFMADD231PS  Z9, Z18, Z7
-	VFMADD213PS  Z10, Z10, Z19
-	VFMADD213PS  Z3, Z20, Z3
-	JMP          endif36
-
-endif37:
+rarely40:
 	VXORPS       X19, X19, X19
 	VCMPPS       $0x00, Z19, Z7, K2
 	VANDNPS      Z3, Z2, Z19
@@ -9914,11 +10331,9 @@ endif37:
 	VPBLENDMD    Z3, Z4, K3, Z3
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z4
 	VPBLENDMD    Z4, Z3, K4, Z3
+	JMP          endif41
 
-endif36:
-	JMP endif34
-
-endif35:
+rarely38:
 	VMULPS       Z3, Z3, Z11
 	VBROADCASTSS bits_40400000<>+0(SB), Z12
 	VCMPPS       $0x00, Z12, Z7, K2
@@ -9929,7 +10344,7 @@ endif35:
 	VPCMPUD      $0x00, Z1, Z12, K2
 	KNOTQ        K2, K2
 	KORTESTW     K2, K2
-	JEQ          endif38
+	JEQ          endif42
 	VANDNPS      Z3, Z2, Z12
 	VGETMANTPS   $0x08, Z12, Z13
 	VGETEXPPS    Z12, Z12
@@ -10033,7 +10448,7 @@ endif35:
 	VPBLENDMD    Z3, Z7, K5, Z3
 	VPBLENDMD    Z11, Z3, K2, Z11
 
-endif38:
+endif42:
 	VMULPS       Z4, Z4, Z3
 	VBROADCASTSS bits_40400000<>+0(SB), Z7
 	VCMPPS       $0x00, Z7, Z8, K2
@@ -10044,7 +10459,7 @@ endif38:
 	VPCMPUD      $0x00, Z1, Z3, K2
 	KNOTQ        K2, K2
 	KORTESTW     K2, K2
-	JEQ          endif39
+	JEQ          endif43
 	VANDNPS      Z4, Z2, Z3
 	VGETMANTPS   $0x08, Z3, Z12
 	VGETEXPPS    Z3, Z3
@@ -10148,7 +10563,7 @@ endif38:
 	VPBLENDMD    Z4, Z3, K5, Z4
 	VPBLENDMD    Z7, Z4, K2, Z7
 
-endif39:
+endif43:
 	VMULPS       Z5, Z5, Z3
 	VBROADCASTSS bits_40400000<>+0(SB), Z4
 	VCMPPS       $0x00, Z4, Z9, K2
@@ -10159,7 +10574,7 @@ endif39:
 	VPCMPUD      $0x00, Z1, Z3, K2
 	KNOTQ        K2, K2
 	KORTESTW     K2, K2
-	JEQ          endif40
+	JEQ          endif44
 	VANDNPS      Z5, Z2, Z3
 	VGETMANTPS   $0x08, Z3, Z4
 	VGETEXPPS    Z3, Z3
@@ -10263,7 +10678,7 @@ endif39:
 	VPBLENDMD    Z4, Z3, K5, Z4
 	VPBLENDMD    Z19, Z4, K2, Z19
 
-endif40:
+endif44:
 	VMULPS       Z6, Z6, Z3
 	VBROADCASTSS bits_40400000<>+0(SB), Z4
 	VCMPPS       $0x00, Z4, Z10, K2
@@ -10274,7 +10689,7 @@ endif40:
 	VPCMPUD      $0x00, Z1, Z4, K2
 	KNOTQ        K2, K2
 	KORTESTW     K2, K2
-	JEQ          endif41
+	JEQ          endif45
 	VANDNPS      Z6, Z2, Z4
 	VGETMANTPS   $0x08, Z4, Z5
 	VGETEXPPS    Z4, Z4
@@ -10378,387 +10793,28 @@ endif40:
 	VPBLENDMD    Z5, Z4, K5, Z5
 	VPBLENDMD    Z3, Z5, K2, Z3
 
-endif41:
-endif34:
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif43
-	VMOVNTPS Z11, (BX)
-	VMOVNTPS Z7, 64(BX)
-	VMOVNTPS Z19, 128(BX)
-	VMOVNTPS Z3, 192(BX)
-	JMP      endif42
+endif45:
+	JMP endif39
 
-endif43:
+rarely46:
+	TESTQ   $+63, BX
+	JEQ     endif49
 	VMOVUPS Z11, (BX)
 	VMOVUPS Z7, 64(BX)
 	VMOVUPS Z19, 128(BX)
 	VMOVUPS Z3, 192(BX)
-
-endif42:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop32
-
-endif33:
-	CMPQ R9, $+16
-	JLT  endif44
-
-loop45:
-	VMOVUPS      (CX), Z3
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Z4
-	ADDQ         DI, SI
-	VANDNPS      Z4, Z0, Z5
-	VPCMPUD      $0x00, Z1, Z5, K2
-	KORTESTW     K2, K2
-	JNE          endif47
-	VANDNPS      Z3, Z2, Z5
-	VGETMANTPS   $0x08, Z5, Z6
-	VGETEXPPS    Z5, Z5
-	VBROADCASTSS bits_41f80000<>+0(SB), Z7
-	VBROADCASTSS bits_4b400001<>+0(SB), Z8
-	VFMADD231PS  Z7, Z6, Z8
-	VMOVUPS      table_64daa07bb38c<>+0(SB), Z7
-	VMOVUPS      table_47ce54d277af<>+0(SB), Z9
-	VMOVAPS      Z8, Z10
-	VPERMI2D     Z9, Z7, Z10
-	VBROADCASTSS bits_bf800000<>+0(SB), Z7
-	VFMADD231PS  Z10, Z6, Z7
-	VMOVUPS      table_a309b144a8f7<>+0(SB), Z6
-	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z9
-	VMOVAPS      Z8, Z10
-	VPERMI2D     Z9, Z6, Z10
-	VBROADCASTSS bits_3f317200<>+0(SB), Z6
-	VFMADD231PS  Z6, Z5, Z10
-	VMOVUPS      table_22ecafcc6703<>+0(SB), Z6
-	VMOVUPS      table_e1887022947e<>+0(SB), Z9
-	VPERMI2D     Z9, Z6, Z8
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z5, Z8
-	VMULPS       Z7, Z7, Z5
-	VBROADCASTSS bits_3e4ce991<>+0(SB), Z6
-	VBROADCASTSS bits_be80081c<>+0(SB), Z9
-	VFMADD231PS  Z7, Z6, Z9
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z6
-	VFMADD231PS  Z7, Z9, Z6
-	VBROADCASTSS bits_bf000000<>+0(SB), Z9
-	VFMADD231PS  Z7, Z6, Z9
-	VFMADD231PS  Z5, Z9, Z8
-	VADDPS       Z7, Z10, Z5
-	VADDPS       Z8, Z5, Z5
-	VSUBPS       Z5, Z10, Z10
-	VADDPS       Z7, Z10, Z7
-	VADDPS       Z8, Z7, Z8
-	VMULPS       Z5, Z4, Z6
-	VFMSUB213PS  Z6, Z4, Z5
-	VFMADD231PS  Z8, Z4, Z5
-	VMOVAPS      Z6, Z7
-	VPTERNLOGD   $0xb8, Z3, Z2, Z7
-	VBROADCASTSS bits_42ad496b<>+0(SB), Z8
-	VPCMPUD      $0x01, Z7, Z8, K2
-	KORTESTW     K2, K2
-	JNE          endif49
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z3
-	VBROADCASTSS bits_48c00000<>+0(SB), Z4
-	VFMADD231PS  Z3, Z6, Z4
-	VBROADCASTSS bits_48c00000<>+0(SB), Z3
-	VSUBPS       Z3, Z4, Z3
-	VBROADCASTSS bits_3f317218<>+0(SB), Z7
-	VFNMADD231PS Z7, Z3, Z6
-	VBROADCASTSS bits_b102e308<>+0(SB), Z7
-	VFNMADD231PS Z7, Z3, Z6
-	VADDPS       Z5, Z6, Z5
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z6
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z7
-	VMOVAPS      Z4, Z8
-	VPERMI2D     Z7, Z6, Z8
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z6
-	VBROADCASTSS bits_3f000044<>+0(SB), Z7
-	VFMADD231PS  Z5, Z6, Z7
-	VBROADCASTSS bits_3f800000<>+0(SB), Z6
-	VFMADD231PS  Z5, Z7, Z6
-	VFMADD231PS  Z5, Z6, Z8
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z5
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z6
-	VPERMI2D     Z6, Z5, Z4
-	VSCALEFPS    Z3, Z4, Z3
-	VFMADD213PS  Z3, Z3, Z8
-	JMP          endif48
+	JMP     endif48
 
 endif49:
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x00, Z7, Z4, K2
-	VANDNPS      Z3, Z2, Z7
-	VBROADCASTSS bits_3f800000<>+0(SB), Z8
-	VCMPPS       $0x00, Z8, Z7, K3
-	KORQ         K2, K3, K2
-	VXORPS       X7, X7, X7
-	VPBLENDMD    Z7, Z6, K2, Z7
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z8
-	VMAXPS       Z7, Z8, Z7
-	VBROADCASTSS bits_42b17228<>+0(SB), Z8
-	VMINPS       Z7, Z8, Z7
-	VCMPPS       $0x00, Z6, Z7, K3
-	KANDNQ       K3, K2, K3
-	VXORPS       X6, X6, X6
-	VPBLENDMD    Z5, Z6, K3, Z5
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z6
-	VBROADCASTSS bits_48c00000<>+0(SB), Z8
-	VFMADD231PS  Z6, Z7, Z8
-	VBROADCASTSS bits_48c00000<>+0(SB), Z6
-	VSUBPS       Z6, Z8, Z6
-	VBROADCASTSS bits_3f317218<>+0(SB), Z9
-	VFNMADD231PS Z9, Z6, Z7
-	VBROADCASTSS bits_b102e308<>+0(SB), Z9
-	VFNMADD231PS Z9, Z6, Z7
-	VADDPS       Z5, Z7, Z5
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z7
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z9
-	VMOVAPS      Z8, Z10
-	VPERMI2D     Z9, Z7, Z10
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z7
-	VBROADCASTSS bits_3f000044<>+0(SB), Z9
-	VFMADD231PS  Z5, Z7, Z9
-	VBROADCASTSS bits_3f800000<>+0(SB), Z7
-	VFMADD231PS  Z5, Z9, Z7
-	VFMADD231PS  Z5, Z7, Z10
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z5
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z7
-	VPERMI2D     Z7, Z5, Z8
-	VFMADD213PS  Z8, Z10, Z8
-	VSCALEFPS    Z6, Z8, Z6
-	VRNDSCALEPS  $0x08, Z4, Z5
-	VCMPPS       $0x00, Z4, Z5, K2
-	VBROADCASTSS bits_3f000000<>+0(SB), Z5
-	VMULPS       Z5, Z4, Z5
-	VRNDSCALEPS  $0x08, Z5, Z4
-	VCMPPS       $0x04, Z5, Z4, K3
-	KANDQ        K2, K3, K3
-	VXORPS       X4, X4, X4
-	VCMPPS       $0x11, Z4, Z3, K4
-	VBROADCASTSS bits_ff800000<>+0(SB), Z4
-	VCMPPS       $0x11, Z3, Z4, K5
-	KANDQ        K4, K5, K4
-	KANDNQ       K4, K2, K4
-	VMOVAPS      Z6, Z4
-	VPTERNLOGD   $0xb8, Z3, Z2, Z4
-	VPBLENDMD    Z4, Z6, K3, Z4
-	VBROADCASTSS bits_7fc00000<>+0(SB), Z3
-	VPBLENDMD    Z3, Z4, K4, Z8
+	VMOVNTPS Z11, (BX)
+	VMOVNTPS Z7, 64(BX)
+	VMOVNTPS Z19, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif48:
-	JMP endif46
+	JMP endif47
 
-endif47:
-	VMULPS       Z3, Z3, Z5
-	VBROADCASTSS bits_40400000<>+0(SB), Z6
-	VCMPPS       $0x00, Z6, Z4, K2
-	VBROADCASTSS bits_3f800000<>+0(SB), Z6
-	VPBLENDMD    Z3, Z6, K2, Z6
-	VMULPS       Z6, Z5, Z8
-	VANDNPS      Z4, Z0, Z5
-	VPCMPUD      $0x00, Z1, Z5, K2
-	KNOTQ        K2, K2
-	KORTESTW     K2, K2
-	JEQ          endif50
-	VANDNPS      Z3, Z2, Z5
-	VGETMANTPS   $0x08, Z5, Z6
-	VGETEXPPS    Z5, Z5
-	VBROADCASTSS bits_41f80000<>+0(SB), Z7
-	VBROADCASTSS bits_4b400001<>+0(SB), Z9
-	VFMADD231PS  Z7, Z6, Z9
-	VMOVUPS      table_64daa07bb38c<>+0(SB), Z7
-	VMOVUPS      table_47ce54d277af<>+0(SB), Z10
-	VMOVAPS      Z9, Z11
-	VPERMI2D     Z10, Z7, Z11
-	VBROADCASTSS bits_bf800000<>+0(SB), Z7
-	VFMADD231PS  Z11, Z6, Z7
-	VMOVUPS      table_a309b144a8f7<>+0(SB), Z6
-	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z10
-	VMOVAPS      Z9, Z11
-	VPERMI2D     Z10, Z6, Z11
-	VBROADCASTSS bits_3f317200<>+0(SB), Z6
-	VFMADD231PS  Z6, Z5, Z11
-	VMOVUPS      table_22ecafcc6703<>+0(SB), Z6
-	VMOVUPS      table_e1887022947e<>+0(SB), Z10
-	VPERMI2D     Z10, Z6, Z9
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z5, Z9
-	VMULPS       Z7, Z7, Z5
-	VBROADCASTSS bits_3e4ce991<>+0(SB), Z6
-	VBROADCASTSS bits_be80081c<>+0(SB), Z10
-	VFMADD231PS  Z7, Z6, Z10
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z6
-	VFMADD231PS  Z7, Z10, Z6
-	VBROADCASTSS bits_bf000000<>+0(SB), Z10
-	VFMADD231PS  Z7, Z6, Z10
-	VFMADD231PS  Z5, Z10, Z9
-	VADDPS       Z7, Z11, Z5
-	VADDPS       Z9, Z5, Z5
-	VSUBPS       Z5, Z11, Z11
-	VADDPS       Z7, Z11, Z7
-	VADDPS       Z9, Z7, Z9
-	VMULPS       Z5, Z4, Z6
-	VFMSUB213PS  Z6, Z4, Z5
-	VFMADD231PS  Z9, Z4, Z5
-	VANDNPS      Z4, Z0, Z7
-	VPCMPUD      $0x00, Z1, Z7, K2
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x00, Z7, Z4, K3
-	VANDNPS      Z3, Z2, Z7
-	VBROADCASTSS bits_3f800000<>+0(SB), Z9
-	VCMPPS       $0x00, Z9, Z7, K4
-	KORQ         K3, K4, K3
-	VXORPS       X7, X7, X7
-	VPBLENDMD    Z7, Z6, K3, Z7
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z9
-	VMAXPS       Z7, Z9, Z7
-	VBROADCASTSS bits_42b17228<>+0(SB), Z9
-	VMINPS       Z7, Z9, Z7
-	VCMPPS       $0x00, Z6, Z7, K4
-	KANDNQ       K4, K3, K4
-	VXORPS       X6, X6, X6
-	VPBLENDMD    Z5, Z6, K4, Z5
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z6
-	VBROADCASTSS bits_48c00000<>+0(SB), Z9
-	VFMADD231PS  Z6, Z7, Z9
-	VBROADCASTSS bits_48c00000<>+0(SB), Z6
-	VSUBPS       Z6, Z9, Z6
-	VBROADCASTSS bits_3f317218<>+0(SB), Z10
-	VFNMADD231PS Z10, Z6, Z7
-	VBROADCASTSS bits_b102e308<>+0(SB), Z10
-	VFNMADD231PS Z10, Z6, Z7
-	VADDPS       Z5, Z7, Z5
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z7
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z10
-	VMOVAPS      Z9, Z11
-	VPERMI2D     Z10, Z7, Z11
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z7
-	VBROADCASTSS bits_3f000044<>+0(SB), Z10
-	VFMADD231PS  Z5, Z7, Z10
-	VBROADCASTSS bits_3f800000<>+0(SB), Z7
-	VFMADD231PS  Z5, Z10, Z7
-	VFMADD231PS  Z5, Z7, Z11
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z5
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z7
-	VPERMI2D     Z7, Z5, Z9
-	VFMADD213PS  Z9, Z11, Z9
-	VSCALEFPS    Z6, Z9, Z6
-	VRNDSCALEPS  $0x08, Z4, Z5
-	VCMPPS       $0x00, Z4, Z5, K3
-	VBROADCASTSS bits_3f000000<>+0(SB), Z5
-	VMULPS       Z5, Z4, Z5
-	VRNDSCALEPS  $0x08, Z5, Z4
-	VCMPPS       $0x04, Z5, Z4, K4
-	KANDQ        K3, K4, K4
-	VXORPS       X4, X4, X4
-	VCMPPS       $0x11, Z4, Z3, K5
-	VBROADCASTSS bits_ff800000<>+0(SB), Z4
-	VCMPPS       $0x11, Z3, Z4, K6
-	KANDQ        K5, K6, K5
-	KANDNQ       K5, K3, K5
-	VMOVAPS      Z6, Z4
-	VPTERNLOGD   $0xb8, Z3, Z2, Z4
-	VPBLENDMD    Z4, Z6, K4, Z4
-	VBROADCASTSS bits_7fc00000<>+0(SB), Z3
-	VPBLENDMD    Z3, Z4, K5, Z3
-	VPBLENDMD    Z8, Z3, K2, Z8
-
-endif50:
-endif46:
-	VMOVUPS Z8, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop45
-
-endif44:
-	CMPQ         R9, $+0
-	JLE          endif51
-	VMOVDQU32.Z  (CX), K1, Z3
-	VMOVDQU32.Z  (SI), K1, Z4
-	VANDNPS      Z4, Z0, Z5
-	VPCMPUD      $0x00, Z1, Z5, K2
-	KORTESTW     K2, K2
-	JNE          endif53
-	VANDNPS      Z3, Z2, Z5
-	VGETMANTPS   $0x08, Z5, Z6
-	VGETEXPPS    Z5, Z5
-	VBROADCASTSS bits_41f80000<>+0(SB), Z7
-	VBROADCASTSS bits_4b400001<>+0(SB), Z8
-	VFMADD231PS  Z7, Z6, Z8
-	VMOVUPS      table_64daa07bb38c<>+0(SB), Z7
-	VMOVUPS      table_47ce54d277af<>+0(SB), Z9
-	VMOVAPS      Z8, Z10
-	VPERMI2D     Z9, Z7, Z10
-	VBROADCASTSS bits_bf800000<>+0(SB), Z7
-	VFMADD231PS  Z10, Z6, Z7
-	VMOVUPS      table_a309b144a8f7<>+0(SB), Z6
-	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z9
-	VMOVAPS      Z8, Z10
-	VPERMI2D     Z9, Z6, Z10
-	VBROADCASTSS bits_3f317200<>+0(SB), Z6
-	VFMADD231PS  Z6, Z5, Z10
-	VMOVUPS      table_22ecafcc6703<>+0(SB), Z6
-	VMOVUPS      table_e1887022947e<>+0(SB), Z9
-	VPERMI2D     Z9, Z6, Z8
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z5, Z8
-	VMULPS       Z7, Z7, Z5
-	VBROADCASTSS bits_3e4ce991<>+0(SB), Z6
-	VBROADCASTSS bits_be80081c<>+0(SB), Z9
-	VFMADD231PS  Z7, Z6, Z9
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z6
-	VFMADD231PS  Z7, Z9, Z6
-	VBROADCASTSS bits_bf000000<>+0(SB), Z9
-	VFMADD231PS  Z7, Z6, Z9
-	VFMADD231PS  Z5, Z9, Z8
-	VADDPS       Z7, Z10, Z5
-	VADDPS       Z8, Z5, Z5
-	VSUBPS       Z5, Z10, Z10
-	VADDPS       Z7, Z10, Z7
-	VADDPS       Z8, Z7, Z8
-	VMULPS       Z5, Z4, Z6
-	VFMSUB213PS  Z6, Z4, Z5
-	VFMADD231PS  Z8, Z4, Z5
-	VMOVAPS      Z6, Z7
-	VPTERNLOGD   $0xb8, Z3, Z2, Z7
-	VBROADCASTSS bits_42ad496b<>+0(SB), Z8
-	VPCMPUD      $0x01, Z7, Z8, K2
-	KORTESTW     K2, K2
-	JNE          endif55
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z3
-	VBROADCASTSS bits_48c00000<>+0(SB), Z4
-	VFMADD231PS  Z3, Z6, Z4
-	VBROADCASTSS bits_48c00000<>+0(SB), Z3
-	VSUBPS       Z3, Z4, Z3
-	VBROADCASTSS bits_3f317218<>+0(SB), Z7
-	VFNMADD231PS Z7, Z3, Z6
-	VBROADCASTSS bits_b102e308<>+0(SB), Z7
-	VFNMADD231PS Z7, Z3, Z6
-	VADDPS       Z5, Z6, Z5
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z6
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z7
-	VMOVAPS      Z4, Z8
-	VPERMI2D     Z7, Z6, Z8
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z6
-	VBROADCASTSS bits_3f000044<>+0(SB), Z7
-	VFMADD231PS  Z5, Z6, Z7
-	VBROADCASTSS bits_3f800000<>+0(SB), Z6
-	VFMADD231PS  Z5, Z7, Z6
-	VFMADD231PS  Z5, Z6, Z8
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z5
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z6
-	VPERMI2D     Z6, Z5, Z4
-	VSCALEFPS    Z3, Z4, Z3
-	VFMADD213PS  Z3, Z3, Z8
-	JMP          endif54
-
-endif55:
+rarely54:
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x00, Z7, Z4, K2
 	VANDNPS      Z3, Z2, Z7
@@ -10818,11 +10874,9 @@ endif55:
 	VPBLENDMD    Z4, Z6, K3, Z4
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z3
 	VPBLENDMD    Z3, Z4, K4, Z8
+	JMP          endif55
 
-endif54:
-	JMP endif52
-
-endif53:
+rarely52:
 	VMULPS       Z3, Z3, Z5
 	VBROADCASTSS bits_40400000<>+0(SB), Z6
 	VCMPPS       $0x00, Z6, Z4, K2
@@ -10938,21 +10992,187 @@ endif53:
 	VPBLENDMD    Z8, Z3, K2, Z8
 
 endif56:
-endif52:
-	VMOVDQU32 Z8, K1, (BX)
+	JMP endif53
 
-endif51:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop29
+rarely60:
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x00, Z7, Z4, K2
+	VANDNPS      Z3, Z2, Z7
+	VBROADCASTSS bits_3f800000<>+0(SB), Z8
+	VCMPPS       $0x00, Z8, Z7, K3
+	KORQ         K2, K3, K2
+	VXORPS       X7, X7, X7
+	VPBLENDMD    Z7, Z6, K2, Z7
+	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z8
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS bits_42b17228<>+0(SB), Z8
+	VMINPS       Z7, Z8, Z7
+	VCMPPS       $0x00, Z6, Z7, K3
+	KANDNQ       K3, K2, K3
+	VXORPS       X6, X6, X6
+	VPBLENDMD    Z5, Z6, K3, Z5
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z6
+	VBROADCASTSS bits_48c00000<>+0(SB), Z8
+	VFMADD231PS  Z6, Z7, Z8
+	VBROADCASTSS bits_48c00000<>+0(SB), Z6
+	VSUBPS       Z6, Z8, Z6
+	VBROADCASTSS bits_3f317218<>+0(SB), Z9
+	VFNMADD231PS Z9, Z6, Z7
+	VBROADCASTSS bits_b102e308<>+0(SB), Z9
+	VFNMADD231PS Z9, Z6, Z7
+	VADDPS       Z5, Z7, Z5
+	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z7
+	VMOVUPS      table_0b834fa037cb<>+0(SB), Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2D     Z9, Z7, Z10
+	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z7
+	VBROADCASTSS bits_3f000044<>+0(SB), Z9
+	VFMADD231PS  Z5, Z7, Z9
+	VBROADCASTSS bits_3f800000<>+0(SB), Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VFMADD231PS  Z5, Z7, Z10
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z5
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z7
+	VPERMI2D     Z7, Z5, Z8
+	VFMADD213PS  Z8, Z10, Z8
+	VSCALEFPS    Z6, Z8, Z6
+	VRNDSCALEPS  $0x08, Z4, Z5
+	VCMPPS       $0x00, Z4, Z5, K2
+	VBROADCASTSS bits_3f000000<>+0(SB), Z5
+	VMULPS       Z5, Z4, Z5
+	VRNDSCALEPS  $0x08, Z5, Z4
+	VCMPPS       $0x04, Z5, Z4, K3
+	KANDQ        K2, K3, K3
+	VXORPS       X4, X4, X4
+	VCMPPS       $0x11, Z4, Z3, K4
+	VBROADCASTSS bits_ff800000<>+0(SB), Z4
+	VCMPPS       $0x11, Z3, Z4, K5
+	KANDQ        K4, K5, K4
+	KANDNQ       K4, K2, K4
+	VMOVAPS      Z6, Z4
+	VPTERNLOGD   $0xb8, Z3, Z2, Z4
+	VPBLENDMD    Z4, Z6, K3, Z4
+	VBROADCASTSS bits_7fc00000<>+0(SB), Z3
+	VPBLENDMD    Z3, Z4, K4, Z8
+	JMP          endif61
 
-endif1:
-	VZEROUPPER
-	RET
+rarely58:
+	VMULPS       Z3, Z3, Z5
+	VBROADCASTSS bits_40400000<>+0(SB), Z6
+	VCMPPS       $0x00, Z6, Z4, K2
+	VBROADCASTSS bits_3f800000<>+0(SB), Z6
+	VPBLENDMD    Z3, Z6, K2, Z6
+	VMULPS       Z6, Z5, Z8
+	VANDNPS      Z4, Z0, Z5
+	VPCMPUD      $0x00, Z1, Z5, K2
+	KNOTQ        K2, K2
+	KORTESTW     K2, K2
+	JEQ          endif62
+	VANDNPS      Z3, Z2, Z5
+	VGETMANTPS   $0x08, Z5, Z6
+	VGETEXPPS    Z5, Z5
+	VBROADCASTSS bits_41f80000<>+0(SB), Z7
+	VBROADCASTSS bits_4b400001<>+0(SB), Z9
+	VFMADD231PS  Z7, Z6, Z9
+	VMOVUPS      table_64daa07bb38c<>+0(SB), Z7
+	VMOVUPS      table_47ce54d277af<>+0(SB), Z10
+	VMOVAPS      Z9, Z11
+	VPERMI2D     Z10, Z7, Z11
+	VBROADCASTSS bits_bf800000<>+0(SB), Z7
+	VFMADD231PS  Z11, Z6, Z7
+	VMOVUPS      table_a309b144a8f7<>+0(SB), Z6
+	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z10
+	VMOVAPS      Z9, Z11
+	VPERMI2D     Z10, Z6, Z11
+	VBROADCASTSS bits_3f317200<>+0(SB), Z6
+	VFMADD231PS  Z6, Z5, Z11
+	VMOVUPS      table_22ecafcc6703<>+0(SB), Z6
+	VMOVUPS      table_e1887022947e<>+0(SB), Z10
+	VPERMI2D     Z10, Z6, Z9
+	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z6
+	VFMADD231PS  Z6, Z5, Z9
+	VMULPS       Z7, Z7, Z5
+	VBROADCASTSS bits_3e4ce991<>+0(SB), Z6
+	VBROADCASTSS bits_be80081c<>+0(SB), Z10
+	VFMADD231PS  Z7, Z6, Z10
+	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z6
+	VFMADD231PS  Z7, Z10, Z6
+	VBROADCASTSS bits_bf000000<>+0(SB), Z10
+	VFMADD231PS  Z7, Z6, Z10
+	VFMADD231PS  Z5, Z10, Z9
+	VADDPS       Z7, Z11, Z5
+	VADDPS       Z9, Z5, Z5
+	VSUBPS       Z5, Z11, Z11
+	VADDPS       Z7, Z11, Z7
+	VADDPS       Z9, Z7, Z9
+	VMULPS       Z5, Z4, Z6
+	VFMSUB213PS  Z6, Z4, Z5
+	VFMADD231PS  Z9, Z4, Z5
+	VANDNPS      Z4, Z0, Z7
+	VPCMPUD      $0x00, Z1, Z7, K2
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x00, Z7, Z4, K3
+	VANDNPS      Z3, Z2, Z7
+	VBROADCASTSS bits_3f800000<>+0(SB), Z9
+	VCMPPS       $0x00, Z9, Z7, K4
+	KORQ         K3, K4, K3
+	VXORPS       X7, X7, X7
+	VPBLENDMD    Z7, Z6, K3, Z7
+	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z9
+	VMAXPS       Z7, Z9, Z7
+	VBROADCASTSS bits_42b17228<>+0(SB), Z9
+	VMINPS       Z7, Z9, Z7
+	VCMPPS       $0x00, Z6, Z7, K4
+	KANDNQ       K4, K3, K4
+	VXORPS       X6, X6, X6
+	VPBLENDMD    Z5, Z6, K4, Z5
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z6
+	VBROADCASTSS bits_48c00000<>+0(SB), Z9
+	VFMADD231PS  Z6, Z7, Z9
+	VBROADCASTSS bits_48c00000<>+0(SB), Z6
+	VSUBPS       Z6, Z9, Z6
+	VBROADCASTSS bits_3f317218<>+0(SB), Z10
+	VFNMADD231PS Z10, Z6, Z7
+	VBROADCASTSS bits_b102e308<>+0(SB), Z10
+	VFNMADD231PS Z10, Z6, Z7
+	VADDPS       Z5, Z7, Z5
+	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z7
+	VMOVUPS      table_0b834fa037cb<>+0(SB), Z10
+	VMOVAPS      Z9, Z11
+	VPERMI2D     Z10, Z7, Z11
+	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z7
+	VBROADCASTSS bits_3f000044<>+0(SB), Z10
+	VFMADD231PS  Z5, Z7, Z10
+	VBROADCASTSS bits_3f800000<>+0(SB), Z7
+	VFMADD231PS  Z5, Z10, Z7
+	VFMADD231PS  Z5, Z7, Z11
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z5
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z7
+	VPERMI2D     Z7, Z5, Z9
+	VFMADD213PS  Z9, Z11, Z9
+	VSCALEFPS    Z6, Z9, Z6
+	VRNDSCALEPS  $0x08, Z4, Z5
+	VCMPPS       $0x00, Z4, Z5, K3
+	VBROADCASTSS bits_3f000000<>+0(SB), Z5
+	VMULPS       Z5, Z4, Z5
+	VRNDSCALEPS  $0x08, Z5, Z4
+	VCMPPS       $0x04, Z5, Z4, K4
+	KANDQ        K3, K4, K4
+	VXORPS       X4, X4, X4
+	VCMPPS       $0x11, Z4, Z3, K5
+	VBROADCASTSS bits_ff800000<>+0(SB), Z4
+	VCMPPS       $0x11, Z3, Z4, K6
+	KANDQ        K5, K6, K5
+	KANDNQ       K5, K3, K5
+	VMOVAPS      Z6, Z4
+	VPTERNLOGD   $0xb8, Z3, Z2, Z4
+	VPBLENDMD    Z4, Z6, K4, Z4
+	VBROADCASTSS bits_7fc00000<>+0(SB), Z3
+	VPBLENDMD    Z3, Z4, K5, Z3
+	VPBLENDMD    Z8, Z3, K2, Z8
+
+endif62:
+	JMP endif59
 
 DATA bits_3e4ce991<>+0(SB)/4, $0x3e4ce991
 GLOBL bits_3e4ce991<>(SB), RODATA|NOPTR, $4
@@ -11010,37 +11230,26 @@ TEXT ·sinFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y5, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
 	VANDNPS      Y5, Y0, Y7
 	VANDNPS      Y6, Y0, Y8
 	VCMPPS       $0x11, Y7, Y1, Y9
 	VCMPPS       $0x11, Y8, Y1, Y10
 	VORPS        Y9, Y10, Y9
 	VPTEST       Y9, Y9
-	JNE          endif6
+	JNE          rarely6
 	VMOVAPS      Y3, Y9
 	VFMADD231PS  Y2, Y7, Y9
 	VMOVAPS      Y3, Y10
@@ -11059,9 +11268,144 @@ loop3:
 	VPSLLD       $0x1f, Y10, Y10
 	VXORPS       Y7, Y9, Y7
 	VXORPS       Y8, Y10, Y8
-	JMP          endif5
 
-endif6:
+endif7:
+	VMULPS       Y7, Y7, Y9
+	VMULPS       Y8, Y8, Y10
+	VBROADCASTSS bits_362d4afb<>+0(SB), Y11
+	VBROADCASTSS bits_b94f9ade<>+0(SB), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y9, Y11, Y13
+	VFMADD231PS  Y10, Y11, Y12
+	VBROADCASTSS bits_3c0886c9<>+0(SB), Y11
+	VFMADD213PS  Y11, Y9, Y13
+	VFMADD231PS  Y10, Y12, Y11
+	VBROADCASTSS bits_be2aaaa2<>+0(SB), Y12
+	VFMADD213PS  Y12, Y9, Y13
+	VFMADD231PS  Y10, Y11, Y12
+	VMULPS       Y9, Y13, Y9
+	VMULPS       Y10, Y12, Y10
+	VFMADD213PS  Y7, Y9, Y7
+	VFMADD213PS  Y8, Y10, Y8
+	VANDPS       Y5, Y0, Y5
+	VANDPS       Y6, Y0, Y6
+	VXORPS       Y7, Y5, Y7
+	VXORPS       Y8, Y6, Y8
+	MOVQ         112(AX), R10
+	CMPQ         R10, $+0
+	JNE          rarely8
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VANDNPS      Y5, Y0, Y6
+	VCMPPS       $0x11, Y6, Y1, Y7
+	VPTEST       Y7, Y7
+	JNE          rarely14
+	VMOVAPS      Y3, Y7
+	VFMADD231PS  Y2, Y6, Y7
+	VSUBPS       Y3, Y7, Y8
+	VFNMADD231PS Y4, Y8, Y6
+	VBROADCASTSS bits_b3bbbd2e<>+0(SB), Y9
+	VFNMADD231PS Y9, Y8, Y6
+	VBROADCASTSS bits_a7772ced<>+0(SB), Y9
+	VFNMADD231PS Y9, Y8, Y6
+	VPSLLD       $0x1f, Y7, Y7
+	VXORPS       Y6, Y7, Y6
+
+endif15:
+	VMULPS       Y6, Y6, Y7
+	VBROADCASTSS bits_362d4afb<>+0(SB), Y8
+	VBROADCASTSS bits_b94f9ade<>+0(SB), Y9
+	VFMADD231PS  Y7, Y8, Y9
+	VBROADCASTSS bits_3c0886c9<>+0(SB), Y8
+	VFMADD231PS  Y7, Y9, Y8
+	VBROADCASTSS bits_be2aaaa2<>+0(SB), Y9
+	VFMADD231PS  Y7, Y8, Y9
+	VMULPS       Y7, Y9, Y7
+	VFMADD213PS  Y6, Y7, Y6
+	VANDPS       Y5, Y0, Y5
+	VXORPS       Y6, Y5, Y6
+	VMOVUPS      Y6, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop13
+
+endif12:
+	CMPQ         DI, $+0
+	JLE          endif16
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y5
+	VANDNPS      Y5, Y0, Y7
+	VCMPPS       $0x11, Y7, Y1, Y8
+	VPTEST       Y8, Y8
+	JNE          rarely17
+	VMOVAPS      Y3, Y8
+	VFMADD231PS  Y2, Y7, Y8
+	VSUBPS       Y3, Y8, Y9
+	VFNMADD231PS Y4, Y9, Y7
+	VBROADCASTSS bits_b3bbbd2e<>+0(SB), Y10
+	VFNMADD231PS Y10, Y9, Y7
+	VBROADCASTSS bits_a7772ced<>+0(SB), Y10
+	VFNMADD231PS Y10, Y9, Y7
+	VPSLLD       $0x1f, Y8, Y8
+	VXORPS       Y7, Y8, Y7
+
+endif18:
+	VMULPS       Y7, Y7, Y8
+	VBROADCASTSS bits_362d4afb<>+0(SB), Y9
+	VBROADCASTSS bits_b94f9ade<>+0(SB), Y10
+	VFMADD231PS  Y8, Y9, Y10
+	VBROADCASTSS bits_3c0886c9<>+0(SB), Y9
+	VFMADD231PS  Y8, Y10, Y9
+	VBROADCASTSS bits_be2aaaa2<>+0(SB), Y10
+	VFMADD231PS  Y8, Y9, Y10
+	VMULPS       Y8, Y10, Y8
+	VFMADD213PS  Y7, Y8, Y7
+	VANDPS       Y5, Y0, Y5
+	VXORPS       Y7, Y5, Y7
+	VMASKMOVPS   Y7, Y6, (BX)
+
+endif16:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y5
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y5, (CX)
+	JMP          endif3
+
+rarely6:
 	VPERMPD      $0x4e, Y7, Y9
 	VCVTPS2PD    X7, Y10
 	VCVTPS2PD    X9, Y9
@@ -11266,72 +11610,23 @@ endif6:
 	VPSLLD       $0x1f, Y11, Y11
 	VXORPS       Y8, Y11, Y8
 	VBLENDVPS    Y9, Y10, Y8, Y8
-
-endif5:
-	VMULPS       Y7, Y7, Y9
-	VMULPS       Y8, Y8, Y10
-	VBROADCASTSS bits_362d4afb<>+0(SB), Y11
-	VBROADCASTSS bits_b94f9ade<>+0(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y9, Y11, Y13
-	VFMADD231PS  Y10, Y11, Y12
-	VBROADCASTSS bits_3c0886c9<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y13
-	VFMADD231PS  Y10, Y12, Y11
-	VBROADCASTSS bits_be2aaaa2<>+0(SB), Y12
-	VFMADD213PS  Y12, Y9, Y13
-	VFMADD231PS  Y10, Y11, Y12
-	VMULPS       Y9, Y13, Y9
-	VMULPS       Y10, Y12, Y10
-	VFMADD213PS  Y7, Y9, Y7
-	VFMADD213PS  Y8, Y10, Y8
-	VANDPS       Y5, Y0, Y5
-	VANDPS       Y6, Y0, Y6
-	VXORPS       Y7, Y5, Y7
-	VXORPS       Y8, Y6, Y8
-	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif8
-	VMOVNTPS     Y7, (BX)
-	VMOVNTPS     Y8, 32(BX)
 	JMP          endif7
 
-endif8:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y7, (BX)
 	VMOVUPS Y8, 32(BX)
+	JMP     endif10
 
-endif7:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
+endif11:
+	VMOVNTPS Y7, (BX)
+	VMOVNTPS Y8, 32(BX)
 
-endif4:
-	CMPQ DI, $+8
-	JLT  endif9
+endif10:
+	JMP endif9
 
-loop10:
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VANDNPS      Y5, Y0, Y6
-	VCMPPS       $0x11, Y6, Y1, Y7
-	VPTEST       Y7, Y7
-	JNE          endif12
-	VMOVAPS      Y3, Y7
-	VFMADD231PS  Y2, Y6, Y7
-	VSUBPS       Y3, Y7, Y8
-	VFNMADD231PS Y4, Y8, Y6
-	VBROADCASTSS bits_b3bbbd2e<>+0(SB), Y9
-	VFNMADD231PS Y9, Y8, Y6
-	VBROADCASTSS bits_a7772ced<>+0(SB), Y9
-	VFNMADD231PS Y9, Y8, Y6
-	VPSLLD       $0x1f, Y7, Y7
-	VXORPS       Y6, Y7, Y6
-	JMP          endif11
-
-endif12:
+rarely14:
 	VPERMPD      $0x4e, Y6, Y7
 	VCVTPS2PD    X6, Y8
 	VCVTPS2PD    X7, Y7
@@ -11434,51 +11729,9 @@ endif12:
 	VPSLLD       $0x1f, Y9, Y9
 	VXORPS       Y6, Y9, Y6
 	VBLENDVPS    Y7, Y8, Y6, Y6
+	JMP          endif15
 
-endif11:
-	VMULPS       Y6, Y6, Y7
-	VBROADCASTSS bits_362d4afb<>+0(SB), Y8
-	VBROADCASTSS bits_b94f9ade<>+0(SB), Y9
-	VFMADD231PS  Y7, Y8, Y9
-	VBROADCASTSS bits_3c0886c9<>+0(SB), Y8
-	VFMADD231PS  Y7, Y9, Y8
-	VBROADCASTSS bits_be2aaaa2<>+0(SB), Y9
-	VFMADD231PS  Y7, Y8, Y9
-	VMULPS       Y7, Y9, Y7
-	VFMADD213PS  Y6, Y7, Y6
-	VANDPS       Y5, Y0, Y5
-	VXORPS       Y6, Y5, Y6
-	VMOVUPS      Y6, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop10
-
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif13
-	VMOVQ        DI, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (CX), Y6, Y5
-	VANDNPS      Y5, Y0, Y7
-	VCMPPS       $0x11, Y7, Y1, Y8
-	VPTEST       Y8, Y8
-	JNE          endif15
-	VMOVAPS      Y3, Y8
-	VFMADD231PS  Y2, Y7, Y8
-	VSUBPS       Y3, Y8, Y9
-	VFNMADD231PS Y4, Y9, Y7
-	VBROADCASTSS bits_b3bbbd2e<>+0(SB), Y10
-	VFNMADD231PS Y10, Y9, Y7
-	VBROADCASTSS bits_a7772ced<>+0(SB), Y10
-	VFNMADD231PS Y10, Y9, Y7
-	VPSLLD       $0x1f, Y8, Y8
-	VXORPS       Y7, Y8, Y7
-	JMP          endif14
-
-endif15:
+rarely17:
 	VPERMPD      $0x4e, Y7, Y8
 	VCVTPS2PD    X7, Y9
 	VCVTPS2PD    X8, Y8
@@ -11581,31 +11834,7 @@ endif15:
 	VPSLLD       $0x1f, Y10, Y10
 	VXORPS       Y7, Y10, Y7
 	VBLENDVPS    Y8, Y9, Y7, Y7
-
-endif14:
-	VMULPS       Y7, Y7, Y8
-	VBROADCASTSS bits_362d4afb<>+0(SB), Y9
-	VBROADCASTSS bits_b94f9ade<>+0(SB), Y10
-	VFMADD231PS  Y8, Y9, Y10
-	VBROADCASTSS bits_3c0886c9<>+0(SB), Y9
-	VFMADD231PS  Y8, Y10, Y9
-	VBROADCASTSS bits_be2aaaa2<>+0(SB), Y10
-	VFMADD231PS  Y8, Y9, Y10
-	VMULPS       Y8, Y10, Y8
-	VFMADD213PS  Y7, Y8, Y7
-	VANDPS       Y5, Y0, Y5
-	VXORPS       Y7, Y5, Y7
-	VMASKMOVPS   Y7, Y6, (BX)
-
-endif13:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP          endif18
 
 DATA bits_49800000<>+0(SB)/4, $0x49800000
 GLOBL bits_49800000<>(SB), RODATA|NOPTR, $4
@@ -11621,6 +11850,18 @@ GLOBL bits_b3bbbd2e<>(SB), RODATA|NOPTR, $4
 
 DATA bits_a7772ced<>+0(SB)/4, $0xa7772ced
 GLOBL bits_a7772ced<>(SB), RODATA|NOPTR, $4
+
+DATA bits_362d4afb<>+0(SB)/4, $0x362d4afb
+GLOBL bits_362d4afb<>(SB), RODATA|NOPTR, $4
+
+DATA bits_b94f9ade<>+0(SB)/4, $0xb94f9ade
+GLOBL bits_b94f9ade<>(SB), RODATA|NOPTR, $4
+
+DATA bits_3c0886c9<>+0(SB)/4, $0x3c0886c9
+GLOBL bits_3c0886c9<>(SB), RODATA|NOPTR, $4
+
+DATA bits_be2aaaa2<>+0(SB)/4, $0xbe2aaaa2
+GLOBL bits_be2aaaa2<>(SB), RODATA|NOPTR, $4
 
 DATA bits_3fc45f306c000000<>+0(SB)/8, $0x3fc45f306c000000
 GLOBL bits_3fc45f306c000000<>(SB), RODATA|NOPTR, $8
@@ -11654,18 +11895,6 @@ DATA table_73a815ee65e4<>+8(SB)/8, $0xffffffffffffffff
 DATA table_73a815ee65e4<>+16(SB)/8, $0x0000000000000000
 DATA table_73a815ee65e4<>+24(SB)/8, $0x0000000000000000
 GLOBL table_73a815ee65e4<>(SB), RODATA|NOPTR, $32
-
-DATA bits_362d4afb<>+0(SB)/4, $0x362d4afb
-GLOBL bits_362d4afb<>(SB), RODATA|NOPTR, $4
-
-DATA bits_b94f9ade<>+0(SB)/4, $0xb94f9ade
-GLOBL bits_b94f9ade<>(SB), RODATA|NOPTR, $4
-
-DATA bits_3c0886c9<>+0(SB)/4, $0x3c0886c9
-GLOBL bits_3c0886c9<>(SB), RODATA|NOPTR, $4
-
-DATA bits_be2aaaa2<>+0(SB)/4, $0xbe2aaaa2
-GLOBL bits_be2aaaa2<>(SB), RODATA|NOPTR, $4
 
 // func sinFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -11702,34 +11931,22 @@ TEXT ·sinFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z11
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z11, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z11
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z12
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z13
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z14
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z14
+	LEAQ         (CX)(DX*2), CX
 	VANDNPS      Z11, Z0, Z15
 	VANDNPS      Z12, Z0, Z16
 	VANDNPS      Z13, Z0, Z17
@@ -11742,7 +11959,7 @@ loop3:
 	KORQ         K2, K4, K2
 	KORQ         K2, K5, K2
 	KORTESTW     K2, K2
-	JNE          endif6
+	JNE          rarely6
 	VMOVAPS      Z3, Z19
 	VFMADD231PS  Z2, Z15, Z19
 	VMOVAPS      Z3, Z20
@@ -11775,9 +11992,147 @@ loop3:
 	VXORPS       Z16, Z20, Z16
 	VXORPS       Z17, Z21, Z17
 	VXORPS       Z18, Z22, Z18
-	JMP          endif5
 
-endif6:
+endif7:
+	VMULPS      Z15, Z15, Z19
+	VMULPS      Z16, Z16, Z20
+	VMULPS      Z17, Z17, Z21
+	VMULPS      Z18, Z18, Z22
+	VMOVAPS     Z8, Z23
+	VFMADD231PS Z19, Z7, Z23
+	VMOVAPS     Z8, Z24
+	VFMADD231PS Z20, Z7, Z24
+	VMOVAPS     Z8, Z25
+	VFMADD231PS Z21, Z7, Z25
+	VMOVAPS     Z8, Z26
+	VFMADD231PS Z22, Z7, Z26
+	VFMADD213PS Z9, Z19, Z23
+	VFMADD213PS Z9, Z20, Z24
+	VFMADD213PS Z9, Z21, Z25
+	VFMADD213PS Z9, Z22, Z26
+	VFMADD213PS Z10, Z19, Z23
+	VFMADD213PS Z10, Z20, Z24
+	VFMADD213PS Z10, Z21, Z25
+	VFMADD213PS Z10, Z22, Z26
+	VMULPS      Z19, Z23, Z19
+	VMULPS      Z20, Z24, Z20
+	VMULPS      Z21, Z25, Z21
+	VMULPS      Z22, Z26, Z22
+	VFMADD213PS Z15, Z19, Z15
+	VFMADD213PS Z16, Z20, Z16
+	VFMADD213PS Z17, Z21, Z17
+	VFMADD213PS Z18, Z22, Z18
+	VANDPS      Z11, Z0, Z11
+	VANDPS      Z12, Z0, Z12
+	VANDPS      Z13, Z0, Z13
+	VANDPS      Z14, Z0, Z14
+	VXORPS      Z15, Z11, Z15
+	VXORPS      Z16, Z12, Z16
+	VXORPS      Z17, Z13, Z17
+	VXORPS      Z18, Z14, Z18
+	MOVQ        112(AX), R10
+	CMPQ        R10, $+0
+	JNE         rarely8
+	VMOVUPS     Z15, (BX)
+	VMOVUPS     Z16, 64(BX)
+	VMOVUPS     Z17, 128(BX)
+	VMOVUPS     Z18, 192(BX)
+
+endif9:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS      (CX), Z11
+	ADDQ         DX, CX
+	VANDNPS      Z11, Z0, Z12
+	VCMPPS       $0x11, Z12, Z1, K2
+	KORTESTW     K2, K2
+	JNE          rarely14
+	VMOVAPS      Z3, Z13
+	VFMADD231PS  Z2, Z12, Z13
+	VSUBPS       Z3, Z13, Z14
+	VFNMADD231PS Z4, Z14, Z12
+	VFNMADD231PS Z5, Z14, Z12
+	VFNMADD231PS Z6, Z14, Z12
+	VPSLLD       $0x1f, Z13, Z13
+	VXORPS       Z12, Z13, Z12
+
+endif15:
+	VMULPS      Z12, Z12, Z13
+	VMOVAPS     Z8, Z14
+	VFMADD231PS Z13, Z7, Z14
+	VFMADD213PS Z9, Z13, Z14
+	VFMADD213PS Z10, Z13, Z14
+	VMULPS      Z13, Z14, Z13
+	VFMADD213PS Z12, Z13, Z12
+	VANDPS      Z11, Z0, Z11
+	VXORPS      Z12, Z11, Z12
+	VMOVUPS     Z12, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop13
+
+endif12:
+	CMPQ         DI, $+0
+	JLE          endif16
+	VMOVDQU32.Z  (CX), K1, Z11
+	VANDNPS      Z11, Z0, Z12
+	VCMPPS       $0x11, Z12, Z1, K2
+	KORTESTW     K2, K2
+	JNE          rarely17
+	VMOVAPS      Z3, Z13
+	VFMADD231PS  Z2, Z12, Z13
+	VSUBPS       Z3, Z13, Z14
+	VFNMADD231PS Z4, Z14, Z12
+	VFNMADD231PS Z5, Z14, Z12
+	VFNMADD231PS Z6, Z14, Z12
+	VPSLLD       $0x1f, Z13, Z13
+	VXORPS       Z12, Z13, Z12
+
+endif18:
+	VMULPS      Z12, Z12, Z13
+	VMOVAPS     Z8, Z14
+	VFMADD231PS Z13, Z7, Z14
+	VFMADD213PS Z9, Z13, Z14
+	VFMADD213PS Z10, Z13, Z14
+	VMULPS      Z13, Z14, Z13
+	VFMADD213PS Z12, Z13, Z12
+	VANDPS      Z11, Z0, Z11
+	VXORPS      Z12, Z11, Z12
+	VMOVDQU32   Z12, K1, (BX)
+
+endif16:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z11
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z11, (CX)
+	JMP          endif3
+
+rarely6:
 	VSHUFF64X2   $0x4e, Z15, Z15, Z19
 	VCVTPS2PD    Y15, Z20
 	VCVTPS2PD    Y19, Z19
@@ -12154,219 +12509,27 @@ endif6:
 	VPSLLD       $0x1f, Z20, Z20
 	VXORPS       Z18, Z20, Z18
 	VPBLENDMD    Z19, Z18, K2, Z18
+	JMP          endif7
 
-endif5:
-	VMULPS      Z15, Z15, Z19
-	VMULPS      Z16, Z16, Z20
-	VMULPS      Z17, Z17, Z21
-	VMULPS      Z18, Z18, Z22
-	VMOVAPS     Z8, Z23
-	VFMADD231PS Z19, Z7, Z23
-	VMOVAPS     Z8, Z24
-	VFMADD231PS Z20, Z7, Z24
-	VMOVAPS     Z8, Z25
-	VFMADD231PS Z21, Z7, Z25
-	VMOVAPS     Z8, Z26
-	VFMADD231PS Z22, Z7, Z26
-	VFMADD213PS Z9, Z19, Z23
-	VFMADD213PS Z9, Z20, Z24
-	VFMADD213PS Z9, Z21, Z25
-	VFMADD213PS Z9, Z22, Z26
-	VFMADD213PS Z10, Z19, Z23
-	VFMADD213PS Z10, Z20, Z24
-	VFMADD213PS Z10, Z21, Z25
-	VFMADD213PS Z10, Z22, Z26
-	VMULPS      Z19, Z23, Z19
-	VMULPS      Z20, Z24, Z20
-	VMULPS      Z21, Z25, Z21
-	VMULPS      Z22, Z26, Z22
-	VFMADD213PS Z15, Z19, Z15
-	VFMADD213PS Z16, Z20, Z16
-	VFMADD213PS Z17, Z21, Z17
-	VFMADD213PS Z18, Z22, Z18
-	VANDPS      Z11, Z0, Z11
-	VANDPS      Z12, Z0, Z12
-	VANDPS      Z13, Z0, Z13
-	VANDPS      Z14, Z0, Z14
-	VXORPS      Z15, Z11, Z15
-	VXORPS      Z16, Z12, Z16
-	VXORPS      Z17, Z13, Z17
-	VXORPS      Z18, Z14, Z18
-	MOVQ        112(AX), R10
-	SUBQ        $+1, R10
-	ORQ         $+63, R10
-	TESTQ       R10, BX
-	JNE         endif8
-	VMOVNTPS    Z15, (BX)
-	VMOVNTPS    Z16, 64(BX)
-	VMOVNTPS    Z17, 128(BX)
-	VMOVNTPS    Z18, 192(BX)
-	JMP         endif7
-
-endif8:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z15, (BX)
 	VMOVUPS Z16, 64(BX)
 	VMOVUPS Z17, 128(BX)
 	VMOVUPS Z18, 192(BX)
-
-endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif9
-
-loop10:
-	VMOVUPS      (CX), Z11
-	ADDQ         DX, CX
-	VANDNPS      Z11, Z0, Z12
-	VCMPPS       $0x11, Z12, Z1, K2
-	KORTESTW     K2, K2
-	JNE          endif12
-	VMOVAPS      Z3, Z13
-	VFMADD231PS  Z2, Z12, Z13
-	VSUBPS       Z3, Z13, Z14
-	VFNMADD231PS Z4, Z14, Z12
-	VFNMADD231PS Z5, Z14, Z12
-	VFNMADD231PS Z6, Z14, Z12
-	VPSLLD       $0x1f, Z13, Z13
-	VXORPS       Z12, Z13, Z12
-	JMP          endif11
-
-endif12:
-	VSHUFF64X2   $0x4e, Z12, Z12, Z13
-	VCVTPS2PD    Y12, Z14
-	VCVTPS2PD    Y13, Z13
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Z15
-	VXORPS       X16, X16, X16
-	VMOVAPS      Z16, Z17
-	VFMADD231PD  Z15, Z14, Z17
-	VFMADD231PD  Z15, Z13, Z16
-	VRNDSCALEPD  $0x08, Z17, Z15
-	VRNDSCALEPD  $0x08, Z16, Z18
-	VSUBPD       Z15, Z17, Z15
-	VSUBPD       Z18, Z16, Z18
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Z16
-	VFMADD231PD  Z16, Z14, Z15
-	VFMADD231PD  Z16, Z13, Z18
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VRNDSCALEPD  $0x08, Z18, Z17
-	VSUBPD       Z16, Z15, Z16
-	VSUBPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Z15
-	VFMADD231PD  Z15, Z14, Z16
-	VFMADD231PD  Z15, Z13, Z17
-	VRNDSCALEPD  $0x08, Z16, Z15
-	VRNDSCALEPD  $0x08, Z17, Z18
-	VSUBPD       Z15, Z16, Z15
-	VSUBPD       Z18, Z17, Z18
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Z16
-	VFMADD231PD  Z16, Z14, Z15
-	VFMADD231PD  Z16, Z13, Z18
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VRNDSCALEPD  $0x08, Z18, Z17
-	VSUBPD       Z16, Z15, Z16
-	VSUBPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Z15
-	VFMADD231PD  Z15, Z14, Z16
-	VFMADD231PD  Z15, Z13, Z17
-	VRNDSCALEPD  $0x08, Z16, Z15
-	VRNDSCALEPD  $0x08, Z17, Z18
-	VSUBPD       Z15, Z16, Z15
-	VSUBPD       Z18, Z17, Z18
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Z16
-	VFMADD231PD  Z16, Z14, Z15
-	VFMADD231PD  Z16, Z13, Z18
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VRNDSCALEPD  $0x08, Z18, Z17
-	VSUBPD       Z16, Z15, Z16
-	VSUBPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Z15
-	VFMADD231PD  Z15, Z14, Z16
-	VFMADD231PD  Z15, Z13, Z17
-	VRNDSCALEPD  $0x08, Z16, Z13
-	VRNDSCALEPD  $0x08, Z17, Z14
-	VSUBPD       Z13, Z16, Z13
-	VSUBPD       Z14, Z17, Z14
-	VXORPS       X15, X15, X15
-	VADDPD       Z15, Z13, Z13
-	VADDPD       Z15, Z14, Z15
-	VRNDSCALEPD  $0x08, Z13, Z14
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VSUBPD       Z14, Z13, Z14
-	VSUBPD       Z16, Z15, Z16
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z13
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z15
-	VMOVAPS      Z15, Z17
-	VPTERNLOGD   $0xb8, Z14, Z13, Z17
-	VPTERNLOGD   $0xb8, Z16, Z13, Z15
-	VSUBPD       Z14, Z17, Z17
-	VSUBPD       Z16, Z15, Z15
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z13
-	VANDNPS      Z14, Z13, Z18
-	VANDNPS      Z16, Z13, Z13
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z19
-	VCMPPD       $0x11, Z18, Z19, K2
-	VCMPPD       $0x11, Z13, Z19, K3
-	VPBLENDMQ    Z17, Z14, K2, Z17
-	VPBLENDMQ    Z15, Z16, K3, Z15
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z13
-	VMULPD       Z13, Z17, Z17
-	VMULPD       Z13, Z15, Z13
-	VCVTPD2PS    Z17, Y17
-	VCVTPD2PS    Z13, Y13
-	VSHUFF64X2   $0x4e, Z13, Z13, Z13
-	VMOVUPS      table_a5de9b714acc<>+0(SB), Z14
-	VPTERNLOGD   $0xb8, Z17, Z14, Z13
-	VCMPPS       $0x11, Z12, Z1, K2
-	VMOVAPS      Z3, Z14
-	VFMADD231PS  Z2, Z12, Z14
-	VSUBPS       Z3, Z14, Z15
-	VFNMADD231PS Z4, Z15, Z12
-	VFNMADD231PS Z5, Z15, Z12
-	VFNMADD231PS Z6, Z15, Z12
-	VPSLLD       $0x1f, Z14, Z14
-	VXORPS       Z12, Z14, Z12
-	VPBLENDMD    Z13, Z12, K2, Z12
+	JMP     endif10
 
 endif11:
-	VMULPS      Z12, Z12, Z13
-	VMOVAPS     Z8, Z14
-	VFMADD231PS Z13, Z7, Z14
-	VFMADD213PS Z9, Z13, Z14
-	VFMADD213PS Z10, Z13, Z14
-	VMULPS      Z13, Z14, Z13
-	VFMADD213PS Z12, Z13, Z12
-	VANDPS      Z11, Z0, Z11
-	VXORPS      Z12, Z11, Z12
-	VMOVUPS     Z12, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop10
+	VMOVNTPS Z15, (BX)
+	VMOVNTPS Z16, 64(BX)
+	VMOVNTPS Z17, 128(BX)
+	VMOVNTPS Z18, 192(BX)
 
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif13
-	VMOVDQU32.Z  (CX), K1, Z11
-	VANDNPS      Z11, Z0, Z12
-	VCMPPS       $0x11, Z12, Z1, K2
-	KORTESTW     K2, K2
-	JNE          endif15
-	VMOVAPS      Z3, Z13
-	VFMADD231PS  Z2, Z12, Z13
-	VSUBPS       Z3, Z13, Z14
-	VFNMADD231PS Z4, Z14, Z12
-	VFNMADD231PS Z5, Z14, Z12
-	VFNMADD231PS Z6, Z14, Z12
-	VPSLLD       $0x1f, Z13, Z13
-	VXORPS       Z12, Z13, Z12
-	JMP          endif14
+endif10:
+	JMP endif9
 
-endif15:
+rarely14:
 	VSHUFF64X2   $0x4e, Z12, Z12, Z13
 	VCVTPS2PD    Y12, Z14
 	VCVTPS2PD    Y13, Z13
@@ -12461,28 +12624,104 @@ endif15:
 	VPSLLD       $0x1f, Z14, Z14
 	VXORPS       Z12, Z14, Z12
 	VPBLENDMD    Z13, Z12, K2, Z12
+	JMP          endif15
 
-endif14:
-	VMULPS      Z12, Z12, Z13
-	VMOVAPS     Z8, Z14
-	VFMADD231PS Z13, Z7, Z14
-	VFMADD213PS Z9, Z13, Z14
-	VFMADD213PS Z10, Z13, Z14
-	VMULPS      Z13, Z14, Z13
-	VFMADD213PS Z12, Z13, Z12
-	VANDPS      Z11, Z0, Z11
-	VXORPS      Z12, Z11, Z12
-	VMOVDQU32   Z12, K1, (BX)
-
-endif13:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+rarely17:
+	VSHUFF64X2   $0x4e, Z12, Z12, Z13
+	VCVTPS2PD    Y12, Z14
+	VCVTPS2PD    Y13, Z13
+	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Z15
+	VXORPS       X16, X16, X16
+	VMOVAPS      Z16, Z17
+	VFMADD231PD  Z15, Z14, Z17
+	VFMADD231PD  Z15, Z13, Z16
+	VRNDSCALEPD  $0x08, Z17, Z15
+	VRNDSCALEPD  $0x08, Z16, Z18
+	VSUBPD       Z15, Z17, Z15
+	VSUBPD       Z18, Z16, Z18
+	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Z16
+	VFMADD231PD  Z16, Z14, Z15
+	VFMADD231PD  Z16, Z13, Z18
+	VRNDSCALEPD  $0x08, Z15, Z16
+	VRNDSCALEPD  $0x08, Z18, Z17
+	VSUBPD       Z16, Z15, Z16
+	VSUBPD       Z17, Z18, Z17
+	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Z15
+	VFMADD231PD  Z15, Z14, Z16
+	VFMADD231PD  Z15, Z13, Z17
+	VRNDSCALEPD  $0x08, Z16, Z15
+	VRNDSCALEPD  $0x08, Z17, Z18
+	VSUBPD       Z15, Z16, Z15
+	VSUBPD       Z18, Z17, Z18
+	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Z16
+	VFMADD231PD  Z16, Z14, Z15
+	VFMADD231PD  Z16, Z13, Z18
+	VRNDSCALEPD  $0x08, Z15, Z16
+	VRNDSCALEPD  $0x08, Z18, Z17
+	VSUBPD       Z16, Z15, Z16
+	VSUBPD       Z17, Z18, Z17
+	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Z15
+	VFMADD231PD  Z15, Z14, Z16
+	VFMADD231PD  Z15, Z13, Z17
+	VRNDSCALEPD  $0x08, Z16, Z15
+	VRNDSCALEPD  $0x08, Z17, Z18
+	VSUBPD       Z15, Z16, Z15
+	VSUBPD       Z18, Z17, Z18
+	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Z16
+	VFMADD231PD  Z16, Z14, Z15
+	VFMADD231PD  Z16, Z13, Z18
+	VRNDSCALEPD  $0x08, Z15, Z16
+	VRNDSCALEPD  $0x08, Z18, Z17
+	VSUBPD       Z16, Z15, Z16
+	VSUBPD       Z17, Z18, Z17
+	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Z15
+	VFMADD231PD  Z15, Z14, Z16
+	VFMADD231PD  Z15, Z13, Z17
+	VRNDSCALEPD  $0x08, Z16, Z13
+	VRNDSCALEPD  $0x08, Z17, Z14
+	VSUBPD       Z13, Z16, Z13
+	VSUBPD       Z14, Z17, Z14
+	VXORPS       X15, X15, X15
+	VADDPD       Z15, Z13, Z13
+	VADDPD       Z15, Z14, Z15
+	VRNDSCALEPD  $0x08, Z13, Z14
+	VRNDSCALEPD  $0x08, Z15, Z16
+	VSUBPD       Z14, Z13, Z14
+	VSUBPD       Z16, Z15, Z16
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z13
+	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z15
+	VMOVAPS      Z15, Z17
+	VPTERNLOGD   $0xb8, Z14, Z13, Z17
+	VPTERNLOGD   $0xb8, Z16, Z13, Z15
+	VSUBPD       Z14, Z17, Z17
+	VSUBPD       Z16, Z15, Z15
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z13
+	VANDNPS      Z14, Z13, Z18
+	VANDNPS      Z16, Z13, Z13
+	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z19
+	VCMPPD       $0x11, Z18, Z19, K2
+	VCMPPD       $0x11, Z13, Z19, K3
+	VPBLENDMQ    Z17, Z14, K2, Z17
+	VPBLENDMQ    Z15, Z16, K3, Z15
+	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z13
+	VMULPD       Z13, Z17, Z17
+	VMULPD       Z13, Z15, Z13
+	VCVTPD2PS    Z17, Y17
+	VCVTPD2PS    Z13, Y13
+	VSHUFF64X2   $0x4e, Z13, Z13, Z13
+	VMOVUPS      table_a5de9b714acc<>+0(SB), Z14
+	VPTERNLOGD   $0xb8, Z17, Z14, Z13
+	VCMPPS       $0x11, Z12, Z1, K2
+	VMOVAPS      Z3, Z14
+	VFMADD231PS  Z2, Z12, Z14
+	VSUBPS       Z3, Z14, Z15
+	VFNMADD231PS Z4, Z15, Z12
+	VFNMADD231PS Z5, Z15, Z12
+	VFNMADD231PS Z6, Z15, Z12
+	VPSLLD       $0x1f, Z14, Z14
+	VXORPS       Z12, Z14, Z12
+	VPBLENDMD    Z13, Z12, K2, Z12
+	JMP          endif18
 
 DATA table_a5de9b714acc<>+0(SB)/8, $0xffffffffffffffff
 DATA table_a5de9b714acc<>+8(SB)/8, $0xffffffffffffffff
@@ -12516,34 +12755,22 @@ TEXT ·cosFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
 	VANDNPS      Y3, Y0, Y3
 	VANDNPS      Y4, Y0, Y4
 	VANDNPS      Y5, Y0, Y5
@@ -12556,7 +12783,7 @@ loop3:
 	VORPS        Y7, Y9, Y7
 	VORPS        Y7, Y10, Y7
 	VPTEST       Y7, Y7
-	JNE          endif6
+	JNE          rarely6
 	VBROADCASTSS bits_3f000000<>+0(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PS  Y2, Y3, Y8
@@ -12603,9 +12830,164 @@ loop3:
 	VXORPS       Y4, Y9, Y4
 	VXORPS       Y5, Y10, Y5
 	VXORPS       Y6, Y11, Y6
-	JMP          endif5
 
-endif6:
+endif7:
+	VMULPS       Y3, Y3, Y7
+	VMULPS       Y4, Y4, Y8
+	VMULPS       Y5, Y5, Y9
+	VMULPS       Y6, Y6, Y10
+	VBROADCASTSS bits_362d4afb<>+0(SB), Y11
+	VBROADCASTSS bits_b94f9ade<>+0(SB), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y7, Y11, Y13
+	VMOVAPS      Y12, Y14
+	VFMADD231PS  Y8, Y11, Y14
+	VMOVAPS      Y12, Y15
+	VFMADD231PS  Y9, Y11, Y15
+	VFMADD231PS  Y10, Y11, Y12
+	VBROADCASTSS bits_3c0886c9<>+0(SB), Y11
+	VFMADD213PS  Y11, Y7, Y13
+	VFMADD213PS  Y11, Y8, Y14
+	VFMADD213PS  Y11, Y9, Y15
+	VFMADD231PS  Y10, Y12, Y11
+	VBROADCASTSS bits_be2aaaa2<>+0(SB), Y12
+	VFMADD213PS  Y12, Y7, Y13
+	VFMADD213PS  Y12, Y8, Y14
+	VFMADD213PS  Y12, Y9, Y15
+	VFMADD231PS  Y10, Y11, Y12
+	VMULPS       Y7, Y13, Y7
+	VMULPS       Y8, Y14, Y8
+	VMULPS       Y9, Y15, Y9
+	VMULPS       Y10, Y12, Y10
+	VFMADD213PS  Y3, Y7, Y3
+	VFMADD213PS  Y4, Y8, Y4
+	VFMADD213PS  Y5, Y9, Y5
+	VFMADD213PS  Y6, Y10, Y6
+	MOVQ         112(AX), R10
+	CMPQ         R10, $+0
+	JNE          rarely8
+	VMOVUPS      Y3, (BX)
+	VMOVUPS      Y4, 32(BX)
+	VMOVUPS      Y5, 64(BX)
+	VMOVUPS      Y6, 96(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VANDNPS      Y3, Y0, Y3
+	VCMPPS       $0x11, Y3, Y1, Y4
+	VPTEST       Y4, Y4
+	JNE          rarely14
+	VBROADCASTSS bits_3f000000<>+0(SB), Y4
+	VFMADD231PS  Y2, Y3, Y4
+	VBROADCASTSS bits_4b400000<>+0(SB), Y5
+	VADDPS       Y5, Y4, Y5
+	VBROADCASTSS bits_4b400000<>+0(SB), Y4
+	VSUBPS       Y4, Y5, Y4
+	VBROADCASTSS bits_3f000000<>+0(SB), Y6
+	VSUBPS       Y6, Y4, Y6
+	VBROADCASTSS bits_40490fdb<>+0(SB), Y4
+	VFNMADD231PS Y4, Y6, Y3
+	VBROADCASTSS bits_b3bbbd2e<>+0(SB), Y4
+	VFNMADD231PS Y4, Y6, Y3
+	VBROADCASTSS bits_a7772ced<>+0(SB), Y4
+	VFNMADD231PS Y4, Y6, Y3
+	VPSLLD       $0x1f, Y5, Y5
+	VXORPS       Y3, Y5, Y3
+
+endif15:
+	VMULPS       Y3, Y3, Y4
+	VBROADCASTSS bits_362d4afb<>+0(SB), Y5
+	VBROADCASTSS bits_b94f9ade<>+0(SB), Y6
+	VFMADD231PS  Y4, Y5, Y6
+	VBROADCASTSS bits_3c0886c9<>+0(SB), Y5
+	VFMADD231PS  Y4, Y6, Y5
+	VBROADCASTSS bits_be2aaaa2<>+0(SB), Y6
+	VFMADD231PS  Y4, Y5, Y6
+	VMULPS       Y4, Y6, Y4
+	VFMADD213PS  Y3, Y4, Y3
+	VMOVUPS      Y3, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop13
+
+endif12:
+	CMPQ         DI, $+0
+	JLE          endif16
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y3
+	VANDNPS      Y3, Y0, Y3
+	VCMPPS       $0x11, Y3, Y1, Y5
+	VPTEST       Y5, Y5
+	JNE          rarely17
+	VBROADCASTSS bits_3f000000<>+0(SB), Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VBROADCASTSS bits_4b400000<>+0(SB), Y6
+	VADDPS       Y6, Y5, Y6
+	VBROADCASTSS bits_4b400000<>+0(SB), Y5
+	VSUBPS       Y5, Y6, Y5
+	VBROADCASTSS bits_3f000000<>+0(SB), Y7
+	VSUBPS       Y7, Y5, Y7
+	VBROADCASTSS bits_40490fdb<>+0(SB), Y5
+	VFNMADD231PS Y5, Y7, Y3
+	VBROADCASTSS bits_b3bbbd2e<>+0(SB), Y5
+	VFNMADD231PS Y5, Y7, Y3
+	VBROADCASTSS bits_a7772ced<>+0(SB), Y5
+	VFNMADD231PS Y5, Y7, Y3
+	VPSLLD       $0x1f, Y6, Y6
+	VXORPS       Y3, Y6, Y3
+
+endif18:
+	VMULPS       Y3, Y3, Y5
+	VBROADCASTSS bits_362d4afb<>+0(SB), Y6
+	VBROADCASTSS bits_b94f9ade<>+0(SB), Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VBROADCASTSS bits_3c0886c9<>+0(SB), Y6
+	VFMADD231PS  Y5, Y7, Y6
+	VBROADCASTSS bits_be2aaaa2<>+0(SB), Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VMULPS       Y5, Y7, Y5
+	VFMADD213PS  Y3, Y5, Y3
+	VMASKMOVPS   Y3, Y4, (BX)
+
+endif16:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely6:
 	VPERMPD      $0x4e, Y3, Y7
 	VCVTPS2PD    X3, Y8
 	VCVTPS2PD    X7, Y7
@@ -13038,92 +13420,27 @@ endif6:
 	VPSLLD       $0x1f, Y10, Y10
 	VXORPS       Y6, Y10, Y6
 	VBLENDVPS    Y7, Y8, Y6, Y6
-
-endif5:
-	VMULPS       Y3, Y3, Y7
-	VMULPS       Y4, Y4, Y8
-	VMULPS       Y5, Y5, Y9
-	VMULPS       Y6, Y6, Y10
-	VBROADCASTSS bits_362d4afb<>+0(SB), Y11
-	VBROADCASTSS bits_b94f9ade<>+0(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y7, Y11, Y13
-	VMOVAPS      Y12, Y14
-	VFMADD231PS  Y8, Y11, Y14
-	VMOVAPS      Y12, Y15
-	VFMADD231PS  Y9, Y11, Y15
-	VFMADD231PS  Y10, Y11, Y12
-	VBROADCASTSS bits_3c0886c9<>+0(SB), Y11
-	VFMADD213PS  Y11, Y7, Y13
-	VFMADD213PS  Y11, Y8, Y14
-	VFMADD213PS  Y11, Y9, Y15
-	VFMADD231PS  Y10, Y12, Y11
-	VBROADCASTSS bits_be2aaaa2<>+0(SB), Y12
-	VFMADD213PS  Y12, Y7, Y13
-	VFMADD213PS  Y12, Y8, Y14
-	VFMADD213PS  Y12, Y9, Y15
-	VFMADD231PS  Y10, Y11, Y12
-	VMULPS       Y7, Y13, Y7
-	VMULPS       Y8, Y14, Y8
-	VMULPS       Y9, Y15, Y9
-	VMULPS       Y10, Y12, Y10
-	VFMADD213PS  Y3, Y7, Y3
-	VFMADD213PS  Y4, Y8, Y4
-	VFMADD213PS  Y5, Y9, Y5
-	VFMADD213PS  Y6, Y10, Y6
-	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif8
-	VMOVNTPS     Y3, (BX)
-	VMOVNTPS     Y4, 32(BX)
-	VMOVNTPS     Y5, 64(BX)
-	VMOVNTPS     Y6, 96(BX)
 	JMP          endif7
 
-endif8:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Y3, (BX)
 	VMOVUPS Y4, 32(BX)
 	VMOVUPS Y5, 64(BX)
 	VMOVUPS Y6, 96(BX)
+	JMP     endif10
 
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
+endif11:
+	VMOVNTPS Y3, (BX)
+	VMOVNTPS Y4, 32(BX)
+	VMOVNTPS Y5, 64(BX)
+	VMOVNTPS Y6, 96(BX)
 
-endif4:
-	CMPQ DI, $+8
-	JLT  endif9
+endif10:
+	JMP endif9
 
-loop10:
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VANDNPS      Y3, Y0, Y3
-	VCMPPS       $0x11, Y3, Y1, Y4
-	VPTEST       Y4, Y4
-	JNE          endif12
-	VBROADCASTSS bits_3f000000<>+0(SB), Y4
-	VFMADD231PS  Y2, Y3, Y4
-	VBROADCASTSS bits_4b400000<>+0(SB), Y5
-	VADDPS       Y5, Y4, Y5
-	VBROADCASTSS bits_4b400000<>+0(SB), Y4
-	VSUBPS       Y4, Y5, Y4
-	VBROADCASTSS bits_3f000000<>+0(SB), Y6
-	VSUBPS       Y6, Y4, Y6
-	VBROADCASTSS bits_40490fdb<>+0(SB), Y4
-	VFNMADD231PS Y4, Y6, Y3
-	VBROADCASTSS bits_b3bbbd2e<>+0(SB), Y4
-	VFNMADD231PS Y4, Y6, Y3
-	VBROADCASTSS bits_a7772ced<>+0(SB), Y4
-	VFNMADD231PS Y4, Y6, Y3
-	VPSLLD       $0x1f, Y5, Y5
-	VXORPS       Y3, Y5, Y3
-	JMP          endif11
-
-endif12:
+rarely14:
 	VPERMPD      $0x4e, Y3, Y4
 	VCVTPS2PD    X3, Y5
 	VCVTPS2PD    X4, Y4
@@ -13232,55 +13549,9 @@ endif12:
 	VPSLLD       $0x1f, Y7, Y7
 	VXORPS       Y3, Y7, Y3
 	VBLENDVPS    Y4, Y5, Y3, Y3
+	JMP          endif15
 
-endif11:
-	VMULPS       Y3, Y3, Y4
-	VBROADCASTSS bits_362d4afb<>+0(SB), Y5
-	VBROADCASTSS bits_b94f9ade<>+0(SB), Y6
-	VFMADD231PS  Y4, Y5, Y6
-	VBROADCASTSS bits_3c0886c9<>+0(SB), Y5
-	VFMADD231PS  Y4, Y6, Y5
-	VBROADCASTSS bits_be2aaaa2<>+0(SB), Y6
-	VFMADD231PS  Y4, Y5, Y6
-	VMULPS       Y4, Y6, Y4
-	VFMADD213PS  Y3, Y4, Y3
-	VMOVUPS      Y3, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop10
-
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif13
-	VMOVQ        DI, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y3
-	VANDNPS      Y3, Y0, Y3
-	VCMPPS       $0x11, Y3, Y1, Y5
-	VPTEST       Y5, Y5
-	JNE          endif15
-	VBROADCASTSS bits_3f000000<>+0(SB), Y5
-	VFMADD231PS  Y2, Y3, Y5
-	VBROADCASTSS bits_4b400000<>+0(SB), Y6
-	VADDPS       Y6, Y5, Y6
-	VBROADCASTSS bits_4b400000<>+0(SB), Y5
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS bits_3f000000<>+0(SB), Y7
-	VSUBPS       Y7, Y5, Y7
-	VBROADCASTSS bits_40490fdb<>+0(SB), Y5
-	VFNMADD231PS Y5, Y7, Y3
-	VBROADCASTSS bits_b3bbbd2e<>+0(SB), Y5
-	VFNMADD231PS Y5, Y7, Y3
-	VBROADCASTSS bits_a7772ced<>+0(SB), Y5
-	VFNMADD231PS Y5, Y7, Y3
-	VPSLLD       $0x1f, Y6, Y6
-	VXORPS       Y3, Y6, Y3
-	JMP          endif14
-
-endif15:
+rarely17:
 	VPERMPD      $0x4e, Y3, Y5
 	VCVTPS2PD    X3, Y6
 	VCVTPS2PD    X5, Y5
@@ -13389,29 +13660,7 @@ endif15:
 	VPSLLD       $0x1f, Y8, Y8
 	VXORPS       Y3, Y8, Y3
 	VBLENDVPS    Y5, Y6, Y3, Y3
-
-endif14:
-	VMULPS       Y3, Y3, Y5
-	VBROADCASTSS bits_362d4afb<>+0(SB), Y6
-	VBROADCASTSS bits_b94f9ade<>+0(SB), Y7
-	VFMADD231PS  Y5, Y6, Y7
-	VBROADCASTSS bits_3c0886c9<>+0(SB), Y6
-	VFMADD231PS  Y5, Y7, Y6
-	VBROADCASTSS bits_be2aaaa2<>+0(SB), Y7
-	VFMADD231PS  Y5, Y6, Y7
-	VMULPS       Y5, Y7, Y5
-	VFMADD213PS  Y3, Y5, Y3
-	VMASKMOVPS   Y3, Y4, (BX)
-
-endif13:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+	JMP          endif18
 
 // func cosFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -13449,34 +13698,22 @@ TEXT ·cosFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z12, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z13
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z13
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z14
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z15
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z15
+	LEAQ         (CX)(DX*2), CX
 	VANDNPS      Z12, Z0, Z12
 	VANDNPS      Z13, Z0, Z13
 	VANDNPS      Z14, Z0, Z14
@@ -13489,7 +13726,7 @@ loop3:
 	KORQ         K2, K4, K2
 	KORQ         K2, K5, K2
 	KORTESTW     K2, K2
-	JNE          endif6
+	JNE          rarely6
 	VMOVAPS      Z4, Z16
 	VFMADD231PS  Z2, Z12, Z16
 	VMOVAPS      Z4, Z17
@@ -13530,9 +13767,139 @@ loop3:
 	VXORPS       Z13, Z17, Z13
 	VXORPS       Z14, Z18, Z14
 	VXORPS       Z15, Z19, Z15
-	JMP          endif5
 
-endif6:
+endif7:
+	VMULPS      Z12, Z12, Z16
+	VMULPS      Z13, Z13, Z17
+	VMULPS      Z14, Z14, Z18
+	VMULPS      Z15, Z15, Z19
+	VMOVAPS     Z9, Z20
+	VFMADD231PS Z16, Z8, Z20
+	VMOVAPS     Z9, Z21
+	VFMADD231PS Z17, Z8, Z21
+	VMOVAPS     Z9, Z22
+	VFMADD231PS Z18, Z8, Z22
+	VMOVAPS     Z9, Z23
+	VFMADD231PS Z19, Z8, Z23
+	VFMADD213PS Z10, Z16, Z20
+	VFMADD213PS Z10, Z17, Z21
+	VFMADD213PS Z10, Z18, Z22
+	VFMADD213PS Z10, Z19, Z23
+	VFMADD213PS Z11, Z16, Z20
+	VFMADD213PS Z11, Z17, Z21
+	VFMADD213PS Z11, Z18, Z22
+	VFMADD213PS Z11, Z19, Z23
+	VMULPS      Z16, Z20, Z16
+	VMULPS      Z17, Z21, Z17
+	VMULPS      Z18, Z22, Z18
+	VMULPS      Z19, Z23, Z19
+	VFMADD213PS Z12, Z16, Z12
+	VFMADD213PS Z13, Z17, Z13
+	VFMADD213PS Z14, Z18, Z14
+	VFMADD213PS Z15, Z19, Z15
+	MOVQ        112(AX), R10
+	CMPQ        R10, $+0
+	JNE         rarely8
+	VMOVUPS     Z12, (BX)
+	VMOVUPS     Z13, 64(BX)
+	VMOVUPS     Z14, 128(BX)
+	VMOVUPS     Z15, 192(BX)
+
+endif9:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS      (CX), Z12
+	ADDQ         DX, CX
+	VANDNPS      Z12, Z0, Z12
+	VCMPPS       $0x11, Z12, Z1, K2
+	KORTESTW     K2, K2
+	JNE          rarely14
+	VMOVAPS      Z4, Z13
+	VFMADD231PS  Z2, Z12, Z13
+	VADDPS       Z3, Z13, Z13
+	VSUBPS       Z3, Z13, Z14
+	VSUBPS       Z4, Z14, Z14
+	VFNMADD231PS Z5, Z14, Z12
+	VFNMADD231PS Z6, Z14, Z12
+	VFNMADD231PS Z7, Z14, Z12
+	VPSLLD       $0x1f, Z13, Z13
+	VXORPS       Z12, Z13, Z12
+
+endif15:
+	VMULPS      Z12, Z12, Z13
+	VMOVAPS     Z9, Z14
+	VFMADD231PS Z13, Z8, Z14
+	VFMADD213PS Z10, Z13, Z14
+	VFMADD213PS Z11, Z13, Z14
+	VMULPS      Z13, Z14, Z13
+	VFMADD213PS Z12, Z13, Z12
+	VMOVUPS     Z12, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop13
+
+endif12:
+	CMPQ         DI, $+0
+	JLE          endif16
+	VMOVDQU32.Z  (CX), K1, Z12
+	VANDNPS      Z12, Z0, Z12
+	VCMPPS       $0x11, Z12, Z1, K2
+	KORTESTW     K2, K2
+	JNE          rarely17
+	VMOVAPS      Z4, Z13
+	VFMADD231PS  Z2, Z12, Z13
+	VADDPS       Z3, Z13, Z13
+	VSUBPS       Z3, Z13, Z14
+	VSUBPS       Z4, Z14, Z14
+	VFNMADD231PS Z5, Z14, Z12
+	VFNMADD231PS Z6, Z14, Z12
+	VFNMADD231PS Z7, Z14, Z12
+	VPSLLD       $0x1f, Z13, Z13
+	VXORPS       Z12, Z13, Z12
+
+endif18:
+	VMULPS      Z12, Z12, Z13
+	VMOVAPS     Z9, Z14
+	VFMADD231PS Z13, Z8, Z14
+	VFMADD213PS Z10, Z13, Z14
+	VFMADD213PS Z11, Z13, Z14
+	VMULPS      Z13, Z14, Z13
+	VFMADD213PS Z12, Z13, Z12
+	VMOVDQU32   Z12, K1, (BX)
+
+endif16:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
+	JMP          endif3
+
+rarely6:
 	VSHUFF64X2   $0x4e, Z12, Z12, Z16
 	VCVTPS2PD    Y12, Z17
 	VCVTPS2PD    Y16, Z16
@@ -13917,215 +14284,27 @@ endif6:
 	VPSLLD       $0x1f, Z17, Z17
 	VXORPS       Z15, Z17, Z15
 	VPBLENDMD    Z16, Z15, K2, Z15
+	JMP          endif7
 
-endif5:
-	VMULPS      Z12, Z12, Z16
-	VMULPS      Z13, Z13, Z17
-	VMULPS      Z14, Z14, Z18
-	VMULPS      Z15, Z15, Z19
-	VMOVAPS     Z9, Z20
-	VFMADD231PS Z16, Z8, Z20
-	VMOVAPS     Z9, Z21
-	VFMADD231PS Z17, Z8, Z21
-	VMOVAPS     Z9, Z22
-	VFMADD231PS Z18, Z8, Z22
-	VMOVAPS     Z9, Z23
-	VFMADD231PS Z19, Z8, Z23
-	VFMADD213PS Z10, Z16, Z20
-	VFMADD213PS Z10, Z17, Z21
-	VFMADD213PS Z10, Z18, Z22
-	VFMADD213PS Z10, Z19, Z23
-	VFMADD213PS Z11, Z16, Z20
-	VFMADD213PS Z11, Z17, Z21
-	VFMADD213PS Z11, Z18, Z22
-	VFMADD213PS Z11, Z19, Z23
-	VMULPS      Z16, Z20, Z16
-	VMULPS      Z17, Z21, Z17
-	VMULPS      Z18, Z22, Z18
-	VMULPS      Z19, Z23, Z19
-	VFMADD213PS Z12, Z16, Z12
-	VFMADD213PS Z13, Z17, Z13
-	VFMADD213PS Z14, Z18, Z14
-	VFMADD213PS Z15, Z19, Z15
-	MOVQ        112(AX), R10
-	SUBQ        $+1, R10
-	ORQ         $+63, R10
-	TESTQ       R10, BX
-	JNE         endif8
-	VMOVNTPS    Z12, (BX)
-	VMOVNTPS    Z13, 64(BX)
-	VMOVNTPS    Z14, 128(BX)
-	VMOVNTPS    Z15, 192(BX)
-	JMP         endif7
-
-endif8:
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
 	VMOVUPS Z12, (BX)
 	VMOVUPS Z13, 64(BX)
 	VMOVUPS Z14, 128(BX)
 	VMOVUPS Z15, 192(BX)
-
-endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif9
-
-loop10:
-	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VANDNPS      Z12, Z0, Z12
-	VCMPPS       $0x11, Z12, Z1, K2
-	KORTESTW     K2, K2
-	JNE          endif12
-	VMOVAPS      Z4, Z13
-	VFMADD231PS  Z2, Z12, Z13
-	VADDPS       Z3, Z13, Z13
-	VSUBPS       Z3, Z13, Z14
-	VSUBPS       Z4, Z14, Z14
-	VFNMADD231PS Z5, Z14, Z12
-	VFNMADD231PS Z6, Z14, Z12
-	VFNMADD231PS Z7, Z14, Z12
-	VPSLLD       $0x1f, Z13, Z13
-	VXORPS       Z12, Z13, Z12
-	JMP          endif11
-
-endif12:
-	VSHUFF64X2   $0x4e, Z12, Z12, Z13
-	VCVTPS2PD    Y12, Z14
-	VCVTPS2PD    Y13, Z13
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Z15
-	VXORPS       X16, X16, X16
-	VMOVAPS      Z16, Z17
-	VFMADD231PD  Z15, Z14, Z17
-	VFMADD231PD  Z15, Z13, Z16
-	VRNDSCALEPD  $0x08, Z17, Z15
-	VRNDSCALEPD  $0x08, Z16, Z18
-	VSUBPD       Z15, Z17, Z15
-	VSUBPD       Z18, Z16, Z18
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Z16
-	VFMADD231PD  Z16, Z14, Z15
-	VFMADD231PD  Z16, Z13, Z18
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VRNDSCALEPD  $0x08, Z18, Z17
-	VSUBPD       Z16, Z15, Z16
-	VSUBPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Z15
-	VFMADD231PD  Z15, Z14, Z16
-	VFMADD231PD  Z15, Z13, Z17
-	VRNDSCALEPD  $0x08, Z16, Z15
-	VRNDSCALEPD  $0x08, Z17, Z18
-	VSUBPD       Z15, Z16, Z15
-	VSUBPD       Z18, Z17, Z18
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Z16
-	VFMADD231PD  Z16, Z14, Z15
-	VFMADD231PD  Z16, Z13, Z18
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VRNDSCALEPD  $0x08, Z18, Z17
-	VSUBPD       Z16, Z15, Z16
-	VSUBPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Z15
-	VFMADD231PD  Z15, Z14, Z16
-	VFMADD231PD  Z15, Z13, Z17
-	VRNDSCALEPD  $0x08, Z16, Z15
-	VRNDSCALEPD  $0x08, Z17, Z18
-	VSUBPD       Z15, Z16, Z15
-	VSUBPD       Z18, Z17, Z18
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Z16
-	VFMADD231PD  Z16, Z14, Z15
-	VFMADD231PD  Z16, Z13, Z18
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VRNDSCALEPD  $0x08, Z18, Z17
-	VSUBPD       Z16, Z15, Z16
-	VSUBPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Z15
-	VFMADD231PD  Z15, Z14, Z16
-	VFMADD231PD  Z15, Z13, Z17
-	VRNDSCALEPD  $0x08, Z16, Z13
-	VRNDSCALEPD  $0x08, Z17, Z14
-	VSUBPD       Z13, Z16, Z13
-	VSUBPD       Z14, Z17, Z14
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z15
-	VADDPD       Z15, Z13, Z13
-	VADDPD       Z15, Z14, Z15
-	VRNDSCALEPD  $0x08, Z13, Z14
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VSUBPD       Z14, Z13, Z14
-	VSUBPD       Z16, Z15, Z16
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z13
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z15
-	VMOVAPS      Z15, Z17
-	VPTERNLOGD   $0xb8, Z14, Z13, Z17
-	VPTERNLOGD   $0xb8, Z16, Z13, Z15
-	VSUBPD       Z14, Z17, Z17
-	VSUBPD       Z16, Z15, Z15
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z13
-	VANDNPS      Z14, Z13, Z18
-	VANDNPS      Z16, Z13, Z13
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z19
-	VCMPPD       $0x11, Z18, Z19, K2
-	VCMPPD       $0x11, Z13, Z19, K3
-	VPBLENDMQ    Z17, Z14, K2, Z17
-	VPBLENDMQ    Z15, Z16, K3, Z15
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z13
-	VMULPD       Z13, Z17, Z17
-	VMULPD       Z13, Z15, Z13
-	VCVTPD2PS    Z17, Y17
-	VCVTPD2PS    Z13, Y13
-	VSHUFF64X2   $0x4e, Z13, Z13, Z13
-	VMOVUPS      table_a5de9b714acc<>+0(SB), Z14
-	VPTERNLOGD   $0xb8, Z17, Z14, Z13
-	VCMPPS       $0x11, Z12, Z1, K2
-	VMOVAPS      Z4, Z14
-	VFMADD231PS  Z2, Z12, Z14
-	VADDPS       Z3, Z14, Z14
-	VSUBPS       Z3, Z14, Z15
-	VSUBPS       Z4, Z15, Z15
-	VFNMADD231PS Z5, Z15, Z12
-	VFNMADD231PS Z6, Z15, Z12
-	VFNMADD231PS Z7, Z15, Z12
-	VPSLLD       $0x1f, Z14, Z14
-	VXORPS       Z12, Z14, Z12
-	VPBLENDMD    Z13, Z12, K2, Z12
+	JMP     endif10
 
 endif11:
-	VMULPS      Z12, Z12, Z13
-	VMOVAPS     Z9, Z14
-	VFMADD231PS Z13, Z8, Z14
-	VFMADD213PS Z10, Z13, Z14
-	VFMADD213PS Z11, Z13, Z14
-	VMULPS      Z13, Z14, Z13
-	VFMADD213PS Z12, Z13, Z12
-	VMOVUPS     Z12, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop10
+	VMOVNTPS Z12, (BX)
+	VMOVNTPS Z13, 64(BX)
+	VMOVNTPS Z14, 128(BX)
+	VMOVNTPS Z15, 192(BX)
 
-endif9:
-	CMPQ         DI, $+0
-	JLE          endif13
-	VMOVDQU32.Z  (CX), K1, Z12
-	VANDNPS      Z12, Z0, Z12
-	VCMPPS       $0x11, Z12, Z1, K2
-	KORTESTW     K2, K2
-	JNE          endif15
-	VMOVAPS      Z4, Z13
-	VFMADD231PS  Z2, Z12, Z13
-	VADDPS       Z3, Z13, Z13
-	VSUBPS       Z3, Z13, Z14
-	VSUBPS       Z4, Z14, Z14
-	VFNMADD231PS Z5, Z14, Z12
-	VFNMADD231PS Z6, Z14, Z12
-	VFNMADD231PS Z7, Z14, Z12
-	VPSLLD       $0x1f, Z13, Z13
-	VXORPS       Z12, Z13, Z12
-	JMP          endif14
+endif10:
+	JMP endif9
 
-endif15:
+rarely14:
 	VSHUFF64X2   $0x4e, Z12, Z12, Z13
 	VCVTPS2PD    Y12, Z14
 	VCVTPS2PD    Y13, Z13
@@ -14222,26 +14401,106 @@ endif15:
 	VPSLLD       $0x1f, Z14, Z14
 	VXORPS       Z12, Z14, Z12
 	VPBLENDMD    Z13, Z12, K2, Z12
+	JMP          endif15
 
-endif14:
-	VMULPS      Z12, Z12, Z13
-	VMOVAPS     Z9, Z14
-	VFMADD231PS Z13, Z8, Z14
-	VFMADD213PS Z10, Z13, Z14
-	VFMADD213PS Z11, Z13, Z14
-	VMULPS      Z13, Z14, Z13
-	VFMADD213PS Z12, Z13, Z12
-	VMOVDQU32   Z12, K1, (BX)
-
-endif13:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
+rarely17:
+	VSHUFF64X2   $0x4e, Z12, Z12, Z13
+	VCVTPS2PD    Y12, Z14
+	VCVTPS2PD    Y13, Z13
+	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Z15
+	VXORPS       X16, X16, X16
+	VMOVAPS      Z16, Z17
+	VFMADD231PD  Z15, Z14, Z17
+	VFMADD231PD  Z15, Z13, Z16
+	VRNDSCALEPD  $0x08, Z17, Z15
+	VRNDSCALEPD  $0x08, Z16, Z18
+	VSUBPD       Z15, Z17, Z15
+	VSUBPD       Z18, Z16, Z18
+	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Z16
+	VFMADD231PD  Z16, Z14, Z15
+	VFMADD231PD  Z16, Z13, Z18
+	VRNDSCALEPD  $0x08, Z15, Z16
+	VRNDSCALEPD  $0x08, Z18, Z17
+	VSUBPD       Z16, Z15, Z16
+	VSUBPD       Z17, Z18, Z17
+	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Z15
+	VFMADD231PD  Z15, Z14, Z16
+	VFMADD231PD  Z15, Z13, Z17
+	VRNDSCALEPD  $0x08, Z16, Z15
+	VRNDSCALEPD  $0x08, Z17, Z18
+	VSUBPD       Z15, Z16, Z15
+	VSUBPD       Z18, Z17, Z18
+	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Z16
+	VFMADD231PD  Z16, Z14, Z15
+	VFMADD231PD  Z16, Z13, Z18
+	VRNDSCALEPD  $0x08, Z15, Z16
+	VRNDSCALEPD  $0x08, Z18, Z17
+	VSUBPD       Z16, Z15, Z16
+	VSUBPD       Z17, Z18, Z17
+	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Z15
+	VFMADD231PD  Z15, Z14, Z16
+	VFMADD231PD  Z15, Z13, Z17
+	VRNDSCALEPD  $0x08, Z16, Z15
+	VRNDSCALEPD  $0x08, Z17, Z18
+	VSUBPD       Z15, Z16, Z15
+	VSUBPD       Z18, Z17, Z18
+	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Z16
+	VFMADD231PD  Z16, Z14, Z15
+	VFMADD231PD  Z16, Z13, Z18
+	VRNDSCALEPD  $0x08, Z15, Z16
+	VRNDSCALEPD  $0x08, Z18, Z17
+	VSUBPD       Z16, Z15, Z16
+	VSUBPD       Z17, Z18, Z17
+	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Z15
+	VFMADD231PD  Z15, Z14, Z16
+	VFMADD231PD  Z15, Z13, Z17
+	VRNDSCALEPD  $0x08, Z16, Z13
+	VRNDSCALEPD  $0x08, Z17, Z14
+	VSUBPD       Z13, Z16, Z13
+	VSUBPD       Z14, Z17, Z14
+	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z15
+	VADDPD       Z15, Z13, Z13
+	VADDPD       Z15, Z14, Z15
+	VRNDSCALEPD  $0x08, Z13, Z14
+	VRNDSCALEPD  $0x08, Z15, Z16
+	VSUBPD       Z14, Z13, Z14
+	VSUBPD       Z16, Z15, Z16
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z13
+	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z15
+	VMOVAPS      Z15, Z17
+	VPTERNLOGD   $0xb8, Z14, Z13, Z17
+	VPTERNLOGD   $0xb8, Z16, Z13, Z15
+	VSUBPD       Z14, Z17, Z17
+	VSUBPD       Z16, Z15, Z15
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z13
+	VANDNPS      Z14, Z13, Z18
+	VANDNPS      Z16, Z13, Z13
+	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z19
+	VCMPPD       $0x11, Z18, Z19, K2
+	VCMPPD       $0x11, Z13, Z19, K3
+	VPBLENDMQ    Z17, Z14, K2, Z17
+	VPBLENDMQ    Z15, Z16, K3, Z15
+	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z13
+	VMULPD       Z13, Z17, Z17
+	VMULPD       Z13, Z15, Z13
+	VCVTPD2PS    Z17, Y17
+	VCVTPD2PS    Z13, Y13
+	VSHUFF64X2   $0x4e, Z13, Z13, Z13
+	VMOVUPS      table_a5de9b714acc<>+0(SB), Z14
+	VPTERNLOGD   $0xb8, Z17, Z14, Z13
+	VCMPPS       $0x11, Z12, Z1, K2
+	VMOVAPS      Z4, Z14
+	VFMADD231PS  Z2, Z12, Z14
+	VADDPS       Z3, Z14, Z14
+	VSUBPS       Z3, Z14, Z15
+	VSUBPS       Z4, Z15, Z15
+	VFNMADD231PS Z5, Z15, Z12
+	VFNMADD231PS Z6, Z15, Z12
+	VFNMADD231PS Z7, Z15, Z12
+	VPSLLD       $0x1f, Z14, Z14
+	VXORPS       Z12, Z14, Z12
+	VPBLENDMD    Z13, Z12, K2, Z12
+	JMP          endif18
 
 // func atan2Float32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -14346,19 +14605,12 @@ loop4:
 	VORPS        Y2, Y6, Y2
 	VORPS        Y3, Y4, Y3
 	MOVQ         112(AX), R11
-	SUBQ         $+1, R11
-	ORQ          $+63, R11
-	TESTQ        R11, BX
-	JNE          endif7
-	VMOVNTPS     Y2, (BX)
-	VMOVNTPS     Y3, 32(BX)
-	JMP          endif6
+	CMPQ         R11, $+0
+	JNE          rarely6
+	VMOVUPS      Y2, (BX)
+	VMOVUPS      Y3, 32(BX)
 
 endif7:
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-
-endif6:
 	ADDQ $+64, BX
 	ADDQ $-16, R10
 	CMPQ R10, $+16
@@ -14366,9 +14618,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS      (CX), Y2
 	ADDQ         $+32, CX
 	VANDNPS      Y1, Y0, Y3
@@ -14416,11 +14668,11 @@ loop9:
 	ADDQ         $+32, BX
 	ADDQ         $-8, R10
 	CMPQ         R10, $+8
-	JGE          loop9
+	JGE          loop11
 
-endif8:
+endif10:
 	CMPQ         R10, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -14469,7 +14721,7 @@ endif8:
 	VORPS        Y2, Y1, Y2
 	VMASKMOVPS   Y2, Y3, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14501,49 +14753,27 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
 
-endif13:
+endif17:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif19
 	PCALIGN $0x20
 
-loop14:
+loop18:
 	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y2
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (SI), Y3
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y4
-	ADDQ         DI, SI
+	VMOVUPS      (SI)(DI*1), Y4
+	LEAQ         (SI)(DI*2), SI
 	VANDNPS      Y3, Y0, Y5
 	VANDNPS      Y4, Y0, Y6
 	VANDNPS      Y1, Y0, Y7
@@ -14615,29 +14845,22 @@ loop14:
 	VORPS        Y1, Y3, Y1
 	VORPS        Y2, Y4, Y2
 	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif17
-	VMOVNTPS     Y1, (BX)
-	VMOVNTPS     Y2, 32(BX)
-	JMP          endif16
+	CMPQ         R13, $+0
+	JNE          rarely20
+	VMOVUPS      Y1, (BX)
+	VMOVUPS      Y2, 32(BX)
 
-endif17:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-
-endif16:
+endif21:
 	ADDQ $+64, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop14
+	JGE  loop18
 
-endif15:
+endif19:
 	CMPQ R9, $+8
-	JLT  endif18
+	JLT  endif24
 
-loop19:
+loop25:
 	VMOVUPS      (CX), Y1
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y2
@@ -14687,11 +14910,11 @@ loop19:
 	ADDQ         $+32, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop19
+	JGE          loop25
 
-endif18:
+endif24:
 	CMPQ         R9, $+0
-	JLE          endif20
+	JLE          endif26
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -14741,18 +14964,72 @@ endif18:
 	VORPS        Y1, Y3, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif20:
+endif26:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif15
+
+rarely16:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+	JMP          endif17
+
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	JMP     endif22
+
+endif23:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+
+endif22:
+	JMP endif21
 
 DATA bits_3b3f509a<>+0(SB)/4, $0x3b3f509a
 GLOBL bits_3b3f509a<>(SB), RODATA|NOPTR, $4
@@ -14885,19 +15162,12 @@ loop4:
 	VPTERNLOGD  $0xb8, Z14, Z0, Z17
 	VPTERNLOGD  $0xb8, Z15, Z0, Z18
 	MOVQ        112(AX), R11
-	SUBQ        $+1, R11
-	ORQ         $+63, R11
-	TESTQ       R11, BX
-	JNE         endif7
-	VMOVNTPS    Z17, (BX)
-	VMOVNTPS    Z18, 64(BX)
-	JMP         endif6
+	CMPQ        R11, $+0
+	JNE         rarely6
+	VMOVUPS     Z17, (BX)
+	VMOVUPS     Z18, 64(BX)
 
 endif7:
-	VMOVUPS Z17, (BX)
-	VMOVUPS Z18, 64(BX)
-
-endif6:
 	ADDQ $+128, BX
 	ADDQ $-32, R10
 	CMPQ R10, $+32
@@ -14905,9 +15175,9 @@ endif6:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS     (CX), Z14
 	ADDQ        $+64, CX
 	VANDNPS     Z13, Z0, Z15
@@ -14941,11 +15211,11 @@ loop9:
 	ADDQ        $+64, BX
 	ADDQ        $-16, R10
 	CMPQ        R10, $+16
-	JGE         loop9
+	JGE         loop11
 
-endif8:
+endif10:
 	CMPQ        R10, $+0
-	JLE         endif10
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z14
 	VANDNPS     Z13, Z0, Z15
 	VANDNPS     Z14, Z0, Z16
@@ -14976,7 +15246,7 @@ endif8:
 	VPTERNLOGD  $0xb8, Z14, Z0, Z13
 	VMOVDQU32   Z13, K1, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15013,49 +15283,27 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop11:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif12
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z13
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z13, (CX)
+loop13:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely14
 
-endif12:
-	CMPQ         DI, $+0
-	JNE          endif13
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z13
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z13, (SI)
+endif15:
+	CMPQ DI, $+0
+	JEQ  rarely16
 
-endif13:
+endif17:
 	CMPQ    R9, $+32
-	JLT     endif15
+	JLT     endif19
 	PCALIGN $0x20
 
-loop14:
+loop18:
 	VMOVUPS     (CX), Z13
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z14
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Z14
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (SI), Z15
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z16
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Z16
+	LEAQ        (SI)(DI*2), SI
 	VANDNPS     Z15, Z0, Z17
 	VANDNPS     Z16, Z0, Z18
 	VANDNPS     Z13, Z0, Z19
@@ -15111,29 +15359,22 @@ loop14:
 	VPTERNLOGD  $0xb8, Z13, Z0, Z15
 	VPTERNLOGD  $0xb8, Z14, Z0, Z16
 	MOVQ        112(AX), R13
-	SUBQ        $+1, R13
-	ORQ         $+63, R13
-	TESTQ       R13, BX
-	JNE         endif17
-	VMOVNTPS    Z15, (BX)
-	VMOVNTPS    Z16, 64(BX)
-	JMP         endif16
+	CMPQ        R13, $+0
+	JNE         rarely20
+	VMOVUPS     Z15, (BX)
+	VMOVUPS     Z16, 64(BX)
 
-endif17:
-	VMOVUPS Z15, (BX)
-	VMOVUPS Z16, 64(BX)
-
-endif16:
+endif21:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop14
+	JGE  loop18
 
-endif15:
+endif19:
 	CMPQ R9, $+16
-	JLT  endif18
+	JLT  endif24
 
-loop19:
+loop25:
 	VMOVUPS     (CX), Z13
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Z14
@@ -15169,11 +15410,11 @@ loop19:
 	ADDQ        $+64, BX
 	ADDQ        $-16, R9
 	CMPQ        R9, $+16
-	JGE         loop19
+	JGE         loop25
 
-endif18:
+endif24:
 	CMPQ        R9, $+0
-	JLE         endif20
+	JLE         endif26
 	VMOVDQU32.Z (CX), K1, Z13
 	VMOVDQU32.Z (SI), K1, Z14
 	VANDNPS     Z14, Z0, Z15
@@ -15205,18 +15446,72 @@ endif18:
 	VPTERNLOGD  $0xb8, Z13, Z0, Z14
 	VMOVDQU32   Z14, K1, (BX)
 
-endif20:
+endif26:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z17, (BX)
+	VMOVUPS Z18, 64(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z17, (BX)
+	VMOVNTPS Z18, 64(BX)
+
+endif8:
+	JMP endif7
+
+rarely14:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z13
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z13, (CX)
+	JMP          endif15
+
+rarely16:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z13
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z13, (SI)
+	JMP          endif17
+
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
+	VMOVUPS Z15, (BX)
+	VMOVUPS Z16, 64(BX)
+	JMP     endif22
+
+endif23:
+	VMOVNTPS Z15, (BX)
+	VMOVNTPS Z16, 64(BX)
+
+endif22:
+	JMP endif21
 
 // func tanhFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -15243,30 +15538,19 @@ TEXT ·tanhFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y6
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y6, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y7
+	LEAQ         (CX)(DX*2), CX
 	VANDNPS      Y6, Y0, Y8
 	VANDNPS      Y7, Y0, Y9
 	VADDPS       Y8, Y8, Y8
@@ -15319,29 +15603,22 @@ loop3:
 	VORPS        Y6, Y9, Y6
 	VORPS        Y7, Y8, Y7
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Y6, (BX)
-	VMOVNTPS     Y7, 32(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
 
-endif6:
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Y6
 	ADDQ         DX, CX
 	VANDNPS      Y6, Y0, Y7
@@ -15376,11 +15653,11 @@ loop8:
 	ADDQ         $+32, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
@@ -15416,7 +15693,7 @@ endif7:
 	VORPS        Y6, Y8, Y6
 	VMASKMOVPS   Y6, Y7, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15425,6 +15702,33 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y6
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y6, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_419b43d5<>+0(SB)/4, $0x419b43d5
 GLOBL bits_419b43d5<>(SB), RODATA|NOPTR, $4
@@ -15454,30 +15758,19 @@ TEXT ·tanhFloat64AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y6
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y6, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+8
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y7
+	LEAQ         (CX)(DX*2), CX
 	VANDNPS      Y6, Y0, Y8
 	VANDNPS      Y7, Y0, Y9
 	VADDPD       Y8, Y8, Y8
@@ -15545,29 +15838,22 @@ loop3:
 	VORPS        Y6, Y9, Y6
 	VORPS        Y7, Y8, Y7
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Y6, (BX)
-	VMOVNTPS     Y7, 32(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
 
-endif6:
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-8, DI
 	CMPQ DI, $+8
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+4
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Y6
 	ADDQ         DX, CX
 	VANDNPS      Y6, Y0, Y7
@@ -15612,11 +15898,11 @@ loop8:
 	ADDQ         $+32, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
@@ -15662,7 +15948,7 @@ endif7:
 	VORPS        Y6, Y8, Y6
 	VMASKMOVPS   Y6, Y7, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15671,6 +15957,33 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y6
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y6, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_4043c133ab16db99<>+0(SB)/8, $0x4043c133ab16db99
 GLOBL bits_4043c133ab16db99<>(SB), RODATA|NOPTR, $8
@@ -15714,34 +16027,22 @@ TEXT ·tanhFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z12, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS     (CX), Z12
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z13
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Z13
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), Z14
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z15
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Z15
+	LEAQ        (CX)(DX*2), CX
 	VANDNPS     Z12, Z0, Z16
 	VANDNPS     Z13, Z0, Z17
 	VANDNPS     Z14, Z0, Z18
@@ -15821,33 +16122,24 @@ loop3:
 	VPTERNLOGD  $0xb8, Z14, Z0, Z22
 	VPTERNLOGD  $0xb8, Z15, Z0, Z23
 	MOVQ        112(AX), R10
-	SUBQ        $+1, R10
-	ORQ         $+63, R10
-	TESTQ       R10, BX
-	JNE         endif6
-	VMOVNTPS    Z20, (BX)
-	VMOVNTPS    Z21, 64(BX)
-	VMOVNTPS    Z22, 128(BX)
-	VMOVNTPS    Z23, 192(BX)
-	JMP         endif5
+	CMPQ        R10, $+0
+	JNE         rarely6
+	VMOVUPS     Z20, (BX)
+	VMOVUPS     Z21, 64(BX)
+	VMOVUPS     Z22, 128(BX)
+	VMOVUPS     Z23, 192(BX)
 
-endif6:
-	VMOVUPS Z20, (BX)
-	VMOVUPS Z21, 64(BX)
-	VMOVUPS Z22, 128(BX)
-	VMOVUPS Z23, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS     (CX), Z12
 	ADDQ        DX, CX
 	VANDNPS     Z12, Z0, Z13
@@ -15875,11 +16167,11 @@ loop8:
 	ADDQ        $+64, BX
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop8
+	JGE         loop11
 
-endif7:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif9
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z12
 	VANDNPS     Z12, Z0, Z13
 	VMINPS      Z13, Z1, Z13
@@ -15904,7 +16196,7 @@ endif7:
 	VPTERNLOGD  $0xb8, Z12, Z0, Z14
 	VMOVDQU32   Z14, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15913,6 +16205,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z20, (BX)
+	VMOVUPS Z21, 64(BX)
+	VMOVUPS Z22, 128(BX)
+	VMOVUPS Z23, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z20, (BX)
+	VMOVNTPS Z21, 64(BX)
+	VMOVNTPS Z22, 128(BX)
+	VMOVNTPS Z23, 192(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_410e8200<>+0(SB)/4, $0x410e8200
 GLOBL bits_410e8200<>(SB), RODATA|NOPTR, $4
@@ -16056,34 +16379,22 @@ TEXT ·tanhFloat64AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z12, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+32
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z13
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z13
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z14
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z15
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z15
+	LEAQ         (CX)(DX*2), CX
 	VANDNPS      Z12, Z0, Z16
 	VANDNPS      Z13, Z0, Z17
 	VANDNPS      Z14, Z0, Z18
@@ -16190,33 +16501,24 @@ loop3:
 	VPTERNLOGD   $0xb8, Z14, Z0, Z19
 	VPTERNLOGD   $0xb8, Z15, Z0, Z16
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z17, (BX)
-	VMOVNTPS     Z18, 64(BX)
-	VMOVNTPS     Z19, 128(BX)
-	VMOVNTPS     Z16, 192(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z17, (BX)
+	VMOVUPS      Z18, 64(BX)
+	VMOVUPS      Z19, 128(BX)
+	VMOVUPS      Z16, 192(BX)
 
-endif6:
-	VMOVUPS Z17, (BX)
-	VMOVUPS Z18, 64(BX)
-	VMOVUPS Z19, 128(BX)
-	VMOVUPS Z16, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VANDNPS      Z12, Z0, Z13
@@ -16253,11 +16555,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU64.Z  (CX), K1, Z12
 	VANDNPS      Z12, Z0, Z13
 	VADDPD       Z13, Z13, Z13
@@ -16291,7 +16593,7 @@ endif7:
 	VPTERNLOGD   $0xb8, Z12, Z0, Z13
 	VMOVDQU64    Z13, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16300,6 +16602,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z17, (BX)
+	VMOVUPS Z18, 64(BX)
+	VMOVUPS Z19, 128(BX)
+	VMOVUPS Z16, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z17, (BX)
+	VMOVNTPS Z18, 64(BX)
+	VMOVNTPS Z19, 128(BX)
+	VMOVNTPS Z16, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func erfFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -16326,30 +16659,19 @@ TEXT ·erfFloat32AVX2(SB), NOSPLIT, $64-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y6
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y6, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y7
+	LEAQ         (CX)(DX*2), CX
 	VANDNPS      Y6, Y0, Y8
 	VANDNPS      Y7, Y0, Y9
 	VMINPS       Y8, Y1, Y8
@@ -16401,29 +16723,22 @@ loop3:
 	VORPS        Y6, Y10, Y6
 	VORPS        Y7, Y12, Y7
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Y6, (BX)
-	VMOVNTPS     Y7, 32(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
 
-endif6:
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-
-endif5:
+endif7:
 	ADDQ $+64, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Y6
 	ADDQ         DX, CX
 	VANDNPS      Y6, Y0, Y7
@@ -16458,11 +16773,11 @@ loop8:
 	ADDQ         $+32, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVQ        DI, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
@@ -16498,7 +16813,7 @@ endif7:
 	VORPS        Y6, Y10, Y6
 	VMASKMOVPS   Y6, Y7, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16507,6 +16822,33 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y6
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y6, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_407ae800<>+0(SB)/4, $0x407ae800
 GLOBL bits_407ae800<>(SB), RODATA|NOPTR, $4
@@ -16593,34 +16935,22 @@ TEXT ·erfFloat32AVX512(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z10
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z10, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
 
-endif2:
+endif3:
 	CMPQ    DI, $+64
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x20
 
-loop3:
+loop4:
 	VMOVUPS      (CX), Z10
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z11
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z11
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z12
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z13
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z13
+	LEAQ         (CX)(DX*2), CX
 	VANDNPS      Z10, Z0, Z14
 	VANDNPS      Z11, Z0, Z15
 	VANDNPS      Z12, Z0, Z16
@@ -16721,33 +17051,24 @@ loop3:
 	VPTERNLOGD   $0xb8, Z12, Z0, Z20
 	VPTERNLOGD   $0xb8, Z13, Z0, Z21
 	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     Z18, (BX)
-	VMOVNTPS     Z19, 64(BX)
-	VMOVNTPS     Z20, 128(BX)
-	VMOVNTPS     Z21, 192(BX)
-	JMP          endif5
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Z18, (BX)
+	VMOVUPS      Z19, 64(BX)
+	VMOVUPS      Z20, 128(BX)
+	VMOVUPS      Z21, 192(BX)
 
-endif6:
-	VMOVUPS Z18, (BX)
-	VMOVUPS Z19, 64(BX)
-	VMOVUPS Z20, 128(BX)
-	VMOVUPS Z21, 192(BX)
-
-endif5:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JGE  loop3
+	JGE  loop4
 
-endif4:
+endif5:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif10
 
-loop8:
+loop11:
 	VMOVUPS      (CX), Z10
 	ADDQ         DX, CX
 	VANDNPS      Z10, Z0, Z11
@@ -16784,11 +17105,11 @@ loop8:
 	ADDQ         $+64, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop8
+	JGE          loop11
 
-endif7:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif12
 	VMOVDQU32.Z  (CX), K1, Z10
 	VANDNPS      Z10, Z0, Z11
 	VMINPS       Z11, Z1, Z11
@@ -16822,7 +17143,7 @@ endif7:
 	VPTERNLOGD   $0xb8, Z10, Z0, Z12
 	VMOVDQU32    Z12, K1, (BX)
 
-endif9:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16831,6 +17152,37 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z10
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z10, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z18, (BX)
+	VMOVUPS Z19, 64(BX)
+	VMOVUPS Z20, 128(BX)
+	VMOVUPS Z21, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z18, (BX)
+	VMOVNTPS Z19, 64(BX)
+	VMOVNTPS Z20, 128(BX)
+	VMOVNTPS Z21, 192(BX)
+
+endif8:
+	JMP endif7
 
 DATA bits_40fd08e5<>+0(SB)/4, $0x40fd08e5
 GLOBL bits_40fd08e5<>(SB), RODATA|NOPTR, $4

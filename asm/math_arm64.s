@@ -38,32 +38,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V11.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F11, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F11
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F12
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F12
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F13
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F14
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F14
+	ADD R3<<1, R2, R2
 	WORD $0x4ea0f96f // fabs v15.4s, v11.4s
 	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
 	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
@@ -78,7 +68,7 @@ loop3:
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R8
 	CMP $0, R8
-	BNE endif6
+	BNE rarely6
 	VMOV V2.B16, V15.B16
 	WORD $0x4e21cd6f // fmla v15.4s, v11.4s, v1.4s
 	VMOV V2.B16, V16.B16
@@ -155,9 +145,141 @@ loop3:
 	WORD $0x4e30cd90 // fmla v16.4s, v12.4s, v16.4s
 	WORD $0x4e31cdb1 // fmla v17.4s, v13.4s, v17.4s
 	WORD $0x4e32cdd2 // fmla v18.4s, v14.4s, v18.4s
-	B endif5
 
-endif6:
+endif7:
+	FMOVQ F15, 0(R1)
+	FMOVQ F16, 16(R1)
+	FMOVQ F17, 32(R1)
+	FMOVQ F18, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F11
+	ADD R3, R2, R2
+	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
+	WORD $0x6ea0e58c // fcmgt v12.4s, v12.4s, v0.4s
+	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	VMOV V12.D[0], R8
+	CMP $0, R8
+	BNE rarely10
+	VMOV V2.B16, V12.B16
+	WORD $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
+	WORD $0x4ea2d58d // fsub v13.4s, v12.4s, v2.4s
+	WORD $0x4ea3cdab // fmls v11.4s, v13.4s, v3.4s
+	WORD $0x4ea4cdab // fmls v11.4s, v13.4s, v4.4s
+	VMOV V6.B16, V13.B16
+	WORD $0x4e2bccad // fmla v13.4s, v5.4s, v11.4s
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4eaa858c // add v12.4s, v12.4s, v10.4s
+	WORD $0x4e2ccd6c // fmla v12.4s, v11.4s, v12.4s
+
+endif11:
+	FMOVQ F12, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop9
+
+endif8:
+	CMP $0, R6
+	BLE endif12
+	VMOVI $0, V11.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece13
+	SUB $4, R8, R8
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R8), V11.S[0]
+
+piece13:
+	TST $2, R6
+	BEQ piece14
+	SUB $8, R8, R8
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
+
+piece14:
+	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
+	WORD $0x6ea0e58c // fcmgt v12.4s, v12.4s, v0.4s
+	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	VMOV V12.D[0], R8
+	CMP $0, R8
+	BNE rarely15
+	VMOV V2.B16, V12.B16
+	WORD $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
+	WORD $0x4ea2d58d // fsub v13.4s, v12.4s, v2.4s
+	WORD $0x4ea3cdab // fmls v11.4s, v13.4s, v3.4s
+	WORD $0x4ea4cdab // fmls v11.4s, v13.4s, v4.4s
+	VMOV V6.B16, V13.B16
+	WORD $0x4e2bccad // fmla v13.4s, v5.4s, v11.4s
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4eaa858c // add v12.4s, v12.4s, v10.4s
+	WORD $0x4e2ccd6c // fmla v12.4s, v11.4s, v12.4s
+
+endif16:
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece17
+	FMOVD F12, 0(R8)
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	ADD $8, R8, R8
+
+piece17:
+	TST $1, R6
+	BEQ piece18
+	FMOVS F12, 0(R8)
+
+piece18:
+
+endif12:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V11.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F11, 0(R2)
+	B endif3
+
+rarely6:
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V15
 	WORD $0x4e2bf5ef // fmax v15.4s, v15.4s, v11.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V11
@@ -270,52 +392,9 @@ endif6:
 	WORD $0x4e2bcd8b // fmla v11.4s, v12.4s, v11.4s
 	WORD $0x4eaa85ad // add v13.4s, v13.4s, v10.4s
 	WORD $0x6e2ddd72 // fmul v18.4s, v11.4s, v13.4s
+	B endif7
 
-endif5:
-	FMOVQ F15, 0(R1)
-	FMOVQ F16, 16(R1)
-	FMOVQ F17, 32(R1)
-	FMOVQ F18, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop3
-
-endif4:
-	CMP $4, R6
-	BLT endif7
-
-loop8:
-	FMOVQ 0(R2), F11
-	ADD R3, R2, R2
-	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
-	WORD $0x6ea0e58c // fcmgt v12.4s, v12.4s, v0.4s
-	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	VMOV V12.D[0], R8
-	CMP $0, R8
-	BNE endif10
-	VMOV V2.B16, V12.B16
-	WORD $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
-	WORD $0x4ea2d58d // fsub v13.4s, v12.4s, v2.4s
-	WORD $0x4ea3cdab // fmls v11.4s, v13.4s, v3.4s
-	WORD $0x4ea4cdab // fmls v11.4s, v13.4s, v4.4s
-	VMOV V6.B16, V13.B16
-	WORD $0x4e2bccad // fmla v13.4s, v5.4s, v11.4s
-	VMOV V7.B16, V14.B16
-	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
-	VMOV V8.B16, V13.B16
-	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
-	VMOV V9.B16, V14.B16
-	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
-	VMOV V10.B16, V13.B16
-	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
-	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
-	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD $0x4eaa858c // add v12.4s, v12.4s, v10.4s
-	WORD $0x4e2ccd6c // fmla v12.4s, v11.4s, v12.4s
-	B endif9
-
-endif10:
+rarely10:
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V12
 	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V11
@@ -344,62 +423,9 @@ endif10:
 	WORD $0x4e2ccd6c // fmla v12.4s, v11.4s, v12.4s
 	WORD $0x4eaa85ad // add v13.4s, v13.4s, v10.4s
 	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	B endif11
 
-endif9:
-	FMOVQ F12, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop8
-
-endif7:
-	CMP $0, R6
-	BLE endif11
-	VMOVI $0, V11.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece12
-	SUB $4, R8, R8
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R8), V11.S[0]
-
-piece12:
-	TST $2, R6
-	BEQ piece13
-	SUB $8, R8, R8
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R8), V11.D[0]
-
-piece13:
-	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
-	WORD $0x6ea0e58c // fcmgt v12.4s, v12.4s, v0.4s
-	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	VMOV V12.D[0], R8
-	CMP $0, R8
-	BNE endif15
-	VMOV V2.B16, V12.B16
-	WORD $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
-	WORD $0x4ea2d58d // fsub v13.4s, v12.4s, v2.4s
-	WORD $0x4ea3cdab // fmls v11.4s, v13.4s, v3.4s
-	WORD $0x4ea4cdab // fmls v11.4s, v13.4s, v4.4s
-	VMOV V6.B16, V13.B16
-	WORD $0x4e2bccad // fmla v13.4s, v5.4s, v11.4s
-	VMOV V7.B16, V14.B16
-	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
-	VMOV V8.B16, V13.B16
-	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
-	VMOV V9.B16, V14.B16
-	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
-	VMOV V10.B16, V13.B16
-	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
-	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
-	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD $0x4eaa858c // add v12.4s, v12.4s, v10.4s
-	WORD $0x4e2ccd6c // fmla v12.4s, v11.4s, v12.4s
-	B endif14
-
-endif15:
+rarely15:
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V12
 	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V11
@@ -428,30 +454,7 @@ endif15:
 	WORD $0x4e2ccd6c // fmla v12.4s, v11.4s, v12.4s
 	WORD $0x4eaa85ad // add v13.4s, v13.4s, v10.4s
 	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
-
-endif14:
-	MOVD R1, R8
-	TST $2, R6
-	BEQ piece16
-	FMOVD F12, 0(R8)
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	ADD $8, R8, R8
-
-piece16:
-	TST $1, R6
-	BEQ piece17
-	FMOVS F12, 0(R8)
-
-piece17:
-
-endif11:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif16
 
 // func expFloat64NEON(a *Args)
 TEXT ·expFloat64NEON(SB), NOSPLIT, $32-8
@@ -492,32 +495,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V16.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F16, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F16
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F17
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F17
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F18
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F19
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F19
+	ADD R3<<1, R2, R2
 	WORD $0x4ee0fa14 // fabs v20.2d, v16.2d
 	WORD $0x4ee0fa35 // fabs v21.2d, v17.2d
 	WORD $0x4ee0fa56 // fabs v22.2d, v18.2d
@@ -532,7 +525,7 @@ loop3:
 	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
 	VMOV V20.D[0], R8
 	CMP $0, R8
-	BNE endif6
+	BNE rarely6
 	VMOV V2.B16, V20.B16
 	WORD $0x4e61ce14 // fmla v20.2d, v16.2d, v1.2d
 	VMOV V2.B16, V21.B16
@@ -649,9 +642,146 @@ loop3:
 	WORD $0x4e75ce35 // fmla v21.2d, v17.2d, v21.2d
 	WORD $0x4e76ce56 // fmla v22.2d, v18.2d, v22.2d
 	WORD $0x4e77ce77 // fmla v23.2d, v19.2d, v23.2d
-	B endif5
 
-endif6:
+endif7:
+	FMOVQ F20, 0(R1)
+	FMOVQ F21, 16(R1)
+	FMOVQ F22, 32(R1)
+	FMOVQ F23, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F16
+	ADD R3, R2, R2
+	WORD $0x4ee0fa11 // fabs v17.2d, v16.2d
+	WORD $0x6ee0e631 // fcmgt v17.2d, v17.2d, v0.2d
+	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
+	VMOV V17.D[0], R8
+	CMP $0, R8
+	BNE rarely10
+	VMOV V2.B16, V17.B16
+	WORD $0x4e61ce11 // fmla v17.2d, v16.2d, v1.2d
+	WORD $0x4ee2d632 // fsub v18.2d, v17.2d, v2.2d
+	WORD $0x4ee3ce50 // fmls v16.2d, v18.2d, v3.2d
+	WORD $0x4ee4ce50 // fmls v16.2d, v18.2d, v4.2d
+	VMOV V6.B16, V18.B16
+	WORD $0x4e70ccb2 // fmla v18.2d, v5.2d, v16.2d
+	VMOV V7.B16, V19.B16
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV V8.B16, V18.B16
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV V9.B16, V19.B16
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV V10.B16, V18.B16
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV V11.B16, V19.B16
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV V12.B16, V18.B16
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV V13.B16, V19.B16
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV V14.B16, V18.B16
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV V15.B16, V19.B16
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	WORD $0x6e73de10 // fmul v16.2d, v16.2d, v19.2d
+	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
+	WORD $0x4eef8631 // add v17.2d, v17.2d, v15.2d
+	WORD $0x4e71ce11 // fmla v17.2d, v16.2d, v17.2d
+
+endif11:
+	FMOVQ F17, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop9
+
+endif8:
+	CMP $0, R6
+	BLE endif12
+	VMOVI $0, V16.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece13
+	SUB $8, R8, R8
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R8), V16.D[0]
+
+piece13:
+	WORD $0x4ee0fa11 // fabs v17.2d, v16.2d
+	WORD $0x6ee0e631 // fcmgt v17.2d, v17.2d, v0.2d
+	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
+	VMOV V17.D[0], R8
+	CMP $0, R8
+	BNE rarely14
+	VMOV V2.B16, V17.B16
+	WORD $0x4e61ce11 // fmla v17.2d, v16.2d, v1.2d
+	WORD $0x4ee2d632 // fsub v18.2d, v17.2d, v2.2d
+	WORD $0x4ee3ce50 // fmls v16.2d, v18.2d, v3.2d
+	WORD $0x4ee4ce50 // fmls v16.2d, v18.2d, v4.2d
+	VMOV V6.B16, V18.B16
+	WORD $0x4e70ccb2 // fmla v18.2d, v5.2d, v16.2d
+	VMOV V7.B16, V19.B16
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV V8.B16, V18.B16
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV V9.B16, V19.B16
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV V10.B16, V18.B16
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV V11.B16, V19.B16
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV V12.B16, V18.B16
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV V13.B16, V19.B16
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV V14.B16, V18.B16
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV V15.B16, V19.B16
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	WORD $0x6e73de10 // fmul v16.2d, v16.2d, v19.2d
+	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
+	WORD $0x4eef8631 // add v17.2d, v17.2d, v15.2d
+	WORD $0x4e71ce11 // fmla v17.2d, v16.2d, v17.2d
+
+endif15:
+	TST $1, R6
+	BEQ piece16
+	FMOVD F17, 0(R1)
+
+piece16:
+
+endif12:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V16.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F16, 0(R2)
+	B endif3
+
+rarely6:
 	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V20
 	WORD $0x4e70f694 // fmax v20.2d, v20.2d, v16.2d
 	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V16
@@ -804,62 +934,9 @@ endif6:
 	WORD $0x4e70ce30 // fmla v16.2d, v17.2d, v16.2d
 	WORD $0x4eef8652 // add v18.2d, v18.2d, v15.2d
 	WORD $0x6e72de17 // fmul v23.2d, v16.2d, v18.2d
+	B endif7
 
-endif5:
-	FMOVQ F20, 0(R1)
-	FMOVQ F21, 16(R1)
-	FMOVQ F22, 32(R1)
-	FMOVQ F23, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop3
-
-endif4:
-	CMP $2, R6
-	BLT endif7
-
-loop8:
-	FMOVQ 0(R2), F16
-	ADD R3, R2, R2
-	WORD $0x4ee0fa11 // fabs v17.2d, v16.2d
-	WORD $0x6ee0e631 // fcmgt v17.2d, v17.2d, v0.2d
-	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
-	VMOV V17.D[0], R8
-	CMP $0, R8
-	BNE endif10
-	VMOV V2.B16, V17.B16
-	WORD $0x4e61ce11 // fmla v17.2d, v16.2d, v1.2d
-	WORD $0x4ee2d632 // fsub v18.2d, v17.2d, v2.2d
-	WORD $0x4ee3ce50 // fmls v16.2d, v18.2d, v3.2d
-	WORD $0x4ee4ce50 // fmls v16.2d, v18.2d, v4.2d
-	VMOV V6.B16, V18.B16
-	WORD $0x4e70ccb2 // fmla v18.2d, v5.2d, v16.2d
-	VMOV V7.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V8.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV V9.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V10.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV V11.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V12.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV V13.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V14.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV V15.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	WORD $0x6e73de10 // fmul v16.2d, v16.2d, v19.2d
-	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
-	WORD $0x4eef8631 // add v17.2d, v17.2d, v15.2d
-	WORD $0x4e71ce11 // fmla v17.2d, v16.2d, v17.2d
-	B endif9
-
-endif10:
+rarely10:
 	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V17
 	WORD $0x4e70f631 // fmax v17.2d, v17.2d, v16.2d
 	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V16
@@ -898,65 +975,9 @@ endif10:
 	WORD $0x4e71ce11 // fmla v17.2d, v16.2d, v17.2d
 	WORD $0x4eef8652 // add v18.2d, v18.2d, v15.2d
 	WORD $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
+	B endif11
 
-endif9:
-	FMOVQ F17, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop8
-
-endif7:
-	CMP $0, R6
-	BLE endif11
-	VMOVI $0, V16.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece12
-	SUB $8, R8, R8
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
-	VLD1 (R8), V16.D[0]
-
-piece12:
-	WORD $0x4ee0fa11 // fabs v17.2d, v16.2d
-	WORD $0x6ee0e631 // fcmgt v17.2d, v17.2d, v0.2d
-	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
-	VMOV V17.D[0], R8
-	CMP $0, R8
-	BNE endif14
-	VMOV V2.B16, V17.B16
-	WORD $0x4e61ce11 // fmla v17.2d, v16.2d, v1.2d
-	WORD $0x4ee2d632 // fsub v18.2d, v17.2d, v2.2d
-	WORD $0x4ee3ce50 // fmls v16.2d, v18.2d, v3.2d
-	WORD $0x4ee4ce50 // fmls v16.2d, v18.2d, v4.2d
-	VMOV V6.B16, V18.B16
-	WORD $0x4e70ccb2 // fmla v18.2d, v5.2d, v16.2d
-	VMOV V7.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V8.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV V9.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V10.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV V11.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V12.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV V13.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V14.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV V15.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	WORD $0x6e73de10 // fmul v16.2d, v16.2d, v19.2d
-	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
-	WORD $0x4eef8631 // add v17.2d, v17.2d, v15.2d
-	WORD $0x4e71ce11 // fmla v17.2d, v16.2d, v17.2d
-	B endif13
-
-endif14:
+rarely14:
 	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V17
 	WORD $0x4e70f631 // fmax v17.2d, v17.2d, v16.2d
 	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V16
@@ -995,22 +1016,7 @@ endif14:
 	WORD $0x4e71ce11 // fmla v17.2d, v16.2d, v17.2d
 	WORD $0x4eef8652 // add v18.2d, v18.2d, v15.2d
 	WORD $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
-
-endif13:
-	TST $1, R6
-	BEQ piece15
-	FMOVD F17, 0(R1)
-
-piece15:
-
-endif11:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif15
 
 // func expm1Float32NEON(a *Args)
 TEXT ·expm1Float32NEON(SB), NOSPLIT, $32-8
@@ -1043,32 +1049,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V8.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F8, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F8
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F9
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F9
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F10
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F11
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F11
+	ADD R3<<1, R2, R2
 	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
 	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
 	WORD $0x4ea0f94e // fabs v14.4s, v10.4s
@@ -1177,13 +1173,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
@@ -1216,28 +1212,28 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V8.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R8), V8.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece9:
+piece10:
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x6ea9e409 // fcmgt v9.4s, v0.4s, v9.4s
 	WORD $0x4e28f42a // fmax v10.4s, v1.4s, v8.4s
@@ -1266,19 +1262,19 @@ piece9:
 	WORD $0x6ea91d0c // bit v12.16b, v8.16b, v9.16b
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F12, 0(R8)
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F12, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -1286,6 +1282,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V8.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F8, 0(R2)
+	B endif3
 
 // func expm1Float64NEON(a *Args)
 TEXT ·expm1Float64NEON(SB), NOSPLIT, $32-8
@@ -1318,32 +1327,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V8.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F8, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F8
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F9
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F9
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F10
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F11
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F11
+	ADD R3<<1, R2, R2
 	WORD $0x4ee0f90c // fabs v12.2d, v8.2d
 	WORD $0x4ee0f92d // fabs v13.2d, v9.2d
 	WORD $0x4ee0f94e // fabs v14.2d, v10.2d
@@ -1492,13 +1491,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
 	WORD $0x4ee0f909 // fabs v9.2d, v8.2d
@@ -1541,21 +1540,21 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V8.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R8), V8.D[0]
 
-piece8:
+piece9:
 	WORD $0x4ee0f909 // fabs v9.2d, v8.2d
 	WORD $0x6ee9e409 // fcmgt v9.2d, v0.2d, v9.2d
 	WORD $0x4e68f42a // fmax v10.2d, v1.2d, v8.2d
@@ -1593,12 +1592,12 @@ piece8:
 	WORD $0x4e6cd58c // fadd v12.2d, v12.2d, v12.2d
 	WORD $0x6ea91d0c // bit v12.16b, v8.16b, v9.16b
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F12, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -1606,6 +1605,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V8.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F8, 0(R2)
+	B endif3
 
 // func logFloat32NEON(a *Args)
 TEXT ·logFloat32NEON(SB), NOSPLIT, $32-8
@@ -1641,32 +1653,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V11.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F11, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F11
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F12
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F12
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F13
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F14
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F14
+	ADD R3<<1, R2, R2
 	WORD $0x4ea0856f // add v15.4s, v11.4s, v0.4s
 	WORD $0x4ea08590 // add v16.4s, v12.4s, v0.4s
 	WORD $0x4ea085b1 // add v17.4s, v13.4s, v0.4s
@@ -1681,7 +1683,7 @@ loop3:
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R8
 	CMP $0, R8
-	BNE endif6
+	BNE rarely6
 	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
 	WORD $0x4ea2858c // add v12.4s, v12.4s, v2.4s
 	WORD $0x4ea285ad // add v13.4s, v13.4s, v2.4s
@@ -1706,9 +1708,190 @@ loop3:
 	WORD $0x4ea6d58c // fsub v12.4s, v12.4s, v6.4s
 	WORD $0x4ea6d5ad // fsub v13.4s, v13.4s, v6.4s
 	WORD $0x4ea6d5ce // fsub v14.4s, v14.4s, v6.4s
-	B endif5
 
-endif6:
+endif7:
+	WORD $0x4ea7d5f3 // fsub v19.4s, v15.4s, v7.4s
+	WORD $0x4ea7d614 // fsub v20.4s, v16.4s, v7.4s
+	WORD $0x4ea7d635 // fsub v21.4s, v17.4s, v7.4s
+	WORD $0x4ea7d656 // fsub v22.4s, v18.4s, v7.4s
+	WORD $0x4e27d5ef // fadd v15.4s, v15.4s, v7.4s
+	WORD $0x4e27d610 // fadd v16.4s, v16.4s, v7.4s
+	WORD $0x4e27d631 // fadd v17.4s, v17.4s, v7.4s
+	WORD $0x4e27d652 // fadd v18.4s, v18.4s, v7.4s
+	WORD $0x6e2ffe6f // fdiv v15.4s, v19.4s, v15.4s
+	WORD $0x6e30fe90 // fdiv v16.4s, v20.4s, v16.4s
+	WORD $0x6e31feb1 // fdiv v17.4s, v21.4s, v17.4s
+	WORD $0x6e32fed2 // fdiv v18.4s, v22.4s, v18.4s
+	WORD $0x6e2fddf7 // fmul v23.4s, v15.4s, v15.4s
+	WORD $0x6e30de18 // fmul v24.4s, v16.4s, v16.4s
+	WORD $0x6e31de39 // fmul v25.4s, v17.4s, v17.4s
+	WORD $0x6e32de5a // fmul v26.4s, v18.4s, v18.4s
+	VMOV V9.B16, V27.B16
+	WORD $0x4e37cd1b // fmla v27.4s, v8.4s, v23.4s
+	VMOV V9.B16, V28.B16
+	WORD $0x4e38cd1c // fmla v28.4s, v8.4s, v24.4s
+	VMOV V9.B16, V29.B16
+	WORD $0x4e39cd1d // fmla v29.4s, v8.4s, v25.4s
+	VMOV V9.B16, V30.B16
+	WORD $0x4e3acd1e // fmla v30.4s, v8.4s, v26.4s
+	VMOV V10.B16, V31.B16
+	WORD $0x4e37cf7f // fmla v31.4s, v27.4s, v23.4s
+	VMOV V10.B16, V27.B16
+	WORD $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
+	VMOV V10.B16, V28.B16
+	WORD $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
+	VMOV V10.B16, V29.B16
+	WORD $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
+	VMOV V19.B16, V30.B16
+	WORD $0x4eb7cffe // fmls v30.4s, v31.4s, v23.4s
+	VMOV V20.B16, V23.B16
+	WORD $0x4eb8cf77 // fmls v23.4s, v27.4s, v24.4s
+	VMOV V21.B16, V24.B16
+	WORD $0x4eb9cf98 // fmls v24.4s, v28.4s, v25.4s
+	VMOV V22.B16, V25.B16
+	WORD $0x4ebacfb9 // fmls v25.4s, v29.4s, v26.4s
+	WORD $0x4ebecdf3 // fmls v19.4s, v15.4s, v30.4s
+	WORD $0x4eb7ce14 // fmls v20.4s, v16.4s, v23.4s
+	WORD $0x4eb8ce35 // fmls v21.4s, v17.4s, v24.4s
+	WORD $0x4eb9ce56 // fmls v22.4s, v18.4s, v25.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V15
+	WORD $0x4e2fcd73 // fmla v19.4s, v11.4s, v15.4s
+	WORD $0x4e2fcd94 // fmla v20.4s, v12.4s, v15.4s
+	WORD $0x4e2fcdb5 // fmla v21.4s, v13.4s, v15.4s
+	WORD $0x4e2fcdd6 // fmla v22.4s, v14.4s, v15.4s
+	FMOVQ F19, 0(R1)
+	FMOVQ F20, 16(R1)
+	FMOVQ F21, 32(R1)
+	FMOVQ F22, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F11
+	ADD R3, R2, R2
+	WORD $0x4ea0856c // add v12.4s, v11.4s, v0.4s
+	WORD $0x4eac342c // cmgt v12.4s, v1.4s, v12.4s
+	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	VMOV V12.D[0], R8
+	CMP $0, R8
+	BNE rarely10
+	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
+	WORD $0x4e231d6c // and v12.16b, v11.16b, v3.16b
+	WORD $0x4ea4858c // add v12.4s, v12.4s, v4.4s
+	WORD $0x6f29056b // ushr v11.4s, v11.4s, #23
+	WORD $0x4ea51d6b // orr v11.16b, v11.16b, v5.16b
+	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
+
+endif11:
+	WORD $0x4ea7d58d // fsub v13.4s, v12.4s, v7.4s
+	WORD $0x4e27d58c // fadd v12.4s, v12.4s, v7.4s
+	WORD $0x6e2cfdac // fdiv v12.4s, v13.4s, v12.4s
+	WORD $0x6e2cdd8e // fmul v14.4s, v12.4s, v12.4s
+	VMOV V9.B16, V15.B16
+	WORD $0x4e2ecd0f // fmla v15.4s, v8.4s, v14.4s
+	VMOV V10.B16, V16.B16
+	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
+	VMOV V13.B16, V15.B16
+	WORD $0x4eaece0f // fmls v15.4s, v16.4s, v14.4s
+	WORD $0x4eafcd8d // fmls v13.4s, v12.4s, v15.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V12
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	FMOVQ F13, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop9
+
+endif8:
+	CMP $0, R6
+	BLE endif12
+	VMOVI $0, V11.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece13
+	SUB $4, R8, R8
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R8), V11.S[0]
+
+piece13:
+	TST $2, R6
+	BEQ piece14
+	SUB $8, R8, R8
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
+
+piece14:
+	WORD $0x4ea0856c // add v12.4s, v11.4s, v0.4s
+	WORD $0x4eac342c // cmgt v12.4s, v1.4s, v12.4s
+	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	VMOV V12.D[0], R8
+	CMP $0, R8
+	BNE rarely15
+	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
+	WORD $0x4e231d6c // and v12.16b, v11.16b, v3.16b
+	WORD $0x4ea4858c // add v12.4s, v12.4s, v4.4s
+	WORD $0x6f29056b // ushr v11.4s, v11.4s, #23
+	WORD $0x4ea51d6b // orr v11.16b, v11.16b, v5.16b
+	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
+
+endif16:
+	WORD $0x4ea7d58d // fsub v13.4s, v12.4s, v7.4s
+	WORD $0x4e27d58c // fadd v12.4s, v12.4s, v7.4s
+	WORD $0x6e2cfdac // fdiv v12.4s, v13.4s, v12.4s
+	WORD $0x6e2cdd8e // fmul v14.4s, v12.4s, v12.4s
+	VMOV V9.B16, V15.B16
+	WORD $0x4e2ecd0f // fmla v15.4s, v8.4s, v14.4s
+	VMOV V10.B16, V16.B16
+	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
+	VMOV V13.B16, V15.B16
+	WORD $0x4eaece0f // fmls v15.4s, v16.4s, v14.4s
+	WORD $0x4eafcd8d // fmls v13.4s, v12.4s, v15.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V12
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece17
+	FMOVD F13, 0(R8)
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	ADD $8, R8, R8
+
+piece17:
+	TST $1, R6
+	BEQ piece18
+	FMOVS F13, 0(R8)
+
+piece18:
+
+endif12:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V11.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F11, 0(R2)
+	B endif3
+
+rarely6:
 	WORD $0x4eab3410 // cmgt v16.4s, v0.4s, v11.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
 	WORD $0x6e2fdd6f // fmul v15.4s, v11.4s, v15.4s
@@ -1809,88 +1992,9 @@ endif6:
 	WORD $0x6eb51dd4 // bit v20.16b, v14.16b, v21.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
 	WORD $0x6ef31e8e // bif v14.16b, v20.16b, v19.16b
+	B endif7
 
-endif5:
-	WORD $0x4ea7d5f3 // fsub v19.4s, v15.4s, v7.4s
-	WORD $0x4ea7d614 // fsub v20.4s, v16.4s, v7.4s
-	WORD $0x4ea7d635 // fsub v21.4s, v17.4s, v7.4s
-	WORD $0x4ea7d656 // fsub v22.4s, v18.4s, v7.4s
-	WORD $0x4e27d5ef // fadd v15.4s, v15.4s, v7.4s
-	WORD $0x4e27d610 // fadd v16.4s, v16.4s, v7.4s
-	WORD $0x4e27d631 // fadd v17.4s, v17.4s, v7.4s
-	WORD $0x4e27d652 // fadd v18.4s, v18.4s, v7.4s
-	WORD $0x6e2ffe6f // fdiv v15.4s, v19.4s, v15.4s
-	WORD $0x6e30fe90 // fdiv v16.4s, v20.4s, v16.4s
-	WORD $0x6e31feb1 // fdiv v17.4s, v21.4s, v17.4s
-	WORD $0x6e32fed2 // fdiv v18.4s, v22.4s, v18.4s
-	WORD $0x6e2fddf7 // fmul v23.4s, v15.4s, v15.4s
-	WORD $0x6e30de18 // fmul v24.4s, v16.4s, v16.4s
-	WORD $0x6e31de39 // fmul v25.4s, v17.4s, v17.4s
-	WORD $0x6e32de5a // fmul v26.4s, v18.4s, v18.4s
-	VMOV V9.B16, V27.B16
-	WORD $0x4e37cd1b // fmla v27.4s, v8.4s, v23.4s
-	VMOV V9.B16, V28.B16
-	WORD $0x4e38cd1c // fmla v28.4s, v8.4s, v24.4s
-	VMOV V9.B16, V29.B16
-	WORD $0x4e39cd1d // fmla v29.4s, v8.4s, v25.4s
-	VMOV V9.B16, V30.B16
-	WORD $0x4e3acd1e // fmla v30.4s, v8.4s, v26.4s
-	VMOV V10.B16, V31.B16
-	WORD $0x4e37cf7f // fmla v31.4s, v27.4s, v23.4s
-	VMOV V10.B16, V27.B16
-	WORD $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
-	VMOV V10.B16, V28.B16
-	WORD $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
-	VMOV V10.B16, V29.B16
-	WORD $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
-	VMOV V19.B16, V30.B16
-	WORD $0x4eb7cffe // fmls v30.4s, v31.4s, v23.4s
-	VMOV V20.B16, V23.B16
-	WORD $0x4eb8cf77 // fmls v23.4s, v27.4s, v24.4s
-	VMOV V21.B16, V24.B16
-	WORD $0x4eb9cf98 // fmls v24.4s, v28.4s, v25.4s
-	VMOV V22.B16, V25.B16
-	WORD $0x4ebacfb9 // fmls v25.4s, v29.4s, v26.4s
-	WORD $0x4ebecdf3 // fmls v19.4s, v15.4s, v30.4s
-	WORD $0x4eb7ce14 // fmls v20.4s, v16.4s, v23.4s
-	WORD $0x4eb8ce35 // fmls v21.4s, v17.4s, v24.4s
-	WORD $0x4eb9ce56 // fmls v22.4s, v18.4s, v25.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V15
-	WORD $0x4e2fcd73 // fmla v19.4s, v11.4s, v15.4s
-	WORD $0x4e2fcd94 // fmla v20.4s, v12.4s, v15.4s
-	WORD $0x4e2fcdb5 // fmla v21.4s, v13.4s, v15.4s
-	WORD $0x4e2fcdd6 // fmla v22.4s, v14.4s, v15.4s
-	FMOVQ F19, 0(R1)
-	FMOVQ F20, 16(R1)
-	FMOVQ F21, 32(R1)
-	FMOVQ F22, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop3
-
-endif4:
-	CMP $4, R6
-	BLT endif7
-
-loop8:
-	FMOVQ 0(R2), F11
-	ADD R3, R2, R2
-	WORD $0x4ea0856c // add v12.4s, v11.4s, v0.4s
-	WORD $0x4eac342c // cmgt v12.4s, v1.4s, v12.4s
-	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	VMOV V12.D[0], R8
-	CMP $0, R8
-	BNE endif10
-	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
-	WORD $0x4e231d6c // and v12.16b, v11.16b, v3.16b
-	WORD $0x4ea4858c // add v12.4s, v12.4s, v4.4s
-	WORD $0x6f29056b // ushr v11.4s, v11.4s, #23
-	WORD $0x4ea51d6b // orr v11.16b, v11.16b, v5.16b
-	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
-	B endif9
-
-endif10:
+rarely10:
 	WORD $0x4eab340d // cmgt v13.4s, v0.4s, v11.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V12
 	WORD $0x6e2cdd6c // fmul v12.4s, v11.4s, v12.4s
@@ -1916,62 +2020,9 @@ endif10:
 	WORD $0x6eaf1d6e // bit v14.16b, v11.16b, v15.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V11
 	WORD $0x6eed1dcb // bif v11.16b, v14.16b, v13.16b
+	B endif11
 
-endif9:
-	WORD $0x4ea7d58d // fsub v13.4s, v12.4s, v7.4s
-	WORD $0x4e27d58c // fadd v12.4s, v12.4s, v7.4s
-	WORD $0x6e2cfdac // fdiv v12.4s, v13.4s, v12.4s
-	WORD $0x6e2cdd8e // fmul v14.4s, v12.4s, v12.4s
-	VMOV V9.B16, V15.B16
-	WORD $0x4e2ecd0f // fmla v15.4s, v8.4s, v14.4s
-	VMOV V10.B16, V16.B16
-	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
-	VMOV V13.B16, V15.B16
-	WORD $0x4eaece0f // fmls v15.4s, v16.4s, v14.4s
-	WORD $0x4eafcd8d // fmls v13.4s, v12.4s, v15.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V12
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	FMOVQ F13, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop8
-
-endif7:
-	CMP $0, R6
-	BLE endif11
-	VMOVI $0, V11.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece12
-	SUB $4, R8, R8
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R8), V11.S[0]
-
-piece12:
-	TST $2, R6
-	BEQ piece13
-	SUB $8, R8, R8
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R8), V11.D[0]
-
-piece13:
-	WORD $0x4ea0856c // add v12.4s, v11.4s, v0.4s
-	WORD $0x4eac342c // cmgt v12.4s, v1.4s, v12.4s
-	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	VMOV V12.D[0], R8
-	CMP $0, R8
-	BNE endif15
-	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
-	WORD $0x4e231d6c // and v12.16b, v11.16b, v3.16b
-	WORD $0x4ea4858c // add v12.4s, v12.4s, v4.4s
-	WORD $0x6f29056b // ushr v11.4s, v11.4s, #23
-	WORD $0x4ea51d6b // orr v11.16b, v11.16b, v5.16b
-	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
-	B endif14
-
-endif15:
+rarely15:
 	WORD $0x4eab340d // cmgt v13.4s, v0.4s, v11.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V12
 	WORD $0x6e2cdd6c // fmul v12.4s, v11.4s, v12.4s
@@ -1997,43 +2048,7 @@ endif15:
 	WORD $0x6eaf1d6e // bit v14.16b, v11.16b, v15.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V11
 	WORD $0x6eed1dcb // bif v11.16b, v14.16b, v13.16b
-
-endif14:
-	WORD $0x4ea7d58d // fsub v13.4s, v12.4s, v7.4s
-	WORD $0x4e27d58c // fadd v12.4s, v12.4s, v7.4s
-	WORD $0x6e2cfdac // fdiv v12.4s, v13.4s, v12.4s
-	WORD $0x6e2cdd8e // fmul v14.4s, v12.4s, v12.4s
-	VMOV V9.B16, V15.B16
-	WORD $0x4e2ecd0f // fmla v15.4s, v8.4s, v14.4s
-	VMOV V10.B16, V16.B16
-	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
-	VMOV V13.B16, V15.B16
-	WORD $0x4eaece0f // fmls v15.4s, v16.4s, v14.4s
-	WORD $0x4eafcd8d // fmls v13.4s, v12.4s, v15.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V12
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	MOVD R1, R8
-	TST $2, R6
-	BEQ piece16
-	FMOVD F13, 0(R8)
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	ADD $8, R8, R8
-
-piece16:
-	TST $1, R6
-	BEQ piece17
-	FMOVS F13, 0(R8)
-
-piece17:
-
-endif11:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif16
 
 // func logFloat64NEON(a *Args)
 TEXT ·logFloat64NEON(SB), NOSPLIT, $32-8
@@ -2068,32 +2083,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V10.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F10, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F10
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F11
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F11
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F12
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F13
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F13
+	ADD R3<<1, R2, R2
 	WORD $0x4ee0854e // add v14.2d, v10.2d, v0.2d
 	WORD $0x4ee0856f // add v15.2d, v11.2d, v0.2d
 	WORD $0x4ee08590 // add v16.2d, v12.2d, v0.2d
@@ -2108,7 +2113,7 @@ loop3:
 	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
 	VMOV V14.D[0], R8
 	CMP $0, R8
-	BNE endif6
+	BNE rarely6
 	WORD $0x4ee2854a // add v10.2d, v10.2d, v2.2d
 	WORD $0x4ee2856b // add v11.2d, v11.2d, v2.2d
 	WORD $0x4ee2858c // add v12.2d, v12.2d, v2.2d
@@ -2133,9 +2138,223 @@ loop3:
 	WORD $0x4ee6d56b // fsub v11.2d, v11.2d, v6.2d
 	WORD $0x4ee6d58c // fsub v12.2d, v12.2d, v6.2d
 	WORD $0x4ee6d5ad // fsub v13.2d, v13.2d, v6.2d
-	B endif5
 
-endif6:
+endif7:
+	WORD $0x4ee7d5d2 // fsub v18.2d, v14.2d, v7.2d
+	WORD $0x4ee7d5f3 // fsub v19.2d, v15.2d, v7.2d
+	WORD $0x4ee7d614 // fsub v20.2d, v16.2d, v7.2d
+	WORD $0x4ee7d635 // fsub v21.2d, v17.2d, v7.2d
+	WORD $0x4e67d5ce // fadd v14.2d, v14.2d, v7.2d
+	WORD $0x4e67d5ef // fadd v15.2d, v15.2d, v7.2d
+	WORD $0x4e67d610 // fadd v16.2d, v16.2d, v7.2d
+	WORD $0x4e67d631 // fadd v17.2d, v17.2d, v7.2d
+	WORD $0x6e6efe4e // fdiv v14.2d, v18.2d, v14.2d
+	WORD $0x6e6ffe6f // fdiv v15.2d, v19.2d, v15.2d
+	WORD $0x6e70fe90 // fdiv v16.2d, v20.2d, v16.2d
+	WORD $0x6e71feb1 // fdiv v17.2d, v21.2d, v17.2d
+	WORD $0x6e6eddd6 // fmul v22.2d, v14.2d, v14.2d
+	WORD $0x6e6fddf7 // fmul v23.2d, v15.2d, v15.2d
+	WORD $0x6e70de18 // fmul v24.2d, v16.2d, v16.2d
+	WORD $0x6e71de39 // fmul v25.2d, v17.2d, v17.2d
+	VMOV V9.B16, V26.B16
+	WORD $0x4e76cd1a // fmla v26.2d, v8.2d, v22.2d
+	VMOV V9.B16, V27.B16
+	WORD $0x4e77cd1b // fmla v27.2d, v8.2d, v23.2d
+	VMOV V9.B16, V28.B16
+	WORD $0x4e78cd1c // fmla v28.2d, v8.2d, v24.2d
+	VMOV V9.B16, V29.B16
+	WORD $0x4e79cd1d // fmla v29.2d, v8.2d, v25.2d
+	VMOVQ $0x3fc74664c3a28727, $0x3fc74664c3a28727, V30
+	VMOV V30.B16, V31.B16
+	WORD $0x4e76cf5f // fmla v31.2d, v26.2d, v22.2d
+	VMOV V30.B16, V26.B16
+	WORD $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
+	VMOV V30.B16, V27.B16
+	WORD $0x4e78cf9b // fmla v27.2d, v28.2d, v24.2d
+	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
+	VMOVQ $0x3fcc71c51cd60b3b, $0x3fcc71c51cd60b3b, V28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e76cffd // fmla v29.2d, v31.2d, v22.2d
+	VMOV V28.B16, V31.B16
+	WORD $0x4e77cf5f // fmla v31.2d, v26.2d, v23.2d
+	VMOV V28.B16, V26.B16
+	WORD $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
+	WORD $0x4e79cfdc // fmla v28.2d, v30.2d, v25.2d
+	VMOVQ $0x3fd24924942342f6, $0x3fd24924942342f6, V27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e76cfbe // fmla v30.2d, v29.2d, v22.2d
+	VMOV V27.B16, V29.B16
+	WORD $0x4e77cffd // fmla v29.2d, v31.2d, v23.2d
+	VMOV V27.B16, V31.B16
+	WORD $0x4e78cf5f // fmla v31.2d, v26.2d, v24.2d
+	WORD $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
+	VMOVQ $0x3fd999999997f98b, $0x3fd999999997f98b, V26
+	VMOV V26.B16, V28.B16
+	WORD $0x4e76cfdc // fmla v28.2d, v30.2d, v22.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e77cfbe // fmla v30.2d, v29.2d, v23.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e78cffd // fmla v29.2d, v31.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	VMOVQ $0x3fe5555555555593, $0x3fe5555555555593, V27
+	VMOV V27.B16, V31.B16
+	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
+	VMOV V27.B16, V28.B16
+	WORD $0x4e77cfdc // fmla v28.2d, v30.2d, v23.2d
+	VMOV V27.B16, V30.B16
+	WORD $0x4e78cfbe // fmla v30.2d, v29.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	VMOV V18.B16, V26.B16
+	WORD $0x4ef6cffa // fmls v26.2d, v31.2d, v22.2d
+	VMOV V19.B16, V22.B16
+	WORD $0x4ef7cf96 // fmls v22.2d, v28.2d, v23.2d
+	VMOV V20.B16, V23.B16
+	WORD $0x4ef8cfd7 // fmls v23.2d, v30.2d, v24.2d
+	VMOV V21.B16, V24.B16
+	WORD $0x4ef9cf78 // fmls v24.2d, v27.2d, v25.2d
+	WORD $0x4efacdd2 // fmls v18.2d, v14.2d, v26.2d
+	WORD $0x4ef6cdf3 // fmls v19.2d, v15.2d, v22.2d
+	WORD $0x4ef7ce14 // fmls v20.2d, v16.2d, v23.2d
+	WORD $0x4ef8ce35 // fmls v21.2d, v17.2d, v24.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V14
+	WORD $0x4e6ecd52 // fmla v18.2d, v10.2d, v14.2d
+	WORD $0x4e6ecd73 // fmla v19.2d, v11.2d, v14.2d
+	WORD $0x4e6ecd94 // fmla v20.2d, v12.2d, v14.2d
+	WORD $0x4e6ecdb5 // fmla v21.2d, v13.2d, v14.2d
+	FMOVQ F18, 0(R1)
+	FMOVQ F19, 16(R1)
+	FMOVQ F20, 32(R1)
+	FMOVQ F21, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F10
+	ADD R3, R2, R2
+	WORD $0x4ee0854b // add v11.2d, v10.2d, v0.2d
+	WORD $0x4eeb342b // cmgt v11.2d, v1.2d, v11.2d
+	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	VMOV V11.D[0], R8
+	CMP $0, R8
+	BNE rarely10
+	WORD $0x4ee2854a // add v10.2d, v10.2d, v2.2d
+	WORD $0x4e231d4b // and v11.16b, v10.16b, v3.16b
+	WORD $0x4ee4856b // add v11.2d, v11.2d, v4.2d
+	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD $0x4ea51d4a // orr v10.16b, v10.16b, v5.16b
+	WORD $0x4ee6d54a // fsub v10.2d, v10.2d, v6.2d
+
+endif11:
+	WORD $0x4ee7d56c // fsub v12.2d, v11.2d, v7.2d
+	WORD $0x4e67d56b // fadd v11.2d, v11.2d, v7.2d
+	WORD $0x6e6bfd8b // fdiv v11.2d, v12.2d, v11.2d
+	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
+	VMOV V9.B16, V14.B16
+	WORD $0x4e6dcd0e // fmla v14.2d, v8.2d, v13.2d
+	VMOVQ $0x3fc74664c3a28727, $0x3fc74664c3a28727, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3fcc71c51cd60b3b, $0x3fcc71c51cd60b3b, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0x3fd24924942342f6, $0x3fd24924942342f6, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3fd999999997f98b, $0x3fd999999997f98b, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0x3fe5555555555593, $0x3fe5555555555593, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOV V12.B16, V14.B16
+	WORD $0x4eedcdee // fmls v14.2d, v15.2d, v13.2d
+	WORD $0x4eeecd6c // fmls v12.2d, v11.2d, v14.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V11
+	WORD $0x4e6bcd4c // fmla v12.2d, v10.2d, v11.2d
+	FMOVQ F12, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop9
+
+endif8:
+	CMP $0, R6
+	BLE endif12
+	VMOVI $0, V10.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece13
+	SUB $8, R8, R8
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
+
+piece13:
+	WORD $0x4ee0854b // add v11.2d, v10.2d, v0.2d
+	WORD $0x4eeb342b // cmgt v11.2d, v1.2d, v11.2d
+	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	VMOV V11.D[0], R8
+	CMP $0, R8
+	BNE rarely14
+	WORD $0x4ee2854a // add v10.2d, v10.2d, v2.2d
+	WORD $0x4e231d4b // and v11.16b, v10.16b, v3.16b
+	WORD $0x4ee4856b // add v11.2d, v11.2d, v4.2d
+	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD $0x4ea51d4a // orr v10.16b, v10.16b, v5.16b
+	WORD $0x4ee6d54a // fsub v10.2d, v10.2d, v6.2d
+
+endif15:
+	WORD $0x4ee7d56c // fsub v12.2d, v11.2d, v7.2d
+	WORD $0x4e67d56b // fadd v11.2d, v11.2d, v7.2d
+	WORD $0x6e6bfd8b // fdiv v11.2d, v12.2d, v11.2d
+	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
+	VMOV V9.B16, V14.B16
+	WORD $0x4e6dcd0e // fmla v14.2d, v8.2d, v13.2d
+	VMOVQ $0x3fc74664c3a28727, $0x3fc74664c3a28727, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3fcc71c51cd60b3b, $0x3fcc71c51cd60b3b, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0x3fd24924942342f6, $0x3fd24924942342f6, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3fd999999997f98b, $0x3fd999999997f98b, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0x3fe5555555555593, $0x3fe5555555555593, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOV V12.B16, V14.B16
+	WORD $0x4eedcdee // fmls v14.2d, v15.2d, v13.2d
+	WORD $0x4eeecd6c // fmls v12.2d, v11.2d, v14.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V11
+	WORD $0x4e6bcd4c // fmla v12.2d, v10.2d, v11.2d
+	TST $1, R6
+	BEQ piece16
+	FMOVD F12, 0(R1)
+
+piece16:
+
+endif12:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V10.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F10, 0(R2)
+	B endif3
+
+rarely6:
 	WORD $0x4eea340f // cmgt v15.2d, v0.2d, v10.2d
 	VMOVQ $0x4330000000000000, $0x4330000000000000, V14
 	WORD $0x6e6edd4e // fmul v14.2d, v10.2d, v14.2d
@@ -2236,120 +2455,9 @@ endif6:
 	WORD $0x6eb41db3 // bit v19.16b, v13.16b, v20.16b
 	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V13
 	WORD $0x6ef21e6d // bif v13.16b, v19.16b, v18.16b
+	B endif7
 
-endif5:
-	WORD $0x4ee7d5d2 // fsub v18.2d, v14.2d, v7.2d
-	WORD $0x4ee7d5f3 // fsub v19.2d, v15.2d, v7.2d
-	WORD $0x4ee7d614 // fsub v20.2d, v16.2d, v7.2d
-	WORD $0x4ee7d635 // fsub v21.2d, v17.2d, v7.2d
-	WORD $0x4e67d5ce // fadd v14.2d, v14.2d, v7.2d
-	WORD $0x4e67d5ef // fadd v15.2d, v15.2d, v7.2d
-	WORD $0x4e67d610 // fadd v16.2d, v16.2d, v7.2d
-	WORD $0x4e67d631 // fadd v17.2d, v17.2d, v7.2d
-	WORD $0x6e6efe4e // fdiv v14.2d, v18.2d, v14.2d
-	WORD $0x6e6ffe6f // fdiv v15.2d, v19.2d, v15.2d
-	WORD $0x6e70fe90 // fdiv v16.2d, v20.2d, v16.2d
-	WORD $0x6e71feb1 // fdiv v17.2d, v21.2d, v17.2d
-	WORD $0x6e6eddd6 // fmul v22.2d, v14.2d, v14.2d
-	WORD $0x6e6fddf7 // fmul v23.2d, v15.2d, v15.2d
-	WORD $0x6e70de18 // fmul v24.2d, v16.2d, v16.2d
-	WORD $0x6e71de39 // fmul v25.2d, v17.2d, v17.2d
-	VMOV V9.B16, V26.B16
-	WORD $0x4e76cd1a // fmla v26.2d, v8.2d, v22.2d
-	VMOV V9.B16, V27.B16
-	WORD $0x4e77cd1b // fmla v27.2d, v8.2d, v23.2d
-	VMOV V9.B16, V28.B16
-	WORD $0x4e78cd1c // fmla v28.2d, v8.2d, v24.2d
-	VMOV V9.B16, V29.B16
-	WORD $0x4e79cd1d // fmla v29.2d, v8.2d, v25.2d
-	VMOVQ $0x3fc74664c3a28727, $0x3fc74664c3a28727, V30
-	VMOV V30.B16, V31.B16
-	WORD $0x4e76cf5f // fmla v31.2d, v26.2d, v22.2d
-	VMOV V30.B16, V26.B16
-	WORD $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV V30.B16, V27.B16
-	WORD $0x4e78cf9b // fmla v27.2d, v28.2d, v24.2d
-	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
-	VMOVQ $0x3fcc71c51cd60b3b, $0x3fcc71c51cd60b3b, V28
-	VMOV V28.B16, V29.B16
-	WORD $0x4e76cffd // fmla v29.2d, v31.2d, v22.2d
-	VMOV V28.B16, V31.B16
-	WORD $0x4e77cf5f // fmla v31.2d, v26.2d, v23.2d
-	VMOV V28.B16, V26.B16
-	WORD $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
-	WORD $0x4e79cfdc // fmla v28.2d, v30.2d, v25.2d
-	VMOVQ $0x3fd24924942342f6, $0x3fd24924942342f6, V27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e76cfbe // fmla v30.2d, v29.2d, v22.2d
-	VMOV V27.B16, V29.B16
-	WORD $0x4e77cffd // fmla v29.2d, v31.2d, v23.2d
-	VMOV V27.B16, V31.B16
-	WORD $0x4e78cf5f // fmla v31.2d, v26.2d, v24.2d
-	WORD $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOVQ $0x3fd999999997f98b, $0x3fd999999997f98b, V26
-	VMOV V26.B16, V28.B16
-	WORD $0x4e76cfdc // fmla v28.2d, v30.2d, v22.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e77cfbe // fmla v30.2d, v29.2d, v23.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e78cffd // fmla v29.2d, v31.2d, v24.2d
-	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOVQ $0x3fe5555555555593, $0x3fe5555555555593, V27
-	VMOV V27.B16, V31.B16
-	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
-	VMOV V27.B16, V28.B16
-	WORD $0x4e77cfdc // fmla v28.2d, v30.2d, v23.2d
-	VMOV V27.B16, V30.B16
-	WORD $0x4e78cfbe // fmla v30.2d, v29.2d, v24.2d
-	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV V18.B16, V26.B16
-	WORD $0x4ef6cffa // fmls v26.2d, v31.2d, v22.2d
-	VMOV V19.B16, V22.B16
-	WORD $0x4ef7cf96 // fmls v22.2d, v28.2d, v23.2d
-	VMOV V20.B16, V23.B16
-	WORD $0x4ef8cfd7 // fmls v23.2d, v30.2d, v24.2d
-	VMOV V21.B16, V24.B16
-	WORD $0x4ef9cf78 // fmls v24.2d, v27.2d, v25.2d
-	WORD $0x4efacdd2 // fmls v18.2d, v14.2d, v26.2d
-	WORD $0x4ef6cdf3 // fmls v19.2d, v15.2d, v22.2d
-	WORD $0x4ef7ce14 // fmls v20.2d, v16.2d, v23.2d
-	WORD $0x4ef8ce35 // fmls v21.2d, v17.2d, v24.2d
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V14
-	WORD $0x4e6ecd52 // fmla v18.2d, v10.2d, v14.2d
-	WORD $0x4e6ecd73 // fmla v19.2d, v11.2d, v14.2d
-	WORD $0x4e6ecd94 // fmla v20.2d, v12.2d, v14.2d
-	WORD $0x4e6ecdb5 // fmla v21.2d, v13.2d, v14.2d
-	FMOVQ F18, 0(R1)
-	FMOVQ F19, 16(R1)
-	FMOVQ F20, 32(R1)
-	FMOVQ F21, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop3
-
-endif4:
-	CMP $2, R6
-	BLT endif7
-
-loop8:
-	FMOVQ 0(R2), F10
-	ADD R3, R2, R2
-	WORD $0x4ee0854b // add v11.2d, v10.2d, v0.2d
-	WORD $0x4eeb342b // cmgt v11.2d, v1.2d, v11.2d
-	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
-	VMOV V11.D[0], R8
-	CMP $0, R8
-	BNE endif10
-	WORD $0x4ee2854a // add v10.2d, v10.2d, v2.2d
-	WORD $0x4e231d4b // and v11.16b, v10.16b, v3.16b
-	WORD $0x4ee4856b // add v11.2d, v11.2d, v4.2d
-	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
-	WORD $0x4ea51d4a // orr v10.16b, v10.16b, v5.16b
-	WORD $0x4ee6d54a // fsub v10.2d, v10.2d, v6.2d
-	B endif9
-
-endif10:
+rarely10:
 	WORD $0x4eea340c // cmgt v12.2d, v0.2d, v10.2d
 	VMOVQ $0x4330000000000000, $0x4330000000000000, V11
 	WORD $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
@@ -2375,63 +2483,9 @@ endif10:
 	WORD $0x6eae1d4d // bit v13.16b, v10.16b, v14.16b
 	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V10
 	WORD $0x6eec1daa // bif v10.16b, v13.16b, v12.16b
+	B endif11
 
-endif9:
-	WORD $0x4ee7d56c // fsub v12.2d, v11.2d, v7.2d
-	WORD $0x4e67d56b // fadd v11.2d, v11.2d, v7.2d
-	WORD $0x6e6bfd8b // fdiv v11.2d, v12.2d, v11.2d
-	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
-	VMOV V9.B16, V14.B16
-	WORD $0x4e6dcd0e // fmla v14.2d, v8.2d, v13.2d
-	VMOVQ $0x3fc74664c3a28727, $0x3fc74664c3a28727, V15
-	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	VMOVQ $0x3fcc71c51cd60b3b, $0x3fcc71c51cd60b3b, V14
-	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	VMOVQ $0x3fd24924942342f6, $0x3fd24924942342f6, V15
-	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	VMOVQ $0x3fd999999997f98b, $0x3fd999999997f98b, V14
-	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	VMOVQ $0x3fe5555555555593, $0x3fe5555555555593, V15
-	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	VMOV V12.B16, V14.B16
-	WORD $0x4eedcdee // fmls v14.2d, v15.2d, v13.2d
-	WORD $0x4eeecd6c // fmls v12.2d, v11.2d, v14.2d
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V11
-	WORD $0x4e6bcd4c // fmla v12.2d, v10.2d, v11.2d
-	FMOVQ F12, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop8
-
-endif7:
-	CMP $0, R6
-	BLE endif11
-	VMOVI $0, V10.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece12
-	SUB $8, R8, R8
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R8), V10.D[0]
-
-piece12:
-	WORD $0x4ee0854b // add v11.2d, v10.2d, v0.2d
-	WORD $0x4eeb342b // cmgt v11.2d, v1.2d, v11.2d
-	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
-	VMOV V11.D[0], R8
-	CMP $0, R8
-	BNE endif14
-	WORD $0x4ee2854a // add v10.2d, v10.2d, v2.2d
-	WORD $0x4e231d4b // and v11.16b, v10.16b, v3.16b
-	WORD $0x4ee4856b // add v11.2d, v11.2d, v4.2d
-	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
-	WORD $0x4ea51d4a // orr v10.16b, v10.16b, v5.16b
-	WORD $0x4ee6d54a // fsub v10.2d, v10.2d, v6.2d
-	B endif13
-
-endif14:
+rarely14:
 	WORD $0x4eea340c // cmgt v12.2d, v0.2d, v10.2d
 	VMOVQ $0x4330000000000000, $0x4330000000000000, V11
 	WORD $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
@@ -2457,43 +2511,7 @@ endif14:
 	WORD $0x6eae1d4d // bit v13.16b, v10.16b, v14.16b
 	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V10
 	WORD $0x6eec1daa // bif v10.16b, v13.16b, v12.16b
-
-endif13:
-	WORD $0x4ee7d56c // fsub v12.2d, v11.2d, v7.2d
-	WORD $0x4e67d56b // fadd v11.2d, v11.2d, v7.2d
-	WORD $0x6e6bfd8b // fdiv v11.2d, v12.2d, v11.2d
-	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
-	VMOV V9.B16, V14.B16
-	WORD $0x4e6dcd0e // fmla v14.2d, v8.2d, v13.2d
-	VMOVQ $0x3fc74664c3a28727, $0x3fc74664c3a28727, V15
-	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	VMOVQ $0x3fcc71c51cd60b3b, $0x3fcc71c51cd60b3b, V14
-	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	VMOVQ $0x3fd24924942342f6, $0x3fd24924942342f6, V15
-	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	VMOVQ $0x3fd999999997f98b, $0x3fd999999997f98b, V14
-	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	VMOVQ $0x3fe5555555555593, $0x3fe5555555555593, V15
-	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	VMOV V12.B16, V14.B16
-	WORD $0x4eedcdee // fmls v14.2d, v15.2d, v13.2d
-	WORD $0x4eeecd6c // fmls v12.2d, v11.2d, v14.2d
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V11
-	WORD $0x4e6bcd4c // fmla v12.2d, v10.2d, v11.2d
-	TST $1, R6
-	BEQ piece15
-	FMOVD F12, 0(R1)
-
-piece15:
-
-endif11:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif15
 
 // func log1pFloat32NEON(a *Args)
 TEXT ·log1pFloat32NEON(SB), NOSPLIT, $32-8
@@ -2520,32 +2538,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	WORD $0x4e20d446 // fadd v6.4s, v2.4s, v0.4s
 	WORD $0x4e20d467 // fadd v7.4s, v3.4s, v0.4s
 	WORD $0x4e20d488 // fadd v8.4s, v4.4s, v0.4s
@@ -2577,7 +2585,7 @@ loop3:
 	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
 	VMOV V14.D[0], R8
 	CMP $0, R8
-	BNE endif6
+	BNE rarely6
 	VMOVQ $0x004afb0d004afb0d, $0x004afb0d004afb0d, V14
 	WORD $0x4eae84c6 // add v6.4s, v6.4s, v14.4s
 	WORD $0x4eae84e7 // add v7.4s, v7.4s, v14.4s
@@ -2607,9 +2615,249 @@ loop3:
 	WORD $0x4eb2d4e7 // fsub v7.4s, v7.4s, v18.4s
 	WORD $0x4eb2d508 // fsub v8.4s, v8.4s, v18.4s
 	WORD $0x4eb2d529 // fsub v9.4s, v9.4s, v18.4s
-	B endif5
 
-endif6:
+endif7:
+	WORD $0x4ea0d5f2 // fsub v18.4s, v15.4s, v0.4s
+	WORD $0x4ea0d613 // fsub v19.4s, v16.4s, v0.4s
+	WORD $0x4ea0d634 // fsub v20.4s, v17.4s, v0.4s
+	WORD $0x4ea0d5d5 // fsub v21.4s, v14.4s, v0.4s
+	WORD $0x4e20d5ef // fadd v15.4s, v15.4s, v0.4s
+	WORD $0x4e20d610 // fadd v16.4s, v16.4s, v0.4s
+	WORD $0x4e20d631 // fadd v17.4s, v17.4s, v0.4s
+	WORD $0x4e20d5ce // fadd v14.4s, v14.4s, v0.4s
+	WORD $0x6e2ffe4f // fdiv v15.4s, v18.4s, v15.4s
+	WORD $0x6e30fe70 // fdiv v16.4s, v19.4s, v16.4s
+	WORD $0x6e31fe91 // fdiv v17.4s, v20.4s, v17.4s
+	WORD $0x6e2efeae // fdiv v14.4s, v21.4s, v14.4s
+	WORD $0x6e2fddf6 // fmul v22.4s, v15.4s, v15.4s
+	WORD $0x6e30de17 // fmul v23.4s, v16.4s, v16.4s
+	WORD $0x6e31de38 // fmul v24.4s, v17.4s, v17.4s
+	WORD $0x6e2eddd9 // fmul v25.4s, v14.4s, v14.4s
+	VMOVQ $0x3e98f1b23e98f1b2, $0x3e98f1b23e98f1b2, V26
+	VMOVQ $0x3eccaf633eccaf63, $0x3eccaf633eccaf63, V27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e36cf5c // fmla v28.4s, v26.4s, v22.4s
+	VMOV V27.B16, V29.B16
+	WORD $0x4e37cf5d // fmla v29.4s, v26.4s, v23.4s
+	VMOV V27.B16, V30.B16
+	WORD $0x4e38cf5e // fmla v30.4s, v26.4s, v24.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	VMOVQ $0x3f2aaabd3f2aaabd, $0x3f2aaabd3f2aaabd, V26
+	VMOV V26.B16, V31.B16
+	WORD $0x4e36cf9f // fmla v31.4s, v28.4s, v22.4s
+	VMOV V26.B16, V28.B16
+	WORD $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
+	VMOV V26.B16, V29.B16
+	WORD $0x4e38cfdd // fmla v29.4s, v30.4s, v24.4s
+	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
+	VMOV V18.B16, V27.B16
+	WORD $0x4eb6cffb // fmls v27.4s, v31.4s, v22.4s
+	VMOV V19.B16, V22.B16
+	WORD $0x4eb7cf96 // fmls v22.4s, v28.4s, v23.4s
+	VMOV V20.B16, V23.B16
+	WORD $0x4eb8cfb7 // fmls v23.4s, v29.4s, v24.4s
+	VMOV V21.B16, V24.B16
+	WORD $0x4eb9cf58 // fmls v24.4s, v26.4s, v25.4s
+	WORD $0x4ebbcdf2 // fmls v18.4s, v15.4s, v27.4s
+	WORD $0x4eb6ce13 // fmls v19.4s, v16.4s, v22.4s
+	WORD $0x4eb7ce34 // fmls v20.4s, v17.4s, v23.4s
+	WORD $0x4eb8cdd5 // fmls v21.4s, v14.4s, v24.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V14
+	WORD $0x4e2eccd2 // fmla v18.4s, v6.4s, v14.4s
+	WORD $0x4e2eccf3 // fmla v19.4s, v7.4s, v14.4s
+	WORD $0x4e2ecd14 // fmla v20.4s, v8.4s, v14.4s
+	WORD $0x4e2ecd35 // fmla v21.4s, v9.4s, v14.4s
+	WORD $0x4e2ae546 // fcmeq v6.4s, v10.4s, v10.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e2be567 // fcmeq v7.4s, v11.4s, v11.4s
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x4e2ce588 // fcmeq v8.4s, v12.4s, v12.4s
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4e2de5a9 // fcmeq v9.4s, v13.4s, v13.4s
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	VMOVI $0, V14.B16
+	WORD $0x6ea61dca // bit v10.16b, v14.16b, v6.16b
+	WORD $0x6ea71dcb // bit v11.16b, v14.16b, v7.16b
+	WORD $0x6ea81dcc // bit v12.16b, v14.16b, v8.16b
+	WORD $0x6ea91dcd // bit v13.16b, v14.16b, v9.16b
+	WORD $0x4e2ad652 // fadd v18.4s, v18.4s, v10.4s
+	WORD $0x4e2bd673 // fadd v19.4s, v19.4s, v11.4s
+	WORD $0x4e2cd694 // fadd v20.4s, v20.4s, v12.4s
+	WORD $0x4e2dd6b5 // fadd v21.4s, v21.4s, v13.4s
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V6
+	WORD $0x6ea61c52 // bit v18.16b, v2.16b, v6.16b
+	WORD $0x6ea61c73 // bit v19.16b, v3.16b, v6.16b
+	WORD $0x6ea61c94 // bit v20.16b, v4.16b, v6.16b
+	WORD $0x6ea61cb5 // bit v21.16b, v5.16b, v6.16b
+	FMOVQ F18, 0(R1)
+	FMOVQ F19, 16(R1)
+	FMOVQ F20, 32(R1)
+	FMOVQ F21, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x4e20d443 // fadd v3.4s, v2.4s, v0.4s
+	WORD $0x4ea0d464 // fsub v4.4s, v3.4s, v0.4s
+	WORD $0x4ea4d444 // fsub v4.4s, v2.4s, v4.4s
+	WORD $0x6e23fc84 // fdiv v4.4s, v4.4s, v3.4s
+	WORD $0x4ea18465 // add v5.4s, v3.4s, v1.4s
+	VMOVQ $0x0100000001000000, $0x0100000001000000, V6
+	WORD $0x4ea534c6 // cmgt v6.4s, v6.4s, v5.4s
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	VMOV V6.D[0], R8
+	CMP $0, R8
+	BNE rarely10
+	VMOVQ $0x004afb0d004afb0d, $0x004afb0d004afb0d, V5
+	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+	VMOVQ $0x007fffff007fffff, $0x007fffff007fffff, V5
+	WORD $0x4e251c65 // and v5.16b, v3.16b, v5.16b
+	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V6
+	WORD $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
+	WORD $0x6f290463 // ushr v3.4s, v3.4s, #23
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V6
+	WORD $0x4ea61c63 // orr v3.16b, v3.16b, v6.16b
+	VMOVQ $0x4b40007f4b40007f, $0x4b40007f4b40007f, V6
+	WORD $0x4ea6d463 // fsub v3.4s, v3.4s, v6.4s
+
+endif11:
+	WORD $0x4ea0d4a6 // fsub v6.4s, v5.4s, v0.4s
+	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
+	WORD $0x6e25fcc5 // fdiv v5.4s, v6.4s, v5.4s
+	WORD $0x6e25dca7 // fmul v7.4s, v5.4s, v5.4s
+	VMOVQ $0x3e98f1b23e98f1b2, $0x3e98f1b23e98f1b2, V8
+	VMOVQ $0x3eccaf633eccaf63, $0x3eccaf633eccaf63, V9
+	WORD $0x4e27cd09 // fmla v9.4s, v8.4s, v7.4s
+	VMOVQ $0x3f2aaabd3f2aaabd, $0x3f2aaabd3f2aaabd, V8
+	WORD $0x4e27cd28 // fmla v8.4s, v9.4s, v7.4s
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
+	WORD $0x4ea9cca6 // fmls v6.4s, v5.4s, v9.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V5
+	WORD $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
+	WORD $0x4e24e483 // fcmeq v3.4s, v4.4s, v4.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	VMOVI $0, V5.B16
+	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
+	WORD $0x4e24d4c6 // fadd v6.4s, v6.4s, v4.4s
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V3
+	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
+	FMOVQ F6, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop9
+
+endif8:
+	CMP $0, R6
+	BLE endif12
+	VMOVI $0, V2.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece13
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece13:
+	TST $2, R6
+	BEQ piece14
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece14:
+	WORD $0x4e20d443 // fadd v3.4s, v2.4s, v0.4s
+	WORD $0x4ea0d464 // fsub v4.4s, v3.4s, v0.4s
+	WORD $0x4ea4d444 // fsub v4.4s, v2.4s, v4.4s
+	WORD $0x6e23fc84 // fdiv v4.4s, v4.4s, v3.4s
+	WORD $0x4ea18465 // add v5.4s, v3.4s, v1.4s
+	VMOVQ $0x0100000001000000, $0x0100000001000000, V6
+	WORD $0x4ea534c6 // cmgt v6.4s, v6.4s, v5.4s
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	VMOV V6.D[0], R8
+	CMP $0, R8
+	BNE rarely15
+	VMOVQ $0x004afb0d004afb0d, $0x004afb0d004afb0d, V5
+	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+	VMOVQ $0x007fffff007fffff, $0x007fffff007fffff, V5
+	WORD $0x4e251c65 // and v5.16b, v3.16b, v5.16b
+	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V6
+	WORD $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
+	WORD $0x6f290463 // ushr v3.4s, v3.4s, #23
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V6
+	WORD $0x4ea61c63 // orr v3.16b, v3.16b, v6.16b
+	VMOVQ $0x4b40007f4b40007f, $0x4b40007f4b40007f, V6
+	WORD $0x4ea6d463 // fsub v3.4s, v3.4s, v6.4s
+
+endif16:
+	WORD $0x4ea0d4a6 // fsub v6.4s, v5.4s, v0.4s
+	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
+	WORD $0x6e25fcc5 // fdiv v5.4s, v6.4s, v5.4s
+	WORD $0x6e25dca7 // fmul v7.4s, v5.4s, v5.4s
+	VMOVQ $0x3e98f1b23e98f1b2, $0x3e98f1b23e98f1b2, V8
+	VMOVQ $0x3eccaf633eccaf63, $0x3eccaf633eccaf63, V9
+	WORD $0x4e27cd09 // fmla v9.4s, v8.4s, v7.4s
+	VMOVQ $0x3f2aaabd3f2aaabd, $0x3f2aaabd3f2aaabd, V8
+	WORD $0x4e27cd28 // fmla v8.4s, v9.4s, v7.4s
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
+	WORD $0x4ea9cca6 // fmls v6.4s, v5.4s, v9.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V5
+	WORD $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
+	WORD $0x4e24e483 // fcmeq v3.4s, v4.4s, v4.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	VMOVI $0, V5.B16
+	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
+	WORD $0x4e24d4c6 // fadd v6.4s, v6.4s, v4.4s
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V3
+	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece17
+	FMOVD F6, 0(R8)
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R8, R8
+
+piece17:
+	TST $1, R6
+	BEQ piece18
+	FMOVS F6, 0(R8)
+
+piece18:
+
+endif12:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
+
+rarely6:
 	WORD $0x4ea6342e // cmgt v14.4s, v1.4s, v6.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
 	WORD $0x6e2fdccf // fmul v15.4s, v6.4s, v15.4s
@@ -2730,121 +2978,9 @@ endif6:
 	WORD $0x6eb41d33 // bit v19.16b, v9.16b, v20.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V9
 	WORD $0x6ef21e69 // bif v9.16b, v19.16b, v18.16b
+	B endif7
 
-endif5:
-	WORD $0x4ea0d5f2 // fsub v18.4s, v15.4s, v0.4s
-	WORD $0x4ea0d613 // fsub v19.4s, v16.4s, v0.4s
-	WORD $0x4ea0d634 // fsub v20.4s, v17.4s, v0.4s
-	WORD $0x4ea0d5d5 // fsub v21.4s, v14.4s, v0.4s
-	WORD $0x4e20d5ef // fadd v15.4s, v15.4s, v0.4s
-	WORD $0x4e20d610 // fadd v16.4s, v16.4s, v0.4s
-	WORD $0x4e20d631 // fadd v17.4s, v17.4s, v0.4s
-	WORD $0x4e20d5ce // fadd v14.4s, v14.4s, v0.4s
-	WORD $0x6e2ffe4f // fdiv v15.4s, v18.4s, v15.4s
-	WORD $0x6e30fe70 // fdiv v16.4s, v19.4s, v16.4s
-	WORD $0x6e31fe91 // fdiv v17.4s, v20.4s, v17.4s
-	WORD $0x6e2efeae // fdiv v14.4s, v21.4s, v14.4s
-	WORD $0x6e2fddf6 // fmul v22.4s, v15.4s, v15.4s
-	WORD $0x6e30de17 // fmul v23.4s, v16.4s, v16.4s
-	WORD $0x6e31de38 // fmul v24.4s, v17.4s, v17.4s
-	WORD $0x6e2eddd9 // fmul v25.4s, v14.4s, v14.4s
-	VMOVQ $0x3e98f1b23e98f1b2, $0x3e98f1b23e98f1b2, V26
-	VMOVQ $0x3eccaf633eccaf63, $0x3eccaf633eccaf63, V27
-	VMOV V27.B16, V28.B16
-	WORD $0x4e36cf5c // fmla v28.4s, v26.4s, v22.4s
-	VMOV V27.B16, V29.B16
-	WORD $0x4e37cf5d // fmla v29.4s, v26.4s, v23.4s
-	VMOV V27.B16, V30.B16
-	WORD $0x4e38cf5e // fmla v30.4s, v26.4s, v24.4s
-	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
-	VMOVQ $0x3f2aaabd3f2aaabd, $0x3f2aaabd3f2aaabd, V26
-	VMOV V26.B16, V31.B16
-	WORD $0x4e36cf9f // fmla v31.4s, v28.4s, v22.4s
-	VMOV V26.B16, V28.B16
-	WORD $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
-	VMOV V26.B16, V29.B16
-	WORD $0x4e38cfdd // fmla v29.4s, v30.4s, v24.4s
-	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
-	VMOV V18.B16, V27.B16
-	WORD $0x4eb6cffb // fmls v27.4s, v31.4s, v22.4s
-	VMOV V19.B16, V22.B16
-	WORD $0x4eb7cf96 // fmls v22.4s, v28.4s, v23.4s
-	VMOV V20.B16, V23.B16
-	WORD $0x4eb8cfb7 // fmls v23.4s, v29.4s, v24.4s
-	VMOV V21.B16, V24.B16
-	WORD $0x4eb9cf58 // fmls v24.4s, v26.4s, v25.4s
-	WORD $0x4ebbcdf2 // fmls v18.4s, v15.4s, v27.4s
-	WORD $0x4eb6ce13 // fmls v19.4s, v16.4s, v22.4s
-	WORD $0x4eb7ce34 // fmls v20.4s, v17.4s, v23.4s
-	WORD $0x4eb8cdd5 // fmls v21.4s, v14.4s, v24.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V14
-	WORD $0x4e2eccd2 // fmla v18.4s, v6.4s, v14.4s
-	WORD $0x4e2eccf3 // fmla v19.4s, v7.4s, v14.4s
-	WORD $0x4e2ecd14 // fmla v20.4s, v8.4s, v14.4s
-	WORD $0x4e2ecd35 // fmla v21.4s, v9.4s, v14.4s
-	WORD $0x4e2ae546 // fcmeq v6.4s, v10.4s, v10.4s
-	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x4e2be567 // fcmeq v7.4s, v11.4s, v11.4s
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x4e2ce588 // fcmeq v8.4s, v12.4s, v12.4s
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4e2de5a9 // fcmeq v9.4s, v13.4s, v13.4s
-	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	VMOVI $0, V14.B16
-	WORD $0x6ea61dca // bit v10.16b, v14.16b, v6.16b
-	WORD $0x6ea71dcb // bit v11.16b, v14.16b, v7.16b
-	WORD $0x6ea81dcc // bit v12.16b, v14.16b, v8.16b
-	WORD $0x6ea91dcd // bit v13.16b, v14.16b, v9.16b
-	WORD $0x4e2ad652 // fadd v18.4s, v18.4s, v10.4s
-	WORD $0x4e2bd673 // fadd v19.4s, v19.4s, v11.4s
-	WORD $0x4e2cd694 // fadd v20.4s, v20.4s, v12.4s
-	WORD $0x4e2dd6b5 // fadd v21.4s, v21.4s, v13.4s
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V6
-	WORD $0x6ea61c52 // bit v18.16b, v2.16b, v6.16b
-	WORD $0x6ea61c73 // bit v19.16b, v3.16b, v6.16b
-	WORD $0x6ea61c94 // bit v20.16b, v4.16b, v6.16b
-	WORD $0x6ea61cb5 // bit v21.16b, v5.16b, v6.16b
-	FMOVQ F18, 0(R1)
-	FMOVQ F19, 16(R1)
-	FMOVQ F20, 32(R1)
-	FMOVQ F21, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop3
-
-endif4:
-	CMP $4, R6
-	BLT endif7
-
-loop8:
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	WORD $0x4e20d443 // fadd v3.4s, v2.4s, v0.4s
-	WORD $0x4ea0d464 // fsub v4.4s, v3.4s, v0.4s
-	WORD $0x4ea4d444 // fsub v4.4s, v2.4s, v4.4s
-	WORD $0x6e23fc84 // fdiv v4.4s, v4.4s, v3.4s
-	WORD $0x4ea18465 // add v5.4s, v3.4s, v1.4s
-	VMOVQ $0x0100000001000000, $0x0100000001000000, V6
-	WORD $0x4ea534c6 // cmgt v6.4s, v6.4s, v5.4s
-	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
-	VMOV V6.D[0], R8
-	CMP $0, R8
-	BNE endif10
-	VMOVQ $0x004afb0d004afb0d, $0x004afb0d004afb0d, V5
-	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
-	VMOVQ $0x007fffff007fffff, $0x007fffff007fffff, V5
-	WORD $0x4e251c65 // and v5.16b, v3.16b, v5.16b
-	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V6
-	WORD $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
-	WORD $0x6f290463 // ushr v3.4s, v3.4s, #23
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V6
-	WORD $0x4ea61c63 // orr v3.16b, v3.16b, v6.16b
-	VMOVQ $0x4b40007f4b40007f, $0x4b40007f4b40007f, V6
-	WORD $0x4ea6d463 // fsub v3.4s, v3.4s, v6.4s
-	B endif9
-
-endif10:
+rarely10:
 	WORD $0x4ea33426 // cmgt v6.4s, v1.4s, v3.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V5
 	WORD $0x6e25dc65 // fmul v5.4s, v3.4s, v5.4s
@@ -2875,80 +3011,9 @@ endif10:
 	WORD $0x6ea81c67 // bit v7.16b, v3.16b, v8.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V3
 	WORD $0x6ee61ce3 // bif v3.16b, v7.16b, v6.16b
+	B endif11
 
-endif9:
-	WORD $0x4ea0d4a6 // fsub v6.4s, v5.4s, v0.4s
-	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
-	WORD $0x6e25fcc5 // fdiv v5.4s, v6.4s, v5.4s
-	WORD $0x6e25dca7 // fmul v7.4s, v5.4s, v5.4s
-	VMOVQ $0x3e98f1b23e98f1b2, $0x3e98f1b23e98f1b2, V8
-	VMOVQ $0x3eccaf633eccaf63, $0x3eccaf633eccaf63, V9
-	WORD $0x4e27cd09 // fmla v9.4s, v8.4s, v7.4s
-	VMOVQ $0x3f2aaabd3f2aaabd, $0x3f2aaabd3f2aaabd, V8
-	WORD $0x4e27cd28 // fmla v8.4s, v9.4s, v7.4s
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
-	WORD $0x4ea9cca6 // fmls v6.4s, v5.4s, v9.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V5
-	WORD $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
-	WORD $0x4e24e483 // fcmeq v3.4s, v4.4s, v4.4s
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	VMOVI $0, V5.B16
-	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
-	WORD $0x4e24d4c6 // fadd v6.4s, v6.4s, v4.4s
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V3
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	FMOVQ F6, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop8
-
-endif7:
-	CMP $0, R6
-	BLE endif11
-	VMOVI $0, V2.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece12
-	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
-
-piece12:
-	TST $2, R6
-	BEQ piece13
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
-
-piece13:
-	WORD $0x4e20d443 // fadd v3.4s, v2.4s, v0.4s
-	WORD $0x4ea0d464 // fsub v4.4s, v3.4s, v0.4s
-	WORD $0x4ea4d444 // fsub v4.4s, v2.4s, v4.4s
-	WORD $0x6e23fc84 // fdiv v4.4s, v4.4s, v3.4s
-	WORD $0x4ea18465 // add v5.4s, v3.4s, v1.4s
-	VMOVQ $0x0100000001000000, $0x0100000001000000, V6
-	WORD $0x4ea534c6 // cmgt v6.4s, v6.4s, v5.4s
-	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
-	VMOV V6.D[0], R8
-	CMP $0, R8
-	BNE endif15
-	VMOVQ $0x004afb0d004afb0d, $0x004afb0d004afb0d, V5
-	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
-	VMOVQ $0x007fffff007fffff, $0x007fffff007fffff, V5
-	WORD $0x4e251c65 // and v5.16b, v3.16b, v5.16b
-	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V6
-	WORD $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
-	WORD $0x6f290463 // ushr v3.4s, v3.4s, #23
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V6
-	WORD $0x4ea61c63 // orr v3.16b, v3.16b, v6.16b
-	VMOVQ $0x4b40007f4b40007f, $0x4b40007f4b40007f, V6
-	WORD $0x4ea6d463 // fsub v3.4s, v3.4s, v6.4s
-	B endif14
-
-endif15:
+rarely15:
 	WORD $0x4ea33426 // cmgt v6.4s, v1.4s, v3.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V5
 	WORD $0x6e25dc65 // fmul v5.4s, v3.4s, v5.4s
@@ -2979,51 +3044,7 @@ endif15:
 	WORD $0x6ea81c67 // bit v7.16b, v3.16b, v8.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V3
 	WORD $0x6ee61ce3 // bif v3.16b, v7.16b, v6.16b
-
-endif14:
-	WORD $0x4ea0d4a6 // fsub v6.4s, v5.4s, v0.4s
-	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
-	WORD $0x6e25fcc5 // fdiv v5.4s, v6.4s, v5.4s
-	WORD $0x6e25dca7 // fmul v7.4s, v5.4s, v5.4s
-	VMOVQ $0x3e98f1b23e98f1b2, $0x3e98f1b23e98f1b2, V8
-	VMOVQ $0x3eccaf633eccaf63, $0x3eccaf633eccaf63, V9
-	WORD $0x4e27cd09 // fmla v9.4s, v8.4s, v7.4s
-	VMOVQ $0x3f2aaabd3f2aaabd, $0x3f2aaabd3f2aaabd, V8
-	WORD $0x4e27cd28 // fmla v8.4s, v9.4s, v7.4s
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
-	WORD $0x4ea9cca6 // fmls v6.4s, v5.4s, v9.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V5
-	WORD $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
-	WORD $0x4e24e483 // fcmeq v3.4s, v4.4s, v4.4s
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	VMOVI $0, V5.B16
-	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
-	WORD $0x4e24d4c6 // fadd v6.4s, v6.4s, v4.4s
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V3
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	MOVD R1, R8
-	TST $2, R6
-	BEQ piece16
-	FMOVD F6, 0(R8)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R8, R8
-
-piece16:
-	TST $1, R6
-	BEQ piece17
-	FMOVS F6, 0(R8)
-
-piece17:
-
-endif11:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif16
 
 // func log1pFloat64NEON(a *Args)
 TEXT ·log1pFloat64NEON(SB), NOSPLIT, $32-8
@@ -3050,32 +3071,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V2.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	WORD $0x4e60d446 // fadd v6.2d, v2.2d, v0.2d
 	WORD $0x4e60d467 // fadd v7.2d, v3.2d, v0.2d
 	WORD $0x4e60d488 // fadd v8.2d, v4.2d, v0.2d
@@ -3107,7 +3118,7 @@ loop3:
 	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
 	VMOV V14.D[0], R8
 	CMP $0, R8
-	BNE endif6
+	BNE rarely6
 	VMOVQ $0x00095f619980c433, $0x00095f619980c433, V14
 	WORD $0x4eee84c6 // add v6.2d, v6.2d, v14.2d
 	WORD $0x4eee84e7 // add v7.2d, v7.2d, v14.2d
@@ -3137,9 +3148,282 @@ loop3:
 	WORD $0x4ef2d4e7 // fsub v7.2d, v7.2d, v18.2d
 	WORD $0x4ef2d508 // fsub v8.2d, v8.2d, v18.2d
 	WORD $0x4ef2d529 // fsub v9.2d, v9.2d, v18.2d
-	B endif5
 
-endif6:
+endif7:
+	WORD $0x4ee0d5f2 // fsub v18.2d, v15.2d, v0.2d
+	WORD $0x4ee0d613 // fsub v19.2d, v16.2d, v0.2d
+	WORD $0x4ee0d634 // fsub v20.2d, v17.2d, v0.2d
+	WORD $0x4ee0d5d5 // fsub v21.2d, v14.2d, v0.2d
+	WORD $0x4e60d5ef // fadd v15.2d, v15.2d, v0.2d
+	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
+	WORD $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
+	WORD $0x4e60d5ce // fadd v14.2d, v14.2d, v0.2d
+	WORD $0x6e6ffe4f // fdiv v15.2d, v18.2d, v15.2d
+	WORD $0x6e70fe70 // fdiv v16.2d, v19.2d, v16.2d
+	WORD $0x6e71fe91 // fdiv v17.2d, v20.2d, v17.2d
+	WORD $0x6e6efeae // fdiv v14.2d, v21.2d, v14.2d
+	WORD $0x6e6fddf6 // fmul v22.2d, v15.2d, v15.2d
+	WORD $0x6e70de17 // fmul v23.2d, v16.2d, v16.2d
+	WORD $0x6e71de38 // fmul v24.2d, v17.2d, v17.2d
+	WORD $0x6e6eddd9 // fmul v25.2d, v14.2d, v14.2d
+	VMOVQ $0x3fc2f14c09373cbf, $0x3fc2f14c09373cbf, V26
+	VMOVQ $0x3fc39a04af68c5fb, $0x3fc39a04af68c5fb, V27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e76cf5c // fmla v28.2d, v26.2d, v22.2d
+	VMOV V27.B16, V29.B16
+	WORD $0x4e77cf5d // fmla v29.2d, v26.2d, v23.2d
+	VMOV V27.B16, V30.B16
+	WORD $0x4e78cf5e // fmla v30.2d, v26.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	VMOVQ $0x3fc74664c3a28727, $0x3fc74664c3a28727, V26
+	VMOV V26.B16, V31.B16
+	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e78cfdd // fmla v29.2d, v30.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	VMOVQ $0x3fcc71c51cd60b3b, $0x3fcc71c51cd60b3b, V27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e76cffe // fmla v30.2d, v31.2d, v22.2d
+	VMOV V27.B16, V31.B16
+	WORD $0x4e77cf9f // fmla v31.2d, v28.2d, v23.2d
+	VMOV V27.B16, V28.B16
+	WORD $0x4e78cfbc // fmla v28.2d, v29.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	VMOVQ $0x3fd24924942342f6, $0x3fd24924942342f6, V26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e77cffe // fmla v30.2d, v31.2d, v23.2d
+	VMOV V26.B16, V31.B16
+	WORD $0x4e78cf9f // fmla v31.2d, v28.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	VMOVQ $0x3fd999999997f98b, $0x3fd999999997f98b, V27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
+	VMOV V27.B16, V29.B16
+	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	VMOV V27.B16, V30.B16
+	WORD $0x4e78cffe // fmla v30.2d, v31.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	VMOVQ $0x3fe5555555555593, $0x3fe5555555555593, V26
+	VMOV V26.B16, V31.B16
+	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e78cfdd // fmla v29.2d, v30.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	VMOV V18.B16, V27.B16
+	WORD $0x4ef6cffb // fmls v27.2d, v31.2d, v22.2d
+	VMOV V19.B16, V22.B16
+	WORD $0x4ef7cf96 // fmls v22.2d, v28.2d, v23.2d
+	VMOV V20.B16, V23.B16
+	WORD $0x4ef8cfb7 // fmls v23.2d, v29.2d, v24.2d
+	VMOV V21.B16, V24.B16
+	WORD $0x4ef9cf58 // fmls v24.2d, v26.2d, v25.2d
+	WORD $0x4efbcdf2 // fmls v18.2d, v15.2d, v27.2d
+	WORD $0x4ef6ce13 // fmls v19.2d, v16.2d, v22.2d
+	WORD $0x4ef7ce34 // fmls v20.2d, v17.2d, v23.2d
+	WORD $0x4ef8cdd5 // fmls v21.2d, v14.2d, v24.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V14
+	WORD $0x4e6eccd2 // fmla v18.2d, v6.2d, v14.2d
+	WORD $0x4e6eccf3 // fmla v19.2d, v7.2d, v14.2d
+	WORD $0x4e6ecd14 // fmla v20.2d, v8.2d, v14.2d
+	WORD $0x4e6ecd35 // fmla v21.2d, v9.2d, v14.2d
+	WORD $0x4e6ae546 // fcmeq v6.2d, v10.2d, v10.2d
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e6be567 // fcmeq v7.2d, v11.2d, v11.2d
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x4e6ce588 // fcmeq v8.2d, v12.2d, v12.2d
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4e6de5a9 // fcmeq v9.2d, v13.2d, v13.2d
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	VMOVI $0, V14.B16
+	WORD $0x6ea61dca // bit v10.16b, v14.16b, v6.16b
+	WORD $0x6ea71dcb // bit v11.16b, v14.16b, v7.16b
+	WORD $0x6ea81dcc // bit v12.16b, v14.16b, v8.16b
+	WORD $0x6ea91dcd // bit v13.16b, v14.16b, v9.16b
+	WORD $0x4e6ad652 // fadd v18.2d, v18.2d, v10.2d
+	WORD $0x4e6bd673 // fadd v19.2d, v19.2d, v11.2d
+	WORD $0x4e6cd694 // fadd v20.2d, v20.2d, v12.2d
+	WORD $0x4e6dd6b5 // fadd v21.2d, v21.2d, v13.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V6
+	WORD $0x6ea61c52 // bit v18.16b, v2.16b, v6.16b
+	WORD $0x6ea61c73 // bit v19.16b, v3.16b, v6.16b
+	WORD $0x6ea61c94 // bit v20.16b, v4.16b, v6.16b
+	WORD $0x6ea61cb5 // bit v21.16b, v5.16b, v6.16b
+	FMOVQ F18, 0(R1)
+	FMOVQ F19, 16(R1)
+	FMOVQ F20, 32(R1)
+	FMOVQ F21, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x4e60d443 // fadd v3.2d, v2.2d, v0.2d
+	WORD $0x4ee0d464 // fsub v4.2d, v3.2d, v0.2d
+	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
+	WORD $0x6e63fc84 // fdiv v4.2d, v4.2d, v3.2d
+	WORD $0x4ee18465 // add v5.2d, v3.2d, v1.2d
+	VMOVQ $0x0020000000000000, $0x0020000000000000, V6
+	WORD $0x4ee534c6 // cmgt v6.2d, v6.2d, v5.2d
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	VMOV V6.D[0], R8
+	CMP $0, R8
+	BNE rarely10
+	VMOVQ $0x00095f619980c433, $0x00095f619980c433, V5
+	WORD $0x4ee58463 // add v3.2d, v3.2d, v5.2d
+	VMOVQ $0x000fffffffffffff, $0x000fffffffffffff, V5
+	WORD $0x4e251c65 // and v5.16b, v3.16b, v5.16b
+	VMOVQ $0x3fe6a09e667f3bcd, $0x3fe6a09e667f3bcd, V6
+	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
+	WORD $0x6f4c0463 // ushr v3.2d, v3.2d, #52
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V6
+	WORD $0x4ea61c63 // orr v3.16b, v3.16b, v6.16b
+	VMOVQ $0x43380000000003ff, $0x43380000000003ff, V6
+	WORD $0x4ee6d463 // fsub v3.2d, v3.2d, v6.2d
+
+endif11:
+	WORD $0x4ee0d4a6 // fsub v6.2d, v5.2d, v0.2d
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
+	WORD $0x6e65dca7 // fmul v7.2d, v5.2d, v5.2d
+	VMOVQ $0x3fc2f14c09373cbf, $0x3fc2f14c09373cbf, V8
+	VMOVQ $0x3fc39a04af68c5fb, $0x3fc39a04af68c5fb, V9
+	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	VMOVQ $0x3fc74664c3a28727, $0x3fc74664c3a28727, V8
+	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
+	VMOVQ $0x3fcc71c51cd60b3b, $0x3fcc71c51cd60b3b, V9
+	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	VMOVQ $0x3fd24924942342f6, $0x3fd24924942342f6, V8
+	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
+	VMOVQ $0x3fd999999997f98b, $0x3fd999999997f98b, V9
+	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	VMOVQ $0x3fe5555555555593, $0x3fe5555555555593, V8
+	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
+	VMOV V6.B16, V9.B16
+	WORD $0x4ee7cd09 // fmls v9.2d, v8.2d, v7.2d
+	WORD $0x4ee9cca6 // fmls v6.2d, v5.2d, v9.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V5
+	WORD $0x4e65cc66 // fmla v6.2d, v3.2d, v5.2d
+	WORD $0x4e64e483 // fcmeq v3.2d, v4.2d, v4.2d
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	VMOVI $0, V5.B16
+	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
+	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V3
+	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
+	FMOVQ F6, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop9
+
+endif8:
+	CMP $0, R6
+	BLE endif12
+	VMOVI $0, V2.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece13
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece13:
+	WORD $0x4e60d443 // fadd v3.2d, v2.2d, v0.2d
+	WORD $0x4ee0d464 // fsub v4.2d, v3.2d, v0.2d
+	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
+	WORD $0x6e63fc84 // fdiv v4.2d, v4.2d, v3.2d
+	WORD $0x4ee18465 // add v5.2d, v3.2d, v1.2d
+	VMOVQ $0x0020000000000000, $0x0020000000000000, V6
+	WORD $0x4ee534c6 // cmgt v6.2d, v6.2d, v5.2d
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	VMOV V6.D[0], R8
+	CMP $0, R8
+	BNE rarely14
+	VMOVQ $0x00095f619980c433, $0x00095f619980c433, V5
+	WORD $0x4ee58463 // add v3.2d, v3.2d, v5.2d
+	VMOVQ $0x000fffffffffffff, $0x000fffffffffffff, V5
+	WORD $0x4e251c65 // and v5.16b, v3.16b, v5.16b
+	VMOVQ $0x3fe6a09e667f3bcd, $0x3fe6a09e667f3bcd, V6
+	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
+	WORD $0x6f4c0463 // ushr v3.2d, v3.2d, #52
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V6
+	WORD $0x4ea61c63 // orr v3.16b, v3.16b, v6.16b
+	VMOVQ $0x43380000000003ff, $0x43380000000003ff, V6
+	WORD $0x4ee6d463 // fsub v3.2d, v3.2d, v6.2d
+
+endif15:
+	WORD $0x4ee0d4a6 // fsub v6.2d, v5.2d, v0.2d
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
+	WORD $0x6e65dca7 // fmul v7.2d, v5.2d, v5.2d
+	VMOVQ $0x3fc2f14c09373cbf, $0x3fc2f14c09373cbf, V8
+	VMOVQ $0x3fc39a04af68c5fb, $0x3fc39a04af68c5fb, V9
+	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	VMOVQ $0x3fc74664c3a28727, $0x3fc74664c3a28727, V8
+	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
+	VMOVQ $0x3fcc71c51cd60b3b, $0x3fcc71c51cd60b3b, V9
+	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	VMOVQ $0x3fd24924942342f6, $0x3fd24924942342f6, V8
+	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
+	VMOVQ $0x3fd999999997f98b, $0x3fd999999997f98b, V9
+	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	VMOVQ $0x3fe5555555555593, $0x3fe5555555555593, V8
+	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
+	VMOV V6.B16, V9.B16
+	WORD $0x4ee7cd09 // fmls v9.2d, v8.2d, v7.2d
+	WORD $0x4ee9cca6 // fmls v6.2d, v5.2d, v9.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V5
+	WORD $0x4e65cc66 // fmla v6.2d, v3.2d, v5.2d
+	WORD $0x4e64e483 // fcmeq v3.2d, v4.2d, v4.2d
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	VMOVI $0, V5.B16
+	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
+	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V3
+	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
+	TST $1, R6
+	BEQ piece16
+	FMOVD F6, 0(R1)
+
+piece16:
+
+endif12:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
+
+rarely6:
 	WORD $0x4ee6342e // cmgt v14.2d, v1.2d, v6.2d
 	VMOVQ $0x4330000000000000, $0x4330000000000000, V15
 	WORD $0x6e6fdccf // fmul v15.2d, v6.2d, v15.2d
@@ -3260,153 +3544,9 @@ endif6:
 	WORD $0x6eb41d33 // bit v19.16b, v9.16b, v20.16b
 	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V9
 	WORD $0x6ef21e69 // bif v9.16b, v19.16b, v18.16b
+	B endif7
 
-endif5:
-	WORD $0x4ee0d5f2 // fsub v18.2d, v15.2d, v0.2d
-	WORD $0x4ee0d613 // fsub v19.2d, v16.2d, v0.2d
-	WORD $0x4ee0d634 // fsub v20.2d, v17.2d, v0.2d
-	WORD $0x4ee0d5d5 // fsub v21.2d, v14.2d, v0.2d
-	WORD $0x4e60d5ef // fadd v15.2d, v15.2d, v0.2d
-	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
-	WORD $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
-	WORD $0x4e60d5ce // fadd v14.2d, v14.2d, v0.2d
-	WORD $0x6e6ffe4f // fdiv v15.2d, v18.2d, v15.2d
-	WORD $0x6e70fe70 // fdiv v16.2d, v19.2d, v16.2d
-	WORD $0x6e71fe91 // fdiv v17.2d, v20.2d, v17.2d
-	WORD $0x6e6efeae // fdiv v14.2d, v21.2d, v14.2d
-	WORD $0x6e6fddf6 // fmul v22.2d, v15.2d, v15.2d
-	WORD $0x6e70de17 // fmul v23.2d, v16.2d, v16.2d
-	WORD $0x6e71de38 // fmul v24.2d, v17.2d, v17.2d
-	WORD $0x6e6eddd9 // fmul v25.2d, v14.2d, v14.2d
-	VMOVQ $0x3fc2f14c09373cbf, $0x3fc2f14c09373cbf, V26
-	VMOVQ $0x3fc39a04af68c5fb, $0x3fc39a04af68c5fb, V27
-	VMOV V27.B16, V28.B16
-	WORD $0x4e76cf5c // fmla v28.2d, v26.2d, v22.2d
-	VMOV V27.B16, V29.B16
-	WORD $0x4e77cf5d // fmla v29.2d, v26.2d, v23.2d
-	VMOV V27.B16, V30.B16
-	WORD $0x4e78cf5e // fmla v30.2d, v26.2d, v24.2d
-	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOVQ $0x3fc74664c3a28727, $0x3fc74664c3a28727, V26
-	VMOV V26.B16, V31.B16
-	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e78cfdd // fmla v29.2d, v30.2d, v24.2d
-	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOVQ $0x3fcc71c51cd60b3b, $0x3fcc71c51cd60b3b, V27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e76cffe // fmla v30.2d, v31.2d, v22.2d
-	VMOV V27.B16, V31.B16
-	WORD $0x4e77cf9f // fmla v31.2d, v28.2d, v23.2d
-	VMOV V27.B16, V28.B16
-	WORD $0x4e78cfbc // fmla v28.2d, v29.2d, v24.2d
-	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOVQ $0x3fd24924942342f6, $0x3fd24924942342f6, V26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e77cffe // fmla v30.2d, v31.2d, v23.2d
-	VMOV V26.B16, V31.B16
-	WORD $0x4e78cf9f // fmla v31.2d, v28.2d, v24.2d
-	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOVQ $0x3fd999999997f98b, $0x3fd999999997f98b, V27
-	VMOV V27.B16, V28.B16
-	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
-	VMOV V27.B16, V29.B16
-	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
-	VMOV V27.B16, V30.B16
-	WORD $0x4e78cffe // fmla v30.2d, v31.2d, v24.2d
-	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOVQ $0x3fe5555555555593, $0x3fe5555555555593, V26
-	VMOV V26.B16, V31.B16
-	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e78cfdd // fmla v29.2d, v30.2d, v24.2d
-	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV V18.B16, V27.B16
-	WORD $0x4ef6cffb // fmls v27.2d, v31.2d, v22.2d
-	VMOV V19.B16, V22.B16
-	WORD $0x4ef7cf96 // fmls v22.2d, v28.2d, v23.2d
-	VMOV V20.B16, V23.B16
-	WORD $0x4ef8cfb7 // fmls v23.2d, v29.2d, v24.2d
-	VMOV V21.B16, V24.B16
-	WORD $0x4ef9cf58 // fmls v24.2d, v26.2d, v25.2d
-	WORD $0x4efbcdf2 // fmls v18.2d, v15.2d, v27.2d
-	WORD $0x4ef6ce13 // fmls v19.2d, v16.2d, v22.2d
-	WORD $0x4ef7ce34 // fmls v20.2d, v17.2d, v23.2d
-	WORD $0x4ef8cdd5 // fmls v21.2d, v14.2d, v24.2d
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V14
-	WORD $0x4e6eccd2 // fmla v18.2d, v6.2d, v14.2d
-	WORD $0x4e6eccf3 // fmla v19.2d, v7.2d, v14.2d
-	WORD $0x4e6ecd14 // fmla v20.2d, v8.2d, v14.2d
-	WORD $0x4e6ecd35 // fmla v21.2d, v9.2d, v14.2d
-	WORD $0x4e6ae546 // fcmeq v6.2d, v10.2d, v10.2d
-	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x4e6be567 // fcmeq v7.2d, v11.2d, v11.2d
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x4e6ce588 // fcmeq v8.2d, v12.2d, v12.2d
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4e6de5a9 // fcmeq v9.2d, v13.2d, v13.2d
-	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	VMOVI $0, V14.B16
-	WORD $0x6ea61dca // bit v10.16b, v14.16b, v6.16b
-	WORD $0x6ea71dcb // bit v11.16b, v14.16b, v7.16b
-	WORD $0x6ea81dcc // bit v12.16b, v14.16b, v8.16b
-	WORD $0x6ea91dcd // bit v13.16b, v14.16b, v9.16b
-	WORD $0x4e6ad652 // fadd v18.2d, v18.2d, v10.2d
-	WORD $0x4e6bd673 // fadd v19.2d, v19.2d, v11.2d
-	WORD $0x4e6cd694 // fadd v20.2d, v20.2d, v12.2d
-	WORD $0x4e6dd6b5 // fadd v21.2d, v21.2d, v13.2d
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V6
-	WORD $0x6ea61c52 // bit v18.16b, v2.16b, v6.16b
-	WORD $0x6ea61c73 // bit v19.16b, v3.16b, v6.16b
-	WORD $0x6ea61c94 // bit v20.16b, v4.16b, v6.16b
-	WORD $0x6ea61cb5 // bit v21.16b, v5.16b, v6.16b
-	FMOVQ F18, 0(R1)
-	FMOVQ F19, 16(R1)
-	FMOVQ F20, 32(R1)
-	FMOVQ F21, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop3
-
-endif4:
-	CMP $2, R6
-	BLT endif7
-
-loop8:
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	WORD $0x4e60d443 // fadd v3.2d, v2.2d, v0.2d
-	WORD $0x4ee0d464 // fsub v4.2d, v3.2d, v0.2d
-	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
-	WORD $0x6e63fc84 // fdiv v4.2d, v4.2d, v3.2d
-	WORD $0x4ee18465 // add v5.2d, v3.2d, v1.2d
-	VMOVQ $0x0020000000000000, $0x0020000000000000, V6
-	WORD $0x4ee534c6 // cmgt v6.2d, v6.2d, v5.2d
-	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
-	VMOV V6.D[0], R8
-	CMP $0, R8
-	BNE endif10
-	VMOVQ $0x00095f619980c433, $0x00095f619980c433, V5
-	WORD $0x4ee58463 // add v3.2d, v3.2d, v5.2d
-	VMOVQ $0x000fffffffffffff, $0x000fffffffffffff, V5
-	WORD $0x4e251c65 // and v5.16b, v3.16b, v5.16b
-	VMOVQ $0x3fe6a09e667f3bcd, $0x3fe6a09e667f3bcd, V6
-	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
-	WORD $0x6f4c0463 // ushr v3.2d, v3.2d, #52
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V6
-	WORD $0x4ea61c63 // orr v3.16b, v3.16b, v6.16b
-	VMOVQ $0x43380000000003ff, $0x43380000000003ff, V6
-	WORD $0x4ee6d463 // fsub v3.2d, v3.2d, v6.2d
-	B endif9
-
-endif10:
+rarely10:
 	WORD $0x4ee33426 // cmgt v6.2d, v1.2d, v3.2d
 	VMOVQ $0x4330000000000000, $0x4330000000000000, V5
 	WORD $0x6e65dc65 // fmul v5.2d, v3.2d, v5.2d
@@ -3437,81 +3577,9 @@ endif10:
 	WORD $0x6ea81c67 // bit v7.16b, v3.16b, v8.16b
 	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V3
 	WORD $0x6ee61ce3 // bif v3.16b, v7.16b, v6.16b
+	B endif11
 
-endif9:
-	WORD $0x4ee0d4a6 // fsub v6.2d, v5.2d, v0.2d
-	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
-	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
-	WORD $0x6e65dca7 // fmul v7.2d, v5.2d, v5.2d
-	VMOVQ $0x3fc2f14c09373cbf, $0x3fc2f14c09373cbf, V8
-	VMOVQ $0x3fc39a04af68c5fb, $0x3fc39a04af68c5fb, V9
-	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	VMOVQ $0x3fc74664c3a28727, $0x3fc74664c3a28727, V8
-	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	VMOVQ $0x3fcc71c51cd60b3b, $0x3fcc71c51cd60b3b, V9
-	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	VMOVQ $0x3fd24924942342f6, $0x3fd24924942342f6, V8
-	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	VMOVQ $0x3fd999999997f98b, $0x3fd999999997f98b, V9
-	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	VMOVQ $0x3fe5555555555593, $0x3fe5555555555593, V8
-	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	VMOV V6.B16, V9.B16
-	WORD $0x4ee7cd09 // fmls v9.2d, v8.2d, v7.2d
-	WORD $0x4ee9cca6 // fmls v6.2d, v5.2d, v9.2d
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V5
-	WORD $0x4e65cc66 // fmla v6.2d, v3.2d, v5.2d
-	WORD $0x4e64e483 // fcmeq v3.2d, v4.2d, v4.2d
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	VMOVI $0, V5.B16
-	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
-	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V3
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	FMOVQ F6, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop8
-
-endif7:
-	CMP $0, R6
-	BLE endif11
-	VMOVI $0, V2.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece12
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
-
-piece12:
-	WORD $0x4e60d443 // fadd v3.2d, v2.2d, v0.2d
-	WORD $0x4ee0d464 // fsub v4.2d, v3.2d, v0.2d
-	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
-	WORD $0x6e63fc84 // fdiv v4.2d, v4.2d, v3.2d
-	WORD $0x4ee18465 // add v5.2d, v3.2d, v1.2d
-	VMOVQ $0x0020000000000000, $0x0020000000000000, V6
-	WORD $0x4ee534c6 // cmgt v6.2d, v6.2d, v5.2d
-	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
-	VMOV V6.D[0], R8
-	CMP $0, R8
-	BNE endif14
-	VMOVQ $0x00095f619980c433, $0x00095f619980c433, V5
-	WORD $0x4ee58463 // add v3.2d, v3.2d, v5.2d
-	VMOVQ $0x000fffffffffffff, $0x000fffffffffffff, V5
-	WORD $0x4e251c65 // and v5.16b, v3.16b, v5.16b
-	VMOVQ $0x3fe6a09e667f3bcd, $0x3fe6a09e667f3bcd, V6
-	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
-	WORD $0x6f4c0463 // ushr v3.2d, v3.2d, #52
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V6
-	WORD $0x4ea61c63 // orr v3.16b, v3.16b, v6.16b
-	VMOVQ $0x43380000000003ff, $0x43380000000003ff, V6
-	WORD $0x4ee6d463 // fsub v3.2d, v3.2d, v6.2d
-	B endif13
-
-endif14:
+rarely14:
 	WORD $0x4ee33426 // cmgt v6.2d, v1.2d, v3.2d
 	VMOVQ $0x4330000000000000, $0x4330000000000000, V5
 	WORD $0x6e65dc65 // fmul v5.2d, v3.2d, v5.2d
@@ -3542,51 +3610,7 @@ endif14:
 	WORD $0x6ea81c67 // bit v7.16b, v3.16b, v8.16b
 	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V3
 	WORD $0x6ee61ce3 // bif v3.16b, v7.16b, v6.16b
-
-endif13:
-	WORD $0x4ee0d4a6 // fsub v6.2d, v5.2d, v0.2d
-	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
-	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
-	WORD $0x6e65dca7 // fmul v7.2d, v5.2d, v5.2d
-	VMOVQ $0x3fc2f14c09373cbf, $0x3fc2f14c09373cbf, V8
-	VMOVQ $0x3fc39a04af68c5fb, $0x3fc39a04af68c5fb, V9
-	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	VMOVQ $0x3fc74664c3a28727, $0x3fc74664c3a28727, V8
-	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	VMOVQ $0x3fcc71c51cd60b3b, $0x3fcc71c51cd60b3b, V9
-	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	VMOVQ $0x3fd24924942342f6, $0x3fd24924942342f6, V8
-	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	VMOVQ $0x3fd999999997f98b, $0x3fd999999997f98b, V9
-	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	VMOVQ $0x3fe5555555555593, $0x3fe5555555555593, V8
-	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	VMOV V6.B16, V9.B16
-	WORD $0x4ee7cd09 // fmls v9.2d, v8.2d, v7.2d
-	WORD $0x4ee9cca6 // fmls v6.2d, v5.2d, v9.2d
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V5
-	WORD $0x4e65cc66 // fmla v6.2d, v3.2d, v5.2d
-	WORD $0x4e64e483 // fcmeq v3.2d, v4.2d, v4.2d
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	VMOVI $0, V5.B16
-	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
-	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V3
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	TST $1, R6
-	BEQ piece15
-	FMOVD F6, 0(R1)
-
-piece15:
-
-endif11:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif15
 
 // func rsqrtFloat32NEON(a *Args)
 TEXT ·rsqrtFloat32NEON(SB), NOSPLIT, $32-8
@@ -3612,32 +3636,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	WORD $0x6ea1f821 // fsqrt v1.4s, v1.4s
 	WORD $0x6ea1f842 // fsqrt v2.4s, v2.4s
 	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
@@ -3653,13 +3667,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	WORD $0x6ea1f821 // fsqrt v1.4s, v1.4s
@@ -3668,45 +3682,45 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V1.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R8), V1.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R8), V1.D[0]
 
-piece9:
+piece10:
 	WORD $0x6ea1f821 // fsqrt v1.4s, v1.4s
 	WORD $0x6e21fc01 // fdiv v1.4s, v0.4s, v1.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F1, 0(R8)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F1, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -3714,6 +3728,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
 
 // func rsqrtFloat64NEON(a *Args)
 TEXT ·rsqrtFloat64NEON(SB), NOSPLIT, $32-8
@@ -3739,32 +3766,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	WORD $0x6ee1f821 // fsqrt v1.2d, v1.2d
 	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
 	WORD $0x6ee1f863 // fsqrt v3.2d, v3.2d
@@ -3780,13 +3797,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	WORD $0x6ee1f821 // fsqrt v1.2d, v1.2d
@@ -3795,30 +3812,30 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V1.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R8), V1.D[0]
 
-piece8:
+piece9:
 	WORD $0x6ee1f821 // fsqrt v1.2d, v1.2d
 	WORD $0x6e61fc01 // fdiv v1.2d, v0.2d, v1.2d
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F1, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -3826,6 +3843,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
 
 // func powFloat32NEON(a *Args)
 TEXT ·powFloat32NEON(SB), NOSPLIT, $48-8
@@ -3880,7 +3910,7 @@ loop4:
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R9
 	CMP $0, R9
-	BNE endif7
+	BNE rarely6
 	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
 	WORD $0x4ea0f9d0 // fabs v16.4s, v14.4s
 	WORD $0x4ea285f1 // add v17.4s, v15.4s, v2.4s
@@ -3891,7 +3921,7 @@ loop4:
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
 	VMOV V17.D[0], R9
 	CMP $0, R9
-	BNE endif9
+	BNE rarely8
 	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
 	WORD $0x4ea48610 // add v16.4s, v16.4s, v4.4s
 	WORD $0x4e251df1 // and v17.16b, v15.16b, v5.16b
@@ -3904,55 +3934,8 @@ loop4:
 	WORD $0x4ea71e10 // orr v16.16b, v16.16b, v7.16b
 	WORD $0x4ea8d5ef // fsub v15.4s, v15.4s, v8.4s
 	WORD $0x4ea8d610 // fsub v16.4s, v16.4s, v8.4s
-	B endif8
 
 endif9:
-	WORD $0x4eaf3452 // cmgt v18.4s, v2.4s, v15.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V17
-	WORD $0x6e31ddf1 // fmul v17.4s, v15.4s, v17.4s
-	WORD $0x6ef21df1 // bif v17.16b, v15.16b, v18.16b
-	WORD $0x4ea48633 // add v19.4s, v17.4s, v4.4s
-	WORD $0x4e251e71 // and v17.16b, v19.16b, v5.16b
-	WORD $0x4ea68631 // add v17.4s, v17.4s, v6.4s
-	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
-	WORD $0x4ea71e73 // orr v19.16b, v19.16b, v7.16b
-	WORD $0x4ea8d673 // fsub v19.4s, v19.4s, v8.4s
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V20
-	WORD $0x6eafe694 // fcmgt v20.4s, v20.4s, v15.4s
-	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V21
-	WORD $0x6ef21c95 // bif v21.16b, v4.16b, v18.16b
-	WORD $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
-	WORD $0x6ef41df3 // bif v19.16b, v15.16b, v20.16b
-	WORD $0x6eafe492 // fcmgt v18.4s, v4.4s, v15.4s
-	WORD $0x4e2fe48f // fcmeq v15.4s, v4.4s, v15.4s
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V20
-	WORD $0x6eaf1e93 // bit v19.16b, v20.16b, v15.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V15
-	WORD $0x6ef21e6f // bif v15.16b, v19.16b, v18.16b
-	WORD $0x4eb03453 // cmgt v19.4s, v2.4s, v16.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V18
-	WORD $0x6e32de12 // fmul v18.4s, v16.4s, v18.4s
-	WORD $0x6ef31e12 // bif v18.16b, v16.16b, v19.16b
-	WORD $0x4ea48654 // add v20.4s, v18.4s, v4.4s
-	WORD $0x4e251e92 // and v18.16b, v20.16b, v5.16b
-	WORD $0x4ea68652 // add v18.4s, v18.4s, v6.4s
-	WORD $0x6f290694 // ushr v20.4s, v20.4s, #23
-	WORD $0x4ea71e94 // orr v20.16b, v20.16b, v7.16b
-	WORD $0x4ea8d694 // fsub v20.4s, v20.4s, v8.4s
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V21
-	WORD $0x6eb0e6b5 // fcmgt v21.4s, v21.4s, v16.4s
-	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V22
-	WORD $0x6ef31c96 // bif v22.16b, v4.16b, v19.16b
-	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD $0x6ef51e14 // bif v20.16b, v16.16b, v21.16b
-	WORD $0x6eb0e493 // fcmgt v19.4s, v4.4s, v16.4s
-	WORD $0x4e30e490 // fcmeq v16.4s, v4.4s, v16.4s
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V21
-	WORD $0x6eb01eb4 // bit v20.16b, v21.16b, v16.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V16
-	WORD $0x6ef31e90 // bif v16.16b, v20.16b, v19.16b
-
-endif8:
 	VMOV V10.B16, V19.B16
 	WORD $0x4e29ce33 // fmla v19.4s, v17.4s, v9.4s
 	VMOV V10.B16, V20.B16
@@ -4067,7 +4050,7 @@ endif8:
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R9
 	CMP $0, R9
-	BNE endif11
+	BNE rarely10
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V13
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V14
 	VMOV V14.B16, V15.B16
@@ -4143,9 +4126,1026 @@ endif8:
 	WORD $0x4eb485d4 // add v20.4s, v14.4s, v20.4s
 	WORD $0x4e2fce4f // fmla v15.4s, v18.4s, v15.4s
 	WORD $0x4e34ceb4 // fmla v20.4s, v21.4s, v20.4s
-	B endif10
 
 endif11:
+
+endif7:
+	FMOVQ F15, 0(R1)
+	FMOVQ F20, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif18
+
+loop19:
+	FMOVQ 0(R2), F13
+	ADD $16, R2, R2
+	WORD $0x4e601d8e // bic v14.16b, v12.16b, v0.16b
+	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R9
+	CMP $0, R9
+	BNE rarely20
+	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
+	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
+	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R9
+	CMP $0, R9
+	BNE rarely22
+	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
+	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
+	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
+	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
+
+endif23:
+	VMOV V10.B16, V16.B16
+	WORD $0x4e29cdf0 // fmla v16.4s, v15.4s, v9.4s
+	WORD $0x4e2b1e10 // and v16.16b, v16.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
+	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
+	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V19
+	WORD $0x4e100273 // tbl v19.16b, {v19.16b}, v16.16b
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V19
+	WORD $0x4e32cdf3 // fmla v19.4s, v15.4s, v18.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V15
+	WORD $0x4e1101ef // tbl v15.16b, {v15.16b}, v17.16b
+	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V18
+	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
+	WORD $0x4eb21def // orr v15.16b, v15.16b, v18.16b
+	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V18
+	WORD $0x4e32cdcf // fmla v15.4s, v14.4s, v18.4s
+	VMOVQ $0x35e8227e00000000, $0x3768ef603663659e, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V17
+	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V16
+	WORD $0x4e30cdd2 // fmla v18.4s, v14.4s, v16.4s
+	WORD $0x6e33de6e // fmul v14.4s, v19.4s, v19.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
+	WORD $0x6e30de70 // fmul v16.4s, v19.4s, v16.4s
+	VMOV V19.B16, V17.B16
+	WORD $0x4eb3ce11 // fmls v17.4s, v16.4s, v19.4s
+	WORD $0x4eb1d674 // fsub v20.4s, v19.4s, v17.4s
+	WORD $0x4eb3ce14 // fmls v20.4s, v16.4s, v19.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V16
+	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V21
+	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V16
+	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
+	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V21
+	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V16
+	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
+	WORD $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x4e2ece12 // fmla v18.4s, v16.4s, v14.4s
+	WORD $0x4e31d5ee // fadd v14.4s, v15.4s, v17.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x6e2edd90 // fmul v16.4s, v12.4s, v14.4s
+	WORD $0x6ea0fa11 // fneg v17.4s, v16.4s
+	WORD $0x4e2ecd91 // fmla v17.4s, v12.4s, v14.4s
+	WORD $0x4e2fcd91 // fmla v17.4s, v12.4s, v15.4s
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V14
+	WORD $0x6e701dae // bsl v14.16b, v13.16b, v16.16b
+	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
+	WORD $0x6eaf35ce // cmhi v14.4s, v14.4s, v15.4s
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R9
+	CMP $0, R9
+	BNE rarely24
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V13
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V14
+	WORD $0x4e2dce0e // fmla v14.4s, v16.4s, v13.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
+	WORD $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V15
+	WORD $0x4eafcdb0 // fmls v16.4s, v13.4s, v15.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V15
+	WORD $0x4eafcdb0 // fmls v16.4s, v13.4s, v15.4s
+	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	WORD $0x4e2b1dcd // and v13.16b, v14.16b, v11.16b
+	VMOVI $4, V15.B16
+	WORD $0x4eaf9dad // mul v13.4s, v13.4s, v15.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V15
+	WORD $0x6e2f1daf // eor v15.16b, v13.16b, v15.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V17
+	WORD $0x6e311dad // eor v13.16b, v13.16b, v17.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V17
+	WORD $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V15
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	WORD $0x4eaf1e31 // orr v17.16b, v17.16b, v15.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V13
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V15
+	WORD $0x4e30cdaf // fmla v15.4s, v13.4s, v16.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V13
+	WORD $0x4e30cded // fmla v13.4s, v15.4s, v16.4s
+	VMOV V6.B16, V15.B16
+	WORD $0x4e30cdaf // fmla v15.4s, v13.4s, v16.4s
+	WORD $0x4e30cdf1 // fmla v17.4s, v15.4s, v16.4s
+	WORD $0x4e2b1dcd // and v13.16b, v14.16b, v11.16b
+	VMOVI $4, V15.B16
+	WORD $0x4eaf9dad // mul v13.4s, v13.4s, v15.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V15
+	WORD $0x6e2f1daf // eor v15.16b, v13.16b, v15.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V16
+	WORD $0x6e301dad // eor v13.16b, v13.16b, v16.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V16
+	WORD $0x4e0f0210 // tbl v16.16b, {v16.16b}, v15.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V15
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	WORD $0x4eaf1e10 // orr v16.16b, v16.16b, v15.16b
+	WORD $0x4f3455ce // shl v14.4s, v14.4s, #20
+	WORD $0x4eb085ce // add v14.4s, v14.4s, v16.4s
+	WORD $0x4e2ece2e // fmla v14.4s, v17.4s, v14.4s
+
+endif25:
+
+endif21:
+	FMOVQ F14, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop19
+
+endif18:
+	CMP $0, R6
+	BLE endif29
+	VMOVI $0, V13.B16
+	LSL $2, R6, R9
+	ADD R2, R9, R9
+	TST $1, R6
+	BEQ piece30
+	SUB $4, R9, R9
+	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
+	VLD1 (R9), V13.S[0]
+
+piece30:
+	TST $2, R6
+	BEQ piece31
+	SUB $8, R9, R9
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VLD1 (R9), V13.D[0]
+
+piece31:
+	WORD $0x4e601d8e // bic v14.16b, v12.16b, v0.16b
+	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R9
+	CMP $0, R9
+	BNE rarely32
+	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
+	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
+	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R9
+	CMP $0, R9
+	BNE rarely34
+	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
+	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
+	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
+	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
+
+endif35:
+	VMOV V10.B16, V16.B16
+	WORD $0x4e29cdf0 // fmla v16.4s, v15.4s, v9.4s
+	WORD $0x4e2b1e10 // and v16.16b, v16.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
+	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
+	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V19
+	WORD $0x4e100273 // tbl v19.16b, {v19.16b}, v16.16b
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V19
+	WORD $0x4e32cdf3 // fmla v19.4s, v15.4s, v18.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V15
+	WORD $0x4e1101ef // tbl v15.16b, {v15.16b}, v17.16b
+	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V18
+	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
+	WORD $0x4eb21def // orr v15.16b, v15.16b, v18.16b
+	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V18
+	WORD $0x4e32cdcf // fmla v15.4s, v14.4s, v18.4s
+	VMOVQ $0x35e8227e00000000, $0x3768ef603663659e, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V17
+	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V16
+	WORD $0x4e30cdd2 // fmla v18.4s, v14.4s, v16.4s
+	WORD $0x6e33de6e // fmul v14.4s, v19.4s, v19.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
+	WORD $0x6e30de70 // fmul v16.4s, v19.4s, v16.4s
+	VMOV V19.B16, V17.B16
+	WORD $0x4eb3ce11 // fmls v17.4s, v16.4s, v19.4s
+	WORD $0x4eb1d674 // fsub v20.4s, v19.4s, v17.4s
+	WORD $0x4eb3ce14 // fmls v20.4s, v16.4s, v19.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V16
+	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V21
+	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V16
+	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
+	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V21
+	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V16
+	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
+	WORD $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x4e2ece12 // fmla v18.4s, v16.4s, v14.4s
+	WORD $0x4e31d5ee // fadd v14.4s, v15.4s, v17.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x6e2edd90 // fmul v16.4s, v12.4s, v14.4s
+	WORD $0x6ea0fa11 // fneg v17.4s, v16.4s
+	WORD $0x4e2ecd91 // fmla v17.4s, v12.4s, v14.4s
+	WORD $0x4e2fcd91 // fmla v17.4s, v12.4s, v15.4s
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V14
+	WORD $0x6e701dae // bsl v14.16b, v13.16b, v16.16b
+	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
+	WORD $0x6eaf35ce // cmhi v14.4s, v14.4s, v15.4s
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R9
+	CMP $0, R9
+	BNE rarely36
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
+	WORD $0x4e2cce0d // fmla v13.4s, v16.4s, v12.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V12
+	WORD $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V14
+	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V14
+	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
+	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	WORD $0x4e2b1dac // and v12.16b, v13.16b, v11.16b
+	VMOVI $4, V14.B16
+	WORD $0x4eae9d8c // mul v12.4s, v12.4s, v14.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V14
+	WORD $0x6e2e1d8e // eor v14.16b, v12.16b, v14.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V15
+	WORD $0x6e2f1d8c // eor v12.16b, v12.16b, v15.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V15
+	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V14
+	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
+	WORD $0x4eae1def // orr v15.16b, v15.16b, v14.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V12
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V14
+	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V12
+	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
+	VMOV V6.B16, V14.B16
+	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
+	WORD $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
+	WORD $0x4e2b1dac // and v12.16b, v13.16b, v11.16b
+	VMOVI $4, V14.B16
+	WORD $0x4eae9d8c // mul v12.4s, v12.4s, v14.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V14
+	WORD $0x6e2e1d8e // eor v14.16b, v12.16b, v14.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V16
+	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V16
+	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V14
+	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
+	WORD $0x4eae1e10 // orr v16.16b, v16.16b, v14.16b
+	WORD $0x4f3455ad // shl v13.4s, v13.4s, #20
+	WORD $0x4eb085b0 // add v16.4s, v13.4s, v16.4s
+	WORD $0x4e30cdf0 // fmla v16.4s, v15.4s, v16.4s
+
+endif37:
+
+endif33:
+	MOVD R1, R9
+	TST $2, R6
+	BEQ piece41
+	FMOVD F16, 0(R9)
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	ADD $8, R9, R9
+
+piece41:
+	TST $1, R6
+	BEQ piece42
+	FMOVS F16, 0(R9)
+
+piece42:
+
+endif29:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R8, R2, R2
+	ADD R5, R3, R3
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop43:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
+	BEQ rarely44
+
+endif45:
+	CMP $0, R5
+	BEQ rarely46
+
+endif47:
+	CMP $8, R8
+	BLT endif49
+	PCALIGN $16
+
+loop48:
+	FMOVQ 0(R2), F12
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F13
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F14
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F15
+	ADD R5<<1, R4, R4
+	WORD $0x4e601dd0 // bic v16.16b, v14.16b, v0.16b
+	WORD $0x4e601df1 // bic v17.16b, v15.16b, v0.16b
+	WORD $0x6eb08c30 // cmeq v16.4s, v1.4s, v16.4s
+	WORD $0x6eb18c31 // cmeq v17.4s, v1.4s, v17.4s
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R11
+	CMP $0, R11
+	BNE rarely50
+	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
+	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
+	WORD $0x4ea28612 // add v18.4s, v16.4s, v2.4s
+	WORD $0x4ea28633 // add v19.4s, v17.4s, v2.4s
+	WORD $0x4eb23472 // cmgt v18.4s, v3.4s, v18.4s
+	WORD $0x4eb33473 // cmgt v19.4s, v3.4s, v19.4s
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
+	VMOV V18.D[0], R11
+	CMP $0, R11
+	BNE rarely52
+	WORD $0x4ea48610 // add v16.4s, v16.4s, v4.4s
+	WORD $0x4ea48631 // add v17.4s, v17.4s, v4.4s
+	WORD $0x4e251e12 // and v18.16b, v16.16b, v5.16b
+	WORD $0x4e251e33 // and v19.16b, v17.16b, v5.16b
+	WORD $0x4ea68652 // add v18.4s, v18.4s, v6.4s
+	WORD $0x4ea68673 // add v19.4s, v19.4s, v6.4s
+	WORD $0x6f290610 // ushr v16.4s, v16.4s, #23
+	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
+	WORD $0x4ea71e10 // orr v16.16b, v16.16b, v7.16b
+	WORD $0x4ea71e31 // orr v17.16b, v17.16b, v7.16b
+	WORD $0x4ea8d610 // fsub v16.4s, v16.4s, v8.4s
+	WORD $0x4ea8d631 // fsub v17.4s, v17.4s, v8.4s
+
+endif53:
+	VMOV V10.B16, V20.B16
+	WORD $0x4e29ce54 // fmla v20.4s, v18.4s, v9.4s
+	VMOV V10.B16, V21.B16
+	WORD $0x4e29ce75 // fmla v21.4s, v19.4s, v9.4s
+	WORD $0x4e2b1e94 // and v20.16b, v20.16b, v11.16b
+	WORD $0x4e2b1eb5 // and v21.16b, v21.16b, v11.16b
+	VMOVI $4, V22.B16
+	WORD $0x4eb69e94 // mul v20.4s, v20.4s, v22.4s
+	WORD $0x4eb69eb5 // mul v21.4s, v21.4s, v22.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V22
+	WORD $0x6e361e97 // eor v23.16b, v20.16b, v22.16b
+	WORD $0x6e361eb6 // eor v22.16b, v21.16b, v22.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V24
+	WORD $0x6e381e94 // eor v20.16b, v20.16b, v24.16b
+	WORD $0x6e381eb5 // eor v21.16b, v21.16b, v24.16b
+	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V24
+	WORD $0x4e170319 // tbl v25.16b, {v24.16b}, v23.16b
+	WORD $0x4e160318 // tbl v24.16b, {v24.16b}, v22.16b
+	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V26
+	WORD $0x4e14035b // tbl v27.16b, {v26.16b}, v20.16b
+	WORD $0x4e15035a // tbl v26.16b, {v26.16b}, v21.16b
+	WORD $0x4ebb1f39 // orr v25.16b, v25.16b, v27.16b
+	WORD $0x4eba1f18 // orr v24.16b, v24.16b, v26.16b
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e39ce5b // fmla v27.4s, v18.4s, v25.4s
+	WORD $0x4e38ce7a // fmla v26.4s, v19.4s, v24.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V18
+	WORD $0x4e170253 // tbl v19.16b, {v18.16b}, v23.16b
+	WORD $0x4e160252 // tbl v18.16b, {v18.16b}, v22.16b
+	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V24
+	WORD $0x4e140319 // tbl v25.16b, {v24.16b}, v20.16b
+	WORD $0x4e150318 // tbl v24.16b, {v24.16b}, v21.16b
+	WORD $0x4eb91e73 // orr v19.16b, v19.16b, v25.16b
+	WORD $0x4eb81e52 // orr v18.16b, v18.16b, v24.16b
+	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V24
+	WORD $0x4e38ce13 // fmla v19.4s, v16.4s, v24.4s
+	WORD $0x4e38ce32 // fmla v18.4s, v17.4s, v24.4s
+	VMOVQ $0x35e8227e00000000, $0x3768ef603663659e, V24
+	WORD $0x4e170317 // tbl v23.16b, {v24.16b}, v23.16b
+	WORD $0x4e160318 // tbl v24.16b, {v24.16b}, v22.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V22
+	WORD $0x4e1402d4 // tbl v20.16b, {v22.16b}, v20.16b
+	WORD $0x4e1502d6 // tbl v22.16b, {v22.16b}, v21.16b
+	WORD $0x4eb41ef7 // orr v23.16b, v23.16b, v20.16b
+	WORD $0x4eb61f18 // orr v24.16b, v24.16b, v22.16b
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V20
+	WORD $0x4e34ce17 // fmla v23.4s, v16.4s, v20.4s
+	WORD $0x4e34ce38 // fmla v24.4s, v17.4s, v20.4s
+	WORD $0x6e3bdf70 // fmul v16.4s, v27.4s, v27.4s
+	WORD $0x6e3adf51 // fmul v17.4s, v26.4s, v26.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V20
+	WORD $0x6e34df75 // fmul v21.4s, v27.4s, v20.4s
+	WORD $0x6e34df54 // fmul v20.4s, v26.4s, v20.4s
+	VMOV V27.B16, V22.B16
+	WORD $0x4ebbceb6 // fmls v22.4s, v21.4s, v27.4s
+	VMOV V26.B16, V25.B16
+	WORD $0x4ebace99 // fmls v25.4s, v20.4s, v26.4s
+	WORD $0x4eb6d77c // fsub v28.4s, v27.4s, v22.4s
+	WORD $0x4eb9d75d // fsub v29.4s, v26.4s, v25.4s
+	WORD $0x4ebbcebc // fmls v28.4s, v21.4s, v27.4s
+	WORD $0x4ebace9d // fmls v29.4s, v20.4s, v26.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V20
+	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V21
+	VMOV V21.B16, V30.B16
+	WORD $0x4e3bce9e // fmla v30.4s, v20.4s, v27.4s
+	WORD $0x4e3ace95 // fmla v21.4s, v20.4s, v26.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V20
+	VMOV V20.B16, V31.B16
+	WORD $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
+	WORD $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V21
+	VMOV V21.B16, V30.B16
+	WORD $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
+	WORD $0x4e3ace95 // fmla v21.4s, v20.4s, v26.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V20
+	VMOV V20.B16, V31.B16
+	WORD $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
+	WORD $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	WORD $0x6e3bdfff // fmul v31.4s, v31.4s, v27.4s
+	WORD $0x6e3ade94 // fmul v20.4s, v20.4s, v26.4s
+	WORD $0x4e3cd6f7 // fadd v23.4s, v23.4s, v28.4s
+	WORD $0x4e3dd718 // fadd v24.4s, v24.4s, v29.4s
+	WORD $0x4e30cff7 // fmla v23.4s, v31.4s, v16.4s
+	WORD $0x4e31ce98 // fmla v24.4s, v20.4s, v17.4s
+	WORD $0x4e36d670 // fadd v16.4s, v19.4s, v22.4s
+	WORD $0x4e39d651 // fadd v17.4s, v18.4s, v25.4s
+	WORD $0x4e37d610 // fadd v16.4s, v16.4s, v23.4s
+	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	WORD $0x4eb0d673 // fsub v19.4s, v19.4s, v16.4s
+	WORD $0x4eb1d652 // fsub v18.4s, v18.4s, v17.4s
+	WORD $0x4e36d673 // fadd v19.4s, v19.4s, v22.4s
+	WORD $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	WORD $0x6e30ddd4 // fmul v20.4s, v14.4s, v16.4s
+	WORD $0x6e31ddf5 // fmul v21.4s, v15.4s, v17.4s
+	WORD $0x6ea0fa96 // fneg v22.4s, v20.4s
+	WORD $0x6ea0fab7 // fneg v23.4s, v21.4s
+	WORD $0x4e30cdd6 // fmla v22.4s, v14.4s, v16.4s
+	WORD $0x4e31cdf7 // fmla v23.4s, v15.4s, v17.4s
+	WORD $0x4e33cdd6 // fmla v22.4s, v14.4s, v19.4s
+	WORD $0x4e32cdf7 // fmla v23.4s, v15.4s, v18.4s
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V16
+	WORD $0x4eb01e11 // mov v17.16b, v16.16b
+	WORD $0x6e741d91 // bsl v17.16b, v12.16b, v20.16b
+	WORD $0x6e751db0 // bsl v16.16b, v13.16b, v21.16b
+	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V18
+	WORD $0x6eb23631 // cmhi v17.4s, v17.4s, v18.4s
+	WORD $0x6eb23610 // cmhi v16.4s, v16.4s, v18.4s
+	WORD $0x4eb01e31 // orr v17.16b, v17.16b, v16.16b
+	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
+	VMOV V17.D[0], R11
+	CMP $0, R11
+	BNE rarely54
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e2cce8e // fmla v14.4s, v20.4s, v12.4s
+	WORD $0x4e2ccead // fmla v13.4s, v21.4s, v12.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V12
+	WORD $0x4eacd5cf // fsub v15.4s, v14.4s, v12.4s
+	WORD $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V16
+	WORD $0x4eb0cdf4 // fmls v20.4s, v15.4s, v16.4s
+	WORD $0x4eb0cd95 // fmls v21.4s, v12.4s, v16.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V16
+	WORD $0x4eb0cdf4 // fmls v20.4s, v15.4s, v16.4s
+	WORD $0x4eb0cd95 // fmls v21.4s, v12.4s, v16.4s
+	WORD $0x4e36d694 // fadd v20.4s, v20.4s, v22.4s
+	WORD $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
+	WORD $0x4e2b1dcc // and v12.16b, v14.16b, v11.16b
+	WORD $0x4e2b1daf // and v15.16b, v13.16b, v11.16b
+	VMOVI $4, V16.B16
+	WORD $0x4eb09d8c // mul v12.4s, v12.4s, v16.4s
+	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V16
+	WORD $0x6e301d91 // eor v17.16b, v12.16b, v16.16b
+	WORD $0x6e301df0 // eor v16.16b, v15.16b, v16.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
+	WORD $0x6e321d8c // eor v12.16b, v12.16b, v18.16b
+	WORD $0x6e321def // eor v15.16b, v15.16b, v18.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V18
+	WORD $0x4e110251 // tbl v17.16b, {v18.16b}, v17.16b
+	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V16
+	WORD $0x4e0c020c // tbl v12.16b, {v16.16b}, v12.16b
+	WORD $0x4e0f0210 // tbl v16.16b, {v16.16b}, v15.16b
+	WORD $0x4eac1e31 // orr v17.16b, v17.16b, v12.16b
+	WORD $0x4eb01e52 // orr v18.16b, v18.16b, v16.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V12
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e34cd90 // fmla v16.4s, v12.4s, v20.4s
+	WORD $0x4e35cd8f // fmla v15.4s, v12.4s, v21.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V12
+	VMOV V12.B16, V19.B16
+	WORD $0x4e34ce13 // fmla v19.4s, v16.4s, v20.4s
+	WORD $0x4e35cdec // fmla v12.4s, v15.4s, v21.4s
+	VMOV V6.B16, V15.B16
+	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
+	VMOV V6.B16, V16.B16
+	WORD $0x4e35cd90 // fmla v16.4s, v12.4s, v21.4s
+	WORD $0x4e34cdf1 // fmla v17.4s, v15.4s, v20.4s
+	WORD $0x4e35ce12 // fmla v18.4s, v16.4s, v21.4s
+	WORD $0x4e2b1dcc // and v12.16b, v14.16b, v11.16b
+	WORD $0x4e2b1daf // and v15.16b, v13.16b, v11.16b
+	VMOVI $4, V16.B16
+	WORD $0x4eb09d8c // mul v12.4s, v12.4s, v16.4s
+	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V16
+	WORD $0x6e301d93 // eor v19.16b, v12.16b, v16.16b
+	WORD $0x6e301df0 // eor v16.16b, v15.16b, v16.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V20
+	WORD $0x6e341d8c // eor v12.16b, v12.16b, v20.16b
+	WORD $0x6e341def // eor v15.16b, v15.16b, v20.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V20
+	WORD $0x4e130293 // tbl v19.16b, {v20.16b}, v19.16b
+	WORD $0x4e100294 // tbl v20.16b, {v20.16b}, v16.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V16
+	WORD $0x4e0c020c // tbl v12.16b, {v16.16b}, v12.16b
+	WORD $0x4e0f0210 // tbl v16.16b, {v16.16b}, v15.16b
+	WORD $0x4eac1e73 // orr v19.16b, v19.16b, v12.16b
+	WORD $0x4eb01e94 // orr v20.16b, v20.16b, v16.16b
+	WORD $0x4f3455ce // shl v14.4s, v14.4s, #20
+	WORD $0x4f3455ad // shl v13.4s, v13.4s, #20
+	WORD $0x4eb385d3 // add v19.4s, v14.4s, v19.4s
+	WORD $0x4eb485b4 // add v20.4s, v13.4s, v20.4s
+	WORD $0x4e33ce33 // fmla v19.4s, v17.4s, v19.4s
+	WORD $0x4e34ce54 // fmla v20.4s, v18.4s, v20.4s
+
+endif55:
+
+endif51:
+	FMOVQ F19, 0(R1)
+	FMOVQ F20, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop48
+
+endif49:
+	CMP $4, R8
+	BLT endif62
+
+loop63:
+	FMOVQ 0(R2), F12
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F13
+	ADD R5, R4, R4
+	WORD $0x4e601dae // bic v14.16b, v13.16b, v0.16b
+	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R11
+	CMP $0, R11
+	BNE rarely64
+	WORD $0x4ea0f98e // fabs v14.4s, v12.4s
+	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
+	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R11
+	CMP $0, R11
+	BNE rarely66
+	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
+	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
+	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
+	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
+
+endif67:
+	VMOV V10.B16, V16.B16
+	WORD $0x4e29cdf0 // fmla v16.4s, v15.4s, v9.4s
+	WORD $0x4e2b1e10 // and v16.16b, v16.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
+	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
+	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V19
+	WORD $0x4e100273 // tbl v19.16b, {v19.16b}, v16.16b
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V19
+	WORD $0x4e32cdf3 // fmla v19.4s, v15.4s, v18.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V15
+	WORD $0x4e1101ef // tbl v15.16b, {v15.16b}, v17.16b
+	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V18
+	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
+	WORD $0x4eb21def // orr v15.16b, v15.16b, v18.16b
+	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V18
+	WORD $0x4e32cdcf // fmla v15.4s, v14.4s, v18.4s
+	VMOVQ $0x35e8227e00000000, $0x3768ef603663659e, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V17
+	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V16
+	WORD $0x4e30cdd2 // fmla v18.4s, v14.4s, v16.4s
+	WORD $0x6e33de6e // fmul v14.4s, v19.4s, v19.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
+	WORD $0x6e30de70 // fmul v16.4s, v19.4s, v16.4s
+	VMOV V19.B16, V17.B16
+	WORD $0x4eb3ce11 // fmls v17.4s, v16.4s, v19.4s
+	WORD $0x4eb1d674 // fsub v20.4s, v19.4s, v17.4s
+	WORD $0x4eb3ce14 // fmls v20.4s, v16.4s, v19.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V16
+	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V21
+	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V16
+	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
+	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V21
+	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V16
+	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
+	WORD $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x4e2ece12 // fmla v18.4s, v16.4s, v14.4s
+	WORD $0x4e31d5ee // fadd v14.4s, v15.4s, v17.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x6e2eddb0 // fmul v16.4s, v13.4s, v14.4s
+	WORD $0x6ea0fa11 // fneg v17.4s, v16.4s
+	WORD $0x4e2ecdb1 // fmla v17.4s, v13.4s, v14.4s
+	WORD $0x4e2fcdb1 // fmla v17.4s, v13.4s, v15.4s
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V14
+	WORD $0x6e701d8e // bsl v14.16b, v12.16b, v16.16b
+	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
+	WORD $0x6eaf35ce // cmhi v14.4s, v14.4s, v15.4s
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R11
+	CMP $0, R11
+	BNE rarely68
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
+	WORD $0x4e2cce0d // fmla v13.4s, v16.4s, v12.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V12
+	WORD $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V14
+	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V14
+	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
+	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	WORD $0x4e2b1dac // and v12.16b, v13.16b, v11.16b
+	VMOVI $4, V14.B16
+	WORD $0x4eae9d8c // mul v12.4s, v12.4s, v14.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V14
+	WORD $0x6e2e1d8e // eor v14.16b, v12.16b, v14.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V15
+	WORD $0x6e2f1d8c // eor v12.16b, v12.16b, v15.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V15
+	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V14
+	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
+	WORD $0x4eae1def // orr v15.16b, v15.16b, v14.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V12
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V14
+	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V12
+	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
+	VMOV V6.B16, V14.B16
+	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
+	WORD $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
+	WORD $0x4e2b1dac // and v12.16b, v13.16b, v11.16b
+	VMOVI $4, V14.B16
+	WORD $0x4eae9d8c // mul v12.4s, v12.4s, v14.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V14
+	WORD $0x6e2e1d8e // eor v14.16b, v12.16b, v14.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V16
+	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V16
+	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V14
+	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
+	WORD $0x4eae1e10 // orr v16.16b, v16.16b, v14.16b
+	WORD $0x4f3455ad // shl v13.4s, v13.4s, #20
+	WORD $0x4eb085b0 // add v16.4s, v13.4s, v16.4s
+	WORD $0x4e30cdf0 // fmla v16.4s, v15.4s, v16.4s
+
+endif69:
+
+endif65:
+	FMOVQ F16, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop63
+
+endif62:
+	CMP $0, R8
+	BLE endif73
+	VMOVI $0, V12.B16
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece74
+	SUB $4, R11, R11
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R11), V12.S[0]
+
+piece74:
+	TST $2, R8
+	BEQ piece75
+	SUB $8, R11, R11
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R11), V12.D[0]
+
+piece75:
+	VMOVI $0, V13.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece76
+	SUB $4, R11, R11
+	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
+	VLD1 (R11), V13.S[0]
+
+piece76:
+	TST $2, R8
+	BEQ piece77
+	SUB $8, R11, R11
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VLD1 (R11), V13.D[0]
+
+piece77:
+	WORD $0x4e601dae // bic v14.16b, v13.16b, v0.16b
+	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R11
+	CMP $0, R11
+	BNE rarely78
+	WORD $0x4ea0f98e // fabs v14.4s, v12.4s
+	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
+	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R11
+	CMP $0, R11
+	BNE rarely80
+	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
+	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
+	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
+	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
+
+endif81:
+	VMOV V10.B16, V16.B16
+	WORD $0x4e29cdf0 // fmla v16.4s, v15.4s, v9.4s
+	WORD $0x4e2b1e10 // and v16.16b, v16.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
+	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
+	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V19
+	WORD $0x4e100273 // tbl v19.16b, {v19.16b}, v16.16b
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V19
+	WORD $0x4e32cdf3 // fmla v19.4s, v15.4s, v18.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V15
+	WORD $0x4e1101ef // tbl v15.16b, {v15.16b}, v17.16b
+	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V18
+	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
+	WORD $0x4eb21def // orr v15.16b, v15.16b, v18.16b
+	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V18
+	WORD $0x4e32cdcf // fmla v15.4s, v14.4s, v18.4s
+	VMOVQ $0x35e8227e00000000, $0x3768ef603663659e, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V17
+	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V16
+	WORD $0x4e30cdd2 // fmla v18.4s, v14.4s, v16.4s
+	WORD $0x6e33de6e // fmul v14.4s, v19.4s, v19.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
+	WORD $0x6e30de70 // fmul v16.4s, v19.4s, v16.4s
+	VMOV V19.B16, V17.B16
+	WORD $0x4eb3ce11 // fmls v17.4s, v16.4s, v19.4s
+	WORD $0x4eb1d674 // fsub v20.4s, v19.4s, v17.4s
+	WORD $0x4eb3ce14 // fmls v20.4s, v16.4s, v19.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V16
+	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V21
+	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V16
+	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
+	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V21
+	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V16
+	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
+	WORD $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x4e2ece12 // fmla v18.4s, v16.4s, v14.4s
+	WORD $0x4e31d5ee // fadd v14.4s, v15.4s, v17.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x6e2eddb0 // fmul v16.4s, v13.4s, v14.4s
+	WORD $0x6ea0fa11 // fneg v17.4s, v16.4s
+	WORD $0x4e2ecdb1 // fmla v17.4s, v13.4s, v14.4s
+	WORD $0x4e2fcdb1 // fmla v17.4s, v13.4s, v15.4s
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V14
+	WORD $0x6e701d8e // bsl v14.16b, v12.16b, v16.16b
+	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
+	WORD $0x6eaf35ce // cmhi v14.4s, v14.4s, v15.4s
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R11
+	CMP $0, R11
+	BNE rarely82
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
+	WORD $0x4e2cce0d // fmla v13.4s, v16.4s, v12.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V12
+	WORD $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V14
+	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V14
+	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
+	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	WORD $0x4e2b1dac // and v12.16b, v13.16b, v11.16b
+	VMOVI $4, V14.B16
+	WORD $0x4eae9d8c // mul v12.4s, v12.4s, v14.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V14
+	WORD $0x6e2e1d8e // eor v14.16b, v12.16b, v14.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V15
+	WORD $0x6e2f1d8c // eor v12.16b, v12.16b, v15.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V15
+	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V14
+	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
+	WORD $0x4eae1def // orr v15.16b, v15.16b, v14.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V12
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V14
+	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V12
+	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
+	VMOV V6.B16, V14.B16
+	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
+	WORD $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
+	WORD $0x4e2b1dac // and v12.16b, v13.16b, v11.16b
+	VMOVI $4, V14.B16
+	WORD $0x4eae9d8c // mul v12.4s, v12.4s, v14.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V14
+	WORD $0x6e2e1d8e // eor v14.16b, v12.16b, v14.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V16
+	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V16
+	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V14
+	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
+	WORD $0x4eae1e10 // orr v16.16b, v16.16b, v14.16b
+	WORD $0x4f3455ad // shl v13.4s, v13.4s, #20
+	WORD $0x4eb085b0 // add v16.4s, v13.4s, v16.4s
+	WORD $0x4e30cdf0 // fmla v16.4s, v15.4s, v16.4s
+
+endif83:
+
+endif79:
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece87
+	FMOVD F16, 0(R11)
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	ADD $8, R11, R11
+
+piece87:
+	TST $1, R8
+	BEQ piece88
+	FMOVS F16, 0(R11)
+
+piece88:
+
+endif73:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop43
+
+endif1:
+	RET
+
+rarely8:
+	WORD $0x4eaf3452 // cmgt v18.4s, v2.4s, v15.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V17
+	WORD $0x6e31ddf1 // fmul v17.4s, v15.4s, v17.4s
+	WORD $0x6ef21df1 // bif v17.16b, v15.16b, v18.16b
+	WORD $0x4ea48633 // add v19.4s, v17.4s, v4.4s
+	WORD $0x4e251e71 // and v17.16b, v19.16b, v5.16b
+	WORD $0x4ea68631 // add v17.4s, v17.4s, v6.4s
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	WORD $0x4ea71e73 // orr v19.16b, v19.16b, v7.16b
+	WORD $0x4ea8d673 // fsub v19.4s, v19.4s, v8.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V20
+	WORD $0x6eafe694 // fcmgt v20.4s, v20.4s, v15.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V21
+	WORD $0x6ef21c95 // bif v21.16b, v4.16b, v18.16b
+	WORD $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
+	WORD $0x6ef41df3 // bif v19.16b, v15.16b, v20.16b
+	WORD $0x6eafe492 // fcmgt v18.4s, v4.4s, v15.4s
+	WORD $0x4e2fe48f // fcmeq v15.4s, v4.4s, v15.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V20
+	WORD $0x6eaf1e93 // bit v19.16b, v20.16b, v15.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V15
+	WORD $0x6ef21e6f // bif v15.16b, v19.16b, v18.16b
+	WORD $0x4eb03453 // cmgt v19.4s, v2.4s, v16.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V18
+	WORD $0x6e32de12 // fmul v18.4s, v16.4s, v18.4s
+	WORD $0x6ef31e12 // bif v18.16b, v16.16b, v19.16b
+	WORD $0x4ea48654 // add v20.4s, v18.4s, v4.4s
+	WORD $0x4e251e92 // and v18.16b, v20.16b, v5.16b
+	WORD $0x4ea68652 // add v18.4s, v18.4s, v6.4s
+	WORD $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD $0x4ea71e94 // orr v20.16b, v20.16b, v7.16b
+	WORD $0x4ea8d694 // fsub v20.4s, v20.4s, v8.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V21
+	WORD $0x6eb0e6b5 // fcmgt v21.4s, v21.4s, v16.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V22
+	WORD $0x6ef31c96 // bif v22.16b, v4.16b, v19.16b
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x6ef51e14 // bif v20.16b, v16.16b, v21.16b
+	WORD $0x6eb0e493 // fcmgt v19.4s, v4.4s, v16.4s
+	WORD $0x4e30e490 // fcmeq v16.4s, v4.4s, v16.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V21
+	WORD $0x6eb01eb4 // bit v20.16b, v21.16b, v16.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V16
+	WORD $0x6ef31e90 // bif v16.16b, v20.16b, v19.16b
+	B endif9
+
+rarely10:
 	WORD $0x4e2ce48f // fcmeq v15.4s, v4.4s, v12.4s
 	WORD $0x4ea0f9b0 // fabs v16.4s, v13.4s
 	WORD $0x4e30e4d0 // fcmeq v16.4s, v6.4s, v16.4s
@@ -4310,11 +5310,59 @@ endif11:
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V13
 	WORD $0x4eb21e54 // mov v20.16b, v18.16b
 	WORD $0x6e711db4 // bsl v20.16b, v13.16b, v17.16b
+	B endif11
 
-endif10:
-	B endif6
+rarely13:
+	WORD $0x4eb53450 // cmgt v16.4s, v2.4s, v21.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V17
+	WORD $0x6e31deb1 // fmul v17.4s, v21.4s, v17.4s
+	WORD $0x6ef01eb1 // bif v17.16b, v21.16b, v16.16b
+	WORD $0x4ea48631 // add v17.4s, v17.4s, v4.4s
+	WORD $0x4e251e32 // and v18.16b, v17.16b, v5.16b
+	WORD $0x4ea68652 // add v18.4s, v18.4s, v6.4s
+	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
+	WORD $0x4ea71e31 // orr v17.16b, v17.16b, v7.16b
+	WORD $0x4ea8d631 // fsub v17.4s, v17.4s, v8.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V19
+	WORD $0x6eb5e673 // fcmgt v19.4s, v19.4s, v21.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V20
+	WORD $0x6ef01c94 // bif v20.16b, v4.16b, v16.16b
+	WORD $0x4eb4d631 // fsub v17.4s, v17.4s, v20.4s
+	WORD $0x6ef31eb1 // bif v17.16b, v21.16b, v19.16b
+	WORD $0x6eb5e490 // fcmgt v16.4s, v4.4s, v21.4s
+	WORD $0x4e35e493 // fcmeq v19.4s, v4.4s, v21.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V20
+	WORD $0x6eb31e91 // bit v17.16b, v20.16b, v19.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V19
+	WORD $0x6eb01e71 // bit v17.16b, v19.16b, v16.16b
+	B endif14
 
-endif7:
+rarely16:
+	WORD $0x4eb5344d // cmgt v13.4s, v2.4s, v21.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V16
+	WORD $0x6e30deb0 // fmul v16.4s, v21.4s, v16.4s
+	WORD $0x6eed1eb0 // bif v16.16b, v21.16b, v13.16b
+	WORD $0x4ea48610 // add v16.4s, v16.4s, v4.4s
+	WORD $0x4e251e11 // and v17.16b, v16.16b, v5.16b
+	WORD $0x4ea68631 // add v17.4s, v17.4s, v6.4s
+	WORD $0x6f290610 // ushr v16.4s, v16.4s, #23
+	WORD $0x4ea71e10 // orr v16.16b, v16.16b, v7.16b
+	WORD $0x4ea8d610 // fsub v16.4s, v16.4s, v8.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18
+	WORD $0x6eb5e652 // fcmgt v18.4s, v18.4s, v21.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V19
+	WORD $0x6eed1c93 // bif v19.16b, v4.16b, v13.16b
+	WORD $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
+	WORD $0x6ef21eb0 // bif v16.16b, v21.16b, v18.16b
+	WORD $0x6eb5e48d // fcmgt v13.4s, v4.4s, v21.4s
+	WORD $0x4e35e492 // fcmeq v18.4s, v4.4s, v21.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
+	WORD $0x6eb21e70 // bit v16.16b, v19.16b, v18.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V18
+	WORD $0x6ead1e50 // bit v16.16b, v18.16b, v13.16b
+	B endif17
+
+rarely6:
 	WORD $0x6e2dddaf // fmul v15.4s, v13.4s, v13.4s
 	VMOVQ $0x4040000040400000, $0x4040000040400000, V16
 	WORD $0x4e2ce610 // fcmeq v16.4s, v16.4s, v12.4s
@@ -4327,119 +5375,94 @@ endif7:
 	VMOV V16.D[0], R9
 	CMP $0, R9
 	BEQ endif12
-	WORD $0x4ea0f9b0 // fabs v16.4s, v13.4s
-	WORD $0x4ea28611 // add v17.4s, v16.4s, v2.4s
-	WORD $0x4eb13471 // cmgt v17.4s, v3.4s, v17.4s
-	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
-	VMOV V17.D[0], R9
+	WORD $0x4ea0f9b5 // fabs v21.4s, v13.4s
+	WORD $0x4ea286b0 // add v16.4s, v21.4s, v2.4s
+	WORD $0x4eb03470 // cmgt v16.4s, v3.4s, v16.4s
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R9
 	CMP $0, R9
-	BNE endif14
-	WORD $0x4ea48610 // add v16.4s, v16.4s, v4.4s
-	WORD $0x4e251e11 // and v17.16b, v16.16b, v5.16b
-	WORD $0x4ea68631 // add v17.4s, v17.4s, v6.4s
-	WORD $0x6f290610 // ushr v16.4s, v16.4s, #23
-	WORD $0x4ea71e10 // orr v16.16b, v16.16b, v7.16b
-	WORD $0x4ea8d610 // fsub v16.4s, v16.4s, v8.4s
-	B endif13
+	BNE rarely13
+	WORD $0x4ea486b5 // add v21.4s, v21.4s, v4.4s
+	WORD $0x4e251eb0 // and v16.16b, v21.16b, v5.16b
+	WORD $0x4ea68612 // add v18.4s, v16.4s, v6.4s
+	WORD $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	WORD $0x4ea71eb5 // orr v21.16b, v21.16b, v7.16b
+	WORD $0x4ea8d6b1 // fsub v17.4s, v21.4s, v8.4s
 
 endif14:
-	WORD $0x4eb03452 // cmgt v18.4s, v2.4s, v16.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V17
-	WORD $0x6e31de11 // fmul v17.4s, v16.4s, v17.4s
-	WORD $0x6ef21e11 // bif v17.16b, v16.16b, v18.16b
-	WORD $0x4ea48633 // add v19.4s, v17.4s, v4.4s
-	WORD $0x4e251e71 // and v17.16b, v19.16b, v5.16b
-	WORD $0x4ea68631 // add v17.4s, v17.4s, v6.4s
-	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
-	WORD $0x4ea71e73 // orr v19.16b, v19.16b, v7.16b
-	WORD $0x4ea8d673 // fsub v19.4s, v19.4s, v8.4s
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V20
-	WORD $0x6eb0e694 // fcmgt v20.4s, v20.4s, v16.4s
-	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V21
-	WORD $0x6ef21c95 // bif v21.16b, v4.16b, v18.16b
-	WORD $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
-	WORD $0x6ef41e13 // bif v19.16b, v16.16b, v20.16b
-	WORD $0x6eb0e492 // fcmgt v18.4s, v4.4s, v16.4s
-	WORD $0x4e30e490 // fcmeq v16.4s, v4.4s, v16.4s
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V20
-	WORD $0x6eb01e93 // bit v19.16b, v20.16b, v16.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V16
-	WORD $0x6ef21e70 // bif v16.16b, v19.16b, v18.16b
-
-endif13:
-	VMOV V10.B16, V18.B16
-	WORD $0x4e29ce32 // fmla v18.4s, v17.4s, v9.4s
-	WORD $0x4e2b1e52 // and v18.16b, v18.16b, v11.16b
+	VMOV V10.B16, V16.B16
+	WORD $0x4e29ce50 // fmla v16.4s, v18.4s, v9.4s
+	WORD $0x4e2b1e10 // and v16.16b, v16.16b, v11.16b
 	VMOVI $4, V19.B16
-	WORD $0x4eb39e52 // mul v18.4s, v18.4s, v19.4s
+	WORD $0x4eb39e10 // mul v16.4s, v16.4s, v19.4s
 	VMOVQ $0x0302010003020100, $0x0302010003020100, V19
-	WORD $0x6e331e53 // eor v19.16b, v18.16b, v19.16b
+	WORD $0x6e331e13 // eor v19.16b, v16.16b, v19.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V20
-	WORD $0x6e341e52 // eor v18.16b, v18.16b, v20.16b
+	WORD $0x6e341e10 // eor v16.16b, v16.16b, v20.16b
 	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V20
 	WORD $0x4e130294 // tbl v20.16b, {v20.16b}, v19.16b
 	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V21
-	WORD $0x4e1202b5 // tbl v21.16b, {v21.16b}, v18.16b
+	WORD $0x4e1002b5 // tbl v21.16b, {v21.16b}, v16.16b
 	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
 	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V21
-	WORD $0x4e34ce35 // fmla v21.4s, v17.4s, v20.4s
-	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V17
-	WORD $0x4e130231 // tbl v17.16b, {v17.16b}, v19.16b
+	WORD $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V18
+	WORD $0x4e130252 // tbl v18.16b, {v18.16b}, v19.16b
 	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V20
-	WORD $0x4e120294 // tbl v20.16b, {v20.16b}, v18.16b
-	WORD $0x4eb41e31 // orr v17.16b, v17.16b, v20.16b
+	WORD $0x4e100294 // tbl v20.16b, {v20.16b}, v16.16b
+	WORD $0x4eb41e52 // orr v18.16b, v18.16b, v20.16b
 	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V20
-	WORD $0x4e34ce11 // fmla v17.4s, v16.4s, v20.4s
+	WORD $0x4e34ce32 // fmla v18.4s, v17.4s, v20.4s
 	VMOVQ $0x35e8227e00000000, $0x3768ef603663659e, V20
 	WORD $0x4e130294 // tbl v20.16b, {v20.16b}, v19.16b
 	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V19
-	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	WORD $0x4e100273 // tbl v19.16b, {v19.16b}, v16.16b
 	WORD $0x4eb31e94 // orr v20.16b, v20.16b, v19.16b
-	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V18
-	WORD $0x4e32ce14 // fmla v20.4s, v16.4s, v18.4s
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V16
+	WORD $0x4e30ce34 // fmla v20.4s, v17.4s, v16.4s
 	WORD $0x6e35deb0 // fmul v16.4s, v21.4s, v21.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V18
-	WORD $0x6e32deb2 // fmul v18.4s, v21.4s, v18.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V17
+	WORD $0x6e31deb1 // fmul v17.4s, v21.4s, v17.4s
 	VMOV V21.B16, V19.B16
-	WORD $0x4eb5ce53 // fmls v19.4s, v18.4s, v21.4s
+	WORD $0x4eb5ce33 // fmls v19.4s, v17.4s, v21.4s
 	WORD $0x4eb3d6b6 // fsub v22.4s, v21.4s, v19.4s
-	WORD $0x4eb5ce56 // fmls v22.4s, v18.4s, v21.4s
-	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V18
+	WORD $0x4eb5ce36 // fmls v22.4s, v17.4s, v21.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V17
 	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V23
-	WORD $0x4e35ce57 // fmla v23.4s, v18.4s, v21.4s
-	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V18
-	WORD $0x4e35cef2 // fmla v18.4s, v23.4s, v21.4s
+	WORD $0x4e35ce37 // fmla v23.4s, v17.4s, v21.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V17
+	WORD $0x4e35cef1 // fmla v17.4s, v23.4s, v21.4s
 	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V23
-	WORD $0x4e35ce57 // fmla v23.4s, v18.4s, v21.4s
-	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V18
-	WORD $0x4e35cef2 // fmla v18.4s, v23.4s, v21.4s
-	WORD $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
+	WORD $0x4e35ce37 // fmla v23.4s, v17.4s, v21.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V17
+	WORD $0x4e35cef1 // fmla v17.4s, v23.4s, v21.4s
+	WORD $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
 	WORD $0x4e36d694 // fadd v20.4s, v20.4s, v22.4s
-	WORD $0x4e30ce54 // fmla v20.4s, v18.4s, v16.4s
-	WORD $0x4e33d630 // fadd v16.4s, v17.4s, v19.4s
+	WORD $0x4e30ce34 // fmla v20.4s, v17.4s, v16.4s
+	WORD $0x4e33d650 // fadd v16.4s, v18.4s, v19.4s
 	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
-	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
-	WORD $0x6e30dd92 // fmul v18.4s, v12.4s, v16.4s
-	WORD $0x6ea0fa53 // fneg v19.4s, v18.4s
+	WORD $0x4eb0d652 // fsub v18.4s, v18.4s, v16.4s
+	WORD $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x6e30dd91 // fmul v17.4s, v12.4s, v16.4s
+	WORD $0x6ea0fa33 // fneg v19.4s, v17.4s
 	WORD $0x4e30cd93 // fmla v19.4s, v12.4s, v16.4s
-	WORD $0x4e31cd93 // fmla v19.4s, v12.4s, v17.4s
+	WORD $0x4e32cd93 // fmla v19.4s, v12.4s, v18.4s
 	WORD $0x4e601d90 // bic v16.16b, v12.16b, v0.16b
 	WORD $0x6eb08c30 // cmeq v16.4s, v1.4s, v16.4s
-	WORD $0x4e2ce491 // fcmeq v17.4s, v4.4s, v12.4s
+	WORD $0x4e2ce492 // fcmeq v18.4s, v4.4s, v12.4s
 	WORD $0x4ea0f9b4 // fabs v20.4s, v13.4s
 	WORD $0x4e34e4d4 // fcmeq v20.4s, v6.4s, v20.4s
-	WORD $0x4eb41e31 // orr v17.16b, v17.16b, v20.16b
-	WORD $0x4eb11e34 // mov v20.16b, v17.16b
-	WORD $0x6e721c94 // bsl v20.16b, v4.16b, v18.16b
+	WORD $0x4eb41e52 // orr v18.16b, v18.16b, v20.16b
+	WORD $0x4eb21e54 // mov v20.16b, v18.16b
+	WORD $0x6e711c94 // bsl v20.16b, v4.16b, v17.16b
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V21
 	WORD $0x4e34f6b5 // fmax v21.4s, v21.4s, v20.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V20
 	WORD $0x4eb5f694 // fmin v20.4s, v20.4s, v21.4s
-	WORD $0x4e34e652 // fcmeq v18.4s, v18.4s, v20.4s
-	WORD $0x4e711e52 // bic v18.16b, v18.16b, v17.16b
-	WORD $0x6ef21c93 // bif v19.16b, v4.16b, v18.16b
+	WORD $0x4e34e631 // fcmeq v17.4s, v17.4s, v20.4s
+	WORD $0x4e721e31 // bic v17.16b, v17.16b, v18.16b
+	WORD $0x6ef11c93 // bif v19.16b, v4.16b, v17.16b
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V17
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V18
 	WORD $0x4e31ce92 // fmla v18.4s, v20.4s, v17.4s
@@ -4523,119 +5546,94 @@ endif12:
 	VMOV V13.D[0], R9
 	CMP $0, R9
 	BEQ endif15
-	WORD $0x4ea0f9cd // fabs v13.4s, v14.4s
-	WORD $0x4ea285b0 // add v16.4s, v13.4s, v2.4s
-	WORD $0x4eb03470 // cmgt v16.4s, v3.4s, v16.4s
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R9
+	WORD $0x4ea0f9d5 // fabs v21.4s, v14.4s
+	WORD $0x4ea286ad // add v13.4s, v21.4s, v2.4s
+	WORD $0x4ead346d // cmgt v13.4s, v3.4s, v13.4s
+	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV V13.D[0], R9
 	CMP $0, R9
-	BNE endif17
-	WORD $0x4ea485ad // add v13.4s, v13.4s, v4.4s
-	WORD $0x4e251db0 // and v16.16b, v13.16b, v5.16b
-	WORD $0x4ea68610 // add v16.4s, v16.4s, v6.4s
-	WORD $0x6f2905ad // ushr v13.4s, v13.4s, #23
-	WORD $0x4ea71dad // orr v13.16b, v13.16b, v7.16b
-	WORD $0x4ea8d5ad // fsub v13.4s, v13.4s, v8.4s
-	B endif16
+	BNE rarely16
+	WORD $0x4ea486b5 // add v21.4s, v21.4s, v4.4s
+	WORD $0x4e251ead // and v13.16b, v21.16b, v5.16b
+	WORD $0x4ea685b1 // add v17.4s, v13.4s, v6.4s
+	WORD $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	WORD $0x4ea71eb5 // orr v21.16b, v21.16b, v7.16b
+	WORD $0x4ea8d6b0 // fsub v16.4s, v21.4s, v8.4s
 
 endif17:
-	WORD $0x4ead3451 // cmgt v17.4s, v2.4s, v13.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V16
-	WORD $0x6e30ddb0 // fmul v16.4s, v13.4s, v16.4s
-	WORD $0x6ef11db0 // bif v16.16b, v13.16b, v17.16b
-	WORD $0x4ea48612 // add v18.4s, v16.4s, v4.4s
-	WORD $0x4e251e50 // and v16.16b, v18.16b, v5.16b
-	WORD $0x4ea68610 // add v16.4s, v16.4s, v6.4s
-	WORD $0x6f290652 // ushr v18.4s, v18.4s, #23
-	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
-	WORD $0x4ea8d652 // fsub v18.4s, v18.4s, v8.4s
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V19
-	WORD $0x6eade673 // fcmgt v19.4s, v19.4s, v13.4s
-	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V21
-	WORD $0x6ef11c95 // bif v21.16b, v4.16b, v17.16b
-	WORD $0x4eb5d652 // fsub v18.4s, v18.4s, v21.4s
-	WORD $0x6ef31db2 // bif v18.16b, v13.16b, v19.16b
-	WORD $0x6eade491 // fcmgt v17.4s, v4.4s, v13.4s
-	WORD $0x4e2de48d // fcmeq v13.4s, v4.4s, v13.4s
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
-	WORD $0x6ead1e72 // bit v18.16b, v19.16b, v13.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V13
-	WORD $0x6ef11e4d // bif v13.16b, v18.16b, v17.16b
-
-endif16:
-	VMOV V10.B16, V17.B16
-	WORD $0x4e29ce11 // fmla v17.4s, v16.4s, v9.4s
-	WORD $0x4e2b1e31 // and v17.16b, v17.16b, v11.16b
+	VMOV V10.B16, V13.B16
+	WORD $0x4e29ce2d // fmla v13.4s, v17.4s, v9.4s
+	WORD $0x4e2b1dad // and v13.16b, v13.16b, v11.16b
 	VMOVI $4, V18.B16
-	WORD $0x4eb29e31 // mul v17.4s, v17.4s, v18.4s
+	WORD $0x4eb29dad // mul v13.4s, v13.4s, v18.4s
 	VMOVQ $0x0302010003020100, $0x0302010003020100, V18
-	WORD $0x6e321e32 // eor v18.16b, v17.16b, v18.16b
+	WORD $0x6e321db2 // eor v18.16b, v13.16b, v18.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
-	WORD $0x6e331e31 // eor v17.16b, v17.16b, v19.16b
+	WORD $0x6e331dad // eor v13.16b, v13.16b, v19.16b
 	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V19
 	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
 	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V21
-	WORD $0x4e1102b5 // tbl v21.16b, {v21.16b}, v17.16b
+	WORD $0x4e0d02b5 // tbl v21.16b, {v21.16b}, v13.16b
 	WORD $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
 	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V21
-	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
-	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V16
-	WORD $0x4e120210 // tbl v16.16b, {v16.16b}, v18.16b
+	WORD $0x4e33ce35 // fmla v21.4s, v17.4s, v19.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V17
+	WORD $0x4e120231 // tbl v17.16b, {v17.16b}, v18.16b
 	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V19
-	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
-	WORD $0x4eb31e10 // orr v16.16b, v16.16b, v19.16b
+	WORD $0x4e0d0273 // tbl v19.16b, {v19.16b}, v13.16b
+	WORD $0x4eb31e31 // orr v17.16b, v17.16b, v19.16b
 	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V19
-	WORD $0x4e33cdb0 // fmla v16.4s, v13.4s, v19.4s
+	WORD $0x4e33ce11 // fmla v17.4s, v16.4s, v19.4s
 	VMOVQ $0x35e8227e00000000, $0x3768ef603663659e, V19
 	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
 	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V18
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
 	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
-	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V17
-	WORD $0x4e31cdb3 // fmla v19.4s, v13.4s, v17.4s
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V13
+	WORD $0x4e2dce13 // fmla v19.4s, v16.4s, v13.4s
 	WORD $0x6e35dead // fmul v13.4s, v21.4s, v21.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V17
-	WORD $0x6e31deb1 // fmul v17.4s, v21.4s, v17.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
+	WORD $0x6e30deb0 // fmul v16.4s, v21.4s, v16.4s
 	VMOV V21.B16, V18.B16
-	WORD $0x4eb5ce32 // fmls v18.4s, v17.4s, v21.4s
+	WORD $0x4eb5ce12 // fmls v18.4s, v16.4s, v21.4s
 	WORD $0x4eb2d6b6 // fsub v22.4s, v21.4s, v18.4s
-	WORD $0x4eb5ce36 // fmls v22.4s, v17.4s, v21.4s
-	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V17
+	WORD $0x4eb5ce16 // fmls v22.4s, v16.4s, v21.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V16
 	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V23
-	WORD $0x4e35ce37 // fmla v23.4s, v17.4s, v21.4s
-	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V17
-	WORD $0x4e35cef1 // fmla v17.4s, v23.4s, v21.4s
+	WORD $0x4e35ce17 // fmla v23.4s, v16.4s, v21.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V16
+	WORD $0x4e35cef0 // fmla v16.4s, v23.4s, v21.4s
 	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V23
-	WORD $0x4e35ce37 // fmla v23.4s, v17.4s, v21.4s
-	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V17
-	WORD $0x4e35cef1 // fmla v17.4s, v23.4s, v21.4s
-	WORD $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
+	WORD $0x4e35ce17 // fmla v23.4s, v16.4s, v21.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V16
+	WORD $0x4e35cef0 // fmla v16.4s, v23.4s, v21.4s
+	WORD $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
 	WORD $0x4e36d673 // fadd v19.4s, v19.4s, v22.4s
-	WORD $0x4e2dce33 // fmla v19.4s, v17.4s, v13.4s
-	WORD $0x4e32d60d // fadd v13.4s, v16.4s, v18.4s
+	WORD $0x4e2dce13 // fmla v19.4s, v16.4s, v13.4s
+	WORD $0x4e32d62d // fadd v13.4s, v17.4s, v18.4s
 	WORD $0x4e33d5ad // fadd v13.4s, v13.4s, v19.4s
-	WORD $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	WORD $0x6e2ddd91 // fmul v17.4s, v12.4s, v13.4s
-	WORD $0x6ea0fa32 // fneg v18.4s, v17.4s
+	WORD $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
+	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	WORD $0x6e2ddd90 // fmul v16.4s, v12.4s, v13.4s
+	WORD $0x6ea0fa12 // fneg v18.4s, v16.4s
 	WORD $0x4e2dcd92 // fmla v18.4s, v12.4s, v13.4s
-	WORD $0x4e30cd92 // fmla v18.4s, v12.4s, v16.4s
+	WORD $0x4e31cd92 // fmla v18.4s, v12.4s, v17.4s
 	WORD $0x4e601d8d // bic v13.16b, v12.16b, v0.16b
 	WORD $0x6ead8c2d // cmeq v13.4s, v1.4s, v13.4s
-	WORD $0x4e2ce490 // fcmeq v16.4s, v4.4s, v12.4s
+	WORD $0x4e2ce491 // fcmeq v17.4s, v4.4s, v12.4s
 	WORD $0x4ea0f9d3 // fabs v19.4s, v14.4s
 	WORD $0x4e33e4d3 // fcmeq v19.4s, v6.4s, v19.4s
-	WORD $0x4eb31e10 // orr v16.16b, v16.16b, v19.16b
-	WORD $0x4eb01e13 // mov v19.16b, v16.16b
-	WORD $0x6e711c93 // bsl v19.16b, v4.16b, v17.16b
+	WORD $0x4eb31e31 // orr v17.16b, v17.16b, v19.16b
+	WORD $0x4eb11e33 // mov v19.16b, v17.16b
+	WORD $0x6e701c93 // bsl v19.16b, v4.16b, v16.16b
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V21
 	WORD $0x4e33f6b5 // fmax v21.4s, v21.4s, v19.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V19
 	WORD $0x4eb5f673 // fmin v19.4s, v19.4s, v21.4s
-	WORD $0x4e33e631 // fcmeq v17.4s, v17.4s, v19.4s
-	WORD $0x4e701e31 // bic v17.16b, v17.16b, v16.16b
-	WORD $0x6ef11c92 // bif v18.16b, v4.16b, v17.16b
+	WORD $0x4e33e610 // fcmeq v16.4s, v16.4s, v19.4s
+	WORD $0x4e711e10 // bic v16.16b, v16.16b, v17.16b
+	WORD $0x6ef01c92 // bif v18.16b, v4.16b, v16.16b
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V16
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V17
 	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
@@ -4707,44 +5705,9 @@ endif16:
 	WORD $0x6eed1e34 // bif v20.16b, v17.16b, v13.16b
 
 endif15:
+	B endif7
 
-endif6:
-	FMOVQ F15, 0(R1)
-	FMOVQ F20, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop4
-
-endif5:
-	CMP $4, R6
-	BLT endif18
-
-loop19:
-	FMOVQ 0(R2), F13
-	ADD $16, R2, R2
-	WORD $0x4e601d8e // bic v14.16b, v12.16b, v0.16b
-	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
-	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R9
-	CMP $0, R9
-	BNE endif21
-	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
-	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
-	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R9
-	CMP $0, R9
-	BNE endif23
-	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
-	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
-	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
-	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
-	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
-	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
-	B endif22
-
-endif23:
+rarely22:
 	WORD $0x4eae3450 // cmgt v16.4s, v2.4s, v14.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
 	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
@@ -4767,122 +5730,9 @@ endif23:
 	WORD $0x6eae1e51 // bit v17.16b, v18.16b, v14.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
 	WORD $0x6ef01e2e // bif v14.16b, v17.16b, v16.16b
+	B endif23
 
-endif22:
-	VMOV V10.B16, V16.B16
-	WORD $0x4e29cdf0 // fmla v16.4s, v15.4s, v9.4s
-	WORD $0x4e2b1e10 // and v16.16b, v16.16b, v11.16b
-	VMOVI $4, V17.B16
-	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
-	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
-	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
-	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V18
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
-	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V19
-	WORD $0x4e100273 // tbl v19.16b, {v19.16b}, v16.16b
-	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
-	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V19
-	WORD $0x4e32cdf3 // fmla v19.4s, v15.4s, v18.4s
-	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V15
-	WORD $0x4e1101ef // tbl v15.16b, {v15.16b}, v17.16b
-	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V18
-	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
-	WORD $0x4eb21def // orr v15.16b, v15.16b, v18.16b
-	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V18
-	WORD $0x4e32cdcf // fmla v15.4s, v14.4s, v18.4s
-	VMOVQ $0x35e8227e00000000, $0x3768ef603663659e, V18
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
-	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V17
-	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
-	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
-	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V16
-	WORD $0x4e30cdd2 // fmla v18.4s, v14.4s, v16.4s
-	WORD $0x6e33de6e // fmul v14.4s, v19.4s, v19.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
-	WORD $0x6e30de70 // fmul v16.4s, v19.4s, v16.4s
-	VMOV V19.B16, V17.B16
-	WORD $0x4eb3ce11 // fmls v17.4s, v16.4s, v19.4s
-	WORD $0x4eb1d674 // fsub v20.4s, v19.4s, v17.4s
-	WORD $0x4eb3ce14 // fmls v20.4s, v16.4s, v19.4s
-	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V16
-	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V21
-	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
-	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V16
-	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
-	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V21
-	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
-	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V16
-	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
-	WORD $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
-	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
-	WORD $0x4e2ece12 // fmla v18.4s, v16.4s, v14.4s
-	WORD $0x4e31d5ee // fadd v14.4s, v15.4s, v17.4s
-	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
-	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
-	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
-	WORD $0x6e2edd90 // fmul v16.4s, v12.4s, v14.4s
-	WORD $0x6ea0fa11 // fneg v17.4s, v16.4s
-	WORD $0x4e2ecd91 // fmla v17.4s, v12.4s, v14.4s
-	WORD $0x4e2fcd91 // fmla v17.4s, v12.4s, v15.4s
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V14
-	WORD $0x6e701dae // bsl v14.16b, v13.16b, v16.16b
-	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
-	WORD $0x6eaf35ce // cmhi v14.4s, v14.4s, v15.4s
-	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R9
-	CMP $0, R9
-	BNE endif25
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V13
-	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V14
-	WORD $0x4e2dce0e // fmla v14.4s, v16.4s, v13.4s
-	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
-	WORD $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V15
-	WORD $0x4eafcdb0 // fmls v16.4s, v13.4s, v15.4s
-	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V15
-	WORD $0x4eafcdb0 // fmls v16.4s, v13.4s, v15.4s
-	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-	WORD $0x4e2b1dcd // and v13.16b, v14.16b, v11.16b
-	VMOVI $4, V15.B16
-	WORD $0x4eaf9dad // mul v13.4s, v13.4s, v15.4s
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V15
-	WORD $0x6e2f1daf // eor v15.16b, v13.16b, v15.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V17
-	WORD $0x6e311dad // eor v13.16b, v13.16b, v17.16b
-	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V17
-	WORD $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V15
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	WORD $0x4eaf1e31 // orr v17.16b, v17.16b, v15.16b
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V13
-	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V15
-	WORD $0x4e30cdaf // fmla v15.4s, v13.4s, v16.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V13
-	WORD $0x4e30cded // fmla v13.4s, v15.4s, v16.4s
-	VMOV V6.B16, V15.B16
-	WORD $0x4e30cdaf // fmla v15.4s, v13.4s, v16.4s
-	WORD $0x4e30cdf1 // fmla v17.4s, v15.4s, v16.4s
-	WORD $0x4e2b1dcd // and v13.16b, v14.16b, v11.16b
-	VMOVI $4, V15.B16
-	WORD $0x4eaf9dad // mul v13.4s, v13.4s, v15.4s
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V15
-	WORD $0x6e2f1daf // eor v15.16b, v13.16b, v15.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V16
-	WORD $0x6e301dad // eor v13.16b, v13.16b, v16.16b
-	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V16
-	WORD $0x4e0f0210 // tbl v16.16b, {v16.16b}, v15.16b
-	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V15
-	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	WORD $0x4eaf1e10 // orr v16.16b, v16.16b, v15.16b
-	WORD $0x4f3455ce // shl v14.4s, v14.4s, #20
-	WORD $0x4eb085ce // add v14.4s, v14.4s, v16.4s
-	WORD $0x4e2ece2e // fmla v14.4s, v17.4s, v14.4s
-	B endif24
-
-endif25:
+rarely24:
 	WORD $0x4e2ce48e // fcmeq v14.4s, v4.4s, v12.4s
 	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
 	WORD $0x4e2fe4cf // fcmeq v15.4s, v6.4s, v15.4s
@@ -4965,11 +5815,34 @@ endif25:
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V13
 	WORD $0x4eb11e2e // mov v14.16b, v17.16b
 	WORD $0x6e701dae // bsl v14.16b, v13.16b, v16.16b
+	B endif25
 
-endif24:
-	B endif20
+rarely27:
+	WORD $0x4eb4344f // cmgt v15.4s, v2.4s, v20.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V16
+	WORD $0x6e30de90 // fmul v16.4s, v20.4s, v16.4s
+	WORD $0x6eef1e90 // bif v16.16b, v20.16b, v15.16b
+	WORD $0x4ea48610 // add v16.4s, v16.4s, v4.4s
+	WORD $0x4e251e11 // and v17.16b, v16.16b, v5.16b
+	WORD $0x4ea68631 // add v17.4s, v17.4s, v6.4s
+	WORD $0x6f290610 // ushr v16.4s, v16.4s, #23
+	WORD $0x4ea71e10 // orr v16.16b, v16.16b, v7.16b
+	WORD $0x4ea8d610 // fsub v16.4s, v16.4s, v8.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18
+	WORD $0x6eb4e652 // fcmgt v18.4s, v18.4s, v20.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V19
+	WORD $0x6eef1c93 // bif v19.16b, v4.16b, v15.16b
+	WORD $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
+	WORD $0x6ef21e90 // bif v16.16b, v20.16b, v18.16b
+	WORD $0x6eb4e48f // fcmgt v15.4s, v4.4s, v20.4s
+	WORD $0x4e34e492 // fcmeq v18.4s, v4.4s, v20.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
+	WORD $0x6eb21e70 // bit v16.16b, v19.16b, v18.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V18
+	WORD $0x6eaf1e50 // bit v16.16b, v18.16b, v15.16b
+	B endif28
 
-endif21:
+rarely20:
 	WORD $0x6e2dddae // fmul v14.4s, v13.4s, v13.4s
 	VMOVQ $0x4040000040400000, $0x4040000040400000, V15
 	WORD $0x4e2ce5ef // fcmeq v15.4s, v15.4s, v12.4s
@@ -4982,119 +5855,94 @@ endif21:
 	VMOV V15.D[0], R9
 	CMP $0, R9
 	BEQ endif26
-	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
-	WORD $0x4ea285f0 // add v16.4s, v15.4s, v2.4s
-	WORD $0x4eb03470 // cmgt v16.4s, v3.4s, v16.4s
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R9
+	WORD $0x4ea0f9b4 // fabs v20.4s, v13.4s
+	WORD $0x4ea2868f // add v15.4s, v20.4s, v2.4s
+	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R9
 	CMP $0, R9
-	BNE endif28
-	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
-	WORD $0x4e251df0 // and v16.16b, v15.16b, v5.16b
-	WORD $0x4ea68610 // add v16.4s, v16.4s, v6.4s
-	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
-	WORD $0x4ea71def // orr v15.16b, v15.16b, v7.16b
-	WORD $0x4ea8d5ef // fsub v15.4s, v15.4s, v8.4s
-	B endif27
+	BNE rarely27
+	WORD $0x4ea48694 // add v20.4s, v20.4s, v4.4s
+	WORD $0x4e251e8f // and v15.16b, v20.16b, v5.16b
+	WORD $0x4ea685f1 // add v17.4s, v15.4s, v6.4s
+	WORD $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD $0x4ea71e94 // orr v20.16b, v20.16b, v7.16b
+	WORD $0x4ea8d690 // fsub v16.4s, v20.4s, v8.4s
 
 endif28:
-	WORD $0x4eaf3451 // cmgt v17.4s, v2.4s, v15.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V16
-	WORD $0x6e30ddf0 // fmul v16.4s, v15.4s, v16.4s
-	WORD $0x6ef11df0 // bif v16.16b, v15.16b, v17.16b
-	WORD $0x4ea48612 // add v18.4s, v16.4s, v4.4s
-	WORD $0x4e251e50 // and v16.16b, v18.16b, v5.16b
-	WORD $0x4ea68610 // add v16.4s, v16.4s, v6.4s
-	WORD $0x6f290652 // ushr v18.4s, v18.4s, #23
-	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
-	WORD $0x4ea8d652 // fsub v18.4s, v18.4s, v8.4s
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V19
-	WORD $0x6eafe673 // fcmgt v19.4s, v19.4s, v15.4s
-	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V20
-	WORD $0x6ef11c94 // bif v20.16b, v4.16b, v17.16b
-	WORD $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
-	WORD $0x6ef31df2 // bif v18.16b, v15.16b, v19.16b
-	WORD $0x6eafe491 // fcmgt v17.4s, v4.4s, v15.4s
-	WORD $0x4e2fe48f // fcmeq v15.4s, v4.4s, v15.4s
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
-	WORD $0x6eaf1e72 // bit v18.16b, v19.16b, v15.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V15
-	WORD $0x6ef11e4f // bif v15.16b, v18.16b, v17.16b
-
-endif27:
-	VMOV V10.B16, V17.B16
-	WORD $0x4e29ce11 // fmla v17.4s, v16.4s, v9.4s
-	WORD $0x4e2b1e31 // and v17.16b, v17.16b, v11.16b
+	VMOV V10.B16, V15.B16
+	WORD $0x4e29ce2f // fmla v15.4s, v17.4s, v9.4s
+	WORD $0x4e2b1def // and v15.16b, v15.16b, v11.16b
 	VMOVI $4, V18.B16
-	WORD $0x4eb29e31 // mul v17.4s, v17.4s, v18.4s
+	WORD $0x4eb29def // mul v15.4s, v15.4s, v18.4s
 	VMOVQ $0x0302010003020100, $0x0302010003020100, V18
-	WORD $0x6e321e32 // eor v18.16b, v17.16b, v18.16b
+	WORD $0x6e321df2 // eor v18.16b, v15.16b, v18.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
-	WORD $0x6e331e31 // eor v17.16b, v17.16b, v19.16b
+	WORD $0x6e331def // eor v15.16b, v15.16b, v19.16b
 	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V19
 	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
 	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V20
-	WORD $0x4e110294 // tbl v20.16b, {v20.16b}, v17.16b
+	WORD $0x4e0f0294 // tbl v20.16b, {v20.16b}, v15.16b
 	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
 	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V20
-	WORD $0x4e33ce14 // fmla v20.4s, v16.4s, v19.4s
-	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V16
-	WORD $0x4e120210 // tbl v16.16b, {v16.16b}, v18.16b
+	WORD $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V17
+	WORD $0x4e120231 // tbl v17.16b, {v17.16b}, v18.16b
 	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V19
-	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
-	WORD $0x4eb31e10 // orr v16.16b, v16.16b, v19.16b
+	WORD $0x4e0f0273 // tbl v19.16b, {v19.16b}, v15.16b
+	WORD $0x4eb31e31 // orr v17.16b, v17.16b, v19.16b
 	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V19
-	WORD $0x4e33cdf0 // fmla v16.4s, v15.4s, v19.4s
+	WORD $0x4e33ce11 // fmla v17.4s, v16.4s, v19.4s
 	VMOVQ $0x35e8227e00000000, $0x3768ef603663659e, V19
 	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
 	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V18
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	WORD $0x4e0f0252 // tbl v18.16b, {v18.16b}, v15.16b
 	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
-	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V17
-	WORD $0x4e31cdf3 // fmla v19.4s, v15.4s, v17.4s
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V15
+	WORD $0x4e2fce13 // fmla v19.4s, v16.4s, v15.4s
 	WORD $0x6e34de8f // fmul v15.4s, v20.4s, v20.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V17
-	WORD $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
+	WORD $0x6e30de90 // fmul v16.4s, v20.4s, v16.4s
 	VMOV V20.B16, V18.B16
-	WORD $0x4eb4ce32 // fmls v18.4s, v17.4s, v20.4s
+	WORD $0x4eb4ce12 // fmls v18.4s, v16.4s, v20.4s
 	WORD $0x4eb2d695 // fsub v21.4s, v20.4s, v18.4s
-	WORD $0x4eb4ce35 // fmls v21.4s, v17.4s, v20.4s
-	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V17
+	WORD $0x4eb4ce15 // fmls v21.4s, v16.4s, v20.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V16
 	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V22
-	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
-	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V17
-	WORD $0x4e34ced1 // fmla v17.4s, v22.4s, v20.4s
+	WORD $0x4e34ce16 // fmla v22.4s, v16.4s, v20.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V16
+	WORD $0x4e34ced0 // fmla v16.4s, v22.4s, v20.4s
 	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V22
-	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
-	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V17
-	WORD $0x4e34ced1 // fmla v17.4s, v22.4s, v20.4s
-	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	WORD $0x4e34ce16 // fmla v22.4s, v16.4s, v20.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V16
+	WORD $0x4e34ced0 // fmla v16.4s, v22.4s, v20.4s
+	WORD $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
 	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
-	WORD $0x4e2fce33 // fmla v19.4s, v17.4s, v15.4s
-	WORD $0x4e32d60f // fadd v15.4s, v16.4s, v18.4s
+	WORD $0x4e2fce13 // fmla v19.4s, v16.4s, v15.4s
+	WORD $0x4e32d62f // fadd v15.4s, v17.4s, v18.4s
 	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	WORD $0x4eafd610 // fsub v16.4s, v16.4s, v15.4s
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	WORD $0x6e2fdd91 // fmul v17.4s, v12.4s, v15.4s
-	WORD $0x6ea0fa32 // fneg v18.4s, v17.4s
+	WORD $0x4eafd631 // fsub v17.4s, v17.4s, v15.4s
+	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	WORD $0x6e2fdd90 // fmul v16.4s, v12.4s, v15.4s
+	WORD $0x6ea0fa12 // fneg v18.4s, v16.4s
 	WORD $0x4e2fcd92 // fmla v18.4s, v12.4s, v15.4s
-	WORD $0x4e30cd92 // fmla v18.4s, v12.4s, v16.4s
+	WORD $0x4e31cd92 // fmla v18.4s, v12.4s, v17.4s
 	WORD $0x4e601d8f // bic v15.16b, v12.16b, v0.16b
 	WORD $0x6eaf8c2f // cmeq v15.4s, v1.4s, v15.4s
-	WORD $0x4e2ce490 // fcmeq v16.4s, v4.4s, v12.4s
+	WORD $0x4e2ce491 // fcmeq v17.4s, v4.4s, v12.4s
 	WORD $0x4ea0f9b3 // fabs v19.4s, v13.4s
 	WORD $0x4e33e4d3 // fcmeq v19.4s, v6.4s, v19.4s
-	WORD $0x4eb31e10 // orr v16.16b, v16.16b, v19.16b
-	WORD $0x4eb01e13 // mov v19.16b, v16.16b
-	WORD $0x6e711c93 // bsl v19.16b, v4.16b, v17.16b
+	WORD $0x4eb31e31 // orr v17.16b, v17.16b, v19.16b
+	WORD $0x4eb11e33 // mov v19.16b, v17.16b
+	WORD $0x6e701c93 // bsl v19.16b, v4.16b, v16.16b
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V20
 	WORD $0x4e33f694 // fmax v20.4s, v20.4s, v19.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V19
 	WORD $0x4eb4f673 // fmin v19.4s, v19.4s, v20.4s
-	WORD $0x4e33e631 // fcmeq v17.4s, v17.4s, v19.4s
-	WORD $0x4e701e31 // bic v17.16b, v17.16b, v16.16b
-	WORD $0x6ef11c92 // bif v18.16b, v4.16b, v17.16b
+	WORD $0x4e33e610 // fcmeq v16.4s, v16.4s, v19.4s
+	WORD $0x4e711e10 // bic v16.16b, v16.16b, v17.16b
+	WORD $0x6ef01c92 // bif v18.16b, v4.16b, v16.16b
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V16
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V17
 	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
@@ -5166,56 +6014,9 @@ endif27:
 	WORD $0x6eef1e2e // bif v14.16b, v17.16b, v15.16b
 
 endif26:
+	B endif21
 
-endif20:
-	FMOVQ F14, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop19
-
-endif18:
-	CMP $0, R6
-	BLE endif29
-	VMOVI $0, V13.B16
-	LSL $2, R6, R9
-	ADD R2, R9, R9
-	TST $1, R6
-	BEQ piece30
-	SUB $4, R9, R9
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R9), V13.S[0]
-
-piece30:
-	TST $2, R6
-	BEQ piece31
-	SUB $8, R9, R9
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R9), V13.D[0]
-
-piece31:
-	WORD $0x4e601d8e // bic v14.16b, v12.16b, v0.16b
-	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
-	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R9
-	CMP $0, R9
-	BNE endif33
-	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
-	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
-	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R9
-	CMP $0, R9
-	BNE endif35
-	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
-	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
-	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
-	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
-	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
-	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
-	B endif34
-
-endif35:
+rarely34:
 	WORD $0x4eae3450 // cmgt v16.4s, v2.4s, v14.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
 	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
@@ -5238,122 +6039,9 @@ endif35:
 	WORD $0x6eae1e51 // bit v17.16b, v18.16b, v14.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
 	WORD $0x6ef01e2e // bif v14.16b, v17.16b, v16.16b
+	B endif35
 
-endif34:
-	VMOV V10.B16, V16.B16
-	WORD $0x4e29cdf0 // fmla v16.4s, v15.4s, v9.4s
-	WORD $0x4e2b1e10 // and v16.16b, v16.16b, v11.16b
-	VMOVI $4, V17.B16
-	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
-	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
-	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
-	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V18
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
-	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V19
-	WORD $0x4e100273 // tbl v19.16b, {v19.16b}, v16.16b
-	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
-	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V19
-	WORD $0x4e32cdf3 // fmla v19.4s, v15.4s, v18.4s
-	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V15
-	WORD $0x4e1101ef // tbl v15.16b, {v15.16b}, v17.16b
-	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V18
-	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
-	WORD $0x4eb21def // orr v15.16b, v15.16b, v18.16b
-	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V18
-	WORD $0x4e32cdcf // fmla v15.4s, v14.4s, v18.4s
-	VMOVQ $0x35e8227e00000000, $0x3768ef603663659e, V18
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
-	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V17
-	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
-	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
-	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V16
-	WORD $0x4e30cdd2 // fmla v18.4s, v14.4s, v16.4s
-	WORD $0x6e33de6e // fmul v14.4s, v19.4s, v19.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
-	WORD $0x6e30de70 // fmul v16.4s, v19.4s, v16.4s
-	VMOV V19.B16, V17.B16
-	WORD $0x4eb3ce11 // fmls v17.4s, v16.4s, v19.4s
-	WORD $0x4eb1d674 // fsub v20.4s, v19.4s, v17.4s
-	WORD $0x4eb3ce14 // fmls v20.4s, v16.4s, v19.4s
-	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V16
-	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V21
-	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
-	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V16
-	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
-	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V21
-	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
-	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V16
-	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
-	WORD $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
-	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
-	WORD $0x4e2ece12 // fmla v18.4s, v16.4s, v14.4s
-	WORD $0x4e31d5ee // fadd v14.4s, v15.4s, v17.4s
-	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
-	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
-	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
-	WORD $0x6e2edd90 // fmul v16.4s, v12.4s, v14.4s
-	WORD $0x6ea0fa11 // fneg v17.4s, v16.4s
-	WORD $0x4e2ecd91 // fmla v17.4s, v12.4s, v14.4s
-	WORD $0x4e2fcd91 // fmla v17.4s, v12.4s, v15.4s
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V14
-	WORD $0x6e701dae // bsl v14.16b, v13.16b, v16.16b
-	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
-	WORD $0x6eaf35ce // cmhi v14.4s, v14.4s, v15.4s
-	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R9
-	CMP $0, R9
-	BNE endif37
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
-	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
-	WORD $0x4e2cce0d // fmla v13.4s, v16.4s, v12.4s
-	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V12
-	WORD $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V14
-	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
-	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V14
-	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
-	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-	WORD $0x4e2b1dac // and v12.16b, v13.16b, v11.16b
-	VMOVI $4, V14.B16
-	WORD $0x4eae9d8c // mul v12.4s, v12.4s, v14.4s
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V14
-	WORD $0x6e2e1d8e // eor v14.16b, v12.16b, v14.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V15
-	WORD $0x6e2f1d8c // eor v12.16b, v12.16b, v15.16b
-	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V15
-	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
-	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V14
-	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
-	WORD $0x4eae1def // orr v15.16b, v15.16b, v14.16b
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V12
-	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V14
-	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V12
-	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
-	VMOV V6.B16, V14.B16
-	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
-	WORD $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
-	WORD $0x4e2b1dac // and v12.16b, v13.16b, v11.16b
-	VMOVI $4, V14.B16
-	WORD $0x4eae9d8c // mul v12.4s, v12.4s, v14.4s
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V14
-	WORD $0x6e2e1d8e // eor v14.16b, v12.16b, v14.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V16
-	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
-	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V16
-	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
-	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V14
-	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
-	WORD $0x4eae1e10 // orr v16.16b, v16.16b, v14.16b
-	WORD $0x4f3455ad // shl v13.4s, v13.4s, #20
-	WORD $0x4eb085b0 // add v16.4s, v13.4s, v16.4s
-	WORD $0x4e30cdf0 // fmla v16.4s, v15.4s, v16.4s
-	B endif36
-
-endif37:
+rarely36:
 	WORD $0x4e2ce48e // fcmeq v14.4s, v4.4s, v12.4s
 	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
 	WORD $0x4e2fe4cf // fcmeq v15.4s, v6.4s, v15.4s
@@ -5435,11 +6123,34 @@ endif37:
 	WORD $0x6eac1db0 // bit v16.16b, v13.16b, v12.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
 	WORD $0x6eaf1d90 // bit v16.16b, v12.16b, v15.16b
+	B endif37
 
-endif36:
-	B endif32
+rarely39:
+	WORD $0x4eb4344e // cmgt v14.4s, v2.4s, v20.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
+	WORD $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
+	WORD $0x6eee1e8f // bif v15.16b, v20.16b, v14.16b
+	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x4e251df1 // and v17.16b, v15.16b, v5.16b
+	WORD $0x4ea68631 // add v17.4s, v17.4s, v6.4s
+	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
+	WORD $0x4ea71def // orr v15.16b, v15.16b, v7.16b
+	WORD $0x4ea8d5ef // fsub v15.4s, v15.4s, v8.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18
+	WORD $0x6eb4e652 // fcmgt v18.4s, v18.4s, v20.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V19
+	WORD $0x6eee1c93 // bif v19.16b, v4.16b, v14.16b
+	WORD $0x4eb3d5ef // fsub v15.4s, v15.4s, v19.4s
+	WORD $0x6ef21e8f // bif v15.16b, v20.16b, v18.16b
+	WORD $0x6eb4e48e // fcmgt v14.4s, v4.4s, v20.4s
+	WORD $0x4e34e492 // fcmeq v18.4s, v4.4s, v20.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
+	WORD $0x6eb21e6f // bit v15.16b, v19.16b, v18.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V18
+	WORD $0x6eae1e4f // bit v15.16b, v18.16b, v14.16b
+	B endif40
 
-endif33:
+rarely32:
 	WORD $0x6e2dddae // fmul v14.4s, v13.4s, v13.4s
 	VMOVQ $0x4040000040400000, $0x4040000040400000, V15
 	WORD $0x4e2ce5ef // fcmeq v15.4s, v15.4s, v12.4s
@@ -5452,119 +6163,94 @@ endif33:
 	VMOV V14.D[0], R9
 	CMP $0, R9
 	BEQ endif38
-	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
-	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
-	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R9
+	WORD $0x4ea0f9b4 // fabs v20.4s, v13.4s
+	WORD $0x4ea2868e // add v14.4s, v20.4s, v2.4s
+	WORD $0x4eae346e // cmgt v14.4s, v3.4s, v14.4s
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R9
 	CMP $0, R9
-	BNE endif40
-	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
-	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
-	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
-	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
-	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
-	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
-	B endif39
+	BNE rarely39
+	WORD $0x4ea48694 // add v20.4s, v20.4s, v4.4s
+	WORD $0x4e251e8e // and v14.16b, v20.16b, v5.16b
+	WORD $0x4ea685d1 // add v17.4s, v14.4s, v6.4s
+	WORD $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD $0x4ea71e94 // orr v20.16b, v20.16b, v7.16b
+	WORD $0x4ea8d68f // fsub v15.4s, v20.4s, v8.4s
 
 endif40:
-	WORD $0x4eae3451 // cmgt v17.4s, v2.4s, v14.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
-	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
-	WORD $0x6ef11dcf // bif v15.16b, v14.16b, v17.16b
-	WORD $0x4ea485f2 // add v18.4s, v15.4s, v4.4s
-	WORD $0x4e251e4f // and v15.16b, v18.16b, v5.16b
-	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
-	WORD $0x6f290652 // ushr v18.4s, v18.4s, #23
-	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
-	WORD $0x4ea8d652 // fsub v18.4s, v18.4s, v8.4s
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V19
-	WORD $0x6eaee673 // fcmgt v19.4s, v19.4s, v14.4s
-	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V20
-	WORD $0x6ef11c94 // bif v20.16b, v4.16b, v17.16b
-	WORD $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
-	WORD $0x6ef31dd2 // bif v18.16b, v14.16b, v19.16b
-	WORD $0x6eaee491 // fcmgt v17.4s, v4.4s, v14.4s
-	WORD $0x4e2ee48e // fcmeq v14.4s, v4.4s, v14.4s
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
-	WORD $0x6eae1e72 // bit v18.16b, v19.16b, v14.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
-	WORD $0x6ef11e4e // bif v14.16b, v18.16b, v17.16b
-
-endif39:
-	VMOV V10.B16, V17.B16
-	WORD $0x4e29cdf1 // fmla v17.4s, v15.4s, v9.4s
-	WORD $0x4e2b1e31 // and v17.16b, v17.16b, v11.16b
+	VMOV V10.B16, V14.B16
+	WORD $0x4e29ce2e // fmla v14.4s, v17.4s, v9.4s
+	WORD $0x4e2b1dce // and v14.16b, v14.16b, v11.16b
 	VMOVI $4, V18.B16
-	WORD $0x4eb29e31 // mul v17.4s, v17.4s, v18.4s
+	WORD $0x4eb29dce // mul v14.4s, v14.4s, v18.4s
 	VMOVQ $0x0302010003020100, $0x0302010003020100, V18
-	WORD $0x6e321e32 // eor v18.16b, v17.16b, v18.16b
+	WORD $0x6e321dd2 // eor v18.16b, v14.16b, v18.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
-	WORD $0x6e331e31 // eor v17.16b, v17.16b, v19.16b
+	WORD $0x6e331dce // eor v14.16b, v14.16b, v19.16b
 	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V19
 	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
 	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V20
-	WORD $0x4e110294 // tbl v20.16b, {v20.16b}, v17.16b
+	WORD $0x4e0e0294 // tbl v20.16b, {v20.16b}, v14.16b
 	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
 	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V20
-	WORD $0x4e33cdf4 // fmla v20.4s, v15.4s, v19.4s
-	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V15
-	WORD $0x4e1201ef // tbl v15.16b, {v15.16b}, v18.16b
+	WORD $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V17
+	WORD $0x4e120231 // tbl v17.16b, {v17.16b}, v18.16b
 	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V19
-	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
-	WORD $0x4eb31def // orr v15.16b, v15.16b, v19.16b
+	WORD $0x4e0e0273 // tbl v19.16b, {v19.16b}, v14.16b
+	WORD $0x4eb31e31 // orr v17.16b, v17.16b, v19.16b
 	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V19
-	WORD $0x4e33cdcf // fmla v15.4s, v14.4s, v19.4s
+	WORD $0x4e33cdf1 // fmla v17.4s, v15.4s, v19.4s
 	VMOVQ $0x35e8227e00000000, $0x3768ef603663659e, V19
 	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
 	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V18
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	WORD $0x4e0e0252 // tbl v18.16b, {v18.16b}, v14.16b
 	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
-	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V17
-	WORD $0x4e31cdd3 // fmla v19.4s, v14.4s, v17.4s
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V14
+	WORD $0x4e2ecdf3 // fmla v19.4s, v15.4s, v14.4s
 	WORD $0x6e34de8e // fmul v14.4s, v20.4s, v20.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V17
-	WORD $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V15
+	WORD $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
 	VMOV V20.B16, V18.B16
-	WORD $0x4eb4ce32 // fmls v18.4s, v17.4s, v20.4s
+	WORD $0x4eb4cdf2 // fmls v18.4s, v15.4s, v20.4s
 	WORD $0x4eb2d695 // fsub v21.4s, v20.4s, v18.4s
-	WORD $0x4eb4ce35 // fmls v21.4s, v17.4s, v20.4s
-	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V17
+	WORD $0x4eb4cdf5 // fmls v21.4s, v15.4s, v20.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V15
 	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V22
-	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
-	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V17
-	WORD $0x4e34ced1 // fmla v17.4s, v22.4s, v20.4s
+	WORD $0x4e34cdf6 // fmla v22.4s, v15.4s, v20.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V15
+	WORD $0x4e34cecf // fmla v15.4s, v22.4s, v20.4s
 	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V22
-	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
-	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V17
-	WORD $0x4e34ced1 // fmla v17.4s, v22.4s, v20.4s
-	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	WORD $0x4e34cdf6 // fmla v22.4s, v15.4s, v20.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V15
+	WORD $0x4e34cecf // fmla v15.4s, v22.4s, v20.4s
+	WORD $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
 	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
-	WORD $0x4e2ece33 // fmla v19.4s, v17.4s, v14.4s
-	WORD $0x4e32d5ee // fadd v14.4s, v15.4s, v18.4s
+	WORD $0x4e2ecdf3 // fmla v19.4s, v15.4s, v14.4s
+	WORD $0x4e32d62e // fadd v14.4s, v17.4s, v18.4s
 	WORD $0x4e33d5ce // fadd v14.4s, v14.4s, v19.4s
-	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
-	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
-	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	WORD $0x6e2edd91 // fmul v17.4s, v12.4s, v14.4s
-	WORD $0x6ea0fa32 // fneg v18.4s, v17.4s
+	WORD $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
+	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	WORD $0x6e2edd8f // fmul v15.4s, v12.4s, v14.4s
+	WORD $0x6ea0f9f2 // fneg v18.4s, v15.4s
 	WORD $0x4e2ecd92 // fmla v18.4s, v12.4s, v14.4s
-	WORD $0x4e2fcd92 // fmla v18.4s, v12.4s, v15.4s
+	WORD $0x4e31cd92 // fmla v18.4s, v12.4s, v17.4s
 	WORD $0x4e601d8e // bic v14.16b, v12.16b, v0.16b
 	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
-	WORD $0x4e2ce48f // fcmeq v15.4s, v4.4s, v12.4s
+	WORD $0x4e2ce491 // fcmeq v17.4s, v4.4s, v12.4s
 	WORD $0x4ea0f9b3 // fabs v19.4s, v13.4s
 	WORD $0x4e33e4d3 // fcmeq v19.4s, v6.4s, v19.4s
-	WORD $0x4eb31def // orr v15.16b, v15.16b, v19.16b
-	WORD $0x4eaf1df3 // mov v19.16b, v15.16b
-	WORD $0x6e711c93 // bsl v19.16b, v4.16b, v17.16b
+	WORD $0x4eb31e31 // orr v17.16b, v17.16b, v19.16b
+	WORD $0x4eb11e33 // mov v19.16b, v17.16b
+	WORD $0x6e6f1c93 // bsl v19.16b, v4.16b, v15.16b
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V20
 	WORD $0x4e33f694 // fmax v20.4s, v20.4s, v19.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V19
 	WORD $0x4eb4f673 // fmin v19.4s, v19.4s, v20.4s
-	WORD $0x4e33e631 // fcmeq v17.4s, v17.4s, v19.4s
-	WORD $0x4e6f1e31 // bic v17.16b, v17.16b, v15.16b
-	WORD $0x6ef11c92 // bif v18.16b, v4.16b, v17.16b
+	WORD $0x4e33e5ef // fcmeq v15.4s, v15.4s, v19.4s
+	WORD $0x4e711def // bic v15.16b, v15.16b, v17.16b
+	WORD $0x6eef1c92 // bif v18.16b, v4.16b, v15.16b
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V15
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V17
 	WORD $0x4e2fce71 // fmla v17.4s, v19.4s, v15.4s
@@ -5636,60 +6322,9 @@ endif39:
 	WORD $0x6eee1e30 // bif v16.16b, v17.16b, v14.16b
 
 endif38:
+	B endif33
 
-endif32:
-	MOVD R1, R9
-	TST $2, R6
-	BEQ piece41
-	FMOVD F16, 0(R9)
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
-	ADD $8, R9, R9
-
-piece41:
-	TST $1, R6
-	BEQ piece42
-	FMOVS F16, 0(R9)
-
-piece42:
-
-endif29:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R8, R2, R2
-	ADD R5, R3, R3
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop3
-	B endif1
-
-endif2:
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $2, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	ASR $2, R7, R7
-	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R7
-	SUB R7, R8, R7
-
-loop43:
-	MOVD 0(R0), R8
-	LSL $0, R8, R8
-	CMP $0, R3
-	BNE endif44
+rarely44:
 	MOVD 88(R0), R2
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
@@ -5700,10 +6335,9 @@ loop43:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F12, 0(R2)
+	B endif45
 
-endif44:
-	CMP $0, R5
-	BNE endif45
+rarely46:
 	MOVD 96(R0), R4
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
@@ -5714,56 +6348,9 @@ endif44:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F12, 0(R4)
+	B endif47
 
-endif45:
-	CMP $8, R8
-	BLT endif47
-	PCALIGN $16
-
-loop46:
-	FMOVQ 0(R2), F12
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F13
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F14
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F15
-	ADD R5, R4, R4
-	WORD $0x4e601dd0 // bic v16.16b, v14.16b, v0.16b
-	WORD $0x4e601df1 // bic v17.16b, v15.16b, v0.16b
-	WORD $0x6eb08c30 // cmeq v16.4s, v1.4s, v16.4s
-	WORD $0x6eb18c31 // cmeq v17.4s, v1.4s, v17.4s
-	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R11
-	CMP $0, R11
-	BNE endif49
-	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
-	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
-	WORD $0x4ea28612 // add v18.4s, v16.4s, v2.4s
-	WORD $0x4ea28633 // add v19.4s, v17.4s, v2.4s
-	WORD $0x4eb23472 // cmgt v18.4s, v3.4s, v18.4s
-	WORD $0x4eb33473 // cmgt v19.4s, v3.4s, v19.4s
-	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
-	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
-	VMOV V18.D[0], R11
-	CMP $0, R11
-	BNE endif51
-	WORD $0x4ea48610 // add v16.4s, v16.4s, v4.4s
-	WORD $0x4ea48631 // add v17.4s, v17.4s, v4.4s
-	WORD $0x4e251e12 // and v18.16b, v16.16b, v5.16b
-	WORD $0x4e251e33 // and v19.16b, v17.16b, v5.16b
-	WORD $0x4ea68652 // add v18.4s, v18.4s, v6.4s
-	WORD $0x4ea68673 // add v19.4s, v19.4s, v6.4s
-	WORD $0x6f290610 // ushr v16.4s, v16.4s, #23
-	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
-	WORD $0x4ea71e10 // orr v16.16b, v16.16b, v7.16b
-	WORD $0x4ea71e31 // orr v17.16b, v17.16b, v7.16b
-	WORD $0x4ea8d610 // fsub v16.4s, v16.4s, v8.4s
-	WORD $0x4ea8d631 // fsub v17.4s, v17.4s, v8.4s
-	B endif50
-
-endif51:
+rarely52:
 	WORD $0x4eb03453 // cmgt v19.4s, v2.4s, v16.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V18
 	WORD $0x6e32de12 // fmul v18.4s, v16.4s, v18.4s
@@ -5808,201 +6395,9 @@ endif51:
 	WORD $0x6eb11ed5 // bit v21.16b, v22.16b, v17.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V17
 	WORD $0x6ef41eb1 // bif v17.16b, v21.16b, v20.16b
+	B endif53
 
-endif50:
-	VMOV V10.B16, V20.B16
-	WORD $0x4e29ce54 // fmla v20.4s, v18.4s, v9.4s
-	VMOV V10.B16, V21.B16
-	WORD $0x4e29ce75 // fmla v21.4s, v19.4s, v9.4s
-	WORD $0x4e2b1e94 // and v20.16b, v20.16b, v11.16b
-	WORD $0x4e2b1eb5 // and v21.16b, v21.16b, v11.16b
-	VMOVI $4, V22.B16
-	WORD $0x4eb69e94 // mul v20.4s, v20.4s, v22.4s
-	WORD $0x4eb69eb5 // mul v21.4s, v21.4s, v22.4s
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V22
-	WORD $0x6e361e97 // eor v23.16b, v20.16b, v22.16b
-	WORD $0x6e361eb6 // eor v22.16b, v21.16b, v22.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V24
-	WORD $0x6e381e94 // eor v20.16b, v20.16b, v24.16b
-	WORD $0x6e381eb5 // eor v21.16b, v21.16b, v24.16b
-	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V24
-	WORD $0x4e170319 // tbl v25.16b, {v24.16b}, v23.16b
-	WORD $0x4e160318 // tbl v24.16b, {v24.16b}, v22.16b
-	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V26
-	WORD $0x4e14035b // tbl v27.16b, {v26.16b}, v20.16b
-	WORD $0x4e15035a // tbl v26.16b, {v26.16b}, v21.16b
-	WORD $0x4ebb1f39 // orr v25.16b, v25.16b, v27.16b
-	WORD $0x4eba1f18 // orr v24.16b, v24.16b, v26.16b
-	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e39ce5b // fmla v27.4s, v18.4s, v25.4s
-	WORD $0x4e38ce7a // fmla v26.4s, v19.4s, v24.4s
-	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V18
-	WORD $0x4e170253 // tbl v19.16b, {v18.16b}, v23.16b
-	WORD $0x4e160252 // tbl v18.16b, {v18.16b}, v22.16b
-	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V24
-	WORD $0x4e140319 // tbl v25.16b, {v24.16b}, v20.16b
-	WORD $0x4e150318 // tbl v24.16b, {v24.16b}, v21.16b
-	WORD $0x4eb91e73 // orr v19.16b, v19.16b, v25.16b
-	WORD $0x4eb81e52 // orr v18.16b, v18.16b, v24.16b
-	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V24
-	WORD $0x4e38ce13 // fmla v19.4s, v16.4s, v24.4s
-	WORD $0x4e38ce32 // fmla v18.4s, v17.4s, v24.4s
-	VMOVQ $0x35e8227e00000000, $0x3768ef603663659e, V24
-	WORD $0x4e170317 // tbl v23.16b, {v24.16b}, v23.16b
-	WORD $0x4e160318 // tbl v24.16b, {v24.16b}, v22.16b
-	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V22
-	WORD $0x4e1402d4 // tbl v20.16b, {v22.16b}, v20.16b
-	WORD $0x4e1502d6 // tbl v22.16b, {v22.16b}, v21.16b
-	WORD $0x4eb41ef7 // orr v23.16b, v23.16b, v20.16b
-	WORD $0x4eb61f18 // orr v24.16b, v24.16b, v22.16b
-	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V20
-	WORD $0x4e34ce17 // fmla v23.4s, v16.4s, v20.4s
-	WORD $0x4e34ce38 // fmla v24.4s, v17.4s, v20.4s
-	WORD $0x6e3bdf70 // fmul v16.4s, v27.4s, v27.4s
-	WORD $0x6e3adf51 // fmul v17.4s, v26.4s, v26.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V20
-	WORD $0x6e34df75 // fmul v21.4s, v27.4s, v20.4s
-	WORD $0x6e34df54 // fmul v20.4s, v26.4s, v20.4s
-	VMOV V27.B16, V22.B16
-	WORD $0x4ebbceb6 // fmls v22.4s, v21.4s, v27.4s
-	VMOV V26.B16, V25.B16
-	WORD $0x4ebace99 // fmls v25.4s, v20.4s, v26.4s
-	WORD $0x4eb6d77c // fsub v28.4s, v27.4s, v22.4s
-	WORD $0x4eb9d75d // fsub v29.4s, v26.4s, v25.4s
-	WORD $0x4ebbcebc // fmls v28.4s, v21.4s, v27.4s
-	WORD $0x4ebace9d // fmls v29.4s, v20.4s, v26.4s
-	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V20
-	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V21
-	VMOV V21.B16, V30.B16
-	WORD $0x4e3bce9e // fmla v30.4s, v20.4s, v27.4s
-	WORD $0x4e3ace95 // fmla v21.4s, v20.4s, v26.4s
-	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V20
-	VMOV V20.B16, V31.B16
-	WORD $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
-	WORD $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
-	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V21
-	VMOV V21.B16, V30.B16
-	WORD $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
-	WORD $0x4e3ace95 // fmla v21.4s, v20.4s, v26.4s
-	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V20
-	VMOV V20.B16, V31.B16
-	WORD $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
-	WORD $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
-	WORD $0x6e3bdfff // fmul v31.4s, v31.4s, v27.4s
-	WORD $0x6e3ade94 // fmul v20.4s, v20.4s, v26.4s
-	WORD $0x4e3cd6f7 // fadd v23.4s, v23.4s, v28.4s
-	WORD $0x4e3dd718 // fadd v24.4s, v24.4s, v29.4s
-	WORD $0x4e30cff7 // fmla v23.4s, v31.4s, v16.4s
-	WORD $0x4e31ce98 // fmla v24.4s, v20.4s, v17.4s
-	WORD $0x4e36d670 // fadd v16.4s, v19.4s, v22.4s
-	WORD $0x4e39d651 // fadd v17.4s, v18.4s, v25.4s
-	WORD $0x4e37d610 // fadd v16.4s, v16.4s, v23.4s
-	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
-	WORD $0x4eb0d673 // fsub v19.4s, v19.4s, v16.4s
-	WORD $0x4eb1d652 // fsub v18.4s, v18.4s, v17.4s
-	WORD $0x4e36d673 // fadd v19.4s, v19.4s, v22.4s
-	WORD $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
-	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
-	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
-	WORD $0x6e30ddd4 // fmul v20.4s, v14.4s, v16.4s
-	WORD $0x6e31ddf5 // fmul v21.4s, v15.4s, v17.4s
-	WORD $0x6ea0fa96 // fneg v22.4s, v20.4s
-	WORD $0x6ea0fab7 // fneg v23.4s, v21.4s
-	WORD $0x4e30cdd6 // fmla v22.4s, v14.4s, v16.4s
-	WORD $0x4e31cdf7 // fmla v23.4s, v15.4s, v17.4s
-	WORD $0x4e33cdd6 // fmla v22.4s, v14.4s, v19.4s
-	WORD $0x4e32cdf7 // fmla v23.4s, v15.4s, v18.4s
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V16
-	WORD $0x4eb01e11 // mov v17.16b, v16.16b
-	WORD $0x6e741d91 // bsl v17.16b, v12.16b, v20.16b
-	WORD $0x6e751db0 // bsl v16.16b, v13.16b, v21.16b
-	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V18
-	WORD $0x6eb23631 // cmhi v17.4s, v17.4s, v18.4s
-	WORD $0x6eb23610 // cmhi v16.4s, v16.4s, v18.4s
-	WORD $0x4eb01e31 // orr v17.16b, v17.16b, v16.16b
-	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
-	VMOV V17.D[0], R11
-	CMP $0, R11
-	BNE endif53
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
-	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
-	VMOV V13.B16, V14.B16
-	WORD $0x4e2cce8e // fmla v14.4s, v20.4s, v12.4s
-	WORD $0x4e2ccead // fmla v13.4s, v21.4s, v12.4s
-	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V12
-	WORD $0x4eacd5cf // fsub v15.4s, v14.4s, v12.4s
-	WORD $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V16
-	WORD $0x4eb0cdf4 // fmls v20.4s, v15.4s, v16.4s
-	WORD $0x4eb0cd95 // fmls v21.4s, v12.4s, v16.4s
-	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V16
-	WORD $0x4eb0cdf4 // fmls v20.4s, v15.4s, v16.4s
-	WORD $0x4eb0cd95 // fmls v21.4s, v12.4s, v16.4s
-	WORD $0x4e36d694 // fadd v20.4s, v20.4s, v22.4s
-	WORD $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
-	WORD $0x4e2b1dcc // and v12.16b, v14.16b, v11.16b
-	WORD $0x4e2b1daf // and v15.16b, v13.16b, v11.16b
-	VMOVI $4, V16.B16
-	WORD $0x4eb09d8c // mul v12.4s, v12.4s, v16.4s
-	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V16
-	WORD $0x6e301d91 // eor v17.16b, v12.16b, v16.16b
-	WORD $0x6e301df0 // eor v16.16b, v15.16b, v16.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
-	WORD $0x6e321d8c // eor v12.16b, v12.16b, v18.16b
-	WORD $0x6e321def // eor v15.16b, v15.16b, v18.16b
-	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V18
-	WORD $0x4e110251 // tbl v17.16b, {v18.16b}, v17.16b
-	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
-	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V16
-	WORD $0x4e0c020c // tbl v12.16b, {v16.16b}, v12.16b
-	WORD $0x4e0f0210 // tbl v16.16b, {v16.16b}, v15.16b
-	WORD $0x4eac1e31 // orr v17.16b, v17.16b, v12.16b
-	WORD $0x4eb01e52 // orr v18.16b, v18.16b, v16.16b
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V12
-	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V15
-	VMOV V15.B16, V16.B16
-	WORD $0x4e34cd90 // fmla v16.4s, v12.4s, v20.4s
-	WORD $0x4e35cd8f // fmla v15.4s, v12.4s, v21.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V12
-	VMOV V12.B16, V19.B16
-	WORD $0x4e34ce13 // fmla v19.4s, v16.4s, v20.4s
-	WORD $0x4e35cdec // fmla v12.4s, v15.4s, v21.4s
-	VMOV V6.B16, V15.B16
-	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
-	VMOV V6.B16, V16.B16
-	WORD $0x4e35cd90 // fmla v16.4s, v12.4s, v21.4s
-	WORD $0x4e34cdf1 // fmla v17.4s, v15.4s, v20.4s
-	WORD $0x4e35ce12 // fmla v18.4s, v16.4s, v21.4s
-	WORD $0x4e2b1dcc // and v12.16b, v14.16b, v11.16b
-	WORD $0x4e2b1daf // and v15.16b, v13.16b, v11.16b
-	VMOVI $4, V16.B16
-	WORD $0x4eb09d8c // mul v12.4s, v12.4s, v16.4s
-	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V16
-	WORD $0x6e301d93 // eor v19.16b, v12.16b, v16.16b
-	WORD $0x6e301df0 // eor v16.16b, v15.16b, v16.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V20
-	WORD $0x6e341d8c // eor v12.16b, v12.16b, v20.16b
-	WORD $0x6e341def // eor v15.16b, v15.16b, v20.16b
-	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V20
-	WORD $0x4e130293 // tbl v19.16b, {v20.16b}, v19.16b
-	WORD $0x4e100294 // tbl v20.16b, {v20.16b}, v16.16b
-	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V16
-	WORD $0x4e0c020c // tbl v12.16b, {v16.16b}, v12.16b
-	WORD $0x4e0f0210 // tbl v16.16b, {v16.16b}, v15.16b
-	WORD $0x4eac1e73 // orr v19.16b, v19.16b, v12.16b
-	WORD $0x4eb01e94 // orr v20.16b, v20.16b, v16.16b
-	WORD $0x4f3455ce // shl v14.4s, v14.4s, #20
-	WORD $0x4f3455ad // shl v13.4s, v13.4s, #20
-	WORD $0x4eb385d3 // add v19.4s, v14.4s, v19.4s
-	WORD $0x4eb485b4 // add v20.4s, v13.4s, v20.4s
-	WORD $0x4e33ce33 // fmla v19.4s, v17.4s, v19.4s
-	WORD $0x4e34ce54 // fmla v20.4s, v18.4s, v20.4s
-	B endif52
-
-endif53:
+rarely54:
 	WORD $0x4e2ee490 // fcmeq v16.4s, v4.4s, v14.4s
 	WORD $0x4ea0f991 // fabs v17.4s, v12.4s
 	WORD $0x4e31e4d1 // fcmeq v17.4s, v6.4s, v17.4s
@@ -6167,11 +6562,59 @@ endif53:
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
 	WORD $0x4eae1dd4 // mov v20.16b, v14.16b
 	WORD $0x6e701d94 // bsl v20.16b, v12.16b, v16.16b
+	B endif55
 
-endif52:
-	B endif48
+rarely57:
+	WORD $0x4eb63450 // cmgt v16.4s, v2.4s, v22.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V17
+	WORD $0x6e31ded1 // fmul v17.4s, v22.4s, v17.4s
+	WORD $0x6ef01ed1 // bif v17.16b, v22.16b, v16.16b
+	WORD $0x4ea48631 // add v17.4s, v17.4s, v4.4s
+	WORD $0x4e251e32 // and v18.16b, v17.16b, v5.16b
+	WORD $0x4ea68652 // add v18.4s, v18.4s, v6.4s
+	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
+	WORD $0x4ea71e31 // orr v17.16b, v17.16b, v7.16b
+	WORD $0x4ea8d631 // fsub v17.4s, v17.4s, v8.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V20
+	WORD $0x6eb6e694 // fcmgt v20.4s, v20.4s, v22.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V21
+	WORD $0x6ef01c95 // bif v21.16b, v4.16b, v16.16b
+	WORD $0x4eb5d631 // fsub v17.4s, v17.4s, v21.4s
+	WORD $0x6ef41ed1 // bif v17.16b, v22.16b, v20.16b
+	WORD $0x6eb6e490 // fcmgt v16.4s, v4.4s, v22.4s
+	WORD $0x4e36e494 // fcmeq v20.4s, v4.4s, v22.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V21
+	WORD $0x6eb41eb1 // bit v17.16b, v21.16b, v20.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V20
+	WORD $0x6eb01e91 // bit v17.16b, v20.16b, v16.16b
+	B endif58
 
-endif49:
+rarely60:
+	WORD $0x4eb5344c // cmgt v12.4s, v2.4s, v21.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V14
+	WORD $0x6e2edeae // fmul v14.4s, v21.4s, v14.4s
+	WORD $0x6eec1eae // bif v14.16b, v21.16b, v12.16b
+	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x4e251dd0 // and v16.16b, v14.16b, v5.16b
+	WORD $0x4ea68610 // add v16.4s, v16.4s, v6.4s
+	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
+	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
+	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V17
+	WORD $0x6eb5e631 // fcmgt v17.4s, v17.4s, v21.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V18
+	WORD $0x6eec1c92 // bif v18.16b, v4.16b, v12.16b
+	WORD $0x4eb2d5ce // fsub v14.4s, v14.4s, v18.4s
+	WORD $0x6ef11eae // bif v14.16b, v21.16b, v17.16b
+	WORD $0x6eb5e48c // fcmgt v12.4s, v4.4s, v21.4s
+	WORD $0x4e35e491 // fcmeq v17.4s, v4.4s, v21.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V18
+	WORD $0x6eb11e4e // bit v14.16b, v18.16b, v17.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V17
+	WORD $0x6eac1e2e // bit v14.16b, v17.16b, v12.16b
+	B endif61
+
+rarely50:
 	WORD $0x6e2cdd90 // fmul v16.4s, v12.4s, v12.4s
 	VMOVQ $0x4040000040400000, $0x4040000040400000, V17
 	WORD $0x4e2ee631 // fcmeq v17.4s, v17.4s, v14.4s
@@ -6183,120 +6626,95 @@ endif49:
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R11
 	CMP $0, R11
-	BEQ endif54
-	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
-	WORD $0x4ea28611 // add v17.4s, v16.4s, v2.4s
-	WORD $0x4eb13471 // cmgt v17.4s, v3.4s, v17.4s
-	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
-	VMOV V17.D[0], R11
+	BEQ endif56
+	WORD $0x4ea0f996 // fabs v22.4s, v12.4s
+	WORD $0x4ea286d0 // add v16.4s, v22.4s, v2.4s
+	WORD $0x4eb03470 // cmgt v16.4s, v3.4s, v16.4s
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R11
 	CMP $0, R11
-	BNE endif56
-	WORD $0x4ea48610 // add v16.4s, v16.4s, v4.4s
-	WORD $0x4e251e11 // and v17.16b, v16.16b, v5.16b
-	WORD $0x4ea68631 // add v17.4s, v17.4s, v6.4s
-	WORD $0x6f290610 // ushr v16.4s, v16.4s, #23
-	WORD $0x4ea71e10 // orr v16.16b, v16.16b, v7.16b
-	WORD $0x4ea8d610 // fsub v16.4s, v16.4s, v8.4s
-	B endif55
+	BNE rarely57
+	WORD $0x4ea486d6 // add v22.4s, v22.4s, v4.4s
+	WORD $0x4e251ed0 // and v16.16b, v22.16b, v5.16b
+	WORD $0x4ea68612 // add v18.4s, v16.4s, v6.4s
+	WORD $0x6f2906d6 // ushr v22.4s, v22.4s, #23
+	WORD $0x4ea71ed6 // orr v22.16b, v22.16b, v7.16b
+	WORD $0x4ea8d6d1 // fsub v17.4s, v22.4s, v8.4s
 
-endif56:
-	WORD $0x4eb03452 // cmgt v18.4s, v2.4s, v16.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V17
-	WORD $0x6e31de11 // fmul v17.4s, v16.4s, v17.4s
-	WORD $0x6ef21e11 // bif v17.16b, v16.16b, v18.16b
-	WORD $0x4ea48634 // add v20.4s, v17.4s, v4.4s
-	WORD $0x4e251e91 // and v17.16b, v20.16b, v5.16b
-	WORD $0x4ea68631 // add v17.4s, v17.4s, v6.4s
-	WORD $0x6f290694 // ushr v20.4s, v20.4s, #23
-	WORD $0x4ea71e94 // orr v20.16b, v20.16b, v7.16b
-	WORD $0x4ea8d694 // fsub v20.4s, v20.4s, v8.4s
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V21
-	WORD $0x6eb0e6b5 // fcmgt v21.4s, v21.4s, v16.4s
-	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V22
-	WORD $0x6ef21c96 // bif v22.16b, v4.16b, v18.16b
-	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD $0x6ef51e14 // bif v20.16b, v16.16b, v21.16b
-	WORD $0x6eb0e492 // fcmgt v18.4s, v4.4s, v16.4s
-	WORD $0x4e30e490 // fcmeq v16.4s, v4.4s, v16.4s
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V21
-	WORD $0x6eb01eb4 // bit v20.16b, v21.16b, v16.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V16
-	WORD $0x6ef21e90 // bif v16.16b, v20.16b, v18.16b
-
-endif55:
-	VMOV V10.B16, V18.B16
-	WORD $0x4e29ce32 // fmla v18.4s, v17.4s, v9.4s
-	WORD $0x4e2b1e52 // and v18.16b, v18.16b, v11.16b
+endif58:
+	VMOV V10.B16, V16.B16
+	WORD $0x4e29ce50 // fmla v16.4s, v18.4s, v9.4s
+	WORD $0x4e2b1e10 // and v16.16b, v16.16b, v11.16b
 	VMOVI $4, V20.B16
-	WORD $0x4eb49e52 // mul v18.4s, v18.4s, v20.4s
+	WORD $0x4eb49e10 // mul v16.4s, v16.4s, v20.4s
 	VMOVQ $0x0302010003020100, $0x0302010003020100, V20
-	WORD $0x6e341e54 // eor v20.16b, v18.16b, v20.16b
+	WORD $0x6e341e14 // eor v20.16b, v16.16b, v20.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V21
-	WORD $0x6e351e52 // eor v18.16b, v18.16b, v21.16b
+	WORD $0x6e351e10 // eor v16.16b, v16.16b, v21.16b
 	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V21
 	WORD $0x4e1402b5 // tbl v21.16b, {v21.16b}, v20.16b
 	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V22
-	WORD $0x4e1202d6 // tbl v22.16b, {v22.16b}, v18.16b
+	WORD $0x4e1002d6 // tbl v22.16b, {v22.16b}, v16.16b
 	WORD $0x4eb61eb5 // orr v21.16b, v21.16b, v22.16b
 	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V22
-	WORD $0x4e35ce36 // fmla v22.4s, v17.4s, v21.4s
-	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V17
-	WORD $0x4e140231 // tbl v17.16b, {v17.16b}, v20.16b
+	WORD $0x4e35ce56 // fmla v22.4s, v18.4s, v21.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V18
+	WORD $0x4e140252 // tbl v18.16b, {v18.16b}, v20.16b
 	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V21
-	WORD $0x4e1202b5 // tbl v21.16b, {v21.16b}, v18.16b
-	WORD $0x4eb51e31 // orr v17.16b, v17.16b, v21.16b
+	WORD $0x4e1002b5 // tbl v21.16b, {v21.16b}, v16.16b
+	WORD $0x4eb51e52 // orr v18.16b, v18.16b, v21.16b
 	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V21
-	WORD $0x4e35ce11 // fmla v17.4s, v16.4s, v21.4s
+	WORD $0x4e35ce32 // fmla v18.4s, v17.4s, v21.4s
 	VMOVQ $0x35e8227e00000000, $0x3768ef603663659e, V21
 	WORD $0x4e1402b5 // tbl v21.16b, {v21.16b}, v20.16b
 	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V20
-	WORD $0x4e120294 // tbl v20.16b, {v20.16b}, v18.16b
+	WORD $0x4e100294 // tbl v20.16b, {v20.16b}, v16.16b
 	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
-	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V18
-	WORD $0x4e32ce15 // fmla v21.4s, v16.4s, v18.4s
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V16
+	WORD $0x4e30ce35 // fmla v21.4s, v17.4s, v16.4s
 	WORD $0x6e36ded0 // fmul v16.4s, v22.4s, v22.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V18
-	WORD $0x6e32ded2 // fmul v18.4s, v22.4s, v18.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V17
+	WORD $0x6e31ded1 // fmul v17.4s, v22.4s, v17.4s
 	VMOV V22.B16, V20.B16
-	WORD $0x4eb6ce54 // fmls v20.4s, v18.4s, v22.4s
+	WORD $0x4eb6ce34 // fmls v20.4s, v17.4s, v22.4s
 	WORD $0x4eb4d6d7 // fsub v23.4s, v22.4s, v20.4s
-	WORD $0x4eb6ce57 // fmls v23.4s, v18.4s, v22.4s
-	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V18
+	WORD $0x4eb6ce37 // fmls v23.4s, v17.4s, v22.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V17
 	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V24
-	WORD $0x4e36ce58 // fmla v24.4s, v18.4s, v22.4s
-	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V18
-	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e36ce38 // fmla v24.4s, v17.4s, v22.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V17
+	WORD $0x4e36cf11 // fmla v17.4s, v24.4s, v22.4s
 	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V24
-	WORD $0x4e36ce58 // fmla v24.4s, v18.4s, v22.4s
-	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V18
-	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
-	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x4e36ce38 // fmla v24.4s, v17.4s, v22.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V17
+	WORD $0x4e36cf11 // fmla v17.4s, v24.4s, v22.4s
+	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
 	WORD $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
-	WORD $0x4e30ce55 // fmla v21.4s, v18.4s, v16.4s
-	WORD $0x4e34d630 // fadd v16.4s, v17.4s, v20.4s
+	WORD $0x4e30ce35 // fmla v21.4s, v17.4s, v16.4s
+	WORD $0x4e34d650 // fadd v16.4s, v18.4s, v20.4s
 	WORD $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
-	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
-	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
-	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
-	WORD $0x6e30ddd2 // fmul v18.4s, v14.4s, v16.4s
-	WORD $0x6ea0fa54 // fneg v20.4s, v18.4s
+	WORD $0x4eb0d652 // fsub v18.4s, v18.4s, v16.4s
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
+	WORD $0x6e30ddd1 // fmul v17.4s, v14.4s, v16.4s
+	WORD $0x6ea0fa34 // fneg v20.4s, v17.4s
 	WORD $0x4e30cdd4 // fmla v20.4s, v14.4s, v16.4s
-	WORD $0x4e31cdd4 // fmla v20.4s, v14.4s, v17.4s
+	WORD $0x4e32cdd4 // fmla v20.4s, v14.4s, v18.4s
 	WORD $0x4e601dd0 // bic v16.16b, v14.16b, v0.16b
 	WORD $0x6eb08c30 // cmeq v16.4s, v1.4s, v16.4s
-	WORD $0x4e2ee491 // fcmeq v17.4s, v4.4s, v14.4s
+	WORD $0x4e2ee492 // fcmeq v18.4s, v4.4s, v14.4s
 	WORD $0x4ea0f995 // fabs v21.4s, v12.4s
 	WORD $0x4e35e4d5 // fcmeq v21.4s, v6.4s, v21.4s
-	WORD $0x4eb51e31 // orr v17.16b, v17.16b, v21.16b
-	WORD $0x4eb11e35 // mov v21.16b, v17.16b
-	WORD $0x6e721c95 // bsl v21.16b, v4.16b, v18.16b
+	WORD $0x4eb51e52 // orr v18.16b, v18.16b, v21.16b
+	WORD $0x4eb21e55 // mov v21.16b, v18.16b
+	WORD $0x6e711c95 // bsl v21.16b, v4.16b, v17.16b
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V22
 	WORD $0x4e35f6d6 // fmax v22.4s, v22.4s, v21.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V21
 	WORD $0x4eb6f6b5 // fmin v21.4s, v21.4s, v22.4s
-	WORD $0x4e35e652 // fcmeq v18.4s, v18.4s, v21.4s
-	WORD $0x4e711e52 // bic v18.16b, v18.16b, v17.16b
-	WORD $0x6ef21c94 // bif v20.16b, v4.16b, v18.16b
+	WORD $0x4e35e631 // fcmeq v17.4s, v17.4s, v21.4s
+	WORD $0x4e721e31 // bic v17.16b, v17.16b, v18.16b
+	WORD $0x6ef11c94 // bif v20.16b, v4.16b, v17.16b
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V17
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V18
 	WORD $0x4e31ceb2 // fmla v18.4s, v21.4s, v17.4s
@@ -6367,7 +6785,7 @@ endif55:
 	WORD $0x6eb41d92 // bit v18.16b, v12.16b, v20.16b
 	WORD $0x6ef01e53 // bif v19.16b, v18.16b, v16.16b
 
-endif54:
+endif56:
 	WORD $0x6e2dddac // fmul v12.4s, v13.4s, v13.4s
 	VMOVQ $0x4040000040400000, $0x4040000040400000, V14
 	WORD $0x4e2fe5ce // fcmeq v14.4s, v14.4s, v15.4s
@@ -6379,120 +6797,95 @@ endif54:
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
 	VMOV V12.D[0], R11
 	CMP $0, R11
-	BEQ endif57
-	WORD $0x4ea0f9ac // fabs v12.4s, v13.4s
-	WORD $0x4ea2858e // add v14.4s, v12.4s, v2.4s
-	WORD $0x4eae346e // cmgt v14.4s, v3.4s, v14.4s
-	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R11
+	BEQ endif59
+	WORD $0x4ea0f9b5 // fabs v21.4s, v13.4s
+	WORD $0x4ea286ac // add v12.4s, v21.4s, v2.4s
+	WORD $0x4eac346c // cmgt v12.4s, v3.4s, v12.4s
+	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	VMOV V12.D[0], R11
 	CMP $0, R11
-	BNE endif59
-	WORD $0x4ea4858c // add v12.4s, v12.4s, v4.4s
-	WORD $0x4e251d8e // and v14.16b, v12.16b, v5.16b
-	WORD $0x4ea685ce // add v14.4s, v14.4s, v6.4s
-	WORD $0x6f29058c // ushr v12.4s, v12.4s, #23
-	WORD $0x4ea71d8c // orr v12.16b, v12.16b, v7.16b
-	WORD $0x4ea8d58c // fsub v12.4s, v12.4s, v8.4s
-	B endif58
+	BNE rarely60
+	WORD $0x4ea486b5 // add v21.4s, v21.4s, v4.4s
+	WORD $0x4e251eac // and v12.16b, v21.16b, v5.16b
+	WORD $0x4ea68590 // add v16.4s, v12.4s, v6.4s
+	WORD $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	WORD $0x4ea71eb5 // orr v21.16b, v21.16b, v7.16b
+	WORD $0x4ea8d6ae // fsub v14.4s, v21.4s, v8.4s
 
-endif59:
-	WORD $0x4eac3450 // cmgt v16.4s, v2.4s, v12.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V14
-	WORD $0x6e2edd8e // fmul v14.4s, v12.4s, v14.4s
-	WORD $0x6ef01d8e // bif v14.16b, v12.16b, v16.16b
-	WORD $0x4ea485d1 // add v17.4s, v14.4s, v4.4s
-	WORD $0x4e251e2e // and v14.16b, v17.16b, v5.16b
-	WORD $0x4ea685ce // add v14.4s, v14.4s, v6.4s
-	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
-	WORD $0x4ea71e31 // orr v17.16b, v17.16b, v7.16b
-	WORD $0x4ea8d631 // fsub v17.4s, v17.4s, v8.4s
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18
-	WORD $0x6eace652 // fcmgt v18.4s, v18.4s, v12.4s
-	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V21
-	WORD $0x6ef01c95 // bif v21.16b, v4.16b, v16.16b
-	WORD $0x4eb5d631 // fsub v17.4s, v17.4s, v21.4s
-	WORD $0x6ef21d91 // bif v17.16b, v12.16b, v18.16b
-	WORD $0x6eace490 // fcmgt v16.4s, v4.4s, v12.4s
-	WORD $0x4e2ce48c // fcmeq v12.4s, v4.4s, v12.4s
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V18
-	WORD $0x6eac1e51 // bit v17.16b, v18.16b, v12.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
-	WORD $0x6ef01e2c // bif v12.16b, v17.16b, v16.16b
-
-endif58:
-	VMOV V10.B16, V16.B16
-	WORD $0x4e29cdd0 // fmla v16.4s, v14.4s, v9.4s
-	WORD $0x4e2b1e10 // and v16.16b, v16.16b, v11.16b
+endif61:
+	VMOV V10.B16, V12.B16
+	WORD $0x4e29ce0c // fmla v12.4s, v16.4s, v9.4s
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
 	VMOVI $4, V17.B16
-	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	WORD $0x4eb19d8c // mul v12.4s, v12.4s, v17.4s
 	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
-	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b
+	WORD $0x6e311d91 // eor v17.16b, v12.16b, v17.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
-	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
+	WORD $0x6e321d8c // eor v12.16b, v12.16b, v18.16b
 	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V18
 	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
 	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V21
-	WORD $0x4e1002b5 // tbl v21.16b, {v21.16b}, v16.16b
+	WORD $0x4e0c02b5 // tbl v21.16b, {v21.16b}, v12.16b
 	WORD $0x4eb51e52 // orr v18.16b, v18.16b, v21.16b
 	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V21
-	WORD $0x4e32cdd5 // fmla v21.4s, v14.4s, v18.4s
-	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V14
-	WORD $0x4e1101ce // tbl v14.16b, {v14.16b}, v17.16b
+	WORD $0x4e32ce15 // fmla v21.4s, v16.4s, v18.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V16
+	WORD $0x4e110210 // tbl v16.16b, {v16.16b}, v17.16b
 	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V18
-	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
-	WORD $0x4eb21dce // orr v14.16b, v14.16b, v18.16b
+	WORD $0x4e0c0252 // tbl v18.16b, {v18.16b}, v12.16b
+	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
 	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V18
-	WORD $0x4e32cd8e // fmla v14.4s, v12.4s, v18.4s
+	WORD $0x4e32cdd0 // fmla v16.4s, v14.4s, v18.4s
 	VMOVQ $0x35e8227e00000000, $0x3768ef603663659e, V18
 	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
 	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V17
-	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
+	WORD $0x4e0c0231 // tbl v17.16b, {v17.16b}, v12.16b
 	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
-	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V16
-	WORD $0x4e30cd92 // fmla v18.4s, v12.4s, v16.4s
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V12
+	WORD $0x4e2ccdd2 // fmla v18.4s, v14.4s, v12.4s
 	WORD $0x6e35deac // fmul v12.4s, v21.4s, v21.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
-	WORD $0x6e30deb0 // fmul v16.4s, v21.4s, v16.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V14
+	WORD $0x6e2edeae // fmul v14.4s, v21.4s, v14.4s
 	VMOV V21.B16, V17.B16
-	WORD $0x4eb5ce11 // fmls v17.4s, v16.4s, v21.4s
+	WORD $0x4eb5cdd1 // fmls v17.4s, v14.4s, v21.4s
 	WORD $0x4eb1d6b6 // fsub v22.4s, v21.4s, v17.4s
-	WORD $0x4eb5ce16 // fmls v22.4s, v16.4s, v21.4s
-	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V16
+	WORD $0x4eb5cdd6 // fmls v22.4s, v14.4s, v21.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V14
 	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V23
-	WORD $0x4e35ce17 // fmla v23.4s, v16.4s, v21.4s
-	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V16
-	WORD $0x4e35cef0 // fmla v16.4s, v23.4s, v21.4s
+	WORD $0x4e35cdd7 // fmla v23.4s, v14.4s, v21.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V14
+	WORD $0x4e35ceee // fmla v14.4s, v23.4s, v21.4s
 	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V23
-	WORD $0x4e35ce17 // fmla v23.4s, v16.4s, v21.4s
-	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V16
-	WORD $0x4e35cef0 // fmla v16.4s, v23.4s, v21.4s
-	WORD $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
+	WORD $0x4e35cdd7 // fmla v23.4s, v14.4s, v21.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V14
+	WORD $0x4e35ceee // fmla v14.4s, v23.4s, v21.4s
+	WORD $0x6e35ddce // fmul v14.4s, v14.4s, v21.4s
 	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
-	WORD $0x4e2cce12 // fmla v18.4s, v16.4s, v12.4s
-	WORD $0x4e31d5cc // fadd v12.4s, v14.4s, v17.4s
+	WORD $0x4e2ccdd2 // fmla v18.4s, v14.4s, v12.4s
+	WORD $0x4e31d60c // fadd v12.4s, v16.4s, v17.4s
 	WORD $0x4e32d58c // fadd v12.4s, v12.4s, v18.4s
-	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
-	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
-	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
-	WORD $0x6e2cddf0 // fmul v16.4s, v15.4s, v12.4s
-	WORD $0x6ea0fa11 // fneg v17.4s, v16.4s
+	WORD $0x4eacd610 // fsub v16.4s, v16.4s, v12.4s
+	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD $0x6e2cddee // fmul v14.4s, v15.4s, v12.4s
+	WORD $0x6ea0f9d1 // fneg v17.4s, v14.4s
 	WORD $0x4e2ccdf1 // fmla v17.4s, v15.4s, v12.4s
-	WORD $0x4e2ecdf1 // fmla v17.4s, v15.4s, v14.4s
+	WORD $0x4e30cdf1 // fmla v17.4s, v15.4s, v16.4s
 	WORD $0x4e601dec // bic v12.16b, v15.16b, v0.16b
 	WORD $0x6eac8c2c // cmeq v12.4s, v1.4s, v12.4s
-	WORD $0x4e2fe48e // fcmeq v14.4s, v4.4s, v15.4s
+	WORD $0x4e2fe490 // fcmeq v16.4s, v4.4s, v15.4s
 	WORD $0x4ea0f9b2 // fabs v18.4s, v13.4s
 	WORD $0x4e32e4d2 // fcmeq v18.4s, v6.4s, v18.4s
-	WORD $0x4eb21dce // orr v14.16b, v14.16b, v18.16b
-	WORD $0x4eae1dd2 // mov v18.16b, v14.16b
-	WORD $0x6e701c92 // bsl v18.16b, v4.16b, v16.16b
+	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
+	WORD $0x4eb01e12 // mov v18.16b, v16.16b
+	WORD $0x6e6e1c92 // bsl v18.16b, v4.16b, v14.16b
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V21
 	WORD $0x4e32f6b5 // fmax v21.4s, v21.4s, v18.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V18
 	WORD $0x4eb5f652 // fmin v18.4s, v18.4s, v21.4s
-	WORD $0x4e32e610 // fcmeq v16.4s, v16.4s, v18.4s
-	WORD $0x4e6e1e10 // bic v16.16b, v16.16b, v14.16b
-	WORD $0x6ef01c91 // bif v17.16b, v4.16b, v16.16b
+	WORD $0x4e32e5ce // fcmeq v14.4s, v14.4s, v18.4s
+	WORD $0x4e701dce // bic v14.16b, v14.16b, v16.16b
+	WORD $0x6eee1c91 // bif v17.16b, v4.16b, v14.16b
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V14
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V16
 	WORD $0x4e2ece50 // fmla v16.4s, v18.4s, v14.4s
@@ -6563,47 +6956,10 @@ endif58:
 	WORD $0x6eb11db0 // bit v16.16b, v13.16b, v17.16b
 	WORD $0x6eec1e14 // bif v20.16b, v16.16b, v12.16b
 
-endif57:
+endif59:
+	B endif51
 
-endif48:
-	FMOVQ F19, 0(R1)
-	FMOVQ F20, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop46
-
-endif47:
-	CMP $4, R8
-	BLT endif60
-
-loop61:
-	FMOVQ 0(R2), F12
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F13
-	ADD R5, R4, R4
-	WORD $0x4e601dae // bic v14.16b, v13.16b, v0.16b
-	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
-	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R11
-	CMP $0, R11
-	BNE endif63
-	WORD $0x4ea0f98e // fabs v14.4s, v12.4s
-	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
-	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R11
-	CMP $0, R11
-	BNE endif65
-	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
-	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
-	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
-	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
-	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
-	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
-	B endif64
-
-endif65:
+rarely66:
 	WORD $0x4eae3450 // cmgt v16.4s, v2.4s, v14.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
 	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
@@ -6626,122 +6982,9 @@ endif65:
 	WORD $0x6eae1e51 // bit v17.16b, v18.16b, v14.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
 	WORD $0x6ef01e2e // bif v14.16b, v17.16b, v16.16b
+	B endif67
 
-endif64:
-	VMOV V10.B16, V16.B16
-	WORD $0x4e29cdf0 // fmla v16.4s, v15.4s, v9.4s
-	WORD $0x4e2b1e10 // and v16.16b, v16.16b, v11.16b
-	VMOVI $4, V17.B16
-	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
-	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
-	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
-	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V18
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
-	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V19
-	WORD $0x4e100273 // tbl v19.16b, {v19.16b}, v16.16b
-	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
-	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V19
-	WORD $0x4e32cdf3 // fmla v19.4s, v15.4s, v18.4s
-	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V15
-	WORD $0x4e1101ef // tbl v15.16b, {v15.16b}, v17.16b
-	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V18
-	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
-	WORD $0x4eb21def // orr v15.16b, v15.16b, v18.16b
-	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V18
-	WORD $0x4e32cdcf // fmla v15.4s, v14.4s, v18.4s
-	VMOVQ $0x35e8227e00000000, $0x3768ef603663659e, V18
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
-	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V17
-	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
-	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
-	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V16
-	WORD $0x4e30cdd2 // fmla v18.4s, v14.4s, v16.4s
-	WORD $0x6e33de6e // fmul v14.4s, v19.4s, v19.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
-	WORD $0x6e30de70 // fmul v16.4s, v19.4s, v16.4s
-	VMOV V19.B16, V17.B16
-	WORD $0x4eb3ce11 // fmls v17.4s, v16.4s, v19.4s
-	WORD $0x4eb1d674 // fsub v20.4s, v19.4s, v17.4s
-	WORD $0x4eb3ce14 // fmls v20.4s, v16.4s, v19.4s
-	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V16
-	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V21
-	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
-	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V16
-	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
-	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V21
-	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
-	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V16
-	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
-	WORD $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
-	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
-	WORD $0x4e2ece12 // fmla v18.4s, v16.4s, v14.4s
-	WORD $0x4e31d5ee // fadd v14.4s, v15.4s, v17.4s
-	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
-	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
-	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
-	WORD $0x6e2eddb0 // fmul v16.4s, v13.4s, v14.4s
-	WORD $0x6ea0fa11 // fneg v17.4s, v16.4s
-	WORD $0x4e2ecdb1 // fmla v17.4s, v13.4s, v14.4s
-	WORD $0x4e2fcdb1 // fmla v17.4s, v13.4s, v15.4s
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V14
-	WORD $0x6e701d8e // bsl v14.16b, v12.16b, v16.16b
-	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
-	WORD $0x6eaf35ce // cmhi v14.4s, v14.4s, v15.4s
-	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R11
-	CMP $0, R11
-	BNE endif67
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
-	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
-	WORD $0x4e2cce0d // fmla v13.4s, v16.4s, v12.4s
-	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V12
-	WORD $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V14
-	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
-	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V14
-	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
-	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-	WORD $0x4e2b1dac // and v12.16b, v13.16b, v11.16b
-	VMOVI $4, V14.B16
-	WORD $0x4eae9d8c // mul v12.4s, v12.4s, v14.4s
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V14
-	WORD $0x6e2e1d8e // eor v14.16b, v12.16b, v14.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V15
-	WORD $0x6e2f1d8c // eor v12.16b, v12.16b, v15.16b
-	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V15
-	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
-	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V14
-	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
-	WORD $0x4eae1def // orr v15.16b, v15.16b, v14.16b
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V12
-	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V14
-	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V12
-	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
-	VMOV V6.B16, V14.B16
-	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
-	WORD $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
-	WORD $0x4e2b1dac // and v12.16b, v13.16b, v11.16b
-	VMOVI $4, V14.B16
-	WORD $0x4eae9d8c // mul v12.4s, v12.4s, v14.4s
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V14
-	WORD $0x6e2e1d8e // eor v14.16b, v12.16b, v14.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V16
-	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
-	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V16
-	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
-	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V14
-	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
-	WORD $0x4eae1e10 // orr v16.16b, v16.16b, v14.16b
-	WORD $0x4f3455ad // shl v13.4s, v13.4s, #20
-	WORD $0x4eb085b0 // add v16.4s, v13.4s, v16.4s
-	WORD $0x4e30cdf0 // fmla v16.4s, v15.4s, v16.4s
-	B endif66
-
-endif67:
+rarely68:
 	WORD $0x4e2de48e // fcmeq v14.4s, v4.4s, v13.4s
 	WORD $0x4ea0f98f // fabs v15.4s, v12.4s
 	WORD $0x4e2fe4cf // fcmeq v15.4s, v6.4s, v15.4s
@@ -6823,136 +7066,134 @@ endif67:
 	WORD $0x6ead1d90 // bit v16.16b, v12.16b, v13.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
 	WORD $0x6eaf1d90 // bit v16.16b, v12.16b, v15.16b
-
-endif66:
-	B endif62
-
-endif63:
-	WORD $0x6e2cdd8e // fmul v14.4s, v12.4s, v12.4s
-	VMOVQ $0x4040000040400000, $0x4040000040400000, V15
-	WORD $0x4e2de5ef // fcmeq v15.4s, v15.4s, v13.4s
-	WORD $0x6e661d8f // bsl v15.16b, v12.16b, v6.16b
-	WORD $0x6e2fddd0 // fmul v16.4s, v14.4s, v15.4s
-	WORD $0x4e601dae // bic v14.16b, v13.16b, v0.16b
-	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
-	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R11
-	CMP $0, R11
-	BEQ endif68
-	WORD $0x4ea0f98e // fabs v14.4s, v12.4s
-	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
-	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R11
-	CMP $0, R11
-	BNE endif70
-	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
-	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
-	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
-	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
-	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
-	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
 	B endif69
 
-endif70:
-	WORD $0x4eae3451 // cmgt v17.4s, v2.4s, v14.4s
+rarely71:
+	WORD $0x4eb4344e // cmgt v14.4s, v2.4s, v20.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
-	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
-	WORD $0x6ef11dcf // bif v15.16b, v14.16b, v17.16b
-	WORD $0x4ea485f2 // add v18.4s, v15.4s, v4.4s
-	WORD $0x4e251e4f // and v15.16b, v18.16b, v5.16b
-	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
-	WORD $0x6f290652 // ushr v18.4s, v18.4s, #23
-	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
-	WORD $0x4ea8d652 // fsub v18.4s, v18.4s, v8.4s
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V19
-	WORD $0x6eaee673 // fcmgt v19.4s, v19.4s, v14.4s
-	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V20
-	WORD $0x6ef11c94 // bif v20.16b, v4.16b, v17.16b
-	WORD $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
-	WORD $0x6ef31dd2 // bif v18.16b, v14.16b, v19.16b
-	WORD $0x6eaee491 // fcmgt v17.4s, v4.4s, v14.4s
-	WORD $0x4e2ee48e // fcmeq v14.4s, v4.4s, v14.4s
+	WORD $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
+	WORD $0x6eee1e8f // bif v15.16b, v20.16b, v14.16b
+	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x4e251df1 // and v17.16b, v15.16b, v5.16b
+	WORD $0x4ea68631 // add v17.4s, v17.4s, v6.4s
+	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
+	WORD $0x4ea71def // orr v15.16b, v15.16b, v7.16b
+	WORD $0x4ea8d5ef // fsub v15.4s, v15.4s, v8.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18
+	WORD $0x6eb4e652 // fcmgt v18.4s, v18.4s, v20.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V19
+	WORD $0x6eee1c93 // bif v19.16b, v4.16b, v14.16b
+	WORD $0x4eb3d5ef // fsub v15.4s, v15.4s, v19.4s
+	WORD $0x6ef21e8f // bif v15.16b, v20.16b, v18.16b
+	WORD $0x6eb4e48e // fcmgt v14.4s, v4.4s, v20.4s
+	WORD $0x4e34e492 // fcmeq v18.4s, v4.4s, v20.4s
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
-	WORD $0x6eae1e72 // bit v18.16b, v19.16b, v14.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
-	WORD $0x6ef11e4e // bif v14.16b, v18.16b, v17.16b
+	WORD $0x6eb21e6f // bit v15.16b, v19.16b, v18.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V18
+	WORD $0x6eae1e4f // bit v15.16b, v18.16b, v14.16b
+	B endif72
 
-endif69:
-	VMOV V10.B16, V17.B16
-	WORD $0x4e29cdf1 // fmla v17.4s, v15.4s, v9.4s
-	WORD $0x4e2b1e31 // and v17.16b, v17.16b, v11.16b
+rarely64:
+	WORD $0x6e2cdd8e // fmul v14.4s, v12.4s, v12.4s
+	VMOVQ $0x4040000040400000, $0x4040000040400000, V15
+	WORD $0x4e2de5ef // fcmeq v15.4s, v15.4s, v13.4s
+	WORD $0x6e661d8f // bsl v15.16b, v12.16b, v6.16b
+	WORD $0x6e2fddd0 // fmul v16.4s, v14.4s, v15.4s
+	WORD $0x4e601dae // bic v14.16b, v13.16b, v0.16b
+	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R11
+	CMP $0, R11
+	BEQ endif70
+	WORD $0x4ea0f994 // fabs v20.4s, v12.4s
+	WORD $0x4ea2868e // add v14.4s, v20.4s, v2.4s
+	WORD $0x4eae346e // cmgt v14.4s, v3.4s, v14.4s
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R11
+	CMP $0, R11
+	BNE rarely71
+	WORD $0x4ea48694 // add v20.4s, v20.4s, v4.4s
+	WORD $0x4e251e8e // and v14.16b, v20.16b, v5.16b
+	WORD $0x4ea685d1 // add v17.4s, v14.4s, v6.4s
+	WORD $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD $0x4ea71e94 // orr v20.16b, v20.16b, v7.16b
+	WORD $0x4ea8d68f // fsub v15.4s, v20.4s, v8.4s
+
+endif72:
+	VMOV V10.B16, V14.B16
+	WORD $0x4e29ce2e // fmla v14.4s, v17.4s, v9.4s
+	WORD $0x4e2b1dce // and v14.16b, v14.16b, v11.16b
 	VMOVI $4, V18.B16
-	WORD $0x4eb29e31 // mul v17.4s, v17.4s, v18.4s
+	WORD $0x4eb29dce // mul v14.4s, v14.4s, v18.4s
 	VMOVQ $0x0302010003020100, $0x0302010003020100, V18
-	WORD $0x6e321e32 // eor v18.16b, v17.16b, v18.16b
+	WORD $0x6e321dd2 // eor v18.16b, v14.16b, v18.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
-	WORD $0x6e331e31 // eor v17.16b, v17.16b, v19.16b
+	WORD $0x6e331dce // eor v14.16b, v14.16b, v19.16b
 	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V19
 	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
 	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V20
-	WORD $0x4e110294 // tbl v20.16b, {v20.16b}, v17.16b
+	WORD $0x4e0e0294 // tbl v20.16b, {v20.16b}, v14.16b
 	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
 	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V20
-	WORD $0x4e33cdf4 // fmla v20.4s, v15.4s, v19.4s
-	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V15
-	WORD $0x4e1201ef // tbl v15.16b, {v15.16b}, v18.16b
+	WORD $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V17
+	WORD $0x4e120231 // tbl v17.16b, {v17.16b}, v18.16b
 	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V19
-	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
-	WORD $0x4eb31def // orr v15.16b, v15.16b, v19.16b
+	WORD $0x4e0e0273 // tbl v19.16b, {v19.16b}, v14.16b
+	WORD $0x4eb31e31 // orr v17.16b, v17.16b, v19.16b
 	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V19
-	WORD $0x4e33cdcf // fmla v15.4s, v14.4s, v19.4s
+	WORD $0x4e33cdf1 // fmla v17.4s, v15.4s, v19.4s
 	VMOVQ $0x35e8227e00000000, $0x3768ef603663659e, V19
 	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
 	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V18
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	WORD $0x4e0e0252 // tbl v18.16b, {v18.16b}, v14.16b
 	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
-	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V17
-	WORD $0x4e31cdd3 // fmla v19.4s, v14.4s, v17.4s
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V14
+	WORD $0x4e2ecdf3 // fmla v19.4s, v15.4s, v14.4s
 	WORD $0x6e34de8e // fmul v14.4s, v20.4s, v20.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V17
-	WORD $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V15
+	WORD $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
 	VMOV V20.B16, V18.B16
-	WORD $0x4eb4ce32 // fmls v18.4s, v17.4s, v20.4s
+	WORD $0x4eb4cdf2 // fmls v18.4s, v15.4s, v20.4s
 	WORD $0x4eb2d695 // fsub v21.4s, v20.4s, v18.4s
-	WORD $0x4eb4ce35 // fmls v21.4s, v17.4s, v20.4s
-	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V17
+	WORD $0x4eb4cdf5 // fmls v21.4s, v15.4s, v20.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V15
 	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V22
-	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
-	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V17
-	WORD $0x4e34ced1 // fmla v17.4s, v22.4s, v20.4s
+	WORD $0x4e34cdf6 // fmla v22.4s, v15.4s, v20.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V15
+	WORD $0x4e34cecf // fmla v15.4s, v22.4s, v20.4s
 	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V22
-	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
-	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V17
-	WORD $0x4e34ced1 // fmla v17.4s, v22.4s, v20.4s
-	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	WORD $0x4e34cdf6 // fmla v22.4s, v15.4s, v20.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V15
+	WORD $0x4e34cecf // fmla v15.4s, v22.4s, v20.4s
+	WORD $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
 	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
-	WORD $0x4e2ece33 // fmla v19.4s, v17.4s, v14.4s
-	WORD $0x4e32d5ee // fadd v14.4s, v15.4s, v18.4s
+	WORD $0x4e2ecdf3 // fmla v19.4s, v15.4s, v14.4s
+	WORD $0x4e32d62e // fadd v14.4s, v17.4s, v18.4s
 	WORD $0x4e33d5ce // fadd v14.4s, v14.4s, v19.4s
-	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
-	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
-	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	WORD $0x6e2eddb1 // fmul v17.4s, v13.4s, v14.4s
-	WORD $0x6ea0fa32 // fneg v18.4s, v17.4s
+	WORD $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
+	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	WORD $0x6e2eddaf // fmul v15.4s, v13.4s, v14.4s
+	WORD $0x6ea0f9f2 // fneg v18.4s, v15.4s
 	WORD $0x4e2ecdb2 // fmla v18.4s, v13.4s, v14.4s
-	WORD $0x4e2fcdb2 // fmla v18.4s, v13.4s, v15.4s
+	WORD $0x4e31cdb2 // fmla v18.4s, v13.4s, v17.4s
 	WORD $0x4e601dae // bic v14.16b, v13.16b, v0.16b
 	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
-	WORD $0x4e2de48f // fcmeq v15.4s, v4.4s, v13.4s
+	WORD $0x4e2de491 // fcmeq v17.4s, v4.4s, v13.4s
 	WORD $0x4ea0f993 // fabs v19.4s, v12.4s
 	WORD $0x4e33e4d3 // fcmeq v19.4s, v6.4s, v19.4s
-	WORD $0x4eb31def // orr v15.16b, v15.16b, v19.16b
-	WORD $0x4eaf1df3 // mov v19.16b, v15.16b
-	WORD $0x6e711c93 // bsl v19.16b, v4.16b, v17.16b
+	WORD $0x4eb31e31 // orr v17.16b, v17.16b, v19.16b
+	WORD $0x4eb11e33 // mov v19.16b, v17.16b
+	WORD $0x6e6f1c93 // bsl v19.16b, v4.16b, v15.16b
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V20
 	WORD $0x4e33f694 // fmax v20.4s, v20.4s, v19.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V19
 	WORD $0x4eb4f673 // fmin v19.4s, v19.4s, v20.4s
-	WORD $0x4e33e631 // fcmeq v17.4s, v17.4s, v19.4s
-	WORD $0x4e6f1e31 // bic v17.16b, v17.16b, v15.16b
-	WORD $0x6ef11c92 // bif v18.16b, v4.16b, v17.16b
+	WORD $0x4e33e5ef // fcmeq v15.4s, v15.4s, v19.4s
+	WORD $0x4e711def // bic v15.16b, v15.16b, v17.16b
+	WORD $0x6eef1c92 // bif v18.16b, v4.16b, v15.16b
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V15
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V17
 	WORD $0x4e2fce71 // fmla v17.4s, v19.4s, v15.4s
@@ -7023,74 +7264,10 @@ endif69:
 	WORD $0x6eb21d91 // bit v17.16b, v12.16b, v18.16b
 	WORD $0x6eee1e30 // bif v16.16b, v17.16b, v14.16b
 
-endif68:
+endif70:
+	B endif65
 
-endif62:
-	FMOVQ F16, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop61
-
-endif60:
-	CMP $0, R8
-	BLE endif71
-	VMOVI $0, V12.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece72
-	SUB $4, R11, R11
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R11), V12.S[0]
-
-piece72:
-	TST $2, R8
-	BEQ piece73
-	SUB $8, R11, R11
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R11), V12.D[0]
-
-piece73:
-	VMOVI $0, V13.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece74
-	SUB $4, R11, R11
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R11), V13.S[0]
-
-piece74:
-	TST $2, R8
-	BEQ piece75
-	SUB $8, R11, R11
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R11), V13.D[0]
-
-piece75:
-	WORD $0x4e601dae // bic v14.16b, v13.16b, v0.16b
-	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
-	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R11
-	CMP $0, R11
-	BNE endif77
-	WORD $0x4ea0f98e // fabs v14.4s, v12.4s
-	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
-	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R11
-	CMP $0, R11
-	BNE endif79
-	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
-	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
-	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
-	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
-	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
-	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
-	B endif78
-
-endif79:
+rarely80:
 	WORD $0x4eae3450 // cmgt v16.4s, v2.4s, v14.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
 	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
@@ -7113,122 +7290,9 @@ endif79:
 	WORD $0x6eae1e51 // bit v17.16b, v18.16b, v14.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
 	WORD $0x6ef01e2e // bif v14.16b, v17.16b, v16.16b
+	B endif81
 
-endif78:
-	VMOV V10.B16, V16.B16
-	WORD $0x4e29cdf0 // fmla v16.4s, v15.4s, v9.4s
-	WORD $0x4e2b1e10 // and v16.16b, v16.16b, v11.16b
-	VMOVI $4, V17.B16
-	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
-	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
-	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
-	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V18
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
-	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V19
-	WORD $0x4e100273 // tbl v19.16b, {v19.16b}, v16.16b
-	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
-	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V19
-	WORD $0x4e32cdf3 // fmla v19.4s, v15.4s, v18.4s
-	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V15
-	WORD $0x4e1101ef // tbl v15.16b, {v15.16b}, v17.16b
-	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V18
-	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
-	WORD $0x4eb21def // orr v15.16b, v15.16b, v18.16b
-	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V18
-	WORD $0x4e32cdcf // fmla v15.4s, v14.4s, v18.4s
-	VMOVQ $0x35e8227e00000000, $0x3768ef603663659e, V18
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
-	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V17
-	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
-	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
-	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V16
-	WORD $0x4e30cdd2 // fmla v18.4s, v14.4s, v16.4s
-	WORD $0x6e33de6e // fmul v14.4s, v19.4s, v19.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
-	WORD $0x6e30de70 // fmul v16.4s, v19.4s, v16.4s
-	VMOV V19.B16, V17.B16
-	WORD $0x4eb3ce11 // fmls v17.4s, v16.4s, v19.4s
-	WORD $0x4eb1d674 // fsub v20.4s, v19.4s, v17.4s
-	WORD $0x4eb3ce14 // fmls v20.4s, v16.4s, v19.4s
-	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V16
-	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V21
-	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
-	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V16
-	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
-	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V21
-	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
-	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V16
-	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
-	WORD $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
-	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
-	WORD $0x4e2ece12 // fmla v18.4s, v16.4s, v14.4s
-	WORD $0x4e31d5ee // fadd v14.4s, v15.4s, v17.4s
-	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
-	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
-	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
-	WORD $0x6e2eddb0 // fmul v16.4s, v13.4s, v14.4s
-	WORD $0x6ea0fa11 // fneg v17.4s, v16.4s
-	WORD $0x4e2ecdb1 // fmla v17.4s, v13.4s, v14.4s
-	WORD $0x4e2fcdb1 // fmla v17.4s, v13.4s, v15.4s
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V14
-	WORD $0x6e701d8e // bsl v14.16b, v12.16b, v16.16b
-	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
-	WORD $0x6eaf35ce // cmhi v14.4s, v14.4s, v15.4s
-	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R11
-	CMP $0, R11
-	BNE endif81
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
-	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
-	WORD $0x4e2cce0d // fmla v13.4s, v16.4s, v12.4s
-	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V12
-	WORD $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V14
-	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
-	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V14
-	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
-	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-	WORD $0x4e2b1dac // and v12.16b, v13.16b, v11.16b
-	VMOVI $4, V14.B16
-	WORD $0x4eae9d8c // mul v12.4s, v12.4s, v14.4s
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V14
-	WORD $0x6e2e1d8e // eor v14.16b, v12.16b, v14.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V15
-	WORD $0x6e2f1d8c // eor v12.16b, v12.16b, v15.16b
-	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V15
-	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
-	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V14
-	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
-	WORD $0x4eae1def // orr v15.16b, v15.16b, v14.16b
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V12
-	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V14
-	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V12
-	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
-	VMOV V6.B16, V14.B16
-	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
-	WORD $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
-	WORD $0x4e2b1dac // and v12.16b, v13.16b, v11.16b
-	VMOVI $4, V14.B16
-	WORD $0x4eae9d8c // mul v12.4s, v12.4s, v14.4s
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V14
-	WORD $0x6e2e1d8e // eor v14.16b, v12.16b, v14.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V16
-	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
-	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V16
-	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
-	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V14
-	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
-	WORD $0x4eae1e10 // orr v16.16b, v16.16b, v14.16b
-	WORD $0x4f3455ad // shl v13.4s, v13.4s, #20
-	WORD $0x4eb085b0 // add v16.4s, v13.4s, v16.4s
-	WORD $0x4e30cdf0 // fmla v16.4s, v15.4s, v16.4s
-	B endif80
-
-endif81:
+rarely82:
 	WORD $0x4e2de48e // fcmeq v14.4s, v4.4s, v13.4s
 	WORD $0x4ea0f98f // fabs v15.4s, v12.4s
 	WORD $0x4e2fe4cf // fcmeq v15.4s, v6.4s, v15.4s
@@ -7310,11 +7374,34 @@ endif81:
 	WORD $0x6ead1d90 // bit v16.16b, v12.16b, v13.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
 	WORD $0x6eaf1d90 // bit v16.16b, v12.16b, v15.16b
+	B endif83
 
-endif80:
-	B endif76
+rarely85:
+	WORD $0x4eb4344e // cmgt v14.4s, v2.4s, v20.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
+	WORD $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
+	WORD $0x6eee1e8f // bif v15.16b, v20.16b, v14.16b
+	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x4e251df1 // and v17.16b, v15.16b, v5.16b
+	WORD $0x4ea68631 // add v17.4s, v17.4s, v6.4s
+	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
+	WORD $0x4ea71def // orr v15.16b, v15.16b, v7.16b
+	WORD $0x4ea8d5ef // fsub v15.4s, v15.4s, v8.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18
+	WORD $0x6eb4e652 // fcmgt v18.4s, v18.4s, v20.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V19
+	WORD $0x6eee1c93 // bif v19.16b, v4.16b, v14.16b
+	WORD $0x4eb3d5ef // fsub v15.4s, v15.4s, v19.4s
+	WORD $0x6ef21e8f // bif v15.16b, v20.16b, v18.16b
+	WORD $0x6eb4e48e // fcmgt v14.4s, v4.4s, v20.4s
+	WORD $0x4e34e492 // fcmeq v18.4s, v4.4s, v20.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
+	WORD $0x6eb21e6f // bit v15.16b, v19.16b, v18.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V18
+	WORD $0x6eae1e4f // bit v15.16b, v18.16b, v14.16b
+	B endif86
 
-endif77:
+rarely78:
 	WORD $0x6e2cdd8e // fmul v14.4s, v12.4s, v12.4s
 	VMOVQ $0x4040000040400000, $0x4040000040400000, V15
 	WORD $0x4e2de5ef // fcmeq v15.4s, v15.4s, v13.4s
@@ -7326,120 +7413,95 @@ endif77:
 	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
 	VMOV V14.D[0], R11
 	CMP $0, R11
-	BEQ endif82
-	WORD $0x4ea0f98e // fabs v14.4s, v12.4s
-	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
-	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R11
+	BEQ endif84
+	WORD $0x4ea0f994 // fabs v20.4s, v12.4s
+	WORD $0x4ea2868e // add v14.4s, v20.4s, v2.4s
+	WORD $0x4eae346e // cmgt v14.4s, v3.4s, v14.4s
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R11
 	CMP $0, R11
-	BNE endif84
-	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
-	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
-	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
-	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
-	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
-	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
-	B endif83
+	BNE rarely85
+	WORD $0x4ea48694 // add v20.4s, v20.4s, v4.4s
+	WORD $0x4e251e8e // and v14.16b, v20.16b, v5.16b
+	WORD $0x4ea685d1 // add v17.4s, v14.4s, v6.4s
+	WORD $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD $0x4ea71e94 // orr v20.16b, v20.16b, v7.16b
+	WORD $0x4ea8d68f // fsub v15.4s, v20.4s, v8.4s
 
-endif84:
-	WORD $0x4eae3451 // cmgt v17.4s, v2.4s, v14.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
-	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
-	WORD $0x6ef11dcf // bif v15.16b, v14.16b, v17.16b
-	WORD $0x4ea485f2 // add v18.4s, v15.4s, v4.4s
-	WORD $0x4e251e4f // and v15.16b, v18.16b, v5.16b
-	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
-	WORD $0x6f290652 // ushr v18.4s, v18.4s, #23
-	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
-	WORD $0x4ea8d652 // fsub v18.4s, v18.4s, v8.4s
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V19
-	WORD $0x6eaee673 // fcmgt v19.4s, v19.4s, v14.4s
-	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V20
-	WORD $0x6ef11c94 // bif v20.16b, v4.16b, v17.16b
-	WORD $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
-	WORD $0x6ef31dd2 // bif v18.16b, v14.16b, v19.16b
-	WORD $0x6eaee491 // fcmgt v17.4s, v4.4s, v14.4s
-	WORD $0x4e2ee48e // fcmeq v14.4s, v4.4s, v14.4s
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
-	WORD $0x6eae1e72 // bit v18.16b, v19.16b, v14.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
-	WORD $0x6ef11e4e // bif v14.16b, v18.16b, v17.16b
-
-endif83:
-	VMOV V10.B16, V17.B16
-	WORD $0x4e29cdf1 // fmla v17.4s, v15.4s, v9.4s
-	WORD $0x4e2b1e31 // and v17.16b, v17.16b, v11.16b
+endif86:
+	VMOV V10.B16, V14.B16
+	WORD $0x4e29ce2e // fmla v14.4s, v17.4s, v9.4s
+	WORD $0x4e2b1dce // and v14.16b, v14.16b, v11.16b
 	VMOVI $4, V18.B16
-	WORD $0x4eb29e31 // mul v17.4s, v17.4s, v18.4s
+	WORD $0x4eb29dce // mul v14.4s, v14.4s, v18.4s
 	VMOVQ $0x0302010003020100, $0x0302010003020100, V18
-	WORD $0x6e321e32 // eor v18.16b, v17.16b, v18.16b
+	WORD $0x6e321dd2 // eor v18.16b, v14.16b, v18.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
-	WORD $0x6e331e31 // eor v17.16b, v17.16b, v19.16b
+	WORD $0x6e331dce // eor v14.16b, v14.16b, v19.16b
 	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V19
 	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
 	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V20
-	WORD $0x4e110294 // tbl v20.16b, {v20.16b}, v17.16b
+	WORD $0x4e0e0294 // tbl v20.16b, {v20.16b}, v14.16b
 	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
 	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V20
-	WORD $0x4e33cdf4 // fmla v20.4s, v15.4s, v19.4s
-	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V15
-	WORD $0x4e1201ef // tbl v15.16b, {v15.16b}, v18.16b
+	WORD $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V17
+	WORD $0x4e120231 // tbl v17.16b, {v17.16b}, v18.16b
 	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V19
-	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
-	WORD $0x4eb31def // orr v15.16b, v15.16b, v19.16b
+	WORD $0x4e0e0273 // tbl v19.16b, {v19.16b}, v14.16b
+	WORD $0x4eb31e31 // orr v17.16b, v17.16b, v19.16b
 	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V19
-	WORD $0x4e33cdcf // fmla v15.4s, v14.4s, v19.4s
+	WORD $0x4e33cdf1 // fmla v17.4s, v15.4s, v19.4s
 	VMOVQ $0x35e8227e00000000, $0x3768ef603663659e, V19
 	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
 	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V18
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	WORD $0x4e0e0252 // tbl v18.16b, {v18.16b}, v14.16b
 	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
-	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V17
-	WORD $0x4e31cdd3 // fmla v19.4s, v14.4s, v17.4s
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V14
+	WORD $0x4e2ecdf3 // fmla v19.4s, v15.4s, v14.4s
 	WORD $0x6e34de8e // fmul v14.4s, v20.4s, v20.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V17
-	WORD $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V15
+	WORD $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
 	VMOV V20.B16, V18.B16
-	WORD $0x4eb4ce32 // fmls v18.4s, v17.4s, v20.4s
+	WORD $0x4eb4cdf2 // fmls v18.4s, v15.4s, v20.4s
 	WORD $0x4eb2d695 // fsub v21.4s, v20.4s, v18.4s
-	WORD $0x4eb4ce35 // fmls v21.4s, v17.4s, v20.4s
-	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V17
+	WORD $0x4eb4cdf5 // fmls v21.4s, v15.4s, v20.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V15
 	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V22
-	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
-	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V17
-	WORD $0x4e34ced1 // fmla v17.4s, v22.4s, v20.4s
+	WORD $0x4e34cdf6 // fmla v22.4s, v15.4s, v20.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V15
+	WORD $0x4e34cecf // fmla v15.4s, v22.4s, v20.4s
 	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V22
-	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
-	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V17
-	WORD $0x4e34ced1 // fmla v17.4s, v22.4s, v20.4s
-	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	WORD $0x4e34cdf6 // fmla v22.4s, v15.4s, v20.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V15
+	WORD $0x4e34cecf // fmla v15.4s, v22.4s, v20.4s
+	WORD $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
 	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
-	WORD $0x4e2ece33 // fmla v19.4s, v17.4s, v14.4s
-	WORD $0x4e32d5ee // fadd v14.4s, v15.4s, v18.4s
+	WORD $0x4e2ecdf3 // fmla v19.4s, v15.4s, v14.4s
+	WORD $0x4e32d62e // fadd v14.4s, v17.4s, v18.4s
 	WORD $0x4e33d5ce // fadd v14.4s, v14.4s, v19.4s
-	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
-	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
-	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	WORD $0x6e2eddb1 // fmul v17.4s, v13.4s, v14.4s
-	WORD $0x6ea0fa32 // fneg v18.4s, v17.4s
+	WORD $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
+	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	WORD $0x6e2eddaf // fmul v15.4s, v13.4s, v14.4s
+	WORD $0x6ea0f9f2 // fneg v18.4s, v15.4s
 	WORD $0x4e2ecdb2 // fmla v18.4s, v13.4s, v14.4s
-	WORD $0x4e2fcdb2 // fmla v18.4s, v13.4s, v15.4s
+	WORD $0x4e31cdb2 // fmla v18.4s, v13.4s, v17.4s
 	WORD $0x4e601dae // bic v14.16b, v13.16b, v0.16b
 	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
-	WORD $0x4e2de48f // fcmeq v15.4s, v4.4s, v13.4s
+	WORD $0x4e2de491 // fcmeq v17.4s, v4.4s, v13.4s
 	WORD $0x4ea0f993 // fabs v19.4s, v12.4s
 	WORD $0x4e33e4d3 // fcmeq v19.4s, v6.4s, v19.4s
-	WORD $0x4eb31def // orr v15.16b, v15.16b, v19.16b
-	WORD $0x4eaf1df3 // mov v19.16b, v15.16b
-	WORD $0x6e711c93 // bsl v19.16b, v4.16b, v17.16b
+	WORD $0x4eb31e31 // orr v17.16b, v17.16b, v19.16b
+	WORD $0x4eb11e33 // mov v19.16b, v17.16b
+	WORD $0x6e6f1c93 // bsl v19.16b, v4.16b, v15.16b
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V20
 	WORD $0x4e33f694 // fmax v20.4s, v20.4s, v19.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V19
 	WORD $0x4eb4f673 // fmin v19.4s, v19.4s, v20.4s
-	WORD $0x4e33e631 // fcmeq v17.4s, v17.4s, v19.4s
-	WORD $0x4e6f1e31 // bic v17.16b, v17.16b, v15.16b
-	WORD $0x6ef11c92 // bif v18.16b, v4.16b, v17.16b
+	WORD $0x4e33e5ef // fcmeq v15.4s, v15.4s, v19.4s
+	WORD $0x4e711def // bic v15.16b, v15.16b, v17.16b
+	WORD $0x6eef1c92 // bif v18.16b, v4.16b, v15.16b
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V15
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V17
 	WORD $0x4e2fce71 // fmla v17.4s, v19.4s, v15.4s
@@ -7510,34 +7572,8 @@ endif83:
 	WORD $0x6eb21d91 // bit v17.16b, v12.16b, v18.16b
 	WORD $0x6eee1e30 // bif v16.16b, v17.16b, v14.16b
 
-endif82:
-
-endif76:
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece85
-	FMOVD F16, 0(R11)
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
-	ADD $8, R11, R11
-
-piece85:
-	TST $1, R8
-	BEQ piece86
-	FMOVS F16, 0(R11)
-
-piece86:
-
-endif71:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop43
-
-endif1:
-	RET
+endif84:
+	B endif79
 
 // func sinFloat32NEON(a *Args)
 TEXT ·sinFloat32NEON(SB), NOSPLIT, $32-8
@@ -7573,32 +7609,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V11.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F11, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F11
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F12
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F12
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F13
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F14
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F14
+	ADD R3<<1, R2, R2
 	WORD $0x4ea0f96f // fabs v15.4s, v11.4s
 	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
 	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
@@ -7613,7 +7639,7 @@ loop3:
 	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
 	VMOV V19.D[0], R8
 	CMP $0, R8
-	BNE endif6
+	BNE rarely6
 	VMOV V2.B16, V19.B16
 	WORD $0x4e21cdf3 // fmla v19.4s, v15.4s, v1.4s
 	VMOV V2.B16, V20.B16
@@ -7646,9 +7672,185 @@ loop3:
 	WORD $0x6e341e10 // eor v16.16b, v16.16b, v20.16b
 	WORD $0x6e351e31 // eor v17.16b, v17.16b, v21.16b
 	WORD $0x6e361e52 // eor v18.16b, v18.16b, v22.16b
-	B endif5
 
-endif6:
+endif7:
+	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
+	WORD $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
+	WORD $0x6e31de35 // fmul v21.4s, v17.4s, v17.4s
+	WORD $0x6e32de56 // fmul v22.4s, v18.4s, v18.4s
+	VMOV V7.B16, V23.B16
+	WORD $0x4e33ccd7 // fmla v23.4s, v6.4s, v19.4s
+	VMOV V7.B16, V24.B16
+	WORD $0x4e34ccd8 // fmla v24.4s, v6.4s, v20.4s
+	VMOV V7.B16, V25.B16
+	WORD $0x4e35ccd9 // fmla v25.4s, v6.4s, v21.4s
+	VMOV V7.B16, V26.B16
+	WORD $0x4e36ccda // fmla v26.4s, v6.4s, v22.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4e33cefb // fmla v27.4s, v23.4s, v19.4s
+	VMOV V8.B16, V23.B16
+	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
+	VMOV V8.B16, V24.B16
+	WORD $0x4e35cf38 // fmla v24.4s, v25.4s, v21.4s
+	VMOV V8.B16, V25.B16
+	WORD $0x4e36cf59 // fmla v25.4s, v26.4s, v22.4s
+	VMOV V9.B16, V26.B16
+	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
+	VMOV V9.B16, V27.B16
+	WORD $0x4e34cefb // fmla v27.4s, v23.4s, v20.4s
+	VMOV V9.B16, V23.B16
+	WORD $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
+	VMOV V9.B16, V24.B16
+	WORD $0x4e36cf38 // fmla v24.4s, v25.4s, v22.4s
+	WORD $0x6e33df5a // fmul v26.4s, v26.4s, v19.4s
+	WORD $0x6e34df7b // fmul v27.4s, v27.4s, v20.4s
+	WORD $0x6e35def7 // fmul v23.4s, v23.4s, v21.4s
+	WORD $0x6e36df18 // fmul v24.4s, v24.4s, v22.4s
+	WORD $0x4e2fcf4f // fmla v15.4s, v26.4s, v15.4s
+	WORD $0x4e30cf70 // fmla v16.4s, v27.4s, v16.4s
+	WORD $0x4e31cef1 // fmla v17.4s, v23.4s, v17.4s
+	WORD $0x4e32cf12 // fmla v18.4s, v24.4s, v18.4s
+	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	WORD $0x4e2a1d8c // and v12.16b, v12.16b, v10.16b
+	WORD $0x4e2a1dad // and v13.16b, v13.16b, v10.16b
+	WORD $0x4e2a1dce // and v14.16b, v14.16b, v10.16b
+	WORD $0x6e2b1def // eor v15.16b, v15.16b, v11.16b
+	WORD $0x6e2c1e10 // eor v16.16b, v16.16b, v12.16b
+	WORD $0x6e2d1e31 // eor v17.16b, v17.16b, v13.16b
+	WORD $0x6e2e1e52 // eor v18.16b, v18.16b, v14.16b
+	FMOVQ F15, 0(R1)
+	FMOVQ F16, 16(R1)
+	FMOVQ F17, 32(R1)
+	FMOVQ F18, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F11
+	ADD R3, R2, R2
+	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
+	WORD $0x6ea0e58d // fcmgt v13.4s, v12.4s, v0.4s
+	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV V13.D[0], R8
+	CMP $0, R8
+	BNE rarely10
+	VMOV V2.B16, V13.B16
+	WORD $0x4e21cd8d // fmla v13.4s, v12.4s, v1.4s
+	WORD $0x4ea2d5ae // fsub v14.4s, v13.4s, v2.4s
+	WORD $0x4ea3cdcc // fmls v12.4s, v14.4s, v3.4s
+	WORD $0x4ea4cdcc // fmls v12.4s, v14.4s, v4.4s
+	WORD $0x4ea5cdcc // fmls v12.4s, v14.4s, v5.4s
+	WORD $0x4f3f55ad // shl v13.4s, v13.4s, #31
+	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
+
+endif11:
+	WORD $0x6e2cdd8d // fmul v13.4s, v12.4s, v12.4s
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2dccce // fmla v14.4s, v6.4s, v13.4s
+	VMOV V8.B16, V15.B16
+	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ccdcc // fmla v12.4s, v14.4s, v12.4s
+	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	WORD $0x6e2b1d8c // eor v12.16b, v12.16b, v11.16b
+	FMOVQ F12, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop9
+
+endif8:
+	CMP $0, R6
+	BLE endif12
+	VMOVI $0, V11.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece13
+	SUB $4, R8, R8
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R8), V11.S[0]
+
+piece13:
+	TST $2, R6
+	BEQ piece14
+	SUB $8, R8, R8
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
+
+piece14:
+	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
+	WORD $0x6ea0e58d // fcmgt v13.4s, v12.4s, v0.4s
+	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV V13.D[0], R8
+	CMP $0, R8
+	BNE rarely15
+	VMOV V2.B16, V13.B16
+	WORD $0x4e21cd8d // fmla v13.4s, v12.4s, v1.4s
+	WORD $0x4ea2d5ae // fsub v14.4s, v13.4s, v2.4s
+	WORD $0x4ea3cdcc // fmls v12.4s, v14.4s, v3.4s
+	WORD $0x4ea4cdcc // fmls v12.4s, v14.4s, v4.4s
+	WORD $0x4ea5cdcc // fmls v12.4s, v14.4s, v5.4s
+	WORD $0x4f3f55ad // shl v13.4s, v13.4s, #31
+	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
+
+endif16:
+	WORD $0x6e2cdd8d // fmul v13.4s, v12.4s, v12.4s
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2dccce // fmla v14.4s, v6.4s, v13.4s
+	VMOV V8.B16, V15.B16
+	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ccdcc // fmla v12.4s, v14.4s, v12.4s
+	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	WORD $0x6e2b1d8c // eor v12.16b, v12.16b, v11.16b
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece17
+	FMOVD F12, 0(R8)
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	ADD $8, R8, R8
+
+piece17:
+	TST $1, R6
+	BEQ piece18
+	FMOVS F12, 0(R8)
+
+piece18:
+
+endif12:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V11.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F11, 0(R2)
+	B endif3
+
+rarely6:
 	WORD $0x6e0f41f3 // ext v19.16b, v15.16b, v15.16b, #8
 	WORD $0x0e6179f4 // fcvtl v20.2d, v15.2s
 	WORD $0x0e617a73 // fcvtl v19.2d, v19.2s
@@ -8021,85 +8223,9 @@ endif6:
 	WORD $0x4f3f5694 // shl v20.4s, v20.4s, #31
 	WORD $0x6e341e52 // eor v18.16b, v18.16b, v20.16b
 	WORD $0x6eb31ed2 // bit v18.16b, v22.16b, v19.16b
+	B endif7
 
-endif5:
-	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
-	WORD $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
-	WORD $0x6e31de35 // fmul v21.4s, v17.4s, v17.4s
-	WORD $0x6e32de56 // fmul v22.4s, v18.4s, v18.4s
-	VMOV V7.B16, V23.B16
-	WORD $0x4e33ccd7 // fmla v23.4s, v6.4s, v19.4s
-	VMOV V7.B16, V24.B16
-	WORD $0x4e34ccd8 // fmla v24.4s, v6.4s, v20.4s
-	VMOV V7.B16, V25.B16
-	WORD $0x4e35ccd9 // fmla v25.4s, v6.4s, v21.4s
-	VMOV V7.B16, V26.B16
-	WORD $0x4e36ccda // fmla v26.4s, v6.4s, v22.4s
-	VMOV V8.B16, V27.B16
-	WORD $0x4e33cefb // fmla v27.4s, v23.4s, v19.4s
-	VMOV V8.B16, V23.B16
-	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
-	VMOV V8.B16, V24.B16
-	WORD $0x4e35cf38 // fmla v24.4s, v25.4s, v21.4s
-	VMOV V8.B16, V25.B16
-	WORD $0x4e36cf59 // fmla v25.4s, v26.4s, v22.4s
-	VMOV V9.B16, V26.B16
-	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	VMOV V9.B16, V27.B16
-	WORD $0x4e34cefb // fmla v27.4s, v23.4s, v20.4s
-	VMOV V9.B16, V23.B16
-	WORD $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
-	VMOV V9.B16, V24.B16
-	WORD $0x4e36cf38 // fmla v24.4s, v25.4s, v22.4s
-	WORD $0x6e33df5a // fmul v26.4s, v26.4s, v19.4s
-	WORD $0x6e34df7b // fmul v27.4s, v27.4s, v20.4s
-	WORD $0x6e35def7 // fmul v23.4s, v23.4s, v21.4s
-	WORD $0x6e36df18 // fmul v24.4s, v24.4s, v22.4s
-	WORD $0x4e2fcf4f // fmla v15.4s, v26.4s, v15.4s
-	WORD $0x4e30cf70 // fmla v16.4s, v27.4s, v16.4s
-	WORD $0x4e31cef1 // fmla v17.4s, v23.4s, v17.4s
-	WORD $0x4e32cf12 // fmla v18.4s, v24.4s, v18.4s
-	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
-	WORD $0x4e2a1d8c // and v12.16b, v12.16b, v10.16b
-	WORD $0x4e2a1dad // and v13.16b, v13.16b, v10.16b
-	WORD $0x4e2a1dce // and v14.16b, v14.16b, v10.16b
-	WORD $0x6e2b1def // eor v15.16b, v15.16b, v11.16b
-	WORD $0x6e2c1e10 // eor v16.16b, v16.16b, v12.16b
-	WORD $0x6e2d1e31 // eor v17.16b, v17.16b, v13.16b
-	WORD $0x6e2e1e52 // eor v18.16b, v18.16b, v14.16b
-	FMOVQ F15, 0(R1)
-	FMOVQ F16, 16(R1)
-	FMOVQ F17, 32(R1)
-	FMOVQ F18, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop3
-
-endif4:
-	CMP $4, R6
-	BLT endif7
-
-loop8:
-	FMOVQ 0(R2), F11
-	ADD R3, R2, R2
-	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
-	WORD $0x6ea0e58d // fcmgt v13.4s, v12.4s, v0.4s
-	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
-	VMOV V13.D[0], R8
-	CMP $0, R8
-	BNE endif10
-	VMOV V2.B16, V13.B16
-	WORD $0x4e21cd8d // fmla v13.4s, v12.4s, v1.4s
-	WORD $0x4ea2d5ae // fsub v14.4s, v13.4s, v2.4s
-	WORD $0x4ea3cdcc // fmls v12.4s, v14.4s, v3.4s
-	WORD $0x4ea4cdcc // fmls v12.4s, v14.4s, v4.4s
-	WORD $0x4ea5cdcc // fmls v12.4s, v14.4s, v5.4s
-	WORD $0x4f3f55ad // shl v13.4s, v13.4s, #31
-	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
-	B endif9
-
-endif10:
+rarely10:
 	WORD $0x6e0c418d // ext v13.16b, v12.16b, v12.16b, #8
 	WORD $0x0e61798e // fcvtl v14.2d, v12.2s
 	WORD $0x0e6179ad // fcvtl v13.2d, v13.2s
@@ -8193,62 +8319,9 @@ endif10:
 	WORD $0x4f3f55ce // shl v14.4s, v14.4s, #31
 	WORD $0x6e2e1d8c // eor v12.16b, v12.16b, v14.16b
 	WORD $0x6ead1e0c // bit v12.16b, v16.16b, v13.16b
+	B endif11
 
-endif9:
-	WORD $0x6e2cdd8d // fmul v13.4s, v12.4s, v12.4s
-	VMOV V7.B16, V14.B16
-	WORD $0x4e2dccce // fmla v14.4s, v6.4s, v13.4s
-	VMOV V8.B16, V15.B16
-	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
-	VMOV V9.B16, V14.B16
-	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
-	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
-	WORD $0x4e2ccdcc // fmla v12.4s, v14.4s, v12.4s
-	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
-	WORD $0x6e2b1d8c // eor v12.16b, v12.16b, v11.16b
-	FMOVQ F12, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop8
-
-endif7:
-	CMP $0, R6
-	BLE endif11
-	VMOVI $0, V11.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece12
-	SUB $4, R8, R8
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R8), V11.S[0]
-
-piece12:
-	TST $2, R6
-	BEQ piece13
-	SUB $8, R8, R8
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R8), V11.D[0]
-
-piece13:
-	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
-	WORD $0x6ea0e58d // fcmgt v13.4s, v12.4s, v0.4s
-	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
-	VMOV V13.D[0], R8
-	CMP $0, R8
-	BNE endif15
-	VMOV V2.B16, V13.B16
-	WORD $0x4e21cd8d // fmla v13.4s, v12.4s, v1.4s
-	WORD $0x4ea2d5ae // fsub v14.4s, v13.4s, v2.4s
-	WORD $0x4ea3cdcc // fmls v12.4s, v14.4s, v3.4s
-	WORD $0x4ea4cdcc // fmls v12.4s, v14.4s, v4.4s
-	WORD $0x4ea5cdcc // fmls v12.4s, v14.4s, v5.4s
-	WORD $0x4f3f55ad // shl v13.4s, v13.4s, #31
-	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
-	B endif14
-
-endif15:
+rarely15:
 	WORD $0x6e0c418d // ext v13.16b, v12.16b, v12.16b, #8
 	WORD $0x0e61798e // fcvtl v14.2d, v12.2s
 	WORD $0x0e6179ad // fcvtl v13.2d, v13.2s
@@ -8342,41 +8415,7 @@ endif15:
 	WORD $0x4f3f55ce // shl v14.4s, v14.4s, #31
 	WORD $0x6e2e1d8c // eor v12.16b, v12.16b, v14.16b
 	WORD $0x6ead1e0c // bit v12.16b, v16.16b, v13.16b
-
-endif14:
-	WORD $0x6e2cdd8d // fmul v13.4s, v12.4s, v12.4s
-	VMOV V7.B16, V14.B16
-	WORD $0x4e2dccce // fmla v14.4s, v6.4s, v13.4s
-	VMOV V8.B16, V15.B16
-	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
-	VMOV V9.B16, V14.B16
-	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
-	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
-	WORD $0x4e2ccdcc // fmla v12.4s, v14.4s, v12.4s
-	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
-	WORD $0x6e2b1d8c // eor v12.16b, v12.16b, v11.16b
-	MOVD R1, R8
-	TST $2, R6
-	BEQ piece16
-	FMOVD F12, 0(R8)
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	ADD $8, R8, R8
-
-piece16:
-	TST $1, R6
-	BEQ piece17
-	FMOVS F12, 0(R8)
-
-piece17:
-
-endif11:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif16
 
 // func cosFloat32NEON(a *Args)
 TEXT ·cosFloat32NEON(SB), NOSPLIT, $32-8
@@ -8412,32 +8451,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V11.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F11, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F11
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F12
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F12
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F13
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F14
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F14
+	ADD R3<<1, R2, R2
 	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
 	WORD $0x4ea0f98c // fabs v12.4s, v12.4s
 	WORD $0x4ea0f9ad // fabs v13.4s, v13.4s
@@ -8452,7 +8481,7 @@ loop3:
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R8
 	CMP $0, R8
-	BNE endif6
+	BNE rarely6
 	VMOV V3.B16, V15.B16
 	WORD $0x4e21cd6f // fmla v15.4s, v11.4s, v1.4s
 	VMOV V3.B16, V16.B16
@@ -8493,9 +8522,177 @@ loop3:
 	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
 	WORD $0x6e311dad // eor v13.16b, v13.16b, v17.16b
 	WORD $0x6e321dce // eor v14.16b, v14.16b, v18.16b
-	B endif5
 
-endif6:
+endif7:
+	WORD $0x6e2bdd6f // fmul v15.4s, v11.4s, v11.4s
+	WORD $0x6e2cdd90 // fmul v16.4s, v12.4s, v12.4s
+	WORD $0x6e2dddb1 // fmul v17.4s, v13.4s, v13.4s
+	WORD $0x6e2eddd2 // fmul v18.4s, v14.4s, v14.4s
+	VMOV V8.B16, V19.B16
+	WORD $0x4e2fccf3 // fmla v19.4s, v7.4s, v15.4s
+	VMOV V8.B16, V20.B16
+	WORD $0x4e30ccf4 // fmla v20.4s, v7.4s, v16.4s
+	VMOV V8.B16, V21.B16
+	WORD $0x4e31ccf5 // fmla v21.4s, v7.4s, v17.4s
+	VMOV V8.B16, V22.B16
+	WORD $0x4e32ccf6 // fmla v22.4s, v7.4s, v18.4s
+	VMOV V9.B16, V23.B16
+	WORD $0x4e2fce77 // fmla v23.4s, v19.4s, v15.4s
+	VMOV V9.B16, V19.B16
+	WORD $0x4e30ce93 // fmla v19.4s, v20.4s, v16.4s
+	VMOV V9.B16, V20.B16
+	WORD $0x4e31ceb4 // fmla v20.4s, v21.4s, v17.4s
+	VMOV V9.B16, V21.B16
+	WORD $0x4e32ced5 // fmla v21.4s, v22.4s, v18.4s
+	VMOV V10.B16, V22.B16
+	WORD $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e30ce77 // fmla v23.4s, v19.4s, v16.4s
+	VMOV V10.B16, V19.B16
+	WORD $0x4e31ce93 // fmla v19.4s, v20.4s, v17.4s
+	VMOV V10.B16, V20.B16
+	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
+	WORD $0x6e2fded6 // fmul v22.4s, v22.4s, v15.4s
+	WORD $0x6e30def7 // fmul v23.4s, v23.4s, v16.4s
+	WORD $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
+	WORD $0x6e32de94 // fmul v20.4s, v20.4s, v18.4s
+	WORD $0x4e2bcecb // fmla v11.4s, v22.4s, v11.4s
+	WORD $0x4e2cceec // fmla v12.4s, v23.4s, v12.4s
+	WORD $0x4e2dce6d // fmla v13.4s, v19.4s, v13.4s
+	WORD $0x4e2ece8e // fmla v14.4s, v20.4s, v14.4s
+	FMOVQ F11, 0(R1)
+	FMOVQ F12, 16(R1)
+	FMOVQ F13, 32(R1)
+	FMOVQ F14, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F11
+	ADD R3, R2, R2
+	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
+	WORD $0x6ea0e56c // fcmgt v12.4s, v11.4s, v0.4s
+	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	VMOV V12.D[0], R8
+	CMP $0, R8
+	BNE rarely10
+	VMOV V3.B16, V12.B16
+	WORD $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
+	WORD $0x4e22d58c // fadd v12.4s, v12.4s, v2.4s
+	WORD $0x4ea2d58d // fsub v13.4s, v12.4s, v2.4s
+	WORD $0x4ea3d5ad // fsub v13.4s, v13.4s, v3.4s
+	WORD $0x4ea4cdab // fmls v11.4s, v13.4s, v4.4s
+	WORD $0x4ea5cdab // fmls v11.4s, v13.4s, v5.4s
+	WORD $0x4ea6cdab // fmls v11.4s, v13.4s, v6.4s
+	WORD $0x4f3f558c // shl v12.4s, v12.4s, #31
+	WORD $0x6e2c1d6b // eor v11.16b, v11.16b, v12.16b
+
+endif11:
+	WORD $0x6e2bdd6c // fmul v12.4s, v11.4s, v11.4s
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2ccced // fmla v13.4s, v7.4s, v12.4s
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e2bcdab // fmla v11.4s, v13.4s, v11.4s
+	FMOVQ F11, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop9
+
+endif8:
+	CMP $0, R6
+	BLE endif12
+	VMOVI $0, V11.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece13
+	SUB $4, R8, R8
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R8), V11.S[0]
+
+piece13:
+	TST $2, R6
+	BEQ piece14
+	SUB $8, R8, R8
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
+
+piece14:
+	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
+	WORD $0x6ea0e56c // fcmgt v12.4s, v11.4s, v0.4s
+	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	VMOV V12.D[0], R8
+	CMP $0, R8
+	BNE rarely15
+	VMOV V3.B16, V12.B16
+	WORD $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
+	WORD $0x4e22d58c // fadd v12.4s, v12.4s, v2.4s
+	WORD $0x4ea2d58d // fsub v13.4s, v12.4s, v2.4s
+	WORD $0x4ea3d5ad // fsub v13.4s, v13.4s, v3.4s
+	WORD $0x4ea4cdab // fmls v11.4s, v13.4s, v4.4s
+	WORD $0x4ea5cdab // fmls v11.4s, v13.4s, v5.4s
+	WORD $0x4ea6cdab // fmls v11.4s, v13.4s, v6.4s
+	WORD $0x4f3f558c // shl v12.4s, v12.4s, #31
+	WORD $0x6e2c1d6b // eor v11.16b, v11.16b, v12.16b
+
+endif16:
+	WORD $0x6e2bdd6c // fmul v12.4s, v11.4s, v11.4s
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2ccced // fmla v13.4s, v7.4s, v12.4s
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e2bcdab // fmla v11.4s, v13.4s, v11.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece17
+	FMOVD F11, 0(R8)
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	ADD $8, R8, R8
+
+piece17:
+	TST $1, R6
+	BEQ piece18
+	FMOVS F11, 0(R8)
+
+piece18:
+
+endif12:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V11.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F11, 0(R2)
+	B endif3
+
+rarely6:
 	WORD $0x6e0b416f // ext v15.16b, v11.16b, v11.16b, #8
 	WORD $0x0e617970 // fcvtl v16.2d, v11.2s
 	WORD $0x0e6179ef // fcvtl v15.2d, v15.2s
@@ -8876,79 +9073,9 @@ endif6:
 	WORD $0x4f3f5610 // shl v16.4s, v16.4s, #31
 	WORD $0x6e301dce // eor v14.16b, v14.16b, v16.16b
 	WORD $0x6eaf1e4e // bit v14.16b, v18.16b, v15.16b
+	B endif7
 
-endif5:
-	WORD $0x6e2bdd6f // fmul v15.4s, v11.4s, v11.4s
-	WORD $0x6e2cdd90 // fmul v16.4s, v12.4s, v12.4s
-	WORD $0x6e2dddb1 // fmul v17.4s, v13.4s, v13.4s
-	WORD $0x6e2eddd2 // fmul v18.4s, v14.4s, v14.4s
-	VMOV V8.B16, V19.B16
-	WORD $0x4e2fccf3 // fmla v19.4s, v7.4s, v15.4s
-	VMOV V8.B16, V20.B16
-	WORD $0x4e30ccf4 // fmla v20.4s, v7.4s, v16.4s
-	VMOV V8.B16, V21.B16
-	WORD $0x4e31ccf5 // fmla v21.4s, v7.4s, v17.4s
-	VMOV V8.B16, V22.B16
-	WORD $0x4e32ccf6 // fmla v22.4s, v7.4s, v18.4s
-	VMOV V9.B16, V23.B16
-	WORD $0x4e2fce77 // fmla v23.4s, v19.4s, v15.4s
-	VMOV V9.B16, V19.B16
-	WORD $0x4e30ce93 // fmla v19.4s, v20.4s, v16.4s
-	VMOV V9.B16, V20.B16
-	WORD $0x4e31ceb4 // fmla v20.4s, v21.4s, v17.4s
-	VMOV V9.B16, V21.B16
-	WORD $0x4e32ced5 // fmla v21.4s, v22.4s, v18.4s
-	VMOV V10.B16, V22.B16
-	WORD $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
-	VMOV V10.B16, V23.B16
-	WORD $0x4e30ce77 // fmla v23.4s, v19.4s, v16.4s
-	VMOV V10.B16, V19.B16
-	WORD $0x4e31ce93 // fmla v19.4s, v20.4s, v17.4s
-	VMOV V10.B16, V20.B16
-	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
-	WORD $0x6e2fded6 // fmul v22.4s, v22.4s, v15.4s
-	WORD $0x6e30def7 // fmul v23.4s, v23.4s, v16.4s
-	WORD $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
-	WORD $0x6e32de94 // fmul v20.4s, v20.4s, v18.4s
-	WORD $0x4e2bcecb // fmla v11.4s, v22.4s, v11.4s
-	WORD $0x4e2cceec // fmla v12.4s, v23.4s, v12.4s
-	WORD $0x4e2dce6d // fmla v13.4s, v19.4s, v13.4s
-	WORD $0x4e2ece8e // fmla v14.4s, v20.4s, v14.4s
-	FMOVQ F11, 0(R1)
-	FMOVQ F12, 16(R1)
-	FMOVQ F13, 32(R1)
-	FMOVQ F14, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop3
-
-endif4:
-	CMP $4, R6
-	BLT endif7
-
-loop8:
-	FMOVQ 0(R2), F11
-	ADD R3, R2, R2
-	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
-	WORD $0x6ea0e56c // fcmgt v12.4s, v11.4s, v0.4s
-	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	VMOV V12.D[0], R8
-	CMP $0, R8
-	BNE endif10
-	VMOV V3.B16, V12.B16
-	WORD $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
-	WORD $0x4e22d58c // fadd v12.4s, v12.4s, v2.4s
-	WORD $0x4ea2d58d // fsub v13.4s, v12.4s, v2.4s
-	WORD $0x4ea3d5ad // fsub v13.4s, v13.4s, v3.4s
-	WORD $0x4ea4cdab // fmls v11.4s, v13.4s, v4.4s
-	WORD $0x4ea5cdab // fmls v11.4s, v13.4s, v5.4s
-	WORD $0x4ea6cdab // fmls v11.4s, v13.4s, v6.4s
-	WORD $0x4f3f558c // shl v12.4s, v12.4s, #31
-	WORD $0x6e2c1d6b // eor v11.16b, v11.16b, v12.16b
-	B endif9
-
-endif10:
+rarely10:
 	WORD $0x6e0b416c // ext v12.16b, v11.16b, v11.16b, #8
 	WORD $0x0e61796d // fcvtl v13.2d, v11.2s
 	WORD $0x0e61798c // fcvtl v12.2d, v12.2s
@@ -9044,62 +9171,9 @@ endif10:
 	WORD $0x4f3f55ad // shl v13.4s, v13.4s, #31
 	WORD $0x6e2d1d6b // eor v11.16b, v11.16b, v13.16b
 	WORD $0x6eac1deb // bit v11.16b, v15.16b, v12.16b
+	B endif11
 
-endif9:
-	WORD $0x6e2bdd6c // fmul v12.4s, v11.4s, v11.4s
-	VMOV V8.B16, V13.B16
-	WORD $0x4e2ccced // fmla v13.4s, v7.4s, v12.4s
-	VMOV V9.B16, V14.B16
-	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	VMOV V10.B16, V13.B16
-	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
-	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
-	WORD $0x4e2bcdab // fmla v11.4s, v13.4s, v11.4s
-	FMOVQ F11, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop8
-
-endif7:
-	CMP $0, R6
-	BLE endif11
-	VMOVI $0, V11.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece12
-	SUB $4, R8, R8
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R8), V11.S[0]
-
-piece12:
-	TST $2, R6
-	BEQ piece13
-	SUB $8, R8, R8
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R8), V11.D[0]
-
-piece13:
-	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
-	WORD $0x6ea0e56c // fcmgt v12.4s, v11.4s, v0.4s
-	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	VMOV V12.D[0], R8
-	CMP $0, R8
-	BNE endif15
-	VMOV V3.B16, V12.B16
-	WORD $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
-	WORD $0x4e22d58c // fadd v12.4s, v12.4s, v2.4s
-	WORD $0x4ea2d58d // fsub v13.4s, v12.4s, v2.4s
-	WORD $0x4ea3d5ad // fsub v13.4s, v13.4s, v3.4s
-	WORD $0x4ea4cdab // fmls v11.4s, v13.4s, v4.4s
-	WORD $0x4ea5cdab // fmls v11.4s, v13.4s, v5.4s
-	WORD $0x4ea6cdab // fmls v11.4s, v13.4s, v6.4s
-	WORD $0x4f3f558c // shl v12.4s, v12.4s, #31
-	WORD $0x6e2c1d6b // eor v11.16b, v11.16b, v12.16b
-	B endif14
-
-endif15:
+rarely15:
 	WORD $0x6e0b416c // ext v12.16b, v11.16b, v11.16b, #8
 	WORD $0x0e61796d // fcvtl v13.2d, v11.2s
 	WORD $0x0e61798c // fcvtl v12.2d, v12.2s
@@ -9195,39 +9269,7 @@ endif15:
 	WORD $0x4f3f55ad // shl v13.4s, v13.4s, #31
 	WORD $0x6e2d1d6b // eor v11.16b, v11.16b, v13.16b
 	WORD $0x6eac1deb // bit v11.16b, v15.16b, v12.16b
-
-endif14:
-	WORD $0x6e2bdd6c // fmul v12.4s, v11.4s, v11.4s
-	VMOV V8.B16, V13.B16
-	WORD $0x4e2ccced // fmla v13.4s, v7.4s, v12.4s
-	VMOV V9.B16, V14.B16
-	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	VMOV V10.B16, V13.B16
-	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
-	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
-	WORD $0x4e2bcdab // fmla v11.4s, v13.4s, v11.4s
-	MOVD R1, R8
-	TST $2, R6
-	BEQ piece16
-	FMOVD F11, 0(R8)
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	ADD $8, R8, R8
-
-piece16:
-	TST $1, R6
-	BEQ piece17
-	FMOVS F11, 0(R8)
-
-piece17:
-
-endif11:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
+	B endif16
 
 // func atan2Float32NEON(a *Args)
 TEXT ·atan2Float32NEON(SB), NOSPLIT, $48-8
@@ -9577,54 +9619,34 @@ loop13:
 	MOVD 0(R0), R8
 	LSL $0, R8, R8
 	CMP $0, R3
-	BNE endif14
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V4.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F4, 0(R2)
-
-endif14:
-	CMP $0, R5
-	BNE endif15
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V4.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F4, 0(R4)
+	BEQ rarely14
 
 endif15:
+	CMP $0, R5
+	BEQ rarely16
+
+endif17:
 	CMP $16, R8
-	BLT endif17
+	BLT endif19
 	PCALIGN $16
 
-loop16:
+loop18:
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F5
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F7
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F7
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F9
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F9
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F10
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F11
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F11
+	ADD R5<<1, R4, R4
 	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
 	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
 	WORD $0x4ea0f94e // fabs v14.4s, v10.4s
@@ -9775,13 +9797,13 @@ loop16:
 	ADD $64, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
-	BGE loop16
+	BGE loop18
 
-endif17:
+endif19:
 	CMP $4, R8
-	BLT endif18
+	BLT endif20
 
-loop19:
+loop21:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F5
@@ -9828,45 +9850,45 @@ loop19:
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
-	BGE loop19
+	BGE loop21
 
-endif18:
+endif20:
 	CMP $0, R8
-	BLE endif20
+	BLE endif22
 	VMOVI $0, V4.B16
 	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece21
+	BEQ piece23
 	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R11), V4.S[0]
-
-piece21:
-	TST $2, R8
-	BEQ piece22
-	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
-
-piece22:
-	VMOVI $0, V5.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece23
-	SUB $4, R11, R11
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R11), V5.S[0]
 
 piece23:
 	TST $2, R8
 	BEQ piece24
 	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece24:
+	VMOVI $0, V5.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece25
+	SUB $4, R11, R11
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R11), V5.S[0]
+
+piece25:
+	TST $2, R8
+	BEQ piece26
+	SUB $8, R11, R11
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R11), V5.D[0]
 
-piece24:
+piece26:
 	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
 	WORD $0x4ea0f887 // fabs v7.4s, v4.4s
 	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
@@ -9907,19 +9929,19 @@ piece24:
 	WORD $0x6ea51c89 // bit v9.16b, v4.16b, v5.16b
 	MOVD R1, R11
 	TST $2, R8
-	BEQ piece25
+	BEQ piece27
 	FMOVD F9, 0(R11)
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	ADD $8, R11, R11
 
-piece25:
+piece27:
 	TST $1, R8
-	BEQ piece26
+	BEQ piece28
 	FMOVS F9, 0(R11)
 
-piece26:
+piece28:
 
-endif20:
+endif22:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -9930,6 +9952,32 @@ endif20:
 
 endif1:
 	RET
+
+rarely14:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V4.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F4, 0(R2)
+	B endif15
+
+rarely16:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V4.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F4, 0(R4)
+	B endif17
 
 // func tanhFloat32NEON(a *Args)
 TEXT ·tanhFloat32NEON(SB), NOSPLIT, $32-8
@@ -9966,32 +10014,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V12.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F12, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F12
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F13
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F13
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F14
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F15
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F15
+	ADD R3<<1, R2, R2
 	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
 	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
 	WORD $0x4ea0f9d2 // fabs v18.4s, v14.4s
@@ -10095,13 +10133,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F12
 	ADD R3, R2, R2
 	WORD $0x4ea0f98d // fabs v13.4s, v12.4s
@@ -10132,28 +10170,28 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V12.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R8), V12.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R8), V12.D[0]
 
-piece9:
+piece10:
 	WORD $0x4ea0f98d // fabs v13.4s, v12.4s
 	WORD $0x4e2dd5ad // fadd v13.4s, v13.4s, v13.4s
 	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
@@ -10180,19 +10218,19 @@ piece9:
 	WORD $0x6eab1d8f // bit v15.16b, v12.16b, v11.16b
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F15, 0(R8)
 	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F15, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -10200,6 +10238,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V12.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F12, 0(R2)
+	B endif3
 
 // func tanhFloat64NEON(a *Args)
 TEXT ·tanhFloat64NEON(SB), NOSPLIT, $32-8
@@ -10236,32 +10287,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V12.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F12, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $8, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F12
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F13
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F13
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F14
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F15
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F15
+	ADD R3<<1, R2, R2
 	WORD $0x4ee0f990 // fabs v16.2d, v12.2d
 	WORD $0x4ee0f9b1 // fabs v17.2d, v13.2d
 	WORD $0x4ee0f9d2 // fabs v18.2d, v14.2d
@@ -10407,13 +10448,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F12
 	ADD R3, R2, R2
 	WORD $0x4ee0f98d // fabs v13.2d, v12.2d
@@ -10456,21 +10497,21 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V12.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R8, R8
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R8), V12.D[0]
 
-piece8:
+piece9:
 	WORD $0x4ee0f98d // fabs v13.2d, v12.2d
 	WORD $0x4e6dd5ad // fadd v13.2d, v13.2d, v13.2d
 	WORD $0x4eedf40d // fmin v13.2d, v0.2d, v13.2d
@@ -10508,12 +10549,12 @@ piece8:
 	VMOVQ $0x8000000000000000, $0x8000000000000000, V13
 	WORD $0x6ead1d8f // bit v15.16b, v12.16b, v13.16b
 	TST $1, R6
-	BEQ piece9
+	BEQ piece10
 	FMOVD F15, 0(R1)
 
-piece9:
+piece10:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -10521,6 +10562,19 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V12.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F12, 0(R2)
+	B endif3
 
 // func erfFloat32NEON(a *Args)
 TEXT ·erfFloat32NEON(SB), NOSPLIT, $32-8
@@ -10557,32 +10611,22 @@ loop1:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V12.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F12, 0(R2)
+	BEQ rarely2
 
-endif2:
+endif3:
 	CMP $16, R6
-	BLT endif4
+	BLT endif5
 	PCALIGN $16
 
-loop3:
+loop4:
 	FMOVQ 0(R2), F12
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F13
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F13
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F14
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F15
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F15
+	ADD R3<<1, R2, R2
 	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
 	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
 	WORD $0x4ea0f9d2 // fabs v18.4s, v14.4s
@@ -10712,13 +10756,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop3
+	BGE loop4
 
-endif4:
+endif5:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R2), F12
 	ADD R3, R2, R2
 	WORD $0x4ea0f98d // fabs v13.4s, v12.4s
@@ -10760,28 +10804,28 @@ loop6:
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V12.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R8, R8
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R8), V12.S[0]
 
-piece8:
+piece9:
 	TST $2, R6
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R8, R8
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R8), V12.D[0]
 
-piece9:
+piece10:
 	WORD $0x4ea0f98d // fabs v13.4s, v12.4s
 	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	VMOV V2.B16, V14.B16
@@ -10819,19 +10863,19 @@ piece9:
 	WORD $0x6ead1d90 // bit v16.16b, v12.16b, v13.16b
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece10
+	BEQ piece11
 	FMOVD F16, 0(R8)
 	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
 	ADD $8, R8, R8
 
-piece10:
+piece11:
 	TST $1, R6
-	BEQ piece11
+	BEQ piece12
 	FMOVS F16, 0(R8)
 
-piece11:
+piece12:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -10839,3 +10883,16 @@ endif7:
 	CMP R6, R4
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V12.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F12, 0(R2)
+	B endif3

@@ -29,24 +29,15 @@ loop3:
 	PCALIGN      $0x20
 
 loop4:
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y0, 32(BX)
-	VMOVNTPS Y0, 64(BX)
-	VMOVNTPS Y0, 96(BX)
-	JMP      endif6
-
-endif7:
+	MOVQ    112(AX), R9
+	CMPQ    R9, $+0
+	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y0, 32(BX)
 	VMOVUPS Y0, 64(BX)
 	VMOVUPS Y0, 96(BX)
 
-endif6:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-128, R8
 	CMPQ R8, $+128
@@ -54,53 +45,53 @@ endif6:
 
 endif5:
 	CMPQ R8, $+32
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-32, R8
 	CMPQ    R8, $+32
-	JGE     loop9
+	JGE     loop11
 
-endif8:
+endif10:
 	CMPQ         R8, $+0
-	JLE          endif10
+	JLE          endif12
 	MOVQ         BX, R9
 	TESTQ        $+16, R8
-	JEQ          piece11
+	JEQ          piece13
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R9
 
-piece11:
+piece13:
 	TESTQ   $+8, R8
-	JEQ     piece12
+	JEQ     piece14
 	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R9
 
-piece12:
+piece14:
 	TESTQ   $+4, R8
-	JEQ     piece13
+	JEQ     piece15
 	VMOVD   X0, (R9)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R9
 
-piece13:
+piece15:
 	TESTQ   $+2, R8
-	JEQ     piece14
+	JEQ     piece16
 	VPEXTRW $0x00, X0, (R9)
 	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, R9
 
-piece14:
+piece16:
 	TESTQ   $+1, R8
-	JEQ     piece15
+	JEQ     piece17
 	VPEXTRB $0x00, X0, (R9)
 
-piece15:
-endif10:
+piece17:
+endif12:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
@@ -122,140 +113,167 @@ endif2:
 	IMUL3Q $+32, SI, SI
 	SUBQ   SI, R8
 
-loop16:
+loop18:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+128
-	JLT     endif18
+	JLT     endif20
 	PCALIGN $0x20
 
-loop17:
-	VMOVUPS  (CX), Y0
-	VMOVUPS  32(CX), Y1
-	VMOVUPS  64(CX), Y2
-	VMOVUPS  96(CX), Y3
-	ADDQ     $+128, CX
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif20
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif19
-
-endif20:
+loop19:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	ADDQ    $+128, CX
+	MOVQ    112(AX), R9
+	CMPQ    R9, $+0
+	JNE     rarely21
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif19:
+endif22:
 	ADDQ $+128, BX
 	ADDQ $-128, SI
 	CMPQ SI, $+128
-	JGE  loop17
+	JGE  loop19
 
-endif18:
+endif20:
 	CMPQ SI, $+32
-	JLT  endif21
+	JLT  endif25
 
-loop22:
+loop26:
 	VMOVUPS (CX), Y0
 	ADDQ    $+32, CX
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-32, SI
 	CMPQ    SI, $+32
-	JGE     loop22
+	JGE     loop26
 
-endif21:
+endif25:
 	CMPQ    SI, $+0
-	JLE     endif23
+	JLE     endif27
 	VXORPS  X0, X0, X0
 	MOVQ    SI, R9
 	ADDQ    CX, R9
 	TESTQ   $+1, SI
-	JEQ     piece24
+	JEQ     piece28
 	SUBQ    $+1, R9
 	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R9), X0, X0
 
-piece24:
+piece28:
 	TESTQ   $+2, SI
-	JEQ     piece25
+	JEQ     piece29
 	SUBQ    $+2, R9
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R9), X0, X0
 
-piece25:
+piece29:
 	TESTQ   $+4, SI
-	JEQ     piece26
+	JEQ     piece30
 	SUBQ    $+4, R9
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R9), X0, X0
 
-piece26:
+piece30:
 	TESTQ   $+8, SI
-	JEQ     piece27
+	JEQ     piece31
 	SUBQ    $+8, R9
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R9), X0, X0
 
-piece27:
+piece31:
 	TESTQ       $+16, SI
-	JEQ         piece28
+	JEQ         piece32
 	SUBQ        $+16, R9
 	VMOVUPS     (R9), X1
 	VINSERTI128 $0x01, X0, Y1, Y0
 
-piece28:
+piece32:
 	MOVQ         BX, R9
 	TESTQ        $+16, SI
-	JEQ          piece29
+	JEQ          piece33
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R9
 
-piece29:
+piece33:
 	TESTQ   $+8, SI
-	JEQ     piece30
+	JEQ     piece34
 	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R9
 
-piece30:
+piece34:
 	TESTQ   $+4, SI
-	JEQ     piece31
+	JEQ     piece35
 	VMOVD   X0, (R9)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R9
 
-piece31:
+piece35:
 	TESTQ   $+2, SI
-	JEQ     piece32
+	JEQ     piece36
 	VPEXTRW $0x00, X0, (R9)
 	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, R9
 
-piece32:
+piece36:
 	TESTQ   $+1, SI
-	JEQ     piece33
+	JEQ     piece37
 	VPEXTRB $0x00, X0, (R9)
 
-piece33:
-endif23:
+piece37:
+endif27:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
 	MOVQ 8(AX), SI
 	CMPQ DX, SI
-	JLT  loop16
+	JLT  loop18
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y0, 32(BX)
+	VMOVUPS Y0, 64(BX)
+	VMOVUPS Y0, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y0, 32(BX)
+	VMOVNTPS Y0, 64(BX)
+	VMOVNTPS Y0, 96(BX)
+
+endif8:
+	JMP endif7
+
+rarely21:
+	TESTQ   $+63, BX
+	JEQ     endif24
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	JMP     endif23
+
+endif24:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif23:
+	JMP endif22
 
 // func transpose1AVX2(a *Args)
 // Requires: AVX, AVX2, CMOV
@@ -879,24 +897,15 @@ loop3:
 	PCALIGN      $0x20
 
 loop4:
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y0, 32(BX)
-	VMOVNTPS Y0, 64(BX)
-	VMOVNTPS Y0, 96(BX)
-	JMP      endif6
-
-endif7:
+	MOVQ    112(AX), R9
+	CMPQ    R9, $+0
+	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y0, 32(BX)
 	VMOVUPS Y0, 64(BX)
 	VMOVUPS Y0, 96(BX)
 
-endif6:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-64, R8
 	CMPQ R8, $+64
@@ -904,46 +913,46 @@ endif6:
 
 endif5:
 	CMPQ R8, $+16
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-16, R8
 	CMPQ    R8, $+16
-	JGE     loop9
+	JGE     loop11
 
-endif8:
+endif10:
 	CMPQ         R8, $+0
-	JLE          endif10
+	JLE          endif12
 	MOVQ         BX, R9
 	TESTQ        $+8, R8
-	JEQ          piece11
+	JEQ          piece13
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R9
 
-piece11:
+piece13:
 	TESTQ   $+4, R8
-	JEQ     piece12
+	JEQ     piece14
 	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R9
 
-piece12:
+piece14:
 	TESTQ   $+2, R8
-	JEQ     piece13
+	JEQ     piece15
 	VMOVD   X0, (R9)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R9
 
-piece13:
+piece15:
 	TESTQ   $+1, R8
-	JEQ     piece14
+	JEQ     piece16
 	VPEXTRW $0x00, X0, (R9)
 
-piece14:
-endif10:
+piece16:
+endif12:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
@@ -965,127 +974,154 @@ endif2:
 	IMUL3Q $+32, SI, SI
 	SUBQ   SI, R8
 
-loop15:
+loop17:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+64
-	JLT     endif17
+	JLT     endif19
 	PCALIGN $0x20
 
-loop16:
-	VMOVUPS  (CX), Y0
-	VMOVUPS  32(CX), Y1
-	VMOVUPS  64(CX), Y2
-	VMOVUPS  96(CX), Y3
-	ADDQ     $+128, CX
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif19
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif18
-
-endif19:
+loop18:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	ADDQ    $+128, CX
+	MOVQ    112(AX), R9
+	CMPQ    R9, $+0
+	JNE     rarely20
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif18:
+endif21:
 	ADDQ $+128, BX
 	ADDQ $-64, SI
 	CMPQ SI, $+64
-	JGE  loop16
+	JGE  loop18
 
-endif17:
+endif19:
 	CMPQ SI, $+16
-	JLT  endif20
+	JLT  endif24
 
-loop21:
+loop25:
 	VMOVUPS (CX), Y0
 	ADDQ    $+32, CX
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
-	JGE     loop21
+	JGE     loop25
 
-endif20:
+endif24:
 	CMPQ    SI, $+0
-	JLE     endif22
+	JLE     endif26
 	VXORPS  X0, X0, X0
 	MOVQ    SI, R9
 	SHLQ    $0x01, R9
 	ADDQ    CX, R9
 	TESTQ   $+1, SI
-	JEQ     piece23
+	JEQ     piece27
 	SUBQ    $+2, R9
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R9), X0, X0
 
-piece23:
+piece27:
 	TESTQ   $+2, SI
-	JEQ     piece24
+	JEQ     piece28
 	SUBQ    $+4, R9
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R9), X0, X0
 
-piece24:
+piece28:
 	TESTQ   $+4, SI
-	JEQ     piece25
+	JEQ     piece29
 	SUBQ    $+8, R9
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R9), X0, X0
 
-piece25:
+piece29:
 	TESTQ       $+8, SI
-	JEQ         piece26
+	JEQ         piece30
 	SUBQ        $+16, R9
 	VMOVUPS     (R9), X1
 	VINSERTI128 $0x01, X0, Y1, Y0
 
-piece26:
+piece30:
 	MOVQ         BX, R9
 	TESTQ        $+8, SI
-	JEQ          piece27
+	JEQ          piece31
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R9
 
-piece27:
+piece31:
 	TESTQ   $+4, SI
-	JEQ     piece28
+	JEQ     piece32
 	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R9
 
-piece28:
+piece32:
 	TESTQ   $+2, SI
-	JEQ     piece29
+	JEQ     piece33
 	VMOVD   X0, (R9)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R9
 
-piece29:
+piece33:
 	TESTQ   $+1, SI
-	JEQ     piece30
+	JEQ     piece34
 	VPEXTRW $0x00, X0, (R9)
 
-piece30:
-endif22:
+piece34:
+endif26:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
 	MOVQ 8(AX), SI
 	CMPQ DX, SI
-	JLT  loop15
+	JLT  loop17
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y0, 32(BX)
+	VMOVUPS Y0, 64(BX)
+	VMOVUPS Y0, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y0, 32(BX)
+	VMOVNTPS Y0, 64(BX)
+	VMOVNTPS Y0, 96(BX)
+
+endif8:
+	JMP endif7
+
+rarely20:
+	TESTQ   $+63, BX
+	JEQ     endif23
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	JMP     endif22
+
+endif23:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif22:
+	JMP endif21
 
 // func transpose2AVX2(a *Args)
 // Requires: AVX, AVX2, CMOV
@@ -1407,24 +1443,15 @@ loop3:
 	PCALIGN      $0x20
 
 loop4:
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y0, 32(BX)
-	VMOVNTPS Y0, 64(BX)
-	VMOVNTPS Y0, 96(BX)
-	JMP      endif6
-
-endif7:
+	MOVQ    112(AX), R9
+	CMPQ    R9, $+0
+	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y0, 32(BX)
 	VMOVUPS Y0, 64(BX)
 	VMOVUPS Y0, 96(BX)
 
-endif6:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-32, R8
 	CMPQ R8, $+32
@@ -1432,25 +1459,25 @@ endif6:
 
 endif5:
 	CMPQ R8, $+8
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-8, R8
 	CMPQ    R8, $+8
-	JGE     loop9
+	JGE     loop11
 
-endif8:
+endif10:
 	CMPQ         R8, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   Y0, Y2, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
@@ -1472,57 +1499,48 @@ endif2:
 	IMUL3Q $+32, SI, SI
 	SUBQ   SI, R8
 
-loop11:
+loop13:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
-	JLT     endif13
+	JLT     endif15
 	PCALIGN $0x20
 
-loop12:
-	VMOVUPS  (CX), Y0
-	VMOVUPS  32(CX), Y1
-	VMOVUPS  64(CX), Y2
-	VMOVUPS  96(CX), Y3
-	ADDQ     $+128, CX
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif15
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif14
-
-endif15:
+loop14:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	ADDQ    $+128, CX
+	MOVQ    112(AX), R9
+	CMPQ    R9, $+0
+	JNE     rarely16
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif14:
+endif17:
 	ADDQ $+128, BX
 	ADDQ $-32, SI
 	CMPQ SI, $+32
-	JGE  loop12
+	JGE  loop14
 
-endif13:
+endif15:
 	CMPQ SI, $+8
-	JLT  endif16
+	JLT  endif20
 
-loop17:
+loop21:
 	VMOVUPS (CX), Y0
 	ADDQ    $+32, CX
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop17
+	JGE     loop21
 
-endif16:
+endif20:
 	CMPQ         SI, $+0
-	JLE          endif18
+	JLE          endif22
 	VMOVQ        SI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -1530,17 +1548,53 @@ endif16:
 	VMASKMOVPS   (CX), Y1, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif18:
+endif22:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
 	MOVQ 8(AX), SI
 	CMPQ DX, SI
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y0, 32(BX)
+	VMOVUPS Y0, 64(BX)
+	VMOVUPS Y0, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y0, 32(BX)
+	VMOVNTPS Y0, 64(BX)
+	VMOVNTPS Y0, 96(BX)
+
+endif8:
+	JMP endif7
+
+rarely16:
+	TESTQ   $+63, BX
+	JEQ     endif19
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	JMP     endif18
+
+endif19:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif18:
+	JMP endif17
 
 DATA table_ff1f6ee5d674<>+0(SB)/8, $0x0000000100000000
 DATA table_ff1f6ee5d674<>+8(SB)/8, $0x0000000300000002
@@ -1750,24 +1804,15 @@ loop3:
 	PCALIGN      $0x20
 
 loop4:
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y0, 32(BX)
-	VMOVNTPS Y0, 64(BX)
-	VMOVNTPS Y0, 96(BX)
-	JMP      endif6
-
-endif7:
+	MOVQ    112(AX), R9
+	CMPQ    R9, $+0
+	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y0, 32(BX)
 	VMOVUPS Y0, 64(BX)
 	VMOVUPS Y0, 96(BX)
 
-endif6:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-16, R8
 	CMPQ R8, $+16
@@ -1775,25 +1820,25 @@ endif6:
 
 endif5:
 	CMPQ R8, $+4
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-4, R8
 	CMPQ    R8, $+4
-	JGE     loop9
+	JGE     loop11
 
-endif8:
+endif10:
 	CMPQ         R8, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   Y0, Y2, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
@@ -1815,57 +1860,48 @@ endif2:
 	IMUL3Q $+32, SI, SI
 	SUBQ   SI, R8
 
-loop11:
+loop13:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
-	JLT     endif13
+	JLT     endif15
 	PCALIGN $0x20
 
-loop12:
-	VMOVUPS  (CX), Y0
-	VMOVUPS  32(CX), Y1
-	VMOVUPS  64(CX), Y2
-	VMOVUPS  96(CX), Y3
-	ADDQ     $+128, CX
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif15
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif14
-
-endif15:
+loop14:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	ADDQ    $+128, CX
+	MOVQ    112(AX), R9
+	CMPQ    R9, $+0
+	JNE     rarely16
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif14:
+endif17:
 	ADDQ $+128, BX
 	ADDQ $-16, SI
 	CMPQ SI, $+16
-	JGE  loop12
+	JGE  loop14
 
-endif13:
+endif15:
 	CMPQ SI, $+4
-	JLT  endif16
+	JLT  endif20
 
-loop17:
+loop21:
 	VMOVUPS (CX), Y0
 	ADDQ    $+32, CX
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-4, SI
 	CMPQ    SI, $+4
-	JGE     loop17
+	JGE     loop21
 
-endif16:
+endif20:
 	CMPQ         SI, $+0
-	JLE          endif18
+	JLE          endif22
 	VMOVQ        SI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -1873,17 +1909,53 @@ endif16:
 	VMASKMOVPS   (CX), Y1, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif18:
+endif22:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
 	MOVQ 8(AX), SI
 	CMPQ DX, SI
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y0, 32(BX)
+	VMOVUPS Y0, 64(BX)
+	VMOVUPS Y0, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y0, 32(BX)
+	VMOVNTPS Y0, 64(BX)
+	VMOVNTPS Y0, 96(BX)
+
+endif8:
+	JMP endif7
+
+rarely16:
+	TESTQ   $+63, BX
+	JEQ     endif19
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	JMP     endif18
+
+endif19:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif18:
+	JMP endif17
 
 DATA table_daa961c1c1d1<>+0(SB)/8, $0x0000000000000000
 DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
@@ -2042,24 +2114,15 @@ loop3:
 	PCALIGN        $0x20
 
 loop4:
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y0, 32(BX)
-	VMOVNTPS Y0, 64(BX)
-	VMOVNTPS Y0, 96(BX)
-	JMP      endif6
-
-endif7:
+	MOVQ    112(AX), R9
+	CMPQ    R9, $+0
+	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y0, 32(BX)
 	VMOVUPS Y0, 64(BX)
 	VMOVUPS Y0, 96(BX)
 
-endif6:
+endif7:
 	ADDQ $+128, BX
 	ADDQ $-16, R8
 	CMPQ R8, $+16
@@ -2067,25 +2130,25 @@ endif6:
 
 endif5:
 	CMPQ R8, $+4
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-4, R8
 	CMPQ    R8, $+4
-	JGE     loop9
+	JGE     loop11
 
-endif8:
+endif10:
 	CMPQ         R8, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   Y0, Y2, (BX)
 
-endif10:
+endif12:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
@@ -2108,58 +2171,49 @@ endif2:
 	IMUL3Q $+32, SI, SI
 	SUBQ   SI, R8
 
-loop11:
+loop13:
 	MOVQ    (AX), SI
 	SHLQ    $0x01, SI
 	CMPQ    SI, $+16
-	JLT     endif13
+	JLT     endif15
 	PCALIGN $0x20
 
-loop12:
-	VMOVUPS  (CX), Y0
-	VMOVUPS  32(CX), Y1
-	VMOVUPS  64(CX), Y2
-	VMOVUPS  96(CX), Y3
-	ADDQ     $+128, CX
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif15
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif14
-
-endif15:
+loop14:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	ADDQ    $+128, CX
+	MOVQ    112(AX), R9
+	CMPQ    R9, $+0
+	JNE     rarely16
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif14:
+endif17:
 	ADDQ $+128, BX
 	ADDQ $-16, SI
 	CMPQ SI, $+16
-	JGE  loop12
+	JGE  loop14
 
-endif13:
+endif15:
 	CMPQ SI, $+4
-	JLT  endif16
+	JLT  endif20
 
-loop17:
+loop21:
 	VMOVUPS (CX), Y0
 	ADDQ    $+32, CX
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-4, SI
 	CMPQ    SI, $+4
-	JGE     loop17
+	JGE     loop21
 
-endif16:
+endif20:
 	CMPQ         SI, $+0
-	JLE          endif18
+	JLE          endif22
 	VMOVQ        SI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -2167,17 +2221,53 @@ endif16:
 	VMASKMOVPS   (CX), Y1, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif18:
+endif22:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
 	MOVQ 8(AX), SI
 	CMPQ DX, SI
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y0, 32(BX)
+	VMOVUPS Y0, 64(BX)
+	VMOVUPS Y0, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y0, 32(BX)
+	VMOVNTPS Y0, 64(BX)
+	VMOVNTPS Y0, 96(BX)
+
+endif8:
+	JMP endif7
+
+rarely16:
+	TESTQ   $+63, BX
+	JEQ     endif19
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	JMP     endif18
+
+endif19:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif18:
+	JMP endif17
 
 // func fenceAVX2(a *Args)
 // Requires: AVX, MMX+
@@ -2697,24 +2787,15 @@ loop3:
 	PCALIGN      $0x20
 
 loop4:
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z0, 64(BX)
-	VMOVNTPS Z0, 128(BX)
-	VMOVNTPS Z0, 192(BX)
-	JMP      endif6
-
-endif7:
+	MOVQ    112(AX), R9
+	CMPQ    R9, $+0
+	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z0, 64(BX)
 	VMOVUPS Z0, 128(BX)
 	VMOVUPS Z0, 192(BX)
 
-endif6:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-256, R8
 	CMPQ R8, $+256
@@ -2722,21 +2803,21 @@ endif6:
 
 endif5:
 	CMPQ R8, $+64
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-64, R8
 	CMPQ    R8, $+64
-	JGE     loop9
-
-endif8:
-	CMPQ     R8, $+0
-	JLE      endif10
-	VMOVDQU8 Z0, K1, (BX)
+	JGE     loop11
 
 endif10:
+	CMPQ     R8, $+0
+	JLE      endif12
+	VMOVDQU8 Z0, K1, (BX)
+
+endif12:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
@@ -2763,71 +2844,98 @@ endif2:
 	IMUL3Q $+64, SI, SI
 	SUBQ   SI, R8
 
-loop11:
+loop13:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+256
-	JLT     endif13
+	JLT     endif15
 	PCALIGN $0x20
 
-loop12:
-	VMOVUPS  (CX), Z0
-	VMOVUPS  64(CX), Z1
-	VMOVUPS  128(CX), Z2
-	VMOVUPS  192(CX), Z3
-	ADDQ     $+256, CX
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif15
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
-	JMP      endif14
-
-endif15:
+loop14:
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    $+256, CX
+	MOVQ    112(AX), R9
+	CMPQ    R9, $+0
+	JNE     rarely16
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
 
-endif14:
+endif17:
 	ADDQ $+256, BX
 	ADDQ $-256, SI
 	CMPQ SI, $+256
-	JGE  loop12
+	JGE  loop14
 
-endif13:
+endif15:
 	CMPQ SI, $+64
-	JLT  endif16
+	JLT  endif20
 
-loop17:
+loop21:
 	VMOVUPS (CX), Z0
 	ADDQ    $+64, CX
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-64, SI
 	CMPQ    SI, $+64
-	JGE     loop17
+	JGE     loop21
 
-endif16:
+endif20:
 	CMPQ       SI, $+0
-	JLE        endif18
+	JLE        endif22
 	VMOVDQU8.Z (CX), K1, Z0
 	VMOVDQU8   Z0, K1, (BX)
 
-endif18:
+endif22:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
 	MOVQ 8(AX), SI
 	CMPQ DX, SI
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z0, 64(BX)
+	VMOVUPS Z0, 128(BX)
+	VMOVUPS Z0, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z0, 64(BX)
+	VMOVNTPS Z0, 128(BX)
+	VMOVNTPS Z0, 192(BX)
+
+endif8:
+	JMP endif7
+
+rarely16:
+	TESTQ   $+63, BX
+	JEQ     endif19
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	JMP     endif18
+
+endif19:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif18:
+	JMP endif17
 
 // func transpose1AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, CMOV
@@ -3066,44 +3174,55 @@ loop2:
 	MOVQ         R9, R10
 	ORQ          CX, R10
 	MOVQ         112(AX), R11
-	SUBQ         $+1, R11
-	ORQ          $+63, R11
-	TESTQ        R11, R10
-	JNE          endif4
-	VMOVNTPS     Z11, (R9)
+	CMPQ         R11, $+0
+	JNE          rarely3
+	VMOVUPS      Z11, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z9, (R9)
+	VMOVUPS      Z9, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z7, (R9)
+	VMOVUPS      Z7, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z5, (R9)
+	VMOVUPS      Z5, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z3, (R9)
+	VMOVUPS      Z3, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z1, (R9)
+	VMOVUPS      Z1, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z0, (R9)
+	VMOVUPS      Z0, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z16, (R9)
+	VMOVUPS      Z16, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z14, (R9)
+	VMOVUPS      Z14, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z12, (R9)
+	VMOVUPS      Z12, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z10, (R9)
+	VMOVUPS      Z10, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z8, (R9)
+	VMOVUPS      Z8, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z6, (R9)
+	VMOVUPS      Z6, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z4, (R9)
+	VMOVUPS      Z4, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z2, (R9)
+	VMOVUPS      Z2, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z15, (R9)
-	JMP          endif3
+	VMOVUPS      Z15, (R9)
 
 endif4:
+	MOVQ (AX), R9
+	SUBQ $+64, R9
+	CMPQ DI, R9
+	JLT  loop2
+	MOVQ 8(AX), SI
+	SUBQ $+16, SI
+	CMPQ DX, SI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely3:
+	TESTQ   $+63, R10
+	JEQ     endif6
 	VMOVUPS Z11, (R9)
 	ADDQ    CX, R9
 	VMOVUPS Z9, (R9)
@@ -3135,18 +3254,43 @@ endif4:
 	VMOVUPS Z2, (R9)
 	ADDQ    CX, R9
 	VMOVUPS Z15, (R9)
+	JMP     endif5
 
-endif3:
-	MOVQ (AX), R9
-	SUBQ $+64, R9
-	CMPQ DI, R9
-	JLT  loop2
-	MOVQ 8(AX), SI
-	SUBQ $+16, SI
-	CMPQ DX, SI
-	JLT  loop1
-	VZEROUPPER
-	RET
+endif6:
+	VMOVNTPS Z11, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z9, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z7, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z5, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z3, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z1, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z0, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z16, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z14, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z12, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z10, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z8, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z6, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z4, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z2, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z15, (R9)
+
+endif5:
+	JMP endif4
 
 // func copy2AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -3178,24 +3322,15 @@ loop3:
 	PCALIGN      $0x20
 
 loop4:
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z0, 64(BX)
-	VMOVNTPS Z0, 128(BX)
-	VMOVNTPS Z0, 192(BX)
-	JMP      endif6
-
-endif7:
+	MOVQ    112(AX), R9
+	CMPQ    R9, $+0
+	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z0, 64(BX)
 	VMOVUPS Z0, 128(BX)
 	VMOVUPS Z0, 192(BX)
 
-endif6:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-128, R8
 	CMPQ R8, $+128
@@ -3203,21 +3338,21 @@ endif6:
 
 endif5:
 	CMPQ R8, $+32
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-32, R8
 	CMPQ    R8, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ      R8, $+0
-	JLE       endif10
-	VMOVDQU16 Z0, K1, (BX)
+	JGE     loop11
 
 endif10:
+	CMPQ      R8, $+0
+	JLE       endif12
+	VMOVDQU16 Z0, K1, (BX)
+
+endif12:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
@@ -3244,71 +3379,98 @@ endif2:
 	IMUL3Q $+64, SI, SI
 	SUBQ   SI, R8
 
-loop11:
+loop13:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+128
-	JLT     endif13
+	JLT     endif15
 	PCALIGN $0x20
 
-loop12:
-	VMOVUPS  (CX), Z0
-	VMOVUPS  64(CX), Z1
-	VMOVUPS  128(CX), Z2
-	VMOVUPS  192(CX), Z3
-	ADDQ     $+256, CX
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif15
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
-	JMP      endif14
-
-endif15:
+loop14:
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    $+256, CX
+	MOVQ    112(AX), R9
+	CMPQ    R9, $+0
+	JNE     rarely16
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
 
-endif14:
+endif17:
 	ADDQ $+256, BX
 	ADDQ $-128, SI
 	CMPQ SI, $+128
-	JGE  loop12
+	JGE  loop14
 
-endif13:
+endif15:
 	CMPQ SI, $+32
-	JLT  endif16
+	JLT  endif20
 
-loop17:
+loop21:
 	VMOVUPS (CX), Z0
 	ADDQ    $+64, CX
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-32, SI
 	CMPQ    SI, $+32
-	JGE     loop17
+	JGE     loop21
 
-endif16:
+endif20:
 	CMPQ        SI, $+0
-	JLE         endif18
+	JLE         endif22
 	VMOVDQU16.Z (CX), K1, Z0
 	VMOVDQU16   Z0, K1, (BX)
 
-endif18:
+endif22:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
 	MOVQ 8(AX), SI
 	CMPQ DX, SI
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z0, 64(BX)
+	VMOVUPS Z0, 128(BX)
+	VMOVUPS Z0, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z0, 64(BX)
+	VMOVNTPS Z0, 128(BX)
+	VMOVNTPS Z0, 192(BX)
+
+endif8:
+	JMP endif7
+
+rarely16:
+	TESTQ   $+63, BX
+	JEQ     endif19
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	JMP     endif18
+
+endif19:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif18:
+	JMP endif17
 
 // func transpose2AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, CMOV
@@ -3484,44 +3646,55 @@ loop2:
 	MOVQ         R9, R10
 	ORQ          CX, R10
 	MOVQ         112(AX), R11
-	SUBQ         $+1, R11
-	ORQ          $+63, R11
-	TESTQ        R11, R10
-	JNE          endif4
-	VMOVNTPS     Z13, (R9)
+	CMPQ         R11, $+0
+	JNE          rarely3
+	VMOVUPS      Z13, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z3, (R9)
+	VMOVUPS      Z3, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z1, (R9)
+	VMOVUPS      Z1, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z0, (R9)
+	VMOVUPS      Z0, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z8, (R9)
+	VMOVUPS      Z8, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z6, (R9)
+	VMOVUPS      Z6, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z4, (R9)
+	VMOVUPS      Z4, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z2, (R9)
+	VMOVUPS      Z2, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z11, (R9)
+	VMOVUPS      Z11, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z9, (R9)
+	VMOVUPS      Z9, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z5, (R9)
+	VMOVUPS      Z5, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z16, (R9)
+	VMOVUPS      Z16, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z14, (R9)
+	VMOVUPS      Z14, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z12, (R9)
+	VMOVUPS      Z12, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z10, (R9)
+	VMOVUPS      Z10, (R9)
 	ADDQ         CX, R9
-	VMOVNTPS     Z15, (R9)
-	JMP          endif3
+	VMOVUPS      Z15, (R9)
 
 endif4:
+	MOVQ (AX), R9
+	SUBQ $+32, R9
+	CMPQ R8, R9
+	JLT  loop2
+	MOVQ 8(AX), SI
+	SUBQ $+16, SI
+	CMPQ DX, SI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely3:
+	TESTQ   $+63, R10
+	JEQ     endif6
 	VMOVUPS Z13, (R9)
 	ADDQ    CX, R9
 	VMOVUPS Z3, (R9)
@@ -3553,18 +3726,43 @@ endif4:
 	VMOVUPS Z10, (R9)
 	ADDQ    CX, R9
 	VMOVUPS Z15, (R9)
+	JMP     endif5
 
-endif3:
-	MOVQ (AX), R9
-	SUBQ $+32, R9
-	CMPQ R8, R9
-	JLT  loop2
-	MOVQ 8(AX), SI
-	SUBQ $+16, SI
-	CMPQ DX, SI
-	JLT  loop1
-	VZEROUPPER
-	RET
+endif6:
+	VMOVNTPS Z13, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z3, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z1, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z0, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z8, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z6, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z4, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z2, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z11, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z9, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z5, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z16, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z14, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z12, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z10, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z15, (R9)
+
+endif5:
+	JMP endif4
 
 // func copy4AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -3596,24 +3794,15 @@ loop3:
 	PCALIGN      $0x20
 
 loop4:
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z0, 64(BX)
-	VMOVNTPS Z0, 128(BX)
-	VMOVNTPS Z0, 192(BX)
-	JMP      endif6
-
-endif7:
+	MOVQ    112(AX), R9
+	CMPQ    R9, $+0
+	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z0, 64(BX)
 	VMOVUPS Z0, 128(BX)
 	VMOVUPS Z0, 192(BX)
 
-endif6:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-64, R8
 	CMPQ R8, $+64
@@ -3621,21 +3810,21 @@ endif6:
 
 endif5:
 	CMPQ R8, $+16
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-16, R8
 	CMPQ    R8, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ      R8, $+0
-	JLE       endif10
-	VMOVDQU32 Z0, K1, (BX)
+	JGE     loop11
 
 endif10:
+	CMPQ      R8, $+0
+	JLE       endif12
+	VMOVDQU32 Z0, K1, (BX)
+
+endif12:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
@@ -3662,71 +3851,98 @@ endif2:
 	IMUL3Q $+64, SI, SI
 	SUBQ   SI, R8
 
-loop11:
+loop13:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+64
-	JLT     endif13
+	JLT     endif15
 	PCALIGN $0x20
 
-loop12:
-	VMOVUPS  (CX), Z0
-	VMOVUPS  64(CX), Z1
-	VMOVUPS  128(CX), Z2
-	VMOVUPS  192(CX), Z3
-	ADDQ     $+256, CX
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif15
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
-	JMP      endif14
-
-endif15:
+loop14:
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    $+256, CX
+	MOVQ    112(AX), R9
+	CMPQ    R9, $+0
+	JNE     rarely16
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
 
-endif14:
+endif17:
 	ADDQ $+256, BX
 	ADDQ $-64, SI
 	CMPQ SI, $+64
-	JGE  loop12
+	JGE  loop14
 
-endif13:
+endif15:
 	CMPQ SI, $+16
-	JLT  endif16
+	JLT  endif20
 
-loop17:
+loop21:
 	VMOVUPS (CX), Z0
 	ADDQ    $+64, CX
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
-	JGE     loop17
+	JGE     loop21
 
-endif16:
+endif20:
 	CMPQ        SI, $+0
-	JLE         endif18
+	JLE         endif22
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif18:
+endif22:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
 	MOVQ 8(AX), SI
 	CMPQ DX, SI
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z0, 64(BX)
+	VMOVUPS Z0, 128(BX)
+	VMOVUPS Z0, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z0, 64(BX)
+	VMOVNTPS Z0, 128(BX)
+	VMOVNTPS Z0, 192(BX)
+
+endif8:
+	JMP endif7
+
+rarely16:
+	TESTQ   $+63, BX
+	JEQ     endif19
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	JMP     endif18
+
+endif19:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif18:
+	JMP endif17
 
 // func transpose4AVX512(a *Args)
 // Requires: AVX, AVX512F, CMOV, MMX+
@@ -3900,44 +4116,55 @@ loop2:
 	MOVQ       R9, R10
 	ORQ        CX, R10
 	MOVQ       112(AX), R11
-	SUBQ       $+1, R11
-	ORQ        $+63, R11
-	TESTQ      R11, R10
-	JNE        endif4
-	VMOVNTPS   Z5, (R9)
+	CMPQ       R11, $+0
+	JNE        rarely3
+	VMOVUPS    Z5, (R9)
 	ADDQ       CX, R9
-	VMOVNTPS   Z12, (R9)
+	VMOVUPS    Z12, (R9)
 	ADDQ       CX, R9
-	VMOVNTPS   Z10, (R9)
+	VMOVUPS    Z10, (R9)
 	ADDQ       CX, R9
-	VMOVNTPS   Z11, (R9)
+	VMOVUPS    Z11, (R9)
 	ADDQ       CX, R9
-	VMOVNTPS   Z13, (R9)
+	VMOVUPS    Z13, (R9)
 	ADDQ       CX, R9
-	VMOVNTPS   Z1, (R9)
+	VMOVUPS    Z1, (R9)
 	ADDQ       CX, R9
-	VMOVNTPS   Z8, (R9)
+	VMOVUPS    Z8, (R9)
 	ADDQ       CX, R9
-	VMOVNTPS   Z6, (R9)
+	VMOVUPS    Z6, (R9)
 	ADDQ       CX, R9
-	VMOVNTPS   Z0, (R9)
+	VMOVUPS    Z0, (R9)
 	ADDQ       CX, R9
-	VMOVNTPS   Z4, (R9)
+	VMOVUPS    Z4, (R9)
 	ADDQ       CX, R9
-	VMOVNTPS   Z2, (R9)
+	VMOVUPS    Z2, (R9)
 	ADDQ       CX, R9
-	VMOVNTPS   Z3, (R9)
+	VMOVUPS    Z3, (R9)
 	ADDQ       CX, R9
-	VMOVNTPS   Z9, (R9)
+	VMOVUPS    Z9, (R9)
 	ADDQ       CX, R9
-	VMOVNTPS   Z16, (R9)
+	VMOVUPS    Z16, (R9)
 	ADDQ       CX, R9
-	VMOVNTPS   Z14, (R9)
+	VMOVUPS    Z14, (R9)
 	ADDQ       CX, R9
-	VMOVNTPS   Z15, (R9)
-	JMP        endif3
+	VMOVUPS    Z15, (R9)
 
 endif4:
+	MOVQ (AX), R9
+	SUBQ $+16, R9
+	CMPQ R8, R9
+	JLT  loop2
+	MOVQ 8(AX), SI
+	SUBQ $+16, SI
+	CMPQ DX, SI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely3:
+	TESTQ   $+63, R10
+	JEQ     endif6
 	VMOVUPS Z5, (R9)
 	ADDQ    CX, R9
 	VMOVUPS Z12, (R9)
@@ -3969,18 +4196,43 @@ endif4:
 	VMOVUPS Z14, (R9)
 	ADDQ    CX, R9
 	VMOVUPS Z15, (R9)
+	JMP     endif5
 
-endif3:
-	MOVQ (AX), R9
-	SUBQ $+16, R9
-	CMPQ R8, R9
-	JLT  loop2
-	MOVQ 8(AX), SI
-	SUBQ $+16, SI
-	CMPQ DX, SI
-	JLT  loop1
-	VZEROUPPER
-	RET
+endif6:
+	VMOVNTPS Z5, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z12, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z10, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z11, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z13, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z1, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z8, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z6, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z0, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z4, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z2, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z3, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z9, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z16, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z14, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z15, (R9)
+
+endif5:
+	JMP endif4
 
 // func copy8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -4012,24 +4264,15 @@ loop3:
 	PCALIGN      $0x20
 
 loop4:
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z0, 64(BX)
-	VMOVNTPS Z0, 128(BX)
-	VMOVNTPS Z0, 192(BX)
-	JMP      endif6
-
-endif7:
+	MOVQ    112(AX), R9
+	CMPQ    R9, $+0
+	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z0, 64(BX)
 	VMOVUPS Z0, 128(BX)
 	VMOVUPS Z0, 192(BX)
 
-endif6:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-32, R8
 	CMPQ R8, $+32
@@ -4037,21 +4280,21 @@ endif6:
 
 endif5:
 	CMPQ R8, $+8
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-8, R8
 	CMPQ    R8, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ      R8, $+0
-	JLE       endif10
-	VMOVDQU64 Z0, K1, (BX)
+	JGE     loop11
 
 endif10:
+	CMPQ      R8, $+0
+	JLE       endif12
+	VMOVDQU64 Z0, K1, (BX)
+
+endif12:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
@@ -4078,71 +4321,98 @@ endif2:
 	IMUL3Q $+64, SI, SI
 	SUBQ   SI, R8
 
-loop11:
+loop13:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
-	JLT     endif13
+	JLT     endif15
 	PCALIGN $0x20
 
-loop12:
-	VMOVUPS  (CX), Z0
-	VMOVUPS  64(CX), Z1
-	VMOVUPS  128(CX), Z2
-	VMOVUPS  192(CX), Z3
-	ADDQ     $+256, CX
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif15
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
-	JMP      endif14
-
-endif15:
+loop14:
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    $+256, CX
+	MOVQ    112(AX), R9
+	CMPQ    R9, $+0
+	JNE     rarely16
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
 
-endif14:
+endif17:
 	ADDQ $+256, BX
 	ADDQ $-32, SI
 	CMPQ SI, $+32
-	JGE  loop12
+	JGE  loop14
 
-endif13:
+endif15:
 	CMPQ SI, $+8
-	JLT  endif16
+	JLT  endif20
 
-loop17:
+loop21:
 	VMOVUPS (CX), Z0
 	ADDQ    $+64, CX
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop17
+	JGE     loop21
 
-endif16:
+endif20:
 	CMPQ        SI, $+0
-	JLE         endif18
+	JLE         endif22
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif18:
+endif22:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
 	MOVQ 8(AX), SI
 	CMPQ DX, SI
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z0, 64(BX)
+	VMOVUPS Z0, 128(BX)
+	VMOVUPS Z0, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z0, 64(BX)
+	VMOVNTPS Z0, 128(BX)
+	VMOVNTPS Z0, 192(BX)
+
+endif8:
+	JMP endif7
+
+rarely16:
+	TESTQ   $+63, BX
+	JEQ     endif19
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	JMP     endif18
+
+endif19:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif18:
+	JMP endif17
 
 // func transpose8AVX512(a *Args)
 // Requires: AVX, AVX512F, CMOV, MMX+
@@ -4238,28 +4508,39 @@ loop2:
 	MOVQ        R9, R10
 	ORQ         CX, R10
 	MOVQ        112(AX), R11
-	SUBQ        $+1, R11
-	ORQ         $+63, R11
-	TESTQ       R11, R10
-	JNE         endif4
-	VMOVNTPS    Z6, (R9)
+	CMPQ        R11, $+0
+	JNE         rarely3
+	VMOVUPS     Z6, (R9)
 	ADDQ        CX, R9
-	VMOVNTPS    Z5, (R9)
+	VMOVUPS     Z5, (R9)
 	ADDQ        CX, R9
-	VMOVNTPS    Z0, (R9)
+	VMOVUPS     Z0, (R9)
 	ADDQ        CX, R9
-	VMOVNTPS    Z4, (R9)
+	VMOVUPS     Z4, (R9)
 	ADDQ        CX, R9
-	VMOVNTPS    Z2, (R9)
+	VMOVUPS     Z2, (R9)
 	ADDQ        CX, R9
-	VMOVNTPS    Z1, (R9)
+	VMOVUPS     Z1, (R9)
 	ADDQ        CX, R9
-	VMOVNTPS    Z8, (R9)
+	VMOVUPS     Z8, (R9)
 	ADDQ        CX, R9
-	VMOVNTPS    Z7, (R9)
-	JMP         endif3
+	VMOVUPS     Z7, (R9)
 
 endif4:
+	MOVQ (AX), R9
+	SUBQ $+8, R9
+	CMPQ R8, R9
+	JLT  loop2
+	MOVQ 8(AX), SI
+	SUBQ $+8, SI
+	CMPQ DX, SI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely3:
+	TESTQ   $+63, R10
+	JEQ     endif6
 	VMOVUPS Z6, (R9)
 	ADDQ    CX, R9
 	VMOVUPS Z5, (R9)
@@ -4275,18 +4556,27 @@ endif4:
 	VMOVUPS Z8, (R9)
 	ADDQ    CX, R9
 	VMOVUPS Z7, (R9)
+	JMP     endif5
 
-endif3:
-	MOVQ (AX), R9
-	SUBQ $+8, R9
-	CMPQ R8, R9
-	JLT  loop2
-	MOVQ 8(AX), SI
-	SUBQ $+8, SI
-	CMPQ DX, SI
-	JLT  loop1
-	VZEROUPPER
-	RET
+endif6:
+	VMOVNTPS Z6, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z5, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z0, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z4, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z2, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z1, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z8, (R9)
+	ADDQ     CX, R9
+	VMOVNTPS Z7, (R9)
+
+endif5:
+	JMP endif4
 
 // func copy16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -4321,24 +4611,15 @@ loop3:
 	PCALIGN         $0x20
 
 loop4:
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z0, 64(BX)
-	VMOVNTPS Z0, 128(BX)
-	VMOVNTPS Z0, 192(BX)
-	JMP      endif6
-
-endif7:
+	MOVQ    112(AX), R9
+	CMPQ    R9, $+0
+	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z0, 64(BX)
 	VMOVUPS Z0, 128(BX)
 	VMOVUPS Z0, 192(BX)
 
-endif6:
+endif7:
 	ADDQ $+256, BX
 	ADDQ $-32, R8
 	CMPQ R8, $+32
@@ -4346,21 +4627,21 @@ endif6:
 
 endif5:
 	CMPQ R8, $+8
-	JLT  endif8
+	JLT  endif10
 
-loop9:
+loop11:
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-8, R8
 	CMPQ    R8, $+8
-	JGE     loop9
-
-endif8:
-	CMPQ      R8, $+0
-	JLE       endif10
-	VMOVDQU64 Z0, K1, (BX)
+	JGE     loop11
 
 endif10:
+	CMPQ      R8, $+0
+	JLE       endif12
+	VMOVDQU64 Z0, K1, (BX)
+
+endif12:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
@@ -4389,72 +4670,99 @@ endif2:
 	IMUL3Q $+64, SI, SI
 	SUBQ   SI, R8
 
-loop11:
+loop13:
 	MOVQ    (AX), SI
 	SHLQ    $0x01, SI
 	CMPQ    SI, $+32
-	JLT     endif13
+	JLT     endif15
 	PCALIGN $0x20
 
-loop12:
-	VMOVUPS  (CX), Z0
-	VMOVUPS  64(CX), Z1
-	VMOVUPS  128(CX), Z2
-	VMOVUPS  192(CX), Z3
-	ADDQ     $+256, CX
-	MOVQ     112(AX), R9
-	SUBQ     $+1, R9
-	ORQ      $+63, R9
-	TESTQ    R9, BX
-	JNE      endif15
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
-	JMP      endif14
-
-endif15:
+loop14:
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    $+256, CX
+	MOVQ    112(AX), R9
+	CMPQ    R9, $+0
+	JNE     rarely16
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
 
-endif14:
+endif17:
 	ADDQ $+256, BX
 	ADDQ $-32, SI
 	CMPQ SI, $+32
-	JGE  loop12
+	JGE  loop14
 
-endif13:
+endif15:
 	CMPQ SI, $+8
-	JLT  endif16
+	JLT  endif20
 
-loop17:
+loop21:
 	VMOVUPS (CX), Z0
 	ADDQ    $+64, CX
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop17
+	JGE     loop21
 
-endif16:
+endif20:
 	CMPQ        SI, $+0
-	JLE         endif18
+	JLE         endif22
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif18:
+endif22:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
 	MOVQ 8(AX), SI
 	CMPQ DX, SI
-	JLT  loop11
+	JLT  loop13
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z0, 64(BX)
+	VMOVUPS Z0, 128(BX)
+	VMOVUPS Z0, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z0, 64(BX)
+	VMOVNTPS Z0, 128(BX)
+	VMOVNTPS Z0, 192(BX)
+
+endif8:
+	JMP endif7
+
+rarely16:
+	TESTQ   $+63, BX
+	JEQ     endif19
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	JMP     endif18
+
+endif19:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+
+endif18:
+	JMP endif17
 
 // func fenceAVX512(a *Args)
 // Requires: AVX, MMX+

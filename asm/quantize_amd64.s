@@ -59,34 +59,22 @@ TEXT ·quantizeInt8AVX2(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop3:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y8
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y8, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
 	CMPQ    DI, $+32
-	JLT     endif6
+	JLT     endif7
 	PCALIGN $0x20
 
-loop5:
+loop6:
 	VMOVUPS      (CX), Y8
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y9
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y9
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y10
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y11
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y11
+	LEAQ         (CX)(DX*2), CX
 	VCMPPS       $0x04, Y8, Y8, Y12
 	VCMPPS       $0x04, Y9, Y9, Y13
 	VCMPPS       $0x04, Y10, Y10, Y14
@@ -131,13 +119,13 @@ loop5:
 	ADDQ         $+32, BX
 	ADDQ         $-32, DI
 	CMPQ         DI, $+32
-	JGE          loop5
+	JGE          loop6
 
-endif6:
+endif7:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif8
 
-loop8:
+loop9:
 	VMOVUPS      (CX), Y8
 	ADDQ         DX, CX
 	VCMPPS       $0x04, Y8, Y8, Y9
@@ -157,11 +145,11 @@ loop8:
 	ADDQ         $+8, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop9
 
-endif7:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif10
 	VMOVQ        DI, X8
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
@@ -182,25 +170,25 @@ endif7:
 	VPOR         X9, X8, X9
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece10
+	JEQ          piece11
 	VMOVD        X9, (R10)
 	VPSRLDQ      $0x04, X9, X9
 	ADDQ         $+4, R10
 
-piece10:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece11
+	JEQ     piece12
 	VPEXTRW $0x00, X9, (R10)
 	VPSRLDQ $0x02, X9, X9
 	ADDQ    $+2, R10
 
-piece11:
+piece12:
 	TESTQ   $+1, DI
-	JEQ     piece12
+	JEQ     piece13
 	VPEXTRB $0x00, X9, (R10)
 
-piece12:
-endif9:
+piece13:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -222,79 +210,43 @@ endif2:
 	SHLQ $0x03, R9
 	MOVQ $+0, R10
 
-loop13:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif14
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif14:
-	CMPQ         DI, $+0
-	JNE          endif15
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-
-endif15:
-	CMPQ         R9, $+0
-	JNE          endif16
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+loop14:
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely15
 
 endif16:
+	CMPQ DI, $+0
+	JEQ  rarely17
+
+endif18:
+	CMPQ R9, $+0
+	JEQ  rarely19
+
+endif20:
 	CMPQ    R11, $+32
-	JLT     endif18
+	JLT     endif22
 	PCALIGN $0x20
 
-loop17:
+loop21:
 	VMOVUPS    (CX), Y0
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y4
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y4
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Y6
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y7
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y7
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (SI), Y8
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Y9
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), Y9
+	LEAQ       (SI)(DI*2), SI
 	VMOVUPS    (SI), Y10
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Y11
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), Y11
+	LEAQ       (SI)(DI*2), SI
 	VMOVUPS    (R8), Y12
-	ADDQ       R9, R8
-	VMOVUPS    (R8), Y13
-	ADDQ       R9, R8
+	VMOVUPS    (R8)(R9*1), Y13
+	LEAQ       (R8)(R9*2), R8
 	VMOVUPS    (R8), Y14
-	ADDQ       R9, R8
-	VMOVUPS    (R8), Y15
-	ADDQ       R9, R8
+	VMOVUPS    (R8)(R9*1), Y15
+	LEAQ       (R8)(R9*2), R8
 	VDIVPS     Y8, Y0, Y8
 	VDIVPS     Y9, Y4, Y9
 	VDIVPS     Y10, Y6, Y10
@@ -335,13 +287,13 @@ loop17:
 	ADDQ       $+32, BX
 	ADDQ       $-32, R11
 	CMPQ       R11, $+32
-	JGE        loop17
+	JGE        loop21
 
-endif18:
+endif22:
 	CMPQ R11, $+8
-	JLT  endif19
+	JLT  endif23
 
-loop20:
+loop24:
 	VMOVUPS      (CX), Y0
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y4
@@ -364,11 +316,11 @@ loop20:
 	ADDQ         $+8, BX
 	ADDQ         $-8, R11
 	CMPQ         R11, $+8
-	JGE          loop20
+	JGE          loop24
 
-endif19:
+endif23:
 	CMPQ         R11, $+0
-	JLE          endif21
+	JLE          endif25
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -389,25 +341,25 @@ endif19:
 	VEXTRACTI128 $0x01, Y4, X0
 	VPOR         X0, X4, X0
 	TESTQ        $+4, R11
-	JEQ          piece22
+	JEQ          piece26
 	VMOVD        X0, (BX)
 	VPSRLDQ      $0x04, X0, X0
 	ADDQ         $+4, BX
 
-piece22:
+piece26:
 	TESTQ   $+2, R11
-	JEQ     piece23
+	JEQ     piece27
 	VPEXTRW $0x00, X0, (BX)
 	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, BX
 
-piece23:
+piece27:
 	TESTQ   $+1, R11
-	JEQ     piece24
+	JEQ     piece28
 	VPEXTRB $0x00, X0, (BX)
 
-piece24:
-endif21:
+piece28:
+endif25:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -427,11 +379,63 @@ endif21:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop13
+	JLT   loop14
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely4:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y8
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y8, (CX)
+	JMP          endif5
+
+rarely15:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif16
+
+rarely17:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif18
+
+rarely19:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif20
 
 DATA bits_3f800000<>+0(SB)/4, $0x3f800000
 GLOBL bits_3f800000<>(SB), RODATA|NOPTR, $4
@@ -516,34 +520,22 @@ TEXT ·quantizeUint8AVX2(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop3:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y8
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y8, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
 	CMPQ    DI, $+32
-	JLT     endif6
+	JLT     endif7
 	PCALIGN $0x20
 
-loop5:
+loop6:
 	VMOVUPS      (CX), Y8
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y9
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y9
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y10
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y11
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y11
+	LEAQ         (CX)(DX*2), CX
 	VMAXPS       Y1, Y8, Y8
 	VMAXPS       Y1, Y9, Y9
 	VMAXPS       Y1, Y10, Y10
@@ -580,13 +572,13 @@ loop5:
 	ADDQ         $+32, BX
 	ADDQ         $-32, DI
 	CMPQ         DI, $+32
-	JGE          loop5
+	JGE          loop6
 
-endif6:
+endif7:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif8
 
-loop8:
+loop9:
 	VMOVUPS      (CX), Y8
 	ADDQ         DX, CX
 	VMAXPS       Y1, Y8, Y8
@@ -603,11 +595,11 @@ loop8:
 	ADDQ         $+8, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop9
 
-endif7:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif10
 	VMOVQ        DI, X8
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
@@ -625,25 +617,25 @@ endif7:
 	VPOR         X9, X8, X9
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece10
+	JEQ          piece11
 	VMOVD        X9, (R10)
 	VPSRLDQ      $0x04, X9, X9
 	ADDQ         $+4, R10
 
-piece10:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece11
+	JEQ     piece12
 	VPEXTRW $0x00, X9, (R10)
 	VPSRLDQ $0x02, X9, X9
 	ADDQ    $+2, R10
 
-piece11:
+piece12:
 	TESTQ   $+1, DI
-	JEQ     piece12
+	JEQ     piece13
 	VPEXTRB $0x00, X9, (R10)
 
-piece12:
-endif9:
+piece13:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -665,79 +657,43 @@ endif2:
 	SHLQ $0x03, R9
 	MOVQ $+0, R10
 
-loop13:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif14
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif14:
-	CMPQ         DI, $+0
-	JNE          endif15
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-
-endif15:
-	CMPQ         R9, $+0
-	JNE          endif16
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+loop14:
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely15
 
 endif16:
+	CMPQ DI, $+0
+	JEQ  rarely17
+
+endif18:
+	CMPQ R9, $+0
+	JEQ  rarely19
+
+endif20:
 	CMPQ    R11, $+32
-	JLT     endif18
+	JLT     endif22
 	PCALIGN $0x20
 
-loop17:
+loop21:
 	VMOVUPS    (CX), Y0
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y3
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y3
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Y6
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y7
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y7
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (SI), Y8
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Y9
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), Y9
+	LEAQ       (SI)(DI*2), SI
 	VMOVUPS    (SI), Y10
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Y11
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), Y11
+	LEAQ       (SI)(DI*2), SI
 	VMOVUPS    (R8), Y12
-	ADDQ       R9, R8
-	VMOVUPS    (R8), Y13
-	ADDQ       R9, R8
+	VMOVUPS    (R8)(R9*1), Y13
+	LEAQ       (R8)(R9*2), R8
 	VMOVUPS    (R8), Y14
-	ADDQ       R9, R8
-	VMOVUPS    (R8), Y15
-	ADDQ       R9, R8
+	VMOVUPS    (R8)(R9*1), Y15
+	LEAQ       (R8)(R9*2), R8
 	VDIVPS     Y8, Y0, Y8
 	VDIVPS     Y9, Y3, Y9
 	VDIVPS     Y10, Y6, Y10
@@ -770,13 +726,13 @@ loop17:
 	ADDQ       $+32, BX
 	ADDQ       $-32, R11
 	CMPQ       R11, $+32
-	JGE        loop17
+	JGE        loop21
 
-endif18:
+endif22:
 	CMPQ R11, $+8
-	JLT  endif19
+	JLT  endif23
 
-loop20:
+loop24:
 	VMOVUPS      (CX), Y0
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y3
@@ -796,11 +752,11 @@ loop20:
 	ADDQ         $+8, BX
 	ADDQ         $-8, R11
 	CMPQ         R11, $+8
-	JGE          loop20
+	JGE          loop24
 
-endif19:
+endif23:
 	CMPQ         R11, $+0
-	JLE          endif21
+	JLE          endif25
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -818,25 +774,25 @@ endif19:
 	VEXTRACTI128 $0x01, Y3, X0
 	VPOR         X0, X3, X0
 	TESTQ        $+4, R11
-	JEQ          piece22
+	JEQ          piece26
 	VMOVD        X0, (BX)
 	VPSRLDQ      $0x04, X0, X0
 	ADDQ         $+4, BX
 
-piece22:
+piece26:
 	TESTQ   $+2, R11
-	JEQ     piece23
+	JEQ     piece27
 	VPEXTRW $0x00, X0, (BX)
 	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, BX
 
-piece23:
+piece27:
 	TESTQ   $+1, R11
-	JEQ     piece24
+	JEQ     piece28
 	VPEXTRB $0x00, X0, (BX)
 
-piece24:
-endif21:
+piece28:
+endif25:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -856,11 +812,63 @@ endif21:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop13
+	JLT   loop14
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely4:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y8
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y8, (CX)
+	JMP          endif5
+
+rarely15:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif16
+
+rarely17:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif18
+
+rarely19:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif20
 
 DATA bits_437f0000<>+0(SB)/4, $0x437f0000
 GLOBL bits_437f0000<>(SB), RODATA|NOPTR, $4
@@ -920,34 +928,22 @@ TEXT ·quantizeInt16AVX2(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop3:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y8
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y8, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
 	CMPQ    DI, $+32
-	JLT     endif6
+	JLT     endif7
 	PCALIGN $0x20
 
-loop5:
+loop6:
 	VMOVUPS      (CX), Y8
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y9
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y9
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y10
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y11
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y11
+	LEAQ         (CX)(DX*2), CX
 	VCMPPS       $0x04, Y8, Y8, Y12
 	VCMPPS       $0x04, Y9, Y9, Y13
 	VCMPPS       $0x04, Y10, Y10, Y14
@@ -993,13 +989,13 @@ loop5:
 	ADDQ         $+64, BX
 	ADDQ         $-32, DI
 	CMPQ         DI, $+32
-	JGE          loop5
+	JGE          loop6
 
-endif6:
+endif7:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif8
 
-loop8:
+loop9:
 	VMOVUPS      (CX), Y8
 	ADDQ         DX, CX
 	VCMPPS       $0x04, Y8, Y8, Y9
@@ -1019,11 +1015,11 @@ loop8:
 	ADDQ         $+16, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop9
 
-endif7:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif10
 	VMOVQ        DI, X8
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
@@ -1044,25 +1040,25 @@ endif7:
 	VPOR         X9, X8, X9
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece10
+	JEQ          piece11
 	VMOVQ        X9, (R10)
 	VPSRLDQ      $0x08, X9, X9
 	ADDQ         $+8, R10
 
-piece10:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece11
+	JEQ     piece12
 	VMOVD   X9, (R10)
 	VPSRLDQ $0x04, X9, X9
 	ADDQ    $+4, R10
 
-piece11:
+piece12:
 	TESTQ   $+1, DI
-	JEQ     piece12
+	JEQ     piece13
 	VPEXTRW $0x00, X9, (R10)
 
-piece12:
-endif9:
+piece13:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1084,79 +1080,43 @@ endif2:
 	SHLQ $0x03, R9
 	MOVQ $+0, R10
 
-loop13:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif14
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif14:
-	CMPQ         DI, $+0
-	JNE          endif15
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-
-endif15:
-	CMPQ         R9, $+0
-	JNE          endif16
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+loop14:
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely15
 
 endif16:
+	CMPQ DI, $+0
+	JEQ  rarely17
+
+endif18:
+	CMPQ R9, $+0
+	JEQ  rarely19
+
+endif20:
 	CMPQ    R11, $+32
-	JLT     endif18
+	JLT     endif22
 	PCALIGN $0x20
 
-loop17:
+loop21:
 	VMOVUPS    (CX), Y0
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y4
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y4
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Y6
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y7
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y7
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (SI), Y8
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Y9
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), Y9
+	LEAQ       (SI)(DI*2), SI
 	VMOVUPS    (SI), Y10
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Y11
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), Y11
+	LEAQ       (SI)(DI*2), SI
 	VMOVUPS    (R8), Y12
-	ADDQ       R9, R8
-	VMOVUPS    (R8), Y13
-	ADDQ       R9, R8
+	VMOVUPS    (R8)(R9*1), Y13
+	LEAQ       (R8)(R9*2), R8
 	VMOVUPS    (R8), Y14
-	ADDQ       R9, R8
-	VMOVUPS    (R8), Y15
-	ADDQ       R9, R8
+	VMOVUPS    (R8)(R9*1), Y15
+	LEAQ       (R8)(R9*2), R8
 	VDIVPS     Y8, Y0, Y8
 	VDIVPS     Y9, Y4, Y9
 	VDIVPS     Y10, Y6, Y10
@@ -1198,13 +1158,13 @@ loop17:
 	ADDQ       $+64, BX
 	ADDQ       $-32, R11
 	CMPQ       R11, $+32
-	JGE        loop17
+	JGE        loop21
 
-endif18:
+endif22:
 	CMPQ R11, $+8
-	JLT  endif19
+	JLT  endif23
 
-loop20:
+loop24:
 	VMOVUPS      (CX), Y0
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y4
@@ -1227,11 +1187,11 @@ loop20:
 	ADDQ         $+16, BX
 	ADDQ         $-8, R11
 	CMPQ         R11, $+8
-	JGE          loop20
+	JGE          loop24
 
-endif19:
+endif23:
 	CMPQ         R11, $+0
-	JLE          endif21
+	JLE          endif25
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -1252,25 +1212,25 @@ endif19:
 	VEXTRACTI128 $0x01, Y4, X0
 	VPOR         X0, X4, X0
 	TESTQ        $+4, R11
-	JEQ          piece22
+	JEQ          piece26
 	VMOVQ        X0, (BX)
 	VPSRLDQ      $0x08, X0, X0
 	ADDQ         $+8, BX
 
-piece22:
+piece26:
 	TESTQ   $+2, R11
-	JEQ     piece23
+	JEQ     piece27
 	VMOVD   X0, (BX)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, BX
 
-piece23:
+piece27:
 	TESTQ   $+1, R11
-	JEQ     piece24
+	JEQ     piece28
 	VPEXTRW $0x00, X0, (BX)
 
-piece24:
-endif21:
+piece28:
+endif25:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -1290,11 +1250,63 @@ endif21:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop13
+	JLT   loop14
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely4:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y8
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y8, (CX)
+	JMP          endif5
+
+rarely15:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif16
+
+rarely17:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif18
+
+rarely19:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif20
 
 DATA bits_c7000000<>+0(SB)/4, $0xc7000000
 GLOBL bits_c7000000<>(SB), RODATA|NOPTR, $4
@@ -1367,34 +1379,22 @@ TEXT ·quantizeUint16AVX2(SB), NOSPLIT, $128-8
 	SUBQ         DI, R9
 
 loop3:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y8
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y8, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
 	CMPQ    DI, $+32
-	JLT     endif6
+	JLT     endif7
 	PCALIGN $0x20
 
-loop5:
+loop6:
 	VMOVUPS      (CX), Y8
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y9
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y9
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Y10
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y11
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Y11
+	LEAQ         (CX)(DX*2), CX
 	VMAXPS       Y1, Y8, Y8
 	VMAXPS       Y1, Y9, Y9
 	VMAXPS       Y1, Y10, Y10
@@ -1432,13 +1432,13 @@ loop5:
 	ADDQ         $+64, BX
 	ADDQ         $-32, DI
 	CMPQ         DI, $+32
-	JGE          loop5
+	JGE          loop6
 
-endif6:
+endif7:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif8
 
-loop8:
+loop9:
 	VMOVUPS      (CX), Y8
 	ADDQ         DX, CX
 	VMAXPS       Y1, Y8, Y8
@@ -1455,11 +1455,11 @@ loop8:
 	ADDQ         $+16, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop9
 
-endif7:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif10
 	VMOVQ        DI, X8
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
@@ -1477,25 +1477,25 @@ endif7:
 	VPOR         X9, X8, X9
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece10
+	JEQ          piece11
 	VMOVQ        X9, (R10)
 	VPSRLDQ      $0x08, X9, X9
 	ADDQ         $+8, R10
 
-piece10:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece11
+	JEQ     piece12
 	VMOVD   X9, (R10)
 	VPSRLDQ $0x04, X9, X9
 	ADDQ    $+4, R10
 
-piece11:
+piece12:
 	TESTQ   $+1, DI
-	JEQ     piece12
+	JEQ     piece13
 	VPEXTRW $0x00, X9, (R10)
 
-piece12:
-endif9:
+piece13:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1517,79 +1517,43 @@ endif2:
 	SHLQ $0x03, R9
 	MOVQ $+0, R10
 
-loop13:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif14
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif14:
-	CMPQ         DI, $+0
-	JNE          endif15
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-
-endif15:
-	CMPQ         R9, $+0
-	JNE          endif16
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+loop14:
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely15
 
 endif16:
+	CMPQ DI, $+0
+	JEQ  rarely17
+
+endif18:
+	CMPQ R9, $+0
+	JEQ  rarely19
+
+endif20:
 	CMPQ    R11, $+32
-	JLT     endif18
+	JLT     endif22
 	PCALIGN $0x20
 
-loop17:
+loop21:
 	VMOVUPS    (CX), Y0
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y3
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y3
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Y6
-	ADDQ       DX, CX
-	VMOVUPS    (CX), Y7
-	ADDQ       DX, CX
+	VMOVUPS    (CX)(DX*1), Y7
+	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (SI), Y8
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Y9
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), Y9
+	LEAQ       (SI)(DI*2), SI
 	VMOVUPS    (SI), Y10
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Y11
-	ADDQ       DI, SI
+	VMOVUPS    (SI)(DI*1), Y11
+	LEAQ       (SI)(DI*2), SI
 	VMOVUPS    (R8), Y12
-	ADDQ       R9, R8
-	VMOVUPS    (R8), Y13
-	ADDQ       R9, R8
+	VMOVUPS    (R8)(R9*1), Y13
+	LEAQ       (R8)(R9*2), R8
 	VMOVUPS    (R8), Y14
-	ADDQ       R9, R8
-	VMOVUPS    (R8), Y15
-	ADDQ       R9, R8
+	VMOVUPS    (R8)(R9*1), Y15
+	LEAQ       (R8)(R9*2), R8
 	VDIVPS     Y8, Y0, Y8
 	VDIVPS     Y9, Y3, Y9
 	VDIVPS     Y10, Y6, Y10
@@ -1623,13 +1587,13 @@ loop17:
 	ADDQ       $+64, BX
 	ADDQ       $-32, R11
 	CMPQ       R11, $+32
-	JGE        loop17
+	JGE        loop21
 
-endif18:
+endif22:
 	CMPQ R11, $+8
-	JLT  endif19
+	JLT  endif23
 
-loop20:
+loop24:
 	VMOVUPS      (CX), Y0
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y3
@@ -1649,11 +1613,11 @@ loop20:
 	ADDQ         $+16, BX
 	ADDQ         $-8, R11
 	CMPQ         R11, $+8
-	JGE          loop20
+	JGE          loop24
 
-endif19:
+endif23:
 	CMPQ         R11, $+0
-	JLE          endif21
+	JLE          endif25
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -1671,25 +1635,25 @@ endif19:
 	VEXTRACTI128 $0x01, Y3, X0
 	VPOR         X0, X3, X0
 	TESTQ        $+4, R11
-	JEQ          piece22
+	JEQ          piece26
 	VMOVQ        X0, (BX)
 	VPSRLDQ      $0x08, X0, X0
 	ADDQ         $+8, BX
 
-piece22:
+piece26:
 	TESTQ   $+2, R11
-	JEQ     piece23
+	JEQ     piece27
 	VMOVD   X0, (BX)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, BX
 
-piece23:
+piece27:
 	TESTQ   $+1, R11
-	JEQ     piece24
+	JEQ     piece28
 	VPEXTRW $0x00, X0, (BX)
 
-piece24:
-endif21:
+piece28:
+endif25:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -1709,11 +1673,63 @@ endif21:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop13
+	JLT   loop14
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely4:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y8
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y8, (CX)
+	JMP          endif5
+
+rarely15:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif16
+
+rarely17:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif18
+
+rarely19:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif20
 
 DATA bits_477fff00<>+0(SB)/4, $0x477fff00
 GLOBL bits_477fff00<>(SB), RODATA|NOPTR, $4
@@ -1778,34 +1794,22 @@ TEXT ·quantizeInt8AVX512(SB), NOSPLIT, $256-8
 	SUBQ         DI, R9
 
 loop3:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z8
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z8, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
 	CMPQ    DI, $+64
-	JLT     endif6
+	JLT     endif7
 	PCALIGN $0x20
 
-loop5:
+loop6:
 	VMOVUPS      (CX), Z8
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z9
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z9
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z10
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z11
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z11
+	LEAQ         (CX)(DX*2), CX
 	VCMPPS       $0x04, Z8, Z8, K2
 	VCMPPS       $0x04, Z9, Z9, K3
 	VCMPPS       $0x04, Z10, Z10, K4
@@ -1850,13 +1854,13 @@ loop5:
 	ADDQ         $+64, BX
 	ADDQ         $-64, DI
 	CMPQ         DI, $+64
-	JGE          loop5
+	JGE          loop6
 
-endif6:
+endif7:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif8
 
-loop8:
+loop9:
 	VMOVUPS      (CX), Z8
 	ADDQ         DX, CX
 	VCMPPS       $0x04, Z8, Z8, K2
@@ -1873,11 +1877,11 @@ loop8:
 	ADDQ         $+16, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop8
+	JGE          loop9
 
-endif7:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif10
 	VMOVDQU32.Z  (CX), K1, Z8
 	VCMPPS       $0x04, Z8, Z8, K2
 	VPBLENDMD    Z3, Z8, K2, Z8
@@ -1891,7 +1895,7 @@ endif7:
 	VPMOVDB      Z9, X9
 	VMOVDQU8     X9, K1, (BX)
 
-endif9:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1918,79 +1922,43 @@ endif2:
 	KMOVQ R10, K1
 	MOVQ  $+0, R10
 
-loop10:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif11
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif11:
-	CMPQ         DI, $+0
-	JNE          endif12
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
-
-endif12:
-	CMPQ         R9, $+0
-	JNE          endif13
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+loop11:
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely12
 
 endif13:
+	CMPQ DI, $+0
+	JEQ  rarely14
+
+endif15:
+	CMPQ R9, $+0
+	JEQ  rarely16
+
+endif17:
 	CMPQ    R11, $+64
-	JLT     endif15
+	JLT     endif19
 	PCALIGN $0x20
 
-loop14:
+loop18:
 	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z4
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Z4
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), Z6
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z7
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Z7
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (SI), Z8
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z9
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Z9
+	LEAQ        (SI)(DI*2), SI
 	VMOVUPS     (SI), Z10
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z11
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Z11
+	LEAQ        (SI)(DI*2), SI
 	VMOVUPS     (R8), Z12
-	ADDQ        R9, R8
-	VMOVUPS     (R8), Z13
-	ADDQ        R9, R8
+	VMOVUPS     (R8)(R9*1), Z13
+	LEAQ        (R8)(R9*2), R8
 	VMOVUPS     (R8), Z14
-	ADDQ        R9, R8
-	VMOVUPS     (R8), Z15
-	ADDQ        R9, R8
+	VMOVUPS     (R8)(R9*1), Z15
+	LEAQ        (R8)(R9*2), R8
 	VDIVPS      Z8, Z0, Z8
 	VDIVPS      Z9, Z4, Z9
 	VDIVPS      Z10, Z6, Z10
@@ -2031,13 +1999,13 @@ loop14:
 	ADDQ        $+64, BX
 	ADDQ        $-64, R11
 	CMPQ        R11, $+64
-	JGE         loop14
+	JGE         loop18
 
-endif15:
+endif19:
 	CMPQ R11, $+16
-	JLT  endif16
+	JLT  endif20
 
-loop17:
+loop21:
 	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Z4
@@ -2057,11 +2025,11 @@ loop17:
 	ADDQ        $+16, BX
 	ADDQ        $-16, R11
 	CMPQ        R11, $+16
-	JGE         loop17
+	JGE         loop21
 
-endif16:
+endif20:
 	CMPQ        R11, $+0
-	JLE         endif18
+	JLE         endif22
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z4
 	VMOVDQU32.Z (R8), K1, Z6
@@ -2076,7 +2044,7 @@ endif16:
 	VPMOVDB     Z6, X6
 	VMOVDQU8    X6, K1, (BX)
 
-endif18:
+endif22:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -2096,11 +2064,63 @@ endif18:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop10
+	JLT   loop11
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely4:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z8
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z8, (CX)
+	JMP          endif5
+
+rarely12:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif13
+
+rarely14:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif15
+
+rarely16:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+	JMP          endif17
 
 DATA table_64d62767501e<>+0(SB)/8, $0x0000000400000000
 DATA table_64d62767501e<>+8(SB)/8, $0x0000000c00000008
@@ -2169,34 +2189,22 @@ TEXT ·quantizeUint8AVX512(SB), NOSPLIT, $256-8
 	SUBQ         DI, R9
 
 loop3:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z7
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z7, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
 	CMPQ    DI, $+64
-	JLT     endif6
+	JLT     endif7
 	PCALIGN $0x20
 
-loop5:
+loop6:
 	VMOVUPS      (CX), Z7
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z8
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z8
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z9
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z10
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z10
+	LEAQ         (CX)(DX*2), CX
 	VMAXPS       Z1, Z7, Z7
 	VMAXPS       Z1, Z8, Z8
 	VMAXPS       Z1, Z9, Z9
@@ -2233,13 +2241,13 @@ loop5:
 	ADDQ         $+64, BX
 	ADDQ         $-64, DI
 	CMPQ         DI, $+64
-	JGE          loop5
+	JGE          loop6
 
-endif6:
+endif7:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif8
 
-loop8:
+loop9:
 	VMOVUPS      (CX), Z7
 	ADDQ         DX, CX
 	VMAXPS       Z1, Z7, Z7
@@ -2254,11 +2262,11 @@ loop8:
 	ADDQ         $+16, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop8
+	JGE          loop9
 
-endif7:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif10
 	VMOVDQU32.Z  (CX), K1, Z7
 	VMAXPS       Z1, Z7, Z7
 	VMINPS       Z7, Z2, Z7
@@ -2270,7 +2278,7 @@ endif7:
 	VPMOVDB      Z8, X8
 	VMOVDQU8     X8, K1, (BX)
 
-endif9:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2297,79 +2305,43 @@ endif2:
 	KMOVQ R10, K1
 	MOVQ  $+0, R10
 
-loop10:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif11
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif11:
-	CMPQ         DI, $+0
-	JNE          endif12
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
-
-endif12:
-	CMPQ         R9, $+0
-	JNE          endif13
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+loop11:
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely12
 
 endif13:
+	CMPQ DI, $+0
+	JEQ  rarely14
+
+endif15:
+	CMPQ R9, $+0
+	JEQ  rarely16
+
+endif17:
 	CMPQ    R11, $+64
-	JLT     endif15
+	JLT     endif19
 	PCALIGN $0x20
 
-loop14:
+loop18:
 	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z3
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Z3
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), Z5
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z6
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Z6
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (SI), Z7
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z8
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Z8
+	LEAQ        (SI)(DI*2), SI
 	VMOVUPS     (SI), Z9
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z10
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Z10
+	LEAQ        (SI)(DI*2), SI
 	VMOVUPS     (R8), Z11
-	ADDQ        R9, R8
-	VMOVUPS     (R8), Z12
-	ADDQ        R9, R8
+	VMOVUPS     (R8)(R9*1), Z12
+	LEAQ        (R8)(R9*2), R8
 	VMOVUPS     (R8), Z13
-	ADDQ        R9, R8
-	VMOVUPS     (R8), Z14
-	ADDQ        R9, R8
+	VMOVUPS     (R8)(R9*1), Z14
+	LEAQ        (R8)(R9*2), R8
 	VDIVPS      Z7, Z0, Z7
 	VDIVPS      Z8, Z3, Z8
 	VDIVPS      Z9, Z5, Z9
@@ -2402,13 +2374,13 @@ loop14:
 	ADDQ        $+64, BX
 	ADDQ        $-64, R11
 	CMPQ        R11, $+64
-	JGE         loop14
+	JGE         loop18
 
-endif15:
+endif19:
 	CMPQ R11, $+16
-	JLT  endif16
+	JLT  endif20
 
-loop17:
+loop21:
 	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Z3
@@ -2426,11 +2398,11 @@ loop17:
 	ADDQ        $+16, BX
 	ADDQ        $-16, R11
 	CMPQ        R11, $+16
-	JGE         loop17
+	JGE         loop21
 
-endif16:
+endif20:
 	CMPQ        R11, $+0
-	JLE         endif18
+	JLE         endif22
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z3
 	VMOVDQU32.Z (R8), K1, Z5
@@ -2443,7 +2415,7 @@ endif16:
 	VPMOVDB     Z5, X5
 	VMOVDQU8    X5, K1, (BX)
 
-endif18:
+endif22:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -2463,11 +2435,63 @@ endif18:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop10
+	JLT   loop11
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely4:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z7
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z7, (CX)
+	JMP          endif5
+
+rarely12:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif13
+
+rarely14:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif15
+
+rarely16:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+	JMP          endif17
 
 // func quantizeInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -2529,34 +2553,22 @@ TEXT ·quantizeInt16AVX512(SB), NOSPLIT, $256-8
 	SUBQ         DI, R9
 
 loop3:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z8
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z8, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
 	CMPQ    DI, $+64
-	JLT     endif6
+	JLT     endif7
 	PCALIGN $0x20
 
-loop5:
+loop6:
 	VMOVUPS      (CX), Z8
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z9
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z9
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z10
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z11
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z11
+	LEAQ         (CX)(DX*2), CX
 	VCMPPS       $0x04, Z8, Z8, K2
 	VCMPPS       $0x04, Z9, Z9, K3
 	VCMPPS       $0x04, Z10, Z10, K4
@@ -2602,13 +2614,13 @@ loop5:
 	ADDQ         $+128, BX
 	ADDQ         $-64, DI
 	CMPQ         DI, $+64
-	JGE          loop5
+	JGE          loop6
 
-endif6:
+endif7:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif8
 
-loop8:
+loop9:
 	VMOVUPS      (CX), Z8
 	ADDQ         DX, CX
 	VCMPPS       $0x04, Z8, Z8, K2
@@ -2625,11 +2637,11 @@ loop8:
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop8
+	JGE          loop9
 
-endif7:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif10
 	VMOVDQU32.Z  (CX), K1, Z8
 	VCMPPS       $0x04, Z8, Z8, K2
 	VPBLENDMD    Z3, Z8, K2, Z8
@@ -2643,7 +2655,7 @@ endif7:
 	VPMOVDW      Z9, Y9
 	VMOVDQU16    Y9, K1, (BX)
 
-endif9:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2670,79 +2682,43 @@ endif2:
 	KMOVQ R10, K1
 	MOVQ  $+0, R10
 
-loop10:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif11
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif11:
-	CMPQ         DI, $+0
-	JNE          endif12
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
-
-endif12:
-	CMPQ         R9, $+0
-	JNE          endif13
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+loop11:
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely12
 
 endif13:
+	CMPQ DI, $+0
+	JEQ  rarely14
+
+endif15:
+	CMPQ R9, $+0
+	JEQ  rarely16
+
+endif17:
 	CMPQ    R11, $+64
-	JLT     endif15
+	JLT     endif19
 	PCALIGN $0x20
 
-loop14:
+loop18:
 	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z4
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Z4
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), Z6
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z7
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Z7
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (SI), Z8
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z9
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Z9
+	LEAQ        (SI)(DI*2), SI
 	VMOVUPS     (SI), Z10
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z11
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Z11
+	LEAQ        (SI)(DI*2), SI
 	VMOVUPS     (R8), Z12
-	ADDQ        R9, R8
-	VMOVUPS     (R8), Z13
-	ADDQ        R9, R8
+	VMOVUPS     (R8)(R9*1), Z13
+	LEAQ        (R8)(R9*2), R8
 	VMOVUPS     (R8), Z14
-	ADDQ        R9, R8
-	VMOVUPS     (R8), Z15
-	ADDQ        R9, R8
+	VMOVUPS     (R8)(R9*1), Z15
+	LEAQ        (R8)(R9*2), R8
 	VDIVPS      Z8, Z0, Z8
 	VDIVPS      Z9, Z4, Z9
 	VDIVPS      Z10, Z6, Z10
@@ -2784,13 +2760,13 @@ loop14:
 	ADDQ        $+128, BX
 	ADDQ        $-64, R11
 	CMPQ        R11, $+64
-	JGE         loop14
+	JGE         loop18
 
-endif15:
+endif19:
 	CMPQ R11, $+16
-	JLT  endif16
+	JLT  endif20
 
-loop17:
+loop21:
 	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Z4
@@ -2810,11 +2786,11 @@ loop17:
 	ADDQ        $+32, BX
 	ADDQ        $-16, R11
 	CMPQ        R11, $+16
-	JGE         loop17
+	JGE         loop21
 
-endif16:
+endif20:
 	CMPQ        R11, $+0
-	JLE         endif18
+	JLE         endif22
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z4
 	VMOVDQU32.Z (R8), K1, Z6
@@ -2829,7 +2805,7 @@ endif16:
 	VPMOVDW     Z6, Y6
 	VMOVDQU16   Y6, K1, (BX)
 
-endif18:
+endif22:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -2849,11 +2825,63 @@ endif18:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop10
+	JLT   loop11
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely4:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z8
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z8, (CX)
+	JMP          endif5
+
+rarely12:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif13
+
+rarely14:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif15
+
+rarely16:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+	JMP          endif17
 
 DATA table_8a036d3835a4<>+0(SB)/8, $0x0000000100000000
 DATA table_8a036d3835a4<>+8(SB)/8, $0x0000000500000004
@@ -2922,34 +2950,22 @@ TEXT ·quantizeUint16AVX512(SB), NOSPLIT, $256-8
 	SUBQ         DI, R9
 
 loop3:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z7
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z7, (CX)
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
 	CMPQ    DI, $+64
-	JLT     endif6
+	JLT     endif7
 	PCALIGN $0x20
 
-loop5:
+loop6:
 	VMOVUPS      (CX), Z7
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z8
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z8
+	LEAQ         (CX)(DX*2), CX
 	VMOVUPS      (CX), Z9
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z10
-	ADDQ         DX, CX
+	VMOVUPS      (CX)(DX*1), Z10
+	LEAQ         (CX)(DX*2), CX
 	VMAXPS       Z1, Z7, Z7
 	VMAXPS       Z1, Z8, Z8
 	VMAXPS       Z1, Z9, Z9
@@ -2987,13 +3003,13 @@ loop5:
 	ADDQ         $+128, BX
 	ADDQ         $-64, DI
 	CMPQ         DI, $+64
-	JGE          loop5
+	JGE          loop6
 
-endif6:
+endif7:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif8
 
-loop8:
+loop9:
 	VMOVUPS      (CX), Z7
 	ADDQ         DX, CX
 	VMAXPS       Z1, Z7, Z7
@@ -3008,11 +3024,11 @@ loop8:
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop8
+	JGE          loop9
 
-endif7:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif9
+	JLE          endif10
 	VMOVDQU32.Z  (CX), K1, Z7
 	VMAXPS       Z1, Z7, Z7
 	VMINPS       Z7, Z2, Z7
@@ -3024,7 +3040,7 @@ endif7:
 	VPMOVDW      Z8, Y8
 	VMOVDQU16    Y8, K1, (BX)
 
-endif9:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3051,79 +3067,43 @@ endif2:
 	KMOVQ R10, K1
 	MOVQ  $+0, R10
 
-loop10:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif11
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif11:
-	CMPQ         DI, $+0
-	JNE          endif12
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
-
-endif12:
-	CMPQ         R9, $+0
-	JNE          endif13
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+loop11:
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely12
 
 endif13:
+	CMPQ DI, $+0
+	JEQ  rarely14
+
+endif15:
+	CMPQ R9, $+0
+	JEQ  rarely16
+
+endif17:
 	CMPQ    R11, $+64
-	JLT     endif15
+	JLT     endif19
 	PCALIGN $0x20
 
-loop14:
+loop18:
 	VMOVUPS     (CX), Z0
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z3
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Z3
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), Z5
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z6
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Z6
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (SI), Z7
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z8
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Z8
+	LEAQ        (SI)(DI*2), SI
 	VMOVUPS     (SI), Z9
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z10
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Z10
+	LEAQ        (SI)(DI*2), SI
 	VMOVUPS     (R8), Z11
-	ADDQ        R9, R8
-	VMOVUPS     (R8), Z12
-	ADDQ        R9, R8
+	VMOVUPS     (R8)(R9*1), Z12
+	LEAQ        (R8)(R9*2), R8
 	VMOVUPS     (R8), Z13
-	ADDQ        R9, R8
-	VMOVUPS     (R8), Z14
-	ADDQ        R9, R8
+	VMOVUPS     (R8)(R9*1), Z14
+	LEAQ        (R8)(R9*2), R8
 	VDIVPS      Z7, Z0, Z7
 	VDIVPS      Z8, Z3, Z8
 	VDIVPS      Z9, Z5, Z9
@@ -3157,13 +3137,13 @@ loop14:
 	ADDQ        $+128, BX
 	ADDQ        $-64, R11
 	CMPQ        R11, $+64
-	JGE         loop14
+	JGE         loop18
 
-endif15:
+endif19:
 	CMPQ R11, $+16
-	JLT  endif16
+	JLT  endif20
 
-loop17:
+loop21:
 	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Z3
@@ -3181,11 +3161,11 @@ loop17:
 	ADDQ        $+32, BX
 	ADDQ        $-16, R11
 	CMPQ        R11, $+16
-	JGE         loop17
+	JGE         loop21
 
-endif16:
+endif20:
 	CMPQ        R11, $+0
-	JLE         endif18
+	JLE         endif22
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z3
 	VMOVDQU32.Z (R8), K1, Z5
@@ -3198,7 +3178,7 @@ endif16:
 	VPMOVDW     Z5, Y5
 	VMOVDQU16   Y5, K1, (BX)
 
-endif18:
+endif22:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -3218,11 +3198,63 @@ endif18:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop10
+	JLT   loop11
 
 endif1:
 	VZEROUPPER
 	RET
+
+rarely4:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z7
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z7, (CX)
+	JMP          endif5
+
+rarely12:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif13
+
+rarely14:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif15
+
+rarely16:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+	JMP          endif17
 
 // func quantizeWideFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3241,78 +3273,42 @@ TEXT ·quantizeWideFloat64AVX2(SB), NOSPLIT, $128-8
 	MOVQ $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTQ (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+16
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), X4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), X5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), X5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), X6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), X7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), X7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Y8
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y9
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y9
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Y10
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y11
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y11
+	LEAQ      (R8)(R9*2), R8
 	VDIVPS    Y4, Y0, Y4
 	VDIVPS    Y5, Y1, Y5
 	VDIVPS    Y6, Y2, Y6
@@ -3330,33 +3326,24 @@ loop5:
 	VADDPD    Y10, Y6, Y10
 	VADDPD    Y11, Y7, Y11
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Y8, (BX)
-	VMOVNTPS  Y9, 32(BX)
-	VMOVNTPS  Y10, 64(BX)
-	VMOVNTPS  Y11, 96(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Y8, (BX)
+	VMOVUPS   Y9, 32(BX)
+	VMOVUPS   Y10, 64(BX)
+	VMOVUPS   Y11, 96(BX)
 
-endif8:
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	VMOVUPS Y10, 64(BX)
-	VMOVUPS Y11, 96(BX)
-
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-16, R11
 	CMPQ R11, $+16
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+4
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), X1
@@ -3371,11 +3358,11 @@ loop10:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R11
 	CMPQ      R11, $+4
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ         R11, $+0
-	JLE          endif11
+	JLE          endif16
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -3391,7 +3378,7 @@ endif9:
 	VADDPD       Y3, Y1, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -3414,6 +3401,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTQ (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y11, 96(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y8, (BX)
+	VMOVNTPS Y9, 32(BX)
+	VMOVNTPS Y10, 64(BX)
+	VMOVNTPS Y11, 96(BX)
+
+endif12:
+	JMP endif11
 
 DATA table_daa961c1c1d1<>+0(SB)/8, $0x0000000000000000
 DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
@@ -3443,78 +3487,42 @@ TEXT ·quantizeWideFloat64AVX512(SB), NOSPLIT, $256-8
 	MOVQ  $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VPBROADCASTQ (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+32
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS     (CX), Y0
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Y1
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Y1
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), Y2
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Y3
-	ADDQ        DX, CX
+	VMOVUPS     (CX)(DX*1), Y3
+	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (SI), Y4
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y5
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Y5
+	LEAQ        (SI)(DI*2), SI
 	VMOVUPS     (SI), Y6
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y7
-	ADDQ        DI, SI
+	VMOVUPS     (SI)(DI*1), Y7
+	LEAQ        (SI)(DI*2), SI
 	VMOVUPS     (R8), Z8
-	ADDQ        R9, R8
-	VMOVUPS     (R8), Z9
-	ADDQ        R9, R8
+	VMOVUPS     (R8)(R9*1), Z9
+	LEAQ        (R8)(R9*2), R8
 	VMOVUPS     (R8), Z10
-	ADDQ        R9, R8
-	VMOVUPS     (R8), Z11
-	ADDQ        R9, R8
+	VMOVUPS     (R8)(R9*1), Z11
+	LEAQ        (R8)(R9*2), R8
 	VDIVPS      Z4, Z0, Z4
 	VDIVPS      Z5, Z1, Z5
 	VDIVPS      Z6, Z2, Z6
@@ -3532,33 +3540,24 @@ loop5:
 	VADDPD      Z10, Z6, Z10
 	VADDPD      Z11, Z7, Z11
 	MOVQ        112(AX), R12
-	SUBQ        $+1, R12
-	ORQ         $+63, R12
-	TESTQ       R12, BX
-	JNE         endif8
-	VMOVNTPS    Z8, (BX)
-	VMOVNTPS    Z9, 64(BX)
-	VMOVNTPS    Z10, 128(BX)
-	VMOVNTPS    Z11, 192(BX)
-	JMP         endif7
+	CMPQ        R12, $+0
+	JNE         rarely10
+	VMOVUPS     Z8, (BX)
+	VMOVUPS     Z9, 64(BX)
+	VMOVUPS     Z10, 128(BX)
+	VMOVUPS     Z11, 192(BX)
 
-endif8:
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-	VMOVUPS Z10, 128(BX)
-	VMOVUPS Z11, 192(BX)
-
-endif7:
+endif11:
 	ADDQ $+256, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+8
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS     (CX), Y0
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Y1
@@ -3573,11 +3572,11 @@ loop10:
 	ADDQ        $+64, BX
 	ADDQ        $-8, R11
 	CMPQ        R11, $+8
-	JGE         loop10
+	JGE         loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU32.Z (CX), K1, Y0
 	VMOVDQU32.Z (SI), K1, Y1
 	VMOVDQU64.Z (R8), K1, Z2
@@ -3587,7 +3586,7 @@ endif9:
 	VADDPD      Z2, Z1, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -3610,6 +3609,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTQ (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
+	VMOVUPS Z10, 128(BX)
+	VMOVUPS Z11, 192(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z8, (BX)
+	VMOVNTPS Z9, 64(BX)
+	VMOVNTPS Z10, 128(BX)
+	VMOVNTPS Z11, 192(BX)
+
+endif12:
+	JMP endif11
 
 // func dequantizeInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3628,78 +3684,42 @@ TEXT ·dequantizeInt8AVX2(SB), NOSPLIT, $128-8
 	MOVQ $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+32
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVQ     (CX), X0
-	ADDQ      DX, CX
-	VMOVQ     (CX), X1
-	ADDQ      DX, CX
+	VMOVQ     (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
 	VMOVQ     (CX), X2
-	ADDQ      DX, CX
-	VMOVQ     (CX), X3
-	ADDQ      DX, CX
+	VMOVQ     (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Y8
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y9
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y9
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Y10
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y11
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y11
+	LEAQ      (R8)(R9*2), R8
 	VPMOVSXBD X0, Y0
 	VPMOVSXBD X1, Y1
 	VPMOVSXBD X2, Y2
@@ -3717,33 +3737,24 @@ loop5:
 	VMULPS    Y6, Y10, Y6
 	VMULPS    Y7, Y11, Y7
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Y4, (BX)
-	VMOVNTPS  Y5, 32(BX)
-	VMOVNTPS  Y6, 64(BX)
-	VMOVNTPS  Y7, 96(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y6, 64(BX)
+	VMOVUPS   Y7, 96(BX)
 
-endif8:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+8
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVQ     (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -3758,11 +3769,11 @@ loop10:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R11
 	CMPQ      R11, $+8
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ         R11, $+0
-	JLE          endif11
+	JLE          endif16
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -3771,26 +3782,26 @@ endif9:
 	MOVQ         R11, R12
 	ADDQ         CX, R12
 	TESTQ        $+1, R11
-	JEQ          piece12
+	JEQ          piece17
 	SUBQ         $+1, R12
 	VPSLLDQ      $0x01, X0, X0
 	VPINSRB      $0x00, (R12), X0, X0
 
-piece12:
+piece17:
 	TESTQ   $+2, R11
-	JEQ     piece13
+	JEQ     piece18
 	SUBQ    $+2, R12
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R12), X0, X0
 
-piece13:
+piece18:
 	TESTQ   $+4, R11
-	JEQ     piece14
+	JEQ     piece19
 	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R12), X0, X0
 
-piece14:
+piece19:
 	VMASKMOVPS (SI), Y1, Y2
 	VMASKMOVPS (R8), Y1, Y3
 	VPMOVSXBD  X0, Y0
@@ -3799,7 +3810,7 @@ piece14:
 	VMULPS     Y2, Y3, Y2
 	VMASKMOVPS Y2, Y1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -3822,6 +3833,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTB (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif12:
+	JMP endif11
 
 // func dequantizeUint8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3840,78 +3908,42 @@ TEXT ·dequantizeUint8AVX2(SB), NOSPLIT, $128-8
 	MOVQ $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+32
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVQ     (CX), X0
-	ADDQ      DX, CX
-	VMOVQ     (CX), X1
-	ADDQ      DX, CX
+	VMOVQ     (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
 	VMOVQ     (CX), X2
-	ADDQ      DX, CX
-	VMOVQ     (CX), X3
-	ADDQ      DX, CX
+	VMOVQ     (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Y8
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y9
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y9
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Y10
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y11
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y11
+	LEAQ      (R8)(R9*2), R8
 	VPMOVZXBD X0, Y0
 	VPMOVZXBD X1, Y1
 	VPMOVZXBD X2, Y2
@@ -3929,33 +3961,24 @@ loop5:
 	VMULPS    Y6, Y10, Y6
 	VMULPS    Y7, Y11, Y7
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Y4, (BX)
-	VMOVNTPS  Y5, 32(BX)
-	VMOVNTPS  Y6, 64(BX)
-	VMOVNTPS  Y7, 96(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y6, 64(BX)
+	VMOVUPS   Y7, 96(BX)
 
-endif8:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+8
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVQ     (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -3970,11 +3993,11 @@ loop10:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R11
 	CMPQ      R11, $+8
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ         R11, $+0
-	JLE          endif11
+	JLE          endif16
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -3983,26 +4006,26 @@ endif9:
 	MOVQ         R11, R12
 	ADDQ         CX, R12
 	TESTQ        $+1, R11
-	JEQ          piece12
+	JEQ          piece17
 	SUBQ         $+1, R12
 	VPSLLDQ      $0x01, X0, X0
 	VPINSRB      $0x00, (R12), X0, X0
 
-piece12:
+piece17:
 	TESTQ   $+2, R11
-	JEQ     piece13
+	JEQ     piece18
 	SUBQ    $+2, R12
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R12), X0, X0
 
-piece13:
+piece18:
 	TESTQ   $+4, R11
-	JEQ     piece14
+	JEQ     piece19
 	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R12), X0, X0
 
-piece14:
+piece19:
 	VMASKMOVPS (SI), Y1, Y2
 	VMASKMOVPS (R8), Y1, Y3
 	VPMOVZXBD  X0, Y0
@@ -4011,7 +4034,7 @@ piece14:
 	VMULPS     Y2, Y3, Y2
 	VMASKMOVPS Y2, Y1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -4034,6 +4057,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTB (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif12:
+	JMP endif11
 
 // func dequantizeInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4052,78 +4132,42 @@ TEXT ·dequantizeInt16AVX2(SB), NOSPLIT, $128-8
 	MOVQ $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+32
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Y8
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y9
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y9
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Y10
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y11
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y11
+	LEAQ      (R8)(R9*2), R8
 	VPMOVSXWD X0, Y0
 	VPMOVSXWD X1, Y1
 	VPMOVSXWD X2, Y2
@@ -4141,33 +4185,24 @@ loop5:
 	VMULPS    Y6, Y10, Y6
 	VMULPS    Y7, Y11, Y7
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Y4, (BX)
-	VMOVNTPS  Y5, 32(BX)
-	VMOVNTPS  Y6, 64(BX)
-	VMOVNTPS  Y7, 96(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y6, 64(BX)
+	VMOVUPS   Y7, 96(BX)
 
-endif8:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+8
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -4182,11 +4217,11 @@ loop10:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R11
 	CMPQ      R11, $+8
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ         R11, $+0
-	JLE          endif11
+	JLE          endif16
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -4196,26 +4231,26 @@ endif9:
 	SHLQ         $0x01, R12
 	ADDQ         CX, R12
 	TESTQ        $+1, R11
-	JEQ          piece12
+	JEQ          piece17
 	SUBQ         $+2, R12
 	VPSLLDQ      $0x02, X0, X0
 	VPINSRW      $0x00, (R12), X0, X0
 
-piece12:
+piece17:
 	TESTQ   $+2, R11
-	JEQ     piece13
+	JEQ     piece18
 	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R12), X0, X0
 
-piece13:
+piece18:
 	TESTQ   $+4, R11
-	JEQ     piece14
+	JEQ     piece19
 	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R12), X0, X0
 
-piece14:
+piece19:
 	VMASKMOVPS (SI), Y1, Y2
 	VMASKMOVPS (R8), Y1, Y3
 	VPMOVSXWD  X0, Y0
@@ -4224,7 +4259,7 @@ piece14:
 	VMULPS     Y2, Y3, Y2
 	VMASKMOVPS Y2, Y1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -4247,6 +4282,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif12:
+	JMP endif11
 
 // func dequantizeUint16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4265,78 +4357,42 @@ TEXT ·dequantizeUint16AVX2(SB), NOSPLIT, $128-8
 	MOVQ $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+32
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Y8
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y9
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y9
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Y10
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y11
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y11
+	LEAQ      (R8)(R9*2), R8
 	VPMOVZXWD X0, Y0
 	VPMOVZXWD X1, Y1
 	VPMOVZXWD X2, Y2
@@ -4354,33 +4410,24 @@ loop5:
 	VMULPS    Y6, Y10, Y6
 	VMULPS    Y7, Y11, Y7
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Y4, (BX)
-	VMOVNTPS  Y5, 32(BX)
-	VMOVNTPS  Y6, 64(BX)
-	VMOVNTPS  Y7, 96(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y6, 64(BX)
+	VMOVUPS   Y7, 96(BX)
 
-endif8:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+8
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -4395,11 +4442,11 @@ loop10:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R11
 	CMPQ      R11, $+8
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ         R11, $+0
-	JLE          endif11
+	JLE          endif16
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -4409,26 +4456,26 @@ endif9:
 	SHLQ         $0x01, R12
 	ADDQ         CX, R12
 	TESTQ        $+1, R11
-	JEQ          piece12
+	JEQ          piece17
 	SUBQ         $+2, R12
 	VPSLLDQ      $0x02, X0, X0
 	VPINSRW      $0x00, (R12), X0, X0
 
-piece12:
+piece17:
 	TESTQ   $+2, R11
-	JEQ     piece13
+	JEQ     piece18
 	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R12), X0, X0
 
-piece13:
+piece18:
 	TESTQ   $+4, R11
-	JEQ     piece14
+	JEQ     piece19
 	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R12), X0, X0
 
-piece14:
+piece19:
 	VMASKMOVPS (SI), Y1, Y2
 	VMASKMOVPS (R8), Y1, Y3
 	VPMOVZXWD  X0, Y0
@@ -4437,7 +4484,7 @@ piece14:
 	VMULPS     Y2, Y3, Y2
 	VMASKMOVPS Y2, Y1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -4460,6 +4507,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif12:
+	JMP endif11
 
 // func dequantizeInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -4483,78 +4587,42 @@ TEXT ·dequantizeInt8AVX512(SB), NOSPLIT, $256-8
 	MOVQ  $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+64
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Z8
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Z9
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Z9
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Z10
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Z11
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Z11
+	LEAQ      (R8)(R9*2), R8
 	VPMOVSXBD X0, Z0
 	VPMOVSXBD X1, Z1
 	VPMOVSXBD X2, Z2
@@ -4572,33 +4640,24 @@ loop5:
 	VMULPS    Z6, Z10, Z6
 	VMULPS    Z7, Z11, Z7
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Z4, (BX)
-	VMOVNTPS  Z5, 64(BX)
-	VMOVNTPS  Z6, 128(BX)
-	VMOVNTPS  Z7, 192(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Z4, (BX)
+	VMOVUPS   Z5, 64(BX)
+	VMOVUPS   Z6, 128(BX)
+	VMOVUPS   Z7, 192(BX)
 
-endif8:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-
-endif7:
+endif11:
 	ADDQ $+256, BX
 	ADDQ $-64, R11
 	CMPQ R11, $+64
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+16
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z1
@@ -4613,11 +4672,11 @@ loop10:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R11
 	CMPQ      R11, $+16
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU8.Z  (CX), K1, X0
 	VMOVDQU32.Z (SI), K1, Z1
 	VMOVDQU32.Z (R8), K1, Z2
@@ -4627,7 +4686,7 @@ endif9:
 	VMULPS      Z1, Z2, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -4650,6 +4709,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTB (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
+
+endif12:
+	JMP endif11
 
 // func dequantizeUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -4673,78 +4789,42 @@ TEXT ·dequantizeUint8AVX512(SB), NOSPLIT, $256-8
 	MOVQ  $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+64
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Z8
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Z9
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Z9
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Z10
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Z11
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Z11
+	LEAQ      (R8)(R9*2), R8
 	VPMOVZXBD X0, Z0
 	VPMOVZXBD X1, Z1
 	VPMOVZXBD X2, Z2
@@ -4762,33 +4842,24 @@ loop5:
 	VMULPS    Z6, Z10, Z6
 	VMULPS    Z7, Z11, Z7
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Z4, (BX)
-	VMOVNTPS  Z5, 64(BX)
-	VMOVNTPS  Z6, 128(BX)
-	VMOVNTPS  Z7, 192(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Z4, (BX)
+	VMOVUPS   Z5, 64(BX)
+	VMOVUPS   Z6, 128(BX)
+	VMOVUPS   Z7, 192(BX)
 
-endif8:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-
-endif7:
+endif11:
 	ADDQ $+256, BX
 	ADDQ $-64, R11
 	CMPQ R11, $+64
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+16
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z1
@@ -4803,11 +4874,11 @@ loop10:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R11
 	CMPQ      R11, $+16
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU8.Z  (CX), K1, X0
 	VMOVDQU32.Z (SI), K1, Z1
 	VMOVDQU32.Z (R8), K1, Z2
@@ -4817,7 +4888,7 @@ endif9:
 	VMULPS      Z1, Z2, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -4840,6 +4911,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTB (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
+
+endif12:
+	JMP endif11
 
 // func dequantizeInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -4863,78 +4991,42 @@ TEXT ·dequantizeInt16AVX512(SB), NOSPLIT, $256-8
 	MOVQ  $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+64
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Z8
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Z9
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Z9
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Z10
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Z11
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Z11
+	LEAQ      (R8)(R9*2), R8
 	VPMOVSXWD Y0, Z0
 	VPMOVSXWD Y1, Z1
 	VPMOVSXWD Y2, Z2
@@ -4952,33 +5044,24 @@ loop5:
 	VMULPS    Z6, Z10, Z6
 	VMULPS    Z7, Z11, Z7
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Z4, (BX)
-	VMOVNTPS  Z5, 64(BX)
-	VMOVNTPS  Z6, 128(BX)
-	VMOVNTPS  Z7, 192(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Z4, (BX)
+	VMOVUPS   Z5, 64(BX)
+	VMOVUPS   Z6, 128(BX)
+	VMOVUPS   Z7, 192(BX)
 
-endif8:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-
-endif7:
+endif11:
 	ADDQ $+256, BX
 	ADDQ $-64, R11
 	CMPQ R11, $+64
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+16
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS   (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z1
@@ -4993,11 +5076,11 @@ loop10:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R11
 	CMPQ      R11, $+16
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU16.Z (CX), K1, Y0
 	VMOVDQU32.Z (SI), K1, Z1
 	VMOVDQU32.Z (R8), K1, Z2
@@ -5007,7 +5090,7 @@ endif9:
 	VMULPS      Z1, Z2, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -5030,6 +5113,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
+
+endif12:
+	JMP endif11
 
 // func dequantizeUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -5053,78 +5193,42 @@ TEXT ·dequantizeUint16AVX512(SB), NOSPLIT, $256-8
 	MOVQ  $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+64
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Z8
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Z9
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Z9
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Z10
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Z11
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Z11
+	LEAQ      (R8)(R9*2), R8
 	VPMOVZXWD Y0, Z0
 	VPMOVZXWD Y1, Z1
 	VPMOVZXWD Y2, Z2
@@ -5142,33 +5246,24 @@ loop5:
 	VMULPS    Z6, Z10, Z6
 	VMULPS    Z7, Z11, Z7
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Z4, (BX)
-	VMOVNTPS  Z5, 64(BX)
-	VMOVNTPS  Z6, 128(BX)
-	VMOVNTPS  Z7, 192(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Z4, (BX)
+	VMOVUPS   Z5, 64(BX)
+	VMOVUPS   Z6, 128(BX)
+	VMOVUPS   Z7, 192(BX)
 
-endif8:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-
-endif7:
+endif11:
 	ADDQ $+256, BX
 	ADDQ $-64, R11
 	CMPQ R11, $+64
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+16
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS   (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z1
@@ -5183,11 +5278,11 @@ loop10:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R11
 	CMPQ      R11, $+16
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU16.Z (CX), K1, Y0
 	VMOVDQU32.Z (SI), K1, Z1
 	VMOVDQU32.Z (R8), K1, Z2
@@ -5197,7 +5292,7 @@ endif9:
 	VMULPS      Z1, Z2, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -5220,6 +5315,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
+
+endif12:
+	JMP endif11
 
 // func dequantizeWideInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5238,78 +5390,42 @@ TEXT ·dequantizeWideInt32AVX2(SB), NOSPLIT, $128-8
 	MOVQ $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+16
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS   (CX), X0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), X2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), X3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), X3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), X8
-	ADDQ      R9, R8
-	VMOVUPS   (R8), X9
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), X9
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), X10
-	ADDQ      R9, R8
-	VMOVUPS   (R8), X11
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), X11
+	LEAQ      (R8)(R9*2), R8
 	VCVTDQ2PD X0, Y0
 	VCVTDQ2PD X1, Y1
 	VCVTDQ2PD X2, Y2
@@ -5327,33 +5443,24 @@ loop5:
 	VMULPD    Y6, Y10, Y6
 	VMULPD    Y7, Y11, Y7
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Y4, (BX)
-	VMOVNTPS  Y5, 32(BX)
-	VMOVNTPS  Y6, 64(BX)
-	VMOVNTPS  Y7, 96(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y6, 64(BX)
+	VMOVUPS   Y7, 96(BX)
 
-endif8:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif7:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-16, R11
 	CMPQ R11, $+16
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+4
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -5368,11 +5475,11 @@ loop10:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R11
 	CMPQ      R11, $+4
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ         R11, $+0
-	JLE          endif11
+	JLE          endif16
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -5388,7 +5495,7 @@ endif9:
 	VMULPD       Y3, Y1, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -5411,6 +5518,63 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif12:
+	JMP endif11
 
 // func dequantizeWideInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -5434,78 +5598,42 @@ TEXT ·dequantizeWideInt32AVX512(SB), NOSPLIT, $256-8
 	MOVQ  $+0, R10
 
 loop1:
-	MOVQ         (AX), R11
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
-	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
 
 endif3:
-	CMPQ         R9, $+0
-	JNE          endif4
-	MOVQ         104(AX), R8
-	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+	CMPQ DI, $+0
+	JEQ  rarely4
 
-endif4:
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
 	CMPQ    R11, $+32
-	JLT     endif6
+	JLT     endif9
 	PCALIGN $0x20
 
-loop5:
+loop8:
 	VMOVUPS   (CX), Y0
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z4
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z5
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z5
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
 	VMOVUPS   (R8), Y8
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y9
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y9
+	LEAQ      (R8)(R9*2), R8
 	VMOVUPS   (R8), Y10
-	ADDQ      R9, R8
-	VMOVUPS   (R8), Y11
-	ADDQ      R9, R8
+	VMOVUPS   (R8)(R9*1), Y11
+	LEAQ      (R8)(R9*2), R8
 	VCVTDQ2PD Y0, Z0
 	VCVTDQ2PD Y1, Z1
 	VCVTDQ2PD Y2, Z2
@@ -5523,33 +5651,24 @@ loop5:
 	VMULPD    Z6, Z10, Z6
 	VMULPD    Z7, Z11, Z7
 	MOVQ      112(AX), R12
-	SUBQ      $+1, R12
-	ORQ       $+63, R12
-	TESTQ     R12, BX
-	JNE       endif8
-	VMOVNTPS  Z4, (BX)
-	VMOVNTPS  Z5, 64(BX)
-	VMOVNTPS  Z6, 128(BX)
-	VMOVNTPS  Z7, 192(BX)
-	JMP       endif7
+	CMPQ      R12, $+0
+	JNE       rarely10
+	VMOVUPS   Z4, (BX)
+	VMOVUPS   Z5, 64(BX)
+	VMOVUPS   Z6, 128(BX)
+	VMOVUPS   Z7, 192(BX)
 
-endif8:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-
-endif7:
+endif11:
 	ADDQ $+256, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop5
+	JGE  loop8
 
-endif6:
+endif9:
 	CMPQ R11, $+8
-	JLT  endif9
+	JLT  endif14
 
-loop10:
+loop15:
 	VMOVUPS   (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z1
@@ -5564,11 +5683,11 @@ loop10:
 	ADDQ      $+64, BX
 	ADDQ      $-8, R11
 	CMPQ      R11, $+8
-	JGE       loop10
+	JGE       loop15
 
-endif9:
+endif14:
 	CMPQ        R11, $+0
-	JLE         endif11
+	JLE         endif16
 	VMOVDQU32.Z (CX), K1, Y0
 	VMOVDQU64.Z (SI), K1, Z1
 	VMOVDQU32.Z (R8), K1, Y2
@@ -5578,7 +5697,7 @@ endif9:
 	VMULPD      Z1, Z2, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif11:
+endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -5601,3 +5720,60 @@ endif11:
 	JLT   loop1
 	VZEROUPPER
 	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTQ (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
+
+endif12:
+	JMP endif11

@@ -62,32 +62,22 @@ loop3:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif4
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V7.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F7, 0(R2)
+	BEQ rarely4
 
-endif4:
+endif5:
 	CMP $16, R6
-	BLT endif6
+	BLT endif7
 	PCALIGN $16
 
-loop5:
+loop6:
 	FMOVQ 0(R2), F7
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F8
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F8
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F9
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F10
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F10
+	ADD R3<<1, R2, R2
 	WORD $0x4e27e4eb // fcmeq v11.4s, v7.4s, v7.4s
 	WORD $0x6e20596b // mvn v11.16b, v11.16b
 	WORD $0x4e28e50c // fcmeq v12.4s, v8.4s, v8.4s
@@ -139,13 +129,13 @@ loop5:
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop5
+	BGE loop6
 
-endif6:
+endif7:
 	CMP $4, R6
-	BLT endif7
+	BLT endif8
 
-loop8:
+loop9:
 	FMOVQ 0(R2), F7
 	ADD R3, R2, R2
 	WORD $0x4e27e4e8 // fcmeq v8.4s, v7.4s, v7.4s
@@ -165,28 +155,28 @@ loop8:
 	ADD $4, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop8
+	BGE loop9
 
-endif7:
+endif8:
 	CMP $0, R6
-	BLE endif9
+	BLE endif10
 	VMOVI $0, V7.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R8), V7.S[0]
 
-piece10:
+piece11:
 	TST $2, R6
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R8, R8
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R8), V7.D[0]
 
-piece11:
+piece12:
 	WORD $0x4e27e4e8 // fcmeq v8.4s, v7.4s, v7.4s
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
 	WORD $0x6ea81c67 // bit v7.16b, v3.16b, v8.16b
@@ -202,19 +192,19 @@ piece11:
 	WORD $0x0e212908 // xtn v8.8b, v8.8h
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece12
+	BEQ piece13
 	VST1 V8.H[0], (R8)
 	WORD $0x6e081108 // ext v8.16b, v8.16b, v8.16b, #2
 	ADD $2, R8, R8
 
-piece12:
+piece13:
 	TST $1, R6
-	BEQ piece13
+	BEQ piece14
 	VST1 V8.B[0], (R8)
 
-piece13:
+piece14:
 
-endif9:
+endif10:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -236,80 +226,50 @@ endif2:
 	LSL $2, R7, R7
 	MOVD $0, R8
 
-loop14:
+loop15:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif15
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif15:
-	CMP $0, R5
-	BNE endif16
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
-
-endif16:
-	CMP $0, R7
-	BNE endif17
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	BEQ rarely16
 
 endif17:
+	CMP $0, R5
+	BEQ rarely18
+
+endif19:
+	CMP $0, R7
+	BEQ rarely20
+
+endif21:
 	CMP $16, R9
-	BLT endif19
+	BLT endif23
 	PCALIGN $16
 
-loop18:
+loop22:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F6
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F8
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F9
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F10
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F10
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F12
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F12
+	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F13
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F14
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F14
+	ADD R7<<1, R6, R6
 	WORD $0x6e27fc00 // fdiv v0.4s, v0.4s, v7.4s
 	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
 	WORD $0x6e29fca5 // fdiv v5.4s, v5.4s, v9.4s
@@ -353,13 +313,13 @@ loop18:
 	ADD $16, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop18
+	BGE loop22
 
-endif19:
+endif23:
 	CMP $4, R9
-	BLT endif20
+	BLT endif24
 
-loop21:
+loop25:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
@@ -381,62 +341,62 @@ loop21:
 	ADD $4, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop21
+	BGE loop25
 
-endif20:
+endif24:
 	CMP $0, R9
-	BLE endif22
+	BLE endif26
 	VMOVI $0, V0.B16
 	LSL $2, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece23
+	BEQ piece27
 	SUB $4, R2, R2
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
-piece23:
+piece27:
 	TST $2, R9
-	BEQ piece24
+	BEQ piece28
 	SUB $8, R2, R2
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
-piece24:
+piece28:
 	VMOVI $0, V4.B16
 	LSL $2, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece25
+	BEQ piece29
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece25:
+piece29:
 	TST $2, R9
-	BEQ piece26
+	BEQ piece30
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece26:
+piece30:
 	VMOVI $0, V5.B16
 	LSL $2, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece27
+	BEQ piece31
 	SUB $4, R6, R6
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R6), V5.S[0]
 
-piece27:
+piece31:
 	TST $2, R9
-	BEQ piece28
+	BEQ piece32
 	SUB $8, R6, R6
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R6), V5.D[0]
 
-piece28:
+piece32:
 	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
@@ -449,19 +409,19 @@ piece28:
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	WORD $0x0e212800 // xtn v0.8b, v0.8h
 	TST $2, R9
-	BEQ piece29
+	BEQ piece33
 	VST1 V0.H[0], (R1)
 	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
 	ADD $2, R1, R1
 
-piece29:
+piece33:
 	TST $1, R9
-	BEQ piece30
+	BEQ piece34
 	VST1 V0.B[0], (R1)
 
-piece30:
+piece34:
 
-endif22:
+endif26:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -481,10 +441,62 @@ endif22:
 	ADD R9, R6, R6
 	MOVD 8(R0), R9
 	CMP R9, R8
-	BLT loop14
+	BLT loop15
 
 endif1:
 	RET
+
+rarely4:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V7.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F7, 0(R2)
+	B endif5
+
+rarely16:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif17
+
+rarely18:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif19
+
+rarely20:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif21
 
 // func quantizeUint8NEON(a *Args)
 TEXT ·quantizeUint8NEON(SB), NOSPLIT, $64-8
@@ -541,32 +553,22 @@ loop3:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif4
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V6.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F6, 0(R2)
+	BEQ rarely4
 
-endif4:
+endif5:
 	CMP $16, R6
-	BLT endif6
+	BLT endif7
 	PCALIGN $16
 
-loop5:
+loop6:
 	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F7
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F7
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F8
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F9
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F9
+	ADD R3<<1, R2, R2
 	WORD $0x6ea1e4ca // fcmgt v10.4s, v6.4s, v1.4s
 	WORD $0x6ea1e4eb // fcmgt v11.4s, v7.4s, v1.4s
 	WORD $0x6ea1e50c // fcmgt v12.4s, v8.4s, v1.4s
@@ -606,13 +608,13 @@ loop5:
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop5
+	BGE loop6
 
-endif6:
+endif7:
 	CMP $4, R6
-	BLT endif7
+	BLT endif8
 
-loop8:
+loop9:
 	FMOVQ 0(R2), F6
 	ADD R3, R2, R2
 	WORD $0x6ea1e4c7 // fcmgt v7.4s, v6.4s, v1.4s
@@ -629,28 +631,28 @@ loop8:
 	ADD $4, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop8
+	BGE loop9
 
-endif7:
+endif8:
 	CMP $0, R6
-	BLE endif9
+	BLE endif10
 	VMOVI $0, V6.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R8), V6.S[0]
 
-piece10:
+piece11:
 	TST $2, R6
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R8, R8
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R8), V6.D[0]
 
-piece11:
+piece12:
 	WORD $0x6ea1e4c7 // fcmgt v7.4s, v6.4s, v1.4s
 	WORD $0x6ee71c26 // bif v6.16b, v1.16b, v7.16b
 	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
@@ -663,19 +665,19 @@ piece11:
 	WORD $0x0e2128e7 // xtn v7.8b, v7.8h
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece12
+	BEQ piece13
 	VST1 V7.H[0], (R8)
 	WORD $0x6e0710e7 // ext v7.16b, v7.16b, v7.16b, #2
 	ADD $2, R8, R8
 
-piece12:
+piece13:
 	TST $1, R6
-	BEQ piece13
+	BEQ piece14
 	VST1 V7.B[0], (R8)
 
-piece13:
+piece14:
 
-endif9:
+endif10:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -697,80 +699,50 @@ endif2:
 	LSL $2, R7, R7
 	MOVD $0, R8
 
-loop14:
+loop15:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif15
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif15:
-	CMP $0, R5
-	BNE endif16
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
-
-endif16:
-	CMP $0, R7
-	BNE endif17
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	BEQ rarely16
 
 endif17:
+	CMP $0, R5
+	BEQ rarely18
+
+endif19:
+	CMP $0, R7
+	BEQ rarely20
+
+endif21:
 	CMP $16, R9
-	BLT endif19
+	BLT endif23
 	PCALIGN $16
 
-loop18:
+loop22:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F5
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F7
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F9
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F9
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F10
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F12
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F13
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F13
+	ADD R7<<1, R6, R6
 	WORD $0x6e26fc00 // fdiv v0.4s, v0.4s, v6.4s
 	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
 	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
@@ -806,13 +778,13 @@ loop18:
 	ADD $16, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop18
+	BGE loop22
 
-endif19:
+endif23:
 	CMP $4, R9
-	BLT endif20
+	BLT endif24
 
-loop21:
+loop25:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F3
@@ -832,62 +804,62 @@ loop21:
 	ADD $4, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop21
+	BGE loop25
 
-endif20:
+endif24:
 	CMP $0, R9
-	BLE endif22
+	BLE endif26
 	VMOVI $0, V0.B16
 	LSL $2, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece23
+	BEQ piece27
 	SUB $4, R2, R2
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
-piece23:
+piece27:
 	TST $2, R9
-	BEQ piece24
+	BEQ piece28
 	SUB $8, R2, R2
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
-piece24:
+piece28:
 	VMOVI $0, V3.B16
 	LSL $2, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece25
+	BEQ piece29
 	SUB $4, R4, R4
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R4), V3.S[0]
 
-piece25:
+piece29:
 	TST $2, R9
-	BEQ piece26
+	BEQ piece30
 	SUB $8, R4, R4
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R4), V3.D[0]
 
-piece26:
+piece30:
 	VMOVI $0, V4.B16
 	LSL $2, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece27
+	BEQ piece31
 	SUB $4, R6, R6
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
-piece27:
+piece31:
 	TST $2, R9
-	BEQ piece28
+	BEQ piece32
 	SUB $8, R6, R6
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R6), V4.D[0]
 
-piece28:
+piece32:
 	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
@@ -898,19 +870,19 @@ piece28:
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	WORD $0x0e212800 // xtn v0.8b, v0.8h
 	TST $2, R9
-	BEQ piece29
+	BEQ piece33
 	VST1 V0.H[0], (R1)
 	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
 	ADD $2, R1, R1
 
-piece29:
+piece33:
 	TST $1, R9
-	BEQ piece30
+	BEQ piece34
 	VST1 V0.B[0], (R1)
 
-piece30:
+piece34:
 
-endif22:
+endif26:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -930,10 +902,62 @@ endif22:
 	ADD R9, R6, R6
 	MOVD 8(R0), R9
 	CMP R9, R8
-	BLT loop14
+	BLT loop15
 
 endif1:
 	RET
+
+rarely4:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V6.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F6, 0(R2)
+	B endif5
+
+rarely16:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif17
+
+rarely18:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif19
+
+rarely20:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif21
 
 // func quantizeInt16NEON(a *Args)
 TEXT ·quantizeInt16NEON(SB), NOSPLIT, $64-8
@@ -993,32 +1017,22 @@ loop3:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif4
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V7.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F7, 0(R2)
+	BEQ rarely4
 
-endif4:
+endif5:
 	CMP $16, R6
-	BLT endif6
+	BLT endif7
 	PCALIGN $16
 
-loop5:
+loop6:
 	FMOVQ 0(R2), F7
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F8
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F8
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F9
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F10
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F10
+	ADD R3<<1, R2, R2
 	WORD $0x4e27e4eb // fcmeq v11.4s, v7.4s, v7.4s
 	WORD $0x6e20596b // mvn v11.16b, v11.16b
 	WORD $0x4e28e50c // fcmeq v12.4s, v8.4s, v8.4s
@@ -1070,13 +1084,13 @@ loop5:
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop5
+	BGE loop6
 
-endif6:
+endif7:
 	CMP $4, R6
-	BLT endif7
+	BLT endif8
 
-loop8:
+loop9:
 	FMOVQ 0(R2), F7
 	ADD R3, R2, R2
 	WORD $0x4e27e4e8 // fcmeq v8.4s, v7.4s, v7.4s
@@ -1095,28 +1109,28 @@ loop8:
 	ADD $8, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop8
+	BGE loop9
 
-endif7:
+endif8:
 	CMP $0, R6
-	BLE endif9
+	BLE endif10
 	VMOVI $0, V7.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R8), V7.S[0]
 
-piece10:
+piece11:
 	TST $2, R6
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R8, R8
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R8), V7.D[0]
 
-piece11:
+piece12:
 	WORD $0x4e27e4e8 // fcmeq v8.4s, v7.4s, v7.4s
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
 	WORD $0x6ea81c67 // bit v7.16b, v3.16b, v8.16b
@@ -1131,19 +1145,19 @@ piece11:
 	WORD $0x0e612908 // xtn v8.4h, v8.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece12
+	BEQ piece13
 	FMOVS F8, 0(R8)
 	WORD $0x6e082108 // ext v8.16b, v8.16b, v8.16b, #4
 	ADD $4, R8, R8
 
-piece12:
+piece13:
 	TST $1, R6
-	BEQ piece13
+	BEQ piece14
 	VST1 V8.H[0], (R8)
 
-piece13:
+piece14:
 
-endif9:
+endif10:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -1165,80 +1179,50 @@ endif2:
 	LSL $2, R7, R7
 	MOVD $0, R8
 
-loop14:
+loop15:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif15
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif15:
-	CMP $0, R5
-	BNE endif16
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
-
-endif16:
-	CMP $0, R7
-	BNE endif17
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	BEQ rarely16
 
 endif17:
+	CMP $0, R5
+	BEQ rarely18
+
+endif19:
+	CMP $0, R7
+	BEQ rarely20
+
+endif21:
 	CMP $16, R9
-	BLT endif19
+	BLT endif23
 	PCALIGN $16
 
-loop18:
+loop22:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F4
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F6
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F8
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F9
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F10
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F10
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F12
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F12
+	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F13
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F14
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F14
+	ADD R7<<1, R6, R6
 	WORD $0x6e27fc00 // fdiv v0.4s, v0.4s, v7.4s
 	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
 	WORD $0x6e29fca5 // fdiv v5.4s, v5.4s, v9.4s
@@ -1282,13 +1266,13 @@ loop18:
 	ADD $32, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop18
+	BGE loop22
 
-endif19:
+endif23:
 	CMP $4, R9
-	BLT endif20
+	BLT endif24
 
-loop21:
+loop25:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
@@ -1309,62 +1293,62 @@ loop21:
 	ADD $8, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop21
+	BGE loop25
 
-endif20:
+endif24:
 	CMP $0, R9
-	BLE endif22
+	BLE endif26
 	VMOVI $0, V0.B16
 	LSL $2, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece23
+	BEQ piece27
 	SUB $4, R2, R2
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
-piece23:
+piece27:
 	TST $2, R9
-	BEQ piece24
+	BEQ piece28
 	SUB $8, R2, R2
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
-piece24:
+piece28:
 	VMOVI $0, V4.B16
 	LSL $2, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece25
+	BEQ piece29
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece25:
+piece29:
 	TST $2, R9
-	BEQ piece26
+	BEQ piece30
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece26:
+piece30:
 	VMOVI $0, V5.B16
 	LSL $2, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece27
+	BEQ piece31
 	SUB $4, R6, R6
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R6), V5.S[0]
 
-piece27:
+piece31:
 	TST $2, R9
-	BEQ piece28
+	BEQ piece32
 	SUB $8, R6, R6
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R6), V5.D[0]
 
-piece28:
+piece32:
 	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
@@ -1376,19 +1360,19 @@ piece28:
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	TST $2, R9
-	BEQ piece29
+	BEQ piece33
 	FMOVS F0, 0(R1)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R1, R1
 
-piece29:
+piece33:
 	TST $1, R9
-	BEQ piece30
+	BEQ piece34
 	VST1 V0.H[0], (R1)
 
-piece30:
+piece34:
 
-endif22:
+endif26:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -1408,10 +1392,62 @@ endif22:
 	ADD R9, R6, R6
 	MOVD 8(R0), R9
 	CMP R9, R8
-	BLT loop14
+	BLT loop15
 
 endif1:
 	RET
+
+rarely4:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V7.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F7, 0(R2)
+	B endif5
+
+rarely16:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif17
+
+rarely18:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif19
+
+rarely20:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif21
 
 // func quantizeUint16NEON(a *Args)
 TEXT ·quantizeUint16NEON(SB), NOSPLIT, $64-8
@@ -1468,32 +1504,22 @@ loop3:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif4
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V6.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F6, 0(R2)
+	BEQ rarely4
 
-endif4:
+endif5:
 	CMP $16, R6
-	BLT endif6
+	BLT endif7
 	PCALIGN $16
 
-loop5:
+loop6:
 	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F7
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F7
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F8
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F9
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F9
+	ADD R3<<1, R2, R2
 	WORD $0x6ea1e4ca // fcmgt v10.4s, v6.4s, v1.4s
 	WORD $0x6ea1e4eb // fcmgt v11.4s, v7.4s, v1.4s
 	WORD $0x6ea1e50c // fcmgt v12.4s, v8.4s, v1.4s
@@ -1533,13 +1559,13 @@ loop5:
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
-	BGE loop5
+	BGE loop6
 
-endif6:
+endif7:
 	CMP $4, R6
-	BLT endif7
+	BLT endif8
 
-loop8:
+loop9:
 	FMOVQ 0(R2), F6
 	ADD R3, R2, R2
 	WORD $0x6ea1e4c7 // fcmgt v7.4s, v6.4s, v1.4s
@@ -1555,28 +1581,28 @@ loop8:
 	ADD $8, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop8
+	BGE loop9
 
-endif7:
+endif8:
 	CMP $0, R6
-	BLE endif9
+	BLE endif10
 	VMOVI $0, V6.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R8, R8
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R8), V6.S[0]
 
-piece10:
+piece11:
 	TST $2, R6
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R8, R8
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R8), V6.D[0]
 
-piece11:
+piece12:
 	WORD $0x6ea1e4c7 // fcmgt v7.4s, v6.4s, v1.4s
 	WORD $0x6ee71c26 // bif v6.16b, v1.16b, v7.16b
 	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
@@ -1588,19 +1614,19 @@ piece11:
 	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
 	MOVD R1, R8
 	TST $2, R6
-	BEQ piece12
+	BEQ piece13
 	FMOVS F7, 0(R8)
 	WORD $0x6e0720e7 // ext v7.16b, v7.16b, v7.16b, #4
 	ADD $4, R8, R8
 
-piece12:
+piece13:
 	TST $1, R6
-	BEQ piece13
+	BEQ piece14
 	VST1 V7.H[0], (R8)
 
-piece13:
+piece14:
 
-endif9:
+endif10:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -1622,80 +1648,50 @@ endif2:
 	LSL $2, R7, R7
 	MOVD $0, R8
 
-loop14:
+loop15:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif15
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif15:
-	CMP $0, R5
-	BNE endif16
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
-
-endif16:
-	CMP $0, R7
-	BNE endif17
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	BEQ rarely16
 
 endif17:
+	CMP $0, R5
+	BEQ rarely18
+
+endif19:
+	CMP $0, R7
+	BEQ rarely20
+
+endif21:
 	CMP $16, R9
-	BLT endif19
+	BLT endif23
 	PCALIGN $16
 
-loop18:
+loop22:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVQ 0(R10), F5
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F7
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F9
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F9
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F10
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F12
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F13
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F13
+	ADD R7<<1, R6, R6
 	WORD $0x6e26fc00 // fdiv v0.4s, v0.4s, v6.4s
 	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
 	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
@@ -1731,13 +1727,13 @@ loop18:
 	ADD $32, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop18
+	BGE loop22
 
-endif19:
+endif23:
 	CMP $4, R9
-	BLT endif20
+	BLT endif24
 
-loop21:
+loop25:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F3
@@ -1756,62 +1752,62 @@ loop21:
 	ADD $8, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop21
+	BGE loop25
 
-endif20:
+endif24:
 	CMP $0, R9
-	BLE endif22
+	BLE endif26
 	VMOVI $0, V0.B16
 	LSL $2, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece23
+	BEQ piece27
 	SUB $4, R2, R2
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
-piece23:
+piece27:
 	TST $2, R9
-	BEQ piece24
+	BEQ piece28
 	SUB $8, R2, R2
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
-piece24:
+piece28:
 	VMOVI $0, V3.B16
 	LSL $2, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece25
+	BEQ piece29
 	SUB $4, R4, R4
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R4), V3.S[0]
 
-piece25:
+piece29:
 	TST $2, R9
-	BEQ piece26
+	BEQ piece30
 	SUB $8, R4, R4
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R4), V3.D[0]
 
-piece26:
+piece30:
 	VMOVI $0, V4.B16
 	LSL $2, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece27
+	BEQ piece31
 	SUB $4, R6, R6
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
-piece27:
+piece31:
 	TST $2, R9
-	BEQ piece28
+	BEQ piece32
 	SUB $8, R6, R6
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R6), V4.D[0]
 
-piece28:
+piece32:
 	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
@@ -1821,19 +1817,19 @@ piece28:
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	TST $2, R9
-	BEQ piece29
+	BEQ piece33
 	FMOVS F0, 0(R1)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R1, R1
 
-piece29:
+piece33:
 	TST $1, R9
-	BEQ piece30
+	BEQ piece34
 	VST1 V0.H[0], (R1)
 
-piece30:
+piece34:
 
-endif22:
+endif26:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -1853,10 +1849,62 @@ endif22:
 	ADD R9, R6, R6
 	MOVD 8(R0), R9
 	CMP R9, R8
-	BLT loop14
+	BLT loop15
 
 endif1:
 	RET
+
+rarely4:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V6.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F6, 0(R2)
+	B endif5
+
+rarely16:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif17
+
+rarely18:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif19
+
+rarely20:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif21
 
 // func quantizeWideFloat64NEON(a *Args)
 TEXT ·quantizeWideFloat64NEON(SB), NOSPLIT, $64-8
@@ -1877,76 +1925,46 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $8, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVD 0(R10), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVD 0(R10), F3
+	ADD R3<<1, R2, R2
 	FMOVD 0(R4), F4
-	ADD R5, R4, R4
-	FMOVD 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVD 0(R10), F5
+	ADD R5<<1, R4, R4
 	FMOVD 0(R4), F6
-	ADD R5, R4, R4
-	FMOVD 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVD 0(R10), F7
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F9
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F9
+	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R6, R6
 	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
 	WORD $0x6e25fc21 // fdiv v1.4s, v1.4s, v5.4s
 	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
@@ -1970,13 +1988,13 @@ loop5:
 	ADD $64, R1, R1
 	ADD $-8, R9, R9
 	CMP $8, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $2, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	FMOVD 0(R4), F1
@@ -1991,52 +2009,52 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-2, R9, R9
 	CMP $2, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V0.B16
 	LSL $2, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $4, R2, R2
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
-piece10:
+piece13:
 	VMOVI $0, V1.B16
 	LSL $2, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece11:
+piece14:
 	VMOVI $0, V2.B16
 	LSL $3, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece12:
+piece15:
 	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	TST $1, R9
-	BEQ piece13
+	BEQ piece16
 	FMOVD F0, 0(R1)
 
-piece13:
+piece16:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -2059,6 +2077,45 @@ endif9:
 	BLT loop1
 	RET
 
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif7
+
 // func dequantizeInt8NEON(a *Args)
 TEXT ·dequantizeInt8NEON(SB), NOSPLIT, $64-8
 	MOVD a+0(FP), R0
@@ -2078,76 +2135,46 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $16, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVS 0(R2), F0
-	ADD R3, R2, R2
-	FMOVS 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVS 0(R10), F1
+	ADD R3<<1, R2, R2
 	FMOVS 0(R2), F2
-	ADD R3, R2, R2
-	FMOVS 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVS 0(R10), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F7
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F9
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F9
+	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R6, R6
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x0f08a421 // sxtl v1.8h, v1.8b
@@ -2175,13 +2202,13 @@ loop5:
 	ADD $64, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $4, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVS 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -2197,81 +2224,81 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V0.B16
 	LSL $0, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $1, R2, R2
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R2), V0.B[0]
 
-piece10:
+piece13:
 	TST $2, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $2, R2, R2
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R2), V0.H[0]
 
-piece11:
+piece14:
 	VMOVI $0, V1.B16
 	LSL $2, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece12:
+piece15:
 	TST $2, R9
-	BEQ piece13
+	BEQ piece16
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece13:
+piece16:
 	VMOVI $0, V2.B16
 	LSL $2, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece14
+	BEQ piece17
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece14:
+piece17:
 	TST $2, R9
-	BEQ piece15
+	BEQ piece18
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece15:
+piece18:
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	TST $2, R9
-	BEQ piece16
+	BEQ piece19
 	FMOVD F0, 0(R1)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R1, R1
 
-piece16:
+piece19:
 	TST $1, R9
-	BEQ piece17
+	BEQ piece20
 	FMOVS F0, 0(R1)
 
-piece17:
+piece20:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -2294,6 +2321,45 @@ endif9:
 	BLT loop1
 	RET
 
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif7
+
 // func dequantizeUint8NEON(a *Args)
 TEXT ·dequantizeUint8NEON(SB), NOSPLIT, $64-8
 	MOVD a+0(FP), R0
@@ -2313,76 +2379,46 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $16, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVS 0(R2), F0
-	ADD R3, R2, R2
-	FMOVS 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVS 0(R10), F1
+	ADD R3<<1, R2, R2
 	FMOVS 0(R2), F2
-	ADD R3, R2, R2
-	FMOVS 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVS 0(R10), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F7
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F9
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F9
+	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R6, R6
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
@@ -2410,13 +2446,13 @@ loop5:
 	ADD $64, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $4, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVS 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -2432,81 +2468,81 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V0.B16
 	LSL $0, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $1, R2, R2
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R2), V0.B[0]
 
-piece10:
+piece13:
 	TST $2, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $2, R2, R2
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R2), V0.H[0]
 
-piece11:
+piece14:
 	VMOVI $0, V1.B16
 	LSL $2, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece12:
+piece15:
 	TST $2, R9
-	BEQ piece13
+	BEQ piece16
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece13:
+piece16:
 	VMOVI $0, V2.B16
 	LSL $2, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece14
+	BEQ piece17
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece14:
+piece17:
 	TST $2, R9
-	BEQ piece15
+	BEQ piece18
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece15:
+piece18:
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	TST $2, R9
-	BEQ piece16
+	BEQ piece19
 	FMOVD F0, 0(R1)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R1, R1
 
-piece16:
+piece19:
 	TST $1, R9
-	BEQ piece17
+	BEQ piece20
 	FMOVS F0, 0(R1)
 
-piece17:
+piece20:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -2529,6 +2565,45 @@ endif9:
 	BLT loop1
 	RET
 
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif7
+
 // func dequantizeInt16NEON(a *Args)
 TEXT ·dequantizeInt16NEON(SB), NOSPLIT, $64-8
 	MOVD a+0(FP), R0
@@ -2548,76 +2623,46 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $16, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVD 0(R10), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVD 0(R10), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F7
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F9
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F9
+	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R6, R6
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
@@ -2641,13 +2686,13 @@ loop5:
 	ADD $64, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $4, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -2662,80 +2707,80 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V0.B16
 	LSL $1, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $2, R2, R2
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R2), V0.H[0]
 
-piece10:
+piece13:
 	TST $2, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $4, R2, R2
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
-piece11:
+piece14:
 	VMOVI $0, V1.B16
 	LSL $2, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece12:
+piece15:
 	TST $2, R9
-	BEQ piece13
+	BEQ piece16
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece13:
+piece16:
 	VMOVI $0, V2.B16
 	LSL $2, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece14
+	BEQ piece17
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece14:
+piece17:
 	TST $2, R9
-	BEQ piece15
+	BEQ piece18
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece15:
+piece18:
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	TST $2, R9
-	BEQ piece16
+	BEQ piece19
 	FMOVD F0, 0(R1)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R1, R1
 
-piece16:
+piece19:
 	TST $1, R9
-	BEQ piece17
+	BEQ piece20
 	FMOVS F0, 0(R1)
 
-piece17:
+piece20:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -2758,6 +2803,45 @@ endif9:
 	BLT loop1
 	RET
 
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif7
+
 // func dequantizeUint16NEON(a *Args)
 TEXT ·dequantizeUint16NEON(SB), NOSPLIT, $64-8
 	MOVD a+0(FP), R0
@@ -2777,76 +2861,46 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $16, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVD 0(R10), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVD 0(R10), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F7
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R6), F8
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F9
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F9
+	ADD R7<<1, R6, R6
 	FMOVQ 0(R6), F10
-	ADD R7, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R6, R6
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
@@ -2870,13 +2924,13 @@ loop5:
 	ADD $64, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $4, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -2891,80 +2945,80 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V0.B16
 	LSL $1, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $2, R2, R2
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R2), V0.H[0]
 
-piece10:
+piece13:
 	TST $2, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $4, R2, R2
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
-piece11:
+piece14:
 	VMOVI $0, V1.B16
 	LSL $2, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece12:
+piece15:
 	TST $2, R9
-	BEQ piece13
+	BEQ piece16
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece13:
+piece16:
 	VMOVI $0, V2.B16
 	LSL $2, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece14
+	BEQ piece17
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece14:
+piece17:
 	TST $2, R9
-	BEQ piece15
+	BEQ piece18
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece15:
+piece18:
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	TST $2, R9
-	BEQ piece16
+	BEQ piece19
 	FMOVD F0, 0(R1)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R1, R1
 
-piece16:
+piece19:
 	TST $1, R9
-	BEQ piece17
+	BEQ piece20
 	FMOVS F0, 0(R1)
 
-piece17:
+piece20:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -2987,6 +3041,45 @@ endif9:
 	BLT loop1
 	RET
 
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif7
+
 // func dequantizeWideInt32NEON(a *Args)
 TEXT ·dequantizeWideInt32NEON(SB), NOSPLIT, $64-8
 	MOVD a+0(FP), R0
@@ -3006,76 +3099,46 @@ loop1:
 	MOVD 0(R0), R9
 	LSL $0, R9, R9
 	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R8, R2, R2
-	MOVD 24(R0), R10
-	ADD R10, R2, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R8, R4, R4
-	MOVD 32(R0), R10
-	ADD R10, R4, R10
-	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	BEQ rarely2
 
 endif3:
-	CMP $0, R7
-	BNE endif4
-	MOVD 104(R0), R6
-	MUL R8, R6, R6
-	MOVD 40(R0), R10
-	ADD R10, R6, R10
-	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	CMP $0, R5
+	BEQ rarely4
 
-endif4:
+endif5:
+	CMP $0, R7
+	BEQ rarely6
+
+endif7:
 	CMP $8, R9
-	BLT endif6
+	BLT endif9
 	PCALIGN $16
 
-loop5:
+loop8:
 	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVD 0(R10), F1
+	ADD R3<<1, R2, R2
 	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
+	ADD R3<<0, R2, R10
+	FMOVD 0(R10), F3
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F5
+	ADD R5<<1, R4, R4
 	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F7
+	ADD R5<<1, R4, R4
 	FMOVD 0(R6), F8
-	ADD R7, R6, R6
-	FMOVD 0(R6), F9
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVD 0(R10), F9
+	ADD R7<<1, R6, R6
 	FMOVD 0(R6), F10
-	ADD R7, R6, R6
-	FMOVD 0(R6), F11
-	ADD R7, R6, R6
+	ADD R7<<0, R6, R10
+	FMOVD 0(R10), F11
+	ADD R7<<1, R6, R6
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
 	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
@@ -3107,13 +3170,13 @@ loop5:
 	ADD $64, R1, R1
 	ADD $-8, R9, R9
 	CMP $8, R9
-	BGE loop5
+	BGE loop8
 
-endif6:
+endif9:
 	CMP $2, R9
-	BLT endif7
+	BLT endif10
 
-loop8:
+loop11:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -3130,41 +3193,41 @@ loop8:
 	ADD $16, R1, R1
 	ADD $-2, R9, R9
 	CMP $2, R9
-	BGE loop8
+	BGE loop11
 
-endif7:
+endif10:
 	CMP $0, R9
-	BLE endif9
+	BLE endif12
 	VMOVI $0, V0.B16
 	LSL $2, R9, R10
 	ADD R2, R10, R2
 	TST $1, R9
-	BEQ piece10
+	BEQ piece13
 	SUB $4, R2, R2
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
-piece10:
+piece13:
 	VMOVI $0, V1.B16
 	LSL $3, R9, R2
 	ADD R4, R2, R4
 	TST $1, R9
-	BEQ piece11
+	BEQ piece14
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece11:
+piece14:
 	VMOVI $0, V2.B16
 	LSL $2, R9, R2
 	ADD R6, R2, R6
 	TST $1, R9
-	BEQ piece12
+	BEQ piece15
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece12:
+piece15:
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
 	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
@@ -3172,12 +3235,12 @@ piece12:
 	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
 	TST $1, R9
-	BEQ piece13
+	BEQ piece16
 	FMOVD F0, 0(R1)
 
-piece13:
+piece16:
 
-endif9:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -3199,3 +3262,42 @@ endif9:
 	CMP R9, R8
 	BLT loop1
 	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+	B endif7

@@ -28119,43 +28119,15 @@ loop1:
 	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
 	VMOV V14.D[0], R3
 	CMP $0, R3
-	BNE endif4
+	BNE rarely3
 	WORD $0x4ea285ad // add v13.4s, v13.4s, v2.4s
 	WORD $0x4e231dae // and v14.16b, v13.16b, v3.16b
 	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
 	WORD $0x6f2905ad // ushr v13.4s, v13.4s, #23
 	WORD $0x4ea51dad // orr v13.16b, v13.16b, v5.16b
 	WORD $0x4ea6d5ad // fsub v13.4s, v13.4s, v6.4s
-	B endif3
 
 endif4:
-	WORD $0x4ead340f // cmgt v15.4s, v0.4s, v13.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V14
-	WORD $0x6e2eddae // fmul v14.4s, v13.4s, v14.4s
-	WORD $0x6eef1dae // bif v14.16b, v13.16b, v15.16b
-	WORD $0x4ea285d0 // add v16.4s, v14.4s, v2.4s
-	WORD $0x4e231e0e // and v14.16b, v16.16b, v3.16b
-	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
-	WORD $0x6f290610 // ushr v16.4s, v16.4s, #23
-	WORD $0x4ea51e10 // orr v16.16b, v16.16b, v5.16b
-	WORD $0x4ea6d610 // fsub v16.4s, v16.4s, v6.4s
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V17
-	WORD $0x6eade631 // fcmgt v17.4s, v17.4s, v13.4s
-	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V18
-	VMOVI $0, V19.B16
-	WORD $0x6eaf1e53 // bit v19.16b, v18.16b, v15.16b
-	WORD $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
-	WORD $0x6ef11db0 // bif v16.16b, v13.16b, v17.16b
-	VMOVI $0, V15.B16
-	WORD $0x6eade5ef // fcmgt v15.4s, v15.4s, v13.4s
-	VMOVI $0, V17.B16
-	WORD $0x4e2de631 // fcmeq v17.4s, v17.4s, v13.4s
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V13
-	WORD $0x6eb11db0 // bit v16.16b, v13.16b, v17.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V13
-	WORD $0x6eef1e0d // bif v13.16b, v16.16b, v15.16b
-
-endif3:
 	WORD $0x4ea7d5cf // fsub v15.4s, v14.4s, v7.4s
 	WORD $0x4e27d5ce // fadd v14.4s, v14.4s, v7.4s
 	WORD $0x6e2efdee // fdiv v14.4s, v15.4s, v14.4s
@@ -28214,43 +28186,15 @@ piece7:
 	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
 	VMOV V1.D[0], R3
 	CMP $0, R3
-	BNE endif9
+	BNE rarely8
 	WORD $0x4ea285ad // add v13.4s, v13.4s, v2.4s
 	WORD $0x4e231da3 // and v3.16b, v13.16b, v3.16b
 	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
 	WORD $0x6f2905ad // ushr v13.4s, v13.4s, #23
 	WORD $0x4ea51dad // orr v13.16b, v13.16b, v5.16b
 	WORD $0x4ea6d5ad // fsub v13.4s, v13.4s, v6.4s
-	B endif8
 
 endif9:
-	WORD $0x4ead3400 // cmgt v0.4s, v0.4s, v13.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V1
-	WORD $0x6e21dda1 // fmul v1.4s, v13.4s, v1.4s
-	WORD $0x6ee01da1 // bif v1.16b, v13.16b, v0.16b
-	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
-	WORD $0x4e231c23 // and v3.16b, v1.16b, v3.16b
-	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
-	WORD $0x6f290421 // ushr v1.4s, v1.4s, #23
-	WORD $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
-	WORD $0x4ea6d421 // fsub v1.4s, v1.4s, v6.4s
-	WORD $0x6eade582 // fcmgt v2.4s, v12.4s, v13.4s
-	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V4
-	VMOVI $0, V5.B16
-	WORD $0x6ea01c85 // bit v5.16b, v4.16b, v0.16b
-	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
-	WORD $0x6ee21da1 // bif v1.16b, v13.16b, v2.16b
-	VMOVI $0, V0.B16
-	WORD $0x6eade400 // fcmgt v0.4s, v0.4s, v13.4s
-	VMOVI $0, V2.B16
-	WORD $0x4e2de442 // fcmeq v2.4s, v2.4s, v13.4s
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V4
-	WORD $0x6ea21c81 // bit v1.16b, v4.16b, v2.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V2
-	WORD $0x4ea01c0d // mov v13.16b, v0.16b
-	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
-
-endif8:
 	WORD $0x4ea7d460 // fsub v0.4s, v3.4s, v7.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x6e23fc03 // fdiv v3.4s, v0.4s, v3.4s
@@ -28317,6 +28261,62 @@ piece15:
 endif5:
 	RET
 
+rarely3:
+	WORD $0x4ead340f // cmgt v15.4s, v0.4s, v13.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V14
+	WORD $0x6e2eddae // fmul v14.4s, v13.4s, v14.4s
+	WORD $0x6eef1dae // bif v14.16b, v13.16b, v15.16b
+	WORD $0x4ea285d0 // add v16.4s, v14.4s, v2.4s
+	WORD $0x4e231e0e // and v14.16b, v16.16b, v3.16b
+	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x6f290610 // ushr v16.4s, v16.4s, #23
+	WORD $0x4ea51e10 // orr v16.16b, v16.16b, v5.16b
+	WORD $0x4ea6d610 // fsub v16.4s, v16.4s, v6.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V17
+	WORD $0x6eade631 // fcmgt v17.4s, v17.4s, v13.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V18
+	VMOVI $0, V19.B16
+	WORD $0x6eaf1e53 // bit v19.16b, v18.16b, v15.16b
+	WORD $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
+	WORD $0x6ef11db0 // bif v16.16b, v13.16b, v17.16b
+	VMOVI $0, V15.B16
+	WORD $0x6eade5ef // fcmgt v15.4s, v15.4s, v13.4s
+	VMOVI $0, V17.B16
+	WORD $0x4e2de631 // fcmeq v17.4s, v17.4s, v13.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V13
+	WORD $0x6eb11db0 // bit v16.16b, v13.16b, v17.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V13
+	WORD $0x6eef1e0d // bif v13.16b, v16.16b, v15.16b
+	B endif4
+
+rarely8:
+	WORD $0x4ead3400 // cmgt v0.4s, v0.4s, v13.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V1
+	WORD $0x6e21dda1 // fmul v1.4s, v13.4s, v1.4s
+	WORD $0x6ee01da1 // bif v1.16b, v13.16b, v0.16b
+	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
+	WORD $0x4e231c23 // and v3.16b, v1.16b, v3.16b
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+	WORD $0x6f290421 // ushr v1.4s, v1.4s, #23
+	WORD $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
+	WORD $0x4ea6d421 // fsub v1.4s, v1.4s, v6.4s
+	WORD $0x6eade582 // fcmgt v2.4s, v12.4s, v13.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V4
+	VMOVI $0, V5.B16
+	WORD $0x6ea01c85 // bit v5.16b, v4.16b, v0.16b
+	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
+	WORD $0x6ee21da1 // bif v1.16b, v13.16b, v2.16b
+	VMOVI $0, V0.B16
+	WORD $0x6eade400 // fcmgt v0.4s, v0.4s, v13.4s
+	VMOVI $0, V2.B16
+	WORD $0x4e2de442 // fcmeq v2.4s, v2.4s, v13.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V4
+	WORD $0x6ea21c81 // bit v1.16b, v4.16b, v2.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V2
+	WORD $0x4ea01c0d // mov v13.16b, v0.16b
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	B endif9
+
 // func statLogColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·statLogColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	VMOVQ $0x0010000000000000, $0x0010000000000000, V0
@@ -28352,43 +28352,15 @@ loop1:
 	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
 	VMOV V18.D[0], R3
 	CMP $0, R3
-	BNE endif4
+	BNE rarely3
 	WORD $0x4ee28631 // add v17.2d, v17.2d, v2.2d
 	WORD $0x4e231e32 // and v18.16b, v17.16b, v3.16b
 	WORD $0x4ee48652 // add v18.2d, v18.2d, v4.2d
 	WORD $0x6f4c0631 // ushr v17.2d, v17.2d, #52
 	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
 	WORD $0x4ee6d631 // fsub v17.2d, v17.2d, v6.2d
-	B endif3
 
 endif4:
-	WORD $0x4ef13413 // cmgt v19.2d, v0.2d, v17.2d
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V18
-	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
-	WORD $0x6ef31e32 // bif v18.16b, v17.16b, v19.16b
-	WORD $0x4ee28654 // add v20.2d, v18.2d, v2.2d
-	WORD $0x4e231e92 // and v18.16b, v20.16b, v3.16b
-	WORD $0x4ee48652 // add v18.2d, v18.2d, v4.2d
-	WORD $0x6f4c0694 // ushr v20.2d, v20.2d, #52
-	WORD $0x4ea51e94 // orr v20.16b, v20.16b, v5.16b
-	WORD $0x4ee6d694 // fsub v20.2d, v20.2d, v6.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V21
-	WORD $0x6ef1e6b5 // fcmgt v21.2d, v21.2d, v17.2d
-	VMOVQ $0x404a000000000000, $0x404a000000000000, V22
-	VMOVI $0, V23.B16
-	WORD $0x6eb31ed7 // bit v23.16b, v22.16b, v19.16b
-	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
-	WORD $0x6ef51e34 // bif v20.16b, v17.16b, v21.16b
-	VMOVI $0, V19.B16
-	WORD $0x6ef1e673 // fcmgt v19.2d, v19.2d, v17.2d
-	VMOVI $0, V21.B16
-	WORD $0x4e71e6b5 // fcmeq v21.2d, v21.2d, v17.2d
-	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V17
-	WORD $0x6eb51e34 // bit v20.16b, v17.16b, v21.16b
-	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V17
-	WORD $0x6ef31e91 // bif v17.16b, v20.16b, v19.16b
-
-endif3:
 	WORD $0x4ee7d653 // fsub v19.2d, v18.2d, v7.2d
 	WORD $0x4e67d652 // fadd v18.2d, v18.2d, v7.2d
 	WORD $0x6e72fe72 // fdiv v18.2d, v19.2d, v18.2d
@@ -28448,43 +28420,15 @@ piece6:
 	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
 	VMOV V1.D[0], R3
 	CMP $0, R3
-	BNE endif8
+	BNE rarely7
 	WORD $0x4ee28631 // add v17.2d, v17.2d, v2.2d
 	WORD $0x4e231e23 // and v3.16b, v17.16b, v3.16b
 	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
 	WORD $0x6f4c0631 // ushr v17.2d, v17.2d, #52
 	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
 	WORD $0x4ee6d631 // fsub v17.2d, v17.2d, v6.2d
-	B endif7
 
 endif8:
-	WORD $0x4ef13400 // cmgt v0.2d, v0.2d, v17.2d
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V1
-	WORD $0x6e61de21 // fmul v1.2d, v17.2d, v1.2d
-	WORD $0x6ee01e21 // bif v1.16b, v17.16b, v0.16b
-	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	WORD $0x4e231c23 // and v3.16b, v1.16b, v3.16b
-	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
-	WORD $0x6f4c0421 // ushr v1.2d, v1.2d, #52
-	WORD $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
-	WORD $0x4ee6d421 // fsub v1.2d, v1.2d, v6.2d
-	WORD $0x6ef1e602 // fcmgt v2.2d, v16.2d, v17.2d
-	VMOVQ $0x404a000000000000, $0x404a000000000000, V4
-	VMOVI $0, V5.B16
-	WORD $0x6ea01c85 // bit v5.16b, v4.16b, v0.16b
-	WORD $0x4ee5d421 // fsub v1.2d, v1.2d, v5.2d
-	WORD $0x6ee21e21 // bif v1.16b, v17.16b, v2.16b
-	VMOVI $0, V0.B16
-	WORD $0x6ef1e400 // fcmgt v0.2d, v0.2d, v17.2d
-	VMOVI $0, V2.B16
-	WORD $0x4e71e442 // fcmeq v2.2d, v2.2d, v17.2d
-	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V4
-	WORD $0x6ea21c81 // bit v1.16b, v4.16b, v2.16b
-	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V2
-	WORD $0x4ea01c11 // mov v17.16b, v0.16b
-	WORD $0x6e611c51 // bsl v17.16b, v2.16b, v1.16b
-
-endif7:
 	WORD $0x4ee7d460 // fsub v0.2d, v3.2d, v7.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x6e63fc03 // fdiv v3.2d, v0.2d, v3.2d
@@ -28533,3 +28477,59 @@ piece11:
 
 endif5:
 	RET
+
+rarely3:
+	WORD $0x4ef13413 // cmgt v19.2d, v0.2d, v17.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ef31e32 // bif v18.16b, v17.16b, v19.16b
+	WORD $0x4ee28654 // add v20.2d, v18.2d, v2.2d
+	WORD $0x4e231e92 // and v18.16b, v20.16b, v3.16b
+	WORD $0x4ee48652 // add v18.2d, v18.2d, v4.2d
+	WORD $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	WORD $0x4ea51e94 // orr v20.16b, v20.16b, v5.16b
+	WORD $0x4ee6d694 // fsub v20.2d, v20.2d, v6.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V21
+	WORD $0x6ef1e6b5 // fcmgt v21.2d, v21.2d, v17.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V22
+	VMOVI $0, V23.B16
+	WORD $0x6eb31ed7 // bit v23.16b, v22.16b, v19.16b
+	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x6ef51e34 // bif v20.16b, v17.16b, v21.16b
+	VMOVI $0, V19.B16
+	WORD $0x6ef1e673 // fcmgt v19.2d, v19.2d, v17.2d
+	VMOVI $0, V21.B16
+	WORD $0x4e71e6b5 // fcmeq v21.2d, v21.2d, v17.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V17
+	WORD $0x6eb51e34 // bit v20.16b, v17.16b, v21.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V17
+	WORD $0x6ef31e91 // bif v17.16b, v20.16b, v19.16b
+	B endif4
+
+rarely7:
+	WORD $0x4ef13400 // cmgt v0.2d, v0.2d, v17.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V1
+	WORD $0x6e61de21 // fmul v1.2d, v17.2d, v1.2d
+	WORD $0x6ee01e21 // bif v1.16b, v17.16b, v0.16b
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	WORD $0x4e231c23 // and v3.16b, v1.16b, v3.16b
+	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
+	WORD $0x6f4c0421 // ushr v1.2d, v1.2d, #52
+	WORD $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
+	WORD $0x4ee6d421 // fsub v1.2d, v1.2d, v6.2d
+	WORD $0x6ef1e602 // fcmgt v2.2d, v16.2d, v17.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V4
+	VMOVI $0, V5.B16
+	WORD $0x6ea01c85 // bit v5.16b, v4.16b, v0.16b
+	WORD $0x4ee5d421 // fsub v1.2d, v1.2d, v5.2d
+	WORD $0x6ee21e21 // bif v1.16b, v17.16b, v2.16b
+	VMOVI $0, V0.B16
+	WORD $0x6ef1e400 // fcmgt v0.2d, v0.2d, v17.2d
+	VMOVI $0, V2.B16
+	WORD $0x4e71e442 // fcmeq v2.2d, v2.2d, v17.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V4
+	WORD $0x6ea21c81 // bit v1.16b, v4.16b, v2.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V2
+	WORD $0x4ea01c11 // mov v17.16b, v0.16b
+	WORD $0x6e611c51 // bsl v17.16b, v2.16b, v1.16b
+	B endif8

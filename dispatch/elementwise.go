@@ -66,16 +66,19 @@ func (c *elementwise) run(w *Worker, out *strided.Tensor, in []*strided.Tensor) 
 	s.Pad(1)
 	c.cut(w.Executor, s, &c.program)
 
-	parts, nanos := 1, 0
+	parts, time := 1, 0
 	if c.perPart = c.tiles; c.tiles > 1 && w.Threads > 1 {
-		const picosPerByte = 10
-		nanos = (c.Total/1000 + 1) * (bytes*picosPerByte + c.program.picos(w.Executor))
-		c.perPart = ceilDiv(c.tiles, min(c.tiles, max(nanos/(nanosPerThread/2), 1)))
+		picos := 0
+		for _, step := range c.program.Steps {
+			picos += step.Op.picos(w.Executor, c.program.Compute)
+		}
+		time = nanos(c.Total, bytes, picos)
+		c.perPart = ceilDiv(c.tiles, min(c.tiles, max(time/(nanosPerThread/2), 1)))
 		parts = ceilDiv(c.tiles, c.perPart)
 	}
-	w.Share(c, parts, nanos)
+	w.Share(c, parts, time)
 	if w.Trace != nil {
-		w.Trace(c.plan(w, w.ThreadsFor(parts, nanos)))
+		w.Trace(c.plan(w, w.ThreadsFor(parts, time)))
 	}
 	s.Forget()
 }

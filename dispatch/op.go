@@ -1,6 +1,8 @@
 package dispatch
 
 import (
+	"math"
+
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch/scalar"
 	"github.com/stridewise/stridewise/strided"
@@ -78,15 +80,17 @@ func (p *Program) isOnePass(isa ISA, operands []Operand) bool {
 	return len(p.Steps) == 1 && out == step.Op.DType(0, p.Compute)
 }
 
-// picos estimates the time that the steps take on one element.
-func (p *Program) picos(e *Executor) (picos int) {
-	for _, step := range p.Steps {
-		cost := max(step.Op.Cost, 1)
-		if step.Op.VectorLoop(e.ISA, p.Compute) == nil {
-			picos += 1000 * cost
-		} else {
-			picos += 80 * cost * p.Compute.Size() / e.moves.Bytes * 4
-		}
+// picos estimates the op's time on one element.
+func (op *Op) picos(e *Executor, compute strided.DType) int {
+	const perScalar, perVector = 1000, 320
+	if op.VectorLoop(e.ISA, compute) == nil {
+		return perScalar * max(op.Cost, 1)
 	}
-	return picos
+	return perVector * max(op.Cost, 1) * max(compute.Size(), 4) >> log2(e.moves.Bytes)
+}
+
+// nanos estimates the time for some elements, given the bytes that each moves and the time of its arithmetic.
+func nanos(elements, bytes, picos int) int {
+	const picosPerByte = 10
+	return int(min(int64(elements/1000+1)*int64(bytes*picosPerByte+picos), math.MaxInt32))
 }

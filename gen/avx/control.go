@@ -56,6 +56,8 @@ func (a *assembler) IntOp(op Op, x *Reg, y Source) *Reg {
 	return a.over(x, map[Op]string{Add: "ADDQ", Sub: "SUBQ", Mul: "IMULQ", And: "ANDQ", Or: "ORQ"}[op], source(y))
 }
 
+func (a *assembler) Address(at Addr) *Reg { return a.general("LEAQ", at) }
+
 func (a *assembler) LoadInt(t Type, from Addr) *Reg {
 	if t.IsSigned() {
 		return a.general([]string{"MOVBQSX", "MOVWQSX", "MOVLQSX", "MOVQ"}[t.Log()], from)

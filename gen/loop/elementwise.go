@@ -110,7 +110,7 @@ func (l elementwise) turn(cursors []Cursor, paces []pace, row vec.Int) func(Span
 			held[i] = splat(c.Ptr)
 		case unknown:
 			// A constant becomes one vector on the stack, which the loop reads again and again.
-			f.If(c.Step.Is(0), func() {
+			f.Rarely(c.Step.Is(0), func() {
 				x := splat(rowStart(f, 1+i, row))
 				c.Ptr.Set(f.Local(len(inputs)).Add(i * f.Bytes))
 				x.StoreBytes(c.Ptr.At(0), f.Bytes)

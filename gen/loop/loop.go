@@ -30,9 +30,9 @@ func StoreOrStream(f *vec.Func, address vec.Int, may bool, body func(store func(
 		body(vec.Value.Store)
 		return
 	}
-	// Without Stream the mask is all ones, and no address is 0.
-	mask := f.Arg("Stream").Sub(1).Or(Line - 1)
-	f.IfElse(address.HasBits(mask).Not(), func() { body(vec.Value.Stream) }, func() { body(vec.Value.Store) })
+	f.RarelyElse(f.Arg("Stream").Is(0).Not(), func() {
+		f.IfElse(address.HasBits(Line-1), func() { body(vec.Value.Store) }, func() { body(vec.Value.Stream) })
+	}, func() { body(vec.Value.Store) })
 }
 
 // A Span is one turn of a loop: a bundle of whole vectors, or the tail's part of one.
@@ -51,12 +51,17 @@ func (s Span) Load(c Cursor) vec.Value {
 	}
 	vectors := make([]vec.Value, s.Vectors)
 	for i := range vectors {
-		if c.Step == nil {
+		switch {
+		case c.Step == nil:
 			vectors[i] = s.f.Load(c.Type, c.Ptr.At(i*s.bytes(c)))
-			continue
+		case i%2 == 1:
+			vectors[i] = s.f.Load(c.Type, c.Ptr.Indexed(*c.Step, 1))
+			c.Ptr.AdvanceTimes(*c.Step, 2)
+		default:
+			if vectors[i] = s.f.Load(c.Type, c.Ptr.At(0)); i == s.Vectors-1 {
+				c.Ptr.Advance(*c.Step)
+			}
 		}
-		vectors[i] = s.f.Load(c.Type, c.Ptr.At(0))
-		c.Ptr.Advance(*c.Step)
 	}
 	if c.Step == nil {
 		c.Ptr.Advance(s.Vectors * s.bytes(c))

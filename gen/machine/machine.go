@@ -21,6 +21,8 @@ type Control interface {
 	Frame() *Reg
 	// IntOp does Add, Sub, Mul, And, Or, Min, Max, ShiftLeft or ShiftRight on int64s.
 	IntOp(op Op, a *Reg, b Source) *Reg
+	// Address returns an address as an integer.
+	Address(at Addr) *Reg
 	LoadInt(t Type, from Addr) *Reg
 	StoreInt(t Type, to Addr, x *Reg)
 	// Copy sets dst to src, in any class of register.

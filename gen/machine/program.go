@@ -46,7 +46,7 @@ type Program struct {
 	Registers map[Class][]int
 	// LoadConstant adds the instructions that repeat a pattern across a vector.
 	LoadConstant func(pattern []byte) *Reg
-	// Open and Close write what goes before and after the instructions.
+	// Open and Close write the start of the function, and its return.
 	Open, Close func()
 	// FrameBytes is the stack that the function needs.
 	FrameBytes int
@@ -56,7 +56,7 @@ type Program struct {
 	Hoist int
 	Cold  bool
 
-	entry, code []instruction
+	entry, code, aside []instruction
 	regs        []*Reg
 	labels      int
 	hoisted     map[string]*Reg
@@ -125,13 +125,22 @@ func (p *Program) Constant(pattern []byte) *Reg {
 	return r
 }
 
+// Aside puts the instructions that body adds after the function's return. They must end in a jump.
+func (p *Program) Aside(body func()) {
+	code := p.code
+	p.code = nil
+	body()
+	p.code, p.aside = code, append(p.aside, p.code...)
+}
+
 // Hoisted returns how many constants stay in registers.
 func (p *Program) Hoisted() int { return len(p.hoisted) }
 
 // Write gives each register a number and writes the function. If there are too
 // few registers it writes nothing, and returns ErrRegisters.
 func (p *Program) Write() error {
-	code, err := p.allocate(slices.Concat(p.entry, p.code))
+	exit := []instruction{{always: true, write: p.Close}}
+	code, err := p.allocate(slices.Concat(p.entry, p.code, exit, p.aside))
 	if err != nil {
 		return err
 	}
@@ -141,6 +150,5 @@ func (p *Program) Write() error {
 			in.write()
 		}
 	}
-	p.Close()
 	return nil
 }

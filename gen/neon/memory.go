@@ -24,8 +24,7 @@ func (a *assembler) base(at Addr) *Reg {
 	return a.line(General, "ADD R%d<<%d, R%d, R%d", at.Index, bits.TrailingZeros(uint(at.Scale)), at.Base)
 }
 
-// pointer returns a register with the whole of an address.
-func (a *assembler) pointer(at Addr) *Reg {
+func (a *assembler) Address(at Addr) *Reg {
 	if at.Offset == 0 {
 		return a.base(at)
 	}
@@ -46,7 +45,7 @@ func (a *assembler) Load(from Addr, bytes int) *Reg {
 
 func (a *assembler) Store(to Addr, x *Reg, bytes int) {
 	if bytes < 4 {
-		a.effect("VST1 V%d.%s[0], (R%d)", x, laneLetters[bytes], a.pointer(to))
+		a.effect("VST1 V%d.%s[0], (R%d)", x, laneLetters[bytes], a.Address(to))
 		return
 	}
 	a.effect(moves[bytes]+" F%d, %d(R%d)", x, to.Offset, a.base(to))
@@ -56,11 +55,11 @@ func (a *assembler) LoadSplat(from Addr, bytes int) *Reg {
 	if bytes == vectorBytes {
 		return a.Load(from, bytes)
 	}
-	return a.line(Vector, "VLD1R (R%d), [V%[4]d.%[2]s%[3]d]", a.pointer(from), laneLetters[bytes], vectorBytes/bytes)
+	return a.line(Vector, "VLD1R (R%d), [V%[4]d.%[2]s%[3]d]", a.Address(from), laneLetters[bytes], vectorBytes/bytes)
 }
 
 func (a *assembler) Insert(x *Reg, piece int, from Addr, bytes int) *Reg {
-	at, dst := a.pointer(from), a.New(Vector)
+	at, dst := a.Address(from), a.New(Vector)
 	a.Copy(dst, x)
 	return a.Define(dst, func() { a.write("VLD1 (R%d), V%d.%s[%d]", at, dst, laneLetters[bytes], piece) }, at, dst)
 }
@@ -90,5 +89,5 @@ func (a *assembler) Stream(Addr, *Reg, int) { panic(Lacks("streaming stores on N
 func (a *assembler) Fence() { panic(Lacks("streaming stores on NEON")) }
 
 func (a *assembler) Prefetch(from Addr, level int) {
-	a.effect("PRFM (R%d), PLDL%dKEEP", a.pointer(from), level)
+	a.effect("PRFM (R%d), PLDL%dKEEP", a.Address(from), level)
 }

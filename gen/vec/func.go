@@ -134,11 +134,22 @@ func (f *Func) IfElse(c Condition, then, otherwise func()) {
 	f.m.Place(end)
 }
 
-// Rarely is If for a slow path, whose constants do not deserve registers.
-func (f *Func) Rarely(c Condition, then func()) {
+// Rarely is If for a slow path. It lies out of the way, and its constants do not deserve registers.
+func (f *Func) Rarely(c Condition, then func()) { f.RarelyElse(c, then, func() {}) }
+
+// RarelyElse is IfElse for a slow path and the usual one, which is described first.
+func (f *Func) RarelyElse(c Condition, rarely, usually func()) {
+	start, end := f.p.Label("rarely"), f.p.Label("endif")
+	c(true, start)
+	usually()
+	f.m.Place(end)
 	was := f.p.Cold
 	f.p.Cold = true
-	f.If(c, then)
+	f.p.Aside(func() {
+		f.m.Place(start)
+		rarely()
+		f.m.Jump(end)
+	})
 	f.p.Cold = was
 }
 

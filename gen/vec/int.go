@@ -29,6 +29,9 @@ func (i Int) Indexed(index Int, scale int) Addr {
 	return Addr{Base: i.reg, Index: index.reg, Scale: scale}
 }
 
+// AdvanceTimes adds by*scale to i, for a scale of 1, 2, 4 or 8.
+func (i Int) AdvanceTimes(by Int, scale int) { i.f.m.Copy(i.reg, i.f.m.Address(i.Indexed(by, scale))) }
+
 // Set gives i the value of j.
 func (i Int) Set(j Int) { i.f.m.Copy(i.reg, j.reg) }
 

@@ -10,13 +10,7 @@ func (m Mask) Either(slow func(inputs ...Value) Value, usual func() Value, input
 
 // EitherOf is Either for several results.
 func (m Mask) EitherOf(slow func(inputs ...Value) []Value, usual func() []Value, inputs ...Value) (results []Value) {
-	m.f.IfElse(m.Any().Not(), func() {
-		for _, v := range usual() {
-			results = append(results, v.Var())
-		}
-	}, func() {
-		was := m.f.p.Cold
-		m.f.p.Cold = true
+	m.f.RarelyElse(m.Any(), func() {
 		for i := range results[0].regs {
 			vectors := make([]Value, len(inputs))
 			for j, x := range inputs {
@@ -26,7 +20,10 @@ func (m Mask) EitherOf(slow func(inputs ...Value) []Value, usual func() []Value,
 				results[j].Split()[i].Set(v)
 			}
 		}
-		m.f.p.Cold = was
+	}, func() {
+		for _, v := range usual() {
+			results = append(results, v.Var())
+		}
 	})
 	return results
 }

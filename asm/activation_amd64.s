@@ -33,7 +33,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y3
@@ -314,7 +314,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y3
@@ -679,7 +679,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), X3
@@ -968,7 +968,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y3
@@ -1371,7 +1371,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z11
@@ -1613,7 +1613,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z15
@@ -1887,7 +1887,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y11
@@ -2111,7 +2111,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z14
@@ -2378,7 +2378,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y7
@@ -2565,7 +2565,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+8
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y7
@@ -2804,7 +2804,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), X7
@@ -3018,7 +3018,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y7
@@ -3265,7 +3265,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z12
@@ -3486,7 +3486,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z11
@@ -3735,7 +3735,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y12
@@ -3963,7 +3963,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z12
@@ -4253,7 +4253,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y7
@@ -4693,7 +4693,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z12
@@ -4988,7 +4988,7 @@ loop3:
 	VBROADCASTSS (DX), Y2
 	CMPQ         R10, $+16
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS      (CX), Y3
@@ -5180,7 +5180,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+16
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS      (CX), Y2
@@ -5461,7 +5461,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+8
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y2
@@ -5780,7 +5780,7 @@ loop3:
 	VBROADCASTSS (DX), Z8
 	CMPQ         R10, $+64
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS      (CX), Z9
@@ -5993,7 +5993,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+64
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS      (CX), Z8
@@ -6292,7 +6292,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Z8
@@ -6594,7 +6594,7 @@ loop3:
 	VBROADCASTSS (DX), Y1
 	CMPQ         R10, $+32
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS   (CX), Y2
@@ -6701,7 +6701,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+32
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS   (CX), Y1
@@ -6887,7 +6887,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y1
@@ -7048,7 +7048,7 @@ loop3:
 	VBROADCASTSS (DX), Z1
 	CMPQ         R10, $+64
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS   (CX), Z2
@@ -7156,7 +7156,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+64
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS   (CX), Z1
@@ -7343,7 +7343,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z1
@@ -7497,7 +7497,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y4
@@ -7767,7 +7767,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), X4
@@ -8013,7 +8013,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y4
@@ -8290,7 +8290,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z12
@@ -8592,7 +8592,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y12
@@ -8820,7 +8820,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z12
@@ -9107,7 +9107,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y4
@@ -9377,7 +9377,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), X4
@@ -9623,7 +9623,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y4
@@ -9900,7 +9900,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z12
@@ -10202,7 +10202,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y12
@@ -10430,7 +10430,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z12
@@ -10717,7 +10717,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y4
@@ -10867,7 +10867,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y4
@@ -11022,7 +11022,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z4
@@ -11164,7 +11164,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z4
@@ -11302,7 +11302,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y5
@@ -11459,7 +11459,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y5
@@ -11621,7 +11621,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z5
@@ -11776,7 +11776,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z5

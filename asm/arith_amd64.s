@@ -31,7 +31,7 @@ loop3:
 	VBROADCASTSS (DX), Y0
 	CMPQ         R10, $+32
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -126,7 +126,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+32
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS (CX), Y0
@@ -305,7 +305,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -462,58 +462,37 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), X0
 	VMOVUPS   (CX)(DX*1), X1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), X4
-	VMOVUPS   (SI)(DI*1), X5
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), X6
-	VMOVUPS   (SI)(DI*1), X7
+	VMOVUPS   (SI), X2
+	VMOVUPS   (SI)(DI*1), X3
 	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
 	VCVTPH2PS X3, Y3
-	VCVTPH2PS X4, Y4
-	VCVTPH2PS X5, Y5
-	VCVTPH2PS X6, Y6
-	VCVTPH2PS X7, Y7
-	VADDPS    Y4, Y0, Y4
-	VADDPS    Y5, Y1, Y5
-	VADDPS    Y6, Y2, Y6
-	VADDPS    Y7, Y3, Y7
-	VCVTPS2PH $0x00, Y4, X4
-	VCVTPS2PH $0x00, Y5, X5
-	VCVTPS2PH $0x00, Y6, X6
-	VCVTPS2PH $0x00, Y7, X7
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
-	JNE       rarely8
-	VMOVUPS   X4, (BX)
-	VMOVUPS   X5, 16(BX)
-	VMOVUPS   X6, 32(BX)
-	VMOVUPS   X7, 48(BX)
-
-endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop6
+	VADDPS    Y2, Y0, Y2
+	VADDPS    Y3, Y1, Y3
+	VCVTPS2PH $0x00, Y2, X2
+	VCVTPS2PH $0x00, Y3, X3
+	VMOVUPS   X2, (BX)
+	VMOVUPS   X3, 16(BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop6
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif8
 
-loop13:
+loop9:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), X1
@@ -526,86 +505,86 @@ loop13:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop13
+	JGE       loop9
 
-endif12:
+endif8:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece12:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece13:
 	VXORPS  X1, X1, X1
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece18
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece18:
+piece14:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece19:
+piece15:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece20:
+piece16:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VADDPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece21
+	JEQ       piece17
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece21:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece22
+	JEQ     piece18
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece22:
+piece18:
 	TESTQ   $+1, R9
-	JEQ     piece23
+	JEQ     piece19
 	VPEXTRW $0x00, X1, (R13)
 
-piece23:
-endif14:
+piece19:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -641,24 +620,6 @@ rarely4:
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
 	JMP          endif5
-
-rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-	JMP     endif10
-
-endif11:
-	VMOVNTPS X4, (BX)
-	VMOVNTPS X5, 16(BX)
-	VMOVNTPS X6, 32(BX)
-	VMOVNTPS X7, 48(BX)
-
-endif10:
-	JMP endif9
 
 // func addBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -700,7 +661,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y3
@@ -997,7 +958,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -1152,7 +1113,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -1305,58 +1266,37 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), X0
 	VMOVUPS   (CX)(DX*1), X1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), X4
-	VMOVUPS   (SI)(DI*1), X5
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), X6
-	VMOVUPS   (SI)(DI*1), X7
+	VMOVUPS   (SI), X2
+	VMOVUPS   (SI)(DI*1), X3
 	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
 	VCVTPH2PS X3, Y3
-	VCVTPH2PS X4, Y4
-	VCVTPH2PS X5, Y5
-	VCVTPH2PS X6, Y6
-	VCVTPH2PS X7, Y7
-	VADDPS    Y4, Y0, Y4
-	VADDPS    Y5, Y1, Y5
-	VADDPS    Y6, Y2, Y6
-	VADDPS    Y7, Y3, Y7
-	VCVTPS2PH $0x00, Y4, X4
-	VCVTPS2PH $0x00, Y5, X5
-	VCVTPS2PH $0x00, Y6, X6
-	VCVTPS2PH $0x00, Y7, X7
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
-	JNE       rarely8
-	VMOVUPS   X4, (BX)
-	VMOVUPS   X5, 16(BX)
-	VMOVUPS   X6, 32(BX)
-	VMOVUPS   X7, 48(BX)
-
-endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop6
+	VADDPS    Y2, Y0, Y2
+	VADDPS    Y3, Y1, Y3
+	VCVTPS2PH $0x00, Y2, X2
+	VCVTPS2PH $0x00, Y3, X3
+	VMOVUPS   X2, (BX)
+	VMOVUPS   X3, 16(BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop6
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif8
 
-loop13:
+loop9:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), X1
@@ -1369,86 +1309,86 @@ loop13:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop13
+	JGE       loop9
 
-endif12:
+endif8:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece12:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece13:
 	VXORPS  X1, X1, X1
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece18
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece18:
+piece14:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece19:
+piece15:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece20:
+piece16:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VADDPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece21
+	JEQ       piece17
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece21:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece22
+	JEQ     piece18
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece22:
+piece18:
 	TESTQ   $+1, R9
-	JEQ     piece23
+	JEQ     piece19
 	VPEXTRW $0x00, X1, (R13)
 
-piece23:
-endif14:
+piece19:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1484,24 +1424,6 @@ rarely4:
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
 	JMP          endif5
-
-rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-	JMP     endif10
-
-endif11:
-	VMOVNTPS X4, (BX)
-	VMOVNTPS X5, 16(BX)
-	VMOVNTPS X6, 32(BX)
-	VMOVNTPS X7, 48(BX)
-
-endif10:
-	JMP endif9
 
 // func addInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1540,7 +1462,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -1781,7 +1703,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -2003,7 +1925,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -2142,7 +2064,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+8
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -2276,7 +2198,7 @@ loop3:
 	VBROADCASTSS (DX), Z0
 	CMPQ         R10, $+64
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -2372,7 +2294,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+64
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS (CX), Z0
@@ -2546,7 +2468,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -2698,51 +2620,35 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y0
 	VMOVUPS   (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y4
-	VMOVUPS   (SI)(DI*1), Y5
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), Y6
-	VMOVUPS   (SI)(DI*1), Y7
+	VMOVUPS   (SI), Y2
+	VMOVUPS   (SI)(DI*1), Y3
 	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
 	VCVTPH2PS Y3, Z3
-	VCVTPH2PS Y4, Z4
-	VCVTPH2PS Y5, Z5
-	VCVTPH2PS Y6, Z6
-	VCVTPH2PS Y7, Z7
-	VADDPS    Z4, Z0, Z4
-	VADDPS    Z5, Z1, Z5
-	VADDPS    Z6, Z2, Z6
-	VADDPS    Z7, Z3, Z7
-	VCVTPS2PH $0x00, Z4, Y4
-	VCVTPS2PH $0x00, Z5, Y5
-	VCVTPS2PH $0x00, Z6, Y6
-	VCVTPS2PH $0x00, Z7, Y7
+	VADDPS    Z2, Z0, Z2
+	VADDPS    Z3, Z1, Z3
+	VCVTPS2PH $0x00, Z2, Y2
+	VCVTPS2PH $0x00, Z3, Y3
 	MOVQ      112(AX), R13
 	CMPQ      R13, $+0
 	JNE       rarely8
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
-	VMOVUPS   Y6, 64(BX)
-	VMOVUPS   Y7, 96(BX)
+	VMOVUPS   Y2, (BX)
+	VMOVUPS   Y3, 32(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -2815,17 +2721,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
 endif10:
 	JMP endif9
@@ -2875,7 +2777,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS    (CX), Z3
@@ -3078,7 +2980,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -3235,7 +3137,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -3390,51 +3292,35 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y0
 	VMOVUPS   (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y4
-	VMOVUPS   (SI)(DI*1), Y5
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), Y6
-	VMOVUPS   (SI)(DI*1), Y7
+	VMOVUPS   (SI), Y2
+	VMOVUPS   (SI)(DI*1), Y3
 	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
 	VCVTPH2PS Y3, Z3
-	VCVTPH2PS Y4, Z4
-	VCVTPH2PS Y5, Z5
-	VCVTPH2PS Y6, Z6
-	VCVTPH2PS Y7, Z7
-	VADDPS    Z4, Z0, Z4
-	VADDPS    Z5, Z1, Z5
-	VADDPS    Z6, Z2, Z6
-	VADDPS    Z7, Z3, Z7
-	VCVTPS2PH $0x00, Z4, Y4
-	VCVTPS2PH $0x00, Z5, Y5
-	VCVTPS2PH $0x00, Z6, Y6
-	VCVTPS2PH $0x00, Z7, Y7
+	VADDPS    Z2, Z0, Z2
+	VADDPS    Z3, Z1, Z3
+	VCVTPS2PH $0x00, Z2, Y2
+	VCVTPS2PH $0x00, Z3, Y3
 	MOVQ      112(AX), R13
 	CMPQ      R13, $+0
 	JNE       rarely8
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
-	VMOVUPS   Y6, 64(BX)
-	VMOVUPS   Y7, 96(BX)
+	VMOVUPS   Y2, (BX)
+	VMOVUPS   Y3, 32(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -3507,17 +3393,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
 endif10:
 	JMP endif9
@@ -3564,7 +3446,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -3704,7 +3586,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -3844,7 +3726,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -3984,7 +3866,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -4109,7 +3991,7 @@ loop3:
 	VBROADCASTSS (DX), Y0
 	CMPQ         R10, $+32
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -4204,7 +4086,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+32
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS (CX), Y0
@@ -4377,7 +4259,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -4528,58 +4410,37 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), X0
 	VMOVUPS   (CX)(DX*1), X1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), X4
-	VMOVUPS   (SI)(DI*1), X5
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), X6
-	VMOVUPS   (SI)(DI*1), X7
+	VMOVUPS   (SI), X2
+	VMOVUPS   (SI)(DI*1), X3
 	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
 	VCVTPH2PS X3, Y3
-	VCVTPH2PS X4, Y4
-	VCVTPH2PS X5, Y5
-	VCVTPH2PS X6, Y6
-	VCVTPH2PS X7, Y7
-	VSUBPS    Y4, Y0, Y4
-	VSUBPS    Y5, Y1, Y5
-	VSUBPS    Y6, Y2, Y6
-	VSUBPS    Y7, Y3, Y7
-	VCVTPS2PH $0x00, Y4, X4
-	VCVTPS2PH $0x00, Y5, X5
-	VCVTPS2PH $0x00, Y6, X6
-	VCVTPS2PH $0x00, Y7, X7
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
-	JNE       rarely8
-	VMOVUPS   X4, (BX)
-	VMOVUPS   X5, 16(BX)
-	VMOVUPS   X6, 32(BX)
-	VMOVUPS   X7, 48(BX)
-
-endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop6
+	VSUBPS    Y2, Y0, Y2
+	VSUBPS    Y3, Y1, Y3
+	VCVTPS2PH $0x00, Y2, X2
+	VCVTPS2PH $0x00, Y3, X3
+	VMOVUPS   X2, (BX)
+	VMOVUPS   X3, 16(BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop6
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif8
 
-loop13:
+loop9:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), X1
@@ -4592,86 +4453,86 @@ loop13:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop13
+	JGE       loop9
 
-endif12:
+endif8:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece12:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece13:
 	VXORPS  X1, X1, X1
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece18
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece18:
+piece14:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece19:
+piece15:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece20:
+piece16:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VSUBPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece21
+	JEQ       piece17
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece21:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece22
+	JEQ     piece18
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece22:
+piece18:
 	TESTQ   $+1, R9
-	JEQ     piece23
+	JEQ     piece19
 	VPEXTRW $0x00, X1, (R13)
 
-piece23:
-endif14:
+piece19:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4707,24 +4568,6 @@ rarely4:
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
 	JMP          endif5
-
-rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-	JMP     endif10
-
-endif11:
-	VMOVNTPS X4, (BX)
-	VMOVNTPS X5, 16(BX)
-	VMOVNTPS X6, 32(BX)
-	VMOVNTPS X7, 48(BX)
-
-endif10:
-	JMP endif9
 
 // func subBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4766,7 +4609,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y3
@@ -5054,7 +4897,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -5209,7 +5052,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -5362,58 +5205,37 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), X0
 	VMOVUPS   (CX)(DX*1), X1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), X4
-	VMOVUPS   (SI)(DI*1), X5
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), X6
-	VMOVUPS   (SI)(DI*1), X7
+	VMOVUPS   (SI), X2
+	VMOVUPS   (SI)(DI*1), X3
 	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
 	VCVTPH2PS X3, Y3
-	VCVTPH2PS X4, Y4
-	VCVTPH2PS X5, Y5
-	VCVTPH2PS X6, Y6
-	VCVTPH2PS X7, Y7
-	VSUBPS    Y4, Y0, Y4
-	VSUBPS    Y5, Y1, Y5
-	VSUBPS    Y6, Y2, Y6
-	VSUBPS    Y7, Y3, Y7
-	VCVTPS2PH $0x00, Y4, X4
-	VCVTPS2PH $0x00, Y5, X5
-	VCVTPS2PH $0x00, Y6, X6
-	VCVTPS2PH $0x00, Y7, X7
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
-	JNE       rarely8
-	VMOVUPS   X4, (BX)
-	VMOVUPS   X5, 16(BX)
-	VMOVUPS   X6, 32(BX)
-	VMOVUPS   X7, 48(BX)
-
-endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop6
+	VSUBPS    Y2, Y0, Y2
+	VSUBPS    Y3, Y1, Y3
+	VCVTPS2PH $0x00, Y2, X2
+	VCVTPS2PH $0x00, Y3, X3
+	VMOVUPS   X2, (BX)
+	VMOVUPS   X3, 16(BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop6
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif8
 
-loop13:
+loop9:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), X1
@@ -5426,86 +5248,86 @@ loop13:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop13
+	JGE       loop9
 
-endif12:
+endif8:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece12:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece13:
 	VXORPS  X1, X1, X1
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece18
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece18:
+piece14:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece19:
+piece15:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece20:
+piece16:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VSUBPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece21
+	JEQ       piece17
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece21:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece22
+	JEQ     piece18
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece22:
+piece18:
 	TESTQ   $+1, R9
-	JEQ     piece23
+	JEQ     piece19
 	VPEXTRW $0x00, X1, (R13)
 
-piece23:
-endif14:
+piece19:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5541,24 +5363,6 @@ rarely4:
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
 	JMP          endif5
-
-rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-	JMP     endif10
-
-endif11:
-	VMOVNTPS X4, (BX)
-	VMOVNTPS X5, 16(BX)
-	VMOVNTPS X6, 32(BX)
-	VMOVNTPS X7, 48(BX)
-
-endif10:
-	JMP endif9
 
 // func subInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5597,7 +5401,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -5838,7 +5642,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -6060,7 +5864,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -6199,7 +6003,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+8
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -6333,7 +6137,7 @@ loop3:
 	VBROADCASTSS (DX), Z0
 	CMPQ         R10, $+64
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -6429,7 +6233,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+64
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS (CX), Z0
@@ -6603,7 +6407,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -6755,51 +6559,35 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y0
 	VMOVUPS   (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y4
-	VMOVUPS   (SI)(DI*1), Y5
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), Y6
-	VMOVUPS   (SI)(DI*1), Y7
+	VMOVUPS   (SI), Y2
+	VMOVUPS   (SI)(DI*1), Y3
 	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
 	VCVTPH2PS Y3, Z3
-	VCVTPH2PS Y4, Z4
-	VCVTPH2PS Y5, Z5
-	VCVTPH2PS Y6, Z6
-	VCVTPH2PS Y7, Z7
-	VSUBPS    Z4, Z0, Z4
-	VSUBPS    Z5, Z1, Z5
-	VSUBPS    Z6, Z2, Z6
-	VSUBPS    Z7, Z3, Z7
-	VCVTPS2PH $0x00, Z4, Y4
-	VCVTPS2PH $0x00, Z5, Y5
-	VCVTPS2PH $0x00, Z6, Y6
-	VCVTPS2PH $0x00, Z7, Y7
+	VSUBPS    Z2, Z0, Z2
+	VSUBPS    Z3, Z1, Z3
+	VCVTPS2PH $0x00, Z2, Y2
+	VCVTPS2PH $0x00, Z3, Y3
 	MOVQ      112(AX), R13
 	CMPQ      R13, $+0
 	JNE       rarely8
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
-	VMOVUPS   Y6, 64(BX)
-	VMOVUPS   Y7, 96(BX)
+	VMOVUPS   Y2, (BX)
+	VMOVUPS   Y3, 32(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -6872,17 +6660,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
 endif10:
 	JMP endif9
@@ -6932,7 +6716,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS    (CX), Z3
@@ -7135,7 +6919,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -7292,7 +7076,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -7447,51 +7231,35 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y0
 	VMOVUPS   (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y4
-	VMOVUPS   (SI)(DI*1), Y5
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), Y6
-	VMOVUPS   (SI)(DI*1), Y7
+	VMOVUPS   (SI), Y2
+	VMOVUPS   (SI)(DI*1), Y3
 	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
 	VCVTPH2PS Y3, Z3
-	VCVTPH2PS Y4, Z4
-	VCVTPH2PS Y5, Z5
-	VCVTPH2PS Y6, Z6
-	VCVTPH2PS Y7, Z7
-	VSUBPS    Z4, Z0, Z4
-	VSUBPS    Z5, Z1, Z5
-	VSUBPS    Z6, Z2, Z6
-	VSUBPS    Z7, Z3, Z7
-	VCVTPS2PH $0x00, Z4, Y4
-	VCVTPS2PH $0x00, Z5, Y5
-	VCVTPS2PH $0x00, Z6, Y6
-	VCVTPS2PH $0x00, Z7, Y7
+	VSUBPS    Z2, Z0, Z2
+	VSUBPS    Z3, Z1, Z3
+	VCVTPS2PH $0x00, Z2, Y2
+	VCVTPS2PH $0x00, Z3, Y3
 	MOVQ      112(AX), R13
 	CMPQ      R13, $+0
 	JNE       rarely8
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
-	VMOVUPS   Y6, 64(BX)
-	VMOVUPS   Y7, 96(BX)
+	VMOVUPS   Y2, (BX)
+	VMOVUPS   Y3, 32(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -7564,17 +7332,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
 endif10:
 	JMP endif9
@@ -7621,7 +7385,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -7761,7 +7525,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -7901,7 +7665,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -8041,7 +7805,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -8166,7 +7930,7 @@ loop3:
 	VBROADCASTSS (DX), Y0
 	CMPQ         R10, $+32
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -8261,7 +8025,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+32
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS (CX), Y0
@@ -8434,7 +8198,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -8585,58 +8349,37 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), X0
 	VMOVUPS   (CX)(DX*1), X1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), X4
-	VMOVUPS   (SI)(DI*1), X5
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), X6
-	VMOVUPS   (SI)(DI*1), X7
+	VMOVUPS   (SI), X2
+	VMOVUPS   (SI)(DI*1), X3
 	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
 	VCVTPH2PS X3, Y3
-	VCVTPH2PS X4, Y4
-	VCVTPH2PS X5, Y5
-	VCVTPH2PS X6, Y6
-	VCVTPH2PS X7, Y7
-	VMULPS    Y4, Y0, Y4
-	VMULPS    Y5, Y1, Y5
-	VMULPS    Y6, Y2, Y6
-	VMULPS    Y7, Y3, Y7
-	VCVTPS2PH $0x00, Y4, X4
-	VCVTPS2PH $0x00, Y5, X5
-	VCVTPS2PH $0x00, Y6, X6
-	VCVTPS2PH $0x00, Y7, X7
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
-	JNE       rarely8
-	VMOVUPS   X4, (BX)
-	VMOVUPS   X5, 16(BX)
-	VMOVUPS   X6, 32(BX)
-	VMOVUPS   X7, 48(BX)
-
-endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop6
+	VMULPS    Y2, Y0, Y2
+	VMULPS    Y3, Y1, Y3
+	VCVTPS2PH $0x00, Y2, X2
+	VCVTPS2PH $0x00, Y3, X3
+	VMOVUPS   X2, (BX)
+	VMOVUPS   X3, 16(BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop6
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif8
 
-loop13:
+loop9:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), X1
@@ -8649,86 +8392,86 @@ loop13:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop13
+	JGE       loop9
 
-endif12:
+endif8:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece12:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece13:
 	VXORPS  X1, X1, X1
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece18
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece18:
+piece14:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece19:
+piece15:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece20:
+piece16:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VMULPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece21
+	JEQ       piece17
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece21:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece22
+	JEQ     piece18
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece22:
+piece18:
 	TESTQ   $+1, R9
-	JEQ     piece23
+	JEQ     piece19
 	VPEXTRW $0x00, X1, (R13)
 
-piece23:
-endif14:
+piece19:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8764,24 +8507,6 @@ rarely4:
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
 	JMP          endif5
-
-rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-	JMP     endif10
-
-endif11:
-	VMOVNTPS X4, (BX)
-	VMOVNTPS X5, 16(BX)
-	VMOVNTPS X6, 32(BX)
-	VMOVNTPS X7, 48(BX)
-
-endif10:
-	JMP endif9
 
 // func mulBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8823,7 +8548,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y3
@@ -9111,7 +8836,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y2
@@ -9378,7 +9103,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -9600,7 +9325,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -9705,28 +9430,29 @@ endif10:
 // func mulComplex32AVX2(a *Args)
 // Requires: AVX, AVX2, F16C, FMA3
 TEXT ·mulComplex32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SHLQ   $0x01, R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+16, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	SARQ         $0x03, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+16, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -9739,183 +9465,149 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
-	VMOVUPS      (CX), X0
-	VMOVUPS      (CX)(DX*1), X1
-	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), X2
-	VMOVUPS      (CX)(DX*1), X3
-	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (SI), X4
-	VMOVUPS      (SI)(DI*1), X5
-	LEAQ         (SI)(DI*2), SI
-	VMOVUPS      (SI), X6
-	VMOVUPS      (SI)(DI*1), X7
-	LEAQ         (SI)(DI*2), SI
-	VCVTPH2PS    X0, Y0
-	VCVTPH2PS    X1, Y1
-	VCVTPH2PS    X2, Y2
-	VCVTPH2PS    X3, Y3
-	VCVTPH2PS    X4, Y4
-	VCVTPH2PS    X5, Y5
-	VCVTPH2PS    X6, Y6
-	VCVTPH2PS    X7, Y7
-	VMOVSLDUP    Y4, Y8
-	VMOVSLDUP    Y5, Y9
-	VMOVSLDUP    Y6, Y10
-	VMOVSLDUP    Y7, Y11
-	VMOVSHDUP    Y4, Y4
-	VMOVSHDUP    Y5, Y5
-	VMOVSHDUP    Y6, Y6
-	VMOVSHDUP    Y7, Y7
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y12
-	VXORPS       Y0, Y12, Y13
-	VXORPS       Y1, Y12, Y14
-	VXORPS       Y2, Y12, Y15
-	VXORPS       Y3, Y12, Y12
-	VSHUFPS      $0xb1, Y13, Y13, Y13
-	VSHUFPS      $0xb1, Y14, Y14, Y14
-	VSHUFPS      $0xb1, Y15, Y15, Y15
-	VSHUFPS      $0xb1, Y12, Y12, Y12
-	VMULPS       Y4, Y13, Y4
-	VMULPS       Y5, Y14, Y5
-	VMULPS       Y6, Y15, Y6
-	VMULPS       Y7, Y12, Y7
-	VFMADD231PS  Y8, Y0, Y4
-	VFMADD231PS  Y9, Y1, Y5
-	VFMADD231PS  Y10, Y2, Y6
-	VFMADD231PS  Y11, Y3, Y7
-	VCVTPS2PH    $0x00, Y4, X4
-	VCVTPS2PH    $0x00, Y5, X5
-	VCVTPS2PH    $0x00, Y6, X6
-	VCVTPS2PH    $0x00, Y7, X7
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
-	JNE          rarely8
-	VMOVUPS      X4, (BX)
-	VMOVUPS      X5, 16(BX)
-	VMOVUPS      X6, 32(BX)
-	VMOVUPS      X7, 48(BX)
-
-endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop6
+	VMOVUPS     (CX), X1
+	VMOVUPS     (CX)(DX*1), X2
+	LEAQ        (CX)(DX*2), CX
+	VMOVUPS     (SI), X3
+	VMOVUPS     (SI)(DI*1), X4
+	LEAQ        (SI)(DI*2), SI
+	VCVTPH2PS   X1, Y1
+	VCVTPH2PS   X2, Y2
+	VCVTPH2PS   X3, Y3
+	VCVTPH2PS   X4, Y4
+	VMOVSLDUP   Y3, Y5
+	VMOVSLDUP   Y4, Y6
+	VMOVSHDUP   Y3, Y3
+	VMOVSHDUP   Y4, Y4
+	VXORPS      Y1, Y0, Y7
+	VXORPS      Y2, Y0, Y8
+	VSHUFPS     $0xb1, Y7, Y7, Y7
+	VSHUFPS     $0xb1, Y8, Y8, Y8
+	VMULPS      Y3, Y7, Y3
+	VMULPS      Y4, Y8, Y4
+	VFMADD231PS Y5, Y1, Y3
+	VFMADD231PS Y6, Y2, Y4
+	VCVTPS2PH   $0x00, Y3, X3
+	VCVTPS2PH   $0x00, Y4, X4
+	VMOVUPS     X3, (BX)
+	VMOVUPS     X4, 16(BX)
+	ADDQ        $+32, BX
+	ADDQ        $-16, R9
+	CMPQ        R9, $+16
+	JGE         loop6
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif8
 
-loop13:
-	VMOVUPS      (CX), X0
-	ADDQ         DX, CX
-	VMOVUPS      (SI), X1
-	ADDQ         DI, SI
-	VCVTPH2PS    X0, Y0
-	VCVTPH2PS    X1, Y1
-	VMOVSLDUP    Y1, Y2
-	VMOVSHDUP    Y1, Y1
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
-	VXORPS       Y0, Y3, Y3
-	VSHUFPS      $0xb1, Y3, Y3, Y3
-	VMULPS       Y1, Y3, Y1
-	VFMADD231PS  Y2, Y0, Y1
-	VCVTPS2PH    $0x00, Y1, X1
-	VMOVUPS      X1, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop13
+loop9:
+	VMOVUPS     (CX), X1
+	ADDQ        DX, CX
+	VMOVUPS     (SI), X2
+	ADDQ        DI, SI
+	VCVTPH2PS   X1, Y1
+	VCVTPH2PS   X2, Y2
+	VMOVSLDUP   Y2, Y3
+	VMOVSHDUP   Y2, Y2
+	VXORPS      Y1, Y0, Y4
+	VSHUFPS     $0xb1, Y4, Y4, Y4
+	VMULPS      Y2, Y4, Y2
+	VFMADD231PS Y3, Y1, Y2
+	VCVTPS2PH   $0x00, Y2, X2
+	VMOVUPS     X2, (BX)
+	ADDQ        $+16, BX
+	ADDQ        $-8, R9
+	CMPQ        R9, $+8
+	JGE         loop9
 
-endif12:
+endif8:
 	CMPQ    R9, $+0
-	JLE     endif14
-	VXORPS  X0, X0, X0
+	JLE     endif10
+	VXORPS  X1, X1, X1
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece17:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece18
+	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece18:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece19:
+piece12:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece20:
-	VCVTPH2PS    X0, Y0
-	VCVTPH2PS    X1, Y1
-	VMOVSLDUP    Y1, Y2
-	VMOVSHDUP    Y1, Y1
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
-	VXORPS       Y0, Y3, Y3
-	VSHUFPS      $0xb1, Y3, Y3, Y3
-	VMULPS       Y1, Y3, Y1
-	VFMADD231PS  Y2, Y0, Y1
-	VCVTPS2PH    $0x00, Y1, X1
-	MOVQ         BX, R13
-	TESTQ        $+4, R9
-	JEQ          piece21
-	VMOVQ        X1, (R13)
-	VPSRLDQ      $0x08, X1, X1
-	ADDQ         $+8, R13
+piece13:
+	VXORPS  X2, X2, X2
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece14
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R13), X2, X2
 
-piece21:
+piece14:
 	TESTQ   $+2, R9
-	JEQ     piece22
-	VMOVD   X1, (R13)
-	VPSRLDQ $0x04, X1, X1
+	JEQ     piece15
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R13), X2, X2
+
+piece15:
+	TESTQ   $+4, R9
+	JEQ     piece16
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
+
+piece16:
+	VCVTPH2PS   X1, Y1
+	VCVTPH2PS   X2, Y2
+	VMOVSLDUP   Y2, Y3
+	VMOVSHDUP   Y2, Y2
+	VXORPS      Y1, Y0, Y4
+	VSHUFPS     $0xb1, Y4, Y4, Y4
+	VMULPS      Y2, Y4, Y2
+	VFMADD231PS Y3, Y1, Y2
+	VCVTPS2PH   $0x00, Y2, X2
+	MOVQ        BX, R13
+	TESTQ       $+4, R9
+	JEQ         piece17
+	VMOVQ       X2, (R13)
+	VPSRLDQ     $0x08, X2, X2
+	ADDQ        $+8, R13
+
+piece17:
+	TESTQ   $+2, R9
+	JEQ     piece18
+	VMOVD   X2, (R13)
+	VPSRLDQ $0x04, X2, X2
 	ADDQ    $+4, R13
 
-piece22:
+piece18:
 	TESTQ   $+1, R9
-	JEQ     piece23
-	VPEXTRW $0x00, X1, (R13)
+	JEQ     piece19
+	VPEXTRW $0x00, X2, (R13)
 
-piece23:
-endif14:
+piece19:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9931,12 +9623,12 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y0
+	VBROADCASTSS (CX), Y1
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
 rarely4:
@@ -9944,31 +9636,13 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y0
+	VBROADCASTSS (SI), Y1
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y1, (SI)
 	JMP          endif5
-
-rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-	JMP     endif10
-
-endif11:
-	VMOVNTPS X4, (BX)
-	VMOVNTPS X5, 16(BX)
-	VMOVNTPS X6, 32(BX)
-	VMOVNTPS X7, 48(BX)
-
-endif10:
-	JMP endif9
 
 DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
@@ -10012,7 +9686,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y0
@@ -10200,7 +9874,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS        (CX), Y0
@@ -10385,7 +10059,7 @@ loop3:
 	VBROADCASTSS (DX), Z0
 	CMPQ         R10, $+64
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -10481,7 +10155,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+64
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS (CX), Z0
@@ -10655,7 +10329,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -10807,51 +10481,35 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y0
 	VMOVUPS   (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y4
-	VMOVUPS   (SI)(DI*1), Y5
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), Y6
-	VMOVUPS   (SI)(DI*1), Y7
+	VMOVUPS   (SI), Y2
+	VMOVUPS   (SI)(DI*1), Y3
 	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
 	VCVTPH2PS Y3, Z3
-	VCVTPH2PS Y4, Z4
-	VCVTPH2PS Y5, Z5
-	VCVTPH2PS Y6, Z6
-	VCVTPH2PS Y7, Z7
-	VMULPS    Z4, Z0, Z4
-	VMULPS    Z5, Z1, Z5
-	VMULPS    Z6, Z2, Z6
-	VMULPS    Z7, Z3, Z7
-	VCVTPS2PH $0x00, Z4, Y4
-	VCVTPS2PH $0x00, Z5, Y5
-	VCVTPS2PH $0x00, Z6, Y6
-	VCVTPS2PH $0x00, Z7, Y7
+	VMULPS    Z2, Z0, Z2
+	VMULPS    Z3, Z1, Z3
+	VCVTPS2PH $0x00, Z2, Y2
+	VCVTPS2PH $0x00, Z3, Y3
 	MOVQ      112(AX), R13
 	CMPQ      R13, $+0
 	JNE       rarely8
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
-	VMOVUPS   Y6, 64(BX)
-	VMOVUPS   Y7, 96(BX)
+	VMOVUPS   Y2, (BX)
+	VMOVUPS   Y3, 32(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -10924,17 +10582,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
 endif10:
 	JMP endif9
@@ -10984,7 +10638,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS    (CX), Z3
@@ -11186,7 +10840,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z2
@@ -11346,7 +11000,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -11486,7 +11140,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -11626,7 +11280,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -11768,71 +11422,45 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS     (CX), Y1
 	VMOVUPS     (CX)(DX*1), Y2
 	LEAQ        (CX)(DX*2), CX
-	VMOVUPS     (CX), Y3
-	VMOVUPS     (CX)(DX*1), Y4
-	LEAQ        (CX)(DX*2), CX
-	VMOVUPS     (SI), Y5
-	VMOVUPS     (SI)(DI*1), Y6
-	LEAQ        (SI)(DI*2), SI
-	VMOVUPS     (SI), Y7
-	VMOVUPS     (SI)(DI*1), Y8
+	VMOVUPS     (SI), Y3
+	VMOVUPS     (SI)(DI*1), Y4
 	LEAQ        (SI)(DI*2), SI
 	VCVTPH2PS   Y1, Z1
 	VCVTPH2PS   Y2, Z2
 	VCVTPH2PS   Y3, Z3
 	VCVTPH2PS   Y4, Z4
-	VCVTPH2PS   Y5, Z5
-	VCVTPH2PS   Y6, Z6
-	VCVTPH2PS   Y7, Z7
-	VCVTPH2PS   Y8, Z8
-	VMOVSLDUP   Z5, Z9
-	VMOVSLDUP   Z6, Z10
-	VMOVSLDUP   Z7, Z11
-	VMOVSLDUP   Z8, Z12
-	VMOVSHDUP   Z5, Z5
-	VMOVSHDUP   Z6, Z6
-	VMOVSHDUP   Z7, Z7
-	VMOVSHDUP   Z8, Z8
-	VXORPS      Z1, Z0, Z13
-	VXORPS      Z2, Z0, Z14
-	VXORPS      Z3, Z0, Z15
-	VXORPS      Z4, Z0, Z16
-	VSHUFPS     $0xb1, Z13, Z13, Z13
-	VSHUFPS     $0xb1, Z14, Z14, Z14
-	VSHUFPS     $0xb1, Z15, Z15, Z15
-	VSHUFPS     $0xb1, Z16, Z16, Z16
-	VMULPS      Z5, Z13, Z5
-	VMULPS      Z6, Z14, Z6
-	VMULPS      Z7, Z15, Z7
-	VMULPS      Z8, Z16, Z8
-	VFMADD231PS Z9, Z1, Z5
-	VFMADD231PS Z10, Z2, Z6
-	VFMADD231PS Z11, Z3, Z7
-	VFMADD231PS Z12, Z4, Z8
-	VCVTPS2PH   $0x00, Z5, Y5
-	VCVTPS2PH   $0x00, Z6, Y6
-	VCVTPS2PH   $0x00, Z7, Y7
-	VCVTPS2PH   $0x00, Z8, Y8
+	VMOVSLDUP   Z3, Z5
+	VMOVSLDUP   Z4, Z6
+	VMOVSHDUP   Z3, Z3
+	VMOVSHDUP   Z4, Z4
+	VXORPS      Z1, Z0, Z7
+	VXORPS      Z2, Z0, Z8
+	VSHUFPS     $0xb1, Z7, Z7, Z7
+	VSHUFPS     $0xb1, Z8, Z8, Z8
+	VMULPS      Z3, Z7, Z3
+	VMULPS      Z4, Z8, Z4
+	VFMADD231PS Z5, Z1, Z3
+	VFMADD231PS Z6, Z2, Z4
+	VCVTPS2PH   $0x00, Z3, Y3
+	VCVTPS2PH   $0x00, Z4, Y4
 	MOVQ        112(AX), R13
 	CMPQ        R13, $+0
 	JNE         rarely8
-	VMOVUPS     Y5, (BX)
-	VMOVUPS     Y6, 32(BX)
-	VMOVUPS     Y7, 64(BX)
-	VMOVUPS     Y8, 96(BX)
+	VMOVUPS     Y3, (BX)
+	VMOVUPS     Y4, 32(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -11915,17 +11543,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
-	VMOVNTPS Y7, 64(BX)
-	VMOVNTPS Y8, 96(BX)
+	VMOVNTPS Y3, (BX)
+	VMOVNTPS Y4, 32(BX)
 
 endif10:
 	JMP endif9
@@ -11976,7 +11600,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS     (CX), Z1
@@ -12164,7 +11788,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS     (CX), Z1
@@ -12333,7 +11957,7 @@ loop3:
 	VBROADCASTSS (DX), Y0
 	CMPQ         R10, $+32
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -12428,7 +12052,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+32
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS (CX), Y0
@@ -12601,7 +12225,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -12752,58 +12376,37 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), X0
 	VMOVUPS   (CX)(DX*1), X1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), X4
-	VMOVUPS   (SI)(DI*1), X5
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), X6
-	VMOVUPS   (SI)(DI*1), X7
+	VMOVUPS   (SI), X2
+	VMOVUPS   (SI)(DI*1), X3
 	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
 	VCVTPH2PS X3, Y3
-	VCVTPH2PS X4, Y4
-	VCVTPH2PS X5, Y5
-	VCVTPH2PS X6, Y6
-	VCVTPH2PS X7, Y7
-	VDIVPS    Y4, Y0, Y4
-	VDIVPS    Y5, Y1, Y5
-	VDIVPS    Y6, Y2, Y6
-	VDIVPS    Y7, Y3, Y7
-	VCVTPS2PH $0x00, Y4, X4
-	VCVTPS2PH $0x00, Y5, X5
-	VCVTPS2PH $0x00, Y6, X6
-	VCVTPS2PH $0x00, Y7, X7
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
-	JNE       rarely8
-	VMOVUPS   X4, (BX)
-	VMOVUPS   X5, 16(BX)
-	VMOVUPS   X6, 32(BX)
-	VMOVUPS   X7, 48(BX)
-
-endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop6
+	VDIVPS    Y2, Y0, Y2
+	VDIVPS    Y3, Y1, Y3
+	VCVTPS2PH $0x00, Y2, X2
+	VCVTPS2PH $0x00, Y3, X3
+	VMOVUPS   X2, (BX)
+	VMOVUPS   X3, 16(BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop6
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif8
 
-loop13:
+loop9:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), X1
@@ -12816,86 +12419,86 @@ loop13:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop13
+	JGE       loop9
 
-endif12:
+endif8:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    CX, R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece11:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece12:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece13:
 	VXORPS  X1, X1, X1
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece18
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece18:
+piece14:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece19:
+piece15:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece20:
+piece16:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VDIVPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece21
+	JEQ       piece17
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece21:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece22
+	JEQ     piece18
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece22:
+piece18:
 	TESTQ   $+1, R9
-	JEQ     piece23
+	JEQ     piece19
 	VPEXTRW $0x00, X1, (R13)
 
-piece23:
-endif14:
+piece19:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -12931,24 +12534,6 @@ rarely4:
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
 	JMP          endif5
-
-rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-	JMP     endif10
-
-endif11:
-	VMOVNTPS X4, (BX)
-	VMOVNTPS X5, 16(BX)
-	VMOVNTPS X6, 32(BX)
-	VMOVNTPS X7, 48(BX)
-
-endif10:
-	JMP endif9
 
 // func divBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -12990,7 +12575,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y3
@@ -13271,7 +12856,7 @@ loop3:
 	VBROADCASTSS (DX), Z0
 	CMPQ         R10, $+64
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -13367,7 +12952,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+64
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS (CX), Z0
@@ -13541,7 +13126,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -13693,51 +13278,35 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y0
 	VMOVUPS   (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y4
-	VMOVUPS   (SI)(DI*1), Y5
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), Y6
-	VMOVUPS   (SI)(DI*1), Y7
+	VMOVUPS   (SI), Y2
+	VMOVUPS   (SI)(DI*1), Y3
 	LEAQ      (SI)(DI*2), SI
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
 	VCVTPH2PS Y3, Z3
-	VCVTPH2PS Y4, Z4
-	VCVTPH2PS Y5, Z5
-	VCVTPH2PS Y6, Z6
-	VCVTPH2PS Y7, Z7
-	VDIVPS    Z4, Z0, Z4
-	VDIVPS    Z5, Z1, Z5
-	VDIVPS    Z6, Z2, Z6
-	VDIVPS    Z7, Z3, Z7
-	VCVTPS2PH $0x00, Z4, Y4
-	VCVTPS2PH $0x00, Z5, Y5
-	VCVTPS2PH $0x00, Z6, Y6
-	VCVTPS2PH $0x00, Z7, Y7
+	VDIVPS    Z2, Z0, Z2
+	VDIVPS    Z3, Z1, Z3
+	VCVTPS2PH $0x00, Z2, Y2
+	VCVTPS2PH $0x00, Z3, Y3
 	MOVQ      112(AX), R13
 	CMPQ      R13, $+0
 	JNE       rarely8
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
-	VMOVUPS   Y6, 64(BX)
-	VMOVUPS   Y7, 96(BX)
+	VMOVUPS   Y2, (BX)
+	VMOVUPS   Y3, 32(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -13810,17 +13379,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
 endif10:
 	JMP endif9
@@ -13870,7 +13435,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS    (CX), Z3
@@ -14055,7 +13620,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -14178,7 +13743,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -14300,7 +13865,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -14422,7 +13987,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -14542,7 +14107,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -14716,7 +14281,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -14877,7 +14442,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -14986,7 +14551,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+8
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -15100,7 +14665,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -15221,7 +14786,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -15345,7 +14910,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -15469,7 +15034,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -15590,7 +15155,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+128
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -15700,7 +15265,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -15810,7 +15375,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -15920,7 +15485,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -16025,7 +15590,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -16145,7 +15710,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -16264,7 +15829,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y0
@@ -16437,7 +16002,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y0
@@ -16597,7 +16162,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y0
@@ -16706,7 +16271,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+8
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y1
@@ -16822,7 +16387,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y0
@@ -16991,7 +16556,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y0
@@ -17147,7 +16712,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y0
@@ -17251,7 +16816,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+8
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y0
@@ -17361,7 +16926,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -17482,7 +17047,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -17602,7 +17167,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+128
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z0
@@ -17711,7 +17276,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z0
@@ -17820,7 +17385,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z0
@@ -17929,7 +17494,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z0
@@ -18038,7 +17603,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+128
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z0
@@ -18143,7 +17708,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z0
@@ -18248,7 +17813,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z0
@@ -18353,7 +17918,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z0
@@ -18456,7 +18021,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y3
@@ -18611,7 +18176,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y3
@@ -18765,7 +18330,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y2
@@ -18950,7 +18515,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y2
@@ -19119,7 +18684,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y2
@@ -19233,7 +18798,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+8
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y2
@@ -19360,7 +18925,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -19534,7 +19099,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -19695,7 +19260,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -19805,7 +19370,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+8
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y2
@@ -19933,7 +19498,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z3
@@ -20086,7 +19651,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z3
@@ -20238,7 +19803,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+128
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z2
@@ -20353,7 +19918,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z2
@@ -20468,7 +20033,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z2
@@ -20583,7 +20148,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z2
@@ -20697,7 +20262,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+128
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -20807,7 +20372,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -20917,7 +20482,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -21027,7 +20592,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -21131,7 +20696,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y0
@@ -21250,7 +20815,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y0
@@ -21374,7 +20939,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z0
@@ -21494,7 +21059,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z0
@@ -21610,7 +21175,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -21730,7 +21295,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -21855,7 +21420,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -21976,7 +21541,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -22094,7 +21659,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -22216,7 +21781,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -22344,7 +21909,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -22468,7 +22033,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -22584,7 +22149,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y1
@@ -22710,7 +22275,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y1
@@ -22836,7 +22401,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X1
@@ -23015,7 +22580,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y4
@@ -23240,7 +22805,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -23414,7 +22979,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -23575,7 +23140,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -23684,7 +23249,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+8
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y1
@@ -23802,7 +23367,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z1
@@ -23929,7 +23494,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z1
@@ -24056,7 +23621,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y1
@@ -24198,7 +23763,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Z4
@@ -24368,7 +23933,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+128
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -24478,7 +24043,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -24588,7 +24153,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -24698,7 +24263,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -24802,7 +24367,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS  (CX), Y0
@@ -24921,7 +24486,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS  (CX), Y0
@@ -25045,7 +24610,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS     (CX), Z0
@@ -25165,7 +24730,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS     (CX), Z0
@@ -25280,7 +24845,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS  (CX), Y0
@@ -25399,7 +24964,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS  (CX), Y0
@@ -25523,7 +25088,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS     (CX), Z0
@@ -25643,7 +25208,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS     (CX), Z0
@@ -25758,7 +25323,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS  (CX), Y0
@@ -25877,7 +25442,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS  (CX), Y0
@@ -26001,7 +25566,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS     (CX), Z0
@@ -26121,7 +25686,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS     (CX), Z0
@@ -26236,7 +25801,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS  (CX), Y0
@@ -26355,7 +25920,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS  (CX), Y0
@@ -26479,7 +26044,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS     (CX), Z0
@@ -26599,7 +26164,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS     (CX), Z0
@@ -26720,7 +26285,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+32
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (CX), Y0
@@ -26909,7 +26474,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+16
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (CX), Y0
@@ -27103,7 +26668,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+64
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (CX), Z0
@@ -27293,7 +26858,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+32
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (CX), Z0
@@ -27474,7 +27039,7 @@ loop3:
 	VBROADCASTSS (DX), Y1
 	CMPQ         R10, $+32
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS   (CX), Y2
@@ -27581,7 +27146,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+32
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS   (CX), Y1
@@ -27767,7 +27332,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y1
@@ -27928,7 +27493,7 @@ loop3:
 	VBROADCASTSS (DX), Z1
 	CMPQ         R10, $+64
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS   (CX), Z2
@@ -28036,7 +27601,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+64
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS   (CX), Z1
@@ -28223,7 +27788,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z1
@@ -28380,7 +27945,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+32
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (CX), Y1
@@ -28582,7 +28147,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+16
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (CX), Y1
@@ -28789,7 +28354,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+64
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (CX), Z1
@@ -28992,7 +28557,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+32
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (CX), Z1

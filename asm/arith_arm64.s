@@ -476,7 +476,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -485,41 +485,23 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R11
+	FMOVD 0(R4), F2
+	ADD R5<<0, R4, R11
 	FMOVD 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F4
-	ADD R5<<0, R4, R11
-	FMOVD 0(R11), F5
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F6
-	ADD R5<<0, R4, R11
-	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -1240,7 +1222,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -1249,41 +1231,23 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R11
+	FMOVD 0(R4), F2
+	ADD R5<<0, R4, R11
 	FMOVD 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F4
-	ADD R5<<0, R4, R11
-	FMOVD 0(R11), F5
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F6
-	ADD R5<<0, R4, R11
-	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -2557,7 +2521,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -2566,41 +2530,23 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R11
+	FMOVD 0(R4), F2
+	ADD R5<<0, R4, R11
 	FMOVD 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F4
-	ADD R5<<0, R4, R11
-	FMOVD 0(R11), F5
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F6
-	ADD R5<<0, R4, R11
-	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
-	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
-	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
-	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
+	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -3321,7 +3267,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -3330,41 +3276,23 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R11
+	FMOVD 0(R4), F2
+	ADD R5<<0, R4, R11
 	FMOVD 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F4
-	ADD R5<<0, R4, R11
-	FMOVD 0(R11), F5
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F6
-	ADD R5<<0, R4, R11
-	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
-	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
-	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
-	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
+	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -4638,7 +4566,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -4647,41 +4575,23 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R11
+	FMOVD 0(R4), F2
+	ADD R5<<0, R4, R11
 	FMOVD 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F4
-	ADD R5<<0, R4, R11
-	FMOVD 0(R11), F5
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F6
-	ADD R5<<0, R4, R11
-	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
-	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
-	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -5626,7 +5536,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -5635,61 +5545,33 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3<<0, R2, R11
+	FMOVD 0(R4), F3
+	ADD R5<<0, R4, R11
 	FMOVD 0(R11), F4
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F5
-	ADD R5<<0, R4, R11
-	FMOVD 0(R11), F6
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F7
-	ADD R5<<0, R4, R11
-	FMOVD 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x4e8528a9 // trn1 v9.4s, v5.4s, v5.4s
-	WORD $0x4e8628ca // trn1 v10.4s, v6.4s, v6.4s
-	WORD $0x4e8728eb // trn1 v11.4s, v7.4s, v7.4s
-	WORD $0x4e88290c // trn1 v12.4s, v8.4s, v8.4s
-	WORD $0x4e8568a5 // trn2 v5.4s, v5.4s, v5.4s
-	WORD $0x4e8668c6 // trn2 v6.4s, v6.4s, v6.4s
-	WORD $0x4e8768e7 // trn2 v7.4s, v7.4s, v7.4s
-	WORD $0x4e886908 // trn2 v8.4s, v8.4s, v8.4s
-	WORD $0x6e201c2d // eor v13.16b, v1.16b, v0.16b
-	WORD $0x6e201c4e // eor v14.16b, v2.16b, v0.16b
-	WORD $0x6e201c6f // eor v15.16b, v3.16b, v0.16b
-	WORD $0x6e201c90 // eor v16.16b, v4.16b, v0.16b
-	WORD $0x4ea009ad // rev64 v13.4s, v13.4s
-	WORD $0x4ea009ce // rev64 v14.4s, v14.4s
-	WORD $0x4ea009ef // rev64 v15.4s, v15.4s
-	WORD $0x4ea00a10 // rev64 v16.4s, v16.4s
-	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
-	WORD $0x6e26ddce // fmul v14.4s, v14.4s, v6.4s
-	WORD $0x6e27ddef // fmul v15.4s, v15.4s, v7.4s
-	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
-	WORD $0x4e29cc2d // fmla v13.4s, v1.4s, v9.4s
-	WORD $0x4e2acc4e // fmla v14.4s, v2.4s, v10.4s
-	WORD $0x4e2bcc6f // fmla v15.4s, v3.4s, v11.4s
-	WORD $0x4e2ccc90 // fmla v16.4s, v4.4s, v12.4s
-	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
-	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
-	WORD $0x0e2169ef // fcvtn v15.4h, v15.4s
-	WORD $0x0e216a10 // fcvtn v16.4h, v16.4s
-	FMOVD F13, 0(R1)
-	FMOVD F14, 8(R1)
-	FMOVD F15, 16(R1)
-	FMOVD F16, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	WORD $0x4e832865 // trn1 v5.4s, v3.4s, v3.4s
+	WORD $0x4e842886 // trn1 v6.4s, v4.4s, v4.4s
+	WORD $0x4e836863 // trn2 v3.4s, v3.4s, v3.4s
+	WORD $0x4e846884 // trn2 v4.4s, v4.4s, v4.4s
+	WORD $0x6e201c27 // eor v7.16b, v1.16b, v0.16b
+	WORD $0x6e201c48 // eor v8.16b, v2.16b, v0.16b
+	WORD $0x4ea008e7 // rev64 v7.4s, v7.4s
+	WORD $0x4ea00908 // rev64 v8.4s, v8.4s
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
+	WORD $0x4e25cc27 // fmla v7.4s, v1.4s, v5.4s
+	WORD $0x4e26cc48 // fmla v8.4s, v2.4s, v6.4s
+	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
+	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
+	FMOVD F7, 0(R1)
+	FMOVD F8, 8(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -6672,7 +6554,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -6681,41 +6563,23 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3<<0, R2, R11
+	FMOVD 0(R4), F2
+	ADD R5<<0, R4, R11
 	FMOVD 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F4
-	ADD R5<<0, R4, R11
-	FMOVD 0(R11), F5
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F6
-	ADD R5<<0, R4, R11
-	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
-	WORD $0x6e25fc21 // fdiv v1.4s, v1.4s, v5.4s
-	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
-	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
+	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
+	WORD $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:

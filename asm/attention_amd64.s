@@ -33,7 +33,7 @@ loop3:
 	VBROADCASTSS (DX), Y2
 	CMPQ         R10, $+32
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS   (CX), Y3
@@ -131,7 +131,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+32
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS   (CX), Y2
@@ -321,7 +321,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y2
@@ -486,7 +486,7 @@ loop3:
 	VBROADCASTSS (DX), Z2
 	CMPQ         R10, $+64
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS   (CX), Z3
@@ -585,7 +585,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+64
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS   (CX), Z2
@@ -767,7 +767,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z2
@@ -913,7 +913,7 @@ loop3:
 	VBROADCASTSS (DX), Y1
 	CMPQ         R10, $+32
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS   (CX), Y2
@@ -1017,7 +1017,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+32
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS   (CX), Y1
@@ -1203,7 +1203,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y1
@@ -1364,7 +1364,7 @@ loop3:
 	VBROADCASTSS (DX), Z1
 	CMPQ         R10, $+64
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS   (CX), Z2
@@ -1469,7 +1469,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+64
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS   (CX), Z1
@@ -1656,7 +1656,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z1
@@ -1800,7 +1800,7 @@ loop1:
 	IMUL3Q  $+3, R8, R9
 	CMPQ    DI, $+4
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (SI), Y2
@@ -1820,7 +1820,7 @@ loop2:
 endif3:
 	CMPQ    DI, $+1
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (SI), Y2
@@ -1875,7 +1875,7 @@ endif6:
 	IMUL3Q       $+3, R8, R9
 	CMPQ         DI, $+4
 	JLT          endif8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop7:
 	VMOVUPS (SI), Y3
@@ -1899,7 +1899,7 @@ loop7:
 endif8:
 	CMPQ    DI, $+1
 	JLT     endif10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop9:
 	VMOVUPS (SI), Y3
@@ -1923,7 +1923,7 @@ endif10:
 	IMUL3Q  $+3, R8, R9
 	CMPQ    DI, $+4
 	JLT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VMOVUPS      (SI), Y3
@@ -2010,7 +2010,7 @@ loop11:
 endif12:
 	CMPQ    DI, $+1
 	JLT     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	VMOVUPS      (SI), Y3
@@ -2115,7 +2115,7 @@ endif2:
 	IMUL3Q    $+3, R8, R9
 	CMPQ      DI, $+4
 	JLT       endif4
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop3:
 	VMOVUPS (SI), Y4
@@ -2147,7 +2147,7 @@ loop3:
 endif4:
 	CMPQ    DI, $+1
 	JLT     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	VMOVUPS (SI), Y4
@@ -2204,7 +2204,7 @@ loop1:
 	IMUL3Q  $+3, R8, R9
 	CMPQ    DI, $+4
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (SI), Z10
@@ -2224,7 +2224,7 @@ loop2:
 endif3:
 	CMPQ    DI, $+1
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (SI), Z10
@@ -2272,7 +2272,7 @@ endif6:
 	IMUL3Q       $+3, R8, R9
 	CMPQ         DI, $+4
 	JLT          endif8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop7:
 	VMOVUPS (SI), Z10
@@ -2296,7 +2296,7 @@ loop7:
 endif8:
 	CMPQ    DI, $+1
 	JLT     endif10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop9:
 	VMOVUPS (SI), Z10
@@ -2320,7 +2320,7 @@ endif10:
 	IMUL3Q  $+3, R8, R9
 	CMPQ    DI, $+4
 	JLT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VMOVUPS      (SI), Z10
@@ -2392,7 +2392,7 @@ loop11:
 endif12:
 	CMPQ    DI, $+1
 	JLT     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	VMOVUPS      (SI), Z10
@@ -2495,7 +2495,7 @@ endif2:
 	IMUL3Q    $+3, R8, R9
 	CMPQ      DI, $+4
 	JLT       endif4
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop3:
 	VMOVUPS (SI), Z4
@@ -2527,7 +2527,7 @@ loop3:
 endif4:
 	CMPQ    DI, $+1
 	JLT     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	VMOVUPS (SI), Z4
@@ -2576,7 +2576,7 @@ loop1:
 	IMUL3Q  $+3, R8, R9
 	CMPQ    DI, $+4
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (SI), Y2
@@ -2596,7 +2596,7 @@ loop2:
 endif3:
 	CMPQ    DI, $+1
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (SI), Y2
@@ -2664,7 +2664,7 @@ endif6:
 	IMUL3Q       $+3, R8, R9
 	CMPQ         DI, $+4
 	JLT          endif8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop7:
 	VMOVUPS (SI), Y3
@@ -2688,7 +2688,7 @@ loop7:
 endif8:
 	CMPQ    DI, $+1
 	JLT     endif10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop9:
 	VMOVUPS (SI), Y3
@@ -2712,7 +2712,7 @@ endif10:
 	IMUL3Q  $+3, R8, R9
 	CMPQ    DI, $+4
 	JLT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VMOVUPS      (SI), Y3
@@ -2835,7 +2835,7 @@ loop11:
 endif12:
 	CMPQ    DI, $+1
 	JLT     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	VMOVUPS      (SI), Y3
@@ -2971,7 +2971,7 @@ endif2:
 	IMUL3Q    $+3, R8, R9
 	CMPQ      DI, $+4
 	JLT       endif4
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop3:
 	VMOVUPS (SI), Y4
@@ -3003,7 +3003,7 @@ loop3:
 endif4:
 	CMPQ    DI, $+1
 	JLT     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	VMOVUPS (SI), Y4
@@ -3064,7 +3064,7 @@ loop1:
 	IMUL3Q  $+3, R8, R9
 	CMPQ    DI, $+4
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (SI), Z14
@@ -3084,7 +3084,7 @@ loop2:
 endif3:
 	CMPQ    DI, $+1
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (SI), Z14
@@ -3134,7 +3134,7 @@ endif6:
 	IMUL3Q       $+3, R8, R9
 	CMPQ         DI, $+4
 	JLT          endif8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop7:
 	VMOVUPS (SI), Z14
@@ -3158,7 +3158,7 @@ loop7:
 endif8:
 	CMPQ    DI, $+1
 	JLT     endif10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop9:
 	VMOVUPS (SI), Z14
@@ -3182,7 +3182,7 @@ endif10:
 	IMUL3Q  $+3, R8, R9
 	CMPQ    DI, $+4
 	JLT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VMOVUPS      (SI), Z14
@@ -3270,7 +3270,7 @@ loop11:
 endif12:
 	CMPQ    DI, $+1
 	JLT     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	VMOVUPS      (SI), Z14
@@ -3387,7 +3387,7 @@ endif2:
 	IMUL3Q    $+3, R8, R9
 	CMPQ      DI, $+4
 	JLT       endif4
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop3:
 	VMOVUPS (SI), Z4
@@ -3419,7 +3419,7 @@ loop3:
 endif4:
 	CMPQ    DI, $+1
 	JLT     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	VMOVUPS (SI), Z4

@@ -31,7 +31,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -217,7 +217,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+128
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -337,7 +337,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y1
@@ -588,7 +588,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z1
@@ -728,7 +728,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y1
@@ -979,7 +979,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z1
@@ -1119,7 +1119,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y1
@@ -1374,7 +1374,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z1
@@ -1507,7 +1507,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -1684,7 +1684,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -1845,7 +1845,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -1960,7 +1960,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+8
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -2080,7 +2080,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+128
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -2190,7 +2190,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -2300,7 +2300,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -2410,7 +2410,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -2525,7 +2525,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -2766,7 +2766,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -2988,7 +2988,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -3127,7 +3127,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+8
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -3271,7 +3271,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -3411,7 +3411,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -3551,7 +3551,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -3691,7 +3691,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -3826,7 +3826,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -4067,7 +4067,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -4289,7 +4289,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -4428,7 +4428,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+8
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -4572,7 +4572,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -4712,7 +4712,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -4852,7 +4852,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -4992,7 +4992,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -5127,7 +5127,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -5368,7 +5368,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -5590,7 +5590,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -5729,7 +5729,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+8
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -5873,7 +5873,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -6013,7 +6013,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -6153,7 +6153,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -6293,7 +6293,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -6431,7 +6431,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y3
@@ -6783,7 +6783,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y2
@@ -7045,7 +7045,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y1
@@ -7193,7 +7193,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+8
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y2
@@ -7361,7 +7361,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z2
@@ -7538,7 +7538,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z1
@@ -7683,7 +7683,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z1
@@ -7828,7 +7828,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z1
@@ -7970,7 +7970,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y3
@@ -8313,7 +8313,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y2
@@ -8572,7 +8572,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y1
@@ -8718,7 +8718,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y3
@@ -9061,7 +9061,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y2
@@ -9320,7 +9320,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y1
@@ -9465,7 +9465,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+8
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y2
@@ -9627,7 +9627,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z2
@@ -9804,7 +9804,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z1
@@ -9949,7 +9949,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z1
@@ -10094,7 +10094,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z1
@@ -10240,7 +10240,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z2
@@ -10417,7 +10417,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z1
@@ -10562,7 +10562,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z1
@@ -10707,7 +10707,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z1

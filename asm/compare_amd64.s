@@ -44,7 +44,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y3
@@ -225,7 +225,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y2
@@ -403,7 +403,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS  (CX), Y1
@@ -667,7 +667,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y3
@@ -907,7 +907,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y3
@@ -1067,7 +1067,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y2
@@ -1242,7 +1242,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z5
@@ -1395,7 +1395,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z2
@@ -1534,7 +1534,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+256
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z2
@@ -1699,7 +1699,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z5
@@ -1856,7 +1856,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z5
@@ -1996,7 +1996,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z2
@@ -2131,7 +2131,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y3
@@ -2291,7 +2291,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y2
@@ -2458,7 +2458,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS  (CX), Y2
@@ -2732,7 +2732,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y4
@@ -2967,7 +2967,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y4
@@ -3134,7 +3134,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y3
@@ -3315,7 +3315,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z5
@@ -3455,7 +3455,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z2
@@ -3594,7 +3594,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+256
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z2
@@ -3759,7 +3759,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z5
@@ -3903,7 +3903,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z5
@@ -4043,7 +4043,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z2
@@ -4178,7 +4178,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y3
@@ -4338,7 +4338,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y2
@@ -4504,7 +4504,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS  (CX), Y1
@@ -4768,7 +4768,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y3
@@ -4996,7 +4996,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y3
@@ -5156,7 +5156,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y2
@@ -5323,7 +5323,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS  (CX), Y2
@@ -5603,7 +5603,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y4
@@ -5847,7 +5847,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y4
@@ -6023,7 +6023,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y3
@@ -6213,7 +6213,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z5
@@ -6353,7 +6353,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z2
@@ -6492,7 +6492,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+256
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z2
@@ -6657,7 +6657,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z5
@@ -6801,7 +6801,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z5
@@ -6941,7 +6941,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z2
@@ -7080,7 +7080,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+256
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z2
@@ -7245,7 +7245,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z5
@@ -7389,7 +7389,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z5
@@ -7529,7 +7529,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z2
@@ -7664,7 +7664,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y3
@@ -7824,7 +7824,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y2
@@ -7991,7 +7991,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS  (CX), Y2
@@ -8262,7 +8262,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y4
@@ -8497,7 +8497,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y4
@@ -8664,7 +8664,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y3
@@ -8838,7 +8838,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS  (CX), Y3
@@ -9122,7 +9122,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y5
@@ -9370,7 +9370,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y5
@@ -9550,7 +9550,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y4
@@ -9743,7 +9743,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z5
@@ -9883,7 +9883,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z2
@@ -10022,7 +10022,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+256
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z2
@@ -10187,7 +10187,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z5
@@ -10331,7 +10331,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z5
@@ -10471,7 +10471,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z2
@@ -10610,7 +10610,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+256
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z2
@@ -10775,7 +10775,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z5
@@ -10919,7 +10919,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z5
@@ -11059,7 +11059,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z2
@@ -11183,7 +11183,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y3
@@ -11309,7 +11309,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y2
@@ -11450,7 +11450,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z5
@@ -11556,7 +11556,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z2
@@ -11659,7 +11659,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y5
@@ -11796,7 +11796,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y4
@@ -11948,7 +11948,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z7
@@ -12062,7 +12062,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z4
@@ -12167,7 +12167,7 @@ loop3:
 	VBROADCASTSS (DX), Y0
 	CMPQ         R10, $+32
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -12274,7 +12274,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+32
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS (CX), Y0
@@ -12459,7 +12459,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -12624,7 +12624,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -12865,7 +12865,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -13087,7 +13087,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -13226,7 +13226,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+8
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y0
@@ -13369,7 +13369,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -13610,7 +13610,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -13832,7 +13832,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -13972,7 +13972,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+8
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y1
@@ -14118,7 +14118,7 @@ loop3:
 	VBROADCASTSS (DX), Z0
 	CMPQ         R10, $+64
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -14226,7 +14226,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+64
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS (CX), Z0
@@ -14412,7 +14412,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -14578,7 +14578,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -14718,7 +14718,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -14858,7 +14858,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -14998,7 +14998,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -15138,7 +15138,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -15278,7 +15278,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -15418,7 +15418,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -15558,7 +15558,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -15683,7 +15683,7 @@ loop3:
 	VBROADCASTSS (DX), Y0
 	CMPQ         R10, $+32
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -15802,7 +15802,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+32
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS (CX), Y0
@@ -15999,7 +15999,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -16176,7 +16176,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -16417,7 +16417,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -16639,7 +16639,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -16778,7 +16778,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+8
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y0
@@ -16921,7 +16921,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -17162,7 +17162,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -17384,7 +17384,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Y0
@@ -17524,7 +17524,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+8
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Y1
@@ -17671,7 +17671,7 @@ loop3:
 	VBROADCASTSS (DX), Z1
 	CMPQ         R10, $+64
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS    (CX), Z2
@@ -17779,7 +17779,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+64
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS    (CX), Z1
@@ -17966,7 +17966,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS    (CX), Z1
@@ -18132,7 +18132,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -18272,7 +18272,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -18412,7 +18412,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -18552,7 +18552,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -18692,7 +18692,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+128
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -18832,7 +18832,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -18972,7 +18972,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -19112,7 +19112,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS (CX), Z0
@@ -19242,7 +19242,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+32
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (CX), Y0
@@ -19467,7 +19467,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+16
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (CX), Y0
@@ -19692,7 +19692,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+64
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (CX), Y0
@@ -20000,7 +20000,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+32
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (CX), Y0
@@ -20283,7 +20283,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+16
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (CX), Y0
@@ -20453,7 +20453,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+8
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (CX), Y0
@@ -20631,7 +20631,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+64
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (CX), Y0
@@ -20939,7 +20939,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+32
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (CX), Y0
@@ -21222,7 +21222,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+16
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (CX), Y0
@@ -21393,7 +21393,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+8
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (CX), Y1
@@ -21593,7 +21593,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+64
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS    (CX), Z1
@@ -21808,7 +21808,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+32
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS    (CX), Z1
@@ -22022,7 +22022,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+128
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (CX), Z0
@@ -22193,7 +22193,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+64
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (CX), Z0
@@ -22364,7 +22364,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+32
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (CX), Z0
@@ -22535,7 +22535,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+16
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (CX), Z0
@@ -22706,7 +22706,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+128
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (CX), Z0
@@ -22877,7 +22877,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+64
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (CX), Z0
@@ -23048,7 +23048,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+32
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (CX), Z0
@@ -23219,7 +23219,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+16
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS (CX), Z0
@@ -23386,7 +23386,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+32
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVQ     (CX), X1
@@ -23605,7 +23605,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+16
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVD     (CX), X1
@@ -23817,7 +23817,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+128
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (CX), Y1
@@ -24145,7 +24145,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+64
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (CX), X1
@@ -24458,7 +24458,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+64
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (CX), X1
@@ -24655,7 +24655,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+32
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVQ     (CX), X1
@@ -24852,7 +24852,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+256
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (CX), Z1
@@ -25043,7 +25043,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+128
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (CX), Y1

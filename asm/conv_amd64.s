@@ -14,7 +14,7 @@ TEXT ·depthwiseF32AVX2(SB), NOSPLIT, $0-8
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    $+0, CX
@@ -24,7 +24,7 @@ loop1:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif4
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ    96(AX), DX
@@ -44,7 +44,7 @@ loop3:
 	MOVQ    32(AX), SI
 	MOVQ    80(AX), DI
 	MOVQ    88(AX), R8
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ    (DI), R9
@@ -57,7 +57,7 @@ loop5:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS     (R9), Y7
@@ -290,7 +290,7 @@ endif4:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop13:
 	MOVQ    (DI), R9
@@ -303,7 +303,7 @@ loop13:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	VMASKMOVPS  (R9), Y1, Y8
@@ -515,7 +515,7 @@ endif2:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	MOVQ    $+0, CX
@@ -525,7 +525,7 @@ loop20:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif23
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop22:
 	MOVQ    96(AX), DX
@@ -541,7 +541,7 @@ loop22:
 	MOVQ    32(AX), SI
 	MOVQ    80(AX), DI
 	MOVQ    88(AX), R8
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop24:
 	MOVQ    (DI), R9
@@ -554,7 +554,7 @@ loop24:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif26
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop25:
 	VMOVUPS     (R9), Y3
@@ -707,7 +707,7 @@ endif23:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop32:
 	MOVQ    (DI), R9
@@ -720,7 +720,7 @@ loop32:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif34
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop33:
 	VMASKMOVPS  (R9), Y1, Y4
@@ -856,7 +856,7 @@ endif21:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif40
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop39:
 	MOVQ    $+0, CX
@@ -866,7 +866,7 @@ loop39:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif42
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop41:
 	MOVQ    96(AX), DX
@@ -880,7 +880,7 @@ loop41:
 	MOVQ    32(AX), SI
 	MOVQ    80(AX), DI
 	MOVQ    88(AX), R8
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop43:
 	MOVQ    (DI), R9
@@ -893,7 +893,7 @@ loop43:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif45
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop44:
 	VMOVUPS     (R9), Y1
@@ -1002,7 +1002,7 @@ endif42:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop51:
 	MOVQ    (DI), R9
@@ -1015,7 +1015,7 @@ loop51:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif53
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop52:
 	VMASKMOVPS  (R9), Y1, Y2
@@ -1123,7 +1123,7 @@ TEXT ·planarF32AVX2(SB), NOSPLIT, $0-8
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    $+0, CX
@@ -1133,7 +1133,7 @@ loop1:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif4
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ         96(AX), DX
@@ -1152,7 +1152,7 @@ loop3:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop5:
 	MOVQ    (DI), R9
@@ -1164,7 +1164,7 @@ loop5:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VBROADCASTSS (R9), Y7
@@ -1396,7 +1396,7 @@ endif4:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop13:
 	MOVQ    (DI), R9
@@ -1408,7 +1408,7 @@ loop13:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	VBROADCASTSS (R9), Y8
@@ -1620,7 +1620,7 @@ endif2:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	MOVQ    $+0, CX
@@ -1630,7 +1630,7 @@ loop20:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif23
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop22:
 	MOVQ         96(AX), DX
@@ -1645,7 +1645,7 @@ loop22:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop24:
 	MOVQ    (DI), R9
@@ -1657,7 +1657,7 @@ loop24:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif26
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop25:
 	VBROADCASTSS (R9), Y3
@@ -1809,7 +1809,7 @@ endif23:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop32:
 	MOVQ    (DI), R9
@@ -1821,7 +1821,7 @@ loop32:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif34
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop33:
 	VBROADCASTSS (R9), Y4
@@ -1957,7 +1957,7 @@ endif21:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif40
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop39:
 	MOVQ    $+0, CX
@@ -1967,7 +1967,7 @@ loop39:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif42
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop41:
 	MOVQ         96(AX), DX
@@ -1980,7 +1980,7 @@ loop41:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop43:
 	MOVQ    (DI), R9
@@ -1992,7 +1992,7 @@ loop43:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif45
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop44:
 	VBROADCASTSS (R9), Y1
@@ -2100,7 +2100,7 @@ endif42:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop51:
 	MOVQ    (DI), R9
@@ -2112,7 +2112,7 @@ loop51:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif53
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop52:
 	VBROADCASTSS (R9), Y2
@@ -2238,7 +2238,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ         DI, R12
@@ -2354,7 +2354,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ        DI, R12
@@ -2456,7 +2456,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ        DI, R12
@@ -2535,7 +2535,7 @@ loop1:
 	SUBQ    DI, SI
 	CMPQ    SI, $+8
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ        32(AX), SI
@@ -2821,7 +2821,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ         DI, R12
@@ -2929,7 +2929,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ        DI, R12
@@ -3029,7 +3029,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ        DI, R12
@@ -3106,7 +3106,7 @@ loop1:
 	SUBQ    DI, SI
 	CMPQ    SI, $+8
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ         32(AX), SI
@@ -3389,7 +3389,7 @@ TEXT ·depthwiseF32AVX512(SB), NOSPLIT, $0-8
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    $+0, CX
@@ -3399,7 +3399,7 @@ loop1:
 	SUBQ    SI, DX
 	CMPQ    DX, $+16
 	JLT     endif4
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ    96(AX), DX
@@ -3426,7 +3426,7 @@ loop3:
 	MOVQ    32(AX), SI
 	MOVQ    80(AX), DI
 	MOVQ    88(AX), R8
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ    (DI), R9
@@ -3439,7 +3439,7 @@ loop5:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS     (R9), Z14
@@ -3811,7 +3811,7 @@ endif4:
 	MOVQ        32(AX), SI
 	MOVQ        80(AX), DI
 	MOVQ        88(AX), R8
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop13:
 	MOVQ    (DI), R9
@@ -3824,7 +3824,7 @@ loop13:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	VMOVDQU32.Z (R9), K1, Z14
@@ -4169,7 +4169,7 @@ endif2:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	MOVQ    $+0, CX
@@ -4179,7 +4179,7 @@ loop20:
 	SUBQ    SI, DX
 	CMPQ    DX, $+16
 	JLT     endif23
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop22:
 	MOVQ    96(AX), DX
@@ -4199,7 +4199,7 @@ loop22:
 	MOVQ    32(AX), SI
 	MOVQ    80(AX), DI
 	MOVQ    88(AX), R8
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop24:
 	MOVQ    (DI), R9
@@ -4212,7 +4212,7 @@ loop24:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif26
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop25:
 	VMOVUPS     (R9), Z7
@@ -4444,7 +4444,7 @@ endif23:
 	MOVQ        32(AX), SI
 	MOVQ        80(AX), DI
 	MOVQ        88(AX), R8
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop32:
 	MOVQ    (DI), R9
@@ -4457,7 +4457,7 @@ loop32:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif34
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop33:
 	VMOVDQU32.Z (R9), K1, Z7
@@ -4669,7 +4669,7 @@ endif21:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif40
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop39:
 	MOVQ    $+0, CX
@@ -4679,7 +4679,7 @@ loop39:
 	SUBQ    SI, DX
 	CMPQ    DX, $+16
 	JLT     endif42
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop41:
 	MOVQ    96(AX), DX
@@ -4695,7 +4695,7 @@ loop41:
 	MOVQ    32(AX), SI
 	MOVQ    80(AX), DI
 	MOVQ    88(AX), R8
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop43:
 	MOVQ    (DI), R9
@@ -4708,7 +4708,7 @@ loop43:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif45
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop44:
 	VMOVUPS     (R9), Z3
@@ -4860,7 +4860,7 @@ endif42:
 	MOVQ        32(AX), SI
 	MOVQ        80(AX), DI
 	MOVQ        88(AX), R8
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop51:
 	MOVQ    (DI), R9
@@ -4873,7 +4873,7 @@ loop51:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif53
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop52:
 	VMOVDQU32.Z (R9), K1, Z3
@@ -5009,7 +5009,7 @@ endif40:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif59
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop58:
 	MOVQ    $+0, CX
@@ -5019,7 +5019,7 @@ loop58:
 	SUBQ    SI, DX
 	CMPQ    DX, $+16
 	JLT     endif61
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop60:
 	MOVQ    96(AX), DX
@@ -5033,7 +5033,7 @@ loop60:
 	MOVQ    32(AX), SI
 	MOVQ    80(AX), DI
 	MOVQ    88(AX), R8
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop62:
 	MOVQ    (DI), R9
@@ -5046,7 +5046,7 @@ loop62:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif64
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop63:
 	VMOVUPS     (R9), Z1
@@ -5154,7 +5154,7 @@ endif61:
 	MOVQ        32(AX), SI
 	MOVQ        80(AX), DI
 	MOVQ        88(AX), R8
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop70:
 	MOVQ    (DI), R9
@@ -5167,7 +5167,7 @@ loop70:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif72
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop71:
 	VMOVDQU32.Z (R9), K1, Z1
@@ -5269,7 +5269,7 @@ TEXT ·planarF32AVX512(SB), NOSPLIT, $0-8
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    $+0, CX
@@ -5279,7 +5279,7 @@ loop1:
 	SUBQ    SI, DX
 	CMPQ    DX, $+16
 	JLT     endif4
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ         96(AX), DX
@@ -5305,7 +5305,7 @@ loop3:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop5:
 	MOVQ    (DI), R9
@@ -5317,7 +5317,7 @@ loop5:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VBROADCASTSS (R9), Z14
@@ -5688,7 +5688,7 @@ endif4:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop13:
 	MOVQ    (DI), R9
@@ -5700,7 +5700,7 @@ loop13:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	VBROADCASTSS (R9), Z14
@@ -6045,7 +6045,7 @@ endif2:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	MOVQ    $+0, CX
@@ -6055,7 +6055,7 @@ loop20:
 	SUBQ    SI, DX
 	CMPQ    DX, $+16
 	JLT     endif23
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop22:
 	MOVQ         96(AX), DX
@@ -6074,7 +6074,7 @@ loop22:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop24:
 	MOVQ    (DI), R9
@@ -6086,7 +6086,7 @@ loop24:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif26
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop25:
 	VBROADCASTSS (R9), Z7
@@ -6317,7 +6317,7 @@ endif23:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop32:
 	MOVQ    (DI), R9
@@ -6329,7 +6329,7 @@ loop32:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif34
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop33:
 	VBROADCASTSS (R9), Z7
@@ -6541,7 +6541,7 @@ endif21:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif40
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop39:
 	MOVQ    $+0, CX
@@ -6551,7 +6551,7 @@ loop39:
 	SUBQ    SI, DX
 	CMPQ    DX, $+16
 	JLT     endif42
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop41:
 	MOVQ         96(AX), DX
@@ -6566,7 +6566,7 @@ loop41:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop43:
 	MOVQ    (DI), R9
@@ -6578,7 +6578,7 @@ loop43:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif45
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop44:
 	VBROADCASTSS (R9), Z3
@@ -6729,7 +6729,7 @@ endif42:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop51:
 	MOVQ    (DI), R9
@@ -6741,7 +6741,7 @@ loop51:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif53
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop52:
 	VBROADCASTSS (R9), Z3
@@ -6877,7 +6877,7 @@ endif40:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif59
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop58:
 	MOVQ    $+0, CX
@@ -6887,7 +6887,7 @@ loop58:
 	SUBQ    SI, DX
 	CMPQ    DX, $+16
 	JLT     endif61
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop60:
 	MOVQ         96(AX), DX
@@ -6900,7 +6900,7 @@ loop60:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop62:
 	MOVQ    (DI), R9
@@ -6912,7 +6912,7 @@ loop62:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif64
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop63:
 	VBROADCASTSS (R9), Z1
@@ -7019,7 +7019,7 @@ endif61:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop70:
 	MOVQ    (DI), R9
@@ -7031,7 +7031,7 @@ loop70:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif72
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop71:
 	VBROADCASTSS (R9), Z1
@@ -7158,7 +7158,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ         DI, R12
@@ -7254,7 +7254,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ        DI, R12
@@ -7341,7 +7341,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ        DI, R12
@@ -7414,7 +7414,7 @@ loop1:
 	SUBQ    DI, SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ        32(AX), SI
@@ -7701,7 +7701,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ         DI, R12
@@ -7807,7 +7807,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ        DI, R12
@@ -7895,7 +7895,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ        DI, R12
@@ -7975,7 +7975,7 @@ loop1:
 	SUBQ    DI, SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ        32(AX), SI
@@ -8251,7 +8251,7 @@ TEXT ·depthwiseF64AVX2(SB), NOSPLIT, $0-8
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    $+0, CX
@@ -8261,7 +8261,7 @@ loop1:
 	SUBQ    SI, DX
 	CMPQ    DX, $+4
 	JLT     endif4
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ    96(AX), DX
@@ -8281,7 +8281,7 @@ loop3:
 	MOVQ    32(AX), SI
 	MOVQ    80(AX), DI
 	MOVQ    88(AX), R8
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ    (DI), R9
@@ -8294,7 +8294,7 @@ loop5:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS     (R9), Y7
@@ -8527,7 +8527,7 @@ endif4:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop13:
 	MOVQ    (DI), R9
@@ -8540,7 +8540,7 @@ loop13:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	VMASKMOVPS  (R9), Y1, Y8
@@ -8752,7 +8752,7 @@ endif2:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	MOVQ    $+0, CX
@@ -8762,7 +8762,7 @@ loop20:
 	SUBQ    SI, DX
 	CMPQ    DX, $+4
 	JLT     endif23
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop22:
 	MOVQ    96(AX), DX
@@ -8778,7 +8778,7 @@ loop22:
 	MOVQ    32(AX), SI
 	MOVQ    80(AX), DI
 	MOVQ    88(AX), R8
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop24:
 	MOVQ    (DI), R9
@@ -8791,7 +8791,7 @@ loop24:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif26
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop25:
 	VMOVUPS     (R9), Y3
@@ -8944,7 +8944,7 @@ endif23:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop32:
 	MOVQ    (DI), R9
@@ -8957,7 +8957,7 @@ loop32:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif34
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop33:
 	VMASKMOVPS  (R9), Y1, Y4
@@ -9093,7 +9093,7 @@ endif21:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif40
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop39:
 	MOVQ    $+0, CX
@@ -9103,7 +9103,7 @@ loop39:
 	SUBQ    SI, DX
 	CMPQ    DX, $+4
 	JLT     endif42
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop41:
 	MOVQ    96(AX), DX
@@ -9117,7 +9117,7 @@ loop41:
 	MOVQ    32(AX), SI
 	MOVQ    80(AX), DI
 	MOVQ    88(AX), R8
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop43:
 	MOVQ    (DI), R9
@@ -9130,7 +9130,7 @@ loop43:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif45
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop44:
 	VMOVUPS     (R9), Y1
@@ -9239,7 +9239,7 @@ endif42:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop51:
 	MOVQ    (DI), R9
@@ -9252,7 +9252,7 @@ loop51:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif53
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop52:
 	VMASKMOVPS  (R9), Y1, Y2
@@ -9360,7 +9360,7 @@ TEXT ·planarF64AVX2(SB), NOSPLIT, $0-8
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    $+0, CX
@@ -9370,7 +9370,7 @@ loop1:
 	SUBQ    SI, DX
 	CMPQ    DX, $+4
 	JLT     endif4
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ         96(AX), DX
@@ -9389,7 +9389,7 @@ loop3:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop5:
 	MOVQ    (DI), R9
@@ -9401,7 +9401,7 @@ loop5:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VPBROADCASTQ (R9), Y7
@@ -9633,7 +9633,7 @@ endif4:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop13:
 	MOVQ    (DI), R9
@@ -9645,7 +9645,7 @@ loop13:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	VPBROADCASTQ (R9), Y8
@@ -9857,7 +9857,7 @@ endif2:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	MOVQ    $+0, CX
@@ -9867,7 +9867,7 @@ loop20:
 	SUBQ    SI, DX
 	CMPQ    DX, $+4
 	JLT     endif23
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop22:
 	MOVQ         96(AX), DX
@@ -9882,7 +9882,7 @@ loop22:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop24:
 	MOVQ    (DI), R9
@@ -9894,7 +9894,7 @@ loop24:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif26
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop25:
 	VPBROADCASTQ (R9), Y3
@@ -10046,7 +10046,7 @@ endif23:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop32:
 	MOVQ    (DI), R9
@@ -10058,7 +10058,7 @@ loop32:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif34
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop33:
 	VPBROADCASTQ (R9), Y4
@@ -10194,7 +10194,7 @@ endif21:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif40
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop39:
 	MOVQ    $+0, CX
@@ -10204,7 +10204,7 @@ loop39:
 	SUBQ    SI, DX
 	CMPQ    DX, $+4
 	JLT     endif42
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop41:
 	MOVQ         96(AX), DX
@@ -10217,7 +10217,7 @@ loop41:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop43:
 	MOVQ    (DI), R9
@@ -10229,7 +10229,7 @@ loop43:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif45
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop44:
 	VPBROADCASTQ (R9), Y1
@@ -10337,7 +10337,7 @@ endif42:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop51:
 	MOVQ    (DI), R9
@@ -10349,7 +10349,7 @@ loop51:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif53
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop52:
 	VPBROADCASTQ (R9), Y2
@@ -10475,7 +10475,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ         DI, R12
@@ -10591,7 +10591,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ        DI, R12
@@ -10693,7 +10693,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ        DI, R12
@@ -10772,7 +10772,7 @@ loop1:
 	SUBQ    DI, SI
 	CMPQ    SI, $+4
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ        32(AX), SI
@@ -11058,7 +11058,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ         DI, R12
@@ -11166,7 +11166,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ        DI, R12
@@ -11266,7 +11266,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ        DI, R12
@@ -11343,7 +11343,7 @@ loop1:
 	SUBQ    DI, SI
 	CMPQ    SI, $+4
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ         32(AX), SI
@@ -11626,7 +11626,7 @@ TEXT ·depthwiseF64AVX512(SB), NOSPLIT, $0-8
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    $+0, CX
@@ -11636,7 +11636,7 @@ loop1:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif4
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ    96(AX), DX
@@ -11663,7 +11663,7 @@ loop3:
 	MOVQ    32(AX), SI
 	MOVQ    80(AX), DI
 	MOVQ    88(AX), R8
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ    (DI), R9
@@ -11676,7 +11676,7 @@ loop5:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS     (R9), Z14
@@ -12048,7 +12048,7 @@ endif4:
 	MOVQ        32(AX), SI
 	MOVQ        80(AX), DI
 	MOVQ        88(AX), R8
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop13:
 	MOVQ    (DI), R9
@@ -12061,7 +12061,7 @@ loop13:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	VMOVDQU64.Z (R9), K1, Z14
@@ -12406,7 +12406,7 @@ endif2:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	MOVQ    $+0, CX
@@ -12416,7 +12416,7 @@ loop20:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif23
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop22:
 	MOVQ    96(AX), DX
@@ -12436,7 +12436,7 @@ loop22:
 	MOVQ    32(AX), SI
 	MOVQ    80(AX), DI
 	MOVQ    88(AX), R8
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop24:
 	MOVQ    (DI), R9
@@ -12449,7 +12449,7 @@ loop24:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif26
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop25:
 	VMOVUPS     (R9), Z7
@@ -12681,7 +12681,7 @@ endif23:
 	MOVQ        32(AX), SI
 	MOVQ        80(AX), DI
 	MOVQ        88(AX), R8
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop32:
 	MOVQ    (DI), R9
@@ -12694,7 +12694,7 @@ loop32:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif34
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop33:
 	VMOVDQU64.Z (R9), K1, Z7
@@ -12906,7 +12906,7 @@ endif21:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif40
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop39:
 	MOVQ    $+0, CX
@@ -12916,7 +12916,7 @@ loop39:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif42
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop41:
 	MOVQ    96(AX), DX
@@ -12932,7 +12932,7 @@ loop41:
 	MOVQ    32(AX), SI
 	MOVQ    80(AX), DI
 	MOVQ    88(AX), R8
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop43:
 	MOVQ    (DI), R9
@@ -12945,7 +12945,7 @@ loop43:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif45
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop44:
 	VMOVUPS     (R9), Z3
@@ -13097,7 +13097,7 @@ endif42:
 	MOVQ        32(AX), SI
 	MOVQ        80(AX), DI
 	MOVQ        88(AX), R8
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop51:
 	MOVQ    (DI), R9
@@ -13110,7 +13110,7 @@ loop51:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif53
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop52:
 	VMOVDQU64.Z (R9), K1, Z3
@@ -13246,7 +13246,7 @@ endif40:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif59
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop58:
 	MOVQ    $+0, CX
@@ -13256,7 +13256,7 @@ loop58:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif61
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop60:
 	MOVQ    96(AX), DX
@@ -13270,7 +13270,7 @@ loop60:
 	MOVQ    32(AX), SI
 	MOVQ    80(AX), DI
 	MOVQ    88(AX), R8
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop62:
 	MOVQ    (DI), R9
@@ -13283,7 +13283,7 @@ loop62:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif64
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop63:
 	VMOVUPS     (R9), Z1
@@ -13391,7 +13391,7 @@ endif61:
 	MOVQ        32(AX), SI
 	MOVQ        80(AX), DI
 	MOVQ        88(AX), R8
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop70:
 	MOVQ    (DI), R9
@@ -13404,7 +13404,7 @@ loop70:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif72
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop71:
 	VMOVDQU64.Z (R9), K1, Z1
@@ -13506,7 +13506,7 @@ TEXT ·planarF64AVX512(SB), NOSPLIT, $0-8
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    $+0, CX
@@ -13516,7 +13516,7 @@ loop1:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif4
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ         96(AX), DX
@@ -13542,7 +13542,7 @@ loop3:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop5:
 	MOVQ    (DI), R9
@@ -13554,7 +13554,7 @@ loop5:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VPBROADCASTQ (R9), Z14
@@ -13925,7 +13925,7 @@ endif4:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop13:
 	MOVQ    (DI), R9
@@ -13937,7 +13937,7 @@ loop13:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	VPBROADCASTQ (R9), Z14
@@ -14282,7 +14282,7 @@ endif2:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	MOVQ    $+0, CX
@@ -14292,7 +14292,7 @@ loop20:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif23
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop22:
 	MOVQ         96(AX), DX
@@ -14311,7 +14311,7 @@ loop22:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop24:
 	MOVQ    (DI), R9
@@ -14323,7 +14323,7 @@ loop24:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif26
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop25:
 	VPBROADCASTQ (R9), Z7
@@ -14554,7 +14554,7 @@ endif23:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop32:
 	MOVQ    (DI), R9
@@ -14566,7 +14566,7 @@ loop32:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif34
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop33:
 	VPBROADCASTQ (R9), Z7
@@ -14778,7 +14778,7 @@ endif21:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif40
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop39:
 	MOVQ    $+0, CX
@@ -14788,7 +14788,7 @@ loop39:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif42
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop41:
 	MOVQ         96(AX), DX
@@ -14803,7 +14803,7 @@ loop41:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop43:
 	MOVQ    (DI), R9
@@ -14815,7 +14815,7 @@ loop43:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif45
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop44:
 	VPBROADCASTQ (R9), Z3
@@ -14966,7 +14966,7 @@ endif42:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop51:
 	MOVQ    (DI), R9
@@ -14978,7 +14978,7 @@ loop51:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif53
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop52:
 	VPBROADCASTQ (R9), Z3
@@ -15114,7 +15114,7 @@ endif40:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif59
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop58:
 	MOVQ    $+0, CX
@@ -15124,7 +15124,7 @@ loop58:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif61
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop60:
 	MOVQ         96(AX), DX
@@ -15137,7 +15137,7 @@ loop60:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop62:
 	MOVQ    (DI), R9
@@ -15149,7 +15149,7 @@ loop62:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif64
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop63:
 	VPBROADCASTQ (R9), Z1
@@ -15256,7 +15256,7 @@ endif61:
 	MOVQ         32(AX), SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop70:
 	MOVQ    (DI), R9
@@ -15268,7 +15268,7 @@ loop70:
 	MOVQ    8(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif72
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop71:
 	VPBROADCASTQ (R9), Z1
@@ -15395,7 +15395,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ         DI, R12
@@ -15491,7 +15491,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ        DI, R12
@@ -15578,7 +15578,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ        DI, R12
@@ -15651,7 +15651,7 @@ loop1:
 	SUBQ    DI, SI
 	CMPQ    SI, $+8
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ        32(AX), SI
@@ -15938,7 +15938,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ         DI, R12
@@ -16044,7 +16044,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ        DI, R12
@@ -16132,7 +16132,7 @@ loop2:
 	MOVQ    80(AX), R9
 	MOVQ    56(AX), R10
 	MOVQ    32(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	MOVQ        DI, R12
@@ -16212,7 +16212,7 @@ loop1:
 	SUBQ    DI, SI
 	CMPQ    SI, $+8
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ        32(AX), SI

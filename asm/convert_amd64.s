@@ -31,7 +31,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+128
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -219,7 +219,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVQ     (CX), X1
@@ -374,7 +374,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVQ     (CX), X1
@@ -531,7 +531,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+128
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS  (CX), Y3
@@ -730,7 +730,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X0
@@ -900,7 +900,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVQ     (CX), X0
@@ -1042,7 +1042,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVQ     (CX), X0
@@ -1193,7 +1193,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+128
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS  (CX), Y3
@@ -1389,7 +1389,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X0
@@ -1559,7 +1559,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVQ     (CX), X0
@@ -1701,7 +1701,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVQ     (CX), X0
@@ -1849,7 +1849,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X0
@@ -1992,7 +1992,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X0
@@ -2141,7 +2141,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X0
@@ -2284,7 +2284,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X0
@@ -2438,7 +2438,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y5
@@ -2581,7 +2581,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y1
@@ -2708,7 +2708,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y1
@@ -2863,7 +2863,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X0
@@ -2990,7 +2990,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y0
@@ -3109,7 +3109,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X0
@@ -3230,7 +3230,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X0
@@ -3355,7 +3355,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y4
@@ -3499,7 +3499,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y1
@@ -3619,7 +3619,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y1
@@ -3745,7 +3745,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y1
@@ -3884,7 +3884,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X0
@@ -4027,7 +4027,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X0
@@ -4180,7 +4180,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y4
@@ -4304,7 +4304,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X0
@@ -4425,7 +4425,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y0
@@ -4566,7 +4566,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y4
@@ -4771,7 +4771,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Y5
@@ -4927,7 +4927,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Y5
@@ -5089,7 +5089,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Y4
@@ -5251,7 +5251,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Y4
@@ -5391,7 +5391,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Y4
@@ -5531,7 +5531,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y3
@@ -5663,7 +5663,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Y1
@@ -5808,7 +5808,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y5
@@ -5993,7 +5993,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Y0
@@ -6118,7 +6118,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y4
@@ -6276,7 +6276,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y3
@@ -6420,7 +6420,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y4
@@ -6578,7 +6578,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y3
@@ -6721,7 +6721,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS     (CX), Y3
@@ -6874,7 +6874,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X0
@@ -7019,7 +7019,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y0
@@ -7158,7 +7158,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X0
@@ -7281,7 +7281,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Y0
@@ -7408,7 +7408,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+256
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -7529,7 +7529,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X1
@@ -7656,7 +7656,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X1
@@ -7790,7 +7790,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+256
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z2
@@ -7916,7 +7916,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+128
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y0
@@ -8036,7 +8036,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X0
@@ -8156,7 +8156,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X0
@@ -8284,7 +8284,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+256
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z2
@@ -8410,7 +8410,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+128
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y0
@@ -8530,7 +8530,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X0
@@ -8650,7 +8650,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), X0
@@ -8776,7 +8776,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y0
@@ -8896,7 +8896,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y0
@@ -9022,7 +9022,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y0
@@ -9142,7 +9142,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y0
@@ -9273,7 +9273,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z5
@@ -9387,7 +9387,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z0
@@ -9507,7 +9507,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z0
@@ -9627,7 +9627,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y0
@@ -9747,7 +9747,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z0
@@ -9867,7 +9867,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y0
@@ -9987,7 +9987,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y0
@@ -10107,7 +10107,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Z0
@@ -10227,7 +10227,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Y0
@@ -10350,7 +10350,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z3
@@ -10453,7 +10453,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z0
@@ -10550,7 +10550,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z0
@@ -10670,7 +10670,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z0
@@ -10790,7 +10790,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z0
@@ -10910,7 +10910,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z0
@@ -11030,7 +11030,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Z0
@@ -11150,7 +11150,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Z0
@@ -11270,7 +11270,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y0
@@ -11390,7 +11390,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y0
@@ -11521,7 +11521,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z5
@@ -11625,7 +11625,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y0
@@ -11745,7 +11745,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z0
@@ -11869,7 +11869,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z4
@@ -12035,7 +12035,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Z4
@@ -12163,7 +12163,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Z4
@@ -12302,7 +12302,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Z4
@@ -12456,7 +12456,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Y4
@@ -12624,7 +12624,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Z3
@@ -12739,7 +12739,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Z3
@@ -12855,7 +12855,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS     (CX), Z3
@@ -13011,7 +13011,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS     (CX), Y3
@@ -13176,7 +13176,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z3
@@ -13280,7 +13280,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z1
@@ -13435,7 +13435,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z5
@@ -13621,7 +13621,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z0
@@ -13744,7 +13744,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Z3
@@ -13873,7 +13873,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Z2
@@ -13991,7 +13991,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Z3
@@ -14143,7 +14143,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Z2
@@ -14284,7 +14284,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Z3
@@ -14432,7 +14432,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS    (CX), Z4
@@ -14588,7 +14588,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y0
@@ -14711,7 +14711,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z0
@@ -14834,7 +14834,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Y0
@@ -14957,7 +14957,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS   (CX), Z0

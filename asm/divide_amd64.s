@@ -36,7 +36,7 @@ loop3:
 	VBROADCASTSS (DX), Y5
 	CMPQ         R10, $+8
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS      (CX), X6
@@ -189,7 +189,7 @@ endif11:
 endif13:
 	CMPQ    R9, $+8
 	JLT     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	VMOVUPS      (CX), X5
@@ -406,7 +406,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+8
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y5
@@ -613,7 +613,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS     (CX), X2
@@ -808,7 +808,7 @@ loop3:
 	VBROADCASTSS (DX), Z5
 	CMPQ         R10, $+16
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS      (CX), Y6
@@ -967,7 +967,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+16
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS      (CX), Y5
@@ -1200,7 +1200,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Z5
@@ -1402,7 +1402,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS     (CX), Y2
@@ -1577,7 +1577,7 @@ loop3:
 	VBROADCASTSS (DX), Y0
 	CMPQ         R10, $+16
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS    (CX), X1
@@ -1693,7 +1693,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+16
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS    (CX), X0
@@ -1890,7 +1890,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS  (CX), Y0
@@ -2051,7 +2051,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS     (CX), X2
@@ -2235,7 +2235,7 @@ loop3:
 	VBROADCASTSS (DX), Z0
 	CMPQ         R10, $+32
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS     (CX), Y1
@@ -2352,7 +2352,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+32
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS     (CX), Y0
@@ -2550,7 +2550,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS     (CX), Z0
@@ -2712,7 +2712,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS     (CX), Y2
@@ -2887,7 +2887,7 @@ loop3:
 	VBROADCASTSS (DX), Y0
 	CMPQ         R10, $+16
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS      (CX), Y1
@@ -3120,7 +3120,7 @@ endif27:
 endif29:
 	CMPQ    R9, $+16
 	JLT     endif31
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop30:
 	VMOVUPS      (CX), Y0
@@ -3683,7 +3683,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+8
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y0
@@ -4099,7 +4099,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), X0
@@ -4282,7 +4282,7 @@ loop3:
 	VBROADCASTSS (DX), Z5
 	CMPQ         R10, $+32
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS   (CX), Z6
@@ -4473,7 +4473,7 @@ endif27:
 endif29:
 	CMPQ    R9, $+32
 	JLT     endif31
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop30:
 	VMOVUPS   (CX), Z5
@@ -4959,7 +4959,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z5
@@ -5314,7 +5314,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y0
@@ -5485,7 +5485,7 @@ loop3:
 	VBROADCASTSS (DX), Y2
 	CMPQ         R10, $+16
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS      (CX), Y3
@@ -5664,7 +5664,7 @@ endif27:
 endif29:
 	CMPQ    R9, $+16
 	JLT     endif31
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop30:
 	VMOVUPS      (CX), Y2
@@ -6158,7 +6158,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+8
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y2
@@ -6512,7 +6512,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), X0
@@ -6695,7 +6695,7 @@ loop3:
 	VBROADCASTSS (DX), Z5
 	CMPQ         R10, $+32
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS   (CX), Z6
@@ -6863,7 +6863,7 @@ endif27:
 endif29:
 	CMPQ    R9, $+32
 	JLT     endif31
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop30:
 	VMOVUPS   (CX), Z5
@@ -7325,7 +7325,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+16
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS   (CX), Z5
@@ -7656,7 +7656,7 @@ endif3:
 endif5:
 	CMPQ    R9, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y0

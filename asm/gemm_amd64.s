@@ -16,7 +16,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -124,7 +124,7 @@ loop7:
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R10), Y12
@@ -278,7 +278,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -366,7 +366,7 @@ loop16:
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R10), Y8
@@ -484,7 +484,7 @@ endif12:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS       X0, X0, X0
@@ -548,7 +548,7 @@ loop25:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop26:
 	VMOVUPS      (R9), Y4
@@ -629,7 +629,7 @@ endif21:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VXORPS       X0, X0, X0
@@ -682,7 +682,7 @@ loop34:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop35:
 	VMOVUPS      (R8), Y2
@@ -745,7 +745,7 @@ endif30:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif39
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop38:
 	VXORPS       X0, X0, X0
@@ -791,7 +791,7 @@ loop43:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop44:
 	VMOVUPS      (R8), Y1
@@ -904,7 +904,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -997,7 +997,7 @@ loop7:
 	MOVQ    40(AX), R9
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R11), Y12
@@ -1136,7 +1136,7 @@ endif3:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -1212,7 +1212,7 @@ loop16:
 	MOVQ    40(AX), R8
 	MOVQ    56(AX), R11
 	MOVQ    8(AX), R12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R10), Y8
@@ -1321,7 +1321,7 @@ endif12:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS       X0, X0, X0
@@ -1380,7 +1380,7 @@ loop25:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop26:
 	VMOVUPS      (R9), Y4
@@ -1459,7 +1459,7 @@ endif21:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VXORPS       X0, X0, X0
@@ -1508,7 +1508,7 @@ loop34:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop35:
 	VMOVUPS      (R9), Y2
@@ -1635,7 +1635,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -1743,7 +1743,7 @@ loop7:
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMASKMOVPS   (R10), Y1, Y13
@@ -1897,7 +1897,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -1985,7 +1985,7 @@ loop16:
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMASKMOVPS   (R10), Y1, Y9
@@ -2103,7 +2103,7 @@ endif12:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS       X0, X0, X0
@@ -2167,7 +2167,7 @@ loop25:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop26:
 	VMASKMOVPS   (R9), Y1, Y5
@@ -2248,7 +2248,7 @@ endif21:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VXORPS       X0, X0, X0
@@ -2301,7 +2301,7 @@ loop34:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop35:
 	VMASKMOVPS   (R8), Y1, Y3
@@ -2364,7 +2364,7 @@ endif30:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif39
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop38:
 	VXORPS       X0, X0, X0
@@ -2410,7 +2410,7 @@ loop43:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop44:
 	VMASKMOVPS   (R8), Y1, Y2
@@ -2528,7 +2528,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -2636,7 +2636,7 @@ loop7:
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R10), Y12
@@ -2790,7 +2790,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -2878,7 +2878,7 @@ loop16:
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R10), Y8
@@ -2996,7 +2996,7 @@ endif12:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS       X0, X0, X0
@@ -3060,7 +3060,7 @@ loop25:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop26:
 	VMOVUPS      (R9), Y4
@@ -3141,7 +3141,7 @@ endif21:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VXORPS       X0, X0, X0
@@ -3194,7 +3194,7 @@ loop34:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop35:
 	VMOVUPS      (R8), Y2
@@ -3257,7 +3257,7 @@ endif30:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif39
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop38:
 	VXORPS       X0, X0, X0
@@ -3303,7 +3303,7 @@ loop43:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop44:
 	VMOVUPS      (R8), Y1
@@ -3416,7 +3416,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -3509,7 +3509,7 @@ loop7:
 	MOVQ    40(AX), R9
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R11), Y12
@@ -3648,7 +3648,7 @@ endif3:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -3724,7 +3724,7 @@ loop16:
 	MOVQ    40(AX), R8
 	MOVQ    56(AX), R11
 	MOVQ    8(AX), R12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R10), Y8
@@ -3833,7 +3833,7 @@ endif12:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS       X0, X0, X0
@@ -3892,7 +3892,7 @@ loop25:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop26:
 	VMOVUPS      (R9), Y4
@@ -3971,7 +3971,7 @@ endif21:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VXORPS       X0, X0, X0
@@ -4020,7 +4020,7 @@ loop34:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop35:
 	VMOVUPS      (R9), Y2
@@ -4147,7 +4147,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -4255,7 +4255,7 @@ loop7:
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMASKMOVPS   (R10), Y1, Y13
@@ -4409,7 +4409,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -4497,7 +4497,7 @@ loop16:
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMASKMOVPS   (R10), Y1, Y9
@@ -4615,7 +4615,7 @@ endif12:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS       X0, X0, X0
@@ -4679,7 +4679,7 @@ loop25:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop26:
 	VMASKMOVPS   (R9), Y1, Y5
@@ -4760,7 +4760,7 @@ endif21:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VXORPS       X0, X0, X0
@@ -4813,7 +4813,7 @@ loop34:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop35:
 	VMASKMOVPS   (R8), Y1, Y3
@@ -4876,7 +4876,7 @@ endif30:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif39
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop38:
 	VXORPS       X0, X0, X0
@@ -4922,7 +4922,7 @@ loop43:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop44:
 	VMASKMOVPS   (R8), Y1, Y2
@@ -5040,7 +5040,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -5104,7 +5104,7 @@ loop7:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R9), X4
@@ -5186,7 +5186,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -5232,7 +5232,7 @@ loop16:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R8), X1
@@ -5346,7 +5346,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -5439,7 +5439,7 @@ loop7:
 	MOVQ    40(AX), R9
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R11), X12
@@ -5580,7 +5580,7 @@ endif3:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -5656,7 +5656,7 @@ loop16:
 	MOVQ    40(AX), R8
 	MOVQ    56(AX), R11
 	MOVQ    8(AX), R12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R10), X8
@@ -5767,7 +5767,7 @@ endif12:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS       X0, X0, X0
@@ -5826,7 +5826,7 @@ loop25:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop26:
 	VMOVUPS      (R9), X4
@@ -5907,7 +5907,7 @@ endif21:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VXORPS       X0, X0, X0
@@ -5956,7 +5956,7 @@ loop34:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop35:
 	VMOVUPS      (R9), X2
@@ -6085,7 +6085,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -6149,7 +6149,7 @@ loop7:
 	MOVQ    40(AX), R8
 	MOVQ    56(AX), R11
 	MOVQ    8(AX), R12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VXORPS  X5, X5, X5
@@ -6255,7 +6255,7 @@ endif3:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	VXORPS       X0, X0, X0
@@ -6301,7 +6301,7 @@ loop19:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS  X2, X2, X2
@@ -6438,7 +6438,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -6502,7 +6502,7 @@ loop7:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R9), X4
@@ -6585,7 +6585,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -6631,7 +6631,7 @@ loop16:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R8), X1
@@ -6746,7 +6746,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -6839,7 +6839,7 @@ loop7:
 	MOVQ    40(AX), R9
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R11), X12
@@ -6982,7 +6982,7 @@ endif3:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -7058,7 +7058,7 @@ loop16:
 	MOVQ    40(AX), R8
 	MOVQ    56(AX), R11
 	MOVQ    8(AX), R12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R10), X8
@@ -7171,7 +7171,7 @@ endif12:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS       X0, X0, X0
@@ -7230,7 +7230,7 @@ loop25:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop26:
 	VMOVUPS      (R9), X4
@@ -7313,7 +7313,7 @@ endif21:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VXORPS       X0, X0, X0
@@ -7362,7 +7362,7 @@ loop34:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop35:
 	VMOVUPS      (R9), X2
@@ -7493,7 +7493,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -7557,7 +7557,7 @@ loop7:
 	MOVQ    40(AX), R8
 	MOVQ    56(AX), R11
 	MOVQ    8(AX), R12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VXORPS  X5, X5, X5
@@ -7664,7 +7664,7 @@ endif3:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	VXORPS       X0, X0, X0
@@ -7710,7 +7710,7 @@ loop19:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS  X2, X2, X2
@@ -7848,7 +7848,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -7912,7 +7912,7 @@ loop7:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R9), Y4
@@ -7982,7 +7982,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	VXORPS       X0, X0, X0
@@ -8028,7 +8028,7 @@ loop15:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop16:
 	VMOVUPS      (R8), Y1
@@ -8133,7 +8133,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -8209,7 +8209,7 @@ loop7:
 	MOVQ    40(AX), R8
 	MOVQ    56(AX), R11
 	MOVQ    8(AX), R12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R10), Y8
@@ -8303,7 +8303,7 @@ endif3:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	VXORPS       X0, X0, X0
@@ -8352,7 +8352,7 @@ loop15:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop16:
 	VMOVUPS      (R9), Y2
@@ -8470,7 +8470,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -8534,7 +8534,7 @@ loop7:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMASKMOVPS   (R9), Y1, Y5
@@ -8604,7 +8604,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	VXORPS       X0, X0, X0
@@ -8650,7 +8650,7 @@ loop15:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop16:
 	VMASKMOVPS   (R8), Y1, Y2
@@ -8754,7 +8754,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -8862,7 +8862,7 @@ loop7:
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R10), Z12
@@ -9016,7 +9016,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -9104,7 +9104,7 @@ loop16:
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R10), Z8
@@ -9222,7 +9222,7 @@ endif12:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS       X0, X0, X0
@@ -9286,7 +9286,7 @@ loop25:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop26:
 	VMOVUPS      (R9), Z4
@@ -9367,7 +9367,7 @@ endif21:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VXORPS       X0, X0, X0
@@ -9420,7 +9420,7 @@ loop34:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop35:
 	VMOVUPS      (R8), Z2
@@ -9483,7 +9483,7 @@ endif30:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif39
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop38:
 	VXORPS       X0, X0, X0
@@ -9529,7 +9529,7 @@ loop43:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop44:
 	VMOVUPS      (R8), Z1
@@ -9641,7 +9641,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -9785,7 +9785,7 @@ loop7:
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R10), Z24
@@ -10012,7 +10012,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -10124,7 +10124,7 @@ loop16:
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R10), Z16
@@ -10291,7 +10291,7 @@ endif12:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS       X0, X0, X0
@@ -10367,7 +10367,7 @@ loop25:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop26:
 	VMOVUPS      (R9), Z8
@@ -10473,7 +10473,7 @@ endif21:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VXORPS       X0, X0, X0
@@ -10532,7 +10532,7 @@ loop34:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop35:
 	VMOVUPS      (R8), Z4
@@ -10608,7 +10608,7 @@ endif30:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif39
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop38:
 	VXORPS       X0, X0, X0
@@ -10657,7 +10657,7 @@ loop43:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop44:
 	VMOVUPS      (R8), Z2
@@ -10777,7 +10777,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -10906,7 +10906,7 @@ loop7:
 	MOVQ    40(AX), R9
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R11), Z24
@@ -11119,7 +11119,7 @@ endif3:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -11219,7 +11219,7 @@ loop16:
 	MOVQ    40(AX), R8
 	MOVQ    56(AX), R11
 	MOVQ    8(AX), R12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R10), Z16
@@ -11378,7 +11378,7 @@ endif12:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS       X0, X0, X0
@@ -11449,7 +11449,7 @@ loop25:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop26:
 	VMOVUPS      (R9), Z8
@@ -11554,7 +11554,7 @@ endif21:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VXORPS       X0, X0, X0
@@ -11609,7 +11609,7 @@ loop34:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop35:
 	VMOVUPS      (R9), Z4
@@ -11749,7 +11749,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -11857,7 +11857,7 @@ loop7:
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVDQU32.Z  (R10), K1, Z12
@@ -12011,7 +12011,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -12099,7 +12099,7 @@ loop16:
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVDQU32.Z  (R10), K1, Z8
@@ -12217,7 +12217,7 @@ endif12:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS       X0, X0, X0
@@ -12281,7 +12281,7 @@ loop25:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop26:
 	VMOVDQU32.Z  (R9), K1, Z4
@@ -12362,7 +12362,7 @@ endif21:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VXORPS       X0, X0, X0
@@ -12415,7 +12415,7 @@ loop34:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop35:
 	VMOVDQU32.Z  (R8), K1, Z2
@@ -12478,7 +12478,7 @@ endif30:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif39
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop38:
 	VXORPS       X0, X0, X0
@@ -12524,7 +12524,7 @@ loop43:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop44:
 	VMOVDQU32.Z  (R8), K1, Z1
@@ -12636,7 +12636,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -12744,7 +12744,7 @@ loop7:
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R10), Z12
@@ -12898,7 +12898,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -12986,7 +12986,7 @@ loop16:
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R10), Z8
@@ -13104,7 +13104,7 @@ endif12:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS       X0, X0, X0
@@ -13168,7 +13168,7 @@ loop25:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop26:
 	VMOVUPS      (R9), Z4
@@ -13249,7 +13249,7 @@ endif21:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VXORPS       X0, X0, X0
@@ -13302,7 +13302,7 @@ loop34:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop35:
 	VMOVUPS      (R8), Z2
@@ -13365,7 +13365,7 @@ endif30:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif39
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop38:
 	VXORPS       X0, X0, X0
@@ -13411,7 +13411,7 @@ loop43:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop44:
 	VMOVUPS      (R8), Z1
@@ -13523,7 +13523,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -13667,7 +13667,7 @@ loop7:
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R10), Z24
@@ -13894,7 +13894,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -14006,7 +14006,7 @@ loop16:
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R10), Z16
@@ -14173,7 +14173,7 @@ endif12:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS       X0, X0, X0
@@ -14249,7 +14249,7 @@ loop25:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop26:
 	VMOVUPS      (R9), Z8
@@ -14355,7 +14355,7 @@ endif21:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VXORPS       X0, X0, X0
@@ -14414,7 +14414,7 @@ loop34:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop35:
 	VMOVUPS      (R8), Z4
@@ -14490,7 +14490,7 @@ endif30:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif39
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop38:
 	VXORPS       X0, X0, X0
@@ -14539,7 +14539,7 @@ loop43:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop44:
 	VMOVUPS      (R8), Z2
@@ -14659,7 +14659,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -14788,7 +14788,7 @@ loop7:
 	MOVQ    40(AX), R9
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R11), Z24
@@ -15001,7 +15001,7 @@ endif3:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -15101,7 +15101,7 @@ loop16:
 	MOVQ    40(AX), R8
 	MOVQ    56(AX), R11
 	MOVQ    8(AX), R12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R10), Z16
@@ -15260,7 +15260,7 @@ endif12:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS       X0, X0, X0
@@ -15331,7 +15331,7 @@ loop25:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop26:
 	VMOVUPS      (R9), Z8
@@ -15436,7 +15436,7 @@ endif21:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VXORPS       X0, X0, X0
@@ -15491,7 +15491,7 @@ loop34:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop35:
 	VMOVUPS      (R9), Z4
@@ -15631,7 +15631,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -15739,7 +15739,7 @@ loop7:
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVDQU64.Z  (R10), K1, Z12
@@ -15893,7 +15893,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -15981,7 +15981,7 @@ loop16:
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVDQU64.Z  (R10), K1, Z8
@@ -16099,7 +16099,7 @@ endif12:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS       X0, X0, X0
@@ -16163,7 +16163,7 @@ loop25:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop26:
 	VMOVDQU64.Z  (R9), K1, Z4
@@ -16244,7 +16244,7 @@ endif21:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VXORPS       X0, X0, X0
@@ -16297,7 +16297,7 @@ loop34:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop35:
 	VMOVDQU64.Z  (R8), K1, Z2
@@ -16360,7 +16360,7 @@ endif30:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif39
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop38:
 	VXORPS       X0, X0, X0
@@ -16406,7 +16406,7 @@ loop43:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop44:
 	VMOVDQU64.Z  (R8), K1, Z1
@@ -16518,7 +16518,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -16582,7 +16582,7 @@ loop7:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R9), Y4
@@ -16664,7 +16664,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -16710,7 +16710,7 @@ loop16:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R8), Y1
@@ -16823,7 +16823,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -16899,7 +16899,7 @@ loop7:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R9), Y8
@@ -17007,7 +17007,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -17056,7 +17056,7 @@ loop16:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R8), Y2
@@ -17178,7 +17178,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -17307,7 +17307,7 @@ loop7:
 	MOVQ    40(AX), R9
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R11), Y24
@@ -17524,7 +17524,7 @@ endif3:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -17624,7 +17624,7 @@ loop16:
 	MOVQ    40(AX), R8
 	MOVQ    56(AX), R11
 	MOVQ    8(AX), R12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R10), Y16
@@ -17787,7 +17787,7 @@ endif12:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS       X0, X0, X0
@@ -17858,7 +17858,7 @@ loop25:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop26:
 	VMOVUPS      (R9), Y8
@@ -17967,7 +17967,7 @@ endif21:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VXORPS       X0, X0, X0
@@ -18022,7 +18022,7 @@ loop34:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop35:
 	VMOVUPS      (R9), Y4
@@ -18166,7 +18166,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -18230,7 +18230,7 @@ loop7:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVDQU16.Z  (R9), K1, Y4
@@ -18312,7 +18312,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -18358,7 +18358,7 @@ loop16:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVDQU16.Z  (R8), K1, Y1
@@ -18471,7 +18471,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -18535,7 +18535,7 @@ loop7:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R9), Y4
@@ -18618,7 +18618,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -18664,7 +18664,7 @@ loop16:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R8), Y1
@@ -18778,7 +18778,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -18854,7 +18854,7 @@ loop7:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R9), Y8
@@ -18964,7 +18964,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -19013,7 +19013,7 @@ loop16:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R8), Y2
@@ -19137,7 +19137,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -19266,7 +19266,7 @@ loop7:
 	MOVQ    40(AX), R9
 	MOVQ    56(AX), R12
 	MOVQ    8(AX), R13
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R11), Y24
@@ -19487,7 +19487,7 @@ endif3:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -19587,7 +19587,7 @@ loop16:
 	MOVQ    40(AX), R8
 	MOVQ    56(AX), R11
 	MOVQ    8(AX), R12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R10), Y16
@@ -19754,7 +19754,7 @@ endif12:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS       X0, X0, X0
@@ -19825,7 +19825,7 @@ loop25:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop26:
 	VMOVUPS      (R9), Y8
@@ -19938,7 +19938,7 @@ endif21:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VXORPS       X0, X0, X0
@@ -19993,7 +19993,7 @@ loop34:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop35:
 	VMOVUPS      (R9), Y4
@@ -20141,7 +20141,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -20205,7 +20205,7 @@ loop7:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVDQU16.Z  (R9), K1, Y4
@@ -20288,7 +20288,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop11:
 	VXORPS       X0, X0, X0
@@ -20334,7 +20334,7 @@ loop16:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVDQU16.Z  (R8), K1, Y1
@@ -20448,7 +20448,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -20512,7 +20512,7 @@ loop7:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R9), Z4
@@ -20582,7 +20582,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	VXORPS       X0, X0, X0
@@ -20628,7 +20628,7 @@ loop15:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop16:
 	VMOVUPS      (R8), Z1
@@ -20732,7 +20732,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -20808,7 +20808,7 @@ loop7:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R9), Z8
@@ -20899,7 +20899,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	VXORPS       X0, X0, X0
@@ -20948,7 +20948,7 @@ loop15:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop16:
 	VMOVUPS      (R8), Z2
@@ -21059,7 +21059,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -21159,7 +21159,7 @@ loop7:
 	MOVQ    40(AX), R8
 	MOVQ    56(AX), R11
 	MOVQ    8(AX), R12
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R10), Z16
@@ -21295,7 +21295,7 @@ endif3:
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
 	JGT     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	VXORPS       X0, X0, X0
@@ -21350,7 +21350,7 @@ loop15:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop16:
 	VMOVUPS      (R9), Z4
@@ -21479,7 +21479,7 @@ loop1:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS       X0, X0, X0
@@ -21543,7 +21543,7 @@ loop7:
 	MOVQ    40(AX), DI
 	MOVQ    56(AX), R10
 	MOVQ    8(AX), R11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVDQU32.Z  (R9), K1, Z4
@@ -21613,7 +21613,7 @@ endif3:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	VXORPS       X0, X0, X0
@@ -21659,7 +21659,7 @@ loop15:
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R9
 	MOVQ    8(AX), R10
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop16:
 	VMOVDQU32.Z  (R8), K1, Z1
@@ -21761,7 +21761,7 @@ TEXT ·dotFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    $+0, CX
@@ -21769,7 +21769,7 @@ loop1:
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
 	JGE     endif4
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	VXORPS  X0, X0, X0
@@ -21797,7 +21797,7 @@ loop3:
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+8
 	JLT     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	VMOVUPS     (DX), Y8
@@ -21903,7 +21903,7 @@ endif4:
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
 	JGE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VXORPS  X0, X0, X0
@@ -21920,7 +21920,7 @@ loop8:
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+8
 	JLT     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	VMOVUPS     (DX), Y2
@@ -21994,7 +21994,7 @@ endif2:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	MOVQ    $+0, CX
@@ -22002,7 +22002,7 @@ loop13:
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
 	JGE     endif16
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop15:
 	VXORPS  X0, X0, X0
@@ -22025,7 +22025,7 @@ loop15:
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+8
 	JLT     endif18
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS     (DX), Y4
@@ -22101,7 +22101,7 @@ endif16:
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
 	JGE     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS  X0, X0, X0
@@ -22116,7 +22116,7 @@ loop20:
 	MOVQ    16(AX), DI
 	CMPQ    DI, $+8
 	JLT     endif23
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop22:
 	VMOVUPS     (DX), Y1
@@ -22183,7 +22183,7 @@ TEXT ·dotFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    $+0, CX
@@ -22191,7 +22191,7 @@ loop1:
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
 	JGE     endif4
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	VXORPS  X0, X0, X0
@@ -22219,7 +22219,7 @@ loop3:
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+4
 	JLT     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	VMOVUPS     (DX), Y8
@@ -22321,7 +22321,7 @@ endif4:
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
 	JGE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VXORPS  X0, X0, X0
@@ -22338,7 +22338,7 @@ loop8:
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+4
 	JLT     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	VMOVUPS     (DX), Y2
@@ -22406,7 +22406,7 @@ endif2:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	MOVQ    $+0, CX
@@ -22414,7 +22414,7 @@ loop13:
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
 	JGE     endif16
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop15:
 	VXORPS  X0, X0, X0
@@ -22437,7 +22437,7 @@ loop15:
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+4
 	JLT     endif18
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS     (DX), Y4
@@ -22511,7 +22511,7 @@ endif16:
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
 	JGE     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS  X0, X0, X0
@@ -22526,7 +22526,7 @@ loop20:
 	MOVQ    16(AX), DI
 	CMPQ    DI, $+4
 	JLT     endif23
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop22:
 	VMOVUPS     (DX), Y1
@@ -22590,7 +22590,7 @@ TEXT ·dotFloat16AVX2(SB), NOSPLIT, $0-8
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    $+0, CX
@@ -22598,7 +22598,7 @@ loop1:
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
 	JGE     endif4
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	VXORPS  X0, X0, X0
@@ -22626,7 +22626,7 @@ loop3:
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+8
 	JLT     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	VMOVUPS     (DX), Y8
@@ -22836,7 +22836,7 @@ endif4:
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
 	JGE     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS  X0, X0, X0
@@ -22853,7 +22853,7 @@ loop20:
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+8
 	JLT     endif23
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop22:
 	VMOVUPS     (DX), Y2
@@ -22953,7 +22953,7 @@ endif2:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif29
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop28:
 	MOVQ    $+0, CX
@@ -22961,7 +22961,7 @@ loop28:
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
 	JGE     endif31
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop30:
 	VXORPS  X0, X0, X0
@@ -22984,7 +22984,7 @@ loop30:
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+8
 	JLT     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	VMOVUPS     (DX), Y4
@@ -23164,7 +23164,7 @@ endif31:
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
 	JGE     endif48
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop47:
 	VXORPS  X0, X0, X0
@@ -23179,7 +23179,7 @@ loop47:
 	MOVQ    16(AX), DI
 	CMPQ    DI, $+8
 	JLT     endif50
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop49:
 	VMOVUPS     (DX), Y1
@@ -23272,7 +23272,7 @@ TEXT ·dotBFloat16AVX2(SB), NOSPLIT, $0-8
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    $+0, CX
@@ -23280,7 +23280,7 @@ loop1:
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
 	JGE     endif4
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	VXORPS  X0, X0, X0
@@ -23308,7 +23308,7 @@ loop3:
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+8
 	JLT     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	VMOVUPS     (DX), Y8
@@ -23526,7 +23526,7 @@ endif4:
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
 	JGE     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS  X0, X0, X0
@@ -23543,7 +23543,7 @@ loop20:
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+8
 	JLT     endif23
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop22:
 	VMOVUPS     (DX), Y2
@@ -23645,7 +23645,7 @@ endif2:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif29
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop28:
 	MOVQ    $+0, CX
@@ -23653,7 +23653,7 @@ loop28:
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
 	JGE     endif31
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop30:
 	VXORPS  X0, X0, X0
@@ -23676,7 +23676,7 @@ loop30:
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+8
 	JLT     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	VMOVUPS     (DX), Y4
@@ -23864,7 +23864,7 @@ endif31:
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
 	JGE     endif48
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop47:
 	VXORPS  X0, X0, X0
@@ -23879,7 +23879,7 @@ loop47:
 	MOVQ    16(AX), DI
 	CMPQ    DI, $+8
 	JLT     endif50
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop49:
 	VMOVUPS     (DX), Y1
@@ -23974,7 +23974,7 @@ TEXT ·dotFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    $+0, CX
@@ -23982,7 +23982,7 @@ loop1:
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
 	JGE     endif4
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	VXORPS  X0, X0, X0
@@ -24019,7 +24019,7 @@ loop3:
 	MOVQ    16(AX), R11
 	CMPQ    R11, $+16
 	JLT     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	VMOVUPS     (DX), Z16
@@ -24190,7 +24190,7 @@ endif4:
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
 	JGE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VXORPS  X0, X0, X0
@@ -24210,7 +24210,7 @@ loop8:
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+16
 	JLT     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	VMOVUPS     (DX), Z4
@@ -24319,7 +24319,7 @@ endif2:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	MOVQ    $+0, CX
@@ -24327,7 +24327,7 @@ loop13:
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
 	JGE     endif16
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop15:
 	VXORPS  X0, X0, X0
@@ -24355,7 +24355,7 @@ loop15:
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+16
 	JLT     endif18
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS     (DX), Z8
@@ -24464,7 +24464,7 @@ endif16:
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
 	JGE     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS  X0, X0, X0
@@ -24481,7 +24481,7 @@ loop20:
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+16
 	JLT     endif23
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop22:
 	VMOVUPS     (DX), Z2
@@ -24558,7 +24558,7 @@ endif14:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif26
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop25:
 	MOVQ    $+0, CX
@@ -24566,7 +24566,7 @@ loop25:
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
 	JGE     endif28
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop27:
 	VXORPS  X0, X0, X0
@@ -24589,7 +24589,7 @@ loop27:
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+16
 	JLT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VMOVUPS     (DX), Z4
@@ -24666,7 +24666,7 @@ endif28:
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
 	JGE     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	VXORPS  X0, X0, X0
@@ -24681,7 +24681,7 @@ loop32:
 	MOVQ    16(AX), DI
 	CMPQ    DI, $+16
 	JLT     endif35
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop34:
 	VMOVUPS     (DX), Z1
@@ -24749,7 +24749,7 @@ TEXT ·dotFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    $+0, CX
@@ -24757,7 +24757,7 @@ loop1:
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
 	JGE     endif4
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	VXORPS  X0, X0, X0
@@ -24794,7 +24794,7 @@ loop3:
 	MOVQ    16(AX), R11
 	CMPQ    R11, $+8
 	JLT     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	VMOVUPS     (DX), Z16
@@ -24965,7 +24965,7 @@ endif4:
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
 	JGE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VXORPS  X0, X0, X0
@@ -24985,7 +24985,7 @@ loop8:
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+8
 	JLT     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	VMOVUPS     (DX), Z4
@@ -25082,7 +25082,7 @@ endif2:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	MOVQ    $+0, CX
@@ -25090,7 +25090,7 @@ loop13:
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
 	JGE     endif16
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop15:
 	VXORPS  X0, X0, X0
@@ -25118,7 +25118,7 @@ loop15:
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+8
 	JLT     endif18
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS     (DX), Z8
@@ -25227,7 +25227,7 @@ endif16:
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
 	JGE     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS  X0, X0, X0
@@ -25244,7 +25244,7 @@ loop20:
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+8
 	JLT     endif23
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop22:
 	VMOVUPS     (DX), Z2
@@ -25315,7 +25315,7 @@ endif14:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif26
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop25:
 	MOVQ    $+0, CX
@@ -25323,7 +25323,7 @@ loop25:
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
 	JGE     endif28
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop27:
 	VXORPS  X0, X0, X0
@@ -25346,7 +25346,7 @@ loop27:
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+8
 	JLT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VMOVUPS     (DX), Z4
@@ -25423,7 +25423,7 @@ endif28:
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
 	JGE     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	VXORPS  X0, X0, X0
@@ -25438,7 +25438,7 @@ loop32:
 	MOVQ    16(AX), DI
 	CMPQ    DI, $+8
 	JLT     endif35
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop34:
 	VMOVUPS     (DX), Z1
@@ -25503,7 +25503,7 @@ TEXT ·dotFloat16AVX512(SB), NOSPLIT, $0-8
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    $+0, CX
@@ -25511,7 +25511,7 @@ loop1:
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
 	JGE     endif4
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	VXORPS  X0, X0, X0
@@ -25548,7 +25548,7 @@ loop3:
 	MOVQ    16(AX), R11
 	CMPQ    R11, $+16
 	JLT     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	VMOVUPS     (DX), Z16
@@ -25727,7 +25727,7 @@ endif4:
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
 	JGE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VXORPS  X0, X0, X0
@@ -25747,7 +25747,7 @@ loop8:
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+16
 	JLT     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	VMOVUPS     (DX), Z4
@@ -25858,7 +25858,7 @@ endif2:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	MOVQ    $+0, CX
@@ -25866,7 +25866,7 @@ loop13:
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
 	JGE     endif16
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop15:
 	VXORPS  X0, X0, X0
@@ -25894,7 +25894,7 @@ loop15:
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+16
 	JLT     endif18
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS     (DX), Z8
@@ -26011,7 +26011,7 @@ endif16:
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
 	JGE     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS  X0, X0, X0
@@ -26028,7 +26028,7 @@ loop20:
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+16
 	JLT     endif23
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop22:
 	VMOVUPS     (DX), Z2
@@ -26107,7 +26107,7 @@ endif14:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif26
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop25:
 	MOVQ    $+0, CX
@@ -26115,7 +26115,7 @@ loop25:
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
 	JGE     endif28
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop27:
 	VXORPS  X0, X0, X0
@@ -26138,7 +26138,7 @@ loop27:
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+16
 	JLT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VMOVUPS     (DX), Z4
@@ -26223,7 +26223,7 @@ endif28:
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
 	JGE     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	VXORPS  X0, X0, X0
@@ -26238,7 +26238,7 @@ loop32:
 	MOVQ    16(AX), DI
 	CMPQ    DI, $+16
 	JLT     endif35
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop34:
 	VMOVUPS     (DX), Z1
@@ -26308,7 +26308,7 @@ TEXT ·dotBFloat16AVX512(SB), NOSPLIT, $0-8
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    $+0, CX
@@ -26316,7 +26316,7 @@ loop1:
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
 	JGE     endif4
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop3:
 	VXORPS  X0, X0, X0
@@ -26353,7 +26353,7 @@ loop3:
 	MOVQ    16(AX), R11
 	CMPQ    R11, $+16
 	JLT     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	VMOVUPS     (DX), Z16
@@ -26540,7 +26540,7 @@ endif4:
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
 	JGE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VXORPS  X0, X0, X0
@@ -26560,7 +26560,7 @@ loop8:
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+16
 	JLT     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	VMOVUPS     (DX), Z4
@@ -26673,7 +26673,7 @@ endif2:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	MOVQ    $+0, CX
@@ -26681,7 +26681,7 @@ loop13:
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
 	JGE     endif16
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop15:
 	VXORPS  X0, X0, X0
@@ -26709,7 +26709,7 @@ loop15:
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+16
 	JLT     endif18
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop17:
 	VMOVUPS     (DX), Z8
@@ -26834,7 +26834,7 @@ endif16:
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
 	JGE     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	VXORPS  X0, X0, X0
@@ -26851,7 +26851,7 @@ loop20:
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+16
 	JLT     endif23
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop22:
 	VMOVUPS     (DX), Z2
@@ -26932,7 +26932,7 @@ endif14:
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
 	JGT     endif26
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop25:
 	MOVQ    $+0, CX
@@ -26940,7 +26940,7 @@ loop25:
 	SARQ    $0x02, DX
 	CMPQ    CX, DX
 	JGE     endif28
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop27:
 	VXORPS  X0, X0, X0
@@ -26963,7 +26963,7 @@ loop27:
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+16
 	JLT     endif30
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop29:
 	VMOVUPS     (DX), Z4
@@ -27056,7 +27056,7 @@ endif28:
 	MOVQ    8(AX), DX
 	CMPQ    CX, DX
 	JGE     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	VXORPS  X0, X0, X0
@@ -27071,7 +27071,7 @@ loop32:
 	MOVQ    16(AX), DI
 	CMPQ    DI, $+16
 	JLT     endif35
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop34:
 	VMOVUPS     (DX), Z1

@@ -32,7 +32,7 @@ TEXT ·indexRangeAVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ X7, Y7
 	CMPQ         CX, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS   (BX), Y8
@@ -91,7 +91,7 @@ endif3:
 endif1:
 	CMPQ    CX, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	MOVQ    (BX), DI
@@ -1335,7 +1335,7 @@ loop64:
 	MOVQ    $+64, R9
 	CMPQ    R9, DI
 	JGE     endif66
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop65:
 	VMOVUPS (R11)(R9*1), Y0
@@ -2587,7 +2587,7 @@ loop64:
 	MOVQ    $+64, R9
 	CMPQ    R9, DI
 	JGE     endif66
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop65:
 	VMOVUPS (BX)(R9*1), Y0
@@ -3096,7 +3096,7 @@ loop66:
 	MOVQ    $+64, R13
 	CMPQ    R13, R12
 	JGE     endif68
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop67:
 	VMOVUPS (R10)(R13*1), Y0
@@ -3160,7 +3160,7 @@ TEXT ·indexRangeAVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ X7, Z7
 	CMPQ         CX, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS (BX), Z8
@@ -3205,7 +3205,7 @@ endif3:
 endif1:
 	CMPQ    CX, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	MOVQ    (BX), DI
@@ -4437,7 +4437,7 @@ loop64:
 	MOVQ    $+64, R9
 	CMPQ    R9, DI
 	JGE     endif66
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop65:
 	VMOVUPS (R11)(R9*1), Z0
@@ -5673,7 +5673,7 @@ loop64:
 	MOVQ    $+64, R9
 	CMPQ    R9, DI
 	JGE     endif66
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop65:
 	VMOVUPS (BX)(R9*1), Z0
@@ -6166,7 +6166,7 @@ loop66:
 	MOVQ    $+64, R13
 	CMPQ    R13, R12
 	JGE     endif68
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop67:
 	VMOVUPS (R10)(R13*1), Z0

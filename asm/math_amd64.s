@@ -33,7 +33,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y3
@@ -500,7 +500,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y3
@@ -1152,7 +1152,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z9
@@ -1380,7 +1380,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z13
@@ -1630,7 +1630,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y4
@@ -1883,7 +1883,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+8
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y4
@@ -2196,7 +2196,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z12
@@ -2460,7 +2460,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z12
@@ -2757,7 +2757,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y5
@@ -3131,7 +3131,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+8
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y5
@@ -3557,7 +3557,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z12
@@ -3884,7 +3884,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z12
@@ -4267,7 +4267,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y1
@@ -4669,7 +4669,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+8
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y1
@@ -5107,7 +5107,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z4
@@ -5423,7 +5423,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z4
@@ -5785,7 +5785,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -5911,7 +5911,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Y1
@@ -6043,7 +6043,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z2
@@ -6194,7 +6194,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS (CX), Z1
@@ -6320,7 +6320,7 @@ loop3:
 	VBROADCASTSS (DX), Y4
 	CMPQ         R10, $+8
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS      (CX), Y5
@@ -6589,7 +6589,7 @@ endif27:
 endif29:
 	CMPQ    R9, $+8
 	JLT     endif31
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop30:
 	VMOVUPS      (CX), Y4
@@ -8079,7 +8079,7 @@ loop3:
 	VBROADCASTSS (DX), Z3
 	CMPQ         R10, $+64
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS      (CX), Z4
@@ -8541,7 +8541,7 @@ endif33:
 endif35:
 	CMPQ    R9, $+64
 	JLT     endif37
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop36:
 	VMOVUPS      (CX), Z3
@@ -11237,7 +11237,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y5
@@ -11938,7 +11938,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z11
@@ -12762,7 +12762,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y3
@@ -13705,7 +13705,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z12
@@ -14530,7 +14530,7 @@ loop3:
 	VBROADCASTSS (DX), Y1
 	CMPQ         R10, $+16
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS      (CX), Y2
@@ -14765,7 +14765,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+16
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS      (CX), Y1
@@ -15103,7 +15103,7 @@ loop3:
 	VBROADCASTSS (DX), Z13
 	CMPQ         R10, $+32
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	VMOVUPS     (CX), Z14
@@ -15295,7 +15295,7 @@ endif15:
 endif17:
 	CMPQ    R9, $+32
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS     (CX), Z13
@@ -15545,7 +15545,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y6
@@ -15765,7 +15765,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+8
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y6
@@ -16034,7 +16034,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS     (CX), Z12
@@ -16386,7 +16386,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+32
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z12
@@ -16666,7 +16666,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+16
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Y6
@@ -16942,7 +16942,7 @@ loop1:
 endif3:
 	CMPQ    DI, $+64
 	JLT     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	VMOVUPS      (CX), Z10

@@ -26,7 +26,7 @@ loop3:
 	VPBROADCASTB (CX), Y0
 	CMPQ         R8, $+128
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	MOVQ    112(AX), R9
@@ -117,7 +117,7 @@ loop18:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+128
 	JLT     endif20
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop19:
 	VMOVUPS (CX), Y0
@@ -894,7 +894,7 @@ loop3:
 	VPBROADCASTW (CX), Y0
 	CMPQ         R8, $+64
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	MOVQ    112(AX), R9
@@ -978,7 +978,7 @@ loop17:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+64
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS (CX), Y0
@@ -1440,7 +1440,7 @@ loop3:
 	VBROADCASTSS (CX), Y0
 	CMPQ         R8, $+32
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	MOVQ    112(AX), R9
@@ -1503,7 +1503,7 @@ loop13:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	VMOVUPS (CX), Y0
@@ -1801,7 +1801,7 @@ loop3:
 	VPBROADCASTQ (CX), Y0
 	CMPQ         R8, $+16
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	MOVQ    112(AX), R9
@@ -1864,7 +1864,7 @@ loop13:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	VMOVUPS (CX), Y0
@@ -2111,7 +2111,7 @@ loop3:
 	VBROADCASTF128 (CX), Y0
 	CMPQ           R8, $+16
 	JLT            endif5
-	PCALIGN        $0x20
+	PCALIGN        $0x40
 
 loop4:
 	MOVQ    112(AX), R9
@@ -2176,7 +2176,7 @@ loop13:
 	SHLQ    $0x01, SI
 	CMPQ    SI, $+16
 	JLT     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	VMOVUPS (CX), Y0
@@ -2784,7 +2784,7 @@ loop3:
 	VPBROADCASTB (CX), Z0
 	CMPQ         R8, $+256
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	MOVQ    112(AX), R9
@@ -2848,7 +2848,7 @@ loop13:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+256
 	JLT     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	VMOVUPS (CX), Z0
@@ -3319,7 +3319,7 @@ loop3:
 	VPBROADCASTW (CX), Z0
 	CMPQ         R8, $+128
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	MOVQ    112(AX), R9
@@ -3383,7 +3383,7 @@ loop13:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+128
 	JLT     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	VMOVUPS (CX), Z0
@@ -3791,7 +3791,7 @@ loop3:
 	VBROADCASTSS (CX), Z0
 	CMPQ         R8, $+64
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	MOVQ    112(AX), R9
@@ -3855,7 +3855,7 @@ loop13:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+64
 	JLT     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	VMOVUPS (CX), Z0
@@ -4261,7 +4261,7 @@ loop3:
 	VPBROADCASTQ (CX), Z0
 	CMPQ         R8, $+32
 	JLT          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	MOVQ    112(AX), R9
@@ -4325,7 +4325,7 @@ loop13:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	VMOVUPS (CX), Z0
@@ -4608,7 +4608,7 @@ loop3:
 	VBROADCASTF32X4 (CX), Z0
 	CMPQ            R8, $+32
 	JLT             endif5
-	PCALIGN         $0x20
+	PCALIGN         $0x40
 
 loop4:
 	MOVQ    112(AX), R9
@@ -4675,7 +4675,7 @@ loop13:
 	SHLQ    $0x01, SI
 	CMPQ    SI, $+32
 	JLT     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	VMOVUPS (CX), Z0

@@ -66,7 +66,7 @@ loop3:
 endif5:
 	CMPQ    DI, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y8
@@ -226,7 +226,7 @@ endif18:
 endif20:
 	CMPQ    R11, $+32
 	JLT     endif22
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop21:
 	VMOVUPS    (CX), Y0
@@ -527,7 +527,7 @@ loop3:
 endif5:
 	CMPQ    DI, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y8
@@ -673,7 +673,7 @@ endif18:
 endif20:
 	CMPQ    R11, $+32
 	JLT     endif22
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop21:
 	VMOVUPS    (CX), Y0
@@ -935,7 +935,7 @@ loop3:
 endif5:
 	CMPQ    DI, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y8
@@ -1096,7 +1096,7 @@ endif18:
 endif20:
 	CMPQ    R11, $+32
 	JLT     endif22
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop21:
 	VMOVUPS    (CX), Y0
@@ -1386,7 +1386,7 @@ loop3:
 endif5:
 	CMPQ    DI, $+32
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Y8
@@ -1533,7 +1533,7 @@ endif18:
 endif20:
 	CMPQ    R11, $+32
 	JLT     endif22
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop21:
 	VMOVUPS    (CX), Y0
@@ -1801,7 +1801,7 @@ loop3:
 endif5:
 	CMPQ    DI, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Z8
@@ -1938,7 +1938,7 @@ endif15:
 endif17:
 	CMPQ    R11, $+64
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS     (CX), Z0
@@ -2196,7 +2196,7 @@ loop3:
 endif5:
 	CMPQ    DI, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Z7
@@ -2321,7 +2321,7 @@ endif15:
 endif17:
 	CMPQ    R11, $+64
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS     (CX), Z0
@@ -2560,7 +2560,7 @@ loop3:
 endif5:
 	CMPQ    DI, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Z8
@@ -2698,7 +2698,7 @@ endif15:
 endif17:
 	CMPQ    R11, $+64
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS     (CX), Z0
@@ -2957,7 +2957,7 @@ loop3:
 endif5:
 	CMPQ    DI, $+64
 	JLT     endif7
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop6:
 	VMOVUPS      (CX), Z7
@@ -3083,7 +3083,7 @@ endif15:
 endif17:
 	CMPQ    R11, $+64
 	JLT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	VMOVUPS     (CX), Z0
@@ -3288,7 +3288,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+16
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (CX), X0
@@ -3502,7 +3502,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+32
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS     (CX), Y0
@@ -3699,7 +3699,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+32
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVQ     (CX), X0
@@ -3923,7 +3923,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+32
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVQ     (CX), X0
@@ -4147,7 +4147,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+32
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (CX), X0
@@ -4372,7 +4372,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+32
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (CX), X0
@@ -4602,7 +4602,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+64
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (CX), X0
@@ -4804,7 +4804,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+64
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (CX), X0
@@ -5006,7 +5006,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+64
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (CX), Y0
@@ -5208,7 +5208,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+64
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (CX), Y0
@@ -5405,7 +5405,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+16
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (CX), X0
@@ -5613,7 +5613,7 @@ endif5:
 endif7:
 	CMPQ    R11, $+32
 	JLT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	VMOVUPS   (CX), Y0

@@ -24,7 +24,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Y5
@@ -104,7 +104,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -134,7 +134,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -190,7 +190,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -239,7 +239,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -295,7 +295,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+8
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	PREFETCHT0 4096(DX)
@@ -464,7 +464,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Y5
@@ -542,7 +542,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -572,7 +572,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -628,7 +628,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -677,7 +677,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -720,7 +720,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Y5
@@ -792,7 +792,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -822,7 +822,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -878,7 +878,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -927,7 +927,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -970,7 +970,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS   (DX), X5
@@ -1070,7 +1070,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -1100,7 +1100,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -1160,7 +1160,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -1210,7 +1210,7 @@ endif13:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ    $-1, R8
@@ -1291,7 +1291,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+8
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	PREFETCHT0 4096(DX)
@@ -1482,7 +1482,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Y6
@@ -1585,7 +1585,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -1615,7 +1615,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -1679,7 +1679,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -1730,7 +1730,7 @@ endif13:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ    $-1, R8
@@ -1812,7 +1812,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+8
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	PREFETCHT0 4096(DX)
@@ -2011,7 +2011,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVD     (DX), X6
@@ -2111,7 +2111,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y2
@@ -2140,7 +2140,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -2203,7 +2203,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -2253,7 +2253,7 @@ endif13:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ    $-1, R8
@@ -2314,7 +2314,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVD     (DX), X5
@@ -2404,7 +2404,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -2433,7 +2433,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -2492,7 +2492,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -2541,7 +2541,7 @@ endif13:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ    $-1, R8
@@ -2601,7 +2601,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS   (DX), X5
@@ -2679,7 +2679,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -2709,7 +2709,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -2769,7 +2769,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -2821,7 +2821,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -2865,7 +2865,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z5
@@ -2940,7 +2940,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -2970,7 +2970,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -3026,7 +3026,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -3074,7 +3074,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -3130,7 +3130,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	PREFETCHT0 4096(DX)
@@ -3312,7 +3312,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z5
@@ -3385,7 +3385,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -3415,7 +3415,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -3471,7 +3471,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -3519,7 +3519,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -3562,7 +3562,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z5
@@ -3635,7 +3635,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -3665,7 +3665,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -3721,7 +3721,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -3769,7 +3769,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -3812,7 +3812,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS   (DX), Y5
@@ -3893,7 +3893,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -3923,7 +3923,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -3983,7 +3983,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -4032,7 +4032,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -4089,7 +4089,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	PREFETCHT0 4096(DX)
@@ -4189,7 +4189,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z6
@@ -4270,7 +4270,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -4300,7 +4300,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -4364,7 +4364,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -4414,7 +4414,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -4472,7 +4472,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	PREFETCHT0 4096(DX)
@@ -4580,7 +4580,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVQ     (DX), X6
@@ -4666,7 +4666,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z2
@@ -4695,7 +4695,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -4758,7 +4758,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -4807,7 +4807,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -4852,7 +4852,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVQ     (DX), X5
@@ -4931,7 +4931,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -4960,7 +4960,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -5019,7 +5019,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -5067,7 +5067,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -5111,7 +5111,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS   (DX), Y5
@@ -5190,7 +5190,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -5220,7 +5220,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -5280,7 +5280,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -5329,7 +5329,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -5374,7 +5374,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Y6
@@ -5455,7 +5455,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -5485,7 +5485,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -5541,7 +5541,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -5590,7 +5590,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -5647,7 +5647,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+8
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	PREFETCHT0 4096(DX)
@@ -5806,7 +5806,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Y6
@@ -5891,7 +5891,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -5921,7 +5921,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -5977,7 +5977,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -6026,7 +6026,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -6070,7 +6070,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z6
@@ -6159,7 +6159,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -6189,7 +6189,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -6245,7 +6245,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -6293,7 +6293,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -6350,7 +6350,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	PREFETCHT0 4096(DX)
@@ -6510,7 +6510,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z6
@@ -6597,7 +6597,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -6627,7 +6627,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -6683,7 +6683,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -6731,7 +6731,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -6775,7 +6775,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z6
@@ -6855,7 +6855,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -6885,7 +6885,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -6941,7 +6941,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -6989,7 +6989,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -7034,7 +7034,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Y7
@@ -7150,7 +7150,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y2
@@ -7184,7 +7184,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -7257,7 +7257,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -7311,7 +7311,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -7373,7 +7373,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+8
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	PREFETCHT0 4096(DX)
@@ -7580,7 +7580,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Y7
@@ -7692,7 +7692,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y2
@@ -7726,7 +7726,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -7799,7 +7799,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -7853,7 +7853,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -7903,7 +7903,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+128
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Y8
@@ -8032,7 +8032,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+128
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -8060,7 +8060,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -8113,7 +8113,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -8191,7 +8191,7 @@ endif13:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif20
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop19:
 	ADDQ    $-1, R8
@@ -8302,7 +8302,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Y6
@@ -8380,7 +8380,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -8410,7 +8410,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -8466,7 +8466,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -8515,7 +8515,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -8559,7 +8559,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS   (DX), Y6
@@ -8646,7 +8646,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -8676,7 +8676,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -8736,7 +8736,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -8786,7 +8786,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -8832,7 +8832,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS   (DX), Y7
@@ -8942,7 +8942,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y2
@@ -8972,7 +8972,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -9040,7 +9040,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -9092,7 +9092,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -9140,7 +9140,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z7
@@ -9253,7 +9253,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z2
@@ -9287,7 +9287,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -9360,7 +9360,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -9413,7 +9413,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -9475,7 +9475,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	PREFETCHT0 4096(DX)
@@ -9685,7 +9685,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z7
@@ -9794,7 +9794,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z2
@@ -9828,7 +9828,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -9901,7 +9901,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -9954,7 +9954,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -10004,7 +10004,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+256
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z8
@@ -10097,7 +10097,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+256
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -10125,7 +10125,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -10178,7 +10178,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -10223,7 +10223,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -10266,7 +10266,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z6
@@ -10345,7 +10345,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -10375,7 +10375,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -10431,7 +10431,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -10479,7 +10479,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -10523,7 +10523,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z6
@@ -10600,7 +10600,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -10630,7 +10630,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -10686,7 +10686,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -10734,7 +10734,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -10778,7 +10778,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z6
@@ -10855,7 +10855,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -10885,7 +10885,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -10941,7 +10941,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -10989,7 +10989,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -11033,7 +11033,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Y6
@@ -11135,7 +11135,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -11165,7 +11165,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -11229,7 +11229,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -11280,7 +11280,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -11339,7 +11339,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+8
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	PREFETCHT0 4096(DX)
@@ -11530,7 +11530,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Y6
@@ -11628,7 +11628,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -11658,7 +11658,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -11722,7 +11722,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -11773,7 +11773,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -11821,7 +11821,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+128
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Y8
@@ -11939,7 +11939,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+128
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -11967,7 +11967,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -12020,7 +12020,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -12098,7 +12098,7 @@ endif13:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif20
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop19:
 	ADDQ    $-1, R8
@@ -12209,7 +12209,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Y6
@@ -12290,7 +12290,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -12320,7 +12320,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -12376,7 +12376,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -12425,7 +12425,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -12469,7 +12469,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS   (DX), Y6
@@ -12559,7 +12559,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -12589,7 +12589,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -12649,7 +12649,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -12699,7 +12699,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -12745,7 +12745,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS   (DX), Y7
@@ -12858,7 +12858,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y2
@@ -12888,7 +12888,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -12956,7 +12956,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -13008,7 +13008,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -13055,7 +13055,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z6
@@ -13160,7 +13160,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -13190,7 +13190,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -13254,7 +13254,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -13304,7 +13304,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -13363,7 +13363,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	PREFETCHT0 4096(DX)
@@ -13557,7 +13557,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z6
@@ -13658,7 +13658,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -13688,7 +13688,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -13752,7 +13752,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -13802,7 +13802,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -13850,7 +13850,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+256
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z8
@@ -13933,7 +13933,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+256
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -13961,7 +13961,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -14014,7 +14014,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -14059,7 +14059,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -14102,7 +14102,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z6
@@ -14181,7 +14181,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -14211,7 +14211,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -14267,7 +14267,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -14315,7 +14315,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -14359,7 +14359,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z6
@@ -14436,7 +14436,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -14466,7 +14466,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -14522,7 +14522,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -14570,7 +14570,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -14614,7 +14614,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z6
@@ -14691,7 +14691,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -14721,7 +14721,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -14777,7 +14777,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -14825,7 +14825,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -14869,7 +14869,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Y6
@@ -14950,7 +14950,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -14980,7 +14980,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -15036,7 +15036,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -15085,7 +15085,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -15142,7 +15142,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+8
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	PREFETCHT0 4096(DX)
@@ -15301,7 +15301,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Y6
@@ -15380,7 +15380,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -15410,7 +15410,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -15466,7 +15466,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -15515,7 +15515,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -15559,7 +15559,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z6
@@ -15638,7 +15638,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -15668,7 +15668,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -15724,7 +15724,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -15772,7 +15772,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -15829,7 +15829,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	PREFETCHT0 4096(DX)
@@ -15989,7 +15989,7 @@ loop1:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS (DX), Z6
@@ -16066,7 +16066,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -16096,7 +16096,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -16152,7 +16152,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -16200,7 +16200,7 @@ endif13:
 	MOVQ    32(AX), R9
 	CMPQ    DI, $+0
 	JLE     endif15
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -16245,7 +16245,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Y6
@@ -16325,7 +16325,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -16363,7 +16363,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ        $-1, R8
@@ -16428,7 +16428,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ        $-1, R8
@@ -16483,7 +16483,7 @@ endif13:
 	MOVQ       32(AX), R9
 	CMPQ       DI, $+0
 	JLE        endif15
-	PCALIGN    $0x20
+	PCALIGN    $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -16564,7 +16564,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+8
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	PREFETCHT0  4096(DX)
@@ -16664,7 +16664,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Y6
@@ -16742,7 +16742,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -16780,7 +16780,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ        $-1, R8
@@ -16845,7 +16845,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ        $-1, R8
@@ -16900,7 +16900,7 @@ endif13:
 	MOVQ       32(AX), R9
 	CMPQ       DI, $+0
 	JLE        endif15
-	PCALIGN    $0x20
+	PCALIGN    $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -16946,7 +16946,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), X6
@@ -17052,7 +17052,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -17090,7 +17090,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ        $-1, R8
@@ -17159,7 +17159,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ        $-1, R8
@@ -17215,7 +17215,7 @@ endif13:
 	MOVQ       32(AX), R10
 	CMPQ       R8, $+0
 	JLE        endif15
-	PCALIGN    $0x20
+	PCALIGN    $0x40
 
 loop14:
 	ADDQ    $-1, R8
@@ -17321,7 +17321,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+8
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	PREFETCHT0  4096(DX)
@@ -17522,7 +17522,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Y7
@@ -17628,7 +17628,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -17666,7 +17666,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ        $-1, R8
@@ -17739,7 +17739,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ        $-1, R8
@@ -17796,7 +17796,7 @@ endif13:
 	MOVQ       32(AX), R10
 	CMPQ       R8, $+0
 	JLE        endif15
-	PCALIGN    $0x20
+	PCALIGN    $0x40
 
 loop14:
 	ADDQ    $-1, R8
@@ -17903,7 +17903,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+8
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	PREFETCHT0  4096(DX)
@@ -18111,7 +18111,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Z6
@@ -18192,7 +18192,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -18230,7 +18230,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ        $-1, R8
@@ -18295,7 +18295,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ        $-1, R8
@@ -18349,7 +18349,7 @@ endif13:
 	MOVQ        32(AX), R9
 	CMPQ        DI, $+0
 	JLE         endif15
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -18430,7 +18430,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	PREFETCHT0  4096(DX)
@@ -18531,7 +18531,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Z6
@@ -18610,7 +18610,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -18648,7 +18648,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ        $-1, R8
@@ -18713,7 +18713,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ        $-1, R8
@@ -18767,7 +18767,7 @@ endif13:
 	MOVQ        32(AX), R9
 	CMPQ        DI, $+0
 	JLE         endif15
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -18813,7 +18813,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Y6
@@ -18900,7 +18900,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -18938,7 +18938,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ        $-1, R8
@@ -19007,7 +19007,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ        $-1, R8
@@ -19062,7 +19062,7 @@ endif13:
 	MOVQ        32(AX), R9
 	CMPQ        DI, $+0
 	JLE         endif15
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -19144,7 +19144,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	PREFETCHT0  4096(DX)
@@ -19254,7 +19254,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Z7
@@ -19341,7 +19341,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -19379,7 +19379,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ        $-1, R8
@@ -19452,7 +19452,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ        $-1, R8
@@ -19508,7 +19508,7 @@ endif13:
 	MOVQ        32(AX), R9
 	CMPQ        DI, $+0
 	JLE         endif15
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -19591,7 +19591,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	PREFETCHT0  4096(DX)
@@ -19713,7 +19713,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Y11
@@ -19817,7 +19817,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS  X0, X0, X0
@@ -19867,7 +19867,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ        $-1, R8
@@ -19950,7 +19950,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ        $-1, R8
@@ -20017,7 +20017,7 @@ endif13:
 	MOVQ       32(AX), R9
 	CMPQ       DI, $+0
 	JLE        endif15
-	PCALIGN    $0x20
+	PCALIGN    $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -20091,7 +20091,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+8
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	PREFETCHT0  4096(DX)
@@ -20197,7 +20197,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Y11
@@ -20297,7 +20297,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS  X0, X0, X0
@@ -20347,7 +20347,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ        $-1, R8
@@ -20430,7 +20430,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ        $-1, R8
@@ -20497,7 +20497,7 @@ endif13:
 	MOVQ       32(AX), R9
 	CMPQ       DI, $+0
 	JLE        endif15
-	PCALIGN    $0x20
+	PCALIGN    $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -20554,7 +20554,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), X11
@@ -20684,7 +20684,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS  X0, X0, X0
@@ -20734,7 +20734,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ        $-1, R8
@@ -20821,7 +20821,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ        $-1, R8
@@ -20889,7 +20889,7 @@ endif13:
 	MOVQ       32(AX), R10
 	CMPQ       R8, $+0
 	JLE        endif15
-	PCALIGN    $0x20
+	PCALIGN    $0x40
 
 loop14:
 	ADDQ    $-1, R8
@@ -20988,7 +20988,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+8
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	PREFETCHT0  4096(DX)
@@ -21143,7 +21143,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Y12
@@ -21273,7 +21273,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VXORPS  X0, X0, X0
@@ -21323,7 +21323,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ        $-1, R8
@@ -21414,7 +21414,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ        $-1, R8
@@ -21483,7 +21483,7 @@ endif13:
 	MOVQ       32(AX), R10
 	CMPQ       R8, $+0
 	JLE        endif15
-	PCALIGN    $0x20
+	PCALIGN    $0x40
 
 loop14:
 	ADDQ    $-1, R8
@@ -21583,7 +21583,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+8
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	PREFETCHT0  4096(DX)
@@ -21741,7 +21741,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Z11
@@ -21849,7 +21849,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -21899,7 +21899,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ        $-1, R8
@@ -21982,7 +21982,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ        $-1, R8
@@ -22048,7 +22048,7 @@ endif13:
 	MOVQ        32(AX), R9
 	CMPQ        DI, $+0
 	JLE         endif15
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -22140,7 +22140,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	PREFETCHT0  4096(DX)
@@ -22283,7 +22283,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Z11
@@ -22387,7 +22387,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -22437,7 +22437,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ        $-1, R8
@@ -22520,7 +22520,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ        $-1, R8
@@ -22586,7 +22586,7 @@ endif13:
 	MOVQ        32(AX), R9
 	CMPQ        DI, $+0
 	JLE         endif15
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -22643,7 +22643,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Y11
@@ -22757,7 +22757,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -22807,7 +22807,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ        $-1, R8
@@ -22894,7 +22894,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ        $-1, R8
@@ -22961,7 +22961,7 @@ endif13:
 	MOVQ        32(AX), R9
 	CMPQ        DI, $+0
 	JLE         endif15
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -23054,7 +23054,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	PREFETCHT0  4096(DX)
@@ -23206,7 +23206,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Z12
@@ -23320,7 +23320,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -23370,7 +23370,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ        $-1, R8
@@ -23461,7 +23461,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ        $-1, R8
@@ -23529,7 +23529,7 @@ endif13:
 	MOVQ        32(AX), R9
 	CMPQ        DI, $+0
 	JLE         endif15
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -23623,7 +23623,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	PREFETCHT0  4096(DX)
@@ -23780,7 +23780,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Y9
@@ -23948,7 +23948,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y5
@@ -23980,7 +23980,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ         $-1, R8
@@ -24067,7 +24067,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ         $-1, R8
@@ -24139,7 +24139,7 @@ endif13:
 	MOVQ       32(AX), R9
 	CMPQ       DI, $+0
 	JLE        endif15
-	PCALIGN    $0x20
+	PCALIGN    $0x40
 
 loop14:
 	ADDQ         $-1, DI
@@ -24225,7 +24225,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+8
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	PREFETCHT0   4096(DX)
@@ -24373,7 +24373,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+8
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Y9
@@ -24609,7 +24609,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+8
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y5
@@ -24641,7 +24641,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ         $-1, R8
@@ -24750,7 +24750,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ         $-1, R8
@@ -24837,7 +24837,7 @@ endif13:
 	MOVQ       32(AX), R9
 	CMPQ       DI, $+0
 	JLE        endif15
-	PCALIGN    $0x20
+	PCALIGN    $0x40
 
 loop14:
 	ADDQ         $-1, DI
@@ -24925,7 +24925,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Z16
@@ -25115,7 +25115,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z8
@@ -25153,7 +25153,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ         $-1, R8
@@ -25264,7 +25264,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ         $-1, R8
@@ -25331,7 +25331,7 @@ endif13:
 	MOVQ        32(AX), R9
 	CMPQ        DI, $+0
 	JLE         endif15
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop14:
 	ADDQ         $-1, DI
@@ -25431,7 +25431,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	PREFETCHT0   4096(DX)
@@ -25642,7 +25642,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Z15
@@ -25880,7 +25880,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z7
@@ -25918,7 +25918,7 @@ endif4:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ         $-1, R8
@@ -26050,7 +26050,7 @@ endif9:
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ         $-1, R8
@@ -26126,7 +26126,7 @@ endif13:
 	MOVQ        32(AX), R9
 	CMPQ        DI, $+0
 	JLE         endif15
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop14:
 	ADDQ         $-1, DI
@@ -26201,7 +26201,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Y9
@@ -26351,7 +26351,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y5
@@ -26391,7 +26391,7 @@ endif4:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ         $-1, R8
@@ -26489,7 +26489,7 @@ endif9:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ         $-1, R8
@@ -26571,7 +26571,7 @@ endif13:
 	MOVQ       40(AX), R11
 	CMPQ       DI, $+0
 	JLE        endif15
-	PCALIGN    $0x20
+	PCALIGN    $0x40
 
 loop14:
 	ADDQ         $-1, DI
@@ -26672,7 +26672,7 @@ loop1:
 	MOVQ         (AX), R8
 	CMPQ         R8, $+8
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	PREFETCHT0   4096(DX)
@@ -26830,7 +26830,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+8
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Y9
@@ -27030,7 +27030,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+8
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y5
@@ -27070,7 +27070,7 @@ endif4:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ         $-1, R8
@@ -27190,7 +27190,7 @@ endif9:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ         $-1, R8
@@ -27287,7 +27287,7 @@ endif13:
 	MOVQ       40(AX), R11
 	CMPQ       DI, $+0
 	JLE        endif15
-	PCALIGN    $0x20
+	PCALIGN    $0x40
 
 loop14:
 	ADDQ         $-1, DI
@@ -27381,7 +27381,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Z16
@@ -27547,7 +27547,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z8
@@ -27593,7 +27593,7 @@ endif4:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ         $-1, R8
@@ -27717,7 +27717,7 @@ endif9:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ         $-1, R8
@@ -27794,7 +27794,7 @@ endif13:
 	MOVQ        40(AX), R11
 	CMPQ        DI, $+0
 	JLE         endif15
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop14:
 	ADDQ         $-1, DI
@@ -27913,7 +27913,7 @@ loop1:
 	MOVQ         (AX), R10
 	CMPQ         R10, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	PREFETCHT0   4096(DX)
@@ -28140,7 +28140,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Z15
@@ -28342,7 +28342,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z7
@@ -28388,7 +28388,7 @@ endif4:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ         $-1, R8
@@ -28533,7 +28533,7 @@ endif9:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ         $-1, R8
@@ -28619,7 +28619,7 @@ endif13:
 	MOVQ        40(AX), R11
 	CMPQ        DI, $+0
 	JLE         endif15
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop14:
 	ADDQ         $-1, DI
@@ -28694,7 +28694,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS (DX), Y7
@@ -28893,7 +28893,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -28939,7 +28939,7 @@ endif4:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -29017,7 +29017,7 @@ endif9:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -29082,7 +29082,7 @@ endif13:
 	MOVQ       40(AX), R11
 	CMPQ       DI, $+0
 	JLE        endif15
-	PCALIGN    $0x20
+	PCALIGN    $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -29136,7 +29136,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS (DX), Y8
@@ -29281,7 +29281,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -29327,7 +29327,7 @@ endif4:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -29405,7 +29405,7 @@ endif9:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -29470,7 +29470,7 @@ endif13:
 	MOVQ       40(AX), R11
 	CMPQ       DI, $+0
 	JLE        endif15
-	PCALIGN    $0x20
+	PCALIGN    $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -29524,7 +29524,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS (DX), Y8
@@ -29651,7 +29651,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y1
@@ -29697,7 +29697,7 @@ endif4:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -29775,7 +29775,7 @@ endif9:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -29840,7 +29840,7 @@ endif13:
 	MOVQ       40(AX), R11
 	CMPQ       DI, $+0
 	JLE        endif15
-	PCALIGN    $0x20
+	PCALIGN    $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -29898,7 +29898,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS (DX), Z12
@@ -30150,7 +30150,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -30196,7 +30196,7 @@ endif4:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -30274,7 +30274,7 @@ endif9:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -30338,7 +30338,7 @@ endif13:
 	MOVQ        40(AX), R11
 	CMPQ        DI, $+0
 	JLE         endif15
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -30394,7 +30394,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS (DX), Z10
@@ -30578,7 +30578,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -30624,7 +30624,7 @@ endif4:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -30702,7 +30702,7 @@ endif9:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -30766,7 +30766,7 @@ endif13:
 	MOVQ        40(AX), R11
 	CMPQ        DI, $+0
 	JLE         endif15
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -30822,7 +30822,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS (DX), Z10
@@ -30966,7 +30966,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z1
@@ -31012,7 +31012,7 @@ endif4:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	ADDQ    $-1, R8
@@ -31090,7 +31090,7 @@ endif9:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif11
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop10:
 	ADDQ    $-1, R8
@@ -31154,7 +31154,7 @@ endif13:
 	MOVQ        40(AX), R11
 	CMPQ        DI, $+0
 	JLE         endif15
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -31201,7 +31201,7 @@ loop1:
 	VBROADCASTSS (DI)(BX*4), Y4
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Y5
@@ -31363,7 +31363,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+8
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	PREFETCHT0 4096(DX)
@@ -31456,7 +31456,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y2
@@ -31490,7 +31490,7 @@ endif4:
 	MOVQ         32(AX), R10
 	CMPQ         R8, $+0
 	JLE          endif6
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -31556,7 +31556,7 @@ endif9:
 	MOVQ         32(AX), R10
 	CMPQ         R8, $+0
 	JLE          endif11
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -31617,7 +31617,7 @@ endif13:
 	MOVQ         32(AX), R9
 	CMPQ         DI, $+0
 	JLE          endif15
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -31669,7 +31669,7 @@ loop1:
 	VPBROADCASTQ (DI)(BX*8), Y4
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Y5
@@ -31812,7 +31812,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+8
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y2
@@ -31846,7 +31846,7 @@ endif4:
 	MOVQ         32(AX), R10
 	CMPQ         R8, $+0
 	JLE          endif6
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -31914,7 +31914,7 @@ endif9:
 	MOVQ         32(AX), R10
 	CMPQ         R8, $+0
 	JLE          endif11
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -31976,7 +31976,7 @@ endif13:
 	MOVQ         32(AX), R9
 	CMPQ         DI, $+0
 	JLE          endif15
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -32026,7 +32026,7 @@ loop1:
 	VBROADCASTSS (DI)(BX*4), Y4
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Y5
@@ -32148,7 +32148,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y2
@@ -32188,7 +32188,7 @@ endif4:
 	MOVQ         32(AX), R10
 	CMPQ         R8, $+0
 	JLE          endif6
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -32260,7 +32260,7 @@ endif9:
 	MOVQ         32(AX), R10
 	CMPQ         R8, $+0
 	JLE          endif11
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -32319,7 +32319,7 @@ endif13:
 	MOVQ         32(AX), R9
 	CMPQ         DI, $+0
 	JLE          endif15
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -32366,7 +32366,7 @@ loop1:
 	VPBROADCASTQ (DI)(BX*8), Y4
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Y5
@@ -32494,7 +32494,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+8
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y2
@@ -32528,7 +32528,7 @@ endif4:
 	MOVQ         32(AX), R10
 	CMPQ         R8, $+0
 	JLE          endif6
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -32592,7 +32592,7 @@ endif9:
 	MOVQ         32(AX), R10
 	CMPQ         R8, $+0
 	JLE          endif11
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -32652,7 +32652,7 @@ endif13:
 	MOVQ         32(AX), R9
 	CMPQ         DI, $+0
 	JLE          endif15
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -32700,7 +32700,7 @@ loop1:
 	VPBROADCASTQ (DI)(BX*8), Y4
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Y5
@@ -32828,7 +32828,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+8
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Y0, Y2
@@ -32862,7 +32862,7 @@ endif4:
 	MOVQ         32(AX), R10
 	CMPQ         R8, $+0
 	JLE          endif6
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -32926,7 +32926,7 @@ endif9:
 	MOVQ         32(AX), R10
 	CMPQ         R8, $+0
 	JLE          endif11
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -32986,7 +32986,7 @@ endif13:
 	MOVQ         32(AX), R9
 	CMPQ         DI, $+0
 	JLE          endif15
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop14:
 	ADDQ       $-1, DI
@@ -33034,7 +33034,7 @@ loop1:
 	VBROADCASTSS (DI)(BX*4), Z4
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Z5
@@ -33181,7 +33181,7 @@ loop1:
 	MOVQ         (AX), SI
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	PREFETCHT0 4096(DX)
@@ -33275,7 +33275,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z2
@@ -33309,7 +33309,7 @@ endif4:
 	MOVQ         32(AX), R10
 	CMPQ         R8, $+0
 	JLE          endif6
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -33375,7 +33375,7 @@ endif9:
 	MOVQ         32(AX), R10
 	CMPQ         R8, $+0
 	JLE          endif11
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -33435,7 +33435,7 @@ endif13:
 	MOVQ         32(AX), R9
 	CMPQ         DI, $+0
 	JLE          endif15
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -33484,7 +33484,7 @@ loop1:
 	VPBROADCASTQ (DI)(BX*8), Z4
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Z5
@@ -33604,7 +33604,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z2
@@ -33638,7 +33638,7 @@ endif4:
 	MOVQ         32(AX), R10
 	CMPQ         R8, $+0
 	JLE          endif6
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -33704,7 +33704,7 @@ endif9:
 	MOVQ         32(AX), R10
 	CMPQ         R8, $+0
 	JLE          endif11
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -33764,7 +33764,7 @@ endif13:
 	MOVQ         32(AX), R9
 	CMPQ         DI, $+0
 	JLE          endif15
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -33813,7 +33813,7 @@ loop1:
 	VBROADCASTSS (DI)(BX*4), Z4
 	CMPQ         SI, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Z5
@@ -33936,7 +33936,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z2
@@ -33976,7 +33976,7 @@ endif4:
 	MOVQ         32(AX), R10
 	CMPQ         R8, $+0
 	JLE          endif6
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -34048,7 +34048,7 @@ endif9:
 	MOVQ         32(AX), R10
 	CMPQ         R8, $+0
 	JLE          endif11
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -34106,7 +34106,7 @@ endif13:
 	MOVQ         32(AX), R9
 	CMPQ         DI, $+0
 	JLE          endif15
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -34153,7 +34153,7 @@ loop1:
 	VPBROADCASTQ (DI)(BX*8), Z4
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Z5
@@ -34274,7 +34274,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z2
@@ -34314,7 +34314,7 @@ endif4:
 	MOVQ         32(AX), R10
 	CMPQ         R8, $+0
 	JLE          endif6
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -34386,7 +34386,7 @@ endif9:
 	MOVQ         32(AX), R10
 	CMPQ         R8, $+0
 	JLE          endif11
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -34444,7 +34444,7 @@ endif13:
 	MOVQ         32(AX), R9
 	CMPQ         DI, $+0
 	JLE          endif15
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -34491,7 +34491,7 @@ loop1:
 	VPBROADCASTQ (DI)(BX*8), Z4
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Z5
@@ -34612,7 +34612,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVAPS Z0, Z2
@@ -34652,7 +34652,7 @@ endif4:
 	MOVQ         32(AX), R10
 	CMPQ         R8, $+0
 	JLE          endif6
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop5:
 	ADDQ      $-1, R8
@@ -34724,7 +34724,7 @@ endif9:
 	MOVQ         32(AX), R10
 	CMPQ         R8, $+0
 	JLE          endif11
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop10:
 	ADDQ      $-1, R8
@@ -34782,7 +34782,7 @@ endif13:
 	MOVQ         32(AX), R9
 	CMPQ         DI, $+0
 	JLE          endif15
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop14:
 	ADDQ        $-1, DI
@@ -34830,7 +34830,7 @@ loop1:
 	VBROADCASTSS (DI)(BX*4), Y5
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Y6
@@ -34961,7 +34961,7 @@ loop1:
 	VPBROADCASTQ (DI)(BX*8), Y5
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Y6
@@ -35098,7 +35098,7 @@ loop1:
 	VBROADCASTSS (DI)(BX*4), Y5
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Y6
@@ -35229,7 +35229,7 @@ loop1:
 	VPBROADCASTQ (DI)(BX*8), Y5
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Y6
@@ -35367,7 +35367,7 @@ loop1:
 	VPBROADCASTQ (DI)(BX*8), Y6
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Y7
@@ -35515,7 +35515,7 @@ loop1:
 	VBROADCASTSS (DI)(BX*4), Z4
 	CMPQ         SI, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Z5
@@ -35646,7 +35646,7 @@ loop1:
 	VPBROADCASTQ (DI)(BX*8), Z4
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Z5
@@ -35775,7 +35775,7 @@ loop1:
 	VBROADCASTSS (DI)(BX*4), Z4
 	CMPQ         SI, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Z5
@@ -35906,7 +35906,7 @@ loop1:
 	VPBROADCASTQ (DI)(BX*8), Z4
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Z5
@@ -36035,7 +36035,7 @@ loop1:
 	VPBROADCASTQ (DI)(BX*8), Z4
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Z5
@@ -36165,7 +36165,7 @@ loop1:
 	VBROADCASTSS (DI)(BX*4), Y5
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Y6
@@ -36296,7 +36296,7 @@ loop1:
 	VPBROADCASTQ (DI)(BX*8), Y5
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Y6
@@ -36433,7 +36433,7 @@ loop1:
 	VBROADCASTSS (DI)(BX*4), Y5
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Y6
@@ -36564,7 +36564,7 @@ loop1:
 	VPBROADCASTQ (DI)(BX*8), Y5
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Y6
@@ -36702,7 +36702,7 @@ loop1:
 	VPBROADCASTQ (DI)(BX*8), Y6
 	CMPQ         SI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Y7
@@ -36850,7 +36850,7 @@ loop1:
 	VBROADCASTSS (DI)(BX*4), Z4
 	CMPQ         SI, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Z5
@@ -36981,7 +36981,7 @@ loop1:
 	VPBROADCASTQ (DI)(BX*8), Z4
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Z5
@@ -37110,7 +37110,7 @@ loop1:
 	VBROADCASTSS (DI)(BX*4), Z4
 	CMPQ         SI, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Z5
@@ -37241,7 +37241,7 @@ loop1:
 	VPBROADCASTQ (DI)(BX*8), Z4
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Z5
@@ -37370,7 +37370,7 @@ loop1:
 	VPBROADCASTQ (DI)(BX*8), Z4
 	CMPQ         SI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), Z5
@@ -37499,7 +37499,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS (DX), Y1
@@ -37569,7 +37569,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    72(AX), R8
@@ -37599,7 +37599,7 @@ loop2:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ    $-1, R8
@@ -37655,7 +37655,7 @@ loop7:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ    $-1, R8
@@ -37703,7 +37703,7 @@ endif6:
 	MOVQ         40(AX), R10
 	CMPQ         DI, $+0
 	JLE          endif12
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop11:
 	ADDQ       $-1, DI
@@ -37744,7 +37744,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS (DX), Y1
@@ -37814,7 +37814,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    72(AX), R8
@@ -37844,7 +37844,7 @@ loop2:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ    $-1, R8
@@ -37900,7 +37900,7 @@ loop7:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ    $-1, R8
@@ -37948,7 +37948,7 @@ endif6:
 	MOVQ         40(AX), R10
 	CMPQ         DI, $+0
 	JLE          endif12
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop11:
 	ADDQ       $-1, DI
@@ -37989,7 +37989,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS (DX), Z1
@@ -38058,7 +38058,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    72(AX), R8
@@ -38088,7 +38088,7 @@ loop2:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ    $-1, R8
@@ -38144,7 +38144,7 @@ loop7:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ    $-1, R8
@@ -38191,7 +38191,7 @@ endif6:
 	MOVQ        40(AX), R10
 	CMPQ        DI, $+0
 	JLE         endif12
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop11:
 	ADDQ        $-1, DI
@@ -38232,7 +38232,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS (DX), Z1
@@ -38301,7 +38301,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    72(AX), R8
@@ -38331,7 +38331,7 @@ loop2:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ    $-1, R8
@@ -38387,7 +38387,7 @@ loop7:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ    $-1, R8
@@ -38434,7 +38434,7 @@ endif6:
 	MOVQ        40(AX), R10
 	CMPQ        DI, $+0
 	JLE         endif12
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop11:
 	ADDQ        $-1, DI
@@ -38479,7 +38479,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Y3
@@ -38555,7 +38555,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    64(AX), R8
@@ -38601,7 +38601,7 @@ loop2:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ        $-1, R8
@@ -38671,7 +38671,7 @@ loop7:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ        $-1, R8
@@ -38730,7 +38730,7 @@ endif6:
 	MOVQ         40(AX), R10
 	CMPQ         DI, $+0
 	JLE          endif12
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop11:
 	ADDQ        $-1, DI
@@ -38776,7 +38776,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Y3
@@ -38852,7 +38852,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    64(AX), R8
@@ -38898,7 +38898,7 @@ loop2:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ        $-1, R8
@@ -38968,7 +38968,7 @@ loop7:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ        $-1, R8
@@ -39027,7 +39027,7 @@ endif6:
 	MOVQ         40(AX), R10
 	CMPQ         DI, $+0
 	JLE          endif12
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop11:
 	ADDQ        $-1, DI
@@ -39073,7 +39073,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), X3
@@ -39198,7 +39198,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    64(AX), R8
@@ -39244,7 +39244,7 @@ loop2:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ        $-1, R8
@@ -39322,7 +39322,7 @@ loop7:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ        $-1, R8
@@ -39383,7 +39383,7 @@ endif6:
 	MOVQ         40(AX), R11
 	CMPQ         R8, $+0
 	JLE          endif12
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop11:
 	ADDQ    $-1, R8
@@ -39478,7 +39478,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), X7
@@ -39673,7 +39673,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    64(AX), R8
@@ -39713,7 +39713,7 @@ loop2:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ         $-1, R8
@@ -39797,7 +39797,7 @@ loop7:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ         $-1, R8
@@ -39867,7 +39867,7 @@ endif6:
 	MOVQ         40(AX), R11
 	CMPQ         R8, $+0
 	JLE          endif12
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop11:
 	ADDQ    $-1, R8
@@ -39967,7 +39967,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Z3
@@ -40042,7 +40042,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    64(AX), R8
@@ -40088,7 +40088,7 @@ loop2:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ        $-1, R8
@@ -40158,7 +40158,7 @@ loop7:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ        $-1, R8
@@ -40216,7 +40216,7 @@ endif6:
 	MOVQ        40(AX), R10
 	CMPQ        DI, $+0
 	JLE         endif12
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop11:
 	ADDQ        $-1, DI
@@ -40262,7 +40262,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Z3
@@ -40337,7 +40337,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    64(AX), R8
@@ -40383,7 +40383,7 @@ loop2:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ        $-1, R8
@@ -40453,7 +40453,7 @@ loop7:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ        $-1, R8
@@ -40511,7 +40511,7 @@ endif6:
 	MOVQ        40(AX), R10
 	CMPQ        DI, $+0
 	JLE         endif12
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop11:
 	ADDQ        $-1, DI
@@ -40557,7 +40557,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Y3
@@ -40644,7 +40644,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    64(AX), R8
@@ -40690,7 +40690,7 @@ loop2:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ        $-1, R8
@@ -40768,7 +40768,7 @@ loop7:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ        $-1, R8
@@ -40828,7 +40828,7 @@ endif6:
 	MOVQ        40(AX), R10
 	CMPQ        DI, $+0
 	JLE         endif12
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop11:
 	ADDQ        $-1, DI
@@ -40880,7 +40880,7 @@ loop1:
 	MOVQ         (AX), DI
 	CMPQ         DI, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Y7
@@ -41019,7 +41019,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    64(AX), R8
@@ -41065,7 +41065,7 @@ loop2:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ        $-1, R8
@@ -41171,7 +41171,7 @@ loop7:
 	MOVQ    40(AX), R12
 	CMPQ    R8, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ        $-1, R8
@@ -41238,7 +41238,7 @@ endif6:
 	MOVQ        40(AX), R10
 	CMPQ        DI, $+0
 	JLE         endif12
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop11:
 	ADDQ        $-1, DI
@@ -41290,7 +41290,7 @@ loop1:
 	MOVQ         (AX), R8
 	CMPQ         R8, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS (DX), Y1
@@ -41374,7 +41374,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    BX, R8
@@ -41405,7 +41405,7 @@ loop2:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ         $-1, R9
@@ -41469,7 +41469,7 @@ loop7:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ         $-1, R9
@@ -41522,7 +41522,7 @@ endif6:
 	MOVQ         40(AX), R11
 	CMPQ         R8, $+0
 	JLE          endif12
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop11:
 	ADDQ         $-1, R8
@@ -41568,7 +41568,7 @@ loop1:
 	MOVQ         (AX), R8
 	CMPQ         R8, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS (DX), Y1
@@ -41652,7 +41652,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    BX, R8
@@ -41683,7 +41683,7 @@ loop2:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ         $-1, R9
@@ -41747,7 +41747,7 @@ loop7:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ         $-1, R9
@@ -41800,7 +41800,7 @@ endif6:
 	MOVQ         40(AX), R11
 	CMPQ         R8, $+0
 	JLE          endif12
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop11:
 	ADDQ         $-1, R8
@@ -41846,7 +41846,7 @@ loop1:
 	MOVQ         (AX), R8
 	CMPQ         R8, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS   (DX), X1
@@ -41983,7 +41983,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    BX, R8
@@ -42014,7 +42014,7 @@ loop2:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ         $-1, R9
@@ -42086,7 +42086,7 @@ loop7:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ         $-1, R9
@@ -42141,7 +42141,7 @@ endif6:
 	MOVQ         40(AX), R12
 	CMPQ         R9, $+0
 	JLE          endif12
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop11:
 	ADDQ    $-1, R9
@@ -42236,7 +42236,7 @@ loop1:
 	MOVQ         (AX), R8
 	CMPQ         R8, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), X5
@@ -42431,7 +42431,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    BX, R8
@@ -42462,7 +42462,7 @@ loop2:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ         $-1, R9
@@ -42570,7 +42570,7 @@ loop7:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ         $-1, R9
@@ -42634,7 +42634,7 @@ endif6:
 	MOVQ         40(AX), R12
 	CMPQ         R9, $+0
 	JLE          endif12
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop11:
 	ADDQ    $-1, R9
@@ -42734,7 +42734,7 @@ loop1:
 	MOVQ         (AX), R8
 	CMPQ         R8, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS (DX), Z1
@@ -42817,7 +42817,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    BX, R8
@@ -42848,7 +42848,7 @@ loop2:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ         $-1, R9
@@ -42912,7 +42912,7 @@ loop7:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ         $-1, R9
@@ -42964,7 +42964,7 @@ endif6:
 	MOVQ        40(AX), R11
 	CMPQ        R8, $+0
 	JLE         endif12
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop11:
 	ADDQ         $-1, R8
@@ -43010,7 +43010,7 @@ loop1:
 	MOVQ         (AX), R8
 	CMPQ         R8, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS (DX), Z1
@@ -43093,7 +43093,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    BX, R8
@@ -43124,7 +43124,7 @@ loop2:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ         $-1, R9
@@ -43188,7 +43188,7 @@ loop7:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ         $-1, R9
@@ -43240,7 +43240,7 @@ endif6:
 	MOVQ        40(AX), R11
 	CMPQ        R8, $+0
 	JLE         endif12
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop11:
 	ADDQ         $-1, R8
@@ -43286,7 +43286,7 @@ loop1:
 	MOVQ         (AX), R8
 	CMPQ         R8, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS   (DX), Y1
@@ -43381,7 +43381,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    BX, R8
@@ -43412,7 +43412,7 @@ loop2:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ         $-1, R9
@@ -43484,7 +43484,7 @@ loop7:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ         $-1, R9
@@ -43538,7 +43538,7 @@ endif6:
 	MOVQ        40(AX), R11
 	CMPQ        R8, $+0
 	JLE         endif12
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop11:
 	ADDQ         $-1, R8
@@ -43590,7 +43590,7 @@ loop1:
 	MOVQ         (AX), R8
 	CMPQ         R8, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS   (DX), Y5
@@ -43731,7 +43731,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    BX, R8
@@ -43762,7 +43762,7 @@ loop2:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ         $-1, R9
@@ -43862,7 +43862,7 @@ loop7:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ         $-1, R9
@@ -43923,7 +43923,7 @@ endif6:
 	MOVQ        40(AX), R11
 	CMPQ        R8, $+0
 	JLE         endif12
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop11:
 	ADDQ         $-1, R8
@@ -43981,7 +43981,7 @@ loop1:
 	MOVQ         (AX), R9
 	CMPQ         R9, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Y2
@@ -44079,7 +44079,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    BX, R8
@@ -44118,7 +44118,7 @@ loop2:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ         $-1, R9
@@ -44193,7 +44193,7 @@ loop7:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ         $-1, R9
@@ -44254,7 +44254,7 @@ endif6:
 	MOVQ         40(AX), R11
 	CMPQ         R8, $+0
 	JLE          endif12
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop11:
 	ADDQ         $-1, R8
@@ -44306,7 +44306,7 @@ loop1:
 	MOVQ         (AX), R9
 	CMPQ         R9, $+16
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Y2
@@ -44404,7 +44404,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    BX, R8
@@ -44443,7 +44443,7 @@ loop2:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ         $-1, R9
@@ -44518,7 +44518,7 @@ loop7:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ         $-1, R9
@@ -44579,7 +44579,7 @@ endif6:
 	MOVQ         40(AX), R11
 	CMPQ         R8, $+0
 	JLE          endif12
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop11:
 	ADDQ         $-1, R8
@@ -44631,7 +44631,7 @@ loop1:
 	MOVQ         (AX), R9
 	CMPQ         R9, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), X2
@@ -44782,7 +44782,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    BX, R8
@@ -44821,7 +44821,7 @@ loop2:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ         $-1, R9
@@ -44904,7 +44904,7 @@ loop7:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ         $-1, R9
@@ -44967,7 +44967,7 @@ endif6:
 	MOVQ         40(AX), R12
 	CMPQ         R9, $+0
 	JLE          endif12
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop11:
 	ADDQ    $-1, R9
@@ -45066,7 +45066,7 @@ loop1:
 	MOVQ         (AX), R9
 	CMPQ         R9, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS      (DX), X4
@@ -45284,7 +45284,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+16
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    BX, R8
@@ -45319,7 +45319,7 @@ loop2:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ         $-1, R9
@@ -45406,7 +45406,7 @@ loop7:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ         $-1, R9
@@ -45478,7 +45478,7 @@ endif6:
 	MOVQ         40(AX), R12
 	CMPQ         R9, $+0
 	JLE          endif12
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop11:
 	ADDQ    $-1, R9
@@ -45584,7 +45584,7 @@ loop1:
 	MOVQ         (AX), R9
 	CMPQ         R9, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Z2
@@ -45681,7 +45681,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    BX, R8
@@ -45720,7 +45720,7 @@ loop2:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ         $-1, R9
@@ -45795,7 +45795,7 @@ loop7:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ         $-1, R9
@@ -45855,7 +45855,7 @@ endif6:
 	MOVQ        40(AX), R11
 	CMPQ        R8, $+0
 	JLE         endif12
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop11:
 	ADDQ         $-1, R8
@@ -45907,7 +45907,7 @@ loop1:
 	MOVQ         (AX), R9
 	CMPQ         R9, $+32
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Z2
@@ -46004,7 +46004,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+32
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    BX, R8
@@ -46043,7 +46043,7 @@ loop2:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ         $-1, R9
@@ -46118,7 +46118,7 @@ loop7:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ         $-1, R9
@@ -46178,7 +46178,7 @@ endif6:
 	MOVQ        40(AX), R11
 	CMPQ        R8, $+0
 	JLE         endif12
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop11:
 	ADDQ         $-1, R8
@@ -46230,7 +46230,7 @@ loop1:
 	MOVQ         (AX), R9
 	CMPQ         R9, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Y2
@@ -46339,7 +46339,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    BX, R8
@@ -46378,7 +46378,7 @@ loop2:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ         $-1, R9
@@ -46461,7 +46461,7 @@ loop7:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ         $-1, R9
@@ -46523,7 +46523,7 @@ endif6:
 	MOVQ        40(AX), R11
 	CMPQ        R8, $+0
 	JLE         endif12
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop11:
 	ADDQ         $-1, R8
@@ -46581,7 +46581,7 @@ loop1:
 	MOVQ         (AX), R9
 	CMPQ         R9, $+64
 	JLT          endif3
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop2:
 	VMOVUPS     (DX), Y6
@@ -46736,7 +46736,7 @@ loop1:
 	MOVQ    (AX), DI
 	CMPQ    DI, $+64
 	JLT     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	MOVQ    BX, R8
@@ -46775,7 +46775,7 @@ loop2:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif5
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop4:
 	ADDQ         $-1, R9
@@ -46886,7 +46886,7 @@ loop7:
 	MOVQ    40(AX), R13
 	CMPQ    R9, $+0
 	JLE     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	ADDQ         $-1, R9
@@ -46955,7 +46955,7 @@ endif6:
 	MOVQ        40(AX), R11
 	CMPQ        R8, $+0
 	JLE         endif12
-	PCALIGN     $0x20
+	PCALIGN     $0x40
 
 loop11:
 	ADDQ         $-1, R8
@@ -46999,7 +46999,7 @@ TEXT ·statMeanColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ    (AX), CX
 	CMPQ    CX, $+8
 	JLT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ         48(AX), DX
@@ -47043,7 +47043,7 @@ TEXT ·statMeanColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ    (AX), CX
 	CMPQ    CX, $+4
 	JLT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ         48(AX), DX
@@ -47087,7 +47087,7 @@ TEXT ·statMeanColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ    (AX), CX
 	CMPQ    CX, $+16
 	JLT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ         48(AX), DX
@@ -47130,7 +47130,7 @@ TEXT ·statMeanColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ    (AX), CX
 	CMPQ    CX, $+8
 	JLT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ         48(AX), DX
@@ -47178,7 +47178,7 @@ TEXT ·statRecentreColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         (AX), CX
 	CMPQ         CX, $+8
 	JLT          endif2
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ         48(AX), DX
@@ -47271,7 +47271,7 @@ TEXT ·statRecentreColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         (AX), CX
 	CMPQ         CX, $+4
 	JLT          endif2
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ         48(AX), DX
@@ -47363,7 +47363,7 @@ TEXT ·statRecentreColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         (AX), CX
 	CMPQ         CX, $+16
 	JLT          endif2
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ         48(AX), DX
@@ -47451,7 +47451,7 @@ TEXT ·statRecentreColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         (AX), CX
 	CMPQ         CX, $+8
 	JLT          endif2
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ         48(AX), DX
@@ -47536,7 +47536,7 @@ TEXT ·statSpreadColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ    (AX), CX
 	CMPQ    CX, $+8
 	JLT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ         48(AX), DX
@@ -47605,7 +47605,7 @@ TEXT ·statSpreadColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ    (AX), CX
 	CMPQ    CX, $+4
 	JLT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ         48(AX), DX
@@ -47674,7 +47674,7 @@ TEXT ·statSpreadColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ    (AX), CX
 	CMPQ    CX, $+16
 	JLT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ         48(AX), DX
@@ -47742,7 +47742,7 @@ TEXT ·statSpreadColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ    (AX), CX
 	CMPQ    CX, $+8
 	JLT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ         48(AX), DX
@@ -47810,7 +47810,7 @@ TEXT ·statInverseRootColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         (AX), CX
 	CMPQ         CX, $+8
 	JLT          endif2
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ         48(AX), DX
@@ -47863,7 +47863,7 @@ TEXT ·statInverseRootColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         (AX), CX
 	CMPQ         CX, $+4
 	JLT          endif2
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ         48(AX), DX
@@ -47916,7 +47916,7 @@ TEXT ·statInverseRootColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         (AX), CX
 	CMPQ         CX, $+16
 	JLT          endif2
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ         48(AX), DX
@@ -47968,7 +47968,7 @@ TEXT ·statInverseRootColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         (AX), CX
 	CMPQ         CX, $+8
 	JLT          endif2
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ         48(AX), DX
@@ -48019,7 +48019,7 @@ TEXT ·statWeighColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ    (AX), CX
 	CMPQ    CX, $+8
 	JLT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    72(AX), DX
@@ -48067,7 +48067,7 @@ TEXT ·statWeighColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ    (AX), CX
 	CMPQ    CX, $+4
 	JLT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    72(AX), DX
@@ -48115,7 +48115,7 @@ TEXT ·statWeighColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ    (AX), CX
 	CMPQ    CX, $+16
 	JLT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    72(AX), DX
@@ -48162,7 +48162,7 @@ TEXT ·statWeighColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ    (AX), CX
 	CMPQ    CX, $+8
 	JLT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    72(AX), DX
@@ -48212,7 +48212,7 @@ TEXT ·statRescaleColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         (AX), CX
 	CMPQ         CX, $+8
 	JLT          endif2
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ         48(AX), DX
@@ -48286,7 +48286,7 @@ TEXT ·statRescaleColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         (AX), CX
 	CMPQ         CX, $+4
 	JLT          endif2
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ         48(AX), DX
@@ -48360,7 +48360,7 @@ TEXT ·statRescaleColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         (AX), CX
 	CMPQ         CX, $+16
 	JLT          endif2
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ         48(AX), DX
@@ -48433,7 +48433,7 @@ TEXT ·statRescaleColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         (AX), CX
 	CMPQ         CX, $+8
 	JLT          endif2
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ         48(AX), DX
@@ -48503,7 +48503,7 @@ TEXT ·statRootColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ    (AX), CX
 	CMPQ    CX, $+8
 	JLT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    48(AX), DX
@@ -48553,7 +48553,7 @@ TEXT ·statRootColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ    (AX), CX
 	CMPQ    CX, $+4
 	JLT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    48(AX), DX
@@ -48603,7 +48603,7 @@ TEXT ·statRootColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ    (AX), CX
 	CMPQ    CX, $+16
 	JLT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    48(AX), DX
@@ -48652,7 +48652,7 @@ TEXT ·statRootColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ    (AX), CX
 	CMPQ    CX, $+8
 	JLT     endif2
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop1:
 	MOVQ    48(AX), DX
@@ -48702,7 +48702,7 @@ TEXT ·statInvertColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         (AX), CX
 	CMPQ         CX, $+8
 	JLT          endif2
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ    48(AX), DX
@@ -48745,7 +48745,7 @@ TEXT ·statInvertColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         (AX), CX
 	CMPQ         CX, $+4
 	JLT          endif2
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ    48(AX), DX
@@ -48788,7 +48788,7 @@ TEXT ·statInvertColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         (AX), CX
 	CMPQ         CX, $+16
 	JLT          endif2
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ    48(AX), DX
@@ -48830,7 +48830,7 @@ TEXT ·statInvertColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         (AX), CX
 	CMPQ         CX, $+8
 	JLT          endif2
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ    48(AX), DX
@@ -48880,7 +48880,7 @@ TEXT ·statLogColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         (AX), CX
 	CMPQ         CX, $+8
 	JLT          endif2
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ     48(AX), DX
@@ -49097,7 +49097,7 @@ TEXT ·statLogColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         (AX), CX
 	CMPQ         CX, $+4
 	JLT          endif2
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ     48(AX), DX
@@ -49349,7 +49349,7 @@ TEXT ·statLogColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         (AX), CX
 	CMPQ         CX, $+16
 	JLT          endif2
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ        48(AX), DX
@@ -49552,7 +49552,7 @@ TEXT ·statLogColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         (AX), CX
 	CMPQ         CX, $+8
 	JLT          endif2
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ        48(AX), DX

@@ -22,7 +22,7 @@ loop1:
 	MOVQ    $+0, R11
 	CMPQ    R11, R8
 	JGE     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS     (DX)(R11*4), Y0
@@ -123,7 +123,7 @@ loop1:
 	MOVQ    $+0, R10
 	CMPQ    R10, DI
 	JGE     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS     (DX)(R10*4), X2
@@ -220,7 +220,7 @@ loop1:
 	MOVQ    $+0, R11
 	CMPQ    R11, R8
 	JGE     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS     (DX)(R11*8), Y0
@@ -315,7 +315,7 @@ loop1:
 	MOVQ    $+0, R10
 	CMPQ    R10, DI
 	JGE     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS     (DX)(R10*8), X2
@@ -413,7 +413,7 @@ loop1:
 	MOVQ    $+0, R11
 	CMPQ    R11, R8
 	JGE     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS     (DX)(R11*2), X0
@@ -647,7 +647,7 @@ loop1:
 	MOVQ    $+0, R10
 	CMPQ    R10, DI
 	JGE     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVQ       (DX)(R10*2), X2
@@ -827,7 +827,7 @@ loop1:
 	MOVQ    $+0, R11
 	CMPQ    R11, R8
 	JGE     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS      (DX)(R11*2), X3
@@ -1108,7 +1108,7 @@ loop1:
 	MOVQ    $+0, R10
 	CMPQ    R10, DI
 	JGE     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVQ        (DX)(R10*2), X5
@@ -1303,7 +1303,7 @@ loop1:
 	MOVQ    $+0, R11
 	CMPQ    R11, R8
 	JGE     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS     (DX)(R11*4), Z0
@@ -1397,7 +1397,7 @@ loop1:
 	MOVQ    $+0, R10
 	CMPQ    R10, DI
 	JGE     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS     (DX)(R10*4), Y2
@@ -1493,7 +1493,7 @@ loop1:
 	MOVQ    $+0, R11
 	CMPQ    R11, R8
 	JGE     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS     (DX)(R11*8), Z0
@@ -1587,7 +1587,7 @@ loop1:
 	MOVQ    $+0, R10
 	CMPQ    R10, DI
 	JGE     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS     (DX)(R10*8), Y2
@@ -1683,7 +1683,7 @@ loop1:
 	MOVQ    $+0, R11
 	CMPQ    R11, R8
 	JGE     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS     (DX)(R11*2), Y0
@@ -1789,7 +1789,7 @@ loop1:
 	MOVQ    $+0, R10
 	CMPQ    R10, DI
 	JGE     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS     (DX)(R10*2), X2
@@ -1886,7 +1886,7 @@ loop1:
 	MOVQ    $+0, R11
 	CMPQ    R11, R8
 	JGE     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS     (DX)(R11*2), Y3
@@ -2025,7 +2025,7 @@ loop1:
 	MOVQ    $+0, R10
 	CMPQ    R10, DI
 	JGE     endif3
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop2:
 	VMOVUPS     (DX)(R10*2), X5

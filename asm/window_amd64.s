@@ -383,7 +383,7 @@ loop7:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	MOVQ    R8, R11
@@ -822,7 +822,7 @@ loop7:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	MOVQ    R8, R11
@@ -1240,7 +1240,7 @@ loop7:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	MOVQ    R8, R11
@@ -1658,7 +1658,7 @@ loop7:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif9
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop8:
 	MOVQ    R8, R11
@@ -1764,7 +1764,7 @@ loop3:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif5
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop4:
 	MOVLQSX   (DI), R11
@@ -1875,7 +1875,7 @@ loop10:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop11:
 	MOVLQSX   (DI), R11
@@ -1993,7 +1993,7 @@ loop3:
 	MOVQ         64(AX), R10
 	CMPQ         R10, $+1
 	JLE          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	MOVLQSX      (DI), R11
@@ -2130,7 +2130,7 @@ loop10:
 	MOVQ         64(AX), R10
 	CMPQ         R10, $+1
 	JLE          endif12
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop11:
 	MOVLQSX      (DI), R11
@@ -2224,7 +2224,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ       48(AX), R9
@@ -2331,7 +2331,7 @@ endif13:
 endif14:
 	CMPQ    R11, $+1
 	JLE     endif16
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop15:
 	ADDQ    R9, R10
@@ -2381,7 +2381,7 @@ loop17:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	MOVQ    R8, R11
@@ -2492,7 +2492,7 @@ endif19:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif29
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop28:
 	MOVQ    R8, R11
@@ -2648,7 +2648,7 @@ endif27:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif35
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop34:
 	MOVQ    R8, R11
@@ -2668,7 +2668,7 @@ loop34:
 endif36:
 	CMPQ    R12, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ    48(AX), R13
@@ -2730,7 +2730,7 @@ loop40:
 endif41:
 	CMPQ    R12, $+1
 	JLE     endif43
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop42:
 	MOVQ    48(AX), R13
@@ -2778,7 +2778,7 @@ loop45:
 endif46:
 	CMPQ    R11, $+1
 	JLE     endif48
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop47:
 	MOVQ    48(AX), R12
@@ -2855,7 +2855,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ       48(AX), R9
@@ -2977,7 +2977,7 @@ endif11:
 endif12:
 	CMPQ    R12, $+1
 	JLE     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	ADDQ    R9, R11
@@ -3040,7 +3040,7 @@ loop15:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	MOVQ    R8, R11
@@ -3247,7 +3247,7 @@ endif17:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif25
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop24:
 	MOVQ         R8, R11
@@ -3294,7 +3294,7 @@ loop24:
 endif26:
 	CMPQ    R12, $+1
 	JLE     endif28
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop27:
 	MOVQ    48(AX), R13
@@ -3398,7 +3398,7 @@ loop30:
 endif31:
 	CMPQ    R12, $+1
 	JLE     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	MOVQ    48(AX), R13
@@ -3470,7 +3470,7 @@ loop35:
 endif36:
 	CMPQ    R11, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ    48(AX), R12
@@ -3563,7 +3563,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ       48(AX), R9
@@ -3772,7 +3772,7 @@ endif11:
 endif12:
 	CMPQ    R12, $+1
 	JLE     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	ADDQ    R9, R11
@@ -3848,7 +3848,7 @@ loop15:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	MOVQ    R8, R11
@@ -4298,7 +4298,7 @@ endif17:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif25
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop24:
 	MOVQ         R8, R11
@@ -4371,7 +4371,7 @@ loop24:
 endif26:
 	CMPQ    R12, $+1
 	JLE     endif28
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop27:
 	MOVQ    48(AX), R13
@@ -4515,7 +4515,7 @@ loop30:
 endif31:
 	CMPQ    R12, $+1
 	JLE     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	MOVQ    48(AX), R13
@@ -4609,7 +4609,7 @@ loop35:
 endif36:
 	CMPQ    R11, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ    48(AX), R12
@@ -4703,7 +4703,7 @@ loop3:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif5
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop4:
 	MOVLQSX   (DI), R11
@@ -4814,7 +4814,7 @@ loop10:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop11:
 	MOVLQSX   (DI), R11
@@ -4932,7 +4932,7 @@ loop3:
 	MOVQ         64(AX), R10
 	CMPQ         R10, $+1
 	JLE          endif5
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop4:
 	MOVLQSX      (DI), R11
@@ -5069,7 +5069,7 @@ loop10:
 	MOVQ         64(AX), R10
 	CMPQ         R10, $+1
 	JLE          endif12
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop11:
 	MOVLQSX      (DI), R11
@@ -5163,7 +5163,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ       48(AX), R9
@@ -5270,7 +5270,7 @@ endif13:
 endif14:
 	CMPQ    R11, $+1
 	JLE     endif16
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop15:
 	ADDQ    R9, R10
@@ -5320,7 +5320,7 @@ loop17:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	MOVQ    R8, R11
@@ -5431,7 +5431,7 @@ endif19:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif29
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop28:
 	MOVQ    R8, R11
@@ -5587,7 +5587,7 @@ endif27:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif35
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop34:
 	MOVQ    R8, R11
@@ -5607,7 +5607,7 @@ loop34:
 endif36:
 	CMPQ    R12, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ    48(AX), R13
@@ -5669,7 +5669,7 @@ loop40:
 endif41:
 	CMPQ    R12, $+1
 	JLE     endif43
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop42:
 	MOVQ    48(AX), R13
@@ -5717,7 +5717,7 @@ loop45:
 endif46:
 	CMPQ    R11, $+1
 	JLE     endif48
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop47:
 	MOVQ    48(AX), R12
@@ -5794,7 +5794,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ       48(AX), R9
@@ -5916,7 +5916,7 @@ endif11:
 endif12:
 	CMPQ    R12, $+1
 	JLE     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	ADDQ    R9, R11
@@ -5979,7 +5979,7 @@ loop15:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	MOVQ    R8, R11
@@ -6186,7 +6186,7 @@ endif17:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif25
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop24:
 	MOVQ         R8, R11
@@ -6233,7 +6233,7 @@ loop24:
 endif26:
 	CMPQ    R12, $+1
 	JLE     endif28
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop27:
 	MOVQ    48(AX), R13
@@ -6337,7 +6337,7 @@ loop30:
 endif31:
 	CMPQ    R12, $+1
 	JLE     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	MOVQ    48(AX), R13
@@ -6409,7 +6409,7 @@ loop35:
 endif36:
 	CMPQ    R11, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ    48(AX), R12
@@ -6502,7 +6502,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ       48(AX), R9
@@ -6711,7 +6711,7 @@ endif11:
 endif12:
 	CMPQ    R12, $+1
 	JLE     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	ADDQ    R9, R11
@@ -6787,7 +6787,7 @@ loop15:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	MOVQ    R8, R11
@@ -7237,7 +7237,7 @@ endif17:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif25
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop24:
 	MOVQ         R8, R11
@@ -7310,7 +7310,7 @@ loop24:
 endif26:
 	CMPQ    R12, $+1
 	JLE     endif28
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop27:
 	MOVQ    48(AX), R13
@@ -7454,7 +7454,7 @@ loop30:
 endif31:
 	CMPQ    R12, $+1
 	JLE     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	MOVQ    48(AX), R13
@@ -7548,7 +7548,7 @@ loop35:
 endif36:
 	CMPQ    R11, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ    48(AX), R12
@@ -7643,7 +7643,7 @@ loop3:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif5
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop4:
 	MOVLQSX    (DI), R11
@@ -7745,7 +7745,7 @@ loop10:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop11:
 	MOVLQSX    (DI), R11
@@ -7855,7 +7855,7 @@ loop3:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif5
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop4:
 	MOVLQSX    (DI), R11
@@ -7974,7 +7974,7 @@ loop10:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop11:
 	MOVLQSX    (DI), R11
@@ -8062,7 +8062,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ        48(AX), R9
@@ -8155,7 +8155,7 @@ endif13:
 endif14:
 	CMPQ    R11, $+1
 	JLE     endif16
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop15:
 	ADDQ       R9, R10
@@ -8201,7 +8201,7 @@ loop17:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	MOVQ       R8, R11
@@ -8298,7 +8298,7 @@ endif19:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif29
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop28:
 	MOVQ       R8, R11
@@ -8426,7 +8426,7 @@ endif27:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif35
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop34:
 	MOVQ    R8, R11
@@ -8446,7 +8446,7 @@ loop34:
 endif36:
 	CMPQ    R12, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ       48(AX), R13
@@ -8500,7 +8500,7 @@ loop40:
 endif41:
 	CMPQ    R12, $+1
 	JLE     endif43
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop42:
 	MOVQ       48(AX), R13
@@ -8544,7 +8544,7 @@ loop45:
 endif46:
 	CMPQ    R11, $+1
 	JLE     endif48
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop47:
 	MOVQ       48(AX), R12
@@ -8618,7 +8618,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ        48(AX), R9
@@ -8720,7 +8720,7 @@ endif11:
 endif12:
 	CMPQ    R12, $+1
 	JLE     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	ADDQ       R9, R11
@@ -8775,7 +8775,7 @@ loop15:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	MOVQ       R8, R11
@@ -8940,7 +8940,7 @@ endif17:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif25
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop24:
 	MOVQ       R8, R11
@@ -8979,7 +8979,7 @@ loop24:
 endif26:
 	CMPQ    R12, $+1
 	JLE     endif28
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop27:
 	MOVQ       48(AX), R13
@@ -9063,7 +9063,7 @@ loop30:
 endif31:
 	CMPQ    R12, $+1
 	JLE     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	MOVQ       48(AX), R13
@@ -9125,7 +9125,7 @@ loop35:
 endif36:
 	CMPQ    R11, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ       48(AX), R12
@@ -9211,7 +9211,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ        48(AX), R9
@@ -9374,7 +9374,7 @@ endif11:
 endif12:
 	CMPQ    R12, $+1
 	JLE     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	ADDQ       R9, R11
@@ -9438,7 +9438,7 @@ loop15:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	MOVQ       R8, R11
@@ -9776,7 +9776,7 @@ endif17:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif25
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop24:
 	MOVQ       R8, R11
@@ -9833,7 +9833,7 @@ loop24:
 endif26:
 	CMPQ    R12, $+1
 	JLE     endif28
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop27:
 	MOVQ       48(AX), R13
@@ -9945,7 +9945,7 @@ loop30:
 endif31:
 	CMPQ    R12, $+1
 	JLE     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	MOVQ       48(AX), R13
@@ -10023,7 +10023,7 @@ loop35:
 endif36:
 	CMPQ    R11, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ       48(AX), R12
@@ -10112,7 +10112,7 @@ loop3:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif5
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop4:
 	MOVLQSX    (DI), R11
@@ -10214,7 +10214,7 @@ loop10:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop11:
 	MOVLQSX    (DI), R11
@@ -10324,7 +10324,7 @@ loop3:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif5
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop4:
 	MOVLQSX    (DI), R11
@@ -10443,7 +10443,7 @@ loop10:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop11:
 	MOVLQSX    (DI), R11
@@ -10531,7 +10531,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ        48(AX), R9
@@ -10624,7 +10624,7 @@ endif13:
 endif14:
 	CMPQ    R11, $+1
 	JLE     endif16
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop15:
 	ADDQ       R9, R10
@@ -10670,7 +10670,7 @@ loop17:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif21
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop20:
 	MOVQ       R8, R11
@@ -10767,7 +10767,7 @@ endif19:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif29
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop28:
 	MOVQ       R8, R11
@@ -10895,7 +10895,7 @@ endif27:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif35
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop34:
 	MOVQ    R8, R11
@@ -10915,7 +10915,7 @@ loop34:
 endif36:
 	CMPQ    R12, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ       48(AX), R13
@@ -10969,7 +10969,7 @@ loop40:
 endif41:
 	CMPQ    R12, $+1
 	JLE     endif43
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop42:
 	MOVQ       48(AX), R13
@@ -11013,7 +11013,7 @@ loop45:
 endif46:
 	CMPQ    R11, $+1
 	JLE     endif48
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop47:
 	MOVQ       48(AX), R12
@@ -11087,7 +11087,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ        48(AX), R9
@@ -11189,7 +11189,7 @@ endif11:
 endif12:
 	CMPQ    R12, $+1
 	JLE     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	ADDQ       R9, R11
@@ -11244,7 +11244,7 @@ loop15:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	MOVQ       R8, R11
@@ -11409,7 +11409,7 @@ endif17:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif25
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop24:
 	MOVQ       R8, R11
@@ -11448,7 +11448,7 @@ loop24:
 endif26:
 	CMPQ    R12, $+1
 	JLE     endif28
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop27:
 	MOVQ       48(AX), R13
@@ -11532,7 +11532,7 @@ loop30:
 endif31:
 	CMPQ    R12, $+1
 	JLE     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	MOVQ       48(AX), R13
@@ -11594,7 +11594,7 @@ loop35:
 endif36:
 	CMPQ    R11, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ       48(AX), R12
@@ -11680,7 +11680,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ        48(AX), R9
@@ -11843,7 +11843,7 @@ endif11:
 endif12:
 	CMPQ    R12, $+1
 	JLE     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	ADDQ       R9, R11
@@ -11907,7 +11907,7 @@ loop15:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif19
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop18:
 	MOVQ       R8, R11
@@ -12245,7 +12245,7 @@ endif17:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif25
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop24:
 	MOVQ       R8, R11
@@ -12302,7 +12302,7 @@ loop24:
 endif26:
 	CMPQ    R12, $+1
 	JLE     endif28
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop27:
 	MOVQ       48(AX), R13
@@ -12414,7 +12414,7 @@ loop30:
 endif31:
 	CMPQ    R12, $+1
 	JLE     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	MOVQ       48(AX), R13
@@ -12492,7 +12492,7 @@ loop35:
 endif36:
 	CMPQ    R11, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ       48(AX), R12
@@ -12585,7 +12585,7 @@ loop3:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif5
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop4:
 	MOVLQSX     (DI), R11
@@ -12685,7 +12685,7 @@ loop10:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop11:
 	MOVLQSX     (DI), R11
@@ -12803,7 +12803,7 @@ loop3:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif5
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop4:
 	MOVLQSX     (DI), R11
@@ -12927,7 +12927,7 @@ loop10:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop11:
 	MOVLQSX     (DI), R11
@@ -13021,7 +13021,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ        48(AX), R9
@@ -13108,7 +13108,7 @@ endif13:
 endif14:
 	CMPQ    R11, $+1
 	JLE     endif16
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop15:
 	ADDQ        R9, R10
@@ -13152,7 +13152,7 @@ loop17:
 	SUBQ         $+128, R10
 	CMPQ         R9, R10
 	JGT          endif21
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop20:
 	MOVQ        R8, R11
@@ -13242,7 +13242,7 @@ endif19:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif29
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop28:
 	MOVQ        R8, R11
@@ -13349,7 +13349,7 @@ endif27:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif35
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop34:
 	MOVQ    R8, R11
@@ -13373,7 +13373,7 @@ loop34:
 endif36:
 	CMPQ    R12, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ        48(AX), R13
@@ -13421,7 +13421,7 @@ loop40:
 endif41:
 	CMPQ    R12, $+1
 	JLE     endif43
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop42:
 	MOVQ        48(AX), R13
@@ -13462,7 +13462,7 @@ loop45:
 endif46:
 	CMPQ    R11, $+1
 	JLE     endif48
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop47:
 	MOVQ        48(AX), R12
@@ -13538,7 +13538,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ        48(AX), R9
@@ -13633,7 +13633,7 @@ endif11:
 endif12:
 	CMPQ    R12, $+1
 	JLE     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	ADDQ        R9, R11
@@ -13684,7 +13684,7 @@ loop15:
 	SUBQ         $+128, R10
 	CMPQ         R9, R10
 	JGT          endif19
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop18:
 	MOVQ        R8, R11
@@ -13828,7 +13828,7 @@ endif17:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif25
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop24:
 	MOVQ        R8, R11
@@ -13867,7 +13867,7 @@ loop24:
 endif26:
 	CMPQ    R12, $+1
 	JLE     endif28
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop27:
 	MOVQ        48(AX), R13
@@ -13939,7 +13939,7 @@ loop30:
 endif31:
 	CMPQ    R12, $+1
 	JLE     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	MOVQ        48(AX), R13
@@ -13995,7 +13995,7 @@ loop35:
 endif36:
 	CMPQ    R11, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ        48(AX), R12
@@ -14080,7 +14080,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ        48(AX), R9
@@ -14212,7 +14212,7 @@ endif11:
 endif12:
 	CMPQ    R12, $+1
 	JLE     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	ADDQ        R9, R11
@@ -14268,7 +14268,7 @@ loop15:
 	SUBQ         $+128, R10
 	CMPQ         R9, R10
 	JGT          endif19
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop18:
 	MOVQ        R8, R11
@@ -14522,7 +14522,7 @@ endif17:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif25
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop24:
 	MOVQ        R8, R11
@@ -14571,7 +14571,7 @@ loop24:
 endif26:
 	CMPQ    R12, $+1
 	JLE     endif28
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop27:
 	MOVQ        48(AX), R13
@@ -14659,7 +14659,7 @@ loop30:
 endif31:
 	CMPQ    R12, $+1
 	JLE     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	MOVQ        48(AX), R13
@@ -14725,7 +14725,7 @@ loop35:
 endif36:
 	CMPQ    R11, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ        48(AX), R12
@@ -14814,7 +14814,7 @@ loop3:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif5
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop4:
 	MOVLQSX     (DI), R11
@@ -14914,7 +14914,7 @@ loop10:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop11:
 	MOVLQSX     (DI), R11
@@ -15033,7 +15033,7 @@ loop3:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif5
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop4:
 	MOVLQSX     (DI), R11
@@ -15159,7 +15159,7 @@ loop10:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop11:
 	MOVLQSX     (DI), R11
@@ -15254,7 +15254,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ        48(AX), R9
@@ -15341,7 +15341,7 @@ endif13:
 endif14:
 	CMPQ    R11, $+1
 	JLE     endif16
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop15:
 	ADDQ        R9, R10
@@ -15385,7 +15385,7 @@ loop17:
 	SUBQ         $+128, R10
 	CMPQ         R9, R10
 	JGT          endif21
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop20:
 	MOVQ        R8, R11
@@ -15475,7 +15475,7 @@ endif19:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif29
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop28:
 	MOVQ        R8, R11
@@ -15582,7 +15582,7 @@ endif27:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif35
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop34:
 	MOVQ    R8, R11
@@ -15606,7 +15606,7 @@ loop34:
 endif36:
 	CMPQ    R12, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ        48(AX), R13
@@ -15654,7 +15654,7 @@ loop40:
 endif41:
 	CMPQ    R12, $+1
 	JLE     endif43
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop42:
 	MOVQ        48(AX), R13
@@ -15695,7 +15695,7 @@ loop45:
 endif46:
 	CMPQ    R11, $+1
 	JLE     endif48
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop47:
 	MOVQ        48(AX), R12
@@ -15771,7 +15771,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ        48(AX), R9
@@ -15866,7 +15866,7 @@ endif11:
 endif12:
 	CMPQ    R12, $+1
 	JLE     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	ADDQ        R9, R11
@@ -15917,7 +15917,7 @@ loop15:
 	SUBQ         $+128, R10
 	CMPQ         R9, R10
 	JGT          endif19
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop18:
 	MOVQ        R8, R11
@@ -16061,7 +16061,7 @@ endif17:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif25
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop24:
 	MOVQ        R8, R11
@@ -16100,7 +16100,7 @@ loop24:
 endif26:
 	CMPQ    R12, $+1
 	JLE     endif28
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop27:
 	MOVQ        48(AX), R13
@@ -16172,7 +16172,7 @@ loop30:
 endif31:
 	CMPQ    R12, $+1
 	JLE     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	MOVQ        48(AX), R13
@@ -16228,7 +16228,7 @@ loop35:
 endif36:
 	CMPQ    R11, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ        48(AX), R12
@@ -16313,7 +16313,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ        48(AX), R9
@@ -16445,7 +16445,7 @@ endif11:
 endif12:
 	CMPQ    R12, $+1
 	JLE     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	ADDQ        R9, R11
@@ -16501,7 +16501,7 @@ loop15:
 	SUBQ         $+128, R10
 	CMPQ         R9, R10
 	JGT          endif19
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop18:
 	MOVQ        R8, R11
@@ -16755,7 +16755,7 @@ endif17:
 	SUBQ    $+128, R10
 	CMPQ    R9, R10
 	JGT     endif25
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop24:
 	MOVQ        R8, R11
@@ -16804,7 +16804,7 @@ loop24:
 endif26:
 	CMPQ    R12, $+1
 	JLE     endif28
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop27:
 	MOVQ        48(AX), R13
@@ -16892,7 +16892,7 @@ loop30:
 endif31:
 	CMPQ    R12, $+1
 	JLE     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	MOVQ        48(AX), R13
@@ -16958,7 +16958,7 @@ loop35:
 endif36:
 	CMPQ    R11, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ        48(AX), R12
@@ -17046,7 +17046,7 @@ loop3:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif5
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop4:
 	MOVLQSX     (DI), R11
@@ -17145,7 +17145,7 @@ loop10:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop11:
 	MOVLQSX     (DI), R11
@@ -17256,7 +17256,7 @@ loop3:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif5
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop4:
 	MOVLQSX     (DI), R11
@@ -17372,7 +17372,7 @@ loop10:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop11:
 	MOVLQSX     (DI), R11
@@ -17462,7 +17462,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ        48(AX), R9
@@ -17549,7 +17549,7 @@ endif13:
 endif14:
 	CMPQ    R11, $+1
 	JLE     endif16
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop15:
 	ADDQ        R9, R10
@@ -17593,7 +17593,7 @@ loop17:
 	SUBQ         $+256, R10
 	CMPQ         R9, R10
 	JGT          endif21
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop20:
 	MOVQ        R8, R11
@@ -17683,7 +17683,7 @@ endif19:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif29
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop28:
 	MOVQ        R8, R11
@@ -17790,7 +17790,7 @@ endif27:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif35
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop34:
 	MOVQ    R8, R11
@@ -17814,7 +17814,7 @@ loop34:
 endif36:
 	CMPQ    R12, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ        48(AX), R13
@@ -17862,7 +17862,7 @@ loop40:
 endif41:
 	CMPQ    R12, $+1
 	JLE     endif43
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop42:
 	MOVQ        48(AX), R13
@@ -17903,7 +17903,7 @@ loop45:
 endif46:
 	CMPQ    R11, $+1
 	JLE     endif48
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop47:
 	MOVQ        48(AX), R12
@@ -17979,7 +17979,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ        48(AX), R9
@@ -18074,7 +18074,7 @@ endif11:
 endif12:
 	CMPQ    R12, $+1
 	JLE     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	ADDQ        R9, R11
@@ -18125,7 +18125,7 @@ loop15:
 	SUBQ         $+256, R10
 	CMPQ         R9, R10
 	JGT          endif19
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop18:
 	MOVQ        R8, R11
@@ -18269,7 +18269,7 @@ endif17:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif25
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop24:
 	MOVQ        R8, R11
@@ -18308,7 +18308,7 @@ loop24:
 endif26:
 	CMPQ    R12, $+1
 	JLE     endif28
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop27:
 	MOVQ        48(AX), R13
@@ -18380,7 +18380,7 @@ loop30:
 endif31:
 	CMPQ    R12, $+1
 	JLE     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	MOVQ        48(AX), R13
@@ -18436,7 +18436,7 @@ loop35:
 endif36:
 	CMPQ    R11, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ        48(AX), R12
@@ -18521,7 +18521,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ        48(AX), R9
@@ -18653,7 +18653,7 @@ endif11:
 endif12:
 	CMPQ    R12, $+1
 	JLE     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	ADDQ        R9, R11
@@ -18709,7 +18709,7 @@ loop15:
 	SUBQ         $+256, R10
 	CMPQ         R9, R10
 	JGT          endif19
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop18:
 	MOVQ        R8, R11
@@ -18963,7 +18963,7 @@ endif17:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif25
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop24:
 	MOVQ        R8, R11
@@ -19012,7 +19012,7 @@ loop24:
 endif26:
 	CMPQ    R12, $+1
 	JLE     endif28
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop27:
 	MOVQ        48(AX), R13
@@ -19100,7 +19100,7 @@ loop30:
 endif31:
 	CMPQ    R12, $+1
 	JLE     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	MOVQ        48(AX), R13
@@ -19166,7 +19166,7 @@ loop35:
 endif36:
 	CMPQ    R11, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ        48(AX), R12
@@ -19255,7 +19255,7 @@ loop3:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif5
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop4:
 	MOVLQSX     (DI), R11
@@ -19354,7 +19354,7 @@ loop10:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop11:
 	MOVLQSX     (DI), R11
@@ -19466,7 +19466,7 @@ loop3:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif5
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop4:
 	MOVLQSX     (DI), R11
@@ -19582,7 +19582,7 @@ loop10:
 	MOVQ      64(AX), R10
 	CMPQ      R10, $+1
 	JLE       endif12
-	PCALIGN   $0x20
+	PCALIGN   $0x40
 
 loop11:
 	MOVLQSX     (DI), R11
@@ -19672,7 +19672,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ        48(AX), R9
@@ -19759,7 +19759,7 @@ endif13:
 endif14:
 	CMPQ    R11, $+1
 	JLE     endif16
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop15:
 	ADDQ        R9, R10
@@ -19803,7 +19803,7 @@ loop17:
 	SUBQ         $+256, R10
 	CMPQ         R9, R10
 	JGT          endif21
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop20:
 	MOVQ        R8, R11
@@ -19893,7 +19893,7 @@ endif19:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif29
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop28:
 	MOVQ        R8, R11
@@ -20000,7 +20000,7 @@ endif27:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif35
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop34:
 	MOVQ    R8, R11
@@ -20024,7 +20024,7 @@ loop34:
 endif36:
 	CMPQ    R12, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ        48(AX), R13
@@ -20072,7 +20072,7 @@ loop40:
 endif41:
 	CMPQ    R12, $+1
 	JLE     endif43
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop42:
 	MOVQ        48(AX), R13
@@ -20113,7 +20113,7 @@ loop45:
 endif46:
 	CMPQ    R11, $+1
 	JLE     endif48
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop47:
 	MOVQ        48(AX), R12
@@ -20189,7 +20189,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ        48(AX), R9
@@ -20284,7 +20284,7 @@ endif11:
 endif12:
 	CMPQ    R12, $+1
 	JLE     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	ADDQ        R9, R11
@@ -20335,7 +20335,7 @@ loop15:
 	SUBQ         $+256, R10
 	CMPQ         R9, R10
 	JGT          endif19
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop18:
 	MOVQ        R8, R11
@@ -20479,7 +20479,7 @@ endif17:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif25
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop24:
 	MOVQ        R8, R11
@@ -20518,7 +20518,7 @@ loop24:
 endif26:
 	CMPQ    R12, $+1
 	JLE     endif28
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop27:
 	MOVQ        48(AX), R13
@@ -20590,7 +20590,7 @@ loop30:
 endif31:
 	CMPQ    R12, $+1
 	JLE     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	MOVQ        48(AX), R13
@@ -20646,7 +20646,7 @@ loop35:
 endif36:
 	CMPQ    R11, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ        48(AX), R12
@@ -20731,7 +20731,7 @@ loop3:
 endif4:
 	CMPQ    R8, $+1
 	JLE     endif6
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop5:
 	MOVQ        48(AX), R9
@@ -20863,7 +20863,7 @@ endif11:
 endif12:
 	CMPQ    R12, $+1
 	JLE     endif14
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop13:
 	ADDQ        R9, R11
@@ -20919,7 +20919,7 @@ loop15:
 	SUBQ         $+256, R10
 	CMPQ         R9, R10
 	JGT          endif19
-	PCALIGN      $0x20
+	PCALIGN      $0x40
 
 loop18:
 	MOVQ        R8, R11
@@ -21173,7 +21173,7 @@ endif17:
 	SUBQ    $+256, R10
 	CMPQ    R9, R10
 	JGT     endif25
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop24:
 	MOVQ        R8, R11
@@ -21222,7 +21222,7 @@ loop24:
 endif26:
 	CMPQ    R12, $+1
 	JLE     endif28
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop27:
 	MOVQ        48(AX), R13
@@ -21310,7 +21310,7 @@ loop30:
 endif31:
 	CMPQ    R12, $+1
 	JLE     endif33
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop32:
 	MOVQ        48(AX), R13
@@ -21376,7 +21376,7 @@ loop35:
 endif36:
 	CMPQ    R11, $+1
 	JLE     endif38
-	PCALIGN $0x20
+	PCALIGN $0x40
 
 loop37:
 	MOVQ        48(AX), R12

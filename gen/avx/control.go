@@ -77,7 +77,7 @@ func (a *assembler) Copy(dst, src *Reg) {
 func (a *assembler) Place(l *Label) {
 	a.Mark(l, func() {
 		if l.Hot {
-			a.file.ctx.Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []operand.Op{operand.U8(32)}})
+			a.file.ctx.Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []operand.Op{operand.U8(64)}})
 		}
 		a.file.ctx.Label(l.Name)
 	})

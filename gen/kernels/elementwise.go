@@ -133,6 +133,9 @@ func (op elementwise) describe(f *vec.Func, d dtype) {
 		body = evenAndOdd(body)
 	case d.isNarrow():
 		f.Fit(vec.F32)
+		if op.arity > 1 {
+			f.Unroll = min(f.Unroll, 2) // more conversions in a row queue for their few ports
+		}
 		body = widened(body, vec.F32)
 	case !d.lane.IsFloat() && op.fixed == nil:
 		f.Unroll = min(f.Unroll, 2) // integer steps have little latency to hide

@@ -5,7 +5,8 @@ import (
 	"unsafe"
 )
 
-const cacheLine = 64
+// The bytes in a cache line and in a page, on most CPUs.
+const cacheLine, page = 64, 4096
 
 // A Pool is a bounded free list, whose zero value is ready. Unlike a sync.Pool
 // it survives garbage collections, so that a warm call never allocates.

@@ -121,7 +121,21 @@ func (p *Pipeline) deliver(out, src place) {
 			return
 		}
 	}
+	if p.collides(out, src) {
+		src = p.pack(src, 0)
+	}
 	p.move(out, src)
+}
+
+// collides reports whether a transpose from src would write more rows of out at once than one
+// set of L1 holds, as when they lie whole pages apart. It then pays to go through scratch.
+func (p *Pipeline) collides(out, src place) bool {
+	size := out.DType.Size()
+	if p.tile.Stream || size > 4 || out.Stride[0] != size || p.tile.Extent[0]*size < 4*cacheLine {
+		return false
+	}
+	across := slices.Index(src.Stride[:], size)
+	return across > 0 && p.tile.Extent[across] >= 16 && out.Stride[across]%page == 0
 }
 
 // convert adds the next conversion on the way to a dtype. The last one goes straight to out, if given and if it can.

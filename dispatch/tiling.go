@@ -124,7 +124,6 @@ func (s *Space) repeatsShortRun(size int) bool {
 // leapsBetweenRuns reports whether some operand's next run is a page away, though one along
 // the third dim is nearer. Only a few such leaps at a time can be prefetched and stay in cache.
 func (s *Space) leapsBetweenRuns() bool {
-	const page = 4096
 	for i := range s.Operands {
 		stride := &s.Operands[i].Stride
 		if abs(stride[1]) >= page && stride[2] != 0 && abs(stride[2]) < page {

@@ -129,9 +129,10 @@ func (p *Pipeline) deliver(out, src place) {
 
 // collides reports whether a transpose from src would write more rows of out at once than one
 // set of L1 holds, as when they lie whole pages apart. It then pays to go through scratch.
+// Wider elements write fewer rows, and narrower ones collide in src too, which scratch cannot help.
 func (p *Pipeline) collides(out, src place) bool {
 	size := out.DType.Size()
-	if p.tile.Stream || size > 4 || out.Stride[0] != size || p.tile.Extent[0]*size < 4*cacheLine {
+	if p.tile.Stream || size != 4 || out.Stride[0] != size || p.tile.Extent[0]*size < 4*cacheLine {
 		return false
 	}
 	across := slices.Index(src.Stride[:], size)

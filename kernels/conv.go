@@ -96,12 +96,18 @@ func (k *Engine) PackConv(w *strided.Tensor, options ConvOptions) *strided.Tenso
 	return strided.Failed(named("PackConv", err))
 }
 
+// maxFilter bounds the weights of one filter, since scratch holds a panel of whole filters.
+const maxFilter = strided.MaxAlloc >> 12
+
 func (k *Engine) convolve(p *conv.Problem, out, x, w, bias, residual *strided.Tensor, options *ConvOptions, extra []int) error {
 	if err := k.checkOptional(out, 2, x, w, bias, residual); err != nil {
 		return err
 	}
 	var room dims
 	shape, err := convShape(&room, p, x, w, options, extra)
+	if err == nil && w.Len()/max(shape[1], 1) > maxFilter {
+		err = fmt.Errorf("%w: the weights are %v, which is over %d for each filter", strided.ErrTooLarge, shapeOf(w), maxFilter)
+	}
 	if err == nil {
 		err = checkAddends(shape, 1, bias, residual)
 	}

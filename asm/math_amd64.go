@@ -68,9 +68,11 @@ var Rsqrt = Op{
 var Pow = Op{
 	AVX2: {
 		Float32: powFloat32AVX2,
+		Float64: powFloat64AVX2,
 	},
 	AVX512: {
 		Float32: powFloat32AVX512,
+		Float64: powFloat64AVX512,
 	},
 }
 
@@ -190,7 +192,13 @@ func rsqrtFloat64AVX512(a *Args)
 func powFloat32AVX2(a *Args)
 
 //go:noescape
+func powFloat64AVX2(a *Args)
+
+//go:noescape
 func powFloat32AVX512(a *Args)
+
+//go:noescape
+func powFloat64AVX512(a *Args)
 
 //go:noescape
 func sinFloat32AVX2(a *Args)

@@ -48,6 +48,7 @@ var Rsqrt = Op{
 var Pow = Op{
 	NEON: {
 		Float32: powFloat32NEON,
+		Float64: powFloat64NEON,
 	},
 }
 
@@ -119,6 +120,9 @@ func rsqrtFloat64NEON(a *Args)
 
 //go:noescape
 func powFloat32NEON(a *Args)
+
+//go:noescape
+func powFloat64NEON(a *Args)
 
 //go:noescape
 func sinFloat32NEON(a *Args)

@@ -7575,6 +7575,1748 @@ endif86:
 endif84:
 	B endif79
 
+// func powFloat64NEON(a *Args)
+TEXT ·powFloat64NEON(SB), NOSPLIT, $48-8
+	VMOVQ $0x0008000000000000, $0x0008000000000000, V0
+	VMOVQ $0x4000000000000000, $0x4000000000000000, V1
+	VMOVQ $0x0010000000000000, $0x0010000000000000, V2
+	VMOVQ $0x0020000000000000, $0x0020000000000000, V3
+	VMOVQ $0x00095f619980c433, $0x00095f619980c433, V4
+	VMOVQ $0x000fffffffffffff, $0x000fffffffffffff, V5
+	VMOVQ $0x3fe6a09e667f3bcd, $0x3fe6a09e667f3bcd, V6
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V7
+	VMOVQ $0x43380000000003ff, $0x43380000000003ff, V8
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V9
+	VMOVQ $0xbff0000000000000, $0xbff0000000000000, V10
+	VMOVQ $0x3fc0f174fa445132, $0x3fc0f174fa445132, V11
+	VMOVQ $0x3fc0f66492bfd062, $0x3fc0f66492bfd062, V12
+	VMOVQ $0x3fc3b202ecbcead3, $0x3fc3b202ecbcead3, V13
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $4, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F14
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F15
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F16
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F17
+	ADD R5<<1, R4, R4
+	WORD $0x4e601e12 // bic v18.16b, v16.16b, v0.16b
+	WORD $0x4e601e33 // bic v19.16b, v17.16b, v0.16b
+	WORD $0x6ef28c32 // cmeq v18.2d, v1.2d, v18.2d
+	WORD $0x6ef38c33 // cmeq v19.2d, v1.2d, v19.2d
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
+	VMOV V18.D[0], R11
+	CMP $0, R11
+	BNE rarely8
+	WORD $0x4ee0f9d2 // fabs v18.2d, v14.2d
+	WORD $0x4ee0f9f3 // fabs v19.2d, v15.2d
+	WORD $0x4ee28654 // add v20.2d, v18.2d, v2.2d
+	WORD $0x4ee28675 // add v21.2d, v19.2d, v2.2d
+	WORD $0x4ef43474 // cmgt v20.2d, v3.2d, v20.2d
+	WORD $0x4ef53475 // cmgt v21.2d, v3.2d, v21.2d
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
+	VMOV V20.D[0], R11
+	CMP $0, R11
+	BNE rarely10
+	WORD $0x4ee48652 // add v18.2d, v18.2d, v4.2d
+	WORD $0x4ee48673 // add v19.2d, v19.2d, v4.2d
+	WORD $0x4e251e54 // and v20.16b, v18.16b, v5.16b
+	WORD $0x4e251e75 // and v21.16b, v19.16b, v5.16b
+	WORD $0x4ee68694 // add v20.2d, v20.2d, v6.2d
+	WORD $0x4ee686b5 // add v21.2d, v21.2d, v6.2d
+	WORD $0x6f4c0652 // ushr v18.2d, v18.2d, #52
+	WORD $0x6f4c0673 // ushr v19.2d, v19.2d, #52
+	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
+	WORD $0x4ea71e73 // orr v19.16b, v19.16b, v7.16b
+	WORD $0x4ee8d652 // fsub v18.2d, v18.2d, v8.2d
+	WORD $0x4ee8d673 // fsub v19.2d, v19.2d, v8.2d
+
+endif11:
+	WORD $0x4ee9d696 // fsub v22.2d, v20.2d, v9.2d
+	WORD $0x4ee9d6b7 // fsub v23.2d, v21.2d, v9.2d
+	WORD $0x4e69d694 // fadd v20.2d, v20.2d, v9.2d
+	WORD $0x4e69d6b5 // fadd v21.2d, v21.2d, v9.2d
+	WORD $0x6e74fed4 // fdiv v20.2d, v22.2d, v20.2d
+	WORD $0x6e75fef5 // fdiv v21.2d, v23.2d, v21.2d
+	WORD $0x6e74de98 // fmul v24.2d, v20.2d, v20.2d
+	WORD $0x6e75deb9 // fmul v25.2d, v21.2d, v21.2d
+	WORD $0x4e74d69a // fadd v26.2d, v20.2d, v20.2d
+	WORD $0x4e75d6bb // fadd v27.2d, v21.2d, v21.2d
+	WORD $0x4efad6dc // fsub v28.2d, v22.2d, v26.2d
+	WORD $0x4efbd6fd // fsub v29.2d, v23.2d, v27.2d
+	WORD $0x4ef6ce9c // fmls v28.2d, v20.2d, v22.2d
+	WORD $0x4ef7cebd // fmls v29.2d, v21.2d, v23.2d
+	VMOV V9.B16, V22.B16
+	WORD $0x4e74cd56 // fmla v22.2d, v10.2d, v20.2d
+	VMOV V9.B16, V23.B16
+	WORD $0x4e75cd57 // fmla v23.2d, v10.2d, v21.2d
+	VMOV V10.B16, V30.B16
+	WORD $0x4e74cede // fmla v30.2d, v22.2d, v20.2d
+	VMOV V10.B16, V22.B16
+	WORD $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	VMOV V9.B16, V23.B16
+	WORD $0x4e74cfd7 // fmla v23.2d, v30.2d, v20.2d
+	VMOV V9.B16, V30.B16
+	WORD $0x4e75cede // fmla v30.2d, v22.2d, v21.2d
+	WORD $0x6e77df9c // fmul v28.2d, v28.2d, v23.2d
+	WORD $0x6e7edfbd // fmul v29.2d, v29.2d, v30.2d
+	VMOV V12.B16, V22.B16
+	WORD $0x4e78cd76 // fmla v22.2d, v11.2d, v24.2d
+	VMOV V12.B16, V23.B16
+	WORD $0x4e79cd77 // fmla v23.2d, v11.2d, v25.2d
+	VMOV V13.B16, V30.B16
+	WORD $0x4e78cede // fmla v30.2d, v22.2d, v24.2d
+	VMOV V13.B16, V22.B16
+	WORD $0x4e79cef6 // fmla v22.2d, v23.2d, v25.2d
+	VMOVQ $0x3fc745ce1927f028, $0x3fc745ce1927f028, V23
+	VMOV V23.B16, V31.B16
+	WORD $0x4e78cfdf // fmla v31.2d, v30.2d, v24.2d
+	WORD $0x4e79ced7 // fmla v23.2d, v22.2d, v25.2d
+	VMOVQ $0x3fcc71c724bfc482, $0x3fcc71c724bfc482, V22
+	VMOV V22.B16, V30.B16
+	WORD $0x4e78cffe // fmla v30.2d, v31.2d, v24.2d
+	WORD $0x4e79cef6 // fmla v22.2d, v23.2d, v25.2d
+	VMOVQ $0x3fd24924924391c3, $0x3fd24924924391c3, V23
+	VMOV V23.B16, V31.B16
+	WORD $0x4e78cfdf // fmla v31.2d, v30.2d, v24.2d
+	WORD $0x4e79ced7 // fmla v23.2d, v22.2d, v25.2d
+	VMOVQ $0x3fd9999999999d14, $0x3fd9999999999d14, V22
+	VMOV V22.B16, V30.B16
+	WORD $0x4e78cffe // fmla v30.2d, v31.2d, v24.2d
+	WORD $0x4e79cef6 // fmla v22.2d, v23.2d, v25.2d
+	VMOVQ $0x3fe5555555555555, $0x3fe5555555555555, V23
+	VMOV V23.B16, V31.B16
+	WORD $0x4e78cfdf // fmla v31.2d, v30.2d, v24.2d
+	WORD $0x4e79ced7 // fmla v23.2d, v22.2d, v25.2d
+	WORD $0x6e78de94 // fmul v20.2d, v20.2d, v24.2d
+	WORD $0x6e79deb5 // fmul v21.2d, v21.2d, v25.2d
+	VMOVQ $0x3d2ef35793c76730, $0x3d2ef35793c76730, V22
+	WORD $0x4e76ce5c // fmla v28.2d, v18.2d, v22.2d
+	WORD $0x4e76ce7d // fmla v29.2d, v19.2d, v22.2d
+	WORD $0x4e74cffc // fmla v28.2d, v31.2d, v20.2d
+	WORD $0x4e75cefd // fmla v29.2d, v23.2d, v21.2d
+	VMOVQ $0x3fe62e42fefa3800, $0x3fe62e42fefa3800, V20
+	WORD $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
+	WORD $0x6e74de73 // fmul v19.2d, v19.2d, v20.2d
+	WORD $0x4e7ad654 // fadd v20.2d, v18.2d, v26.2d
+	WORD $0x4e7bd675 // fadd v21.2d, v19.2d, v27.2d
+	WORD $0x4e7cd694 // fadd v20.2d, v20.2d, v28.2d
+	WORD $0x4e7dd6b5 // fadd v21.2d, v21.2d, v29.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	WORD $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
+	WORD $0x4e7ad652 // fadd v18.2d, v18.2d, v26.2d
+	WORD $0x4e7bd673 // fadd v19.2d, v19.2d, v27.2d
+	WORD $0x4e7cd652 // fadd v18.2d, v18.2d, v28.2d
+	WORD $0x4e7dd673 // fadd v19.2d, v19.2d, v29.2d
+	WORD $0x6e74de16 // fmul v22.2d, v16.2d, v20.2d
+	WORD $0x6e75de37 // fmul v23.2d, v17.2d, v21.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	WORD $0x6ee0faf9 // fneg v25.2d, v23.2d
+	WORD $0x4e74ce18 // fmla v24.2d, v16.2d, v20.2d
+	WORD $0x4e75ce39 // fmla v25.2d, v17.2d, v21.2d
+	WORD $0x4e72ce18 // fmla v24.2d, v16.2d, v18.2d
+	WORD $0x4e73ce39 // fmla v25.2d, v17.2d, v19.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V18
+	WORD $0x4eb21e53 // mov v19.16b, v18.16b
+	WORD $0x6e761dd3 // bsl v19.16b, v14.16b, v22.16b
+	WORD $0x6e771df2 // bsl v18.16b, v15.16b, v23.16b
+	VMOVQ $0x40861da04cbafe44, $0x40861da04cbafe44, V20
+	WORD $0x6ef43673 // cmhi v19.2d, v19.2d, v20.2d
+	WORD $0x6ef43652 // cmhi v18.2d, v18.2d, v20.2d
+	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
+	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
+	VMOV V19.D[0], R11
+	CMP $0, R11
+	BNE rarely12
+	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V14
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6ececf // fmla v15.2d, v22.2d, v14.2d
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6ecef0 // fmla v16.2d, v23.2d, v14.2d
+	WORD $0x4ee7d5ee // fsub v14.2d, v15.2d, v7.2d
+	WORD $0x4ee7d611 // fsub v17.2d, v16.2d, v7.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V18
+	WORD $0x4ef2cdd6 // fmls v22.2d, v14.2d, v18.2d
+	WORD $0x4ef2ce37 // fmls v23.2d, v17.2d, v18.2d
+	VMOVQ $0x3c7abc9e3b39803f, $0x3c7abc9e3b39803f, V18
+	WORD $0x4ef2cdd8 // fmls v24.2d, v14.2d, v18.2d
+	WORD $0x4ef2ce39 // fmls v25.2d, v17.2d, v18.2d
+	VMOVQ $0x3e21f21ab6097202, $0x3e21f21ab6097202, V14
+	VMOVQ $0x3e5af5f9e0063820, $0x3e5af5f9e0063820, V17
+	VMOV V17.B16, V18.B16
+	WORD $0x4e76cdd2 // fmla v18.2d, v14.2d, v22.2d
+	WORD $0x4e77cdd1 // fmla v17.2d, v14.2d, v23.2d
+	VMOVQ $0x3e927e50e69e295f, $0x3e927e50e69e295f, V14
+	VMOV V14.B16, V19.B16
+	WORD $0x4e76ce53 // fmla v19.2d, v18.2d, v22.2d
+	WORD $0x4e77ce2e // fmla v14.2d, v17.2d, v23.2d
+	VMOVQ $0x3ec71ddf7da9c034, $0x3ec71ddf7da9c034, V17
+	VMOV V17.B16, V18.B16
+	WORD $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
+	WORD $0x4e77cdd1 // fmla v17.2d, v14.2d, v23.2d
+	VMOVQ $0x3efa01a01904e91f, $0x3efa01a01904e91f, V14
+	VMOV V14.B16, V19.B16
+	WORD $0x4e76ce53 // fmla v19.2d, v18.2d, v22.2d
+	WORD $0x4e77ce2e // fmla v14.2d, v17.2d, v23.2d
+	VMOVQ $0x3f2a01a01b012d76, $0x3f2a01a01b012d76, V17
+	VMOV V17.B16, V18.B16
+	WORD $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
+	WORD $0x4e77cdd1 // fmla v17.2d, v14.2d, v23.2d
+	VMOVQ $0x3f56c16c16c1a3da, $0x3f56c16c16c1a3da, V14
+	VMOV V14.B16, V19.B16
+	WORD $0x4e76ce53 // fmla v19.2d, v18.2d, v22.2d
+	WORD $0x4e77ce2e // fmla v14.2d, v17.2d, v23.2d
+	VMOVQ $0x3f8111111110f63f, $0x3f8111111110f63f, V17
+	VMOV V17.B16, V18.B16
+	WORD $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
+	WORD $0x4e77cdd1 // fmla v17.2d, v14.2d, v23.2d
+	VMOVQ $0x3fa555555555554e, $0x3fa555555555554e, V14
+	VMOV V14.B16, V19.B16
+	WORD $0x4e76ce53 // fmla v19.2d, v18.2d, v22.2d
+	WORD $0x4e77ce2e // fmla v14.2d, v17.2d, v23.2d
+	VMOVQ $0x3fc5555555555559, $0x3fc5555555555559, V17
+	VMOV V17.B16, V18.B16
+	WORD $0x4e76ce72 // fmla v18.2d, v19.2d, v22.2d
+	WORD $0x4e77cdd1 // fmla v17.2d, v14.2d, v23.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V14
+	VMOV V14.B16, V19.B16
+	WORD $0x4e76ce53 // fmla v19.2d, v18.2d, v22.2d
+	WORD $0x4e77ce2e // fmla v14.2d, v17.2d, v23.2d
+	WORD $0x6e76ded1 // fmul v17.2d, v22.2d, v22.2d
+	WORD $0x6e77def2 // fmul v18.2d, v23.2d, v23.2d
+	WORD $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	WORD $0x6e72ddce // fmul v14.2d, v14.2d, v18.2d
+	WORD $0x4e69d6d1 // fadd v17.2d, v22.2d, v9.2d
+	WORD $0x4e69d6f2 // fadd v18.2d, v23.2d, v9.2d
+	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
+	WORD $0x4e6ed652 // fadd v18.2d, v18.2d, v14.2d
+	WORD $0x4e78ce33 // fmla v19.2d, v17.2d, v24.2d
+	WORD $0x4e79ce4e // fmla v14.2d, v18.2d, v25.2d
+	WORD $0x4e76d673 // fadd v19.2d, v19.2d, v22.2d
+	WORD $0x4e77d5ce // fadd v14.2d, v14.2d, v23.2d
+	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x4ee985f2 // add v18.2d, v15.2d, v9.2d
+	WORD $0x4ee98610 // add v16.2d, v16.2d, v9.2d
+	WORD $0x4e72ce72 // fmla v18.2d, v19.2d, v18.2d
+	WORD $0x4e70cdd0 // fmla v16.2d, v14.2d, v16.2d
+
+endif13:
+
+endif9:
+	FMOVQ F18, 0(R1)
+	FMOVQ F16, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop6
+
+endif7:
+	CMP $2, R8
+	BLT endif20
+
+loop21:
+	FMOVQ 0(R2), F14
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F15
+	ADD R5, R4, R4
+	WORD $0x4e601df0 // bic v16.16b, v15.16b, v0.16b
+	WORD $0x6ef08c30 // cmeq v16.2d, v1.2d, v16.2d
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R11
+	CMP $0, R11
+	BNE rarely22
+	WORD $0x4ee0f9d0 // fabs v16.2d, v14.2d
+	WORD $0x4ee28611 // add v17.2d, v16.2d, v2.2d
+	WORD $0x4ef13471 // cmgt v17.2d, v3.2d, v17.2d
+	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
+	VMOV V17.D[0], R11
+	CMP $0, R11
+	BNE rarely24
+	WORD $0x4ee48610 // add v16.2d, v16.2d, v4.2d
+	WORD $0x4e251e11 // and v17.16b, v16.16b, v5.16b
+	WORD $0x4ee68631 // add v17.2d, v17.2d, v6.2d
+	WORD $0x6f4c0610 // ushr v16.2d, v16.2d, #52
+	WORD $0x4ea71e10 // orr v16.16b, v16.16b, v7.16b
+	WORD $0x4ee8d610 // fsub v16.2d, v16.2d, v8.2d
+
+endif25:
+	WORD $0x4ee9d632 // fsub v18.2d, v17.2d, v9.2d
+	WORD $0x4e69d631 // fadd v17.2d, v17.2d, v9.2d
+	WORD $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
+	WORD $0x6e71de33 // fmul v19.2d, v17.2d, v17.2d
+	WORD $0x4e71d634 // fadd v20.2d, v17.2d, v17.2d
+	WORD $0x4ef4d655 // fsub v21.2d, v18.2d, v20.2d
+	WORD $0x4ef2ce35 // fmls v21.2d, v17.2d, v18.2d
+	VMOV V9.B16, V18.B16
+	WORD $0x4e71cd52 // fmla v18.2d, v10.2d, v17.2d
+	VMOV V10.B16, V22.B16
+	WORD $0x4e71ce56 // fmla v22.2d, v18.2d, v17.2d
+	VMOV V9.B16, V18.B16
+	WORD $0x4e71ced2 // fmla v18.2d, v22.2d, v17.2d
+	WORD $0x6e72deb5 // fmul v21.2d, v21.2d, v18.2d
+	VMOV V12.B16, V18.B16
+	WORD $0x4e73cd72 // fmla v18.2d, v11.2d, v19.2d
+	VMOV V13.B16, V22.B16
+	WORD $0x4e73ce56 // fmla v22.2d, v18.2d, v19.2d
+	VMOVQ $0x3fc745ce1927f028, $0x3fc745ce1927f028, V18
+	WORD $0x4e73ced2 // fmla v18.2d, v22.2d, v19.2d
+	VMOVQ $0x3fcc71c724bfc482, $0x3fcc71c724bfc482, V22
+	WORD $0x4e73ce56 // fmla v22.2d, v18.2d, v19.2d
+	VMOVQ $0x3fd24924924391c3, $0x3fd24924924391c3, V18
+	WORD $0x4e73ced2 // fmla v18.2d, v22.2d, v19.2d
+	VMOVQ $0x3fd9999999999d14, $0x3fd9999999999d14, V22
+	WORD $0x4e73ce56 // fmla v22.2d, v18.2d, v19.2d
+	VMOVQ $0x3fe5555555555555, $0x3fe5555555555555, V18
+	WORD $0x4e73ced2 // fmla v18.2d, v22.2d, v19.2d
+	WORD $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
+	VMOVQ $0x3d2ef35793c76730, $0x3d2ef35793c76730, V19
+	WORD $0x4e73ce15 // fmla v21.2d, v16.2d, v19.2d
+	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
+	VMOVQ $0x3fe62e42fefa3800, $0x3fe62e42fefa3800, V17
+	WORD $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
+	WORD $0x4e74d611 // fadd v17.2d, v16.2d, v20.2d
+	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
+	WORD $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
+	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
+	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
+	WORD $0x6e71ddf2 // fmul v18.2d, v15.2d, v17.2d
+	WORD $0x6ee0fa53 // fneg v19.2d, v18.2d
+	WORD $0x4e71cdf3 // fmla v19.2d, v15.2d, v17.2d
+	WORD $0x4e70cdf3 // fmla v19.2d, v15.2d, v16.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V16
+	WORD $0x6e721dd0 // bsl v16.16b, v14.16b, v18.16b
+	VMOVQ $0x40861da04cbafe44, $0x40861da04cbafe44, V17
+	WORD $0x6ef13610 // cmhi v16.2d, v16.2d, v17.2d
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R11
+	CMP $0, R11
+	BNE rarely26
+	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V14
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6ece4f // fmla v15.2d, v18.2d, v14.2d
+	WORD $0x4ee7d5ee // fsub v14.2d, v15.2d, v7.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V16
+	WORD $0x4ef0cdd2 // fmls v18.2d, v14.2d, v16.2d
+	VMOVQ $0x3c7abc9e3b39803f, $0x3c7abc9e3b39803f, V16
+	WORD $0x4ef0cdd3 // fmls v19.2d, v14.2d, v16.2d
+	VMOVQ $0x3e21f21ab6097202, $0x3e21f21ab6097202, V14
+	VMOVQ $0x3e5af5f9e0063820, $0x3e5af5f9e0063820, V16
+	WORD $0x4e72cdd0 // fmla v16.2d, v14.2d, v18.2d
+	VMOVQ $0x3e927e50e69e295f, $0x3e927e50e69e295f, V14
+	WORD $0x4e72ce0e // fmla v14.2d, v16.2d, v18.2d
+	VMOVQ $0x3ec71ddf7da9c034, $0x3ec71ddf7da9c034, V16
+	WORD $0x4e72cdd0 // fmla v16.2d, v14.2d, v18.2d
+	VMOVQ $0x3efa01a01904e91f, $0x3efa01a01904e91f, V14
+	WORD $0x4e72ce0e // fmla v14.2d, v16.2d, v18.2d
+	VMOVQ $0x3f2a01a01b012d76, $0x3f2a01a01b012d76, V16
+	WORD $0x4e72cdd0 // fmla v16.2d, v14.2d, v18.2d
+	VMOVQ $0x3f56c16c16c1a3da, $0x3f56c16c16c1a3da, V14
+	WORD $0x4e72ce0e // fmla v14.2d, v16.2d, v18.2d
+	VMOVQ $0x3f8111111110f63f, $0x3f8111111110f63f, V16
+	WORD $0x4e72cdd0 // fmla v16.2d, v14.2d, v18.2d
+	VMOVQ $0x3fa555555555554e, $0x3fa555555555554e, V14
+	WORD $0x4e72ce0e // fmla v14.2d, v16.2d, v18.2d
+	VMOVQ $0x3fc5555555555559, $0x3fc5555555555559, V16
+	WORD $0x4e72cdd0 // fmla v16.2d, v14.2d, v18.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V14
+	WORD $0x4e72ce0e // fmla v14.2d, v16.2d, v18.2d
+	WORD $0x6e72de50 // fmul v16.2d, v18.2d, v18.2d
+	WORD $0x6e70ddce // fmul v14.2d, v14.2d, v16.2d
+	WORD $0x4e69d650 // fadd v16.2d, v18.2d, v9.2d
+	WORD $0x4e6ed610 // fadd v16.2d, v16.2d, v14.2d
+	WORD $0x4e73ce0e // fmla v14.2d, v16.2d, v19.2d
+	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
+	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD $0x4ee985f0 // add v16.2d, v15.2d, v9.2d
+	WORD $0x4e70cdd0 // fmla v16.2d, v14.2d, v16.2d
+
+endif27:
+
+endif23:
+	FMOVQ F16, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
+	BGE loop21
+
+endif20:
+	CMP $0, R8
+	BLE endif31
+	VMOVI $0, V14.B16
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece32
+	SUB $8, R11, R11
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R11), V14.D[0]
+
+piece32:
+	VMOVI $0, V15.B16
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece33
+	SUB $8, R11, R11
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R11), V15.D[0]
+
+piece33:
+	WORD $0x4e601df0 // bic v16.16b, v15.16b, v0.16b
+	WORD $0x6ef08c30 // cmeq v16.2d, v1.2d, v16.2d
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R11
+	CMP $0, R11
+	BNE rarely34
+	WORD $0x4ee0f9d0 // fabs v16.2d, v14.2d
+	WORD $0x4ee28611 // add v17.2d, v16.2d, v2.2d
+	WORD $0x4ef13471 // cmgt v17.2d, v3.2d, v17.2d
+	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
+	VMOV V17.D[0], R11
+	CMP $0, R11
+	BNE rarely36
+	WORD $0x4ee48610 // add v16.2d, v16.2d, v4.2d
+	WORD $0x4e251e11 // and v17.16b, v16.16b, v5.16b
+	WORD $0x4ee68631 // add v17.2d, v17.2d, v6.2d
+	WORD $0x6f4c0610 // ushr v16.2d, v16.2d, #52
+	WORD $0x4ea71e10 // orr v16.16b, v16.16b, v7.16b
+	WORD $0x4ee8d610 // fsub v16.2d, v16.2d, v8.2d
+
+endif37:
+	WORD $0x4ee9d632 // fsub v18.2d, v17.2d, v9.2d
+	WORD $0x4e69d631 // fadd v17.2d, v17.2d, v9.2d
+	WORD $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
+	WORD $0x6e71de33 // fmul v19.2d, v17.2d, v17.2d
+	WORD $0x4e71d634 // fadd v20.2d, v17.2d, v17.2d
+	WORD $0x4ef4d655 // fsub v21.2d, v18.2d, v20.2d
+	WORD $0x4ef2ce35 // fmls v21.2d, v17.2d, v18.2d
+	VMOV V9.B16, V18.B16
+	WORD $0x4e71cd52 // fmla v18.2d, v10.2d, v17.2d
+	VMOV V10.B16, V22.B16
+	WORD $0x4e71ce56 // fmla v22.2d, v18.2d, v17.2d
+	VMOV V9.B16, V18.B16
+	WORD $0x4e71ced2 // fmla v18.2d, v22.2d, v17.2d
+	WORD $0x6e72deb5 // fmul v21.2d, v21.2d, v18.2d
+	VMOV V12.B16, V18.B16
+	WORD $0x4e73cd72 // fmla v18.2d, v11.2d, v19.2d
+	VMOV V13.B16, V22.B16
+	WORD $0x4e73ce56 // fmla v22.2d, v18.2d, v19.2d
+	VMOVQ $0x3fc745ce1927f028, $0x3fc745ce1927f028, V18
+	WORD $0x4e73ced2 // fmla v18.2d, v22.2d, v19.2d
+	VMOVQ $0x3fcc71c724bfc482, $0x3fcc71c724bfc482, V22
+	WORD $0x4e73ce56 // fmla v22.2d, v18.2d, v19.2d
+	VMOVQ $0x3fd24924924391c3, $0x3fd24924924391c3, V18
+	WORD $0x4e73ced2 // fmla v18.2d, v22.2d, v19.2d
+	VMOVQ $0x3fd9999999999d14, $0x3fd9999999999d14, V22
+	WORD $0x4e73ce56 // fmla v22.2d, v18.2d, v19.2d
+	VMOVQ $0x3fe5555555555555, $0x3fe5555555555555, V18
+	WORD $0x4e73ced2 // fmla v18.2d, v22.2d, v19.2d
+	WORD $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
+	VMOVQ $0x3d2ef35793c76730, $0x3d2ef35793c76730, V19
+	WORD $0x4e73ce15 // fmla v21.2d, v16.2d, v19.2d
+	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
+	VMOVQ $0x3fe62e42fefa3800, $0x3fe62e42fefa3800, V17
+	WORD $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
+	WORD $0x4e74d611 // fadd v17.2d, v16.2d, v20.2d
+	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
+	WORD $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
+	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
+	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
+	WORD $0x6e71ddf2 // fmul v18.2d, v15.2d, v17.2d
+	WORD $0x6ee0fa53 // fneg v19.2d, v18.2d
+	WORD $0x4e71cdf3 // fmla v19.2d, v15.2d, v17.2d
+	WORD $0x4e70cdf3 // fmla v19.2d, v15.2d, v16.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V16
+	WORD $0x6e721dd0 // bsl v16.16b, v14.16b, v18.16b
+	VMOVQ $0x40861da04cbafe44, $0x40861da04cbafe44, V17
+	WORD $0x6ef13610 // cmhi v16.2d, v16.2d, v17.2d
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R11
+	CMP $0, R11
+	BNE rarely38
+	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V14
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6ece4f // fmla v15.2d, v18.2d, v14.2d
+	WORD $0x4ee7d5ee // fsub v14.2d, v15.2d, v7.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V16
+	WORD $0x4ef0cdd2 // fmls v18.2d, v14.2d, v16.2d
+	VMOVQ $0x3c7abc9e3b39803f, $0x3c7abc9e3b39803f, V16
+	WORD $0x4ef0cdd3 // fmls v19.2d, v14.2d, v16.2d
+	VMOVQ $0x3e21f21ab6097202, $0x3e21f21ab6097202, V14
+	VMOVQ $0x3e5af5f9e0063820, $0x3e5af5f9e0063820, V16
+	WORD $0x4e72cdd0 // fmla v16.2d, v14.2d, v18.2d
+	VMOVQ $0x3e927e50e69e295f, $0x3e927e50e69e295f, V14
+	WORD $0x4e72ce0e // fmla v14.2d, v16.2d, v18.2d
+	VMOVQ $0x3ec71ddf7da9c034, $0x3ec71ddf7da9c034, V16
+	WORD $0x4e72cdd0 // fmla v16.2d, v14.2d, v18.2d
+	VMOVQ $0x3efa01a01904e91f, $0x3efa01a01904e91f, V14
+	WORD $0x4e72ce0e // fmla v14.2d, v16.2d, v18.2d
+	VMOVQ $0x3f2a01a01b012d76, $0x3f2a01a01b012d76, V16
+	WORD $0x4e72cdd0 // fmla v16.2d, v14.2d, v18.2d
+	VMOVQ $0x3f56c16c16c1a3da, $0x3f56c16c16c1a3da, V14
+	WORD $0x4e72ce0e // fmla v14.2d, v16.2d, v18.2d
+	VMOVQ $0x3f8111111110f63f, $0x3f8111111110f63f, V16
+	WORD $0x4e72cdd0 // fmla v16.2d, v14.2d, v18.2d
+	VMOVQ $0x3fa555555555554e, $0x3fa555555555554e, V14
+	WORD $0x4e72ce0e // fmla v14.2d, v16.2d, v18.2d
+	VMOVQ $0x3fc5555555555559, $0x3fc5555555555559, V16
+	WORD $0x4e72cdd0 // fmla v16.2d, v14.2d, v18.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V14
+	WORD $0x4e72ce0e // fmla v14.2d, v16.2d, v18.2d
+	WORD $0x6e72de50 // fmul v16.2d, v18.2d, v18.2d
+	WORD $0x6e70ddce // fmul v14.2d, v14.2d, v16.2d
+	WORD $0x4e69d650 // fadd v16.2d, v18.2d, v9.2d
+	WORD $0x4e6ed610 // fadd v16.2d, v16.2d, v14.2d
+	WORD $0x4e73ce0e // fmla v14.2d, v16.2d, v19.2d
+	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
+	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD $0x4ee985f0 // add v16.2d, v15.2d, v9.2d
+	WORD $0x4e70cdd0 // fmla v16.2d, v14.2d, v16.2d
+
+endif39:
+
+endif35:
+	TST $1, R8
+	BEQ piece43
+	FMOVD F16, 0(R1)
+
+piece43:
+
+endif31:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V14.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F14, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V14.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F14, 0(R4)
+	B endif5
+
+rarely10:
+	WORD $0x4ef23455 // cmgt v21.2d, v2.2d, v18.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ef51e54 // bif v20.16b, v18.16b, v21.16b
+	WORD $0x4ee48696 // add v22.2d, v20.2d, v4.2d
+	WORD $0x4e251ed4 // and v20.16b, v22.16b, v5.16b
+	WORD $0x4ee68694 // add v20.2d, v20.2d, v6.2d
+	WORD $0x6f4c06d6 // ushr v22.2d, v22.2d, #52
+	WORD $0x4ea71ed6 // orr v22.16b, v22.16b, v7.16b
+	WORD $0x4ee8d6d6 // fsub v22.2d, v22.2d, v8.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V23
+	WORD $0x6ef2e6f7 // fcmgt v23.2d, v23.2d, v18.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V24
+	VMOVI $0, V25.B16
+	WORD $0x6eb51f19 // bit v25.16b, v24.16b, v21.16b
+	WORD $0x4ef9d6d6 // fsub v22.2d, v22.2d, v25.2d
+	WORD $0x6ef71e56 // bif v22.16b, v18.16b, v23.16b
+	VMOVI $0, V21.B16
+	WORD $0x6ef2e6b5 // fcmgt v21.2d, v21.2d, v18.2d
+	VMOVI $0, V23.B16
+	WORD $0x4e72e6f7 // fcmeq v23.2d, v23.2d, v18.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V18
+	WORD $0x6eb71e56 // bit v22.16b, v18.16b, v23.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V18
+	WORD $0x6ef51ed2 // bif v18.16b, v22.16b, v21.16b
+	WORD $0x4ef33456 // cmgt v22.2d, v2.2d, v19.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V21
+	WORD $0x6e75de75 // fmul v21.2d, v19.2d, v21.2d
+	WORD $0x6ef61e75 // bif v21.16b, v19.16b, v22.16b
+	WORD $0x4ee486b7 // add v23.2d, v21.2d, v4.2d
+	WORD $0x4e251ef5 // and v21.16b, v23.16b, v5.16b
+	WORD $0x4ee686b5 // add v21.2d, v21.2d, v6.2d
+	WORD $0x6f4c06f7 // ushr v23.2d, v23.2d, #52
+	WORD $0x4ea71ef7 // orr v23.16b, v23.16b, v7.16b
+	WORD $0x4ee8d6f7 // fsub v23.2d, v23.2d, v8.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V24
+	WORD $0x6ef3e718 // fcmgt v24.2d, v24.2d, v19.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V25
+	VMOVI $0, V26.B16
+	WORD $0x6eb61f3a // bit v26.16b, v25.16b, v22.16b
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x6ef81e77 // bif v23.16b, v19.16b, v24.16b
+	VMOVI $0, V22.B16
+	WORD $0x6ef3e6d6 // fcmgt v22.2d, v22.2d, v19.2d
+	VMOVI $0, V24.B16
+	WORD $0x4e73e718 // fcmeq v24.2d, v24.2d, v19.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V19
+	WORD $0x6eb81e77 // bit v23.16b, v19.16b, v24.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V19
+	WORD $0x6ef61ef3 // bif v19.16b, v23.16b, v22.16b
+	B endif11
+
+rarely12:
+	VMOVI $0, V18.B16
+	WORD $0x4e70e652 // fcmeq v18.2d, v18.2d, v16.2d
+	WORD $0x4ee0f9d3 // fabs v19.2d, v14.2d
+	WORD $0x4e73e533 // fcmeq v19.2d, v9.2d, v19.2d
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	VMOVI $0, V19.B16
+	WORD $0x6ef21ed3 // bif v19.16b, v22.16b, v18.16b
+	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V20
+	WORD $0x4e73f694 // fmax v20.2d, v20.2d, v19.2d
+	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V19
+	WORD $0x4ef4f673 // fmin v19.2d, v19.2d, v20.2d
+	WORD $0x4e73e6d6 // fcmeq v22.2d, v22.2d, v19.2d
+	WORD $0x4e721ed6 // bic v22.16b, v22.16b, v18.16b
+	VMOVI $0, V18.B16
+	WORD $0x6eb61f12 // bit v18.16b, v24.16b, v22.16b
+	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V20
+	VMOV V7.B16, V21.B16
+	WORD $0x4e74ce75 // fmla v21.2d, v19.2d, v20.2d
+	WORD $0x4ee7d6b4 // fsub v20.2d, v21.2d, v7.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V22
+	WORD $0x4ef6ce93 // fmls v19.2d, v20.2d, v22.2d
+	VMOVQ $0x3c7abc9e3b39803f, $0x3c7abc9e3b39803f, V22
+	WORD $0x4ef6ce92 // fmls v18.2d, v20.2d, v22.2d
+	VMOVQ $0x3e21f21ab6097202, $0x3e21f21ab6097202, V20
+	VMOVQ $0x3e5af5f9e0063820, $0x3e5af5f9e0063820, V22
+	WORD $0x4e73ce96 // fmla v22.2d, v20.2d, v19.2d
+	VMOVQ $0x3e927e50e69e295f, $0x3e927e50e69e295f, V20
+	WORD $0x4e73ced4 // fmla v20.2d, v22.2d, v19.2d
+	VMOVQ $0x3ec71ddf7da9c034, $0x3ec71ddf7da9c034, V22
+	WORD $0x4e73ce96 // fmla v22.2d, v20.2d, v19.2d
+	VMOVQ $0x3efa01a01904e91f, $0x3efa01a01904e91f, V20
+	WORD $0x4e73ced4 // fmla v20.2d, v22.2d, v19.2d
+	VMOVQ $0x3f2a01a01b012d76, $0x3f2a01a01b012d76, V22
+	WORD $0x4e73ce96 // fmla v22.2d, v20.2d, v19.2d
+	VMOVQ $0x3f56c16c16c1a3da, $0x3f56c16c16c1a3da, V20
+	WORD $0x4e73ced4 // fmla v20.2d, v22.2d, v19.2d
+	VMOVQ $0x3f8111111110f63f, $0x3f8111111110f63f, V22
+	WORD $0x4e73ce96 // fmla v22.2d, v20.2d, v19.2d
+	VMOVQ $0x3fa555555555554e, $0x3fa555555555554e, V20
+	WORD $0x4e73ced4 // fmla v20.2d, v22.2d, v19.2d
+	VMOVQ $0x3fc5555555555559, $0x3fc5555555555559, V22
+	WORD $0x4e73ce96 // fmla v22.2d, v20.2d, v19.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V20
+	WORD $0x4e73ced4 // fmla v20.2d, v22.2d, v19.2d
+	WORD $0x6e73de76 // fmul v22.2d, v19.2d, v19.2d
+	WORD $0x6e76de94 // fmul v20.2d, v20.2d, v22.2d
+	WORD $0x4e69d676 // fadd v22.2d, v19.2d, v9.2d
+	WORD $0x4e74d6d6 // fadd v22.2d, v22.2d, v20.2d
+	WORD $0x4e72ced4 // fmla v20.2d, v22.2d, v18.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x6f7f06b2 // ushr v18.2d, v21.2d, #1
+	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
+	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
+	WORD $0x4ee986b5 // add v21.2d, v21.2d, v9.2d
+	WORD $0x6ef286b5 // sub v21.2d, v21.2d, v18.2d
+	WORD $0x4e75ce95 // fmla v21.2d, v20.2d, v21.2d
+	WORD $0x4ee98652 // add v18.2d, v18.2d, v9.2d
+	WORD $0x6e72deb5 // fmul v21.2d, v21.2d, v18.2d
+	WORD $0x4e618a12 // frintn v18.2d, v16.2d
+	WORD $0x4e72e612 // fcmeq v18.2d, v16.2d, v18.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V19
+	WORD $0x6e73de10 // fmul v16.2d, v16.2d, v19.2d
+	WORD $0x4e618a13 // frintn v19.2d, v16.2d
+	WORD $0x4e73e610 // fcmeq v16.2d, v16.2d, v19.2d
+	WORD $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD $0x4e301e50 // and v16.16b, v18.16b, v16.16b
+	VMOVI $0, V19.B16
+	WORD $0x6eeee673 // fcmgt v19.2d, v19.2d, v14.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V20
+	WORD $0x6ef4e5d4 // fcmgt v20.2d, v14.2d, v20.2d
+	WORD $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	WORD $0x4e721e73 // bic v19.16b, v19.16b, v18.16b
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V18
+	WORD $0x6ef21eae // bif v14.16b, v21.16b, v18.16b
+	WORD $0x6eb01dd5 // bit v21.16b, v14.16b, v16.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V14
+	WORD $0x4eb31e72 // mov v18.16b, v19.16b
+	WORD $0x6e751dd2 // bsl v18.16b, v14.16b, v21.16b
+	VMOVI $0, V14.B16
+	WORD $0x4e71e5ce // fcmeq v14.2d, v14.2d, v17.2d
+	WORD $0x4ee0f9f0 // fabs v16.2d, v15.2d
+	WORD $0x4e70e530 // fcmeq v16.2d, v9.2d, v16.2d
+	WORD $0x4eb01dce // orr v14.16b, v14.16b, v16.16b
+	VMOVI $0, V16.B16
+	WORD $0x6eee1ef0 // bif v16.16b, v23.16b, v14.16b
+	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V19
+	WORD $0x4e70f673 // fmax v19.2d, v19.2d, v16.2d
+	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V16
+	WORD $0x4ef3f610 // fmin v16.2d, v16.2d, v19.2d
+	WORD $0x4e70e6f7 // fcmeq v23.2d, v23.2d, v16.2d
+	WORD $0x4e6e1ef7 // bic v23.16b, v23.16b, v14.16b
+	VMOVI $0, V14.B16
+	WORD $0x6eb71f2e // bit v14.16b, v25.16b, v23.16b
+	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V19
+	VMOV V7.B16, V20.B16
+	WORD $0x4e73ce14 // fmla v20.2d, v16.2d, v19.2d
+	WORD $0x4ee7d693 // fsub v19.2d, v20.2d, v7.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V21
+	WORD $0x4ef5ce70 // fmls v16.2d, v19.2d, v21.2d
+	VMOVQ $0x3c7abc9e3b39803f, $0x3c7abc9e3b39803f, V21
+	WORD $0x4ef5ce6e // fmls v14.2d, v19.2d, v21.2d
+	VMOVQ $0x3e21f21ab6097202, $0x3e21f21ab6097202, V19
+	VMOVQ $0x3e5af5f9e0063820, $0x3e5af5f9e0063820, V21
+	WORD $0x4e70ce75 // fmla v21.2d, v19.2d, v16.2d
+	VMOVQ $0x3e927e50e69e295f, $0x3e927e50e69e295f, V19
+	WORD $0x4e70ceb3 // fmla v19.2d, v21.2d, v16.2d
+	VMOVQ $0x3ec71ddf7da9c034, $0x3ec71ddf7da9c034, V21
+	WORD $0x4e70ce75 // fmla v21.2d, v19.2d, v16.2d
+	VMOVQ $0x3efa01a01904e91f, $0x3efa01a01904e91f, V19
+	WORD $0x4e70ceb3 // fmla v19.2d, v21.2d, v16.2d
+	VMOVQ $0x3f2a01a01b012d76, $0x3f2a01a01b012d76, V21
+	WORD $0x4e70ce75 // fmla v21.2d, v19.2d, v16.2d
+	VMOVQ $0x3f56c16c16c1a3da, $0x3f56c16c16c1a3da, V19
+	WORD $0x4e70ceb3 // fmla v19.2d, v21.2d, v16.2d
+	VMOVQ $0x3f8111111110f63f, $0x3f8111111110f63f, V21
+	WORD $0x4e70ce75 // fmla v21.2d, v19.2d, v16.2d
+	VMOVQ $0x3fa555555555554e, $0x3fa555555555554e, V19
+	WORD $0x4e70ceb3 // fmla v19.2d, v21.2d, v16.2d
+	VMOVQ $0x3fc5555555555559, $0x3fc5555555555559, V21
+	WORD $0x4e70ce75 // fmla v21.2d, v19.2d, v16.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V19
+	WORD $0x4e70ceb3 // fmla v19.2d, v21.2d, v16.2d
+	WORD $0x6e70de15 // fmul v21.2d, v16.2d, v16.2d
+	WORD $0x6e75de73 // fmul v19.2d, v19.2d, v21.2d
+	WORD $0x4e69d615 // fadd v21.2d, v16.2d, v9.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e6eceb3 // fmla v19.2d, v21.2d, v14.2d
+	WORD $0x4e70d673 // fadd v19.2d, v19.2d, v16.2d
+	WORD $0x6f7f068e // ushr v14.2d, v20.2d, #1
+	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
+	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
+	WORD $0x4ee98694 // add v20.2d, v20.2d, v9.2d
+	WORD $0x6eee8694 // sub v20.2d, v20.2d, v14.2d
+	WORD $0x4e74ce74 // fmla v20.2d, v19.2d, v20.2d
+	WORD $0x4ee985ce // add v14.2d, v14.2d, v9.2d
+	WORD $0x6e6ede94 // fmul v20.2d, v20.2d, v14.2d
+	WORD $0x4e618a2e // frintn v14.2d, v17.2d
+	WORD $0x4e6ee62e // fcmeq v14.2d, v17.2d, v14.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V16
+	WORD $0x6e70de31 // fmul v17.2d, v17.2d, v16.2d
+	WORD $0x4e618a30 // frintn v16.2d, v17.2d
+	WORD $0x4e70e631 // fcmeq v17.2d, v17.2d, v16.2d
+	WORD $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD $0x4e311dd1 // and v17.16b, v14.16b, v17.16b
+	VMOVI $0, V16.B16
+	WORD $0x6eefe610 // fcmgt v16.2d, v16.2d, v15.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V19
+	WORD $0x6ef3e5f3 // fcmgt v19.2d, v15.2d, v19.2d
+	WORD $0x4e331e10 // and v16.16b, v16.16b, v19.16b
+	WORD $0x4e6e1e10 // bic v16.16b, v16.16b, v14.16b
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V14
+	WORD $0x6eee1e8f // bif v15.16b, v20.16b, v14.16b
+	WORD $0x6eb11df4 // bit v20.16b, v15.16b, v17.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V14
+	WORD $0x6e741dd0 // bsl v16.16b, v14.16b, v20.16b
+	B endif13
+
+rarely15:
+	WORD $0x4ef93453 // cmgt v19.2d, v2.2d, v25.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V20
+	WORD $0x6e74df34 // fmul v20.2d, v25.2d, v20.2d
+	WORD $0x6ef31f34 // bif v20.16b, v25.16b, v19.16b
+	WORD $0x4ee48694 // add v20.2d, v20.2d, v4.2d
+	WORD $0x4e251e95 // and v21.16b, v20.16b, v5.16b
+	WORD $0x4ee686b5 // add v21.2d, v21.2d, v6.2d
+	WORD $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	WORD $0x4ea71e94 // orr v20.16b, v20.16b, v7.16b
+	WORD $0x4ee8d694 // fsub v20.2d, v20.2d, v8.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V22
+	WORD $0x6ef9e6d6 // fcmgt v22.2d, v22.2d, v25.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V23
+	VMOVI $0, V24.B16
+	WORD $0x6eb31ef8 // bit v24.16b, v23.16b, v19.16b
+	WORD $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD $0x6ef61f34 // bif v20.16b, v25.16b, v22.16b
+	VMOVI $0, V19.B16
+	WORD $0x6ef9e673 // fcmgt v19.2d, v19.2d, v25.2d
+	VMOVI $0, V22.B16
+	WORD $0x4e79e6d6 // fcmeq v22.2d, v22.2d, v25.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V23
+	WORD $0x6eb61ef4 // bit v20.16b, v23.16b, v22.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V22
+	WORD $0x6eb31ed4 // bit v20.16b, v22.16b, v19.16b
+	B endif16
+
+rarely18:
+	WORD $0x4ef8344e // cmgt v14.2d, v2.2d, v24.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V19
+	WORD $0x6e73df13 // fmul v19.2d, v24.2d, v19.2d
+	WORD $0x6eee1f13 // bif v19.16b, v24.16b, v14.16b
+	WORD $0x4ee48673 // add v19.2d, v19.2d, v4.2d
+	WORD $0x4e251e74 // and v20.16b, v19.16b, v5.16b
+	WORD $0x4ee68694 // add v20.2d, v20.2d, v6.2d
+	WORD $0x6f4c0673 // ushr v19.2d, v19.2d, #52
+	WORD $0x4ea71e73 // orr v19.16b, v19.16b, v7.16b
+	WORD $0x4ee8d673 // fsub v19.2d, v19.2d, v8.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V21
+	WORD $0x6ef8e6b5 // fcmgt v21.2d, v21.2d, v24.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V22
+	VMOVI $0, V23.B16
+	WORD $0x6eae1ed7 // bit v23.16b, v22.16b, v14.16b
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x6ef51f13 // bif v19.16b, v24.16b, v21.16b
+	VMOVI $0, V14.B16
+	WORD $0x6ef8e5ce // fcmgt v14.2d, v14.2d, v24.2d
+	VMOVI $0, V21.B16
+	WORD $0x4e78e6b5 // fcmeq v21.2d, v21.2d, v24.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V22
+	WORD $0x6eb51ed3 // bit v19.16b, v22.16b, v21.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V21
+	WORD $0x6eae1eb3 // bit v19.16b, v21.16b, v14.16b
+	B endif19
+
+rarely8:
+	WORD $0x6e6eddd2 // fmul v18.2d, v14.2d, v14.2d
+	VMOVQ $0x4008000000000000, $0x4008000000000000, V19
+	WORD $0x4e70e673 // fcmeq v19.2d, v19.2d, v16.2d
+	WORD $0x6e691dd3 // bsl v19.16b, v14.16b, v9.16b
+	WORD $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
+	WORD $0x4e601e13 // bic v19.16b, v16.16b, v0.16b
+	WORD $0x6ef38c33 // cmeq v19.2d, v1.2d, v19.2d
+	WORD $0x6e205a73 // mvn v19.16b, v19.16b
+	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
+	VMOV V19.D[0], R11
+	CMP $0, R11
+	BEQ endif14
+	WORD $0x4ee0f9d9 // fabs v25.2d, v14.2d
+	WORD $0x4ee28733 // add v19.2d, v25.2d, v2.2d
+	WORD $0x4ef33473 // cmgt v19.2d, v3.2d, v19.2d
+	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
+	VMOV V19.D[0], R11
+	CMP $0, R11
+	BNE rarely15
+	WORD $0x4ee48739 // add v25.2d, v25.2d, v4.2d
+	WORD $0x4e251f33 // and v19.16b, v25.16b, v5.16b
+	WORD $0x4ee68675 // add v21.2d, v19.2d, v6.2d
+	WORD $0x6f4c0739 // ushr v25.2d, v25.2d, #52
+	WORD $0x4ea71f39 // orr v25.16b, v25.16b, v7.16b
+	WORD $0x4ee8d734 // fsub v20.2d, v25.2d, v8.2d
+
+endif16:
+	WORD $0x4ee9d6b3 // fsub v19.2d, v21.2d, v9.2d
+	WORD $0x4e69d6b5 // fadd v21.2d, v21.2d, v9.2d
+	WORD $0x6e75fe75 // fdiv v21.2d, v19.2d, v21.2d
+	WORD $0x6e75deb6 // fmul v22.2d, v21.2d, v21.2d
+	WORD $0x4e75d6b7 // fadd v23.2d, v21.2d, v21.2d
+	WORD $0x4ef7d678 // fsub v24.2d, v19.2d, v23.2d
+	WORD $0x4ef3ceb8 // fmls v24.2d, v21.2d, v19.2d
+	VMOV V9.B16, V19.B16
+	WORD $0x4e75cd53 // fmla v19.2d, v10.2d, v21.2d
+	VMOV V10.B16, V25.B16
+	WORD $0x4e75ce79 // fmla v25.2d, v19.2d, v21.2d
+	VMOV V9.B16, V19.B16
+	WORD $0x4e75cf33 // fmla v19.2d, v25.2d, v21.2d
+	WORD $0x6e73df18 // fmul v24.2d, v24.2d, v19.2d
+	VMOV V12.B16, V19.B16
+	WORD $0x4e76cd73 // fmla v19.2d, v11.2d, v22.2d
+	VMOV V13.B16, V25.B16
+	WORD $0x4e76ce79 // fmla v25.2d, v19.2d, v22.2d
+	VMOVQ $0x3fc745ce1927f028, $0x3fc745ce1927f028, V19
+	WORD $0x4e76cf33 // fmla v19.2d, v25.2d, v22.2d
+	VMOVQ $0x3fcc71c724bfc482, $0x3fcc71c724bfc482, V25
+	WORD $0x4e76ce79 // fmla v25.2d, v19.2d, v22.2d
+	VMOVQ $0x3fd24924924391c3, $0x3fd24924924391c3, V19
+	WORD $0x4e76cf33 // fmla v19.2d, v25.2d, v22.2d
+	VMOVQ $0x3fd9999999999d14, $0x3fd9999999999d14, V25
+	WORD $0x4e76ce79 // fmla v25.2d, v19.2d, v22.2d
+	VMOVQ $0x3fe5555555555555, $0x3fe5555555555555, V19
+	WORD $0x4e76cf33 // fmla v19.2d, v25.2d, v22.2d
+	WORD $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	VMOVQ $0x3d2ef35793c76730, $0x3d2ef35793c76730, V22
+	WORD $0x4e76ce98 // fmla v24.2d, v20.2d, v22.2d
+	WORD $0x4e75ce78 // fmla v24.2d, v19.2d, v21.2d
+	VMOVQ $0x3fe62e42fefa3800, $0x3fe62e42fefa3800, V19
+	WORD $0x6e73de94 // fmul v20.2d, v20.2d, v19.2d
+	WORD $0x4e77d693 // fadd v19.2d, v20.2d, v23.2d
+	WORD $0x4e78d673 // fadd v19.2d, v19.2d, v24.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e77d694 // fadd v20.2d, v20.2d, v23.2d
+	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
+	WORD $0x6e73de15 // fmul v21.2d, v16.2d, v19.2d
+	WORD $0x6ee0fab6 // fneg v22.2d, v21.2d
+	WORD $0x4e73ce16 // fmla v22.2d, v16.2d, v19.2d
+	WORD $0x4e74ce16 // fmla v22.2d, v16.2d, v20.2d
+	WORD $0x4e601e13 // bic v19.16b, v16.16b, v0.16b
+	WORD $0x6ef38c33 // cmeq v19.2d, v1.2d, v19.2d
+	VMOVI $0, V20.B16
+	WORD $0x4e70e694 // fcmeq v20.2d, v20.2d, v16.2d
+	WORD $0x4ee0f9d7 // fabs v23.2d, v14.2d
+	WORD $0x4e77e537 // fcmeq v23.2d, v9.2d, v23.2d
+	WORD $0x4eb71e94 // orr v20.16b, v20.16b, v23.16b
+	VMOVI $0, V23.B16
+	WORD $0x6ef41eb7 // bif v23.16b, v21.16b, v20.16b
+	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V24
+	WORD $0x4e77f718 // fmax v24.2d, v24.2d, v23.2d
+	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V23
+	WORD $0x4ef8f6f7 // fmin v23.2d, v23.2d, v24.2d
+	WORD $0x4e77e6b5 // fcmeq v21.2d, v21.2d, v23.2d
+	WORD $0x4e741eb5 // bic v21.16b, v21.16b, v20.16b
+	VMOVI $0, V20.B16
+	WORD $0x6eb51ed4 // bit v20.16b, v22.16b, v21.16b
+	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V21
+	VMOV V7.B16, V22.B16
+	WORD $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	WORD $0x4ee7d6d5 // fsub v21.2d, v22.2d, v7.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V24
+	WORD $0x4ef8ceb7 // fmls v23.2d, v21.2d, v24.2d
+	VMOVQ $0x3c7abc9e3b39803f, $0x3c7abc9e3b39803f, V24
+	WORD $0x4ef8ceb4 // fmls v20.2d, v21.2d, v24.2d
+	VMOVQ $0x3e21f21ab6097202, $0x3e21f21ab6097202, V21
+	VMOVQ $0x3e5af5f9e0063820, $0x3e5af5f9e0063820, V24
+	WORD $0x4e77ceb8 // fmla v24.2d, v21.2d, v23.2d
+	VMOVQ $0x3e927e50e69e295f, $0x3e927e50e69e295f, V21
+	WORD $0x4e77cf15 // fmla v21.2d, v24.2d, v23.2d
+	VMOVQ $0x3ec71ddf7da9c034, $0x3ec71ddf7da9c034, V24
+	WORD $0x4e77ceb8 // fmla v24.2d, v21.2d, v23.2d
+	VMOVQ $0x3efa01a01904e91f, $0x3efa01a01904e91f, V21
+	WORD $0x4e77cf15 // fmla v21.2d, v24.2d, v23.2d
+	VMOVQ $0x3f2a01a01b012d76, $0x3f2a01a01b012d76, V24
+	WORD $0x4e77ceb8 // fmla v24.2d, v21.2d, v23.2d
+	VMOVQ $0x3f56c16c16c1a3da, $0x3f56c16c16c1a3da, V21
+	WORD $0x4e77cf15 // fmla v21.2d, v24.2d, v23.2d
+	VMOVQ $0x3f8111111110f63f, $0x3f8111111110f63f, V24
+	WORD $0x4e77ceb8 // fmla v24.2d, v21.2d, v23.2d
+	VMOVQ $0x3fa555555555554e, $0x3fa555555555554e, V21
+	WORD $0x4e77cf15 // fmla v21.2d, v24.2d, v23.2d
+	VMOVQ $0x3fc5555555555559, $0x3fc5555555555559, V24
+	WORD $0x4e77ceb8 // fmla v24.2d, v21.2d, v23.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V21
+	WORD $0x4e77cf15 // fmla v21.2d, v24.2d, v23.2d
+	WORD $0x6e77def8 // fmul v24.2d, v23.2d, v23.2d
+	WORD $0x6e78deb5 // fmul v21.2d, v21.2d, v24.2d
+	WORD $0x4e69d6f8 // fadd v24.2d, v23.2d, v9.2d
+	WORD $0x4e75d718 // fadd v24.2d, v24.2d, v21.2d
+	WORD $0x4e74cf15 // fmla v21.2d, v24.2d, v20.2d
+	WORD $0x4e77d6b5 // fadd v21.2d, v21.2d, v23.2d
+	WORD $0x6f7f06d4 // ushr v20.2d, v22.2d, #1
+	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
+	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
+	WORD $0x4ee986d6 // add v22.2d, v22.2d, v9.2d
+	WORD $0x6ef486d6 // sub v22.2d, v22.2d, v20.2d
+	WORD $0x4e76ceb6 // fmla v22.2d, v21.2d, v22.2d
+	WORD $0x4ee98694 // add v20.2d, v20.2d, v9.2d
+	WORD $0x6e74ded6 // fmul v22.2d, v22.2d, v20.2d
+	WORD $0x4e618a14 // frintn v20.2d, v16.2d
+	WORD $0x4e74e614 // fcmeq v20.2d, v16.2d, v20.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V21
+	WORD $0x6e75de10 // fmul v16.2d, v16.2d, v21.2d
+	WORD $0x4e618a15 // frintn v21.2d, v16.2d
+	WORD $0x4e75e610 // fcmeq v16.2d, v16.2d, v21.2d
+	WORD $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD $0x4e301e90 // and v16.16b, v20.16b, v16.16b
+	VMOVI $0, V21.B16
+	WORD $0x6eeee6b5 // fcmgt v21.2d, v21.2d, v14.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V23
+	WORD $0x6ef7e5d7 // fcmgt v23.2d, v14.2d, v23.2d
+	WORD $0x4e371eb5 // and v21.16b, v21.16b, v23.16b
+	WORD $0x4e741eb5 // bic v21.16b, v21.16b, v20.16b
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V20
+	WORD $0x6ef41ece // bif v14.16b, v22.16b, v20.16b
+	WORD $0x6eb01dd6 // bit v22.16b, v14.16b, v16.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V14
+	WORD $0x6eb51dd6 // bit v22.16b, v14.16b, v21.16b
+	WORD $0x6ef31ed2 // bif v18.16b, v22.16b, v19.16b
+
+endif14:
+	WORD $0x6e6fddee // fmul v14.2d, v15.2d, v15.2d
+	VMOVQ $0x4008000000000000, $0x4008000000000000, V16
+	WORD $0x4e71e610 // fcmeq v16.2d, v16.2d, v17.2d
+	WORD $0x6e691df0 // bsl v16.16b, v15.16b, v9.16b
+	WORD $0x6e70ddd0 // fmul v16.2d, v14.2d, v16.2d
+	WORD $0x4e601e2e // bic v14.16b, v17.16b, v0.16b
+	WORD $0x6eee8c2e // cmeq v14.2d, v1.2d, v14.2d
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R11
+	CMP $0, R11
+	BEQ endif17
+	WORD $0x4ee0f9f8 // fabs v24.2d, v15.2d
+	WORD $0x4ee2870e // add v14.2d, v24.2d, v2.2d
+	WORD $0x4eee346e // cmgt v14.2d, v3.2d, v14.2d
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R11
+	CMP $0, R11
+	BNE rarely18
+	WORD $0x4ee48718 // add v24.2d, v24.2d, v4.2d
+	WORD $0x4e251f0e // and v14.16b, v24.16b, v5.16b
+	WORD $0x4ee685d4 // add v20.2d, v14.2d, v6.2d
+	WORD $0x6f4c0718 // ushr v24.2d, v24.2d, #52
+	WORD $0x4ea71f18 // orr v24.16b, v24.16b, v7.16b
+	WORD $0x4ee8d713 // fsub v19.2d, v24.2d, v8.2d
+
+endif19:
+	WORD $0x4ee9d68e // fsub v14.2d, v20.2d, v9.2d
+	WORD $0x4e69d694 // fadd v20.2d, v20.2d, v9.2d
+	WORD $0x6e74fdd4 // fdiv v20.2d, v14.2d, v20.2d
+	WORD $0x6e74de95 // fmul v21.2d, v20.2d, v20.2d
+	WORD $0x4e74d696 // fadd v22.2d, v20.2d, v20.2d
+	WORD $0x4ef6d5d7 // fsub v23.2d, v14.2d, v22.2d
+	WORD $0x4eeece97 // fmls v23.2d, v20.2d, v14.2d
+	VMOV V9.B16, V14.B16
+	WORD $0x4e74cd4e // fmla v14.2d, v10.2d, v20.2d
+	VMOV V10.B16, V24.B16
+	WORD $0x4e74cdd8 // fmla v24.2d, v14.2d, v20.2d
+	VMOV V9.B16, V14.B16
+	WORD $0x4e74cf0e // fmla v14.2d, v24.2d, v20.2d
+	WORD $0x6e6edef7 // fmul v23.2d, v23.2d, v14.2d
+	VMOV V12.B16, V14.B16
+	WORD $0x4e75cd6e // fmla v14.2d, v11.2d, v21.2d
+	VMOV V13.B16, V24.B16
+	WORD $0x4e75cdd8 // fmla v24.2d, v14.2d, v21.2d
+	VMOVQ $0x3fc745ce1927f028, $0x3fc745ce1927f028, V14
+	WORD $0x4e75cf0e // fmla v14.2d, v24.2d, v21.2d
+	VMOVQ $0x3fcc71c724bfc482, $0x3fcc71c724bfc482, V24
+	WORD $0x4e75cdd8 // fmla v24.2d, v14.2d, v21.2d
+	VMOVQ $0x3fd24924924391c3, $0x3fd24924924391c3, V14
+	WORD $0x4e75cf0e // fmla v14.2d, v24.2d, v21.2d
+	VMOVQ $0x3fd9999999999d14, $0x3fd9999999999d14, V24
+	WORD $0x4e75cdd8 // fmla v24.2d, v14.2d, v21.2d
+	VMOVQ $0x3fe5555555555555, $0x3fe5555555555555, V14
+	WORD $0x4e75cf0e // fmla v14.2d, v24.2d, v21.2d
+	WORD $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
+	VMOVQ $0x3d2ef35793c76730, $0x3d2ef35793c76730, V21
+	WORD $0x4e75ce77 // fmla v23.2d, v19.2d, v21.2d
+	WORD $0x4e74cdd7 // fmla v23.2d, v14.2d, v20.2d
+	VMOVQ $0x3fe62e42fefa3800, $0x3fe62e42fefa3800, V14
+	WORD $0x6e6ede73 // fmul v19.2d, v19.2d, v14.2d
+	WORD $0x4e76d66e // fadd v14.2d, v19.2d, v22.2d
+	WORD $0x4e77d5ce // fadd v14.2d, v14.2d, v23.2d
+	WORD $0x4eeed673 // fsub v19.2d, v19.2d, v14.2d
+	WORD $0x4e76d673 // fadd v19.2d, v19.2d, v22.2d
+	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
+	WORD $0x6e6ede34 // fmul v20.2d, v17.2d, v14.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	WORD $0x4e6ece35 // fmla v21.2d, v17.2d, v14.2d
+	WORD $0x4e73ce35 // fmla v21.2d, v17.2d, v19.2d
+	WORD $0x4e601e2e // bic v14.16b, v17.16b, v0.16b
+	WORD $0x6eee8c2e // cmeq v14.2d, v1.2d, v14.2d
+	VMOVI $0, V19.B16
+	WORD $0x4e71e673 // fcmeq v19.2d, v19.2d, v17.2d
+	WORD $0x4ee0f9f6 // fabs v22.2d, v15.2d
+	WORD $0x4e76e536 // fcmeq v22.2d, v9.2d, v22.2d
+	WORD $0x4eb61e73 // orr v19.16b, v19.16b, v22.16b
+	VMOVI $0, V22.B16
+	WORD $0x6ef31e96 // bif v22.16b, v20.16b, v19.16b
+	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V23
+	WORD $0x4e76f6f7 // fmax v23.2d, v23.2d, v22.2d
+	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V22
+	WORD $0x4ef7f6d6 // fmin v22.2d, v22.2d, v23.2d
+	WORD $0x4e76e694 // fcmeq v20.2d, v20.2d, v22.2d
+	WORD $0x4e731e94 // bic v20.16b, v20.16b, v19.16b
+	VMOVI $0, V19.B16
+	WORD $0x6eb41eb3 // bit v19.16b, v21.16b, v20.16b
+	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V20
+	VMOV V7.B16, V21.B16
+	WORD $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
+	WORD $0x4ee7d6b4 // fsub v20.2d, v21.2d, v7.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V23
+	WORD $0x4ef7ce96 // fmls v22.2d, v20.2d, v23.2d
+	VMOVQ $0x3c7abc9e3b39803f, $0x3c7abc9e3b39803f, V23
+	WORD $0x4ef7ce93 // fmls v19.2d, v20.2d, v23.2d
+	VMOVQ $0x3e21f21ab6097202, $0x3e21f21ab6097202, V20
+	VMOVQ $0x3e5af5f9e0063820, $0x3e5af5f9e0063820, V23
+	WORD $0x4e76ce97 // fmla v23.2d, v20.2d, v22.2d
+	VMOVQ $0x3e927e50e69e295f, $0x3e927e50e69e295f, V20
+	WORD $0x4e76cef4 // fmla v20.2d, v23.2d, v22.2d
+	VMOVQ $0x3ec71ddf7da9c034, $0x3ec71ddf7da9c034, V23
+	WORD $0x4e76ce97 // fmla v23.2d, v20.2d, v22.2d
+	VMOVQ $0x3efa01a01904e91f, $0x3efa01a01904e91f, V20
+	WORD $0x4e76cef4 // fmla v20.2d, v23.2d, v22.2d
+	VMOVQ $0x3f2a01a01b012d76, $0x3f2a01a01b012d76, V23
+	WORD $0x4e76ce97 // fmla v23.2d, v20.2d, v22.2d
+	VMOVQ $0x3f56c16c16c1a3da, $0x3f56c16c16c1a3da, V20
+	WORD $0x4e76cef4 // fmla v20.2d, v23.2d, v22.2d
+	VMOVQ $0x3f8111111110f63f, $0x3f8111111110f63f, V23
+	WORD $0x4e76ce97 // fmla v23.2d, v20.2d, v22.2d
+	VMOVQ $0x3fa555555555554e, $0x3fa555555555554e, V20
+	WORD $0x4e76cef4 // fmla v20.2d, v23.2d, v22.2d
+	VMOVQ $0x3fc5555555555559, $0x3fc5555555555559, V23
+	WORD $0x4e76ce97 // fmla v23.2d, v20.2d, v22.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V20
+	WORD $0x4e76cef4 // fmla v20.2d, v23.2d, v22.2d
+	WORD $0x6e76ded7 // fmul v23.2d, v22.2d, v22.2d
+	WORD $0x6e77de94 // fmul v20.2d, v20.2d, v23.2d
+	WORD $0x4e69d6d7 // fadd v23.2d, v22.2d, v9.2d
+	WORD $0x4e74d6f7 // fadd v23.2d, v23.2d, v20.2d
+	WORD $0x4e73cef4 // fmla v20.2d, v23.2d, v19.2d
+	WORD $0x4e76d694 // fadd v20.2d, v20.2d, v22.2d
+	WORD $0x6f7f06b3 // ushr v19.2d, v21.2d, #1
+	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
+	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
+	WORD $0x4ee986b5 // add v21.2d, v21.2d, v9.2d
+	WORD $0x6ef386b5 // sub v21.2d, v21.2d, v19.2d
+	WORD $0x4e75ce95 // fmla v21.2d, v20.2d, v21.2d
+	WORD $0x4ee98673 // add v19.2d, v19.2d, v9.2d
+	WORD $0x6e73deb5 // fmul v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a33 // frintn v19.2d, v17.2d
+	WORD $0x4e73e633 // fcmeq v19.2d, v17.2d, v19.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V20
+	WORD $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
+	WORD $0x4e618a34 // frintn v20.2d, v17.2d
+	WORD $0x4e74e631 // fcmeq v17.2d, v17.2d, v20.2d
+	WORD $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD $0x4e311e71 // and v17.16b, v19.16b, v17.16b
+	VMOVI $0, V20.B16
+	WORD $0x6eefe694 // fcmgt v20.2d, v20.2d, v15.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V22
+	WORD $0x6ef6e5f6 // fcmgt v22.2d, v15.2d, v22.2d
+	WORD $0x4e361e94 // and v20.16b, v20.16b, v22.16b
+	WORD $0x4e731e94 // bic v20.16b, v20.16b, v19.16b
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V19
+	WORD $0x6ef31eaf // bif v15.16b, v21.16b, v19.16b
+	WORD $0x6eb11df5 // bit v21.16b, v15.16b, v17.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V15
+	WORD $0x6eb41df5 // bit v21.16b, v15.16b, v20.16b
+	WORD $0x6eee1eb0 // bif v16.16b, v21.16b, v14.16b
+
+endif17:
+	B endif9
+
+rarely24:
+	WORD $0x4ef03452 // cmgt v18.2d, v2.2d, v16.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V17
+	WORD $0x6e71de11 // fmul v17.2d, v16.2d, v17.2d
+	WORD $0x6ef21e11 // bif v17.16b, v16.16b, v18.16b
+	WORD $0x4ee48633 // add v19.2d, v17.2d, v4.2d
+	WORD $0x4e251e71 // and v17.16b, v19.16b, v5.16b
+	WORD $0x4ee68631 // add v17.2d, v17.2d, v6.2d
+	WORD $0x6f4c0673 // ushr v19.2d, v19.2d, #52
+	WORD $0x4ea71e73 // orr v19.16b, v19.16b, v7.16b
+	WORD $0x4ee8d673 // fsub v19.2d, v19.2d, v8.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V20
+	WORD $0x6ef0e694 // fcmgt v20.2d, v20.2d, v16.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V21
+	VMOVI $0, V22.B16
+	WORD $0x6eb21eb6 // bit v22.16b, v21.16b, v18.16b
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x6ef41e13 // bif v19.16b, v16.16b, v20.16b
+	VMOVI $0, V18.B16
+	WORD $0x6ef0e652 // fcmgt v18.2d, v18.2d, v16.2d
+	VMOVI $0, V20.B16
+	WORD $0x4e70e694 // fcmeq v20.2d, v20.2d, v16.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V16
+	WORD $0x6eb41e13 // bit v19.16b, v16.16b, v20.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V16
+	WORD $0x6ef21e70 // bif v16.16b, v19.16b, v18.16b
+	B endif25
+
+rarely26:
+	VMOVI $0, V16.B16
+	WORD $0x4e6fe610 // fcmeq v16.2d, v16.2d, v15.2d
+	WORD $0x4ee0f9d1 // fabs v17.2d, v14.2d
+	WORD $0x4e71e531 // fcmeq v17.2d, v9.2d, v17.2d
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	VMOVI $0, V17.B16
+	WORD $0x6ef01e51 // bif v17.16b, v18.16b, v16.16b
+	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V20
+	WORD $0x4e71f694 // fmax v20.2d, v20.2d, v17.2d
+	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V17
+	WORD $0x4ef4f631 // fmin v17.2d, v17.2d, v20.2d
+	WORD $0x4e71e652 // fcmeq v18.2d, v18.2d, v17.2d
+	WORD $0x4e701e52 // bic v18.16b, v18.16b, v16.16b
+	VMOVI $0, V16.B16
+	WORD $0x6eb21e70 // bit v16.16b, v19.16b, v18.16b
+	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V18
+	VMOV V7.B16, V19.B16
+	WORD $0x4e72ce33 // fmla v19.2d, v17.2d, v18.2d
+	WORD $0x4ee7d672 // fsub v18.2d, v19.2d, v7.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V20
+	WORD $0x4ef4ce51 // fmls v17.2d, v18.2d, v20.2d
+	VMOVQ $0x3c7abc9e3b39803f, $0x3c7abc9e3b39803f, V20
+	WORD $0x4ef4ce50 // fmls v16.2d, v18.2d, v20.2d
+	VMOVQ $0x3e21f21ab6097202, $0x3e21f21ab6097202, V18
+	VMOVQ $0x3e5af5f9e0063820, $0x3e5af5f9e0063820, V20
+	WORD $0x4e71ce54 // fmla v20.2d, v18.2d, v17.2d
+	VMOVQ $0x3e927e50e69e295f, $0x3e927e50e69e295f, V18
+	WORD $0x4e71ce92 // fmla v18.2d, v20.2d, v17.2d
+	VMOVQ $0x3ec71ddf7da9c034, $0x3ec71ddf7da9c034, V20
+	WORD $0x4e71ce54 // fmla v20.2d, v18.2d, v17.2d
+	VMOVQ $0x3efa01a01904e91f, $0x3efa01a01904e91f, V18
+	WORD $0x4e71ce92 // fmla v18.2d, v20.2d, v17.2d
+	VMOVQ $0x3f2a01a01b012d76, $0x3f2a01a01b012d76, V20
+	WORD $0x4e71ce54 // fmla v20.2d, v18.2d, v17.2d
+	VMOVQ $0x3f56c16c16c1a3da, $0x3f56c16c16c1a3da, V18
+	WORD $0x4e71ce92 // fmla v18.2d, v20.2d, v17.2d
+	VMOVQ $0x3f8111111110f63f, $0x3f8111111110f63f, V20
+	WORD $0x4e71ce54 // fmla v20.2d, v18.2d, v17.2d
+	VMOVQ $0x3fa555555555554e, $0x3fa555555555554e, V18
+	WORD $0x4e71ce92 // fmla v18.2d, v20.2d, v17.2d
+	VMOVQ $0x3fc5555555555559, $0x3fc5555555555559, V20
+	WORD $0x4e71ce54 // fmla v20.2d, v18.2d, v17.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V18
+	WORD $0x4e71ce92 // fmla v18.2d, v20.2d, v17.2d
+	WORD $0x6e71de34 // fmul v20.2d, v17.2d, v17.2d
+	WORD $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
+	WORD $0x4e69d634 // fadd v20.2d, v17.2d, v9.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e70ce92 // fmla v18.2d, v20.2d, v16.2d
+	WORD $0x4e71d652 // fadd v18.2d, v18.2d, v17.2d
+	WORD $0x6f7f0670 // ushr v16.2d, v19.2d, #1
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
+	WORD $0x4ee98673 // add v19.2d, v19.2d, v9.2d
+	WORD $0x6ef08673 // sub v19.2d, v19.2d, v16.2d
+	WORD $0x4e73ce53 // fmla v19.2d, v18.2d, v19.2d
+	WORD $0x4ee98610 // add v16.2d, v16.2d, v9.2d
+	WORD $0x6e70de73 // fmul v19.2d, v19.2d, v16.2d
+	WORD $0x4e6189f0 // frintn v16.2d, v15.2d
+	WORD $0x4e70e5f0 // fcmeq v16.2d, v15.2d, v16.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V17
+	WORD $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
+	WORD $0x4e6189f1 // frintn v17.2d, v15.2d
+	WORD $0x4e71e5ef // fcmeq v15.2d, v15.2d, v17.2d
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x4e2f1e0f // and v15.16b, v16.16b, v15.16b
+	VMOVI $0, V17.B16
+	WORD $0x6eeee631 // fcmgt v17.2d, v17.2d, v14.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V18
+	WORD $0x6ef2e5d2 // fcmgt v18.2d, v14.2d, v18.2d
+	WORD $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	WORD $0x4e701e31 // bic v17.16b, v17.16b, v16.16b
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V16
+	WORD $0x6ef01e6e // bif v14.16b, v19.16b, v16.16b
+	WORD $0x6eaf1dd3 // bit v19.16b, v14.16b, v15.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V14
+	WORD $0x4eb11e30 // mov v16.16b, v17.16b
+	WORD $0x6e731dd0 // bsl v16.16b, v14.16b, v19.16b
+	B endif27
+
+rarely29:
+	WORD $0x4ef73451 // cmgt v17.2d, v2.2d, v23.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V18
+	WORD $0x6e72def2 // fmul v18.2d, v23.2d, v18.2d
+	WORD $0x6ef11ef2 // bif v18.16b, v23.16b, v17.16b
+	WORD $0x4ee48652 // add v18.2d, v18.2d, v4.2d
+	WORD $0x4e251e53 // and v19.16b, v18.16b, v5.16b
+	WORD $0x4ee68673 // add v19.2d, v19.2d, v6.2d
+	WORD $0x6f4c0652 // ushr v18.2d, v18.2d, #52
+	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
+	WORD $0x4ee8d652 // fsub v18.2d, v18.2d, v8.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V20
+	WORD $0x6ef7e694 // fcmgt v20.2d, v20.2d, v23.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V21
+	VMOVI $0, V22.B16
+	WORD $0x6eb11eb6 // bit v22.16b, v21.16b, v17.16b
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x6ef41ef2 // bif v18.16b, v23.16b, v20.16b
+	VMOVI $0, V17.B16
+	WORD $0x6ef7e631 // fcmgt v17.2d, v17.2d, v23.2d
+	VMOVI $0, V20.B16
+	WORD $0x4e77e694 // fcmeq v20.2d, v20.2d, v23.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V21
+	WORD $0x6eb41eb2 // bit v18.16b, v21.16b, v20.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V20
+	WORD $0x6eb11e92 // bit v18.16b, v20.16b, v17.16b
+	B endif30
+
+rarely22:
+	WORD $0x6e6eddd0 // fmul v16.2d, v14.2d, v14.2d
+	VMOVQ $0x4008000000000000, $0x4008000000000000, V17
+	WORD $0x4e6fe631 // fcmeq v17.2d, v17.2d, v15.2d
+	WORD $0x6e691dd1 // bsl v17.16b, v14.16b, v9.16b
+	WORD $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
+	WORD $0x4e601df1 // bic v17.16b, v15.16b, v0.16b
+	WORD $0x6ef18c31 // cmeq v17.2d, v1.2d, v17.2d
+	WORD $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
+	VMOV V17.D[0], R11
+	CMP $0, R11
+	BEQ endif28
+	WORD $0x4ee0f9d7 // fabs v23.2d, v14.2d
+	WORD $0x4ee286f1 // add v17.2d, v23.2d, v2.2d
+	WORD $0x4ef13471 // cmgt v17.2d, v3.2d, v17.2d
+	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
+	VMOV V17.D[0], R11
+	CMP $0, R11
+	BNE rarely29
+	WORD $0x4ee486f7 // add v23.2d, v23.2d, v4.2d
+	WORD $0x4e251ef1 // and v17.16b, v23.16b, v5.16b
+	WORD $0x4ee68633 // add v19.2d, v17.2d, v6.2d
+	WORD $0x6f4c06f7 // ushr v23.2d, v23.2d, #52
+	WORD $0x4ea71ef7 // orr v23.16b, v23.16b, v7.16b
+	WORD $0x4ee8d6f2 // fsub v18.2d, v23.2d, v8.2d
+
+endif30:
+	WORD $0x4ee9d671 // fsub v17.2d, v19.2d, v9.2d
+	WORD $0x4e69d673 // fadd v19.2d, v19.2d, v9.2d
+	WORD $0x6e73fe33 // fdiv v19.2d, v17.2d, v19.2d
+	WORD $0x6e73de74 // fmul v20.2d, v19.2d, v19.2d
+	WORD $0x4e73d675 // fadd v21.2d, v19.2d, v19.2d
+	WORD $0x4ef5d636 // fsub v22.2d, v17.2d, v21.2d
+	WORD $0x4ef1ce76 // fmls v22.2d, v19.2d, v17.2d
+	VMOV V9.B16, V17.B16
+	WORD $0x4e73cd51 // fmla v17.2d, v10.2d, v19.2d
+	VMOV V10.B16, V23.B16
+	WORD $0x4e73ce37 // fmla v23.2d, v17.2d, v19.2d
+	VMOV V9.B16, V17.B16
+	WORD $0x4e73cef1 // fmla v17.2d, v23.2d, v19.2d
+	WORD $0x6e71ded6 // fmul v22.2d, v22.2d, v17.2d
+	VMOV V12.B16, V17.B16
+	WORD $0x4e74cd71 // fmla v17.2d, v11.2d, v20.2d
+	VMOV V13.B16, V23.B16
+	WORD $0x4e74ce37 // fmla v23.2d, v17.2d, v20.2d
+	VMOVQ $0x3fc745ce1927f028, $0x3fc745ce1927f028, V17
+	WORD $0x4e74cef1 // fmla v17.2d, v23.2d, v20.2d
+	VMOVQ $0x3fcc71c724bfc482, $0x3fcc71c724bfc482, V23
+	WORD $0x4e74ce37 // fmla v23.2d, v17.2d, v20.2d
+	VMOVQ $0x3fd24924924391c3, $0x3fd24924924391c3, V17
+	WORD $0x4e74cef1 // fmla v17.2d, v23.2d, v20.2d
+	VMOVQ $0x3fd9999999999d14, $0x3fd9999999999d14, V23
+	WORD $0x4e74ce37 // fmla v23.2d, v17.2d, v20.2d
+	VMOVQ $0x3fe5555555555555, $0x3fe5555555555555, V17
+	WORD $0x4e74cef1 // fmla v17.2d, v23.2d, v20.2d
+	WORD $0x6e74de73 // fmul v19.2d, v19.2d, v20.2d
+	VMOVQ $0x3d2ef35793c76730, $0x3d2ef35793c76730, V20
+	WORD $0x4e74ce56 // fmla v22.2d, v18.2d, v20.2d
+	WORD $0x4e73ce36 // fmla v22.2d, v17.2d, v19.2d
+	VMOVQ $0x3fe62e42fefa3800, $0x3fe62e42fefa3800, V17
+	WORD $0x6e71de52 // fmul v18.2d, v18.2d, v17.2d
+	WORD $0x4e75d651 // fadd v17.2d, v18.2d, v21.2d
+	WORD $0x4e76d631 // fadd v17.2d, v17.2d, v22.2d
+	WORD $0x4ef1d652 // fsub v18.2d, v18.2d, v17.2d
+	WORD $0x4e75d652 // fadd v18.2d, v18.2d, v21.2d
+	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
+	WORD $0x6e71ddf3 // fmul v19.2d, v15.2d, v17.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	WORD $0x4e71cdf4 // fmla v20.2d, v15.2d, v17.2d
+	WORD $0x4e72cdf4 // fmla v20.2d, v15.2d, v18.2d
+	WORD $0x4e601df1 // bic v17.16b, v15.16b, v0.16b
+	WORD $0x6ef18c31 // cmeq v17.2d, v1.2d, v17.2d
+	VMOVI $0, V18.B16
+	WORD $0x4e6fe652 // fcmeq v18.2d, v18.2d, v15.2d
+	WORD $0x4ee0f9d5 // fabs v21.2d, v14.2d
+	WORD $0x4e75e535 // fcmeq v21.2d, v9.2d, v21.2d
+	WORD $0x4eb51e52 // orr v18.16b, v18.16b, v21.16b
+	VMOVI $0, V21.B16
+	WORD $0x6ef21e75 // bif v21.16b, v19.16b, v18.16b
+	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V22
+	WORD $0x4e75f6d6 // fmax v22.2d, v22.2d, v21.2d
+	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V21
+	WORD $0x4ef6f6b5 // fmin v21.2d, v21.2d, v22.2d
+	WORD $0x4e75e673 // fcmeq v19.2d, v19.2d, v21.2d
+	WORD $0x4e721e73 // bic v19.16b, v19.16b, v18.16b
+	VMOVI $0, V18.B16
+	WORD $0x6eb31e92 // bit v18.16b, v20.16b, v19.16b
+	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V19
+	VMOV V7.B16, V20.B16
+	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
+	WORD $0x4ee7d693 // fsub v19.2d, v20.2d, v7.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V22
+	WORD $0x4ef6ce75 // fmls v21.2d, v19.2d, v22.2d
+	VMOVQ $0x3c7abc9e3b39803f, $0x3c7abc9e3b39803f, V22
+	WORD $0x4ef6ce72 // fmls v18.2d, v19.2d, v22.2d
+	VMOVQ $0x3e21f21ab6097202, $0x3e21f21ab6097202, V19
+	VMOVQ $0x3e5af5f9e0063820, $0x3e5af5f9e0063820, V22
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	VMOVQ $0x3e927e50e69e295f, $0x3e927e50e69e295f, V19
+	WORD $0x4e75ced3 // fmla v19.2d, v22.2d, v21.2d
+	VMOVQ $0x3ec71ddf7da9c034, $0x3ec71ddf7da9c034, V22
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	VMOVQ $0x3efa01a01904e91f, $0x3efa01a01904e91f, V19
+	WORD $0x4e75ced3 // fmla v19.2d, v22.2d, v21.2d
+	VMOVQ $0x3f2a01a01b012d76, $0x3f2a01a01b012d76, V22
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	VMOVQ $0x3f56c16c16c1a3da, $0x3f56c16c16c1a3da, V19
+	WORD $0x4e75ced3 // fmla v19.2d, v22.2d, v21.2d
+	VMOVQ $0x3f8111111110f63f, $0x3f8111111110f63f, V22
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	VMOVQ $0x3fa555555555554e, $0x3fa555555555554e, V19
+	WORD $0x4e75ced3 // fmla v19.2d, v22.2d, v21.2d
+	VMOVQ $0x3fc5555555555559, $0x3fc5555555555559, V22
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V19
+	WORD $0x4e75ced3 // fmla v19.2d, v22.2d, v21.2d
+	WORD $0x6e75deb6 // fmul v22.2d, v21.2d, v21.2d
+	WORD $0x6e76de73 // fmul v19.2d, v19.2d, v22.2d
+	WORD $0x4e69d6b6 // fadd v22.2d, v21.2d, v9.2d
+	WORD $0x4e73d6d6 // fadd v22.2d, v22.2d, v19.2d
+	WORD $0x4e72ced3 // fmla v19.2d, v22.2d, v18.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	WORD $0x6f7f0692 // ushr v18.2d, v20.2d, #1
+	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
+	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
+	WORD $0x4ee98694 // add v20.2d, v20.2d, v9.2d
+	WORD $0x6ef28694 // sub v20.2d, v20.2d, v18.2d
+	WORD $0x4e74ce74 // fmla v20.2d, v19.2d, v20.2d
+	WORD $0x4ee98652 // add v18.2d, v18.2d, v9.2d
+	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
+	WORD $0x4e6189f2 // frintn v18.2d, v15.2d
+	WORD $0x4e72e5f2 // fcmeq v18.2d, v15.2d, v18.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V19
+	WORD $0x6e73ddef // fmul v15.2d, v15.2d, v19.2d
+	WORD $0x4e6189f3 // frintn v19.2d, v15.2d
+	WORD $0x4e73e5ef // fcmeq v15.2d, v15.2d, v19.2d
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x4e2f1e4f // and v15.16b, v18.16b, v15.16b
+	VMOVI $0, V19.B16
+	WORD $0x6eeee673 // fcmgt v19.2d, v19.2d, v14.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V21
+	WORD $0x6ef5e5d5 // fcmgt v21.2d, v14.2d, v21.2d
+	WORD $0x4e351e73 // and v19.16b, v19.16b, v21.16b
+	WORD $0x4e721e73 // bic v19.16b, v19.16b, v18.16b
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V18
+	WORD $0x6ef21e8e // bif v14.16b, v20.16b, v18.16b
+	WORD $0x6eaf1dd4 // bit v20.16b, v14.16b, v15.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V14
+	WORD $0x6eb31dd4 // bit v20.16b, v14.16b, v19.16b
+	WORD $0x6ef11e90 // bif v16.16b, v20.16b, v17.16b
+
+endif28:
+	B endif23
+
+rarely36:
+	WORD $0x4ef03452 // cmgt v18.2d, v2.2d, v16.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V17
+	WORD $0x6e71de11 // fmul v17.2d, v16.2d, v17.2d
+	WORD $0x6ef21e11 // bif v17.16b, v16.16b, v18.16b
+	WORD $0x4ee48633 // add v19.2d, v17.2d, v4.2d
+	WORD $0x4e251e71 // and v17.16b, v19.16b, v5.16b
+	WORD $0x4ee68631 // add v17.2d, v17.2d, v6.2d
+	WORD $0x6f4c0673 // ushr v19.2d, v19.2d, #52
+	WORD $0x4ea71e73 // orr v19.16b, v19.16b, v7.16b
+	WORD $0x4ee8d673 // fsub v19.2d, v19.2d, v8.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V20
+	WORD $0x6ef0e694 // fcmgt v20.2d, v20.2d, v16.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V21
+	VMOVI $0, V22.B16
+	WORD $0x6eb21eb6 // bit v22.16b, v21.16b, v18.16b
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x6ef41e13 // bif v19.16b, v16.16b, v20.16b
+	VMOVI $0, V18.B16
+	WORD $0x6ef0e652 // fcmgt v18.2d, v18.2d, v16.2d
+	VMOVI $0, V20.B16
+	WORD $0x4e70e694 // fcmeq v20.2d, v20.2d, v16.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V16
+	WORD $0x6eb41e13 // bit v19.16b, v16.16b, v20.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V16
+	WORD $0x6ef21e70 // bif v16.16b, v19.16b, v18.16b
+	B endif37
+
+rarely38:
+	VMOVI $0, V16.B16
+	WORD $0x4e6fe610 // fcmeq v16.2d, v16.2d, v15.2d
+	WORD $0x4ee0f9d1 // fabs v17.2d, v14.2d
+	WORD $0x4e71e531 // fcmeq v17.2d, v9.2d, v17.2d
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	VMOVI $0, V17.B16
+	WORD $0x6ef01e51 // bif v17.16b, v18.16b, v16.16b
+	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V20
+	WORD $0x4e71f694 // fmax v20.2d, v20.2d, v17.2d
+	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V17
+	WORD $0x4ef4f631 // fmin v17.2d, v17.2d, v20.2d
+	WORD $0x4e71e652 // fcmeq v18.2d, v18.2d, v17.2d
+	WORD $0x4e701e52 // bic v18.16b, v18.16b, v16.16b
+	VMOVI $0, V16.B16
+	WORD $0x6eb21e70 // bit v16.16b, v19.16b, v18.16b
+	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V18
+	VMOV V7.B16, V19.B16
+	WORD $0x4e72ce33 // fmla v19.2d, v17.2d, v18.2d
+	WORD $0x4ee7d672 // fsub v18.2d, v19.2d, v7.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V20
+	WORD $0x4ef4ce51 // fmls v17.2d, v18.2d, v20.2d
+	VMOVQ $0x3c7abc9e3b39803f, $0x3c7abc9e3b39803f, V20
+	WORD $0x4ef4ce50 // fmls v16.2d, v18.2d, v20.2d
+	VMOVQ $0x3e21f21ab6097202, $0x3e21f21ab6097202, V18
+	VMOVQ $0x3e5af5f9e0063820, $0x3e5af5f9e0063820, V20
+	WORD $0x4e71ce54 // fmla v20.2d, v18.2d, v17.2d
+	VMOVQ $0x3e927e50e69e295f, $0x3e927e50e69e295f, V18
+	WORD $0x4e71ce92 // fmla v18.2d, v20.2d, v17.2d
+	VMOVQ $0x3ec71ddf7da9c034, $0x3ec71ddf7da9c034, V20
+	WORD $0x4e71ce54 // fmla v20.2d, v18.2d, v17.2d
+	VMOVQ $0x3efa01a01904e91f, $0x3efa01a01904e91f, V18
+	WORD $0x4e71ce92 // fmla v18.2d, v20.2d, v17.2d
+	VMOVQ $0x3f2a01a01b012d76, $0x3f2a01a01b012d76, V20
+	WORD $0x4e71ce54 // fmla v20.2d, v18.2d, v17.2d
+	VMOVQ $0x3f56c16c16c1a3da, $0x3f56c16c16c1a3da, V18
+	WORD $0x4e71ce92 // fmla v18.2d, v20.2d, v17.2d
+	VMOVQ $0x3f8111111110f63f, $0x3f8111111110f63f, V20
+	WORD $0x4e71ce54 // fmla v20.2d, v18.2d, v17.2d
+	VMOVQ $0x3fa555555555554e, $0x3fa555555555554e, V18
+	WORD $0x4e71ce92 // fmla v18.2d, v20.2d, v17.2d
+	VMOVQ $0x3fc5555555555559, $0x3fc5555555555559, V20
+	WORD $0x4e71ce54 // fmla v20.2d, v18.2d, v17.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V18
+	WORD $0x4e71ce92 // fmla v18.2d, v20.2d, v17.2d
+	WORD $0x6e71de34 // fmul v20.2d, v17.2d, v17.2d
+	WORD $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
+	WORD $0x4e69d634 // fadd v20.2d, v17.2d, v9.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e70ce92 // fmla v18.2d, v20.2d, v16.2d
+	WORD $0x4e71d652 // fadd v18.2d, v18.2d, v17.2d
+	WORD $0x6f7f0670 // ushr v16.2d, v19.2d, #1
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
+	WORD $0x4ee98673 // add v19.2d, v19.2d, v9.2d
+	WORD $0x6ef08673 // sub v19.2d, v19.2d, v16.2d
+	WORD $0x4e73ce53 // fmla v19.2d, v18.2d, v19.2d
+	WORD $0x4ee98610 // add v16.2d, v16.2d, v9.2d
+	WORD $0x6e70de73 // fmul v19.2d, v19.2d, v16.2d
+	WORD $0x4e6189f0 // frintn v16.2d, v15.2d
+	WORD $0x4e70e5f0 // fcmeq v16.2d, v15.2d, v16.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V17
+	WORD $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
+	WORD $0x4e6189f1 // frintn v17.2d, v15.2d
+	WORD $0x4e71e5ef // fcmeq v15.2d, v15.2d, v17.2d
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x4e2f1e0f // and v15.16b, v16.16b, v15.16b
+	VMOVI $0, V17.B16
+	WORD $0x6eeee631 // fcmgt v17.2d, v17.2d, v14.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V18
+	WORD $0x6ef2e5d2 // fcmgt v18.2d, v14.2d, v18.2d
+	WORD $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	WORD $0x4e701e31 // bic v17.16b, v17.16b, v16.16b
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V16
+	WORD $0x6ef01e6e // bif v14.16b, v19.16b, v16.16b
+	WORD $0x6eaf1dd3 // bit v19.16b, v14.16b, v15.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V14
+	WORD $0x4eb11e30 // mov v16.16b, v17.16b
+	WORD $0x6e731dd0 // bsl v16.16b, v14.16b, v19.16b
+	B endif39
+
+rarely41:
+	WORD $0x4ef73451 // cmgt v17.2d, v2.2d, v23.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V18
+	WORD $0x6e72def2 // fmul v18.2d, v23.2d, v18.2d
+	WORD $0x6ef11ef2 // bif v18.16b, v23.16b, v17.16b
+	WORD $0x4ee48652 // add v18.2d, v18.2d, v4.2d
+	WORD $0x4e251e53 // and v19.16b, v18.16b, v5.16b
+	WORD $0x4ee68673 // add v19.2d, v19.2d, v6.2d
+	WORD $0x6f4c0652 // ushr v18.2d, v18.2d, #52
+	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
+	WORD $0x4ee8d652 // fsub v18.2d, v18.2d, v8.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V20
+	WORD $0x6ef7e694 // fcmgt v20.2d, v20.2d, v23.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V21
+	VMOVI $0, V22.B16
+	WORD $0x6eb11eb6 // bit v22.16b, v21.16b, v17.16b
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x6ef41ef2 // bif v18.16b, v23.16b, v20.16b
+	VMOVI $0, V17.B16
+	WORD $0x6ef7e631 // fcmgt v17.2d, v17.2d, v23.2d
+	VMOVI $0, V20.B16
+	WORD $0x4e77e694 // fcmeq v20.2d, v20.2d, v23.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V21
+	WORD $0x6eb41eb2 // bit v18.16b, v21.16b, v20.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V20
+	WORD $0x6eb11e92 // bit v18.16b, v20.16b, v17.16b
+	B endif42
+
+rarely34:
+	WORD $0x6e6eddd0 // fmul v16.2d, v14.2d, v14.2d
+	VMOVQ $0x4008000000000000, $0x4008000000000000, V17
+	WORD $0x4e6fe631 // fcmeq v17.2d, v17.2d, v15.2d
+	WORD $0x6e691dd1 // bsl v17.16b, v14.16b, v9.16b
+	WORD $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
+	WORD $0x4e601df1 // bic v17.16b, v15.16b, v0.16b
+	WORD $0x6ef18c31 // cmeq v17.2d, v1.2d, v17.2d
+	WORD $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
+	VMOV V17.D[0], R11
+	CMP $0, R11
+	BEQ endif40
+	WORD $0x4ee0f9d7 // fabs v23.2d, v14.2d
+	WORD $0x4ee286f1 // add v17.2d, v23.2d, v2.2d
+	WORD $0x4ef13471 // cmgt v17.2d, v3.2d, v17.2d
+	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
+	VMOV V17.D[0], R11
+	CMP $0, R11
+	BNE rarely41
+	WORD $0x4ee486f7 // add v23.2d, v23.2d, v4.2d
+	WORD $0x4e251ef1 // and v17.16b, v23.16b, v5.16b
+	WORD $0x4ee68633 // add v19.2d, v17.2d, v6.2d
+	WORD $0x6f4c06f7 // ushr v23.2d, v23.2d, #52
+	WORD $0x4ea71ef7 // orr v23.16b, v23.16b, v7.16b
+	WORD $0x4ee8d6f2 // fsub v18.2d, v23.2d, v8.2d
+
+endif42:
+	WORD $0x4ee9d671 // fsub v17.2d, v19.2d, v9.2d
+	WORD $0x4e69d673 // fadd v19.2d, v19.2d, v9.2d
+	WORD $0x6e73fe33 // fdiv v19.2d, v17.2d, v19.2d
+	WORD $0x6e73de74 // fmul v20.2d, v19.2d, v19.2d
+	WORD $0x4e73d675 // fadd v21.2d, v19.2d, v19.2d
+	WORD $0x4ef5d636 // fsub v22.2d, v17.2d, v21.2d
+	WORD $0x4ef1ce76 // fmls v22.2d, v19.2d, v17.2d
+	VMOV V9.B16, V17.B16
+	WORD $0x4e73cd51 // fmla v17.2d, v10.2d, v19.2d
+	VMOV V10.B16, V23.B16
+	WORD $0x4e73ce37 // fmla v23.2d, v17.2d, v19.2d
+	VMOV V9.B16, V17.B16
+	WORD $0x4e73cef1 // fmla v17.2d, v23.2d, v19.2d
+	WORD $0x6e71ded6 // fmul v22.2d, v22.2d, v17.2d
+	VMOV V12.B16, V17.B16
+	WORD $0x4e74cd71 // fmla v17.2d, v11.2d, v20.2d
+	VMOV V13.B16, V23.B16
+	WORD $0x4e74ce37 // fmla v23.2d, v17.2d, v20.2d
+	VMOVQ $0x3fc745ce1927f028, $0x3fc745ce1927f028, V17
+	WORD $0x4e74cef1 // fmla v17.2d, v23.2d, v20.2d
+	VMOVQ $0x3fcc71c724bfc482, $0x3fcc71c724bfc482, V23
+	WORD $0x4e74ce37 // fmla v23.2d, v17.2d, v20.2d
+	VMOVQ $0x3fd24924924391c3, $0x3fd24924924391c3, V17
+	WORD $0x4e74cef1 // fmla v17.2d, v23.2d, v20.2d
+	VMOVQ $0x3fd9999999999d14, $0x3fd9999999999d14, V23
+	WORD $0x4e74ce37 // fmla v23.2d, v17.2d, v20.2d
+	VMOVQ $0x3fe5555555555555, $0x3fe5555555555555, V17
+	WORD $0x4e74cef1 // fmla v17.2d, v23.2d, v20.2d
+	WORD $0x6e74de73 // fmul v19.2d, v19.2d, v20.2d
+	VMOVQ $0x3d2ef35793c76730, $0x3d2ef35793c76730, V20
+	WORD $0x4e74ce56 // fmla v22.2d, v18.2d, v20.2d
+	WORD $0x4e73ce36 // fmla v22.2d, v17.2d, v19.2d
+	VMOVQ $0x3fe62e42fefa3800, $0x3fe62e42fefa3800, V17
+	WORD $0x6e71de52 // fmul v18.2d, v18.2d, v17.2d
+	WORD $0x4e75d651 // fadd v17.2d, v18.2d, v21.2d
+	WORD $0x4e76d631 // fadd v17.2d, v17.2d, v22.2d
+	WORD $0x4ef1d652 // fsub v18.2d, v18.2d, v17.2d
+	WORD $0x4e75d652 // fadd v18.2d, v18.2d, v21.2d
+	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
+	WORD $0x6e71ddf3 // fmul v19.2d, v15.2d, v17.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	WORD $0x4e71cdf4 // fmla v20.2d, v15.2d, v17.2d
+	WORD $0x4e72cdf4 // fmla v20.2d, v15.2d, v18.2d
+	WORD $0x4e601df1 // bic v17.16b, v15.16b, v0.16b
+	WORD $0x6ef18c31 // cmeq v17.2d, v1.2d, v17.2d
+	VMOVI $0, V18.B16
+	WORD $0x4e6fe652 // fcmeq v18.2d, v18.2d, v15.2d
+	WORD $0x4ee0f9d5 // fabs v21.2d, v14.2d
+	WORD $0x4e75e535 // fcmeq v21.2d, v9.2d, v21.2d
+	WORD $0x4eb51e52 // orr v18.16b, v18.16b, v21.16b
+	VMOVI $0, V21.B16
+	WORD $0x6ef21e75 // bif v21.16b, v19.16b, v18.16b
+	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V22
+	WORD $0x4e75f6d6 // fmax v22.2d, v22.2d, v21.2d
+	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V21
+	WORD $0x4ef6f6b5 // fmin v21.2d, v21.2d, v22.2d
+	WORD $0x4e75e673 // fcmeq v19.2d, v19.2d, v21.2d
+	WORD $0x4e721e73 // bic v19.16b, v19.16b, v18.16b
+	VMOVI $0, V18.B16
+	WORD $0x6eb31e92 // bit v18.16b, v20.16b, v19.16b
+	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V19
+	VMOV V7.B16, V20.B16
+	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
+	WORD $0x4ee7d693 // fsub v19.2d, v20.2d, v7.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V22
+	WORD $0x4ef6ce75 // fmls v21.2d, v19.2d, v22.2d
+	VMOVQ $0x3c7abc9e3b39803f, $0x3c7abc9e3b39803f, V22
+	WORD $0x4ef6ce72 // fmls v18.2d, v19.2d, v22.2d
+	VMOVQ $0x3e21f21ab6097202, $0x3e21f21ab6097202, V19
+	VMOVQ $0x3e5af5f9e0063820, $0x3e5af5f9e0063820, V22
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	VMOVQ $0x3e927e50e69e295f, $0x3e927e50e69e295f, V19
+	WORD $0x4e75ced3 // fmla v19.2d, v22.2d, v21.2d
+	VMOVQ $0x3ec71ddf7da9c034, $0x3ec71ddf7da9c034, V22
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	VMOVQ $0x3efa01a01904e91f, $0x3efa01a01904e91f, V19
+	WORD $0x4e75ced3 // fmla v19.2d, v22.2d, v21.2d
+	VMOVQ $0x3f2a01a01b012d76, $0x3f2a01a01b012d76, V22
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	VMOVQ $0x3f56c16c16c1a3da, $0x3f56c16c16c1a3da, V19
+	WORD $0x4e75ced3 // fmla v19.2d, v22.2d, v21.2d
+	VMOVQ $0x3f8111111110f63f, $0x3f8111111110f63f, V22
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	VMOVQ $0x3fa555555555554e, $0x3fa555555555554e, V19
+	WORD $0x4e75ced3 // fmla v19.2d, v22.2d, v21.2d
+	VMOVQ $0x3fc5555555555559, $0x3fc5555555555559, V22
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V19
+	WORD $0x4e75ced3 // fmla v19.2d, v22.2d, v21.2d
+	WORD $0x6e75deb6 // fmul v22.2d, v21.2d, v21.2d
+	WORD $0x6e76de73 // fmul v19.2d, v19.2d, v22.2d
+	WORD $0x4e69d6b6 // fadd v22.2d, v21.2d, v9.2d
+	WORD $0x4e73d6d6 // fadd v22.2d, v22.2d, v19.2d
+	WORD $0x4e72ced3 // fmla v19.2d, v22.2d, v18.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	WORD $0x6f7f0692 // ushr v18.2d, v20.2d, #1
+	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
+	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
+	WORD $0x4ee98694 // add v20.2d, v20.2d, v9.2d
+	WORD $0x6ef28694 // sub v20.2d, v20.2d, v18.2d
+	WORD $0x4e74ce74 // fmla v20.2d, v19.2d, v20.2d
+	WORD $0x4ee98652 // add v18.2d, v18.2d, v9.2d
+	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
+	WORD $0x4e6189f2 // frintn v18.2d, v15.2d
+	WORD $0x4e72e5f2 // fcmeq v18.2d, v15.2d, v18.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V19
+	WORD $0x6e73ddef // fmul v15.2d, v15.2d, v19.2d
+	WORD $0x4e6189f3 // frintn v19.2d, v15.2d
+	WORD $0x4e73e5ef // fcmeq v15.2d, v15.2d, v19.2d
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x4e2f1e4f // and v15.16b, v18.16b, v15.16b
+	VMOVI $0, V19.B16
+	WORD $0x6eeee673 // fcmgt v19.2d, v19.2d, v14.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V21
+	WORD $0x6ef5e5d5 // fcmgt v21.2d, v14.2d, v21.2d
+	WORD $0x4e351e73 // and v19.16b, v19.16b, v21.16b
+	WORD $0x4e721e73 // bic v19.16b, v19.16b, v18.16b
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V18
+	WORD $0x6ef21e8e // bif v14.16b, v20.16b, v18.16b
+	WORD $0x6eaf1dd4 // bit v20.16b, v14.16b, v15.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V14
+	WORD $0x6eb31dd4 // bit v20.16b, v14.16b, v19.16b
+	WORD $0x6ef11e90 // bif v16.16b, v20.16b, v17.16b
+
+endif40:
+	B endif35
+
 // func sinFloat32NEON(a *Args)
 TEXT ·sinFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x4980000049800000, $0x4980000049800000, V0

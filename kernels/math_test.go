@@ -105,15 +105,17 @@ func TestPowAndAtan2HaveTheSpecialCasesOfIEEE(t *testing.T) {
 	}{"Pow": {(*kernels.Engine).Pow, math.Pow}, "Atan2": {(*kernels.Engine).Atan2, math.Atan2}}
 	onEveryISA(t, func(t *testing.T, k *kernels.Engine) {
 		for name, test := range tests {
-			x, out := vectorOf(strided.Float32, values...), strided.Auto(strided.Float32)
-			if err := test.op(k, out, x.Unsqueeze(1), x); err != nil {
-				t.Fatal(err)
-			}
 			want := stridedtest.Tabulate([]int{len(values), len(values)}, func(i []int) stridedtest.Value {
 				return stridedtest.Float(test.want(values[i[0]], values[i[1]]))
 			})
-			if err := stridedtest.Compare(out, want, stridedtest.Tolerance{ULPs: 2}); err != nil {
-				t.Errorf("%s: %v", name, err)
+			for _, dtype := range []strided.DType{strided.Float32, strided.Float64} {
+				x, out := vectorOf(dtype, values...), strided.Auto(dtype)
+				if err := test.op(k, out, x.Unsqueeze(1), x); err != nil {
+					t.Fatal(err)
+				}
+				if err := stridedtest.Compare(out, want, stridedtest.Tolerance{ULPs: 2}); err != nil {
+					t.Errorf("%s of %v: %v", name, dtype, err)
+				}
 			}
 		}
 	})

@@ -130,11 +130,14 @@ func (p expSplit) slope(ulps float64) vec.Value {
 func (p expSplit) growth(ulps float64) vec.Value { return p.slope(ulps).MulAdd(p.rest, 1) }
 
 // excess returns e**rest - 1 with a small relative error. The sign must be 1.
-func (p expSplit) excess() vec.Value {
+func (p expSplit) excess() vec.Value { return p.curvature(0.5).MulAdd(p.rest.Mul(p.rest), p.rest) }
+
+// curvature returns (excess - rest) / rest², closely enough to give the excess within some ulps.
+func (p expSplit) curvature(ulps float64) vec.Value {
 	goal := p.goal(func(r, grown fit.Number) (want, weight fit.Number) {
 		return grown.Sub(1).Sub(r).Div(r.Mul(r)), r.Mul(r).Div(grown.Sub(1))
 	})
-	return p.rest.Horner(p.polynomial("expm1", 0.5, goal)...).MulAdd(p.rest.Mul(p.rest), p.rest)
+	return p.rest.Horner(p.polynomial("expm1", ulps, goal)...)
 }
 
 // root returns 2**(i/entries).

@@ -17,18 +17,29 @@ func log(x vec.Value) vec.Value {
 		small := p.rest.Horner(p.series(2, 0.5)...).MulAdd(p.rest.Mul(p.rest), p.low)
 		return small.Add(p.rest).Add(p.high)
 	}
-	// Without a large table: log(1+r) = 2*atanh(s), where s = r/(2+r) and so 2s = r - s*r.
-	const reach = 0.0295 // of s*s
+	p := reduceAtanh(x)
+	shortfall := p.series(0.1).NegMulAdd(p.square, p.r) // 2s is r - s*r, whose larger term is exact
+	return p.exponent.MulAdd(math.Ln2, p.s.NegMulAdd(shortfall, p.r))
+}
+
+// An atanhSplit serves where there is no table. It holds log(x) as exponent*ln 2 + log(1+r),
+// where log(1+r) = 2*atanh(s) = 2s + s*square*series.
+type atanhSplit struct{ exponent, r, s, square vec.Value }
+
+func reduceAtanh(x vec.Value) atanhSplit {
+	mantissa, exponent := decompose(x, math.Sqrt2/2)
+	r := mantissa.Sub(1)
+	s := r.Div(mantissa.Add(1))
+	return atanhSplit{exponent, r, s, s.Mul(s)}
+}
+
+func (p atanhSplit) series(ulps float64) vec.Value {
+	const reach = 0.0295 // of square
 	goal := fit.Goal{High: reach, At: func(square fit.Number) (want, weight fit.Number) {
 		s := square.Sqrt()
 		return fit.Atanh(s).Div(s).Sub(1).Mul(2).Div(square), square.Div(2)
 	}}
-	mantissa, exponent := decompose(x, math.Sqrt2/2)
-	r := mantissa.Sub(1)
-	s := r.Div(mantissa.Add(1))
-	square := s.Mul(s)
-	shortfall := square.Horner(formatOf(x).polynomial("atanh", 0.1, goal)...).NegMulAdd(square, r)
-	return exponent.MulAdd(math.Ln2, s.NegMulAdd(shortfall, r))
+	return p.square.Horner(formatOf(p.s).polynomial("atanh", ulps, goal)...)
 }
 
 // log1p returns log(1 + x). It adds back what rounding the sum lost.

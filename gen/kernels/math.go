@@ -13,7 +13,7 @@ func mathFiles() []output.File {
 			unary("Log", log, floats),
 			unary("Log1p", log1p, floats),
 			unary("Rsqrt", rsqrt, floats),
-			binary("Pow", pow, single),
+			binary("Pow", pow, floats),
 			unary("Sin", sin, single),
 			unary("Cos", cos, single),
 			binary("Atan2", atan2, single),

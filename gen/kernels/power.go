@@ -3,6 +3,7 @@ package kernels
 import (
 	"math"
 
+	"github.com/stridewise/stridewise/gen/fit"
 	"github.com/stridewise/stridewise/gen/machine"
 	"github.com/stridewise/stridewise/gen/vec"
 )
@@ -18,9 +19,10 @@ func rsqrt(x vec.Value) vec.Value {
 	return miss.MulAdd(estimate.Mul(0.5), estimate)
 }
 
-// pow returns x**y for float32s. Squares and cubes, which models are full of, are plain products.
+// pow returns x**y. Squares and cubes, which models are full of, are plain products.
 func pow(x, y vec.Value) vec.Value {
-	twoOrThree := func(y vec.Value) vec.Mask { return bitsOf(y).AndNot(1 << 22).Equal(formatOf(y).bits(2)) }
+	format := formatOf(x)
+	twoOrThree := func(y vec.Value) vec.Mask { return bitsOf(y).AndNot(format.bits(2) ^ format.bits(3)).Equal(format.bits(2)) }
 	return twoOrThree(y).Either(func(in ...vec.Value) vec.Value {
 		x, y := in[0], in[1]
 		product := x.Mul(x).Mul(y.Equal(3).Select(x, 1)).Var()
@@ -63,30 +65,53 @@ func awkwardPow(x, y, high, low vec.Value) vec.Value {
 	return undefined.Select(math.NaN(), odd.Select(withSignOf(x, magnitude), magnitude))
 }
 
-// longEntries returns the size of pow's tables. Fewer than 8 would leave too much to its polynomials.
-func longEntries(x vec.Value) int { return max(x.Func().TableSize(x.Type), 8) }
-
-// longLog returns log(x) as a sum of two, to about 31 bits.
-func longLog(x vec.Value) (high, low vec.Value) {
-	const ulps = 1.0 / 256
-	p := reduceLog(x, longEntries(x))
-	lead, square := p.rest, p.rest.Mul(p.rest)
-	var small vec.Value
-	if p.entries >= finePieces {
-		small = p.rest.Horner(p.series(2, ulps)...).MulAdd(square, p.low)
-	} else { // the second term is too large to round
-		half := p.rest.Mul(0.5)
-		lead = half.NegMulAdd(p.rest, p.rest)
-		lost := half.NegMulAdd(p.rest, p.rest.Sub(lead))
-		small = p.rest.Horner(p.series(3, ulps)...).Mul(p.rest).MulAdd(square, p.low.Add(lost))
+// longEntries returns the size of pow's tables. In float32, fewer than 8 would leave too much to its polynomials.
+func longEntries(x vec.Value) int {
+	if x.Type == vec.F64 {
+		return x.Func().TableSize(x.Type)
 	}
-	high = p.high.Add(lead).Add(small)
-	return high, p.high.Sub(high).Add(lead).Add(small)
+	return max(x.Func().TableSize(x.Type), 8)
+}
+
+// longLog returns log(x) as a sum of two, with at least 6 more bits than one would have.
+func longLog(x vec.Value) (high, low vec.Value) {
+	exact, lead, small := logTerms(x)
+	high = exact.Add(lead).Add(small)
+	return high, exact.Sub(high).Add(lead).Add(small)
+}
+
+// logTerms returns log(x) as a sum of three, of which only the last is rounded.
+func logTerms(x vec.Value) (exact, lead, small vec.Value) {
+	const ulps = 1.0 / 256
+	if longEntries(x) == 1 {
+		p := reduceAtanh(x)
+		lead = p.s.Add(p.s)
+		// The quotient's remainder is exact, 2/(2+r) is 1-s, and the slope of atanh is about 1+s*s.
+		lost := p.s.NegMulAdd(p.r, p.r.Sub(lead)).Mul(p.s.Horner(1, -1, 1, -1))
+		ln2 := fit.Ln2().Fixed(42) // short enough for exact multiples, and below ln 2, so that infinities add up
+		small = p.series(ulps).MulAdd(p.s.Mul(p.square), p.exponent.MulAdd(fit.Ln2().Sub(ln2).Float(), lost))
+		return p.exponent.Mul(ln2), lead, small
+	}
+	p := reduceLog(x, longEntries(x))
+	square := p.rest.Mul(p.rest)
+	if p.entries >= finePieces {
+		return p.high, p.rest, p.rest.Horner(p.series(2, ulps)...).MulAdd(square, p.low)
+	}
+	half := p.rest.Mul(0.5) // the second term is too large to round
+	lead = half.NegMulAdd(p.rest, p.rest)
+	lost := half.NegMulAdd(p.rest, p.rest.Sub(lead))
+	return p.high, lead, p.rest.Horner(p.series(3, ulps)...).Mul(p.rest).MulAdd(square, p.low.Add(lost))
 }
 
 // reduceLongExp splits e**(high + low). Its excess makes up for the rounding of
-// the table too, so that a power that a float32 can hold comes out exact.
+// the table too, so that a power that a float can hold comes out exact.
 func reduceLongExp(high, low vec.Value) (p expSplit, excess vec.Value) {
+	if longEntries(high) == 1 { // the rest is too large to round
+		p = reduceExp(high, 1, 1, 1)
+		low = p.steps.NegMulAdd(fit.Ln2().Parts(2, p.digits())[1], low)
+		tail := p.curvature(0.1).Mul(p.rest.Mul(p.rest))
+		return p, p.rest.Add(1).Add(tail).MulAdd(low, tail).Add(p.rest)
+	}
 	p = reduceExp(high, longEntries(high), 1, 2)
 	p.rest = p.rest.Add(low)
 	lost := p.lookup(func(i int) any { return p.root(i).Div(p.root(i).Round(p.digits())).Sub(1).Float() })

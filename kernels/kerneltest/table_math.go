@@ -56,7 +56,7 @@ func mathFunctions() []function {
 			Complex: func(x complex128) complex128 { return cmplx.Exp(-cmplx.Log(x) / 2) },
 		}},
 		{Op{
-			Name: "Pow", Summary: "aᵇ", Call: Call2((*kernels.Engine).Pow), DTypes: Numbers, Vector: upToFloat32,
+			Name: "Pow", Summary: "aᵇ", Call: Call2((*kernels.Engine).Pow), DTypes: Numbers, Vector: Floats,
 			Bound: Bound{ULPs: 4, ComplexULPs: 64}, Domain: powDomain,
 		}, Binary{Int: powInt, Uint: powUint, Float: pow, Complex: cmplx.Pow}},
 		{Op{

@@ -85,3 +85,17 @@ func checkRepeats(got, want tensor, times int) error {
 	}
 	return nil
 }
+
+// Scratch holds a panel of whole filters, however little memory the weights themselves take.
+func TestAFilterTooLargeToPackIsRefused(t *testing.T) {
+	k, out := kernels.Default(), strided.Auto(strided.Float32)
+	x := strided.New(strided.Float32).Expand(1, strided.MaxBytes/8, 1)
+	for _, err := range []error{
+		k.Conv(out, x, x, nil, nil, kernels.ConvOptions{}),
+		k.ConvTranspose(out, x, x.Transpose(0, 1), nil, kernels.ConvTransposeOptions{}),
+	} {
+		if !errors.Is(err, strided.ErrTooLarge) {
+			t.Errorf("got %v", err)
+		}
+	}
+}

@@ -57,30 +57,71 @@ func (c *elementwise) run(w *Worker, out *strided.Tensor, in []*strided.Tensor) 
 	s := &c.space
 	s.Reset(out)
 	s.Add(out)
-	bytes := out.DType().Size()
+	bytes, picos := out.DType().Size(), 0
 	for _, x := range in {
 		s.Add(x)
 		bytes += x.DType().Size()
 	}
-	s.Collapse()
-	s.Pad(1)
-	c.cut(w.Executor, s, &c.program)
-
-	parts, time := 1, 0
-	if c.perPart = c.tiles; c.tiles > 1 && w.Threads > 1 {
-		picos := 0
-		for _, step := range c.program.Steps {
-			picos += step.Op.picos(w.Executor, c.program.Compute)
-		}
-		time = nanos(c.Total, bytes, picos)
-		c.perPart = ceilDiv(c.tiles, min(c.tiles, max(time/(nanosPerThread/2), 1)))
-		parts = ceilDiv(c.tiles, c.perPart)
+	for i := range c.program.Steps {
+		picos += c.program.Steps[i].Op.picos(w.Executor, c.program.Compute)
 	}
-	w.Share(c, parts, time)
-	if w.Trace != nil {
-		w.Trace(c.plan(w, w.ThreadsFor(parts, time)))
+	s.Collapse()
+	if time := nanos(out.Len(), bytes, picos); !c.runWhole(w, time) {
+		c.runTiles(w, time)
 	}
 	s.Forget()
+}
+
+// runWhole makes one call of the loop, if the operands are rows that it takes as they
+// are and the work is brief, and reports whether so. That spares a pipeline's preparation.
+func (c *elementwise) runWhole(w *Worker, nanos int) bool {
+	const brief = 50_000
+	s, a, p := &c.space, &w.Args, &c.program
+	if s.Rank > 2 || nanos > brief || w.ThreadsFor(2, nanos) > 1 || len(p.Steps) != 1 {
+		return false
+	}
+	s.Pad(2)
+	step := &p.Steps[0]
+	loop := step.Op.VectorLoop(w.ISA, p.Compute)
+	if loop == nil || !step.takesInOrder(len(s.Operands)-1) || s.Size[1] > 1 && s.Size[0]*p.Compute.Size() < shortRun {
+		return false
+	}
+	for i := range s.Operands {
+		o := &s.Operands[i]
+		if o.DType != step.Op.DType(i, p.Compute) || o.Stride[0] != o.DType.Size() && o.Stride[0] != 0 {
+			return false
+		}
+		a.Ptr[i], a.Step[i], a.Stride[i] = o.Ptr, o.Stride[0], o.Stride[1]
+	}
+	if s.Size[1] > 4*repeatedRun/p.Compute.Size() && s.repeatsShortRun(p.Compute.Size()) {
+		return false
+	}
+	a.N, a.Rows, a.Stream = s.Size[0], s.Size[1], 0
+	Call(loop, a)
+	if w.Trace != nil {
+		access := make([]Access, len(s.Operands))
+		for i := range access {
+			if a.Step[i] == 0 && a.N > 1 {
+				access[i] = Splat
+			}
+		}
+		w.Trace(Plan{Op: p.Name, ISA: w.ISA, DType: p.Compute, Shape: c.shape(), Operands: access, Threads: 1})
+	}
+	return true
+}
+
+func (c *elementwise) runTiles(w *Worker, nanos int) {
+	c.space.Pad(1)
+	c.cut(w.Executor, &c.space, &c.program)
+	parts := 1
+	if c.perPart = c.tiles; w.ThreadsFor(c.tiles, nanos) > 1 {
+		c.perPart = ceilDiv(c.tiles, min(c.tiles, nanos/(nanosPerThread/2)))
+		parts = ceilDiv(c.tiles, c.perPart)
+	}
+	w.Share(c, parts, nanos)
+	if w.Trace != nil {
+		w.Trace(c.plan(w, w.ThreadsFor(parts, nanos)))
+	}
 }
 
 // Work compiles the program anew on each thread, which so gets scratch of its own.
@@ -147,16 +188,23 @@ func (c *elementwise) move(p *Pipeline, d, from, to int) (moved operandSet) {
 
 func (c *elementwise) plan(w *Worker, threads int) Plan {
 	plan := Plan{
-		Op: c.program.Name, ISA: w.pipeline.isa, DType: c.program.Compute, Threads: threads,
+		Op: c.program.Name, ISA: w.pipeline.isa, DType: c.program.Compute, Shape: c.shape(), Threads: threads,
 		Operands: slices.Clone(w.pipeline.access[:len(c.space.Operands)]),
 	}
-	for d, size := range slices.Backward(c.space.Size[:c.space.Rank]) {
-		if size > 1 || d == 0 {
-			plan.Shape, plan.Tile = append(plan.Shape, size), append(plan.Tile, c.extent(d))
-		}
-	}
-	if c.tiles == 1 {
-		plan.Tile = nil
+	if c.tiles > 1 {
+		plan.Tile = c.eachDim(c.extent)
 	}
 	return plan
+}
+
+func (c *elementwise) shape() []int { return c.eachDim(func(d int) int { return c.space.Size[d] }) }
+
+// eachDim lists a number for each dim that a Plan shows, the outermost first.
+func (c *elementwise) eachDim(number func(d int) int) (numbers []int) {
+	for d, size := range slices.Backward(c.space.Size[:c.space.Rank]) {
+		if size > 1 || d == 0 {
+			numbers = append(numbers, number(d))
+		}
+	}
+	return numbers
 }

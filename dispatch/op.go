@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"math"
+	"slices"
 
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch/scalar"
@@ -63,6 +64,11 @@ type Step struct {
 
 // OneStep returns the Step that applies op to a Program's inputs, in order.
 func OneStep(op *Op, inputs int) Step { return Step{op, inputs, [...]int{0, 1, 2}} }
+
+// takesInOrder reports whether the step's operands are just that many inputs, in order.
+func (s *Step) takesInOrder(inputs int) bool {
+	return s.Arity == inputs && slices.Equal(s.In[:s.Arity], []int{0, 1, 2}[:s.Arity])
+}
 
 // isOnePass reports whether one loop takes the operands in their own dtypes, those that are constant along the run aside.
 func (p *Program) isOnePass(isa ISA, operands []Operand) bool {

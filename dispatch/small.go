@@ -27,18 +27,15 @@ type small struct {
 	value  [asm.MaxOperands][16]byte // of Scalars
 }
 
-// applyDense runs an op whose operands are all one run, unless it is large enough for threads or for
-// streaming, and reports whether so. It spares the atomics of taking a Worker, a third of a small call.
+// applyDense runs an op if it is small and needs no scratch, and reports whether
+// so. It spares the atomics of taking a Worker, which are a third of such a call.
 func (e *Executor) applyDense(op *Op, compute strided.DType, out *strided.Tensor, in []*strided.Tensor) bool {
 	loop, n := op.VectorLoop(e.ISA, compute), out.Len()
-	if n == 0 || loop == nil || e.Trace != nil || !out.IsDense() || out.DType() != op.DType(0, compute) {
+	if n > smallRun || n == 0 || loop == nil || e.Trace != nil || !out.IsDense() || out.DType() != op.DType(0, compute) {
 		return false
 	}
-	if bytes := n * compute.Size(); n > smallRun && (bytes > e.Caches.L3/8 || e.ThreadsFor(2, nanos(n, 3*compute.Size(), op.picos(e, compute))) > 1) {
-		return false
-	}
-	a := asm.Args{Rows: 1}
-	a.Ptr[0], a.Step[0] = out.UnsafePointer(), out.DType().Size()
+	a := asm.Args{N: n, Rows: 1}
+	a.Ptr[0] = out.UnsafePointer()
 	var values [asm.MaxOperands - 1][16]byte // of Scalars
 	a.Ptr[0] = out.UnsafePointer()
 	for i, x := range in {
@@ -58,25 +55,11 @@ func (e *Executor) applyDense(op *Op, compute strided.DType, out *strided.Tensor
 			return false
 		}
 	}
-	for {
-		a.N = min(n, longTile)
-		callOnStack(loop, &a)
-		if n -= a.N; n == 0 {
-			return true
-		}
-		for slot := range 1 + len(in) {
-			a.Ptr[slot] = unsafe.Add(a.Ptr[slot], a.N*a.Step[slot])
-		}
-	}
-}
-
-// callOnStack is Call for arguments on the stack. No loop keeps them, but the compiler cannot see that through a func value.
-//
-//go:noinline
-func callOnStack(loop asm.Loop, a *asm.Args) {
+	// No loop keeps its argument, but the compiler cannot see that through a func value.
 	// The pointer is an integer only between these two lines, where the stack cannot move.
-	hidden := uintptr(unsafe.Pointer(a))
+	hidden := uintptr(unsafe.Pointer(&a))
 	loop(*(**asm.Args)(unsafe.Pointer(&hidden)))
+	return true
 }
 
 // applySmall runs an op, if the call is small. It reports whether it is.

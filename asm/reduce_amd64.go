@@ -456,8 +456,8 @@ var FoldScan = LineOp{
 	},
 }
 
-// FindEqual sets Result[0] to the first place in each line that is NaN or equals Shift, or else to the
-// largest value. Places are signed integers of an element's size.
+// FindEqual sets Result[0] to the first place in each line that equals Shift, or else to the largest value.
+// NaN equals NaN, and only a line whose Shift is NaN may hold one. Places are signed integers of an element's size.
 var FindEqual = LineOp{
 	AVX2: {
 		Float32: {

@@ -7032,11 +7032,23 @@ loop1:
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 	MOVQ    (AX), SI
+	CMPQ    SI, $+64
+	JLT     endif2
+	VMOVUPS (DX), Y3
+	VXORPS  Y3, Y2, Y3
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+28, DI
+	ADDQ    DI, DX
+	SARQ    $0x02, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+32
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Y7
 	VMOVUPS 32(DX), Y8
 	VMOVUPS 64(DX), Y9
@@ -7060,13 +7072,13 @@ loop2:
 	VORPS   Y14, Y10, Y6
 	ADDQ    $-32, SI
 	CMPQ    SI, $+32
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+8
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Y7
 	ADDQ    $+32, DX
 	VXORPS  Y7, Y2, Y7
@@ -7075,11 +7087,11 @@ loop5:
 	VORPS   Y8, Y7, Y3
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	VMOVQ        SI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
@@ -7094,7 +7106,7 @@ endif4:
 	VPCMPGTD     Y1, Y8, Y8
 	VBLENDVPS    Y8, Y7, Y3, Y3
 
-endif6:
+endif7:
 	VMINPS  Y3, Y4, Y7
 	VMINPS  Y4, Y3, Y4
 	VORPS   Y7, Y4, Y7
@@ -7578,11 +7590,23 @@ loop1:
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 	MOVQ    (AX), SI
+	CMPQ    SI, $+32
+	JLT     endif2
+	VMOVUPS (DX), Y3
+	VXORPS  Y3, Y2, Y3
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+24, DI
+	ADDQ    DI, DX
+	SARQ    $0x03, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+16
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Y7
 	VMOVUPS 32(DX), Y8
 	VMOVUPS 64(DX), Y9
@@ -7606,13 +7630,13 @@ loop2:
 	VORPS   Y14, Y10, Y6
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+4
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Y7
 	ADDQ    $+32, DX
 	VXORPS  Y7, Y2, Y7
@@ -7621,11 +7645,11 @@ loop5:
 	VORPS   Y8, Y7, Y3
 	ADDQ    $-4, SI
 	CMPQ    SI, $+4
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	VMOVQ        SI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
@@ -7640,7 +7664,7 @@ endif4:
 	VPCMPGTQ     Y1, Y8, Y8
 	VBLENDVPS    Y8, Y7, Y3, Y3
 
-endif6:
+endif7:
 	VMINPD  Y3, Y4, Y7
 	VMINPD  Y4, Y3, Y4
 	VORPS   Y7, Y4, Y7
@@ -7901,11 +7925,21 @@ loop1:
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
 	MOVQ    (AX), SI
+	CMPQ    SI, $+256
+	JLT     endif2
+	VMOVUPS (DX), Y4
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+31, DI
+	ADDQ    DI, DX
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+128
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Y8
 	VMOVUPS 32(DX), Y9
 	VMOVUPS 64(DX), Y10
@@ -7917,68 +7951,68 @@ loop2:
 	VPMAXUB Y7, Y11, Y7
 	ADDQ    $-128, SI
 	CMPQ    SI, $+128
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+32
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Y8
 	ADDQ    $+32, DX
 	VPMAXUB Y4, Y8, Y4
 	ADDQ    $-32, SI
 	CMPQ    SI, $+32
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ    SI, $+0
-	JLE     endif6
+	JLE     endif7
 	VXORPS  X8, X8, X8
 	MOVQ    SI, DI
 	ADDQ    DX, DI
 	TESTQ   $+1, SI
-	JEQ     piece7
+	JEQ     piece8
 	SUBQ    $+1, DI
 	VPSLLDQ $0x01, X8, X8
 	VPINSRB $0x00, (DI), X8, X8
 
-piece7:
+piece8:
 	TESTQ   $+2, SI
-	JEQ     piece8
+	JEQ     piece9
 	SUBQ    $+2, DI
 	VPSLLDQ $0x02, X8, X8
 	VPINSRW $0x00, (DI), X8, X8
 
-piece8:
+piece9:
 	TESTQ   $+4, SI
-	JEQ     piece9
+	JEQ     piece10
 	SUBQ    $+4, DI
 	VPSLLDQ $0x04, X8, X8
 	VPINSRD $0x00, (DI), X8, X8
 
-piece9:
+piece10:
 	TESTQ   $+8, SI
-	JEQ     piece10
+	JEQ     piece11
 	SUBQ    $+8, DI
 	VPSLLDQ $0x08, X8, X8
 	VPINSRQ $0x00, (DI), X8, X8
 
-piece10:
+piece11:
 	TESTQ       $+16, SI
-	JEQ         piece11
+	JEQ         piece12
 	SUBQ        $+16, DI
 	VMOVUPS     (DI), X9
 	VINSERTI128 $0x01, X8, Y9, Y8
 
-piece11:
+piece12:
 	VPMAXUB      Y4, Y8, Y8
 	VMOVQ        SI, X9
 	VPBROADCASTB X9, Y9
 	VPCMPGTB     Y1, Y9, Y9
 	VPBLENDVB    Y9, Y8, Y4, Y4
 
-endif6:
+endif7:
 	VPMAXUB Y4, Y5, Y4
 	VPMAXUB Y6, Y7, Y6
 	VPMAXUB Y4, Y6, Y4
@@ -8300,11 +8334,22 @@ loop1:
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	MOVQ    (AX), SI
+	CMPQ    SI, $+64
+	JLT     endif2
+	VMOVUPS (DX), Y2
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+28, DI
+	ADDQ    DI, DX
+	SARQ    $0x02, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+32
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Y6
 	VMOVUPS 32(DX), Y7
 	VMOVUPS 64(DX), Y8
@@ -8316,23 +8361,23 @@ loop2:
 	VPMAXSD Y5, Y9, Y5
 	ADDQ    $-32, SI
 	CMPQ    SI, $+32
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+8
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Y6
 	ADDQ    $+32, DX
 	VPMAXSD Y2, Y6, Y2
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
@@ -8344,7 +8389,7 @@ endif4:
 	VPCMPGTD     Y1, Y6, Y6
 	VBLENDVPS    Y6, Y7, Y2, Y2
 
-endif6:
+endif7:
 	VPMAXSD Y2, Y3, Y2
 	VPMAXSD Y4, Y5, Y4
 	VPMAXSD Y2, Y4, Y2
@@ -8557,11 +8602,22 @@ loop1:
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	MOVQ    (AX), SI
+	CMPQ    SI, $+32
+	JLT     endif2
+	VMOVUPS (DX), Y2
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+24, DI
+	ADDQ    DI, DX
+	SARQ    $0x03, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+16
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS   (DX), Y6
 	VMOVUPS   32(DX), Y7
 	VMOVUPS   64(DX), Y8
@@ -8577,24 +8633,24 @@ loop2:
 	VBLENDVPS Y13, Y9, Y5, Y5
 	ADDQ      $-16, SI
 	CMPQ      SI, $+16
-	JGE       loop2
+	JGE       loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+4
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS   (DX), Y6
 	ADDQ      $+32, DX
 	VPCMPGTQ  Y2, Y6, Y7
 	VBLENDVPS Y7, Y6, Y2, Y2
 	ADDQ      $-4, SI
 	CMPQ      SI, $+4
-	JGE       loop5
+	JGE       loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
@@ -8607,7 +8663,7 @@ endif4:
 	VPCMPGTQ     Y1, Y7, Y7
 	VBLENDVPS    Y7, Y6, Y2, Y2
 
-endif6:
+endif7:
 	VPCMPGTQ  Y2, Y3, Y6
 	VBLENDVPS Y6, Y3, Y2, Y6
 	VPCMPGTQ  Y4, Y5, Y2
@@ -8830,11 +8886,22 @@ loop1:
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 	MOVQ    (AX), SI
+	CMPQ    SI, $+32
+	JLT     endif2
+	VMOVUPS (DX), Y3
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+24, DI
+	ADDQ    DI, DX
+	SARQ    $0x03, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+16
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS   (DX), Y7
 	VMOVUPS   32(DX), Y8
 	VMOVUPS   64(DX), Y9
@@ -8858,13 +8925,13 @@ loop2:
 	VBLENDVPS Y14, Y10, Y6, Y6
 	ADDQ      $-16, SI
 	CMPQ      SI, $+16
-	JGE       loop2
+	JGE       loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+4
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS   (DX), Y7
 	ADDQ      $+32, DX
 	VXORPS    Y3, Y2, Y8
@@ -8873,11 +8940,11 @@ loop5:
 	VBLENDVPS Y8, Y7, Y3, Y3
 	ADDQ      $-4, SI
 	CMPQ      SI, $+4
-	JGE       loop5
+	JGE       loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	VMOVQ        SI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
@@ -8892,7 +8959,7 @@ endif4:
 	VPCMPGTQ     Y1, Y8, Y8
 	VBLENDVPS    Y8, Y7, Y3, Y3
 
-endif6:
+endif7:
 	VXORPS    Y3, Y2, Y7
 	VXORPS    Y4, Y2, Y8
 	VPCMPGTQ  Y7, Y8, Y7
@@ -9138,11 +9205,23 @@ loop1:
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
 	MOVQ    (AX), SI
+	CMPQ    SI, $+128
+	JLT     endif2
+	VMOVUPS (DX), Z3
+	VXORPS  Z3, Z2, Z3
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+60, DI
+	ADDQ    DI, DX
+	SARQ    $0x02, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+64
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Z7
 	VMOVUPS 64(DX), Z8
 	VMOVUPS 128(DX), Z9
@@ -9166,13 +9245,13 @@ loop2:
 	VORPS   Z14, Z10, Z6
 	ADDQ    $-64, SI
 	CMPQ    SI, $+64
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+16
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z7
 	ADDQ    $+64, DX
 	VXORPS  Z7, Z2, Z7
@@ -9181,11 +9260,11 @@ loop5:
 	VORPS   Z8, Z7, Z3
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
@@ -9199,7 +9278,7 @@ endif4:
 	VPCMPD       $0x01, Z7, Z1, K1
 	VPBLENDMD    Z8, Z3, K1, Z3
 
-endif6:
+endif7:
 	VMINPS     Z3, Z4, Z7
 	VMINPS     Z4, Z3, Z4
 	VORPS      Z7, Z4, Z7
@@ -9683,11 +9762,23 @@ loop1:
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
 	MOVQ    (AX), SI
+	CMPQ    SI, $+64
+	JLT     endif2
+	VMOVUPS (DX), Z3
+	VXORPS  Z3, Z2, Z3
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+56, DI
+	ADDQ    DI, DX
+	SARQ    $0x03, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+32
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Z7
 	VMOVUPS 64(DX), Z8
 	VMOVUPS 128(DX), Z9
@@ -9711,13 +9802,13 @@ loop2:
 	VORPS   Z14, Z10, Z6
 	ADDQ    $-32, SI
 	CMPQ    SI, $+32
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+8
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z7
 	ADDQ    $+64, DX
 	VXORPS  Z7, Z2, Z7
@@ -9726,11 +9817,11 @@ loop5:
 	VORPS   Z8, Z7, Z3
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
@@ -9744,7 +9835,7 @@ endif4:
 	VPCMPQ       $0x01, Z7, Z1, K1
 	VPBLENDMQ    Z8, Z3, K1, Z3
 
-endif6:
+endif7:
 	VMINPD     Z3, Z4, Z7
 	VMINPD     Z4, Z3, Z4
 	VORPS      Z7, Z4, Z7
@@ -10002,11 +10093,21 @@ loop1:
 	VMOVAPS Z0, Z6
 	VMOVAPS Z0, Z7
 	MOVQ    (AX), SI
+	CMPQ    SI, $+512
+	JLT     endif2
+	VMOVUPS (DX), Z4
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+63, DI
+	ADDQ    DI, DX
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+256
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Z8
 	VMOVUPS 64(DX), Z9
 	VMOVUPS 128(DX), Z10
@@ -10018,23 +10119,23 @@ loop2:
 	VPMAXUB Z7, Z11, Z7
 	ADDQ    $-256, SI
 	CMPQ    SI, $+256
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+64
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z8
 	ADDQ    $+64, DX
 	VPMAXUB Z4, Z8, Z4
 	ADDQ    $-64, SI
 	CMPQ    SI, $+64
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
@@ -10045,7 +10146,7 @@ endif4:
 	VPCMPB       $0x01, Z9, Z1, K1
 	VPBLENDMB    Z8, Z4, K1, Z4
 
-endif6:
+endif7:
 	VPMAXUB    Z4, Z5, Z4
 	VPMAXUB    Z6, Z7, Z6
 	VPMAXUB    Z4, Z6, Z4
@@ -10264,11 +10365,22 @@ loop1:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	MOVQ    (AX), SI
+	CMPQ    SI, $+128
+	JLT     endif2
+	VMOVUPS (DX), Z2
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+60, DI
+	ADDQ    DI, DX
+	SARQ    $0x02, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+64
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 	VMOVUPS 128(DX), Z8
@@ -10280,23 +10392,23 @@ loop2:
 	VPMAXSD Z5, Z9, Z5
 	ADDQ    $-64, SI
 	CMPQ    SI, $+64
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+16
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z6
 	ADDQ    $+64, DX
 	VPMAXSD Z2, Z6, Z2
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
@@ -10307,7 +10419,7 @@ endif4:
 	VPCMPD       $0x01, Z7, Z1, K1
 	VPBLENDMD    Z6, Z2, K1, Z2
 
-endif6:
+endif7:
 	VPMAXSD    Z2, Z3, Z2
 	VPMAXSD    Z4, Z5, Z4
 	VPMAXSD    Z2, Z4, Z2
@@ -10521,11 +10633,22 @@ loop1:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	MOVQ    (AX), SI
+	CMPQ    SI, $+64
+	JLT     endif2
+	VMOVUPS (DX), Z2
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+56, DI
+	ADDQ    DI, DX
+	SARQ    $0x03, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+32
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 	VMOVUPS 128(DX), Z8
@@ -10537,23 +10660,23 @@ loop2:
 	VPMAXSQ Z5, Z9, Z5
 	ADDQ    $-32, SI
 	CMPQ    SI, $+32
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+8
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z6
 	ADDQ    $+64, DX
 	VPMAXSQ Z2, Z6, Z2
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
@@ -10564,7 +10687,7 @@ endif4:
 	VPCMPQ       $0x01, Z7, Z1, K1
 	VPBLENDMQ    Z6, Z2, K1, Z2
 
-endif6:
+endif7:
 	VPMAXSQ    Z2, Z3, Z2
 	VPMAXSQ    Z4, Z5, Z4
 	VPMAXSQ    Z2, Z4, Z2
@@ -10776,11 +10899,22 @@ loop1:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	MOVQ    (AX), SI
+	CMPQ    SI, $+64
+	JLT     endif2
+	VMOVUPS (DX), Z2
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+56, DI
+	ADDQ    DI, DX
+	SARQ    $0x03, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+32
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 	VMOVUPS 128(DX), Z8
@@ -10792,23 +10926,23 @@ loop2:
 	VPMAXUQ Z5, Z9, Z5
 	ADDQ    $-32, SI
 	CMPQ    SI, $+32
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+8
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z6
 	ADDQ    $+64, DX
 	VPMAXUQ Z2, Z6, Z2
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
@@ -10819,7 +10953,7 @@ endif4:
 	VPCMPQ       $0x01, Z7, Z1, K1
 	VPBLENDMQ    Z6, Z2, K1, Z2
 
-endif6:
+endif7:
 	VPMAXUQ    Z2, Z3, Z2
 	VPMAXUQ    Z4, Z5, Z4
 	VPMAXUQ    Z2, Z4, Z2
@@ -11031,11 +11165,22 @@ loop1:
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	MOVQ    (AX), SI
+	CMPQ    SI, $+64
+	JLT     endif2
+	VMOVUPS (DX), Y2
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+28, DI
+	ADDQ    DI, DX
+	SARQ    $0x02, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+32
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Y6
 	VMOVUPS 32(DX), Y7
 	VMOVUPS 64(DX), Y8
@@ -11055,13 +11200,13 @@ loop2:
 	VORPS   Y13, Y9, Y5
 	ADDQ    $-32, SI
 	CMPQ    SI, $+32
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+8
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Y6
 	ADDQ    $+32, DX
 	VMINPS  Y2, Y6, Y7
@@ -11069,11 +11214,11 @@ loop5:
 	VORPS   Y7, Y6, Y2
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
@@ -11087,7 +11232,7 @@ endif4:
 	VPCMPGTD     Y1, Y7, Y7
 	VBLENDVPS    Y7, Y6, Y2, Y2
 
-endif6:
+endif7:
 	VMINPS  Y2, Y3, Y6
 	VMINPS  Y3, Y2, Y3
 	VORPS   Y6, Y3, Y6
@@ -11528,11 +11673,22 @@ loop1:
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	MOVQ    (AX), SI
+	CMPQ    SI, $+32
+	JLT     endif2
+	VMOVUPS (DX), Y2
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+24, DI
+	ADDQ    DI, DX
+	SARQ    $0x03, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+16
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Y6
 	VMOVUPS 32(DX), Y7
 	VMOVUPS 64(DX), Y8
@@ -11552,13 +11708,13 @@ loop2:
 	VORPS   Y13, Y9, Y5
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+4
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Y6
 	ADDQ    $+32, DX
 	VMINPD  Y2, Y6, Y7
@@ -11566,11 +11722,11 @@ loop5:
 	VORPS   Y7, Y6, Y2
 	ADDQ    $-4, SI
 	CMPQ    SI, $+4
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
@@ -11584,7 +11740,7 @@ endif4:
 	VPCMPGTQ     Y1, Y7, Y7
 	VBLENDVPS    Y7, Y6, Y2, Y2
 
-endif6:
+endif7:
 	VMINPD  Y2, Y3, Y6
 	VMINPD  Y3, Y2, Y3
 	VORPS   Y6, Y3, Y6
@@ -11819,11 +11975,21 @@ loop1:
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
 	MOVQ    (AX), SI
+	CMPQ    SI, $+256
+	JLT     endif2
+	VMOVUPS (DX), Y4
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+31, DI
+	ADDQ    DI, DX
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+128
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Y8
 	VMOVUPS 32(DX), Y9
 	VMOVUPS 64(DX), Y10
@@ -11835,68 +12001,68 @@ loop2:
 	VPMINUB Y7, Y11, Y7
 	ADDQ    $-128, SI
 	CMPQ    SI, $+128
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+32
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Y8
 	ADDQ    $+32, DX
 	VPMINUB Y4, Y8, Y4
 	ADDQ    $-32, SI
 	CMPQ    SI, $+32
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ    SI, $+0
-	JLE     endif6
+	JLE     endif7
 	VXORPS  X8, X8, X8
 	MOVQ    SI, DI
 	ADDQ    DX, DI
 	TESTQ   $+1, SI
-	JEQ     piece7
+	JEQ     piece8
 	SUBQ    $+1, DI
 	VPSLLDQ $0x01, X8, X8
 	VPINSRB $0x00, (DI), X8, X8
 
-piece7:
+piece8:
 	TESTQ   $+2, SI
-	JEQ     piece8
+	JEQ     piece9
 	SUBQ    $+2, DI
 	VPSLLDQ $0x02, X8, X8
 	VPINSRW $0x00, (DI), X8, X8
 
-piece8:
+piece9:
 	TESTQ   $+4, SI
-	JEQ     piece9
+	JEQ     piece10
 	SUBQ    $+4, DI
 	VPSLLDQ $0x04, X8, X8
 	VPINSRD $0x00, (DI), X8, X8
 
-piece9:
+piece10:
 	TESTQ   $+8, SI
-	JEQ     piece10
+	JEQ     piece11
 	SUBQ    $+8, DI
 	VPSLLDQ $0x08, X8, X8
 	VPINSRQ $0x00, (DI), X8, X8
 
-piece10:
+piece11:
 	TESTQ       $+16, SI
-	JEQ         piece11
+	JEQ         piece12
 	SUBQ        $+16, DI
 	VMOVUPS     (DI), X9
 	VINSERTI128 $0x01, X8, Y9, Y8
 
-piece11:
+piece12:
 	VPMINUB      Y4, Y8, Y8
 	VMOVQ        SI, X9
 	VPBROADCASTB X9, Y9
 	VPCMPGTB     Y1, Y9, Y9
 	VPBLENDVB    Y9, Y8, Y4, Y4
 
-endif6:
+endif7:
 	VPMINUB Y4, Y5, Y4
 	VPMINUB Y6, Y7, Y6
 	VPMINUB Y4, Y6, Y4
@@ -12207,11 +12373,22 @@ loop1:
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	MOVQ    (AX), SI
+	CMPQ    SI, $+64
+	JLT     endif2
+	VMOVUPS (DX), Y2
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+28, DI
+	ADDQ    DI, DX
+	SARQ    $0x02, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+32
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Y6
 	VMOVUPS 32(DX), Y7
 	VMOVUPS 64(DX), Y8
@@ -12223,23 +12400,23 @@ loop2:
 	VPMINSD Y5, Y9, Y5
 	ADDQ    $-32, SI
 	CMPQ    SI, $+32
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+8
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Y6
 	ADDQ    $+32, DX
 	VPMINSD Y2, Y6, Y2
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
@@ -12251,7 +12428,7 @@ endif4:
 	VPCMPGTD     Y1, Y6, Y6
 	VBLENDVPS    Y6, Y7, Y2, Y2
 
-endif6:
+endif7:
 	VPMINSD Y2, Y3, Y2
 	VPMINSD Y4, Y5, Y4
 	VPMINSD Y2, Y4, Y2
@@ -12467,11 +12644,22 @@ loop1:
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	MOVQ    (AX), SI
+	CMPQ    SI, $+32
+	JLT     endif2
+	VMOVUPS (DX), Y2
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+24, DI
+	ADDQ    DI, DX
+	SARQ    $0x03, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+16
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS   (DX), Y6
 	VMOVUPS   32(DX), Y7
 	VMOVUPS   64(DX), Y8
@@ -12487,24 +12675,24 @@ loop2:
 	VBLENDVPS Y13, Y9, Y5, Y5
 	ADDQ      $-16, SI
 	CMPQ      SI, $+16
-	JGE       loop2
+	JGE       loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+4
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS   (DX), Y6
 	ADDQ      $+32, DX
 	VPCMPGTQ  Y6, Y2, Y7
 	VBLENDVPS Y7, Y6, Y2, Y2
 	ADDQ      $-4, SI
 	CMPQ      SI, $+4
-	JGE       loop5
+	JGE       loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
@@ -12517,7 +12705,7 @@ endif4:
 	VPCMPGTQ     Y1, Y7, Y7
 	VBLENDVPS    Y7, Y6, Y2, Y2
 
-endif6:
+endif7:
 	VPCMPGTQ  Y3, Y2, Y6
 	VBLENDVPS Y6, Y3, Y2, Y6
 	VPCMPGTQ  Y5, Y4, Y2
@@ -12743,11 +12931,22 @@ loop1:
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 	MOVQ    (AX), SI
+	CMPQ    SI, $+32
+	JLT     endif2
+	VMOVUPS (DX), Y3
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+24, DI
+	ADDQ    DI, DX
+	SARQ    $0x03, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+16
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS   (DX), Y7
 	VMOVUPS   32(DX), Y8
 	VMOVUPS   64(DX), Y9
@@ -12771,13 +12970,13 @@ loop2:
 	VBLENDVPS Y14, Y10, Y6, Y6
 	ADDQ      $-16, SI
 	CMPQ      SI, $+16
-	JGE       loop2
+	JGE       loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+4
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS   (DX), Y7
 	ADDQ      $+32, DX
 	VXORPS    Y7, Y2, Y8
@@ -12786,11 +12985,11 @@ loop5:
 	VBLENDVPS Y8, Y7, Y3, Y3
 	ADDQ      $-4, SI
 	CMPQ      SI, $+4
-	JGE       loop5
+	JGE       loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	VMOVQ        SI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
@@ -12805,7 +13004,7 @@ endif4:
 	VPCMPGTQ     Y1, Y8, Y8
 	VBLENDVPS    Y8, Y7, Y3, Y3
 
-endif6:
+endif7:
 	VXORPS    Y4, Y2, Y7
 	VXORPS    Y3, Y2, Y8
 	VPCMPGTQ  Y7, Y8, Y7
@@ -13053,11 +13252,22 @@ loop1:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	MOVQ    (AX), SI
+	CMPQ    SI, $+128
+	JLT     endif2
+	VMOVUPS (DX), Z2
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+60, DI
+	ADDQ    DI, DX
+	SARQ    $0x02, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+64
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 	VMOVUPS 128(DX), Z8
@@ -13077,13 +13287,13 @@ loop2:
 	VORPS   Z13, Z9, Z5
 	ADDQ    $-64, SI
 	CMPQ    SI, $+64
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+16
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z6
 	ADDQ    $+64, DX
 	VMINPS  Z2, Z6, Z7
@@ -13091,11 +13301,11 @@ loop5:
 	VORPS   Z7, Z6, Z2
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
@@ -13108,7 +13318,7 @@ endif4:
 	VPCMPD       $0x01, Z6, Z1, K1
 	VPBLENDMD    Z7, Z2, K1, Z2
 
-endif6:
+endif7:
 	VMINPS     Z2, Z3, Z6
 	VMINPS     Z3, Z2, Z3
 	VORPS      Z6, Z3, Z6
@@ -13555,11 +13765,22 @@ loop1:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	MOVQ    (AX), SI
+	CMPQ    SI, $+64
+	JLT     endif2
+	VMOVUPS (DX), Z2
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+56, DI
+	ADDQ    DI, DX
+	SARQ    $0x03, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+32
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 	VMOVUPS 128(DX), Z8
@@ -13579,13 +13800,13 @@ loop2:
 	VORPS   Z13, Z9, Z5
 	ADDQ    $-32, SI
 	CMPQ    SI, $+32
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+8
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z6
 	ADDQ    $+64, DX
 	VMINPD  Z2, Z6, Z7
@@ -13593,11 +13814,11 @@ loop5:
 	VORPS   Z7, Z6, Z2
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
@@ -13610,7 +13831,7 @@ endif4:
 	VPCMPQ       $0x01, Z6, Z1, K1
 	VPBLENDMQ    Z7, Z2, K1, Z2
 
-endif6:
+endif7:
 	VMINPD     Z2, Z3, Z6
 	VMINPD     Z3, Z2, Z3
 	VORPS      Z6, Z3, Z6
@@ -13848,11 +14069,21 @@ loop1:
 	VMOVAPS Z0, Z6
 	VMOVAPS Z0, Z7
 	MOVQ    (AX), SI
+	CMPQ    SI, $+512
+	JLT     endif2
+	VMOVUPS (DX), Z4
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+63, DI
+	ADDQ    DI, DX
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+256
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Z8
 	VMOVUPS 64(DX), Z9
 	VMOVUPS 128(DX), Z10
@@ -13864,23 +14095,23 @@ loop2:
 	VPMINUB Z7, Z11, Z7
 	ADDQ    $-256, SI
 	CMPQ    SI, $+256
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+64
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z8
 	ADDQ    $+64, DX
 	VPMINUB Z4, Z8, Z4
 	ADDQ    $-64, SI
 	CMPQ    SI, $+64
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
@@ -13891,7 +14122,7 @@ endif4:
 	VPCMPB       $0x01, Z9, Z1, K1
 	VPBLENDMB    Z8, Z4, K1, Z4
 
-endif6:
+endif7:
 	VPMINUB    Z4, Z5, Z4
 	VPMINUB    Z6, Z7, Z6
 	VPMINUB    Z4, Z6, Z4
@@ -14100,11 +14331,22 @@ loop1:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	MOVQ    (AX), SI
+	CMPQ    SI, $+128
+	JLT     endif2
+	VMOVUPS (DX), Z2
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+60, DI
+	ADDQ    DI, DX
+	SARQ    $0x02, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+64
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 	VMOVUPS 128(DX), Z8
@@ -14116,23 +14358,23 @@ loop2:
 	VPMINSD Z5, Z9, Z5
 	ADDQ    $-64, SI
 	CMPQ    SI, $+64
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+16
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z6
 	ADDQ    $+64, DX
 	VPMINSD Z2, Z6, Z2
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
@@ -14143,7 +14385,7 @@ endif4:
 	VPCMPD       $0x01, Z7, Z1, K1
 	VPBLENDMD    Z6, Z2, K1, Z2
 
-endif6:
+endif7:
 	VPMINSD    Z2, Z3, Z2
 	VPMINSD    Z4, Z5, Z4
 	VPMINSD    Z2, Z4, Z2
@@ -14357,11 +14599,22 @@ loop1:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	MOVQ    (AX), SI
+	CMPQ    SI, $+64
+	JLT     endif2
+	VMOVUPS (DX), Z2
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+56, DI
+	ADDQ    DI, DX
+	SARQ    $0x03, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+32
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 	VMOVUPS 128(DX), Z8
@@ -14373,23 +14626,23 @@ loop2:
 	VPMINSQ Z5, Z9, Z5
 	ADDQ    $-32, SI
 	CMPQ    SI, $+32
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+8
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z6
 	ADDQ    $+64, DX
 	VPMINSQ Z2, Z6, Z2
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
@@ -14400,7 +14653,7 @@ endif4:
 	VPCMPQ       $0x01, Z7, Z1, K1
 	VPBLENDMQ    Z6, Z2, K1, Z2
 
-endif6:
+endif7:
 	VPMINSQ    Z2, Z3, Z2
 	VPMINSQ    Z4, Z5, Z4
 	VPMINSQ    Z2, Z4, Z2
@@ -14612,11 +14865,22 @@ loop1:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	MOVQ    (AX), SI
+	CMPQ    SI, $+64
+	JLT     endif2
+	VMOVUPS (DX), Z2
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+56, DI
+	ADDQ    DI, DX
+	SARQ    $0x03, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+32
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 	VMOVUPS 128(DX), Z8
@@ -14628,23 +14892,23 @@ loop2:
 	VPMINUQ Z5, Z9, Z5
 	ADDQ    $-32, SI
 	CMPQ    SI, $+32
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+8
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z6
 	ADDQ    $+64, DX
 	VPMINUQ Z2, Z6, Z2
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
@@ -14655,7 +14919,7 @@ endif4:
 	VPCMPQ       $0x01, Z7, Z1, K1
 	VPBLENDMQ    Z6, Z2, K1, Z2
 
-endif6:
+endif7:
 	VPMINUQ    Z2, Z3, Z2
 	VPMINUQ    Z4, Z5, Z4
 	VPMINUQ    Z2, Z4, Z2
@@ -14867,11 +15131,22 @@ loop1:
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	MOVQ    (AX), SI
+	CMPQ    SI, $+64
+	JLT     endif2
+	VMOVUPS (DX), Y2
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+28, DI
+	ADDQ    DI, DX
+	SARQ    $0x02, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+32
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Y6
 	VMOVUPS 32(DX), Y7
 	VMOVUPS 64(DX), Y8
@@ -14883,23 +15158,23 @@ loop2:
 	VMAXPS  Y5, Y9, Y5
 	ADDQ    $-32, SI
 	CMPQ    SI, $+32
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+8
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Y6
 	ADDQ    $+32, DX
 	VMAXPS  Y2, Y6, Y2
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
@@ -14911,7 +15186,7 @@ endif4:
 	VPCMPGTD     Y1, Y6, Y6
 	VBLENDVPS    Y6, Y7, Y2, Y2
 
-endif6:
+endif7:
 	VMAXPS  Y2, Y3, Y2
 	VMAXPS  Y4, Y5, Y4
 	VMAXPS  Y2, Y4, Y2
@@ -15299,11 +15574,22 @@ loop1:
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	MOVQ    (AX), SI
+	CMPQ    SI, $+32
+	JLT     endif2
+	VMOVUPS (DX), Y2
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+24, DI
+	ADDQ    DI, DX
+	SARQ    $0x03, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+16
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Y6
 	VMOVUPS 32(DX), Y7
 	VMOVUPS 64(DX), Y8
@@ -15315,23 +15601,23 @@ loop2:
 	VMAXPD  Y5, Y9, Y5
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+4
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Y6
 	ADDQ    $+32, DX
 	VMAXPD  Y2, Y6, Y2
 	ADDQ    $-4, SI
 	CMPQ    SI, $+4
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
@@ -15343,7 +15629,7 @@ endif4:
 	VPCMPGTQ     Y1, Y6, Y6
 	VBLENDVPS    Y6, Y7, Y2, Y2
 
-endif6:
+endif7:
 	VMAXPD  Y2, Y3, Y2
 	VMAXPD  Y4, Y5, Y4
 	VMAXPD  Y2, Y4, Y2
@@ -15557,11 +15843,22 @@ loop1:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	MOVQ    (AX), SI
+	CMPQ    SI, $+128
+	JLT     endif2
+	VMOVUPS (DX), Z2
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+60, DI
+	ADDQ    DI, DX
+	SARQ    $0x02, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+64
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 	VMOVUPS 128(DX), Z8
@@ -15573,23 +15870,23 @@ loop2:
 	VMAXPS  Z5, Z9, Z5
 	ADDQ    $-64, SI
 	CMPQ    SI, $+64
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+16
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z6
 	ADDQ    $+64, DX
 	VMAXPS  Z2, Z6, Z2
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
@@ -15600,7 +15897,7 @@ endif4:
 	VPCMPD       $0x01, Z7, Z1, K1
 	VPBLENDMD    Z6, Z2, K1, Z2
 
-endif6:
+endif7:
 	VMAXPS     Z2, Z3, Z2
 	VMAXPS     Z4, Z5, Z4
 	VMAXPS     Z2, Z4, Z2
@@ -15987,11 +16284,22 @@ loop1:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	MOVQ    (AX), SI
+	CMPQ    SI, $+64
+	JLT     endif2
+	VMOVUPS (DX), Z2
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+56, DI
+	ADDQ    DI, DX
+	SARQ    $0x03, DI
+	SUBQ    DI, SI
+
+endif2:
 	CMPQ    SI, $+32
-	JLT     endif3
+	JLT     endif4
 	PCALIGN $0x40
 
-loop2:
+loop3:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 	VMOVUPS 128(DX), Z8
@@ -16003,23 +16311,23 @@ loop2:
 	VMAXPD  Z5, Z9, Z5
 	ADDQ    $-32, SI
 	CMPQ    SI, $+32
-	JGE     loop2
+	JGE     loop3
 
-endif3:
+endif4:
 	CMPQ SI, $+8
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z6
 	ADDQ    $+64, DX
 	VMAXPD  Z2, Z6, Z2
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ         SI, $+0
-	JLE          endif6
+	JLE          endif7
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
@@ -16030,7 +16338,7 @@ endif4:
 	VPCMPQ       $0x01, Z7, Z1, K1
 	VPBLENDMQ    Z6, Z2, K1, Z2
 
-endif6:
+endif7:
 	VMAXPD     Z2, Z3, Z2
 	VMAXPD     Z4, Z5, Z4
 	VMAXPD     Z2, Z4, Z2
@@ -31191,107 +31499,193 @@ TEXT ·findEqualRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Y0, Y3
+	MOVQ         64(AX), DX
+	VBROADCASTSS (DX)(BX*4), Y4
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
+	VCMPPS       $0x04, Y4, Y4, Y5
+	VPTEST       Y5, Y5
+	JEQ          endif3
 	MOVQ         (AX), SI
-	VMOVAPS      Y0, Y3
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y4
 	CMPQ         SI, $+32
-	JLT          endif3
+	JLT          endif5
 	PCALIGN      $0x40
 
-loop2:
+loop4:
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	VMOVUPS      64(DX), Y6
+	VMOVUPS      96(DX), Y7
+	ADDQ         $+128, DX
+	VCMPPS       $0x04, Y4, Y4, Y4
+	VCMPPS       $0x04, Y5, Y5, Y5
+	VCMPPS       $0x04, Y6, Y6, Y6
+	VCMPPS       $0x04, Y7, Y7, Y7
+	VORPS        Y4, Y5, Y8
+	VORPS        Y8, Y6, Y8
+	VORPS        Y8, Y7, Y8
+	VPTEST       Y8, Y8
+	JEQ          endif6
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X8
+	VPBROADCASTD X8, Y8
+	VPADDD       Y1, Y8, Y8
+	VPADDD       Y2, Y8, Y9
+	VPADDD       Y2, Y9, Y10
+	VPADDD       Y2, Y10, Y11
+	VBLENDVPS    Y4, Y8, Y0, Y4
+	VBLENDVPS    Y5, Y9, Y0, Y5
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VBLENDVPS    Y7, Y11, Y0, Y7
+	VPMINSD      Y3, Y4, Y3
+	VPMINSD      Y3, Y5, Y3
+	VPMINSD      Y3, Y6, Y3
+	VPMINSD      Y3, Y7, Y3
+	MOVQ         $+0, SI
+
+endif6:
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ SI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS      (DX), Y4
+	ADDQ         $+32, DX
+	VCMPPS       $0x04, Y4, Y4, Y4
+	VPTEST       Y4, Y4
+	JEQ          endif9
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VPADDD       Y1, Y5, Y5
+	VBLENDVPS    Y4, Y5, Y0, Y4
+	VPMINSD      Y3, Y4, Y3
+	MOVQ         $+0, SI
+
+endif9:
+	ADDQ $-8, SI
+	CMPQ SI, $+8
+	JGE  loop8
+
+endif7:
+	CMPQ         SI, $+0
+	JLE          endif10
+	VMOVQ        SI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (DX), Y5, Y5
+	VCMPPS       $0x04, Y5, Y5, Y5
+	VMOVQ        SI, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     Y1, Y4, Y4
+	VANDPS       Y5, Y4, Y5
+	VPTEST       Y5, Y5
+	JEQ          endif11
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Y4
+	VPADDD       Y1, Y4, Y4
+	VBLENDVPS    Y5, Y4, Y0, Y5
+	VPMINSD      Y3, Y5, Y3
+
+endif11:
+endif10:
+	JMP endif2
+
+endif3:
+	MOVQ    (AX), SI
+	CMPQ    SI, $+32
+	JLT     endif13
+	PCALIGN $0x40
+
+loop12:
 	VMOVUPS      (DX), Y5
 	VMOVUPS      32(DX), Y6
 	VMOVUPS      64(DX), Y7
 	VMOVUPS      96(DX), Y8
 	ADDQ         $+128, DX
-	VCMPPS       $0x00, Y4, Y5, Y9
-	VCMPPS       $0x00, Y4, Y6, Y10
-	VCMPPS       $0x00, Y4, Y7, Y11
-	VCMPPS       $0x00, Y4, Y8, Y12
-	VCMPPS       $0x04, Y5, Y5, Y5
-	VCMPPS       $0x04, Y6, Y6, Y6
-	VCMPPS       $0x04, Y7, Y7, Y7
-	VCMPPS       $0x04, Y8, Y8, Y8
-	VORPS        Y9, Y5, Y9
-	VORPS        Y10, Y6, Y10
-	VORPS        Y11, Y7, Y11
-	VORPS        Y12, Y8, Y12
-	VORPS        Y9, Y10, Y5
-	VORPS        Y5, Y11, Y5
-	VORPS        Y5, Y12, Y5
-	VPTEST       Y5, Y5
-	JEQ          endif4
+	VCMPPS       $0x00, Y4, Y5, Y5
+	VCMPPS       $0x00, Y4, Y6, Y6
+	VCMPPS       $0x00, Y4, Y7, Y7
+	VCMPPS       $0x00, Y4, Y8, Y8
+	VORPS        Y5, Y6, Y9
+	VORPS        Y9, Y7, Y9
+	VORPS        Y9, Y8, Y9
+	VPTEST       Y9, Y9
+	JEQ          endif14
 	MOVQ         (AX), DI
 	SUBQ         SI, DI
-	VMOVQ        DI, X5
-	VPBROADCASTD X5, Y5
-	VPADDD       Y1, Y5, Y5
-	VPADDD       Y2, Y5, Y6
-	VPADDD       Y2, Y6, Y7
-	VPADDD       Y2, Y7, Y8
-	VBLENDVPS    Y9, Y5, Y0, Y9
-	VBLENDVPS    Y10, Y6, Y0, Y10
-	VBLENDVPS    Y11, Y7, Y0, Y11
-	VBLENDVPS    Y12, Y8, Y0, Y12
-	VPMINSD      Y3, Y9, Y3
-	VPMINSD      Y3, Y10, Y3
-	VPMINSD      Y3, Y11, Y3
-	VPMINSD      Y3, Y12, Y3
+	VMOVQ        DI, X9
+	VPBROADCASTD X9, Y9
+	VPADDD       Y1, Y9, Y9
+	VPADDD       Y2, Y9, Y10
+	VPADDD       Y2, Y10, Y11
+	VPADDD       Y2, Y11, Y12
+	VBLENDVPS    Y5, Y9, Y0, Y5
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VBLENDVPS    Y7, Y11, Y0, Y7
+	VBLENDVPS    Y8, Y12, Y0, Y8
+	VPMINSD      Y3, Y5, Y3
+	VPMINSD      Y3, Y6, Y3
+	VPMINSD      Y3, Y7, Y3
+	VPMINSD      Y3, Y8, Y3
 	MOVQ         $+0, SI
 
-endif4:
+endif14:
 	ADDQ $-32, SI
 	CMPQ SI, $+32
-	JGE  loop2
+	JGE  loop12
 
-endif3:
+endif13:
 	CMPQ SI, $+8
-	JLT  endif5
+	JLT  endif15
 
-loop6:
+loop16:
 	VMOVUPS      (DX), Y5
 	ADDQ         $+32, DX
-	VCMPPS       $0x00, Y4, Y5, Y6
-	VCMPPS       $0x04, Y5, Y5, Y5
-	VORPS        Y6, Y5, Y6
-	VPTEST       Y6, Y6
-	JEQ          endif7
+	VCMPPS       $0x00, Y4, Y5, Y5
+	VPTEST       Y5, Y5
+	JEQ          endif17
 	MOVQ         (AX), DI
 	SUBQ         SI, DI
-	VMOVQ        DI, X5
-	VPBROADCASTD X5, Y5
-	VPADDD       Y1, Y5, Y5
-	VBLENDVPS    Y6, Y5, Y0, Y6
-	VPMINSD      Y3, Y6, Y3
+	VMOVQ        DI, X6
+	VPBROADCASTD X6, Y6
+	VPADDD       Y1, Y6, Y6
+	VBLENDVPS    Y5, Y6, Y0, Y5
+	VPMINSD      Y3, Y5, Y3
 	MOVQ         $+0, SI
 
-endif7:
+endif17:
 	ADDQ $-8, SI
 	CMPQ SI, $+8
-	JGE  loop6
+	JGE  loop16
 
-endif5:
+endif15:
 	CMPQ         SI, $+0
-	JLE          endif8
+	JLE          endif18
 	VMOVQ        SI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
 	VMASKMOVPS   (DX), Y6, Y6
 	VCMPPS       $0x00, Y4, Y6, Y4
-	VCMPPS       $0x04, Y6, Y6, Y6
-	VORPS        Y4, Y6, Y4
 	VMOVQ        SI, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y1, Y5, Y5
 	VANDPS       Y4, Y5, Y4
 	VPTEST       Y4, Y4
-	JEQ          endif9
+	JEQ          endif19
 	MOVQ         (AX), DX
 	SUBQ         SI, DX
 	VMOVQ        DX, X5
@@ -31300,8 +31694,9 @@ endif5:
 	VBLENDVPS    Y4, Y5, Y0, Y4
 	VPMINSD      Y3, Y4, Y3
 
-endif9:
-endif8:
+endif19:
+endif18:
+endif2:
 	VPERMPD $0x4e, Y3, Y4
 	VPMINSD Y3, Y4, Y3
 	VSHUFPS $0x4e, Y3, Y3, Y4
@@ -31659,112 +32054,204 @@ TEXT ·findEqualRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Y0, Y3
+	MOVQ         64(AX), DX
+	VPBROADCASTQ (DX)(BX*8), Y4
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
+	VCMPPD       $0x04, Y4, Y4, Y5
+	VPTEST       Y5, Y5
+	JEQ          endif3
 	MOVQ         (AX), SI
-	VMOVAPS      Y0, Y3
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Y4
 	CMPQ         SI, $+16
-	JLT          endif3
+	JLT          endif5
 	PCALIGN      $0x40
 
-loop2:
+loop4:
+	VMOVUPS      (DX), Y4
+	VMOVUPS      32(DX), Y5
+	VMOVUPS      64(DX), Y6
+	VMOVUPS      96(DX), Y7
+	ADDQ         $+128, DX
+	VCMPPD       $0x04, Y4, Y4, Y4
+	VCMPPD       $0x04, Y5, Y5, Y5
+	VCMPPD       $0x04, Y6, Y6, Y6
+	VCMPPD       $0x04, Y7, Y7, Y7
+	VORPS        Y4, Y5, Y8
+	VORPS        Y8, Y6, Y8
+	VORPS        Y8, Y7, Y8
+	VPTEST       Y8, Y8
+	JEQ          endif6
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X8
+	VPBROADCASTQ X8, Y8
+	VPADDQ       Y1, Y8, Y8
+	VPADDQ       Y2, Y8, Y9
+	VPADDQ       Y2, Y9, Y10
+	VPADDQ       Y2, Y10, Y11
+	VBLENDVPS    Y4, Y8, Y0, Y4
+	VBLENDVPS    Y5, Y9, Y0, Y5
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VBLENDVPS    Y7, Y11, Y0, Y7
+	VPCMPGTQ     Y4, Y3, Y8
+	VBLENDVPS    Y8, Y4, Y3, Y3
+	VPCMPGTQ     Y5, Y3, Y4
+	VBLENDVPS    Y4, Y5, Y3, Y3
+	VPCMPGTQ     Y6, Y3, Y4
+	VBLENDVPS    Y4, Y6, Y3, Y3
+	VPCMPGTQ     Y7, Y3, Y4
+	VBLENDVPS    Y4, Y7, Y3, Y3
+	MOVQ         $+0, SI
+
+endif6:
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ SI, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS      (DX), Y4
+	ADDQ         $+32, DX
+	VCMPPD       $0x04, Y4, Y4, Y4
+	VPTEST       Y4, Y4
+	JEQ          endif9
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Y5
+	VPADDQ       Y1, Y5, Y5
+	VBLENDVPS    Y4, Y5, Y0, Y4
+	VPCMPGTQ     Y4, Y3, Y5
+	VBLENDVPS    Y5, Y4, Y3, Y3
+	MOVQ         $+0, SI
+
+endif9:
+	ADDQ $-4, SI
+	CMPQ SI, $+4
+	JGE  loop8
+
+endif7:
+	CMPQ         SI, $+0
+	JLE          endif10
+	VMOVQ        SI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (DX), Y5, Y5
+	VCMPPD       $0x04, Y5, Y5, Y5
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     Y1, Y4, Y4
+	VANDPS       Y5, Y4, Y5
+	VPTEST       Y5, Y5
+	JEQ          endif11
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       Y1, Y4, Y4
+	VBLENDVPS    Y5, Y4, Y0, Y5
+	VPCMPGTQ     Y5, Y3, Y4
+	VBLENDVPS    Y4, Y5, Y3, Y3
+
+endif11:
+endif10:
+	JMP endif2
+
+endif3:
+	MOVQ    (AX), SI
+	CMPQ    SI, $+16
+	JLT     endif13
+	PCALIGN $0x40
+
+loop12:
 	VMOVUPS      (DX), Y5
 	VMOVUPS      32(DX), Y6
 	VMOVUPS      64(DX), Y7
 	VMOVUPS      96(DX), Y8
 	ADDQ         $+128, DX
-	VCMPPD       $0x00, Y4, Y5, Y9
-	VCMPPD       $0x00, Y4, Y6, Y10
-	VCMPPD       $0x00, Y4, Y7, Y11
-	VCMPPD       $0x00, Y4, Y8, Y12
-	VCMPPD       $0x04, Y5, Y5, Y5
-	VCMPPD       $0x04, Y6, Y6, Y6
-	VCMPPD       $0x04, Y7, Y7, Y7
-	VCMPPD       $0x04, Y8, Y8, Y8
-	VORPS        Y9, Y5, Y9
-	VORPS        Y10, Y6, Y10
-	VORPS        Y11, Y7, Y11
-	VORPS        Y12, Y8, Y12
-	VORPS        Y9, Y10, Y5
-	VORPS        Y5, Y11, Y5
-	VORPS        Y5, Y12, Y5
-	VPTEST       Y5, Y5
-	JEQ          endif4
+	VCMPPD       $0x00, Y4, Y5, Y5
+	VCMPPD       $0x00, Y4, Y6, Y6
+	VCMPPD       $0x00, Y4, Y7, Y7
+	VCMPPD       $0x00, Y4, Y8, Y8
+	VORPS        Y5, Y6, Y9
+	VORPS        Y9, Y7, Y9
+	VORPS        Y9, Y8, Y9
+	VPTEST       Y9, Y9
+	JEQ          endif14
 	MOVQ         (AX), DI
 	SUBQ         SI, DI
-	VMOVQ        DI, X5
-	VPBROADCASTQ X5, Y5
-	VPADDQ       Y1, Y5, Y5
-	VPADDQ       Y2, Y5, Y6
-	VPADDQ       Y2, Y6, Y7
-	VPADDQ       Y2, Y7, Y8
-	VBLENDVPS    Y9, Y5, Y0, Y9
-	VBLENDVPS    Y10, Y6, Y0, Y10
-	VBLENDVPS    Y11, Y7, Y0, Y11
-	VBLENDVPS    Y12, Y8, Y0, Y12
-	VPCMPGTQ     Y9, Y3, Y5
-	VBLENDVPS    Y5, Y9, Y3, Y3
-	VPCMPGTQ     Y10, Y3, Y5
-	VBLENDVPS    Y5, Y10, Y3, Y3
-	VPCMPGTQ     Y11, Y3, Y5
-	VBLENDVPS    Y5, Y11, Y3, Y3
-	VPCMPGTQ     Y12, Y3, Y5
-	VBLENDVPS    Y5, Y12, Y3, Y3
-	MOVQ         $+0, SI
-
-endif4:
-	ADDQ $-16, SI
-	CMPQ SI, $+16
-	JGE  loop2
-
-endif3:
-	CMPQ SI, $+4
-	JLT  endif5
-
-loop6:
-	VMOVUPS      (DX), Y5
-	ADDQ         $+32, DX
-	VCMPPD       $0x00, Y4, Y5, Y6
-	VCMPPD       $0x04, Y5, Y5, Y5
-	VORPS        Y6, Y5, Y6
-	VPTEST       Y6, Y6
-	JEQ          endif7
-	MOVQ         (AX), DI
-	SUBQ         SI, DI
-	VMOVQ        DI, X5
-	VPBROADCASTQ X5, Y5
-	VPADDQ       Y1, Y5, Y5
-	VBLENDVPS    Y6, Y5, Y0, Y6
+	VMOVQ        DI, X9
+	VPBROADCASTQ X9, Y9
+	VPADDQ       Y1, Y9, Y9
+	VPADDQ       Y2, Y9, Y10
+	VPADDQ       Y2, Y10, Y11
+	VPADDQ       Y2, Y11, Y12
+	VBLENDVPS    Y5, Y9, Y0, Y5
+	VBLENDVPS    Y6, Y10, Y0, Y6
+	VBLENDVPS    Y7, Y11, Y0, Y7
+	VBLENDVPS    Y8, Y12, Y0, Y8
+	VPCMPGTQ     Y5, Y3, Y9
+	VBLENDVPS    Y9, Y5, Y3, Y3
 	VPCMPGTQ     Y6, Y3, Y5
 	VBLENDVPS    Y5, Y6, Y3, Y3
+	VPCMPGTQ     Y7, Y3, Y5
+	VBLENDVPS    Y5, Y7, Y3, Y3
+	VPCMPGTQ     Y8, Y3, Y5
+	VBLENDVPS    Y5, Y8, Y3, Y3
 	MOVQ         $+0, SI
 
-endif7:
+endif14:
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop12
+
+endif13:
+	CMPQ SI, $+4
+	JLT  endif15
+
+loop16:
+	VMOVUPS      (DX), Y5
+	ADDQ         $+32, DX
+	VCMPPD       $0x00, Y4, Y5, Y5
+	VPTEST       Y5, Y5
+	JEQ          endif17
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X6
+	VPBROADCASTQ X6, Y6
+	VPADDQ       Y1, Y6, Y6
+	VBLENDVPS    Y5, Y6, Y0, Y5
+	VPCMPGTQ     Y5, Y3, Y6
+	VBLENDVPS    Y6, Y5, Y3, Y3
+	MOVQ         $+0, SI
+
+endif17:
 	ADDQ $-4, SI
 	CMPQ SI, $+4
-	JGE  loop6
+	JGE  loop16
 
-endif5:
+endif15:
 	CMPQ         SI, $+0
-	JLE          endif8
+	JLE          endif18
 	VMOVQ        SI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
 	VMASKMOVPS   (DX), Y6, Y6
 	VCMPPD       $0x00, Y4, Y6, Y4
-	VCMPPD       $0x04, Y6, Y6, Y6
-	VORPS        Y4, Y6, Y4
 	VMOVQ        SI, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     Y1, Y5, Y5
 	VANDPS       Y4, Y5, Y4
 	VPTEST       Y4, Y4
-	JEQ          endif9
+	JEQ          endif19
 	MOVQ         (AX), DX
 	SUBQ         SI, DX
 	VMOVQ        DX, X5
@@ -31774,8 +32261,9 @@ endif5:
 	VPCMPGTQ     Y4, Y3, Y5
 	VBLENDVPS    Y5, Y4, Y3, Y3
 
-endif9:
-endif8:
+endif19:
+endif18:
+endif2:
 	VPERMPD   $0x4e, Y3, Y4
 	VPCMPGTQ  Y4, Y3, Y5
 	VBLENDVPS Y5, Y4, Y3, Y5
@@ -32016,14 +32504,14 @@ TEXT ·findEqualRowsInt32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Y0, Y3
+	MOVQ         64(AX), DX
+	VBROADCASTSS (DX)(BX*4), Y4
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Y0, Y3
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y4
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
@@ -32356,14 +32844,14 @@ TEXT ·findEqualRowsInt64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Y0, Y3
+	MOVQ         64(AX), DX
+	VPBROADCASTQ (DX)(BX*8), Y4
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Y0, Y3
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Y4
 	CMPQ         SI, $+16
 	JLT          endif3
 	PCALIGN      $0x40
@@ -32690,14 +33178,14 @@ TEXT ·findEqualRowsUint64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Y0, Y3
+	MOVQ         64(AX), DX
+	VPBROADCASTQ (DX)(BX*8), Y4
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Y0, Y3
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Y4
 	CMPQ         SI, $+16
 	JLT          endif3
 	PCALIGN      $0x40
@@ -33024,90 +33512,97 @@ TEXT ·findEqualRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DX
+	VBROADCASTSS (DX)(BX*4), Z4
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
+	VCMPPS       $0x04, Z4, Z4, K1
+	KORTESTW     K1, K1
+	JEQ          endif3
 	MOVQ         (AX), SI
-	VMOVAPS      Z0, Z3
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(BX*4), Z4
-	CMPQ         SI, $+32
-	JLT          endif3
+	CMPQ         SI, $+64
+	JLT          endif5
 	PCALIGN      $0x40
 
-loop2:
-	VMOVUPS      (DX), Z5
-	VMOVUPS      64(DX), Z6
-	ADDQ         $+128, DX
-	VCMPPS       $0x00, Z4, Z5, K1
-	VCMPPS       $0x00, Z4, Z6, K2
-	VCMPPS       $0x04, Z5, Z5, K3
-	VCMPPS       $0x04, Z6, Z6, K4
-	KORQ         K1, K3, K1
-	KORQ         K2, K4, K2
-	KORQ         K1, K2, K3
-	KORTESTW     K3, K3
-	JEQ          endif4
+loop4:
+	VMOVUPS      (DX), Z4
+	VMOVUPS      64(DX), Z5
+	VMOVUPS      128(DX), Z6
+	VMOVUPS      192(DX), Z7
+	ADDQ         $+256, DX
+	VCMPPS       $0x04, Z4, Z4, K1
+	VCMPPS       $0x04, Z5, Z5, K2
+	VCMPPS       $0x04, Z6, Z6, K3
+	VCMPPS       $0x04, Z7, Z7, K4
+	KORQ         K1, K2, K5
+	KORQ         K5, K3, K5
+	KORQ         K5, K4, K5
+	KORTESTW     K5, K5
+	JEQ          endif6
 	MOVQ         (AX), DI
 	SUBQ         SI, DI
-	VMOVQ        DI, X5
-	VPBROADCASTD X5, Z5
-	VPADDD       Z1, Z5, Z5
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Z4
+	VPADDD       Z1, Z4, Z4
+	VPADDD       Z2, Z4, Z5
 	VPADDD       Z2, Z5, Z6
-	VPBLENDMD    Z5, Z0, K1, Z5
-	VPBLENDMD    Z6, Z0, K2, Z6
+	VPADDD       Z2, Z6, Z7
+	VPBLENDMD    Z4, Z0, K1, Z4
+	VPBLENDMD    Z5, Z0, K2, Z5
+	VPBLENDMD    Z6, Z0, K3, Z6
+	VPBLENDMD    Z7, Z0, K4, Z7
+	VPMINSD      Z3, Z4, Z3
 	VPMINSD      Z3, Z5, Z3
 	VPMINSD      Z3, Z6, Z3
+	VPMINSD      Z3, Z7, Z3
 	MOVQ         $+0, SI
 
-endif4:
-	ADDQ $-32, SI
-	CMPQ SI, $+32
-	JGE  loop2
-
-endif3:
-	CMPQ SI, $+16
-	JLT  endif5
-
-loop6:
-	VMOVUPS      (DX), Z5
-	ADDQ         $+64, DX
-	VCMPPS       $0x00, Z4, Z5, K1
-	VCMPPS       $0x04, Z5, Z5, K2
-	KORQ         K1, K2, K1
-	KORTESTW     K1, K1
-	JEQ          endif7
-	MOVQ         (AX), DI
-	SUBQ         SI, DI
-	VMOVQ        DI, X5
-	VPBROADCASTD X5, Z5
-	VPADDD       Z1, Z5, Z5
-	VPBLENDMD    Z5, Z0, K1, Z5
-	VPMINSD      Z3, Z5, Z3
-	MOVQ         $+0, SI
-
-endif7:
-	ADDQ $-16, SI
-	CMPQ SI, $+16
-	JGE  loop6
+endif6:
+	ADDQ $-64, SI
+	CMPQ SI, $+64
+	JGE  loop4
 
 endif5:
+	CMPQ SI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS      (DX), Z4
+	ADDQ         $+64, DX
+	VCMPPS       $0x04, Z4, Z4, K1
+	KORTESTW     K1, K1
+	JEQ          endif9
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Z4
+	VPADDD       Z1, Z4, Z4
+	VPBLENDMD    Z4, Z0, K1, Z4
+	VPMINSD      Z3, Z4, Z3
+	MOVQ         $+0, SI
+
+endif9:
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop8
+
+endif7:
 	CMPQ         SI, $+0
-	JLE          endif8
+	JLE          endif10
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	VMOVDQU32.Z  (DX), K1, Z5
-	VCMPPS       $0x00, Z4, Z5, K1
-	VCMPPS       $0x04, Z5, Z5, K2
-	KORQ         K1, K2, K1
+	VMOVDQU32.Z  (DX), K1, Z4
+	VCMPPS       $0x04, Z4, Z4, K1
 	VMOVQ        SI, X4
 	VPBROADCASTD X4, Z4
 	VPCMPD       $0x01, Z4, Z1, K2
 	KANDQ        K1, K2, K1
 	KORTESTW     K1, K1
-	JEQ          endif9
+	JEQ          endif11
 	MOVQ         (AX), DX
 	SUBQ         SI, DX
 	VMOVQ        DX, X4
@@ -33116,8 +33611,103 @@ endif5:
 	VPBLENDMD    Z4, Z0, K1, Z4
 	VPMINSD      Z3, Z4, Z3
 
-endif9:
-endif8:
+endif11:
+endif10:
+	JMP endif2
+
+endif3:
+	MOVQ    (AX), SI
+	CMPQ    SI, $+64
+	JLT     endif13
+	PCALIGN $0x40
+
+loop12:
+	VMOVUPS      (DX), Z5
+	VMOVUPS      64(DX), Z6
+	VMOVUPS      128(DX), Z7
+	VMOVUPS      192(DX), Z8
+	ADDQ         $+256, DX
+	VCMPPS       $0x00, Z4, Z5, K1
+	VCMPPS       $0x00, Z4, Z6, K2
+	VCMPPS       $0x00, Z4, Z7, K3
+	VCMPPS       $0x00, Z4, Z8, K4
+	KORQ         K1, K2, K5
+	KORQ         K5, K3, K5
+	KORQ         K5, K4, K5
+	KORTESTW     K5, K5
+	JEQ          endif14
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPADDD       Z2, Z5, Z6
+	VPADDD       Z2, Z6, Z7
+	VPADDD       Z2, Z7, Z8
+	VPBLENDMD    Z5, Z0, K1, Z5
+	VPBLENDMD    Z6, Z0, K2, Z6
+	VPBLENDMD    Z7, Z0, K3, Z7
+	VPBLENDMD    Z8, Z0, K4, Z8
+	VPMINSD      Z3, Z5, Z3
+	VPMINSD      Z3, Z6, Z3
+	VPMINSD      Z3, Z7, Z3
+	VPMINSD      Z3, Z8, Z3
+	MOVQ         $+0, SI
+
+endif14:
+	ADDQ $-64, SI
+	CMPQ SI, $+64
+	JGE  loop12
+
+endif13:
+	CMPQ SI, $+16
+	JLT  endif15
+
+loop16:
+	VMOVUPS      (DX), Z5
+	ADDQ         $+64, DX
+	VCMPPS       $0x00, Z4, Z5, K1
+	KORTESTW     K1, K1
+	JEQ          endif17
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Z5
+	VPADDD       Z1, Z5, Z5
+	VPBLENDMD    Z5, Z0, K1, Z5
+	VPMINSD      Z3, Z5, Z3
+	MOVQ         $+0, SI
+
+endif17:
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop16
+
+endif15:
+	CMPQ         SI, $+0
+	JLE          endif18
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU32.Z  (DX), K1, Z5
+	VCMPPS       $0x00, Z4, Z5, K1
+	VMOVQ        SI, X4
+	VPBROADCASTD X4, Z4
+	VPCMPD       $0x01, Z4, Z1, K2
+	KANDQ        K1, K2, K1
+	KORTESTW     K1, K1
+	JEQ          endif19
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Z4
+	VPADDD       Z1, Z4, Z4
+	VPBLENDMD    Z4, Z0, K1, Z4
+	VPMINSD      Z3, Z4, Z3
+
+endif19:
+endif18:
+endif2:
 	VSHUFF64X2 $0x4e, Z3, Z3, Z4
 	VPMINSD    Z3, Z4, Z3
 	VSHUFF64X2 $0xb1, Z3, Z3, Z4
@@ -33474,90 +34064,97 @@ TEXT ·findEqualRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DX
+	VPBROADCASTQ (DX)(BX*8), Z4
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
+	VCMPPD       $0x04, Z4, Z4, K1
+	KORTESTB     K1, K1
+	JEQ          endif3
 	MOVQ         (AX), SI
-	VMOVAPS      Z0, Z3
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Z4
-	CMPQ         SI, $+16
-	JLT          endif3
+	CMPQ         SI, $+32
+	JLT          endif5
 	PCALIGN      $0x40
 
-loop2:
-	VMOVUPS      (DX), Z5
-	VMOVUPS      64(DX), Z6
-	ADDQ         $+128, DX
-	VCMPPD       $0x00, Z4, Z5, K1
-	VCMPPD       $0x00, Z4, Z6, K2
-	VCMPPD       $0x04, Z5, Z5, K3
-	VCMPPD       $0x04, Z6, Z6, K4
-	KORQ         K1, K3, K1
-	KORQ         K2, K4, K2
-	KORQ         K1, K2, K3
-	KORTESTB     K3, K3
-	JEQ          endif4
+loop4:
+	VMOVUPS      (DX), Z4
+	VMOVUPS      64(DX), Z5
+	VMOVUPS      128(DX), Z6
+	VMOVUPS      192(DX), Z7
+	ADDQ         $+256, DX
+	VCMPPD       $0x04, Z4, Z4, K1
+	VCMPPD       $0x04, Z5, Z5, K2
+	VCMPPD       $0x04, Z6, Z6, K3
+	VCMPPD       $0x04, Z7, Z7, K4
+	KORQ         K1, K2, K5
+	KORQ         K5, K3, K5
+	KORQ         K5, K4, K5
+	KORTESTB     K5, K5
+	JEQ          endif6
 	MOVQ         (AX), DI
 	SUBQ         SI, DI
-	VMOVQ        DI, X5
-	VPBROADCASTQ X5, Z5
-	VPADDQ       Z1, Z5, Z5
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Z4
+	VPADDQ       Z1, Z4, Z4
+	VPADDQ       Z2, Z4, Z5
 	VPADDQ       Z2, Z5, Z6
-	VPBLENDMQ    Z5, Z0, K1, Z5
-	VPBLENDMQ    Z6, Z0, K2, Z6
+	VPADDQ       Z2, Z6, Z7
+	VPBLENDMQ    Z4, Z0, K1, Z4
+	VPBLENDMQ    Z5, Z0, K2, Z5
+	VPBLENDMQ    Z6, Z0, K3, Z6
+	VPBLENDMQ    Z7, Z0, K4, Z7
+	VPMINSQ      Z3, Z4, Z3
 	VPMINSQ      Z3, Z5, Z3
 	VPMINSQ      Z3, Z6, Z3
+	VPMINSQ      Z3, Z7, Z3
 	MOVQ         $+0, SI
 
-endif4:
-	ADDQ $-16, SI
-	CMPQ SI, $+16
-	JGE  loop2
-
-endif3:
-	CMPQ SI, $+8
-	JLT  endif5
-
-loop6:
-	VMOVUPS      (DX), Z5
-	ADDQ         $+64, DX
-	VCMPPD       $0x00, Z4, Z5, K1
-	VCMPPD       $0x04, Z5, Z5, K2
-	KORQ         K1, K2, K1
-	KORTESTB     K1, K1
-	JEQ          endif7
-	MOVQ         (AX), DI
-	SUBQ         SI, DI
-	VMOVQ        DI, X5
-	VPBROADCASTQ X5, Z5
-	VPADDQ       Z1, Z5, Z5
-	VPBLENDMQ    Z5, Z0, K1, Z5
-	VPMINSQ      Z3, Z5, Z3
-	MOVQ         $+0, SI
-
-endif7:
-	ADDQ $-8, SI
-	CMPQ SI, $+8
-	JGE  loop6
+endif6:
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop4
 
 endif5:
+	CMPQ SI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS      (DX), Z4
+	ADDQ         $+64, DX
+	VCMPPD       $0x04, Z4, Z4, K1
+	KORTESTB     K1, K1
+	JEQ          endif9
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Z4
+	VPADDQ       Z1, Z4, Z4
+	VPBLENDMQ    Z4, Z0, K1, Z4
+	VPMINSQ      Z3, Z4, Z3
+	MOVQ         $+0, SI
+
+endif9:
+	ADDQ $-8, SI
+	CMPQ SI, $+8
+	JGE  loop8
+
+endif7:
 	CMPQ         SI, $+0
-	JLE          endif8
+	JLE          endif10
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	VMOVDQU64.Z  (DX), K1, Z5
-	VCMPPD       $0x00, Z4, Z5, K1
-	VCMPPD       $0x04, Z5, Z5, K2
-	KORQ         K1, K2, K1
+	VMOVDQU64.Z  (DX), K1, Z4
+	VCMPPD       $0x04, Z4, Z4, K1
 	VMOVQ        SI, X4
 	VPBROADCASTQ X4, Z4
 	VPCMPQ       $0x01, Z4, Z1, K2
 	KANDQ        K1, K2, K1
 	KORTESTB     K1, K1
-	JEQ          endif9
+	JEQ          endif11
 	MOVQ         (AX), DX
 	SUBQ         SI, DX
 	VMOVQ        DX, X4
@@ -33566,8 +34163,103 @@ endif5:
 	VPBLENDMQ    Z4, Z0, K1, Z4
 	VPMINSQ      Z3, Z4, Z3
 
-endif9:
-endif8:
+endif11:
+endif10:
+	JMP endif2
+
+endif3:
+	MOVQ    (AX), SI
+	CMPQ    SI, $+32
+	JLT     endif13
+	PCALIGN $0x40
+
+loop12:
+	VMOVUPS      (DX), Z5
+	VMOVUPS      64(DX), Z6
+	VMOVUPS      128(DX), Z7
+	VMOVUPS      192(DX), Z8
+	ADDQ         $+256, DX
+	VCMPPD       $0x00, Z4, Z5, K1
+	VCMPPD       $0x00, Z4, Z6, K2
+	VCMPPD       $0x00, Z4, Z7, K3
+	VCMPPD       $0x00, Z4, Z8, K4
+	KORQ         K1, K2, K5
+	KORQ         K5, K3, K5
+	KORQ         K5, K4, K5
+	KORTESTB     K5, K5
+	JEQ          endif14
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       Z1, Z5, Z5
+	VPADDQ       Z2, Z5, Z6
+	VPADDQ       Z2, Z6, Z7
+	VPADDQ       Z2, Z7, Z8
+	VPBLENDMQ    Z5, Z0, K1, Z5
+	VPBLENDMQ    Z6, Z0, K2, Z6
+	VPBLENDMQ    Z7, Z0, K3, Z7
+	VPBLENDMQ    Z8, Z0, K4, Z8
+	VPMINSQ      Z3, Z5, Z3
+	VPMINSQ      Z3, Z6, Z3
+	VPMINSQ      Z3, Z7, Z3
+	VPMINSQ      Z3, Z8, Z3
+	MOVQ         $+0, SI
+
+endif14:
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop12
+
+endif13:
+	CMPQ SI, $+8
+	JLT  endif15
+
+loop16:
+	VMOVUPS      (DX), Z5
+	ADDQ         $+64, DX
+	VCMPPD       $0x00, Z4, Z5, K1
+	KORTESTB     K1, K1
+	JEQ          endif17
+	MOVQ         (AX), DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       Z1, Z5, Z5
+	VPBLENDMQ    Z5, Z0, K1, Z5
+	VPMINSQ      Z3, Z5, Z3
+	MOVQ         $+0, SI
+
+endif17:
+	ADDQ $-8, SI
+	CMPQ SI, $+8
+	JGE  loop16
+
+endif15:
+	CMPQ         SI, $+0
+	JLE          endif18
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU64.Z  (DX), K1, Z5
+	VCMPPD       $0x00, Z4, Z5, K1
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Z4
+	VPCMPQ       $0x01, Z4, Z1, K2
+	KANDQ        K1, K2, K1
+	KORTESTB     K1, K1
+	JEQ          endif19
+	MOVQ         (AX), DX
+	SUBQ         SI, DX
+	VMOVQ        DX, X4
+	VPBROADCASTQ X4, Z4
+	VPADDQ       Z1, Z4, Z4
+	VPBLENDMQ    Z4, Z0, K1, Z4
+	VPMINSQ      Z3, Z4, Z3
+
+endif19:
+endif18:
+endif2:
 	VSHUFF64X2 $0x4e, Z3, Z3, Z4
 	VPMINSQ    Z3, Z4, Z3
 	VSHUFF64X2 $0xb1, Z3, Z3, Z4
@@ -33803,14 +34495,14 @@ TEXT ·findEqualRowsInt32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DX
+	VBROADCASTSS (DX)(BX*4), Z4
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Z0, Z3
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(BX*4), Z4
 	CMPQ         SI, $+64
 	JLT          endif3
 	PCALIGN      $0x40
@@ -34143,14 +34835,14 @@ TEXT ·findEqualRowsInt64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DX
+	VPBROADCASTQ (DX)(BX*8), Z4
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Z0, Z3
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Z4
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
@@ -34481,14 +35173,14 @@ TEXT ·findEqualRowsUint64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DX
+	VPBROADCASTQ (DX)(BX*8), Z4
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Z0, Z3
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Z4
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
@@ -34820,14 +35512,14 @@ TEXT ·findNotBelowRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Y0, Y4
+	MOVQ         64(AX), DX
+	VBROADCASTSS (DX)(BX*4), Y5
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Y0, Y4
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y5
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
@@ -34951,14 +35643,14 @@ TEXT ·findNotBelowRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Y0, Y4
+	MOVQ         64(AX), DX
+	VPBROADCASTQ (DX)(BX*8), Y5
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Y0, Y4
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Y5
 	CMPQ         SI, $+16
 	JLT          endif3
 	PCALIGN      $0x40
@@ -35088,14 +35780,14 @@ TEXT ·findNotBelowRowsInt32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Y0, Y4
+	MOVQ         64(AX), DX
+	VBROADCASTSS (DX)(BX*4), Y5
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Y0, Y4
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y5
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
@@ -35219,14 +35911,14 @@ TEXT ·findNotBelowRowsInt64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Y0, Y4
+	MOVQ         64(AX), DX
+	VPBROADCASTQ (DX)(BX*8), Y5
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Y0, Y4
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Y5
 	CMPQ         SI, $+16
 	JLT          endif3
 	PCALIGN      $0x40
@@ -35357,14 +36049,14 @@ TEXT ·findNotBelowRowsUint64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Y0, Y5
+	MOVQ         64(AX), DX
+	VPBROADCASTQ (DX)(BX*8), Y6
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Y0, Y5
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Y6
 	CMPQ         SI, $+16
 	JLT          endif3
 	PCALIGN      $0x40
@@ -35505,14 +36197,14 @@ TEXT ·findNotBelowRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DX
+	VBROADCASTSS (DX)(BX*4), Z4
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Z0, Z3
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(BX*4), Z4
 	CMPQ         SI, $+64
 	JLT          endif3
 	PCALIGN      $0x40
@@ -35636,14 +36328,14 @@ TEXT ·findNotBelowRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DX
+	VPBROADCASTQ (DX)(BX*8), Z4
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Z0, Z3
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Z4
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
@@ -35765,14 +36457,14 @@ TEXT ·findNotBelowRowsInt32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DX
+	VBROADCASTSS (DX)(BX*4), Z4
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Z0, Z3
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(BX*4), Z4
 	CMPQ         SI, $+64
 	JLT          endif3
 	PCALIGN      $0x40
@@ -35896,14 +36588,14 @@ TEXT ·findNotBelowRowsInt64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DX
+	VPBROADCASTQ (DX)(BX*8), Z4
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Z0, Z3
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Z4
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
@@ -36025,14 +36717,14 @@ TEXT ·findNotBelowRowsUint64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DX
+	VPBROADCASTQ (DX)(BX*8), Z4
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Z0, Z3
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Z4
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
@@ -36155,14 +36847,14 @@ TEXT ·findNotAboveRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Y0, Y4
+	MOVQ         64(AX), DX
+	VBROADCASTSS (DX)(BX*4), Y5
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Y0, Y4
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y5
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
@@ -36286,14 +36978,14 @@ TEXT ·findNotAboveRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Y0, Y4
+	MOVQ         64(AX), DX
+	VPBROADCASTQ (DX)(BX*8), Y5
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Y0, Y4
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Y5
 	CMPQ         SI, $+16
 	JLT          endif3
 	PCALIGN      $0x40
@@ -36423,14 +37115,14 @@ TEXT ·findNotAboveRowsInt32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Y0, Y4
+	MOVQ         64(AX), DX
+	VBROADCASTSS (DX)(BX*4), Y5
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Y0, Y4
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y5
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
@@ -36554,14 +37246,14 @@ TEXT ·findNotAboveRowsInt64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Y0, Y4
+	MOVQ         64(AX), DX
+	VPBROADCASTQ (DX)(BX*8), Y5
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Y0, Y4
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Y5
 	CMPQ         SI, $+16
 	JLT          endif3
 	PCALIGN      $0x40
@@ -36692,14 +37384,14 @@ TEXT ·findNotAboveRowsUint64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Y0, Y5
+	MOVQ         64(AX), DX
+	VPBROADCASTQ (DX)(BX*8), Y6
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Y0, Y5
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Y6
 	CMPQ         SI, $+16
 	JLT          endif3
 	PCALIGN      $0x40
@@ -36840,14 +37532,14 @@ TEXT ·findNotAboveRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DX
+	VBROADCASTSS (DX)(BX*4), Z4
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Z0, Z3
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(BX*4), Z4
 	CMPQ         SI, $+64
 	JLT          endif3
 	PCALIGN      $0x40
@@ -36971,14 +37663,14 @@ TEXT ·findNotAboveRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DX
+	VPBROADCASTQ (DX)(BX*8), Z4
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Z0, Z3
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Z4
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
@@ -37100,14 +37792,14 @@ TEXT ·findNotAboveRowsInt32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DX
+	VBROADCASTSS (DX)(BX*4), Z4
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Z0, Z3
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(BX*4), Z4
 	CMPQ         SI, $+64
 	JLT          endif3
 	PCALIGN      $0x40
@@ -37231,14 +37923,14 @@ TEXT ·findNotAboveRowsInt64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DX
+	VPBROADCASTQ (DX)(BX*8), Z4
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Z0, Z3
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Z4
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
@@ -37360,14 +38052,14 @@ TEXT ·findNotAboveRowsUint64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         8(AX), CX
 
 loop1:
+	VMOVAPS      Z0, Z3
+	MOVQ         64(AX), DX
+	VPBROADCASTQ (DX)(BX*8), Z4
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
 	MOVQ         (AX), SI
-	VMOVAPS      Z0, Z3
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Z4
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40

@@ -3682,11 +3682,22 @@ loop1:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	MOVD 0(R0), R3
+	CMP $32, R3
+	BLT endif2
+	FMOVQ 0(R4), F2
+	MOVD $0, R5
+	SUB R4, R5, R5
+	AND $12, R5, R5
+	ADD R5, R4, R4
+	ASR $2, R5, R5
+	SUB R5, R3, R3
+
+endif2:
 	CMP $16, R3
-	BLT endif3
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -3698,46 +3709,46 @@ loop2:
 	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
 	ADD $-16, R3, R3
 	CMP $16, R3
-	BGE loop2
+	BGE loop3
 
-endif3:
+endif4:
 	CMP $4, R3
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R3
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V6.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
-	BEQ piece7
+	BEQ piece8
 	SUB $4, R4, R4
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R4), V6.S[0]
 
-piece7:
+piece8:
 	TST $2, R3
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R4, R4
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e26f446 // fmax v6.4s, v2.4s, v6.4s
 	VDUP R3, V7.S4
 	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
 	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
-endif6:
+endif7:
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
@@ -4200,11 +4211,22 @@ loop1:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	MOVD 0(R0), R3
+	CMP $16, R3
+	BLT endif2
+	FMOVQ 0(R4), F2
+	MOVD $0, R5
+	SUB R4, R5, R5
+	AND $8, R5, R5
+	ADD R5, R4, R4
+	ASR $3, R5, R5
+	SUB R5, R3, R3
+
+endif2:
 	CMP $8, R3
-	BLT endif3
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -4216,39 +4238,39 @@ loop2:
 	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
 	ADD $-8, R3, R3
 	CMP $8, R3
-	BGE loop2
+	BGE loop3
 
-endif3:
+endif4:
 	CMP $2, R3
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
 	ADD $-2, R3, R3
 	CMP $2, R3
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R3
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
-	BEQ piece7
+	BEQ piece8
 	SUB $8, R4, R4
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
-piece7:
+piece8:
 	WORD $0x4e66f446 // fmax v6.2d, v2.2d, v6.2d
 	VDUP R3, V7.D2
 	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
 	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
-endif6:
+endif7:
 	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
 	WORD $0x4e65f484 // fmax v4.2d, v4.2d, v5.2d
 	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
@@ -4464,11 +4486,22 @@ loop1:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	MOVD 0(R0), R3
+	CMP $128, R3
+	BLT endif2
+	FMOVQ 0(R4), F2
+	MOVD $0, R5
+	SUB R4, R5, R5
+	AND $15, R5, R5
+	ADD R5, R4, R4
+	ASR $0, R5, R5
+	SUB R5, R3, R3
+
+endif2:
 	CMP $64, R3
-	BLT endif3
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -4480,60 +4513,60 @@ loop2:
 	WORD $0x6e256525 // umax v5.16b, v9.16b, v5.16b
 	ADD $-64, R3, R3
 	CMP $64, R3
-	BGE loop2
+	BGE loop3
 
-endif3:
+endif4:
 	CMP $16, R3
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x6e2264c2 // umax v2.16b, v6.16b, v2.16b
 	ADD $-16, R3, R3
 	CMP $16, R3
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R3
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V6.B16
 	LSL $0, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
-	BEQ piece7
+	BEQ piece8
 	SUB $1, R4, R4
 	WORD $0x6e0678c6 // ext v6.16b, v6.16b, v6.16b, #15
 	VLD1 (R4), V6.B[0]
 
-piece7:
+piece8:
 	TST $2, R3
-	BEQ piece8
+	BEQ piece9
 	SUB $2, R4, R4
 	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
 	VLD1 (R4), V6.H[0]
 
-piece8:
+piece9:
 	TST $4, R3
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R4, R4
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R4), V6.S[0]
 
-piece9:
+piece10:
 	TST $8, R3
-	BEQ piece10
+	BEQ piece11
 	SUB $8, R4, R4
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
-piece10:
+piece11:
 	WORD $0x6e2264c6 // umax v6.16b, v6.16b, v2.16b
 	VDUP R3, V7.B16
 	WORD $0x4e2134e7 // cmgt v7.16b, v7.16b, v1.16b
 	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
-endif6:
+endif7:
 	WORD $0x6e226463 // umax v3.16b, v3.16b, v2.16b
 	WORD $0x6e2464a5 // umax v5.16b, v5.16b, v4.16b
 	WORD $0x6e2364a5 // umax v5.16b, v5.16b, v3.16b
@@ -4818,11 +4851,22 @@ loop1:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	MOVD 0(R0), R3
+	CMP $32, R3
+	BLT endif2
+	FMOVQ 0(R4), F2
+	MOVD $0, R5
+	SUB R4, R5, R5
+	AND $12, R5, R5
+	ADD R5, R4, R4
+	ASR $2, R5, R5
+	SUB R5, R3, R3
+
+endif2:
 	CMP $16, R3
-	BLT endif3
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -4834,46 +4878,46 @@ loop2:
 	WORD $0x4ea56525 // smax v5.4s, v9.4s, v5.4s
 	ADD $-16, R3, R3
 	CMP $16, R3
-	BGE loop2
+	BGE loop3
 
-endif3:
+endif4:
 	CMP $4, R3
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4ea264c2 // smax v2.4s, v6.4s, v2.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R3
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V6.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
-	BEQ piece7
+	BEQ piece8
 	SUB $4, R4, R4
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R4), V6.S[0]
 
-piece7:
+piece8:
 	TST $2, R3
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R4, R4
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
-piece8:
+piece9:
 	WORD $0x4ea264c6 // smax v6.4s, v6.4s, v2.4s
 	VDUP R3, V7.S4
 	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
 	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
-endif6:
+endif7:
 	WORD $0x4ea26463 // smax v3.4s, v3.4s, v2.4s
 	WORD $0x4ea464a5 // smax v5.4s, v5.4s, v4.4s
 	WORD $0x4ea364a5 // smax v5.4s, v5.4s, v3.4s
@@ -5112,11 +5156,22 @@ loop1:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	MOVD 0(R0), R3
+	CMP $16, R3
+	BLT endif2
+	FMOVQ 0(R4), F2
+	MOVD $0, R5
+	SUB R4, R5, R5
+	AND $8, R5, R5
+	ADD R5, R4, R4
+	ASR $3, R5, R5
+	SUB R5, R3, R3
+
+endif2:
 	CMP $8, R3
-	BLT endif3
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -5132,41 +5187,41 @@ loop2:
 	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
 	ADD $-8, R3, R3
 	CMP $8, R3
-	BGE loop2
+	BGE loop3
 
-endif3:
+endif4:
 	CMP $2, R3
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4ee234c7 // cmgt v7.2d, v6.2d, v2.2d
 	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 	ADD $-2, R3, R3
 	CMP $2, R3
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R3
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
-	BEQ piece7
+	BEQ piece8
 	SUB $8, R4, R4
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
-piece7:
+piece8:
 	WORD $0x4ee234c7 // cmgt v7.2d, v6.2d, v2.2d
 	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
 	VDUP R3, V7.D2
 	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
 	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
-endif6:
+endif7:
 	WORD $0x4ee23466 // cmgt v6.2d, v3.2d, v2.2d
 	WORD $0x6ea61c62 // bit v2.16b, v3.16b, v6.16b
 	WORD $0x4ee434a3 // cmgt v3.2d, v5.2d, v4.2d
@@ -5392,11 +5447,22 @@ loop1:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	MOVD 0(R0), R3
+	CMP $16, R3
+	BLT endif2
+	FMOVQ 0(R4), F2
+	MOVD $0, R5
+	SUB R4, R5, R5
+	AND $8, R5, R5
+	ADD R5, R4, R4
+	ASR $3, R5, R5
+	SUB R5, R3, R3
+
+endif2:
 	CMP $8, R3
-	BLT endif3
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -5412,41 +5478,41 @@ loop2:
 	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
 	ADD $-8, R3, R3
 	CMP $8, R3
-	BGE loop2
+	BGE loop3
 
-endif3:
+endif4:
 	CMP $2, R3
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x6ee234c7 // cmhi v7.2d, v6.2d, v2.2d
 	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 	ADD $-2, R3, R3
 	CMP $2, R3
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R3
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
-	BEQ piece7
+	BEQ piece8
 	SUB $8, R4, R4
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
-piece7:
+piece8:
 	WORD $0x6ee234c7 // cmhi v7.2d, v6.2d, v2.2d
 	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
 	VDUP R3, V7.D2
 	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
 	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
-endif6:
+endif7:
 	WORD $0x6ee23466 // cmhi v6.2d, v3.2d, v2.2d
 	WORD $0x6ea61c62 // bit v2.16b, v3.16b, v6.16b
 	WORD $0x6ee434a3 // cmhi v3.2d, v5.2d, v4.2d
@@ -5672,11 +5738,22 @@ loop1:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	MOVD 0(R0), R3
+	CMP $32, R3
+	BLT endif2
+	FMOVQ 0(R4), F2
+	MOVD $0, R5
+	SUB R4, R5, R5
+	AND $12, R5, R5
+	ADD R5, R4, R4
+	ASR $2, R5, R5
+	SUB R5, R3, R3
+
+endif2:
 	CMP $16, R3
-	BLT endif3
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -5688,46 +5765,46 @@ loop2:
 	WORD $0x4ea9f4a5 // fmin v5.4s, v5.4s, v9.4s
 	ADD $-16, R3, R3
 	CMP $16, R3
-	BGE loop2
+	BGE loop3
 
-endif3:
+endif4:
 	CMP $4, R3
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4ea6f442 // fmin v2.4s, v2.4s, v6.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R3
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V6.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
-	BEQ piece7
+	BEQ piece8
 	SUB $4, R4, R4
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R4), V6.S[0]
 
-piece7:
+piece8:
 	TST $2, R3
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R4, R4
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
-piece8:
+piece9:
 	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
 	VDUP R3, V7.S4
 	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
 	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
-endif6:
+endif7:
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
 	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
 	WORD $0x4ea4f442 // fmin v2.4s, v2.4s, v4.4s
@@ -6190,11 +6267,22 @@ loop1:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	MOVD 0(R0), R3
+	CMP $16, R3
+	BLT endif2
+	FMOVQ 0(R4), F2
+	MOVD $0, R5
+	SUB R4, R5, R5
+	AND $8, R5, R5
+	ADD R5, R4, R4
+	ASR $3, R5, R5
+	SUB R5, R3, R3
+
+endif2:
 	CMP $8, R3
-	BLT endif3
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -6206,39 +6294,39 @@ loop2:
 	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
 	ADD $-8, R3, R3
 	CMP $8, R3
-	BGE loop2
+	BGE loop3
 
-endif3:
+endif4:
 	CMP $2, R3
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
 	ADD $-2, R3, R3
 	CMP $2, R3
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R3
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
-	BEQ piece7
+	BEQ piece8
 	SUB $8, R4, R4
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
-piece7:
+piece8:
 	WORD $0x4ee6f446 // fmin v6.2d, v2.2d, v6.2d
 	VDUP R3, V7.D2
 	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
 	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
-endif6:
+endif7:
 	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
 	WORD $0x4ee5f484 // fmin v4.2d, v4.2d, v5.2d
 	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
@@ -6454,11 +6542,22 @@ loop1:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	MOVD 0(R0), R3
+	CMP $128, R3
+	BLT endif2
+	FMOVQ 0(R4), F2
+	MOVD $0, R5
+	SUB R4, R5, R5
+	AND $15, R5, R5
+	ADD R5, R4, R4
+	ASR $0, R5, R5
+	SUB R5, R3, R3
+
+endif2:
 	CMP $64, R3
-	BLT endif3
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -6470,60 +6569,60 @@ loop2:
 	WORD $0x6e256d25 // umin v5.16b, v9.16b, v5.16b
 	ADD $-64, R3, R3
 	CMP $64, R3
-	BGE loop2
+	BGE loop3
 
-endif3:
+endif4:
 	CMP $16, R3
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x6e226cc2 // umin v2.16b, v6.16b, v2.16b
 	ADD $-16, R3, R3
 	CMP $16, R3
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R3
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V6.B16
 	LSL $0, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
-	BEQ piece7
+	BEQ piece8
 	SUB $1, R4, R4
 	WORD $0x6e0678c6 // ext v6.16b, v6.16b, v6.16b, #15
 	VLD1 (R4), V6.B[0]
 
-piece7:
+piece8:
 	TST $2, R3
-	BEQ piece8
+	BEQ piece9
 	SUB $2, R4, R4
 	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
 	VLD1 (R4), V6.H[0]
 
-piece8:
+piece9:
 	TST $4, R3
-	BEQ piece9
+	BEQ piece10
 	SUB $4, R4, R4
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R4), V6.S[0]
 
-piece9:
+piece10:
 	TST $8, R3
-	BEQ piece10
+	BEQ piece11
 	SUB $8, R4, R4
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
-piece10:
+piece11:
 	WORD $0x6e226cc6 // umin v6.16b, v6.16b, v2.16b
 	VDUP R3, V7.B16
 	WORD $0x4e2134e7 // cmgt v7.16b, v7.16b, v1.16b
 	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
-endif6:
+endif7:
 	WORD $0x6e226c63 // umin v3.16b, v3.16b, v2.16b
 	WORD $0x6e246ca5 // umin v5.16b, v5.16b, v4.16b
 	WORD $0x6e236ca5 // umin v5.16b, v5.16b, v3.16b
@@ -6808,11 +6907,22 @@ loop1:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	MOVD 0(R0), R3
+	CMP $32, R3
+	BLT endif2
+	FMOVQ 0(R4), F2
+	MOVD $0, R5
+	SUB R4, R5, R5
+	AND $12, R5, R5
+	ADD R5, R4, R4
+	ASR $2, R5, R5
+	SUB R5, R3, R3
+
+endif2:
 	CMP $16, R3
-	BLT endif3
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -6824,46 +6934,46 @@ loop2:
 	WORD $0x4ea56d25 // smin v5.4s, v9.4s, v5.4s
 	ADD $-16, R3, R3
 	CMP $16, R3
-	BGE loop2
+	BGE loop3
 
-endif3:
+endif4:
 	CMP $4, R3
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4ea26cc2 // smin v2.4s, v6.4s, v2.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R3
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V6.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
-	BEQ piece7
+	BEQ piece8
 	SUB $4, R4, R4
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R4), V6.S[0]
 
-piece7:
+piece8:
 	TST $2, R3
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R4, R4
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
-piece8:
+piece9:
 	WORD $0x4ea26cc6 // smin v6.4s, v6.4s, v2.4s
 	VDUP R3, V7.S4
 	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
 	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
-endif6:
+endif7:
 	WORD $0x4ea26c63 // smin v3.4s, v3.4s, v2.4s
 	WORD $0x4ea46ca5 // smin v5.4s, v5.4s, v4.4s
 	WORD $0x4ea36ca5 // smin v5.4s, v5.4s, v3.4s
@@ -7102,11 +7212,22 @@ loop1:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	MOVD 0(R0), R3
+	CMP $16, R3
+	BLT endif2
+	FMOVQ 0(R4), F2
+	MOVD $0, R5
+	SUB R4, R5, R5
+	AND $8, R5, R5
+	ADD R5, R4, R4
+	ASR $3, R5, R5
+	SUB R5, R3, R3
+
+endif2:
 	CMP $8, R3
-	BLT endif3
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -7122,41 +7243,41 @@ loop2:
 	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
 	ADD $-8, R3, R3
 	CMP $8, R3
-	BGE loop2
+	BGE loop3
 
-endif3:
+endif4:
 	CMP $2, R3
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4ee63447 // cmgt v7.2d, v2.2d, v6.2d
 	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 	ADD $-2, R3, R3
 	CMP $2, R3
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R3
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
-	BEQ piece7
+	BEQ piece8
 	SUB $8, R4, R4
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
-piece7:
+piece8:
 	WORD $0x4ee63447 // cmgt v7.2d, v2.2d, v6.2d
 	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
 	VDUP R3, V7.D2
 	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
 	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
-endif6:
+endif7:
 	WORD $0x4ee33446 // cmgt v6.2d, v2.2d, v3.2d
 	WORD $0x6ea61c62 // bit v2.16b, v3.16b, v6.16b
 	WORD $0x4ee53483 // cmgt v3.2d, v4.2d, v5.2d
@@ -7382,11 +7503,22 @@ loop1:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	MOVD 0(R0), R3
+	CMP $16, R3
+	BLT endif2
+	FMOVQ 0(R4), F2
+	MOVD $0, R5
+	SUB R4, R5, R5
+	AND $8, R5, R5
+	ADD R5, R4, R4
+	ASR $3, R5, R5
+	SUB R5, R3, R3
+
+endif2:
 	CMP $8, R3
-	BLT endif3
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -7402,41 +7534,41 @@ loop2:
 	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
 	ADD $-8, R3, R3
 	CMP $8, R3
-	BGE loop2
+	BGE loop3
 
-endif3:
+endif4:
 	CMP $2, R3
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x6ee63447 // cmhi v7.2d, v2.2d, v6.2d
 	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 	ADD $-2, R3, R3
 	CMP $2, R3
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R3
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
-	BEQ piece7
+	BEQ piece8
 	SUB $8, R4, R4
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
-piece7:
+piece8:
 	WORD $0x6ee63447 // cmhi v7.2d, v2.2d, v6.2d
 	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
 	VDUP R3, V7.D2
 	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
 	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
-endif6:
+endif7:
 	WORD $0x6ee33446 // cmhi v6.2d, v2.2d, v3.2d
 	WORD $0x6ea61c62 // bit v2.16b, v3.16b, v6.16b
 	WORD $0x6ee53483 // cmhi v3.2d, v4.2d, v5.2d
@@ -7662,11 +7794,22 @@ loop1:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	MOVD 0(R0), R3
+	CMP $32, R3
+	BLT endif2
+	FMOVQ 0(R4), F2
+	MOVD $0, R5
+	SUB R4, R5, R5
+	AND $12, R5, R5
+	ADD R5, R4, R4
+	ASR $2, R5, R5
+	SUB R5, R3, R3
+
+endif2:
 	CMP $16, R3
-	BLT endif3
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -7678,46 +7821,46 @@ loop2:
 	WORD $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
 	ADD $-16, R3, R3
 	CMP $16, R3
-	BGE loop2
+	BGE loop3
 
-endif3:
+endif4:
 	CMP $4, R3
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4e22f4c2 // fmax v2.4s, v6.4s, v2.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R3
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V6.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
-	BEQ piece7
+	BEQ piece8
 	SUB $4, R4, R4
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R4), V6.S[0]
 
-piece7:
+piece8:
 	TST $2, R3
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R4, R4
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
 	VDUP R3, V7.S4
 	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
 	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
-endif6:
+endif7:
 	WORD $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
 	WORD $0x4e24f4a5 // fmax v5.4s, v5.4s, v4.4s
 	WORD $0x4e23f4a5 // fmax v5.4s, v5.4s, v3.4s
@@ -8180,11 +8323,22 @@ loop1:
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	MOVD 0(R0), R3
+	CMP $16, R3
+	BLT endif2
+	FMOVQ 0(R4), F2
+	MOVD $0, R5
+	SUB R4, R5, R5
+	AND $8, R5, R5
+	ADD R5, R4, R4
+	ASR $3, R5, R5
+	SUB R5, R3, R3
+
+endif2:
 	CMP $8, R3
-	BLT endif3
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -8196,39 +8350,39 @@ loop2:
 	WORD $0x4e65f525 // fmax v5.2d, v9.2d, v5.2d
 	ADD $-8, R3, R3
 	CMP $8, R3
-	BGE loop2
+	BGE loop3
 
-endif3:
+endif4:
 	CMP $2, R3
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4e62f4c2 // fmax v2.2d, v6.2d, v2.2d
 	ADD $-2, R3, R3
 	CMP $2, R3
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R3
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V6.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
-	BEQ piece7
+	BEQ piece8
 	SUB $8, R4, R4
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
-piece7:
+piece8:
 	WORD $0x4e62f4c6 // fmax v6.2d, v6.2d, v2.2d
 	VDUP R3, V7.D2
 	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
 	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
 
-endif6:
+endif7:
 	WORD $0x4e62f463 // fmax v3.2d, v3.2d, v2.2d
 	WORD $0x4e64f4a5 // fmax v5.2d, v5.2d, v4.2d
 	WORD $0x4e63f4a5 // fmax v5.2d, v5.2d, v3.2d
@@ -17446,129 +17600,123 @@ TEXT ·findEqualRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V4.S4]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
+	WORD $0x4e24e485 // fcmeq v5.4s, v4.4s, v4.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	VMOV V5.D[0], R3
+	CMP $0, R3
+	BEQ endif3
 	MOVD 0(R0), R3
-	VMOV V0.B16, V3.B16
-	MOVD 64(R0), R5
-	ADD R1<<2, R5, R5
-	VLD1R (R5), [V4.S4]
 	CMP $16, R3
-	BLT endif3
+	BLT endif5
 	PCALIGN $16
 
-loop2:
-	FMOVQ 0(R4), F5
-	FMOVQ 16(R4), F6
-	FMOVQ 32(R4), F7
-	FMOVQ 48(R4), F8
+loop4:
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
 	ADD $64, R4, R4
-	WORD $0x4e25e489 // fcmeq v9.4s, v4.4s, v5.4s
-	WORD $0x4e26e48a // fcmeq v10.4s, v4.4s, v6.4s
-	WORD $0x4e27e48b // fcmeq v11.4s, v4.4s, v7.4s
-	WORD $0x4e28e48c // fcmeq v12.4s, v4.4s, v8.4s
+	WORD $0x4e24e484 // fcmeq v4.4s, v4.4s, v4.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x4e26e4c6 // fcmeq v6.4s, v6.4s, v6.4s
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x4e27e4e7 // fcmeq v7.4s, v7.4s, v7.4s
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x4e28e508 // fcmeq v8.4s, v8.4s, v8.4s
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4ea51d29 // orr v9.16b, v9.16b, v5.16b
-	WORD $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
-	WORD $0x4ea71d6b // orr v11.16b, v11.16b, v7.16b
-	WORD $0x4ea81d8c // orr v12.16b, v12.16b, v8.16b
-	WORD $0x4eaa1d25 // orr v5.16b, v9.16b, v10.16b
-	WORD $0x4eab1ca5 // orr v5.16b, v5.16b, v11.16b
-	WORD $0x4eac1ca5 // orr v5.16b, v5.16b, v12.16b
-	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
-	VMOV V5.D[0], R5
+	WORD $0x4ea51c88 // orr v8.16b, v4.16b, v5.16b
+	WORD $0x4ea61d08 // orr v8.16b, v8.16b, v6.16b
+	WORD $0x4ea71d08 // orr v8.16b, v8.16b, v7.16b
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R5
 	CMP $0, R5
-	BEQ endif4
+	BEQ endif6
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
-	VDUP R3, V5.S4
-	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	WORD $0x4ea284a6 // add v6.4s, v5.4s, v2.4s
-	WORD $0x4ea284c7 // add v7.4s, v6.4s, v2.4s
-	WORD $0x4ea284e8 // add v8.4s, v7.4s, v2.4s
-	WORD $0x6ee91c05 // bif v5.16b, v0.16b, v9.16b
-	WORD $0x6eea1c06 // bif v6.16b, v0.16b, v10.16b
-	WORD $0x6eeb1c07 // bif v7.16b, v0.16b, v11.16b
-	WORD $0x6eec1c08 // bif v8.16b, v0.16b, v12.16b
-	WORD $0x4ea36ca3 // smin v3.4s, v5.4s, v3.4s
-	WORD $0x4ea36cc3 // smin v3.4s, v6.4s, v3.4s
-	WORD $0x4ea36ce3 // smin v3.4s, v7.4s, v3.4s
+	VDUP R3, V8.S4
+	WORD $0x4ea18508 // add v8.4s, v8.4s, v1.4s
+	WORD $0x4ea28509 // add v9.4s, v8.4s, v2.4s
+	WORD $0x4ea2852a // add v10.4s, v9.4s, v2.4s
+	WORD $0x4ea2854b // add v11.4s, v10.4s, v2.4s
+	WORD $0x6ee41c08 // bif v8.16b, v0.16b, v4.16b
+	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
+	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
+	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
 	WORD $0x4ea36d03 // smin v3.4s, v8.4s, v3.4s
+	WORD $0x4ea36d23 // smin v3.4s, v9.4s, v3.4s
+	WORD $0x4ea36d43 // smin v3.4s, v10.4s, v3.4s
+	WORD $0x4ea36d63 // smin v3.4s, v11.4s, v3.4s
 	MOVD $0, R3
 
-endif4:
+endif6:
 	ADD $-16, R3, R3
 	CMP $16, R3
-	BGE loop2
+	BGE loop4
 
-endif3:
+endif5:
 	CMP $4, R3
-	BLT endif5
+	BLT endif7
 
-loop6:
-	FMOVQ 0(R4), F5
+loop8:
+	FMOVQ 0(R4), F4
 	ADD $16, R4, R4
-	WORD $0x4e25e486 // fcmeq v6.4s, v4.4s, v5.4s
-	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
-	WORD $0x6ea6a4c5 // umaxp v5.4s, v6.4s, v6.4s
+	WORD $0x4e24e484 // fcmeq v4.4s, v4.4s, v4.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R5
 	CMP $0, R5
-	BEQ endif7
+	BEQ endif9
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V5.S4
 	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	WORD $0x6ee61c05 // bif v5.16b, v0.16b, v6.16b
+	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
 	WORD $0x4ea36ca3 // smin v3.4s, v5.4s, v3.4s
 	MOVD $0, R3
 
-endif7:
+endif9:
 	ADD $-4, R3, R3
 	CMP $4, R3
-	BGE loop6
+	BGE loop8
 
-endif5:
+endif7:
 	CMP $0, R3
-	BLE endif8
-	VMOVI $0, V5.B16
+	BLE endif10
+	VMOVI $0, V4.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R4), V5.S[0]
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R4), V4.S[0]
 
-piece9:
+piece11:
 	TST $2, R3
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R4), V5.D[0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R4), V4.D[0]
 
-piece10:
-	WORD $0x4e25e484 // fcmeq v4.4s, v4.4s, v5.4s
-	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+piece12:
+	WORD $0x4e24e484 // fcmeq v4.4s, v4.4s, v4.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	VDUP R3, V5.S4
 	WORD $0x4ea134a5 // cmgt v5.4s, v5.4s, v1.4s
 	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
 	CMP $0, R4
-	BEQ endif11
+	BEQ endif13
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.S4
@@ -17576,9 +17724,121 @@ piece10:
 	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
 	WORD $0x4ea36ca3 // smin v3.4s, v5.4s, v3.4s
 
-endif11:
+endif13:
 
-endif8:
+endif10:
+	B endif2
+
+endif3:
+	MOVD 0(R0), R3
+	CMP $16, R3
+	BLT endif15
+	PCALIGN $16
+
+loop14:
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	ADD $64, R4, R4
+	WORD $0x4e25e485 // fcmeq v5.4s, v4.4s, v5.4s
+	WORD $0x4e26e486 // fcmeq v6.4s, v4.4s, v6.4s
+	WORD $0x4e27e487 // fcmeq v7.4s, v4.4s, v7.4s
+	WORD $0x4e28e488 // fcmeq v8.4s, v4.4s, v8.4s
+	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
+	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R5
+	CMP $0, R5
+	BEQ endif16
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V9.S4
+	WORD $0x4ea18529 // add v9.4s, v9.4s, v1.4s
+	WORD $0x4ea2852a // add v10.4s, v9.4s, v2.4s
+	WORD $0x4ea2854b // add v11.4s, v10.4s, v2.4s
+	WORD $0x4ea2856c // add v12.4s, v11.4s, v2.4s
+	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
+	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
+	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
+	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	WORD $0x4ea36d23 // smin v3.4s, v9.4s, v3.4s
+	WORD $0x4ea36d43 // smin v3.4s, v10.4s, v3.4s
+	WORD $0x4ea36d63 // smin v3.4s, v11.4s, v3.4s
+	WORD $0x4ea36d83 // smin v3.4s, v12.4s, v3.4s
+	MOVD $0, R3
+
+endif16:
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop14
+
+endif15:
+	CMP $4, R3
+	BLT endif17
+
+loop18:
+	FMOVQ 0(R4), F5
+	ADD $16, R4, R4
+	WORD $0x4e25e485 // fcmeq v5.4s, v4.4s, v5.4s
+	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
+	VMOV V6.D[0], R5
+	CMP $0, R5
+	BEQ endif19
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V6.S4
+	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
+	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	WORD $0x4ea36cc3 // smin v3.4s, v6.4s, v3.4s
+	MOVD $0, R3
+
+endif19:
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE loop18
+
+endif17:
+	CMP $0, R3
+	BLE endif20
+	VMOVI $0, V5.B16
+	LSL $2, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece21
+	SUB $4, R4, R4
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R4), V5.S[0]
+
+piece21:
+	TST $2, R3
+	BEQ piece22
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
+
+piece22:
+	WORD $0x4e25e484 // fcmeq v4.4s, v4.4s, v5.4s
+	VDUP R3, V5.S4
+	WORD $0x4ea134a5 // cmgt v5.4s, v5.4s, v1.4s
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
+	VMOV V5.D[0], R4
+	CMP $0, R4
+	BEQ endif23
+	MOVD 0(R0), R4
+	SUB R3, R4, R3
+	VDUP R3, V5.S4
+	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
+	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	WORD $0x4ea36ca3 // smin v3.4s, v5.4s, v3.4s
+
+endif23:
+
+endif20:
+
+endif2:
 	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
 	WORD $0x4ea36c84 // smin v4.4s, v4.4s, v3.4s
 	WORD $0x4ea00883 // rev64 v3.4s, v4.4s
@@ -18111,127 +18371,121 @@ TEXT ·findEqualRowsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R3
+	ADD R1<<3, R3, R3
+	VLD1R (R3), [V4.D2]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
+	WORD $0x4e64e485 // fcmeq v5.2d, v4.2d, v4.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	VMOV V5.D[0], R3
+	CMP $0, R3
+	BEQ endif3
 	MOVD 0(R0), R3
-	VMOV V0.B16, V3.B16
-	MOVD 64(R0), R5
-	ADD R1<<3, R5, R5
-	VLD1R (R5), [V4.D2]
 	CMP $8, R3
-	BLT endif3
+	BLT endif5
 	PCALIGN $16
 
-loop2:
-	FMOVQ 0(R4), F5
-	FMOVQ 16(R4), F6
-	FMOVQ 32(R4), F7
-	FMOVQ 48(R4), F8
+loop4:
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
 	ADD $64, R4, R4
-	WORD $0x4e65e489 // fcmeq v9.2d, v4.2d, v5.2d
-	WORD $0x4e66e48a // fcmeq v10.2d, v4.2d, v6.2d
-	WORD $0x4e67e48b // fcmeq v11.2d, v4.2d, v7.2d
-	WORD $0x4e68e48c // fcmeq v12.2d, v4.2d, v8.2d
+	WORD $0x4e64e484 // fcmeq v4.2d, v4.2d, v4.2d
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x4e66e4c6 // fcmeq v6.2d, v6.2d, v6.2d
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x4e67e4e7 // fcmeq v7.2d, v7.2d, v7.2d
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4ea51d29 // orr v9.16b, v9.16b, v5.16b
-	WORD $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
-	WORD $0x4ea71d6b // orr v11.16b, v11.16b, v7.16b
-	WORD $0x4ea81d8c // orr v12.16b, v12.16b, v8.16b
-	WORD $0x4eaa1d25 // orr v5.16b, v9.16b, v10.16b
-	WORD $0x4eab1ca5 // orr v5.16b, v5.16b, v11.16b
-	WORD $0x4eac1ca5 // orr v5.16b, v5.16b, v12.16b
-	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
-	VMOV V5.D[0], R5
+	WORD $0x4ea51c88 // orr v8.16b, v4.16b, v5.16b
+	WORD $0x4ea61d08 // orr v8.16b, v8.16b, v6.16b
+	WORD $0x4ea71d08 // orr v8.16b, v8.16b, v7.16b
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R5
 	CMP $0, R5
-	BEQ endif4
+	BEQ endif6
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
-	VDUP R3, V5.D2
-	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
-	WORD $0x4ee284a6 // add v6.2d, v5.2d, v2.2d
-	WORD $0x4ee284c7 // add v7.2d, v6.2d, v2.2d
-	WORD $0x4ee284e8 // add v8.2d, v7.2d, v2.2d
-	WORD $0x6ee91c05 // bif v5.16b, v0.16b, v9.16b
-	WORD $0x6eea1c06 // bif v6.16b, v0.16b, v10.16b
-	WORD $0x6eeb1c07 // bif v7.16b, v0.16b, v11.16b
-	WORD $0x6eec1c08 // bif v8.16b, v0.16b, v12.16b
-	WORD $0x4ee53469 // cmgt v9.2d, v3.2d, v5.2d
-	WORD $0x6ea91ca3 // bit v3.16b, v5.16b, v9.16b
-	WORD $0x4ee63465 // cmgt v5.2d, v3.2d, v6.2d
-	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
-	WORD $0x4ee73465 // cmgt v5.2d, v3.2d, v7.2d
-	WORD $0x6ea51ce3 // bit v3.16b, v7.16b, v5.16b
-	WORD $0x4ee83465 // cmgt v5.2d, v3.2d, v8.2d
-	WORD $0x6ea51d03 // bit v3.16b, v8.16b, v5.16b
+	VDUP R3, V8.D2
+	WORD $0x4ee18508 // add v8.2d, v8.2d, v1.2d
+	WORD $0x4ee28509 // add v9.2d, v8.2d, v2.2d
+	WORD $0x4ee2852a // add v10.2d, v9.2d, v2.2d
+	WORD $0x4ee2854b // add v11.2d, v10.2d, v2.2d
+	WORD $0x6ee41c08 // bif v8.16b, v0.16b, v4.16b
+	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
+	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
+	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
+	WORD $0x4ee83464 // cmgt v4.2d, v3.2d, v8.2d
+	WORD $0x6ea41d03 // bit v3.16b, v8.16b, v4.16b
+	WORD $0x4ee93464 // cmgt v4.2d, v3.2d, v9.2d
+	WORD $0x6ea41d23 // bit v3.16b, v9.16b, v4.16b
+	WORD $0x4eea3464 // cmgt v4.2d, v3.2d, v10.2d
+	WORD $0x6ea41d43 // bit v3.16b, v10.16b, v4.16b
+	WORD $0x4eeb3464 // cmgt v4.2d, v3.2d, v11.2d
+	WORD $0x6ea41d63 // bit v3.16b, v11.16b, v4.16b
 	MOVD $0, R3
 
-endif4:
+endif6:
 	ADD $-8, R3, R3
 	CMP $8, R3
-	BGE loop2
+	BGE loop4
 
-endif3:
+endif5:
 	CMP $2, R3
-	BLT endif5
+	BLT endif7
 
-loop6:
-	FMOVQ 0(R4), F5
+loop8:
+	FMOVQ 0(R4), F4
 	ADD $16, R4, R4
-	WORD $0x4e65e486 // fcmeq v6.2d, v4.2d, v5.2d
-	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
-	WORD $0x6ea6a4c5 // umaxp v5.4s, v6.4s, v6.4s
+	WORD $0x4e64e484 // fcmeq v4.2d, v4.2d, v4.2d
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R5
 	CMP $0, R5
-	BEQ endif7
+	BEQ endif9
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V5.D2
 	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
-	WORD $0x6ee61c05 // bif v5.16b, v0.16b, v6.16b
-	WORD $0x4ee53466 // cmgt v6.2d, v3.2d, v5.2d
-	WORD $0x6ea61ca3 // bit v3.16b, v5.16b, v6.16b
+	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	WORD $0x4ee53464 // cmgt v4.2d, v3.2d, v5.2d
+	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
 	MOVD $0, R3
 
-endif7:
+endif9:
 	ADD $-2, R3, R3
 	CMP $2, R3
-	BGE loop6
+	BGE loop8
 
-endif5:
+endif7:
 	CMP $0, R3
-	BLE endif8
-	VMOVI $0, V5.B16
+	BLE endif10
+	VMOVI $0, V4.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R4), V5.D[0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R4), V4.D[0]
 
-piece9:
-	WORD $0x4e65e484 // fcmeq v4.2d, v4.2d, v5.2d
-	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+piece11:
+	WORD $0x4e64e484 // fcmeq v4.2d, v4.2d, v4.2d
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	VDUP R3, V5.D2
 	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
 	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
 	CMP $0, R4
-	BEQ endif10
+	BEQ endif12
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.D2
@@ -18240,9 +18494,120 @@ piece9:
 	WORD $0x4ee53464 // cmgt v4.2d, v3.2d, v5.2d
 	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
 
-endif10:
+endif12:
 
-endif8:
+endif10:
+	B endif2
+
+endif3:
+	MOVD 0(R0), R3
+	CMP $8, R3
+	BLT endif14
+	PCALIGN $16
+
+loop13:
+	FMOVQ 0(R4), F5
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	ADD $64, R4, R4
+	WORD $0x4e65e485 // fcmeq v5.2d, v4.2d, v5.2d
+	WORD $0x4e66e486 // fcmeq v6.2d, v4.2d, v6.2d
+	WORD $0x4e67e487 // fcmeq v7.2d, v4.2d, v7.2d
+	WORD $0x4e68e488 // fcmeq v8.2d, v4.2d, v8.2d
+	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
+	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R5
+	CMP $0, R5
+	BEQ endif15
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V9.D2
+	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
+	WORD $0x4ee2852a // add v10.2d, v9.2d, v2.2d
+	WORD $0x4ee2854b // add v11.2d, v10.2d, v2.2d
+	WORD $0x4ee2856c // add v12.2d, v11.2d, v2.2d
+	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
+	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
+	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
+	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	WORD $0x4ee93465 // cmgt v5.2d, v3.2d, v9.2d
+	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+	WORD $0x4eea3465 // cmgt v5.2d, v3.2d, v10.2d
+	WORD $0x6ea51d43 // bit v3.16b, v10.16b, v5.16b
+	WORD $0x4eeb3465 // cmgt v5.2d, v3.2d, v11.2d
+	WORD $0x6ea51d63 // bit v3.16b, v11.16b, v5.16b
+	WORD $0x4eec3465 // cmgt v5.2d, v3.2d, v12.2d
+	WORD $0x6ea51d83 // bit v3.16b, v12.16b, v5.16b
+	MOVD $0, R3
+
+endif15:
+	ADD $-8, R3, R3
+	CMP $8, R3
+	BGE loop13
+
+endif14:
+	CMP $2, R3
+	BLT endif16
+
+loop17:
+	FMOVQ 0(R4), F5
+	ADD $16, R4, R4
+	WORD $0x4e65e485 // fcmeq v5.2d, v4.2d, v5.2d
+	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
+	VMOV V6.D[0], R5
+	CMP $0, R5
+	BEQ endif18
+	MOVD 0(R0), R5
+	SUB R3, R5, R3
+	VDUP R3, V6.D2
+	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
+	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	WORD $0x4ee63465 // cmgt v5.2d, v3.2d, v6.2d
+	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
+	MOVD $0, R3
+
+endif18:
+	ADD $-2, R3, R3
+	CMP $2, R3
+	BGE loop17
+
+endif16:
+	CMP $0, R3
+	BLE endif19
+	VMOVI $0, V5.B16
+	LSL $3, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece20
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
+
+piece20:
+	WORD $0x4e65e484 // fcmeq v4.2d, v4.2d, v5.2d
+	VDUP R3, V5.D2
+	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
+	VMOV V5.D[0], R4
+	CMP $0, R4
+	BEQ endif21
+	MOVD 0(R0), R4
+	SUB R3, R4, R3
+	VDUP R3, V5.D2
+	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	WORD $0x4ee53464 // cmgt v4.2d, v3.2d, v5.2d
+	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
+
+endif21:
+
+endif19:
+
+endif2:
 	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
 	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
@@ -18515,15 +18880,15 @@ TEXT ·findEqualRowsInt32NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V4.S4]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
 	MOVD 0(R0), R3
-	VMOV V0.B16, V3.B16
-	MOVD 64(R0), R5
-	ADD R1<<2, R5, R5
-	VLD1R (R5), [V4.S4]
 	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
@@ -18907,15 +19272,15 @@ TEXT ·findEqualRowsInt64NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R3
+	ADD R1<<3, R3, R3
+	VLD1R (R3), [V4.D2]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
 	MOVD 0(R0), R3
-	VMOV V0.B16, V3.B16
-	MOVD 64(R0), R5
-	ADD R1<<3, R5, R5
-	VLD1R (R5), [V4.D2]
 	CMP $8, R3
 	BLT endif3
 	PCALIGN $16
@@ -19275,15 +19640,15 @@ TEXT ·findEqualRowsUint64NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R3
+	ADD R1<<3, R3, R3
+	VLD1R (R3), [V4.D2]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
 	MOVD 0(R0), R3
-	VMOV V0.B16, V3.B16
-	MOVD 64(R0), R5
-	ADD R1<<3, R5, R5
-	VLD1R (R5), [V4.D2]
 	CMP $8, R3
 	BLT endif3
 	PCALIGN $16
@@ -19643,15 +20008,15 @@ TEXT ·findNotBelowRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V4.S4]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
 	MOVD 0(R0), R3
-	VMOV V0.B16, V3.B16
-	MOVD 64(R0), R5
-	ADD R1<<2, R5, R5
-	VLD1R (R5), [V4.S4]
 	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
@@ -19786,15 +20151,15 @@ TEXT ·findNotBelowRowsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R3
+	ADD R1<<3, R3, R3
+	VLD1R (R3), [V4.D2]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
 	MOVD 0(R0), R3
-	VMOV V0.B16, V3.B16
-	MOVD 64(R0), R5
-	ADD R1<<3, R5, R5
-	VLD1R (R5), [V4.D2]
 	CMP $8, R3
 	BLT endif3
 	PCALIGN $16
@@ -19927,15 +20292,15 @@ TEXT ·findNotBelowRowsInt32NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V4.S4]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
 	MOVD 0(R0), R3
-	VMOV V0.B16, V3.B16
-	MOVD 64(R0), R5
-	ADD R1<<2, R5, R5
-	VLD1R (R5), [V4.S4]
 	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
@@ -20070,15 +20435,15 @@ TEXT ·findNotBelowRowsInt64NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R3
+	ADD R1<<3, R3, R3
+	VLD1R (R3), [V4.D2]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
 	MOVD 0(R0), R3
-	VMOV V0.B16, V3.B16
-	MOVD 64(R0), R5
-	ADD R1<<3, R5, R5
-	VLD1R (R5), [V4.D2]
 	CMP $8, R3
 	BLT endif3
 	PCALIGN $16
@@ -20211,15 +20576,15 @@ TEXT ·findNotBelowRowsUint64NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R3
+	ADD R1<<3, R3, R3
+	VLD1R (R3), [V4.D2]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
 	MOVD 0(R0), R3
-	VMOV V0.B16, V3.B16
-	MOVD 64(R0), R5
-	ADD R1<<3, R5, R5
-	VLD1R (R5), [V4.D2]
 	CMP $8, R3
 	BLT endif3
 	PCALIGN $16
@@ -20352,15 +20717,15 @@ TEXT ·findNotAboveRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V4.S4]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
 	MOVD 0(R0), R3
-	VMOV V0.B16, V3.B16
-	MOVD 64(R0), R5
-	ADD R1<<2, R5, R5
-	VLD1R (R5), [V4.S4]
 	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
@@ -20495,15 +20860,15 @@ TEXT ·findNotAboveRowsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R3
+	ADD R1<<3, R3, R3
+	VLD1R (R3), [V4.D2]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
 	MOVD 0(R0), R3
-	VMOV V0.B16, V3.B16
-	MOVD 64(R0), R5
-	ADD R1<<3, R5, R5
-	VLD1R (R5), [V4.D2]
 	CMP $8, R3
 	BLT endif3
 	PCALIGN $16
@@ -20636,15 +21001,15 @@ TEXT ·findNotAboveRowsInt32NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V4.S4]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
 	MOVD 0(R0), R3
-	VMOV V0.B16, V3.B16
-	MOVD 64(R0), R5
-	ADD R1<<2, R5, R5
-	VLD1R (R5), [V4.S4]
 	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
@@ -20779,15 +21144,15 @@ TEXT ·findNotAboveRowsInt64NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R3
+	ADD R1<<3, R3, R3
+	VLD1R (R3), [V4.D2]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
 	MOVD 0(R0), R3
-	VMOV V0.B16, V3.B16
-	MOVD 64(R0), R5
-	ADD R1<<3, R5, R5
-	VLD1R (R5), [V4.D2]
 	CMP $8, R3
 	BLT endif3
 	PCALIGN $16
@@ -20920,15 +21285,15 @@ TEXT ·findNotAboveRowsUint64NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+	VMOV V0.B16, V3.B16
+	MOVD 64(R0), R3
+	ADD R1<<3, R3, R3
+	VLD1R (R3), [V4.D2]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
 	MOVD 0(R0), R3
-	VMOV V0.B16, V3.B16
-	MOVD 64(R0), R5
-	ADD R1<<3, R5, R5
-	VLD1R (R5), [V4.D2]
 	CMP $8, R3
 	BLT endif3
 	PCALIGN $16

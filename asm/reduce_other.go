@@ -34,8 +34,8 @@ var FoldExpOut = LineOp{}
 // FoldScan sets Out to Shift plus the running sum of each line, and Result[0] to that sum's end.
 var FoldScan = LineOp{}
 
-// FindEqual sets Result[0] to the first place in each line that is NaN or equals Shift, or else to the
-// largest value. Places are signed integers of an element's size.
+// FindEqual sets Result[0] to the first place in each line that equals Shift, or else to the largest value.
+// NaN equals NaN, and only a line whose Shift is NaN may hold one. Places are signed integers of an element's size.
 var FindEqual = LineOp{}
 
 // FindNotBelow is FindEqual for an element that is not below Shift. It takes only rows.

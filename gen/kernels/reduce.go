@@ -75,10 +75,10 @@ func lineFolds() []output.Descriptor {
 			slices.Concat(words, narrow, []dtype{boolean, u8, i32})),
 		lineFold{merge: vec.Value.Mul, start: func(vec.Type) any { return 1 }}.op(
 			"FoldProduct", "sets Result[0] to the product of each line.", words),
-		lineFold{merge: vec.Value.Maximum, start: lowestOf, mirror: &leastFold}.op(
+		lineFold{merge: vec.Value.Maximum, start: lowestOf, idempotent: true, mirror: &leastFold}.op(
 			"FoldMax", "sets Result[0] to the largest of each line. It keeps NaN, and puts -0 below +0.", ordered),
 		leastFold.op("FoldMin", "is FoldMax for the smallest.", ordered),
-		lineFold{merge: vec.Value.AtLeast, start: lowestOf}.op(
+		lineFold{merge: vec.Value.AtLeast, start: lowestOf, idempotent: true}.op(
 			"FoldPeak", "is a quicker FoldMax, which may lose NaN.", floats),
 		lineFold{
 			given: "Scale", term: func(e lineElement) vec.Value { return e.x.Mul(e.given) },
@@ -103,7 +103,7 @@ func lineFolds() []output.Descriptor {
 	}
 }
 
-var leastFold = lineFold{merge: vec.Value.Minimum, start: highestOf}
+var leastFold = lineFold{merge: vec.Value.Minimum, start: highestOf, idempotent: true}
 
 func highestOf(t vec.Type) any {
 	ones := vec.Bits(math.MaxUint64) >> (64 - 8*t.Size())

@@ -27,6 +27,7 @@ type lineFold struct {
 
 	widens       bool // integers become int64s
 	indices      bool // results are places in the line
+	idempotent   bool // an element may be taken twice
 	ignoresZeros bool // a tail needs no mask
 }
 
@@ -162,6 +163,9 @@ func (fold lineFold) rows(f *vec.Func, d dtype) {
 		x := rowStart(f, "X", row)
 		out := loop.Cursor{Type: o.lane, Ptr: rowStart(f, "Out", row)}
 		partials, given, next, n := o.begin(f.Unroll), o.givenFor(row), lanePlaces(f, o.lane).Var(), f.Arg("N")
+		if o.idempotent {
+			o.align(partials[0].Split()[0], x, n)
+		}
 		loop.Run(f, n, func(s loop.Span) {
 			var places, some []vec.Value
 			for range s.Vectors {
@@ -185,6 +189,17 @@ func (fold lineFold) rows(f *vec.Func, d dtype) {
 			}
 			o.storeRows(i, row, vectors)
 		}
+	})
+}
+
+// align takes a long row's first vector, and moves to where no later load straddles two cache lines.
+func (o folder) align(partial vec.Value, x, n vec.Int) {
+	f := o.f
+	f.If(n.AtLeast(8*f.Lanes), func() {
+		partial.Set(o.turned(f.Load(o.lane, x.At(0))))
+		skip := f.Int(0).Sub(x).And(f.Bytes - o.lane.Size())
+		x.Advance(skip)
+		n.Set(n.Sub(skip.Shr(o.lane.Log())))
 	})
 }
 

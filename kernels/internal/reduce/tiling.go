@@ -164,6 +164,9 @@ func (j *job) cutRows(bytes int) (lines int) {
 		lines = j.lanes
 	}
 	j.reduced.cut(longest, 4*j.lanes)
+	if j.Op.revisits { // then the whole panel should fit, so long as its tiles repay their calls
+		return max(lines, bytes/size/j.reduced.length, 4*smallTile/j.reduced.span())
+	}
 	return max(lines, bytes/size/j.reduced.span())
 }
 

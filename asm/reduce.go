@@ -11,7 +11,7 @@ type ReduceArgs struct {
 	X, Out             unsafe.Pointer
 	XStride, OutStride int // bytes from one run to the next
 
-	// These have an element for each line. Result must have room for three more.
+	// These have an element for each line.
 	Result               [2]unsafe.Pointer
 	Shift, Scale, Offset unsafe.Pointer
 	// These have an element for each place along a line.

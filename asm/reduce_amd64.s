@@ -66,13 +66,13 @@ endif6:
 	VADDPS  Y2, Y1, Y2
 	VADDPS  Y4, Y3, Y4
 	VADDPS  Y4, Y2, Y4
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y4, Y1
 	VADDPS  Y1, Y4, Y1
 	VSHUFPS $0x4e, Y1, Y1, Y2
 	VADDPS  Y2, Y1, Y2
 	VSHUFPS $0xb1, Y2, Y2, Y1
 	VADDPS  Y1, Y2, Y1
+	MOVQ    48(AX), DX
 	VMOVD   X1, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -348,20 +348,33 @@ endif4:
 	VPUNPCKLQDQ Y4, Y2, Y1
 	VPUNPCKHQDQ Y4, Y2, Y4
 	VADDPS      Y4, Y1, Y4
-	MOVQ        48(AX), DX
 	VPERMPD     $0x4e, Y4, Y1
 	VADDPS      Y1, Y4, Y1
-	VMOVUPS     X1, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X1, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X1, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -506,11 +519,11 @@ endif6:
 	VADDPD  Y2, Y1, Y2
 	VADDPD  Y4, Y3, Y4
 	VADDPD  Y4, Y2, Y4
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y4, Y1
 	VADDPD  Y1, Y4, Y1
 	VSHUFPS $0x4e, Y1, Y1, Y2
 	VADDPD  Y2, Y1, Y2
+	MOVQ    48(AX), DX
 	VMOVQ   X2, (DX)(BX*8)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -762,11 +775,11 @@ endif6:
 	VPADDQ  Y2, Y1, Y2
 	VPADDQ  Y4, Y3, Y4
 	VPADDQ  Y4, Y2, Y4
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y4, Y1
 	VPADDQ  Y1, Y4, Y1
 	VSHUFPS $0x4e, Y1, Y1, Y2
 	VPADDQ  Y2, Y1, Y2
+	MOVQ    48(AX), DX
 	VMOVQ   X2, (DX)(BX*8)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -1038,13 +1051,13 @@ endif6:
 	VADDPS  Y2, Y1, Y2
 	VADDPS  Y4, Y3, Y4
 	VADDPS  Y4, Y2, Y4
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y4, Y1
 	VADDPS  Y1, Y4, Y1
 	VSHUFPS $0x4e, Y1, Y1, Y2
 	VADDPS  Y2, Y1, Y2
 	VSHUFPS $0xb1, Y2, Y2, Y1
 	VADDPS  Y1, Y2, Y1
+	MOVQ    48(AX), DX
 	VMOVD   X1, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -1444,20 +1457,33 @@ endif4:
 	VPUNPCKLQDQ Y4, Y2, Y1
 	VPUNPCKHQDQ Y4, Y2, Y4
 	VADDPS      Y4, Y1, Y4
-	MOVQ        48(AX), DX
 	VPERMPD     $0x4e, Y4, Y1
 	VADDPS      Y1, Y4, Y1
-	VMOVUPS     X1, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif18
+	VMOVD       X1, (DX)(BX*4)
+	JMP         endif17
+
+endif18:
+	VMOVUPS X1, (DX)(BX*4)
+
+endif17:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -1550,13 +1576,13 @@ endif6:
 	VADDPS  Y3, Y2, Y3
 	VADDPS  Y5, Y4, Y5
 	VADDPS  Y5, Y3, Y5
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y5, Y2
 	VADDPS  Y2, Y5, Y2
 	VSHUFPS $0x4e, Y2, Y2, Y3
 	VADDPS  Y3, Y2, Y3
 	VSHUFPS $0xb1, Y3, Y3, Y2
 	VADDPS  Y2, Y3, Y2
+	MOVQ    48(AX), DX
 	VMOVD   X2, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -1973,20 +1999,33 @@ endif4:
 	VPUNPCKLQDQ Y4, Y2, Y1
 	VPUNPCKHQDQ Y4, Y2, Y4
 	VADDPS      Y4, Y1, Y4
-	MOVQ        48(AX), DX
 	VPERMPD     $0x4e, Y4, Y1
 	VADDPS      Y1, Y4, Y1
-	VMOVUPS     X1, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif18
+	VMOVD       X1, (DX)(BX*4)
+	JMP         endif17
+
+endif18:
+	VMOVUPS X1, (DX)(BX*4)
+
+endif17:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -2077,11 +2116,11 @@ endif6:
 	VPADDQ  Y3, Y2, Y3
 	VPADDQ  Y5, Y4, Y5
 	VPADDQ  Y5, Y3, Y5
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y5, Y2
 	VPADDQ  Y2, Y5, Y2
 	VSHUFPS $0x4e, Y2, Y2, Y3
 	VPADDQ  Y3, Y2, Y3
+	MOVQ    48(AX), DX
 	VMOVQ   X3, (DX)(BX*8)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -2374,11 +2413,11 @@ endif6:
 	VPADDQ  Y2, Y1, Y2
 	VPADDQ  Y4, Y3, Y4
 	VPADDQ  Y4, Y2, Y4
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y4, Y1
 	VPADDQ  Y1, Y4, Y1
 	VSHUFPS $0x4e, Y1, Y1, Y2
 	VPADDQ  Y2, Y1, Y2
+	MOVQ    48(AX), DX
 	VMOVQ   X2, (DX)(BX*8)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -2649,11 +2688,11 @@ endif6:
 	VPADDQ  Y2, Y1, Y2
 	VPADDQ  Y4, Y3, Y4
 	VPADDQ  Y4, Y2, Y4
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y4, Y1
 	VPADDQ  Y1, Y4, Y1
 	VSHUFPS $0x4e, Y1, Y1, Y2
 	VPADDQ  Y2, Y1, Y2
+	MOVQ    48(AX), DX
 	VMOVQ   X2, (DX)(BX*8)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -2906,7 +2945,6 @@ endif6:
 	VADDPS     Z2, Z1, Z2
 	VADDPS     Z4, Z3, Z4
 	VADDPS     Z4, Z2, Z4
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z4, Z4, Z1
 	VADDPS     Z1, Z4, Z1
 	VSHUFF64X2 $0xb1, Z1, Z1, Z2
@@ -2915,6 +2953,7 @@ endif6:
 	VADDPS     Z1, Z2, Z1
 	VSHUFPS    $0xb1, Z1, Z1, Z2
 	VADDPS     Z2, Z1, Z2
+	MOVQ       48(AX), DX
 	VMOVD      X2, (DX)(BX*4)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -3182,22 +3221,35 @@ endif4:
 	VPUNPCKLQDQ Z4, Z2, Z1
 	VPUNPCKHQDQ Z4, Z2, Z4
 	VADDPS      Z4, Z1, Z4
-	MOVQ        48(AX), DX
 	VSHUFF64X2  $0x4e, Z4, Z4, Z1
 	VADDPS      Z1, Z4, Z1
 	VSHUFF64X2  $0xb1, Z1, Z1, Z2
 	VADDPS      Z2, Z1, Z2
-	VMOVUPS     X2, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X2, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X2, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -3353,13 +3405,13 @@ endif6:
 	VADDPD     Z2, Z1, Z2
 	VADDPD     Z4, Z3, Z4
 	VADDPD     Z4, Z2, Z4
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z4, Z4, Z1
 	VADDPD     Z1, Z4, Z1
 	VSHUFF64X2 $0xb1, Z1, Z1, Z2
 	VADDPD     Z2, Z1, Z2
 	VSHUFPS    $0x4e, Z2, Z2, Z1
 	VADDPD     Z1, Z2, Z1
+	MOVQ       48(AX), DX
 	VMOVQ      X1, (DX)(BX*8)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -3603,13 +3655,13 @@ endif6:
 	VPADDQ     Z2, Z1, Z2
 	VPADDQ     Z4, Z3, Z4
 	VPADDQ     Z4, Z2, Z4
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z4, Z4, Z1
 	VPADDQ     Z1, Z4, Z1
 	VSHUFF64X2 $0xb1, Z1, Z1, Z2
 	VPADDQ     Z2, Z1, Z2
 	VSHUFPS    $0x4e, Z2, Z2, Z1
 	VPADDQ     Z1, Z2, Z1
+	MOVQ       48(AX), DX
 	VMOVQ      X1, (DX)(BX*8)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -3859,7 +3911,6 @@ endif6:
 	VADDPS     Z2, Z1, Z2
 	VADDPS     Z4, Z3, Z4
 	VADDPS     Z4, Z2, Z4
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z4, Z4, Z1
 	VADDPS     Z1, Z4, Z1
 	VSHUFF64X2 $0xb1, Z1, Z1, Z2
@@ -3868,6 +3919,7 @@ endif6:
 	VADDPS     Z1, Z2, Z1
 	VSHUFPS    $0xb1, Z1, Z1, Z2
 	VADDPS     Z2, Z1, Z2
+	MOVQ       48(AX), DX
 	VMOVD      X2, (DX)(BX*4)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -4149,22 +4201,35 @@ endif4:
 	VPUNPCKLQDQ Z4, Z2, Z1
 	VPUNPCKHQDQ Z4, Z2, Z4
 	VADDPS      Z4, Z1, Z4
-	MOVQ        48(AX), DX
 	VSHUFF64X2  $0x4e, Z4, Z4, Z1
 	VADDPS      Z1, Z4, Z1
 	VSHUFF64X2  $0xb1, Z1, Z1, Z2
 	VADDPS      Z2, Z1, Z2
-	VMOVUPS     X2, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X2, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X2, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -4236,7 +4301,6 @@ endif6:
 	VADDPS     Z3, Z2, Z3
 	VADDPS     Z5, Z4, Z5
 	VADDPS     Z5, Z3, Z5
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z5, Z5, Z2
 	VADDPS     Z2, Z5, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
@@ -4245,6 +4309,7 @@ endif6:
 	VADDPS     Z2, Z3, Z2
 	VSHUFPS    $0xb1, Z2, Z2, Z3
 	VADDPS     Z3, Z2, Z3
+	MOVQ       48(AX), DX
 	VMOVD      X3, (DX)(BX*4)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -4540,22 +4605,35 @@ endif4:
 	VPUNPCKLQDQ Z4, Z2, Z1
 	VPUNPCKHQDQ Z4, Z2, Z4
 	VADDPS      Z4, Z1, Z4
-	MOVQ        48(AX), DX
 	VSHUFF64X2  $0x4e, Z4, Z4, Z1
 	VADDPS      Z1, Z4, Z1
 	VSHUFF64X2  $0xb1, Z1, Z1, Z2
 	VADDPS      Z2, Z1, Z2
-	VMOVUPS     X2, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X2, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X2, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -4633,13 +4711,13 @@ endif6:
 	VPADDQ     Z3, Z2, Z3
 	VPADDQ     Z5, Z4, Z5
 	VPADDQ     Z5, Z3, Z5
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z5, Z5, Z2
 	VPADDQ     Z2, Z5, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
 	VPADDQ     Z3, Z2, Z3
 	VSHUFPS    $0x4e, Z3, Z3, Z2
 	VPADDQ     Z2, Z3, Z2
+	MOVQ       48(AX), DX
 	VMOVQ      X2, (DX)(BX*8)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -4899,13 +4977,13 @@ endif6:
 	VPADDQ     Z2, Z1, Z2
 	VPADDQ     Z4, Z3, Z4
 	VPADDQ     Z4, Z2, Z4
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z4, Z4, Z1
 	VPADDQ     Z1, Z4, Z1
 	VSHUFF64X2 $0xb1, Z1, Z1, Z2
 	VPADDQ     Z2, Z1, Z2
 	VSHUFPS    $0x4e, Z2, Z2, Z1
 	VPADDQ     Z1, Z2, Z1
+	MOVQ       48(AX), DX
 	VMOVQ      X1, (DX)(BX*8)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -5158,13 +5236,13 @@ endif6:
 	VPADDQ     Z2, Z1, Z2
 	VPADDQ     Z4, Z3, Z4
 	VPADDQ     Z4, Z2, Z4
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z4, Z4, Z1
 	VPADDQ     Z1, Z4, Z1
 	VSHUFF64X2 $0xb1, Z1, Z1, Z2
 	VPADDQ     Z2, Z1, Z2
 	VSHUFPS    $0x4e, Z2, Z2, Z1
 	VPADDQ     Z1, Z2, Z1
+	MOVQ       48(AX), DX
 	VMOVQ      X1, (DX)(BX*8)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -5420,13 +5498,13 @@ endif6:
 	VMULPS  Y3, Y2, Y3
 	VMULPS  Y5, Y4, Y5
 	VMULPS  Y5, Y3, Y5
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y5, Y2
 	VMULPS  Y2, Y5, Y2
 	VSHUFPS $0x4e, Y2, Y2, Y3
 	VMULPS  Y3, Y2, Y3
 	VSHUFPS $0xb1, Y3, Y3, Y2
 	VMULPS  Y2, Y3, Y2
+	MOVQ    48(AX), DX
 	VMOVD   X2, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -5707,20 +5785,33 @@ endif4:
 	VPUNPCKLQDQ Y5, Y3, Y2
 	VPUNPCKHQDQ Y5, Y3, Y5
 	VMULPS      Y5, Y2, Y5
-	MOVQ        48(AX), DX
 	VPERMPD     $0x4e, Y5, Y2
 	VMULPS      Y2, Y5, Y2
-	VMOVUPS     X2, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X2, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X2, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -5852,11 +5943,11 @@ endif6:
 	VMULPD  Y3, Y2, Y3
 	VMULPD  Y5, Y4, Y5
 	VMULPD  Y5, Y3, Y5
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y5, Y2
 	VMULPD  Y2, Y5, Y2
 	VSHUFPS $0x4e, Y2, Y2, Y3
 	VMULPD  Y3, Y2, Y3
+	MOVQ    48(AX), DX
 	VMOVQ   X3, (DX)(BX*8)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -6115,7 +6206,6 @@ endif6:
 	VMULPS     Z3, Z2, Z3
 	VMULPS     Z5, Z4, Z5
 	VMULPS     Z5, Z3, Z5
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z5, Z5, Z2
 	VMULPS     Z2, Z5, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
@@ -6124,6 +6214,7 @@ endif6:
 	VMULPS     Z2, Z3, Z2
 	VSHUFPS    $0xb1, Z2, Z2, Z3
 	VMULPS     Z3, Z2, Z3
+	MOVQ       48(AX), DX
 	VMOVD      X3, (DX)(BX*4)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -6409,22 +6500,35 @@ endif4:
 	VPUNPCKLQDQ Z5, Z3, Z2
 	VPUNPCKHQDQ Z5, Z3, Z5
 	VMULPS      Z5, Z2, Z5
-	MOVQ        48(AX), DX
 	VSHUFF64X2  $0x4e, Z5, Z5, Z2
 	VMULPS      Z2, Z5, Z2
 	VSHUFF64X2  $0xb1, Z2, Z2, Z3
 	VMULPS      Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X3, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X3, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -6555,13 +6659,13 @@ endif6:
 	VMULPD     Z3, Z2, Z3
 	VMULPD     Z5, Z4, Z5
 	VMULPD     Z5, Z3, Z5
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z5, Z5, Z2
 	VMULPD     Z2, Z5, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
 	VMULPD     Z3, Z2, Z3
 	VSHUFPS    $0x4e, Z3, Z3, Z2
 	VMULPD     Z2, Z3, Z2
+	MOVQ       48(AX), DX
 	VMOVQ      X2, (DX)(BX*8)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -6820,13 +6924,13 @@ endif6:
 	VPMULLQ    Z3, Z2, Z3
 	VPMULLQ    Z5, Z4, Z5
 	VPMULLQ    Z5, Z3, Z5
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z5, Z5, Z2
 	VPMULLQ    Z2, Z5, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
 	VPMULLQ    Z3, Z2, Z3
 	VSHUFPS    $0x4e, Z3, Z3, Z2
 	VPMULLQ    Z2, Z3, Z2
+	MOVQ       48(AX), DX
 	VMOVQ      X2, (DX)(BX*8)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -7116,7 +7220,6 @@ endif7:
 	VMINPS  Y7, Y3, Y4
 	VMINPS  Y3, Y7, Y3
 	VORPS   Y4, Y3, Y4
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y4, Y3
 	VMINPS  Y4, Y3, Y5
 	VMINPS  Y3, Y4, Y3
@@ -7130,6 +7233,7 @@ endif7:
 	VMINPS  Y3, Y4, Y3
 	VORPS   Y5, Y3, Y5
 	VXORPS  Y5, Y2, Y5
+	MOVQ    48(AX), DX
 	VMOVD   X5, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -7475,23 +7579,36 @@ endif4:
 	VMINPS      Y4, Y5, Y3
 	VMINPS      Y5, Y4, Y5
 	VORPS       Y3, Y5, Y3
-	MOVQ        48(AX), DX
 	VPERMPD     $0x4e, Y3, Y4
 	VMINPS      Y3, Y4, Y5
 	VMINPS      Y4, Y3, Y4
 	VORPS       Y5, Y4, Y5
 	VXORPS      Y5, Y2, Y5
-	VMOVUPS     X5, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X5, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X5, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -7674,7 +7791,6 @@ endif7:
 	VMINPD  Y7, Y3, Y4
 	VMINPD  Y3, Y7, Y3
 	VORPS   Y4, Y3, Y4
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y4, Y3
 	VMINPD  Y4, Y3, Y5
 	VMINPD  Y3, Y4, Y3
@@ -7684,6 +7800,7 @@ endif7:
 	VMINPD  Y3, Y5, Y3
 	VORPS   Y4, Y3, Y4
 	VXORPS  Y4, Y2, Y4
+	MOVQ    48(AX), DX
 	VMOVQ   X4, (DX)(BX*8)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -8016,7 +8133,6 @@ endif7:
 	VPMAXUB Y4, Y5, Y4
 	VPMAXUB Y6, Y7, Y6
 	VPMAXUB Y4, Y6, Y4
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y4, Y5
 	VPMAXUB Y4, Y5, Y4
 	VSHUFPS $0x4e, Y4, Y4, Y5
@@ -8027,6 +8143,7 @@ endif7:
 	VPMAXUB Y4, Y5, Y4
 	VPSHUFB Y3, Y4, Y5
 	VPMAXUB Y4, Y5, Y4
+	MOVQ    48(AX), DX
 	VPEXTRB $0x00, X4, (DX)(BX*1)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -8393,13 +8510,13 @@ endif7:
 	VPMAXSD Y2, Y3, Y2
 	VPMAXSD Y4, Y5, Y4
 	VPMAXSD Y2, Y4, Y2
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y2, Y3
 	VPMAXSD Y2, Y3, Y2
 	VSHUFPS $0x4e, Y2, Y2, Y3
 	VPMAXSD Y2, Y3, Y2
 	VSHUFPS $0xb1, Y2, Y2, Y3
 	VPMAXSD Y2, Y3, Y2
+	MOVQ    48(AX), DX
 	VMOVD   X2, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -8670,13 +8787,13 @@ endif7:
 	VBLENDVPS Y2, Y5, Y4, Y2
 	VPCMPGTQ  Y6, Y2, Y3
 	VBLENDVPS Y3, Y2, Y6, Y3
-	MOVQ      48(AX), DX
 	VPERMPD   $0x4e, Y3, Y2
 	VPCMPGTQ  Y3, Y2, Y4
 	VBLENDVPS Y4, Y2, Y3, Y4
 	VSHUFPS   $0x4e, Y4, Y4, Y2
 	VPCMPGTQ  Y4, Y2, Y3
 	VBLENDVPS Y3, Y2, Y4, Y3
+	MOVQ      48(AX), DX
 	VMOVQ     X3, (DX)(BX*8)
 	ADDQ      $+1, BX
 	CMPQ      BX, CX
@@ -8972,7 +9089,6 @@ endif7:
 	VXORPS    Y3, Y2, Y5
 	VPCMPGTQ  Y4, Y5, Y4
 	VBLENDVPS Y4, Y3, Y7, Y4
-	MOVQ      48(AX), DX
 	VPERMPD   $0x4e, Y4, Y3
 	VXORPS    Y4, Y2, Y5
 	VXORPS    Y3, Y2, Y6
@@ -8983,6 +9099,7 @@ endif7:
 	VXORPS    Y3, Y2, Y6
 	VPCMPGTQ  Y4, Y6, Y4
 	VBLENDVPS Y4, Y3, Y5, Y4
+	MOVQ      48(AX), DX
 	VMOVQ     X4, (DX)(BX*8)
 	ADDQ      $+1, BX
 	CMPQ      BX, CX
@@ -9288,7 +9405,6 @@ endif7:
 	VMINPS     Z7, Z3, Z4
 	VMINPS     Z3, Z7, Z3
 	VORPS      Z4, Z3, Z4
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z4, Z4, Z3
 	VMINPS     Z4, Z3, Z5
 	VMINPS     Z3, Z4, Z3
@@ -9306,6 +9422,7 @@ endif7:
 	VMINPS     Z3, Z5, Z3
 	VORPS      Z4, Z3, Z4
 	VXORPS     Z4, Z2, Z4
+	MOVQ       48(AX), DX
 	VMOVD      X4, (DX)(BX*4)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -9643,7 +9760,6 @@ endif4:
 	VMINPS      Z4, Z5, Z3
 	VMINPS      Z5, Z4, Z5
 	VORPS       Z3, Z5, Z3
-	MOVQ        48(AX), DX
 	VSHUFF64X2  $0x4e, Z3, Z3, Z4
 	VMINPS      Z3, Z4, Z5
 	VMINPS      Z4, Z3, Z4
@@ -9653,17 +9769,31 @@ endif4:
 	VMINPS      Z3, Z5, Z3
 	VORPS       Z4, Z3, Z4
 	VXORPS      Z4, Z2, Z4
-	VMOVUPS     X4, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X4, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X4, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -9845,7 +9975,6 @@ endif7:
 	VMINPD     Z7, Z3, Z4
 	VMINPD     Z3, Z7, Z3
 	VORPS      Z4, Z3, Z4
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z4, Z4, Z3
 	VMINPD     Z4, Z3, Z5
 	VMINPD     Z3, Z4, Z3
@@ -9859,6 +9988,7 @@ endif7:
 	VMINPD     Z3, Z4, Z3
 	VORPS      Z5, Z3, Z5
 	VXORPS     Z5, Z2, Z5
+	MOVQ       48(AX), DX
 	VMOVQ      X5, (DX)(BX*8)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -10150,7 +10280,6 @@ endif7:
 	VPMAXUB    Z4, Z5, Z4
 	VPMAXUB    Z6, Z7, Z6
 	VPMAXUB    Z4, Z6, Z4
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z4, Z4, Z5
 	VPMAXUB    Z4, Z5, Z4
 	VSHUFF64X2 $0xb1, Z4, Z4, Z5
@@ -10163,6 +10292,7 @@ endif7:
 	VPMAXUB    Z4, Z5, Z4
 	VPSHUFB    Z3, Z4, Z5
 	VPMAXUB    Z4, Z5, Z4
+	MOVQ       48(AX), DX
 	VPEXTRB    $0x00, X4, (DX)(BX*1)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -10423,7 +10553,6 @@ endif7:
 	VPMAXSD    Z2, Z3, Z2
 	VPMAXSD    Z4, Z5, Z4
 	VPMAXSD    Z2, Z4, Z2
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z2, Z2, Z3
 	VPMAXSD    Z2, Z3, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
@@ -10432,6 +10561,7 @@ endif7:
 	VPMAXSD    Z2, Z3, Z2
 	VSHUFPS    $0xb1, Z2, Z2, Z3
 	VPMAXSD    Z2, Z3, Z2
+	MOVQ       48(AX), DX
 	VMOVD      X2, (DX)(BX*4)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -10691,13 +10821,13 @@ endif7:
 	VPMAXSQ    Z2, Z3, Z2
 	VPMAXSQ    Z4, Z5, Z4
 	VPMAXSQ    Z2, Z4, Z2
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z2, Z2, Z3
 	VPMAXSQ    Z2, Z3, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
 	VPMAXSQ    Z2, Z3, Z2
 	VSHUFPS    $0x4e, Z2, Z2, Z3
 	VPMAXSQ    Z2, Z3, Z2
+	MOVQ       48(AX), DX
 	VMOVQ      X2, (DX)(BX*8)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -10957,13 +11087,13 @@ endif7:
 	VPMAXUQ    Z2, Z3, Z2
 	VPMAXUQ    Z4, Z5, Z4
 	VPMAXUQ    Z2, Z4, Z2
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z2, Z2, Z3
 	VPMAXUQ    Z2, Z3, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
 	VPMAXUQ    Z2, Z3, Z2
 	VSHUFPS    $0x4e, Z2, Z2, Z3
 	VPMAXUQ    Z2, Z3, Z2
+	MOVQ       48(AX), DX
 	VMOVQ      X2, (DX)(BX*8)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -11242,7 +11372,6 @@ endif7:
 	VMINPS  Y6, Y2, Y3
 	VMINPS  Y2, Y6, Y2
 	VORPS   Y3, Y2, Y3
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y3, Y2
 	VMINPS  Y3, Y2, Y4
 	VMINPS  Y2, Y3, Y2
@@ -11255,6 +11384,7 @@ endif7:
 	VMINPS  Y3, Y2, Y4
 	VMINPS  Y2, Y3, Y2
 	VORPS   Y4, Y2, Y4
+	MOVQ    48(AX), DX
 	VMOVD   X4, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -11566,22 +11696,35 @@ endif4:
 	VMINPS      Y3, Y4, Y2
 	VMINPS      Y4, Y3, Y4
 	VORPS       Y2, Y4, Y2
-	MOVQ        48(AX), DX
 	VPERMPD     $0x4e, Y2, Y3
 	VMINPS      Y2, Y3, Y4
 	VMINPS      Y3, Y2, Y3
 	VORPS       Y4, Y3, Y4
-	VMOVUPS     X4, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X4, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X4, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -11750,7 +11893,6 @@ endif7:
 	VMINPD  Y6, Y2, Y3
 	VMINPD  Y2, Y6, Y2
 	VORPS   Y3, Y2, Y3
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y3, Y2
 	VMINPD  Y3, Y2, Y4
 	VMINPD  Y2, Y3, Y2
@@ -11759,6 +11901,7 @@ endif7:
 	VMINPD  Y4, Y2, Y3
 	VMINPD  Y2, Y4, Y2
 	VORPS   Y3, Y2, Y3
+	MOVQ    48(AX), DX
 	VMOVQ   X3, (DX)(BX*8)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -12066,7 +12209,6 @@ endif7:
 	VPMINUB Y4, Y5, Y4
 	VPMINUB Y6, Y7, Y6
 	VPMINUB Y4, Y6, Y4
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y4, Y5
 	VPMINUB Y4, Y5, Y4
 	VSHUFPS $0x4e, Y4, Y4, Y5
@@ -12077,6 +12219,7 @@ endif7:
 	VPMINUB Y4, Y5, Y4
 	VPSHUFB Y3, Y4, Y5
 	VPMINUB Y4, Y5, Y4
+	MOVQ    48(AX), DX
 	VPEXTRB $0x00, X4, (DX)(BX*1)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -12432,13 +12575,13 @@ endif7:
 	VPMINSD Y2, Y3, Y2
 	VPMINSD Y4, Y5, Y4
 	VPMINSD Y2, Y4, Y2
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y2, Y3
 	VPMINSD Y2, Y3, Y2
 	VSHUFPS $0x4e, Y2, Y2, Y3
 	VPMINSD Y2, Y3, Y2
 	VSHUFPS $0xb1, Y2, Y2, Y3
 	VPMINSD Y2, Y3, Y2
+	MOVQ    48(AX), DX
 	VMOVD   X2, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -12712,13 +12855,13 @@ endif7:
 	VBLENDVPS Y2, Y5, Y4, Y2
 	VPCMPGTQ  Y2, Y6, Y3
 	VBLENDVPS Y3, Y2, Y6, Y3
-	MOVQ      48(AX), DX
 	VPERMPD   $0x4e, Y3, Y2
 	VPCMPGTQ  Y2, Y3, Y4
 	VBLENDVPS Y4, Y2, Y3, Y4
 	VSHUFPS   $0x4e, Y4, Y4, Y2
 	VPCMPGTQ  Y2, Y4, Y3
 	VBLENDVPS Y3, Y2, Y4, Y3
+	MOVQ      48(AX), DX
 	VMOVQ     X3, (DX)(BX*8)
 	ADDQ      $+1, BX
 	CMPQ      BX, CX
@@ -13017,7 +13160,6 @@ endif7:
 	VXORPS    Y7, Y2, Y5
 	VPCMPGTQ  Y4, Y5, Y4
 	VBLENDVPS Y4, Y3, Y7, Y4
-	MOVQ      48(AX), DX
 	VPERMPD   $0x4e, Y4, Y3
 	VXORPS    Y3, Y2, Y5
 	VXORPS    Y4, Y2, Y6
@@ -13028,6 +13170,7 @@ endif7:
 	VXORPS    Y5, Y2, Y6
 	VPCMPGTQ  Y4, Y6, Y4
 	VBLENDVPS Y4, Y3, Y5, Y4
+	MOVQ      48(AX), DX
 	VMOVQ     X4, (DX)(BX*8)
 	ADDQ      $+1, BX
 	CMPQ      BX, CX
@@ -13328,7 +13471,6 @@ endif7:
 	VMINPS     Z6, Z2, Z3
 	VMINPS     Z2, Z6, Z2
 	VORPS      Z3, Z2, Z3
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z3, Z3, Z2
 	VMINPS     Z3, Z2, Z4
 	VMINPS     Z2, Z3, Z2
@@ -13345,6 +13487,7 @@ endif7:
 	VMINPS     Z4, Z2, Z3
 	VMINPS     Z2, Z4, Z2
 	VORPS      Z3, Z2, Z3
+	MOVQ       48(AX), DX
 	VMOVD      X3, (DX)(BX*4)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -13654,7 +13797,6 @@ endif4:
 	VMINPS      Z3, Z4, Z2
 	VMINPS      Z4, Z3, Z4
 	VORPS       Z2, Z4, Z2
-	MOVQ        48(AX), DX
 	VSHUFF64X2  $0x4e, Z2, Z2, Z3
 	VMINPS      Z2, Z3, Z4
 	VMINPS      Z3, Z2, Z3
@@ -13663,17 +13805,31 @@ endif4:
 	VMINPS      Z4, Z2, Z3
 	VMINPS      Z2, Z4, Z2
 	VORPS       Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X3, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X3, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -13841,7 +13997,6 @@ endif7:
 	VMINPD     Z6, Z2, Z3
 	VMINPD     Z2, Z6, Z2
 	VORPS      Z3, Z2, Z3
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z3, Z3, Z2
 	VMINPD     Z3, Z2, Z4
 	VMINPD     Z2, Z3, Z2
@@ -13854,6 +14009,7 @@ endif7:
 	VMINPD     Z3, Z2, Z4
 	VMINPD     Z2, Z3, Z2
 	VORPS      Z4, Z2, Z4
+	MOVQ       48(AX), DX
 	VMOVQ      X4, (DX)(BX*8)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -14126,7 +14282,6 @@ endif7:
 	VPMINUB    Z4, Z5, Z4
 	VPMINUB    Z6, Z7, Z6
 	VPMINUB    Z4, Z6, Z4
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z4, Z4, Z5
 	VPMINUB    Z4, Z5, Z4
 	VSHUFF64X2 $0xb1, Z4, Z4, Z5
@@ -14139,6 +14294,7 @@ endif7:
 	VPMINUB    Z4, Z5, Z4
 	VPSHUFB    Z3, Z4, Z5
 	VPMINUB    Z4, Z5, Z4
+	MOVQ       48(AX), DX
 	VPEXTRB    $0x00, X4, (DX)(BX*1)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -14389,7 +14545,6 @@ endif7:
 	VPMINSD    Z2, Z3, Z2
 	VPMINSD    Z4, Z5, Z4
 	VPMINSD    Z2, Z4, Z2
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z2, Z2, Z3
 	VPMINSD    Z2, Z3, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
@@ -14398,6 +14553,7 @@ endif7:
 	VPMINSD    Z2, Z3, Z2
 	VSHUFPS    $0xb1, Z2, Z2, Z3
 	VPMINSD    Z2, Z3, Z2
+	MOVQ       48(AX), DX
 	VMOVD      X2, (DX)(BX*4)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -14657,13 +14813,13 @@ endif7:
 	VPMINSQ    Z2, Z3, Z2
 	VPMINSQ    Z4, Z5, Z4
 	VPMINSQ    Z2, Z4, Z2
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z2, Z2, Z3
 	VPMINSQ    Z2, Z3, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
 	VPMINSQ    Z2, Z3, Z2
 	VSHUFPS    $0x4e, Z2, Z2, Z3
 	VPMINSQ    Z2, Z3, Z2
+	MOVQ       48(AX), DX
 	VMOVQ      X2, (DX)(BX*8)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -14923,13 +15079,13 @@ endif7:
 	VPMINUQ    Z2, Z3, Z2
 	VPMINUQ    Z4, Z5, Z4
 	VPMINUQ    Z2, Z4, Z2
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z2, Z2, Z3
 	VPMINUQ    Z2, Z3, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
 	VPMINUQ    Z2, Z3, Z2
 	VSHUFPS    $0x4e, Z2, Z2, Z3
 	VPMINUQ    Z2, Z3, Z2
+	MOVQ       48(AX), DX
 	VMOVQ      X2, (DX)(BX*8)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -15190,13 +15346,13 @@ endif7:
 	VMAXPS  Y2, Y3, Y2
 	VMAXPS  Y4, Y5, Y4
 	VMAXPS  Y2, Y4, Y2
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y2, Y3
 	VMAXPS  Y2, Y3, Y2
 	VSHUFPS $0x4e, Y2, Y2, Y3
 	VMAXPS  Y2, Y3, Y2
 	VSHUFPS $0xb1, Y2, Y2, Y3
 	VMAXPS  Y2, Y3, Y2
+	MOVQ    48(AX), DX
 	VMOVD   X2, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -15477,20 +15633,33 @@ endif4:
 	VPUNPCKLQDQ Y2, Y6, Y3
 	VPUNPCKHQDQ Y2, Y6, Y2
 	VMAXPS      Y3, Y2, Y3
-	MOVQ        48(AX), DX
 	VPERMPD     $0x4e, Y3, Y2
 	VMAXPS      Y3, Y2, Y3
-	VMOVUPS     X3, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X3, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X3, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -15633,11 +15802,11 @@ endif7:
 	VMAXPD  Y2, Y3, Y2
 	VMAXPD  Y4, Y5, Y4
 	VMAXPD  Y2, Y4, Y2
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y2, Y3
 	VMAXPD  Y2, Y3, Y2
 	VSHUFPS $0x4e, Y2, Y2, Y3
 	VMAXPD  Y2, Y3, Y2
+	MOVQ    48(AX), DX
 	VMOVQ   X2, (DX)(BX*8)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -15901,7 +16070,6 @@ endif7:
 	VMAXPS     Z2, Z3, Z2
 	VMAXPS     Z4, Z5, Z4
 	VMAXPS     Z2, Z4, Z2
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z2, Z2, Z3
 	VMAXPS     Z2, Z3, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
@@ -15910,6 +16078,7 @@ endif7:
 	VMAXPS     Z2, Z3, Z2
 	VSHUFPS    $0xb1, Z2, Z2, Z3
 	VMAXPS     Z2, Z3, Z2
+	MOVQ       48(AX), DX
 	VMOVD      X2, (DX)(BX*4)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -16185,22 +16354,35 @@ endif4:
 	VPUNPCKLQDQ Z2, Z6, Z3
 	VPUNPCKHQDQ Z2, Z6, Z2
 	VMAXPS      Z3, Z2, Z3
-	MOVQ        48(AX), DX
 	VSHUFF64X2  $0x4e, Z3, Z3, Z2
 	VMAXPS      Z3, Z2, Z3
 	VSHUFF64X2  $0xb1, Z3, Z3, Z2
 	VMAXPS      Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X3, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X3, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -16342,13 +16524,13 @@ endif7:
 	VMAXPD     Z2, Z3, Z2
 	VMAXPD     Z4, Z5, Z4
 	VMAXPD     Z2, Z4, Z2
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z2, Z2, Z3
 	VMAXPD     Z2, Z3, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
 	VMAXPD     Z2, Z3, Z2
 	VSHUFPS    $0x4e, Z2, Z2, Z3
 	VMAXPD     Z2, Z3, Z2
+	MOVQ       48(AX), DX
 	VMOVQ      X2, (DX)(BX*8)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -16601,13 +16783,13 @@ endif6:
 	VADDPS  Y2, Y1, Y2
 	VADDPS  Y4, Y3, Y4
 	VADDPS  Y4, Y2, Y4
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y4, Y1
 	VADDPS  Y1, Y4, Y1
 	VSHUFPS $0x4e, Y1, Y1, Y2
 	VADDPS  Y2, Y1, Y2
 	VSHUFPS $0xb1, Y2, Y2, Y1
 	VADDPS  Y1, Y2, Y1
+	MOVQ    48(AX), DX
 	VMOVD   X1, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -16933,20 +17115,33 @@ endif4:
 	VPUNPCKLQDQ Y8, Y6, Y1
 	VPUNPCKHQDQ Y8, Y6, Y8
 	VADDPS      Y8, Y1, Y8
-	MOVQ        48(AX), DX
 	VPERMPD     $0x4e, Y8, Y1
 	VADDPS      Y1, Y8, Y1
-	VMOVUPS     X1, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X1, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X1, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -17020,11 +17215,11 @@ endif6:
 	VADDPD  Y2, Y1, Y2
 	VADDPD  Y4, Y3, Y4
 	VADDPD  Y4, Y2, Y4
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y4, Y1
 	VADDPD  Y1, Y4, Y1
 	VSHUFPS $0x4e, Y1, Y1, Y2
 	VADDPD  Y2, Y1, Y2
+	MOVQ    48(AX), DX
 	VMOVQ   X2, (DX)(BX*8)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -17328,13 +17523,13 @@ endif6:
 	VADDPS  Y2, Y1, Y2
 	VADDPS  Y4, Y3, Y4
 	VADDPS  Y4, Y2, Y4
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y4, Y1
 	VADDPS  Y1, Y4, Y1
 	VSHUFPS $0x4e, Y1, Y1, Y2
 	VADDPS  Y2, Y1, Y2
 	VSHUFPS $0xb1, Y2, Y2, Y1
 	VADDPS  Y1, Y2, Y1
+	MOVQ    48(AX), DX
 	VMOVD   X1, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -17790,20 +17985,33 @@ endif4:
 	VPUNPCKLQDQ Y8, Y6, Y1
 	VPUNPCKHQDQ Y8, Y6, Y8
 	VADDPS      Y8, Y1, Y8
-	MOVQ        48(AX), DX
 	VPERMPD     $0x4e, Y8, Y1
 	VADDPS      Y1, Y8, Y1
-	VMOVUPS     X1, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif18
+	VMOVD       X1, (DX)(BX*4)
+	JMP         endif17
+
+endif18:
+	VMOVUPS X1, (DX)(BX*4)
+
+endif17:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -17904,13 +18112,13 @@ endif6:
 	VADDPS  Y3, Y2, Y3
 	VADDPS  Y5, Y4, Y5
 	VADDPS  Y5, Y3, Y5
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y5, Y2
 	VADDPS  Y2, Y5, Y2
 	VSHUFPS $0x4e, Y2, Y2, Y3
 	VADDPS  Y3, Y2, Y3
 	VSHUFPS $0xb1, Y3, Y3, Y2
 	VADDPS  Y2, Y3, Y2
+	MOVQ    48(AX), DX
 	VMOVD   X2, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -18380,20 +18588,33 @@ endif4:
 	VPUNPCKLQDQ Y8, Y6, Y1
 	VPUNPCKHQDQ Y8, Y6, Y8
 	VADDPS      Y8, Y1, Y8
-	MOVQ        48(AX), DX
 	VPERMPD     $0x4e, Y8, Y1
 	VADDPS      Y1, Y8, Y1
-	VMOVUPS     X1, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif18
+	VMOVD       X1, (DX)(BX*4)
+	JMP         endif17
+
+endif18:
+	VMOVUPS X1, (DX)(BX*4)
+
+endif17:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -18466,7 +18687,6 @@ endif6:
 	VADDPS     Z2, Z1, Z2
 	VADDPS     Z4, Z3, Z4
 	VADDPS     Z4, Z2, Z4
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z4, Z4, Z1
 	VADDPS     Z1, Z4, Z1
 	VSHUFF64X2 $0xb1, Z1, Z1, Z2
@@ -18475,6 +18695,7 @@ endif6:
 	VADDPS     Z1, Z2, Z1
 	VSHUFPS    $0xb1, Z1, Z1, Z2
 	VADDPS     Z2, Z1, Z2
+	MOVQ       48(AX), DX
 	VMOVD      X2, (DX)(BX*4)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -18798,22 +19019,35 @@ endif4:
 	VPUNPCKLQDQ Z8, Z6, Z1
 	VPUNPCKHQDQ Z8, Z6, Z8
 	VADDPS      Z8, Z1, Z8
-	MOVQ        48(AX), DX
 	VSHUFF64X2  $0x4e, Z8, Z8, Z1
 	VADDPS      Z1, Z8, Z1
 	VSHUFF64X2  $0xb1, Z1, Z1, Z2
 	VADDPS      Z2, Z1, Z2
-	VMOVUPS     X2, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X2, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X2, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -18886,13 +19120,13 @@ endif6:
 	VADDPD     Z2, Z1, Z2
 	VADDPD     Z4, Z3, Z4
 	VADDPD     Z4, Z2, Z4
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z4, Z4, Z1
 	VADDPD     Z1, Z4, Z1
 	VSHUFF64X2 $0xb1, Z1, Z1, Z2
 	VADDPD     Z2, Z1, Z2
 	VSHUFPS    $0x4e, Z2, Z2, Z1
 	VADDPD     Z1, Z2, Z1
+	MOVQ       48(AX), DX
 	VMOVQ      X1, (DX)(BX*8)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -19174,7 +19408,6 @@ endif6:
 	VADDPS     Z2, Z1, Z2
 	VADDPS     Z4, Z3, Z4
 	VADDPS     Z4, Z2, Z4
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z4, Z4, Z1
 	VADDPS     Z1, Z4, Z1
 	VSHUFF64X2 $0xb1, Z1, Z1, Z2
@@ -19183,6 +19416,7 @@ endif6:
 	VADDPS     Z1, Z2, Z1
 	VSHUFPS    $0xb1, Z1, Z1, Z2
 	VADDPS     Z2, Z1, Z2
+	MOVQ       48(AX), DX
 	VMOVD      X2, (DX)(BX*4)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -19520,22 +19754,35 @@ endif4:
 	VPUNPCKLQDQ Z8, Z6, Z1
 	VPUNPCKHQDQ Z8, Z6, Z8
 	VADDPS      Z8, Z1, Z8
-	MOVQ        48(AX), DX
 	VSHUFF64X2  $0x4e, Z8, Z8, Z1
 	VADDPS      Z1, Z8, Z1
 	VSHUFF64X2  $0xb1, Z1, Z1, Z2
 	VADDPS      Z2, Z1, Z2
-	VMOVUPS     X2, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X2, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X2, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -19615,7 +19862,6 @@ endif6:
 	VADDPS     Z3, Z2, Z3
 	VADDPS     Z5, Z4, Z5
 	VADDPS     Z5, Z3, Z5
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z5, Z5, Z2
 	VADDPS     Z2, Z5, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
@@ -19624,6 +19870,7 @@ endif6:
 	VADDPS     Z2, Z3, Z2
 	VSHUFPS    $0xb1, Z2, Z2, Z3
 	VADDPS     Z3, Z2, Z3
+	MOVQ       48(AX), DX
 	VMOVD      X3, (DX)(BX*4)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -19975,22 +20222,35 @@ endif4:
 	VPUNPCKLQDQ Z8, Z6, Z1
 	VPUNPCKHQDQ Z8, Z6, Z8
 	VADDPS      Z8, Z1, Z8
-	MOVQ        48(AX), DX
 	VSHUFF64X2  $0x4e, Z8, Z8, Z1
 	VADDPS      Z1, Z8, Z1
 	VSHUFF64X2  $0xb1, Z1, Z1, Z2
 	VADDPS      Z2, Z1, Z2
-	VMOVUPS     X2, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X2, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X2, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -20083,24 +20343,24 @@ endif6:
 	VADDPS  Y3, Y2, Y3
 	VADDPS  Y5, Y4, Y5
 	VADDPS  Y5, Y3, Y5
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y5, Y2
 	VADDPS  Y2, Y5, Y2
 	VSHUFPS $0x4e, Y2, Y2, Y3
 	VADDPS  Y3, Y2, Y3
 	VSHUFPS $0xb1, Y3, Y3, Y2
 	VADDPS  Y2, Y3, Y2
+	MOVQ    48(AX), DX
 	VMOVD   X2, (DX)(BX*4)
 	VADDPS  Y7, Y6, Y7
 	VADDPS  Y9, Y8, Y9
 	VADDPS  Y9, Y7, Y9
-	MOVQ    56(AX), DX
 	VPERMPD $0x4e, Y9, Y2
 	VADDPS  Y2, Y9, Y2
 	VSHUFPS $0x4e, Y2, Y2, Y3
 	VADDPS  Y3, Y2, Y3
 	VSHUFPS $0xb1, Y3, Y3, Y2
 	VADDPS  Y2, Y3, Y2
+	MOVQ    56(AX), DX
 	VMOVD   X2, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -20450,31 +20710,57 @@ endif4:
 	VPUNPCKLDQ Y5, Y4, Y2
 	VPUNPCKHDQ Y5, Y4, Y5
 	VADDPS     Y5, Y2, Y5
-	MOVQ       48(AX), DX
 	VPERMPD    $0x4e, Y5, Y2
 	VADDPS     Y2, Y5, Y2
 	VSHUFPS    $0x4e, Y2, Y2, Y3
 	VADDPS     Y3, Y2, Y3
-	VMOVQ      X3, (DX)(BX*4)
+	MOVQ       48(AX), DX
+	MOVQ       BX, SI
+	ADDQ       $+1, SI
+	MOVQ       8(AX), DI
+	SUBQ       DI, SI
+	SARQ       $0x3f, SI
+	CMPQ       SI, $+0
+	JNE        endif6
+	VMOVD      X3, (DX)(BX*4)
+	JMP        endif5
+
+endif6:
+	VMOVQ X3, (DX)(BX*4)
+
+endif5:
 	VPUNPCKLDQ Y7, Y6, Y2
 	VPUNPCKHDQ Y7, Y6, Y7
 	VADDPS     Y7, Y2, Y7
-	MOVQ       56(AX), DX
 	VPERMPD    $0x4e, Y7, Y2
 	VADDPS     Y2, Y7, Y2
 	VSHUFPS    $0x4e, Y2, Y2, Y3
 	VADDPS     Y3, Y2, Y3
-	VMOVQ      X3, (DX)(BX*4)
-	MOVQ       BX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	SUBQ       SI, DX
-	SARQ       $0x3f, DX
-	ANDQ       $+1, DX
-	ADDQ       $+1, DX
-	ADDQ       DX, BX
-	CMPQ       BX, CX
-	JLT        loop1
+	MOVQ       56(AX), DX
+	MOVQ       BX, SI
+	ADDQ       $+1, SI
+	MOVQ       8(AX), DI
+	SUBQ       DI, SI
+	SARQ       $0x3f, SI
+	CMPQ       SI, $+0
+	JNE        endif8
+	VMOVD      X3, (DX)(BX*4)
+	JMP        endif7
+
+endif8:
+	VMOVQ X3, (DX)(BX*4)
+
+endif7:
+	MOVQ BX, DX
+	ADDQ $+1, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+1, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -20567,20 +20853,20 @@ endif6:
 	VADDPD  Y3, Y2, Y3
 	VADDPD  Y5, Y4, Y5
 	VADDPD  Y5, Y3, Y5
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y5, Y2
 	VADDPD  Y2, Y5, Y2
 	VSHUFPS $0x4e, Y2, Y2, Y3
 	VADDPD  Y3, Y2, Y3
+	MOVQ    48(AX), DX
 	VMOVQ   X3, (DX)(BX*8)
 	VADDPD  Y7, Y6, Y7
 	VADDPD  Y9, Y8, Y9
 	VADDPD  Y9, Y7, Y9
-	MOVQ    56(AX), DX
 	VPERMPD $0x4e, Y9, Y2
 	VADDPD  Y2, Y9, Y2
 	VSHUFPS $0x4e, Y2, Y2, Y3
 	VADDPD  Y3, Y2, Y3
+	MOVQ    56(AX), DX
 	VMOVQ   X3, (DX)(BX*8)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -20950,24 +21236,24 @@ endif6:
 	VADDPS  Y3, Y2, Y3
 	VADDPS  Y5, Y4, Y5
 	VADDPS  Y5, Y3, Y5
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y5, Y2
 	VADDPS  Y2, Y5, Y2
 	VSHUFPS $0x4e, Y2, Y2, Y3
 	VADDPS  Y3, Y2, Y3
 	VSHUFPS $0xb1, Y3, Y3, Y2
 	VADDPS  Y2, Y3, Y2
+	MOVQ    48(AX), DX
 	VMOVD   X2, (DX)(BX*4)
 	VADDPS  Y7, Y6, Y7
 	VADDPS  Y9, Y8, Y9
 	VADDPS  Y9, Y7, Y9
-	MOVQ    56(AX), DX
 	VPERMPD $0x4e, Y9, Y2
 	VADDPS  Y2, Y9, Y2
 	VSHUFPS $0x4e, Y2, Y2, Y3
 	VADDPS  Y3, Y2, Y3
 	VSHUFPS $0xb1, Y3, Y3, Y2
 	VADDPS  Y2, Y3, Y2
+	MOVQ    56(AX), DX
 	VMOVD   X2, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -21395,31 +21681,57 @@ endif4:
 	VPUNPCKLDQ Y5, Y4, Y2
 	VPUNPCKHDQ Y5, Y4, Y5
 	VADDPS     Y5, Y2, Y5
-	MOVQ       48(AX), DX
 	VPERMPD    $0x4e, Y5, Y2
 	VADDPS     Y2, Y5, Y2
 	VSHUFPS    $0x4e, Y2, Y2, Y3
 	VADDPS     Y3, Y2, Y3
-	VMOVQ      X3, (DX)(BX*4)
+	MOVQ       48(AX), DX
+	MOVQ       BX, SI
+	ADDQ       $+1, SI
+	MOVQ       8(AX), DI
+	SUBQ       DI, SI
+	SARQ       $0x3f, SI
+	CMPQ       SI, $+0
+	JNE        endif12
+	VMOVD      X3, (DX)(BX*4)
+	JMP        endif11
+
+endif12:
+	VMOVQ X3, (DX)(BX*4)
+
+endif11:
 	VPUNPCKLDQ Y7, Y6, Y2
 	VPUNPCKHDQ Y7, Y6, Y7
 	VADDPS     Y7, Y2, Y7
-	MOVQ       56(AX), DX
 	VPERMPD    $0x4e, Y7, Y2
 	VADDPS     Y2, Y7, Y2
 	VSHUFPS    $0x4e, Y2, Y2, Y3
 	VADDPS     Y3, Y2, Y3
-	VMOVQ      X3, (DX)(BX*4)
-	MOVQ       BX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	SUBQ       SI, DX
-	SARQ       $0x3f, DX
-	ANDQ       $+1, DX
-	ADDQ       $+1, DX
-	ADDQ       DX, BX
-	CMPQ       BX, CX
-	JLT        loop1
+	MOVQ       56(AX), DX
+	MOVQ       BX, SI
+	ADDQ       $+1, SI
+	MOVQ       8(AX), DI
+	SUBQ       DI, SI
+	SARQ       $0x3f, SI
+	CMPQ       SI, $+0
+	JNE        endif14
+	VMOVD      X3, (DX)(BX*4)
+	JMP        endif13
+
+endif14:
+	VMOVQ X3, (DX)(BX*4)
+
+endif13:
+	MOVQ BX, DX
+	ADDQ $+1, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+1, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -21539,24 +21851,24 @@ endif6:
 	VADDPS  Y4, Y3, Y4
 	VADDPS  Y6, Y5, Y6
 	VADDPS  Y6, Y4, Y6
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y6, Y3
 	VADDPS  Y3, Y6, Y3
 	VSHUFPS $0x4e, Y3, Y3, Y4
 	VADDPS  Y4, Y3, Y4
 	VSHUFPS $0xb1, Y4, Y4, Y3
 	VADDPS  Y3, Y4, Y3
+	MOVQ    48(AX), DX
 	VMOVD   X3, (DX)(BX*4)
 	VADDPS  Y8, Y7, Y8
 	VADDPS  Y10, Y9, Y10
 	VADDPS  Y10, Y8, Y10
-	MOVQ    56(AX), DX
 	VPERMPD $0x4e, Y10, Y3
 	VADDPS  Y3, Y10, Y3
 	VSHUFPS $0x4e, Y3, Y3, Y4
 	VADDPS  Y4, Y3, Y4
 	VSHUFPS $0xb1, Y4, Y4, Y3
 	VADDPS  Y3, Y4, Y3
+	MOVQ    56(AX), DX
 	VMOVD   X3, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -21994,31 +22306,57 @@ endif4:
 	VPUNPCKLDQ Y5, Y4, Y2
 	VPUNPCKHDQ Y5, Y4, Y5
 	VADDPS     Y5, Y2, Y5
-	MOVQ       48(AX), DX
 	VPERMPD    $0x4e, Y5, Y2
 	VADDPS     Y2, Y5, Y2
 	VSHUFPS    $0x4e, Y2, Y2, Y3
 	VADDPS     Y3, Y2, Y3
-	VMOVQ      X3, (DX)(BX*4)
+	MOVQ       48(AX), DX
+	MOVQ       BX, SI
+	ADDQ       $+1, SI
+	MOVQ       8(AX), DI
+	SUBQ       DI, SI
+	SARQ       $0x3f, SI
+	CMPQ       SI, $+0
+	JNE        endif12
+	VMOVD      X3, (DX)(BX*4)
+	JMP        endif11
+
+endif12:
+	VMOVQ X3, (DX)(BX*4)
+
+endif11:
 	VPUNPCKLDQ Y7, Y6, Y2
 	VPUNPCKHDQ Y7, Y6, Y7
 	VADDPS     Y7, Y2, Y7
-	MOVQ       56(AX), DX
 	VPERMPD    $0x4e, Y7, Y2
 	VADDPS     Y2, Y7, Y2
 	VSHUFPS    $0x4e, Y2, Y2, Y3
 	VADDPS     Y3, Y2, Y3
-	VMOVQ      X3, (DX)(BX*4)
-	MOVQ       BX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	SUBQ       SI, DX
-	SARQ       $0x3f, DX
-	ANDQ       $+1, DX
-	ADDQ       $+1, DX
-	ADDQ       DX, BX
-	CMPQ       BX, CX
-	JLT        loop1
+	MOVQ       56(AX), DX
+	MOVQ       BX, SI
+	ADDQ       $+1, SI
+	MOVQ       8(AX), DI
+	SUBQ       DI, SI
+	SARQ       $0x3f, SI
+	CMPQ       SI, $+0
+	JNE        endif14
+	VMOVD      X3, (DX)(BX*4)
+	JMP        endif13
+
+endif14:
+	VMOVQ X3, (DX)(BX*4)
+
+endif13:
+	MOVQ BX, DX
+	ADDQ $+1, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+1, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -22110,7 +22448,6 @@ endif6:
 	VADDPS     Z3, Z2, Z3
 	VADDPS     Z5, Z4, Z5
 	VADDPS     Z5, Z3, Z5
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z5, Z5, Z2
 	VADDPS     Z2, Z5, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
@@ -22119,11 +22456,11 @@ endif6:
 	VADDPS     Z2, Z3, Z2
 	VSHUFPS    $0xb1, Z2, Z2, Z3
 	VADDPS     Z3, Z2, Z3
+	MOVQ       48(AX), DX
 	VMOVD      X3, (DX)(BX*4)
 	VADDPS     Z7, Z6, Z7
 	VADDPS     Z9, Z8, Z9
 	VADDPS     Z9, Z7, Z9
-	MOVQ       56(AX), DX
 	VSHUFF64X2 $0x4e, Z9, Z9, Z2
 	VADDPS     Z2, Z9, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
@@ -22132,6 +22469,7 @@ endif6:
 	VADDPS     Z2, Z3, Z2
 	VSHUFPS    $0xb1, Z2, Z2, Z3
 	VADDPS     Z3, Z2, Z3
+	MOVQ       56(AX), DX
 	VMOVD      X3, (DX)(BX*4)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -22530,12 +22868,25 @@ endif4:
 	VPUNPCKLQDQ Z9, Z7, Z2
 	VPUNPCKHQDQ Z9, Z7, Z9
 	VADDPS      Z9, Z2, Z9
-	MOVQ        48(AX), DX
 	VSHUFF64X2  $0x4e, Z9, Z9, Z2
 	VADDPS      Z2, Z9, Z2
 	VSHUFF64X2  $0xb1, Z2, Z2, Z3
 	VADDPS      Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*4)
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X3, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X3, (DX)(BX*4)
+
+endif5:
 	VPUNPCKLDQ  Z11, Z10, Z2
 	VPUNPCKHDQ  Z11, Z10, Z11
 	VADDPS      Z11, Z2, Z11
@@ -22545,22 +22896,35 @@ endif4:
 	VPUNPCKLQDQ Z13, Z11, Z2
 	VPUNPCKHQDQ Z13, Z11, Z13
 	VADDPS      Z13, Z2, Z13
-	MOVQ        56(AX), DX
 	VSHUFF64X2  $0x4e, Z13, Z13, Z2
 	VADDPS      Z2, Z13, Z2
 	VSHUFF64X2  $0xb1, Z2, Z2, Z3
 	VADDPS      Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        56(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif8
+	VMOVD       X3, (DX)(BX*4)
+	JMP         endif7
+
+endif8:
+	VMOVUPS X3, (DX)(BX*4)
+
+endif7:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -22652,24 +23016,24 @@ endif6:
 	VADDPD     Z3, Z2, Z3
 	VADDPD     Z5, Z4, Z5
 	VADDPD     Z5, Z3, Z5
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z5, Z5, Z2
 	VADDPD     Z2, Z5, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
 	VADDPD     Z3, Z2, Z3
 	VSHUFPS    $0x4e, Z3, Z3, Z2
 	VADDPD     Z2, Z3, Z2
+	MOVQ       48(AX), DX
 	VMOVQ      X2, (DX)(BX*8)
 	VADDPD     Z7, Z6, Z7
 	VADDPD     Z9, Z8, Z9
 	VADDPD     Z9, Z7, Z9
-	MOVQ       56(AX), DX
 	VSHUFF64X2 $0x4e, Z9, Z9, Z2
 	VADDPD     Z2, Z9, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
 	VADDPD     Z3, Z2, Z3
 	VSHUFPS    $0x4e, Z3, Z3, Z2
 	VADDPD     Z2, Z3, Z2
+	MOVQ       56(AX), DX
 	VMOVQ      X2, (DX)(BX*8)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -23018,7 +23382,6 @@ endif6:
 	VADDPS     Z3, Z2, Z3
 	VADDPS     Z5, Z4, Z5
 	VADDPS     Z5, Z3, Z5
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z5, Z5, Z2
 	VADDPS     Z2, Z5, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
@@ -23027,11 +23390,11 @@ endif6:
 	VADDPS     Z2, Z3, Z2
 	VSHUFPS    $0xb1, Z2, Z2, Z3
 	VADDPS     Z3, Z2, Z3
+	MOVQ       48(AX), DX
 	VMOVD      X3, (DX)(BX*4)
 	VADDPS     Z7, Z6, Z7
 	VADDPS     Z9, Z8, Z9
 	VADDPS     Z9, Z7, Z9
-	MOVQ       56(AX), DX
 	VSHUFF64X2 $0x4e, Z9, Z9, Z2
 	VADDPS     Z2, Z9, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
@@ -23040,6 +23403,7 @@ endif6:
 	VADDPS     Z2, Z3, Z2
 	VSHUFPS    $0xb1, Z2, Z2, Z3
 	VADDPS     Z3, Z2, Z3
+	MOVQ       56(AX), DX
 	VMOVD      X3, (DX)(BX*4)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -23452,12 +23816,25 @@ endif4:
 	VPUNPCKLQDQ Z9, Z7, Z2
 	VPUNPCKHQDQ Z9, Z7, Z9
 	VADDPS      Z9, Z2, Z9
-	MOVQ        48(AX), DX
 	VSHUFF64X2  $0x4e, Z9, Z9, Z2
 	VADDPS      Z2, Z9, Z2
 	VSHUFF64X2  $0xb1, Z2, Z2, Z3
 	VADDPS      Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*4)
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X3, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X3, (DX)(BX*4)
+
+endif5:
 	VPUNPCKLDQ  Z11, Z10, Z2
 	VPUNPCKHDQ  Z11, Z10, Z11
 	VADDPS      Z11, Z2, Z11
@@ -23467,22 +23844,35 @@ endif4:
 	VPUNPCKLQDQ Z13, Z11, Z2
 	VPUNPCKHQDQ Z13, Z11, Z13
 	VADDPS      Z13, Z2, Z13
-	MOVQ        56(AX), DX
 	VSHUFF64X2  $0x4e, Z13, Z13, Z2
 	VADDPS      Z2, Z13, Z2
 	VSHUFF64X2  $0xb1, Z2, Z2, Z3
 	VADDPS      Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        56(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif8
+	VMOVD       X3, (DX)(BX*4)
+	JMP         endif7
+
+endif8:
+	VMOVUPS X3, (DX)(BX*4)
+
+endif7:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -23581,7 +23971,6 @@ endif6:
 	VADDPS     Z4, Z3, Z4
 	VADDPS     Z6, Z5, Z6
 	VADDPS     Z6, Z4, Z6
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z6, Z6, Z3
 	VADDPS     Z3, Z6, Z3
 	VSHUFF64X2 $0xb1, Z3, Z3, Z4
@@ -23590,11 +23979,11 @@ endif6:
 	VADDPS     Z3, Z4, Z3
 	VSHUFPS    $0xb1, Z3, Z3, Z4
 	VADDPS     Z4, Z3, Z4
+	MOVQ       48(AX), DX
 	VMOVD      X4, (DX)(BX*4)
 	VADDPS     Z8, Z7, Z8
 	VADDPS     Z10, Z9, Z10
 	VADDPS     Z10, Z8, Z10
-	MOVQ       56(AX), DX
 	VSHUFF64X2 $0x4e, Z10, Z10, Z3
 	VADDPS     Z3, Z10, Z3
 	VSHUFF64X2 $0xb1, Z3, Z3, Z4
@@ -23603,6 +23992,7 @@ endif6:
 	VADDPS     Z3, Z4, Z3
 	VSHUFPS    $0xb1, Z3, Z3, Z4
 	VADDPS     Z4, Z3, Z4
+	MOVQ       56(AX), DX
 	VMOVD      X4, (DX)(BX*4)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -24029,12 +24419,25 @@ endif4:
 	VPUNPCKLQDQ Z9, Z7, Z2
 	VPUNPCKHQDQ Z9, Z7, Z9
 	VADDPS      Z9, Z2, Z9
-	MOVQ        48(AX), DX
 	VSHUFF64X2  $0x4e, Z9, Z9, Z2
 	VADDPS      Z2, Z9, Z2
 	VSHUFF64X2  $0xb1, Z2, Z2, Z3
 	VADDPS      Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*4)
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X3, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X3, (DX)(BX*4)
+
+endif5:
 	VPUNPCKLDQ  Z11, Z10, Z2
 	VPUNPCKHDQ  Z11, Z10, Z11
 	VADDPS      Z11, Z2, Z11
@@ -24044,27 +24447,40 @@ endif4:
 	VPUNPCKLQDQ Z13, Z11, Z2
 	VPUNPCKHQDQ Z13, Z11, Z13
 	VADDPS      Z13, Z2, Z13
-	MOVQ        56(AX), DX
 	VSHUFF64X2  $0x4e, Z13, Z13, Z2
 	VADDPS      Z2, Z13, Z2
 	VSHUFF64X2  $0xb1, Z2, Z2, Z3
 	VADDPS      Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        56(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif8
+	VMOVD       X3, (DX)(BX*4)
+	JMP         endif7
+
+endif8:
+	VMOVUPS X3, (DX)(BX*4)
+
+endif7:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func foldExpRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·foldExpRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -24081,16 +24497,22 @@ loop1:
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), DI
+	ADDQ         DI, SI
 	VMOVAPS      Y0, Y6
 	VMOVAPS      Y0, Y7
-	MOVQ         64(AX), SI
-	VBROADCASTSS (SI)(BX*4), Y8
-	MOVQ         (AX), SI
-	CMPQ         SI, $+16
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y8
+	MOVQ         (AX), DI
+	CMPQ         DI, $+16
 	JLT          endif3
 	PCALIGN      $0x40
 
 loop2:
+	PREFETCHT1   (SI)
+	ADDQ         $+64, SI
 	VMOVUPS      (DX), Y9
 	VMOVUPS      32(DX), Y10
 	ADDQ         $+64, DX
@@ -24128,15 +24550,17 @@ loop2:
 	VMULPS       Y9, Y14, Y9
 	VADDPS       Y10, Y6, Y6
 	VADDPS       Y9, Y7, Y7
-	ADDQ         $-16, SI
-	CMPQ         SI, $+16
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
 	JGE          loop2
 
 endif3:
-	CMPQ SI, $+8
+	CMPQ DI, $+8
 	JLT  endif4
 
 loop5:
+	PREFETCHT1   (SI)
+	ADDQ         $+32, SI
 	VMOVUPS      (DX), Y9
 	ADDQ         $+32, DX
 	VSUBPS       Y8, Y9, Y9
@@ -24158,17 +24582,18 @@ loop5:
 	VPADDD       Y9, Y10, Y9
 	VMULPS       Y9, Y12, Y9
 	VADDPS       Y9, Y6, Y6
-	ADDQ         $-8, SI
-	CMPQ         SI, $+8
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop5
 
 endif4:
-	CMPQ         SI, $+0
+	CMPQ         DI, $+0
 	JLE          endif6
-	VMOVQ        SI, X9
+	VMOVQ        DI, X9
 	VPBROADCASTD X9, Y9
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
 	VPCMPGTD     Y10, Y9, Y10
+	PREFETCHT1   (SI)
 	VMASKMOVPS   (DX), Y10, Y10
 	VSUBPS       Y8, Y10, Y8
 	VMAXPS       Y8, Y2, Y8
@@ -24189,20 +24614,20 @@ endif4:
 	VPADDD       Y8, Y9, Y8
 	VMULPS       Y8, Y11, Y8
 	VADDPS       Y8, Y6, Y8
-	VMOVQ        SI, X9
+	VMOVQ        DI, X9
 	VPBROADCASTD X9, Y9
 	VPCMPGTD     Y1, Y9, Y9
 	VBLENDVPS    Y9, Y8, Y6, Y6
 
 endif6:
 	VADDPS  Y7, Y6, Y7
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y7, Y6
 	VADDPS  Y6, Y7, Y6
 	VSHUFPS $0x4e, Y6, Y6, Y7
 	VADDPS  Y7, Y6, Y7
 	VSHUFPS $0xb1, Y7, Y7, Y6
 	VADDPS  Y6, Y7, Y6
+	MOVQ    48(AX), DX
 	VMOVD   X6, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -24637,27 +25062,40 @@ endif4:
 	VPUNPCKLDQ Y8, Y7, Y5
 	VPUNPCKHDQ Y8, Y7, Y8
 	VADDPS     Y8, Y5, Y8
-	MOVQ       48(AX), DX
 	VPERMPD    $0x4e, Y8, Y5
 	VADDPS     Y5, Y8, Y5
 	VSHUFPS    $0x4e, Y5, Y5, Y6
 	VADDPS     Y6, Y5, Y6
-	VMOVQ      X6, (DX)(BX*4)
-	MOVQ       BX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	SUBQ       SI, DX
-	SARQ       $0x3f, DX
-	ANDQ       $+1, DX
-	ADDQ       $+1, DX
-	ADDQ       DX, BX
-	CMPQ       BX, CX
-	JLT        loop1
+	MOVQ       48(AX), DX
+	MOVQ       BX, SI
+	ADDQ       $+1, SI
+	MOVQ       8(AX), DI
+	SUBQ       DI, SI
+	SARQ       $0x3f, SI
+	CMPQ       SI, $+0
+	JNE        endif6
+	VMOVD      X6, (DX)(BX*4)
+	JMP        endif5
+
+endif6:
+	VMOVQ X6, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+1, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+1, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func foldExpRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·foldExpRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
@@ -24674,16 +25112,22 @@ loop1:
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), DI
+	ADDQ         DI, SI
 	VMOVAPS      Y0, Y6
 	VMOVAPS      Y0, Y7
-	MOVQ         64(AX), SI
-	VPBROADCASTQ (SI)(BX*8), Y8
-	MOVQ         (AX), SI
-	CMPQ         SI, $+8
+	MOVQ         64(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Y8
+	MOVQ         (AX), DI
+	CMPQ         DI, $+8
 	JLT          endif3
 	PCALIGN      $0x40
 
 loop2:
+	PREFETCHT1   (SI)
+	ADDQ         $+64, SI
 	VMOVUPS      (DX), Y9
 	VMOVUPS      32(DX), Y10
 	ADDQ         $+64, DX
@@ -24743,15 +25187,17 @@ loop2:
 	VMULPD       Y9, Y14, Y9
 	VADDPD       Y11, Y6, Y6
 	VADDPD       Y9, Y7, Y7
-	ADDQ         $-8, SI
-	CMPQ         SI, $+8
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop2
 
 endif3:
-	CMPQ SI, $+4
+	CMPQ DI, $+4
 	JLT  endif4
 
 loop5:
+	PREFETCHT1   (SI)
+	ADDQ         $+32, SI
 	VMOVUPS      (DX), Y9
 	ADDQ         $+32, DX
 	VSUBPD       Y8, Y9, Y9
@@ -24788,17 +25234,18 @@ loop5:
 	VPADDQ       Y9, Y10, Y9
 	VMULPD       Y9, Y12, Y9
 	VADDPD       Y9, Y6, Y6
-	ADDQ         $-4, SI
-	CMPQ         SI, $+4
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
 	JGE          loop5
 
 endif4:
-	CMPQ         SI, $+0
+	CMPQ         DI, $+0
 	JLE          endif6
-	VMOVQ        SI, X9
+	VMOVQ        DI, X9
 	VPBROADCASTD X9, Y9
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y10
 	VPCMPGTD     Y10, Y9, Y10
+	PREFETCHT1   (SI)
 	VMASKMOVPS   (DX), Y10, Y10
 	VSUBPD       Y8, Y10, Y8
 	VMAXPD       Y8, Y2, Y8
@@ -24834,18 +25281,18 @@ endif4:
 	VPADDQ       Y8, Y9, Y8
 	VMULPD       Y8, Y11, Y8
 	VADDPD       Y8, Y6, Y8
-	VMOVQ        SI, X9
+	VMOVQ        DI, X9
 	VPBROADCASTQ X9, Y9
 	VPCMPGTQ     Y1, Y9, Y9
 	VBLENDVPS    Y9, Y8, Y6, Y6
 
 endif6:
 	VADDPD  Y7, Y6, Y7
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y7, Y6
 	VADDPD  Y6, Y7, Y6
 	VSHUFPS $0x4e, Y6, Y6, Y7
 	VADDPD  Y7, Y6, Y7
+	MOVQ    48(AX), DX
 	VMOVQ   X7, (DX)(BX*8)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -25202,7 +25649,7 @@ endif12:
 	RET
 
 // func foldExpRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldExpRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
@@ -25224,18 +25671,30 @@ loop1:
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), DI
+	ADDQ         DI, SI
 	VMOVAPS      Z0, Z11
 	VMOVAPS      Z0, Z12
 	VMOVAPS      Z0, Z13
 	VMOVAPS      Z0, Z14
-	MOVQ         64(AX), SI
-	VBROADCASTSS (SI)(BX*4), Z15
-	MOVQ         (AX), SI
-	CMPQ         SI, $+64
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z15
+	MOVQ         (AX), DI
+	CMPQ         DI, $+64
 	JLT          endif3
 	PCALIGN      $0x40
 
 loop2:
+	PREFETCHT1   (SI)
+	ADDQ         $+64, SI
+	PREFETCHT1   (SI)
+	ADDQ         $+64, SI
+	PREFETCHT1   (SI)
+	ADDQ         $+64, SI
+	PREFETCHT1   (SI)
+	ADDQ         $+64, SI
 	VMOVUPS      (DX), Z16
 	VMOVUPS      64(DX), Z17
 	VMOVUPS      128(DX), Z18
@@ -25293,15 +25752,17 @@ loop2:
 	VADDPS       Z25, Z12, Z12
 	VADDPS       Z26, Z13, Z13
 	VADDPS       Z27, Z14, Z14
-	ADDQ         $-64, SI
-	CMPQ         SI, $+64
+	ADDQ         $-64, DI
+	CMPQ         DI, $+64
 	JGE          loop2
 
 endif3:
-	CMPQ SI, $+16
+	CMPQ DI, $+16
 	JLT  endif4
 
 loop5:
+	PREFETCHT1   (SI)
+	ADDQ         $+64, SI
 	VMOVUPS      (DX), Z16
 	ADDQ         $+64, DX
 	VSUBPS       Z15, Z16, Z16
@@ -25317,16 +25778,17 @@ loop5:
 	VSCALEFPS    Z18, Z17, Z18
 	VMULPS       Z18, Z19, Z18
 	VADDPS       Z18, Z11, Z11
-	ADDQ         $-16, SI
-	CMPQ         SI, $+16
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
 	JGE          loop5
 
 endif4:
-	CMPQ         SI, $+0
+	CMPQ         DI, $+0
 	JLE          endif6
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, DI
-	KMOVQ        DI, K1
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVQ        R8, K1
+	PREFETCHT1   (SI)
 	VMOVDQU32.Z  (DX), K1, Z16
 	VSUBPS       Z15, Z16, Z15
 	VMAXPS       Z15, Z2, Z15
@@ -25341,7 +25803,7 @@ endif4:
 	VSCALEFPS    Z17, Z16, Z17
 	VMULPS       Z17, Z18, Z17
 	VADDPS       Z17, Z11, Z17
-	VMOVQ        SI, X15
+	VMOVQ        DI, X15
 	VPBROADCASTD X15, Z15
 	VPCMPD       $0x01, Z15, Z1, K1
 	VPBLENDMD    Z17, Z11, K1, Z11
@@ -25350,7 +25812,6 @@ endif6:
 	VADDPS     Z12, Z11, Z12
 	VADDPS     Z14, Z13, Z14
 	VADDPS     Z14, Z12, Z14
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z14, Z14, Z11
 	VADDPS     Z11, Z14, Z11
 	VSHUFF64X2 $0xb1, Z11, Z11, Z12
@@ -25359,6 +25820,7 @@ endif6:
 	VADDPS     Z11, Z12, Z11
 	VSHUFPS    $0xb1, Z11, Z11, Z12
 	VADDPS     Z12, Z11, Z12
+	MOVQ       48(AX), DX
 	VMOVD      X12, (DX)(BX*4)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -25900,27 +26362,40 @@ endif4:
 	VPUNPCKLQDQ Z14, Z12, Z7
 	VPUNPCKHQDQ Z14, Z12, Z14
 	VADDPS      Z14, Z7, Z14
-	MOVQ        48(AX), DX
 	VSHUFF64X2  $0x4e, Z14, Z14, Z7
 	VADDPS      Z7, Z14, Z7
 	VSHUFF64X2  $0xb1, Z7, Z7, Z8
 	VADDPS      Z8, Z7, Z8
-	VMOVUPS     X8, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X8, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X8, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func foldExpRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldExpRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
@@ -25941,18 +26416,30 @@ loop1:
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), DI
+	ADDQ         DI, SI
 	VMOVAPS      Z0, Z10
 	VMOVAPS      Z0, Z11
 	VMOVAPS      Z0, Z12
 	VMOVAPS      Z0, Z13
-	MOVQ         64(AX), SI
-	VPBROADCASTQ (SI)(BX*8), Z14
-	MOVQ         (AX), SI
-	CMPQ         SI, $+32
+	MOVQ         64(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Z14
+	MOVQ         (AX), DI
+	CMPQ         DI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
 loop2:
+	PREFETCHT1   (SI)
+	ADDQ         $+64, SI
+	PREFETCHT1   (SI)
+	ADDQ         $+64, SI
+	PREFETCHT1   (SI)
+	ADDQ         $+64, SI
+	PREFETCHT1   (SI)
+	ADDQ         $+64, SI
 	VMOVUPS      (DX), Z15
 	VMOVUPS      64(DX), Z16
 	VMOVUPS      128(DX), Z17
@@ -26031,15 +26518,17 @@ loop2:
 	VADDPD       Z24, Z11, Z11
 	VADDPD       Z25, Z12, Z12
 	VADDPD       Z26, Z13, Z13
-	ADDQ         $-32, SI
-	CMPQ         SI, $+32
+	ADDQ         $-32, DI
+	CMPQ         DI, $+32
 	JGE          loop2
 
 endif3:
-	CMPQ SI, $+8
+	CMPQ DI, $+8
 	JLT  endif4
 
 loop5:
+	PREFETCHT1   (SI)
+	ADDQ         $+64, SI
 	VMOVUPS      (DX), Z15
 	ADDQ         $+64, DX
 	VSUBPD       Z14, Z15, Z15
@@ -26064,16 +26553,17 @@ loop5:
 	VSCALEFPD    Z17, Z16, Z17
 	VMULPD       Z17, Z19, Z17
 	VADDPD       Z17, Z10, Z10
-	ADDQ         $-8, SI
-	CMPQ         SI, $+8
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop5
 
 endif4:
-	CMPQ         SI, $+0
+	CMPQ         DI, $+0
 	JLE          endif6
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, DI
-	KMOVQ        DI, K1
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVQ        R8, K1
+	PREFETCHT1   (SI)
 	VMOVDQU64.Z  (DX), K1, Z15
 	VSUBPD       Z14, Z15, Z14
 	VMAXPD       Z14, Z2, Z14
@@ -26097,7 +26587,7 @@ endif4:
 	VSCALEFPD    Z16, Z15, Z16
 	VMULPD       Z16, Z18, Z16
 	VADDPD       Z16, Z10, Z16
-	VMOVQ        SI, X14
+	VMOVQ        DI, X14
 	VPBROADCASTQ X14, Z14
 	VPCMPQ       $0x01, Z14, Z1, K1
 	VPBLENDMQ    Z16, Z10, K1, Z10
@@ -26106,13 +26596,13 @@ endif6:
 	VADDPD     Z11, Z10, Z11
 	VADDPD     Z13, Z12, Z13
 	VADDPD     Z13, Z11, Z13
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z13, Z13, Z10
 	VADDPD     Z10, Z13, Z10
 	VSHUFF64X2 $0xb1, Z10, Z10, Z11
 	VADDPD     Z11, Z10, Z11
 	VSHUFPS    $0x4e, Z11, Z11, Z10
 	VADDPD     Z10, Z11, Z10
+	MOVQ       48(AX), DX
 	VMOVQ      X10, (DX)(BX*8)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -26623,13 +27113,13 @@ endif4:
 
 endif6:
 	VADDPS  Y7, Y6, Y7
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y7, Y6
 	VADDPS  Y6, Y7, Y6
 	VSHUFPS $0x4e, Y6, Y6, Y7
 	VADDPS  Y7, Y6, Y7
 	VSHUFPS $0xb1, Y7, Y7, Y6
 	VADDPS  Y6, Y7, Y6
+	MOVQ    48(AX), DX
 	VMOVD   X6, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -27090,22 +27580,35 @@ endif4:
 	VPUNPCKLDQ Y8, Y7, Y5
 	VPUNPCKHDQ Y8, Y7, Y8
 	VADDPS     Y8, Y5, Y8
-	MOVQ       48(AX), DX
 	VPERMPD    $0x4e, Y8, Y5
 	VADDPS     Y5, Y8, Y5
 	VSHUFPS    $0x4e, Y5, Y5, Y6
 	VADDPS     Y6, Y5, Y6
-	VMOVQ      X6, (DX)(BX*4)
-	MOVQ       BX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	SUBQ       SI, DX
-	SARQ       $0x3f, DX
-	ANDQ       $+1, DX
-	ADDQ       $+1, DX
-	ADDQ       DX, BX
-	CMPQ       BX, CX
-	JLT        loop1
+	MOVQ       48(AX), DX
+	MOVQ       BX, SI
+	ADDQ       $+1, SI
+	MOVQ       8(AX), DI
+	SUBQ       DI, SI
+	SARQ       $0x3f, SI
+	CMPQ       SI, $+0
+	JNE        endif6
+	VMOVD      X6, (DX)(BX*4)
+	JMP        endif5
+
+endif6:
+	VMOVQ X6, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+1, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+1, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -27304,11 +27807,11 @@ endif4:
 
 endif6:
 	VADDPD  Y7, Y6, Y7
-	MOVQ    48(AX), DX
 	VPERMPD $0x4e, Y7, Y6
 	VADDPD  Y6, Y7, Y6
 	VSHUFPS $0x4e, Y6, Y6, Y7
 	VADDPD  Y7, Y6, Y7
+	MOVQ    48(AX), DX
 	VMOVQ   X7, (DX)(BX*8)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
@@ -27814,7 +28317,6 @@ endif6:
 	VADDPS     Z12, Z11, Z12
 	VADDPS     Z14, Z13, Z14
 	VADDPS     Z14, Z12, Z14
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z14, Z14, Z11
 	VADDPS     Z11, Z14, Z11
 	VSHUFF64X2 $0xb1, Z11, Z11, Z12
@@ -27823,6 +28325,7 @@ endif6:
 	VADDPS     Z11, Z12, Z11
 	VSHUFPS    $0xb1, Z11, Z11, Z12
 	VADDPS     Z12, Z11, Z12
+	MOVQ       48(AX), DX
 	VMOVD      X12, (DX)(BX*4)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -28394,22 +28897,35 @@ endif4:
 	VPUNPCKLQDQ Z14, Z12, Z7
 	VPUNPCKHQDQ Z14, Z12, Z14
 	VADDPS      Z14, Z7, Z14
-	MOVQ        48(AX), DX
 	VSHUFF64X2  $0x4e, Z14, Z14, Z7
 	VADDPS      Z7, Z14, Z7
 	VSHUFF64X2  $0xb1, Z7, Z7, Z8
 	VADDPS      Z8, Z7, Z8
-	VMOVUPS     X8, (DX)(BX*4)
-	MOVQ        BX, DX
-	ADDQ        $+3, DX
-	MOVQ        8(AX), SI
-	SUBQ        SI, DX
-	SARQ        $0x3f, DX
-	ANDQ        $+3, DX
-	ADDQ        $+1, DX
-	ADDQ        DX, BX
-	CMPQ        BX, CX
-	JLT         loop1
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X8, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X8, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -28612,13 +29128,13 @@ endif6:
 	VADDPD     Z11, Z10, Z11
 	VADDPD     Z13, Z12, Z13
 	VADDPD     Z13, Z11, Z13
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z13, Z13, Z10
 	VADDPD     Z10, Z13, Z10
 	VSHUFF64X2 $0xb1, Z10, Z10, Z11
 	VADDPD     Z11, Z10, Z11
 	VSHUFPS    $0x4e, Z11, Z11, Z10
 	VADDPD     Z10, Z11, Z10
+	MOVQ       48(AX), DX
 	VMOVQ      X10, (DX)(BX*8)
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
@@ -31813,22 +32329,35 @@ endif4:
 	VPUNPCKLDQ Y6, Y5, Y3
 	VPUNPCKHDQ Y6, Y5, Y6
 	VPMINSD    Y3, Y6, Y3
-	MOVQ       48(AX), DX
 	VPERMPD    $0x4e, Y3, Y4
 	VPMINSD    Y3, Y4, Y3
 	VSHUFPS    $0x4e, Y3, Y3, Y4
 	VPMINSD    Y3, Y4, Y3
-	VMOVQ      X3, (DX)(BX*4)
-	MOVQ       BX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	SUBQ       SI, DX
-	SARQ       $0x3f, DX
-	ANDQ       $+1, DX
-	ADDQ       $+1, DX
-	ADDQ       DX, BX
-	CMPQ       BX, CX
-	JLT        loop1
+	MOVQ       48(AX), DX
+	MOVQ       BX, SI
+	ADDQ       $+1, SI
+	MOVQ       8(AX), DI
+	SUBQ       DI, SI
+	SARQ       $0x3f, SI
+	CMPQ       SI, $+0
+	JNE        endif6
+	VMOVD      X3, (DX)(BX*4)
+	JMP        endif5
+
+endif6:
+	VMOVQ X3, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+1, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+1, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -33825,24 +34354,37 @@ endif4:
 	VPUNPCKLDQ Z6, Z5, Z3
 	VPUNPCKHDQ Z6, Z5, Z6
 	VPMINSD    Z3, Z6, Z3
-	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z3, Z3, Z4
 	VPMINSD    Z3, Z4, Z3
 	VSHUFF64X2 $0xb1, Z3, Z3, Z4
 	VPMINSD    Z3, Z4, Z3
 	VSHUFPS    $0x4e, Z3, Z3, Z4
 	VPMINSD    Z3, Z4, Z3
-	VMOVQ      X3, (DX)(BX*4)
-	MOVQ       BX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	SUBQ       SI, DX
-	SARQ       $0x3f, DX
-	ANDQ       $+1, DX
-	ADDQ       $+1, DX
-	ADDQ       DX, BX
-	CMPQ       BX, CX
-	JLT        loop1
+	MOVQ       48(AX), DX
+	MOVQ       BX, SI
+	ADDQ       $+1, SI
+	MOVQ       8(AX), DI
+	SUBQ       DI, SI
+	SARQ       $0x3f, SI
+	CMPQ       SI, $+0
+	JNE        endif6
+	VMOVD      X3, (DX)(BX*4)
+	JMP        endif5
+
+endif6:
+	VMOVQ X3, (DX)(BX*4)
+
+endif5:
+	MOVQ BX, DX
+	ADDQ $+1, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+1, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 

@@ -77,11 +77,11 @@ endif6:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	MOVD 48(R0), R3
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVS F1, 0(R3)
 	ADD $1, R1, R1
@@ -444,8 +444,21 @@ endif4:
 	WORD $0x4ec178a5 // zip2 v5.2d, v5.2d, v1.2d
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
 	MOVD 48(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif14
+	ADD R1<<2, R3, R3
+	FMOVS F2, 0(R3)
+	B endif13
+
+endif14:
 	ADD R1<<2, R3, R3
 	FMOVQ F2, 0(R3)
+
+endif13:
 	ADD $3, R1, R3
 	MOVD 8(R0), R4
 	SUB R4, R3, R4
@@ -577,9 +590,9 @@ endif6:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	MOVD 48(R0), R3
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F1, 0(R3)
 	ADD $1, R1, R1
@@ -837,9 +850,9 @@ endif6:
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
 	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
 	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
-	MOVD 48(R0), R3
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F1, 0(R3)
 	ADD $1, R1, R1
@@ -1110,11 +1123,11 @@ endif6:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	MOVD 48(R0), R3
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVS F1, 0(R3)
 	ADD $1, R1, R1
@@ -1491,8 +1504,21 @@ endif4:
 	WORD $0x4ec178a5 // zip2 v5.2d, v5.2d, v1.2d
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
 	MOVD 48(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif14
+	ADD R1<<2, R3, R3
+	FMOVS F2, 0(R3)
+	B endif13
+
+endif14:
 	ADD R1<<2, R3, R3
 	FMOVQ F2, 0(R3)
+
+endif13:
 	ADD $3, R1, R3
 	MOVD 8(R0), R4
 	SUB R4, R3, R4
@@ -1584,11 +1610,11 @@ endif6:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVS F2, 0(R3)
 	ADD $1, R1, R1
@@ -1979,8 +2005,21 @@ endif4:
 	WORD $0x4ec178a5 // zip2 v5.2d, v5.2d, v1.2d
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
 	MOVD 48(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif14
+	ADD R1<<2, R3, R3
+	FMOVS F2, 0(R3)
+	B endif13
+
+endif14:
 	ADD R1<<2, R3, R3
 	FMOVQ F2, 0(R3)
+
+endif13:
 	ADD $3, R1, R3
 	MOVD 8(R0), R4
 	SUB R4, R3, R4
@@ -2086,9 +2125,9 @@ endif6:
 	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
 	WORD $0x4ee58484 // add v4.2d, v4.2d, v5.2d
 	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
-	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
+	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F2, 0(R3)
 	ADD $1, R1, R1
@@ -2395,9 +2434,9 @@ endif6:
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
 	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
 	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
-	MOVD 48(R0), R3
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F1, 0(R3)
 	ADD $1, R1, R1
@@ -2682,9 +2721,9 @@ endif6:
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
 	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
 	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
-	MOVD 48(R0), R3
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F1, 0(R3)
 	ADD $1, R1, R1
@@ -2959,11 +2998,11 @@ endif6:
 	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
 	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
 	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
 	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
 	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVS F2, 0(R3)
 	ADD $1, R1, R1
@@ -3333,8 +3372,21 @@ endif4:
 	WORD $0x4ec278c6 // zip2 v6.2d, v6.2d, v2.2d
 	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
 	MOVD 48(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif14
+	ADD R1<<2, R3, R3
+	FMOVS F3, 0(R3)
+	B endif13
+
+endif14:
 	ADD R1<<2, R3, R3
 	FMOVQ F3, 0(R3)
+
+endif13:
 	ADD $3, R1, R3
 	MOVD 8(R0), R4
 	SUB R4, R3, R4
@@ -3470,9 +3522,9 @@ endif6:
 	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
 	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
 	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F2, 0(R3)
 	ADD $1, R1, R1
@@ -3752,11 +3804,11 @@ endif7:
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVS F2, 0(R3)
 	ADD $1, R1, R1
@@ -4126,8 +4178,21 @@ endif4:
 	WORD $0x4ec278c6 // zip2 v6.2d, v6.2d, v2.2d
 	WORD $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
 	MOVD 48(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif14
+	ADD R1<<2, R3, R3
+	FMOVS F3, 0(R3)
+	B endif13
+
+endif14:
 	ADD R1<<2, R3, R3
 	FMOVQ F3, 0(R3)
+
+endif13:
 	ADD $3, R1, R3
 	MOVD 8(R0), R4
 	SUB R4, R3, R4
@@ -4274,9 +4339,9 @@ endif7:
 	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
 	WORD $0x4e65f484 // fmax v4.2d, v4.2d, v5.2d
 	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F2, 0(R3)
 	ADD $1, R1, R1
@@ -4570,7 +4635,6 @@ endif7:
 	WORD $0x6e226463 // umax v3.16b, v3.16b, v2.16b
 	WORD $0x6e2464a5 // umax v5.16b, v5.16b, v4.16b
 	WORD $0x6e2364a5 // umax v5.16b, v5.16b, v3.16b
-	MOVD 48(R0), R3
 	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
 	WORD $0x6e256442 // umax v2.16b, v2.16b, v5.16b
 	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
@@ -4579,6 +4643,7 @@ endif7:
 	WORD $0x6e236442 // umax v2.16b, v2.16b, v3.16b
 	WORD $0x4e201843 // rev16 v3.16b, v2.16b
 	WORD $0x6e226463 // umax v3.16b, v3.16b, v2.16b
+	MOVD 48(R0), R3
 	ADD R1<<0, R3, R3
 	VST1 V3.B[0], (R3)
 	ADD $1, R1, R1
@@ -4921,11 +4986,11 @@ endif7:
 	WORD $0x4ea26463 // smax v3.4s, v3.4s, v2.4s
 	WORD $0x4ea464a5 // smax v5.4s, v5.4s, v4.4s
 	WORD $0x4ea364a5 // smax v5.4s, v5.4s, v3.4s
-	MOVD 48(R0), R3
 	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
 	WORD $0x4ea56442 // smax v2.4s, v2.4s, v5.4s
 	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
 	WORD $0x4ea26463 // smax v3.4s, v3.4s, v2.4s
+	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVS F3, 0(R3)
 	ADD $1, R1, R1
@@ -5228,10 +5293,10 @@ endif7:
 	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
 	WORD $0x4ee23483 // cmgt v3.2d, v4.2d, v2.2d
 	WORD $0x6ea31c82 // bit v2.16b, v4.16b, v3.16b
-	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4ee23464 // cmgt v4.2d, v3.2d, v2.2d
 	WORD $0x6ea41c62 // bit v2.16b, v3.16b, v4.16b
+	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F2, 0(R3)
 	ADD $1, R1, R1
@@ -5519,10 +5584,10 @@ endif7:
 	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
 	WORD $0x6ee23483 // cmhi v3.2d, v4.2d, v2.2d
 	WORD $0x6ea31c82 // bit v2.16b, v4.16b, v3.16b
-	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x6ee23464 // cmhi v4.2d, v3.2d, v2.2d
 	WORD $0x6ea41c62 // bit v2.16b, v3.16b, v4.16b
+	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F2, 0(R3)
 	ADD $1, R1, R1
@@ -5808,11 +5873,11 @@ endif7:
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
 	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
 	WORD $0x4ea4f442 // fmin v2.4s, v2.4s, v4.4s
-	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
 	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVS F2, 0(R3)
 	ADD $1, R1, R1
@@ -6182,8 +6247,21 @@ endif4:
 	WORD $0x4ec278c6 // zip2 v6.2d, v6.2d, v2.2d
 	WORD $0x4ea6f463 // fmin v3.4s, v3.4s, v6.4s
 	MOVD 48(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif14
+	ADD R1<<2, R3, R3
+	FMOVS F3, 0(R3)
+	B endif13
+
+endif14:
 	ADD R1<<2, R3, R3
 	FMOVQ F3, 0(R3)
+
+endif13:
 	ADD $3, R1, R3
 	MOVD 8(R0), R4
 	SUB R4, R3, R4
@@ -6330,9 +6408,9 @@ endif7:
 	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
 	WORD $0x4ee5f484 // fmin v4.2d, v4.2d, v5.2d
 	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
-	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F2, 0(R3)
 	ADD $1, R1, R1
@@ -6626,7 +6704,6 @@ endif7:
 	WORD $0x6e226c63 // umin v3.16b, v3.16b, v2.16b
 	WORD $0x6e246ca5 // umin v5.16b, v5.16b, v4.16b
 	WORD $0x6e236ca5 // umin v5.16b, v5.16b, v3.16b
-	MOVD 48(R0), R3
 	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
 	WORD $0x6e256c42 // umin v2.16b, v2.16b, v5.16b
 	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
@@ -6635,6 +6712,7 @@ endif7:
 	WORD $0x6e236c42 // umin v2.16b, v2.16b, v3.16b
 	WORD $0x4e201843 // rev16 v3.16b, v2.16b
 	WORD $0x6e226c63 // umin v3.16b, v3.16b, v2.16b
+	MOVD 48(R0), R3
 	ADD R1<<0, R3, R3
 	VST1 V3.B[0], (R3)
 	ADD $1, R1, R1
@@ -6977,11 +7055,11 @@ endif7:
 	WORD $0x4ea26c63 // smin v3.4s, v3.4s, v2.4s
 	WORD $0x4ea46ca5 // smin v5.4s, v5.4s, v4.4s
 	WORD $0x4ea36ca5 // smin v5.4s, v5.4s, v3.4s
-	MOVD 48(R0), R3
 	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
 	WORD $0x4ea56c42 // smin v2.4s, v2.4s, v5.4s
 	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
 	WORD $0x4ea26c63 // smin v3.4s, v3.4s, v2.4s
+	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVS F3, 0(R3)
 	ADD $1, R1, R1
@@ -7284,10 +7362,10 @@ endif7:
 	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
 	WORD $0x4ee43443 // cmgt v3.2d, v2.2d, v4.2d
 	WORD $0x6ea31c82 // bit v2.16b, v4.16b, v3.16b
-	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4ee33444 // cmgt v4.2d, v2.2d, v3.2d
 	WORD $0x6ea41c62 // bit v2.16b, v3.16b, v4.16b
+	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F2, 0(R3)
 	ADD $1, R1, R1
@@ -7575,10 +7653,10 @@ endif7:
 	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
 	WORD $0x6ee43443 // cmhi v3.2d, v2.2d, v4.2d
 	WORD $0x6ea31c82 // bit v2.16b, v4.16b, v3.16b
-	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x6ee33444 // cmhi v4.2d, v2.2d, v3.2d
 	WORD $0x6ea41c62 // bit v2.16b, v3.16b, v4.16b
+	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F2, 0(R3)
 	ADD $1, R1, R1
@@ -7864,11 +7942,11 @@ endif7:
 	WORD $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
 	WORD $0x4e24f4a5 // fmax v5.4s, v5.4s, v4.4s
 	WORD $0x4e23f4a5 // fmax v5.4s, v5.4s, v3.4s
-	MOVD 48(R0), R3
 	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
 	WORD $0x4e25f442 // fmax v2.4s, v2.4s, v5.4s
 	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
 	WORD $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
+	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVS F3, 0(R3)
 	ADD $1, R1, R1
@@ -8238,8 +8316,21 @@ endif4:
 	WORD $0x4ec47842 // zip2 v2.2d, v2.2d, v4.2d
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	MOVD 48(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif14
+	ADD R1<<2, R3, R3
+	FMOVS F2, 0(R3)
+	B endif13
+
+endif14:
 	ADD R1<<2, R3, R3
 	FMOVQ F2, 0(R3)
+
+endif13:
 	ADD $3, R1, R3
 	MOVD 8(R0), R4
 	SUB R4, R3, R4
@@ -8386,9 +8477,9 @@ endif7:
 	WORD $0x4e62f463 // fmax v3.2d, v3.2d, v2.2d
 	WORD $0x4e64f4a5 // fmax v5.2d, v5.2d, v4.2d
 	WORD $0x4e63f4a5 // fmax v5.2d, v5.2d, v3.2d
-	MOVD 48(R0), R3
 	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
 	WORD $0x4e65f442 // fmax v2.2d, v2.2d, v5.2d
+	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F2, 0(R3)
 	ADD $1, R1, R1
@@ -8662,11 +8753,11 @@ endif6:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	MOVD 48(R0), R3
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVS F1, 0(R3)
 	ADD $1, R1, R1
@@ -9098,8 +9189,21 @@ endif4:
 	WORD $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	MOVD 48(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif14
+	ADD R1<<2, R3, R3
+	FMOVS F3, 0(R3)
+	B endif13
+
+endif14:
 	ADD R1<<2, R3, R3
 	FMOVQ F3, 0(R3)
+
+endif13:
 	ADD $3, R1, R3
 	MOVD 8(R0), R4
 	SUB R4, R3, R4
@@ -9186,9 +9290,9 @@ endif6:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	MOVD 48(R0), R3
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F1, 0(R3)
 	ADD $1, R1, R1
@@ -9498,11 +9602,11 @@ endif6:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	MOVD 48(R0), R3
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVS F1, 0(R3)
 	ADD $1, R1, R1
@@ -9948,8 +10052,21 @@ endif4:
 	WORD $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	MOVD 48(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif14
+	ADD R1<<2, R3, R3
+	FMOVS F3, 0(R3)
+	B endif13
+
+endif14:
 	ADD R1<<2, R3, R3
 	FMOVQ F3, 0(R3)
+
+endif13:
 	ADD $3, R1, R3
 	MOVD 8(R0), R4
 	SUB R4, R3, R4
@@ -10050,11 +10167,11 @@ endif6:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVS F2, 0(R3)
 	ADD $1, R1, R1
@@ -10514,8 +10631,21 @@ endif4:
 	WORD $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	MOVD 48(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif14
+	ADD R1<<2, R3, R3
+	FMOVS F3, 0(R3)
+	B endif13
+
+endif14:
 	ADD R1<<2, R3, R3
 	FMOVQ F3, 0(R3)
+
+endif13:
 	ADD $3, R1, R3
 	MOVD 8(R0), R4
 	SUB R4, R3, R4
@@ -10627,21 +10757,21 @@ endif6:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVS F2, 0(R3)
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	MOVD 56(R0), R3
 	WORD $0x6e0640c2 // ext v2.16b, v6.16b, v6.16b, #8
 	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
 	WORD $0x4ea008c2 // rev64 v2.4s, v6.4s
 	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
+	MOVD 56(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVS F6, 0(R3)
 	ADD $1, R1, R1
@@ -11171,8 +11301,21 @@ endif4:
 	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
 	MOVD 48(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif14
+	ADD R1<<2, R3, R3
+	FMOVS F4, 0(R3)
+	B endif13
+
+endif14:
 	ADD R1<<2, R3, R3
 	FMOVQ F4, 0(R3)
+
+endif13:
 	WORD $0x4e8b3942 // zip1 v2.4s, v10.4s, v11.4s
 	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -11183,8 +11326,21 @@ endif4:
 	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
 	MOVD 56(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif16
+	ADD R1<<2, R3, R3
+	FMOVS F4, 0(R3)
+	B endif15
+
+endif16:
 	ADD R1<<2, R3, R3
 	FMOVQ F4, 0(R3)
+
+endif15:
 	ADD $3, R1, R3
 	MOVD 8(R0), R4
 	SUB R4, R3, R4
@@ -11289,17 +11445,17 @@ endif6:
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F2, 0(R3)
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-	MOVD 56(R0), R3
 	WORD $0x6e0640c2 // ext v2.16b, v6.16b, v6.16b, #8
 	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
+	MOVD 56(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F6, 0(R3)
 	ADD $1, R1, R1
@@ -11682,21 +11838,21 @@ endif6:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVS F2, 0(R3)
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	MOVD 56(R0), R3
 	WORD $0x6e0640c2 // ext v2.16b, v6.16b, v6.16b, #8
 	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
 	WORD $0x4ea008c2 // rev64 v2.4s, v6.4s
 	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
+	MOVD 56(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVS F6, 0(R3)
 	ADD $1, R1, R1
@@ -12240,8 +12396,21 @@ endif4:
 	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
 	MOVD 48(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif14
+	ADD R1<<2, R3, R3
+	FMOVS F4, 0(R3)
+	B endif13
+
+endif14:
 	ADD R1<<2, R3, R3
 	FMOVQ F4, 0(R3)
+
+endif13:
 	WORD $0x4e8b3942 // zip1 v2.4s, v10.4s, v11.4s
 	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -12252,8 +12421,21 @@ endif4:
 	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
 	MOVD 56(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif16
+	ADD R1<<2, R3, R3
+	FMOVS F4, 0(R3)
+	B endif15
+
+endif16:
 	ADD R1<<2, R3, R3
 	FMOVQ F4, 0(R3)
+
+endif15:
 	ADD $3, R1, R3
 	MOVD 8(R0), R4
 	SUB R4, R3, R4
@@ -12372,21 +12554,21 @@ endif6:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	MOVD 48(R0), R3
 	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVS F3, 0(R3)
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	MOVD 56(R0), R3
 	WORD $0x6e0740e3 // ext v3.16b, v7.16b, v7.16b, #8
 	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
 	WORD $0x4ea008e3 // rev64 v3.4s, v7.4s
 	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	MOVD 56(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVS F7, 0(R3)
 	ADD $1, R1, R1
@@ -12944,8 +13126,21 @@ endif4:
 	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
 	MOVD 48(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif14
+	ADD R1<<2, R3, R3
+	FMOVS F4, 0(R3)
+	B endif13
+
+endif14:
 	ADD R1<<2, R3, R3
 	FMOVQ F4, 0(R3)
+
+endif13:
 	WORD $0x4e8b3942 // zip1 v2.4s, v10.4s, v11.4s
 	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -12956,8 +13151,21 @@ endif4:
 	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
 	MOVD 56(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif16
+	ADD R1<<2, R3, R3
+	FMOVS F4, 0(R3)
+	B endif15
+
+endif16:
 	ADD R1<<2, R3, R3
 	FMOVQ F4, 0(R3)
+
+endif15:
 	ADD $3, R1, R3
 	MOVD 8(R0), R4
 	SUB R4, R3, R4
@@ -12992,6 +13200,10 @@ loop1:
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
 	VMOV V0.B16, V12.B16
 	VMOV V0.B16, V13.B16
 	VMOV V0.B16, V14.B16
@@ -13005,6 +13217,8 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	PRFM (R5), PLDL2KEEP
+	ADD $64, R5, R5
 	FMOVQ 0(R4), F17
 	FMOVQ 16(R4), F18
 	FMOVQ 32(R4), F19
@@ -13099,6 +13313,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	PRFM (R5), PLDL2KEEP
+	ADD $16, R5, R5
 	FMOVQ 0(R4), F17
 	ADD $16, R4, R4
 	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
@@ -13128,6 +13344,7 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	PRFM (R5), PLDL2KEEP
 	VMOVI $0, V17.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
@@ -13173,11 +13390,11 @@ endif6:
 	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
 	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
 	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
-	MOVD 48(R0), R3
 	WORD $0x6e0c418d // ext v13.16b, v12.16b, v12.16b, #8
 	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
 	WORD $0x4ea0098d // rev64 v13.4s, v12.4s
 	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVS F12, 0(R3)
 	ADD $1, R1, R1
@@ -13888,8 +14105,21 @@ endif4:
 	WORD $0x4ecb794a // zip2 v10.2d, v10.2d, v11.2d
 	WORD $0x4e2ad58c // fadd v12.4s, v12.4s, v10.4s
 	MOVD 48(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif14
+	ADD R1<<2, R3, R3
+	FMOVS F12, 0(R3)
+	B endif13
+
+endif14:
 	ADD R1<<2, R3, R3
 	FMOVQ F12, 0(R3)
+
+endif13:
 	ADD $3, R1, R3
 	MOVD 8(R0), R4
 	SUB R4, R3, R4
@@ -13925,6 +14155,10 @@ loop1:
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
 	VMOV V0.B16, V13.B16
 	VMOV V0.B16, V14.B16
 	VMOV V0.B16, V15.B16
@@ -13938,6 +14172,8 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	PRFM (R5), PLDL2KEEP
+	ADD $64, R5, R5
 	FMOVQ 0(R4), F18
 	FMOVQ 16(R4), F19
 	FMOVQ 32(R4), F20
@@ -14081,6 +14317,8 @@ endif3:
 	BLT endif4
 
 loop5:
+	PRFM (R5), PLDL2KEEP
+	ADD $16, R5, R5
 	FMOVQ 0(R4), F18
 	ADD $16, R4, R4
 	WORD $0x4ef1d652 // fsub v18.2d, v18.2d, v17.2d
@@ -14123,6 +14361,7 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
+	PRFM (R5), PLDL2KEEP
 	VMOVI $0, V18.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
@@ -14174,9 +14413,9 @@ endif6:
 	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
 	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
-	MOVD 48(R0), R3
 	WORD $0x6e0d41ae // ext v14.16b, v13.16b, v13.16b, #8
 	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
+	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F13, 0(R3)
 	ADD $1, R1, R1
@@ -14817,11 +15056,11 @@ endif6:
 	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
 	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
 	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
-	MOVD 48(R0), R3
 	WORD $0x6e0c418d // ext v13.16b, v12.16b, v12.16b, #8
 	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
 	WORD $0x4ea0098d // rev64 v13.4s, v12.4s
 	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVS F12, 0(R3)
 	ADD $1, R1, R1
@@ -15643,8 +15882,21 @@ endif4:
 	WORD $0x4ecb794a // zip2 v10.2d, v10.2d, v11.2d
 	WORD $0x4e2ad58c // fadd v12.4s, v12.4s, v10.4s
 	MOVD 48(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif22
+	ADD R1<<2, R3, R3
+	FMOVS F12, 0(R3)
+	B endif21
+
+endif22:
 	ADD R1<<2, R3, R3
 	FMOVQ F12, 0(R3)
+
+endif21:
 	ADD $3, R1, R3
 	MOVD 8(R0), R4
 	SUB R4, R3, R4
@@ -15945,9 +16197,9 @@ endif6:
 	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
 	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
-	MOVD 48(R0), R3
 	WORD $0x6e0d41ae // ext v14.16b, v13.16b, v13.16b, #8
 	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
+	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F13, 0(R3)
 	ADD $1, R1, R1
@@ -18075,8 +18327,21 @@ endif4:
 	WORD $0x4ec978e7 // zip2 v7.2d, v7.2d, v9.2d
 	WORD $0x4ea36ce7 // smin v7.4s, v7.4s, v3.4s
 	MOVD 48(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif14
+	ADD R1<<2, R3, R3
+	FMOVS F7, 0(R3)
+	B endif13
+
+endif14:
 	ADD R1<<2, R3, R3
 	FMOVQ F7, 0(R3)
+
+endif13:
 	ADD $3, R1, R3
 	MOVD 8(R0), R4
 	SUB R4, R3, R4

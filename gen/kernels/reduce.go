@@ -88,7 +88,7 @@ func lineFolds() []output.Descriptor {
 			given: "Shift", term: func(e lineElement) vec.Value { return e.x.Sub(e.given) },
 			steps: []foldStep{add, addSquare}, merge: vec.Value.Add,
 		}.op("FoldMoments", "sets Result to the sums of x-Shift and of its square.", slices.Concat(floats, narrow)),
-		lineFold{given: "Shift", term: shiftedExp, merge: vec.Value.Add}.op(
+		lineFold{given: "Shift", term: shiftedExp, merge: vec.Value.Add, warmsOut: true}.op(
 			"FoldExp", "sets Result[0] to the sum of exp(x-Shift). No x is above Shift.", floats),
 		lineFold{
 			given: "Shift", term: shiftedExp, merge: vec.Value.Add,

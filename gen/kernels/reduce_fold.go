@@ -28,6 +28,7 @@ type lineFold struct {
 	widens       bool // integers become int64s
 	indices      bool // results are places in the line
 	idempotent   bool // an element may be taken twice
+	warmsOut     bool // it is slow enough to prefetch long rows of Out, for a map that follows
 	ignoresZeros bool // a tail needs no mask
 }
 
@@ -167,6 +168,10 @@ func (fold lineFold) rows(f *vec.Func, d dtype) {
 			o.align(partials[0].Split()[0], x, n)
 		}
 		loop.Run(f, n, func(s loop.Span) {
+			for i := 0; o.warmsOut && i < s.Vectors*f.Bytes; i += loop.Line {
+				f.Prefetch(out.Ptr.At(0), 2)
+				out.Ptr.Advance(min(loop.Line, s.Vectors*f.Bytes))
+			}
 			var places, some []vec.Value
 			for range s.Vectors {
 				places = append(places, next.Var())
@@ -187,7 +192,7 @@ func (fold lineFold) rows(f *vec.Func, d dtype) {
 			for len(vectors) > 1 {
 				vectors = append(vectors[2:], o.merge(vectors[0], vectors[1]))
 			}
-			o.storeRows(i, row, vectors)
+			o.joinLanes(vectors).StoreBytes(o.resultOf(i, row), o.results.Size())
 		}
 	})
 }
@@ -241,7 +246,9 @@ func (fold lineFold) shortRows(f *vec.Func, d dtype) {
 		}
 		runSingly(f, n, turn)
 		for i, p := range partials {
-			o.storeRows(i, first, p.Split())
+			results, to := o.joinLanes(p.Split()), o.resultOf(i, first)
+			size := o.results.Size()
+			f.IfElse(apart().Is(0), func() { results.StoreBytes(to, size) }, func() { results.StoreBytes(to, f.Unroll*size) })
 		}
 		first.Advance(apart().And(f.Unroll - 1).Add(1))
 	})
@@ -265,11 +272,11 @@ func (fold lineFold) tinyRows(f *vec.Func, d dtype) {
 			}
 			rows = append(rows, live.Select(v, o.identity()))
 		}
-		rows, _ = o.zipRows(rows)
+		results := o.zipRows(rows)
 		if blocks > 1 {
-			rows[0] = spreadLanes(rows[0], func(row int) int { return row%blocks*side + row/blocks })
+			results = spreadLanes(results, func(row int) int { return row%blocks*side + row/blocks })
 		}
-		o.turned(o.merge(rows[0], o.identity())).Store(to.At(0))
+		o.turned(o.merge(results, o.identity())).Store(to.At(0))
 		to.Advance(f.Bytes)
 	})
 }
@@ -287,10 +294,10 @@ func runSingly(f *vec.Func, n vec.Int, body func(s loop.Span, live *vec.Int)) {
 	})
 }
 
-// zipRows interleaves the vectors of some rows, and merges the lanes that meet, for as long as
-// a Block can hold a lane of each. It returns what is left, and the bytes that hold one lane of each row.
-func (o folder) zipRows(rows []vec.Value) (_ []vec.Value, bytes int) {
-	for bytes = o.results.Size(); len(rows) > 1 && bytes < vec.Block; bytes *= 2 {
+// zipRows interleaves a vector for each of some rows, and merges the lanes that meet.
+// Lane i of the result is for row i, modulo their count. One lane of each must fit in a Block.
+func (o folder) zipRows(rows []vec.Value) vec.Value {
+	for bytes := o.results.Size(); len(rows) > 1; bytes *= 2 {
 		var pairs []vec.Value
 		for pair := range slices.Chunk(rows, 2) {
 			lane := machine.Unsigned(bytes)
@@ -299,19 +306,20 @@ func (o folder) zipRows(rows []vec.Value) (_ []vec.Value, bytes int) {
 		}
 		rows = pairs
 	}
-	return rows, bytes
+	return rows[0]
 }
 
-// storeRows joins the lanes of a vector for each of some rows, and stores one of their results.
-func (o folder) storeRows(result int, first vec.Int, rows []vec.Value) {
-	rows, bytes := o.zipRows(rows)
-	to := o.f.Arg("Result", result).Indexed(first, o.results.Size())
-	for i, x := range rows {
-		for apart := o.f.Bytes / 2; apart >= bytes; apart /= 2 {
-			x = o.merge(x, x.Swap(apart))
-		}
-		o.turned(x).StoreBytes(to.Plus(i*bytes), bytes)
+// joinLanes returns the results of some rows in its first lanes, given a vector of partial ones for each.
+func (o folder) joinLanes(rows []vec.Value) vec.Value {
+	x := o.zipRows(rows)
+	for apart := o.f.Bytes / 2; apart >= len(rows)*o.results.Size(); apart /= 2 {
+		x = o.merge(x, x.Swap(apart))
 	}
+	return o.turned(x)
+}
+
+func (o folder) resultOf(result int, row vec.Int) vec.Addr {
+	return o.f.Arg("Result", result).Indexed(row, o.results.Size())
 }
 
 // columns folds a band of rows at a time, a few vectors wide, and keeps the partial results in Result between bands.

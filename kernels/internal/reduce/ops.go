@@ -18,6 +18,10 @@ var (
 )
 
 func foldOnce(p *panel) {
+	if p.ports[output].direct {
+		p.fold(p.Op.first, p.perLine(output))
+		return
+	}
 	p.fold(p.Op.first, p.result)
 	p.deliver(p.result)
 }

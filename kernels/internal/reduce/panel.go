@@ -50,8 +50,7 @@ type pass struct {
 
 func (p *panel) open(j *job, w *dispatch.Worker) {
 	p.job, p.w = j, w
-	// There is room for a line's place, and for what a fold of short rows writes past the last.
-	pitch := ceilDiv((j.kept.span()+3)*max(j.Compute.Size(), j.resultType().Size()), cacheLine) * cacheLine
+	pitch := ceilDiv(j.kept.span()*max(j.Compute.Size(), j.resultType().Size()), cacheLine) * cacheLine
 	p.setValues(w.Scratch(5*pitch), pitch)
 
 	rows, run := j.sides()
@@ -237,13 +236,18 @@ func (p *panel) visit(tile int, results unsafe.Pointer) {
 	}
 	p.loadTile(tile)
 	a := &p.args
-	if p.pass.aside {
+	switch {
+	case p.pass.aside:
 		p.pointAside()
-	} else if p.Op.maps {
+	case p.Op.maps:
 		p.pointAtOutput()
+	default: // a fold may prefetch it
+		a.Out, a.OutStride = a.X, a.XStride
 	}
 	if p.pass.fold != nil {
-		a.Result = [2]unsafe.Pointer{results, unsafe.Add(results, p.pitch)}
+		if a.Result[0] = results; p.pass.fold.pair {
+			a.Result[1] = unsafe.Add(results, p.pitch)
+		}
 		if p.tiny {
 			p.foldTinyRows()
 		}

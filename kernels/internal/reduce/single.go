@@ -51,7 +51,7 @@ func runSingle(e *dispatch.Executor, call *Call, out, x *strided.Tensor, others 
 	for o := range s.count {
 		s.operands[o].ptr = nil
 	}
-	p.args.X, p.args.Out, p.args.Weight, p.args.Bias = nil, nil, nil, nil
+	p.args.X, p.args.Out, p.args.Weight, p.args.Bias, p.args.Result[0] = nil, nil, nil, nil, nil
 	singles.Put(s)
 	return true
 }

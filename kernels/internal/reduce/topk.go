@@ -41,7 +41,7 @@ func pick(p *panel) {
 func pickAs[T ordered](p *panel) {
 	entries := p.K * int(unsafe.Sizeof(entry[T]{}))
 	if p.best == nil {
-		p.best = p.w.Scratch(entries + (maxBlocks+3)*p.Compute.Size())
+		p.best = p.w.Scratch(entries + maxBlocks*p.Compute.Size())
 	}
 	h := heap[T]{entries: array[entry[T]](p.best, p.K), panel: p, find: asm.FindNotBelow[p.isa][p.Compute].Rows}
 	if p.Op.first == &foldMin {

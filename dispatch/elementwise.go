@@ -112,7 +112,7 @@ func (c *elementwise) runWhole(w *Worker, nanos int) bool {
 
 func (c *elementwise) runTiles(w *Worker, nanos int) {
 	c.space.Pad(1)
-	c.cut(w.Executor, &c.space, &c.program)
+	c.cut(w.Executor, &c.space, &c.program, nanos)
 	parts := 1
 	if c.perPart = c.tiles; w.ThreadsFor(c.tiles, nanos) > 1 {
 		c.perPart = ceilDiv(c.tiles, min(c.tiles, nanos/(nanosPerThread/2)))

@@ -11,7 +11,7 @@ import (
 
 const (
 	// smallRun is the most elements of a call that skips the planner because its operands are all one run.
-	smallRun = longTile
+	smallRun = 1 << 14
 	// smallAny is the most of one that skips it on any layouts, since moving them one by one is quicker than planning.
 	smallAny = scalar.MaxCells
 )

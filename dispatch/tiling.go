@@ -6,8 +6,9 @@ import (
 	"github.com/stridewise/stridewise/strided"
 )
 
-// longTile bounds the elements of a tile that needs no scratch, so that a loop soon lets the runtime in.
-const longTile = 1 << 14
+// tileNanos is about how long a tile that needs no scratch may take. Each end of a loop drains
+// the queue to memory, but a loop must also soon let the runtime in, even on its slow path.
+const tileNanos = 20_000
 
 // A tiling cuts a Space into tiles along its first three dims, and orders them.
 type tiling struct {
@@ -27,12 +28,12 @@ func (t *tiling) extent(d int) int {
 	return 1
 }
 
-// cut tiles a collapsed space, and may reorder all its dims but the first.
-func (t *tiling) cut(e *Executor, s *Space, program *Program) {
+// cut tiles a collapsed space that takes about nanos, and may reorder all its dims but the first.
+func (t *tiling) cut(e *Executor, s *Space, program *Program, nanos int) {
 	t.Total = s.Len()
 	t.Stream = s.overflows(e.Caches.L3 / 4 * 3)
 	crossed := s.crossedDims()
-	budget := budget(e, s, program, crossed != 0)
+	budget := budget(e, s, program, crossed != 0, nanos)
 	crossed = s.chooseTileDims(crossed, budget)
 	s.Pad(len(t.Extent))
 
@@ -96,7 +97,7 @@ func (s *Space) overflows(cache int) bool {
 }
 
 // budget returns about how many elements a tile should have.
-func budget(e *Executor, s *Space, program *Program, crossed bool) int {
+func budget(e *Executor, s *Space, program *Program, crossed bool, nanos int) int {
 	size, direct := program.Compute.Size(), program.isOnePass(e.ISA, s.Operands)
 	for i := range s.Operands {
 		if o := &s.Operands[i]; i == 0 || o.Stride[0] != 0 {
@@ -107,7 +108,11 @@ func budget(e *Executor, s *Space, program *Program, crossed bool) int {
 	case crossed:
 		return e.Caches.L1 / 3 / size
 	case direct && !s.repeatsShortRun(size):
-		return longTile
+		tiles := nanos/tileNanos + 1
+		if threads := e.ThreadsFor(MaxThreads, nanos); threads > 1 {
+			tiles = max(tiles, 4*threads)
+		}
+		return max(s.Len()/tiles, e.Caches.L1/6/size)
 	}
 	return e.Caches.L1 / 6 / size // a pass needs room for three tiles, and for what is on its way
 }

@@ -106,6 +106,20 @@ func TestPackedWeightsServeOtherCalls(t *testing.T) {
 	}
 }
 
+// An autoencoder with tied weights gives one tensor to both ops.
+func TestConvTransposeIgnoresThePackedForm(t *testing.T) {
+	k, f := kernels.Default(), stridedtest.New(t, strided.Float32)
+	x, w := f.Random(1, 2, 1, 9, 9, 16).Permute(0, 3, 1, 2), f.Random(1, 2, 16, 16, 3, 3)
+	got, want := strided.Auto(strided.Float32), strided.Auto(strided.Float32)
+	if err := errors.Join(
+		k.ConvTranspose(want, x, w, nil, kernels.ConvTransposeOptions{}),
+		k.ConvTranspose(got, x, k.PackConv(w, kernels.ConvOptions{}), nil, kernels.ConvTransposeOptions{}),
+	); err != nil {
+		t.Fatal(err)
+	}
+	f.Near(got, want, 0)
+}
+
 func TestPackConvCarriesItsError(t *testing.T) {
 	k, f := kernels.Default(), stridedtest.New(t, strided.Float32)
 	for _, c := range []struct {

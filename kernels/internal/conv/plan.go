@@ -30,7 +30,8 @@ type plan struct {
 }
 
 func (c *call) choose(e *dispatch.Executor, packed *Packed) {
-	if packed != nil && !packed.suits(c.bank) {
+	// A transpose's bank may have the same shape, but its inputs are the packed form's filters.
+	if packed != nil && (c.Transposed || !packed.suits(c.bank)) {
 		packed = nil
 	}
 	c.chooseMethod(e, packed)

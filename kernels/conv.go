@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -15,7 +16,7 @@ type ConvOptions struct {
 	// Stride and Dilation are 1 by default.
 	Stride, Dilation []int
 	// Padding is the zeros at both ends of each dim, and none by default. If PaddingAfter
-	// is not nil, it takes the place of Padding at the far ends.
+	// is given, it takes the place of Padding at the far ends.
 	Padding, PaddingAfter []int
 	// Groups cuts the channels and the filters into that many separate convolutions. 0 means 1.
 	Groups     int
@@ -99,12 +100,12 @@ func (k *Engine) PackConv(w *strided.Tensor, options ConvOptions) *strided.Tenso
 // maxFilter bounds the weights of one filter, since scratch holds a panel of whole filters.
 const maxFilter = strided.MaxAlloc >> 12
 
-func (k *Engine) convolve(p *conv.Problem, out, x, w, bias, residual *strided.Tensor, options *ConvOptions, extra []int) error {
+func (k *Engine) convolve(p *conv.Problem, out, x, w, bias, residual *strided.Tensor, options *ConvOptions, outputPadding []int) error {
 	if err := k.checkOptional(out, 2, x, w, bias, residual); err != nil {
 		return err
 	}
 	var room dims
-	shape, err := convShape(&room, p, x, w, options, extra)
+	shape, err := convShape(&room, p, x, w, options, outputPadding)
 	if err == nil && w.Len()/max(shape[1], 1) > maxFilter {
 		err = fmt.Errorf("%w: the weights are %v, which is over %d for each filter", strided.ErrTooLarge, shapeOf(w), maxFilter)
 	}
@@ -158,33 +159,16 @@ func readKernel(p *conv.Problem, w *strided.Tensor, options *ConvOptions) error 
 	case w.Dim(0)%p.Groups != 0:
 		return fmt.Errorf("%w: the weights are %v, which do not divide into %d groups", strided.ErrShape, shapeOf(w), p.Groups)
 	}
-	strides, err := perAxis("Stride", options.Stride, axes, 1)
-	if err != nil {
-		return err
-	}
-	dilations, err := perAxis("Dilation", options.Dilation, axes, 1)
-	for i := range axes {
-		p.Axes[i] = conv.Axis{Kernel: w.Dim(-1 - i), Stride: strides[i], Dilation: dilations[i]}
+	var stride, dilation [conv.MaxAxes]int
+	err := cmp.Or(perDim(stride[:axes], options.Stride, "Stride", 1, 1), perDim(dilation[:axes], options.Dilation, "Dilation", 1, 1))
+	for d := range axes {
+		p.Axes[axes-1-d] = conv.Axis{Kernel: w.Dim(2 + d), Stride: stride[d], Dilation: dilation[d]}
 	}
 	return err
 }
 
-// perAxis checks an attribute whose least value is its default, and returns it with the last dim first.
-func perAxis(name string, given []int, axes, least int) (values [conv.MaxAxes]int, err error) {
-	if given != nil && (len(given) != axes || slices.Min(given) < least) {
-		return values, fmt.Errorf("%w: %s is %v, but should be %d numbers of at least %d",
-			strided.ErrInvalid, name, slices.Clone(given), axes, least)
-	}
-	for i := range axes {
-		if values[i] = least; given != nil {
-			values[i] = given[axes-1-i]
-		}
-	}
-	return values, nil
-}
-
-// convShape fills in p's groups and axes, and returns the result's shape, in room. Extra is the output padding.
-func convShape(room *dims, p *conv.Problem, x, w *strided.Tensor, options *ConvOptions, extra []int) ([]int, error) {
+// convShape fills in p's groups and axes, and returns the result's shape, in room.
+func convShape(room *dims, p *conv.Problem, x, w *strided.Tensor, options *ConvOptions, outputPadding []int) ([]int, error) {
 	if err := readKernel(p, w, options); err != nil {
 		return nil, err
 	}
@@ -199,24 +183,21 @@ func convShape(room *dims, p *conv.Problem, x, w *strided.Tensor, options *ConvO
 			strided.ErrShape, shapeOf(x), shapeOf(w), p.Groups)
 	}
 	axes := x.Rank() - 2
-	var ends [3][conv.MaxAxes]int
-	for i, given := range [...][]int{options.Padding, options.PaddingAfter, extra} {
-		var err error
-		if ends[i], err = perAxis([...]string{"Padding", "PaddingAfter", "OutputPadding"}[i], given, axes, 0); err != nil {
-			return nil, err
-		}
-	}
-	if options.PaddingAfter == nil {
-		ends[1] = ends[0]
+	var before, after, extra [conv.MaxAxes]int
+	if err := cmp.Or(
+		readPadding(before[:axes], after[:axes], options.Padding, options.PaddingAfter),
+		perDim(extra[:axes], outputPadding, "OutputPadding", 0, 0),
+	); err != nil {
+		return nil, err
 	}
 	shape := room[:x.Rank()]
 	shape[0], shape[1] = x.Dim(0), filters
-	for i := range axes {
-		a, dim := &p.Axes[i], len(shape)-1-i
-		a.In, a.Before = x.Dim(dim), ends[0][i]
-		if kind := sizeAxis(a, p.Transposed, ends[1][i], ends[2][i]); kind != nil {
+	for d := range axes {
+		a, dim := &p.Axes[axes-1-d], 2+d
+		a.In, a.Before = x.Dim(dim), before[d]
+		if kind := sizeAxis(a, p.Transposed, after[d], extra[d]); kind != nil {
 			return nil, fmt.Errorf("%w: the input is %v, whose dim %d gives no result for a kernel of %d with stride %d, dilation %d and padding %d and %d",
-				kind, shapeOf(x), dim, a.Kernel, a.Stride, a.Dilation, a.Before, ends[1][i])
+				kind, shapeOf(x), dim, a.Kernel, a.Stride, a.Dilation, a.Before, after[d])
 		}
 		shape[dim] = a.Out
 	}

@@ -83,6 +83,14 @@ func TestConvBroadcastsItsAddends(t *testing.T) {
 	}
 }
 
+// A runtime that reads attributes from a file often has empty slices for those that are left out.
+func TestConvTakesEmptyAttributesAsDefaults(t *testing.T) {
+	f, none := stridedtest.New(t, strided.Float32), []int{}
+	options := kernels.ConvOptions{Stride: none, Dilation: none, Padding: []int{1}, PaddingAfter: none}
+	got := convolved(t, kernels.Default(), f.Ones(1, 1, 2), f.Ones(1, 1, 2), nil, nil, options)
+	f.Near(got, f.Make([]int{1, 1, 3}, stridedtest.Values(1, 2, 1)), 0)
+}
+
 func TestConvOfNoChannelsIsItsBias(t *testing.T) {
 	f := stridedtest.New(t, strided.Float32)
 	const long = 1 << 27

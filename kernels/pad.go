@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"fmt"
-	"slices"
 	"unsafe"
 
 	"github.com/stridewise/stridewise/kernels/internal/move"
@@ -116,21 +115,6 @@ func (p *padding) measure(x *strided.Tensor, options PadOptions) error {
 		}
 		p.shape[d] = int(size)
 	}
-	return nil
-}
-
-// perDim fills room with an attribute that has a number for each dim, or is nil for the usual one.
-func perDim(room, given []int, name string, usual, least int) error {
-	if len(given) == 0 {
-		for d := range room {
-			room[d] = usual
-		}
-		return nil
-	}
-	if len(given) != len(room) || slices.Min(given) < least {
-		return fmt.Errorf("%w: %s is %v, but needs %d numbers of at least %d", strided.ErrInvalid, name, slices.Clone(given), len(room), least)
-	}
-	copy(room, given)
 	return nil
 }
 

@@ -16,7 +16,7 @@ type PoolOptions struct {
 	// Stride is Kernel by default, and Dilation is 1.
 	Stride, Dilation []int
 	// Padding is the width at both ends of each dim, which may be any. If PaddingAfter
-	// is not nil, it takes the place of Padding at the far ends.
+	// is given, it takes the place of Padding at the far ends.
 	Padding, PaddingAfter []int
 	// CeilMode adds a last window that hangs over the end, if it starts before the far padding.
 	CeilMode bool
@@ -94,12 +94,8 @@ func (o *PoolOptions) describe(axes []window.Axis, x *strided.Tensor) error {
 		perDim(kernel[:n], o.Kernel, "Kernel", 1, 1),
 		perDim(stride[:n], o.Stride, "Stride", 0, 1),
 		perDim(dilation[:n], o.Dilation, "Dilation", 1, 1),
-		perDim(before[:n], o.Padding, "Padding", 0, 0),
-		perDim(after[:n], o.PaddingAfter, "PaddingAfter", 0, 0),
+		readPadding(before[:n], after[:n], o.Padding, o.PaddingAfter),
 	)
-	if len(o.PaddingAfter) == 0 {
-		after = before
-	}
 	for d := 0; d < n && err == nil; d++ {
 		axes[d] = window.Axis{
 			Sampling: window.Pool, In: x.Dim(2 + d), CountPadding: o.CountPadding,

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/kernels/internal/ints"
 )
 
 // These are rough cycles for one vector, on a core that starts two multiplies a cycle.
@@ -73,7 +74,7 @@ func (c *call) directCycles() float64 {
 		groups, filters, each = filters, groups, toSlide
 	}
 	places, _ := c.places()
-	sums := places * float64(ceilDiv(filters, c.Lanes))
+	sums := places * float64(ints.CeilDiv(filters, c.Lanes))
 	return float64(groups)*(sums*float64(c.taps()*c.inputs)*each+toStartJob) + c.movingCycles(channel)
 }
 
@@ -87,13 +88,13 @@ func (c *call) planarCycles() float64 {
 	} else if !c.Transposed && c.kernel[1] > 1 && c.axis(row).Stride == c.axis(row).Dilation {
 		each = toSlide
 	}
-	sums := places / float64(columns) * float64(ceilDiv(columns, c.Lanes)*c.outputs)
+	sums := places / float64(columns) * float64(ints.CeilDiv(columns, c.Lanes)*c.outputs)
 	return float64(c.groups)*(sums*float64(c.taps()*c.inputs)*each+toStartJob) + c.movingCycles(column)
 }
 
 // winogradCycles estimates the time of Winograd's method.
 func (c *call) winogradCycles(w winograd, caches dispatch.Caches, hasPoints bool) float64 {
-	filters, points := float64(ceilDiv(c.outputs, c.Lanes)), float64(c.groups*w.allPoints())
+	filters, points := float64(ints.CeilDiv(c.outputs, c.Lanes)), float64(c.groups*w.allPoints())
 	tiles, weights, fetch := float64(w.tilesIn(c.extent())), float64(c.kernel[2]*c.inputs)*filters, toFetch*float64(c.Lanes*c.Size)/64
 	switch bytes := points * weights * float64(c.Lanes*c.Size); {
 	case bytes < float64(caches.L2/2):
@@ -108,6 +109,6 @@ func (c *call) winogradCycles(w winograd, caches dispatch.Caches, hasPoints bool
 		}
 		products += weights * toTransformWeight
 	}
-	transforms := tiles * (toTransformInput*float64(c.kernel[2]*ceilDiv(c.inputs, c.Lanes)) + toTransformOutput*filters)
+	transforms := tiles * (toTransformInput*float64(c.kernel[2]*ints.CeilDiv(c.inputs, c.Lanes)) + toTransformOutput*filters)
 	return points*(products+transforms) + float64(c.groups+1)*toStartJob + c.movingCycles(channel)
 }

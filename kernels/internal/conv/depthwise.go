@@ -6,6 +6,7 @@ import (
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/kernels/internal/gemm"
+	"github.com/stridewise/stridewise/kernels/internal/ints"
 )
 
 // runStrips runs the depthwise loop down strips so narrow that the inputs which their rows share stay in the nearest cache.
@@ -13,7 +14,7 @@ func (t *thread) runStrips(p *gemm.Product) {
 	const pixels = asm.DepthwiseRows
 	perChannel := ((t.kernel[1]+1)*t.kernel[2]*(pixels+t.kernel[0]) + t.taps()) * t.Size
 	room := max(t.worker.Caches.L1*3/4/perChannel, t.Lanes)
-	strip, channels := *p, roundUp(ceilDiv(p.Columns, ceilDiv(p.Columns, room)), t.Lanes)
+	strip, channels := *p, ints.RoundUp(ints.CeilDiv(p.Columns, ints.CeilDiv(p.Columns, room)), t.Lanes)
 	for c := 0; c < p.Columns; c += channels {
 		strip.Columns, strip.B.Ptr, strip.Start = min(channels, p.Columns-c), unsafe.Add(p.B.Ptr, c*t.Size), p.Start.At(0, c)
 		for r := 0; r < p.Rows; r += pixels {

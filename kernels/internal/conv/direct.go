@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/stridewise/stridewise/kernels/internal/gemm"
+	"github.com/stridewise/stridewise/kernels/internal/ints"
 )
 
 // A source is the input of some sums. Each output's first input lies at the output's own index.
@@ -178,7 +179,7 @@ func (t *thread) orderLoops(to *target, x *view, size *coords) (rows, repeats, o
 // runInChunks does a product, a few taps or part of one at a time. Each chunk goes on from the last one's sums.
 func (t *thread) runInChunks(p gemm.Product) {
 	whole := p
-	together, step := max(t.chunk/p.Depth, 1), ceilDiv(p.Depth, ceilDiv(p.Depth, t.chunk))
+	together, step := max(t.chunk/p.Depth, 1), ints.CeilDiv(p.Depth, ints.CeilDiv(p.Depth, t.chunk))
 	for tap := 0; tap < len(whole.Taps); tap += together {
 		p.Taps = whole.Taps[tap:min(tap+together, len(whole.Taps))]
 		for done := 0; done < whole.Depth; done += step {

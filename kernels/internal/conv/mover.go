@@ -5,6 +5,7 @@ import (
 
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/kernels/internal/gemm"
+	"github.com/stridewise/stridewise/kernels/internal/ints"
 )
 
 // A mover copies boxes from one layout and dtype to another. It merges what dims it
@@ -34,7 +35,7 @@ func (m *mover) prepare(w *dispatch.Worker, dst, src *view, size coords, whole [
 	// The first loop runs along the destination, and the second along the source.
 	for first, strides := range [...]*coords{&m.to, &m.from} {
 		for loop := first + 1; loop < loops; loop++ {
-			if stride := abs(strides[loop]); stride != 0 && (strides[first] == 0 || stride < abs(strides[first])) {
+			if stride := ints.Abs(strides[loop]); stride != 0 && (strides[first] == 0 || stride < ints.Abs(strides[first])) {
 				m.swap(first, loop, &count)
 			}
 		}
@@ -78,5 +79,3 @@ func (m *mover) forget() {
 	m.Forget()
 	m.ready = false
 }
-
-func abs(n int) int { return max(n, -n) }

@@ -1,6 +1,10 @@
 package conv
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/stridewise/stridewise/kernels/internal/ints"
+)
 
 // A patch is the layout of scratch for the input that one block sees.
 type patch struct {
@@ -29,7 +33,7 @@ func (c *call) patchFor(block coords) (p patch) {
 	p.size = block
 	p.size[channel] = c.patchChannels()
 	if c.winograd.applies() {
-		p.size[channel] = roundUp(c.inputs, c.Lanes)
+		p.size[channel] = ints.RoundUp(c.inputs, c.Lanes)
 	}
 	joins := c.joinsRows(block)
 	for dim := column; dim <= slice; dim++ {

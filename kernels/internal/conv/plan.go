@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/kernels/internal/ints"
 )
 
 // A plan is how a call runs. It depends on nothing that depends on the number of threads.
@@ -168,19 +169,19 @@ func (c *call) shapeBlock(unit coords, units int) {
 	size := c.extent()
 	c.block, c.blocks = coords{min(c.Width, c.outputs), 1, 1, 1, 1}, size
 	for _, dim := range [...]int{column, row, sample} {
-		room, all := units, ceilDiv(size[dim], unit[dim])
+		room, all := units, ints.CeilDiv(size[dim], unit[dim])
 		if dim == column {
-			room /= min(size[row], ceilDiv(2*c.kernel[1]-1, unit[row]), units)
+			room /= min(size[row], ints.CeilDiv(2*c.kernel[1]-1, unit[row]), units)
 		}
 		n := all
 		if all > room+room/2 {
-			n = ceilDiv(all, ceilDiv(all, room))
+			n = ints.CeilDiv(all, ints.CeilDiv(all, room))
 			if tall := 2 * c.Height; dim == column && n > 2*tall {
-				n = min(roundUp(n, tall), all)
+				n = min(ints.RoundUp(n, tall), all)
 			}
 		}
 		c.block[dim] = min(n*unit[dim], size[dim])
-		c.blocks[dim] = ceilDiv(size[dim], c.block[dim])
+		c.blocks[dim] = ints.CeilDiv(size[dim], c.block[dim])
 		if units = max(units/n, 1); dim == row && c.blocks[column]*c.blocks[row] > 1 {
 			break
 		}

@@ -2,6 +2,8 @@ package conv
 
 import (
 	"unsafe"
+
+	"github.com/stridewise/stridewise/kernels/internal/ints"
 )
 
 // A transposed convolution adds one tap at a time to the outputs that it reaches.
@@ -15,7 +17,7 @@ func (a *Axis) inputsInPatch(n int) int {
 	if !a.reachesFar(n) {
 		n += (a.Kernel - 1) * a.Dilation
 	}
-	return max(min(ceilDiv(n, a.Stride), a.In), 1)
+	return max(min(ints.CeilDiv(n, a.Stride), a.In), 1)
 }
 
 // phases returns how many sets of columns a job does in turn. With pixels in the lanes, the
@@ -32,7 +34,7 @@ func (t *thread) scatter(out, sums view) {
 	bias := view{ptr: t.loadBias(), dtype: t.DType, stride: coords{channel: t.Size}}
 	weights, size, phases := t.weights, t.box.size, t.phases()
 	for phase := range min(phases, size[column]) {
-		size[column] = ceilDiv(t.box.size[column]-phase, phases)
+		size[column] = ints.CeilDiv(t.box.size[column]-phase, phases)
 		t.moveBlock(&t.movers.residual, &sums, &bias, size, nil)
 		for n := range t.taps() {
 			tap := coords{0, n % t.kernel[0], n / t.kernel[0] % t.kernel[1], n / t.kernel[0] / t.kernel[1], 0}

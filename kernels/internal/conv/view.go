@@ -3,6 +3,7 @@ package conv
 import (
 	"unsafe"
 
+	"github.com/stridewise/stridewise/kernels/internal/ints"
 	"github.com/stridewise/stridewise/strided"
 )
 
@@ -98,22 +99,12 @@ func (c coords) minus(d coords) coords {
 	return c
 }
 
-// ceilDiv is for n >= 0, and does not overflow.
-func ceilDiv(n, by int) int {
-	if n == 0 {
-		return 0
-	}
-	return (n-1)/by + 1
-}
-
-func roundUp(n, to int) int { return ceilDiv(n, to) * to }
-
 // within returns the range of i below count for which first + i*step is from 0 to below limit.
 func within(first, step, count, limit int) (low, high int) {
 	if first >= limit {
 		return 0, 0
 	}
-	low, high = ceilDiv(max(-first, 0), step), min(ceilDiv(limit-first, step), count)
+	low, high = ints.CeilDiv(max(-first, 0), step), min(ints.CeilDiv(limit-first, step), count)
 	return min(low, high), high
 }
 

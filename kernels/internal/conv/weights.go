@@ -6,6 +6,7 @@ import (
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/kernels/internal/gemm"
+	"github.com/stridewise/stridewise/kernels/internal/ints"
 	"github.com/stridewise/stridewise/strided"
 )
 
@@ -48,9 +49,9 @@ func (b *bank) suitsDepthwise() bool { return b.inputs == 1 && b.groups > b.outp
 func (b *bank) cut(depthwise bool, views ...*view) {
 	if b.depthwise = depthwise; depthwise {
 		b.groups, b.outputs = b.outputs, b.groups
-		b.Width = roundUp(ceilDiv(b.outputs, ceilDiv(b.outputs, depthwiseWidth)), b.Lanes)
+		b.Width = ints.RoundUp(ints.CeilDiv(b.outputs, ints.CeilDiv(b.outputs, depthwiseWidth)), b.Lanes)
 	}
-	b.Width = min(b.Width, roundUp(b.outputs, b.Lanes))
+	b.Width = min(b.Width, ints.RoundUp(b.outputs, b.Lanes))
 	for _, v := range views {
 		if depthwise {
 			v.stride[channel], v.group = v.group, v.stride[channel]
@@ -62,7 +63,7 @@ func (b *bank) cut(depthwise bool, views ...*view) {
 func (b *bank) taps() int { return b.kernel[0] * b.kernel[1] * b.kernel[2] }
 
 // panels returns how many one group has.
-func (b *bank) panels() int { return ceilDiv(b.outputs, b.Width) }
+func (b *bank) panels() int { return ints.CeilDiv(b.outputs, b.Width) }
 
 // panelSize returns the size of one of a group's panels.
 func (b *bank) panelSize(panel int) coords {

@@ -6,6 +6,7 @@ import (
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/kernels/internal/gemm"
+	"github.com/stridewise/stridewise/kernels/internal/ints"
 )
 
 // A winograd holds the transforms along columns and along rows. An axis whose kernel has
@@ -62,14 +63,14 @@ func (w winograd) step(dim int) int { return w.points(dim) / asm.WinogradTile * 
 
 // span returns how many inputs the whole tiles that cover n outputs read.
 func (w winograd) span(dim, n int) int {
-	return (ceilDiv(n, w.tile(dim))-1)*w.step(dim) + w.points(dim)
+	return (ints.CeilDiv(n, w.tile(dim))-1)*w.step(dim) + w.points(dim)
 }
 
 func (w winograd) allPoints() int { return w.points(column) * w.points(row) }
 
 // tilesIn returns how many tiles cover a box of outputs.
 func (w winograd) tilesIn(size coords) int {
-	return ceilDiv(size[column], w.tile(column)) * ceilDiv(size[row], w.tile(row)) * size[slice] * size[sample]
+	return ints.CeilDiv(size[column], w.tile(column)) * ints.CeilDiv(size[row], w.tile(row)) * size[slice] * size[sample]
 }
 
 // pointsLayout returns the layout of transformed weights: by point, then slice, then input, then filter.
@@ -164,7 +165,7 @@ func (t *thread) sumByWinograd(to *target) bool {
 	}
 	perPoint := t.points.panel / points
 	p := gemm.Product{
-		Rows: tiles, Columns: roundUp(t.box.size[channel], t.Lanes), Depth: t.inputs, Count: points, Taps: t.pointTaps,
+		Rows: tiles, Columns: ints.RoundUp(t.box.size[channel], t.Lanes), Depth: t.inputs, Count: points, Taps: t.pointTaps,
 		A: gemm.Matrix{Ptr: tr.inputs, Stride: pixel, Step: t.Size},
 		B: gemm.Panels{Ptr: t.transformed, Stride: filters},
 		C: gemm.Matrix{Ptr: tr.products, Stride: filters},
@@ -177,10 +178,10 @@ func (t *thread) sumByWinograd(to *target) bool {
 // transformInput turns one slice of the patch into points: by column point, then row point, then tile.
 func (t *thread) transformInput(dst unsafe.Pointer, x view) {
 	w, tr, size := t.winograd, &t.transformer, &t.box.size
-	pixel, across := x.stride[column], ceilDiv(size[column], w.tile(column))
+	pixel, across := x.stride[column], ints.CeilDiv(size[column], w.tile(column))
 	lines := level{count: size[sample] * size[row], src: x.stride[row]}
 	if rows := w.along(row); rows != nil {
-		half, line, down := dst, size[column]*pixel, ceilDiv(size[row], w.tile(row))
+		half, line, down := dst, size[column]*pixel, ints.CeilDiv(size[row], w.tile(row))
 		if w.along(column) != nil {
 			half, line = tr.half, w.span(column, size[column])*pixel
 		}
@@ -199,13 +200,13 @@ func (t *thread) transformInput(dst unsafe.Pointer, x view) {
 func (t *thread) transformOutput(to *target, tiles int) bool {
 	w, tr, size := t.winograd, &t.transformer, &t.box.size
 	filters, src, last := t.Width*t.Size, tr.products, row
-	across, down := ceilDiv(size[column], w.tile(column)), ceilDiv(size[row], w.tile(row))
+	across, down := ints.CeilDiv(size[column], w.tile(column)), ints.CeilDiv(size[row], w.tile(row))
 	line := across * filters
 	if columns := w.along(column); w.along(row) == nil {
 		last = column
 	} else if columns != nil {
 		count := w.points(row) * tiles
-		tr.run(columns.Output, &t.bank, tr.half, src, roundUp(size[channel], t.Lanes)*t.Size, level{dst: filters, src: count * filters},
+		tr.run(columns.Output, &t.bank, tr.half, src, ints.RoundUp(size[channel], t.Lanes)*t.Size, level{dst: filters, src: count * filters},
 			level{count, asm.WinogradTile * filters, filters}, level{count: 1})
 		src, line = tr.half, asm.WinogradTile*line
 	}

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/kernels/internal/ints"
 	"github.com/stridewise/stridewise/strided"
 )
 
@@ -44,7 +45,7 @@ func (g *Grid) CutInto(extent dispatch.Box) {
 	for d, size := range g.Size[:g.Rank] {
 		g.count[d] = size
 		if d < len(extent) {
-			g.count[d], g.Tile.Ragged[d] = CeilDiv(size, extent[d]), extent[d] < size
+			g.count[d], g.Tile.Ragged[d] = ints.CeilDiv(size, extent[d]), extent[d] < size
 		}
 		g.tiles *= g.count[d]
 	}
@@ -58,7 +59,7 @@ func (g *Grid) InOrder(dim int) { g.first, g.perPart = dim, g.count[dim] }
 func (g *Grid) Share(w *dispatch.Worker, task dispatch.Task, picos int) {
 	nanos, lines := Nanos(g.Tile.Total, picos), g.tiles/g.perPart
 	g.perPart *= PerPart(lines, nanos)
-	parts := CeilDiv(g.tiles, g.perPart)
+	parts := ints.CeilDiv(g.tiles, g.perPart)
 	g.threads = w.ThreadsFor(parts, nanos)
 	w.Share(task, parts, nanos)
 }
@@ -128,16 +129,8 @@ func Nanos(n, picos int) int { return int(min(float64(n)*float64(picos)/1000, 1e
 // PerPart returns how many of the tiles make a part of a Task, if all of them take the given time.
 func PerPart(tiles, nanos int) int {
 	const nanosPerPart = 3000
-	return CeilDiv(tiles, max(nanos/nanosPerPart, 1))
+	return ints.CeilDiv(tiles, max(nanos/nanosPerPart, 1))
 }
 
 // Even returns the extent that cuts size into the fewest equal pieces of at most room.
-func Even(size, room int) int { return CeilDiv(size, CeilDiv(size, max(room, 1))) }
-
-// CeilDiv returns n/by rounded up, for n >= 0 and by > 0. It does not overflow.
-func CeilDiv(n, by int) int {
-	if n == 0 {
-		return 0
-	}
-	return (n-1)/by + 1
-}
+func Even(size, room int) int { return ints.CeilDiv(size, ints.CeilDiv(size, max(room, 1))) }

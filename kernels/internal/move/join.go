@@ -7,6 +7,7 @@ import (
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/kernels/internal/grid"
+	"github.com/stridewise/stridewise/kernels/internal/ints"
 	"github.com/stridewise/stridewise/strided"
 )
 
@@ -54,7 +55,7 @@ func NewJoin(e *dispatch.Executor, op string, out *strided.Tensor, dim int) *Joi
 	j.exec, j.op, j.dim, j.start = e, op, dim, 0
 	j.inside, j.cellBytes = 0, out.DType().Size()
 	for d := range out.Rank() {
-		if abs(out.Stride(d)) <= abs(out.Stride(dim)) {
+		if ints.Abs(out.Stride(d)) <= ints.Abs(out.Stride(dim)) {
 			j.inside, j.cellBytes = j.inside|1<<(out.Rank()-1-d), j.cellBytes*out.Dim(d)
 		}
 	}
@@ -83,8 +84,6 @@ func (j *Join) Finish() {
 	j.exec = nil
 	joins.Put(j)
 }
-
-func abs(n int) int { return max(n, -n) }
 
 // collapseOnly collapses some dims of a space, and drops the others.
 func collapseOnly(s *dispatch.Space, dims uint) {

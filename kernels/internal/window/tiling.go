@@ -3,6 +3,7 @@ package window
 import (
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/kernels/internal/grid"
+	"github.com/stridewise/stridewise/kernels/internal/ints"
 )
 
 const (
@@ -50,7 +51,7 @@ func (s *slide) cut(caches dispatch.Caches) bool {
 	s.shrink(l2/4, l2/2, s.thinness)
 	s.tiles = 1
 	for d := range s.tile {
-		s.count[d] = grid.CeilDiv(s.axes[d].Out, s.tile[d])
+		s.count[d] = ints.CeilDiv(s.axes[d].Out, s.tile[d])
 		s.tiles *= s.count[d]
 	}
 	_, most := s.footprint()
@@ -66,7 +67,7 @@ func (s *slide) shrink(scratch, most int, least func(d int) int) {
 			}
 			half := max((s.tile[d]+1)/2, floor)
 			if d <= row && half > 16 { // whole vectors
-				half = grid.CeilDiv(half, 16) * 16
+				half = ints.CeilDiv(half, 16) * 16
 			}
 			if half >= s.tile[d] {
 				break
@@ -116,7 +117,7 @@ func (s *slide) limitTables() {
 		if inner < s.lanes && inner > 0 {
 			entries := min(max(total/16, leastEntries), mostEntries)
 			if room := max(entries/(inner*s.axes[d].taps()), 16); room < s.tile[d] {
-				s.tile[d] = min(grid.CeilDiv(grid.Even(s.tile[d], room), 16)*16, s.tile[d])
+				s.tile[d] = min(ints.CeilDiv(grid.Even(s.tile[d], room), 16)*16, s.tile[d])
 			}
 		}
 		extent[d] = s.tile[d]

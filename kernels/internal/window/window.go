@@ -10,6 +10,7 @@ import (
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/kernels/internal/grid"
+	"github.com/stridewise/stridewise/kernels/internal/ints"
 	"github.com/stridewise/stridewise/strided"
 )
 
@@ -71,7 +72,7 @@ func Run(e *dispatch.Executor, op *Op, compute strided.DType, axes []Axis, out, 
 	source := s.source(&s.tile)
 	nanos := grid.Nanos(s.tiles, (source.volume()+s.tile.volume())*(1000/max(s.lanes, 1)))
 	s.perPart = grid.PerPart(s.tiles, nanos)
-	parts, w := grid.CeilDiv(s.tiles, s.perPart), e.Acquire()
+	parts, w := ints.CeilDiv(s.tiles, s.perPart), e.Acquire()
 	w.Share(s, parts, nanos)
 	w.Release()
 	if e.Trace != nil {
@@ -143,13 +144,13 @@ func (s *slide) foldRepeats() {
 
 // isInnermost reports whether no dim of t takes shorter steps than the given one.
 func isInnermost(t *strided.Tensor, dim int) bool {
-	abs := func(d int) int { return max(t.Stride(d), -t.Stride(d)) }
+	step := func(d int) int { return ints.Abs(t.Stride(d)) }
 	for d := range t.Rank() {
-		if t.Dim(d) > 1 && abs(d) != 0 && abs(d) < abs(dim) {
+		if t.Dim(d) > 1 && step(d) != 0 && step(d) < step(dim) {
 			return false
 		}
 	}
-	return abs(dim) != 0
+	return step(dim) != 0
 }
 
 // orderPasses shrinks before it grows. Passes along inner dims cost the most, so they get the fewest rows.

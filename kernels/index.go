@@ -36,7 +36,7 @@ func (k *Engine) indexSelect(out, x, index *strided.Tensor, dim int) error {
 	if err := resize(out, shape, x); err != nil || out.Len() == 0 {
 		return err
 	}
-	if x, index, err = k.bothApart(x, index, out); err == nil {
+	if err = k.allApart(out, &x, &index); err == nil {
 		how.Select(k.exec, out, x, index)
 	}
 	return err
@@ -67,7 +67,7 @@ func (k *Engine) gather(out, x, index *strided.Tensor, dim int) error {
 	if err := resize(out, index.Shape(), index); err != nil || out.Len() == 0 {
 		return err
 	}
-	if x, index, err = k.bothApart(x, index, out); err == nil {
+	if err = k.allApart(out, &x, &index); err == nil {
 		how.Gather(k.exec, out, x, index)
 	}
 	return err
@@ -104,7 +104,7 @@ func (k *Engine) scatter(out, x, index, src *strided.Tensor, dim int) error {
 	if err := resize(out, x.Shape(), x); err != nil {
 		return err
 	}
-	if index, src, err = k.bothApart(index, src, out); err == nil {
+	if err = k.allApart(out, &index, &src); err == nil {
 		err = k.copy("Scatter", out, x)
 	}
 	if err == nil && index.Len() > 0 {
@@ -160,12 +160,4 @@ func (k *Engine) checkIndices(op string, x, index *strided.Tensor, dim int) (mov
 		return move.Indices{Op: op, Dim: dim, Negative: low < 0}, nil
 	}
 	return move.Indices{}, fmt.Errorf("%w: the index holds %d, but dim %d of the input has size %d", strided.ErrIndex, outlier, dim, x.Dim(dim))
-}
-
-// bothApart is apart for two inputs.
-func (k *Engine) bothApart(a, b, out *strided.Tensor) (_, _ *strided.Tensor, err error) {
-	if a, err = k.apart(a, out); err == nil {
-		b, err = k.apart(b, out)
-	}
-	return a, b, err
 }

@@ -35,7 +35,7 @@ func (k *Engine) rope(out, x, cos, sin *strided.Tensor, interleaved bool) error 
 	if x, err = k.apartOrInPlace(x, out); err != nil {
 		return err
 	}
-	if cos, sin, err = k.bothApart(cos, sin, out); err == nil {
+	if err = k.allApart(out, &cos, &sin); err == nil {
 		rope.Run(k.exec, compute, interleaved, out, x, cos, sin)
 	}
 	return err

@@ -120,3 +120,15 @@ func ExampleEngine_Pad() {
 	// [3 2 1 2 3 2] <nil>
 	// <nil>
 }
+
+func TestMeansOfNegativeZerosKeepTheSign(t *testing.T) {
+	x, out := strided.Scalar(float32(math.Copysign(0, -1))).Expand(1, 1, 4), strided.Auto(strided.Float32)
+	for _, isa := range dispatch.Available() {
+		k, _ := kernels.New(kernels.Options{ISA: isa})
+		err := k.AvgPool(out, x, kernels.PoolOptions{Kernel: []int{2}})
+		got, readErr := strided.Item[float32](out.Slice(2, 0, 1))
+		if err := errors.Join(err, readErr); err != nil || !math.Signbit(float64(got)) {
+			t.Errorf("on %v: got %v with error %v", isa, got, err)
+		}
+	}
+}

@@ -48,6 +48,9 @@ func weigh[T float32 | float64](a *asm.AcrossArgs) {
 		dst := runAt[T](a, a.Dst, at*a.DstStride)
 		for i := range dst {
 			sum := 0.0
+			if w.Count > 0 {
+				sum = math.Copysign(0, -1) // which, unlike +0, changes no term
+			}
 			for t := range w.Count {
 				sum += float64(w.Float64[min(t, 1)] * float64(runAt[T](a, a.Src, w.First*a.SrcStride+t*a.TapStride)[i]))
 			}

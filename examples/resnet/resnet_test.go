@@ -187,6 +187,7 @@ func TestBadFilesGetClearErrors(t *testing.T) {
 		{"an empty file", write(t, nil), goodImages, "not a safetensors file"},
 		{"a text", write(t, []byte("Once upon a time there was a file.")), goodImages, "not a safetensors file"},
 		{"a cut header", write(t, model[:100]), goodImages, "cut off"},
+		{"a dtype that is too short", edited(model, `"F32"`, `"F16"`), goodImages, "too many for float16"},
 		{"cut weights", write(t, model[:len(model)-1]), goodImages, "cut off"},
 		{"cut images", goodModel, write(t, images[:len(images)/2]), "cut off"},
 		{"images as the model", goodImages, goodImages, `not a ResNet for CIFAR-10: it has no tensor "conv1.weight"`},

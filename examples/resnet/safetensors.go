@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 
@@ -54,9 +55,9 @@ func parseArchive(file []byte) (archive, error) {
 	}
 	delete(header, "__metadata__")
 	tensors := archive{}
-	for name, text := range header {
+	for _, name := range slices.Sorted(maps.Keys(header)) { // so that a bad file always gets the same error
 		var err error
-		if tensors[name], err = parseTensor(text, rest[length:]); err != nil {
+		if tensors[name], err = parseTensor(header[name], rest[length:]); err != nil {
 			return nil, fmt.Errorf("tensor %q: %w", name, err)
 		}
 	}
@@ -83,6 +84,9 @@ func parseTensor(text, data []byte) (*strided.Tensor, error) {
 		}
 	}
 	t := strided.FromBytes(dtype, data[start:stop], e.Shape, nil, 0).ReadOnly()
+	if t.Err() == nil && t.Len()*dtype.Size() != stop-start {
+		return nil, fmt.Errorf("it has %d bytes, which are too many for %v %v", stop-start, dtype, e.Shape)
+	}
 	return t, t.Err()
 }
 

@@ -16,14 +16,30 @@ var (
 	deviation = [3]float32{0.229, 0.224, 0.225}
 )
 
+// The formulas, each of which runs in one pass over memory.
+var (
+	x0, x1, x2, x3 = kernels.Input(0), kernels.Input(1), kernels.Input(2), kernels.Input(3)
+
+	// standardise takes a colour, its centre and its scale.
+	standardise = kernels.NewChain(x0.Sub(x1).Mul(x2))
+	// joinBytes takes a high byte and a low one.
+	joinBytes = kernels.NewChain(x0.Mul(256).Add(x1))
+	// light is what gets through both a colour's ink and the black.
+	light = kernels.NewChain(kernels.Const(0xff).Sub(x0).Mul(kernels.Const(0xff).Sub(x1)))
+	// tint is what chroma adds to a colour. It takes Cb and its weight, then Cr and its weight.
+	tint = kernels.NewChain(x0.Sub(128).Mul(x1).Add(x2.Sub(128).Mul(x3)))
+	// addLuma takes Y and a tint.
+	addLuma = kernels.NewChain(x0.Mul(lumaWeight).Add(x1))
+)
+
 // A preprocessor holds channels×H×W buffers, which ops grow and which serve one image after another.
-type preprocessor struct{ a, b, plane, tint, bytes *strided.Tensor }
+type preprocessor struct{ floats, tints, bytes *strided.Tensor }
 
 func newPreprocessor() *preprocessor {
-	planar := func(dtype strided.DType) *strided.Tensor { return strided.New(dtype, 0, 0, 0).Unbounded() }
 	return &preprocessor{
-		a: planar(strided.Float32), b: planar(strided.Float32), plane: planar(strided.Float32),
-		tint: planar(strided.Float32), bytes: planar(strided.Uint8),
+		floats: strided.AutoContiguous(strided.Float32),
+		tints:  strided.AutoContiguous(strided.Float32),
+		bytes:  strided.AutoContiguous(strided.Uint8),
 	}
 }
 
@@ -37,10 +53,8 @@ func (p *preprocessor) normalise(k *kernels.Engine, out *strided.Tensor, img ima
 	for c := range 3 {
 		centre[c], scale[c] = white*mean[c], 1/(white*deviation[c])
 	}
-	return errors.Join(
-		k.Sub(out, rgb.Unsqueeze(0), perChannel(centre)), // converts, broadcasts and transposes in one pass
-		k.Mul(out, out, perChannel(scale)),
-	)
+	// One pass converts, transposes, broadcasts, subtracts and multiplies.
+	return k.Fuse(out, standardise, rgb.Unsqueeze(0), perChannel(centre), perChannel(scale))
 }
 
 // colours returns a tensor of any layout and dtype that broadcasts to 3×H×W, and its value for white.
@@ -54,17 +68,18 @@ func (p *preprocessor) colours(k *kernels.Engine, img image.Image) (rgb *strided
 	case *image.NRGBA:
 		return planes(m.Pix, m.Stride, size, 4).Slice(0, 0, 3), 0xff, nil
 	case *image.Gray16:
-		return p.a, 0xffff, p.joinBytes(k, planes(m.Pix, m.Stride, size, 2))
+		return p.floats, 0xffff, p.fromPairs(k, planes(m.Pix, m.Stride, size, 2))
 	case *image.RGBA64:
-		return p.a, 0xffff, p.joinBytes(k, planes(m.Pix, m.Stride, size, 8).Slice(0, 0, 6))
+		return p.floats, 0xffff, p.fromPairs(k, planes(m.Pix, m.Stride, size, 8).Slice(0, 0, 6))
 	case *image.NRGBA64:
-		return p.a, 0xffff, p.joinBytes(k, planes(m.Pix, m.Stride, size, 8).Slice(0, 0, 6))
+		return p.floats, 0xffff, p.fromPairs(k, planes(m.Pix, m.Stride, size, 8).Slice(0, 0, 6))
 	case *image.CMYK:
-		return p.a, 0xff * 0xff, p.fromInks(k, planes(m.Pix, m.Stride, size, 4))
+		inks := planes(m.Pix, m.Stride, size, 4)
+		return p.floats, 0xff * 0xff, k.Fuse(p.floats, light, inks.Slice(0, 0, 3), inks.Slice(0, 3, 4))
 	case *image.YCbCr:
 		return p.bytes, 0xff, p.fromYCbCr(k, m)
 	case *image.Paletted:
-		return p.a, 0xff, p.lookUp(k, planes(m.Pix, m.Stride, size, 1), m.Palette)
+		return p.floats, 0xff, p.lookUp(k, planes(m.Pix, m.Stride, size, 1), m.Palette)
 	}
 	return nil, 0, fmt.Errorf("%w: pixels of type %T", errors.ErrUnsupported, img)
 }
@@ -76,23 +91,10 @@ func planes(pix []byte, stride int, size image.Point, channels int) *strided.Ten
 
 func perChannel(values [3]float32) *strided.Tensor { return strided.FromSlice(values[:], 3, 1, 1) }
 
-// joinBytes sets p.a to 16-bit samples, which package image keeps with the high byte first.
-func (p *preprocessor) joinBytes(k *kernels.Engine, bytes *strided.Tensor) error {
+// fromPairs sets p.floats to 16-bit samples, which package image keeps with the high byte first.
+func (p *preprocessor) fromPairs(k *kernels.Engine, bytes *strided.Tensor) error {
 	high, low := bytes.Step(0, 2), bytes.Slice(0, 1, bytes.Dim(0)).Step(0, 2)
-	return errors.Join(
-		k.Mul(p.a, high, strided.Scalar[float32](256)),
-		k.Add(p.a, p.a, low),
-	)
-}
-
-// fromInks sets p.a to the light that gets through both a colour's ink and the black.
-func (p *preprocessor) fromInks(k *kernels.Engine, cmyk *strided.Tensor) error {
-	full := strided.Scalar[float32](0xff)
-	return errors.Join(
-		k.Sub(p.a, full, cmyk.Slice(0, 0, 3)),
-		k.Sub(p.plane, full, cmyk.Slice(0, 3, 4)),
-		k.Mul(p.a, p.a, p.plane),
-	)
+	return k.Fuse(p.floats, joinBytes, high, low)
 }
 
 // chromaBlocks gives the pixels that share one sample of chroma.
@@ -124,31 +126,21 @@ func (p *preprocessor) fromYCbCr(k *kernels.Engine, m *image.YCbCr) error {
 	grid := image.Pt((skip.X+size.X+block.X-1)/block.X, (skip.Y+size.Y+block.Y-1)/block.Y)
 
 	// What chroma adds to each colour is worked out once for a block.
-	neutral := strided.Scalar[float32](128)
-	if err := errors.Join(
-		k.Sub(p.plane, planes(m.Cb, m.CStride, grid, 1), neutral),
-		k.Mul(p.a, p.plane, perChannel(blueWeights)),
-		k.Sub(p.plane, planes(m.Cr, m.CStride, grid, 1), neutral),
-		k.Mul(p.b, p.plane, perChannel(redWeights)),
-		k.Add(p.a, p.a, p.b),
-	); err != nil {
+	cb, cr := planes(m.Cb, m.CStride, grid, 1), planes(m.Cr, m.CStride, grid, 1)
+	if err := k.Fuse(p.floats, tint, cb, perChannel(blueWeights), cr, perChannel(redWeights)); err != nil {
 		return err
 	}
 
 	// Strides of 0 repeat it across the block.
-	repeated := p.a.Unsqueeze(2).Unsqueeze(4).Expand(3, grid.Y, block.Y, grid.X, block.X)
-	if err := k.Reshape(p.tint, repeated, 3, grid.Y*block.Y, grid.X*block.X); err != nil {
+	repeated := p.floats.Unsqueeze(2).Unsqueeze(4).Expand(3, grid.Y, block.Y, grid.X, block.X)
+	if err := k.Reshape(p.tints, repeated, 3, grid.Y*block.Y, grid.X*block.X); err != nil {
 		return err
 	}
-	rgb := p.tint.Slice(1, skip.Y, skip.Y+size.Y).Slice(2, skip.X, skip.X+size.X)
-	return errors.Join(
-		k.Mul(p.plane, planes(m.Y, m.YStride, size, 1), strided.Scalar(lumaWeight)),
-		k.Add(rgb, rgb, p.plane),
-		k.Copy(p.bytes, rgb), // saturates the colours that are out of range
-	)
+	tints := p.tints.Slice(1, skip.Y, skip.Y+size.Y).Slice(2, skip.X, skip.X+size.X)
+	return k.Fuse(p.bytes, addLuma, planes(m.Y, m.YStride, size, 1), tints) // bytes saturate the colours that are out of range
 }
 
-// lookUp sets p.a to the colour that each index names.
+// lookUp sets p.floats to the colour that each index names.
 func (p *preprocessor) lookUp(k *kernels.Engine, indices *strided.Tensor, palette color.Palette) error {
 	n := len(palette)
 	table := make([]float32, 3*n)
@@ -156,5 +148,5 @@ func (p *preprocessor) lookUp(k *kernels.Engine, indices *strided.Tensor, palett
 		c := color.NRGBAModel.Convert(entry).(color.NRGBA)
 		table[i], table[n+i], table[2*n+i] = float32(c.R), float32(c.G), float32(c.B)
 	}
-	return k.IndexSelect(p.a, strided.FromSlice(table, 3, n), indices.Squeeze(0), 1)
+	return k.IndexSelect(p.floats, strided.FromSlice(table, 3, n), indices.Squeeze(0), 1)
 }

@@ -326,7 +326,7 @@ var FoldSquares = LineOp{
 	},
 }
 
-// FoldMoments sets Result to the sums of x-Shift and of its square.
+// FoldMoments sets Result to the sums of x*Scale-Shift and of its square.
 var FoldMoments = LineOp{
 	AVX2: {
 		Float32: {
@@ -769,7 +769,7 @@ var StatRecentre = LineOp{
 }
 
 // StatSpread follows FoldMoments. It sets Shift to the mean, and Result[0] to the sum of the
-// squared distances from it.
+// squared distances from it. It sets Again if that is not finite.
 var StatSpread = LineOp{
 	AVX2: {
 		Float32: {
@@ -789,7 +789,7 @@ var StatSpread = LineOp{
 	},
 }
 
-// StatInverseRoot sets Scale to 1/sqrt(Result[0]/Count + Epsilon).
+// StatInverseRoot sets Scale to 1/sqrt(Result[0]/Count + Epsilon), and Again if Result[0] is not finite.
 var StatInverseRoot = LineOp{
 	AVX2: {
 		Float32: {

@@ -8332,6 +8332,26 @@ piece17:
 
 piece18:
 endif13:
+	TESTQ $+1, DI
+	JEQ   piece19
+
+piece19:
+	TESTQ $+2, DI
+	JEQ   piece20
+
+piece20:
+	TESTQ $+4, DI
+	JEQ   piece21
+
+piece21:
+	TESTQ $+8, DI
+	JEQ   piece22
+
+piece22:
+	TESTQ $+16, DI
+	JEQ   piece23
+
+piece23:
 	MOVQ    32(AX), R8
 	IMULQ   BX, R8
 	MOVQ    16(AX), R9
@@ -8341,90 +8361,90 @@ endif13:
 	MOVQ    SI, R8
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
-	JLE     endif20
+	JLE     endif25
 	PCALIGN $0x40
 
-loop19:
+loop24:
 	ADDQ    $-1, R8
 	VXORPS  X2, X2, X2
 	MOVQ    DI, R11
 	ADDQ    R9, R11
 	TESTQ   $+1, DI
-	JEQ     piece21
+	JEQ     piece26
 	SUBQ    $+1, R11
 	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R11), X2, X2
 
-piece21:
+piece26:
 	TESTQ   $+2, DI
-	JEQ     piece22
+	JEQ     piece27
 	SUBQ    $+2, R11
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R11), X2, X2
 
-piece22:
+piece27:
 	TESTQ   $+4, DI
-	JEQ     piece23
+	JEQ     piece28
 	SUBQ    $+4, R11
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R11), X2, X2
 
-piece23:
+piece28:
 	TESTQ   $+8, DI
-	JEQ     piece24
+	JEQ     piece29
 	SUBQ    $+8, R11
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R11), X2, X2
 
-piece24:
+piece29:
 	TESTQ       $+16, DI
-	JEQ         piece25
+	JEQ         piece30
 	SUBQ        $+16, R11
 	VMOVUPS     (R11), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
-piece25:
+piece30:
 	VPMAXUB Y1, Y2, Y1
 	ADDQ    R10, R9
 	CMPQ    R8, $+0
-	JGT     loop19
+	JGT     loop24
 
-endif20:
+endif25:
 	MOVQ         48(AX), R8
 	ADDQ         R8, DX
 	TESTQ        $+16, DI
-	JEQ          piece26
+	JEQ          piece31
 	VMOVUPS      X1, (DX)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, DX
 
-piece26:
+piece31:
 	TESTQ   $+8, DI
-	JEQ     piece27
+	JEQ     piece32
 	VMOVQ   X1, (DX)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, DX
 
-piece27:
+piece32:
 	TESTQ   $+4, DI
-	JEQ     piece28
+	JEQ     piece33
 	VMOVD   X1, (DX)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, DX
 
-piece28:
+piece33:
 	TESTQ   $+2, DI
-	JEQ     piece29
+	JEQ     piece34
 	VPEXTRW $0x00, X1, (DX)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, DX
 
-piece29:
+piece34:
 	TESTQ   $+1, DI
-	JEQ     piece30
+	JEQ     piece35
 	VPEXTRB $0x00, X1, (DX)
 
-piece30:
+piece35:
 endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
@@ -12397,6 +12417,26 @@ piece17:
 
 piece18:
 endif13:
+	TESTQ $+1, DI
+	JEQ   piece19
+
+piece19:
+	TESTQ $+2, DI
+	JEQ   piece20
+
+piece20:
+	TESTQ $+4, DI
+	JEQ   piece21
+
+piece21:
+	TESTQ $+8, DI
+	JEQ   piece22
+
+piece22:
+	TESTQ $+16, DI
+	JEQ   piece23
+
+piece23:
 	MOVQ    32(AX), R8
 	IMULQ   BX, R8
 	MOVQ    16(AX), R9
@@ -12406,90 +12446,90 @@ endif13:
 	MOVQ    SI, R8
 	MOVQ    32(AX), R10
 	CMPQ    R8, $+0
-	JLE     endif20
+	JLE     endif25
 	PCALIGN $0x40
 
-loop19:
+loop24:
 	ADDQ    $-1, R8
 	VXORPS  X2, X2, X2
 	MOVQ    DI, R11
 	ADDQ    R9, R11
 	TESTQ   $+1, DI
-	JEQ     piece21
+	JEQ     piece26
 	SUBQ    $+1, R11
 	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R11), X2, X2
 
-piece21:
+piece26:
 	TESTQ   $+2, DI
-	JEQ     piece22
+	JEQ     piece27
 	SUBQ    $+2, R11
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R11), X2, X2
 
-piece22:
+piece27:
 	TESTQ   $+4, DI
-	JEQ     piece23
+	JEQ     piece28
 	SUBQ    $+4, R11
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R11), X2, X2
 
-piece23:
+piece28:
 	TESTQ   $+8, DI
-	JEQ     piece24
+	JEQ     piece29
 	SUBQ    $+8, R11
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R11), X2, X2
 
-piece24:
+piece29:
 	TESTQ       $+16, DI
-	JEQ         piece25
+	JEQ         piece30
 	SUBQ        $+16, R11
 	VMOVUPS     (R11), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
-piece25:
+piece30:
 	VPMINUB Y1, Y2, Y1
 	ADDQ    R10, R9
 	CMPQ    R8, $+0
-	JGT     loop19
+	JGT     loop24
 
-endif20:
+endif25:
 	MOVQ         48(AX), R8
 	ADDQ         R8, DX
 	TESTQ        $+16, DI
-	JEQ          piece26
+	JEQ          piece31
 	VMOVUPS      X1, (DX)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, DX
 
-piece26:
+piece31:
 	TESTQ   $+8, DI
-	JEQ     piece27
+	JEQ     piece32
 	VMOVQ   X1, (DX)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, DX
 
-piece27:
+piece32:
 	TESTQ   $+4, DI
-	JEQ     piece28
+	JEQ     piece33
 	VMOVD   X1, (DX)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, DX
 
-piece28:
+piece33:
 	TESTQ   $+2, DI
-	JEQ     piece29
+	JEQ     piece34
 	VPEXTRW $0x00, X1, (DX)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, DX
 
-piece29:
+piece34:
 	TESTQ   $+1, DI
-	JEQ     piece30
+	JEQ     piece35
 	VPEXTRB $0x00, X1, (DX)
 
-piece30:
+piece35:
 endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
@@ -16730,9 +16770,9 @@ loop1:
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
 	VMOVAPS      Y0, Y4
-	MOVQ         72(AX), SI
-	VBROADCASTSS (SI)(BX*4), Y5
 	MOVQ         (AX), SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y5
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
@@ -17162,9 +17202,9 @@ loop1:
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
 	VMOVAPS      Y0, Y4
-	MOVQ         72(AX), SI
-	VPBROADCASTQ (SI)(BX*8), Y5
 	MOVQ         (AX), SI
+	MOVQ         72(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Y5
 	CMPQ         SI, $+16
 	JLT          endif3
 	PCALIGN      $0x40
@@ -17444,9 +17484,9 @@ loop1:
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
 	VMOVAPS      Y0, Y4
-	MOVQ         72(AX), SI
-	VBROADCASTSS (SI)(BX*4), Y5
 	MOVQ         (AX), SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y5
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
@@ -18033,9 +18073,9 @@ loop1:
 	VMOVAPS      Y0, Y3
 	VMOVAPS      Y0, Y4
 	VMOVAPS      Y0, Y5
-	MOVQ         72(AX), SI
-	VBROADCASTSS (SI)(BX*4), Y6
 	MOVQ         (AX), SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y6
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
@@ -18635,9 +18675,9 @@ loop1:
 	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
 	VMOVAPS      Z0, Z4
-	MOVQ         72(AX), SI
-	VBROADCASTSS (SI)(BX*4), Z5
 	MOVQ         (AX), SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z5
 	CMPQ         SI, $+64
 	JLT          endif3
 	PCALIGN      $0x40
@@ -19068,9 +19108,9 @@ loop1:
 	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
 	VMOVAPS      Z0, Z4
-	MOVQ         72(AX), SI
-	VPBROADCASTQ (SI)(BX*8), Z5
 	MOVQ         (AX), SI
+	MOVQ         72(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Z5
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
@@ -19350,9 +19390,9 @@ loop1:
 	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
 	VMOVAPS      Z0, Z4
-	MOVQ         72(AX), SI
-	VBROADCASTSS (SI)(BX*4), Z5
 	MOVQ         (AX), SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z5
 	CMPQ         SI, $+64
 	JLT          endif3
 	PCALIGN      $0x40
@@ -19804,9 +19844,9 @@ loop1:
 	VMOVAPS      Z0, Z3
 	VMOVAPS      Z0, Z4
 	VMOVAPS      Z0, Z5
-	MOVQ         72(AX), SI
-	VBROADCASTSS (SI)(BX*4), Z6
 	MOVQ         (AX), SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z6
 	CMPQ         SI, $+64
 	JLT          endif3
 	PCALIGN      $0x40
@@ -20279,28 +20319,30 @@ loop1:
 	MOVQ         64(AX), SI
 	VBROADCASTSS (SI)(BX*4), Y10
 	MOVQ         (AX), SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y11
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS     (DX), Y11
-	VMOVUPS     32(DX), Y12
-	VMOVUPS     64(DX), Y13
-	VMOVUPS     96(DX), Y14
+	VMOVUPS     (DX), Y12
+	VMOVUPS     32(DX), Y13
+	VMOVUPS     64(DX), Y14
+	VMOVUPS     96(DX), Y15
 	ADDQ        $+128, DX
-	VSUBPS      Y10, Y11, Y11
-	VSUBPS      Y10, Y12, Y12
-	VSUBPS      Y10, Y13, Y13
-	VSUBPS      Y10, Y14, Y14
-	VADDPS      Y11, Y2, Y2
-	VADDPS      Y12, Y3, Y3
-	VADDPS      Y13, Y4, Y4
-	VADDPS      Y14, Y5, Y5
-	VFMADD231PS Y11, Y11, Y6
-	VFMADD231PS Y12, Y12, Y7
-	VFMADD231PS Y13, Y13, Y8
-	VFMADD231PS Y14, Y14, Y9
+	VFMSUB213PS Y10, Y11, Y12
+	VFMSUB213PS Y10, Y11, Y13
+	VFMSUB213PS Y10, Y11, Y14
+	VFMSUB213PS Y10, Y11, Y15
+	VADDPS      Y12, Y2, Y2
+	VADDPS      Y13, Y3, Y3
+	VADDPS      Y14, Y4, Y4
+	VADDPS      Y15, Y5, Y5
+	VFMADD231PS Y12, Y12, Y6
+	VFMADD231PS Y13, Y13, Y7
+	VFMADD231PS Y14, Y14, Y8
+	VFMADD231PS Y15, Y15, Y9
 	ADDQ        $-32, SI
 	CMPQ        SI, $+32
 	JGE         loop2
@@ -20310,11 +20352,11 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), Y11
+	VMOVUPS     (DX), Y12
 	ADDQ        $+32, DX
-	VSUBPS      Y10, Y11, Y11
-	VADDPS      Y11, Y2, Y2
-	VFMADD231PS Y11, Y11, Y6
+	VFMSUB213PS Y10, Y11, Y12
+	VADDPS      Y12, Y2, Y2
+	VFMADD231PS Y12, Y12, Y6
 	ADDQ        $-8, SI
 	CMPQ        SI, $+8
 	JGE         loop5
@@ -20322,12 +20364,12 @@ loop5:
 endif4:
 	CMPQ         SI, $+0
 	JLE          endif6
-	VMOVQ        SI, X11
-	VPBROADCASTD X11, Y11
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y12
-	VPCMPGTD     Y12, Y11, Y12
-	VMASKMOVPS   (DX), Y12, Y12
-	VSUBPS       Y10, Y12, Y10
+	VMOVQ        SI, X12
+	VPBROADCASTD X12, Y12
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y13
+	VPCMPGTD     Y13, Y12, Y13
+	VMASKMOVPS   (DX), Y13, Y13
+	VFMSUB231PS  Y11, Y13, Y10
 	VADDPS       Y10, Y2, Y11
 	VMOVQ        SI, X12
 	VPBROADCASTD X12, Y12
@@ -20371,9 +20413,10 @@ endif6:
 // func foldMomentsColumnsFloat32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·foldMomentsColumnsFloat32AVX2(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 8(AX), CX
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
 
 loop1:
 	MOVQ    $+0, DX
@@ -20383,47 +20426,43 @@ loop1:
 	CMPQ    SI, DI
 	CMOVQGT DI, SI
 	MOVQ    (AX), DI
-	CMPQ    DI, $+32
+	CMPQ    DI, $+16
 	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
 	CMPQ    BX, $+0
 	JLE     endif4
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y0
-	VMOVUPS 32(R9), Y1
-	VMOVUPS 64(R9), Y2
-	VMOVUPS 96(R9), Y3
+	VMOVUPS (R9), Y1
+	VMOVUPS 32(R9), Y2
 	MOVQ    56(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y4
-	VMOVUPS 32(R9), Y5
-	VMOVUPS 64(R9), Y6
-	VMOVUPS 96(R9), Y7
+	VMOVUPS (R9), Y3
+	VMOVUPS 32(R9), Y4
 
 endif4:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y8
-	VMOVUPS 32(R9), Y9
-	VMOVUPS 64(R9), Y10
-	VMOVUPS 96(R9), Y11
+	VMOVUPS (R9), Y5
+	VMOVUPS 32(R9), Y6
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y7
+	VMOVUPS 32(R9), Y8
 	MOVQ    32(AX), R8
 	IMULQ   BX, R8
 	MOVQ    16(AX), R9
@@ -20439,22 +20478,14 @@ endif4:
 
 loop5:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Y12
-	VMOVUPS     32(R9), Y13
-	VMOVUPS     64(R9), Y14
-	VMOVUPS     96(R9), Y15
-	VSUBPS      Y8, Y12, Y12
-	VSUBPS      Y9, Y13, Y13
-	VSUBPS      Y10, Y14, Y14
-	VSUBPS      Y11, Y15, Y15
-	VADDPS      Y12, Y0, Y0
-	VADDPS      Y13, Y1, Y1
-	VADDPS      Y14, Y2, Y2
-	VADDPS      Y15, Y3, Y3
-	VFMADD231PS Y12, Y12, Y4
-	VFMADD231PS Y13, Y13, Y5
-	VFMADD231PS Y14, Y14, Y6
-	VFMADD231PS Y15, Y15, Y7
+	VMOVUPS     (R9), Y9
+	VMOVUPS     32(R9), Y10
+	VFMSUB213PS Y5, Y7, Y9
+	VFMSUB213PS Y6, Y8, Y10
+	VADDPS      Y9, Y1, Y1
+	VADDPS      Y10, Y2, Y2
+	VFMADD231PS Y9, Y9, Y3
+	VFMADD231PS Y10, Y10, Y4
 	ADDQ        R10, R9
 	CMPQ        R8, $+0
 	JGT         loop5
@@ -20464,21 +20495,17 @@ endif6:
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	VMOVUPS Y2, 64(R9)
-	VMOVUPS Y3, 96(R9)
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, 32(R9)
 	MOVQ    56(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
-	ADDQ    $+32, DX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
+	VMOVUPS Y3, (R9)
+	VMOVUPS Y4, 32(R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
 	JGE     loop2
 
 endif3:
@@ -20486,27 +20513,32 @@ endif3:
 	JLT  endif7
 
 loop8:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y0
+	VMOVUPS (R9), Y1
 	MOVQ    56(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y1
+	VMOVUPS (R9), Y2
 
 endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y2
+	VMOVUPS (R9), Y3
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y4
 	MOVQ    32(AX), R8
 	IMULQ   BX, R8
 	MOVQ    16(AX), R9
@@ -20522,10 +20554,10 @@ endif9:
 
 loop10:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Y3
-	VSUBPS      Y2, Y3, Y3
-	VADDPS      Y3, Y0, Y0
-	VFMADD231PS Y3, Y3, Y1
+	VMOVUPS     (R9), Y5
+	VFMSUB213PS Y3, Y4, Y5
+	VADDPS      Y5, Y1, Y1
+	VFMADD231PS Y5, Y5, Y2
 	ADDQ        R10, R9
 	CMPQ        R8, $+0
 	JGT         loop10
@@ -20535,12 +20567,12 @@ endif11:
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)
 	MOVQ    56(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, (R9)
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
@@ -20549,31 +20581,36 @@ endif11:
 endif7:
 	CMPQ         DI, $+0
 	JLE          endif12
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VXORPS       X0, X0, X0
-	VXORPS       X2, X2, X2
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y3
 	CMPQ         BX, $+0
 	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
-	VMASKMOVPS   (R8), Y1, Y0
+	VMASKMOVPS   (R8), Y2, Y1
 	MOVQ         56(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
-	VMASKMOVPS   (R8), Y1, Y2
+	VMASKMOVPS   (R8), Y2, Y3
 
 endif13:
 	MOVQ       64(AX), DI
 	MOVQ       DX, R8
 	SHLQ       $0x02, R8
 	ADDQ       DI, R8
-	VMASKMOVPS (R8), Y1, Y3
+	VMASKMOVPS (R8), Y2, Y4
+	MOVQ       72(AX), DI
+	MOVQ       DX, R8
+	SHLQ       $0x02, R8
+	ADDQ       DI, R8
+	VMASKMOVPS (R8), Y2, Y5
 	MOVQ       32(AX), DI
 	IMULQ      BX, DI
 	MOVQ       16(AX), R8
@@ -20589,10 +20626,10 @@ endif13:
 
 loop14:
 	ADDQ        $-1, DI
-	VMASKMOVPS  (R8), Y1, Y4
-	VSUBPS      Y3, Y4, Y4
-	VADDPS      Y4, Y0, Y0
-	VFMADD231PS Y4, Y4, Y2
+	VMASKMOVPS  (R8), Y2, Y6
+	VFMSUB213PS Y4, Y5, Y6
+	VADDPS      Y6, Y1, Y1
+	VFMADD231PS Y6, Y6, Y3
 	ADDQ        R9, R8
 	CMPQ        DI, $+0
 	JGT         loop14
@@ -20602,11 +20639,11 @@ endif15:
 	MOVQ       DX, R8
 	SHLQ       $0x02, R8
 	ADDQ       DI, R8
-	VMASKMOVPS Y0, Y1, (R8)
+	VMASKMOVPS Y1, Y2, (R8)
 	MOVQ       56(AX), DI
 	SHLQ       $0x02, DX
 	ADDQ       DI, DX
-	VMASKMOVPS Y2, Y1, (DX)
+	VMASKMOVPS Y3, Y2, (DX)
 
 endif12:
 	ADDQ SI, BX
@@ -20635,10 +20672,14 @@ loop1:
 	ADDQ         BX, SI
 	MOVQ         64(AX), DI
 	VBROADCASTSS (DI)(SI*4), Y2
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y3
 	ANDQ         $+1, DX
 	ADDQ         BX, DX
 	MOVQ         64(AX), SI
-	VBROADCASTSS (SI)(DX*4), Y3
+	VBROADCASTSS (SI)(DX*4), Y4
+	MOVQ         72(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y5
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
@@ -20652,10 +20693,10 @@ loop1:
 	ANDQ         DI, SI
 	MOVQ         DX, DI
 	ADDQ         SI, DI
-	VMOVAPS      Y0, Y4
-	VMOVAPS      Y0, Y5
 	VMOVAPS      Y0, Y6
 	VMOVAPS      Y0, Y7
+	VMOVAPS      Y0, Y8
+	VMOVAPS      Y0, Y9
 	MOVQ         (AX), SI
 	CMPQ         SI, $+8
 	JLT          endif3
@@ -20663,17 +20704,17 @@ loop1:
 
 loop2:
 	PREFETCHT0  4096(DX)
-	VMOVUPS     (DX), Y8
+	VMOVUPS     (DX), Y10
 	ADDQ        $+32, DX
 	PREFETCHT0  4096(DI)
-	VMOVUPS     (DI), Y9
+	VMOVUPS     (DI), Y11
 	ADDQ        $+32, DI
-	VSUBPS      Y2, Y8, Y8
-	VSUBPS      Y3, Y9, Y9
-	VADDPS      Y8, Y4, Y4
-	VADDPS      Y9, Y5, Y5
-	VFMADD231PS Y8, Y8, Y6
-	VFMADD231PS Y9, Y9, Y7
+	VFMSUB213PS Y2, Y3, Y10
+	VFMSUB213PS Y4, Y5, Y11
+	VADDPS      Y10, Y6, Y6
+	VADDPS      Y11, Y7, Y7
+	VFMADD231PS Y10, Y10, Y8
+	VFMADD231PS Y11, Y11, Y9
 	ADDQ        $-8, SI
 	CMPQ        SI, $+8
 	JGE         loop2
@@ -20681,37 +20722,37 @@ loop2:
 endif3:
 	CMPQ         SI, $+0
 	JLE          endif4
-	VMOVQ        SI, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
+	VMOVQ        SI, X10
+	VPBROADCASTD X10, Y10
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y11
+	VPCMPGTD     Y11, Y10, Y11
 	PREFETCHT0   4096(DX)
-	VMASKMOVPS   (DX), Y9, Y8
+	VMASKMOVPS   (DX), Y11, Y10
 	PREFETCHT0   4096(DI)
-	VMASKMOVPS   (DI), Y9, Y9
-	VSUBPS       Y2, Y8, Y2
-	VSUBPS       Y3, Y9, Y3
-	VADDPS       Y2, Y4, Y8
-	VADDPS       Y3, Y5, Y9
+	VMASKMOVPS   (DI), Y11, Y11
+	VFMSUB231PS  Y3, Y10, Y2
+	VFMSUB231PS  Y5, Y11, Y4
+	VADDPS       Y2, Y6, Y3
+	VADDPS       Y4, Y7, Y5
 	VMOVQ        SI, X10
 	VPBROADCASTD X10, Y10
 	VPCMPGTD     Y1, Y10, Y10
-	VBLENDVPS    Y10, Y8, Y4, Y4
-	VBLENDVPS    Y10, Y9, Y5, Y5
-	VFMADD213PS  Y6, Y2, Y2
-	VFMADD213PS  Y7, Y3, Y3
-	VMOVQ        SI, X8
-	VPBROADCASTD X8, Y8
-	VPCMPGTD     Y1, Y8, Y8
-	VBLENDVPS    Y8, Y2, Y6, Y6
-	VBLENDVPS    Y8, Y3, Y7, Y7
+	VBLENDVPS    Y10, Y3, Y6, Y6
+	VBLENDVPS    Y10, Y5, Y7, Y7
+	VFMADD213PS  Y8, Y2, Y2
+	VFMADD213PS  Y9, Y4, Y4
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y1, Y3, Y3
+	VBLENDVPS    Y3, Y2, Y8, Y8
+	VBLENDVPS    Y3, Y4, Y9, Y9
 
 endif4:
-	VPUNPCKLDQ Y5, Y4, Y2
-	VPUNPCKHDQ Y5, Y4, Y5
-	VADDPS     Y5, Y2, Y5
-	VPERMPD    $0x4e, Y5, Y2
-	VADDPS     Y2, Y5, Y2
+	VPUNPCKLDQ Y7, Y6, Y2
+	VPUNPCKHDQ Y7, Y6, Y7
+	VADDPS     Y7, Y2, Y7
+	VPERMPD    $0x4e, Y7, Y2
+	VADDPS     Y2, Y7, Y2
 	VSHUFPS    $0x4e, Y2, Y2, Y3
 	VADDPS     Y3, Y2, Y3
 	MOVQ       48(AX), DX
@@ -20729,11 +20770,11 @@ endif6:
 	VMOVQ X3, (DX)(BX*4)
 
 endif5:
-	VPUNPCKLDQ Y7, Y6, Y2
-	VPUNPCKHDQ Y7, Y6, Y7
-	VADDPS     Y7, Y2, Y7
-	VPERMPD    $0x4e, Y7, Y2
-	VADDPS     Y2, Y7, Y2
+	VPUNPCKLDQ Y9, Y8, Y2
+	VPUNPCKHDQ Y9, Y8, Y9
+	VADDPS     Y9, Y2, Y9
+	VPERMPD    $0x4e, Y9, Y2
+	VADDPS     Y2, Y9, Y2
 	VSHUFPS    $0x4e, Y2, Y2, Y3
 	VADDPS     Y3, Y2, Y3
 	MOVQ       56(AX), DX
@@ -20789,28 +20830,30 @@ loop1:
 	MOVQ         64(AX), SI
 	VPBROADCASTQ (SI)(BX*8), Y10
 	MOVQ         (AX), SI
+	MOVQ         72(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Y11
 	CMPQ         SI, $+16
 	JLT          endif3
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS     (DX), Y11
-	VMOVUPS     32(DX), Y12
-	VMOVUPS     64(DX), Y13
-	VMOVUPS     96(DX), Y14
+	VMOVUPS     (DX), Y12
+	VMOVUPS     32(DX), Y13
+	VMOVUPS     64(DX), Y14
+	VMOVUPS     96(DX), Y15
 	ADDQ        $+128, DX
-	VSUBPD      Y10, Y11, Y11
-	VSUBPD      Y10, Y12, Y12
-	VSUBPD      Y10, Y13, Y13
-	VSUBPD      Y10, Y14, Y14
-	VADDPD      Y11, Y2, Y2
-	VADDPD      Y12, Y3, Y3
-	VADDPD      Y13, Y4, Y4
-	VADDPD      Y14, Y5, Y5
-	VFMADD231PD Y11, Y11, Y6
-	VFMADD231PD Y12, Y12, Y7
-	VFMADD231PD Y13, Y13, Y8
-	VFMADD231PD Y14, Y14, Y9
+	VFMSUB213PD Y10, Y11, Y12
+	VFMSUB213PD Y10, Y11, Y13
+	VFMSUB213PD Y10, Y11, Y14
+	VFMSUB213PD Y10, Y11, Y15
+	VADDPD      Y12, Y2, Y2
+	VADDPD      Y13, Y3, Y3
+	VADDPD      Y14, Y4, Y4
+	VADDPD      Y15, Y5, Y5
+	VFMADD231PD Y12, Y12, Y6
+	VFMADD231PD Y13, Y13, Y7
+	VFMADD231PD Y14, Y14, Y8
+	VFMADD231PD Y15, Y15, Y9
 	ADDQ        $-16, SI
 	CMPQ        SI, $+16
 	JGE         loop2
@@ -20820,11 +20863,11 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), Y11
+	VMOVUPS     (DX), Y12
 	ADDQ        $+32, DX
-	VSUBPD      Y10, Y11, Y11
-	VADDPD      Y11, Y2, Y2
-	VFMADD231PD Y11, Y11, Y6
+	VFMSUB213PD Y10, Y11, Y12
+	VADDPD      Y12, Y2, Y2
+	VFMADD231PD Y12, Y12, Y6
 	ADDQ        $-4, SI
 	CMPQ        SI, $+4
 	JGE         loop5
@@ -20832,12 +20875,12 @@ loop5:
 endif4:
 	CMPQ         SI, $+0
 	JLE          endif6
-	VMOVQ        SI, X11
-	VPBROADCASTD X11, Y11
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y12
-	VPCMPGTD     Y12, Y11, Y12
-	VMASKMOVPS   (DX), Y12, Y12
-	VSUBPD       Y10, Y12, Y10
+	VMOVQ        SI, X12
+	VPBROADCASTD X12, Y12
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y13
+	VPCMPGTD     Y13, Y12, Y13
+	VMASKMOVPS   (DX), Y13, Y13
+	VFMSUB231PD  Y11, Y13, Y10
 	VADDPD       Y10, Y2, Y11
 	VMOVQ        SI, X12
 	VPBROADCASTQ X12, Y12
@@ -20877,9 +20920,10 @@ endif6:
 // func foldMomentsColumnsFloat64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·foldMomentsColumnsFloat64AVX2(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 8(AX), CX
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
 
 loop1:
 	MOVQ    $+0, DX
@@ -20889,47 +20933,43 @@ loop1:
 	CMPQ    SI, DI
 	CMOVQGT DI, SI
 	MOVQ    (AX), DI
-	CMPQ    DI, $+16
+	CMPQ    DI, $+8
 	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
 	CMPQ    BX, $+0
 	JLE     endif4
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y0
-	VMOVUPS 32(R9), Y1
-	VMOVUPS 64(R9), Y2
-	VMOVUPS 96(R9), Y3
+	VMOVUPS (R9), Y1
+	VMOVUPS 32(R9), Y2
 	MOVQ    56(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y4
-	VMOVUPS 32(R9), Y5
-	VMOVUPS 64(R9), Y6
-	VMOVUPS 96(R9), Y7
+	VMOVUPS (R9), Y3
+	VMOVUPS 32(R9), Y4
 
 endif4:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y8
-	VMOVUPS 32(R9), Y9
-	VMOVUPS 64(R9), Y10
-	VMOVUPS 96(R9), Y11
+	VMOVUPS (R9), Y5
+	VMOVUPS 32(R9), Y6
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y7
+	VMOVUPS 32(R9), Y8
 	MOVQ    32(AX), R8
 	IMULQ   BX, R8
 	MOVQ    16(AX), R9
@@ -20945,22 +20985,14 @@ endif4:
 
 loop5:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Y12
-	VMOVUPS     32(R9), Y13
-	VMOVUPS     64(R9), Y14
-	VMOVUPS     96(R9), Y15
-	VSUBPD      Y8, Y12, Y12
-	VSUBPD      Y9, Y13, Y13
-	VSUBPD      Y10, Y14, Y14
-	VSUBPD      Y11, Y15, Y15
-	VADDPD      Y12, Y0, Y0
-	VADDPD      Y13, Y1, Y1
-	VADDPD      Y14, Y2, Y2
-	VADDPD      Y15, Y3, Y3
-	VFMADD231PD Y12, Y12, Y4
-	VFMADD231PD Y13, Y13, Y5
-	VFMADD231PD Y14, Y14, Y6
-	VFMADD231PD Y15, Y15, Y7
+	VMOVUPS     (R9), Y9
+	VMOVUPS     32(R9), Y10
+	VFMSUB213PD Y5, Y7, Y9
+	VFMSUB213PD Y6, Y8, Y10
+	VADDPD      Y9, Y1, Y1
+	VADDPD      Y10, Y2, Y2
+	VFMADD231PD Y9, Y9, Y3
+	VFMADD231PD Y10, Y10, Y4
 	ADDQ        R10, R9
 	CMPQ        R8, $+0
 	JGT         loop5
@@ -20970,21 +21002,17 @@ endif6:
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	VMOVUPS Y2, 64(R9)
-	VMOVUPS Y3, 96(R9)
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, 32(R9)
 	MOVQ    56(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
-	ADDQ    $+16, DX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
+	VMOVUPS Y3, (R9)
+	VMOVUPS Y4, 32(R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
 	JGE     loop2
 
 endif3:
@@ -20992,27 +21020,32 @@ endif3:
 	JLT  endif7
 
 loop8:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y0
+	VMOVUPS (R9), Y1
 	MOVQ    56(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y1
+	VMOVUPS (R9), Y2
 
 endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y2
+	VMOVUPS (R9), Y3
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y4
 	MOVQ    32(AX), R8
 	IMULQ   BX, R8
 	MOVQ    16(AX), R9
@@ -21028,10 +21061,10 @@ endif9:
 
 loop10:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Y3
-	VSUBPD      Y2, Y3, Y3
-	VADDPD      Y3, Y0, Y0
-	VFMADD231PD Y3, Y3, Y1
+	VMOVUPS     (R9), Y5
+	VFMSUB213PD Y3, Y4, Y5
+	VADDPD      Y5, Y1, Y1
+	VFMADD231PD Y5, Y5, Y2
 	ADDQ        R10, R9
 	CMPQ        R8, $+0
 	JGT         loop10
@@ -21041,12 +21074,12 @@ endif11:
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)
 	MOVQ    56(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, (R9)
 	ADDQ    $+4, DX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
@@ -21055,31 +21088,36 @@ endif11:
 endif7:
 	CMPQ         DI, $+0
 	JLE          endif12
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VXORPS       X0, X0, X0
-	VXORPS       X2, X2, X2
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y3
 	CMPQ         BX, $+0
 	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
-	VMASKMOVPS   (R8), Y1, Y0
+	VMASKMOVPS   (R8), Y2, Y1
 	MOVQ         56(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
-	VMASKMOVPS   (R8), Y1, Y2
+	VMASKMOVPS   (R8), Y2, Y3
 
 endif13:
 	MOVQ       64(AX), DI
 	MOVQ       DX, R8
 	SHLQ       $0x03, R8
 	ADDQ       DI, R8
-	VMASKMOVPS (R8), Y1, Y3
+	VMASKMOVPS (R8), Y2, Y4
+	MOVQ       72(AX), DI
+	MOVQ       DX, R8
+	SHLQ       $0x03, R8
+	ADDQ       DI, R8
+	VMASKMOVPS (R8), Y2, Y5
 	MOVQ       32(AX), DI
 	IMULQ      BX, DI
 	MOVQ       16(AX), R8
@@ -21095,10 +21133,10 @@ endif13:
 
 loop14:
 	ADDQ        $-1, DI
-	VMASKMOVPS  (R8), Y1, Y4
-	VSUBPD      Y3, Y4, Y4
-	VADDPD      Y4, Y0, Y0
-	VFMADD231PD Y4, Y4, Y2
+	VMASKMOVPS  (R8), Y2, Y6
+	VFMSUB213PD Y4, Y5, Y6
+	VADDPD      Y6, Y1, Y1
+	VFMADD231PD Y6, Y6, Y3
 	ADDQ        R9, R8
 	CMPQ        DI, $+0
 	JGT         loop14
@@ -21108,11 +21146,11 @@ endif15:
 	MOVQ       DX, R8
 	SHLQ       $0x03, R8
 	ADDQ       DI, R8
-	VMASKMOVPS Y0, Y1, (R8)
+	VMASKMOVPS Y1, Y2, (R8)
 	MOVQ       56(AX), DI
 	SHLQ       $0x03, DX
 	ADDQ       DI, DX
-	VMASKMOVPS Y2, Y1, (DX)
+	VMASKMOVPS Y3, Y2, (DX)
 
 endif12:
 	ADDQ SI, BX
@@ -21146,32 +21184,34 @@ loop1:
 	MOVQ         64(AX), SI
 	VBROADCASTSS (SI)(BX*4), Y10
 	MOVQ         (AX), SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y11
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS     (DX), X11
-	VMOVUPS     16(DX), X12
-	VMOVUPS     32(DX), X13
-	VMOVUPS     48(DX), X14
+	VMOVUPS     (DX), X12
+	VMOVUPS     16(DX), X13
+	VMOVUPS     32(DX), X14
+	VMOVUPS     48(DX), X15
 	ADDQ        $+64, DX
-	VCVTPH2PS   X11, Y11
 	VCVTPH2PS   X12, Y12
 	VCVTPH2PS   X13, Y13
 	VCVTPH2PS   X14, Y14
-	VSUBPS      Y10, Y11, Y11
-	VSUBPS      Y10, Y12, Y12
-	VSUBPS      Y10, Y13, Y13
-	VSUBPS      Y10, Y14, Y14
-	VADDPS      Y11, Y2, Y2
-	VADDPS      Y12, Y3, Y3
-	VADDPS      Y13, Y4, Y4
-	VADDPS      Y14, Y5, Y5
-	VFMADD231PS Y11, Y11, Y6
-	VFMADD231PS Y12, Y12, Y7
-	VFMADD231PS Y13, Y13, Y8
-	VFMADD231PS Y14, Y14, Y9
+	VCVTPH2PS   X15, Y15
+	VFMSUB213PS Y10, Y11, Y12
+	VFMSUB213PS Y10, Y11, Y13
+	VFMSUB213PS Y10, Y11, Y14
+	VFMSUB213PS Y10, Y11, Y15
+	VADDPS      Y12, Y2, Y2
+	VADDPS      Y13, Y3, Y3
+	VADDPS      Y14, Y4, Y4
+	VADDPS      Y15, Y5, Y5
+	VFMADD231PS Y12, Y12, Y6
+	VFMADD231PS Y13, Y13, Y7
+	VFMADD231PS Y14, Y14, Y8
+	VFMADD231PS Y15, Y15, Y9
 	ADDQ        $-32, SI
 	CMPQ        SI, $+32
 	JGE         loop2
@@ -21181,12 +21221,12 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), X11
+	VMOVUPS     (DX), X12
 	ADDQ        $+16, DX
-	VCVTPH2PS   X11, Y11
-	VSUBPS      Y10, Y11, Y11
-	VADDPS      Y11, Y2, Y2
-	VFMADD231PS Y11, Y11, Y6
+	VCVTPH2PS   X12, Y12
+	VFMSUB213PS Y10, Y11, Y12
+	VADDPS      Y12, Y2, Y2
+	VFMADD231PS Y12, Y12, Y6
 	ADDQ        $-8, SI
 	CMPQ        SI, $+8
 	JGE         loop5
@@ -21194,33 +21234,33 @@ loop5:
 endif4:
 	CMPQ    SI, $+0
 	JLE     endif6
-	VXORPS  X11, X11, X11
+	VXORPS  X12, X12, X12
 	MOVQ    SI, DI
 	SHLQ    $0x01, DI
 	ADDQ    DX, DI
 	TESTQ   $+1, SI
 	JEQ     piece7
 	SUBQ    $+2, DI
-	VPSLLDQ $0x02, X11, X11
-	VPINSRW $0x00, (DI), X11, X11
+	VPSLLDQ $0x02, X12, X12
+	VPINSRW $0x00, (DI), X12, X12
 
 piece7:
 	TESTQ   $+2, SI
 	JEQ     piece8
 	SUBQ    $+4, DI
-	VPSLLDQ $0x04, X11, X11
-	VPINSRD $0x00, (DI), X11, X11
+	VPSLLDQ $0x04, X12, X12
+	VPINSRD $0x00, (DI), X12, X12
 
 piece8:
 	TESTQ   $+4, SI
 	JEQ     piece9
 	SUBQ    $+8, DI
-	VPSLLDQ $0x08, X11, X11
-	VPINSRQ $0x00, (DI), X11, X11
+	VPSLLDQ $0x08, X12, X12
+	VPINSRQ $0x00, (DI), X12, X12
 
 piece9:
-	VCVTPH2PS    X11, Y11
-	VSUBPS       Y10, Y11, Y10
+	VCVTPH2PS    X12, Y12
+	VFMSUB231PS  Y11, Y12, Y10
 	VADDPS       Y10, Y2, Y11
 	VMOVQ        SI, X12
 	VPBROADCASTD X12, Y12
@@ -21264,9 +21304,10 @@ endif6:
 // func foldMomentsColumnsFloat16AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV, F16C, FMA3
 TEXT ·foldMomentsColumnsFloat16AVX2(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 8(AX), CX
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
 
 loop1:
 	MOVQ    $+0, DX
@@ -21276,47 +21317,43 @@ loop1:
 	CMPQ    SI, DI
 	CMOVQGT DI, SI
 	MOVQ    (AX), DI
-	CMPQ    DI, $+32
+	CMPQ    DI, $+16
 	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
 	CMPQ    BX, $+0
 	JLE     endif4
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y0
-	VMOVUPS 32(R9), Y1
-	VMOVUPS 64(R9), Y2
-	VMOVUPS 96(R9), Y3
+	VMOVUPS (R9), Y1
+	VMOVUPS 32(R9), Y2
 	MOVQ    56(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y4
-	VMOVUPS 32(R9), Y5
-	VMOVUPS 64(R9), Y6
-	VMOVUPS 96(R9), Y7
+	VMOVUPS (R9), Y3
+	VMOVUPS 32(R9), Y4
 
 endif4:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y8
-	VMOVUPS 32(R9), Y9
-	VMOVUPS 64(R9), Y10
-	VMOVUPS 96(R9), Y11
+	VMOVUPS (R9), Y5
+	VMOVUPS 32(R9), Y6
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y7
+	VMOVUPS 32(R9), Y8
 	MOVQ    32(AX), R8
 	IMULQ   BX, R8
 	MOVQ    16(AX), R9
@@ -21332,26 +21369,16 @@ endif4:
 
 loop5:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), X12
-	VMOVUPS     16(R9), X13
-	VMOVUPS     32(R9), X14
-	VMOVUPS     48(R9), X15
-	VCVTPH2PS   X12, Y12
-	VCVTPH2PS   X13, Y13
-	VCVTPH2PS   X14, Y14
-	VCVTPH2PS   X15, Y15
-	VSUBPS      Y8, Y12, Y12
-	VSUBPS      Y9, Y13, Y13
-	VSUBPS      Y10, Y14, Y14
-	VSUBPS      Y11, Y15, Y15
-	VADDPS      Y12, Y0, Y0
-	VADDPS      Y13, Y1, Y1
-	VADDPS      Y14, Y2, Y2
-	VADDPS      Y15, Y3, Y3
-	VFMADD231PS Y12, Y12, Y4
-	VFMADD231PS Y13, Y13, Y5
-	VFMADD231PS Y14, Y14, Y6
-	VFMADD231PS Y15, Y15, Y7
+	VMOVUPS     (R9), X9
+	VMOVUPS     16(R9), X10
+	VCVTPH2PS   X9, Y9
+	VCVTPH2PS   X10, Y10
+	VFMSUB213PS Y5, Y7, Y9
+	VFMSUB213PS Y6, Y8, Y10
+	VADDPS      Y9, Y1, Y1
+	VADDPS      Y10, Y2, Y2
+	VFMADD231PS Y9, Y9, Y3
+	VFMADD231PS Y10, Y10, Y4
 	ADDQ        R10, R9
 	CMPQ        R8, $+0
 	JGT         loop5
@@ -21361,21 +21388,17 @@ endif6:
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	VMOVUPS Y2, 64(R9)
-	VMOVUPS Y3, 96(R9)
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, 32(R9)
 	MOVQ    56(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
-	ADDQ    $+32, DX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
+	VMOVUPS Y3, (R9)
+	VMOVUPS Y4, 32(R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
 	JGE     loop2
 
 endif3:
@@ -21383,27 +21406,32 @@ endif3:
 	JLT  endif7
 
 loop8:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y0
+	VMOVUPS (R9), Y1
 	MOVQ    56(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y1
+	VMOVUPS (R9), Y2
 
 endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y2
+	VMOVUPS (R9), Y3
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y4
 	MOVQ    32(AX), R8
 	IMULQ   BX, R8
 	MOVQ    16(AX), R9
@@ -21419,11 +21447,11 @@ endif9:
 
 loop10:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), X3
-	VCVTPH2PS   X3, Y3
-	VSUBPS      Y2, Y3, Y3
-	VADDPS      Y3, Y0, Y0
-	VFMADD231PS Y3, Y3, Y1
+	VMOVUPS     (R9), X5
+	VCVTPH2PS   X5, Y5
+	VFMSUB213PS Y3, Y4, Y5
+	VADDPS      Y5, Y1, Y1
+	VFMADD231PS Y5, Y5, Y2
 	ADDQ        R10, R9
 	CMPQ        R8, $+0
 	JGT         loop10
@@ -21433,12 +21461,12 @@ endif11:
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)
 	MOVQ    56(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, (R9)
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
@@ -21447,31 +21475,36 @@ endif11:
 endif7:
 	CMPQ         DI, $+0
 	JLE          endif12
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VXORPS       X0, X0, X0
-	VXORPS       X2, X2, X2
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y3
 	CMPQ         BX, $+0
 	JLE          endif13
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
-	VMASKMOVPS   (R9), Y1, Y0
+	VMASKMOVPS   (R9), Y2, Y1
 	MOVQ         56(AX), R8
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R9), Y2, Y3
 
 endif13:
 	MOVQ       64(AX), R8
 	MOVQ       DX, R9
 	SHLQ       $0x02, R9
 	ADDQ       R8, R9
-	VMASKMOVPS (R9), Y1, Y3
+	VMASKMOVPS (R9), Y2, Y4
+	MOVQ       72(AX), R8
+	MOVQ       DX, R9
+	SHLQ       $0x02, R9
+	ADDQ       R8, R9
+	VMASKMOVPS (R9), Y2, Y5
 	MOVQ       32(AX), R8
 	IMULQ      BX, R8
 	MOVQ       16(AX), R9
@@ -21487,35 +21520,35 @@ endif13:
 
 loop14:
 	ADDQ    $-1, R8
-	VXORPS  X4, X4, X4
+	VXORPS  X6, X6, X6
 	MOVQ    DI, R11
 	SHLQ    $0x01, R11
 	ADDQ    R9, R11
 	TESTQ   $+1, DI
 	JEQ     piece16
 	SUBQ    $+2, R11
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R11), X4, X4
+	VPSLLDQ $0x02, X6, X6
+	VPINSRW $0x00, (R11), X6, X6
 
 piece16:
 	TESTQ   $+2, DI
 	JEQ     piece17
 	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R11), X4, X4
+	VPSLLDQ $0x04, X6, X6
+	VPINSRD $0x00, (R11), X6, X6
 
 piece17:
 	TESTQ   $+4, DI
 	JEQ     piece18
 	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R11), X4, X4
+	VPSLLDQ $0x08, X6, X6
+	VPINSRQ $0x00, (R11), X6, X6
 
 piece18:
-	VCVTPH2PS   X4, Y4
-	VSUBPS      Y3, Y4, Y4
-	VADDPS      Y4, Y0, Y0
-	VFMADD231PS Y4, Y4, Y2
+	VCVTPH2PS   X6, Y6
+	VFMSUB213PS Y4, Y5, Y6
+	VADDPS      Y6, Y1, Y1
+	VFMADD231PS Y6, Y6, Y3
 	ADDQ        R10, R9
 	CMPQ        R8, $+0
 	JGT         loop14
@@ -21525,11 +21558,11 @@ endif15:
 	MOVQ       DX, R8
 	SHLQ       $0x02, R8
 	ADDQ       DI, R8
-	VMASKMOVPS Y0, Y1, (R8)
+	VMASKMOVPS Y1, Y2, (R8)
 	MOVQ       56(AX), DI
 	SHLQ       $0x02, DX
 	ADDQ       DI, DX
-	VMASKMOVPS Y2, Y1, (DX)
+	VMASKMOVPS Y3, Y2, (DX)
 
 endif12:
 	ADDQ SI, BX
@@ -21558,10 +21591,14 @@ loop1:
 	ADDQ         BX, SI
 	MOVQ         64(AX), DI
 	VBROADCASTSS (DI)(SI*4), Y2
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y3
 	ANDQ         $+1, DX
 	ADDQ         BX, DX
 	MOVQ         64(AX), SI
-	VBROADCASTSS (SI)(DX*4), Y3
+	VBROADCASTSS (SI)(DX*4), Y4
+	MOVQ         72(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y5
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
@@ -21575,10 +21612,10 @@ loop1:
 	ANDQ         DI, SI
 	MOVQ         DX, DI
 	ADDQ         SI, DI
-	VMOVAPS      Y0, Y4
-	VMOVAPS      Y0, Y5
 	VMOVAPS      Y0, Y6
 	VMOVAPS      Y0, Y7
+	VMOVAPS      Y0, Y8
+	VMOVAPS      Y0, Y9
 	MOVQ         (AX), SI
 	CMPQ         SI, $+8
 	JLT          endif3
@@ -21586,19 +21623,19 @@ loop1:
 
 loop2:
 	PREFETCHT0  4096(DX)
-	VMOVUPS     (DX), X8
+	VMOVUPS     (DX), X10
 	ADDQ        $+16, DX
-	VCVTPH2PS   X8, Y8
+	VCVTPH2PS   X10, Y10
 	PREFETCHT0  4096(DI)
-	VMOVUPS     (DI), X9
+	VMOVUPS     (DI), X11
 	ADDQ        $+16, DI
-	VCVTPH2PS   X9, Y9
-	VSUBPS      Y2, Y8, Y8
-	VSUBPS      Y3, Y9, Y9
-	VADDPS      Y8, Y4, Y4
-	VADDPS      Y9, Y5, Y5
-	VFMADD231PS Y8, Y8, Y6
-	VFMADD231PS Y9, Y9, Y7
+	VCVTPH2PS   X11, Y11
+	VFMSUB213PS Y2, Y3, Y10
+	VFMSUB213PS Y4, Y5, Y11
+	VADDPS      Y10, Y6, Y6
+	VADDPS      Y11, Y7, Y7
+	VFMADD231PS Y10, Y10, Y8
+	VFMADD231PS Y11, Y11, Y9
 	ADDQ        $-8, SI
 	CMPQ        SI, $+8
 	JGE         loop2
@@ -21607,82 +21644,82 @@ endif3:
 	CMPQ       SI, $+0
 	JLE        endif4
 	PREFETCHT0 4096(DX)
-	VXORPS     X8, X8, X8
+	VXORPS     X10, X10, X10
 	MOVQ       SI, R8
 	SHLQ       $0x01, R8
 	ADDQ       DX, R8
 	TESTQ      $+1, SI
 	JEQ        piece5
 	SUBQ       $+2, R8
-	VPSLLDQ    $0x02, X8, X8
-	VPINSRW    $0x00, (R8), X8, X8
+	VPSLLDQ    $0x02, X10, X10
+	VPINSRW    $0x00, (R8), X10, X10
 
 piece5:
 	TESTQ   $+2, SI
 	JEQ     piece6
 	SUBQ    $+4, R8
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (R8), X8, X8
+	VPSLLDQ $0x04, X10, X10
+	VPINSRD $0x00, (R8), X10, X10
 
 piece6:
 	TESTQ   $+4, SI
 	JEQ     piece7
 	SUBQ    $+8, R8
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (R8), X8, X8
+	VPSLLDQ $0x08, X10, X10
+	VPINSRQ $0x00, (R8), X10, X10
 
 piece7:
-	VCVTPH2PS  X8, Y8
+	VCVTPH2PS  X10, Y10
 	PREFETCHT0 4096(DI)
-	VXORPS     X9, X9, X9
+	VXORPS     X11, X11, X11
 	MOVQ       SI, DX
 	SHLQ       $0x01, DX
 	ADDQ       DI, DX
 	TESTQ      $+1, SI
 	JEQ        piece8
 	SUBQ       $+2, DX
-	VPSLLDQ    $0x02, X9, X9
-	VPINSRW    $0x00, (DX), X9, X9
+	VPSLLDQ    $0x02, X11, X11
+	VPINSRW    $0x00, (DX), X11, X11
 
 piece8:
 	TESTQ   $+2, SI
 	JEQ     piece9
 	SUBQ    $+4, DX
-	VPSLLDQ $0x04, X9, X9
-	VPINSRD $0x00, (DX), X9, X9
+	VPSLLDQ $0x04, X11, X11
+	VPINSRD $0x00, (DX), X11, X11
 
 piece9:
 	TESTQ   $+4, SI
 	JEQ     piece10
 	SUBQ    $+8, DX
-	VPSLLDQ $0x08, X9, X9
-	VPINSRQ $0x00, (DX), X9, X9
+	VPSLLDQ $0x08, X11, X11
+	VPINSRQ $0x00, (DX), X11, X11
 
 piece10:
-	VCVTPH2PS    X9, Y9
-	VSUBPS       Y2, Y8, Y2
-	VSUBPS       Y3, Y9, Y3
-	VADDPS       Y2, Y4, Y8
-	VADDPS       Y3, Y5, Y9
+	VCVTPH2PS    X11, Y11
+	VFMSUB231PS  Y3, Y10, Y2
+	VFMSUB231PS  Y5, Y11, Y4
+	VADDPS       Y2, Y6, Y3
+	VADDPS       Y4, Y7, Y5
 	VMOVQ        SI, X10
 	VPBROADCASTD X10, Y10
 	VPCMPGTD     Y1, Y10, Y10
-	VBLENDVPS    Y10, Y8, Y4, Y4
-	VBLENDVPS    Y10, Y9, Y5, Y5
-	VFMADD213PS  Y6, Y2, Y2
-	VFMADD213PS  Y7, Y3, Y3
-	VMOVQ        SI, X8
-	VPBROADCASTD X8, Y8
-	VPCMPGTD     Y1, Y8, Y8
-	VBLENDVPS    Y8, Y2, Y6, Y6
-	VBLENDVPS    Y8, Y3, Y7, Y7
+	VBLENDVPS    Y10, Y3, Y6, Y6
+	VBLENDVPS    Y10, Y5, Y7, Y7
+	VFMADD213PS  Y8, Y2, Y2
+	VFMADD213PS  Y9, Y4, Y4
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y1, Y3, Y3
+	VBLENDVPS    Y3, Y2, Y8, Y8
+	VBLENDVPS    Y3, Y4, Y9, Y9
 
 endif4:
-	VPUNPCKLDQ Y5, Y4, Y2
-	VPUNPCKHDQ Y5, Y4, Y5
-	VADDPS     Y5, Y2, Y5
-	VPERMPD    $0x4e, Y5, Y2
-	VADDPS     Y2, Y5, Y2
+	VPUNPCKLDQ Y7, Y6, Y2
+	VPUNPCKHDQ Y7, Y6, Y7
+	VADDPS     Y7, Y2, Y7
+	VPERMPD    $0x4e, Y7, Y2
+	VADDPS     Y2, Y7, Y2
 	VSHUFPS    $0x4e, Y2, Y2, Y3
 	VADDPS     Y3, Y2, Y3
 	MOVQ       48(AX), DX
@@ -21700,11 +21737,11 @@ endif12:
 	VMOVQ X3, (DX)(BX*4)
 
 endif11:
-	VPUNPCKLDQ Y7, Y6, Y2
-	VPUNPCKHDQ Y7, Y6, Y7
-	VADDPS     Y7, Y2, Y7
-	VPERMPD    $0x4e, Y7, Y2
-	VADDPS     Y2, Y7, Y2
+	VPUNPCKLDQ Y9, Y8, Y2
+	VPUNPCKHDQ Y9, Y8, Y9
+	VADDPS     Y9, Y2, Y9
+	VPERMPD    $0x4e, Y9, Y2
+	VADDPS     Y2, Y9, Y2
 	VSHUFPS    $0x4e, Y2, Y2, Y3
 	VADDPS     Y3, Y2, Y3
 	MOVQ       56(AX), DX
@@ -21738,69 +21775,71 @@ endif13:
 // func foldMomentsRowsBFloat16AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·foldMomentsRowsBFloat16AVX2(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VBROADCASTSS bits_ffff0000<>+0(SB), Y2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
 
 loop1:
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
 	ADDQ         SI, DX
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
 	VMOVAPS      Y0, Y4
 	VMOVAPS      Y0, Y5
 	VMOVAPS      Y0, Y6
 	VMOVAPS      Y0, Y7
 	VMOVAPS      Y0, Y8
-	VMOVAPS      Y0, Y9
-	VMOVAPS      Y0, Y10
 	MOVQ         64(AX), SI
-	VBROADCASTSS (SI)(BX*4), Y11
+	VBROADCASTSS (SI)(BX*4), Y9
 	MOVQ         (AX), SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y10
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS     (DX), Y12
-	VPSLLD      $0x10, Y12, Y13
-	VANDPS      Y12, Y2, Y12
-	VMOVUPS     32(DX), Y14
-	VPSLLD      $0x10, Y14, Y15
-	VANDPS      Y14, Y2, Y14
-	ADDQ        $+64, DX
-	VSUBPS      Y11, Y13, Y13
-	VSUBPS      Y11, Y12, Y12
-	VSUBPS      Y11, Y15, Y15
-	VSUBPS      Y11, Y14, Y14
-	VADDPS      Y13, Y3, Y3
-	VADDPS      Y12, Y4, Y4
-	VADDPS      Y15, Y5, Y5
-	VADDPS      Y14, Y6, Y6
-	VFMADD231PS Y13, Y13, Y7
-	VFMADD231PS Y12, Y12, Y8
-	VFMADD231PS Y15, Y15, Y9
-	VFMADD231PS Y14, Y14, Y10
-	ADDQ        $-32, SI
-	CMPQ        SI, $+32
-	JGE         loop2
+	VMOVUPS      (DX), Y11
+	VPSLLD       $0x10, Y11, Y12
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y13
+	VANDPS       Y11, Y13, Y11
+	VMOVUPS      32(DX), Y13
+	VPSLLD       $0x10, Y13, Y14
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y15
+	VANDPS       Y13, Y15, Y13
+	ADDQ         $+64, DX
+	VFMSUB213PS  Y9, Y10, Y12
+	VFMSUB213PS  Y9, Y10, Y11
+	VFMSUB213PS  Y9, Y10, Y14
+	VFMSUB213PS  Y9, Y10, Y13
+	VADDPS       Y12, Y1, Y1
+	VADDPS       Y11, Y2, Y2
+	VADDPS       Y14, Y3, Y3
+	VADDPS       Y13, Y4, Y4
+	VFMADD231PS  Y12, Y12, Y5
+	VFMADD231PS  Y11, Y11, Y6
+	VFMADD231PS  Y14, Y14, Y7
+	VFMADD231PS  Y13, Y13, Y8
+	ADDQ         $-32, SI
+	CMPQ         SI, $+32
+	JGE          loop2
 
 endif3:
 	CMPQ SI, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), X12
+	VMOVUPS     (DX), X11
 	ADDQ        $+16, DX
-	VPMOVZXWD   X12, Y12
-	VPSLLD      $0x10, Y12, Y12
-	VSUBPS      Y11, Y12, Y12
-	VADDPS      Y12, Y3, Y3
-	VFMADD231PS Y12, Y12, Y7
+	VPMOVZXWD   X11, Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMSUB213PS Y9, Y10, Y11
+	VADDPS      Y11, Y1, Y1
+	VFMADD231PS Y11, Y11, Y5
 	ADDQ        $-8, SI
 	CMPQ        SI, $+8
 	JGE         loop5
@@ -21808,68 +21847,70 @@ loop5:
 endif4:
 	CMPQ    SI, $+0
 	JLE     endif6
-	VXORPS  X12, X12, X12
+	VXORPS  X11, X11, X11
 	MOVQ    SI, DI
 	SHLQ    $0x01, DI
 	ADDQ    DX, DI
 	TESTQ   $+1, SI
 	JEQ     piece7
 	SUBQ    $+2, DI
-	VPSLLDQ $0x02, X12, X12
-	VPINSRW $0x00, (DI), X12, X12
+	VPSLLDQ $0x02, X11, X11
+	VPINSRW $0x00, (DI), X11, X11
 
 piece7:
 	TESTQ   $+2, SI
 	JEQ     piece8
 	SUBQ    $+4, DI
-	VPSLLDQ $0x04, X12, X12
-	VPINSRD $0x00, (DI), X12, X12
+	VPSLLDQ $0x04, X11, X11
+	VPINSRD $0x00, (DI), X11, X11
 
 piece8:
 	TESTQ   $+4, SI
 	JEQ     piece9
 	SUBQ    $+8, DI
-	VPSLLDQ $0x08, X12, X12
-	VPINSRQ $0x00, (DI), X12, X12
+	VPSLLDQ $0x08, X11, X11
+	VPINSRQ $0x00, (DI), X11, X11
 
 piece9:
-	VPMOVZXWD    X12, Y12
-	VPSLLD       $0x10, Y12, Y12
-	VSUBPS       Y11, Y12, Y11
-	VADDPS       Y11, Y3, Y12
-	VMOVQ        SI, X13
-	VPBROADCASTD X13, Y13
-	VPCMPGTD     Y1, Y13, Y13
-	VBLENDVPS    Y13, Y12, Y3, Y3
-	VFMADD213PS  Y7, Y11, Y11
-	VMOVQ        SI, X12
-	VPBROADCASTD X12, Y12
-	VPCMPGTD     Y1, Y12, Y12
-	VBLENDVPS    Y12, Y11, Y7, Y7
+	VPMOVZXWD    X11, Y11
+	VPSLLD       $0x10, Y11, Y11
+	VFMSUB231PS  Y10, Y11, Y9
+	VADDPS       Y9, Y1, Y10
+	VMOVQ        SI, X11
+	VPBROADCASTD X11, Y11
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y12
+	VPCMPGTD     Y12, Y11, Y12
+	VBLENDVPS    Y12, Y10, Y1, Y1
+	VFMADD213PS  Y5, Y9, Y9
+	VMOVQ        SI, X10
+	VPBROADCASTD X10, Y10
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y11
+	VPCMPGTD     Y11, Y10, Y11
+	VBLENDVPS    Y11, Y9, Y5, Y5
 
 endif6:
+	VADDPS  Y2, Y1, Y2
 	VADDPS  Y4, Y3, Y4
-	VADDPS  Y6, Y5, Y6
-	VADDPS  Y6, Y4, Y6
-	VPERMPD $0x4e, Y6, Y3
-	VADDPS  Y3, Y6, Y3
-	VSHUFPS $0x4e, Y3, Y3, Y4
-	VADDPS  Y4, Y3, Y4
-	VSHUFPS $0xb1, Y4, Y4, Y3
-	VADDPS  Y3, Y4, Y3
+	VADDPS  Y4, Y2, Y4
+	VPERMPD $0x4e, Y4, Y1
+	VADDPS  Y1, Y4, Y1
+	VSHUFPS $0x4e, Y1, Y1, Y2
+	VADDPS  Y2, Y1, Y2
+	VSHUFPS $0xb1, Y2, Y2, Y1
+	VADDPS  Y1, Y2, Y1
 	MOVQ    48(AX), DX
-	VMOVD   X3, (DX)(BX*4)
+	VMOVD   X1, (DX)(BX*4)
+	VADDPS  Y6, Y5, Y6
 	VADDPS  Y8, Y7, Y8
-	VADDPS  Y10, Y9, Y10
-	VADDPS  Y10, Y8, Y10
-	VPERMPD $0x4e, Y10, Y3
-	VADDPS  Y3, Y10, Y3
-	VSHUFPS $0x4e, Y3, Y3, Y4
-	VADDPS  Y4, Y3, Y4
-	VSHUFPS $0xb1, Y4, Y4, Y3
-	VADDPS  Y3, Y4, Y3
+	VADDPS  Y8, Y6, Y8
+	VPERMPD $0x4e, Y8, Y1
+	VADDPS  Y1, Y8, Y1
+	VSHUFPS $0x4e, Y1, Y1, Y2
+	VADDPS  Y2, Y1, Y2
+	VSHUFPS $0xb1, Y2, Y2, Y1
+	VADDPS  Y1, Y2, Y1
 	MOVQ    56(AX), DX
-	VMOVD   X3, (DX)(BX*4)
+	VMOVD   X1, (DX)(BX*4)
 	ADDQ    $+1, BX
 	CMPQ    BX, CX
 	JLT     loop1
@@ -21879,9 +21920,10 @@ endif6:
 // func foldMomentsColumnsBFloat16AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·foldMomentsColumnsBFloat16AVX2(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 8(AX), CX
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
 
 loop1:
 	MOVQ    $+0, DX
@@ -21891,47 +21933,43 @@ loop1:
 	CMPQ    SI, DI
 	CMOVQGT DI, SI
 	MOVQ    (AX), DI
-	CMPQ    DI, $+32
+	CMPQ    DI, $+16
 	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
 	CMPQ    BX, $+0
 	JLE     endif4
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y0
-	VMOVUPS 32(R9), Y1
-	VMOVUPS 64(R9), Y2
-	VMOVUPS 96(R9), Y3
+	VMOVUPS (R9), Y1
+	VMOVUPS 32(R9), Y2
 	MOVQ    56(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y4
-	VMOVUPS 32(R9), Y5
-	VMOVUPS 64(R9), Y6
-	VMOVUPS 96(R9), Y7
+	VMOVUPS (R9), Y3
+	VMOVUPS 32(R9), Y4
 
 endif4:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y8
-	VMOVUPS 32(R9), Y9
-	VMOVUPS 64(R9), Y10
-	VMOVUPS 96(R9), Y11
+	VMOVUPS (R9), Y5
+	VMOVUPS 32(R9), Y6
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y7
+	VMOVUPS 32(R9), Y8
 	MOVQ    32(AX), R8
 	IMULQ   BX, R8
 	MOVQ    16(AX), R9
@@ -21947,30 +21985,18 @@ endif4:
 
 loop5:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), X12
-	VMOVUPS     16(R9), X13
-	VMOVUPS     32(R9), X14
-	VMOVUPS     48(R9), X15
-	VPMOVZXWD   X12, Y12
-	VPMOVZXWD   X13, Y13
-	VPMOVZXWD   X14, Y14
-	VPMOVZXWD   X15, Y15
-	VPSLLD      $0x10, Y12, Y12
-	VPSLLD      $0x10, Y13, Y13
-	VPSLLD      $0x10, Y14, Y14
-	VPSLLD      $0x10, Y15, Y15
-	VSUBPS      Y8, Y12, Y12
-	VSUBPS      Y9, Y13, Y13
-	VSUBPS      Y10, Y14, Y14
-	VSUBPS      Y11, Y15, Y15
-	VADDPS      Y12, Y0, Y0
-	VADDPS      Y13, Y1, Y1
-	VADDPS      Y14, Y2, Y2
-	VADDPS      Y15, Y3, Y3
-	VFMADD231PS Y12, Y12, Y4
-	VFMADD231PS Y13, Y13, Y5
-	VFMADD231PS Y14, Y14, Y6
-	VFMADD231PS Y15, Y15, Y7
+	VMOVUPS     (R9), X9
+	VMOVUPS     16(R9), X10
+	VPMOVZXWD   X9, Y9
+	VPMOVZXWD   X10, Y10
+	VPSLLD      $0x10, Y9, Y9
+	VPSLLD      $0x10, Y10, Y10
+	VFMSUB213PS Y5, Y7, Y9
+	VFMSUB213PS Y6, Y8, Y10
+	VADDPS      Y9, Y1, Y1
+	VADDPS      Y10, Y2, Y2
+	VFMADD231PS Y9, Y9, Y3
+	VFMADD231PS Y10, Y10, Y4
 	ADDQ        R10, R9
 	CMPQ        R8, $+0
 	JGT         loop5
@@ -21980,21 +22006,17 @@ endif6:
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	VMOVUPS Y2, 64(R9)
-	VMOVUPS Y3, 96(R9)
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, 32(R9)
 	MOVQ    56(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
-	ADDQ    $+32, DX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
+	VMOVUPS Y3, (R9)
+	VMOVUPS Y4, 32(R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
 	JGE     loop2
 
 endif3:
@@ -22002,27 +22024,32 @@ endif3:
 	JLT  endif7
 
 loop8:
-	VXORPS  X0, X0, X0
-	VXORPS  X1, X1, X1
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
 	CMPQ    BX, $+0
 	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y0
+	VMOVUPS (R9), Y1
 	MOVQ    56(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y1
+	VMOVUPS (R9), Y2
 
 endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS (R9), Y2
+	VMOVUPS (R9), Y3
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y4
 	MOVQ    32(AX), R8
 	IMULQ   BX, R8
 	MOVQ    16(AX), R9
@@ -22038,12 +22065,12 @@ endif9:
 
 loop10:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), X3
-	VPMOVZXWD   X3, Y3
-	VPSLLD      $0x10, Y3, Y3
-	VSUBPS      Y2, Y3, Y3
-	VADDPS      Y3, Y0, Y0
-	VFMADD231PS Y3, Y3, Y1
+	VMOVUPS     (R9), X5
+	VPMOVZXWD   X5, Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMSUB213PS Y3, Y4, Y5
+	VADDPS      Y5, Y1, Y1
+	VFMADD231PS Y5, Y5, Y2
 	ADDQ        R10, R9
 	CMPQ        R8, $+0
 	JGT         loop10
@@ -22053,12 +22080,12 @@ endif11:
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)
 	MOVQ    56(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, (R9)
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
@@ -22067,31 +22094,36 @@ endif11:
 endif7:
 	CMPQ         DI, $+0
 	JLE          endif12
-	VMOVQ        DI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VXORPS       X0, X0, X0
-	VXORPS       X2, X2, X2
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y3
 	CMPQ         BX, $+0
 	JLE          endif13
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
-	VMASKMOVPS   (R9), Y1, Y0
+	VMASKMOVPS   (R9), Y2, Y1
 	MOVQ         56(AX), R8
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R9), Y2, Y3
 
 endif13:
 	MOVQ       64(AX), R8
 	MOVQ       DX, R9
 	SHLQ       $0x02, R9
 	ADDQ       R8, R9
-	VMASKMOVPS (R9), Y1, Y3
+	VMASKMOVPS (R9), Y2, Y4
+	MOVQ       72(AX), R8
+	MOVQ       DX, R9
+	SHLQ       $0x02, R9
+	ADDQ       R8, R9
+	VMASKMOVPS (R9), Y2, Y5
 	MOVQ       32(AX), R8
 	IMULQ      BX, R8
 	MOVQ       16(AX), R9
@@ -22107,36 +22139,36 @@ endif13:
 
 loop14:
 	ADDQ    $-1, R8
-	VXORPS  X4, X4, X4
+	VXORPS  X6, X6, X6
 	MOVQ    DI, R11
 	SHLQ    $0x01, R11
 	ADDQ    R9, R11
 	TESTQ   $+1, DI
 	JEQ     piece16
 	SUBQ    $+2, R11
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R11), X4, X4
+	VPSLLDQ $0x02, X6, X6
+	VPINSRW $0x00, (R11), X6, X6
 
 piece16:
 	TESTQ   $+2, DI
 	JEQ     piece17
 	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R11), X4, X4
+	VPSLLDQ $0x04, X6, X6
+	VPINSRD $0x00, (R11), X6, X6
 
 piece17:
 	TESTQ   $+4, DI
 	JEQ     piece18
 	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R11), X4, X4
+	VPSLLDQ $0x08, X6, X6
+	VPINSRQ $0x00, (R11), X6, X6
 
 piece18:
-	VPMOVZXWD   X4, Y4
-	VPSLLD      $0x10, Y4, Y4
-	VSUBPS      Y3, Y4, Y4
-	VADDPS      Y4, Y0, Y0
-	VFMADD231PS Y4, Y4, Y2
+	VPMOVZXWD   X6, Y6
+	VPSLLD      $0x10, Y6, Y6
+	VFMSUB213PS Y4, Y5, Y6
+	VADDPS      Y6, Y1, Y1
+	VFMADD231PS Y6, Y6, Y3
 	ADDQ        R10, R9
 	CMPQ        R8, $+0
 	JGT         loop14
@@ -22146,11 +22178,11 @@ endif15:
 	MOVQ       DX, R8
 	SHLQ       $0x02, R8
 	ADDQ       DI, R8
-	VMASKMOVPS Y0, Y1, (R8)
+	VMASKMOVPS Y1, Y2, (R8)
 	MOVQ       56(AX), DI
 	SHLQ       $0x02, DX
 	ADDQ       DI, DX
-	VMASKMOVPS Y2, Y1, (DX)
+	VMASKMOVPS Y3, Y2, (DX)
 
 endif12:
 	ADDQ SI, BX
@@ -22179,10 +22211,14 @@ loop1:
 	ADDQ         BX, SI
 	MOVQ         64(AX), DI
 	VBROADCASTSS (DI)(SI*4), Y2
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y3
 	ANDQ         $+1, DX
 	ADDQ         BX, DX
 	MOVQ         64(AX), SI
-	VBROADCASTSS (SI)(DX*4), Y3
+	VBROADCASTSS (SI)(DX*4), Y4
+	MOVQ         72(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y5
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
@@ -22196,10 +22232,10 @@ loop1:
 	ANDQ         DI, SI
 	MOVQ         DX, DI
 	ADDQ         SI, DI
-	VMOVAPS      Y0, Y4
-	VMOVAPS      Y0, Y5
 	VMOVAPS      Y0, Y6
 	VMOVAPS      Y0, Y7
+	VMOVAPS      Y0, Y8
+	VMOVAPS      Y0, Y9
 	MOVQ         (AX), SI
 	CMPQ         SI, $+8
 	JLT          endif3
@@ -22207,21 +22243,21 @@ loop1:
 
 loop2:
 	PREFETCHT0  4096(DX)
-	VMOVUPS     (DX), X8
+	VMOVUPS     (DX), X10
 	ADDQ        $+16, DX
-	VPMOVZXWD   X8, Y8
-	VPSLLD      $0x10, Y8, Y8
+	VPMOVZXWD   X10, Y10
+	VPSLLD      $0x10, Y10, Y10
 	PREFETCHT0  4096(DI)
-	VMOVUPS     (DI), X9
+	VMOVUPS     (DI), X11
 	ADDQ        $+16, DI
-	VPMOVZXWD   X9, Y9
-	VPSLLD      $0x10, Y9, Y9
-	VSUBPS      Y2, Y8, Y8
-	VSUBPS      Y3, Y9, Y9
-	VADDPS      Y8, Y4, Y4
-	VADDPS      Y9, Y5, Y5
-	VFMADD231PS Y8, Y8, Y6
-	VFMADD231PS Y9, Y9, Y7
+	VPMOVZXWD   X11, Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMSUB213PS Y2, Y3, Y10
+	VFMSUB213PS Y4, Y5, Y11
+	VADDPS      Y10, Y6, Y6
+	VADDPS      Y11, Y7, Y7
+	VFMADD231PS Y10, Y10, Y8
+	VFMADD231PS Y11, Y11, Y9
 	ADDQ        $-8, SI
 	CMPQ        SI, $+8
 	JGE         loop2
@@ -22230,84 +22266,84 @@ endif3:
 	CMPQ       SI, $+0
 	JLE        endif4
 	PREFETCHT0 4096(DX)
-	VXORPS     X8, X8, X8
+	VXORPS     X10, X10, X10
 	MOVQ       SI, R8
 	SHLQ       $0x01, R8
 	ADDQ       DX, R8
 	TESTQ      $+1, SI
 	JEQ        piece5
 	SUBQ       $+2, R8
-	VPSLLDQ    $0x02, X8, X8
-	VPINSRW    $0x00, (R8), X8, X8
+	VPSLLDQ    $0x02, X10, X10
+	VPINSRW    $0x00, (R8), X10, X10
 
 piece5:
 	TESTQ   $+2, SI
 	JEQ     piece6
 	SUBQ    $+4, R8
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (R8), X8, X8
+	VPSLLDQ $0x04, X10, X10
+	VPINSRD $0x00, (R8), X10, X10
 
 piece6:
 	TESTQ   $+4, SI
 	JEQ     piece7
 	SUBQ    $+8, R8
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (R8), X8, X8
+	VPSLLDQ $0x08, X10, X10
+	VPINSRQ $0x00, (R8), X10, X10
 
 piece7:
-	VPMOVZXWD  X8, Y8
-	VPSLLD     $0x10, Y8, Y8
+	VPMOVZXWD  X10, Y10
+	VPSLLD     $0x10, Y10, Y10
 	PREFETCHT0 4096(DI)
-	VXORPS     X9, X9, X9
+	VXORPS     X11, X11, X11
 	MOVQ       SI, DX
 	SHLQ       $0x01, DX
 	ADDQ       DI, DX
 	TESTQ      $+1, SI
 	JEQ        piece8
 	SUBQ       $+2, DX
-	VPSLLDQ    $0x02, X9, X9
-	VPINSRW    $0x00, (DX), X9, X9
+	VPSLLDQ    $0x02, X11, X11
+	VPINSRW    $0x00, (DX), X11, X11
 
 piece8:
 	TESTQ   $+2, SI
 	JEQ     piece9
 	SUBQ    $+4, DX
-	VPSLLDQ $0x04, X9, X9
-	VPINSRD $0x00, (DX), X9, X9
+	VPSLLDQ $0x04, X11, X11
+	VPINSRD $0x00, (DX), X11, X11
 
 piece9:
 	TESTQ   $+4, SI
 	JEQ     piece10
 	SUBQ    $+8, DX
-	VPSLLDQ $0x08, X9, X9
-	VPINSRQ $0x00, (DX), X9, X9
+	VPSLLDQ $0x08, X11, X11
+	VPINSRQ $0x00, (DX), X11, X11
 
 piece10:
-	VPMOVZXWD    X9, Y9
-	VPSLLD       $0x10, Y9, Y9
-	VSUBPS       Y2, Y8, Y2
-	VSUBPS       Y3, Y9, Y3
-	VADDPS       Y2, Y4, Y8
-	VADDPS       Y3, Y5, Y9
+	VPMOVZXWD    X11, Y11
+	VPSLLD       $0x10, Y11, Y11
+	VFMSUB231PS  Y3, Y10, Y2
+	VFMSUB231PS  Y5, Y11, Y4
+	VADDPS       Y2, Y6, Y3
+	VADDPS       Y4, Y7, Y5
 	VMOVQ        SI, X10
 	VPBROADCASTD X10, Y10
 	VPCMPGTD     Y1, Y10, Y10
-	VBLENDVPS    Y10, Y8, Y4, Y4
-	VBLENDVPS    Y10, Y9, Y5, Y5
-	VFMADD213PS  Y6, Y2, Y2
-	VFMADD213PS  Y7, Y3, Y3
-	VMOVQ        SI, X8
-	VPBROADCASTD X8, Y8
-	VPCMPGTD     Y1, Y8, Y8
-	VBLENDVPS    Y8, Y2, Y6, Y6
-	VBLENDVPS    Y8, Y3, Y7, Y7
+	VBLENDVPS    Y10, Y3, Y6, Y6
+	VBLENDVPS    Y10, Y5, Y7, Y7
+	VFMADD213PS  Y8, Y2, Y2
+	VFMADD213PS  Y9, Y4, Y4
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y1, Y3, Y3
+	VBLENDVPS    Y3, Y2, Y8, Y8
+	VBLENDVPS    Y3, Y4, Y9, Y9
 
 endif4:
-	VPUNPCKLDQ Y5, Y4, Y2
-	VPUNPCKHDQ Y5, Y4, Y5
-	VADDPS     Y5, Y2, Y5
-	VPERMPD    $0x4e, Y5, Y2
-	VADDPS     Y2, Y5, Y2
+	VPUNPCKLDQ Y7, Y6, Y2
+	VPUNPCKHDQ Y7, Y6, Y7
+	VADDPS     Y7, Y2, Y7
+	VPERMPD    $0x4e, Y7, Y2
+	VADDPS     Y2, Y7, Y2
 	VSHUFPS    $0x4e, Y2, Y2, Y3
 	VADDPS     Y3, Y2, Y3
 	MOVQ       48(AX), DX
@@ -22325,11 +22361,11 @@ endif12:
 	VMOVQ X3, (DX)(BX*4)
 
 endif11:
-	VPUNPCKLDQ Y7, Y6, Y2
-	VPUNPCKHDQ Y7, Y6, Y7
-	VADDPS     Y7, Y2, Y7
-	VPERMPD    $0x4e, Y7, Y2
-	VADDPS     Y2, Y7, Y2
+	VPUNPCKLDQ Y9, Y8, Y2
+	VPUNPCKHDQ Y9, Y8, Y9
+	VADDPS     Y9, Y2, Y9
+	VPERMPD    $0x4e, Y9, Y2
+	VADDPS     Y2, Y9, Y2
 	VSHUFPS    $0x4e, Y2, Y2, Y3
 	VADDPS     Y3, Y2, Y3
 	MOVQ       56(AX), DX
@@ -22385,28 +22421,30 @@ loop1:
 	MOVQ         64(AX), SI
 	VBROADCASTSS (SI)(BX*4), Z10
 	MOVQ         (AX), SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z11
 	CMPQ         SI, $+64
 	JLT          endif3
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS     (DX), Z11
-	VMOVUPS     64(DX), Z12
-	VMOVUPS     128(DX), Z13
-	VMOVUPS     192(DX), Z14
+	VMOVUPS     (DX), Z12
+	VMOVUPS     64(DX), Z13
+	VMOVUPS     128(DX), Z14
+	VMOVUPS     192(DX), Z15
 	ADDQ        $+256, DX
-	VSUBPS      Z10, Z11, Z11
-	VSUBPS      Z10, Z12, Z12
-	VSUBPS      Z10, Z13, Z13
-	VSUBPS      Z10, Z14, Z14
-	VADDPS      Z11, Z2, Z2
-	VADDPS      Z12, Z3, Z3
-	VADDPS      Z13, Z4, Z4
-	VADDPS      Z14, Z5, Z5
-	VFMADD231PS Z11, Z11, Z6
-	VFMADD231PS Z12, Z12, Z7
-	VFMADD231PS Z13, Z13, Z8
-	VFMADD231PS Z14, Z14, Z9
+	VFMSUB213PS Z10, Z11, Z12
+	VFMSUB213PS Z10, Z11, Z13
+	VFMSUB213PS Z10, Z11, Z14
+	VFMSUB213PS Z10, Z11, Z15
+	VADDPS      Z12, Z2, Z2
+	VADDPS      Z13, Z3, Z3
+	VADDPS      Z14, Z4, Z4
+	VADDPS      Z15, Z5, Z5
+	VFMADD231PS Z12, Z12, Z6
+	VFMADD231PS Z13, Z13, Z7
+	VFMADD231PS Z14, Z14, Z8
+	VFMADD231PS Z15, Z15, Z9
 	ADDQ        $-64, SI
 	CMPQ        SI, $+64
 	JGE         loop2
@@ -22416,11 +22454,11 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), Z11
+	VMOVUPS     (DX), Z12
 	ADDQ        $+64, DX
-	VSUBPS      Z10, Z11, Z11
-	VADDPS      Z11, Z2, Z2
-	VFMADD231PS Z11, Z11, Z6
+	VFMSUB213PS Z10, Z11, Z12
+	VADDPS      Z12, Z2, Z2
+	VFMADD231PS Z12, Z12, Z6
 	ADDQ        $-16, SI
 	CMPQ        SI, $+16
 	JGE         loop5
@@ -22431,8 +22469,8 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	VMOVDQU32.Z  (DX), K1, Z11
-	VSUBPS       Z10, Z11, Z10
+	VMOVDQU32.Z  (DX), K1, Z12
+	VFMSUB231PS  Z11, Z12, Z10
 	VADDPS       Z10, Z2, Z11
 	VMOVQ        SI, X12
 	VPBROADCASTD X12, Z12
@@ -22534,6 +22572,14 @@ endif4:
 	VMOVUPS 64(R9), Z10
 	VMOVUPS 128(R9), Z11
 	VMOVUPS 192(R9), Z12
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z13
+	VMOVUPS 64(R9), Z14
+	VMOVUPS 128(R9), Z15
+	VMOVUPS 192(R9), Z16
 	MOVQ    32(AX), R8
 	IMULQ   BX, R8
 	MOVQ    16(AX), R9
@@ -22549,22 +22595,22 @@ endif4:
 
 loop5:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Z13
-	VMOVUPS     64(R9), Z14
-	VMOVUPS     128(R9), Z15
-	VMOVUPS     192(R9), Z16
-	VSUBPS      Z9, Z13, Z13
-	VSUBPS      Z10, Z14, Z14
-	VSUBPS      Z11, Z15, Z15
-	VSUBPS      Z12, Z16, Z16
-	VADDPS      Z13, Z1, Z1
-	VADDPS      Z14, Z2, Z2
-	VADDPS      Z15, Z3, Z3
-	VADDPS      Z16, Z4, Z4
-	VFMADD231PS Z13, Z13, Z5
-	VFMADD231PS Z14, Z14, Z6
-	VFMADD231PS Z15, Z15, Z7
-	VFMADD231PS Z16, Z16, Z8
+	VMOVUPS     (R9), Z17
+	VMOVUPS     64(R9), Z18
+	VMOVUPS     128(R9), Z19
+	VMOVUPS     192(R9), Z20
+	VFMSUB213PS Z9, Z13, Z17
+	VFMSUB213PS Z10, Z14, Z18
+	VFMSUB213PS Z11, Z15, Z19
+	VFMSUB213PS Z12, Z16, Z20
+	VADDPS      Z17, Z1, Z1
+	VADDPS      Z18, Z2, Z2
+	VADDPS      Z19, Z3, Z3
+	VADDPS      Z20, Z4, Z4
+	VFMADD231PS Z17, Z17, Z5
+	VFMADD231PS Z18, Z18, Z6
+	VFMADD231PS Z19, Z19, Z7
+	VFMADD231PS Z20, Z20, Z8
 	ADDQ        R10, R9
 	CMPQ        R8, $+0
 	JGT         loop5
@@ -22617,6 +22663,11 @@ endif9:
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z3
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z4
 	MOVQ    32(AX), R8
 	IMULQ   BX, R8
 	MOVQ    16(AX), R9
@@ -22632,10 +22683,10 @@ endif9:
 
 loop10:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Z4
-	VSUBPS      Z3, Z4, Z4
-	VADDPS      Z4, Z1, Z1
-	VFMADD231PS Z4, Z4, Z2
+	VMOVUPS     (R9), Z5
+	VFMSUB213PS Z3, Z4, Z5
+	VADDPS      Z5, Z1, Z1
+	VFMADD231PS Z5, Z5, Z2
 	ADDQ        R10, R9
 	CMPQ        R8, $+0
 	JGT         loop10
@@ -22683,6 +22734,11 @@ endif13:
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z3
+	MOVQ        72(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z4
 	MOVQ        32(AX), DI
 	IMULQ       BX, DI
 	MOVQ        16(AX), R8
@@ -22698,10 +22754,10 @@ endif13:
 
 loop14:
 	ADDQ        $-1, DI
-	VMOVDQU32.Z (R8), K1, Z4
-	VSUBPS      Z3, Z4, Z4
-	VADDPS      Z4, Z1, Z1
-	VFMADD231PS Z4, Z4, Z2
+	VMOVDQU32.Z (R8), K1, Z5
+	VFMSUB213PS Z3, Z4, Z5
+	VADDPS      Z5, Z1, Z1
+	VFMADD231PS Z5, Z5, Z2
 	ADDQ        R9, R8
 	CMPQ        DI, $+0
 	JGT         loop14
@@ -22744,20 +22800,28 @@ loop1:
 	ADDQ         BX, SI
 	MOVQ         64(AX), DI
 	VBROADCASTSS (DI)(SI*4), Z2
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z3
 	MOVQ         DX, SI
 	ANDQ         $+1, SI
 	ADDQ         BX, SI
 	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(SI*4), Z3
+	VBROADCASTSS (DI)(SI*4), Z4
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z5
 	MOVQ         DX, SI
 	ANDQ         $+2, SI
 	ADDQ         BX, SI
 	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(SI*4), Z4
+	VBROADCASTSS (DI)(SI*4), Z6
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z7
 	ANDQ         $+3, DX
 	ADDQ         BX, DX
 	MOVQ         64(AX), SI
-	VBROADCASTSS (SI)(DX*4), Z5
+	VBROADCASTSS (SI)(DX*4), Z8
+	MOVQ         72(AX), SI
+	VBROADCASTSS (SI)(DX*4), Z9
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
@@ -22775,14 +22839,14 @@ loop1:
 	ADDQ         SI, R8
 	MOVQ         R8, R9
 	ADDQ         SI, R9
-	VMOVAPS      Z0, Z6
-	VMOVAPS      Z0, Z7
-	VMOVAPS      Z0, Z8
-	VMOVAPS      Z0, Z9
 	VMOVAPS      Z0, Z10
 	VMOVAPS      Z0, Z11
 	VMOVAPS      Z0, Z12
 	VMOVAPS      Z0, Z13
+	VMOVAPS      Z0, Z14
+	VMOVAPS      Z0, Z15
+	VMOVAPS      Z0, Z16
+	VMOVAPS      Z0, Z17
 	MOVQ         (AX), SI
 	CMPQ         SI, $+16
 	JLT          endif3
@@ -22790,29 +22854,29 @@ loop1:
 
 loop2:
 	PREFETCHT0  4096(DX)
-	VMOVUPS     (DX), Z14
+	VMOVUPS     (DX), Z18
 	ADDQ        $+64, DX
 	PREFETCHT0  4096(DI)
-	VMOVUPS     (DI), Z15
+	VMOVUPS     (DI), Z19
 	ADDQ        $+64, DI
 	PREFETCHT0  4096(R8)
-	VMOVUPS     (R8), Z16
+	VMOVUPS     (R8), Z20
 	ADDQ        $+64, R8
 	PREFETCHT0  4096(R9)
-	VMOVUPS     (R9), Z17
+	VMOVUPS     (R9), Z21
 	ADDQ        $+64, R9
-	VSUBPS      Z2, Z14, Z14
-	VSUBPS      Z3, Z15, Z15
-	VSUBPS      Z4, Z16, Z16
-	VSUBPS      Z5, Z17, Z17
-	VADDPS      Z14, Z6, Z6
-	VADDPS      Z15, Z7, Z7
-	VADDPS      Z16, Z8, Z8
-	VADDPS      Z17, Z9, Z9
-	VFMADD231PS Z14, Z14, Z10
-	VFMADD231PS Z15, Z15, Z11
-	VFMADD231PS Z16, Z16, Z12
-	VFMADD231PS Z17, Z17, Z13
+	VFMSUB213PS Z2, Z3, Z18
+	VFMSUB213PS Z4, Z5, Z19
+	VFMSUB213PS Z6, Z7, Z20
+	VFMSUB213PS Z8, Z9, Z21
+	VADDPS      Z18, Z10, Z10
+	VADDPS      Z19, Z11, Z11
+	VADDPS      Z20, Z12, Z12
+	VADDPS      Z21, Z13, Z13
+	VFMADD231PS Z18, Z18, Z14
+	VFMADD231PS Z19, Z19, Z15
+	VFMADD231PS Z20, Z20, Z16
+	VFMADD231PS Z21, Z21, Z17
 	ADDQ        $-16, SI
 	CMPQ        SI, $+16
 	JGE         loop2
@@ -22824,52 +22888,52 @@ endif3:
 	BZHIQ        SI, R10, R10
 	KMOVQ        R10, K1
 	PREFETCHT0   4096(DX)
-	VMOVDQU32.Z  (DX), K1, Z14
+	VMOVDQU32.Z  (DX), K1, Z18
 	PREFETCHT0   4096(DI)
-	VMOVDQU32.Z  (DI), K1, Z15
+	VMOVDQU32.Z  (DI), K1, Z19
 	PREFETCHT0   4096(R8)
-	VMOVDQU32.Z  (R8), K1, Z16
+	VMOVDQU32.Z  (R8), K1, Z20
 	PREFETCHT0   4096(R9)
-	VMOVDQU32.Z  (R9), K1, Z17
-	VSUBPS       Z2, Z14, Z2
-	VSUBPS       Z3, Z15, Z3
-	VSUBPS       Z4, Z16, Z4
-	VSUBPS       Z5, Z17, Z5
-	VADDPS       Z2, Z6, Z14
-	VADDPS       Z3, Z7, Z15
-	VADDPS       Z4, Z8, Z16
-	VADDPS       Z5, Z9, Z17
+	VMOVDQU32.Z  (R9), K1, Z21
+	VFMSUB231PS  Z3, Z18, Z2
+	VFMSUB231PS  Z5, Z19, Z4
+	VFMSUB231PS  Z7, Z20, Z6
+	VFMSUB231PS  Z9, Z21, Z8
+	VADDPS       Z2, Z10, Z3
+	VADDPS       Z4, Z11, Z5
+	VADDPS       Z6, Z12, Z7
+	VADDPS       Z8, Z13, Z9
 	VMOVQ        SI, X18
 	VPBROADCASTD X18, Z18
 	VPCMPD       $0x01, Z18, Z1, K1
-	VPBLENDMD    Z14, Z6, K1, Z6
-	VPBLENDMD    Z15, Z7, K1, Z7
-	VPBLENDMD    Z16, Z8, K1, Z8
-	VPBLENDMD    Z17, Z9, K1, Z9
-	VFMADD213PS  Z10, Z2, Z2
-	VFMADD213PS  Z11, Z3, Z3
-	VFMADD213PS  Z12, Z4, Z4
-	VFMADD213PS  Z13, Z5, Z5
-	VMOVQ        SI, X14
-	VPBROADCASTD X14, Z14
-	VPCMPD       $0x01, Z14, Z1, K1
-	VPBLENDMD    Z2, Z10, K1, Z10
-	VPBLENDMD    Z3, Z11, K1, Z11
-	VPBLENDMD    Z4, Z12, K1, Z12
-	VPBLENDMD    Z5, Z13, K1, Z13
+	VPBLENDMD    Z3, Z10, K1, Z10
+	VPBLENDMD    Z5, Z11, K1, Z11
+	VPBLENDMD    Z7, Z12, K1, Z12
+	VPBLENDMD    Z9, Z13, K1, Z13
+	VFMADD213PS  Z14, Z2, Z2
+	VFMADD213PS  Z15, Z4, Z4
+	VFMADD213PS  Z16, Z6, Z6
+	VFMADD213PS  Z17, Z8, Z8
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Z3
+	VPCMPD       $0x01, Z3, Z1, K1
+	VPBLENDMD    Z2, Z14, K1, Z14
+	VPBLENDMD    Z4, Z15, K1, Z15
+	VPBLENDMD    Z6, Z16, K1, Z16
+	VPBLENDMD    Z8, Z17, K1, Z17
 
 endif4:
-	VPUNPCKLDQ  Z7, Z6, Z2
-	VPUNPCKHDQ  Z7, Z6, Z7
-	VADDPS      Z7, Z2, Z7
-	VPUNPCKLDQ  Z9, Z8, Z2
-	VPUNPCKHDQ  Z9, Z8, Z9
-	VADDPS      Z9, Z2, Z9
-	VPUNPCKLQDQ Z9, Z7, Z2
-	VPUNPCKHQDQ Z9, Z7, Z9
-	VADDPS      Z9, Z2, Z9
-	VSHUFF64X2  $0x4e, Z9, Z9, Z2
-	VADDPS      Z2, Z9, Z2
+	VPUNPCKLDQ  Z11, Z10, Z2
+	VPUNPCKHDQ  Z11, Z10, Z11
+	VADDPS      Z11, Z2, Z11
+	VPUNPCKLDQ  Z13, Z12, Z2
+	VPUNPCKHDQ  Z13, Z12, Z13
+	VADDPS      Z13, Z2, Z13
+	VPUNPCKLQDQ Z13, Z11, Z2
+	VPUNPCKHQDQ Z13, Z11, Z13
+	VADDPS      Z13, Z2, Z13
+	VSHUFF64X2  $0x4e, Z13, Z13, Z2
+	VADDPS      Z2, Z13, Z2
 	VSHUFF64X2  $0xb1, Z2, Z2, Z3
 	VADDPS      Z3, Z2, Z3
 	MOVQ        48(AX), DX
@@ -22887,17 +22951,17 @@ endif6:
 	VMOVUPS X3, (DX)(BX*4)
 
 endif5:
-	VPUNPCKLDQ  Z11, Z10, Z2
-	VPUNPCKHDQ  Z11, Z10, Z11
-	VADDPS      Z11, Z2, Z11
-	VPUNPCKLDQ  Z13, Z12, Z2
-	VPUNPCKHDQ  Z13, Z12, Z13
-	VADDPS      Z13, Z2, Z13
-	VPUNPCKLQDQ Z13, Z11, Z2
-	VPUNPCKHQDQ Z13, Z11, Z13
-	VADDPS      Z13, Z2, Z13
-	VSHUFF64X2  $0x4e, Z13, Z13, Z2
-	VADDPS      Z2, Z13, Z2
+	VPUNPCKLDQ  Z15, Z14, Z2
+	VPUNPCKHDQ  Z15, Z14, Z15
+	VADDPS      Z15, Z2, Z15
+	VPUNPCKLDQ  Z17, Z16, Z2
+	VPUNPCKHDQ  Z17, Z16, Z17
+	VADDPS      Z17, Z2, Z17
+	VPUNPCKLQDQ Z17, Z15, Z2
+	VPUNPCKHQDQ Z17, Z15, Z17
+	VADDPS      Z17, Z2, Z17
+	VSHUFF64X2  $0x4e, Z17, Z17, Z2
+	VADDPS      Z2, Z17, Z2
 	VSHUFF64X2  $0xb1, Z2, Z2, Z3
 	VADDPS      Z3, Z2, Z3
 	MOVQ        56(AX), DX
@@ -22953,28 +23017,30 @@ loop1:
 	MOVQ         64(AX), SI
 	VPBROADCASTQ (SI)(BX*8), Z10
 	MOVQ         (AX), SI
+	MOVQ         72(AX), DI
+	VPBROADCASTQ (DI)(BX*8), Z11
 	CMPQ         SI, $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS     (DX), Z11
-	VMOVUPS     64(DX), Z12
-	VMOVUPS     128(DX), Z13
-	VMOVUPS     192(DX), Z14
+	VMOVUPS     (DX), Z12
+	VMOVUPS     64(DX), Z13
+	VMOVUPS     128(DX), Z14
+	VMOVUPS     192(DX), Z15
 	ADDQ        $+256, DX
-	VSUBPD      Z10, Z11, Z11
-	VSUBPD      Z10, Z12, Z12
-	VSUBPD      Z10, Z13, Z13
-	VSUBPD      Z10, Z14, Z14
-	VADDPD      Z11, Z2, Z2
-	VADDPD      Z12, Z3, Z3
-	VADDPD      Z13, Z4, Z4
-	VADDPD      Z14, Z5, Z5
-	VFMADD231PD Z11, Z11, Z6
-	VFMADD231PD Z12, Z12, Z7
-	VFMADD231PD Z13, Z13, Z8
-	VFMADD231PD Z14, Z14, Z9
+	VFMSUB213PD Z10, Z11, Z12
+	VFMSUB213PD Z10, Z11, Z13
+	VFMSUB213PD Z10, Z11, Z14
+	VFMSUB213PD Z10, Z11, Z15
+	VADDPD      Z12, Z2, Z2
+	VADDPD      Z13, Z3, Z3
+	VADDPD      Z14, Z4, Z4
+	VADDPD      Z15, Z5, Z5
+	VFMADD231PD Z12, Z12, Z6
+	VFMADD231PD Z13, Z13, Z7
+	VFMADD231PD Z14, Z14, Z8
+	VFMADD231PD Z15, Z15, Z9
 	ADDQ        $-32, SI
 	CMPQ        SI, $+32
 	JGE         loop2
@@ -22984,11 +23050,11 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), Z11
+	VMOVUPS     (DX), Z12
 	ADDQ        $+64, DX
-	VSUBPD      Z10, Z11, Z11
-	VADDPD      Z11, Z2, Z2
-	VFMADD231PD Z11, Z11, Z6
+	VFMSUB213PD Z10, Z11, Z12
+	VADDPD      Z12, Z2, Z2
+	VFMADD231PD Z12, Z12, Z6
 	ADDQ        $-8, SI
 	CMPQ        SI, $+8
 	JGE         loop5
@@ -22999,8 +23065,8 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	VMOVDQU64.Z  (DX), K1, Z11
-	VSUBPD       Z10, Z11, Z10
+	VMOVDQU64.Z  (DX), K1, Z12
+	VFMSUB231PD  Z11, Z12, Z10
 	VADDPD       Z10, Z2, Z11
 	VMOVQ        SI, X12
 	VPBROADCASTQ X12, Z12
@@ -23098,6 +23164,14 @@ endif4:
 	VMOVUPS 64(R9), Z10
 	VMOVUPS 128(R9), Z11
 	VMOVUPS 192(R9), Z12
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z13
+	VMOVUPS 64(R9), Z14
+	VMOVUPS 128(R9), Z15
+	VMOVUPS 192(R9), Z16
 	MOVQ    32(AX), R8
 	IMULQ   BX, R8
 	MOVQ    16(AX), R9
@@ -23113,22 +23187,22 @@ endif4:
 
 loop5:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Z13
-	VMOVUPS     64(R9), Z14
-	VMOVUPS     128(R9), Z15
-	VMOVUPS     192(R9), Z16
-	VSUBPD      Z9, Z13, Z13
-	VSUBPD      Z10, Z14, Z14
-	VSUBPD      Z11, Z15, Z15
-	VSUBPD      Z12, Z16, Z16
-	VADDPD      Z13, Z1, Z1
-	VADDPD      Z14, Z2, Z2
-	VADDPD      Z15, Z3, Z3
-	VADDPD      Z16, Z4, Z4
-	VFMADD231PD Z13, Z13, Z5
-	VFMADD231PD Z14, Z14, Z6
-	VFMADD231PD Z15, Z15, Z7
-	VFMADD231PD Z16, Z16, Z8
+	VMOVUPS     (R9), Z17
+	VMOVUPS     64(R9), Z18
+	VMOVUPS     128(R9), Z19
+	VMOVUPS     192(R9), Z20
+	VFMSUB213PD Z9, Z13, Z17
+	VFMSUB213PD Z10, Z14, Z18
+	VFMSUB213PD Z11, Z15, Z19
+	VFMSUB213PD Z12, Z16, Z20
+	VADDPD      Z17, Z1, Z1
+	VADDPD      Z18, Z2, Z2
+	VADDPD      Z19, Z3, Z3
+	VADDPD      Z20, Z4, Z4
+	VFMADD231PD Z17, Z17, Z5
+	VFMADD231PD Z18, Z18, Z6
+	VFMADD231PD Z19, Z19, Z7
+	VFMADD231PD Z20, Z20, Z8
 	ADDQ        R10, R9
 	CMPQ        R8, $+0
 	JGT         loop5
@@ -23181,6 +23255,11 @@ endif9:
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z3
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z4
 	MOVQ    32(AX), R8
 	IMULQ   BX, R8
 	MOVQ    16(AX), R9
@@ -23196,10 +23275,10 @@ endif9:
 
 loop10:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Z4
-	VSUBPD      Z3, Z4, Z4
-	VADDPD      Z4, Z1, Z1
-	VFMADD231PD Z4, Z4, Z2
+	VMOVUPS     (R9), Z5
+	VFMSUB213PD Z3, Z4, Z5
+	VADDPD      Z5, Z1, Z1
+	VFMADD231PD Z5, Z5, Z2
 	ADDQ        R10, R9
 	CMPQ        R8, $+0
 	JGT         loop10
@@ -23247,6 +23326,11 @@ endif13:
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z3
+	MOVQ        72(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x03, R8
+	ADDQ        DI, R8
+	VMOVDQU64.Z (R8), K1, Z4
 	MOVQ        32(AX), DI
 	IMULQ       BX, DI
 	MOVQ        16(AX), R8
@@ -23262,10 +23346,10 @@ endif13:
 
 loop14:
 	ADDQ        $-1, DI
-	VMOVDQU64.Z (R8), K1, Z4
-	VSUBPD      Z3, Z4, Z4
-	VADDPD      Z4, Z1, Z1
-	VFMADD231PD Z4, Z4, Z2
+	VMOVDQU64.Z (R8), K1, Z5
+	VFMSUB213PD Z3, Z4, Z5
+	VADDPD      Z5, Z1, Z1
+	VFMADD231PD Z5, Z5, Z2
 	ADDQ        R9, R8
 	CMPQ        DI, $+0
 	JGT         loop14
@@ -23313,32 +23397,34 @@ loop1:
 	MOVQ         64(AX), SI
 	VBROADCASTSS (SI)(BX*4), Z10
 	MOVQ         (AX), SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z11
 	CMPQ         SI, $+64
 	JLT          endif3
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS     (DX), Y11
-	VMOVUPS     32(DX), Y12
-	VMOVUPS     64(DX), Y13
-	VMOVUPS     96(DX), Y14
+	VMOVUPS     (DX), Y12
+	VMOVUPS     32(DX), Y13
+	VMOVUPS     64(DX), Y14
+	VMOVUPS     96(DX), Y15
 	ADDQ        $+128, DX
-	VCVTPH2PS   Y11, Z11
 	VCVTPH2PS   Y12, Z12
 	VCVTPH2PS   Y13, Z13
 	VCVTPH2PS   Y14, Z14
-	VSUBPS      Z10, Z11, Z11
-	VSUBPS      Z10, Z12, Z12
-	VSUBPS      Z10, Z13, Z13
-	VSUBPS      Z10, Z14, Z14
-	VADDPS      Z11, Z2, Z2
-	VADDPS      Z12, Z3, Z3
-	VADDPS      Z13, Z4, Z4
-	VADDPS      Z14, Z5, Z5
-	VFMADD231PS Z11, Z11, Z6
-	VFMADD231PS Z12, Z12, Z7
-	VFMADD231PS Z13, Z13, Z8
-	VFMADD231PS Z14, Z14, Z9
+	VCVTPH2PS   Y15, Z15
+	VFMSUB213PS Z10, Z11, Z12
+	VFMSUB213PS Z10, Z11, Z13
+	VFMSUB213PS Z10, Z11, Z14
+	VFMSUB213PS Z10, Z11, Z15
+	VADDPS      Z12, Z2, Z2
+	VADDPS      Z13, Z3, Z3
+	VADDPS      Z14, Z4, Z4
+	VADDPS      Z15, Z5, Z5
+	VFMADD231PS Z12, Z12, Z6
+	VFMADD231PS Z13, Z13, Z7
+	VFMADD231PS Z14, Z14, Z8
+	VFMADD231PS Z15, Z15, Z9
 	ADDQ        $-64, SI
 	CMPQ        SI, $+64
 	JGE         loop2
@@ -23348,12 +23434,12 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), Y11
+	VMOVUPS     (DX), Y12
 	ADDQ        $+32, DX
-	VCVTPH2PS   Y11, Z11
-	VSUBPS      Z10, Z11, Z11
-	VADDPS      Z11, Z2, Z2
-	VFMADD231PS Z11, Z11, Z6
+	VCVTPH2PS   Y12, Z12
+	VFMSUB213PS Z10, Z11, Z12
+	VADDPS      Z12, Z2, Z2
+	VFMADD231PS Z12, Z12, Z6
 	ADDQ        $-16, SI
 	CMPQ        SI, $+16
 	JGE         loop5
@@ -23364,9 +23450,9 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	VMOVDQU16.Z  (DX), K1, Y11
-	VCVTPH2PS    Y11, Z11
-	VSUBPS       Z10, Z11, Z10
+	VMOVDQU16.Z  (DX), K1, Y12
+	VCVTPH2PS    Y12, Z12
+	VFMSUB231PS  Z11, Z12, Z10
 	VADDPS       Z10, Z2, Z11
 	VMOVQ        SI, X12
 	VPBROADCASTD X12, Z12
@@ -23468,6 +23554,14 @@ endif4:
 	VMOVUPS 64(R9), Z10
 	VMOVUPS 128(R9), Z11
 	VMOVUPS 192(R9), Z12
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z13
+	VMOVUPS 64(R9), Z14
+	VMOVUPS 128(R9), Z15
+	VMOVUPS 192(R9), Z16
 	MOVQ    32(AX), R8
 	IMULQ   BX, R8
 	MOVQ    16(AX), R9
@@ -23483,26 +23577,26 @@ endif4:
 
 loop5:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Y13
-	VMOVUPS     32(R9), Y14
-	VMOVUPS     64(R9), Y15
-	VMOVUPS     96(R9), Y16
-	VCVTPH2PS   Y13, Z13
-	VCVTPH2PS   Y14, Z14
-	VCVTPH2PS   Y15, Z15
-	VCVTPH2PS   Y16, Z16
-	VSUBPS      Z9, Z13, Z13
-	VSUBPS      Z10, Z14, Z14
-	VSUBPS      Z11, Z15, Z15
-	VSUBPS      Z12, Z16, Z16
-	VADDPS      Z13, Z1, Z1
-	VADDPS      Z14, Z2, Z2
-	VADDPS      Z15, Z3, Z3
-	VADDPS      Z16, Z4, Z4
-	VFMADD231PS Z13, Z13, Z5
-	VFMADD231PS Z14, Z14, Z6
-	VFMADD231PS Z15, Z15, Z7
-	VFMADD231PS Z16, Z16, Z8
+	VMOVUPS     (R9), Y17
+	VMOVUPS     32(R9), Y18
+	VMOVUPS     64(R9), Y19
+	VMOVUPS     96(R9), Y20
+	VCVTPH2PS   Y17, Z17
+	VCVTPH2PS   Y18, Z18
+	VCVTPH2PS   Y19, Z19
+	VCVTPH2PS   Y20, Z20
+	VFMSUB213PS Z9, Z13, Z17
+	VFMSUB213PS Z10, Z14, Z18
+	VFMSUB213PS Z11, Z15, Z19
+	VFMSUB213PS Z12, Z16, Z20
+	VADDPS      Z17, Z1, Z1
+	VADDPS      Z18, Z2, Z2
+	VADDPS      Z19, Z3, Z3
+	VADDPS      Z20, Z4, Z4
+	VFMADD231PS Z17, Z17, Z5
+	VFMADD231PS Z18, Z18, Z6
+	VFMADD231PS Z19, Z19, Z7
+	VFMADD231PS Z20, Z20, Z8
 	ADDQ        R10, R9
 	CMPQ        R8, $+0
 	JGT         loop5
@@ -23555,6 +23649,11 @@ endif9:
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z3
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z4
 	MOVQ    32(AX), R8
 	IMULQ   BX, R8
 	MOVQ    16(AX), R9
@@ -23570,11 +23669,11 @@ endif9:
 
 loop10:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Y4
-	VCVTPH2PS   Y4, Z4
-	VSUBPS      Z3, Z4, Z4
-	VADDPS      Z4, Z1, Z1
-	VFMADD231PS Z4, Z4, Z2
+	VMOVUPS     (R9), Y5
+	VCVTPH2PS   Y5, Z5
+	VFMSUB213PS Z3, Z4, Z5
+	VADDPS      Z5, Z1, Z1
+	VFMADD231PS Z5, Z5, Z2
 	ADDQ        R10, R9
 	CMPQ        R8, $+0
 	JGT         loop10
@@ -23622,6 +23721,11 @@ endif13:
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z3
+	MOVQ        72(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z4
 	MOVQ        32(AX), DI
 	IMULQ       BX, DI
 	MOVQ        16(AX), R8
@@ -23637,11 +23741,11 @@ endif13:
 
 loop14:
 	ADDQ        $-1, DI
-	VMOVDQU16.Z (R8), K1, Y4
-	VCVTPH2PS   Y4, Z4
-	VSUBPS      Z3, Z4, Z4
-	VADDPS      Z4, Z1, Z1
-	VFMADD231PS Z4, Z4, Z2
+	VMOVDQU16.Z (R8), K1, Y5
+	VCVTPH2PS   Y5, Z5
+	VFMSUB213PS Z3, Z4, Z5
+	VADDPS      Z5, Z1, Z1
+	VFMADD231PS Z5, Z5, Z2
 	ADDQ        R9, R8
 	CMPQ        DI, $+0
 	JGT         loop14
@@ -23684,20 +23788,28 @@ loop1:
 	ADDQ         BX, SI
 	MOVQ         64(AX), DI
 	VBROADCASTSS (DI)(SI*4), Z2
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z3
 	MOVQ         DX, SI
 	ANDQ         $+1, SI
 	ADDQ         BX, SI
 	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(SI*4), Z3
+	VBROADCASTSS (DI)(SI*4), Z4
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z5
 	MOVQ         DX, SI
 	ANDQ         $+2, SI
 	ADDQ         BX, SI
 	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(SI*4), Z4
+	VBROADCASTSS (DI)(SI*4), Z6
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z7
 	ANDQ         $+3, DX
 	ADDQ         BX, DX
 	MOVQ         64(AX), SI
-	VBROADCASTSS (SI)(DX*4), Z5
+	VBROADCASTSS (SI)(DX*4), Z8
+	MOVQ         72(AX), SI
+	VBROADCASTSS (SI)(DX*4), Z9
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
@@ -23715,14 +23827,14 @@ loop1:
 	ADDQ         SI, R8
 	MOVQ         R8, R9
 	ADDQ         SI, R9
-	VMOVAPS      Z0, Z6
-	VMOVAPS      Z0, Z7
-	VMOVAPS      Z0, Z8
-	VMOVAPS      Z0, Z9
 	VMOVAPS      Z0, Z10
 	VMOVAPS      Z0, Z11
 	VMOVAPS      Z0, Z12
 	VMOVAPS      Z0, Z13
+	VMOVAPS      Z0, Z14
+	VMOVAPS      Z0, Z15
+	VMOVAPS      Z0, Z16
+	VMOVAPS      Z0, Z17
 	MOVQ         (AX), SI
 	CMPQ         SI, $+16
 	JLT          endif3
@@ -23730,33 +23842,33 @@ loop1:
 
 loop2:
 	PREFETCHT0  4096(DX)
-	VMOVUPS     (DX), Y14
+	VMOVUPS     (DX), Y18
 	ADDQ        $+32, DX
-	VCVTPH2PS   Y14, Z14
+	VCVTPH2PS   Y18, Z18
 	PREFETCHT0  4096(DI)
-	VMOVUPS     (DI), Y15
+	VMOVUPS     (DI), Y19
 	ADDQ        $+32, DI
-	VCVTPH2PS   Y15, Z15
+	VCVTPH2PS   Y19, Z19
 	PREFETCHT0  4096(R8)
-	VMOVUPS     (R8), Y16
+	VMOVUPS     (R8), Y20
 	ADDQ        $+32, R8
-	VCVTPH2PS   Y16, Z16
+	VCVTPH2PS   Y20, Z20
 	PREFETCHT0  4096(R9)
-	VMOVUPS     (R9), Y17
+	VMOVUPS     (R9), Y21
 	ADDQ        $+32, R9
-	VCVTPH2PS   Y17, Z17
-	VSUBPS      Z2, Z14, Z14
-	VSUBPS      Z3, Z15, Z15
-	VSUBPS      Z4, Z16, Z16
-	VSUBPS      Z5, Z17, Z17
-	VADDPS      Z14, Z6, Z6
-	VADDPS      Z15, Z7, Z7
-	VADDPS      Z16, Z8, Z8
-	VADDPS      Z17, Z9, Z9
-	VFMADD231PS Z14, Z14, Z10
-	VFMADD231PS Z15, Z15, Z11
-	VFMADD231PS Z16, Z16, Z12
-	VFMADD231PS Z17, Z17, Z13
+	VCVTPH2PS   Y21, Z21
+	VFMSUB213PS Z2, Z3, Z18
+	VFMSUB213PS Z4, Z5, Z19
+	VFMSUB213PS Z6, Z7, Z20
+	VFMSUB213PS Z8, Z9, Z21
+	VADDPS      Z18, Z10, Z10
+	VADDPS      Z19, Z11, Z11
+	VADDPS      Z20, Z12, Z12
+	VADDPS      Z21, Z13, Z13
+	VFMADD231PS Z18, Z18, Z14
+	VFMADD231PS Z19, Z19, Z15
+	VFMADD231PS Z20, Z20, Z16
+	VFMADD231PS Z21, Z21, Z17
 	ADDQ        $-16, SI
 	CMPQ        SI, $+16
 	JGE         loop2
@@ -23768,56 +23880,56 @@ endif3:
 	BZHIQ        SI, R10, R10
 	KMOVQ        R10, K1
 	PREFETCHT0   4096(DX)
-	VMOVDQU16.Z  (DX), K1, Y14
-	VCVTPH2PS    Y14, Z14
+	VMOVDQU16.Z  (DX), K1, Y18
+	VCVTPH2PS    Y18, Z18
 	PREFETCHT0   4096(DI)
-	VMOVDQU16.Z  (DI), K1, Y15
-	VCVTPH2PS    Y15, Z15
+	VMOVDQU16.Z  (DI), K1, Y19
+	VCVTPH2PS    Y19, Z19
 	PREFETCHT0   4096(R8)
-	VMOVDQU16.Z  (R8), K1, Y16
-	VCVTPH2PS    Y16, Z16
+	VMOVDQU16.Z  (R8), K1, Y20
+	VCVTPH2PS    Y20, Z20
 	PREFETCHT0   4096(R9)
-	VMOVDQU16.Z  (R9), K1, Y17
-	VCVTPH2PS    Y17, Z17
-	VSUBPS       Z2, Z14, Z2
-	VSUBPS       Z3, Z15, Z3
-	VSUBPS       Z4, Z16, Z4
-	VSUBPS       Z5, Z17, Z5
-	VADDPS       Z2, Z6, Z14
-	VADDPS       Z3, Z7, Z15
-	VADDPS       Z4, Z8, Z16
-	VADDPS       Z5, Z9, Z17
+	VMOVDQU16.Z  (R9), K1, Y21
+	VCVTPH2PS    Y21, Z21
+	VFMSUB231PS  Z3, Z18, Z2
+	VFMSUB231PS  Z5, Z19, Z4
+	VFMSUB231PS  Z7, Z20, Z6
+	VFMSUB231PS  Z9, Z21, Z8
+	VADDPS       Z2, Z10, Z3
+	VADDPS       Z4, Z11, Z5
+	VADDPS       Z6, Z12, Z7
+	VADDPS       Z8, Z13, Z9
 	VMOVQ        SI, X18
 	VPBROADCASTD X18, Z18
 	VPCMPD       $0x01, Z18, Z1, K1
-	VPBLENDMD    Z14, Z6, K1, Z6
-	VPBLENDMD    Z15, Z7, K1, Z7
-	VPBLENDMD    Z16, Z8, K1, Z8
-	VPBLENDMD    Z17, Z9, K1, Z9
-	VFMADD213PS  Z10, Z2, Z2
-	VFMADD213PS  Z11, Z3, Z3
-	VFMADD213PS  Z12, Z4, Z4
-	VFMADD213PS  Z13, Z5, Z5
-	VMOVQ        SI, X14
-	VPBROADCASTD X14, Z14
-	VPCMPD       $0x01, Z14, Z1, K1
-	VPBLENDMD    Z2, Z10, K1, Z10
-	VPBLENDMD    Z3, Z11, K1, Z11
-	VPBLENDMD    Z4, Z12, K1, Z12
-	VPBLENDMD    Z5, Z13, K1, Z13
+	VPBLENDMD    Z3, Z10, K1, Z10
+	VPBLENDMD    Z5, Z11, K1, Z11
+	VPBLENDMD    Z7, Z12, K1, Z12
+	VPBLENDMD    Z9, Z13, K1, Z13
+	VFMADD213PS  Z14, Z2, Z2
+	VFMADD213PS  Z15, Z4, Z4
+	VFMADD213PS  Z16, Z6, Z6
+	VFMADD213PS  Z17, Z8, Z8
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Z3
+	VPCMPD       $0x01, Z3, Z1, K1
+	VPBLENDMD    Z2, Z14, K1, Z14
+	VPBLENDMD    Z4, Z15, K1, Z15
+	VPBLENDMD    Z6, Z16, K1, Z16
+	VPBLENDMD    Z8, Z17, K1, Z17
 
 endif4:
-	VPUNPCKLDQ  Z7, Z6, Z2
-	VPUNPCKHDQ  Z7, Z6, Z7
-	VADDPS      Z7, Z2, Z7
-	VPUNPCKLDQ  Z9, Z8, Z2
-	VPUNPCKHDQ  Z9, Z8, Z9
-	VADDPS      Z9, Z2, Z9
-	VPUNPCKLQDQ Z9, Z7, Z2
-	VPUNPCKHQDQ Z9, Z7, Z9
-	VADDPS      Z9, Z2, Z9
-	VSHUFF64X2  $0x4e, Z9, Z9, Z2
-	VADDPS      Z2, Z9, Z2
+	VPUNPCKLDQ  Z11, Z10, Z2
+	VPUNPCKHDQ  Z11, Z10, Z11
+	VADDPS      Z11, Z2, Z11
+	VPUNPCKLDQ  Z13, Z12, Z2
+	VPUNPCKHDQ  Z13, Z12, Z13
+	VADDPS      Z13, Z2, Z13
+	VPUNPCKLQDQ Z13, Z11, Z2
+	VPUNPCKHQDQ Z13, Z11, Z13
+	VADDPS      Z13, Z2, Z13
+	VSHUFF64X2  $0x4e, Z13, Z13, Z2
+	VADDPS      Z2, Z13, Z2
 	VSHUFF64X2  $0xb1, Z2, Z2, Z3
 	VADDPS      Z3, Z2, Z3
 	MOVQ        48(AX), DX
@@ -23835,17 +23947,17 @@ endif6:
 	VMOVUPS X3, (DX)(BX*4)
 
 endif5:
-	VPUNPCKLDQ  Z11, Z10, Z2
-	VPUNPCKHDQ  Z11, Z10, Z11
-	VADDPS      Z11, Z2, Z11
-	VPUNPCKLDQ  Z13, Z12, Z2
-	VPUNPCKHDQ  Z13, Z12, Z13
-	VADDPS      Z13, Z2, Z13
-	VPUNPCKLQDQ Z13, Z11, Z2
-	VPUNPCKHQDQ Z13, Z11, Z13
-	VADDPS      Z13, Z2, Z13
-	VSHUFF64X2  $0x4e, Z13, Z13, Z2
-	VADDPS      Z2, Z13, Z2
+	VPUNPCKLDQ  Z15, Z14, Z2
+	VPUNPCKHDQ  Z15, Z14, Z15
+	VADDPS      Z15, Z2, Z15
+	VPUNPCKLDQ  Z17, Z16, Z2
+	VPUNPCKHDQ  Z17, Z16, Z17
+	VADDPS      Z17, Z2, Z17
+	VPUNPCKLQDQ Z17, Z15, Z2
+	VPUNPCKHQDQ Z17, Z15, Z17
+	VADDPS      Z17, Z2, Z17
+	VSHUFF64X2  $0x4e, Z17, Z17, Z2
+	VADDPS      Z2, Z17, Z2
 	VSHUFF64X2  $0xb1, Z2, Z2, Z3
 	VADDPS      Z3, Z2, Z3
 	MOVQ        56(AX), DX
@@ -23902,30 +24014,32 @@ loop1:
 	MOVQ         64(AX), SI
 	VBROADCASTSS (SI)(BX*4), Z11
 	MOVQ         (AX), SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z12
 	CMPQ         SI, $+64
 	JLT          endif3
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS     (DX), Z12
-	VPSLLD      $0x10, Z12, Z13
-	VANDPS      Z12, Z2, Z12
-	VMOVUPS     64(DX), Z14
-	VPSLLD      $0x10, Z14, Z15
-	VANDPS      Z14, Z2, Z14
+	VMOVUPS     (DX), Z13
+	VPSLLD      $0x10, Z13, Z14
+	VANDPS      Z13, Z2, Z13
+	VMOVUPS     64(DX), Z15
+	VPSLLD      $0x10, Z15, Z16
+	VANDPS      Z15, Z2, Z15
 	ADDQ        $+128, DX
-	VSUBPS      Z11, Z13, Z13
-	VSUBPS      Z11, Z12, Z12
-	VSUBPS      Z11, Z15, Z15
-	VSUBPS      Z11, Z14, Z14
-	VADDPS      Z13, Z3, Z3
-	VADDPS      Z12, Z4, Z4
-	VADDPS      Z15, Z5, Z5
-	VADDPS      Z14, Z6, Z6
-	VFMADD231PS Z13, Z13, Z7
-	VFMADD231PS Z12, Z12, Z8
-	VFMADD231PS Z15, Z15, Z9
-	VFMADD231PS Z14, Z14, Z10
+	VFMSUB213PS Z11, Z12, Z14
+	VFMSUB213PS Z11, Z12, Z13
+	VFMSUB213PS Z11, Z12, Z16
+	VFMSUB213PS Z11, Z12, Z15
+	VADDPS      Z14, Z3, Z3
+	VADDPS      Z13, Z4, Z4
+	VADDPS      Z16, Z5, Z5
+	VADDPS      Z15, Z6, Z6
+	VFMADD231PS Z14, Z14, Z7
+	VFMADD231PS Z13, Z13, Z8
+	VFMADD231PS Z16, Z16, Z9
+	VFMADD231PS Z15, Z15, Z10
 	ADDQ        $-64, SI
 	CMPQ        SI, $+64
 	JGE         loop2
@@ -23935,13 +24049,13 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), Y12
+	VMOVUPS     (DX), Y13
 	ADDQ        $+32, DX
-	VPMOVZXWD   Y12, Z12
-	VPSLLD      $0x10, Z12, Z12
-	VSUBPS      Z11, Z12, Z12
-	VADDPS      Z12, Z3, Z3
-	VFMADD231PS Z12, Z12, Z7
+	VPMOVZXWD   Y13, Z13
+	VPSLLD      $0x10, Z13, Z13
+	VFMSUB213PS Z11, Z12, Z13
+	VADDPS      Z13, Z3, Z3
+	VFMADD231PS Z13, Z13, Z7
 	ADDQ        $-16, SI
 	CMPQ        SI, $+16
 	JGE         loop5
@@ -23952,10 +24066,10 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	VMOVDQU16.Z  (DX), K1, Y12
-	VPMOVZXWD    Y12, Z12
-	VPSLLD       $0x10, Z12, Z12
-	VSUBPS       Z11, Z12, Z11
+	VMOVDQU16.Z  (DX), K1, Y13
+	VPMOVZXWD    Y13, Z13
+	VPSLLD       $0x10, Z13, Z13
+	VFMSUB231PS  Z12, Z13, Z11
 	VADDPS       Z11, Z3, Z12
 	VMOVQ        SI, X13
 	VPBROADCASTD X13, Z13
@@ -24057,6 +24171,14 @@ endif4:
 	VMOVUPS 64(R9), Z10
 	VMOVUPS 128(R9), Z11
 	VMOVUPS 192(R9), Z12
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z13
+	VMOVUPS 64(R9), Z14
+	VMOVUPS 128(R9), Z15
+	VMOVUPS 192(R9), Z16
 	MOVQ    32(AX), R8
 	IMULQ   BX, R8
 	MOVQ    16(AX), R9
@@ -24072,30 +24194,30 @@ endif4:
 
 loop5:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Y13
-	VMOVUPS     32(R9), Y14
-	VMOVUPS     64(R9), Y15
-	VMOVUPS     96(R9), Y16
-	VPMOVZXWD   Y13, Z13
-	VPMOVZXWD   Y14, Z14
-	VPMOVZXWD   Y15, Z15
-	VPMOVZXWD   Y16, Z16
-	VPSLLD      $0x10, Z13, Z13
-	VPSLLD      $0x10, Z14, Z14
-	VPSLLD      $0x10, Z15, Z15
-	VPSLLD      $0x10, Z16, Z16
-	VSUBPS      Z9, Z13, Z13
-	VSUBPS      Z10, Z14, Z14
-	VSUBPS      Z11, Z15, Z15
-	VSUBPS      Z12, Z16, Z16
-	VADDPS      Z13, Z1, Z1
-	VADDPS      Z14, Z2, Z2
-	VADDPS      Z15, Z3, Z3
-	VADDPS      Z16, Z4, Z4
-	VFMADD231PS Z13, Z13, Z5
-	VFMADD231PS Z14, Z14, Z6
-	VFMADD231PS Z15, Z15, Z7
-	VFMADD231PS Z16, Z16, Z8
+	VMOVUPS     (R9), Y17
+	VMOVUPS     32(R9), Y18
+	VMOVUPS     64(R9), Y19
+	VMOVUPS     96(R9), Y20
+	VPMOVZXWD   Y17, Z17
+	VPMOVZXWD   Y18, Z18
+	VPMOVZXWD   Y19, Z19
+	VPMOVZXWD   Y20, Z20
+	VPSLLD      $0x10, Z17, Z17
+	VPSLLD      $0x10, Z18, Z18
+	VPSLLD      $0x10, Z19, Z19
+	VPSLLD      $0x10, Z20, Z20
+	VFMSUB213PS Z9, Z13, Z17
+	VFMSUB213PS Z10, Z14, Z18
+	VFMSUB213PS Z11, Z15, Z19
+	VFMSUB213PS Z12, Z16, Z20
+	VADDPS      Z17, Z1, Z1
+	VADDPS      Z18, Z2, Z2
+	VADDPS      Z19, Z3, Z3
+	VADDPS      Z20, Z4, Z4
+	VFMADD231PS Z17, Z17, Z5
+	VFMADD231PS Z18, Z18, Z6
+	VFMADD231PS Z19, Z19, Z7
+	VFMADD231PS Z20, Z20, Z8
 	ADDQ        R10, R9
 	CMPQ        R8, $+0
 	JGT         loop5
@@ -24148,6 +24270,11 @@ endif9:
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z3
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z4
 	MOVQ    32(AX), R8
 	IMULQ   BX, R8
 	MOVQ    16(AX), R9
@@ -24163,12 +24290,12 @@ endif9:
 
 loop10:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Y4
-	VPMOVZXWD   Y4, Z4
-	VPSLLD      $0x10, Z4, Z4
-	VSUBPS      Z3, Z4, Z4
-	VADDPS      Z4, Z1, Z1
-	VFMADD231PS Z4, Z4, Z2
+	VMOVUPS     (R9), Y5
+	VPMOVZXWD   Y5, Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMSUB213PS Z3, Z4, Z5
+	VADDPS      Z5, Z1, Z1
+	VFMADD231PS Z5, Z5, Z2
 	ADDQ        R10, R9
 	CMPQ        R8, $+0
 	JGT         loop10
@@ -24216,6 +24343,11 @@ endif13:
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z3
+	MOVQ        72(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z4
 	MOVQ        32(AX), DI
 	IMULQ       BX, DI
 	MOVQ        16(AX), R8
@@ -24231,12 +24363,12 @@ endif13:
 
 loop14:
 	ADDQ        $-1, DI
-	VMOVDQU16.Z (R8), K1, Y4
-	VPMOVZXWD   Y4, Z4
-	VPSLLD      $0x10, Z4, Z4
-	VSUBPS      Z3, Z4, Z4
-	VADDPS      Z4, Z1, Z1
-	VFMADD231PS Z4, Z4, Z2
+	VMOVDQU16.Z (R8), K1, Y5
+	VPMOVZXWD   Y5, Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMSUB213PS Z3, Z4, Z5
+	VADDPS      Z5, Z1, Z1
+	VFMADD231PS Z5, Z5, Z2
 	ADDQ        R9, R8
 	CMPQ        DI, $+0
 	JGT         loop14
@@ -24279,20 +24411,28 @@ loop1:
 	ADDQ         BX, SI
 	MOVQ         64(AX), DI
 	VBROADCASTSS (DI)(SI*4), Z2
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z3
 	MOVQ         DX, SI
 	ANDQ         $+1, SI
 	ADDQ         BX, SI
 	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(SI*4), Z3
+	VBROADCASTSS (DI)(SI*4), Z4
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z5
 	MOVQ         DX, SI
 	ANDQ         $+2, SI
 	ADDQ         BX, SI
 	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(SI*4), Z4
+	VBROADCASTSS (DI)(SI*4), Z6
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z7
 	ANDQ         $+3, DX
 	ADDQ         BX, DX
 	MOVQ         64(AX), SI
-	VBROADCASTSS (SI)(DX*4), Z5
+	VBROADCASTSS (SI)(DX*4), Z8
+	MOVQ         72(AX), SI
+	VBROADCASTSS (SI)(DX*4), Z9
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         16(AX), SI
@@ -24310,14 +24450,14 @@ loop1:
 	ADDQ         SI, R8
 	MOVQ         R8, R9
 	ADDQ         SI, R9
-	VMOVAPS      Z0, Z6
-	VMOVAPS      Z0, Z7
-	VMOVAPS      Z0, Z8
-	VMOVAPS      Z0, Z9
 	VMOVAPS      Z0, Z10
 	VMOVAPS      Z0, Z11
 	VMOVAPS      Z0, Z12
 	VMOVAPS      Z0, Z13
+	VMOVAPS      Z0, Z14
+	VMOVAPS      Z0, Z15
+	VMOVAPS      Z0, Z16
+	VMOVAPS      Z0, Z17
 	MOVQ         (AX), SI
 	CMPQ         SI, $+16
 	JLT          endif3
@@ -24325,37 +24465,37 @@ loop1:
 
 loop2:
 	PREFETCHT0  4096(DX)
-	VMOVUPS     (DX), Y14
+	VMOVUPS     (DX), Y18
 	ADDQ        $+32, DX
-	VPMOVZXWD   Y14, Z14
-	VPSLLD      $0x10, Z14, Z14
+	VPMOVZXWD   Y18, Z18
+	VPSLLD      $0x10, Z18, Z18
 	PREFETCHT0  4096(DI)
-	VMOVUPS     (DI), Y15
+	VMOVUPS     (DI), Y19
 	ADDQ        $+32, DI
-	VPMOVZXWD   Y15, Z15
-	VPSLLD      $0x10, Z15, Z15
+	VPMOVZXWD   Y19, Z19
+	VPSLLD      $0x10, Z19, Z19
 	PREFETCHT0  4096(R8)
-	VMOVUPS     (R8), Y16
+	VMOVUPS     (R8), Y20
 	ADDQ        $+32, R8
-	VPMOVZXWD   Y16, Z16
-	VPSLLD      $0x10, Z16, Z16
+	VPMOVZXWD   Y20, Z20
+	VPSLLD      $0x10, Z20, Z20
 	PREFETCHT0  4096(R9)
-	VMOVUPS     (R9), Y17
+	VMOVUPS     (R9), Y21
 	ADDQ        $+32, R9
-	VPMOVZXWD   Y17, Z17
-	VPSLLD      $0x10, Z17, Z17
-	VSUBPS      Z2, Z14, Z14
-	VSUBPS      Z3, Z15, Z15
-	VSUBPS      Z4, Z16, Z16
-	VSUBPS      Z5, Z17, Z17
-	VADDPS      Z14, Z6, Z6
-	VADDPS      Z15, Z7, Z7
-	VADDPS      Z16, Z8, Z8
-	VADDPS      Z17, Z9, Z9
-	VFMADD231PS Z14, Z14, Z10
-	VFMADD231PS Z15, Z15, Z11
-	VFMADD231PS Z16, Z16, Z12
-	VFMADD231PS Z17, Z17, Z13
+	VPMOVZXWD   Y21, Z21
+	VPSLLD      $0x10, Z21, Z21
+	VFMSUB213PS Z2, Z3, Z18
+	VFMSUB213PS Z4, Z5, Z19
+	VFMSUB213PS Z6, Z7, Z20
+	VFMSUB213PS Z8, Z9, Z21
+	VADDPS      Z18, Z10, Z10
+	VADDPS      Z19, Z11, Z11
+	VADDPS      Z20, Z12, Z12
+	VADDPS      Z21, Z13, Z13
+	VFMADD231PS Z18, Z18, Z14
+	VFMADD231PS Z19, Z19, Z15
+	VFMADD231PS Z20, Z20, Z16
+	VFMADD231PS Z21, Z21, Z17
 	ADDQ        $-16, SI
 	CMPQ        SI, $+16
 	JGE         loop2
@@ -24367,60 +24507,60 @@ endif3:
 	BZHIQ        SI, R10, R10
 	KMOVQ        R10, K1
 	PREFETCHT0   4096(DX)
-	VMOVDQU16.Z  (DX), K1, Y14
-	VPMOVZXWD    Y14, Z14
-	VPSLLD       $0x10, Z14, Z14
+	VMOVDQU16.Z  (DX), K1, Y18
+	VPMOVZXWD    Y18, Z18
+	VPSLLD       $0x10, Z18, Z18
 	PREFETCHT0   4096(DI)
-	VMOVDQU16.Z  (DI), K1, Y15
-	VPMOVZXWD    Y15, Z15
-	VPSLLD       $0x10, Z15, Z15
+	VMOVDQU16.Z  (DI), K1, Y19
+	VPMOVZXWD    Y19, Z19
+	VPSLLD       $0x10, Z19, Z19
 	PREFETCHT0   4096(R8)
-	VMOVDQU16.Z  (R8), K1, Y16
-	VPMOVZXWD    Y16, Z16
-	VPSLLD       $0x10, Z16, Z16
+	VMOVDQU16.Z  (R8), K1, Y20
+	VPMOVZXWD    Y20, Z20
+	VPSLLD       $0x10, Z20, Z20
 	PREFETCHT0   4096(R9)
-	VMOVDQU16.Z  (R9), K1, Y17
-	VPMOVZXWD    Y17, Z17
-	VPSLLD       $0x10, Z17, Z17
-	VSUBPS       Z2, Z14, Z2
-	VSUBPS       Z3, Z15, Z3
-	VSUBPS       Z4, Z16, Z4
-	VSUBPS       Z5, Z17, Z5
-	VADDPS       Z2, Z6, Z14
-	VADDPS       Z3, Z7, Z15
-	VADDPS       Z4, Z8, Z16
-	VADDPS       Z5, Z9, Z17
+	VMOVDQU16.Z  (R9), K1, Y21
+	VPMOVZXWD    Y21, Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMSUB231PS  Z3, Z18, Z2
+	VFMSUB231PS  Z5, Z19, Z4
+	VFMSUB231PS  Z7, Z20, Z6
+	VFMSUB231PS  Z9, Z21, Z8
+	VADDPS       Z2, Z10, Z3
+	VADDPS       Z4, Z11, Z5
+	VADDPS       Z6, Z12, Z7
+	VADDPS       Z8, Z13, Z9
 	VMOVQ        SI, X18
 	VPBROADCASTD X18, Z18
 	VPCMPD       $0x01, Z18, Z1, K1
-	VPBLENDMD    Z14, Z6, K1, Z6
-	VPBLENDMD    Z15, Z7, K1, Z7
-	VPBLENDMD    Z16, Z8, K1, Z8
-	VPBLENDMD    Z17, Z9, K1, Z9
-	VFMADD213PS  Z10, Z2, Z2
-	VFMADD213PS  Z11, Z3, Z3
-	VFMADD213PS  Z12, Z4, Z4
-	VFMADD213PS  Z13, Z5, Z5
-	VMOVQ        SI, X14
-	VPBROADCASTD X14, Z14
-	VPCMPD       $0x01, Z14, Z1, K1
-	VPBLENDMD    Z2, Z10, K1, Z10
-	VPBLENDMD    Z3, Z11, K1, Z11
-	VPBLENDMD    Z4, Z12, K1, Z12
-	VPBLENDMD    Z5, Z13, K1, Z13
+	VPBLENDMD    Z3, Z10, K1, Z10
+	VPBLENDMD    Z5, Z11, K1, Z11
+	VPBLENDMD    Z7, Z12, K1, Z12
+	VPBLENDMD    Z9, Z13, K1, Z13
+	VFMADD213PS  Z14, Z2, Z2
+	VFMADD213PS  Z15, Z4, Z4
+	VFMADD213PS  Z16, Z6, Z6
+	VFMADD213PS  Z17, Z8, Z8
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Z3
+	VPCMPD       $0x01, Z3, Z1, K1
+	VPBLENDMD    Z2, Z14, K1, Z14
+	VPBLENDMD    Z4, Z15, K1, Z15
+	VPBLENDMD    Z6, Z16, K1, Z16
+	VPBLENDMD    Z8, Z17, K1, Z17
 
 endif4:
-	VPUNPCKLDQ  Z7, Z6, Z2
-	VPUNPCKHDQ  Z7, Z6, Z7
-	VADDPS      Z7, Z2, Z7
-	VPUNPCKLDQ  Z9, Z8, Z2
-	VPUNPCKHDQ  Z9, Z8, Z9
-	VADDPS      Z9, Z2, Z9
-	VPUNPCKLQDQ Z9, Z7, Z2
-	VPUNPCKHQDQ Z9, Z7, Z9
-	VADDPS      Z9, Z2, Z9
-	VSHUFF64X2  $0x4e, Z9, Z9, Z2
-	VADDPS      Z2, Z9, Z2
+	VPUNPCKLDQ  Z11, Z10, Z2
+	VPUNPCKHDQ  Z11, Z10, Z11
+	VADDPS      Z11, Z2, Z11
+	VPUNPCKLDQ  Z13, Z12, Z2
+	VPUNPCKHDQ  Z13, Z12, Z13
+	VADDPS      Z13, Z2, Z13
+	VPUNPCKLQDQ Z13, Z11, Z2
+	VPUNPCKHQDQ Z13, Z11, Z13
+	VADDPS      Z13, Z2, Z13
+	VSHUFF64X2  $0x4e, Z13, Z13, Z2
+	VADDPS      Z2, Z13, Z2
 	VSHUFF64X2  $0xb1, Z2, Z2, Z3
 	VADDPS      Z3, Z2, Z3
 	MOVQ        48(AX), DX
@@ -24438,17 +24578,17 @@ endif6:
 	VMOVUPS X3, (DX)(BX*4)
 
 endif5:
-	VPUNPCKLDQ  Z11, Z10, Z2
-	VPUNPCKHDQ  Z11, Z10, Z11
-	VADDPS      Z11, Z2, Z11
-	VPUNPCKLDQ  Z13, Z12, Z2
-	VPUNPCKHDQ  Z13, Z12, Z13
-	VADDPS      Z13, Z2, Z13
-	VPUNPCKLQDQ Z13, Z11, Z2
-	VPUNPCKHQDQ Z13, Z11, Z13
-	VADDPS      Z13, Z2, Z13
-	VSHUFF64X2  $0x4e, Z13, Z13, Z2
-	VADDPS      Z2, Z13, Z2
+	VPUNPCKLDQ  Z15, Z14, Z2
+	VPUNPCKHDQ  Z15, Z14, Z15
+	VADDPS      Z15, Z2, Z15
+	VPUNPCKLDQ  Z17, Z16, Z2
+	VPUNPCKHDQ  Z17, Z16, Z17
+	VADDPS      Z17, Z2, Z17
+	VPUNPCKLQDQ Z17, Z15, Z2
+	VPUNPCKHQDQ Z17, Z15, Z17
+	VADDPS      Z17, Z2, Z17
+	VSHUFF64X2  $0x4e, Z17, Z17, Z2
+	VADDPS      Z2, Z17, Z2
 	VSHUFF64X2  $0xb1, Z2, Z2, Z3
 	VADDPS      Z3, Z2, Z3
 	MOVQ        56(AX), DX
@@ -48764,281 +48904,382 @@ endif4:
 // func statSpreadColumnsFloat32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·statSpreadColumnsFloat32AVX2(SB), NOSPLIT, $0-8
-	VXORPS  X0, X0, X0
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    (AX), CX
-	CMPQ    CX, $+8
-	JLT     endif2
-	PCALIGN $0x40
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_80000000<>+0(SB), Y1
+	VBROADCASTSS bits_7f800000<>+0(SB), Y2
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         (AX), CX
+	CMPQ         CX, $+8
+	JLT          endif2
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Y1
-	VBROADCASTSS 120(AX), Y2
-	VDIVPS       Y2, Y1, Y2
+	VMOVUPS      (DX), Y5
+	VBROADCASTSS 120(AX), Y6
+	VDIVPS       Y6, Y5, Y6
 	MOVQ         56(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Y3
-	VFNMADD231PS Y2, Y1, Y3
+	VMOVUPS      (DX), Y7
+	VFNMADD231PS Y6, Y5, Y7
 	MOVQ         64(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Y1
-	VADDPS       Y2, Y1, Y2
+	VMOVUPS      (DX), Y5
+	VADDPS       Y6, Y5, Y6
 	MOVQ         64(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      Y2, (DX)
-	VMAXPS       Y3, Y0, Y3
+	VMOVUPS      Y6, (DX)
+	VMAXPS       Y7, Y0, Y5
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      Y3, (DX)
-	ADDQ         $+32, BX
-	ADDQ         $-8, CX
-	CMPQ         CX, $+8
-	JGE          loop1
+	VMOVUPS      Y5, (DX)
+	VANDNPS      Y7, Y1, Y7
+	VCMPPS       $0x11, Y2, Y7, Y7
+	VXORPS       Y7, Y3, Y7
+	VPTEST       Y7, Y7
+	JEQ          endif3
+	MOVQ         $+1, DX
+	MOVQ         DX, 144(AX)
+
+endif3:
+	ADDQ $+32, BX
+	ADDQ $-8, CX
+	CMPQ CX, $+8
+	JGE  loop1
 
 endif2:
 	CMPQ         CX, $+0
-	JLE          endif3
-	VMOVQ        CX, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	MOVQ         48(AX), CX
-	ADDQ         BX, CX
-	VMASKMOVPS   (CX), Y2, Y1
-	VBROADCASTSS 120(AX), Y3
-	VDIVPS       Y3, Y1, Y3
-	MOVQ         56(AX), CX
-	ADDQ         BX, CX
-	VMASKMOVPS   (CX), Y2, Y4
-	VFNMADD231PS Y3, Y1, Y4
-	MOVQ         64(AX), CX
-	ADDQ         BX, CX
-	VMASKMOVPS   (CX), Y2, Y1
-	VADDPS       Y3, Y1, Y3
-	MOVQ         64(AX), CX
-	ADDQ         BX, CX
-	VMASKMOVPS   Y3, Y2, (CX)
-	VMAXPS       Y4, Y0, Y4
-	MOVQ         48(AX), AX
-	ADDQ         BX, AX
-	VMASKMOVPS   Y4, Y2, (AX)
+	JLE          endif4
+	VMOVQ        CX, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	MOVQ         48(AX), DX
+	ADDQ         BX, DX
+	VMASKMOVPS   (DX), Y6, Y5
+	VBROADCASTSS 120(AX), Y7
+	VDIVPS       Y7, Y5, Y7
+	MOVQ         56(AX), DX
+	ADDQ         BX, DX
+	VMASKMOVPS   (DX), Y6, Y8
+	VFNMADD231PS Y7, Y5, Y8
+	MOVQ         64(AX), DX
+	ADDQ         BX, DX
+	VMASKMOVPS   (DX), Y6, Y5
+	VADDPS       Y7, Y5, Y7
+	MOVQ         64(AX), DX
+	ADDQ         BX, DX
+	VMASKMOVPS   Y7, Y6, (DX)
+	VMAXPS       Y8, Y0, Y0
+	MOVQ         48(AX), DX
+	ADDQ         BX, DX
+	VMASKMOVPS   Y0, Y6, (DX)
+	VANDNPS      Y8, Y1, Y8
+	VCMPPS       $0x11, Y2, Y8, Y2
+	VXORPS       Y2, Y3, Y2
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     Y4, Y0, Y4
+	VANDPS       Y2, Y4, Y2
+	VPTEST       Y2, Y2
+	JEQ          endif5
+	MOVQ         $+1, BX
+	MOVQ         BX, 144(AX)
 
-endif3:
+endif5:
+endif4:
 	VZEROUPPER
 	RET
 
 // func statSpreadColumnsFloat64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·statSpreadColumnsFloat64AVX2(SB), NOSPLIT, $0-8
-	VXORPS  X0, X0, X0
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    (AX), CX
-	CMPQ    CX, $+4
-	JLT     endif2
-	PCALIGN $0x40
+	VXORPS       X0, X0, X0
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y1
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y2
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y3
+	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y4
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         (AX), CX
+	CMPQ         CX, $+4
+	JLT          endif2
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Y1
-	VPBROADCASTQ 112(AX), Y2
-	VDIVPD       Y2, Y1, Y2
+	VMOVUPS      (DX), Y5
+	VPBROADCASTQ 112(AX), Y6
+	VDIVPD       Y6, Y5, Y6
 	MOVQ         56(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Y3
-	VFNMADD231PD Y2, Y1, Y3
+	VMOVUPS      (DX), Y7
+	VFNMADD231PD Y6, Y5, Y7
 	MOVQ         64(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Y1
-	VADDPD       Y2, Y1, Y2
+	VMOVUPS      (DX), Y5
+	VADDPD       Y6, Y5, Y6
 	MOVQ         64(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      Y2, (DX)
-	VMAXPD       Y3, Y0, Y3
+	VMOVUPS      Y6, (DX)
+	VMAXPD       Y7, Y0, Y5
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      Y3, (DX)
-	ADDQ         $+32, BX
-	ADDQ         $-4, CX
-	CMPQ         CX, $+4
-	JGE          loop1
+	VMOVUPS      Y5, (DX)
+	VANDNPS      Y7, Y1, Y7
+	VCMPPD       $0x11, Y2, Y7, Y7
+	VXORPS       Y7, Y3, Y7
+	VPTEST       Y7, Y7
+	JEQ          endif3
+	MOVQ         $+1, DX
+	MOVQ         DX, 144(AX)
+
+endif3:
+	ADDQ $+32, BX
+	ADDQ $-4, CX
+	CMPQ CX, $+4
+	JGE  loop1
 
 endif2:
 	CMPQ         CX, $+0
-	JLE          endif3
-	VMOVQ        CX, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	MOVQ         48(AX), CX
-	ADDQ         BX, CX
-	VMASKMOVPS   (CX), Y2, Y1
-	VPBROADCASTQ 112(AX), Y3
-	VDIVPD       Y3, Y1, Y3
-	MOVQ         56(AX), CX
-	ADDQ         BX, CX
-	VMASKMOVPS   (CX), Y2, Y4
-	VFNMADD231PD Y3, Y1, Y4
-	MOVQ         64(AX), CX
-	ADDQ         BX, CX
-	VMASKMOVPS   (CX), Y2, Y1
-	VADDPD       Y3, Y1, Y3
-	MOVQ         64(AX), CX
-	ADDQ         BX, CX
-	VMASKMOVPS   Y3, Y2, (CX)
-	VMAXPD       Y4, Y0, Y4
-	MOVQ         48(AX), AX
-	ADDQ         BX, AX
-	VMASKMOVPS   Y4, Y2, (AX)
+	JLE          endif4
+	VMOVQ        CX, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	MOVQ         48(AX), DX
+	ADDQ         BX, DX
+	VMASKMOVPS   (DX), Y6, Y5
+	VPBROADCASTQ 112(AX), Y7
+	VDIVPD       Y7, Y5, Y7
+	MOVQ         56(AX), DX
+	ADDQ         BX, DX
+	VMASKMOVPS   (DX), Y6, Y8
+	VFNMADD231PD Y7, Y5, Y8
+	MOVQ         64(AX), DX
+	ADDQ         BX, DX
+	VMASKMOVPS   (DX), Y6, Y5
+	VADDPD       Y7, Y5, Y7
+	MOVQ         64(AX), DX
+	ADDQ         BX, DX
+	VMASKMOVPS   Y7, Y6, (DX)
+	VMAXPD       Y8, Y0, Y0
+	MOVQ         48(AX), DX
+	ADDQ         BX, DX
+	VMASKMOVPS   Y0, Y6, (DX)
+	VANDNPS      Y8, Y1, Y8
+	VCMPPD       $0x11, Y2, Y8, Y2
+	VXORPS       Y2, Y3, Y2
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     Y4, Y0, Y4
+	VANDPS       Y2, Y4, Y2
+	VPTEST       Y2, Y2
+	JEQ          endif5
+	MOVQ         $+1, BX
+	MOVQ         BX, 144(AX)
 
-endif3:
+endif5:
+endif4:
 	VZEROUPPER
 	RET
 
 // func statSpreadColumnsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·statSpreadColumnsFloat32AVX512(SB), NOSPLIT, $0-8
-	VXORPS  X0, X0, X0
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    (AX), CX
-	CMPQ    CX, $+16
-	JLT     endif2
-	PCALIGN $0x40
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_80000000<>+0(SB), Z1
+	VBROADCASTSS bits_7f800000<>+0(SB), Z2
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z3
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         (AX), CX
+	CMPQ         CX, $+16
+	JLT          endif2
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Z1
-	VBROADCASTSS 120(AX), Z2
-	VDIVPS       Z2, Z1, Z2
+	VMOVUPS      (DX), Z4
+	VBROADCASTSS 120(AX), Z5
+	VDIVPS       Z5, Z4, Z5
 	MOVQ         56(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Z3
-	VFNMADD231PS Z2, Z1, Z3
+	VMOVUPS      (DX), Z6
+	VFNMADD231PS Z5, Z4, Z6
 	MOVQ         64(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Z1
-	VADDPS       Z2, Z1, Z2
+	VMOVUPS      (DX), Z4
+	VADDPS       Z5, Z4, Z5
 	MOVQ         64(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      Z2, (DX)
-	VMAXPS       Z3, Z0, Z3
+	VMOVUPS      Z5, (DX)
+	VMAXPS       Z6, Z0, Z4
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      Z3, (DX)
-	ADDQ         $+64, BX
-	ADDQ         $-16, CX
-	CMPQ         CX, $+16
-	JGE          loop1
+	VMOVUPS      Z4, (DX)
+	VANDNPS      Z6, Z1, Z6
+	VCMPPS       $0x11, Z2, Z6, K1
+	KNOTQ        K1, K1
+	KORTESTW     K1, K1
+	JEQ          endif3
+	MOVQ         $+1, DX
+	MOVQ         DX, 144(AX)
+
+endif3:
+	ADDQ $+64, BX
+	ADDQ $-16, CX
+	CMPQ CX, $+16
+	JGE  loop1
 
 endif2:
 	CMPQ         CX, $+0
-	JLE          endif3
+	JLE          endif4
 	MOVQ         $-1, DX
-	BZHIQ        CX, DX, CX
-	KMOVQ        CX, K1
-	MOVQ         48(AX), CX
-	ADDQ         BX, CX
-	VMOVDQU32.Z  (CX), K1, Z1
-	VBROADCASTSS 120(AX), Z2
-	VDIVPS       Z2, Z1, Z2
-	MOVQ         56(AX), CX
-	ADDQ         BX, CX
-	VMOVDQU32.Z  (CX), K1, Z3
-	VFNMADD231PS Z2, Z1, Z3
-	MOVQ         64(AX), CX
-	ADDQ         BX, CX
-	VMOVDQU32.Z  (CX), K1, Z1
-	VADDPS       Z2, Z1, Z2
-	MOVQ         64(AX), CX
-	ADDQ         BX, CX
-	VMOVDQU32    Z2, K1, (CX)
-	VMAXPS       Z3, Z0, Z3
-	MOVQ         48(AX), AX
-	ADDQ         BX, AX
-	VMOVDQU32    Z3, K1, (AX)
+	BZHIQ        CX, DX, DX
+	KMOVQ        DX, K1
+	MOVQ         48(AX), DX
+	ADDQ         BX, DX
+	VMOVDQU32.Z  (DX), K1, Z4
+	VBROADCASTSS 120(AX), Z5
+	VDIVPS       Z5, Z4, Z5
+	MOVQ         56(AX), DX
+	ADDQ         BX, DX
+	VMOVDQU32.Z  (DX), K1, Z6
+	VFNMADD231PS Z5, Z4, Z6
+	MOVQ         64(AX), DX
+	ADDQ         BX, DX
+	VMOVDQU32.Z  (DX), K1, Z4
+	VADDPS       Z5, Z4, Z5
+	MOVQ         64(AX), DX
+	ADDQ         BX, DX
+	VMOVDQU32    Z5, K1, (DX)
+	VMAXPS       Z6, Z0, Z0
+	MOVQ         48(AX), DX
+	ADDQ         BX, DX
+	VMOVDQU32    Z0, K1, (DX)
+	VANDNPS      Z6, Z1, Z6
+	VCMPPS       $0x11, Z2, Z6, K1
+	KNOTQ        K1, K1
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Z0
+	VPCMPD       $0x01, Z0, Z3, K2
+	KANDQ        K1, K2, K1
+	KORTESTW     K1, K1
+	JEQ          endif5
+	MOVQ         $+1, BX
+	MOVQ         BX, 144(AX)
 
-endif3:
+endif5:
+endif4:
 	VZEROUPPER
 	RET
 
 // func statSpreadColumnsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·statSpreadColumnsFloat64AVX512(SB), NOSPLIT, $0-8
-	VXORPS  X0, X0, X0
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    (AX), CX
-	CMPQ    CX, $+8
-	JLT     endif2
-	PCALIGN $0x40
+	VXORPS       X0, X0, X0
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z1
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z2
+	VMOVUPS      table_fece8d601cd4<>+0(SB), Z3
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         (AX), CX
+	CMPQ         CX, $+8
+	JLT          endif2
+	PCALIGN      $0x40
 
 loop1:
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Z1
-	VPBROADCASTQ 112(AX), Z2
-	VDIVPD       Z2, Z1, Z2
+	VMOVUPS      (DX), Z4
+	VPBROADCASTQ 112(AX), Z5
+	VDIVPD       Z5, Z4, Z5
 	MOVQ         56(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Z3
-	VFNMADD231PD Z2, Z1, Z3
+	VMOVUPS      (DX), Z6
+	VFNMADD231PD Z5, Z4, Z6
 	MOVQ         64(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Z1
-	VADDPD       Z2, Z1, Z2
+	VMOVUPS      (DX), Z4
+	VADDPD       Z5, Z4, Z5
 	MOVQ         64(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      Z2, (DX)
-	VMAXPD       Z3, Z0, Z3
+	VMOVUPS      Z5, (DX)
+	VMAXPD       Z6, Z0, Z4
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      Z3, (DX)
-	ADDQ         $+64, BX
-	ADDQ         $-8, CX
-	CMPQ         CX, $+8
-	JGE          loop1
+	VMOVUPS      Z4, (DX)
+	VANDNPS      Z6, Z1, Z6
+	VCMPPD       $0x11, Z2, Z6, K1
+	KNOTQ        K1, K1
+	KORTESTB     K1, K1
+	JEQ          endif3
+	MOVQ         $+1, DX
+	MOVQ         DX, 144(AX)
+
+endif3:
+	ADDQ $+64, BX
+	ADDQ $-8, CX
+	CMPQ CX, $+8
+	JGE  loop1
 
 endif2:
 	CMPQ         CX, $+0
-	JLE          endif3
+	JLE          endif4
 	MOVQ         $-1, DX
-	BZHIQ        CX, DX, CX
-	KMOVQ        CX, K1
-	MOVQ         48(AX), CX
-	ADDQ         BX, CX
-	VMOVDQU64.Z  (CX), K1, Z1
-	VPBROADCASTQ 112(AX), Z2
-	VDIVPD       Z2, Z1, Z2
-	MOVQ         56(AX), CX
-	ADDQ         BX, CX
-	VMOVDQU64.Z  (CX), K1, Z3
-	VFNMADD231PD Z2, Z1, Z3
-	MOVQ         64(AX), CX
-	ADDQ         BX, CX
-	VMOVDQU64.Z  (CX), K1, Z1
-	VADDPD       Z2, Z1, Z2
-	MOVQ         64(AX), CX
-	ADDQ         BX, CX
-	VMOVDQU64    Z2, K1, (CX)
-	VMAXPD       Z3, Z0, Z3
-	MOVQ         48(AX), AX
-	ADDQ         BX, AX
-	VMOVDQU64    Z3, K1, (AX)
+	BZHIQ        CX, DX, DX
+	KMOVQ        DX, K1
+	MOVQ         48(AX), DX
+	ADDQ         BX, DX
+	VMOVDQU64.Z  (DX), K1, Z4
+	VPBROADCASTQ 112(AX), Z5
+	VDIVPD       Z5, Z4, Z5
+	MOVQ         56(AX), DX
+	ADDQ         BX, DX
+	VMOVDQU64.Z  (DX), K1, Z6
+	VFNMADD231PD Z5, Z4, Z6
+	MOVQ         64(AX), DX
+	ADDQ         BX, DX
+	VMOVDQU64.Z  (DX), K1, Z4
+	VADDPD       Z5, Z4, Z5
+	MOVQ         64(AX), DX
+	ADDQ         BX, DX
+	VMOVDQU64    Z5, K1, (DX)
+	VMAXPD       Z6, Z0, Z0
+	MOVQ         48(AX), DX
+	ADDQ         BX, DX
+	VMOVDQU64    Z0, K1, (DX)
+	VANDNPS      Z6, Z1, Z6
+	VCMPPD       $0x11, Z2, Z6, K1
+	KNOTQ        K1, K1
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Z0
+	VPCMPQ       $0x01, Z0, Z3, K2
+	KANDQ        K1, K2, K1
+	KORTESTB     K1, K1
+	JEQ          endif5
+	MOVQ         $+1, BX
+	MOVQ         BX, 144(AX)
 
-endif3:
+endif5:
+endif4:
 	VZEROUPPER
 	RET
 
 // func statInverseRootColumnsFloat32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2
 TEXT ·statInverseRootColumnsFloat32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y0
+	VBROADCASTSS bits_7f800000<>+0(SB), Y0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
+	VBROADCASTSS bits_3f800000<>+0(SB), Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
@@ -49047,18 +49288,29 @@ TEXT ·statInverseRootColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	PCALIGN      $0x40
 
 loop1:
+	MOVQ    48(AX), DX
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y4
+	VCMPPS  $0x11, Y0, Y4, Y4
+	VXORPS  Y4, Y1, Y4
+	VPTEST  Y4, Y4
+	JEQ     endif3
+	MOVQ    $+1, DX
+	MOVQ    DX, 144(AX)
+
+endif3:
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Y1
-	VBROADCASTSS 120(AX), Y2
-	VDIVPS       Y2, Y1, Y2
-	VBROADCASTSS 136(AX), Y1
-	VADDPS       Y1, Y2, Y1
-	VSQRTPS      Y1, Y1
-	VDIVPS       Y1, Y0, Y1
+	VMOVUPS      (DX), Y4
+	VBROADCASTSS 120(AX), Y5
+	VDIVPS       Y5, Y4, Y5
+	VBROADCASTSS 136(AX), Y4
+	VADDPS       Y4, Y5, Y4
+	VSQRTPS      Y4, Y4
+	VDIVPS       Y4, Y2, Y4
 	MOVQ         72(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y4, (DX)
 	ADDQ         $+32, BX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
@@ -49066,32 +49318,50 @@ loop1:
 
 endif2:
 	CMPQ         CX, $+0
-	JLE          endif3
+	JLE          endif4
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	MOVQ         48(AX), DX
+	ADDQ         BX, DX
+	VMASKMOVPS   (DX), Y5, Y4
+	VCMPPS       $0x11, Y0, Y4, Y0
+	VXORPS       Y0, Y1, Y0
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
+	VPCMPGTD     Y3, Y1, Y3
+	VANDPS       Y0, Y3, Y0
+	VPTEST       Y0, Y0
+	JEQ          endif5
+	MOVQ         $+1, CX
+	MOVQ         CX, 144(AX)
+
+endif5:
 	MOVQ         48(AX), CX
 	ADDQ         BX, CX
-	VMASKMOVPS   (CX), Y2, Y1
-	VBROADCASTSS 120(AX), Y3
-	VDIVPS       Y3, Y1, Y3
-	VBROADCASTSS 136(AX), Y1
-	VADDPS       Y1, Y3, Y1
-	VSQRTPS      Y1, Y1
+	VMASKMOVPS   (CX), Y5, Y0
+	VBROADCASTSS 120(AX), Y1
 	VDIVPS       Y1, Y0, Y1
+	VBROADCASTSS 136(AX), Y0
+	VADDPS       Y0, Y1, Y0
+	VSQRTPS      Y0, Y0
+	VDIVPS       Y0, Y2, Y0
 	MOVQ         72(AX), AX
 	ADDQ         BX, AX
-	VMASKMOVPS   Y1, Y2, (AX)
+	VMASKMOVPS   Y0, Y5, (AX)
 
-endif3:
+endif4:
 	VZEROUPPER
 	RET
 
 // func statInverseRootColumnsFloat64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2
 TEXT ·statInverseRootColumnsFloat64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y0
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y2
+	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
@@ -49100,18 +49370,29 @@ TEXT ·statInverseRootColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	PCALIGN      $0x40
 
 loop1:
+	MOVQ    48(AX), DX
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y4
+	VCMPPD  $0x11, Y0, Y4, Y4
+	VXORPS  Y4, Y1, Y4
+	VPTEST  Y4, Y4
+	JEQ     endif3
+	MOVQ    $+1, DX
+	MOVQ    DX, 144(AX)
+
+endif3:
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Y1
-	VPBROADCASTQ 112(AX), Y2
-	VDIVPD       Y2, Y1, Y2
-	VPBROADCASTQ 128(AX), Y1
-	VADDPD       Y1, Y2, Y1
-	VSQRTPD      Y1, Y1
-	VDIVPD       Y1, Y0, Y1
+	VMOVUPS      (DX), Y4
+	VPBROADCASTQ 112(AX), Y5
+	VDIVPD       Y5, Y4, Y5
+	VPBROADCASTQ 128(AX), Y4
+	VADDPD       Y4, Y5, Y4
+	VSQRTPD      Y4, Y4
+	VDIVPD       Y4, Y2, Y4
 	MOVQ         72(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y4, (DX)
 	ADDQ         $+32, BX
 	ADDQ         $-4, CX
 	CMPQ         CX, $+4
@@ -49119,32 +49400,49 @@ loop1:
 
 endif2:
 	CMPQ         CX, $+0
-	JLE          endif3
+	JLE          endif4
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	MOVQ         48(AX), DX
+	ADDQ         BX, DX
+	VMASKMOVPS   (DX), Y5, Y4
+	VCMPPD       $0x11, Y0, Y4, Y0
+	VXORPS       Y0, Y1, Y0
 	VMOVQ        CX, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     Y3, Y1, Y3
+	VANDPS       Y0, Y3, Y0
+	VPTEST       Y0, Y0
+	JEQ          endif5
+	MOVQ         $+1, CX
+	MOVQ         CX, 144(AX)
+
+endif5:
 	MOVQ         48(AX), CX
 	ADDQ         BX, CX
-	VMASKMOVPS   (CX), Y2, Y1
-	VPBROADCASTQ 112(AX), Y3
-	VDIVPD       Y3, Y1, Y3
-	VPBROADCASTQ 128(AX), Y1
-	VADDPD       Y1, Y3, Y1
-	VSQRTPD      Y1, Y1
+	VMASKMOVPS   (CX), Y5, Y0
+	VPBROADCASTQ 112(AX), Y1
 	VDIVPD       Y1, Y0, Y1
+	VPBROADCASTQ 128(AX), Y0
+	VADDPD       Y0, Y1, Y0
+	VSQRTPD      Y0, Y0
+	VDIVPD       Y0, Y2, Y0
 	MOVQ         72(AX), AX
 	ADDQ         BX, AX
-	VMASKMOVPS   Y1, Y2, (AX)
+	VMASKMOVPS   Y0, Y5, (AX)
 
-endif3:
+endif4:
 	VZEROUPPER
 	RET
 
 // func statInverseRootColumnsFloat32AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·statInverseRootColumnsFloat32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_3f800000<>+0(SB), Z0
+	VBROADCASTSS bits_7f800000<>+0(SB), Z0
+	VBROADCASTSS bits_3f800000<>+0(SB), Z1
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
@@ -49153,18 +49451,29 @@ TEXT ·statInverseRootColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	PCALIGN      $0x40
 
 loop1:
+	MOVQ     48(AX), DX
+	ADDQ     BX, DX
+	VMOVUPS  (DX), Z3
+	VCMPPS   $0x11, Z0, Z3, K1
+	KNOTQ    K1, K1
+	KORTESTW K1, K1
+	JEQ      endif3
+	MOVQ     $+1, DX
+	MOVQ     DX, 144(AX)
+
+endif3:
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Z1
-	VBROADCASTSS 120(AX), Z2
-	VDIVPS       Z2, Z1, Z2
-	VBROADCASTSS 136(AX), Z1
-	VADDPS       Z1, Z2, Z1
-	VSQRTPS      Z1, Z1
-	VDIVPS       Z1, Z0, Z1
+	VMOVUPS      (DX), Z3
+	VBROADCASTSS 120(AX), Z4
+	VDIVPS       Z4, Z3, Z4
+	VBROADCASTSS 136(AX), Z3
+	VADDPS       Z3, Z4, Z3
+	VSQRTPS      Z3, Z3
+	VDIVPS       Z3, Z1, Z3
 	MOVQ         72(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      Z1, (DX)
+	VMOVUPS      Z3, (DX)
 	ADDQ         $+64, BX
 	ADDQ         $-16, CX
 	CMPQ         CX, $+16
@@ -49172,31 +49481,48 @@ loop1:
 
 endif2:
 	CMPQ         CX, $+0
-	JLE          endif3
+	JLE          endif4
 	MOVQ         $-1, DX
-	BZHIQ        CX, DX, CX
-	KMOVQ        CX, K1
+	BZHIQ        CX, DX, DX
+	KMOVQ        DX, K1
+	MOVQ         48(AX), DX
+	ADDQ         BX, DX
+	VMOVDQU32.Z  (DX), K1, Z3
+	VCMPPS       $0x11, Z0, Z3, K2
+	KNOTQ        K2, K2
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Z0
+	VPCMPD       $0x01, Z0, Z2, K3
+	KANDQ        K2, K3, K2
+	KORTESTW     K2, K2
+	JEQ          endif5
+	MOVQ         $+1, CX
+	MOVQ         CX, 144(AX)
+
+endif5:
 	MOVQ         48(AX), CX
 	ADDQ         BX, CX
-	VMOVDQU32.Z  (CX), K1, Z1
+	VMOVDQU32.Z  (CX), K1, Z0
 	VBROADCASTSS 120(AX), Z2
-	VDIVPS       Z2, Z1, Z2
-	VBROADCASTSS 136(AX), Z1
-	VADDPS       Z1, Z2, Z1
-	VSQRTPS      Z1, Z1
-	VDIVPS       Z1, Z0, Z1
+	VDIVPS       Z2, Z0, Z2
+	VBROADCASTSS 136(AX), Z0
+	VADDPS       Z0, Z2, Z0
+	VSQRTPS      Z0, Z0
+	VDIVPS       Z0, Z1, Z0
 	MOVQ         72(AX), AX
 	ADDQ         BX, AX
-	VMOVDQU32    Z1, K1, (AX)
+	VMOVDQU32    Z0, K1, (AX)
 
-endif3:
+endif4:
 	VZEROUPPER
 	RET
 
 // func statInverseRootColumnsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·statInverseRootColumnsFloat64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z0
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z0
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z1
+	VMOVUPS      table_fece8d601cd4<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
@@ -49205,18 +49531,29 @@ TEXT ·statInverseRootColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	PCALIGN      $0x40
 
 loop1:
+	MOVQ     48(AX), DX
+	ADDQ     BX, DX
+	VMOVUPS  (DX), Z3
+	VCMPPD   $0x11, Z0, Z3, K1
+	KNOTQ    K1, K1
+	KORTESTB K1, K1
+	JEQ      endif3
+	MOVQ     $+1, DX
+	MOVQ     DX, 144(AX)
+
+endif3:
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Z1
-	VPBROADCASTQ 112(AX), Z2
-	VDIVPD       Z2, Z1, Z2
-	VPBROADCASTQ 128(AX), Z1
-	VADDPD       Z1, Z2, Z1
-	VSQRTPD      Z1, Z1
-	VDIVPD       Z1, Z0, Z1
+	VMOVUPS      (DX), Z3
+	VPBROADCASTQ 112(AX), Z4
+	VDIVPD       Z4, Z3, Z4
+	VPBROADCASTQ 128(AX), Z3
+	VADDPD       Z3, Z4, Z3
+	VSQRTPD      Z3, Z3
+	VDIVPD       Z3, Z1, Z3
 	MOVQ         72(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      Z1, (DX)
+	VMOVUPS      Z3, (DX)
 	ADDQ         $+64, BX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
@@ -49224,24 +49561,39 @@ loop1:
 
 endif2:
 	CMPQ         CX, $+0
-	JLE          endif3
+	JLE          endif4
 	MOVQ         $-1, DX
-	BZHIQ        CX, DX, CX
-	KMOVQ        CX, K1
+	BZHIQ        CX, DX, DX
+	KMOVQ        DX, K1
+	MOVQ         48(AX), DX
+	ADDQ         BX, DX
+	VMOVDQU64.Z  (DX), K1, Z3
+	VCMPPD       $0x11, Z0, Z3, K2
+	KNOTQ        K2, K2
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Z0
+	VPCMPQ       $0x01, Z0, Z2, K3
+	KANDQ        K2, K3, K2
+	KORTESTB     K2, K2
+	JEQ          endif5
+	MOVQ         $+1, CX
+	MOVQ         CX, 144(AX)
+
+endif5:
 	MOVQ         48(AX), CX
 	ADDQ         BX, CX
-	VMOVDQU64.Z  (CX), K1, Z1
+	VMOVDQU64.Z  (CX), K1, Z0
 	VPBROADCASTQ 112(AX), Z2
-	VDIVPD       Z2, Z1, Z2
-	VPBROADCASTQ 128(AX), Z1
-	VADDPD       Z1, Z2, Z1
-	VSQRTPD      Z1, Z1
-	VDIVPD       Z1, Z0, Z1
+	VDIVPD       Z2, Z0, Z2
+	VPBROADCASTQ 128(AX), Z0
+	VADDPD       Z0, Z2, Z0
+	VSQRTPD      Z0, Z0
+	VDIVPD       Z0, Z1, Z0
 	MOVQ         72(AX), AX
 	ADDQ         BX, AX
-	VMOVDQU64    Z1, K1, (AX)
+	VMOVDQU64    Z0, K1, (AX)
 
-endif3:
+endif4:
 	VZEROUPPER
 	RET
 

@@ -235,6 +235,14 @@ piece14:
 piece15:
 
 endif13:
+	TST $1, R4
+	BEQ piece16
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+
+piece17:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -244,49 +252,49 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif17
+	BLE endif19
 	PCALIGN $16
 
-loop16:
+loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $2, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece18
+	BEQ piece20
 	SUB $4, R9, R9
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
-piece18:
+piece20:
 	TST $2, R4
-	BEQ piece19
+	BEQ piece21
 	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
-piece19:
+piece21:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop16
+	BGT loop18
 
-endif17:
+endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece20
+	BEQ piece22
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece20:
+piece22:
 	TST $1, R4
-	BEQ piece21
+	BEQ piece23
 	FMOVS F1, 0(R6)
 
-piece21:
+piece23:
 
 endif12:
 	ADD R5, R1, R1
@@ -739,6 +747,10 @@ endif7:
 piece14:
 
 endif13:
+	TST $1, R4
+	BEQ piece15
+
+piece15:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -748,35 +760,35 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif16
+	BLE endif17
 	PCALIGN $16
 
-loop15:
+loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $3, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
+	BEQ piece18
 	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
-piece17:
+piece18:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop15
+	BGT loop16
 
-endif16:
+endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece18
+	BEQ piece19
 	FMOVD F1, 0(R6)
 
-piece18:
+piece19:
 
 endif12:
 	ADD R5, R1, R1
@@ -999,6 +1011,10 @@ endif7:
 piece14:
 
 endif13:
+	TST $1, R4
+	BEQ piece15
+
+piece15:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -1008,35 +1024,35 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif16
+	BLE endif17
 	PCALIGN $16
 
-loop15:
+loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $3, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
+	BEQ piece18
 	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
-piece17:
+piece18:
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop15
+	BGT loop16
 
-endif16:
+endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece18
+	BEQ piece19
 	FMOVD F1, 0(R6)
 
-piece18:
+piece19:
 
 endif12:
 	ADD R5, R1, R1
@@ -1286,6 +1302,14 @@ piece14:
 piece15:
 
 endif13:
+	TST $1, R4
+	BEQ piece16
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+
+piece17:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -1295,50 +1319,50 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif17
+	BLE endif19
 	PCALIGN $16
 
-loop16:
+loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $1, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece18
+	BEQ piece20
 	SUB $2, R9, R9
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R9), V2.H[0]
 
-piece18:
+piece20:
 	TST $2, R4
-	BEQ piece19
+	BEQ piece21
 	SUB $4, R9, R9
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
-piece19:
+piece21:
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop16
+	BGT loop18
 
-endif17:
+endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece20
+	BEQ piece22
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece20:
+piece22:
 	TST $1, R4
-	BEQ piece21
+	BEQ piece23
 	FMOVS F1, 0(R6)
 
-piece21:
+piece23:
 
 endif12:
 	ADD R5, R1, R1
@@ -1778,6 +1802,14 @@ piece14:
 piece15:
 
 endif13:
+	TST $1, R4
+	BEQ piece16
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+
+piece17:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -1787,51 +1819,51 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif17
+	BLE endif19
 	PCALIGN $16
 
-loop16:
+loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $1, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece18
+	BEQ piece20
 	SUB $2, R9, R9
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R9), V2.H[0]
 
-piece18:
+piece20:
 	TST $2, R4
-	BEQ piece19
+	BEQ piece21
 	SUB $4, R9, R9
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
-piece19:
+piece21:
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop16
+	BGT loop18
 
-endif17:
+endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece20
+	BEQ piece22
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece20:
+piece22:
 	TST $1, R4
-	BEQ piece21
+	BEQ piece23
 	FMOVS F1, 0(R6)
 
-piece21:
+piece23:
 
 endif12:
 	ADD R5, R1, R1
@@ -2298,6 +2330,10 @@ endif7:
 piece14:
 
 endif13:
+	TST $1, R4
+	BEQ piece15
+
+piece15:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -2307,21 +2343,21 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif16
+	BLE endif17
 	PCALIGN $16
 
-loop15:
+loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
 	LSL $0, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
+	BEQ piece18
 	SUB $1, R9, R9
 	WORD $0x6e037863 // ext v3.16b, v3.16b, v3.16b, #15
 	VLD1 (R9), V3.B[0]
 
-piece17:
+piece18:
 	WORD $0x6e236c23 // umin v3.16b, v1.16b, v3.16b
 	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
@@ -2329,17 +2365,17 @@ piece17:
 	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop15
+	BGT loop16
 
-endif16:
+endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece18
+	BEQ piece19
 	FMOVD F2, 0(R6)
 
-piece18:
+piece19:
 
 endif12:
 	ADD R5, R1, R1
@@ -2601,6 +2637,10 @@ endif7:
 piece14:
 
 endif13:
+	TST $1, R4
+	BEQ piece15
+
+piece15:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -2610,38 +2650,38 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif16
+	BLE endif17
 	PCALIGN $16
 
-loop15:
+loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $0, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
+	BEQ piece18
 	SUB $1, R9, R9
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R9), V2.B[0]
 
-piece17:
+piece18:
 	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x2f20a442 // uxtl v2.2d, v2.2s
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop15
+	BGT loop16
 
-endif16:
+endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece18
+	BEQ piece19
 	FMOVD F1, 0(R6)
 
-piece18:
+piece19:
 
 endif12:
 	ADD R5, R1, R1
@@ -2875,6 +2915,10 @@ endif7:
 piece14:
 
 endif13:
+	TST $1, R4
+	BEQ piece15
+
+piece15:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -2884,36 +2928,36 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif16
+	BLE endif17
 	PCALIGN $16
 
-loop15:
+loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $2, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
+	BEQ piece18
 	SUB $4, R9, R9
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
-piece17:
+piece18:
 	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop15
+	BGT loop16
 
-endif16:
+endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece18
+	BEQ piece19
 	FMOVD F1, 0(R6)
 
-piece18:
+piece19:
 
 endif12:
 	ADD R5, R1, R1
@@ -3156,6 +3200,14 @@ piece14:
 piece15:
 
 endif13:
+	TST $1, R4
+	BEQ piece16
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+
+piece17:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -3165,49 +3217,49 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif17
+	BLE endif19
 	PCALIGN $16
 
-loop16:
+loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $2, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece18
+	BEQ piece20
 	SUB $4, R9, R9
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
-piece18:
+piece20:
 	TST $2, R4
-	BEQ piece19
+	BEQ piece21
 	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
-piece19:
+piece21:
 	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop16
+	BGT loop18
 
-endif17:
+endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece20
+	BEQ piece22
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece20:
+piece22:
 	TST $1, R4
-	BEQ piece21
+	BEQ piece23
 	FMOVS F1, 0(R6)
 
-piece21:
+piece23:
 
 endif12:
 	ADD R5, R1, R1
@@ -3671,6 +3723,10 @@ endif7:
 piece14:
 
 endif13:
+	TST $1, R4
+	BEQ piece15
+
+piece15:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -3680,35 +3736,35 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif16
+	BLE endif17
 	PCALIGN $16
 
-loop15:
+loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $3, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
+	BEQ piece18
 	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
-piece17:
+piece18:
 	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop15
+	BGT loop16
 
-endif16:
+endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece18
+	BEQ piece19
 	FMOVD F1, 0(R6)
 
-piece18:
+piece19:
 
 endif12:
 	ADD R5, R1, R1
@@ -3962,6 +4018,14 @@ piece14:
 piece15:
 
 endif13:
+	TST $1, R4
+	BEQ piece16
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+
+piece17:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -3971,49 +4035,49 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif17
+	BLE endif19
 	PCALIGN $16
 
-loop16:
+loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $2, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece18
+	BEQ piece20
 	SUB $4, R9, R9
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
-piece18:
+piece20:
 	TST $2, R4
-	BEQ piece19
+	BEQ piece21
 	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
-piece19:
+piece21:
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop16
+	BGT loop18
 
-endif17:
+endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece20
+	BEQ piece22
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece20:
+piece22:
 	TST $1, R4
-	BEQ piece21
+	BEQ piece23
 	FMOVS F1, 0(R6)
 
-piece21:
+piece23:
 
 endif12:
 	ADD R5, R1, R1
@@ -4488,6 +4552,10 @@ endif7:
 piece14:
 
 endif13:
+	TST $1, R4
+	BEQ piece15
+
+piece15:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -4497,35 +4565,35 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif16
+	BLE endif17
 	PCALIGN $16
 
-loop15:
+loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $3, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
+	BEQ piece18
 	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
-piece17:
+piece18:
 	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop15
+	BGT loop16
 
-endif16:
+endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece18
+	BEQ piece19
 	FMOVD F1, 0(R6)
 
-piece18:
+piece19:
 
 endif12:
 	ADD R5, R1, R1
@@ -4811,6 +4879,22 @@ piece16:
 piece17:
 
 endif13:
+	TST $1, R4
+	BEQ piece18
+
+piece18:
+	TST $2, R4
+	BEQ piece19
+
+piece19:
+	TST $4, R4
+	BEQ piece20
+
+piece20:
+	TST $8, R4
+	BEQ piece21
+
+piece21:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -4820,77 +4904,77 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif19
+	BLE endif23
 	PCALIGN $16
 
-loop18:
+loop22:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $0, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece20
+	BEQ piece24
 	SUB $1, R9, R9
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R9), V2.B[0]
 
-piece20:
+piece24:
 	TST $2, R4
-	BEQ piece21
+	BEQ piece25
 	SUB $2, R9, R9
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R9), V2.H[0]
 
-piece21:
+piece25:
 	TST $4, R4
-	BEQ piece22
+	BEQ piece26
 	SUB $4, R9, R9
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
-piece22:
+piece26:
 	TST $8, R4
-	BEQ piece23
+	BEQ piece27
 	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
-piece23:
+piece27:
 	WORD $0x6e216441 // umax v1.16b, v2.16b, v1.16b
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop18
+	BGT loop22
 
-endif19:
+endif23:
 	MOVD 48(R0), R6
 	LSL $0, R3, R3
 	ADD R6, R3, R6
 	TST $8, R4
-	BEQ piece24
+	BEQ piece28
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece24:
+piece28:
 	TST $4, R4
-	BEQ piece25
+	BEQ piece29
 	FMOVS F1, 0(R6)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R6, R6
 
-piece25:
+piece29:
 	TST $2, R4
-	BEQ piece26
+	BEQ piece30
 	VST1 V1.H[0], (R6)
 	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
 	ADD $2, R6, R6
 
-piece26:
+piece30:
 	TST $1, R4
-	BEQ piece27
+	BEQ piece31
 	VST1 V1.B[0], (R6)
 
-piece27:
+piece31:
 
 endif12:
 	ADD R5, R1, R1
@@ -5144,6 +5228,14 @@ piece14:
 piece15:
 
 endif13:
+	TST $1, R4
+	BEQ piece16
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+
+piece17:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -5153,49 +5245,49 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif17
+	BLE endif19
 	PCALIGN $16
 
-loop16:
+loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $2, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece18
+	BEQ piece20
 	SUB $4, R9, R9
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
-piece18:
+piece20:
 	TST $2, R4
-	BEQ piece19
+	BEQ piece21
 	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
-piece19:
+piece21:
 	WORD $0x4ea16441 // smax v1.4s, v2.4s, v1.4s
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop16
+	BGT loop18
 
-endif17:
+endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece20
+	BEQ piece22
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece20:
+piece22:
 	TST $1, R4
-	BEQ piece21
+	BEQ piece23
 	FMOVS F1, 0(R6)
 
-piece21:
+piece23:
 
 endif12:
 	ADD R5, R1, R1
@@ -5448,6 +5540,10 @@ endif7:
 piece14:
 
 endif13:
+	TST $1, R4
+	BEQ piece15
+
+piece15:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -5457,36 +5553,36 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif16
+	BLE endif17
 	PCALIGN $16
 
-loop15:
+loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $3, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
+	BEQ piece18
 	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
-piece17:
+piece18:
 	WORD $0x4ee13443 // cmgt v3.2d, v2.2d, v1.2d
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop15
+	BGT loop16
 
-endif16:
+endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece18
+	BEQ piece19
 	FMOVD F1, 0(R6)
 
-piece18:
+piece19:
 
 endif12:
 	ADD R5, R1, R1
@@ -5739,6 +5835,10 @@ endif7:
 piece14:
 
 endif13:
+	TST $1, R4
+	BEQ piece15
+
+piece15:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -5748,36 +5848,36 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif16
+	BLE endif17
 	PCALIGN $16
 
-loop15:
+loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $3, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
+	BEQ piece18
 	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
-piece17:
+piece18:
 	WORD $0x6ee13443 // cmhi v3.2d, v2.2d, v1.2d
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop15
+	BGT loop16
 
-endif16:
+endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece18
+	BEQ piece19
 	FMOVD F1, 0(R6)
 
-piece18:
+piece19:
 
 endif12:
 	ADD R5, R1, R1
@@ -6031,6 +6131,14 @@ piece14:
 piece15:
 
 endif13:
+	TST $1, R4
+	BEQ piece16
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+
+piece17:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -6040,49 +6148,49 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif17
+	BLE endif19
 	PCALIGN $16
 
-loop16:
+loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $2, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece18
+	BEQ piece20
 	SUB $4, R9, R9
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
-piece18:
+piece20:
 	TST $2, R4
-	BEQ piece19
+	BEQ piece21
 	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
-piece19:
+piece21:
 	WORD $0x4ea2f421 // fmin v1.4s, v1.4s, v2.4s
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop16
+	BGT loop18
 
-endif17:
+endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece20
+	BEQ piece22
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece20:
+piece22:
 	TST $1, R4
-	BEQ piece21
+	BEQ piece23
 	FMOVS F1, 0(R6)
 
-piece21:
+piece23:
 
 endif12:
 	ADD R5, R1, R1
@@ -6557,6 +6665,10 @@ endif7:
 piece14:
 
 endif13:
+	TST $1, R4
+	BEQ piece15
+
+piece15:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -6566,35 +6678,35 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif16
+	BLE endif17
 	PCALIGN $16
 
-loop15:
+loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $3, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
+	BEQ piece18
 	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
-piece17:
+piece18:
 	WORD $0x4ee2f421 // fmin v1.2d, v1.2d, v2.2d
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop15
+	BGT loop16
 
-endif16:
+endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece18
+	BEQ piece19
 	FMOVD F1, 0(R6)
 
-piece18:
+piece19:
 
 endif12:
 	ADD R5, R1, R1
@@ -6880,6 +6992,22 @@ piece16:
 piece17:
 
 endif13:
+	TST $1, R4
+	BEQ piece18
+
+piece18:
+	TST $2, R4
+	BEQ piece19
+
+piece19:
+	TST $4, R4
+	BEQ piece20
+
+piece20:
+	TST $8, R4
+	BEQ piece21
+
+piece21:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -6889,77 +7017,77 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif19
+	BLE endif23
 	PCALIGN $16
 
-loop18:
+loop22:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $0, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece20
+	BEQ piece24
 	SUB $1, R9, R9
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R9), V2.B[0]
 
-piece20:
+piece24:
 	TST $2, R4
-	BEQ piece21
+	BEQ piece25
 	SUB $2, R9, R9
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R9), V2.H[0]
 
-piece21:
+piece25:
 	TST $4, R4
-	BEQ piece22
+	BEQ piece26
 	SUB $4, R9, R9
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
-piece22:
+piece26:
 	TST $8, R4
-	BEQ piece23
+	BEQ piece27
 	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
-piece23:
+piece27:
 	WORD $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop18
+	BGT loop22
 
-endif19:
+endif23:
 	MOVD 48(R0), R6
 	LSL $0, R3, R3
 	ADD R6, R3, R6
 	TST $8, R4
-	BEQ piece24
+	BEQ piece28
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece24:
+piece28:
 	TST $4, R4
-	BEQ piece25
+	BEQ piece29
 	FMOVS F1, 0(R6)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R6, R6
 
-piece25:
+piece29:
 	TST $2, R4
-	BEQ piece26
+	BEQ piece30
 	VST1 V1.H[0], (R6)
 	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
 	ADD $2, R6, R6
 
-piece26:
+piece30:
 	TST $1, R4
-	BEQ piece27
+	BEQ piece31
 	VST1 V1.B[0], (R6)
 
-piece27:
+piece31:
 
 endif12:
 	ADD R5, R1, R1
@@ -7213,6 +7341,14 @@ piece14:
 piece15:
 
 endif13:
+	TST $1, R4
+	BEQ piece16
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+
+piece17:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -7222,49 +7358,49 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif17
+	BLE endif19
 	PCALIGN $16
 
-loop16:
+loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $2, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece18
+	BEQ piece20
 	SUB $4, R9, R9
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
-piece18:
+piece20:
 	TST $2, R4
-	BEQ piece19
+	BEQ piece21
 	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
-piece19:
+piece21:
 	WORD $0x4ea16c41 // smin v1.4s, v2.4s, v1.4s
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop16
+	BGT loop18
 
-endif17:
+endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece20
+	BEQ piece22
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece20:
+piece22:
 	TST $1, R4
-	BEQ piece21
+	BEQ piece23
 	FMOVS F1, 0(R6)
 
-piece21:
+piece23:
 
 endif12:
 	ADD R5, R1, R1
@@ -7517,6 +7653,10 @@ endif7:
 piece14:
 
 endif13:
+	TST $1, R4
+	BEQ piece15
+
+piece15:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -7526,36 +7666,36 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif16
+	BLE endif17
 	PCALIGN $16
 
-loop15:
+loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $3, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
+	BEQ piece18
 	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
-piece17:
+piece18:
 	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop15
+	BGT loop16
 
-endif16:
+endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece18
+	BEQ piece19
 	FMOVD F1, 0(R6)
 
-piece18:
+piece19:
 
 endif12:
 	ADD R5, R1, R1
@@ -7808,6 +7948,10 @@ endif7:
 piece14:
 
 endif13:
+	TST $1, R4
+	BEQ piece15
+
+piece15:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -7817,36 +7961,36 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif16
+	BLE endif17
 	PCALIGN $16
 
-loop15:
+loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $3, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
+	BEQ piece18
 	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
-piece17:
+piece18:
 	WORD $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop15
+	BGT loop16
 
-endif16:
+endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece18
+	BEQ piece19
 	FMOVD F1, 0(R6)
 
-piece18:
+piece19:
 
 endif12:
 	ADD R5, R1, R1
@@ -8100,6 +8244,14 @@ piece14:
 piece15:
 
 endif13:
+	TST $1, R4
+	BEQ piece16
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+
+piece17:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -8109,49 +8261,49 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif17
+	BLE endif19
 	PCALIGN $16
 
-loop16:
+loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $2, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece18
+	BEQ piece20
 	SUB $4, R9, R9
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R9), V2.S[0]
 
-piece18:
+piece20:
 	TST $2, R4
-	BEQ piece19
+	BEQ piece21
 	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
-piece19:
+piece21:
 	WORD $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop16
+	BGT loop18
 
-endif17:
+endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece20
+	BEQ piece22
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece20:
+piece22:
 	TST $1, R4
-	BEQ piece21
+	BEQ piece23
 	FMOVS F1, 0(R6)
 
-piece21:
+piece23:
 
 endif12:
 	ADD R5, R1, R1
@@ -8626,6 +8778,10 @@ endif7:
 piece14:
 
 endif13:
+	TST $1, R4
+	BEQ piece15
+
+piece15:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -8635,35 +8791,35 @@ endif13:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif16
+	BLE endif17
 	PCALIGN $16
 
-loop15:
+loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
 	LSL $3, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
+	BEQ piece18
 	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R9), V2.D[0]
 
-piece17:
+piece18:
 	WORD $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop15
+	BGT loop16
 
-endif16:
+endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece18
+	BEQ piece19
 	FMOVD F1, 0(R6)
 
-piece18:
+piece19:
 
 endif12:
 	ADD R5, R1, R1
@@ -8687,10 +8843,10 @@ loop1:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
-	MOVD 72(R0), R3
-	ADD R1<<2, R3, R3
-	VLD1R (R3), [V5.S4]
 	MOVD 0(R0), R3
+	MOVD 72(R0), R5
+	ADD R1<<2, R5, R5
+	VLD1R (R5), [V5.S4]
 	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
@@ -9231,10 +9387,10 @@ loop1:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
-	MOVD 72(R0), R3
-	ADD R1<<3, R3, R3
-	VLD1R (R3), [V5.D2]
 	MOVD 0(R0), R3
+	MOVD 72(R0), R5
+	ADD R1<<3, R5, R5
+	VLD1R (R5), [V5.D2]
 	CMP $8, R3
 	BLT endif3
 	PCALIGN $16
@@ -9530,10 +9686,10 @@ loop1:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
-	MOVD 72(R0), R3
-	ADD R1<<2, R3, R3
-	VLD1R (R3), [V5.S4]
 	MOVD 0(R0), R3
+	MOVD 72(R0), R5
+	ADD R1<<2, R5, R5
+	VLD1R (R5), [V5.S4]
 	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
@@ -10095,10 +10251,10 @@ loop1:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
-	MOVD 72(R0), R3
-	ADD R1<<2, R3, R3
-	VLD1R (R3), [V6.S4]
 	MOVD 0(R0), R3
+	MOVD 72(R0), R5
+	ADD R1<<2, R5, R5
+	VLD1R (R5), [V6.S4]
 	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
@@ -10682,28 +10838,35 @@ loop1:
 	ADD R1<<2, R3, R3
 	VLD1R (R3), [V10.S4]
 	MOVD 0(R0), R3
+	MOVD 72(R0), R5
+	ADD R1<<2, R5, R5
+	VLD1R (R5), [V11.S4]
 	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F11
-	FMOVQ 16(R4), F12
-	FMOVQ 32(R4), F13
-	FMOVQ 48(R4), F14
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	FMOVQ 32(R4), F14
+	FMOVQ 48(R4), F15
 	ADD $64, R4, R4
-	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eaad5ad // fsub v13.4s, v13.4s, v10.4s
-	WORD $0x4eaad5ce // fsub v14.4s, v14.4s, v10.4s
-	WORD $0x4e2bd442 // fadd v2.4s, v2.4s, v11.4s
+	WORD $0x6ea0f950 // fneg v16.4s, v10.4s
+	VMOV V16.B16, V17.B16
+	WORD $0x4e2bcd91 // fmla v17.4s, v12.4s, v11.4s
+	VMOV V16.B16, V12.B16
+	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	VMOV V16.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	WORD $0x4e2bcdf0 // fmla v16.4s, v15.4s, v11.4s
+	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
 	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
-	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
-	WORD $0x4e2bcd66 // fmla v6.4s, v11.4s, v11.4s
+	WORD $0x4e30d4a5 // fadd v5.4s, v5.4s, v16.4s
+	WORD $0x4e31ce26 // fmla v6.4s, v17.4s, v17.4s
 	WORD $0x4e2ccd87 // fmla v7.4s, v12.4s, v12.4s
 	WORD $0x4e2dcda8 // fmla v8.4s, v13.4s, v13.4s
-	WORD $0x4e2ecdc9 // fmla v9.4s, v14.4s, v14.4s
+	WORD $0x4e30ce09 // fmla v9.4s, v16.4s, v16.4s
 	ADD $-16, R3, R3
 	CMP $16, R3
 	BGE loop2
@@ -10713,11 +10876,12 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVQ 0(R4), F11
+	FMOVQ 0(R4), F12
 	ADD $16, R4, R4
-	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
-	WORD $0x4e2bd442 // fadd v2.4s, v2.4s, v11.4s
-	WORD $0x4e2bcd66 // fmla v6.4s, v11.4s, v11.4s
+	WORD $0x6ea0f94d // fneg v13.4s, v10.4s
+	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	WORD $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
+	WORD $0x4e2dcda6 // fmla v6.4s, v13.4s, v13.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -10725,33 +10889,34 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R4), V11.S[0]
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R4), V12.S[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $8, R4, R4
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R4), V11.D[0]
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R4), V12.D[0]
 
 piece8:
-	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
-	WORD $0x4e2bd44a // fadd v10.4s, v2.4s, v11.4s
+	WORD $0x6ea0f94a // fneg v10.4s, v10.4s
+	WORD $0x4e2bcd8a // fmla v10.4s, v12.4s, v11.4s
+	WORD $0x4e2ad44b // fadd v11.4s, v2.4s, v10.4s
 	VDUP R3, V12.S4
 	WORD $0x4ea1358c // cmgt v12.4s, v12.4s, v1.4s
-	WORD $0x6eac1d42 // bit v2.16b, v10.16b, v12.16b
-	VMOV V6.B16, V10.B16
-	WORD $0x4e2bcd6a // fmla v10.4s, v11.4s, v11.4s
-	VDUP R3, V11.S4
-	WORD $0x4ea1356b // cmgt v11.4s, v11.4s, v1.4s
-	WORD $0x6eab1d46 // bit v6.16b, v10.16b, v11.16b
+	WORD $0x6eac1d62 // bit v2.16b, v11.16b, v12.16b
+	VMOV V6.B16, V11.B16
+	WORD $0x4e2acd4b // fmla v11.4s, v10.4s, v10.4s
+	VDUP R3, V10.S4
+	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
+	WORD $0x6eaa1d66 // bit v6.16b, v11.16b, v10.16b
 
 endif6:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -10832,6 +10997,13 @@ endif4:
 	FMOVQ 16(R6), F10
 	FMOVQ 32(R6), F11
 	FMOVQ 48(R6), F12
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F13
+	FMOVQ 16(R6), F14
+	FMOVQ 32(R6), F15
+	FMOVQ 48(R6), F16
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -10846,22 +11018,26 @@ endif4:
 
 loop5:
 	ADD $-1, R6, R6
-	FMOVQ 0(R7), F13
-	FMOVQ 16(R7), F14
-	FMOVQ 32(R7), F15
-	FMOVQ 48(R7), F16
-	WORD $0x4ea9d5ad // fsub v13.4s, v13.4s, v9.4s
-	WORD $0x4eaad5ce // fsub v14.4s, v14.4s, v10.4s
-	WORD $0x4eabd5ef // fsub v15.4s, v15.4s, v11.4s
-	WORD $0x4eacd610 // fsub v16.4s, v16.4s, v12.4s
-	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
-	WORD $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
-	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
-	WORD $0x4e2dcda5 // fmla v5.4s, v13.4s, v13.4s
-	WORD $0x4e2ecdc6 // fmla v6.4s, v14.4s, v14.4s
-	WORD $0x4e2fcde7 // fmla v7.4s, v15.4s, v15.4s
-	WORD $0x4e30ce08 // fmla v8.4s, v16.4s, v16.4s
+	FMOVQ 0(R7), F17
+	FMOVQ 16(R7), F18
+	FMOVQ 32(R7), F19
+	FMOVQ 48(R7), F20
+	WORD $0x6ea0f935 // fneg v21.4s, v9.4s
+	WORD $0x6ea0f956 // fneg v22.4s, v10.4s
+	WORD $0x6ea0f977 // fneg v23.4s, v11.4s
+	WORD $0x6ea0f998 // fneg v24.4s, v12.4s
+	WORD $0x4e2dce35 // fmla v21.4s, v17.4s, v13.4s
+	WORD $0x4e2ece56 // fmla v22.4s, v18.4s, v14.4s
+	WORD $0x4e2fce77 // fmla v23.4s, v19.4s, v15.4s
+	WORD $0x4e30ce98 // fmla v24.4s, v20.4s, v16.4s
+	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
+	WORD $0x4e36d442 // fadd v2.4s, v2.4s, v22.4s
+	WORD $0x4e37d463 // fadd v3.4s, v3.4s, v23.4s
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	WORD $0x4e35cea5 // fmla v5.4s, v21.4s, v21.4s
+	WORD $0x4e36cec6 // fmla v6.4s, v22.4s, v22.4s
+	WORD $0x4e37cee7 // fmla v7.4s, v23.4s, v23.4s
+	WORD $0x4e38cf08 // fmla v8.4s, v24.4s, v24.4s
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -10909,6 +11085,10 @@ endif9:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F3
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F4
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -10923,10 +11103,11 @@ endif9:
 
 loop10:
 	ADD $-1, R6, R6
-	FMOVQ 0(R7), F4
-	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
+	FMOVQ 0(R7), F5
+	WORD $0x6ea0f866 // fneg v6.4s, v3.4s
+	WORD $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
+	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
+	WORD $0x4e26ccc2 // fmla v2.4s, v6.4s, v6.4s
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -11014,6 +11195,26 @@ piece18:
 	VLD1 (R6), V3.D[0]
 
 piece19:
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V4.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece20
+	SUB $4, R6, R6
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R6), V4.S[0]
+
+piece20:
+	TST $2, R4
+	BEQ piece21
+	SUB $8, R6, R6
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R6), V4.D[0]
+
+piece21:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -11023,66 +11224,67 @@ piece19:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif21
+	BLE endif23
 	PCALIGN $16
 
-loop20:
+loop22:
 	ADD $-1, R6, R6
-	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
 	LSL $2, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece22
+	BEQ piece24
 	SUB $4, R9, R9
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R9), V4.S[0]
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R9), V5.S[0]
 
-piece22:
+piece24:
 	TST $2, R4
-	BEQ piece23
+	BEQ piece25
 	SUB $8, R9, R9
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R9), V4.D[0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R9), V5.D[0]
 
-piece23:
-	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
+piece25:
+	WORD $0x6ea0f866 // fneg v6.4s, v3.4s
+	WORD $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
+	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
+	WORD $0x4e26ccc2 // fmla v2.4s, v6.4s, v6.4s
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop20
+	BGT loop22
 
-endif21:
+endif23:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	TST $2, R4
-	BEQ piece24
+	BEQ piece26
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R6, R6
-
-piece24:
-	TST $1, R4
-	BEQ piece25
-	FMOVS F1, 0(R6)
-
-piece25:
-	MOVD 56(R0), R6
-	LSL $2, R3, R3
-	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece26
-	FMOVD F2, 0(R6)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R6, R6
 
 piece26:
 	TST $1, R4
 	BEQ piece27
-	FMOVS F2, 0(R6)
+	FMOVS F1, 0(R6)
 
 piece27:
+	MOVD 56(R0), R6
+	LSL $2, R3, R3
+	ADD R6, R3, R6
+	TST $2, R4
+	BEQ piece28
+	FMOVD F2, 0(R6)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R6, R6
+
+piece28:
+	TST $1, R4
+	BEQ piece29
+	FMOVS F2, 0(R6)
+
+piece29:
 
 endif12:
 	ADD R5, R1, R1
@@ -11106,23 +11308,35 @@ loop1:
 	AND $0, R4, R3
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
+	ADD R3<<2, R5, R5
+	VLD1R (R5), [V2.S4]
+	MOVD 72(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V2.S4]
+	VLD1R (R3), [V3.S4]
 	AND $1, R4, R3
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
+	ADD R3<<2, R5, R5
+	VLD1R (R5), [V4.S4]
+	MOVD 72(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V3.S4]
+	VLD1R (R3), [V5.S4]
 	AND $2, R4, R3
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
+	ADD R3<<2, R5, R5
+	VLD1R (R5), [V6.S4]
+	MOVD 72(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V4.S4]
+	VLD1R (R3), [V7.S4]
 	AND $3, R4, R4
 	ADD R1, R4, R4
 	MOVD 64(R0), R3
+	ADD R4<<2, R3, R3
+	VLD1R (R3), [V8.S4]
+	MOVD 72(R0), R3
 	ADD R4<<2, R3, R4
-	VLD1R (R4), [V5.S4]
+	VLD1R (R4), [V9.S4]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
@@ -11136,14 +11350,14 @@ loop1:
 	ADD R6, R4, R3
 	ADD R6, R3, R5
 	ADD R6, R5, R6
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V9.B16
 	VMOV V0.B16, V10.B16
 	VMOV V0.B16, V11.B16
 	VMOV V0.B16, V12.B16
 	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V17.B16
 	MOVD 0(R0), R7
 	CMP $4, R7
 	BLT endif3
@@ -11152,32 +11366,36 @@ loop1:
 loop2:
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVQ 0(R4), F14
+	FMOVQ 0(R4), F18
 	ADD $16, R4, R4
 	ADD $4096, R3, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVQ 0(R3), F15
+	FMOVQ 0(R3), F19
 	ADD $16, R3, R3
 	ADD $4096, R5, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVQ 0(R5), F16
+	FMOVQ 0(R5), F20
 	ADD $16, R5, R5
 	ADD $4096, R6, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVQ 0(R6), F17
+	FMOVQ 0(R6), F21
 	ADD $16, R6, R6
-	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
-	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
-	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
-	WORD $0x4ea5d631 // fsub v17.4s, v17.4s, v5.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	WORD $0x4e2ecdca // fmla v10.4s, v14.4s, v14.4s
-	WORD $0x4e2fcdeb // fmla v11.4s, v15.4s, v15.4s
-	WORD $0x4e30ce0c // fmla v12.4s, v16.4s, v16.4s
-	WORD $0x4e31ce2d // fmla v13.4s, v17.4s, v17.4s
+	WORD $0x6ea0f856 // fneg v22.4s, v2.4s
+	WORD $0x6ea0f897 // fneg v23.4s, v4.4s
+	WORD $0x6ea0f8d8 // fneg v24.4s, v6.4s
+	WORD $0x6ea0f919 // fneg v25.4s, v8.4s
+	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
+	WORD $0x4e25ce77 // fmla v23.4s, v19.4s, v5.4s
+	WORD $0x4e27ce98 // fmla v24.4s, v20.4s, v7.4s
+	WORD $0x4e29ceb9 // fmla v25.4s, v21.4s, v9.4s
+	WORD $0x4e36d54a // fadd v10.4s, v10.4s, v22.4s
+	WORD $0x4e37d56b // fadd v11.4s, v11.4s, v23.4s
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
+	WORD $0x4e36cece // fmla v14.4s, v22.4s, v22.4s
+	WORD $0x4e37ceef // fmla v15.4s, v23.4s, v23.4s
+	WORD $0x4e38cf10 // fmla v16.4s, v24.4s, v24.4s
+	WORD $0x4e39cf31 // fmla v17.4s, v25.4s, v25.4s
 	ADD $-4, R7, R7
 	CMP $4, R7
 	BGE loop2
@@ -11187,116 +11405,120 @@ endif3:
 	BLE endif4
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
-	VMOVI $0, V14.B16
+	VMOVI $0, V18.B16
 	LSL $2, R7, R8
 	ADD R4, R8, R4
 	TST $1, R7
 	BEQ piece5
 	SUB $4, R4, R4
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
-	VLD1 (R4), V14.S[0]
+	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
+	VLD1 (R4), V18.S[0]
 
 piece5:
 	TST $2, R7
 	BEQ piece6
 	SUB $8, R4, R4
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	VLD1 (R4), V14.D[0]
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VLD1 (R4), V18.D[0]
 
 piece6:
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
-	VMOVI $0, V15.B16
+	VMOVI $0, V19.B16
 	LSL $2, R7, R4
 	ADD R3, R4, R3
 	TST $1, R7
 	BEQ piece7
 	SUB $4, R3, R3
-	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
-	VLD1 (R3), V15.S[0]
+	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
+	VLD1 (R3), V19.S[0]
 
 piece7:
 	TST $2, R7
 	BEQ piece8
 	SUB $8, R3, R3
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	VLD1 (R3), V15.D[0]
+	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	VLD1 (R3), V19.D[0]
 
 piece8:
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
-	VMOVI $0, V16.B16
+	VMOVI $0, V20.B16
 	LSL $2, R7, R3
 	ADD R5, R3, R5
 	TST $1, R7
 	BEQ piece9
 	SUB $4, R5, R5
-	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
-	VLD1 (R5), V16.S[0]
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	VLD1 (R5), V20.S[0]
 
 piece9:
 	TST $2, R7
 	BEQ piece10
 	SUB $8, R5, R5
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
-	VLD1 (R5), V16.D[0]
+	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	VLD1 (R5), V20.D[0]
 
 piece10:
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
-	VMOVI $0, V17.B16
+	VMOVI $0, V21.B16
 	LSL $2, R7, R3
 	ADD R6, R3, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $4, R6, R6
-	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
-	VLD1 (R6), V17.S[0]
+	WORD $0x6e1562b5 // ext v21.16b, v21.16b, v21.16b, #12
+	VLD1 (R6), V21.S[0]
 
 piece11:
 	TST $2, R7
 	BEQ piece12
 	SUB $8, R6, R6
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
-	VLD1 (R6), V17.D[0]
+	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
+	VLD1 (R6), V21.D[0]
 
 piece12:
-	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
-	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
-	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
-	WORD $0x4ea5d631 // fsub v17.4s, v17.4s, v5.4s
-	WORD $0x4e2ed4c2 // fadd v2.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e3 // fadd v3.4s, v7.4s, v15.4s
-	WORD $0x4e30d504 // fadd v4.4s, v8.4s, v16.4s
-	WORD $0x4e31d525 // fadd v5.4s, v9.4s, v17.4s
+	WORD $0x6ea0f842 // fneg v2.4s, v2.4s
+	WORD $0x6ea0f884 // fneg v4.4s, v4.4s
+	WORD $0x6ea0f8c6 // fneg v6.4s, v6.4s
+	WORD $0x6ea0f908 // fneg v8.4s, v8.4s
+	WORD $0x4e23ce42 // fmla v2.4s, v18.4s, v3.4s
+	WORD $0x4e25ce64 // fmla v4.4s, v19.4s, v5.4s
+	WORD $0x4e27ce86 // fmla v6.4s, v20.4s, v7.4s
+	WORD $0x4e29cea8 // fmla v8.4s, v21.4s, v9.4s
+	WORD $0x4e22d543 // fadd v3.4s, v10.4s, v2.4s
+	WORD $0x4e24d565 // fadd v5.4s, v11.4s, v4.4s
+	WORD $0x4e26d587 // fadd v7.4s, v12.4s, v6.4s
+	WORD $0x4e28d5a9 // fadd v9.4s, v13.4s, v8.4s
 	VDUP R7, V18.S4
 	WORD $0x4ea13652 // cmgt v18.4s, v18.4s, v1.4s
-	WORD $0x6eb21c46 // bit v6.16b, v2.16b, v18.16b
-	WORD $0x6eb21c67 // bit v7.16b, v3.16b, v18.16b
-	WORD $0x6eb21c88 // bit v8.16b, v4.16b, v18.16b
-	WORD $0x6eb21ca9 // bit v9.16b, v5.16b, v18.16b
-	VMOV V10.B16, V2.B16
-	WORD $0x4e2ecdc2 // fmla v2.4s, v14.4s, v14.4s
-	VMOV V11.B16, V3.B16
-	WORD $0x4e2fcde3 // fmla v3.4s, v15.4s, v15.4s
-	VMOV V12.B16, V4.B16
-	WORD $0x4e30ce04 // fmla v4.4s, v16.4s, v16.4s
-	VMOV V13.B16, V5.B16
-	WORD $0x4e31ce25 // fmla v5.4s, v17.4s, v17.4s
-	VDUP R7, V14.S4
-	WORD $0x4ea135ce // cmgt v14.4s, v14.4s, v1.4s
-	WORD $0x6eae1c4a // bit v10.16b, v2.16b, v14.16b
-	WORD $0x6eae1c6b // bit v11.16b, v3.16b, v14.16b
-	WORD $0x6eae1c8c // bit v12.16b, v4.16b, v14.16b
-	WORD $0x6eae1cad // bit v13.16b, v5.16b, v14.16b
+	WORD $0x6eb21c6a // bit v10.16b, v3.16b, v18.16b
+	WORD $0x6eb21cab // bit v11.16b, v5.16b, v18.16b
+	WORD $0x6eb21cec // bit v12.16b, v7.16b, v18.16b
+	WORD $0x6eb21d2d // bit v13.16b, v9.16b, v18.16b
+	VMOV V14.B16, V3.B16
+	WORD $0x4e22cc43 // fmla v3.4s, v2.4s, v2.4s
+	VMOV V15.B16, V2.B16
+	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
+	VMOV V16.B16, V4.B16
+	WORD $0x4e26ccc4 // fmla v4.4s, v6.4s, v6.4s
+	VMOV V17.B16, V5.B16
+	WORD $0x4e28cd05 // fmla v5.4s, v8.4s, v8.4s
+	VDUP R7, V6.S4
+	WORD $0x4ea134c6 // cmgt v6.4s, v6.4s, v1.4s
+	WORD $0x6ea61c6e // bit v14.16b, v3.16b, v6.16b
+	WORD $0x6ea61c4f // bit v15.16b, v2.16b, v6.16b
+	WORD $0x6ea61c90 // bit v16.16b, v4.16b, v6.16b
+	WORD $0x6ea61cb1 // bit v17.16b, v5.16b, v6.16b
 
 endif4:
-	WORD $0x4e8738c2 // zip1 v2.4s, v6.4s, v7.4s
-	WORD $0x4e8778c6 // zip2 v6.4s, v6.4s, v7.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e893903 // zip1 v3.4s, v8.4s, v9.4s
-	WORD $0x4e897908 // zip2 v8.4s, v8.4s, v9.4s
-	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	WORD $0x4e8b3942 // zip1 v2.4s, v10.4s, v11.4s
+	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e8d3983 // zip1 v3.4s, v12.4s, v13.4s
+	WORD $0x4e8d798c // zip2 v12.4s, v12.4s, v13.4s
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
 	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
@@ -11316,12 +11538,12 @@ endif14:
 	FMOVQ F4, 0(R3)
 
 endif13:
-	WORD $0x4e8b3942 // zip1 v2.4s, v10.4s, v11.4s
-	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e8d3983 // zip1 v3.4s, v12.4s, v13.4s
-	WORD $0x4e8d798c // zip2 v12.4s, v12.4s, v13.4s
-	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
+	WORD $0x4e8f39c2 // zip1 v2.4s, v14.4s, v15.4s
+	WORD $0x4e8f79ce // zip2 v14.4s, v14.4s, v15.4s
+	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
+	WORD $0x4e913a03 // zip1 v3.4s, v16.4s, v17.4s
+	WORD $0x4e917a10 // zip2 v16.4s, v16.4s, v17.4s
+	WORD $0x4e30d463 // fadd v3.4s, v3.4s, v16.4s
 	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
 	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
@@ -11377,28 +11599,35 @@ loop1:
 	ADD R1<<3, R3, R3
 	VLD1R (R3), [V10.D2]
 	MOVD 0(R0), R3
+	MOVD 72(R0), R5
+	ADD R1<<3, R5, R5
+	VLD1R (R5), [V11.D2]
 	CMP $8, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F11
-	FMOVQ 16(R4), F12
-	FMOVQ 32(R4), F13
-	FMOVQ 48(R4), F14
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	FMOVQ 32(R4), F14
+	FMOVQ 48(R4), F15
 	ADD $64, R4, R4
-	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
-	WORD $0x4eead58c // fsub v12.2d, v12.2d, v10.2d
-	WORD $0x4eead5ad // fsub v13.2d, v13.2d, v10.2d
-	WORD $0x4eead5ce // fsub v14.2d, v14.2d, v10.2d
-	WORD $0x4e6bd442 // fadd v2.2d, v2.2d, v11.2d
+	WORD $0x6ee0f950 // fneg v16.2d, v10.2d
+	VMOV V16.B16, V17.B16
+	WORD $0x4e6bcd91 // fmla v17.2d, v12.2d, v11.2d
+	VMOV V16.B16, V12.B16
+	WORD $0x4e6bcdac // fmla v12.2d, v13.2d, v11.2d
+	VMOV V16.B16, V13.B16
+	WORD $0x4e6bcdcd // fmla v13.2d, v14.2d, v11.2d
+	WORD $0x4e6bcdf0 // fmla v16.2d, v15.2d, v11.2d
+	WORD $0x4e71d442 // fadd v2.2d, v2.2d, v17.2d
 	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
 	WORD $0x4e6dd484 // fadd v4.2d, v4.2d, v13.2d
-	WORD $0x4e6ed4a5 // fadd v5.2d, v5.2d, v14.2d
-	WORD $0x4e6bcd66 // fmla v6.2d, v11.2d, v11.2d
+	WORD $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
+	WORD $0x4e71ce26 // fmla v6.2d, v17.2d, v17.2d
 	WORD $0x4e6ccd87 // fmla v7.2d, v12.2d, v12.2d
 	WORD $0x4e6dcda8 // fmla v8.2d, v13.2d, v13.2d
-	WORD $0x4e6ecdc9 // fmla v9.2d, v14.2d, v14.2d
+	WORD $0x4e70ce09 // fmla v9.2d, v16.2d, v16.2d
 	ADD $-8, R3, R3
 	CMP $8, R3
 	BGE loop2
@@ -11408,11 +11637,12 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVQ 0(R4), F11
+	FMOVQ 0(R4), F12
 	ADD $16, R4, R4
-	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
-	WORD $0x4e6bd442 // fadd v2.2d, v2.2d, v11.2d
-	WORD $0x4e6bcd66 // fmla v6.2d, v11.2d, v11.2d
+	WORD $0x6ee0f94d // fneg v13.2d, v10.2d
+	WORD $0x4e6bcd8d // fmla v13.2d, v12.2d, v11.2d
+	WORD $0x4e6dd442 // fadd v2.2d, v2.2d, v13.2d
+	WORD $0x4e6dcda6 // fmla v6.2d, v13.2d, v13.2d
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop5
@@ -11420,26 +11650,27 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R4), V11.D[0]
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R4), V12.D[0]
 
 piece7:
-	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
-	WORD $0x4e6bd44a // fadd v10.2d, v2.2d, v11.2d
+	WORD $0x6ee0f94a // fneg v10.2d, v10.2d
+	WORD $0x4e6bcd8a // fmla v10.2d, v12.2d, v11.2d
+	WORD $0x4e6ad44b // fadd v11.2d, v2.2d, v10.2d
 	VDUP R3, V12.D2
 	WORD $0x4ee1358c // cmgt v12.2d, v12.2d, v1.2d
-	WORD $0x6eac1d42 // bit v2.16b, v10.16b, v12.16b
-	VMOV V6.B16, V10.B16
-	WORD $0x4e6bcd6a // fmla v10.2d, v11.2d, v11.2d
-	VDUP R3, V11.D2
-	WORD $0x4ee1356b // cmgt v11.2d, v11.2d, v1.2d
-	WORD $0x6eab1d46 // bit v6.16b, v10.16b, v11.16b
+	WORD $0x6eac1d62 // bit v2.16b, v11.16b, v12.16b
+	VMOV V6.B16, V11.B16
+	WORD $0x4e6acd4b // fmla v11.2d, v10.2d, v10.2d
+	VDUP R3, V10.D2
+	WORD $0x4ee1354a // cmgt v10.2d, v10.2d, v1.2d
+	WORD $0x6eaa1d66 // bit v6.16b, v11.16b, v10.16b
 
 endif6:
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -11516,6 +11747,13 @@ endif4:
 	FMOVQ 16(R6), F10
 	FMOVQ 32(R6), F11
 	FMOVQ 48(R6), F12
+	MOVD 72(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F13
+	FMOVQ 16(R6), F14
+	FMOVQ 32(R6), F15
+	FMOVQ 48(R6), F16
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -11530,22 +11768,26 @@ endif4:
 
 loop5:
 	ADD $-1, R6, R6
-	FMOVQ 0(R7), F13
-	FMOVQ 16(R7), F14
-	FMOVQ 32(R7), F15
-	FMOVQ 48(R7), F16
-	WORD $0x4ee9d5ad // fsub v13.2d, v13.2d, v9.2d
-	WORD $0x4eead5ce // fsub v14.2d, v14.2d, v10.2d
-	WORD $0x4eebd5ef // fsub v15.2d, v15.2d, v11.2d
-	WORD $0x4eecd610 // fsub v16.2d, v16.2d, v12.2d
-	WORD $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
-	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
-	WORD $0x4e6fd463 // fadd v3.2d, v3.2d, v15.2d
-	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
-	WORD $0x4e6dcda5 // fmla v5.2d, v13.2d, v13.2d
-	WORD $0x4e6ecdc6 // fmla v6.2d, v14.2d, v14.2d
-	WORD $0x4e6fcde7 // fmla v7.2d, v15.2d, v15.2d
-	WORD $0x4e70ce08 // fmla v8.2d, v16.2d, v16.2d
+	FMOVQ 0(R7), F17
+	FMOVQ 16(R7), F18
+	FMOVQ 32(R7), F19
+	FMOVQ 48(R7), F20
+	WORD $0x6ee0f935 // fneg v21.2d, v9.2d
+	WORD $0x6ee0f956 // fneg v22.2d, v10.2d
+	WORD $0x6ee0f977 // fneg v23.2d, v11.2d
+	WORD $0x6ee0f998 // fneg v24.2d, v12.2d
+	WORD $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
+	WORD $0x4e6ece56 // fmla v22.2d, v18.2d, v14.2d
+	WORD $0x4e6fce77 // fmla v23.2d, v19.2d, v15.2d
+	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	WORD $0x4e75d421 // fadd v1.2d, v1.2d, v21.2d
+	WORD $0x4e76d442 // fadd v2.2d, v2.2d, v22.2d
+	WORD $0x4e77d463 // fadd v3.2d, v3.2d, v23.2d
+	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
+	WORD $0x4e75cea5 // fmla v5.2d, v21.2d, v21.2d
+	WORD $0x4e76cec6 // fmla v6.2d, v22.2d, v22.2d
+	WORD $0x4e77cee7 // fmla v7.2d, v23.2d, v23.2d
+	WORD $0x4e78cf08 // fmla v8.2d, v24.2d, v24.2d
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -11593,6 +11835,10 @@ endif9:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F3
+	MOVD 72(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F4
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -11607,10 +11853,11 @@ endif9:
 
 loop10:
 	ADD $-1, R6, R6
-	FMOVQ 0(R7), F4
-	WORD $0x4ee3d484 // fsub v4.2d, v4.2d, v3.2d
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	WORD $0x4e64cc82 // fmla v2.2d, v4.2d, v4.2d
+	FMOVQ 0(R7), F5
+	WORD $0x6ee0f866 // fneg v6.2d, v3.2d
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
+	WORD $0x4e66ccc2 // fmla v2.2d, v6.2d, v6.2d
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -11677,6 +11924,19 @@ endif13:
 	VLD1 (R6), V3.D[0]
 
 piece16:
+	MOVD 72(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V4.B16
+	LSL $3, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece17
+	SUB $8, R6, R6
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R6), V4.D[0]
+
+piece17:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -11686,45 +11946,46 @@ piece16:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif18
+	BLE endif19
 	PCALIGN $16
 
-loop17:
+loop18:
 	ADD $-1, R6, R6
-	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
 	LSL $3, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece19
+	BEQ piece20
 	SUB $8, R9, R9
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R9), V4.D[0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R9), V5.D[0]
 
-piece19:
-	WORD $0x4ee3d484 // fsub v4.2d, v4.2d, v3.2d
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	WORD $0x4e64cc82 // fmla v2.2d, v4.2d, v4.2d
+piece20:
+	WORD $0x6ee0f866 // fneg v6.2d, v3.2d
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
+	WORD $0x4e66ccc2 // fmla v2.2d, v6.2d, v6.2d
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop17
+	BGT loop18
 
-endif18:
+endif19:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece20
+	BEQ piece21
 	FMOVD F1, 0(R6)
 
-piece20:
+piece21:
 	MOVD 56(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece21
+	BEQ piece22
 	FMOVD F2, 0(R6)
 
-piece21:
+piece22:
 
 endif12:
 	ADD R5, R1, R1
@@ -11757,32 +12018,39 @@ loop1:
 	ADD R1<<2, R3, R3
 	VLD1R (R3), [V10.S4]
 	MOVD 0(R0), R3
+	MOVD 72(R0), R5
+	ADD R1<<2, R5, R5
+	VLD1R (R5), [V11.S4]
 	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVD 0(R4), F11
-	FMOVD 8(R4), F12
-	FMOVD 16(R4), F13
-	FMOVD 24(R4), F14
+	FMOVD 0(R4), F12
+	FMOVD 8(R4), F13
+	FMOVD 16(R4), F14
+	FMOVD 24(R4), F15
 	ADD $32, R4, R4
-	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
 	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
 	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
 	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
-	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eaad5ad // fsub v13.4s, v13.4s, v10.4s
-	WORD $0x4eaad5ce // fsub v14.4s, v14.4s, v10.4s
-	WORD $0x4e2bd442 // fadd v2.4s, v2.4s, v11.4s
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x6ea0f950 // fneg v16.4s, v10.4s
+	VMOV V16.B16, V17.B16
+	WORD $0x4e2bcd91 // fmla v17.4s, v12.4s, v11.4s
+	VMOV V16.B16, V12.B16
+	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	VMOV V16.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	WORD $0x4e2bcdf0 // fmla v16.4s, v15.4s, v11.4s
+	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
 	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
-	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
-	WORD $0x4e2bcd66 // fmla v6.4s, v11.4s, v11.4s
+	WORD $0x4e30d4a5 // fadd v5.4s, v5.4s, v16.4s
+	WORD $0x4e31ce26 // fmla v6.4s, v17.4s, v17.4s
 	WORD $0x4e2ccd87 // fmla v7.4s, v12.4s, v12.4s
 	WORD $0x4e2dcda8 // fmla v8.4s, v13.4s, v13.4s
-	WORD $0x4e2ecdc9 // fmla v9.4s, v14.4s, v14.4s
+	WORD $0x4e30ce09 // fmla v9.4s, v16.4s, v16.4s
 	ADD $-16, R3, R3
 	CMP $16, R3
 	BGE loop2
@@ -11792,12 +12060,13 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVD 0(R4), F11
+	FMOVD 0(R4), F12
 	ADD $8, R4, R4
-	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
-	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
-	WORD $0x4e2bd442 // fadd v2.4s, v2.4s, v11.4s
-	WORD $0x4e2bcd66 // fmla v6.4s, v11.4s, v11.4s
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0x6ea0f94d // fneg v13.4s, v10.4s
+	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	WORD $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
+	WORD $0x4e2dcda6 // fmla v6.4s, v13.4s, v13.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -11805,34 +12074,35 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
 	LSL $1, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $2, R4, R4
-	WORD $0x6e0b716b // ext v11.16b, v11.16b, v11.16b, #14
-	VLD1 (R4), V11.H[0]
+	WORD $0x6e0c718c // ext v12.16b, v12.16b, v12.16b, #14
+	VLD1 (R4), V12.H[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $4, R4, R4
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R4), V11.S[0]
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R4), V12.S[0]
 
 piece8:
-	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
-	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
-	WORD $0x4e2bd44a // fadd v10.4s, v2.4s, v11.4s
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0x6ea0f94a // fneg v10.4s, v10.4s
+	WORD $0x4e2bcd8a // fmla v10.4s, v12.4s, v11.4s
+	WORD $0x4e2ad44b // fadd v11.4s, v2.4s, v10.4s
 	VDUP R3, V12.S4
 	WORD $0x4ea1358c // cmgt v12.4s, v12.4s, v1.4s
-	WORD $0x6eac1d42 // bit v2.16b, v10.16b, v12.16b
-	VMOV V6.B16, V10.B16
-	WORD $0x4e2bcd6a // fmla v10.4s, v11.4s, v11.4s
-	VDUP R3, V11.S4
-	WORD $0x4ea1356b // cmgt v11.4s, v11.4s, v1.4s
-	WORD $0x6eab1d46 // bit v6.16b, v10.16b, v11.16b
+	WORD $0x6eac1d62 // bit v2.16b, v11.16b, v12.16b
+	VMOV V6.B16, V11.B16
+	WORD $0x4e2acd4b // fmla v11.4s, v10.4s, v10.4s
+	VDUP R3, V10.S4
+	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
+	WORD $0x6eaa1d66 // bit v6.16b, v11.16b, v10.16b
 
 endif6:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -11913,6 +12183,13 @@ endif4:
 	FMOVQ 16(R6), F10
 	FMOVQ 32(R6), F11
 	FMOVQ 48(R6), F12
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F13
+	FMOVQ 16(R6), F14
+	FMOVQ 32(R6), F15
+	FMOVQ 48(R6), F16
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -11927,26 +12204,30 @@ endif4:
 
 loop5:
 	ADD $-1, R6, R6
-	FMOVD 0(R7), F13
-	FMOVD 8(R7), F14
-	FMOVD 16(R7), F15
-	FMOVD 24(R7), F16
-	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
-	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
-	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
-	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
-	WORD $0x4ea9d5ad // fsub v13.4s, v13.4s, v9.4s
-	WORD $0x4eaad5ce // fsub v14.4s, v14.4s, v10.4s
-	WORD $0x4eabd5ef // fsub v15.4s, v15.4s, v11.4s
-	WORD $0x4eacd610 // fsub v16.4s, v16.4s, v12.4s
-	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
-	WORD $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
-	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
-	WORD $0x4e2dcda5 // fmla v5.4s, v13.4s, v13.4s
-	WORD $0x4e2ecdc6 // fmla v6.4s, v14.4s, v14.4s
-	WORD $0x4e2fcde7 // fmla v7.4s, v15.4s, v15.4s
-	WORD $0x4e30ce08 // fmla v8.4s, v16.4s, v16.4s
+	FMOVD 0(R7), F17
+	FMOVD 8(R7), F18
+	FMOVD 16(R7), F19
+	FMOVD 24(R7), F20
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6ea0f935 // fneg v21.4s, v9.4s
+	WORD $0x6ea0f956 // fneg v22.4s, v10.4s
+	WORD $0x6ea0f977 // fneg v23.4s, v11.4s
+	WORD $0x6ea0f998 // fneg v24.4s, v12.4s
+	WORD $0x4e2dce35 // fmla v21.4s, v17.4s, v13.4s
+	WORD $0x4e2ece56 // fmla v22.4s, v18.4s, v14.4s
+	WORD $0x4e2fce77 // fmla v23.4s, v19.4s, v15.4s
+	WORD $0x4e30ce98 // fmla v24.4s, v20.4s, v16.4s
+	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
+	WORD $0x4e36d442 // fadd v2.4s, v2.4s, v22.4s
+	WORD $0x4e37d463 // fadd v3.4s, v3.4s, v23.4s
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	WORD $0x4e35cea5 // fmla v5.4s, v21.4s, v21.4s
+	WORD $0x4e36cec6 // fmla v6.4s, v22.4s, v22.4s
+	WORD $0x4e37cee7 // fmla v7.4s, v23.4s, v23.4s
+	WORD $0x4e38cf08 // fmla v8.4s, v24.4s, v24.4s
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -11994,6 +12275,10 @@ endif9:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F3
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F4
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -12008,11 +12293,12 @@ endif9:
 
 loop10:
 	ADD $-1, R6, R6
-	FMOVD 0(R7), F4
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
+	FMOVD 0(R7), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x6ea0f866 // fneg v6.4s, v3.4s
+	WORD $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
+	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
+	WORD $0x4e26ccc2 // fmla v2.4s, v6.4s, v6.4s
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -12100,6 +12386,26 @@ piece18:
 	VLD1 (R6), V3.D[0]
 
 piece19:
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V4.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece20
+	SUB $4, R6, R6
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R6), V4.S[0]
+
+piece20:
+	TST $2, R4
+	BEQ piece21
+	SUB $8, R6, R6
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R6), V4.D[0]
+
+piece21:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -12109,67 +12415,68 @@ piece19:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif21
+	BLE endif23
 	PCALIGN $16
 
-loop20:
+loop22:
 	ADD $-1, R6, R6
-	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
 	LSL $1, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece22
+	BEQ piece24
 	SUB $2, R9, R9
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
-	VLD1 (R9), V4.H[0]
+	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
+	VLD1 (R9), V5.H[0]
 
-piece22:
+piece24:
 	TST $2, R4
-	BEQ piece23
+	BEQ piece25
 	SUB $4, R9, R9
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R9), V4.S[0]
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R9), V5.S[0]
 
-piece23:
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
+piece25:
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x6ea0f866 // fneg v6.4s, v3.4s
+	WORD $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
+	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
+	WORD $0x4e26ccc2 // fmla v2.4s, v6.4s, v6.4s
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop20
+	BGT loop22
 
-endif21:
+endif23:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	TST $2, R4
-	BEQ piece24
+	BEQ piece26
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R6, R6
-
-piece24:
-	TST $1, R4
-	BEQ piece25
-	FMOVS F1, 0(R6)
-
-piece25:
-	MOVD 56(R0), R6
-	LSL $2, R3, R3
-	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece26
-	FMOVD F2, 0(R6)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R6, R6
 
 piece26:
 	TST $1, R4
 	BEQ piece27
-	FMOVS F2, 0(R6)
+	FMOVS F1, 0(R6)
 
 piece27:
+	MOVD 56(R0), R6
+	LSL $2, R3, R3
+	ADD R6, R3, R6
+	TST $2, R4
+	BEQ piece28
+	FMOVD F2, 0(R6)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R6, R6
+
+piece28:
+	TST $1, R4
+	BEQ piece29
+	FMOVS F2, 0(R6)
+
+piece29:
 
 endif12:
 	ADD R5, R1, R1
@@ -12193,23 +12500,35 @@ loop1:
 	AND $0, R4, R3
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
+	ADD R3<<2, R5, R5
+	VLD1R (R5), [V2.S4]
+	MOVD 72(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V2.S4]
+	VLD1R (R3), [V3.S4]
 	AND $1, R4, R3
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
+	ADD R3<<2, R5, R5
+	VLD1R (R5), [V4.S4]
+	MOVD 72(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V3.S4]
+	VLD1R (R3), [V5.S4]
 	AND $2, R4, R3
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
+	ADD R3<<2, R5, R5
+	VLD1R (R5), [V6.S4]
+	MOVD 72(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V4.S4]
+	VLD1R (R3), [V7.S4]
 	AND $3, R4, R4
 	ADD R1, R4, R4
 	MOVD 64(R0), R3
+	ADD R4<<2, R3, R3
+	VLD1R (R3), [V8.S4]
+	MOVD 72(R0), R3
 	ADD R4<<2, R3, R4
-	VLD1R (R4), [V5.S4]
+	VLD1R (R4), [V9.S4]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
@@ -12223,14 +12542,14 @@ loop1:
 	ADD R6, R4, R3
 	ADD R6, R3, R5
 	ADD R6, R5, R6
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V9.B16
 	VMOV V0.B16, V10.B16
 	VMOV V0.B16, V11.B16
 	VMOV V0.B16, V12.B16
 	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V17.B16
 	MOVD 0(R0), R7
 	CMP $4, R7
 	BLT endif3
@@ -12239,36 +12558,40 @@ loop1:
 loop2:
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVD 0(R4), F14
+	FMOVD 0(R4), F18
 	ADD $8, R4, R4
-	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
 	ADD $4096, R3, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVD 0(R3), F15
+	FMOVD 0(R3), F19
 	ADD $8, R3, R3
-	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
 	ADD $4096, R5, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVD 0(R5), F16
+	FMOVD 0(R5), F20
 	ADD $8, R5, R5
-	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
 	ADD $4096, R6, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVD 0(R6), F17
+	FMOVD 0(R6), F21
 	ADD $8, R6, R6
-	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
-	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
-	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
-	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
-	WORD $0x4ea5d631 // fsub v17.4s, v17.4s, v5.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	WORD $0x4e2ecdca // fmla v10.4s, v14.4s, v14.4s
-	WORD $0x4e2fcdeb // fmla v11.4s, v15.4s, v15.4s
-	WORD $0x4e30ce0c // fmla v12.4s, v16.4s, v16.4s
-	WORD $0x4e31ce2d // fmla v13.4s, v17.4s, v17.4s
+	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
+	WORD $0x6ea0f856 // fneg v22.4s, v2.4s
+	WORD $0x6ea0f897 // fneg v23.4s, v4.4s
+	WORD $0x6ea0f8d8 // fneg v24.4s, v6.4s
+	WORD $0x6ea0f919 // fneg v25.4s, v8.4s
+	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
+	WORD $0x4e25ce77 // fmla v23.4s, v19.4s, v5.4s
+	WORD $0x4e27ce98 // fmla v24.4s, v20.4s, v7.4s
+	WORD $0x4e29ceb9 // fmla v25.4s, v21.4s, v9.4s
+	WORD $0x4e36d54a // fadd v10.4s, v10.4s, v22.4s
+	WORD $0x4e37d56b // fadd v11.4s, v11.4s, v23.4s
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
+	WORD $0x4e36cece // fmla v14.4s, v22.4s, v22.4s
+	WORD $0x4e37ceef // fmla v15.4s, v23.4s, v23.4s
+	WORD $0x4e38cf10 // fmla v16.4s, v24.4s, v24.4s
+	WORD $0x4e39cf31 // fmla v17.4s, v25.4s, v25.4s
 	ADD $-4, R7, R7
 	CMP $4, R7
 	BGE loop2
@@ -12278,120 +12601,124 @@ endif3:
 	BLE endif4
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
-	VMOVI $0, V14.B16
+	VMOVI $0, V18.B16
 	LSL $1, R7, R8
 	ADD R4, R8, R4
 	TST $1, R7
 	BEQ piece5
 	SUB $2, R4, R4
-	WORD $0x6e0e71ce // ext v14.16b, v14.16b, v14.16b, #14
-	VLD1 (R4), V14.H[0]
+	WORD $0x6e127252 // ext v18.16b, v18.16b, v18.16b, #14
+	VLD1 (R4), V18.H[0]
 
 piece5:
 	TST $2, R7
 	BEQ piece6
 	SUB $4, R4, R4
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
-	VLD1 (R4), V14.S[0]
+	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
+	VLD1 (R4), V18.S[0]
 
 piece6:
-	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
-	VMOVI $0, V15.B16
+	VMOVI $0, V19.B16
 	LSL $1, R7, R4
 	ADD R3, R4, R3
 	TST $1, R7
 	BEQ piece7
 	SUB $2, R3, R3
-	WORD $0x6e0f71ef // ext v15.16b, v15.16b, v15.16b, #14
-	VLD1 (R3), V15.H[0]
+	WORD $0x6e137273 // ext v19.16b, v19.16b, v19.16b, #14
+	VLD1 (R3), V19.H[0]
 
 piece7:
 	TST $2, R7
 	BEQ piece8
 	SUB $4, R3, R3
-	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
-	VLD1 (R3), V15.S[0]
+	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
+	VLD1 (R3), V19.S[0]
 
 piece8:
-	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
-	VMOVI $0, V16.B16
+	VMOVI $0, V20.B16
 	LSL $1, R7, R3
 	ADD R5, R3, R5
 	TST $1, R7
 	BEQ piece9
 	SUB $2, R5, R5
-	WORD $0x6e107210 // ext v16.16b, v16.16b, v16.16b, #14
-	VLD1 (R5), V16.H[0]
+	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
+	VLD1 (R5), V20.H[0]
 
 piece9:
 	TST $2, R7
 	BEQ piece10
 	SUB $4, R5, R5
-	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
-	VLD1 (R5), V16.S[0]
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	VLD1 (R5), V20.S[0]
 
 piece10:
-	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
-	VMOVI $0, V17.B16
+	VMOVI $0, V21.B16
 	LSL $1, R7, R3
 	ADD R6, R3, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $2, R6, R6
-	WORD $0x6e117231 // ext v17.16b, v17.16b, v17.16b, #14
-	VLD1 (R6), V17.H[0]
+	WORD $0x6e1572b5 // ext v21.16b, v21.16b, v21.16b, #14
+	VLD1 (R6), V21.H[0]
 
 piece11:
 	TST $2, R7
 	BEQ piece12
 	SUB $4, R6, R6
-	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
-	VLD1 (R6), V17.S[0]
+	WORD $0x6e1562b5 // ext v21.16b, v21.16b, v21.16b, #12
+	VLD1 (R6), V21.S[0]
 
 piece12:
-	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
-	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
-	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
-	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
-	WORD $0x4ea5d631 // fsub v17.4s, v17.4s, v5.4s
-	WORD $0x4e2ed4c2 // fadd v2.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e3 // fadd v3.4s, v7.4s, v15.4s
-	WORD $0x4e30d504 // fadd v4.4s, v8.4s, v16.4s
-	WORD $0x4e31d525 // fadd v5.4s, v9.4s, v17.4s
+	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
+	WORD $0x6ea0f842 // fneg v2.4s, v2.4s
+	WORD $0x6ea0f884 // fneg v4.4s, v4.4s
+	WORD $0x6ea0f8c6 // fneg v6.4s, v6.4s
+	WORD $0x6ea0f908 // fneg v8.4s, v8.4s
+	WORD $0x4e23ce42 // fmla v2.4s, v18.4s, v3.4s
+	WORD $0x4e25ce64 // fmla v4.4s, v19.4s, v5.4s
+	WORD $0x4e27ce86 // fmla v6.4s, v20.4s, v7.4s
+	WORD $0x4e29cea8 // fmla v8.4s, v21.4s, v9.4s
+	WORD $0x4e22d543 // fadd v3.4s, v10.4s, v2.4s
+	WORD $0x4e24d565 // fadd v5.4s, v11.4s, v4.4s
+	WORD $0x4e26d587 // fadd v7.4s, v12.4s, v6.4s
+	WORD $0x4e28d5a9 // fadd v9.4s, v13.4s, v8.4s
 	VDUP R7, V18.S4
 	WORD $0x4ea13652 // cmgt v18.4s, v18.4s, v1.4s
-	WORD $0x6eb21c46 // bit v6.16b, v2.16b, v18.16b
-	WORD $0x6eb21c67 // bit v7.16b, v3.16b, v18.16b
-	WORD $0x6eb21c88 // bit v8.16b, v4.16b, v18.16b
-	WORD $0x6eb21ca9 // bit v9.16b, v5.16b, v18.16b
-	VMOV V10.B16, V2.B16
-	WORD $0x4e2ecdc2 // fmla v2.4s, v14.4s, v14.4s
-	VMOV V11.B16, V3.B16
-	WORD $0x4e2fcde3 // fmla v3.4s, v15.4s, v15.4s
-	VMOV V12.B16, V4.B16
-	WORD $0x4e30ce04 // fmla v4.4s, v16.4s, v16.4s
-	VMOV V13.B16, V5.B16
-	WORD $0x4e31ce25 // fmla v5.4s, v17.4s, v17.4s
-	VDUP R7, V14.S4
-	WORD $0x4ea135ce // cmgt v14.4s, v14.4s, v1.4s
-	WORD $0x6eae1c4a // bit v10.16b, v2.16b, v14.16b
-	WORD $0x6eae1c6b // bit v11.16b, v3.16b, v14.16b
-	WORD $0x6eae1c8c // bit v12.16b, v4.16b, v14.16b
-	WORD $0x6eae1cad // bit v13.16b, v5.16b, v14.16b
+	WORD $0x6eb21c6a // bit v10.16b, v3.16b, v18.16b
+	WORD $0x6eb21cab // bit v11.16b, v5.16b, v18.16b
+	WORD $0x6eb21cec // bit v12.16b, v7.16b, v18.16b
+	WORD $0x6eb21d2d // bit v13.16b, v9.16b, v18.16b
+	VMOV V14.B16, V3.B16
+	WORD $0x4e22cc43 // fmla v3.4s, v2.4s, v2.4s
+	VMOV V15.B16, V2.B16
+	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
+	VMOV V16.B16, V4.B16
+	WORD $0x4e26ccc4 // fmla v4.4s, v6.4s, v6.4s
+	VMOV V17.B16, V5.B16
+	WORD $0x4e28cd05 // fmla v5.4s, v8.4s, v8.4s
+	VDUP R7, V6.S4
+	WORD $0x4ea134c6 // cmgt v6.4s, v6.4s, v1.4s
+	WORD $0x6ea61c6e // bit v14.16b, v3.16b, v6.16b
+	WORD $0x6ea61c4f // bit v15.16b, v2.16b, v6.16b
+	WORD $0x6ea61c90 // bit v16.16b, v4.16b, v6.16b
+	WORD $0x6ea61cb1 // bit v17.16b, v5.16b, v6.16b
 
 endif4:
-	WORD $0x4e8738c2 // zip1 v2.4s, v6.4s, v7.4s
-	WORD $0x4e8778c6 // zip2 v6.4s, v6.4s, v7.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e893903 // zip1 v3.4s, v8.4s, v9.4s
-	WORD $0x4e897908 // zip2 v8.4s, v8.4s, v9.4s
-	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	WORD $0x4e8b3942 // zip1 v2.4s, v10.4s, v11.4s
+	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e8d3983 // zip1 v3.4s, v12.4s, v13.4s
+	WORD $0x4e8d798c // zip2 v12.4s, v12.4s, v13.4s
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
 	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
@@ -12411,12 +12738,12 @@ endif14:
 	FMOVQ F4, 0(R3)
 
 endif13:
-	WORD $0x4e8b3942 // zip1 v2.4s, v10.4s, v11.4s
-	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e8d3983 // zip1 v3.4s, v12.4s, v13.4s
-	WORD $0x4e8d798c // zip2 v12.4s, v12.4s, v13.4s
-	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
+	WORD $0x4e8f39c2 // zip1 v2.4s, v14.4s, v15.4s
+	WORD $0x4e8f79ce // zip2 v14.4s, v14.4s, v15.4s
+	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
+	WORD $0x4e913a03 // zip1 v3.4s, v16.4s, v17.4s
+	WORD $0x4e917a10 // zip2 v16.4s, v16.4s, v17.4s
+	WORD $0x4e30d463 // fadd v3.4s, v3.4s, v16.4s
 	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
 	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
@@ -12473,30 +12800,37 @@ loop1:
 	ADD R1<<2, R3, R3
 	VLD1R (R3), [V11.S4]
 	MOVD 0(R0), R3
+	MOVD 72(R0), R5
+	ADD R1<<2, R5, R5
+	VLD1R (R5), [V12.S4]
 	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F12
-	WORD $0x4f30558d // shl v13.4s, v12.4s, #16
-	WORD $0x4e221d8c // and v12.16b, v12.16b, v2.16b
-	FMOVQ 16(R4), F14
-	WORD $0x4f3055cf // shl v15.4s, v14.4s, #16
-	WORD $0x4e221dce // and v14.16b, v14.16b, v2.16b
+	FMOVQ 0(R4), F13
+	WORD $0x4f3055ae // shl v14.4s, v13.4s, #16
+	WORD $0x4e221dad // and v13.16b, v13.16b, v2.16b
+	FMOVQ 16(R4), F15
+	WORD $0x4f3055f0 // shl v16.4s, v15.4s, #16
+	WORD $0x4e221def // and v15.16b, v15.16b, v2.16b
 	ADD $32, R4, R4
-	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
-	WORD $0x4eabd58c // fsub v12.4s, v12.4s, v11.4s
-	WORD $0x4eabd5ef // fsub v15.4s, v15.4s, v11.4s
-	WORD $0x4eabd5ce // fsub v14.4s, v14.4s, v11.4s
-	WORD $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2fd4a5 // fadd v5.4s, v5.4s, v15.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2dcda7 // fmla v7.4s, v13.4s, v13.4s
-	WORD $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
-	WORD $0x4e2fcde9 // fmla v9.4s, v15.4s, v15.4s
-	WORD $0x4e2ecdca // fmla v10.4s, v14.4s, v14.4s
+	WORD $0x6ea0f971 // fneg v17.4s, v11.4s
+	VMOV V17.B16, V18.B16
+	WORD $0x4e2ccdd2 // fmla v18.4s, v14.4s, v12.4s
+	VMOV V17.B16, V14.B16
+	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
+	VMOV V17.B16, V13.B16
+	WORD $0x4e2cce0d // fmla v13.4s, v16.4s, v12.4s
+	WORD $0x4e2ccdf1 // fmla v17.4s, v15.4s, v12.4s
+	WORD $0x4e32d463 // fadd v3.4s, v3.4s, v18.4s
+	WORD $0x4e2ed484 // fadd v4.4s, v4.4s, v14.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
+	WORD $0x4e32ce47 // fmla v7.4s, v18.4s, v18.4s
+	WORD $0x4e2ecdc8 // fmla v8.4s, v14.4s, v14.4s
+	WORD $0x4e2dcda9 // fmla v9.4s, v13.4s, v13.4s
+	WORD $0x4e31ce2a // fmla v10.4s, v17.4s, v17.4s
 	ADD $-16, R3, R3
 	CMP $16, R3
 	BGE loop2
@@ -12506,13 +12840,14 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVD 0(R4), F12
+	FMOVD 0(R4), F13
 	ADD $8, R4, R4
-	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
-	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
-	WORD $0x4eabd58c // fsub v12.4s, v12.4s, v11.4s
-	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
-	WORD $0x4e2ccd87 // fmla v7.4s, v12.4s, v12.4s
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
+	WORD $0x6ea0f96e // fneg v14.4s, v11.4s
+	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	WORD $0x4e2ecdc7 // fmla v7.4s, v14.4s, v14.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -12520,35 +12855,36 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
 	LSL $1, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $2, R4, R4
-	WORD $0x6e0c718c // ext v12.16b, v12.16b, v12.16b, #14
-	VLD1 (R4), V12.H[0]
+	WORD $0x6e0d71ad // ext v13.16b, v13.16b, v13.16b, #14
+	VLD1 (R4), V13.H[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $4, R4, R4
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R4), V12.S[0]
+	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
+	VLD1 (R4), V13.S[0]
 
 piece8:
-	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
-	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
-	WORD $0x4eabd58c // fsub v12.4s, v12.4s, v11.4s
-	WORD $0x4e2cd46b // fadd v11.4s, v3.4s, v12.4s
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
+	WORD $0x6ea0f96b // fneg v11.4s, v11.4s
+	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	WORD $0x4e2bd46c // fadd v12.4s, v3.4s, v11.4s
 	VDUP R3, V13.S4
 	WORD $0x4ea135ad // cmgt v13.4s, v13.4s, v1.4s
-	WORD $0x6ead1d63 // bit v3.16b, v11.16b, v13.16b
-	VMOV V7.B16, V11.B16
-	WORD $0x4e2ccd8b // fmla v11.4s, v12.4s, v12.4s
-	VDUP R3, V12.S4
-	WORD $0x4ea1358c // cmgt v12.4s, v12.4s, v1.4s
-	WORD $0x6eac1d67 // bit v7.16b, v11.16b, v12.16b
+	WORD $0x6ead1d83 // bit v3.16b, v12.16b, v13.16b
+	VMOV V7.B16, V12.B16
+	WORD $0x4e2bcd6c // fmla v12.4s, v11.4s, v11.4s
+	VDUP R3, V11.S4
+	WORD $0x4ea1356b // cmgt v11.4s, v11.4s, v1.4s
+	WORD $0x6eab1d87 // bit v7.16b, v12.16b, v11.16b
 
 endif6:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
@@ -12629,6 +12965,13 @@ endif4:
 	FMOVQ 16(R6), F10
 	FMOVQ 32(R6), F11
 	FMOVQ 48(R6), F12
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F13
+	FMOVQ 16(R6), F14
+	FMOVQ 32(R6), F15
+	FMOVQ 48(R6), F16
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -12643,30 +12986,34 @@ endif4:
 
 loop5:
 	ADD $-1, R6, R6
-	FMOVD 0(R7), F13
-	FMOVD 8(R7), F14
-	FMOVD 16(R7), F15
-	FMOVD 24(R7), F16
-	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
-	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
-	WORD $0x2f10a5ef // uxtl v15.4s, v15.4h
-	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
-	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
-	WORD $0x4f3055ce // shl v14.4s, v14.4s, #16
-	WORD $0x4f3055ef // shl v15.4s, v15.4s, #16
-	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
-	WORD $0x4ea9d5ad // fsub v13.4s, v13.4s, v9.4s
-	WORD $0x4eaad5ce // fsub v14.4s, v14.4s, v10.4s
-	WORD $0x4eabd5ef // fsub v15.4s, v15.4s, v11.4s
-	WORD $0x4eacd610 // fsub v16.4s, v16.4s, v12.4s
-	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
-	WORD $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
-	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
-	WORD $0x4e2dcda5 // fmla v5.4s, v13.4s, v13.4s
-	WORD $0x4e2ecdc6 // fmla v6.4s, v14.4s, v14.4s
-	WORD $0x4e2fcde7 // fmla v7.4s, v15.4s, v15.4s
-	WORD $0x4e30ce08 // fmla v8.4s, v16.4s, v16.4s
+	FMOVD 0(R7), F17
+	FMOVD 8(R7), F18
+	FMOVD 16(R7), F19
+	FMOVD 24(R7), F20
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD $0x4f305631 // shl v17.4s, v17.4s, #16
+	WORD $0x4f305652 // shl v18.4s, v18.4s, #16
+	WORD $0x4f305673 // shl v19.4s, v19.4s, #16
+	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
+	WORD $0x6ea0f935 // fneg v21.4s, v9.4s
+	WORD $0x6ea0f956 // fneg v22.4s, v10.4s
+	WORD $0x6ea0f977 // fneg v23.4s, v11.4s
+	WORD $0x6ea0f998 // fneg v24.4s, v12.4s
+	WORD $0x4e2dce35 // fmla v21.4s, v17.4s, v13.4s
+	WORD $0x4e2ece56 // fmla v22.4s, v18.4s, v14.4s
+	WORD $0x4e2fce77 // fmla v23.4s, v19.4s, v15.4s
+	WORD $0x4e30ce98 // fmla v24.4s, v20.4s, v16.4s
+	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
+	WORD $0x4e36d442 // fadd v2.4s, v2.4s, v22.4s
+	WORD $0x4e37d463 // fadd v3.4s, v3.4s, v23.4s
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	WORD $0x4e35cea5 // fmla v5.4s, v21.4s, v21.4s
+	WORD $0x4e36cec6 // fmla v6.4s, v22.4s, v22.4s
+	WORD $0x4e37cee7 // fmla v7.4s, v23.4s, v23.4s
+	WORD $0x4e38cf08 // fmla v8.4s, v24.4s, v24.4s
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -12714,6 +13061,10 @@ endif9:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F3
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F4
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -12728,12 +13079,13 @@ endif9:
 
 loop10:
 	ADD $-1, R6, R6
-	FMOVD 0(R7), F4
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
+	FMOVD 0(R7), F5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x6ea0f866 // fneg v6.4s, v3.4s
+	WORD $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
+	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
+	WORD $0x4e26ccc2 // fmla v2.4s, v6.4s, v6.4s
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -12821,6 +13173,26 @@ piece18:
 	VLD1 (R6), V3.D[0]
 
 piece19:
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V4.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece20
+	SUB $4, R6, R6
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R6), V4.S[0]
+
+piece20:
+	TST $2, R4
+	BEQ piece21
+	SUB $8, R6, R6
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R6), V4.D[0]
+
+piece21:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -12830,68 +13202,69 @@ piece19:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif21
+	BLE endif23
 	PCALIGN $16
 
-loop20:
+loop22:
 	ADD $-1, R6, R6
-	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
 	LSL $1, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece22
+	BEQ piece24
 	SUB $2, R9, R9
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
-	VLD1 (R9), V4.H[0]
+	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
+	VLD1 (R9), V5.H[0]
 
-piece22:
+piece24:
 	TST $2, R4
-	BEQ piece23
+	BEQ piece25
 	SUB $4, R9, R9
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R9), V4.S[0]
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R9), V5.S[0]
 
-piece23:
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
+piece25:
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x6ea0f866 // fneg v6.4s, v3.4s
+	WORD $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
+	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
+	WORD $0x4e26ccc2 // fmla v2.4s, v6.4s, v6.4s
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop20
+	BGT loop22
 
-endif21:
+endif23:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	TST $2, R4
-	BEQ piece24
+	BEQ piece26
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R6, R6
-
-piece24:
-	TST $1, R4
-	BEQ piece25
-	FMOVS F1, 0(R6)
-
-piece25:
-	MOVD 56(R0), R6
-	LSL $2, R3, R3
-	ADD R6, R3, R6
-	TST $2, R4
-	BEQ piece26
-	FMOVD F2, 0(R6)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R6, R6
 
 piece26:
 	TST $1, R4
 	BEQ piece27
-	FMOVS F2, 0(R6)
+	FMOVS F1, 0(R6)
 
 piece27:
+	MOVD 56(R0), R6
+	LSL $2, R3, R3
+	ADD R6, R3, R6
+	TST $2, R4
+	BEQ piece28
+	FMOVD F2, 0(R6)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R6, R6
+
+piece28:
+	TST $1, R4
+	BEQ piece29
+	FMOVS F2, 0(R6)
+
+piece29:
 
 endif12:
 	ADD R5, R1, R1
@@ -12915,23 +13288,35 @@ loop1:
 	AND $0, R4, R3
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
+	ADD R3<<2, R5, R5
+	VLD1R (R5), [V2.S4]
+	MOVD 72(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V2.S4]
+	VLD1R (R3), [V3.S4]
 	AND $1, R4, R3
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
+	ADD R3<<2, R5, R5
+	VLD1R (R5), [V4.S4]
+	MOVD 72(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V3.S4]
+	VLD1R (R3), [V5.S4]
 	AND $2, R4, R3
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
+	ADD R3<<2, R5, R5
+	VLD1R (R5), [V6.S4]
+	MOVD 72(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V4.S4]
+	VLD1R (R3), [V7.S4]
 	AND $3, R4, R4
 	ADD R1, R4, R4
 	MOVD 64(R0), R3
+	ADD R4<<2, R3, R3
+	VLD1R (R3), [V8.S4]
+	MOVD 72(R0), R3
 	ADD R4<<2, R3, R4
-	VLD1R (R4), [V5.S4]
+	VLD1R (R4), [V9.S4]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
@@ -12945,14 +13330,14 @@ loop1:
 	ADD R6, R4, R3
 	ADD R6, R3, R5
 	ADD R6, R5, R6
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V9.B16
 	VMOV V0.B16, V10.B16
 	VMOV V0.B16, V11.B16
 	VMOV V0.B16, V12.B16
 	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V17.B16
 	MOVD 0(R0), R7
 	CMP $4, R7
 	BLT endif3
@@ -12961,40 +13346,44 @@ loop1:
 loop2:
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVD 0(R4), F14
+	FMOVD 0(R4), F18
 	ADD $8, R4, R4
-	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
-	WORD $0x4f3055ce // shl v14.4s, v14.4s, #16
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	WORD $0x4f305652 // shl v18.4s, v18.4s, #16
 	ADD $4096, R3, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVD 0(R3), F15
+	FMOVD 0(R3), F19
 	ADD $8, R3, R3
-	WORD $0x2f10a5ef // uxtl v15.4s, v15.4h
-	WORD $0x4f3055ef // shl v15.4s, v15.4s, #16
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4f305673 // shl v19.4s, v19.4s, #16
 	ADD $4096, R5, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVD 0(R5), F16
+	FMOVD 0(R5), F20
 	ADD $8, R5, R5
-	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
-	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
+	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
 	ADD $4096, R6, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVD 0(R6), F17
+	FMOVD 0(R6), F21
 	ADD $8, R6, R6
-	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
-	WORD $0x4f305631 // shl v17.4s, v17.4s, #16
-	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
-	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
-	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
-	WORD $0x4ea5d631 // fsub v17.4s, v17.4s, v5.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	WORD $0x4e2ecdca // fmla v10.4s, v14.4s, v14.4s
-	WORD $0x4e2fcdeb // fmla v11.4s, v15.4s, v15.4s
-	WORD $0x4e30ce0c // fmla v12.4s, v16.4s, v16.4s
-	WORD $0x4e31ce2d // fmla v13.4s, v17.4s, v17.4s
+	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
+	WORD $0x4f3056b5 // shl v21.4s, v21.4s, #16
+	WORD $0x6ea0f856 // fneg v22.4s, v2.4s
+	WORD $0x6ea0f897 // fneg v23.4s, v4.4s
+	WORD $0x6ea0f8d8 // fneg v24.4s, v6.4s
+	WORD $0x6ea0f919 // fneg v25.4s, v8.4s
+	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
+	WORD $0x4e25ce77 // fmla v23.4s, v19.4s, v5.4s
+	WORD $0x4e27ce98 // fmla v24.4s, v20.4s, v7.4s
+	WORD $0x4e29ceb9 // fmla v25.4s, v21.4s, v9.4s
+	WORD $0x4e36d54a // fadd v10.4s, v10.4s, v22.4s
+	WORD $0x4e37d56b // fadd v11.4s, v11.4s, v23.4s
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
+	WORD $0x4e36cece // fmla v14.4s, v22.4s, v22.4s
+	WORD $0x4e37ceef // fmla v15.4s, v23.4s, v23.4s
+	WORD $0x4e38cf10 // fmla v16.4s, v24.4s, v24.4s
+	WORD $0x4e39cf31 // fmla v17.4s, v25.4s, v25.4s
 	ADD $-4, R7, R7
 	CMP $4, R7
 	BGE loop2
@@ -13004,124 +13393,128 @@ endif3:
 	BLE endif4
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
-	VMOVI $0, V14.B16
+	VMOVI $0, V18.B16
 	LSL $1, R7, R8
 	ADD R4, R8, R4
 	TST $1, R7
 	BEQ piece5
 	SUB $2, R4, R4
-	WORD $0x6e0e71ce // ext v14.16b, v14.16b, v14.16b, #14
-	VLD1 (R4), V14.H[0]
+	WORD $0x6e127252 // ext v18.16b, v18.16b, v18.16b, #14
+	VLD1 (R4), V18.H[0]
 
 piece5:
 	TST $2, R7
 	BEQ piece6
 	SUB $4, R4, R4
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
-	VLD1 (R4), V14.S[0]
+	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
+	VLD1 (R4), V18.S[0]
 
 piece6:
-	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
-	WORD $0x4f3055ce // shl v14.4s, v14.4s, #16
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	WORD $0x4f305652 // shl v18.4s, v18.4s, #16
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
-	VMOVI $0, V15.B16
+	VMOVI $0, V19.B16
 	LSL $1, R7, R4
 	ADD R3, R4, R3
 	TST $1, R7
 	BEQ piece7
 	SUB $2, R3, R3
-	WORD $0x6e0f71ef // ext v15.16b, v15.16b, v15.16b, #14
-	VLD1 (R3), V15.H[0]
+	WORD $0x6e137273 // ext v19.16b, v19.16b, v19.16b, #14
+	VLD1 (R3), V19.H[0]
 
 piece7:
 	TST $2, R7
 	BEQ piece8
 	SUB $4, R3, R3
-	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
-	VLD1 (R3), V15.S[0]
+	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
+	VLD1 (R3), V19.S[0]
 
 piece8:
-	WORD $0x2f10a5ef // uxtl v15.4s, v15.4h
-	WORD $0x4f3055ef // shl v15.4s, v15.4s, #16
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4f305673 // shl v19.4s, v19.4s, #16
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
-	VMOVI $0, V16.B16
+	VMOVI $0, V20.B16
 	LSL $1, R7, R3
 	ADD R5, R3, R5
 	TST $1, R7
 	BEQ piece9
 	SUB $2, R5, R5
-	WORD $0x6e107210 // ext v16.16b, v16.16b, v16.16b, #14
-	VLD1 (R5), V16.H[0]
+	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
+	VLD1 (R5), V20.H[0]
 
 piece9:
 	TST $2, R7
 	BEQ piece10
 	SUB $4, R5, R5
-	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
-	VLD1 (R5), V16.S[0]
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	VLD1 (R5), V20.S[0]
 
 piece10:
-	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
-	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
+	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
-	VMOVI $0, V17.B16
+	VMOVI $0, V21.B16
 	LSL $1, R7, R3
 	ADD R6, R3, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $2, R6, R6
-	WORD $0x6e117231 // ext v17.16b, v17.16b, v17.16b, #14
-	VLD1 (R6), V17.H[0]
+	WORD $0x6e1572b5 // ext v21.16b, v21.16b, v21.16b, #14
+	VLD1 (R6), V21.H[0]
 
 piece11:
 	TST $2, R7
 	BEQ piece12
 	SUB $4, R6, R6
-	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
-	VLD1 (R6), V17.S[0]
+	WORD $0x6e1562b5 // ext v21.16b, v21.16b, v21.16b, #12
+	VLD1 (R6), V21.S[0]
 
 piece12:
-	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
-	WORD $0x4f305631 // shl v17.4s, v17.4s, #16
-	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
-	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
-	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
-	WORD $0x4ea5d631 // fsub v17.4s, v17.4s, v5.4s
-	WORD $0x4e2ed4c2 // fadd v2.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e3 // fadd v3.4s, v7.4s, v15.4s
-	WORD $0x4e30d504 // fadd v4.4s, v8.4s, v16.4s
-	WORD $0x4e31d525 // fadd v5.4s, v9.4s, v17.4s
+	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
+	WORD $0x4f3056b5 // shl v21.4s, v21.4s, #16
+	WORD $0x6ea0f842 // fneg v2.4s, v2.4s
+	WORD $0x6ea0f884 // fneg v4.4s, v4.4s
+	WORD $0x6ea0f8c6 // fneg v6.4s, v6.4s
+	WORD $0x6ea0f908 // fneg v8.4s, v8.4s
+	WORD $0x4e23ce42 // fmla v2.4s, v18.4s, v3.4s
+	WORD $0x4e25ce64 // fmla v4.4s, v19.4s, v5.4s
+	WORD $0x4e27ce86 // fmla v6.4s, v20.4s, v7.4s
+	WORD $0x4e29cea8 // fmla v8.4s, v21.4s, v9.4s
+	WORD $0x4e22d543 // fadd v3.4s, v10.4s, v2.4s
+	WORD $0x4e24d565 // fadd v5.4s, v11.4s, v4.4s
+	WORD $0x4e26d587 // fadd v7.4s, v12.4s, v6.4s
+	WORD $0x4e28d5a9 // fadd v9.4s, v13.4s, v8.4s
 	VDUP R7, V18.S4
 	WORD $0x4ea13652 // cmgt v18.4s, v18.4s, v1.4s
-	WORD $0x6eb21c46 // bit v6.16b, v2.16b, v18.16b
-	WORD $0x6eb21c67 // bit v7.16b, v3.16b, v18.16b
-	WORD $0x6eb21c88 // bit v8.16b, v4.16b, v18.16b
-	WORD $0x6eb21ca9 // bit v9.16b, v5.16b, v18.16b
-	VMOV V10.B16, V2.B16
-	WORD $0x4e2ecdc2 // fmla v2.4s, v14.4s, v14.4s
-	VMOV V11.B16, V3.B16
-	WORD $0x4e2fcde3 // fmla v3.4s, v15.4s, v15.4s
-	VMOV V12.B16, V4.B16
-	WORD $0x4e30ce04 // fmla v4.4s, v16.4s, v16.4s
-	VMOV V13.B16, V5.B16
-	WORD $0x4e31ce25 // fmla v5.4s, v17.4s, v17.4s
-	VDUP R7, V14.S4
-	WORD $0x4ea135ce // cmgt v14.4s, v14.4s, v1.4s
-	WORD $0x6eae1c4a // bit v10.16b, v2.16b, v14.16b
-	WORD $0x6eae1c6b // bit v11.16b, v3.16b, v14.16b
-	WORD $0x6eae1c8c // bit v12.16b, v4.16b, v14.16b
-	WORD $0x6eae1cad // bit v13.16b, v5.16b, v14.16b
+	WORD $0x6eb21c6a // bit v10.16b, v3.16b, v18.16b
+	WORD $0x6eb21cab // bit v11.16b, v5.16b, v18.16b
+	WORD $0x6eb21cec // bit v12.16b, v7.16b, v18.16b
+	WORD $0x6eb21d2d // bit v13.16b, v9.16b, v18.16b
+	VMOV V14.B16, V3.B16
+	WORD $0x4e22cc43 // fmla v3.4s, v2.4s, v2.4s
+	VMOV V15.B16, V2.B16
+	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
+	VMOV V16.B16, V4.B16
+	WORD $0x4e26ccc4 // fmla v4.4s, v6.4s, v6.4s
+	VMOV V17.B16, V5.B16
+	WORD $0x4e28cd05 // fmla v5.4s, v8.4s, v8.4s
+	VDUP R7, V6.S4
+	WORD $0x4ea134c6 // cmgt v6.4s, v6.4s, v1.4s
+	WORD $0x6ea61c6e // bit v14.16b, v3.16b, v6.16b
+	WORD $0x6ea61c4f // bit v15.16b, v2.16b, v6.16b
+	WORD $0x6ea61c90 // bit v16.16b, v4.16b, v6.16b
+	WORD $0x6ea61cb1 // bit v17.16b, v5.16b, v6.16b
 
 endif4:
-	WORD $0x4e8738c2 // zip1 v2.4s, v6.4s, v7.4s
-	WORD $0x4e8778c6 // zip2 v6.4s, v6.4s, v7.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e893903 // zip1 v3.4s, v8.4s, v9.4s
-	WORD $0x4e897908 // zip2 v8.4s, v8.4s, v9.4s
-	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	WORD $0x4e8b3942 // zip1 v2.4s, v10.4s, v11.4s
+	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e8d3983 // zip1 v3.4s, v12.4s, v13.4s
+	WORD $0x4e8d798c // zip2 v12.4s, v12.4s, v13.4s
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
 	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
@@ -13141,12 +13534,12 @@ endif14:
 	FMOVQ F4, 0(R3)
 
 endif13:
-	WORD $0x4e8b3942 // zip1 v2.4s, v10.4s, v11.4s
-	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e8d3983 // zip1 v3.4s, v12.4s, v13.4s
-	WORD $0x4e8d798c // zip2 v12.4s, v12.4s, v13.4s
-	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
+	WORD $0x4e8f39c2 // zip1 v2.4s, v14.4s, v15.4s
+	WORD $0x4e8f79ce // zip2 v14.4s, v14.4s, v15.4s
+	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
+	WORD $0x4e913a03 // zip1 v3.4s, v16.4s, v17.4s
+	WORD $0x4e917a10 // zip2 v16.4s, v16.4s, v17.4s
+	WORD $0x4e30d463 // fadd v3.4s, v3.4s, v16.4s
 	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
 	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
@@ -13684,6 +14077,14 @@ piece16:
 	VLD1 (R6), V12.D[0]
 
 piece17:
+	TST $1, R4
+	BEQ piece18
+
+piece18:
+	TST $2, R4
+	BEQ piece19
+
+piece19:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -13693,28 +14094,28 @@ piece17:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif19
+	BLE endif21
 	PCALIGN $16
 
-loop18:
+loop20:
 	ADD $-1, R6, R6
 	VMOVI $0, V13.B16
 	LSL $2, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece20
+	BEQ piece22
 	SUB $4, R9, R9
 	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
 	VLD1 (R9), V13.S[0]
 
-piece20:
+piece22:
 	TST $2, R4
-	BEQ piece21
+	BEQ piece23
 	SUB $8, R9, R9
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
 	VLD1 (R9), V13.D[0]
 
-piece21:
+piece23:
 	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
 	WORD $0x4e2df42d // fmax v13.4s, v1.4s, v13.4s
 	VMOV V3.B16, V14.B16
@@ -13737,24 +14138,24 @@ piece21:
 	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop18
+	BGT loop20
 
-endif19:
+endif21:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece22
+	BEQ piece24
 	FMOVD F11, 0(R6)
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	ADD $8, R6, R6
 
-piece22:
+piece24:
 	TST $1, R4
-	BEQ piece23
+	BEQ piece25
 	FMOVS F11, 0(R6)
 
-piece23:
+piece25:
 
 endif12:
 	ADD R5, R1, R1
@@ -14752,6 +15153,10 @@ endif13:
 	VLD1 (R6), V11.D[0]
 
 piece15:
+	TST $1, R4
+	BEQ piece16
+
+piece16:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -14761,21 +15166,21 @@ piece15:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif17
+	BLE endif18
 	PCALIGN $16
 
-loop16:
+loop17:
 	ADD $-1, R6, R6
 	VMOVI $0, V12.B16
 	LSL $3, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece18
+	BEQ piece19
 	SUB $8, R9, R9
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R9), V12.D[0]
 
-piece18:
+piece19:
 	WORD $0x4eebd58c // fsub v12.2d, v12.2d, v11.2d
 	WORD $0x4e6cf42c // fmax v12.2d, v1.2d, v12.2d
 	VMOV V3.B16, V13.B16
@@ -14811,17 +15216,17 @@ piece18:
 	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop16
+	BGT loop17
 
-endif17:
+endif18:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece19
+	BEQ piece20
 	FMOVD F10, 0(R6)
 
-piece19:
+piece20:
 
 endif12:
 	ADD R5, R1, R1
@@ -15371,6 +15776,14 @@ piece16:
 	VLD1 (R6), V12.D[0]
 
 piece17:
+	TST $1, R4
+	BEQ piece18
+
+piece18:
+	TST $2, R4
+	BEQ piece19
+
+piece19:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -15387,28 +15800,28 @@ piece17:
 	MOVD 32(R0), R9
 	MOVD 40(R0), R10
 	CMP $0, R6
-	BLE endif19
+	BLE endif21
 	PCALIGN $16
 
-loop18:
+loop20:
 	ADD $-1, R6, R6
 	VMOVI $0, V13.B16
 	LSL $2, R4, R11
 	ADD R7, R11, R11
 	TST $1, R4
-	BEQ piece20
+	BEQ piece22
 	SUB $4, R11, R11
 	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
 	VLD1 (R11), V13.S[0]
 
-piece20:
+piece22:
 	TST $2, R4
-	BEQ piece21
+	BEQ piece23
 	SUB $8, R11, R11
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
 	VLD1 (R11), V13.D[0]
 
-piece21:
+piece23:
 	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
 	WORD $0x4e2df42d // fmax v13.4s, v1.4s, v13.4s
 	VMOV V3.B16, V14.B16
@@ -15431,38 +15844,38 @@ piece21:
 	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
 	MOVD R8, R11
 	TST $2, R4
-	BEQ piece22
+	BEQ piece24
 	FMOVD F15, 0(R11)
 	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
 	ADD $8, R11, R11
 
-piece22:
+piece24:
 	TST $1, R4
-	BEQ piece23
+	BEQ piece25
 	FMOVS F15, 0(R11)
 
-piece23:
+piece25:
 	ADD R9, R7, R7
 	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop18
+	BGT loop20
 
-endif19:
+endif21:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece24
+	BEQ piece26
 	FMOVD F11, 0(R6)
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	ADD $8, R6, R6
 
-piece24:
+piece26:
 	TST $1, R4
-	BEQ piece25
+	BEQ piece27
 	FMOVS F11, 0(R6)
 
-piece25:
+piece27:
 
 endif12:
 	ADD R5, R1, R1
@@ -16557,6 +16970,10 @@ endif13:
 	VLD1 (R6), V11.D[0]
 
 piece15:
+	TST $1, R4
+	BEQ piece16
+
+piece16:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -16573,21 +16990,21 @@ piece15:
 	MOVD 32(R0), R9
 	MOVD 40(R0), R10
 	CMP $0, R6
-	BLE endif17
+	BLE endif18
 	PCALIGN $16
 
-loop16:
+loop17:
 	ADD $-1, R6, R6
 	VMOVI $0, V12.B16
 	LSL $3, R4, R11
 	ADD R7, R11, R11
 	TST $1, R4
-	BEQ piece18
+	BEQ piece19
 	SUB $8, R11, R11
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R11), V12.D[0]
 
-piece18:
+piece19:
 	WORD $0x4eebd58c // fsub v12.2d, v12.2d, v11.2d
 	WORD $0x4e6cf42c // fmax v12.2d, v1.2d, v12.2d
 	VMOV V3.B16, V13.B16
@@ -16623,24 +17040,24 @@ piece18:
 	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
 	MOVD R8, R11
 	TST $1, R4
-	BEQ piece19
+	BEQ piece20
 	FMOVD F14, 0(R11)
 
-piece19:
+piece20:
 	ADD R9, R7, R7
 	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop16
+	BGT loop17
 
-endif17:
+endif18:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece20
+	BEQ piece21
 	FMOVD F10, 0(R6)
 
-piece20:
+piece21:
 
 endif12:
 	ADD R5, R1, R1
@@ -17011,6 +17428,14 @@ piece16:
 	VLD1 (R6), V2.D[0]
 
 piece17:
+	TST $1, R4
+	BEQ piece18
+
+piece18:
+	TST $2, R4
+	BEQ piece19
+
+piece19:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -17027,64 +17452,64 @@ piece17:
 	MOVD 32(R0), R9
 	MOVD 40(R0), R10
 	CMP $0, R6
-	BLE endif19
+	BLE endif21
 	PCALIGN $16
 
-loop18:
+loop20:
 	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
 	LSL $2, R4, R11
 	ADD R7, R11, R11
 	TST $1, R4
-	BEQ piece20
+	BEQ piece22
 	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
-piece20:
+piece22:
 	TST $2, R4
-	BEQ piece21
+	BEQ piece23
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece21:
+piece23:
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
 	MOVD R8, R11
 	TST $2, R4
-	BEQ piece22
+	BEQ piece24
 	FMOVD F3, 0(R11)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R11, R11
 
-piece22:
+piece24:
 	TST $1, R4
-	BEQ piece23
+	BEQ piece25
 	FMOVS F3, 0(R11)
 
-piece23:
+piece25:
 	ADD R9, R7, R7
 	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop18
+	BGT loop20
 
-endif19:
+endif21:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece24
+	BEQ piece26
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece24:
+piece26:
 	TST $1, R4
-	BEQ piece25
+	BEQ piece27
 	FMOVS F1, 0(R6)
 
-piece25:
+piece27:
 
 endif12:
 	ADD R5, R1, R1
@@ -17407,6 +17832,10 @@ endif13:
 	VLD1 (R6), V2.D[0]
 
 piece15:
+	TST $1, R4
+	BEQ piece16
+
+piece16:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -17423,43 +17852,43 @@ piece15:
 	MOVD 32(R0), R9
 	MOVD 40(R0), R10
 	CMP $0, R6
-	BLE endif17
+	BLE endif18
 	PCALIGN $16
 
-loop16:
+loop17:
 	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
 	LSL $3, R4, R11
 	ADD R7, R11, R11
 	TST $1, R4
-	BEQ piece18
+	BEQ piece19
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece18:
+piece19:
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
 	MOVD R8, R11
 	TST $1, R4
-	BEQ piece19
+	BEQ piece20
 	FMOVD F3, 0(R11)
 
-piece19:
+piece20:
 	ADD R9, R7, R7
 	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop16
+	BGT loop17
 
-endif17:
+endif18:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece20
+	BEQ piece21
 	FMOVD F1, 0(R6)
 
-piece20:
+piece21:
 
 endif12:
 	ADD R5, R1, R1
@@ -17782,6 +18211,10 @@ endif13:
 	VLD1 (R6), V2.D[0]
 
 piece15:
+	TST $1, R4
+	BEQ piece16
+
+piece16:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -17798,43 +18231,43 @@ piece15:
 	MOVD 32(R0), R9
 	MOVD 40(R0), R10
 	CMP $0, R6
-	BLE endif17
+	BLE endif18
 	PCALIGN $16
 
-loop16:
+loop17:
 	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
 	LSL $3, R4, R11
 	ADD R7, R11, R11
 	TST $1, R4
-	BEQ piece18
+	BEQ piece19
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece18:
+piece19:
 	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
 	WORD $0x4ee28423 // add v3.2d, v1.2d, v2.2d
 	MOVD R8, R11
 	TST $1, R4
-	BEQ piece19
+	BEQ piece20
 	FMOVD F3, 0(R11)
 
-piece19:
+piece20:
 	ADD R9, R7, R7
 	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop16
+	BGT loop17
 
-endif17:
+endif18:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece20
+	BEQ piece21
 	FMOVD F1, 0(R6)
 
-piece20:
+piece21:
 
 endif12:
 	ADD R5, R1, R1
@@ -18560,6 +18993,14 @@ piece16:
 	VLD1 (R6), V3.D[0]
 
 piece17:
+	TST $1, R4
+	BEQ piece18
+
+piece18:
+	TST $2, R4
+	BEQ piece19
+
+piece19:
 	VDUP R1, V4.S4
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
@@ -18570,28 +19011,28 @@ piece17:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif19
+	BLE endif21
 	PCALIGN $16
 
-loop18:
+loop20:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
 	LSL $2, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece20
+	BEQ piece22
 	SUB $4, R9, R9
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R9), V5.S[0]
 
-piece20:
+piece22:
 	TST $2, R4
-	BEQ piece21
+	BEQ piece23
 	SUB $8, R9, R9
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R9), V5.D[0]
 
-piece21:
+piece23:
 	WORD $0x4e25e466 // fcmeq v6.4s, v3.4s, v5.4s
 	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
@@ -18601,24 +19042,24 @@ piece21:
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop18
+	BGT loop20
 
-endif19:
+endif21:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece22
+	BEQ piece24
 	FMOVD F2, 0(R6)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R6, R6
 
-piece22:
+piece24:
 	TST $1, R4
-	BEQ piece23
+	BEQ piece25
 	FMOVS F2, 0(R6)
 
-piece23:
+piece25:
 
 endif12:
 	ADD R5, R1, R1
@@ -19082,6 +19523,10 @@ endif13:
 	VLD1 (R6), V3.D[0]
 
 piece15:
+	TST $1, R4
+	BEQ piece16
+
+piece16:
 	VDUP R1, V4.D2
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
@@ -19092,21 +19537,21 @@ piece15:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif17
+	BLE endif18
 	PCALIGN $16
 
-loop16:
+loop17:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
 	LSL $3, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece18
+	BEQ piece19
 	SUB $8, R9, R9
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R9), V5.D[0]
 
-piece18:
+piece19:
 	WORD $0x4e65e466 // fcmeq v6.2d, v3.2d, v5.2d
 	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
@@ -19117,17 +19562,17 @@ piece18:
 	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop16
+	BGT loop17
 
-endif17:
+endif18:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece19
+	BEQ piece20
 	FMOVD F2, 0(R6)
 
-piece19:
+piece20:
 
 endif12:
 	ADD R5, R1, R1
@@ -19464,6 +19909,14 @@ piece16:
 	VLD1 (R6), V3.D[0]
 
 piece17:
+	TST $1, R4
+	BEQ piece18
+
+piece18:
+	TST $2, R4
+	BEQ piece19
+
+piece19:
 	VDUP R1, V4.S4
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
@@ -19474,52 +19927,52 @@ piece17:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif19
+	BLE endif21
 	PCALIGN $16
 
-loop18:
+loop20:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
 	LSL $2, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece20
+	BEQ piece22
 	SUB $4, R9, R9
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R9), V5.S[0]
 
-piece20:
+piece22:
 	TST $2, R4
-	BEQ piece21
+	BEQ piece23
 	SUB $8, R9, R9
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R9), V5.D[0]
 
-piece21:
+piece23:
 	WORD $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
 	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
 	WORD $0x4ea26ca2 // smin v2.4s, v5.4s, v2.4s
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop18
+	BGT loop20
 
-endif19:
+endif21:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece22
+	BEQ piece24
 	FMOVD F2, 0(R6)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R6, R6
 
-piece22:
+piece24:
 	TST $1, R4
-	BEQ piece23
+	BEQ piece25
 	FMOVS F2, 0(R6)
 
-piece23:
+piece25:
 
 endif12:
 	ADD R5, R1, R1
@@ -19845,6 +20298,10 @@ endif13:
 	VLD1 (R6), V3.D[0]
 
 piece15:
+	TST $1, R4
+	BEQ piece16
+
+piece16:
 	VDUP R1, V4.D2
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
@@ -19855,21 +20312,21 @@ piece15:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif17
+	BLE endif18
 	PCALIGN $16
 
-loop16:
+loop17:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
 	LSL $3, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece18
+	BEQ piece19
 	SUB $8, R9, R9
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R9), V5.D[0]
 
-piece18:
+piece19:
 	WORD $0x6ee58c65 // cmeq v5.2d, v3.2d, v5.2d
 	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
 	WORD $0x4ee53446 // cmgt v6.2d, v2.2d, v5.2d
@@ -19877,17 +20334,17 @@ piece18:
 	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop16
+	BGT loop17
 
-endif17:
+endif18:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece19
+	BEQ piece20
 	FMOVD F2, 0(R6)
 
-piece19:
+piece20:
 
 endif12:
 	ADD R5, R1, R1
@@ -20213,6 +20670,10 @@ endif13:
 	VLD1 (R6), V3.D[0]
 
 piece15:
+	TST $1, R4
+	BEQ piece16
+
+piece16:
 	VDUP R1, V4.D2
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
@@ -20223,21 +20684,21 @@ piece15:
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
-	BLE endif17
+	BLE endif18
 	PCALIGN $16
 
-loop16:
+loop17:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
 	LSL $3, R4, R9
 	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece18
+	BEQ piece19
 	SUB $8, R9, R9
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R9), V5.D[0]
 
-piece18:
+piece19:
 	WORD $0x6ee58c65 // cmeq v5.2d, v3.2d, v5.2d
 	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
 	WORD $0x4ee53446 // cmgt v6.2d, v2.2d, v5.2d
@@ -20245,17 +20706,17 @@ piece18:
 	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
 	ADD R8, R7, R7
 	CMP $0, R6
-	BGT loop16
+	BGT loop17
 
-endif17:
+endif18:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece19
+	BEQ piece20
 	FMOVD F2, 0(R6)
 
-piece19:
+piece20:
 
 endif12:
 	ADD R5, R1, R1
@@ -27732,6 +28193,8 @@ endif4:
 // func statSpreadColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·statSpreadColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V1
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 0(R0), R2
@@ -27742,25 +28205,36 @@ TEXT ·statSpreadColumnsFloat32NEON(SB), NOSPLIT, $0-8
 loop1:
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
-	FMOVQ 0(R3), F1
+	FMOVQ 0(R3), F3
 	ADD $120, R0, R3
-	VLD1R (R3), [V2.S4]
-	WORD $0x6e22fc22 // fdiv v2.4s, v1.4s, v2.4s
+	VLD1R (R3), [V4.S4]
+	WORD $0x6e24fc64 // fdiv v4.4s, v3.4s, v4.4s
 	MOVD 56(R0), R3
 	ADD R1, R3, R3
+	FMOVQ 0(R3), F5
+	WORD $0x4ea4cc65 // fmls v5.4s, v3.4s, v4.4s
+	MOVD 64(R0), R3
+	ADD R1, R3, R3
 	FMOVQ 0(R3), F3
-	WORD $0x4ea2cc23 // fmls v3.4s, v1.4s, v2.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	MOVD 64(R0), R3
 	ADD R1, R3, R3
-	FMOVQ 0(R3), F1
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	MOVD 64(R0), R3
-	ADD R1, R3, R3
-	FMOVQ F1, 0(R3)
-	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
+	FMOVQ F3, 0(R3)
+	WORD $0x4e25f403 // fmax v3.4s, v0.4s, v5.4s
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
 	FMOVQ F3, 0(R3)
+	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
+	WORD $0x6ea5e425 // fcmgt v5.4s, v1.4s, v5.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	VMOV V5.D[0], R3
+	CMP $0, R3
+	BEQ endif3
+	MOVD $1, R3
+	MOVD R3, 144(R0)
+
+endif3:
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
@@ -27768,105 +28242,121 @@ loop1:
 
 endif2:
 	CMP $0, R2
-	BLE endif3
+	BLE endif4
 	MOVD 48(R0), R3
-	ADD R1, R3, R3
-	VMOVI $0, V1.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
-	TST $1, R2
-	BEQ piece4
-	SUB $4, R3, R3
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R3), V1.S[0]
-
-piece4:
-	TST $2, R2
-	BEQ piece5
-	SUB $8, R3, R3
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R3), V1.D[0]
-
-piece5:
-	ADD $120, R0, R3
-	VLD1R (R3), [V2.S4]
-	WORD $0x6e22fc22 // fdiv v2.4s, v1.4s, v2.4s
-	MOVD 56(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
 	LSL $2, R2, R4
 	ADD R3, R4, R3
 	TST $1, R2
-	BEQ piece6
+	BEQ piece5
 	SUB $4, R3, R3
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R3), V3.S[0]
 
-piece6:
+piece5:
 	TST $2, R2
-	BEQ piece7
+	BEQ piece6
 	SUB $8, R3, R3
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R3), V3.D[0]
 
-piece7:
-	WORD $0x4ea2cc23 // fmls v3.4s, v1.4s, v2.4s
-	MOVD 64(R0), R3
+piece6:
+	ADD $120, R0, R3
+	VLD1R (R3), [V4.S4]
+	WORD $0x6e24fc64 // fdiv v4.4s, v3.4s, v4.4s
+	MOVD 56(R0), R3
 	ADD R1, R3, R3
-	VMOVI $0, V1.B16
+	VMOVI $0, V5.B16
 	LSL $2, R2, R4
 	ADD R3, R4, R3
 	TST $1, R2
-	BEQ piece8
+	BEQ piece7
 	SUB $4, R3, R3
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R3), V1.S[0]
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R3), V5.S[0]
+
+piece7:
+	TST $2, R2
+	BEQ piece8
+	SUB $8, R3, R3
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R3), V5.D[0]
 
 piece8:
-	TST $2, R2
+	WORD $0x4ea4cc65 // fmls v5.4s, v3.4s, v4.4s
+	MOVD 64(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V3.B16
+	LSL $2, R2, R4
+	ADD R3, R4, R3
+	TST $1, R2
 	BEQ piece9
-	SUB $8, R3, R3
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R3), V1.D[0]
+	SUB $4, R3, R3
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R3), V3.S[0]
 
 piece9:
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	TST $2, R2
+	BEQ piece10
+	SUB $8, R3, R3
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R3), V3.D[0]
+
+piece10:
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	MOVD 64(R0), R3
 	ADD R1, R3, R3
 	TST $2, R2
-	BEQ piece10
-	FMOVD F1, 0(R3)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	BEQ piece11
+	FMOVD F3, 0(R3)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R3, R3
 
-piece10:
-	TST $1, R2
-	BEQ piece11
-	FMOVS F1, 0(R3)
-
 piece11:
-	WORD $0x4e23f400 // fmax v0.4s, v0.4s, v3.4s
-	MOVD 48(R0), R0
-	ADD R1, R0, R1
-	TST $2, R2
+	TST $1, R2
 	BEQ piece12
+	FMOVS F3, 0(R3)
+
+piece12:
+	WORD $0x4e25f400 // fmax v0.4s, v0.4s, v5.4s
+	MOVD 48(R0), R3
+	ADD R1, R3, R1
+	TST $2, R2
+	BEQ piece13
 	FMOVD F0, 0(R1)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R1, R1
 
-piece12:
+piece13:
 	TST $1, R2
-	BEQ piece13
+	BEQ piece14
 	FMOVS F0, 0(R1)
 
-piece13:
+piece14:
+	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
+	WORD $0x6ea5e421 // fcmgt v1.4s, v1.4s, v5.4s
+	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	VDUP R2, V0.S4
+	WORD $0x4ea23400 // cmgt v0.4s, v0.4s, v2.4s
+	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
+	VMOV V1.D[0], R1
+	CMP $0, R1
+	BEQ endif15
+	MOVD $1, R1
+	MOVD R1, 144(R0)
 
-endif3:
+endif15:
+
+endif4:
 	RET
 
 // func statSpreadColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·statSpreadColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V1
+	VMOVQ $0x0000000000000000, $0x0000000000000001, V2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 0(R0), R2
@@ -27877,25 +28367,36 @@ TEXT ·statSpreadColumnsFloat64NEON(SB), NOSPLIT, $0-8
 loop1:
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
-	FMOVQ 0(R3), F1
+	FMOVQ 0(R3), F3
 	ADD $112, R0, R3
-	VLD1R (R3), [V2.D2]
-	WORD $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	VLD1R (R3), [V4.D2]
+	WORD $0x6e64fc64 // fdiv v4.2d, v3.2d, v4.2d
 	MOVD 56(R0), R3
 	ADD R1, R3, R3
+	FMOVQ 0(R3), F5
+	WORD $0x4ee4cc65 // fmls v5.2d, v3.2d, v4.2d
+	MOVD 64(R0), R3
+	ADD R1, R3, R3
 	FMOVQ 0(R3), F3
-	WORD $0x4ee2cc23 // fmls v3.2d, v1.2d, v2.2d
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 	MOVD 64(R0), R3
 	ADD R1, R3, R3
-	FMOVQ 0(R3), F1
-	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	MOVD 64(R0), R3
-	ADD R1, R3, R3
-	FMOVQ F1, 0(R3)
-	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	FMOVQ F3, 0(R3)
+	WORD $0x4e65f403 // fmax v3.2d, v0.2d, v5.2d
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
 	FMOVQ F3, 0(R3)
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x6ee5e425 // fcmgt v5.2d, v1.2d, v5.2d
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	VMOV V5.D[0], R3
+	CMP $0, R3
+	BEQ endif3
+	MOVD $1, R3
+	MOVD R3, 144(R0)
+
+endif3:
 	ADD $16, R1, R1
 	ADD $-2, R2, R2
 	CMP $2, R2
@@ -27903,23 +28404,8 @@ loop1:
 
 endif2:
 	CMP $0, R2
-	BLE endif3
+	BLE endif4
 	MOVD 48(R0), R3
-	ADD R1, R3, R3
-	VMOVI $0, V1.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
-	TST $1, R2
-	BEQ piece4
-	SUB $8, R3, R3
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R3), V1.D[0]
-
-piece4:
-	ADD $112, R0, R3
-	VLD1R (R3), [V2.D2]
-	WORD $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
-	MOVD 56(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
 	LSL $3, R2, R4
@@ -27931,42 +28417,73 @@ piece4:
 	VLD1 (R3), V3.D[0]
 
 piece5:
-	WORD $0x4ee2cc23 // fmls v3.2d, v1.2d, v2.2d
-	MOVD 64(R0), R3
+	ADD $112, R0, R3
+	VLD1R (R3), [V4.D2]
+	WORD $0x6e64fc64 // fdiv v4.2d, v3.2d, v4.2d
+	MOVD 56(R0), R3
 	ADD R1, R3, R3
-	VMOVI $0, V1.B16
+	VMOVI $0, V5.B16
 	LSL $3, R2, R4
 	ADD R3, R4, R3
 	TST $1, R2
 	BEQ piece6
 	SUB $8, R3, R3
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R3), V1.D[0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R3), V5.D[0]
 
 piece6:
-	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	WORD $0x4ee4cc65 // fmls v5.2d, v3.2d, v4.2d
+	MOVD 64(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V3.B16
+	LSL $3, R2, R4
+	ADD R3, R4, R3
+	TST $1, R2
+	BEQ piece7
+	SUB $8, R3, R3
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R3), V3.D[0]
+
+piece7:
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 	MOVD 64(R0), R3
 	ADD R1, R3, R3
 	TST $1, R2
-	BEQ piece7
-	FMOVD F1, 0(R3)
-
-piece7:
-	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
-	MOVD 48(R0), R0
-	ADD R1, R0, R1
-	TST $1, R2
 	BEQ piece8
-	FMOVD F0, 0(R1)
+	FMOVD F3, 0(R3)
 
 piece8:
+	WORD $0x4e65f400 // fmax v0.2d, v0.2d, v5.2d
+	MOVD 48(R0), R3
+	ADD R1, R3, R1
+	TST $1, R2
+	BEQ piece9
+	FMOVD F0, 0(R1)
 
-endif3:
+piece9:
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x6ee5e421 // fcmgt v1.2d, v1.2d, v5.2d
+	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	VDUP R2, V0.D2
+	WORD $0x4ee23400 // cmgt v0.2d, v0.2d, v2.2d
+	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
+	VMOV V1.D[0], R1
+	CMP $0, R1
+	BEQ endif10
+	MOVD $1, R1
+	MOVD R1, 144(R0)
+
+endif10:
+
+endif4:
 	RET
 
 // func statInverseRootColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·statInverseRootColumnsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V0
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V0
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V1
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 0(R0), R2
@@ -27977,18 +28494,31 @@ TEXT ·statInverseRootColumnsFloat32NEON(SB), NOSPLIT, $0-8
 loop1:
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
-	FMOVQ 0(R3), F1
+	FMOVQ 0(R3), F3
+	WORD $0x6ea3e403 // fcmgt v3.4s, v0.4s, v3.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
+	VMOV V3.D[0], R3
+	CMP $0, R3
+	BEQ endif3
+	MOVD $1, R3
+	MOVD R3, 144(R0)
+
+endif3:
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F3
 	ADD $120, R0, R3
-	VLD1R (R3), [V2.S4]
-	WORD $0x6e22fc21 // fdiv v1.4s, v1.4s, v2.4s
+	VLD1R (R3), [V4.S4]
+	WORD $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
 	ADD $136, R0, R3
-	VLD1R (R3), [V2.S4]
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	WORD $0x6ea1f821 // fsqrt v1.4s, v1.4s
-	WORD $0x6e21fc01 // fdiv v1.4s, v0.4s, v1.4s
+	VLD1R (R3), [V4.S4]
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+	WORD $0x6e23fc23 // fdiv v3.4s, v1.4s, v3.4s
 	MOVD 72(R0), R3
 	ADD R1, R3, R3
-	FMOVQ F1, 0(R3)
+	FMOVQ F3, 0(R3)
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
@@ -27996,55 +28526,89 @@ loop1:
 
 endif2:
 	CMP $0, R2
-	BLE endif3
+	BLE endif4
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
-	VMOVI $0, V1.B16
+	VMOVI $0, V3.B16
 	LSL $2, R2, R4
 	ADD R3, R4, R3
 	TST $1, R2
-	BEQ piece4
-	SUB $4, R3, R3
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R3), V1.S[0]
-
-piece4:
-	TST $2, R2
 	BEQ piece5
-	SUB $8, R3, R3
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R3), V1.D[0]
+	SUB $4, R3, R3
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R3), V3.S[0]
 
 piece5:
+	TST $2, R2
+	BEQ piece6
+	SUB $8, R3, R3
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R3), V3.D[0]
+
+piece6:
+	WORD $0x6ea3e400 // fcmgt v0.4s, v0.4s, v3.4s
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+	VDUP R2, V3.S4
+	WORD $0x4ea23463 // cmgt v3.4s, v3.4s, v2.4s
+	WORD $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	VMOV V0.D[0], R3
+	CMP $0, R3
+	BEQ endif7
+	MOVD $1, R3
+	MOVD R3, 144(R0)
+
+endif7:
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V0.B16
+	LSL $2, R2, R4
+	ADD R3, R4, R3
+	TST $1, R2
+	BEQ piece8
+	SUB $4, R3, R3
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R3), V0.S[0]
+
+piece8:
+	TST $2, R2
+	BEQ piece9
+	SUB $8, R3, R3
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R3), V0.D[0]
+
+piece9:
 	ADD $120, R0, R3
 	VLD1R (R3), [V2.S4]
-	WORD $0x6e22fc21 // fdiv v1.4s, v1.4s, v2.4s
+	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
 	ADD $136, R0, R3
 	VLD1R (R3), [V2.S4]
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	WORD $0x6ea1f821 // fsqrt v1.4s, v1.4s
-	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x6ea1f800 // fsqrt v0.4s, v0.4s
+	WORD $0x6e20fc21 // fdiv v1.4s, v1.4s, v0.4s
 	MOVD 72(R0), R0
 	ADD R1, R0, R1
 	TST $2, R2
-	BEQ piece6
-	FMOVD F0, 0(R1)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	BEQ piece10
+	FMOVD F1, 0(R1)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R1, R1
 
-piece6:
+piece10:
 	TST $1, R2
-	BEQ piece7
-	FMOVS F0, 0(R1)
+	BEQ piece11
+	FMOVS F1, 0(R1)
 
-piece7:
+piece11:
 
-endif3:
+endif4:
 	RET
 
 // func statInverseRootColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·statInverseRootColumnsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V0
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V0
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V1
+	VMOVQ $0x0000000000000000, $0x0000000000000001, V2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 0(R0), R2
@@ -28055,18 +28619,31 @@ TEXT ·statInverseRootColumnsFloat64NEON(SB), NOSPLIT, $0-8
 loop1:
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
-	FMOVQ 0(R3), F1
+	FMOVQ 0(R3), F3
+	WORD $0x6ee3e403 // fcmgt v3.2d, v0.2d, v3.2d
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
+	VMOV V3.D[0], R3
+	CMP $0, R3
+	BEQ endif3
+	MOVD $1, R3
+	MOVD R3, 144(R0)
+
+endif3:
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F3
 	ADD $112, R0, R3
-	VLD1R (R3), [V2.D2]
-	WORD $0x6e62fc21 // fdiv v1.2d, v1.2d, v2.2d
+	VLD1R (R3), [V4.D2]
+	WORD $0x6e64fc63 // fdiv v3.2d, v3.2d, v4.2d
 	ADD $128, R0, R3
-	VLD1R (R3), [V2.D2]
-	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	WORD $0x6ee1f821 // fsqrt v1.2d, v1.2d
-	WORD $0x6e61fc01 // fdiv v1.2d, v0.2d, v1.2d
+	VLD1R (R3), [V4.D2]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD $0x6ee1f863 // fsqrt v3.2d, v3.2d
+	WORD $0x6e63fc23 // fdiv v3.2d, v1.2d, v3.2d
 	MOVD 72(R0), R3
 	ADD R1, R3, R3
-	FMOVQ F1, 0(R3)
+	FMOVQ F3, 0(R3)
 	ADD $16, R1, R1
 	ADD $-2, R2, R2
 	CMP $2, R2
@@ -28074,36 +28651,61 @@ loop1:
 
 endif2:
 	CMP $0, R2
-	BLE endif3
+	BLE endif4
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
-	VMOVI $0, V1.B16
+	VMOVI $0, V3.B16
 	LSL $3, R2, R4
 	ADD R3, R4, R3
 	TST $1, R2
-	BEQ piece4
+	BEQ piece5
 	SUB $8, R3, R3
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R3), V1.D[0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R3), V3.D[0]
 
-piece4:
+piece5:
+	WORD $0x6ee3e400 // fcmgt v0.2d, v0.2d, v3.2d
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+	VDUP R2, V3.D2
+	WORD $0x4ee23463 // cmgt v3.2d, v3.2d, v2.2d
+	WORD $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	VMOV V0.D[0], R3
+	CMP $0, R3
+	BEQ endif6
+	MOVD $1, R3
+	MOVD R3, 144(R0)
+
+endif6:
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V0.B16
+	LSL $3, R2, R4
+	ADD R3, R4, R3
+	TST $1, R2
+	BEQ piece7
+	SUB $8, R3, R3
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R3), V0.D[0]
+
+piece7:
 	ADD $112, R0, R3
 	VLD1R (R3), [V2.D2]
-	WORD $0x6e62fc21 // fdiv v1.2d, v1.2d, v2.2d
+	WORD $0x6e62fc00 // fdiv v0.2d, v0.2d, v2.2d
 	ADD $128, R0, R3
 	VLD1R (R3), [V2.D2]
-	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	WORD $0x6ee1f821 // fsqrt v1.2d, v1.2d
-	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
+	WORD $0x6e60fc21 // fdiv v1.2d, v1.2d, v0.2d
 	MOVD 72(R0), R0
 	ADD R1, R0, R1
 	TST $1, R2
-	BEQ piece5
-	FMOVD F0, 0(R1)
+	BEQ piece8
+	FMOVD F1, 0(R1)
 
-piece5:
+piece8:
 
-endif3:
+endif4:
 	RET
 
 // func statWeighColumnsFloat32NEON(a *ReduceArgs)

@@ -22,7 +22,7 @@ var FoldPeak = LineOp{}
 // FoldSquares sets Result[0] to the sum of (x*Scale)².
 var FoldSquares = LineOp{}
 
-// FoldMoments sets Result to the sums of x-Shift and of its square.
+// FoldMoments sets Result to the sums of x*Scale-Shift and of its square.
 var FoldMoments = LineOp{}
 
 // FoldExp sets Result[0] to the sum of exp(x-Shift). No x is above Shift.
@@ -64,10 +64,10 @@ var StatMean = LineOp{}
 var StatRecentre = LineOp{}
 
 // StatSpread follows FoldMoments. It sets Shift to the mean, and Result[0] to the sum of the
-// squared distances from it.
+// squared distances from it. It sets Again if that is not finite.
 var StatSpread = LineOp{}
 
-// StatInverseRoot sets Scale to 1/sqrt(Result[0]/Count + Epsilon).
+// StatInverseRoot sets Scale to 1/sqrt(Result[0]/Count + Epsilon), and Again if Result[0] is not finite.
 var StatInverseRoot = LineOp{}
 
 // StatWeigh multiplies Scale by Weight, which here has an element for each line.

@@ -22,7 +22,9 @@ func rsqrt(x vec.Value) vec.Value {
 // pow returns x**y. Squares and cubes, which models are full of, are plain products.
 func pow(x, y vec.Value) vec.Value {
 	format := formatOf(x)
-	twoOrThree := func(y vec.Value) vec.Mask { return bitsOf(y).AndNot(format.bits(2) ^ format.bits(3)).Equal(format.bits(2)) }
+	twoOrThree := func(y vec.Value) vec.Mask {
+		return bitsOf(y).AndNot(format.bits(2) ^ format.bits(3)).Equal(format.bits(2))
+	}
 	return twoOrThree(y).Either(func(in ...vec.Value) vec.Value {
 		x, y := in[0], in[1]
 		product := x.Mul(x).Mul(y.Equal(3).Select(x, 1)).Var()

@@ -81,13 +81,13 @@ func lineFolds() []output.Descriptor {
 		lineFold{merge: vec.Value.AtLeast, start: lowestOf, idempotent: true}.op(
 			"FoldPeak", "is a quicker FoldMax, which may lose NaN.", floats),
 		lineFold{
-			given: "Scale", term: func(e lineElement) vec.Value { return e.x.Mul(e.given) },
+			term:  func(e lineElement) vec.Value { return e.x.Mul(e.scale) },
 			steps: []foldStep{addSquare}, merge: vec.Value.Add, ignoresZeros: true,
 		}.op("FoldSquares", "sets Result[0] to the sum of (x*Scale)².", slices.Concat(floats, narrow)),
 		lineFold{
-			given: "Shift", term: func(e lineElement) vec.Value { return e.x.Sub(e.given) },
+			given: "Shift", term: func(e lineElement) vec.Value { return e.x.MulSub(e.scale, e.given) },
 			steps: []foldStep{add, addSquare}, merge: vec.Value.Add,
-		}.op("FoldMoments", "sets Result to the sums of x-Shift and of its square.", slices.Concat(floats, narrow)),
+		}.op("FoldMoments", "sets Result to the sums of x*Scale-Shift and of its square.", slices.Concat(floats, narrow)),
 		lineFold{given: "Shift", term: shiftedExp, merge: vec.Value.Add, warmsOut: true}.op(
 			"FoldExp", "sets Result[0] to the sum of exp(x-Shift). No x is above Shift.", floats),
 		lineFold{

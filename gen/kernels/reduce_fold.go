@@ -35,8 +35,8 @@ type lineFold struct {
 // A foldStep takes a term into a partial result.
 type foldStep func(result, term vec.Value) vec.Value
 
-// A lineElement is some vectors of a tile, with each lane's given value and its place in its line.
-type lineElement struct{ x, given, place vec.Value }
+// A lineElement is some vectors of a tile, with each lane's given value, its Scale and its place in its line.
+type lineElement struct{ x, given, scale, place vec.Value }
 
 func (fold lineFold) op(name, doc string, dtypes []dtype) output.Descriptor {
 	loops := []lineLoop{
@@ -135,12 +135,12 @@ func (o folder) take(partials []vec.Value, e lineElement, live *vec.Int, store f
 	}
 }
 
-// givenFor returns a row's given value in every lane. For a fold that has none, it is never used.
-func (o folder) givenFor(row vec.Int) vec.Value {
-	if o.given == "" {
+// valueFor returns a row's value of a field in every lane. The loads of one that a fold never uses are dropped.
+func (o folder) valueFor(field string, row vec.Int) vec.Value {
+	if field == "" {
 		return o.f.Const(o.lane, 0)
 	}
-	return o.f.LoadSplat(o.lane, o.f.Arg(o.given).Indexed(row, o.lane.Size()))
+	return o.f.LoadSplat(o.lane, o.f.Arg(field).Indexed(row, o.lane.Size()))
 }
 
 // rowStart returns the address of a row of the field X or Out.
@@ -163,7 +163,8 @@ func (fold lineFold) rows(f *vec.Func, d dtype) {
 	eachTileRow(f, 1, func(row vec.Int) {
 		x := rowStart(f, "X", row)
 		out := loop.Cursor{Type: o.lane, Ptr: rowStart(f, "Out", row)}
-		partials, given, next, n := o.begin(f.Unroll), o.givenFor(row), lanePlaces(f, o.lane).Var(), f.Arg("N")
+		partials, given, next, n := o.begin(f.Unroll), o.valueFor(o.given, row), lanePlaces(f, o.lane).Var(), f.Arg("N")
+		scale := o.valueFor("Scale", row)
 		if o.idempotent {
 			o.align(partials[0].Split()[0], x, n)
 		}
@@ -184,7 +185,7 @@ func (fold lineFold) rows(f *vec.Func, d dtype) {
 			if s.Tail != nil {
 				live = &n
 			}
-			e := lineElement{o.loadInAnyOrder(s, x), given, vec.Bundle(places...)}
+			e := lineElement{o.loadInAnyOrder(s, x), given, scale, vec.Bundle(places...)}
 			o.take(some, e, live, func(y vec.Value) { s.Store(out, y) })
 		})
 		for i, p := range partials {
@@ -225,9 +226,10 @@ func (fold lineFold) shortRows(f *vec.Func, d dtype) {
 			}
 			return rows
 		}
-		var givens []vec.Value
+		var givens, scales []vec.Value
 		for i, some := 0, apart(); i < f.Unroll; i++ {
-			givens = append(givens, o.givenFor(some.And(i).Add(first)))
+			row := some.And(i).Add(first)
+			givens, scales = append(givens, o.valueFor(o.given, row)), append(scales, o.valueFor("Scale", row))
 		}
 		xs, outs := starts("X"), starts("Out")
 		partials, place, n := o.begin(f.Unroll), lanePlaces(f, o.lane).Var(), f.Arg("N")
@@ -237,7 +239,7 @@ func (fold lineFold) shortRows(f *vec.Func, d dtype) {
 				f.Prefetch(x.At(shortRowsAhead), 1)
 				vectors = append(vectors, o.load(s, x))
 			}
-			o.take(partials, lineElement{vec.Bundle(vectors...), vec.Bundle(givens...), place}, live, func(y vec.Value) {
+			o.take(partials, lineElement{vec.Bundle(vectors...), vec.Bundle(givens...), vec.Bundle(scales...), place}, live, func(y vec.Value) {
 				for i, v := range y.Split() {
 					s.Store(loop.Cursor{Type: o.lane, Ptr: outs[i]}, v)
 				}
@@ -335,9 +337,10 @@ func (fold lineFold) columns(f *vec.Func, d dtype) {
 		if o.given != "" {
 			given = s.Load(s.at(o.lane, f.Arg(o.given)))
 		}
+		scale := s.Load(s.at(o.lane, f.Arg("Scale")))
 		place := s.top.Splat(o.lane.Signed()).Var()
 		s.down(d.lane, o.lane, func(x vec.Int, out loop.Cursor) {
-			o.take(partials, lineElement{o.load(s.Span, x), given, place}, nil, func(y vec.Value) { s.Store(out, y) })
+			o.take(partials, lineElement{o.load(s.Span, x), given, scale, place}, nil, func(y vec.Value) { s.Store(out, y) })
 			place.Set(place.Add(1))
 		})
 		for i, p := range partials {

@@ -88,12 +88,14 @@ func lineStatistics() []output.Descriptor {
 			l.againIf(sound.Not())
 		}),
 		lineStatistic("StatSpread", "follows FoldMoments. It sets Shift to the mean, and Result[0] to the sum of the\n"+
-			"// squared distances from it.", func(l lineValues) {
+			"// squared distances from it. It sets Again if that is not finite.", func(l lineValues) {
 			mean, spread := l.moments()
 			l.set("Shift", l.get("Shift").Add(mean))
 			l.set("Result", spread.AtLeast(0))
+			l.againIf(spread.Abs().Less(math.Inf(1)).Not())
 		}),
-		lineStatistic("StatInverseRoot", "sets Scale to 1/sqrt(Result[0]/Count + Epsilon).", func(l lineValues) {
+		lineStatistic("StatInverseRoot", "sets Scale to 1/sqrt(Result[0]/Count + Epsilon), and Again if Result[0] is not finite.", func(l lineValues) {
+			l.againIf(l.get("Result").Less(math.Inf(1)).Not())
 			root := l.get("Result").Div(l.number("Count")).Add(l.number("Epsilon")).Sqrt()
 			l.set("Scale", root.Like(1).Div(root))
 		}),

@@ -37,22 +37,27 @@ func logSoftmax(p *panel) {
 }
 
 func layerNorm(p *panel) {
-	p.moments()
-	p.inverseRoot(p.reduced.length)
+	p.standardize((*panel).moments, p.reduced.length)
 	p.apply(&mapWeightBias)
 }
 
 func rmsNorm(p *panel) {
-	p.args.Scale = p.unit()
-	p.fold(&foldSquares, p.result)
-	p.args.Scale = p.scale
-	p.inverseRoot(p.reduced.length)
+	p.standardize(func(p *panel) { p.fold(&foldSquares, p.result) }, p.reduced.length)
 	p.apply(&mapWeight)
+}
+
+// standardize sets each line's scale, by passes that leave a sum of count squares in its result.
+func (p *panel) standardize(passes func(*panel), count int) {
+	p.measure(passes, p.unit())
+	if p.inverseRoot(count); p.args.Again != 0 {
+		p.remeasure(passes)
+		p.restoreScales(count)
+	}
 }
 
 // inverseRoot sets each line's scale from its result, which is a sum of count squares.
 func (p *panel) inverseRoot(count int) {
-	p.args.Count, p.args.Epsilon = number(float64(count)), number(p.Epsilon)
+	p.args.Count, p.args.Epsilon, p.args.Again = number(float64(count)), number(p.Epsilon), 0
 	p.update(&statInverseRoot)
 }
 
@@ -60,51 +65,76 @@ func batchNorm(p *panel) {
 	bytes := p.lines.span * p.Compute.Size()
 	copy(array[byte](p.result, bytes), array[byte](p.perLine(variance), bytes))
 	p.args.Shift = p.perLine(mean)
-	p.normalizeChannels(1)
+	p.inverseRoot(1)
+	p.normalizeChannels()
 }
 
 // normalizeChannels writes the output, for lines that each have a weight and a bias.
-func (p *panel) normalizeChannels(count int) {
-	p.inverseRoot(count)
+func (p *panel) normalizeChannels() {
 	p.args.Weight, p.args.Offset = p.perLine(weight), p.perLine(bias)
 	p.update(&statWeigh)
 	p.apply(&mapAffine)
 }
 
+// groupNorm takes each channel as a line, and pools the moments of a group's channels.
 func groupNorm(p *panel) {
-	if p.Compute == strided.Float32 {
-		normalizeGroups[float32](p)
-	} else {
-		normalizeGroups[float64](p)
+	single := p.Compute == strided.Float32
+	switch {
+	case p.together > 1 && single:
+		normalizeLargeGroup[float32](p)
+		return
+	case p.together > 1:
+		normalizeLargeGroup[float64](p)
+		return
+	case single:
+		p.standardize(groupMoments[float32], p.channels*p.reduced.length)
+	default:
+		p.standardize(groupMoments[float64], p.channels*p.reduced.length)
+	}
+	p.normalizeChannels()
+}
+
+func momentsOf[T float](p *panel) (means, spreads []T) {
+	return array[T](p.shift, p.lines.span), array[T](p.result, p.lines.span)
+}
+
+// groupMoments is moments for a panel of whole groups.
+func groupMoments[T float](p *panel) {
+	p.moments()
+	means, spreads := momentsOf[T](p)
+	for at := 0; at < len(means); at += p.channels {
+		var group pool[T]
+		group.add(means[at:at+p.channels], spreads[at:at+p.channels], p.reduced.length)
+		group.share(means[at:at+p.channels], spreads[at:at+p.channels])
 	}
 }
 
-// normalizeGroups takes each channel as a line, and pools the moments of a group's channels.
-func normalizeGroups[T float](p *panel) {
-	each, first := p.reduced.length, p.index
-	values := func() (means, spreads []T) { return array[T](p.shift, p.lines.span), array[T](p.result, p.lines.span) }
-	if p.together == 1 {
-		p.moments()
-		means, spreads := values()
-		for at := 0; at < len(means); at += p.channels {
-			var group pool[T]
-			group.add(means[at:at+p.channels], spreads[at:at+p.channels], each)
-			group.share(means[at:at+p.channels], spreads[at:at+p.channels])
-		}
-		p.normalizeChannels(p.channels * each)
-		return
-	}
+// normalizeLargeGroup does a group that takes several panels.
+func normalizeLargeGroup[T float](p *panel) {
+	first, count := p.index, p.channels*p.reduced.length
 	var group pool[T]
-	for i := range p.together {
-		p.seek(first + i)
-		p.moments()
-		means, spreads := values()
-		group.add(means, spreads, each)
+	var factor T
+	for _, factor = range [...]T{1, T(p.shrinkage())} {
+		group = pool[T]{}
+		for i := range p.together {
+			p.seek(first + i)
+			fill(array[T](p.offset, p.lines.span), factor)
+			p.measure((*panel).moments, p.offset)
+			means, spreads := momentsOf[T](p)
+			group.add(means, spreads, p.reduced.length)
+		}
+		if isFinite(group.spread()) {
+			break
+		}
 	}
 	for i := range p.together {
 		p.seek(first + i)
-		group.share(values())
-		p.normalizeChannels(p.channels * each)
+		group.share(momentsOf[T](p))
+		if p.inverseRoot(count); factor != 1 {
+			fill(array[T](p.offset, p.lines.span), factor)
+			p.restoreScales(count)
+		}
+		p.normalizeChannels()
 	}
 }
 
@@ -127,9 +157,13 @@ func (g *pool[T]) add(means, spreads []T, each int) {
 	g.lines, g.sum, g.squares, g.innerSpreads = g.lines+len(means), sum, squares, inner
 }
 
+// spread returns the sum of the squared distances from the mean of the whole.
+func (g *pool[T]) spread() T {
+	return T(g.innerSpreads + float64(g.each)*max(g.squares-g.sum*(g.sum/float64(g.lines)), 0))
+}
+
 // share gives lines the moments of the whole.
 func (g *pool[T]) share(means, spreads []T) {
-	mean := g.sum / float64(g.lines)
-	fill(means, T(g.origin+mean))
-	fill(spreads, T(g.innerSpreads+float64(g.each)*max(g.squares-g.sum*mean, 0)))
+	fill(means, T(g.origin+g.sum/float64(g.lines)))
+	fill(spreads, g.spread())
 }

@@ -28,18 +28,25 @@ func foldOnce(p *panel) {
 
 func average(p *panel) {
 	p.fold(&foldSum, p.result)
-	p.deliverOver(float64(p.reduced.length))
-}
-
-func (p *panel) deliverOver(count float64) {
-	p.args.Count = number(count)
-	p.update(&statMean)
+	p.divideBy(float64(p.reduced.length))
 	p.deliver(p.result)
 }
 
+func (p *panel) divideBy(count float64) {
+	p.args.Count = number(count)
+	p.update(&statMean)
+}
+
 func spread(p *panel) {
-	p.moments()
-	p.deliverOver(max(float64(p.reduced.length)-float64(p.Correction), 0))
+	p.measure((*panel).moments, p.unit())
+	overflows := p.args.Again != 0
+	if overflows {
+		p.remeasure((*panel).moments)
+	}
+	if p.divideBy(max(float64(p.reduced.length)-float64(p.Correction), 0)); overflows {
+		p.restoreVariances()
+	}
+	p.deliver(p.result)
 }
 
 // moments leaves each line's mean in shift, and the sum of its squared distances
@@ -52,6 +59,7 @@ func (p *panel) moments() {
 	if p.update(&statRecentre); a.Again != 0 {
 		p.fold(&foldMoments, p.result)
 	}
+	a.Again = 0
 	p.update(&statSpread)
 }
 

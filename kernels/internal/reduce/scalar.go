@@ -114,9 +114,9 @@ func squares[T float](a *asm.ReduceArgs) {
 
 func moments[T float](a *asm.ReduceArgs) {
 	eachFold(a, func(i int, x line[T]) (sum T) {
-		shift, squares := *element[T](a.Shift, i), T(0)
+		shift, scale, squares := *element[T](a.Shift, i), *element[T](a.Scale, i), T(0)
 		for j := range x.n {
-			v := *x.at(j) - shift
+			v := *x.at(j)*scale - shift
 			sum, squares = sum+v, squares+v*v
 		}
 		*element[T](a.Result[1], i) = squares
@@ -216,13 +216,18 @@ func centre[T float](a *asm.ReduceArgs) {
 	eachResult(a, func(i int, result *T) {
 		mean, spread := meanAndSpread[T](a, i)
 		*element[T](a.Shift, i) += mean
-		*result = max(spread, 0)
+		if *result = max(spread, 0); !isFinite(spread) {
+			a.Again = 1
+		}
 	})
 }
 
 func inverseRoot[T float](a *asm.ReduceArgs) {
 	eachResult(a, func(i int, sum *T) {
 		*element[T](a.Scale, i) = T(1 / math.Sqrt(float64(*sum)/a.Count.Float64+a.Epsilon.Float64))
+		if !isFinite(*sum) {
+			a.Again = 1
+		}
 	})
 }
 

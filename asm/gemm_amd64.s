@@ -11,11 +11,10 @@ TEXT ·tileFloat32By1AVX2(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+12, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -266,18 +265,16 @@ endif10:
 	ADDQ    CX, DX
 	VMOVUPS Y11, (DX)
 	ADDQ    $+12, BX
-	MOVQ    BX, CX
-	ADDQ    $+12, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop2
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+8, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif12
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+8
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -472,18 +469,16 @@ endif19:
 	ADDQ    CX, DX
 	VMOVUPS Y7, (DX)
 	ADDQ    $+8, BX
-	MOVQ    BX, CX
-	ADDQ    $+8, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop11
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+8
+	JGE     loop11
 
 endif12:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif21
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif21
 	PCALIGN $0x40
 
 loop20:
@@ -617,18 +612,16 @@ endif28:
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
 	ADDQ    $+4, BX
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop20
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop20
 
 endif21:
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif30
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+2
+	JLT     endif30
 	PCALIGN $0x40
 
 loop29:
@@ -733,18 +726,16 @@ endif37:
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
 	ADDQ    $+2, BX
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop29
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+2
+	JGE     loop29
 
 endif30:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif39
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif39
 	PCALIGN $0x40
 
 loop38:
@@ -831,11 +822,10 @@ endif46:
 	ADDQ    DX, CX
 	VMOVUPS Y0, (CX)
 	ADDQ    $+1, BX
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop38
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop38
 
 endif39:
 	MOVQ 168(AX), CX
@@ -892,18 +882,24 @@ endif47:
 	RET
 
 // func tileFloat32By2AVX2(a *TileArgs)
-// Requires: AVX, FMA3, MMX+
+// Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·tileFloat32By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ 216(AX), CX
 
 loop1:
-	MOVQ    BX, DX
-	ADDQ    $+6, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif3
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	MOVQ    DX, SI
+	SUBQ    $+8, SI
+	IMULQ   SI, SI
+	MOVQ    $+1, DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	IMULQ   SI, DX
+	CMPQ    DX, $+6
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -1124,18 +1120,23 @@ endif10:
 	VMOVUPS Y10, (SI)
 	VMOVUPS Y11, 32(SI)
 	ADDQ    $+6, BX
-	MOVQ    BX, DX
-	ADDQ    $+6, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop2
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	MOVQ    DX, SI
+	SUBQ    $+8, SI
+	IMULQ   SI, SI
+	MOVQ    $+1, DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	IMULQ   SI, DX
+	CMPQ    DX, $+6
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif12
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -1309,18 +1310,16 @@ endif19:
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y7, 32(SI)
 	ADDQ    $+4, BX
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop11
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JGE     loop11
 
 endif12:
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif21
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+2
+	JLT     endif21
 	PCALIGN $0x40
 
 loop20:
@@ -1447,18 +1446,16 @@ endif28:
 	VMOVUPS Y2, (SI)
 	VMOVUPS Y3, 32(SI)
 	ADDQ    $+2, BX
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop20
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+2
+	JGE     loop20
 
 endif21:
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif30
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JLT     endif30
 	PCALIGN $0x40
 
 loop29:
@@ -1558,11 +1555,10 @@ endif37:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	ADDQ    $+1, BX
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop29
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JGE     loop29
 
 endif30:
 	MOVQ 168(AX), DX
@@ -1630,11 +1626,10 @@ TEXT ·tileFloat32PartAVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y1, Y0, Y1
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+12, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -1885,18 +1880,16 @@ endif10:
 	ADDQ       CX, DX
 	VMASKMOVPS Y12, Y1, (DX)
 	ADDQ       $+12, BX
-	MOVQ       BX, CX
-	ADDQ       $+12, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
-	JLE        loop2
+	MOVQ       (AX), CX
+	SUBQ       BX, CX
+	CMPQ       CX, $+12
+	JGE        loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+8, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif12
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+8
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -2091,18 +2084,16 @@ endif19:
 	ADDQ       CX, DX
 	VMASKMOVPS Y8, Y1, (DX)
 	ADDQ       $+8, BX
-	MOVQ       BX, CX
-	ADDQ       $+8, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
-	JLE        loop11
+	MOVQ       (AX), CX
+	SUBQ       BX, CX
+	CMPQ       CX, $+8
+	JGE        loop11
 
 endif12:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif21
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif21
 	PCALIGN $0x40
 
 loop20:
@@ -2236,18 +2227,16 @@ endif28:
 	ADDQ       CX, DX
 	VMASKMOVPS Y4, Y1, (DX)
 	ADDQ       $+4, BX
-	MOVQ       BX, CX
-	ADDQ       $+4, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
-	JLE        loop20
+	MOVQ       (AX), CX
+	SUBQ       BX, CX
+	CMPQ       CX, $+4
+	JGE        loop20
 
 endif21:
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif30
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+2
+	JLT     endif30
 	PCALIGN $0x40
 
 loop29:
@@ -2352,18 +2341,16 @@ endif37:
 	ADDQ       CX, DX
 	VMASKMOVPS Y2, Y1, (DX)
 	ADDQ       $+2, BX
-	MOVQ       BX, CX
-	ADDQ       $+2, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
-	JLE        loop29
+	MOVQ       (AX), CX
+	SUBQ       BX, CX
+	CMPQ       CX, $+2
+	JGE        loop29
 
 endif30:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif39
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif39
 	PCALIGN $0x40
 
 loop38:
@@ -2450,11 +2437,10 @@ endif46:
 	ADDQ       DX, CX
 	VMASKMOVPS Y0, Y1, (CX)
 	ADDQ       $+1, BX
-	MOVQ       BX, CX
-	ADDQ       $+1, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
-	JLE        loop38
+	MOVQ       (AX), CX
+	SUBQ       BX, CX
+	CMPQ       CX, $+1
+	JGE        loop38
 
 endif39:
 	MOVQ 168(AX), CX
@@ -2523,11 +2509,10 @@ TEXT ·tileFloat64By1AVX2(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+12, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -2778,18 +2763,16 @@ endif10:
 	ADDQ    CX, DX
 	VMOVUPS Y11, (DX)
 	ADDQ    $+12, BX
-	MOVQ    BX, CX
-	ADDQ    $+12, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop2
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+8, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif12
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+8
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -2984,18 +2967,16 @@ endif19:
 	ADDQ    CX, DX
 	VMOVUPS Y7, (DX)
 	ADDQ    $+8, BX
-	MOVQ    BX, CX
-	ADDQ    $+8, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop11
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+8
+	JGE     loop11
 
 endif12:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif21
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif21
 	PCALIGN $0x40
 
 loop20:
@@ -3129,18 +3110,16 @@ endif28:
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
 	ADDQ    $+4, BX
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop20
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop20
 
 endif21:
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif30
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+2
+	JLT     endif30
 	PCALIGN $0x40
 
 loop29:
@@ -3245,18 +3224,16 @@ endif37:
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
 	ADDQ    $+2, BX
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop29
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+2
+	JGE     loop29
 
 endif30:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif39
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif39
 	PCALIGN $0x40
 
 loop38:
@@ -3343,11 +3320,10 @@ endif46:
 	ADDQ    DX, CX
 	VMOVUPS Y0, (CX)
 	ADDQ    $+1, BX
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop38
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop38
 
 endif39:
 	MOVQ 168(AX), CX
@@ -3404,18 +3380,24 @@ endif47:
 	RET
 
 // func tileFloat64By2AVX2(a *TileArgs)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·tileFloat64By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ 216(AX), CX
 
 loop1:
-	MOVQ    BX, DX
-	ADDQ    $+6, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif3
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	MOVQ    DX, SI
+	SUBQ    $+8, SI
+	IMULQ   SI, SI
+	MOVQ    $+1, DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	IMULQ   SI, DX
+	CMPQ    DX, $+6
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -3636,18 +3618,23 @@ endif10:
 	VMOVUPS Y10, (SI)
 	VMOVUPS Y11, 32(SI)
 	ADDQ    $+6, BX
-	MOVQ    BX, DX
-	ADDQ    $+6, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop2
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	MOVQ    DX, SI
+	SUBQ    $+8, SI
+	IMULQ   SI, SI
+	MOVQ    $+1, DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	IMULQ   SI, DX
+	CMPQ    DX, $+6
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif12
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -3821,18 +3808,16 @@ endif19:
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y7, 32(SI)
 	ADDQ    $+4, BX
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop11
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JGE     loop11
 
 endif12:
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif21
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+2
+	JLT     endif21
 	PCALIGN $0x40
 
 loop20:
@@ -3959,18 +3944,16 @@ endif28:
 	VMOVUPS Y2, (SI)
 	VMOVUPS Y3, 32(SI)
 	ADDQ    $+2, BX
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop20
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+2
+	JGE     loop20
 
 endif21:
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif30
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JLT     endif30
 	PCALIGN $0x40
 
 loop29:
@@ -4070,11 +4053,10 @@ endif37:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	ADDQ    $+1, BX
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop29
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JGE     loop29
 
 endif30:
 	MOVQ 168(AX), DX
@@ -4142,11 +4124,10 @@ TEXT ·tileFloat64PartAVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y1, Y0, Y1
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+12, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -4397,18 +4378,16 @@ endif10:
 	ADDQ       CX, DX
 	VMASKMOVPS Y12, Y1, (DX)
 	ADDQ       $+12, BX
-	MOVQ       BX, CX
-	ADDQ       $+12, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
-	JLE        loop2
+	MOVQ       (AX), CX
+	SUBQ       BX, CX
+	CMPQ       CX, $+12
+	JGE        loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+8, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif12
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+8
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -4603,18 +4582,16 @@ endif19:
 	ADDQ       CX, DX
 	VMASKMOVPS Y8, Y1, (DX)
 	ADDQ       $+8, BX
-	MOVQ       BX, CX
-	ADDQ       $+8, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
-	JLE        loop11
+	MOVQ       (AX), CX
+	SUBQ       BX, CX
+	CMPQ       CX, $+8
+	JGE        loop11
 
 endif12:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif21
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif21
 	PCALIGN $0x40
 
 loop20:
@@ -4748,18 +4725,16 @@ endif28:
 	ADDQ       CX, DX
 	VMASKMOVPS Y4, Y1, (DX)
 	ADDQ       $+4, BX
-	MOVQ       BX, CX
-	ADDQ       $+4, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
-	JLE        loop20
+	MOVQ       (AX), CX
+	SUBQ       BX, CX
+	CMPQ       CX, $+4
+	JGE        loop20
 
 endif21:
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif30
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+2
+	JLT     endif30
 	PCALIGN $0x40
 
 loop29:
@@ -4864,18 +4839,16 @@ endif37:
 	ADDQ       CX, DX
 	VMASKMOVPS Y2, Y1, (DX)
 	ADDQ       $+2, BX
-	MOVQ       BX, CX
-	ADDQ       $+2, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
-	JLE        loop29
+	MOVQ       (AX), CX
+	SUBQ       BX, CX
+	CMPQ       CX, $+2
+	JGE        loop29
 
 endif30:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif39
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif39
 	PCALIGN $0x40
 
 loop38:
@@ -4962,11 +4935,10 @@ endif46:
 	ADDQ       DX, CX
 	VMASKMOVPS Y0, Y1, (CX)
 	ADDQ       $+1, BX
-	MOVQ       BX, CX
-	ADDQ       $+1, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
-	JLE        loop38
+	MOVQ       (AX), CX
+	SUBQ       BX, CX
+	CMPQ       CX, $+1
+	JGE        loop38
 
 endif39:
 	MOVQ 168(AX), CX
@@ -5035,11 +5007,10 @@ TEXT ·tileFloat16By1AVX2(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -5174,18 +5145,16 @@ endif10:
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
 	ADDQ    $+4, BX
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop2
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif12
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -5273,11 +5242,10 @@ endif19:
 	ADDQ    DX, CX
 	VMOVUPS Y0, (CX)
 	ADDQ    $+1, BX
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop11
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop11
 
 endif12:
 	MOVQ 168(AX), CX
@@ -5334,18 +5302,24 @@ endif20:
 	RET
 
 // func tileFloat16By2AVX2(a *TileArgs)
-// Requires: AVX, F16C, FMA3, MMX+
+// Requires: AVX, CMOV, F16C, FMA3, MMX+
 TEXT ·tileFloat16By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ 216(AX), CX
 
 loop1:
-	MOVQ    BX, DX
-	ADDQ    $+6, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif3
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	MOVQ    DX, SI
+	SUBQ    $+8, SI
+	IMULQ   SI, SI
+	MOVQ    $+1, DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	IMULQ   SI, DX
+	CMPQ    DX, $+6
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -5568,18 +5542,23 @@ endif10:
 	VMOVUPS Y10, (SI)
 	VMOVUPS Y11, 32(SI)
 	ADDQ    $+6, BX
-	MOVQ    BX, DX
-	ADDQ    $+6, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop2
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	MOVQ    DX, SI
+	SUBQ    $+8, SI
+	IMULQ   SI, SI
+	MOVQ    $+1, DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	IMULQ   SI, DX
+	CMPQ    DX, $+6
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif12
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -5755,18 +5734,16 @@ endif19:
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y7, 32(SI)
 	ADDQ    $+4, BX
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop11
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JGE     loop11
 
 endif12:
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif21
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+2
+	JLT     endif21
 	PCALIGN $0x40
 
 loop20:
@@ -5895,18 +5872,16 @@ endif28:
 	VMOVUPS Y2, (SI)
 	VMOVUPS Y3, 32(SI)
 	ADDQ    $+2, BX
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop20
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+2
+	JGE     loop20
 
 endif21:
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif30
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JLT     endif30
 	PCALIGN $0x40
 
 loop29:
@@ -6008,11 +5983,10 @@ endif37:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	ADDQ    $+1, BX
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop29
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JGE     loop29
 
 endif30:
 	MOVQ 168(AX), DX
@@ -6080,11 +6054,10 @@ TEXT ·tileFloat16PartAVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y1, Y0, Y1
 
 loop1:
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif3
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -6243,18 +6216,16 @@ endif13:
 	ADDQ       DX, SI
 	VMASKMOVPS Y4, Y1, (SI)
 	ADDQ       $+4, BX
-	MOVQ       BX, DX
-	ADDQ       $+4, DX
-	MOVQ       (AX), SI
-	CMPQ       DX, SI
-	JLE        loop2
+	MOVQ       (AX), DX
+	SUBQ       BX, DX
+	CMPQ       DX, $+4
+	JGE        loop2
 
 endif3:
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif15
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JLT     endif15
 	PCALIGN $0x40
 
 loop14:
@@ -6366,11 +6337,10 @@ endif25:
 	ADDQ       SI, DX
 	VMASKMOVPS Y0, Y1, (DX)
 	ADDQ       $+1, BX
-	MOVQ       BX, DX
-	ADDQ       $+1, DX
-	MOVQ       (AX), SI
-	CMPQ       DX, SI
-	JLE        loop14
+	MOVQ       (AX), DX
+	SUBQ       BX, DX
+	CMPQ       DX, $+1
+	JGE        loop14
 
 endif15:
 	MOVQ 168(AX), DX
@@ -6433,11 +6403,10 @@ TEXT ·tileBFloat16By1AVX2(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -6573,18 +6542,16 @@ endif10:
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
 	ADDQ    $+4, BX
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop2
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif12
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -6673,11 +6640,10 @@ endif19:
 	ADDQ    DX, CX
 	VMOVUPS Y0, (CX)
 	ADDQ    $+1, BX
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop11
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop11
 
 endif12:
 	MOVQ 168(AX), CX
@@ -6734,18 +6700,24 @@ endif20:
 	RET
 
 // func tileBFloat16By2AVX2(a *TileArgs)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·tileBFloat16By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ 216(AX), CX
 
 loop1:
-	MOVQ    BX, DX
-	ADDQ    $+6, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif3
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	MOVQ    DX, SI
+	SUBQ    $+8, SI
+	IMULQ   SI, SI
+	MOVQ    $+1, DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	IMULQ   SI, DX
+	CMPQ    DX, $+6
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -6970,18 +6942,23 @@ endif10:
 	VMOVUPS Y10, (SI)
 	VMOVUPS Y11, 32(SI)
 	ADDQ    $+6, BX
-	MOVQ    BX, DX
-	ADDQ    $+6, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop2
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	MOVQ    DX, SI
+	SUBQ    $+8, SI
+	IMULQ   SI, SI
+	MOVQ    $+1, DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	IMULQ   SI, DX
+	CMPQ    DX, $+6
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif12
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -7159,18 +7136,16 @@ endif19:
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y7, 32(SI)
 	ADDQ    $+4, BX
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop11
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JGE     loop11
 
 endif12:
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif21
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+2
+	JLT     endif21
 	PCALIGN $0x40
 
 loop20:
@@ -7301,18 +7276,16 @@ endif28:
 	VMOVUPS Y2, (SI)
 	VMOVUPS Y3, 32(SI)
 	ADDQ    $+2, BX
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop20
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+2
+	JGE     loop20
 
 endif21:
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif30
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JLT     endif30
 	PCALIGN $0x40
 
 loop29:
@@ -7416,11 +7389,10 @@ endif37:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	ADDQ    $+1, BX
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop29
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JGE     loop29
 
 endif30:
 	MOVQ 168(AX), DX
@@ -7488,11 +7460,10 @@ TEXT ·tileBFloat16PartAVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y1, Y0, Y1
 
 loop1:
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif3
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -7652,18 +7623,16 @@ endif13:
 	ADDQ       DX, SI
 	VMASKMOVPS Y4, Y1, (SI)
 	ADDQ       $+4, BX
-	MOVQ       BX, DX
-	ADDQ       $+4, DX
-	MOVQ       (AX), SI
-	CMPQ       DX, SI
-	JLE        loop2
+	MOVQ       (AX), DX
+	SUBQ       BX, DX
+	CMPQ       DX, $+4
+	JGE        loop2
 
 endif3:
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif15
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JLT     endif15
 	PCALIGN $0x40
 
 loop14:
@@ -7776,11 +7745,10 @@ endif25:
 	ADDQ       SI, DX
 	VMASKMOVPS Y0, Y1, (DX)
 	ADDQ       $+1, BX
-	MOVQ       BX, DX
-	ADDQ       $+1, DX
-	MOVQ       (AX), SI
-	CMPQ       DX, SI
-	JLE        loop14
+	MOVQ       (AX), DX
+	SUBQ       BX, DX
+	CMPQ       DX, $+1
+	JGE        loop14
 
 endif15:
 	MOVQ 168(AX), DX
@@ -7843,11 +7811,10 @@ TEXT ·tileInt32By1AVX2(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -7970,18 +7937,16 @@ endif9:
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
 	ADDQ    $+4, BX
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop2
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif11
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif11
 	PCALIGN $0x40
 
 loop10:
@@ -8060,11 +8025,10 @@ endif17:
 	ADDQ    DX, CX
 	VMOVUPS Y0, (CX)
 	ADDQ    $+1, BX
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop10
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop10
 
 endif11:
 	MOVQ 168(AX), CX
@@ -8128,11 +8092,10 @@ TEXT ·tileInt32By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ 216(AX), CX
 
 loop1:
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif3
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -8291,18 +8254,16 @@ endif9:
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y7, 32(SI)
 	ADDQ    $+4, BX
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop2
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif11
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JLT     endif11
 	PCALIGN $0x40
 
 loop10:
@@ -8393,11 +8354,10 @@ endif17:
 	VMOVUPS Y0, (DX)
 	VMOVUPS Y1, 32(DX)
 	ADDQ    $+1, BX
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop10
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JGE     loop10
 
 endif11:
 	MOVQ 168(AX), DX
@@ -8465,11 +8425,10 @@ TEXT ·tileInt32PartAVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y1, Y0, Y1
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -8592,18 +8551,16 @@ endif9:
 	ADDQ       CX, DX
 	VMASKMOVPS Y4, Y1, (DX)
 	ADDQ       $+4, BX
-	MOVQ       BX, CX
-	ADDQ       $+4, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
-	JLE        loop2
+	MOVQ       (AX), CX
+	SUBQ       BX, CX
+	CMPQ       CX, $+4
+	JGE        loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif11
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif11
 	PCALIGN $0x40
 
 loop10:
@@ -8682,11 +8639,10 @@ endif17:
 	ADDQ       DX, CX
 	VMASKMOVPS Y0, Y1, (CX)
 	ADDQ       $+1, BX
-	MOVQ       BX, CX
-	ADDQ       $+1, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
-	JLE        loop10
+	MOVQ       (AX), CX
+	SUBQ       BX, CX
+	CMPQ       CX, $+1
+	JGE        loop10
 
 endif11:
 	MOVQ 168(AX), CX
@@ -8749,11 +8705,10 @@ TEXT ·tileFloat32By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+12, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -9004,18 +8959,16 @@ endif10:
 	ADDQ    CX, DX
 	VMOVUPS Z11, (DX)
 	ADDQ    $+12, BX
-	MOVQ    BX, CX
-	ADDQ    $+12, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop2
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+8, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif12
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+8
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -9210,18 +9163,16 @@ endif19:
 	ADDQ    CX, DX
 	VMOVUPS Z7, (DX)
 	ADDQ    $+8, BX
-	MOVQ    BX, CX
-	ADDQ    $+8, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop11
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+8
+	JGE     loop11
 
 endif12:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif21
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif21
 	PCALIGN $0x40
 
 loop20:
@@ -9355,18 +9306,16 @@ endif28:
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
 	ADDQ    $+4, BX
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop20
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop20
 
 endif21:
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif30
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+2
+	JLT     endif30
 	PCALIGN $0x40
 
 loop29:
@@ -9471,18 +9420,16 @@ endif37:
 	ADDQ    CX, DX
 	VMOVUPS Z1, (DX)
 	ADDQ    $+2, BX
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop29
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+2
+	JGE     loop29
 
 endif30:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif39
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif39
 	PCALIGN $0x40
 
 loop38:
@@ -9569,11 +9516,10 @@ endif46:
 	ADDQ    DX, CX
 	VMOVUPS Z0, (CX)
 	ADDQ    $+1, BX
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop38
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop38
 
 endif39:
 	MOVQ 168(AX), CX
@@ -9636,11 +9582,10 @@ TEXT ·tileFloat32By2AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+12, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -10000,18 +9945,16 @@ endif10:
 	VMOVUPS Z22, (DX)
 	VMOVUPS Z23, 64(DX)
 	ADDQ    $+12, BX
-	MOVQ    BX, CX
-	ADDQ    $+12, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop2
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+8, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif12
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+8
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -10279,18 +10222,16 @@ endif19:
 	VMOVUPS Z14, (DX)
 	VMOVUPS Z15, 64(DX)
 	ADDQ    $+8, BX
-	MOVQ    BX, CX
-	ADDQ    $+8, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop11
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+8
+	JGE     loop11
 
 endif12:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif21
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif21
 	PCALIGN $0x40
 
 loop20:
@@ -10461,18 +10402,16 @@ endif28:
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z7, 64(DX)
 	ADDQ    $+4, BX
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop20
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop20
 
 endif21:
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif30
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+2
+	JLT     endif30
 	PCALIGN $0x40
 
 loop29:
@@ -10596,18 +10535,16 @@ endif37:
 	VMOVUPS Z2, (DX)
 	VMOVUPS Z3, 64(DX)
 	ADDQ    $+2, BX
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop29
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+2
+	JGE     loop29
 
 endif30:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif39
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif39
 	PCALIGN $0x40
 
 loop38:
@@ -10704,11 +10641,10 @@ endif46:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	ADDQ    $+1, BX
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop38
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop38
 
 endif39:
 	MOVQ 168(AX), CX
@@ -10772,11 +10708,10 @@ TEXT ·tileFloat32By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ 216(AX), CX
 
 loop1:
-	MOVQ    BX, DX
-	ADDQ    $+6, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif3
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+6
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -11107,18 +11042,16 @@ endif10:
 	VMOVUPS Z22, 128(SI)
 	VMOVUPS Z23, 192(SI)
 	ADDQ    $+6, BX
-	MOVQ    BX, DX
-	ADDQ    $+6, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop2
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+6
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif12
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -11366,18 +11299,16 @@ endif19:
 	VMOVUPS Z14, 128(SI)
 	VMOVUPS Z15, 192(SI)
 	ADDQ    $+4, BX
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop11
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JGE     loop11
 
 endif12:
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif21
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+2
+	JLT     endif21
 	PCALIGN $0x40
 
 loop20:
@@ -11542,18 +11473,16 @@ endif28:
 	VMOVUPS Z6, 128(SI)
 	VMOVUPS Z7, 192(SI)
 	ADDQ    $+2, BX
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop20
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+2
+	JGE     loop20
 
 endif21:
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif30
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JLT     endif30
 	PCALIGN $0x40
 
 loop29:
@@ -11673,11 +11602,10 @@ endif37:
 	VMOVUPS Z2, 128(DX)
 	VMOVUPS Z3, 192(DX)
 	ADDQ    $+1, BX
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop29
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JGE     loop29
 
 endif30:
 	MOVQ 168(AX), DX
@@ -11744,11 +11672,10 @@ TEXT ·tileFloat32PartAVX512(SB), NOSPLIT, $0-8
 	KMOVQ CX, K1
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+12, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -11999,18 +11926,16 @@ endif10:
 	ADDQ      CX, DX
 	VMOVDQU32 Z11, K1, (DX)
 	ADDQ      $+12, BX
-	MOVQ      BX, CX
-	ADDQ      $+12, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
-	JLE       loop2
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+12
+	JGE       loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+8, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif12
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+8
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -12205,18 +12130,16 @@ endif19:
 	ADDQ      CX, DX
 	VMOVDQU32 Z7, K1, (DX)
 	ADDQ      $+8, BX
-	MOVQ      BX, CX
-	ADDQ      $+8, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
-	JLE       loop11
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+8
+	JGE       loop11
 
 endif12:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif21
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif21
 	PCALIGN $0x40
 
 loop20:
@@ -12350,18 +12273,16 @@ endif28:
 	ADDQ      CX, DX
 	VMOVDQU32 Z3, K1, (DX)
 	ADDQ      $+4, BX
-	MOVQ      BX, CX
-	ADDQ      $+4, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
-	JLE       loop20
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+4
+	JGE       loop20
 
 endif21:
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif30
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+2
+	JLT     endif30
 	PCALIGN $0x40
 
 loop29:
@@ -12466,18 +12387,16 @@ endif37:
 	ADDQ      CX, DX
 	VMOVDQU32 Z1, K1, (DX)
 	ADDQ      $+2, BX
-	MOVQ      BX, CX
-	ADDQ      $+2, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
-	JLE       loop29
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+2
+	JGE       loop29
 
 endif30:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif39
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif39
 	PCALIGN $0x40
 
 loop38:
@@ -12564,11 +12483,10 @@ endif46:
 	ADDQ      DX, CX
 	VMOVDQU32 Z0, K1, (CX)
 	ADDQ      $+1, BX
-	MOVQ      BX, CX
-	ADDQ      $+1, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
-	JLE       loop38
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+1
+	JGE       loop38
 
 endif39:
 	MOVQ 168(AX), CX
@@ -12631,11 +12549,10 @@ TEXT ·tileFloat64By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+12, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -12886,18 +12803,16 @@ endif10:
 	ADDQ    CX, DX
 	VMOVUPS Z11, (DX)
 	ADDQ    $+12, BX
-	MOVQ    BX, CX
-	ADDQ    $+12, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop2
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+8, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif12
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+8
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -13092,18 +13007,16 @@ endif19:
 	ADDQ    CX, DX
 	VMOVUPS Z7, (DX)
 	ADDQ    $+8, BX
-	MOVQ    BX, CX
-	ADDQ    $+8, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop11
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+8
+	JGE     loop11
 
 endif12:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif21
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif21
 	PCALIGN $0x40
 
 loop20:
@@ -13237,18 +13150,16 @@ endif28:
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
 	ADDQ    $+4, BX
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop20
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop20
 
 endif21:
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif30
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+2
+	JLT     endif30
 	PCALIGN $0x40
 
 loop29:
@@ -13353,18 +13264,16 @@ endif37:
 	ADDQ    CX, DX
 	VMOVUPS Z1, (DX)
 	ADDQ    $+2, BX
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop29
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+2
+	JGE     loop29
 
 endif30:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif39
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif39
 	PCALIGN $0x40
 
 loop38:
@@ -13451,11 +13360,10 @@ endif46:
 	ADDQ    DX, CX
 	VMOVUPS Z0, (CX)
 	ADDQ    $+1, BX
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop38
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop38
 
 endif39:
 	MOVQ 168(AX), CX
@@ -13518,11 +13426,10 @@ TEXT ·tileFloat64By2AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+12, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -13882,18 +13789,16 @@ endif10:
 	VMOVUPS Z22, (DX)
 	VMOVUPS Z23, 64(DX)
 	ADDQ    $+12, BX
-	MOVQ    BX, CX
-	ADDQ    $+12, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop2
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+8, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif12
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+8
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -14161,18 +14066,16 @@ endif19:
 	VMOVUPS Z14, (DX)
 	VMOVUPS Z15, 64(DX)
 	ADDQ    $+8, BX
-	MOVQ    BX, CX
-	ADDQ    $+8, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop11
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+8
+	JGE     loop11
 
 endif12:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif21
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif21
 	PCALIGN $0x40
 
 loop20:
@@ -14343,18 +14246,16 @@ endif28:
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z7, 64(DX)
 	ADDQ    $+4, BX
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop20
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop20
 
 endif21:
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif30
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+2
+	JLT     endif30
 	PCALIGN $0x40
 
 loop29:
@@ -14478,18 +14379,16 @@ endif37:
 	VMOVUPS Z2, (DX)
 	VMOVUPS Z3, 64(DX)
 	ADDQ    $+2, BX
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop29
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+2
+	JGE     loop29
 
 endif30:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif39
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif39
 	PCALIGN $0x40
 
 loop38:
@@ -14586,11 +14485,10 @@ endif46:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	ADDQ    $+1, BX
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop38
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop38
 
 endif39:
 	MOVQ 168(AX), CX
@@ -14654,11 +14552,10 @@ TEXT ·tileFloat64By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ 216(AX), CX
 
 loop1:
-	MOVQ    BX, DX
-	ADDQ    $+6, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif3
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+6
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -14989,18 +14886,16 @@ endif10:
 	VMOVUPS Z22, 128(SI)
 	VMOVUPS Z23, 192(SI)
 	ADDQ    $+6, BX
-	MOVQ    BX, DX
-	ADDQ    $+6, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop2
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+6
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif12
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -15248,18 +15143,16 @@ endif19:
 	VMOVUPS Z14, 128(SI)
 	VMOVUPS Z15, 192(SI)
 	ADDQ    $+4, BX
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop11
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JGE     loop11
 
 endif12:
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif21
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+2
+	JLT     endif21
 	PCALIGN $0x40
 
 loop20:
@@ -15424,18 +15317,16 @@ endif28:
 	VMOVUPS Z6, 128(SI)
 	VMOVUPS Z7, 192(SI)
 	ADDQ    $+2, BX
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop20
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+2
+	JGE     loop20
 
 endif21:
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif30
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JLT     endif30
 	PCALIGN $0x40
 
 loop29:
@@ -15555,11 +15446,10 @@ endif37:
 	VMOVUPS Z2, 128(DX)
 	VMOVUPS Z3, 192(DX)
 	ADDQ    $+1, BX
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop29
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JGE     loop29
 
 endif30:
 	MOVQ 168(AX), DX
@@ -15626,11 +15516,10 @@ TEXT ·tileFloat64PartAVX512(SB), NOSPLIT, $0-8
 	KMOVQ CX, K1
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+12, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -15881,18 +15770,16 @@ endif10:
 	ADDQ      CX, DX
 	VMOVDQU64 Z11, K1, (DX)
 	ADDQ      $+12, BX
-	MOVQ      BX, CX
-	ADDQ      $+12, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
-	JLE       loop2
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+12
+	JGE       loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+8, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif12
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+8
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -16087,18 +15974,16 @@ endif19:
 	ADDQ      CX, DX
 	VMOVDQU64 Z7, K1, (DX)
 	ADDQ      $+8, BX
-	MOVQ      BX, CX
-	ADDQ      $+8, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
-	JLE       loop11
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+8
+	JGE       loop11
 
 endif12:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif21
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif21
 	PCALIGN $0x40
 
 loop20:
@@ -16232,18 +16117,16 @@ endif28:
 	ADDQ      CX, DX
 	VMOVDQU64 Z3, K1, (DX)
 	ADDQ      $+4, BX
-	MOVQ      BX, CX
-	ADDQ      $+4, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
-	JLE       loop20
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+4
+	JGE       loop20
 
 endif21:
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif30
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+2
+	JLT     endif30
 	PCALIGN $0x40
 
 loop29:
@@ -16348,18 +16231,16 @@ endif37:
 	ADDQ      CX, DX
 	VMOVDQU64 Z1, K1, (DX)
 	ADDQ      $+2, BX
-	MOVQ      BX, CX
-	ADDQ      $+2, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
-	JLE       loop29
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+2
+	JGE       loop29
 
 endif30:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif39
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif39
 	PCALIGN $0x40
 
 loop38:
@@ -16446,11 +16327,10 @@ endif46:
 	ADDQ      DX, CX
 	VMOVDQU64 Z0, K1, (CX)
 	ADDQ      $+1, BX
-	MOVQ      BX, CX
-	ADDQ      $+1, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
-	JLE       loop38
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+1
+	JGE       loop38
 
 endif39:
 	MOVQ 168(AX), CX
@@ -16513,11 +16393,10 @@ TEXT ·tileFloat16By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -16652,18 +16531,16 @@ endif10:
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
 	ADDQ    $+4, BX
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop2
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif12
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -16751,11 +16628,10 @@ endif19:
 	ADDQ    DX, CX
 	VMOVUPS Z0, (CX)
 	ADDQ    $+1, BX
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop11
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop11
 
 endif12:
 	MOVQ 168(AX), CX
@@ -16818,11 +16694,10 @@ TEXT ·tileFloat16By2AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -16995,18 +16870,16 @@ endif10:
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z7, 64(DX)
 	ADDQ    $+4, BX
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop2
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif12
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -17105,11 +16978,10 @@ endif19:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	ADDQ    $+1, BX
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop11
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop11
 
 endif12:
 	MOVQ 168(AX), CX
@@ -17173,11 +17045,10 @@ TEXT ·tileFloat16By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ 216(AX), CX
 
 loop1:
-	MOVQ    BX, DX
-	ADDQ    $+6, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif3
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+6
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -17512,18 +17383,16 @@ endif10:
 	VMOVUPS Z22, 128(SI)
 	VMOVUPS Z23, 192(SI)
 	ADDQ    $+6, BX
-	MOVQ    BX, DX
-	ADDQ    $+6, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop2
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+6
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif12
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -17775,18 +17644,16 @@ endif19:
 	VMOVUPS Z14, 128(SI)
 	VMOVUPS Z15, 192(SI)
 	ADDQ    $+4, BX
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop11
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JGE     loop11
 
 endif12:
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif21
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+2
+	JLT     endif21
 	PCALIGN $0x40
 
 loop20:
@@ -17955,18 +17822,16 @@ endif28:
 	VMOVUPS Z6, 128(SI)
 	VMOVUPS Z7, 192(SI)
 	ADDQ    $+2, BX
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop20
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+2
+	JGE     loop20
 
 endif21:
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif30
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JLT     endif30
 	PCALIGN $0x40
 
 loop29:
@@ -18090,11 +17955,10 @@ endif37:
 	VMOVUPS Z2, 128(DX)
 	VMOVUPS Z3, 192(DX)
 	ADDQ    $+1, BX
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop29
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JGE     loop29
 
 endif30:
 	MOVQ 168(AX), DX
@@ -18161,11 +18025,10 @@ TEXT ·tileFloat16PartAVX512(SB), NOSPLIT, $0-8
 	KMOVQ CX, K1
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -18300,18 +18163,16 @@ endif10:
 	ADDQ      CX, DX
 	VMOVDQU32 Z3, K1, (DX)
 	ADDQ      $+4, BX
-	MOVQ      BX, CX
-	ADDQ      $+4, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
-	JLE       loop2
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+4
+	JGE       loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif12
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -18399,11 +18260,10 @@ endif19:
 	ADDQ      DX, CX
 	VMOVDQU32 Z0, K1, (CX)
 	ADDQ      $+1, BX
-	MOVQ      BX, CX
-	ADDQ      $+1, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
-	JLE       loop11
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+1
+	JGE       loop11
 
 endif12:
 	MOVQ 168(AX), CX
@@ -18466,11 +18326,10 @@ TEXT ·tileBFloat16By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -18606,18 +18465,16 @@ endif10:
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
 	ADDQ    $+4, BX
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop2
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif12
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -18706,11 +18563,10 @@ endif19:
 	ADDQ    DX, CX
 	VMOVUPS Z0, (CX)
 	ADDQ    $+1, BX
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop11
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop11
 
 endif12:
 	MOVQ 168(AX), CX
@@ -18773,11 +18629,10 @@ TEXT ·tileBFloat16By2AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -18952,18 +18807,16 @@ endif10:
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z7, 64(DX)
 	ADDQ    $+4, BX
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop2
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif12
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -19064,11 +18917,10 @@ endif19:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	ADDQ    $+1, BX
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop11
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop11
 
 endif12:
 	MOVQ 168(AX), CX
@@ -19132,11 +18984,10 @@ TEXT ·tileBFloat16By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ 216(AX), CX
 
 loop1:
-	MOVQ    BX, DX
-	ADDQ    $+6, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif3
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+6
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -19475,18 +19326,16 @@ endif10:
 	VMOVUPS Z22, 128(SI)
 	VMOVUPS Z23, 192(SI)
 	ADDQ    $+6, BX
-	MOVQ    BX, DX
-	ADDQ    $+6, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop2
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+6
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif12
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -19742,18 +19591,16 @@ endif19:
 	VMOVUPS Z14, 128(SI)
 	VMOVUPS Z15, 192(SI)
 	ADDQ    $+4, BX
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop11
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JGE     loop11
 
 endif12:
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif21
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+2
+	JLT     endif21
 	PCALIGN $0x40
 
 loop20:
@@ -19926,18 +19773,16 @@ endif28:
 	VMOVUPS Z6, 128(SI)
 	VMOVUPS Z7, 192(SI)
 	ADDQ    $+2, BX
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop20
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+2
+	JGE     loop20
 
 endif21:
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif30
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JLT     endif30
 	PCALIGN $0x40
 
 loop29:
@@ -20065,11 +19910,10 @@ endif37:
 	VMOVUPS Z2, 128(DX)
 	VMOVUPS Z3, 192(DX)
 	ADDQ    $+1, BX
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop29
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JGE     loop29
 
 endif30:
 	MOVQ 168(AX), DX
@@ -20136,11 +19980,10 @@ TEXT ·tileBFloat16PartAVX512(SB), NOSPLIT, $0-8
 	KMOVQ CX, K1
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -20276,18 +20119,16 @@ endif10:
 	ADDQ      CX, DX
 	VMOVDQU32 Z3, K1, (DX)
 	ADDQ      $+4, BX
-	MOVQ      BX, CX
-	ADDQ      $+4, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
-	JLE       loop2
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+4
+	JGE       loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif12
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif12
 	PCALIGN $0x40
 
 loop11:
@@ -20376,11 +20217,10 @@ endif19:
 	ADDQ      DX, CX
 	VMOVDQU32 Z0, K1, (CX)
 	ADDQ      $+1, BX
-	MOVQ      BX, CX
-	ADDQ      $+1, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
-	JLE       loop11
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+1
+	JGE       loop11
 
 endif12:
 	MOVQ 168(AX), CX
@@ -20443,11 +20283,10 @@ TEXT ·tileInt32By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -20570,18 +20409,16 @@ endif9:
 	ADDQ    CX, DX
 	VMOVUPS Z3, (DX)
 	ADDQ    $+4, BX
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop2
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif11
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif11
 	PCALIGN $0x40
 
 loop10:
@@ -20660,11 +20497,10 @@ endif17:
 	ADDQ    DX, CX
 	VMOVUPS Z0, (CX)
 	ADDQ    $+1, BX
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop10
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop10
 
 endif11:
 	MOVQ 168(AX), CX
@@ -20727,11 +20563,10 @@ TEXT ·tileInt32By2AVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -20887,18 +20722,16 @@ endif9:
 	VMOVUPS Z6, (DX)
 	VMOVUPS Z7, 64(DX)
 	ADDQ    $+4, BX
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop2
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif11
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif11
 	PCALIGN $0x40
 
 loop10:
@@ -20986,11 +20819,10 @@ endif17:
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	ADDQ    $+1, BX
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop10
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop10
 
 endif11:
 	MOVQ 168(AX), CX
@@ -21054,11 +20886,10 @@ TEXT ·tileInt32By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ 216(AX), CX
 
 loop1:
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif3
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -21283,18 +21114,16 @@ endif9:
 	VMOVUPS Z14, 128(SI)
 	VMOVUPS Z15, 192(SI)
 	ADDQ    $+4, BX
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop2
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JGE     loop2
 
 endif3:
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif11
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JLT     endif11
 	PCALIGN $0x40
 
 loop10:
@@ -21403,11 +21232,10 @@ endif17:
 	VMOVUPS Z2, 128(DX)
 	VMOVUPS Z3, 192(DX)
 	ADDQ    $+1, BX
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop10
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JGE     loop10
 
 endif11:
 	MOVQ 168(AX), DX
@@ -21474,11 +21302,10 @@ TEXT ·tileInt32PartAVX512(SB), NOSPLIT, $0-8
 	KMOVQ CX, K1
 
 loop1:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif3
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
@@ -21601,18 +21428,16 @@ endif9:
 	ADDQ      CX, DX
 	VMOVDQU32 Z3, K1, (DX)
 	ADDQ      $+4, BX
-	MOVQ      BX, CX
-	ADDQ      $+4, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
-	JLE       loop2
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+4
+	JGE       loop2
 
 endif3:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif11
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif11
 	PCALIGN $0x40
 
 loop10:
@@ -21691,11 +21516,10 @@ endif17:
 	ADDQ      DX, CX
 	VMOVDQU32 Z0, K1, (CX)
 	ADDQ      $+1, BX
-	MOVQ      BX, CX
-	ADDQ      $+1, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
-	JLE       loop10
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+1
+	JGE       loop10
 
 endif11:
 	MOVQ 168(AX), CX

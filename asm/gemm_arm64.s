@@ -10,10 +10,10 @@ TEXT ·tileFloat32By1NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
-	ADD $12, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif3
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $12, R2
+	BLT endif3
 	PCALIGN $16
 
 loop2:
@@ -273,16 +273,16 @@ endif10:
 	ADD R2, R4, R4
 	FMOVQ F11, 0(R4)
 	ADD $12, R1, R1
-	ADD $12, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop2
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $12, R2
+	BGE loop2
 
 endif3:
-	ADD $8, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif12
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $8, R2
+	BLT endif12
 	PCALIGN $16
 
 loop11:
@@ -482,16 +482,16 @@ endif19:
 	ADD R2, R4, R4
 	FMOVQ F7, 0(R4)
 	ADD $8, R1, R1
-	ADD $8, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop11
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $8, R2
+	BGE loop11
 
 endif12:
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif21
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BLT endif21
 	PCALIGN $16
 
 loop20:
@@ -627,16 +627,16 @@ endif28:
 	ADD R2, R4, R4
 	FMOVQ F3, 0(R4)
 	ADD $4, R1, R1
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop20
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BGE loop20
 
 endif21:
-	ADD $2, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif30
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $2, R2
+	BLT endif30
 	PCALIGN $16
 
 loop29:
@@ -740,16 +740,16 @@ endif37:
 	ADD R2, R4, R4
 	FMOVQ F1, 0(R4)
 	ADD $2, R1, R1
-	ADD $2, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop29
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $2, R2
+	BGE loop29
 
 endif30:
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif39
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BLT endif39
 	PCALIGN $16
 
 loop38:
@@ -838,10 +838,10 @@ endif46:
 	ADD R3, R2, R3
 	FMOVQ F0, 0(R3)
 	ADD $1, R1, R1
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop38
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BGE loop38
 
 endif39:
 	MOVD 168(R0), R1
@@ -903,10 +903,10 @@ TEXT ·tileFloat32By2NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
-	ADD $12, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif3
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $12, R2
+	BLT endif3
 	PCALIGN $16
 
 loop2:
@@ -1275,16 +1275,16 @@ endif10:
 	FMOVQ F22, 0(R4)
 	FMOVQ F23, 16(R4)
 	ADD $12, R1, R1
-	ADD $12, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop2
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $12, R2
+	BGE loop2
 
 endif3:
-	ADD $8, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif12
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $8, R2
+	BLT endif12
 	PCALIGN $16
 
 loop11:
@@ -1557,16 +1557,16 @@ endif19:
 	FMOVQ F14, 0(R4)
 	FMOVQ F15, 16(R4)
 	ADD $8, R1, R1
-	ADD $8, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop11
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $8, R2
+	BGE loop11
 
 endif12:
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif21
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BLT endif21
 	PCALIGN $16
 
 loop20:
@@ -1739,16 +1739,16 @@ endif28:
 	FMOVQ F6, 0(R4)
 	FMOVQ F7, 16(R4)
 	ADD $4, R1, R1
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop20
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BGE loop20
 
 endif21:
-	ADD $2, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif30
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $2, R2
+	BLT endif30
 	PCALIGN $16
 
 loop29:
@@ -1871,16 +1871,16 @@ endif37:
 	FMOVQ F2, 0(R4)
 	FMOVQ F3, 16(R4)
 	ADD $2, R1, R1
-	ADD $2, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop29
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $2, R2
+	BGE loop29
 
 endif30:
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif39
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BLT endif39
 	PCALIGN $16
 
 loop38:
@@ -1979,10 +1979,10 @@ endif46:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	ADD $1, R1, R1
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop38
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BGE loop38
 
 endif39:
 	MOVD 168(R0), R1
@@ -2045,10 +2045,10 @@ TEXT ·tileFloat32By4NEON(SB), NOSPLIT, $0-8
 	MOVD 216(R0), R2
 
 loop1:
-	ADD $6, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif3
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $6, R3
+	BLT endif3
 	PCALIGN $16
 
 loop2:
@@ -2384,16 +2384,16 @@ endif10:
 	FMOVQ F22, 32(R5)
 	FMOVQ F23, 48(R5)
 	ADD $6, R1, R1
-	ADD $6, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop2
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $6, R3
+	BGE loop2
 
 endif3:
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif12
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $4, R3
+	BLT endif12
 	PCALIGN $16
 
 loop11:
@@ -2643,16 +2643,16 @@ endif19:
 	FMOVQ F14, 32(R5)
 	FMOVQ F15, 48(R5)
 	ADD $4, R1, R1
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop11
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $4, R3
+	BGE loop11
 
 endif12:
-	ADD $2, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif21
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $2, R3
+	BLT endif21
 	PCALIGN $16
 
 loop20:
@@ -2816,16 +2816,16 @@ endif28:
 	FMOVQ F6, 32(R5)
 	FMOVQ F7, 48(R5)
 	ADD $2, R1, R1
-	ADD $2, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop20
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $2, R3
+	BGE loop20
 
 endif21:
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif30
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $1, R3
+	BLT endif30
 	PCALIGN $16
 
 loop29:
@@ -2947,10 +2947,10 @@ endif37:
 	FMOVQ F2, 32(R4)
 	FMOVQ F3, 48(R4)
 	ADD $1, R1, R1
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop29
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $1, R3
+	BGE loop29
 
 endif30:
 	MOVD 168(R0), R1
@@ -3013,10 +3013,10 @@ TEXT ·tileFloat32PartNEON(SB), NOSPLIT, $0-8
 	MOVD 16(R0), R2
 
 loop1:
-	ADD $12, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif3
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $12, R3
+	BLT endif3
 	PCALIGN $16
 
 loop2:
@@ -3819,16 +3819,16 @@ piece83:
 
 piece84:
 	ADD $12, R1, R1
-	ADD $12, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop2
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $12, R3
+	BGE loop2
 
 endif3:
-	ADD $8, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif86
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $8, R3
+	BLT endif86
 	PCALIGN $16
 
 loop85:
@@ -4395,16 +4395,16 @@ piece142:
 
 piece143:
 	ADD $8, R1, R1
-	ADD $8, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop85
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $8, R3
+	BGE loop85
 
 endif86:
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif145
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $4, R3
+	BLT endif145
 	PCALIGN $16
 
 loop144:
@@ -4731,16 +4731,16 @@ piece177:
 
 piece178:
 	ADD $4, R1, R1
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop144
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $4, R3
+	BGE loop144
 
 endif145:
-	ADD $2, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif180
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $2, R3
+	BLT endif180
 	PCALIGN $16
 
 loop179:
@@ -4947,16 +4947,16 @@ piece200:
 
 piece201:
 	ADD $2, R1, R1
-	ADD $2, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop179
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $2, R3
+	BGE loop179
 
 endif180:
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif203
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $1, R3
+	BLT endif203
 	PCALIGN $16
 
 loop202:
@@ -5104,10 +5104,10 @@ piece217:
 
 piece218:
 	ADD $1, R1, R1
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop202
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $1, R3
+	BGE loop202
 
 endif203:
 	MOVD 168(R0), R1
@@ -5169,10 +5169,10 @@ TEXT ·tileFloat64By1NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
-	ADD $12, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif3
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $12, R2
+	BLT endif3
 	PCALIGN $16
 
 loop2:
@@ -5432,16 +5432,16 @@ endif10:
 	ADD R2, R4, R4
 	FMOVQ F11, 0(R4)
 	ADD $12, R1, R1
-	ADD $12, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop2
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $12, R2
+	BGE loop2
 
 endif3:
-	ADD $8, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif12
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $8, R2
+	BLT endif12
 	PCALIGN $16
 
 loop11:
@@ -5641,16 +5641,16 @@ endif19:
 	ADD R2, R4, R4
 	FMOVQ F7, 0(R4)
 	ADD $8, R1, R1
-	ADD $8, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop11
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $8, R2
+	BGE loop11
 
 endif12:
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif21
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BLT endif21
 	PCALIGN $16
 
 loop20:
@@ -5786,16 +5786,16 @@ endif28:
 	ADD R2, R4, R4
 	FMOVQ F3, 0(R4)
 	ADD $4, R1, R1
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop20
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BGE loop20
 
 endif21:
-	ADD $2, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif30
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $2, R2
+	BLT endif30
 	PCALIGN $16
 
 loop29:
@@ -5899,16 +5899,16 @@ endif37:
 	ADD R2, R4, R4
 	FMOVQ F1, 0(R4)
 	ADD $2, R1, R1
-	ADD $2, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop29
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $2, R2
+	BGE loop29
 
 endif30:
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif39
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BLT endif39
 	PCALIGN $16
 
 loop38:
@@ -5997,10 +5997,10 @@ endif46:
 	ADD R3, R2, R3
 	FMOVQ F0, 0(R3)
 	ADD $1, R1, R1
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop38
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BGE loop38
 
 endif39:
 	MOVD 168(R0), R1
@@ -6062,10 +6062,10 @@ TEXT ·tileFloat64By2NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
-	ADD $12, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif3
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $12, R2
+	BLT endif3
 	PCALIGN $16
 
 loop2:
@@ -6434,16 +6434,16 @@ endif10:
 	FMOVQ F22, 0(R4)
 	FMOVQ F23, 16(R4)
 	ADD $12, R1, R1
-	ADD $12, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop2
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $12, R2
+	BGE loop2
 
 endif3:
-	ADD $8, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif12
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $8, R2
+	BLT endif12
 	PCALIGN $16
 
 loop11:
@@ -6716,16 +6716,16 @@ endif19:
 	FMOVQ F14, 0(R4)
 	FMOVQ F15, 16(R4)
 	ADD $8, R1, R1
-	ADD $8, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop11
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $8, R2
+	BGE loop11
 
 endif12:
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif21
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BLT endif21
 	PCALIGN $16
 
 loop20:
@@ -6898,16 +6898,16 @@ endif28:
 	FMOVQ F6, 0(R4)
 	FMOVQ F7, 16(R4)
 	ADD $4, R1, R1
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop20
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BGE loop20
 
 endif21:
-	ADD $2, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif30
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $2, R2
+	BLT endif30
 	PCALIGN $16
 
 loop29:
@@ -7030,16 +7030,16 @@ endif37:
 	FMOVQ F2, 0(R4)
 	FMOVQ F3, 16(R4)
 	ADD $2, R1, R1
-	ADD $2, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop29
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $2, R2
+	BGE loop29
 
 endif30:
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif39
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BLT endif39
 	PCALIGN $16
 
 loop38:
@@ -7138,10 +7138,10 @@ endif46:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	ADD $1, R1, R1
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop38
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BGE loop38
 
 endif39:
 	MOVD 168(R0), R1
@@ -7204,10 +7204,10 @@ TEXT ·tileFloat64By4NEON(SB), NOSPLIT, $0-8
 	MOVD 216(R0), R2
 
 loop1:
-	ADD $6, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif3
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $6, R3
+	BLT endif3
 	PCALIGN $16
 
 loop2:
@@ -7543,16 +7543,16 @@ endif10:
 	FMOVQ F22, 32(R5)
 	FMOVQ F23, 48(R5)
 	ADD $6, R1, R1
-	ADD $6, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop2
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $6, R3
+	BGE loop2
 
 endif3:
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif12
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $4, R3
+	BLT endif12
 	PCALIGN $16
 
 loop11:
@@ -7802,16 +7802,16 @@ endif19:
 	FMOVQ F14, 32(R5)
 	FMOVQ F15, 48(R5)
 	ADD $4, R1, R1
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop11
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $4, R3
+	BGE loop11
 
 endif12:
-	ADD $2, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif21
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $2, R3
+	BLT endif21
 	PCALIGN $16
 
 loop20:
@@ -7975,16 +7975,16 @@ endif28:
 	FMOVQ F6, 32(R5)
 	FMOVQ F7, 48(R5)
 	ADD $2, R1, R1
-	ADD $2, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop20
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $2, R3
+	BGE loop20
 
 endif21:
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif30
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $1, R3
+	BLT endif30
 	PCALIGN $16
 
 loop29:
@@ -8106,10 +8106,10 @@ endif37:
 	FMOVQ F2, 32(R4)
 	FMOVQ F3, 48(R4)
 	ADD $1, R1, R1
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop29
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $1, R3
+	BGE loop29
 
 endif30:
 	MOVD 168(R0), R1
@@ -8172,10 +8172,10 @@ TEXT ·tileFloat64PartNEON(SB), NOSPLIT, $0-8
 	MOVD 16(R0), R2
 
 loop1:
-	ADD $12, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif3
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $12, R3
+	BLT endif3
 	PCALIGN $16
 
 loop2:
@@ -8708,16 +8708,16 @@ piece46:
 
 piece47:
 	ADD $12, R1, R1
-	ADD $12, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop2
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $12, R3
+	BGE loop2
 
 endif3:
-	ADD $8, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif49
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $8, R3
+	BLT endif49
 	PCALIGN $16
 
 loop48:
@@ -9102,16 +9102,16 @@ piece80:
 
 piece81:
 	ADD $8, R1, R1
-	ADD $8, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop48
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $8, R3
+	BGE loop48
 
 endif49:
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif83
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $4, R3
+	BLT endif83
 	PCALIGN $16
 
 loop82:
@@ -9344,16 +9344,16 @@ piece102:
 
 piece103:
 	ADD $4, R1, R1
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop82
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $4, R3
+	BGE loop82
 
 endif83:
-	ADD $2, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif105
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $2, R3
+	BLT endif105
 	PCALIGN $16
 
 loop104:
@@ -9510,16 +9510,16 @@ piece118:
 
 piece119:
 	ADD $2, R1, R1
-	ADD $2, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop104
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $2, R3
+	BGE loop104
 
 endif105:
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif121
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $1, R3
+	BLT endif121
 	PCALIGN $16
 
 loop120:
@@ -9639,10 +9639,10 @@ endif131:
 
 piece132:
 	ADD $1, R1, R1
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop120
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $1, R3
+	BGE loop120
 
 endif121:
 	MOVD 168(R0), R1
@@ -9704,10 +9704,10 @@ TEXT ·tileFloat16By1NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif3
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BLT endif3
 	PCALIGN $16
 
 loop2:
@@ -9844,16 +9844,16 @@ endif10:
 	ADD R2, R4, R4
 	FMOVQ F3, 0(R4)
 	ADD $4, R1, R1
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop2
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BGE loop2
 
 endif3:
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif12
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BLT endif12
 	PCALIGN $16
 
 loop11:
@@ -9943,10 +9943,10 @@ endif19:
 	ADD R3, R2, R3
 	FMOVQ F0, 0(R3)
 	ADD $1, R1, R1
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop11
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BGE loop11
 
 endif12:
 	MOVD 168(R0), R1
@@ -10008,10 +10008,10 @@ TEXT ·tileFloat16By2NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif3
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BLT endif3
 	PCALIGN $16
 
 loop2:
@@ -10186,16 +10186,16 @@ endif10:
 	FMOVQ F6, 0(R4)
 	FMOVQ F7, 16(R4)
 	ADD $4, R1, R1
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop2
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BGE loop2
 
 endif3:
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif12
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BLT endif12
 	PCALIGN $16
 
 loop11:
@@ -10296,10 +10296,10 @@ endif19:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	ADD $1, R1, R1
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop11
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BGE loop11
 
 endif12:
 	MOVD 168(R0), R1
@@ -10362,10 +10362,10 @@ TEXT ·tileFloat16By4NEON(SB), NOSPLIT, $0-8
 	MOVD 216(R0), R2
 
 loop1:
-	ADD $6, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif3
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $6, R3
+	BLT endif3
 	PCALIGN $16
 
 loop2:
@@ -10705,16 +10705,16 @@ endif10:
 	FMOVQ F22, 32(R5)
 	FMOVQ F23, 48(R5)
 	ADD $6, R1, R1
-	ADD $6, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop2
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $6, R3
+	BGE loop2
 
 endif3:
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif12
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $4, R3
+	BLT endif12
 	PCALIGN $16
 
 loop11:
@@ -10968,16 +10968,16 @@ endif19:
 	FMOVQ F14, 32(R5)
 	FMOVQ F15, 48(R5)
 	ADD $4, R1, R1
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop11
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $4, R3
+	BGE loop11
 
 endif12:
-	ADD $2, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif21
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $2, R3
+	BLT endif21
 	PCALIGN $16
 
 loop20:
@@ -11145,16 +11145,16 @@ endif28:
 	FMOVQ F6, 32(R5)
 	FMOVQ F7, 48(R5)
 	ADD $2, R1, R1
-	ADD $2, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop20
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $2, R3
+	BGE loop20
 
 endif21:
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif30
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $1, R3
+	BLT endif30
 	PCALIGN $16
 
 loop29:
@@ -11280,10 +11280,10 @@ endif37:
 	FMOVQ F2, 32(R4)
 	FMOVQ F3, 48(R4)
 	ADD $1, R1, R1
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop29
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $1, R3
+	BGE loop29
 
 endif30:
 	MOVD 168(R0), R1
@@ -11346,10 +11346,10 @@ TEXT ·tileFloat16PartNEON(SB), NOSPLIT, $0-8
 	MOVD 16(R0), R2
 
 loop1:
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif3
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $4, R3
+	BLT endif3
 	PCALIGN $16
 
 loop2:
@@ -11677,16 +11677,16 @@ piece35:
 
 piece36:
 	ADD $4, R1, R1
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop2
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $4, R3
+	BGE loop2
 
 endif3:
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif38
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $1, R3
+	BLT endif38
 	PCALIGN $16
 
 loop37:
@@ -11835,10 +11835,10 @@ piece52:
 
 piece53:
 	ADD $1, R1, R1
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop37
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $1, R3
+	BGE loop37
 
 endif38:
 	MOVD 168(R0), R1
@@ -11900,10 +11900,10 @@ TEXT ·tileBFloat16By1NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif3
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BLT endif3
 	PCALIGN $16
 
 loop2:
@@ -12041,16 +12041,16 @@ endif10:
 	ADD R2, R4, R4
 	FMOVQ F3, 0(R4)
 	ADD $4, R1, R1
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop2
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BGE loop2
 
 endif3:
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif12
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BLT endif12
 	PCALIGN $16
 
 loop11:
@@ -12141,10 +12141,10 @@ endif19:
 	ADD R3, R2, R3
 	FMOVQ F0, 0(R3)
 	ADD $1, R1, R1
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop11
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BGE loop11
 
 endif12:
 	MOVD 168(R0), R1
@@ -12206,10 +12206,10 @@ TEXT ·tileBFloat16By2NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif3
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BLT endif3
 	PCALIGN $16
 
 loop2:
@@ -12386,16 +12386,16 @@ endif10:
 	FMOVQ F6, 0(R4)
 	FMOVQ F7, 16(R4)
 	ADD $4, R1, R1
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop2
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BGE loop2
 
 endif3:
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif12
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BLT endif12
 	PCALIGN $16
 
 loop11:
@@ -12498,10 +12498,10 @@ endif19:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	ADD $1, R1, R1
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop11
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BGE loop11
 
 endif12:
 	MOVD 168(R0), R1
@@ -12564,10 +12564,10 @@ TEXT ·tileBFloat16By4NEON(SB), NOSPLIT, $0-8
 	MOVD 216(R0), R2
 
 loop1:
-	ADD $6, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif3
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $6, R3
+	BLT endif3
 	PCALIGN $16
 
 loop2:
@@ -12911,16 +12911,16 @@ endif10:
 	FMOVQ F22, 32(R5)
 	FMOVQ F23, 48(R5)
 	ADD $6, R1, R1
-	ADD $6, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop2
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $6, R3
+	BGE loop2
 
 endif3:
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif12
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $4, R3
+	BLT endif12
 	PCALIGN $16
 
 loop11:
@@ -13178,16 +13178,16 @@ endif19:
 	FMOVQ F14, 32(R5)
 	FMOVQ F15, 48(R5)
 	ADD $4, R1, R1
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop11
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $4, R3
+	BGE loop11
 
 endif12:
-	ADD $2, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif21
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $2, R3
+	BLT endif21
 	PCALIGN $16
 
 loop20:
@@ -13359,16 +13359,16 @@ endif28:
 	FMOVQ F6, 32(R5)
 	FMOVQ F7, 48(R5)
 	ADD $2, R1, R1
-	ADD $2, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop20
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $2, R3
+	BGE loop20
 
 endif21:
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif30
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $1, R3
+	BLT endif30
 	PCALIGN $16
 
 loop29:
@@ -13498,10 +13498,10 @@ endif37:
 	FMOVQ F2, 32(R4)
 	FMOVQ F3, 48(R4)
 	ADD $1, R1, R1
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop29
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $1, R3
+	BGE loop29
 
 endif30:
 	MOVD 168(R0), R1
@@ -13564,10 +13564,10 @@ TEXT ·tileBFloat16PartNEON(SB), NOSPLIT, $0-8
 	MOVD 16(R0), R2
 
 loop1:
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif3
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $4, R3
+	BLT endif3
 	PCALIGN $16
 
 loop2:
@@ -13896,16 +13896,16 @@ piece35:
 
 piece36:
 	ADD $4, R1, R1
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop2
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $4, R3
+	BGE loop2
 
 endif3:
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif38
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $1, R3
+	BLT endif38
 	PCALIGN $16
 
 loop37:
@@ -14055,10 +14055,10 @@ piece52:
 
 piece53:
 	ADD $1, R1, R1
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop37
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $1, R3
+	BGE loop37
 
 endif38:
 	MOVD 168(R0), R1
@@ -14120,10 +14120,10 @@ TEXT ·tileInt32By1NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif3
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BLT endif3
 	PCALIGN $16
 
 loop2:
@@ -14246,16 +14246,16 @@ endif9:
 	ADD R2, R4, R4
 	FMOVQ F3, 0(R4)
 	ADD $4, R1, R1
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop2
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BGE loop2
 
 endif3:
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif11
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BLT endif11
 	PCALIGN $16
 
 loop10:
@@ -14334,10 +14334,10 @@ endif17:
 	ADD R3, R2, R3
 	FMOVQ F0, 0(R3)
 	ADD $1, R1, R1
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop10
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BGE loop10
 
 endif11:
 	MOVD 168(R0), R1
@@ -14399,10 +14399,10 @@ TEXT ·tileInt32By2NEON(SB), NOSPLIT, $0-8
 	MOVD $0, R1
 
 loop1:
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif3
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BLT endif3
 	PCALIGN $16
 
 loop2:
@@ -14558,16 +14558,16 @@ endif9:
 	FMOVQ F6, 0(R4)
 	FMOVQ F7, 16(R4)
 	ADD $4, R1, R1
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop2
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BGE loop2
 
 endif3:
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif11
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BLT endif11
 	PCALIGN $16
 
 loop10:
@@ -14655,10 +14655,10 @@ endif17:
 	FMOVQ F0, 0(R3)
 	FMOVQ F1, 16(R3)
 	ADD $1, R1, R1
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop10
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BGE loop10
 
 endif11:
 	MOVD 168(R0), R1
@@ -14721,10 +14721,10 @@ TEXT ·tileInt32By4NEON(SB), NOSPLIT, $0-8
 	MOVD 216(R0), R2
 
 loop1:
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif3
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $4, R3
+	BLT endif3
 	PCALIGN $16
 
 loop2:
@@ -14949,16 +14949,16 @@ endif9:
 	FMOVQ F14, 32(R5)
 	FMOVQ F15, 48(R5)
 	ADD $4, R1, R1
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop2
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $4, R3
+	BGE loop2
 
 endif3:
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif11
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $1, R3
+	BLT endif11
 	PCALIGN $16
 
 loop10:
@@ -15067,10 +15067,10 @@ endif17:
 	FMOVQ F2, 32(R4)
 	FMOVQ F3, 48(R4)
 	ADD $1, R1, R1
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop10
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $1, R3
+	BGE loop10
 
 endif11:
 	MOVD 168(R0), R1
@@ -15133,10 +15133,10 @@ TEXT ·tileInt32PartNEON(SB), NOSPLIT, $0-8
 	MOVD 16(R0), R2
 
 loop1:
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif3
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $4, R3
+	BLT endif3
 	PCALIGN $16
 
 loop2:
@@ -15450,16 +15450,16 @@ piece34:
 
 piece35:
 	ADD $4, R1, R1
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop2
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $4, R3
+	BGE loop2
 
 endif3:
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif37
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $1, R3
+	BLT endif37
 	PCALIGN $16
 
 loop36:
@@ -15597,10 +15597,10 @@ piece50:
 
 piece51:
 	ADD $1, R1, R1
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop36
+	MOVD 0(R0), R3
+	SUB R1, R3, R3
+	CMP $1, R3
+	BGE loop36
 
 endif37:
 	MOVD 168(R0), R1

@@ -83,7 +83,7 @@ func (s strip) describe(f *vec.Func) {
 	}
 	f.DoWhile(f.Lazily(func() vec.Condition { return f.Arg("Repeats").AtLeast(0) }), func() {
 		for _, height := range s.heights {
-			f.While(f.Lazily(func() vec.Condition { return s.row.Add(height).AtMost(f.Arg("Rows")) }), func() {
+			f.While(f.Lazily(func() vec.Condition { return s.fits(height) }), func() {
 				sums := make([]vec.Value, height)
 				s.start(sums)
 				s.accumulate(sums)
@@ -93,6 +93,17 @@ func (s strip) describe(f *vec.Func) {
 		}
 		s.moveOn()
 	})
+}
+
+// fits reports whether the next tile should have a height. The last 8 rows go as 4 and 4,
+// not 6 and 2, where a tile of 2 rows has too few sums to keep the multipliers busy.
+func (s strip) fits(height int) vec.Condition {
+	left := s.f.Arg("Rows").Sub(s.row)
+	if height == 6 && s.vectors == 2 {
+		off := left.Sub(8)
+		left = left.Mul(off.Mul(off).Min(1))
+	}
+	return left.AtLeast(height)
 }
 
 // moveOn changes the argument itself, since the tiles leave no registers free.

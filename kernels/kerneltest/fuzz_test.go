@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stridewise/stridewise/kernels"
 	"github.com/stridewise/stridewise/strided"
 	"github.com/stridewise/stridewise/strided/stridedtest"
 )
@@ -194,12 +195,15 @@ func (f *fuzzer) checkGood(t *trial, a Args) error {
 // variation chooses what kind of tensors the operands are. It returns a function, as a call may resize them.
 func (f *fuzzer) variation(t *trial, plain Args) func() Args {
 	choice, input := f.r.IntN(8), f.r.IntN(len(plain.In))
+	packed := f.packedAnyhow(plain.In[input])
 	return func() Args {
 		a := Args{Out: slices.Clone(plain.Out), In: slices.Clone(plain.In), Attrs: plain.Attrs}
 		switch out, x := a.Out[0], a.In[input]; {
 		case choice == 0 && x.Len() == 1 && x.Rank() == 0:
 			inline, _ := stridedtest.Place(x, stridedtest.Inline, 0) // which applies to any such tensor
 			a.In[input] = inline.Tensor
+		case choice == 3 || choice == 4:
+			a.In[input] = packed
 		case t.sample.OutShape != nil:
 		case choice == 1:
 			a.Out[0] = strided.Auto(out.DType())
@@ -211,6 +215,20 @@ func (f *fuzzer) variation(t *trial, plain Args) func() Args {
 		}
 		return a
 	}
+}
+
+// packedAnyhow returns x, with a packed form if it can have one, which may not be for this op or back end.
+func (f *fuzzer) packedAnyhow(x *strided.Tensor) *strided.Tensor {
+	k := pick(f.r, f.backEnds...).engine
+	packed := k.PackLinear(x)
+	if x.Rank() > 2 {
+		stride := slices.Repeat([]int{1 + f.r.IntN(2)}, x.Rank()-2)
+		packed = k.PackConv(x, kernels.ConvOptions{Stride: stride, Groups: pick(f.r, 1, 1, 2, x.Dim(0))})
+	}
+	if packed.Err() != nil {
+		return x
+	}
+	return packed
 }
 
 func (f *fuzzer) try(t *trial, a Args, b *backEnd) error {

@@ -31,6 +31,21 @@ func resultType(in ...*strided.Tensor) (result strided.DType, err error) {
 	return result, err
 }
 
+// floatComputeType refuses operands that are not floats. It returns float64 if any of them is, and otherwise float32.
+func floatComputeType(out *strided.Tensor, in ...*strided.Tensor) (strided.DType, error) {
+	compute := max(out.DType(), strided.Float32)
+	for i, x := range in {
+		if x.DType().Kind() != strided.KindFloat {
+			return 0, fmt.Errorf("%w: input %d is %v, not a float", strided.ErrDType, i+1, x.DType())
+		}
+		compute = max(compute, x.DType())
+	}
+	if out.DType().Kind() != strided.KindFloat {
+		return 0, fmt.Errorf("%w: the output is %v, not a float", strided.ErrDType, out.DType())
+	}
+	return compute, nil
+}
+
 // admit returns the dtype that holds a rank-0 input beside tensors of the given one.
 func admit(result strided.DType, x *strided.Tensor) (strided.DType, error) {
 	switch kind := x.DType().Kind(); {

@@ -12,6 +12,9 @@ import (
 )
 
 // Eq sets out to a == b. NaN equals nothing.
+//
+// Like the other comparisons, it widens float16 and bfloat16 rather than narrow a
+// rank-0 input to them. So the float16 nearest to 0.1 is not equal to Scalar(0.1).
 func (k *Engine) Eq(out, a, b *strided.Tensor) error { return k.apply(&eq, out, a, b) }
 
 // Eq is [Engine.Eq] as a step of a chain.

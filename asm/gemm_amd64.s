@@ -21928,7 +21928,6 @@ endif16:
 	PCALIGN $0x40
 
 loop20:
-	VXORPS  X0, X0, X0
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -21938,32 +21937,63 @@ loop20:
 	MOVQ    32(AX), DI
 	ADDQ    DI, SI
 	MOVQ    16(AX), DI
-	CMPQ    DI, $+8
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	CMPQ    DI, $+32
 	JLT     endif23
 	PCALIGN $0x40
 
 loop22:
-	VMOVUPS     (DX), Y1
-	VMOVUPS     (SI), Y2
-	VFMADD231PS Y2, Y1, Y0
+	VMOVUPS     (DX), Y4
+	VMOVUPS     (SI), Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     32(DX), Y4
+	VMOVUPS     32(SI), Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     64(DX), Y4
+	VMOVUPS     64(SI), Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     96(DX), Y4
+	VMOVUPS     96(SI), Y5
+	VFMADD231PS Y5, Y4, Y3
+	ADDQ        $+128, DX
+	ADDQ        $+128, SI
+	ADDQ        $-32, DI
+	CMPQ        DI, $+32
+	JGE         loop22
+
+endif23:
+	VADDPS  Y1, Y0, Y1
+	VADDPS  Y3, Y2, Y3
+	VADDPS  Y3, Y1, Y3
+	CMPQ    DI, $+8
+	JLT     endif25
+	PCALIGN $0x40
+
+loop24:
+	VMOVUPS     (DX), Y0
+	VMOVUPS     (SI), Y1
+	VFMADD231PS Y1, Y0, Y3
 	ADDQ        $+32, DX
 	ADDQ        $+32, SI
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop22
+	JGE         loop24
 
-endif23:
+endif25:
 	CMPQ         DI, $+0
-	JLE          endif24
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (DX), Y2, Y1
-	VMASKMOVPS   (SI), Y2, Y2
-	VFMADD231PS  Y2, Y1, Y0
+	JLE          endif26
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (DX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y1
+	VFMADD231PS  Y1, Y0, Y3
 
-endif24:
+endif26:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -21971,15 +22001,15 @@ endif24:
 	ADDQ       SI, DX
 	MOVQ       40(AX), SI
 	ADDQ       SI, DX
-	VPUNPCKLDQ Y0, Y0, Y1
-	VPUNPCKHDQ Y0, Y0, Y0
-	VADDPS     Y0, Y1, Y0
-	VPUNPCKLDQ Y0, Y0, Y1
-	VPUNPCKHDQ Y0, Y0, Y0
-	VADDPS     Y0, Y1, Y0
-	VPERMPD    $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y1
-	VMOVD      X1, (DX)
+	VPUNPCKLDQ Y3, Y3, Y0
+	VPUNPCKHDQ Y3, Y3, Y3
+	VADDPS     Y3, Y0, Y3
+	VPUNPCKLDQ Y3, Y3, Y0
+	VPUNPCKHDQ Y3, Y3, Y3
+	VADDPS     Y3, Y0, Y3
+	VPERMPD    $0x4e, Y3, Y0
+	VADDPS     Y0, Y3, Y0
+	VMOVD      X0, (DX)
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
@@ -22338,7 +22368,6 @@ endif16:
 	PCALIGN $0x40
 
 loop20:
-	VXORPS  X0, X0, X0
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -22348,32 +22377,63 @@ loop20:
 	MOVQ    32(AX), DI
 	ADDQ    DI, SI
 	MOVQ    16(AX), DI
-	CMPQ    DI, $+4
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	CMPQ    DI, $+16
 	JLT     endif23
 	PCALIGN $0x40
 
 loop22:
-	VMOVUPS     (DX), Y1
-	VMOVUPS     (SI), Y2
-	VFMADD231PD Y2, Y1, Y0
+	VMOVUPS     (DX), Y4
+	VMOVUPS     (SI), Y5
+	VFMADD231PD Y5, Y4, Y0
+	VMOVUPS     32(DX), Y4
+	VMOVUPS     32(SI), Y5
+	VFMADD231PD Y5, Y4, Y1
+	VMOVUPS     64(DX), Y4
+	VMOVUPS     64(SI), Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPS     96(DX), Y4
+	VMOVUPS     96(SI), Y5
+	VFMADD231PD Y5, Y4, Y3
+	ADDQ        $+128, DX
+	ADDQ        $+128, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop22
+
+endif23:
+	VADDPD  Y1, Y0, Y1
+	VADDPD  Y3, Y2, Y3
+	VADDPD  Y3, Y1, Y3
+	CMPQ    DI, $+4
+	JLT     endif25
+	PCALIGN $0x40
+
+loop24:
+	VMOVUPS     (DX), Y0
+	VMOVUPS     (SI), Y1
+	VFMADD231PD Y1, Y0, Y3
 	ADDQ        $+32, DX
 	ADDQ        $+32, SI
 	ADDQ        $-4, DI
 	CMPQ        DI, $+4
-	JGE         loop22
+	JGE         loop24
 
-endif23:
+endif25:
 	CMPQ         DI, $+0
-	JLE          endif24
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (DX), Y2, Y1
-	VMASKMOVPS   (SI), Y2, Y2
-	VFMADD231PD  Y2, Y1, Y0
+	JLE          endif26
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (DX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y1
+	VFMADD231PD  Y1, Y0, Y3
 
-endif24:
+endif26:
 	MOVQ        64(AX), DX
 	IMULQ       BX, DX
 	MOVQ        CX, SI
@@ -22381,12 +22441,12 @@ endif24:
 	ADDQ        SI, DX
 	MOVQ        40(AX), SI
 	ADDQ        SI, DX
-	VPUNPCKLQDQ Y0, Y0, Y1
-	VPUNPCKHQDQ Y0, Y0, Y0
-	VADDPD      Y0, Y1, Y0
-	VPERMPD     $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y1
-	VMOVQ       X1, (DX)
+	VPUNPCKLQDQ Y3, Y3, Y0
+	VPUNPCKHQDQ Y3, Y3, Y3
+	VADDPD      Y3, Y0, Y3
+	VPERMPD     $0x4e, Y3, Y0
+	VADDPD      Y0, Y3, Y0
+	VMOVQ       X0, (DX)
 	ADDQ        $+1, CX
 	MOVQ        8(AX), DX
 	CMPQ        CX, DX
@@ -22991,7 +23051,6 @@ endif31:
 	PCALIGN $0x40
 
 loop47:
-	VXORPS  X0, X0, X0
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -23001,58 +23060,93 @@ loop47:
 	MOVQ    32(AX), DI
 	ADDQ    DI, SI
 	MOVQ    16(AX), DI
-	CMPQ    DI, $+8
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	CMPQ    DI, $+32
 	JLT     endif50
 	PCALIGN $0x40
 
 loop49:
-	VMOVUPS     (DX), Y1
-	VMOVUPS     (SI), X2
-	VCVTPH2PS   X2, Y2
-	VFMADD231PS Y2, Y1, Y0
+	VMOVUPS     (DX), Y4
+	VMOVUPS     (SI), X5
+	VCVTPH2PS   X5, Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     32(DX), Y4
+	VMOVUPS     16(SI), X5
+	VCVTPH2PS   X5, Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     64(DX), Y4
+	VMOVUPS     32(SI), X5
+	VCVTPH2PS   X5, Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     96(DX), Y4
+	VMOVUPS     48(SI), X5
+	VCVTPH2PS   X5, Y5
+	VFMADD231PS Y5, Y4, Y3
+	ADDQ        $+128, DX
+	ADDQ        $+64, SI
+	ADDQ        $-32, DI
+	CMPQ        DI, $+32
+	JGE         loop49
+
+endif50:
+	VADDPS  Y1, Y0, Y1
+	VADDPS  Y3, Y2, Y3
+	VADDPS  Y3, Y1, Y3
+	CMPQ    DI, $+8
+	JLT     endif52
+	PCALIGN $0x40
+
+loop51:
+	VMOVUPS     (DX), Y0
+	VMOVUPS     (SI), X1
+	VCVTPH2PS   X1, Y1
+	VFMADD231PS Y1, Y0, Y3
 	ADDQ        $+32, DX
 	ADDQ        $+16, SI
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop49
+	JGE         loop51
 
-endif50:
+endif52:
 	CMPQ         DI, $+0
-	JLE          endif51
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (DX), Y2, Y2
-	VXORPS       X1, X1, X1
+	JLE          endif53
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (DX), Y1, Y1
+	VXORPS       X0, X0, X0
 	MOVQ         DI, DX
 	SHLQ         $0x01, DX
 	ADDQ         SI, DX
 	TESTQ        $+1, DI
-	JEQ          piece52
+	JEQ          piece54
 	SUBQ         $+2, DX
-	VPSLLDQ      $0x02, X1, X1
-	VPINSRW      $0x00, (DX), X1, X1
-
-piece52:
-	TESTQ   $+2, DI
-	JEQ     piece53
-	SUBQ    $+4, DX
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (DX), X1, X1
-
-piece53:
-	TESTQ   $+4, DI
-	JEQ     piece54
-	SUBQ    $+8, DX
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (DX), X1, X1
+	VPSLLDQ      $0x02, X0, X0
+	VPINSRW      $0x00, (DX), X0, X0
 
 piece54:
-	VCVTPH2PS   X1, Y1
-	VFMADD231PS Y1, Y2, Y0
+	TESTQ   $+2, DI
+	JEQ     piece55
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (DX), X0, X0
 
-endif51:
+piece55:
+	TESTQ   $+4, DI
+	JEQ     piece56
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (DX), X0, X0
+
+piece56:
+	VCVTPH2PS   X0, Y0
+	VFMADD231PS Y0, Y1, Y3
+
+endif53:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -23060,15 +23154,15 @@ endif51:
 	ADDQ       SI, DX
 	MOVQ       40(AX), SI
 	ADDQ       SI, DX
-	VPUNPCKLDQ Y0, Y0, Y1
-	VPUNPCKHDQ Y0, Y0, Y0
-	VADDPS     Y0, Y1, Y0
-	VPUNPCKLDQ Y0, Y0, Y1
-	VPUNPCKHDQ Y0, Y0, Y0
-	VADDPS     Y0, Y1, Y0
-	VPERMPD    $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y1
-	VMOVD      X1, (DX)
+	VPUNPCKLDQ Y3, Y3, Y0
+	VPUNPCKHDQ Y3, Y3, Y3
+	VADDPS     Y3, Y0, Y3
+	VPUNPCKLDQ Y3, Y3, Y0
+	VPUNPCKHDQ Y3, Y3, Y3
+	VADDPS     Y3, Y0, Y3
+	VPERMPD    $0x4e, Y3, Y0
+	VADDPS     Y0, Y3, Y0
+	VMOVD      X0, (DX)
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
@@ -23691,7 +23785,6 @@ endif31:
 	PCALIGN $0x40
 
 loop47:
-	VXORPS  X0, X0, X0
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -23701,60 +23794,99 @@ loop47:
 	MOVQ    32(AX), DI
 	ADDQ    DI, SI
 	MOVQ    16(AX), DI
-	CMPQ    DI, $+8
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	CMPQ    DI, $+32
 	JLT     endif50
 	PCALIGN $0x40
 
 loop49:
-	VMOVUPS     (DX), Y1
-	VMOVUPS     (SI), X2
-	VPMOVZXWD   X2, Y2
-	VPSLLD      $0x10, Y2, Y2
-	VFMADD231PS Y2, Y1, Y0
+	VMOVUPS     (DX), Y4
+	VMOVUPS     (SI), X5
+	VPMOVZXWD   X5, Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     32(DX), Y4
+	VMOVUPS     16(SI), X5
+	VPMOVZXWD   X5, Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     64(DX), Y4
+	VMOVUPS     32(SI), X5
+	VPMOVZXWD   X5, Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     96(DX), Y4
+	VMOVUPS     48(SI), X5
+	VPMOVZXWD   X5, Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y4, Y3
+	ADDQ        $+128, DX
+	ADDQ        $+64, SI
+	ADDQ        $-32, DI
+	CMPQ        DI, $+32
+	JGE         loop49
+
+endif50:
+	VADDPS  Y1, Y0, Y1
+	VADDPS  Y3, Y2, Y3
+	VADDPS  Y3, Y1, Y3
+	CMPQ    DI, $+8
+	JLT     endif52
+	PCALIGN $0x40
+
+loop51:
+	VMOVUPS     (DX), Y0
+	VMOVUPS     (SI), X1
+	VPMOVZXWD   X1, Y1
+	VPSLLD      $0x10, Y1, Y1
+	VFMADD231PS Y1, Y0, Y3
 	ADDQ        $+32, DX
 	ADDQ        $+16, SI
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop49
+	JGE         loop51
 
-endif50:
+endif52:
 	CMPQ         DI, $+0
-	JLE          endif51
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (DX), Y2, Y2
-	VXORPS       X1, X1, X1
+	JLE          endif53
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (DX), Y1, Y1
+	VXORPS       X0, X0, X0
 	MOVQ         DI, DX
 	SHLQ         $0x01, DX
 	ADDQ         SI, DX
 	TESTQ        $+1, DI
-	JEQ          piece52
+	JEQ          piece54
 	SUBQ         $+2, DX
-	VPSLLDQ      $0x02, X1, X1
-	VPINSRW      $0x00, (DX), X1, X1
-
-piece52:
-	TESTQ   $+2, DI
-	JEQ     piece53
-	SUBQ    $+4, DX
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (DX), X1, X1
-
-piece53:
-	TESTQ   $+4, DI
-	JEQ     piece54
-	SUBQ    $+8, DX
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (DX), X1, X1
+	VPSLLDQ      $0x02, X0, X0
+	VPINSRW      $0x00, (DX), X0, X0
 
 piece54:
-	VPMOVZXWD   X1, Y1
-	VPSLLD      $0x10, Y1, Y1
-	VFMADD231PS Y1, Y2, Y0
+	TESTQ   $+2, DI
+	JEQ     piece55
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (DX), X0, X0
 
-endif51:
+piece55:
+	TESTQ   $+4, DI
+	JEQ     piece56
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (DX), X0, X0
+
+piece56:
+	VPMOVZXWD   X0, Y0
+	VPSLLD      $0x10, Y0, Y0
+	VFMADD231PS Y0, Y1, Y3
+
+endif53:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -23762,15 +23894,15 @@ endif51:
 	ADDQ       SI, DX
 	MOVQ       40(AX), SI
 	ADDQ       SI, DX
-	VPUNPCKLDQ Y0, Y0, Y1
-	VPUNPCKHDQ Y0, Y0, Y0
-	VADDPS     Y0, Y1, Y0
-	VPUNPCKLDQ Y0, Y0, Y1
-	VPUNPCKHDQ Y0, Y0, Y0
-	VADDPS     Y0, Y1, Y0
-	VPERMPD    $0x4e, Y0, Y1
-	VADDPS     Y1, Y0, Y1
-	VMOVD      X1, (DX)
+	VPUNPCKLDQ Y3, Y3, Y0
+	VPUNPCKHDQ Y3, Y3, Y3
+	VADDPS     Y3, Y0, Y3
+	VPUNPCKLDQ Y3, Y3, Y0
+	VPUNPCKHDQ Y3, Y3, Y3
+	VADDPS     Y3, Y0, Y3
+	VPERMPD    $0x4e, Y3, Y0
+	VADDPS     Y0, Y3, Y0
+	VMOVD      X0, (DX)
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
@@ -24493,7 +24625,6 @@ endif28:
 	PCALIGN $0x40
 
 loop32:
-	VXORPS  X0, X0, X0
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -24503,31 +24634,62 @@ loop32:
 	MOVQ    32(AX), DI
 	ADDQ    DI, SI
 	MOVQ    16(AX), DI
-	CMPQ    DI, $+16
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	CMPQ    DI, $+64
 	JLT     endif35
 	PCALIGN $0x40
 
 loop34:
-	VMOVUPS     (DX), Z1
-	VMOVUPS     (SI), Z2
-	VFMADD231PS Z2, Z1, Z0
+	VMOVUPS     (DX), Z4
+	VMOVUPS     (SI), Z5
+	VFMADD231PS Z5, Z4, Z0
+	VMOVUPS     64(DX), Z4
+	VMOVUPS     64(SI), Z5
+	VFMADD231PS Z5, Z4, Z1
+	VMOVUPS     128(DX), Z4
+	VMOVUPS     128(SI), Z5
+	VFMADD231PS Z5, Z4, Z2
+	VMOVUPS     192(DX), Z4
+	VMOVUPS     192(SI), Z5
+	VFMADD231PS Z5, Z4, Z3
+	ADDQ        $+256, DX
+	ADDQ        $+256, SI
+	ADDQ        $-64, DI
+	CMPQ        DI, $+64
+	JGE         loop34
+
+endif35:
+	VADDPS  Z1, Z0, Z1
+	VADDPS  Z3, Z2, Z3
+	VADDPS  Z3, Z1, Z3
+	CMPQ    DI, $+16
+	JLT     endif37
+	PCALIGN $0x40
+
+loop36:
+	VMOVUPS     (DX), Z0
+	VMOVUPS     (SI), Z1
+	VFMADD231PS Z1, Z0, Z3
 	ADDQ        $+64, DX
 	ADDQ        $+64, SI
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop34
+	JGE         loop36
 
-endif35:
+endif37:
 	CMPQ        DI, $+0
-	JLE         endif36
+	JLE         endif38
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
-	VMOVDQU32.Z (DX), K1, Z1
-	VMOVDQU32.Z (SI), K1, Z2
-	VFMADD231PS Z2, Z1, Z0
+	VMOVDQU32.Z (DX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
+	VFMADD231PS Z1, Z0, Z3
 
-endif36:
+endif38:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -24535,17 +24697,17 @@ endif36:
 	ADDQ       SI, DX
 	MOVQ       40(AX), SI
 	ADDQ       SI, DX
-	VPUNPCKLDQ Z0, Z0, Z1
-	VPUNPCKHDQ Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VPUNPCKLDQ Z0, Z0, Z1
-	VPUNPCKHDQ Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VPUNPCKLDQ Z3, Z3, Z0
+	VPUNPCKHDQ Z3, Z3, Z3
+	VADDPS     Z3, Z0, Z3
+	VPUNPCKLDQ Z3, Z3, Z0
+	VPUNPCKHDQ Z3, Z3, Z3
+	VADDPS     Z3, Z0, Z3
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VADDPS     Z0, Z3, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VSHUFF64X2 $0xb1, Z1, Z1, Z0
-	VADDPS     Z0, Z1, Z0
-	VMOVD      X0, (DX)
+	VMOVD      X1, (DX)
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
@@ -25250,7 +25412,6 @@ endif28:
 	PCALIGN $0x40
 
 loop32:
-	VXORPS  X0, X0, X0
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -25260,31 +25421,62 @@ loop32:
 	MOVQ    32(AX), DI
 	ADDQ    DI, SI
 	MOVQ    16(AX), DI
-	CMPQ    DI, $+8
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	CMPQ    DI, $+32
 	JLT     endif35
 	PCALIGN $0x40
 
 loop34:
-	VMOVUPS     (DX), Z1
-	VMOVUPS     (SI), Z2
-	VFMADD231PD Z2, Z1, Z0
+	VMOVUPS     (DX), Z4
+	VMOVUPS     (SI), Z5
+	VFMADD231PD Z5, Z4, Z0
+	VMOVUPS     64(DX), Z4
+	VMOVUPS     64(SI), Z5
+	VFMADD231PD Z5, Z4, Z1
+	VMOVUPS     128(DX), Z4
+	VMOVUPS     128(SI), Z5
+	VFMADD231PD Z5, Z4, Z2
+	VMOVUPS     192(DX), Z4
+	VMOVUPS     192(SI), Z5
+	VFMADD231PD Z5, Z4, Z3
+	ADDQ        $+256, DX
+	ADDQ        $+256, SI
+	ADDQ        $-32, DI
+	CMPQ        DI, $+32
+	JGE         loop34
+
+endif35:
+	VADDPD  Z1, Z0, Z1
+	VADDPD  Z3, Z2, Z3
+	VADDPD  Z3, Z1, Z3
+	CMPQ    DI, $+8
+	JLT     endif37
+	PCALIGN $0x40
+
+loop36:
+	VMOVUPS     (DX), Z0
+	VMOVUPS     (SI), Z1
+	VFMADD231PD Z1, Z0, Z3
 	ADDQ        $+64, DX
 	ADDQ        $+64, SI
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop34
+	JGE         loop36
 
-endif35:
+endif37:
 	CMPQ        DI, $+0
-	JLE         endif36
+	JLE         endif38
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
-	VMOVDQU64.Z (DX), K1, Z1
-	VMOVDQU64.Z (SI), K1, Z2
-	VFMADD231PD Z2, Z1, Z0
+	VMOVDQU64.Z (DX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
+	VFMADD231PD Z1, Z0, Z3
 
-endif36:
+endif38:
 	MOVQ        64(AX), DX
 	IMULQ       BX, DX
 	MOVQ        CX, SI
@@ -25292,14 +25484,14 @@ endif36:
 	ADDQ        SI, DX
 	MOVQ        40(AX), SI
 	ADDQ        SI, DX
-	VPUNPCKLQDQ Z0, Z0, Z1
-	VPUNPCKHQDQ Z0, Z0, Z0
-	VADDPD      Z0, Z1, Z0
-	VSHUFF64X2  $0x4e, Z0, Z0, Z1
+	VPUNPCKLQDQ Z3, Z3, Z0
+	VPUNPCKHQDQ Z3, Z3, Z3
+	VADDPD      Z3, Z0, Z3
+	VSHUFF64X2  $0x4e, Z3, Z3, Z0
+	VADDPD      Z0, Z3, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
 	VADDPD      Z1, Z0, Z1
-	VSHUFF64X2  $0xb1, Z1, Z1, Z0
-	VADDPD      Z0, Z1, Z0
-	VMOVQ       X0, (DX)
+	VMOVQ       X1, (DX)
 	ADDQ        $+1, CX
 	MOVQ        8(AX), DX
 	CMPQ        CX, DX
@@ -26050,7 +26242,6 @@ endif28:
 	PCALIGN $0x40
 
 loop32:
-	VXORPS  X0, X0, X0
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -26060,33 +26251,68 @@ loop32:
 	MOVQ    32(AX), DI
 	ADDQ    DI, SI
 	MOVQ    16(AX), DI
-	CMPQ    DI, $+16
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	CMPQ    DI, $+64
 	JLT     endif35
 	PCALIGN $0x40
 
 loop34:
-	VMOVUPS     (DX), Z1
-	VMOVUPS     (SI), Y2
-	VCVTPH2PS   Y2, Z2
-	VFMADD231PS Z2, Z1, Z0
+	VMOVUPS     (DX), Z4
+	VMOVUPS     (SI), Y5
+	VCVTPH2PS   Y5, Z5
+	VFMADD231PS Z5, Z4, Z0
+	VMOVUPS     64(DX), Z4
+	VMOVUPS     32(SI), Y5
+	VCVTPH2PS   Y5, Z5
+	VFMADD231PS Z5, Z4, Z1
+	VMOVUPS     128(DX), Z4
+	VMOVUPS     64(SI), Y5
+	VCVTPH2PS   Y5, Z5
+	VFMADD231PS Z5, Z4, Z2
+	VMOVUPS     192(DX), Z4
+	VMOVUPS     96(SI), Y5
+	VCVTPH2PS   Y5, Z5
+	VFMADD231PS Z5, Z4, Z3
+	ADDQ        $+256, DX
+	ADDQ        $+128, SI
+	ADDQ        $-64, DI
+	CMPQ        DI, $+64
+	JGE         loop34
+
+endif35:
+	VADDPS  Z1, Z0, Z1
+	VADDPS  Z3, Z2, Z3
+	VADDPS  Z3, Z1, Z3
+	CMPQ    DI, $+16
+	JLT     endif37
+	PCALIGN $0x40
+
+loop36:
+	VMOVUPS     (DX), Z0
+	VMOVUPS     (SI), Y1
+	VCVTPH2PS   Y1, Z1
+	VFMADD231PS Z1, Z0, Z3
 	ADDQ        $+64, DX
 	ADDQ        $+32, SI
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop34
+	JGE         loop36
 
-endif35:
+endif37:
 	CMPQ        DI, $+0
-	JLE         endif36
+	JLE         endif38
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
-	VMOVDQU32.Z (DX), K1, Z1
-	VMOVDQU16.Z (SI), K1, Y2
-	VCVTPH2PS   Y2, Z2
-	VFMADD231PS Z2, Z1, Z0
+	VMOVDQU32.Z (DX), K1, Z0
+	VMOVDQU16.Z (SI), K1, Y1
+	VCVTPH2PS   Y1, Z1
+	VFMADD231PS Z1, Z0, Z3
 
-endif36:
+endif38:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -26094,17 +26320,17 @@ endif36:
 	ADDQ       SI, DX
 	MOVQ       40(AX), SI
 	ADDQ       SI, DX
-	VPUNPCKLDQ Z0, Z0, Z1
-	VPUNPCKHDQ Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VPUNPCKLDQ Z0, Z0, Z1
-	VPUNPCKHDQ Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VPUNPCKLDQ Z3, Z3, Z0
+	VPUNPCKHDQ Z3, Z3, Z3
+	VADDPS     Z3, Z0, Z3
+	VPUNPCKLDQ Z3, Z3, Z0
+	VPUNPCKHDQ Z3, Z3, Z3
+	VADDPS     Z3, Z0, Z3
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VADDPS     Z0, Z3, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VSHUFF64X2 $0xb1, Z1, Z1, Z0
-	VADDPS     Z0, Z1, Z0
-	VMOVD      X0, (DX)
+	VMOVD      X1, (DX)
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX
@@ -26883,7 +27109,6 @@ endif28:
 	PCALIGN $0x40
 
 loop32:
-	VXORPS  X0, X0, X0
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
@@ -26893,35 +27118,74 @@ loop32:
 	MOVQ    32(AX), DI
 	ADDQ    DI, SI
 	MOVQ    16(AX), DI
-	CMPQ    DI, $+16
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	CMPQ    DI, $+64
 	JLT     endif35
 	PCALIGN $0x40
 
 loop34:
-	VMOVUPS     (DX), Z1
-	VMOVUPS     (SI), Y2
-	VPMOVZXWD   Y2, Z2
-	VPSLLD      $0x10, Z2, Z2
-	VFMADD231PS Z2, Z1, Z0
+	VMOVUPS     (DX), Z4
+	VMOVUPS     (SI), Y5
+	VPMOVZXWD   Y5, Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z4, Z0
+	VMOVUPS     64(DX), Z4
+	VMOVUPS     32(SI), Y5
+	VPMOVZXWD   Y5, Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z4, Z1
+	VMOVUPS     128(DX), Z4
+	VMOVUPS     64(SI), Y5
+	VPMOVZXWD   Y5, Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z4, Z2
+	VMOVUPS     192(DX), Z4
+	VMOVUPS     96(SI), Y5
+	VPMOVZXWD   Y5, Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z4, Z3
+	ADDQ        $+256, DX
+	ADDQ        $+128, SI
+	ADDQ        $-64, DI
+	CMPQ        DI, $+64
+	JGE         loop34
+
+endif35:
+	VADDPS  Z1, Z0, Z1
+	VADDPS  Z3, Z2, Z3
+	VADDPS  Z3, Z1, Z3
+	CMPQ    DI, $+16
+	JLT     endif37
+	PCALIGN $0x40
+
+loop36:
+	VMOVUPS     (DX), Z0
+	VMOVUPS     (SI), Y1
+	VPMOVZXWD   Y1, Z1
+	VPSLLD      $0x10, Z1, Z1
+	VFMADD231PS Z1, Z0, Z3
 	ADDQ        $+64, DX
 	ADDQ        $+32, SI
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop34
+	JGE         loop36
 
-endif35:
+endif37:
 	CMPQ        DI, $+0
-	JLE         endif36
+	JLE         endif38
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
-	VMOVDQU32.Z (DX), K1, Z1
-	VMOVDQU16.Z (SI), K1, Y2
-	VPMOVZXWD   Y2, Z2
-	VPSLLD      $0x10, Z2, Z2
-	VFMADD231PS Z2, Z1, Z0
+	VMOVDQU32.Z (DX), K1, Z0
+	VMOVDQU16.Z (SI), K1, Y1
+	VPMOVZXWD   Y1, Z1
+	VPSLLD      $0x10, Z1, Z1
+	VFMADD231PS Z1, Z0, Z3
 
-endif36:
+endif38:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -26929,17 +27193,17 @@ endif36:
 	ADDQ       SI, DX
 	MOVQ       40(AX), SI
 	ADDQ       SI, DX
-	VPUNPCKLDQ Z0, Z0, Z1
-	VPUNPCKHDQ Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VPUNPCKLDQ Z0, Z0, Z1
-	VPUNPCKHDQ Z0, Z0, Z0
-	VADDPS     Z0, Z1, Z0
-	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VPUNPCKLDQ Z3, Z3, Z0
+	VPUNPCKHDQ Z3, Z3, Z3
+	VADDPS     Z3, Z0, Z3
+	VPUNPCKLDQ Z3, Z3, Z0
+	VPUNPCKHDQ Z3, Z3, Z3
+	VADDPS     Z3, Z0, Z3
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VADDPS     Z0, Z3, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VSHUFF64X2 $0xb1, Z1, Z1, Z0
-	VADDPS     Z0, Z1, Z0
-	VMOVD      X0, (DX)
+	VMOVD      X1, (DX)
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX
 	CMPQ       CX, DX

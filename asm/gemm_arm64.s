@@ -16794,7 +16794,6 @@ endif72:
 	PCALIGN $16
 
 loop86:
-	VMOVI $0, V0.B16
 	MOVD 48(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -16804,11 +16803,42 @@ loop86:
 	MOVD 32(R0), R5
 	ADD R5, R3, R5
 	MOVD 16(R0), R3
-	CMP $4, R3
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	CMP $16, R3
 	BLT endif89
 	PCALIGN $16
 
 loop88:
+	FMOVQ 0(R4), F4
+	FMOVQ 0(R5), F5
+	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	FMOVQ 16(R4), F4
+	FMOVQ 16(R5), F5
+	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	FMOVQ 32(R4), F4
+	FMOVQ 32(R5), F5
+	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	FMOVQ 48(R4), F4
+	FMOVQ 48(R5), F5
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	ADD $64, R4, R4
+	ADD $64, R5, R5
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop88
+
+endif89:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	CMP $4, R3
+	BLT endif91
+	PCALIGN $16
+
+loop90:
 	FMOVQ 0(R4), F1
 	FMOVQ 0(R5), F2
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
@@ -16816,48 +16846,48 @@ loop88:
 	ADD $16, R5, R5
 	ADD $-4, R3, R3
 	CMP $4, R3
-	BGE loop88
+	BGE loop90
 
-endif89:
+endif91:
 	CMP $0, R3
-	BLE endif90
+	BLE endif92
 	VMOVI $0, V1.B16
 	LSL $2, R3, R6
 	ADD R4, R6, R4
 	TST $1, R3
-	BEQ piece91
+	BEQ piece93
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece91:
+piece93:
 	TST $2, R3
-	BEQ piece92
+	BEQ piece94
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece92:
+piece94:
 	VMOVI $0, V2.B16
 	LSL $2, R3, R4
 	ADD R5, R4, R5
 	TST $1, R3
-	BEQ piece93
+	BEQ piece95
 	SUB $4, R5, R5
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R5), V2.S[0]
 
-piece93:
+piece95:
 	TST $2, R3
-	BEQ piece94
+	BEQ piece96
 	SUB $8, R5, R5
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R5), V2.D[0]
 
-piece94:
+piece96:
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
 
-endif90:
+endif92:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $2, R2, R4
@@ -17772,7 +17802,6 @@ endif50:
 	PCALIGN $16
 
 loop59:
-	VMOVI $0, V0.B16
 	MOVD 48(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -17782,11 +17811,42 @@ loop59:
 	MOVD 32(R0), R5
 	ADD R5, R3, R5
 	MOVD 16(R0), R3
-	CMP $2, R3
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	CMP $8, R3
 	BLT endif62
 	PCALIGN $16
 
 loop61:
+	FMOVQ 0(R4), F4
+	FMOVQ 0(R5), F5
+	WORD $0x4e65cc80 // fmla v0.2d, v4.2d, v5.2d
+	FMOVQ 16(R4), F4
+	FMOVQ 16(R5), F5
+	WORD $0x4e65cc81 // fmla v1.2d, v4.2d, v5.2d
+	FMOVQ 32(R4), F4
+	FMOVQ 32(R5), F5
+	WORD $0x4e65cc82 // fmla v2.2d, v4.2d, v5.2d
+	FMOVQ 48(R4), F4
+	FMOVQ 48(R5), F5
+	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+	ADD $64, R4, R4
+	ADD $64, R5, R5
+	ADD $-8, R3, R3
+	CMP $8, R3
+	BGE loop61
+
+endif62:
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	CMP $2, R3
+	BLT endif64
+	PCALIGN $16
+
+loop63:
 	FMOVQ 0(R4), F1
 	FMOVQ 0(R5), F2
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
@@ -17794,34 +17854,34 @@ loop61:
 	ADD $16, R5, R5
 	ADD $-2, R3, R3
 	CMP $2, R3
-	BGE loop61
+	BGE loop63
 
-endif62:
+endif64:
 	CMP $0, R3
-	BLE endif63
+	BLE endif65
 	VMOVI $0, V1.B16
 	LSL $3, R3, R6
 	ADD R4, R6, R4
 	TST $1, R3
-	BEQ piece64
+	BEQ piece66
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece64:
+piece66:
 	VMOVI $0, V2.B16
 	LSL $3, R3, R4
 	ADD R5, R4, R5
 	TST $1, R3
-	BEQ piece65
+	BEQ piece67
 	SUB $8, R5, R5
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R5), V2.D[0]
 
-piece65:
+piece67:
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 
-endif63:
+endif65:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $3, R2, R4
@@ -19013,7 +19073,6 @@ endif72:
 	PCALIGN $16
 
 loop86:
-	VMOVI $0, V0.B16
 	MOVD 48(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -19023,11 +19082,46 @@ loop86:
 	MOVD 32(R0), R5
 	ADD R5, R3, R5
 	MOVD 16(R0), R3
-	CMP $4, R3
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	CMP $16, R3
 	BLT endif89
 	PCALIGN $16
 
 loop88:
+	FMOVQ 0(R4), F4
+	FMOVD 0(R5), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	FMOVQ 16(R4), F4
+	FMOVD 8(R5), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	FMOVQ 32(R4), F4
+	FMOVD 16(R5), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	FMOVQ 48(R4), F4
+	FMOVD 24(R5), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	ADD $64, R4, R4
+	ADD $32, R5, R5
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop88
+
+endif89:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	CMP $4, R3
+	BLT endif91
+	PCALIGN $16
+
+loop90:
 	FMOVQ 0(R4), F1
 	FMOVD 0(R5), F2
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
@@ -19036,49 +19130,49 @@ loop88:
 	ADD $8, R5, R5
 	ADD $-4, R3, R3
 	CMP $4, R3
-	BGE loop88
+	BGE loop90
 
-endif89:
+endif91:
 	CMP $0, R3
-	BLE endif90
+	BLE endif92
 	VMOVI $0, V1.B16
 	LSL $2, R3, R6
 	ADD R4, R6, R4
 	TST $1, R3
-	BEQ piece91
+	BEQ piece93
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece91:
+piece93:
 	TST $2, R3
-	BEQ piece92
+	BEQ piece94
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece92:
+piece94:
 	VMOVI $0, V2.B16
 	LSL $1, R3, R4
 	ADD R5, R4, R5
 	TST $1, R3
-	BEQ piece93
+	BEQ piece95
 	SUB $2, R5, R5
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R5), V2.H[0]
 
-piece93:
+piece95:
 	TST $2, R3
-	BEQ piece94
+	BEQ piece96
 	SUB $4, R5, R5
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R5), V2.S[0]
 
-piece94:
+piece96:
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
 
-endif90:
+endif92:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $2, R2, R4
@@ -20301,7 +20395,6 @@ endif72:
 	PCALIGN $16
 
 loop86:
-	VMOVI $0, V0.B16
 	MOVD 48(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -20311,11 +20404,50 @@ loop86:
 	MOVD 32(R0), R5
 	ADD R5, R3, R5
 	MOVD 16(R0), R3
-	CMP $4, R3
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	CMP $16, R3
 	BLT endif89
 	PCALIGN $16
 
 loop88:
+	FMOVQ 0(R4), F4
+	FMOVD 0(R5), F5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	FMOVQ 16(R4), F4
+	FMOVD 8(R5), F5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	FMOVQ 32(R4), F4
+	FMOVD 16(R5), F5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	FMOVQ 48(R4), F4
+	FMOVD 24(R5), F5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	ADD $64, R4, R4
+	ADD $32, R5, R5
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop88
+
+endif89:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	CMP $4, R3
+	BLT endif91
+	PCALIGN $16
+
+loop90:
 	FMOVQ 0(R4), F1
 	FMOVD 0(R5), F2
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
@@ -20325,50 +20457,50 @@ loop88:
 	ADD $8, R5, R5
 	ADD $-4, R3, R3
 	CMP $4, R3
-	BGE loop88
+	BGE loop90
 
-endif89:
+endif91:
 	CMP $0, R3
-	BLE endif90
+	BLE endif92
 	VMOVI $0, V1.B16
 	LSL $2, R3, R6
 	ADD R4, R6, R4
 	TST $1, R3
-	BEQ piece91
+	BEQ piece93
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece91:
+piece93:
 	TST $2, R3
-	BEQ piece92
+	BEQ piece94
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece92:
+piece94:
 	VMOVI $0, V2.B16
 	LSL $1, R3, R4
 	ADD R5, R4, R5
 	TST $1, R3
-	BEQ piece93
+	BEQ piece95
 	SUB $2, R5, R5
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R5), V2.H[0]
 
-piece93:
+piece95:
 	TST $2, R3
-	BEQ piece94
+	BEQ piece96
 	SUB $4, R5, R5
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R5), V2.S[0]
 
-piece94:
+piece96:
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
 
-endif90:
+endif92:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $2, R2, R4

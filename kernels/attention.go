@@ -28,7 +28,7 @@ type AttentionOptions struct {
 //
 // Each head of key and value serves heads/shared adjacent heads of query. Their dims
 // before the heads may be 1, and at rank 2 there are no heads. They may be views into a
-// cache, and narrower than the query. Depth and features are at most 65536.
+// cache, and narrower than the query. Depth and features are at most 16384.
 //
 // The mask may be nil, and broadcasts to [..., heads, queries, keys]. It is bools, true
 // where a query sees a key, or floats to add, with -Inf hiding a key. A hidden key and

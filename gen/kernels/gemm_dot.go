@@ -67,6 +67,9 @@ func (d dotBlock) accumulate(height, width int) [][]vec.Value {
 	}
 	a, b := f.Arg("AStride").Mul(d.row).Add(f.Arg("A")), f.Arg("BStride").Mul(d.column).Add(f.Arg("B"))
 	rows, columns, left := fourPlaces(a, f.Arg("AStride")), fourPlaces(b, f.Arg("BStride").Mul(d.spread())), f.Arg("Depth")
+	if height*width == 1 {
+		sums[0][0] = d.alone(a, b, left)
+	}
 	step := func(load func(vec.Type, vec.Addr) vec.Value) {
 		x := make([]vec.Value, height)
 		for r := range x {
@@ -87,6 +90,22 @@ func (d dotBlock) accumulate(height, width int) [][]vec.Value {
 	})
 	loop.Tail(f, left, func(s loop.Span) { step(s.Tail.Load) })
 	return sums
+}
+
+// alone starts a single dot product, with several sums lest each step wait for the last. It leaves a few vectors undone.
+func (d dotBlock) alone(a, b, left vec.Int) vec.Value {
+	f := d.f
+	sums := []vec.Value{f.Zero(d.t), f.Zero(d.t), f.Zero(d.t), f.Zero(d.t)}
+	bytes := f.Lanes * d.stored.Size()
+	f.While(left.AtLeast(len(sums)*f.Lanes), func() {
+		for i, sum := range sums {
+			sum.Set(f.Load(d.t, a.At(i*f.Bytes)).MulAdd(f.Load(d.stored, b.At(i*bytes)).To(d.t), sum))
+		}
+		a.Advance(len(sums) * f.Bytes)
+		b.Advance(len(sums) * bytes)
+		left.Advance(-len(sums) * f.Lanes)
+	})
+	return sums[0].Add(sums[1]).Add(sums[2].Add(sums[3])).Var()
 }
 
 // store adds up the lanes of each sum. Neighbours share the steps, as many as fill a Block.
@@ -116,7 +135,7 @@ func (d dotBlock) store(sums [][]vec.Value) {
 }
 
 // sumWithinBlocks returns, in lane i of each Block, the sum of that Block of values[i].
-// One value alone stands for them all, and so is added up in the same order.
+// One value alone stands for them all.
 func sumWithinBlocks(values []vec.Value, lanes int) vec.Value {
 	for ; lanes > 1; lanes /= 2 {
 		next := make([]vec.Value, (len(values)+1)/2)

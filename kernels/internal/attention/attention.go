@@ -8,8 +8,8 @@ import (
 	"github.com/stridewise/stridewise/strided"
 )
 
-// MaxFeatures is the longest query or value. Scratch grows with them.
-const MaxFeatures = 1 << 16
+// MaxFeatures is the longest query or value. Scratch grows with them, and so does the longest call of a loop.
+const MaxFeatures = 1 << 14
 
 // A Call is what attention needs besides its tensors.
 type Call struct {

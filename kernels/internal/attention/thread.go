@@ -111,6 +111,9 @@ func (t *thread) do(part int) {
 	for q := queries.First; q < queries.End(); q++ {
 		t.attend(gemm.Span{First: q, Count: 1}, true)
 	}
+	// A NaN left in the padding would send this thread's later blocks the same way, and so change their bits.
+	t.softmax.start(j.blockQueries)
+	t.softmax.finish(false)
 }
 
 // attend computes some queries of the current head, and reports whether all the results are finite.

@@ -23,6 +23,9 @@ var (
 )
 
 func eachPage(t *testing.T, f func(t *testing.T, path, text string)) {
+	if testing.Short() {
+		t.Skip("the pages are the same on every CPU, and checking them runs the go tool")
+	}
 	pages, _ := filepath.Glob("*.md")
 	outer, _ := filepath.Glob(filepath.Join(root, "*.md"))
 	if len(pages) == 0 {
@@ -44,9 +47,6 @@ func TestLinksLeadSomewhere(t *testing.T) {
 }
 
 func TestBlocksRunAsWritten(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it runs the go tool")
-	}
 	eachPage(t, func(t *testing.T, _, text string) {
 		for i, match := range fence.FindAllStringSubmatch(text, -1) {
 			t.Run(fmt.Sprint(i), func(t *testing.T) { checkBlock(t, match[1], match[2], match[3], match[4]) })

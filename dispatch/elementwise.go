@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/strided"
 )
 
@@ -115,8 +116,8 @@ func (c *elementwise) runTiles(w *Worker, nanos int) {
 	c.cut(w.Executor, &c.space, &c.program, nanos)
 	parts := 1
 	if c.perPart = c.tiles; w.ThreadsFor(c.tiles, nanos) > 1 {
-		c.perPart = ceilDiv(c.tiles, min(c.tiles, nanos/(nanosPerThread/2)))
-		parts = ceilDiv(c.tiles, c.perPart)
+		c.perPart = ints.CeilDiv(c.tiles, min(c.tiles, nanos/(nanosPerThread/2)))
+		parts = ints.CeilDiv(c.tiles, c.perPart)
 	}
 	w.Share(c, parts, nanos)
 	if w.Trace != nil {

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/strided"
 )
 
@@ -131,7 +132,7 @@ func (s *Space) goesInside(a, b int) bool {
 	votes, weight := 0, 3
 	for i := range s.Operands {
 		o := &s.Operands[i]
-		switch sa, sb := abs(o.Stride[a]), abs(o.Stride[b]); {
+		switch sa, sb := ints.Abs(o.Stride[a]), ints.Abs(o.Stride[b]); {
 		case sa == 0 || sb == 0:
 		case sa < sb:
 			votes += weight * o.DType.Size()
@@ -152,10 +153,6 @@ func (s *Space) continues(outer, inner int) bool {
 	}
 	return true
 }
-
-func abs(n int) int { return max(n, -n) }
-
-func ceilDiv(n, by int) int { return (n + by - 1) / by }
 
 // log2 takes a power of two.
 func log2(n int) int { return bits.TrailingZeros(uint(n)) }

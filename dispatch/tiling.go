@@ -3,6 +3,7 @@ package dispatch
 import (
 	"slices"
 
+	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/strided"
 )
 
@@ -69,10 +70,10 @@ func fit(size, room int) int {
 	if size <= room+room/2 {
 		return size
 	}
-	even := ceilDiv(size, ceilDiv(size, max(room, 1)))
+	even := ints.CeilDiv(size, ints.CeilDiv(size, max(room, 1)))
 	for _, unit := range [...]int{64, 16} {
 		if room >= unit {
-			return ceilDiv(even, unit) * unit
+			return ints.CeilDiv(even, unit) * unit
 		}
 	}
 	return even
@@ -131,7 +132,7 @@ func (s *Space) repeatsShortRun(size int) bool {
 func (s *Space) leapsBetweenRuns() bool {
 	for i := range s.Operands {
 		stride := &s.Operands[i].Stride
-		if abs(stride[1]) >= page && stride[2] != 0 && abs(stride[2]) < page {
+		if ints.Abs(stride[1]) >= page && stride[2] != 0 && ints.Abs(stride[2]) < page {
 			return true
 		}
 	}
@@ -143,7 +144,7 @@ func (s *Space) crossedDims() (crossed uint) {
 	for i := range s.Operands {
 		stride, inner := &s.Operands[i].Stride, 0
 		for d := 1; d < s.Rank; d++ {
-			if stride[d] != 0 && abs(stride[d]) < abs(stride[inner]) {
+			if stride[d] != 0 && ints.Abs(stride[d]) < ints.Abs(stride[inner]) {
 				inner = d
 			}
 		}
@@ -203,11 +204,11 @@ func (t *tiling) orderGrid(s *Space, crossed bool) {
 		if extent == size {
 			continue
 		}
-		t.count[d] = ceilDiv(size, extent)
+		t.count[d] = ints.CeilDiv(size, extent)
 		t.tiles *= t.count[d]
 		jumps[d] = s.Operands[0].Stride[d] * extent
 		for i := 1; crossed && i < len(s.Operands); i++ {
-			if jump := abs(s.Operands[i].Stride[d]) * extent; jump != 0 {
+			if jump := ints.Abs(s.Operands[i].Stride[d]) * extent; jump != 0 {
 				jumps[d] = min(jumps[d], jump)
 			}
 		}

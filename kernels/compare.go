@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/cmplx"
+	"unsafe"
 
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
@@ -13,12 +14,32 @@ import (
 
 // Eq sets out to a == b. NaN equals nothing.
 //
-// Like the other comparisons, it widens float16 and bfloat16 rather than narrow a
-// rank-0 input to them. So the float16 nearest to 0.1 is not equal to Scalar(0.1).
-func (k *Engine) Eq(out, a, b *strided.Tensor) error { return k.apply(&eq, out, a, b) }
+// Like the other comparisons, it rounds a rank-0 input to the other's dtype, even to
+// a narrow one. So the float16 nearest to 0.1 is equal to Scalar(0.1).
+func (k *Engine) Eq(out, a, b *strided.Tensor) error { return k.compare(&eq, out, a, b) }
 
 // Eq is [Engine.Eq] as a step of a chain.
 func (x Expr) Eq(y Operand) Expr { return eq.of(x, y) }
+
+// compare is apply, but where the inputs promote to a narrow float, it first rounds one of rank 0 to that.
+func (k *Engine) compare(op *elementwise, out, a, b *strided.Tensor) error {
+	if a.DType() == b.DType() || (a.Rank() == 0) == (b.Rank() == 0) || k.check(out, a, b) != nil {
+		return k.apply(op, out, a, b)
+	}
+	dtype, err := resultType(a, b)
+	if err != nil || dtype.Kind() < strided.KindFloat || dtype == widened(dtype) {
+		return k.apply(op, out, a, b)
+	}
+	w := k.exec.Acquire()
+	defer w.Release()
+	rounded := strided.FromBytes(dtype, unsafe.Slice((*byte)(w.Scratch(dtype.Size())), dtype.Size()), nil, nil, 0)
+	if a.Rank() == 0 {
+		k.exec.Copy(op.Name, rounded, a)
+		return k.apply(op, out, rounded, b)
+	}
+	k.exec.Copy(op.Name, rounded, b)
+	return k.apply(op, out, a, rounded)
+}
 
 // dtypes holds one for each operand of a loop, the output first.
 type dtypes = [asm.MaxOperands]strided.DType
@@ -30,7 +51,7 @@ var eq = elementwise{Op: dispatch.Op{Name: "Eq", Vector: &asm.Eq, Fixed: dtypes{
 }}}
 
 // Ne sets out to a != b. It is the only comparison that is true of NaN.
-func (k *Engine) Ne(out, a, b *strided.Tensor) error { return k.apply(&ne, out, a, b) }
+func (k *Engine) Ne(out, a, b *strided.Tensor) error { return k.compare(&ne, out, a, b) }
 
 // Ne is [Engine.Ne] as a step of a chain.
 func (x Expr) Ne(y Operand) Expr { return ne.of(x, y) }
@@ -42,13 +63,13 @@ var ne = elementwise{Op: dispatch.Op{Name: "Ne", Vector: &asm.Ne, Fixed: dtypes{
 }}}
 
 // Lt sets out to a < b.
-func (k *Engine) Lt(out, a, b *strided.Tensor) error { return k.apply(&lt, out, a, b) }
+func (k *Engine) Lt(out, a, b *strided.Tensor) error { return k.compare(&lt, out, a, b) }
 
 // Lt is [Engine.Lt] as a step of a chain.
 func (x Expr) Lt(y Operand) Expr { return lt.of(x, y) }
 
 // Gt sets out to a > b.
-func (k *Engine) Gt(out, a, b *strided.Tensor) error { return k.apply(&gt, out, a, b) }
+func (k *Engine) Gt(out, a, b *strided.Tensor) error { return k.compare(&gt, out, a, b) }
 
 // Gt is [Engine.Gt] as a step of a chain.
 func (x Expr) Gt(y Operand) Expr { return gt.of(x, y) }
@@ -65,13 +86,13 @@ var (
 )
 
 // Le sets out to a <= b.
-func (k *Engine) Le(out, a, b *strided.Tensor) error { return k.apply(&le, out, a, b) }
+func (k *Engine) Le(out, a, b *strided.Tensor) error { return k.compare(&le, out, a, b) }
 
 // Le is [Engine.Le] as a step of a chain.
 func (x Expr) Le(y Operand) Expr { return le.of(x, y) }
 
 // Ge sets out to a >= b.
-func (k *Engine) Ge(out, a, b *strided.Tensor) error { return k.apply(&ge, out, a, b) }
+func (k *Engine) Ge(out, a, b *strided.Tensor) error { return k.compare(&ge, out, a, b) }
 
 // Ge is [Engine.Ge] as a step of a chain.
 func (x Expr) Ge(y Operand) Expr { return ge.of(x, y) }

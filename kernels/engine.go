@@ -2,8 +2,7 @@
 //
 // An op takes its output first, then its inputs, then its attributes. Every
 // operand may have any strides, and inputs broadcast. If an op returns an error,
-// it has changed nothing; errors.Is tells the kind, from package strided's or
-// errors.ErrUnsupported.
+// it has changed nothing; errors.Is tells the kind, from package strided's.
 //
 // # Dtypes
 //

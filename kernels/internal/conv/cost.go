@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/stridewise/stridewise/dispatch"
-	"github.com/stridewise/stridewise/kernels/internal/ints"
+	"github.com/stridewise/stridewise/internal/ints"
 )
 
 // These are rough cycles for one vector, on a core that starts two multiplies a cycle.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/kernels/internal/gemm"
-	"github.com/stridewise/stridewise/kernels/internal/ints"
 )
 
 // runStrips runs the depthwise loop down strips so narrow that the inputs which their rows share stay in the nearest cache.

@@ -3,8 +3,8 @@ package conv
 import (
 	"unsafe"
 
+	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/kernels/internal/gemm"
-	"github.com/stridewise/stridewise/kernels/internal/ints"
 )
 
 // A source is the input of some sums. Each output's first input lies at the output's own index.

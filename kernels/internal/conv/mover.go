@@ -4,8 +4,8 @@ import (
 	"unsafe"
 
 	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/kernels/internal/gemm"
-	"github.com/stridewise/stridewise/kernels/internal/ints"
 )
 
 // A mover copies boxes from one layout and dtype to another. It merges what dims it

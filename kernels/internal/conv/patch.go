@@ -3,7 +3,7 @@ package conv
 import (
 	"unsafe"
 
-	"github.com/stridewise/stridewise/kernels/internal/ints"
+	"github.com/stridewise/stridewise/internal/ints"
 )
 
 // A patch is the layout of scratch for the input that one block sees.

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/stridewise/stridewise/dispatch"
-	"github.com/stridewise/stridewise/kernels/internal/ints"
+	"github.com/stridewise/stridewise/internal/ints"
 )
 
 // A plan is how a call runs. It depends on nothing that depends on the number of threads.

@@ -3,7 +3,7 @@ package conv
 import (
 	"unsafe"
 
-	"github.com/stridewise/stridewise/kernels/internal/ints"
+	"github.com/stridewise/stridewise/internal/ints"
 )
 
 // A transposed convolution adds one tap at a time to the outputs that it reaches.

@@ -3,7 +3,7 @@ package conv
 import (
 	"unsafe"
 
-	"github.com/stridewise/stridewise/kernels/internal/ints"
+	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/strided"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/kernels/internal/gemm"
-	"github.com/stridewise/stridewise/kernels/internal/ints"
 )
 
 // A winograd holds the transforms along columns and along rows. An axis whose kernel has

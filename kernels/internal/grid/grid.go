@@ -7,7 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/stridewise/stridewise/dispatch"
-	"github.com/stridewise/stridewise/kernels/internal/ints"
+	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/strided"
 )
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/strided"
 )
 
@@ -50,7 +51,7 @@ type pass struct {
 
 func (p *panel) open(j *job, w *dispatch.Worker) {
 	p.job, p.w = j, w
-	pitch := ceilDiv(j.kept.span()*max(j.Compute.Size(), j.resultType().Size()), cacheLine) * cacheLine
+	pitch := ints.CeilDiv(j.kept.span()*max(j.Compute.Size(), j.resultType().Size()), cacheLine) * cacheLine
 	p.setValues(w.Scratch(5*pitch), pitch)
 
 	rows, run := j.sides()
@@ -159,8 +160,8 @@ func (p *panel) sweep(pass pass, results unsafe.Pointer) {
 
 // fork cuts tiles into a count of branches, of which all but the last have that many each.
 func fork(tiles int) (count, each int) {
-	each = ceilDiv(tiles, fanIn)
-	return ceilDiv(tiles, each), each
+	each = ints.CeilDiv(tiles, fanIn)
+	return ints.CeilDiv(tiles, each), each
 }
 
 // tree does the pass on some tiles in a row.
@@ -179,7 +180,7 @@ func (p *panel) tree(depth int, results unsafe.Pointer, first, tiles int) {
 
 // branch does one branch of a tree, and puts its results among the tree's partial ones.
 func (p *panel) branch(depth int, partials unsafe.Pointer, first, tiles, branch int) {
-	each := ceilDiv(tiles, fanIn)
+	each := ints.CeilDiv(tiles, fanIn)
 	p.tree(depth+1, unsafe.Add(partials, branch*2*p.pitch), first+branch*each, min(each, tiles-branch*each))
 }
 
@@ -224,7 +225,7 @@ func (p *panel) loadTile(tile int) {
 	if !p.pass.rereads {
 		a.X, a.XStride = x.load(p.address(input)), x.stride
 	}
-	if a.Band = a.Rows; abs(a.XStride) > 8*cacheLine && x.direct {
+	if a.Band = a.Rows; ints.Abs(a.XStride) > 8*cacheLine && x.direct {
 		a.Band = band
 	}
 }
@@ -282,7 +283,7 @@ func (p *panel) pointAtOutput() {
 
 // pointAside makes the loops write rows that each start on a cache line of scratch.
 func (p *panel) pointAside() {
-	stride := ceilDiv(p.reduced.span()*p.Compute.Size(), cacheLine) * cacheLine
+	stride := ints.CeilDiv(p.reduced.span()*p.Compute.Size(), cacheLine) * cacheLine
 	if p.terms == nil {
 		p.terms = p.w.Scratch(p.kept.span() * stride)
 	}

@@ -3,6 +3,7 @@ package reduce
 import (
 	"unsafe"
 
+	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/strided"
 )
 
@@ -15,7 +16,7 @@ type dim struct {
 }
 
 // reach orders dims by the input's stride. Where the input repeats comes last.
-func (d *dim) reach() uint { return uint(abs(d.stride[input])) - 1 }
+func (d *dim) reach() uint { return uint(ints.Abs(d.stride[input])) - 1 }
 
 // A side is the dims that are kept, or those that are reduced, with the innermost
 // first. A tile takes all of inner, extent of the first dim, and one index of the others.
@@ -173,8 +174,8 @@ func (s *side) cut(room, unit int) {
 			unit = 1
 		}
 		most = max(most/unit*unit, 1)
-		s.extent = ceilDiv(ceilDiv(size, ceilDiv(size, most)), unit) * unit
-		s.pieces = ceilDiv(size, s.extent)
+		s.extent = ints.CeilDiv(ints.CeilDiv(size, ints.CeilDiv(size, most)), unit) * unit
+		s.pieces = ints.CeilDiv(size, s.extent)
 	}
 	s.tiles = s.pieces
 	for i := 1; i < s.rank; i++ {
@@ -219,7 +220,3 @@ func (s *side) locate(at *place, tile int) {
 		rest /= d.size
 	}
 }
-
-func abs(n int) int { return max(n, -n) }
-
-func ceilDiv(n, by int) int { return (n-1)/by + 1 }

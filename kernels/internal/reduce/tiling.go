@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/strided"
 )
 
@@ -94,11 +95,11 @@ func (j *job) fairShare(threads int) int {
 	if threads == 1 || j.reduced.tiles >= 2*threads && (j.columns || j.interleaved()) {
 		return maxLines
 	}
-	least := ceilDiv(stagedTile/j.read.Size(), j.reduced.length)
+	least := ints.CeilDiv(stagedTile/j.read.Size(), j.reduced.length)
 	if j.columns || j.interleaved() {
 		least = max(least, 4*j.lanes)
 	}
-	return max(ceilDiv(j.kept.length, 4*threads), least)
+	return max(ints.CeilDiv(j.kept.length, 4*threads), least)
 }
 
 // interleaved reports whether neighbouring lines are nearer in memory than a line's elements.
@@ -160,7 +161,7 @@ func (j *job) cutRows(bytes int) (lines int) {
 	case j.interleaved():
 		lines = min(j.kept.innermost().size, 4*j.lanes)
 		longest = min(longest, max(stagedTile/size/lines, 4*j.lanes))
-	case j.Op.maps && abs(j.kept.innermost().stride[output]) < abs(j.reduced.innermost().stride[output]):
+	case j.Op.maps && ints.Abs(j.kept.innermost().stride[output]) < ints.Abs(j.reduced.innermost().stride[output]):
 		lines = j.lanes
 	}
 	j.reduced.cut(longest, 4*j.lanes)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/strided"
 )
 
@@ -88,7 +89,7 @@ func (p *panel) write(line, rank, place int) {
 // block whose extreme, as a vector loop finds it, shows that it holds nothing good enough.
 func (h *heap[T]) takeRow(row []T, first int, room unsafe.Pointer) {
 	const shortest = 32
-	size := ceilDiv(ceilDiv(len(row), min(maxBlocks, 4*len(h.entries)+16)), shortest) * shortest
+	size := ints.CeilDiv(ints.CeilDiv(len(row), min(maxBlocks, 4*len(h.entries)+16)), shortest) * shortest
 	extremes := array[T](room, len(row)/size)
 	if len(extremes) < 2*len(h.entries) {
 		h.take(row, first)

@@ -2,8 +2,8 @@ package window
 
 import (
 	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/kernels/internal/grid"
-	"github.com/stridewise/stridewise/kernels/internal/ints"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/kernels/internal/grid"
-	"github.com/stridewise/stridewise/kernels/internal/ints"
 	"github.com/stridewise/stridewise/strided"
 )
 

@@ -1,4 +1,4 @@
-// Package ints has the arithmetic on sizes and strides that the drivers share.
+// Package ints has the arithmetic on sizes and strides that the dispatcher and the drivers share.
 package ints
 
 // Abs returns the magnitude of n.

@@ -134,18 +134,6 @@ func (k *Engine) convolve(p *conv.Problem, out, x, w, bias, residual *strided.Te
 	return err
 }
 
-// checkAddends makes sure that a bias runs along one dim of a result's shape, and that a residual broadcasts to it. Either may be nil.
-func checkAddends(shape []int, dim int, bias, residual *strided.Tensor) error {
-	if bias != nil && !expandsTo(bias, shape[dim:dim+1]) {
-		return fmt.Errorf("%w: the bias is %v, but should be [%d]", strided.ErrShape, shapeOf(bias), shape[dim])
-	}
-	if residual != nil && !expandsTo(residual, shape) {
-		return fmt.Errorf("%w: the residual is %v, which does not broadcast to the result's %v",
-			strided.ErrShape, shapeOf(residual), slices.Clone(shape))
-	}
-	return nil
-}
-
 // readKernel checks and fills in the parts of p that do not depend on the input.
 func readKernel(p *conv.Problem, w *strided.Tensor, options *ConvOptions) error {
 	axes := w.Rank() - 2

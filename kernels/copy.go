@@ -33,17 +33,22 @@ func (k *Engine) Copy(out, x *strided.Tensor) error {
 //
 //	k.Fill(out, strided.Scalar(1.5))
 func (k *Engine) Fill(out, value *strided.Tensor) error {
-	err := k.checkCopy(out, value)
+	err := k.checkFill(out, value)
 	switch {
 	case err != nil:
-	case value.Rank() != 0:
-		err = fmt.Errorf("%w: the value is %v, not of rank 0", strided.ErrShape, shapeOf(value))
 	case out.CheckInput() != nil:
 		err = fmt.Errorf("%w: the output is an Auto that has no shape yet", strided.ErrShape)
 	default:
 		err = k.copy("Fill", out, value)
 	}
 	return named("Fill", err)
+}
+
+func (k *Engine) checkFill(out, value *strided.Tensor) error {
+	if value.Rank() != 0 {
+		return fmt.Errorf("%w: the value is %v, not of rank 0", strided.ErrShape, shapeOf(value))
+	}
+	return k.checkCopy(out, value)
 }
 
 func (k *Engine) checkCopy(out, x *strided.Tensor) error {

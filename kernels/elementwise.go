@@ -114,15 +114,6 @@ func isSettled(out *strided.Tensor, in []*strided.Tensor) bool {
 	return whole && !out.IsAuto()
 }
 
-func broadcastsTo(x, out *strided.Tensor) bool {
-	for d := -x.Rank(); d < 0; d++ {
-		if size := x.Dim(d); size != 1 && size != out.Dim(d) {
-			return false
-		}
-	}
-	return x.Rank() <= out.Rank()
-}
-
 // isUniform reports whether a vector loop takes the operands as they are. That settles
 // the dtype to compute on, even if it is a narrow one.
 func (op *elementwise) isUniform(isa dispatch.ISA, compute strided.DType, out *strided.Tensor, in []*strided.Tensor) bool {

@@ -62,25 +62,6 @@ func linearShape(room *dims, x, w, bias, residual *strided.Tensor) ([]int, error
 	return shape, checkAddends(shape, len(shape)-1, bias, residual)
 }
 
-// expandsTo reports whether x broadcasts to a shape.
-func expandsTo(x *strided.Tensor, shape []int) bool {
-	fits := x.Rank() <= len(shape)
-	for d := -x.Rank(); fits && d < 0; d++ {
-		fits = x.Dim(d) == 1 || x.Dim(d) == shape[len(shape)+d]
-	}
-	return fits
-}
-
-// checkOptional is check for an op whose inputs after the required ones may be nil.
-func (k *Engine) checkOptional(out *strided.Tensor, required int, in ...*strided.Tensor) error {
-	for i, x := range in[required:] {
-		if x == nil {
-			in[required+i] = in[0]
-		}
-	}
-	return k.check(out, in...)
-}
-
 // floatProductType is productType for an op whose result is a real float.
 func floatProductType(out *strided.Tensor, in ...*strided.Tensor) (strided.DType, error) {
 	compute, err := productType(out, in...)

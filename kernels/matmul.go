@@ -95,18 +95,3 @@ func productType(out *strided.Tensor, in ...*strided.Tensor) (result strided.DTy
 	}
 	return compute, checkKind(out.DType(), result)
 }
-
-// allApart replaces each input that writing out could change with a copy. It passes over those that are nil.
-func (k *Engine) allApart(out *strided.Tensor, in ...**strided.Tensor) error {
-	for _, x := range in {
-		if *x == nil || strided.Overlap(*x, out) == strided.Disjoint {
-			continue
-		}
-		copied, err := k.clone(*x)
-		if err != nil {
-			return err
-		}
-		*x = copied
-	}
-	return nil
-}

@@ -31,6 +31,28 @@ func (k *Engine) check(out *strided.Tensor, in ...*strided.Tensor) error {
 	return named("output", out.CheckOutput())
 }
 
+// checkOptional is check for an op whose inputs after the required ones may be nil.
+func (k *Engine) checkOptional(out *strided.Tensor, required int, in ...*strided.Tensor) error {
+	for i, x := range in[required:] {
+		if x == nil {
+			in[required+i] = in[0]
+		}
+	}
+	return k.check(out, in...)
+}
+
+// checkAddends makes sure that a bias runs along one dim of a result's shape, and that a residual broadcasts to it. Either may be nil.
+func checkAddends(shape []int, dim int, bias, residual *strided.Tensor) error {
+	if bias != nil && !expandsTo(bias, shape[dim:dim+1]) {
+		return fmt.Errorf("%w: the bias is %v, but should be [%d]", strided.ErrShape, shapeOf(bias), shape[dim])
+	}
+	if residual != nil && !expandsTo(residual, shape) {
+		return fmt.Errorf("%w: the residual is %v, which does not broadcast to the result's %v",
+			strided.ErrShape, shapeOf(residual), slices.Clone(shape))
+	}
+	return nil
+}
+
 // sameDType refuses an output whose dtype is not x's, for an op that only moves elements.
 func sameDType(out, x *strided.Tensor) error {
 	if out.DType() != x.DType() {
@@ -69,6 +91,25 @@ func broadcast(room *dims, in ...*strided.Tensor) ([]int, error) {
 	return shape, nil
 }
 
+// expandsTo reports whether x broadcasts to a shape.
+func expandsTo(x *strided.Tensor, shape []int) bool {
+	fits := x.Rank() <= len(shape)
+	for d := -x.Rank(); fits && d < 0; d++ {
+		fits = x.Dim(d) == 1 || x.Dim(d) == shape[len(shape)+d]
+	}
+	return fits
+}
+
+// broadcastsTo is expandsTo for the shape of out, which it does not copy.
+func broadcastsTo(x, out *strided.Tensor) bool {
+	for d := -x.Rank(); d < 0; d++ {
+		if size := x.Dim(d); size != 1 && size != out.Dim(d) {
+			return false
+		}
+	}
+	return x.Rank() <= out.Rank()
+}
+
 // snapshot returns x, or if x is also the output, a copy that resizing the output leaves alone.
 func snapshot(x, out *strided.Tensor) *strided.Tensor {
 	if x != out {
@@ -94,6 +135,21 @@ func (k *Engine) apart(x, out *strided.Tensor) (*strided.Tensor, error) {
 		return x, nil
 	}
 	return k.clone(x)
+}
+
+// allApart replaces each input that writing out could change with a copy. It passes over those that are nil.
+func (k *Engine) allApart(out *strided.Tensor, in ...**strided.Tensor) error {
+	for _, x := range in {
+		if *x == nil || strided.Overlap(*x, out) == strided.Disjoint {
+			continue
+		}
+		copied, err := k.clone(*x)
+		if err != nil {
+			return err
+		}
+		*x = copied
+	}
+	return nil
 }
 
 // apartOrInPlace is apart for an op that can work exactly in place.

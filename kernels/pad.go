@@ -72,13 +72,6 @@ func (k *Engine) pad(out, x, value *strided.Tensor, options PadOptions) error {
 	return nil
 }
 
-func (k *Engine) checkFill(out, value *strided.Tensor) error {
-	if value.Rank() != 0 {
-		return fmt.Errorf("%w: the value is %v, not of rank 0", strided.ErrShape, shapeOf(value))
-	}
-	return k.checkCopy(out, value)
-}
-
 // padding is one call of Pad. Each padded dim has three zones: before, within and after the input.
 type padding struct {
 	k      *Engine

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/strided"
 )
 
@@ -61,13 +62,13 @@ const chunkBytes = 16 << 10
 // once for each call of an op. If activation is not nil, its Op is computed in the wider dtype, or in src's.
 func (m *Mover) Prepare(w *dispatch.Worker, dst, src Layout, rows, columns int, activation *Activation) {
 	m.to, m.from = dispatch.Box{dst.Step, dst.Stride}, dispatch.Box{src.Step, src.Stride}
-	if m.swapped = rows > 1 && (columns == 1 || abs(dst.Stride) < abs(dst.Step)); m.swapped {
+	if m.swapped = rows > 1 && (columns == 1 || ints.Abs(dst.Stride) < ints.Abs(dst.Step)); m.swapped {
 		rows, columns = columns, rows
 		m.to, m.from = dispatch.Box{dst.Stride, dst.Step}, dispatch.Box{src.Stride, src.Step}
 	}
 	room := chunkBytes / max(dst.DType.Size(), src.DType.Size())
 	run := room
-	if abs(m.from[1]) < abs(m.from[0]) { // a transpose wants whole lines of both
+	if ints.Abs(m.from[1]) < ints.Abs(m.from[0]) { // a transpose wants whole lines of both
 		run /= min(rows, 64)
 	}
 	m.chunk = dispatch.Box{min(columns, run), min(rows, room/min(columns, run)), 1}
@@ -107,5 +108,3 @@ func (m *Mover) Forget() {
 		m.used = false
 	}
 }
-
-func abs(n int) int { return max(n, -n) }

@@ -3,6 +3,7 @@ package gemm
 import (
 	"unsafe"
 
+	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/strided"
 )
 
@@ -19,9 +20,9 @@ func (s Shape) InPlace(m Matrix) Panels { return Panels{m.Ptr, m.Stride, s.Width
 // Packed returns the layout of packed panels for depth by columns elements of a
 // dtype, which may be narrower than the tiles', and the bytes of memory that they need.
 func (s Shape) Packed(dtype strided.DType, depth, columns int) (p Panels, bytes int) {
-	p.Stride = min(s.Width, roundUp(columns, s.Lanes)) * dtype.Size()
+	p.Stride = min(s.Width, ints.RoundUp(columns, s.Lanes)) * dtype.Size()
 	p.Next = depth * p.Stride
-	return p, ceilDiv(columns, s.Width) * p.Next
+	return p, ints.CeilDiv(columns, s.Width) * p.Next
 }
 
 // At returns the panels that start at a row of a panel.
@@ -36,7 +37,7 @@ func (p Panels) Of(dtype strided.DType) Layout { return Layout{dtype, p.Stride, 
 // Pack copies depth by columns elements of src into panels. The Mover must be prepared for one panel.
 func (s Shape) Pack(m *Mover, dst Panels, src Matrix, depth, columns int) {
 	band := depth
-	if columns > s.Width && abs(src.Step) < abs(src.Stride) { // read a few rows from end to end
+	if columns > s.Width && ints.Abs(src.Step) < ints.Abs(src.Stride) { // read a few rows from end to end
 		band = 2 * streams
 	}
 	for row := 0; row < depth; row += band {

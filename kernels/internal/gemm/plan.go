@@ -4,6 +4,7 @@ import (
 	"github.com/klauspost/cpuid/v2"
 
 	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/internal/ints"
 )
 
 // A method is how a job reaches its right-hand matrix.
@@ -93,14 +94,14 @@ func (j *job) consider() float64 {
 		j.staged[i] = o.Ptr != nil && (o.DType != j.Compute || !fits)
 	}
 	// Each step of a sum takes a new line of a transposed a, so those must not crowd the cache.
-	j.staged[left] = a.DType != j.Compute || abs(a.Step) > farApart && j.rows > fewRows && j.columns > s.Width
+	j.staged[left] = a.DType != j.Compute || ints.Abs(a.Step) > farApart && j.rows > fewRows && j.columns > s.Width
 
 	rows, columns, depth, lanes := float64(j.rows), float64(j.columns), float64(j.depth), float64(s.Lanes)
 	reads := b.DType == j.Compute || (j.rows <= fewRows || j.widensFreely()) && Reads(j.isa, j.Compute, b.DType)
 	cycles := j.considerTiles(reads)
 	if reads && j.rows <= fewRows && b.Stride == b.DType.Size() && !j.isComplex() {
 		// Adding up the lanes costs each result a few steps.
-		dots := rows * columns * (float64(ceilDiv(j.depth, s.Lanes))*0.6 + 2)
+		dots := rows * columns * (float64(ints.CeilDiv(j.depth, s.Lanes))*0.6 + 2)
 		// Where both wait for memory, their several streams are the faster, at least for one row.
 		streamed := j.rows == 1 && columns*depth*float64(b.DType.Size()) > float64(j.caches.L2)
 		if dots < cycles && (streamed || j.readCycles() < cycles) {
@@ -129,7 +130,7 @@ func (j *job) considerTiles(reads bool) float64 {
 		j.method, j.staged[right] = byPacking, true
 	}
 	// Two multiply-adds start in a cycle, but a tile with few sums waits four for each.
-	steps := max(float64(j.rows)*float64(ceilDiv(j.columns, s.Lanes))/2, 4*float64(ceilDiv(j.columns, s.Width)))
+	steps := max(float64(j.rows)*float64(ints.CeilDiv(j.columns, s.Lanes))/2, 4*float64(ints.CeilDiv(j.columns, s.Width)))
 	cycles := max(float64(j.depth)*steps, j.readCycles())
 	if j.staged[right] {
 		cycles += moveCycles(b, float64(j.depth)*float64(j.columns), float64(s.Lanes))
@@ -142,7 +143,7 @@ func (j *job) considerTiles(reads bool) float64 {
 func (j *job) widensFreely() bool { return j.packed != nil && cpuid.CPU.VendorID == cpuid.AMD }
 
 // isWide reports whether the rows of the right-hand matrix lie much further apart than a panel's.
-func (j *job) isWide() bool { return abs(j.operand[right].Stride) > 2*j.shape.Width*j.shape.Size }
+func (j *job) isWide() bool { return ints.Abs(j.operand[right].Stride) > 2*j.shape.Width*j.shape.Size }
 
 // readCycles is the least that reading the right-hand matrix from a far cache takes.
 func (j *job) readCycles() float64 {
@@ -196,17 +197,17 @@ func (j *job) cut() {
 func (j *job) share(e *dispatch.Executor, nanosEach float64) {
 	s, products := &j.shape, j.batch.Len()
 	if threads := e.ThreadsFor(e.Threads, j.nanos); threads > 1 && products < 4*threads {
-		wanted := ceilDiv(4*threads, products)
-		if panels := ceilDiv(j.columns, s.Width); panels >= wanted || j.rows <= fewRows {
-			j.blockColumns = min(j.blockColumns, ceilDiv(panels, wanted)*s.Width)
+		wanted := ints.CeilDiv(4*threads, products)
+		if panels := ints.CeilDiv(j.columns, s.Width); panels >= wanted || j.rows <= fewRows {
+			j.blockColumns = min(j.blockColumns, ints.CeilDiv(panels, wanted)*s.Width)
 		} else {
-			across := ceilDiv(j.columns, j.blockColumns)
-			j.blockRows = min(j.blockRows, roundUp(ceilDiv(j.rows, ceilDiv(wanted, across)), 2*s.Height))
+			across := ints.CeilDiv(j.columns, j.blockColumns)
+			j.blockRows = min(j.blockRows, ints.RoundUp(ints.CeilDiv(j.rows, ints.CeilDiv(wanted, across)), 2*s.Height))
 		}
 	}
 	j.chunkRows = min(j.chunkRows, j.blockRows)
-	j.rowBlocks, j.columnBlocks = ceilDiv(j.rows, j.blockRows), ceilDiv(j.columns, j.blockColumns)
+	j.rowBlocks, j.columnBlocks = ints.CeilDiv(j.rows, j.blockRows), ints.CeilDiv(j.columns, j.blockColumns)
 	j.group = min(int(partNanos/nanosEach)+1, j.batch.Size[0])
-	j.groups = ceilDiv(j.batch.Size[0], j.group)
+	j.groups = ints.CeilDiv(j.batch.Size[0], j.group)
 	j.parts = products / j.batch.Size[0] * j.groups * j.rowBlocks * j.columnBlocks
 }

@@ -1,5 +1,7 @@
 package gemm
 
+import "github.com/stridewise/stridewise/internal/ints"
+
 // A Span is some adjacent indices.
 type Span struct{ First, Count int }
 
@@ -14,5 +16,5 @@ func Even(n, most, unit int) int {
 	if n <= most {
 		return n
 	}
-	return min(roundUp(ceilDiv(n, ceilDiv(n, most)), unit), n)
+	return min(ints.RoundUp(ints.CeilDiv(n, ints.CeilDiv(n, most)), unit), n)
 }

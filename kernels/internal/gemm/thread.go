@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/internal/ints"
 )
 
 // A thread does parts of one job.
@@ -121,7 +122,7 @@ func (t *thread) prepareInput(w *dispatch.Worker, input, columns int) {
 // A single row has a stride of 0.
 func Scratch(w *dispatch.Worker, rows, columns, size int) Matrix {
 	const line = 64
-	stride := roundUp(columns*size, line) | line
+	stride := ints.RoundUp(columns*size, line) | line
 	return Matrix{w.Scratch(rows * stride), min(rows-1, 1) * stride, size}
 }
 
@@ -222,7 +223,7 @@ func (t *thread) fetchAhead(rows, chunk, depth, columns Span) {
 	}
 	if p.AheadBytes = 0; columns.Count > 0 {
 		next := j.packed.at(k, columns.First)
-		perRow := ceilDiv(columns.Count, j.shape.Width) * next.Next / rows.Count
+		perRow := ints.CeilDiv(columns.Count, j.shape.Width) * next.Next / rows.Count
 		p.Ahead, p.AheadBytes = unsafe.Add(next.Ptr, (chunk.First-rows.First)*perRow), chunk.Count*perRow
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/strided"
 )
 
@@ -172,8 +173,8 @@ func (t *Tiles) describe(p *Product) {
 	// Fetching is spread over the whole product.
 	if a.AheadStep, t.fetched = 0, 0; p.AheadBytes > 0 {
 		const line = 64
-		tiles := ceilDiv(p.Rows, t.Height) * ceilDiv(p.Columns, t.Width) * max(p.Count, 1)
-		a.AheadStep = min(ceilDiv(ceilDiv(p.AheadBytes, tiles), steps), line)
+		tiles := ints.CeilDiv(p.Rows, t.Height) * ints.CeilDiv(p.Columns, t.Width) * max(p.Count, 1)
+		a.AheadStep = min(ints.CeilDiv(ints.CeilDiv(p.AheadBytes, tiles), steps), line)
 	}
 }
 
@@ -201,13 +202,9 @@ func (t *Tiles) panel(p *Product, i, panel, columns, times int) {
 			a.Residual = p.Residual.Plus(i*p.Next.Residual + row*p.Residual.Stride + column*t.Size).Ptr
 			if a.Ahead = uintptr(a.B); t.fetched < p.AheadBytes {
 				a.Ahead = uintptr(p.Ahead) + uintptr(t.fetched)
-				t.fetched += times * ceilDiv(a.Rows, t.Height) * a.Depth * a.TapCount * a.AheadStep
+				t.fetched += times * ints.CeilDiv(a.Rows, t.Height) * a.Depth * a.TapCount * a.AheadStep
 			}
 			dispatch.Call(loop, a)
 		}
 	}
 }
-
-func ceilDiv(n, by int) int { return (n + by - 1) / by }
-
-func roundUp(n, to int) int { return ceilDiv(n, to) * to }

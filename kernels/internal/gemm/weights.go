@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/strided"
 )
 
@@ -29,7 +30,7 @@ func PackWeights(e *dispatch.Executor, compute strided.DType, weights *strided.T
 	p := &Weights{shape: ShapeFor(e.ISA, compute), dtype: weights.DType()}
 	columns, depth := weights.Dim(0), weights.Dim(1)
 	p.depth = Even(depth, 2*p.shape.depthFor(e.Caches), 1) // a block of packed weights needs fewer panels
-	stretches := ceilDiv(depth, p.depth)
+	stretches := ints.CeilDiv(depth, p.depth)
 	if float64(columns+p.shape.Width)*float64(stretches*p.depth)*float64(p.dtype.Size()) > strided.MaxAlloc {
 		return nil
 	}

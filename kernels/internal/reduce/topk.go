@@ -27,19 +27,29 @@ const (
 func pick(p *panel) {
 	switch p.Compute {
 	case strided.Float32:
-		pickAs[float32](p)
+		pickAs(p, float32(math.Inf(-1)), float32(math.Inf(1)))
 	case strided.Float64:
-		pickAs[float64](p)
+		pickAs(p, math.Inf(-1), math.Inf(1))
 	case strided.Int32:
-		pickAs[int32](p)
+		pickAs[int32](p, math.MinInt32, math.MaxInt32)
 	case strided.Int64:
-		pickAs[int64](p)
+		pickAs[int64](p, math.MinInt64, math.MaxInt64)
 	default:
-		pickAs[uint64](p)
+		pickAs[uint64](p, 0, math.MaxUint64)
 	}
 }
 
-func pickAs[T ordered](p *panel) {
+func pickAs[T ordered](p *panel, lowest, highest T) {
+	worst := lowest
+	if p.Op.first == &foldMin {
+		worst = highest
+	}
+	if p.pass = (pass{}); !knockOut(p, worst) {
+		pickByHeap[T](p)
+	}
+}
+
+func pickByHeap[T ordered](p *panel) {
 	entries := p.K * int(unsafe.Sizeof(entry[T]{}))
 	if p.best == nil {
 		p.best = p.w.Scratch(entries + maxBlocks*p.Compute.Size())
@@ -48,7 +58,6 @@ func pickAs[T ordered](p *panel) {
 	if p.Op.first == &foldMin {
 		h.flip, h.find = math.MaxUint64, asm.FindNotAbove[p.isa][p.Compute].Rows
 	}
-	p.pass = pass{}
 	for line := range p.lines.span {
 		h.reset()
 		for tile := range p.reduced.tiles {
@@ -177,10 +186,7 @@ func (h *heap[T]) search(values []T) int {
 	*(*T)(p.shift) = h.bar
 	a.X, a.N, a.Rows, a.Result[0] = unsafe.Pointer(&values[0]), len(values), 1, p.result
 	dispatch.Call(h.find, a)
-	if unsafe.Sizeof(h.bar) == 4 {
-		return min(int(*(*int32)(p.result)), len(values))
-	}
-	return int(min(*(*int64)(p.result), int64(len(values))))
+	return min(placeAt(p.result, 0, int(unsafe.Sizeof(h.bar))), len(values))
 }
 
 // take offers values from a place on. Places only grow, so a value that ties with the worst loses.

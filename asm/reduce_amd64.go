@@ -137,6 +137,10 @@ var FoldMax = LineOp{
 			Rows:    foldMaxRowsUint8AVX2,
 			Columns: foldMaxColumnsUint8AVX2,
 		},
+		Int8: {
+			Rows:    foldMaxRowsInt8AVX2,
+			Columns: foldMaxColumnsInt8AVX2,
+		},
 		Int32: {
 			Rows:    foldMaxRowsInt32AVX2,
 			Columns: foldMaxColumnsInt32AVX2,
@@ -168,6 +172,10 @@ var FoldMax = LineOp{
 		Bool: {
 			Rows:    foldMaxRowsUint8AVX512,
 			Columns: foldMaxColumnsUint8AVX512,
+		},
+		Int8: {
+			Rows:    foldMaxRowsInt8AVX512,
+			Columns: foldMaxColumnsInt8AVX512,
 		},
 		Int32: {
 			Rows:    foldMaxRowsInt32AVX512,
@@ -205,6 +213,10 @@ var FoldMin = LineOp{
 			Rows:    foldMinRowsUint8AVX2,
 			Columns: foldMinColumnsUint8AVX2,
 		},
+		Int8: {
+			Rows:    foldMinRowsInt8AVX2,
+			Columns: foldMinColumnsInt8AVX2,
+		},
 		Int32: {
 			Rows:    foldMinRowsInt32AVX2,
 			Columns: foldMinColumnsInt32AVX2,
@@ -236,6 +248,10 @@ var FoldMin = LineOp{
 		Bool: {
 			Rows:    foldMinRowsUint8AVX512,
 			Columns: foldMinColumnsUint8AVX512,
+		},
+		Int8: {
+			Rows:    foldMinRowsInt8AVX512,
+			Columns: foldMinColumnsInt8AVX512,
 		},
 		Int32: {
 			Rows:    foldMinRowsInt32AVX512,
@@ -1098,6 +1114,12 @@ func foldMaxRowsUint8AVX2(a *ReduceArgs)
 func foldMaxColumnsUint8AVX2(a *ReduceArgs)
 
 //go:noescape
+func foldMaxRowsInt8AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldMaxColumnsInt8AVX2(a *ReduceArgs)
+
+//go:noescape
 func foldMaxRowsInt32AVX2(a *ReduceArgs)
 
 //go:noescape
@@ -1138,6 +1160,12 @@ func foldMaxRowsUint8AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldMaxColumnsUint8AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldMaxRowsInt8AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldMaxColumnsInt8AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldMaxRowsInt32AVX512(a *ReduceArgs)
@@ -1182,6 +1210,12 @@ func foldMinRowsUint8AVX2(a *ReduceArgs)
 func foldMinColumnsUint8AVX2(a *ReduceArgs)
 
 //go:noescape
+func foldMinRowsInt8AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldMinColumnsInt8AVX2(a *ReduceArgs)
+
+//go:noescape
 func foldMinRowsInt32AVX2(a *ReduceArgs)
 
 //go:noescape
@@ -1222,6 +1256,12 @@ func foldMinRowsUint8AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldMinColumnsUint8AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldMinRowsInt8AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldMinColumnsInt8AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldMinRowsInt32AVX512(a *ReduceArgs)

@@ -8452,6 +8452,426 @@ endif12:
 	VZEROUPPER
 	RET
 
+// func foldMaxRowsInt8AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2
+TEXT ·foldMaxRowsInt8AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS   bits_80808080<>+0(SB), Y0
+	VMOVUPS        table_630dcd2966c4<>+0(SB), Y1
+	VBROADCASTF128 table_f44b9c029b96<>+0(SB), Y2
+	VBROADCASTF128 table_11885c89c4b0<>+0(SB), Y3
+	MOVQ           a+0(FP), AX
+	MOVQ           $+0, BX
+	MOVQ           8(AX), CX
+
+loop1:
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	MOVQ    (AX), SI
+	CMPQ    SI, $+256
+	JLT     endif2
+	VMOVUPS (DX), Y4
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+31, DI
+	ADDQ    DI, DX
+	SUBQ    DI, SI
+
+endif2:
+	CMPQ    SI, $+128
+	JLT     endif4
+	PCALIGN $0x40
+
+loop3:
+	VMOVUPS (DX), Y8
+	VMOVUPS 32(DX), Y9
+	VMOVUPS 64(DX), Y10
+	VMOVUPS 96(DX), Y11
+	ADDQ    $+128, DX
+	VPMAXSB Y4, Y8, Y4
+	VPMAXSB Y5, Y9, Y5
+	VPMAXSB Y6, Y10, Y6
+	VPMAXSB Y7, Y11, Y7
+	ADDQ    $-128, SI
+	CMPQ    SI, $+128
+	JGE     loop3
+
+endif4:
+	CMPQ SI, $+32
+	JLT  endif5
+
+loop6:
+	VMOVUPS (DX), Y8
+	ADDQ    $+32, DX
+	VPMAXSB Y4, Y8, Y4
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop6
+
+endif5:
+	CMPQ    SI, $+0
+	JLE     endif7
+	VXORPS  X8, X8, X8
+	MOVQ    SI, DI
+	ADDQ    DX, DI
+	TESTQ   $+1, SI
+	JEQ     piece8
+	SUBQ    $+1, DI
+	VPSLLDQ $0x01, X8, X8
+	VPINSRB $0x00, (DI), X8, X8
+
+piece8:
+	TESTQ   $+2, SI
+	JEQ     piece9
+	SUBQ    $+2, DI
+	VPSLLDQ $0x02, X8, X8
+	VPINSRW $0x00, (DI), X8, X8
+
+piece9:
+	TESTQ   $+4, SI
+	JEQ     piece10
+	SUBQ    $+4, DI
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (DI), X8, X8
+
+piece10:
+	TESTQ   $+8, SI
+	JEQ     piece11
+	SUBQ    $+8, DI
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (DI), X8, X8
+
+piece11:
+	TESTQ       $+16, SI
+	JEQ         piece12
+	SUBQ        $+16, DI
+	VMOVUPS     (DI), X9
+	VINSERTI128 $0x01, X8, Y9, Y8
+
+piece12:
+	VPMAXSB      Y4, Y8, Y8
+	VMOVQ        SI, X9
+	VPBROADCASTB X9, Y9
+	VPCMPGTB     Y1, Y9, Y9
+	VPBLENDVB    Y9, Y8, Y4, Y4
+
+endif7:
+	VPMAXSB Y4, Y5, Y4
+	VPMAXSB Y6, Y7, Y6
+	VPMAXSB Y4, Y6, Y4
+	VPERMPD $0x4e, Y4, Y5
+	VPMAXSB Y4, Y5, Y4
+	VSHUFPS $0x4e, Y4, Y4, Y5
+	VPMAXSB Y4, Y5, Y4
+	VSHUFPS $0xb1, Y4, Y4, Y5
+	VPMAXSB Y4, Y5, Y4
+	VPSHUFB Y2, Y4, Y5
+	VPMAXSB Y4, Y5, Y4
+	VPSHUFB Y3, Y4, Y5
+	VPMAXSB Y4, Y5, Y4
+	MOVQ    48(AX), DX
+	VPEXTRB $0x00, X4, (DX)(BX*1)
+	ADDQ    $+1, BX
+	CMPQ    BX, CX
+	JLT     loop1
+	VZEROUPPER
+	RET
+
+DATA bits_80808080<>+0(SB)/4, $0x80808080
+GLOBL bits_80808080<>(SB), RODATA|NOPTR, $4
+
+// func foldMaxColumnsInt8AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, CMOV
+TEXT ·foldMaxColumnsInt8AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_80808080<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+128
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y1
+	VMOVUPS 32(R9), Y2
+	VMOVUPS 64(R9), Y3
+	VMOVUPS 96(R9), Y4
+
+endif4:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x40
+
+loop5:
+	ADDQ    $-1, R8
+	VMOVUPS (R9), Y5
+	VMOVUPS 32(R9), Y6
+	VMOVUPS 64(R9), Y7
+	VMOVUPS 96(R9), Y8
+	VPMAXSB Y1, Y5, Y1
+	VPMAXSB Y2, Y6, Y2
+	VPMAXSB Y3, Y7, Y3
+	VPMAXSB Y4, Y8, Y4
+	ADDQ    R10, R9
+	CMPQ    R8, $+0
+	JGT     loop5
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, 32(R9)
+	VMOVUPS Y3, 64(R9)
+	VMOVUPS Y4, 96(R9)
+	ADDQ    $+128, DX
+	ADDQ    $-128, DI
+	CMPQ    DI, $+128
+	JGE     loop2
+
+endif3:
+	CMPQ DI, $+32
+	JLT  endif7
+
+loop8:
+	VMOVAPS Y0, Y1
+	CMPQ    BX, $+0
+	JLE     endif9
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y1
+
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x40
+
+loop10:
+	ADDQ    $-1, R8
+	VMOVUPS (R9), Y2
+	VPMAXSB Y1, Y2, Y1
+	ADDQ    R10, R9
+	CMPQ    R8, $+0
+	JGT     loop10
+
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop8
+
+endif7:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VMOVAPS Y0, Y1
+	CMPQ    BX, $+0
+	JLE     endif13
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	VXORPS  X1, X1, X1
+	MOVQ    DI, R8
+	ADDQ    R9, R8
+	TESTQ   $+1, DI
+	JEQ     piece14
+	SUBQ    $+1, R8
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R8), X1, X1
+
+piece14:
+	TESTQ   $+2, DI
+	JEQ     piece15
+	SUBQ    $+2, R8
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R8), X1, X1
+
+piece15:
+	TESTQ   $+4, DI
+	JEQ     piece16
+	SUBQ    $+4, R8
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R8), X1, X1
+
+piece16:
+	TESTQ   $+8, DI
+	JEQ     piece17
+	SUBQ    $+8, R8
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R8), X1, X1
+
+piece17:
+	TESTQ       $+16, DI
+	JEQ         piece18
+	SUBQ        $+16, R8
+	VMOVUPS     (R8), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece18:
+endif13:
+	TESTQ $+1, DI
+	JEQ   piece19
+
+piece19:
+	TESTQ $+2, DI
+	JEQ   piece20
+
+piece20:
+	TESTQ $+4, DI
+	JEQ   piece21
+
+piece21:
+	TESTQ $+8, DI
+	JEQ   piece22
+
+piece22:
+	TESTQ $+16, DI
+	JEQ   piece23
+
+piece23:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif25
+	PCALIGN $0x40
+
+loop24:
+	ADDQ    $-1, R8
+	VXORPS  X2, X2, X2
+	MOVQ    DI, R11
+	ADDQ    R9, R11
+	TESTQ   $+1, DI
+	JEQ     piece26
+	SUBQ    $+1, R11
+	VPSLLDQ $0x01, X2, X2
+	VPINSRB $0x00, (R11), X2, X2
+
+piece26:
+	TESTQ   $+2, DI
+	JEQ     piece27
+	SUBQ    $+2, R11
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R11), X2, X2
+
+piece27:
+	TESTQ   $+4, DI
+	JEQ     piece28
+	SUBQ    $+4, R11
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R11), X2, X2
+
+piece28:
+	TESTQ   $+8, DI
+	JEQ     piece29
+	SUBQ    $+8, R11
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R11), X2, X2
+
+piece29:
+	TESTQ       $+16, DI
+	JEQ         piece30
+	SUBQ        $+16, R11
+	VMOVUPS     (R11), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece30:
+	VPMAXSB Y1, Y2, Y1
+	ADDQ    R10, R9
+	CMPQ    R8, $+0
+	JGT     loop24
+
+endif25:
+	MOVQ         48(AX), R8
+	ADDQ         R8, DX
+	TESTQ        $+16, DI
+	JEQ          piece31
+	VMOVUPS      X1, (DX)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, DX
+
+piece31:
+	TESTQ   $+8, DI
+	JEQ     piece32
+	VMOVQ   X1, (DX)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, DX
+
+piece32:
+	TESTQ   $+4, DI
+	JEQ     piece33
+	VMOVD   X1, (DX)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, DX
+
+piece33:
+	TESTQ   $+2, DI
+	JEQ     piece34
+	VPEXTRW $0x00, X1, (DX)
+	VPSRLDQ $0x02, X1, X1
+	ADDQ    $+2, DX
+
+piece34:
+	TESTQ   $+1, DI
+	JEQ     piece35
+	VPEXTRB $0x00, X1, (DX)
+
+piece35:
+endif12:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
 // func foldMaxRowsInt32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2
 TEXT ·foldMaxRowsInt32AVX2(SB), NOSPLIT, $0-8
@@ -10480,6 +10900,270 @@ loop14:
 	ADDQ       $-1, DI
 	VMOVDQU8.Z (R8), K1, Z2
 	VPMAXUB    Z1, Z2, Z1
+	ADDQ       R9, R8
+	CMPQ       DI, $+0
+	JGT        loop14
+
+endif15:
+	MOVQ     48(AX), DI
+	ADDQ     DI, DX
+	VMOVDQU8 Z1, K1, (DX)
+
+endif12:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldMaxRowsInt8AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·foldMaxRowsInt8AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS    bits_80808080<>+0(SB), Z0
+	VMOVUPS         table_fdeab9acf371<>+0(SB), Z1
+	VBROADCASTF32X4 table_f44b9c029b96<>+0(SB), Z2
+	VBROADCASTF32X4 table_11885c89c4b0<>+0(SB), Z3
+	MOVQ            a+0(FP), AX
+	MOVQ            $+0, BX
+	MOVQ            8(AX), CX
+
+loop1:
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	MOVQ    (AX), SI
+	CMPQ    SI, $+512
+	JLT     endif2
+	VMOVUPS (DX), Z4
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+63, DI
+	ADDQ    DI, DX
+	SUBQ    DI, SI
+
+endif2:
+	CMPQ    SI, $+256
+	JLT     endif4
+	PCALIGN $0x40
+
+loop3:
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Z9
+	VMOVUPS 128(DX), Z10
+	VMOVUPS 192(DX), Z11
+	ADDQ    $+256, DX
+	VPMAXSB Z4, Z8, Z4
+	VPMAXSB Z5, Z9, Z5
+	VPMAXSB Z6, Z10, Z6
+	VPMAXSB Z7, Z11, Z7
+	ADDQ    $-256, SI
+	CMPQ    SI, $+256
+	JGE     loop3
+
+endif4:
+	CMPQ SI, $+64
+	JLT  endif5
+
+loop6:
+	VMOVUPS (DX), Z8
+	ADDQ    $+64, DX
+	VPMAXSB Z4, Z8, Z4
+	ADDQ    $-64, SI
+	CMPQ    SI, $+64
+	JGE     loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif7
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU8.Z   (DX), K1, Z8
+	VPMAXSB      Z4, Z8, Z8
+	VMOVQ        SI, X9
+	VPBROADCASTB X9, Z9
+	VPCMPB       $0x01, Z9, Z1, K1
+	VPBLENDMB    Z8, Z4, K1, Z4
+
+endif7:
+	VPMAXSB    Z4, Z5, Z4
+	VPMAXSB    Z6, Z7, Z6
+	VPMAXSB    Z4, Z6, Z4
+	VSHUFF64X2 $0x4e, Z4, Z4, Z5
+	VPMAXSB    Z4, Z5, Z4
+	VSHUFF64X2 $0xb1, Z4, Z4, Z5
+	VPMAXSB    Z4, Z5, Z4
+	VSHUFPS    $0x4e, Z4, Z4, Z5
+	VPMAXSB    Z4, Z5, Z4
+	VSHUFPS    $0xb1, Z4, Z4, Z5
+	VPMAXSB    Z4, Z5, Z4
+	VPSHUFB    Z2, Z4, Z5
+	VPMAXSB    Z4, Z5, Z4
+	VPSHUFB    Z3, Z4, Z5
+	VPMAXSB    Z4, Z5, Z4
+	MOVQ       48(AX), DX
+	VPEXTRB    $0x00, X4, (DX)(BX*1)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func foldMaxColumnsInt8AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·foldMaxColumnsInt8AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_80808080<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+256
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z1
+	VMOVUPS 64(R9), Z2
+	VMOVUPS 128(R9), Z3
+	VMOVUPS 192(R9), Z4
+
+endif4:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x40
+
+loop5:
+	ADDQ    $-1, R8
+	VMOVUPS (R9), Z5
+	VMOVUPS 64(R9), Z6
+	VMOVUPS 128(R9), Z7
+	VMOVUPS 192(R9), Z8
+	VPMAXSB Z1, Z5, Z1
+	VPMAXSB Z2, Z6, Z2
+	VPMAXSB Z3, Z7, Z3
+	VPMAXSB Z4, Z8, Z4
+	ADDQ    R10, R9
+	CMPQ    R8, $+0
+	JGT     loop5
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
+	ADDQ    $+256, DX
+	ADDQ    $-256, DI
+	CMPQ    DI, $+256
+	JGE     loop2
+
+endif3:
+	CMPQ DI, $+64
+	JLT  endif7
+
+loop8:
+	VMOVAPS Z0, Z1
+	CMPQ    BX, $+0
+	JLE     endif9
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z1
+
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x40
+
+loop10:
+	ADDQ    $-1, R8
+	VMOVUPS (R9), Z2
+	VPMAXSB Z1, Z2, Z1
+	ADDQ    R10, R9
+	CMPQ    R8, $+0
+	JGT     loop10
+
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, DX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop8
+
+endif7:
+	CMPQ       DI, $+0
+	JLE        endif12
+	MOVQ       $-1, R8
+	BZHIQ      DI, R8, DI
+	KMOVQ      DI, K1
+	VMOVAPS    Z0, Z1
+	CMPQ       BX, $+0
+	JLE        endif13
+	MOVQ       48(AX), DI
+	MOVQ       DX, R8
+	ADDQ       DI, R8
+	VMOVDQU8.Z (R8), K1, Z1
+
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x40
+
+loop14:
+	ADDQ       $-1, DI
+	VMOVDQU8.Z (R8), K1, Z2
+	VPMAXSB    Z1, Z2, Z1
 	ADDQ       R9, R8
 	CMPQ       DI, $+0
 	JGT        loop14
@@ -12537,6 +13221,426 @@ endif12:
 	VZEROUPPER
 	RET
 
+// func foldMinRowsInt8AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2
+TEXT ·foldMinRowsInt8AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS   bits_7f7f7f7f<>+0(SB), Y0
+	VMOVUPS        table_630dcd2966c4<>+0(SB), Y1
+	VBROADCASTF128 table_f44b9c029b96<>+0(SB), Y2
+	VBROADCASTF128 table_11885c89c4b0<>+0(SB), Y3
+	MOVQ           a+0(FP), AX
+	MOVQ           $+0, BX
+	MOVQ           8(AX), CX
+
+loop1:
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	MOVQ    (AX), SI
+	CMPQ    SI, $+256
+	JLT     endif2
+	VMOVUPS (DX), Y4
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+31, DI
+	ADDQ    DI, DX
+	SUBQ    DI, SI
+
+endif2:
+	CMPQ    SI, $+128
+	JLT     endif4
+	PCALIGN $0x40
+
+loop3:
+	VMOVUPS (DX), Y8
+	VMOVUPS 32(DX), Y9
+	VMOVUPS 64(DX), Y10
+	VMOVUPS 96(DX), Y11
+	ADDQ    $+128, DX
+	VPMINSB Y4, Y8, Y4
+	VPMINSB Y5, Y9, Y5
+	VPMINSB Y6, Y10, Y6
+	VPMINSB Y7, Y11, Y7
+	ADDQ    $-128, SI
+	CMPQ    SI, $+128
+	JGE     loop3
+
+endif4:
+	CMPQ SI, $+32
+	JLT  endif5
+
+loop6:
+	VMOVUPS (DX), Y8
+	ADDQ    $+32, DX
+	VPMINSB Y4, Y8, Y4
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop6
+
+endif5:
+	CMPQ    SI, $+0
+	JLE     endif7
+	VXORPS  X8, X8, X8
+	MOVQ    SI, DI
+	ADDQ    DX, DI
+	TESTQ   $+1, SI
+	JEQ     piece8
+	SUBQ    $+1, DI
+	VPSLLDQ $0x01, X8, X8
+	VPINSRB $0x00, (DI), X8, X8
+
+piece8:
+	TESTQ   $+2, SI
+	JEQ     piece9
+	SUBQ    $+2, DI
+	VPSLLDQ $0x02, X8, X8
+	VPINSRW $0x00, (DI), X8, X8
+
+piece9:
+	TESTQ   $+4, SI
+	JEQ     piece10
+	SUBQ    $+4, DI
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (DI), X8, X8
+
+piece10:
+	TESTQ   $+8, SI
+	JEQ     piece11
+	SUBQ    $+8, DI
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (DI), X8, X8
+
+piece11:
+	TESTQ       $+16, SI
+	JEQ         piece12
+	SUBQ        $+16, DI
+	VMOVUPS     (DI), X9
+	VINSERTI128 $0x01, X8, Y9, Y8
+
+piece12:
+	VPMINSB      Y4, Y8, Y8
+	VMOVQ        SI, X9
+	VPBROADCASTB X9, Y9
+	VPCMPGTB     Y1, Y9, Y9
+	VPBLENDVB    Y9, Y8, Y4, Y4
+
+endif7:
+	VPMINSB Y4, Y5, Y4
+	VPMINSB Y6, Y7, Y6
+	VPMINSB Y4, Y6, Y4
+	VPERMPD $0x4e, Y4, Y5
+	VPMINSB Y4, Y5, Y4
+	VSHUFPS $0x4e, Y4, Y4, Y5
+	VPMINSB Y4, Y5, Y4
+	VSHUFPS $0xb1, Y4, Y4, Y5
+	VPMINSB Y4, Y5, Y4
+	VPSHUFB Y2, Y4, Y5
+	VPMINSB Y4, Y5, Y4
+	VPSHUFB Y3, Y4, Y5
+	VPMINSB Y4, Y5, Y4
+	MOVQ    48(AX), DX
+	VPEXTRB $0x00, X4, (DX)(BX*1)
+	ADDQ    $+1, BX
+	CMPQ    BX, CX
+	JLT     loop1
+	VZEROUPPER
+	RET
+
+DATA bits_7f7f7f7f<>+0(SB)/4, $0x7f7f7f7f
+GLOBL bits_7f7f7f7f<>(SB), RODATA|NOPTR, $4
+
+// func foldMinColumnsInt8AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, CMOV
+TEXT ·foldMinColumnsInt8AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f7f7f7f<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+128
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y1
+	VMOVUPS 32(R9), Y2
+	VMOVUPS 64(R9), Y3
+	VMOVUPS 96(R9), Y4
+
+endif4:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x40
+
+loop5:
+	ADDQ    $-1, R8
+	VMOVUPS (R9), Y5
+	VMOVUPS 32(R9), Y6
+	VMOVUPS 64(R9), Y7
+	VMOVUPS 96(R9), Y8
+	VPMINSB Y1, Y5, Y1
+	VPMINSB Y2, Y6, Y2
+	VPMINSB Y3, Y7, Y3
+	VPMINSB Y4, Y8, Y4
+	ADDQ    R10, R9
+	CMPQ    R8, $+0
+	JGT     loop5
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, 32(R9)
+	VMOVUPS Y3, 64(R9)
+	VMOVUPS Y4, 96(R9)
+	ADDQ    $+128, DX
+	ADDQ    $-128, DI
+	CMPQ    DI, $+128
+	JGE     loop2
+
+endif3:
+	CMPQ DI, $+32
+	JLT  endif7
+
+loop8:
+	VMOVAPS Y0, Y1
+	CMPQ    BX, $+0
+	JLE     endif9
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y1
+
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x40
+
+loop10:
+	ADDQ    $-1, R8
+	VMOVUPS (R9), Y2
+	VPMINSB Y1, Y2, Y1
+	ADDQ    R10, R9
+	CMPQ    R8, $+0
+	JGT     loop10
+
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop8
+
+endif7:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VMOVAPS Y0, Y1
+	CMPQ    BX, $+0
+	JLE     endif13
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	VXORPS  X1, X1, X1
+	MOVQ    DI, R8
+	ADDQ    R9, R8
+	TESTQ   $+1, DI
+	JEQ     piece14
+	SUBQ    $+1, R8
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R8), X1, X1
+
+piece14:
+	TESTQ   $+2, DI
+	JEQ     piece15
+	SUBQ    $+2, R8
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R8), X1, X1
+
+piece15:
+	TESTQ   $+4, DI
+	JEQ     piece16
+	SUBQ    $+4, R8
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R8), X1, X1
+
+piece16:
+	TESTQ   $+8, DI
+	JEQ     piece17
+	SUBQ    $+8, R8
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R8), X1, X1
+
+piece17:
+	TESTQ       $+16, DI
+	JEQ         piece18
+	SUBQ        $+16, R8
+	VMOVUPS     (R8), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece18:
+endif13:
+	TESTQ $+1, DI
+	JEQ   piece19
+
+piece19:
+	TESTQ $+2, DI
+	JEQ   piece20
+
+piece20:
+	TESTQ $+4, DI
+	JEQ   piece21
+
+piece21:
+	TESTQ $+8, DI
+	JEQ   piece22
+
+piece22:
+	TESTQ $+16, DI
+	JEQ   piece23
+
+piece23:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif25
+	PCALIGN $0x40
+
+loop24:
+	ADDQ    $-1, R8
+	VXORPS  X2, X2, X2
+	MOVQ    DI, R11
+	ADDQ    R9, R11
+	TESTQ   $+1, DI
+	JEQ     piece26
+	SUBQ    $+1, R11
+	VPSLLDQ $0x01, X2, X2
+	VPINSRB $0x00, (R11), X2, X2
+
+piece26:
+	TESTQ   $+2, DI
+	JEQ     piece27
+	SUBQ    $+2, R11
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R11), X2, X2
+
+piece27:
+	TESTQ   $+4, DI
+	JEQ     piece28
+	SUBQ    $+4, R11
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R11), X2, X2
+
+piece28:
+	TESTQ   $+8, DI
+	JEQ     piece29
+	SUBQ    $+8, R11
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R11), X2, X2
+
+piece29:
+	TESTQ       $+16, DI
+	JEQ         piece30
+	SUBQ        $+16, R11
+	VMOVUPS     (R11), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece30:
+	VPMINSB Y1, Y2, Y1
+	ADDQ    R10, R9
+	CMPQ    R8, $+0
+	JGT     loop24
+
+endif25:
+	MOVQ         48(AX), R8
+	ADDQ         R8, DX
+	TESTQ        $+16, DI
+	JEQ          piece31
+	VMOVUPS      X1, (DX)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, DX
+
+piece31:
+	TESTQ   $+8, DI
+	JEQ     piece32
+	VMOVQ   X1, (DX)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, DX
+
+piece32:
+	TESTQ   $+4, DI
+	JEQ     piece33
+	VMOVD   X1, (DX)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, DX
+
+piece33:
+	TESTQ   $+2, DI
+	JEQ     piece34
+	VPEXTRW $0x00, X1, (DX)
+	VPSRLDQ $0x02, X1, X1
+	ADDQ    $+2, DX
+
+piece34:
+	TESTQ   $+1, DI
+	JEQ     piece35
+	VPEXTRB $0x00, X1, (DX)
+
+piece35:
+endif12:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
 // func foldMinRowsInt32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2
 TEXT ·foldMinRowsInt32AVX2(SB), NOSPLIT, $0-8
@@ -14492,6 +15596,270 @@ loop14:
 	ADDQ       $-1, DI
 	VMOVDQU8.Z (R8), K1, Z2
 	VPMINUB    Z1, Z2, Z1
+	ADDQ       R9, R8
+	CMPQ       DI, $+0
+	JGT        loop14
+
+endif15:
+	MOVQ     48(AX), DI
+	ADDQ     DI, DX
+	VMOVDQU8 Z1, K1, (DX)
+
+endif12:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldMinRowsInt8AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·foldMinRowsInt8AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS    bits_7f7f7f7f<>+0(SB), Z0
+	VMOVUPS         table_fdeab9acf371<>+0(SB), Z1
+	VBROADCASTF32X4 table_f44b9c029b96<>+0(SB), Z2
+	VBROADCASTF32X4 table_11885c89c4b0<>+0(SB), Z3
+	MOVQ            a+0(FP), AX
+	MOVQ            $+0, BX
+	MOVQ            8(AX), CX
+
+loop1:
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	MOVQ    (AX), SI
+	CMPQ    SI, $+512
+	JLT     endif2
+	VMOVUPS (DX), Z4
+	MOVQ    $+0, DI
+	SUBQ    DX, DI
+	ANDQ    $+63, DI
+	ADDQ    DI, DX
+	SUBQ    DI, SI
+
+endif2:
+	CMPQ    SI, $+256
+	JLT     endif4
+	PCALIGN $0x40
+
+loop3:
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Z9
+	VMOVUPS 128(DX), Z10
+	VMOVUPS 192(DX), Z11
+	ADDQ    $+256, DX
+	VPMINSB Z4, Z8, Z4
+	VPMINSB Z5, Z9, Z5
+	VPMINSB Z6, Z10, Z6
+	VPMINSB Z7, Z11, Z7
+	ADDQ    $-256, SI
+	CMPQ    SI, $+256
+	JGE     loop3
+
+endif4:
+	CMPQ SI, $+64
+	JLT  endif5
+
+loop6:
+	VMOVUPS (DX), Z8
+	ADDQ    $+64, DX
+	VPMINSB Z4, Z8, Z4
+	ADDQ    $-64, SI
+	CMPQ    SI, $+64
+	JGE     loop6
+
+endif5:
+	CMPQ         SI, $+0
+	JLE          endif7
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU8.Z   (DX), K1, Z8
+	VPMINSB      Z4, Z8, Z8
+	VMOVQ        SI, X9
+	VPBROADCASTB X9, Z9
+	VPCMPB       $0x01, Z9, Z1, K1
+	VPBLENDMB    Z8, Z4, K1, Z4
+
+endif7:
+	VPMINSB    Z4, Z5, Z4
+	VPMINSB    Z6, Z7, Z6
+	VPMINSB    Z4, Z6, Z4
+	VSHUFF64X2 $0x4e, Z4, Z4, Z5
+	VPMINSB    Z4, Z5, Z4
+	VSHUFF64X2 $0xb1, Z4, Z4, Z5
+	VPMINSB    Z4, Z5, Z4
+	VSHUFPS    $0x4e, Z4, Z4, Z5
+	VPMINSB    Z4, Z5, Z4
+	VSHUFPS    $0xb1, Z4, Z4, Z5
+	VPMINSB    Z4, Z5, Z4
+	VPSHUFB    Z2, Z4, Z5
+	VPMINSB    Z4, Z5, Z4
+	VPSHUFB    Z3, Z4, Z5
+	VPMINSB    Z4, Z5, Z4
+	MOVQ       48(AX), DX
+	VPEXTRB    $0x00, X4, (DX)(BX*1)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func foldMinColumnsInt8AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·foldMinColumnsInt8AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f7f7f7f<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+256
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z1
+	VMOVUPS 64(R9), Z2
+	VMOVUPS 128(R9), Z3
+	VMOVUPS 192(R9), Z4
+
+endif4:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x40
+
+loop5:
+	ADDQ    $-1, R8
+	VMOVUPS (R9), Z5
+	VMOVUPS 64(R9), Z6
+	VMOVUPS 128(R9), Z7
+	VMOVUPS 192(R9), Z8
+	VPMINSB Z1, Z5, Z1
+	VPMINSB Z2, Z6, Z2
+	VPMINSB Z3, Z7, Z3
+	VPMINSB Z4, Z8, Z4
+	ADDQ    R10, R9
+	CMPQ    R8, $+0
+	JGT     loop5
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
+	ADDQ    $+256, DX
+	ADDQ    $-256, DI
+	CMPQ    DI, $+256
+	JGE     loop2
+
+endif3:
+	CMPQ DI, $+64
+	JLT  endif7
+
+loop8:
+	VMOVAPS Z0, Z1
+	CMPQ    BX, $+0
+	JLE     endif9
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z1
+
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x40
+
+loop10:
+	ADDQ    $-1, R8
+	VMOVUPS (R9), Z2
+	VPMINSB Z1, Z2, Z1
+	ADDQ    R10, R9
+	CMPQ    R8, $+0
+	JGT     loop10
+
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, DX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop8
+
+endif7:
+	CMPQ       DI, $+0
+	JLE        endif12
+	MOVQ       $-1, R8
+	BZHIQ      DI, R8, DI
+	KMOVQ      DI, K1
+	VMOVAPS    Z0, Z1
+	CMPQ       BX, $+0
+	JLE        endif13
+	MOVQ       48(AX), DI
+	MOVQ       DX, R8
+	ADDQ       DI, R8
+	VMOVDQU8.Z (R8), K1, Z1
+
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x40
+
+loop14:
+	ADDQ       $-1, DI
+	VMOVDQU8.Z (R8), K1, Z2
+	VPMINSB    Z1, Z2, Z1
 	ADDQ       R9, R8
 	CMPQ       DI, $+0
 	JGT        loop14

@@ -83,6 +83,10 @@ var FoldMax = LineOp{
 			Rows:    foldMaxRowsUint8NEON,
 			Columns: foldMaxColumnsUint8NEON,
 		},
+		Int8: {
+			Rows:    foldMaxRowsInt8NEON,
+			Columns: foldMaxColumnsInt8NEON,
+		},
 		Int32: {
 			Rows:    foldMaxRowsInt32NEON,
 			Columns: foldMaxColumnsInt32NEON,
@@ -118,6 +122,10 @@ var FoldMin = LineOp{
 		Bool: {
 			Rows:    foldMinRowsUint8NEON,
 			Columns: foldMinColumnsUint8NEON,
+		},
+		Int8: {
+			Rows:    foldMinRowsInt8NEON,
+			Columns: foldMinColumnsInt8NEON,
 		},
 		Int32: {
 			Rows:    foldMinRowsInt32NEON,
@@ -613,6 +621,12 @@ func foldMaxRowsUint8NEON(a *ReduceArgs)
 func foldMaxColumnsUint8NEON(a *ReduceArgs)
 
 //go:noescape
+func foldMaxRowsInt8NEON(a *ReduceArgs)
+
+//go:noescape
+func foldMaxColumnsInt8NEON(a *ReduceArgs)
+
+//go:noescape
 func foldMaxRowsInt32NEON(a *ReduceArgs)
 
 //go:noescape
@@ -653,6 +667,12 @@ func foldMinRowsUint8NEON(a *ReduceArgs)
 
 //go:noescape
 func foldMinColumnsUint8NEON(a *ReduceArgs)
+
+//go:noescape
+func foldMinRowsInt8NEON(a *ReduceArgs)
+
+//go:noescape
+func foldMinColumnsInt8NEON(a *ReduceArgs)
 
 //go:noescape
 func foldMinRowsInt32NEON(a *ReduceArgs)

@@ -4982,6 +4982,387 @@ endif12:
 	BLT loop1
 	RET
 
+// func foldMaxRowsInt8NEON(a *ReduceArgs)
+TEXT ·foldMaxRowsInt8NEON(SB), NOSPLIT, $0-8
+	VMOVI $128, V0.B16
+	VMOVQ $0x0706050403020100, $0x0f0e0d0c0b0a0908, V1
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD 0(R0), R3
+	CMP $128, R3
+	BLT endif2
+	FMOVQ 0(R4), F2
+	MOVD $0, R5
+	SUB R4, R5, R5
+	AND $15, R5, R5
+	ADD R5, R4, R4
+	ASR $0, R5, R5
+	SUB R5, R3, R3
+
+endif2:
+	CMP $64, R3
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	FMOVQ 32(R4), F8
+	FMOVQ 48(R4), F9
+	ADD $64, R4, R4
+	WORD $0x4e2264c2 // smax v2.16b, v6.16b, v2.16b
+	WORD $0x4e2364e3 // smax v3.16b, v7.16b, v3.16b
+	WORD $0x4e246504 // smax v4.16b, v8.16b, v4.16b
+	WORD $0x4e256525 // smax v5.16b, v9.16b, v5.16b
+	ADD $-64, R3, R3
+	CMP $64, R3
+	BGE loop3
+
+endif4:
+	CMP $16, R3
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R4), F6
+	ADD $16, R4, R4
+	WORD $0x4e2264c2 // smax v2.16b, v6.16b, v2.16b
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop6
+
+endif5:
+	CMP $0, R3
+	BLE endif7
+	VMOVI $0, V6.B16
+	LSL $0, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece8
+	SUB $1, R4, R4
+	WORD $0x6e0678c6 // ext v6.16b, v6.16b, v6.16b, #15
+	VLD1 (R4), V6.B[0]
+
+piece8:
+	TST $2, R3
+	BEQ piece9
+	SUB $2, R4, R4
+	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
+	VLD1 (R4), V6.H[0]
+
+piece9:
+	TST $4, R3
+	BEQ piece10
+	SUB $4, R4, R4
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R4), V6.S[0]
+
+piece10:
+	TST $8, R3
+	BEQ piece11
+	SUB $8, R4, R4
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R4), V6.D[0]
+
+piece11:
+	WORD $0x4e2264c6 // smax v6.16b, v6.16b, v2.16b
+	VDUP R3, V7.B16
+	WORD $0x4e2134e7 // cmgt v7.16b, v7.16b, v1.16b
+	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+
+endif7:
+	WORD $0x4e226463 // smax v3.16b, v3.16b, v2.16b
+	WORD $0x4e2464a5 // smax v5.16b, v5.16b, v4.16b
+	WORD $0x4e2364a5 // smax v5.16b, v5.16b, v3.16b
+	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
+	WORD $0x4e256442 // smax v2.16b, v2.16b, v5.16b
+	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	WORD $0x4e226463 // smax v3.16b, v3.16b, v2.16b
+	WORD $0x6e600862 // rev32 v2.8h, v3.8h
+	WORD $0x4e236442 // smax v2.16b, v2.16b, v3.16b
+	WORD $0x4e201843 // rev16 v3.16b, v2.16b
+	WORD $0x4e226463 // smax v3.16b, v3.16b, v2.16b
+	MOVD 48(R0), R3
+	ADD R1<<0, R3, R3
+	VST1 V3.B[0], (R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldMaxColumnsInt8NEON(a *ReduceArgs)
+TEXT ·foldMaxColumnsInt8NEON(SB), NOSPLIT, $0-8
+	VMOVI $128, V0.B16
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $64, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	CMP $0, R1
+	BLE endif4
+	MOVD 48(R0), R6
+	LSL $0, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F3
+	FMOVQ 48(R6), F4
+
+endif4:
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $0, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
+
+loop5:
+	ADD $-1, R6, R6
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	WORD $0x4e2164a1 // smax v1.16b, v5.16b, v1.16b
+	WORD $0x4e2264c2 // smax v2.16b, v6.16b, v2.16b
+	WORD $0x4e2364e3 // smax v3.16b, v7.16b, v3.16b
+	WORD $0x4e246504 // smax v4.16b, v8.16b, v4.16b
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop5
+
+endif6:
+	MOVD 48(R0), R6
+	LSL $0, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 16(R6)
+	FMOVQ F3, 32(R6)
+	FMOVQ F4, 48(R6)
+	ADD $64, R3, R3
+	ADD $-64, R4, R4
+	CMP $64, R4
+	BGE loop2
+
+endif3:
+	CMP $16, R4
+	BLT endif7
+
+loop8:
+	VMOV V0.B16, V1.B16
+	CMP $0, R1
+	BLE endif9
+	MOVD 48(R0), R6
+	LSL $0, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F1
+
+endif9:
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $0, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
+
+loop10:
+	ADD $-1, R6, R6
+	FMOVQ 0(R7), F2
+	WORD $0x4e216441 // smax v1.16b, v2.16b, v1.16b
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop10
+
+endif11:
+	MOVD 48(R0), R6
+	LSL $0, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F1, 0(R6)
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
+	BGE loop8
+
+endif7:
+	CMP $0, R4
+	BLE endif12
+	VMOV V0.B16, V1.B16
+	CMP $0, R1
+	BLE endif13
+	MOVD 48(R0), R6
+	LSL $0, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V1.B16
+	LSL $0, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece14
+	SUB $1, R6, R6
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R6), V1.B[0]
+
+piece14:
+	TST $2, R4
+	BEQ piece15
+	SUB $2, R6, R6
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R6), V1.H[0]
+
+piece15:
+	TST $4, R4
+	BEQ piece16
+	SUB $4, R6, R6
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R6), V1.S[0]
+
+piece16:
+	TST $8, R4
+	BEQ piece17
+	SUB $8, R6, R6
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R6), V1.D[0]
+
+piece17:
+
+endif13:
+	TST $1, R4
+	BEQ piece18
+
+piece18:
+	TST $2, R4
+	BEQ piece19
+
+piece19:
+	TST $4, R4
+	BEQ piece20
+
+piece20:
+	TST $8, R4
+	BEQ piece21
+
+piece21:
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $0, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif23
+	PCALIGN $16
+
+loop22:
+	ADD $-1, R6, R6
+	VMOVI $0, V2.B16
+	LSL $0, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece24
+	SUB $1, R9, R9
+	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
+	VLD1 (R9), V2.B[0]
+
+piece24:
+	TST $2, R4
+	BEQ piece25
+	SUB $2, R9, R9
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R9), V2.H[0]
+
+piece25:
+	TST $4, R4
+	BEQ piece26
+	SUB $4, R9, R9
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R9), V2.S[0]
+
+piece26:
+	TST $8, R4
+	BEQ piece27
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece27:
+	WORD $0x4e216441 // smax v1.16b, v2.16b, v1.16b
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop22
+
+endif23:
+	MOVD 48(R0), R6
+	LSL $0, R3, R3
+	ADD R6, R3, R6
+	TST $8, R4
+	BEQ piece28
+	FMOVD F1, 0(R6)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R6, R6
+
+piece28:
+	TST $4, R4
+	BEQ piece29
+	FMOVS F1, 0(R6)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R6, R6
+
+piece29:
+	TST $2, R4
+	BEQ piece30
+	VST1 V1.H[0], (R6)
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R6, R6
+
+piece30:
+	TST $1, R4
+	BEQ piece31
+	VST1 V1.B[0], (R6)
+
+piece31:
+
+endif12:
+	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
 // func foldMaxRowsInt32NEON(a *ReduceArgs)
 TEXT ·foldMaxRowsInt32NEON(SB), NOSPLIT, $0-8
 	VMOVQ $0x8000000080000000, $0x8000000080000000, V0
@@ -7054,6 +7435,387 @@ piece26:
 
 piece27:
 	WORD $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop22
+
+endif23:
+	MOVD 48(R0), R6
+	LSL $0, R3, R3
+	ADD R6, R3, R6
+	TST $8, R4
+	BEQ piece28
+	FMOVD F1, 0(R6)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R6, R6
+
+piece28:
+	TST $4, R4
+	BEQ piece29
+	FMOVS F1, 0(R6)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R6, R6
+
+piece29:
+	TST $2, R4
+	BEQ piece30
+	VST1 V1.H[0], (R6)
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R6, R6
+
+piece30:
+	TST $1, R4
+	BEQ piece31
+	VST1 V1.B[0], (R6)
+
+piece31:
+
+endif12:
+	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldMinRowsInt8NEON(a *ReduceArgs)
+TEXT ·foldMinRowsInt8NEON(SB), NOSPLIT, $0-8
+	VMOVI $127, V0.B16
+	VMOVQ $0x0706050403020100, $0x0f0e0d0c0b0a0908, V1
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD 0(R0), R3
+	CMP $128, R3
+	BLT endif2
+	FMOVQ 0(R4), F2
+	MOVD $0, R5
+	SUB R4, R5, R5
+	AND $15, R5, R5
+	ADD R5, R4, R4
+	ASR $0, R5, R5
+	SUB R5, R3, R3
+
+endif2:
+	CMP $64, R3
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	FMOVQ 32(R4), F8
+	FMOVQ 48(R4), F9
+	ADD $64, R4, R4
+	WORD $0x4e226cc2 // smin v2.16b, v6.16b, v2.16b
+	WORD $0x4e236ce3 // smin v3.16b, v7.16b, v3.16b
+	WORD $0x4e246d04 // smin v4.16b, v8.16b, v4.16b
+	WORD $0x4e256d25 // smin v5.16b, v9.16b, v5.16b
+	ADD $-64, R3, R3
+	CMP $64, R3
+	BGE loop3
+
+endif4:
+	CMP $16, R3
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R4), F6
+	ADD $16, R4, R4
+	WORD $0x4e226cc2 // smin v2.16b, v6.16b, v2.16b
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop6
+
+endif5:
+	CMP $0, R3
+	BLE endif7
+	VMOVI $0, V6.B16
+	LSL $0, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece8
+	SUB $1, R4, R4
+	WORD $0x6e0678c6 // ext v6.16b, v6.16b, v6.16b, #15
+	VLD1 (R4), V6.B[0]
+
+piece8:
+	TST $2, R3
+	BEQ piece9
+	SUB $2, R4, R4
+	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
+	VLD1 (R4), V6.H[0]
+
+piece9:
+	TST $4, R3
+	BEQ piece10
+	SUB $4, R4, R4
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R4), V6.S[0]
+
+piece10:
+	TST $8, R3
+	BEQ piece11
+	SUB $8, R4, R4
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R4), V6.D[0]
+
+piece11:
+	WORD $0x4e226cc6 // smin v6.16b, v6.16b, v2.16b
+	VDUP R3, V7.B16
+	WORD $0x4e2134e7 // cmgt v7.16b, v7.16b, v1.16b
+	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+
+endif7:
+	WORD $0x4e226c63 // smin v3.16b, v3.16b, v2.16b
+	WORD $0x4e246ca5 // smin v5.16b, v5.16b, v4.16b
+	WORD $0x4e236ca5 // smin v5.16b, v5.16b, v3.16b
+	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
+	WORD $0x4e256c42 // smin v2.16b, v2.16b, v5.16b
+	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	WORD $0x4e226c63 // smin v3.16b, v3.16b, v2.16b
+	WORD $0x6e600862 // rev32 v2.8h, v3.8h
+	WORD $0x4e236c42 // smin v2.16b, v2.16b, v3.16b
+	WORD $0x4e201843 // rev16 v3.16b, v2.16b
+	WORD $0x4e226c63 // smin v3.16b, v3.16b, v2.16b
+	MOVD 48(R0), R3
+	ADD R1<<0, R3, R3
+	VST1 V3.B[0], (R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldMinColumnsInt8NEON(a *ReduceArgs)
+TEXT ·foldMinColumnsInt8NEON(SB), NOSPLIT, $0-8
+	VMOVI $127, V0.B16
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $64, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	CMP $0, R1
+	BLE endif4
+	MOVD 48(R0), R6
+	LSL $0, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F3
+	FMOVQ 48(R6), F4
+
+endif4:
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $0, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
+
+loop5:
+	ADD $-1, R6, R6
+	FMOVQ 0(R7), F5
+	FMOVQ 16(R7), F6
+	FMOVQ 32(R7), F7
+	FMOVQ 48(R7), F8
+	WORD $0x4e216ca1 // smin v1.16b, v5.16b, v1.16b
+	WORD $0x4e226cc2 // smin v2.16b, v6.16b, v2.16b
+	WORD $0x4e236ce3 // smin v3.16b, v7.16b, v3.16b
+	WORD $0x4e246d04 // smin v4.16b, v8.16b, v4.16b
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop5
+
+endif6:
+	MOVD 48(R0), R6
+	LSL $0, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 16(R6)
+	FMOVQ F3, 32(R6)
+	FMOVQ F4, 48(R6)
+	ADD $64, R3, R3
+	ADD $-64, R4, R4
+	CMP $64, R4
+	BGE loop2
+
+endif3:
+	CMP $16, R4
+	BLT endif7
+
+loop8:
+	VMOV V0.B16, V1.B16
+	CMP $0, R1
+	BLE endif9
+	MOVD 48(R0), R6
+	LSL $0, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F1
+
+endif9:
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $0, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
+
+loop10:
+	ADD $-1, R6, R6
+	FMOVQ 0(R7), F2
+	WORD $0x4e216c41 // smin v1.16b, v2.16b, v1.16b
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop10
+
+endif11:
+	MOVD 48(R0), R6
+	LSL $0, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F1, 0(R6)
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
+	BGE loop8
+
+endif7:
+	CMP $0, R4
+	BLE endif12
+	VMOV V0.B16, V1.B16
+	CMP $0, R1
+	BLE endif13
+	MOVD 48(R0), R6
+	LSL $0, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V1.B16
+	LSL $0, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece14
+	SUB $1, R6, R6
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R6), V1.B[0]
+
+piece14:
+	TST $2, R4
+	BEQ piece15
+	SUB $2, R6, R6
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R6), V1.H[0]
+
+piece15:
+	TST $4, R4
+	BEQ piece16
+	SUB $4, R6, R6
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R6), V1.S[0]
+
+piece16:
+	TST $8, R4
+	BEQ piece17
+	SUB $8, R6, R6
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R6), V1.D[0]
+
+piece17:
+
+endif13:
+	TST $1, R4
+	BEQ piece18
+
+piece18:
+	TST $2, R4
+	BEQ piece19
+
+piece19:
+	TST $4, R4
+	BEQ piece20
+
+piece20:
+	TST $8, R4
+	BEQ piece21
+
+piece21:
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $0, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif23
+	PCALIGN $16
+
+loop22:
+	ADD $-1, R6, R6
+	VMOVI $0, V2.B16
+	LSL $0, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece24
+	SUB $1, R9, R9
+	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
+	VLD1 (R9), V2.B[0]
+
+piece24:
+	TST $2, R4
+	BEQ piece25
+	SUB $2, R9, R9
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R9), V2.H[0]
+
+piece25:
+	TST $4, R4
+	BEQ piece26
+	SUB $4, R9, R9
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R9), V2.S[0]
+
+piece26:
+	TST $8, R4
+	BEQ piece27
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece27:
+	WORD $0x4e216c41 // smin v1.16b, v2.16b, v1.16b
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop22

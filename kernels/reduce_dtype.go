@@ -40,7 +40,7 @@ func truthType(_, x strided.DType) (strided.DType, error) {
 
 func extremeType(out, x strided.DType) (strided.DType, error) {
 	compute, err := rankingType(out, x)
-	if x == strided.Bool || x == strided.Uint8 {
+	if x == strided.Bool || x == strided.Uint8 || x == strided.Int8 {
 		compute = x
 	}
 	if err == nil {

@@ -66,7 +66,7 @@ func lineFolds() []output.Descriptor {
 	add := func(sum, x vec.Value) vec.Value { return sum.Add(x) }
 	addSquare := func(sum, x vec.Value) vec.Value { return x.MulAdd(x, sum) }
 	shiftedExp := func(e lineElement) vec.Value { return expNonPositive(e.x.Sub(e.given)) }
-	ordered := slices.Concat(floats, []dtype{u8.and(boolean), i32, i64, u64})
+	ordered := slices.Concat(floats, []dtype{u8.and(boolean), i8, i32, i64, u64})
 	words := slices.Concat(floats, []dtype{i64})
 
 	return []output.Descriptor{

@@ -12,7 +12,7 @@ import (
 type (
 	float   interface{ float32 | float64 }
 	ordered interface {
-		float | uint8 | int32 | int64 | uint64
+		float | int8 | uint8 | int32 | int64 | uint64
 	}
 )
 

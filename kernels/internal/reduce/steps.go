@@ -26,6 +26,7 @@ func (s *step) reads(x, compute strided.DType, isa dispatch.ISA) bool {
 const (
 	f32, f64 = strided.Float32, strided.Float64
 	i32, i64 = strided.Int32, strided.Int64
+	i8       = strided.Int8
 	u8, u64  = strided.Uint8, strided.Uint64
 )
 
@@ -36,11 +37,11 @@ var (
 	}}
 	foldMax = step{vector: &asm.FoldMax, mergesItself: true, scalar: loops{
 		f32: largest[float32], f64: largest[float64], i32: largest[int32], i64: largest[int64],
-		u8: largest[uint8], strided.Bool: largest[uint8], u64: largest[uint64],
+		i8: largest[int8], u8: largest[uint8], strided.Bool: largest[uint8], u64: largest[uint64],
 	}}
 	foldMin = step{vector: &asm.FoldMin, mergesItself: true, scalar: loops{
 		f32: smallest[float32], f64: smallest[float64], i32: smallest[int32], i64: smallest[int64],
-		u8: smallest[uint8], strided.Bool: smallest[uint8], u64: smallest[uint64],
+		i8: smallest[int8], u8: smallest[uint8], strided.Bool: smallest[uint8], u64: smallest[uint64],
 	}}
 	findEqual = step{vector: &asm.FindEqual, scalar: loops{
 		f32: find[float32, int32], f64: find[float64, int64],

@@ -98,7 +98,7 @@ func slowWorkloads() []workload {
 			return k.Attention(out, some(x, 4096, 512), some(x, 4096, 512), some(x, 4096, 512), nil, kernels.AttentionOptions{Causal: true})
 		}},
 		{name: "Attention of the deepest heads", call: func(k engine, out, x tensor) error {
-			return k.Attention(out, some(x, 128, 1<<16), some(x, 128, 1<<16), some(x, 128, 1<<16), nil, kernels.AttentionOptions{})
+			return k.Attention(out, some(x, 512, 1<<14), some(x, 512, 1<<14), some(x, 512, 1<<14), nil, kernels.AttentionOptions{})
 		}},
 		{name: "Conv of many channels, with packing", call: func(k engine, out, x tensor) error {
 			return k.Conv(out, channelsLast(some(x, 1<<21), 1, 64, 64, 512), k.PackConv(some(x, 512, 512, 3, 3), kernels.ConvOptions{}), nil, nil, kernels.ConvOptions{})

@@ -40,9 +40,11 @@ var Silu = Op{
 var Softplus = Op{
 	AVX2: {
 		Float32: softplusFloat32AVX2,
+		Float64: softplusFloat64AVX2,
 	},
 	AVX512: {
 		Float32: softplusFloat32AVX512,
+		Float64: softplusFloat64AVX512,
 	},
 }
 
@@ -74,11 +76,13 @@ var LeakyRelu = Op{
 var Gelu = Op{
 	AVX2: {
 		Float32:  geluFloat32AVX2,
+		Float64:  geluFloat64AVX2,
 		Float16:  geluFloat16AVX2,
 		BFloat16: geluBFloat16AVX2,
 	},
 	AVX512: {
 		Float32:  geluFloat32AVX512,
+		Float64:  geluFloat64AVX512,
 		Float16:  geluFloat16AVX512,
 		BFloat16: geluBFloat16AVX512,
 	},
@@ -88,11 +92,13 @@ var Gelu = Op{
 var GeluTanh = Op{
 	AVX2: {
 		Float32:  geluTanhFloat32AVX2,
+		Float64:  geluTanhFloat64AVX2,
 		Float16:  geluTanhFloat16AVX2,
 		BFloat16: geluTanhBFloat16AVX2,
 	},
 	AVX512: {
 		Float32:  geluTanhFloat32AVX512,
+		Float64:  geluTanhFloat64AVX512,
 		Float16:  geluTanhFloat16AVX512,
 		BFloat16: geluTanhBFloat16AVX512,
 	},
@@ -174,7 +180,13 @@ func siluBFloat16AVX512(a *Args)
 func softplusFloat32AVX2(a *Args)
 
 //go:noescape
+func softplusFloat64AVX2(a *Args)
+
+//go:noescape
 func softplusFloat32AVX512(a *Args)
+
+//go:noescape
+func softplusFloat64AVX512(a *Args)
 
 //go:noescape
 func eluFloat32AVX2(a *Args)
@@ -204,6 +216,9 @@ func leakyReluFloat64AVX512(a *Args)
 func geluFloat32AVX2(a *Args)
 
 //go:noescape
+func geluFloat64AVX2(a *Args)
+
+//go:noescape
 func geluFloat16AVX2(a *Args)
 
 //go:noescape
@@ -211,6 +226,9 @@ func geluBFloat16AVX2(a *Args)
 
 //go:noescape
 func geluFloat32AVX512(a *Args)
+
+//go:noescape
+func geluFloat64AVX512(a *Args)
 
 //go:noescape
 func geluFloat16AVX512(a *Args)
@@ -222,6 +240,9 @@ func geluBFloat16AVX512(a *Args)
 func geluTanhFloat32AVX2(a *Args)
 
 //go:noescape
+func geluTanhFloat64AVX2(a *Args)
+
+//go:noescape
 func geluTanhFloat16AVX2(a *Args)
 
 //go:noescape
@@ -229,6 +250,9 @@ func geluTanhBFloat16AVX2(a *Args)
 
 //go:noescape
 func geluTanhFloat32AVX512(a *Args)
+
+//go:noescape
+func geluTanhFloat64AVX512(a *Args)
 
 //go:noescape
 func geluTanhFloat16AVX512(a *Args)

@@ -28,6 +28,7 @@ var Silu = Op{
 var Softplus = Op{
 	NEON: {
 		Float32: softplusFloat32NEON,
+		Float64: softplusFloat64NEON,
 	},
 }
 
@@ -51,6 +52,7 @@ var LeakyRelu = Op{
 var Gelu = Op{
 	NEON: {
 		Float32:  geluFloat32NEON,
+		Float64:  geluFloat64NEON,
 		Float16:  geluFloat16NEON,
 		BFloat16: geluBFloat16NEON,
 	},
@@ -60,6 +62,7 @@ var Gelu = Op{
 var GeluTanh = Op{
 	NEON: {
 		Float32:  geluTanhFloat32NEON,
+		Float64:  geluTanhFloat64NEON,
 		Float16:  geluTanhFloat16NEON,
 		BFloat16: geluTanhBFloat16NEON,
 	},
@@ -109,6 +112,9 @@ func siluBFloat16NEON(a *Args)
 func softplusFloat32NEON(a *Args)
 
 //go:noescape
+func softplusFloat64NEON(a *Args)
+
+//go:noescape
 func eluFloat32NEON(a *Args)
 
 //go:noescape
@@ -124,6 +130,9 @@ func leakyReluFloat64NEON(a *Args)
 func geluFloat32NEON(a *Args)
 
 //go:noescape
+func geluFloat64NEON(a *Args)
+
+//go:noescape
 func geluFloat16NEON(a *Args)
 
 //go:noescape
@@ -131,6 +140,9 @@ func geluBFloat16NEON(a *Args)
 
 //go:noescape
 func geluTanhFloat32NEON(a *Args)
+
+//go:noescape
+func geluTanhFloat64NEON(a *Args)
 
 //go:noescape
 func geluTanhFloat16NEON(a *Args)

@@ -3123,6 +3123,740 @@ rarely15:
 	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	B endif16
 
+// func softplusFloat64NEON(a *Args)
+TEXT ·softplusFloat64NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
+	VMOVQ $0x40861da04cbafe44, $0x40861da04cbafe44, V1
+	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V2
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V3
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V4
+	VMOVQ $0x3c7abc9e3b39803f, $0x3c7abc9e3b39803f, V5
+	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V6
+	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V7
+	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V8
+	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V9
+	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V10
+	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V11
+	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V12
+	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V13
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F14
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F15
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F16
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F17
+	ADD R3<<1, R2, R2
+	WORD $0x4ea01dd2 // orr v18.16b, v14.16b, v0.16b
+	WORD $0x4ea01df3 // orr v19.16b, v15.16b, v0.16b
+	WORD $0x4ea01e14 // orr v20.16b, v16.16b, v0.16b
+	WORD $0x4ea01e35 // orr v21.16b, v17.16b, v0.16b
+	WORD $0x4ee0fa56 // fabs v22.2d, v18.2d
+	WORD $0x4ee0fa77 // fabs v23.2d, v19.2d
+	WORD $0x4ee0fa98 // fabs v24.2d, v20.2d
+	WORD $0x4ee0fab9 // fabs v25.2d, v21.2d
+	WORD $0x6ee1e6d6 // fcmgt v22.2d, v22.2d, v1.2d
+	WORD $0x6ee1e6f7 // fcmgt v23.2d, v23.2d, v1.2d
+	WORD $0x6ee1e718 // fcmgt v24.2d, v24.2d, v1.2d
+	WORD $0x6ee1e739 // fcmgt v25.2d, v25.2d, v1.2d
+	WORD $0x4eb71ed6 // orr v22.16b, v22.16b, v23.16b
+	WORD $0x4eb81ed6 // orr v22.16b, v22.16b, v24.16b
+	WORD $0x4eb91ed6 // orr v22.16b, v22.16b, v25.16b
+	WORD $0x6eb6a6d6 // umaxp v22.4s, v22.4s, v22.4s
+	VMOV V22.D[0], R8
+	CMP $0, R8
+	BNE rarely6
+	VMOV V3.B16, V22.B16
+	WORD $0x4e62ce56 // fmla v22.2d, v18.2d, v2.2d
+	VMOV V3.B16, V23.B16
+	WORD $0x4e62ce77 // fmla v23.2d, v19.2d, v2.2d
+	VMOV V3.B16, V24.B16
+	WORD $0x4e62ce98 // fmla v24.2d, v20.2d, v2.2d
+	VMOV V3.B16, V25.B16
+	WORD $0x4e62ceb9 // fmla v25.2d, v21.2d, v2.2d
+	WORD $0x4ee3d6da // fsub v26.2d, v22.2d, v3.2d
+	WORD $0x4ee3d6fb // fsub v27.2d, v23.2d, v3.2d
+	WORD $0x4ee3d71c // fsub v28.2d, v24.2d, v3.2d
+	WORD $0x4ee3d73d // fsub v29.2d, v25.2d, v3.2d
+	WORD $0x4ee4cf52 // fmls v18.2d, v26.2d, v4.2d
+	WORD $0x4ee4cf73 // fmls v19.2d, v27.2d, v4.2d
+	WORD $0x4ee4cf94 // fmls v20.2d, v28.2d, v4.2d
+	WORD $0x4ee4cfb5 // fmls v21.2d, v29.2d, v4.2d
+	WORD $0x4ee5cf52 // fmls v18.2d, v26.2d, v5.2d
+	WORD $0x4ee5cf73 // fmls v19.2d, v27.2d, v5.2d
+	WORD $0x4ee5cf94 // fmls v20.2d, v28.2d, v5.2d
+	WORD $0x4ee5cfb5 // fmls v21.2d, v29.2d, v5.2d
+	VMOV V7.B16, V26.B16
+	WORD $0x4e72ccda // fmla v26.2d, v6.2d, v18.2d
+	VMOV V7.B16, V27.B16
+	WORD $0x4e73ccdb // fmla v27.2d, v6.2d, v19.2d
+	VMOV V7.B16, V28.B16
+	WORD $0x4e74ccdc // fmla v28.2d, v6.2d, v20.2d
+	VMOV V7.B16, V29.B16
+	WORD $0x4e75ccdd // fmla v29.2d, v6.2d, v21.2d
+	VMOV V8.B16, V30.B16
+	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV V8.B16, V26.B16
+	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV V8.B16, V27.B16
+	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV V8.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV V9.B16, V29.B16
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV V9.B16, V30.B16
+	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	VMOV V9.B16, V26.B16
+	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV V9.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV V10.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV V10.B16, V29.B16
+	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV V10.B16, V30.B16
+	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	VMOV V10.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV V11.B16, V27.B16
+	WORD $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV V11.B16, V28.B16
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV V11.B16, V29.B16
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV V11.B16, V30.B16
+	WORD $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	VMOV V12.B16, V26.B16
+	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	VMOV V12.B16, V27.B16
+	WORD $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV V12.B16, V28.B16
+	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV V12.B16, V29.B16
+	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV V13.B16, V30.B16
+	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV V13.B16, V26.B16
+	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV V13.B16, V27.B16
+	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV V13.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V29
+	VMOV V29.B16, V31.B16
+	WORD $0x4e72cfdf // fmla v31.2d, v30.2d, v18.2d
+	VMOV V29.B16, V30.B16
+	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	VMOV V29.B16, V26.B16
+	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	WORD $0x4e75cf9d // fmla v29.2d, v28.2d, v21.2d
+	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e72cffc // fmla v28.2d, v31.2d, v18.2d
+	VMOV V27.B16, V31.B16
+	WORD $0x4e73cfdf // fmla v31.2d, v30.2d, v19.2d
+	VMOV V27.B16, V30.B16
+	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	WORD $0x4e75cfbb // fmla v27.2d, v29.2d, v21.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e72cf9d // fmla v29.2d, v28.2d, v18.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e73cffc // fmla v28.2d, v31.2d, v19.2d
+	VMOV V26.B16, V31.B16
+	WORD $0x4e74cfdf // fmla v31.2d, v30.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	WORD $0x6e7dde52 // fmul v18.2d, v18.2d, v29.2d
+	WORD $0x6e7cde73 // fmul v19.2d, v19.2d, v28.2d
+	WORD $0x6e7fde94 // fmul v20.2d, v20.2d, v31.2d
+	WORD $0x6e7adeb5 // fmul v21.2d, v21.2d, v26.2d
+	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
+	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
+	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
+	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V26
+	WORD $0x4efa86d6 // add v22.2d, v22.2d, v26.2d
+	WORD $0x4efa86f7 // add v23.2d, v23.2d, v26.2d
+	WORD $0x4efa8718 // add v24.2d, v24.2d, v26.2d
+	WORD $0x4efa8739 // add v25.2d, v25.2d, v26.2d
+	WORD $0x4e76ce56 // fmla v22.2d, v18.2d, v22.2d
+	WORD $0x4e77ce77 // fmla v23.2d, v19.2d, v23.2d
+	WORD $0x4e78ce98 // fmla v24.2d, v20.2d, v24.2d
+	WORD $0x4e79ceb9 // fmla v25.2d, v21.2d, v25.2d
+
+endif7:
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V18
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e72ced4 // fmla v20.2d, v22.2d, v18.2d
+	VMOV V19.B16, V21.B16
+	WORD $0x4e72cef5 // fmla v21.2d, v23.2d, v18.2d
+	VMOV V19.B16, V26.B16
+	WORD $0x4e72cf1a // fmla v26.2d, v24.2d, v18.2d
+	WORD $0x4e72cf33 // fmla v19.2d, v25.2d, v18.2d
+	WORD $0x6e74fed6 // fdiv v22.2d, v22.2d, v20.2d
+	WORD $0x6e75fef7 // fdiv v23.2d, v23.2d, v21.2d
+	WORD $0x6e7aff18 // fdiv v24.2d, v24.2d, v26.2d
+	WORD $0x6e73ff39 // fdiv v25.2d, v25.2d, v19.2d
+	WORD $0x6e76ded2 // fmul v18.2d, v22.2d, v22.2d
+	WORD $0x6e77def3 // fmul v19.2d, v23.2d, v23.2d
+	WORD $0x6e78df14 // fmul v20.2d, v24.2d, v24.2d
+	WORD $0x6e79df35 // fmul v21.2d, v25.2d, v25.2d
+	VMOVQ $0x3e96b824fda4c5f9, $0x3e96b824fda4c5f9, V26
+	VMOVQ $0x3ea956bf9fa0b8fa, $0x3ea956bf9fa0b8fa, V27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e72cf5c // fmla v28.2d, v26.2d, v18.2d
+	VMOV V27.B16, V29.B16
+	WORD $0x4e73cf5d // fmla v29.2d, v26.2d, v19.2d
+	VMOV V27.B16, V30.B16
+	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	VMOVQ $0x3ed1644a7da13074, $0x3ed1644a7da13074, V26
+	VMOV V26.B16, V31.B16
+	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOVQ $0x3ef3aa892e6f94f7, $0x3ef3aa892e6f94f7, V27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	VMOV V27.B16, V31.B16
+	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
+	VMOV V27.B16, V28.B16
+	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	VMOVQ $0x3f17462599c04529, $0x3f17462599c04529, V26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
+	VMOV V26.B16, V31.B16
+	WORD $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOVQ $0x3f3c71c4a100fb71, $0x3f3c71c4a100fb71, V27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV V27.B16, V29.B16
+	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV V27.B16, V30.B16
+	WORD $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	VMOVQ $0x3f62492497925129, $0x3f62492497925129, V26
+	VMOV V26.B16, V31.B16
+	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOVQ $0x3f899999998e94e0, $0x3f899999998e94e0, V27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	VMOV V27.B16, V31.B16
+	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
+	VMOV V27.B16, V28.B16
+	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	VMOVQ $0x3fb5555555555949, $0x3fb5555555555949, V26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
+	VMOV V26.B16, V31.B16
+	WORD $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	WORD $0x6e72dfbd // fmul v29.2d, v29.2d, v18.2d
+	WORD $0x6e73dfde // fmul v30.2d, v30.2d, v19.2d
+	WORD $0x6e74dfff // fmul v31.2d, v31.2d, v20.2d
+	WORD $0x6e75df5a // fmul v26.2d, v26.2d, v21.2d
+	WORD $0x4e76cfb6 // fmla v22.2d, v29.2d, v22.2d
+	WORD $0x4e77cfd7 // fmla v23.2d, v30.2d, v23.2d
+	WORD $0x4e78cff8 // fmla v24.2d, v31.2d, v24.2d
+	WORD $0x4e79cf59 // fmla v25.2d, v26.2d, v25.2d
+	VMOVI $0, V18.B16
+	WORD $0x4e6ef64e // fmax v14.2d, v18.2d, v14.2d
+	WORD $0x4e6ff64f // fmax v15.2d, v18.2d, v15.2d
+	WORD $0x4e70f650 // fmax v16.2d, v18.2d, v16.2d
+	WORD $0x4e71f652 // fmax v18.2d, v18.2d, v17.2d
+	WORD $0x4e6ed6d6 // fadd v22.2d, v22.2d, v14.2d
+	WORD $0x4e6fd6f7 // fadd v23.2d, v23.2d, v15.2d
+	WORD $0x4e70d718 // fadd v24.2d, v24.2d, v16.2d
+	WORD $0x4e72d739 // fadd v25.2d, v25.2d, v18.2d
+	FMOVQ F22, 0(R1)
+	FMOVQ F23, 16(R1)
+	FMOVQ F24, 32(R1)
+	FMOVQ F25, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F14
+	ADD R3, R2, R2
+	WORD $0x4ea01dcf // orr v15.16b, v14.16b, v0.16b
+	WORD $0x4ee0f9f0 // fabs v16.2d, v15.2d
+	WORD $0x6ee1e610 // fcmgt v16.2d, v16.2d, v1.2d
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R8
+	CMP $0, R8
+	BNE rarely10
+	VMOV V3.B16, V16.B16
+	WORD $0x4e62cdf0 // fmla v16.2d, v15.2d, v2.2d
+	WORD $0x4ee3d611 // fsub v17.2d, v16.2d, v3.2d
+	WORD $0x4ee4ce2f // fmls v15.2d, v17.2d, v4.2d
+	WORD $0x4ee5ce2f // fmls v15.2d, v17.2d, v5.2d
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6fccd1 // fmla v17.2d, v6.2d, v15.2d
+	VMOV V8.B16, V18.B16
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOV V9.B16, V17.B16
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOV V10.B16, V18.B16
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOV V12.B16, V18.B16
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOV V13.B16, V17.B16
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V18
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V17
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x6e72ddef // fmul v15.2d, v15.2d, v18.2d
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V17
+	WORD $0x4ef18610 // add v16.2d, v16.2d, v17.2d
+	WORD $0x4e70cdf0 // fmla v16.2d, v15.2d, v16.2d
+
+endif11:
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V15
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V17
+	WORD $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	WORD $0x6e71fe10 // fdiv v16.2d, v16.2d, v17.2d
+	WORD $0x6e70de0f // fmul v15.2d, v16.2d, v16.2d
+	VMOVQ $0x3e96b824fda4c5f9, $0x3e96b824fda4c5f9, V17
+	VMOVQ $0x3ea956bf9fa0b8fa, $0x3ea956bf9fa0b8fa, V18
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOVQ $0x3ed1644a7da13074, $0x3ed1644a7da13074, V17
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOVQ $0x3ef3aa892e6f94f7, $0x3ef3aa892e6f94f7, V18
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOVQ $0x3f17462599c04529, $0x3f17462599c04529, V17
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOVQ $0x3f3c71c4a100fb71, $0x3f3c71c4a100fb71, V18
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOVQ $0x3f62492497925129, $0x3f62492497925129, V17
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOVQ $0x3f899999998e94e0, $0x3f899999998e94e0, V18
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOVQ $0x3fb5555555555949, $0x3fb5555555555949, V17
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
+	WORD $0x4e70ce30 // fmla v16.2d, v17.2d, v16.2d
+	VMOVI $0, V15.B16
+	WORD $0x4e6ef5ef // fmax v15.2d, v15.2d, v14.2d
+	WORD $0x4e6fd610 // fadd v16.2d, v16.2d, v15.2d
+	FMOVQ F16, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop9
+
+endif8:
+	CMP $0, R6
+	BLE endif12
+	VMOVI $0, V14.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece13
+	SUB $8, R8, R8
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R8), V14.D[0]
+
+piece13:
+	WORD $0x4ea01dcf // orr v15.16b, v14.16b, v0.16b
+	WORD $0x4ee0f9f0 // fabs v16.2d, v15.2d
+	WORD $0x6ee1e610 // fcmgt v16.2d, v16.2d, v1.2d
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R8
+	CMP $0, R8
+	BNE rarely14
+	VMOV V3.B16, V16.B16
+	WORD $0x4e62cdf0 // fmla v16.2d, v15.2d, v2.2d
+	WORD $0x4ee3d611 // fsub v17.2d, v16.2d, v3.2d
+	WORD $0x4ee4ce2f // fmls v15.2d, v17.2d, v4.2d
+	WORD $0x4ee5ce2f // fmls v15.2d, v17.2d, v5.2d
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6fccd1 // fmla v17.2d, v6.2d, v15.2d
+	VMOV V8.B16, V18.B16
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOV V9.B16, V17.B16
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOV V10.B16, V18.B16
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOV V12.B16, V18.B16
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOV V13.B16, V17.B16
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V18
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V17
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x6e72ddef // fmul v15.2d, v15.2d, v18.2d
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V17
+	WORD $0x4ef18610 // add v16.2d, v16.2d, v17.2d
+	WORD $0x4e70cdf0 // fmla v16.2d, v15.2d, v16.2d
+
+endif15:
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V15
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V17
+	WORD $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	WORD $0x6e71fe10 // fdiv v16.2d, v16.2d, v17.2d
+	WORD $0x6e70de0f // fmul v15.2d, v16.2d, v16.2d
+	VMOVQ $0x3e96b824fda4c5f9, $0x3e96b824fda4c5f9, V17
+	VMOVQ $0x3ea956bf9fa0b8fa, $0x3ea956bf9fa0b8fa, V18
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOVQ $0x3ed1644a7da13074, $0x3ed1644a7da13074, V17
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOVQ $0x3ef3aa892e6f94f7, $0x3ef3aa892e6f94f7, V18
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOVQ $0x3f17462599c04529, $0x3f17462599c04529, V17
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOVQ $0x3f3c71c4a100fb71, $0x3f3c71c4a100fb71, V18
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOVQ $0x3f62492497925129, $0x3f62492497925129, V17
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOVQ $0x3f899999998e94e0, $0x3f899999998e94e0, V18
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOVQ $0x3fb5555555555949, $0x3fb5555555555949, V17
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
+	WORD $0x4e70ce30 // fmla v16.2d, v17.2d, v16.2d
+	VMOVI $0, V15.B16
+	WORD $0x4e6ef5ef // fmax v15.2d, v15.2d, v14.2d
+	WORD $0x4e6fd610 // fadd v16.2d, v16.2d, v15.2d
+	TST $1, R6
+	BEQ piece16
+	FMOVD F16, 0(R1)
+
+piece16:
+
+endif12:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V14.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F14, 0(R2)
+	B endif3
+
+rarely6:
+	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V22
+	WORD $0x4e72f6d6 // fmax v22.2d, v22.2d, v18.2d
+	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V18
+	WORD $0x4ef6f652 // fmin v18.2d, v18.2d, v22.2d
+	VMOV V3.B16, V22.B16
+	WORD $0x4e62ce56 // fmla v22.2d, v18.2d, v2.2d
+	WORD $0x4ee3d6d7 // fsub v23.2d, v22.2d, v3.2d
+	WORD $0x4ee4cef2 // fmls v18.2d, v23.2d, v4.2d
+	WORD $0x4ee5cef2 // fmls v18.2d, v23.2d, v5.2d
+	VMOV V7.B16, V23.B16
+	WORD $0x4e72ccd7 // fmla v23.2d, v6.2d, v18.2d
+	VMOV V8.B16, V24.B16
+	WORD $0x4e72cef8 // fmla v24.2d, v23.2d, v18.2d
+	VMOV V9.B16, V23.B16
+	WORD $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
+	VMOV V10.B16, V24.B16
+	WORD $0x4e72cef8 // fmla v24.2d, v23.2d, v18.2d
+	VMOV V11.B16, V23.B16
+	WORD $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
+	VMOV V12.B16, V24.B16
+	WORD $0x4e72cef8 // fmla v24.2d, v23.2d, v18.2d
+	VMOV V13.B16, V23.B16
+	WORD $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
+	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V24
+	WORD $0x4e72cef8 // fmla v24.2d, v23.2d, v18.2d
+	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V23
+	WORD $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V24
+	WORD $0x4e72cef8 // fmla v24.2d, v23.2d, v18.2d
+	WORD $0x6e78de52 // fmul v18.2d, v18.2d, v24.2d
+	WORD $0x6f7f06d7 // ushr v23.2d, v22.2d, #1
+	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
+	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V24
+	WORD $0x4ef886d6 // add v22.2d, v22.2d, v24.2d
+	WORD $0x6ef786d6 // sub v22.2d, v22.2d, v23.2d
+	WORD $0x4e76ce56 // fmla v22.2d, v18.2d, v22.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
+	WORD $0x4ef286f7 // add v23.2d, v23.2d, v18.2d
+	WORD $0x6e77ded6 // fmul v22.2d, v22.2d, v23.2d
+	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V18
+	WORD $0x4e73f652 // fmax v18.2d, v18.2d, v19.2d
+	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V19
+	WORD $0x4ef2f673 // fmin v19.2d, v19.2d, v18.2d
+	VMOV V3.B16, V18.B16
+	WORD $0x4e62ce72 // fmla v18.2d, v19.2d, v2.2d
+	WORD $0x4ee3d657 // fsub v23.2d, v18.2d, v3.2d
+	WORD $0x4ee4cef3 // fmls v19.2d, v23.2d, v4.2d
+	WORD $0x4ee5cef3 // fmls v19.2d, v23.2d, v5.2d
+	VMOV V7.B16, V23.B16
+	WORD $0x4e73ccd7 // fmla v23.2d, v6.2d, v19.2d
+	VMOV V8.B16, V24.B16
+	WORD $0x4e73cef8 // fmla v24.2d, v23.2d, v19.2d
+	VMOV V9.B16, V23.B16
+	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	VMOV V10.B16, V24.B16
+	WORD $0x4e73cef8 // fmla v24.2d, v23.2d, v19.2d
+	VMOV V11.B16, V23.B16
+	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	VMOV V12.B16, V24.B16
+	WORD $0x4e73cef8 // fmla v24.2d, v23.2d, v19.2d
+	VMOV V13.B16, V23.B16
+	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V24
+	WORD $0x4e73cef8 // fmla v24.2d, v23.2d, v19.2d
+	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V23
+	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V24
+	WORD $0x4e73cef8 // fmla v24.2d, v23.2d, v19.2d
+	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
+	WORD $0x6f7f0657 // ushr v23.2d, v18.2d, #1
+	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
+	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V24
+	WORD $0x4ef88652 // add v18.2d, v18.2d, v24.2d
+	WORD $0x6ef78652 // sub v18.2d, v18.2d, v23.2d
+	WORD $0x4e72ce72 // fmla v18.2d, v19.2d, v18.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V19
+	WORD $0x4ef386f7 // add v23.2d, v23.2d, v19.2d
+	WORD $0x6e77de57 // fmul v23.2d, v18.2d, v23.2d
+	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V18
+	WORD $0x4e74f652 // fmax v18.2d, v18.2d, v20.2d
+	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V19
+	WORD $0x4ef2f673 // fmin v19.2d, v19.2d, v18.2d
+	VMOV V3.B16, V18.B16
+	WORD $0x4e62ce72 // fmla v18.2d, v19.2d, v2.2d
+	WORD $0x4ee3d654 // fsub v20.2d, v18.2d, v3.2d
+	WORD $0x4ee4ce93 // fmls v19.2d, v20.2d, v4.2d
+	WORD $0x4ee5ce93 // fmls v19.2d, v20.2d, v5.2d
+	VMOV V7.B16, V20.B16
+	WORD $0x4e73ccd4 // fmla v20.2d, v6.2d, v19.2d
+	VMOV V8.B16, V24.B16
+	WORD $0x4e73ce98 // fmla v24.2d, v20.2d, v19.2d
+	VMOV V9.B16, V20.B16
+	WORD $0x4e73cf14 // fmla v20.2d, v24.2d, v19.2d
+	VMOV V10.B16, V24.B16
+	WORD $0x4e73ce98 // fmla v24.2d, v20.2d, v19.2d
+	VMOV V11.B16, V20.B16
+	WORD $0x4e73cf14 // fmla v20.2d, v24.2d, v19.2d
+	VMOV V12.B16, V24.B16
+	WORD $0x4e73ce98 // fmla v24.2d, v20.2d, v19.2d
+	VMOV V13.B16, V20.B16
+	WORD $0x4e73cf14 // fmla v20.2d, v24.2d, v19.2d
+	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V24
+	WORD $0x4e73ce98 // fmla v24.2d, v20.2d, v19.2d
+	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V20
+	WORD $0x4e73cf14 // fmla v20.2d, v24.2d, v19.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V24
+	WORD $0x4e73ce98 // fmla v24.2d, v20.2d, v19.2d
+	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
+	WORD $0x6f7f0654 // ushr v20.2d, v18.2d, #1
+	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
+	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V24
+	WORD $0x4ef88652 // add v18.2d, v18.2d, v24.2d
+	WORD $0x6ef48652 // sub v18.2d, v18.2d, v20.2d
+	WORD $0x4e72ce72 // fmla v18.2d, v19.2d, v18.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V19
+	WORD $0x4ef38694 // add v20.2d, v20.2d, v19.2d
+	WORD $0x6e74de58 // fmul v24.2d, v18.2d, v20.2d
+	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V18
+	WORD $0x4e75f652 // fmax v18.2d, v18.2d, v21.2d
+	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V19
+	WORD $0x4ef2f673 // fmin v19.2d, v19.2d, v18.2d
+	VMOV V3.B16, V18.B16
+	WORD $0x4e62ce72 // fmla v18.2d, v19.2d, v2.2d
+	WORD $0x4ee3d654 // fsub v20.2d, v18.2d, v3.2d
+	WORD $0x4ee4ce93 // fmls v19.2d, v20.2d, v4.2d
+	WORD $0x4ee5ce93 // fmls v19.2d, v20.2d, v5.2d
+	VMOV V7.B16, V20.B16
+	WORD $0x4e73ccd4 // fmla v20.2d, v6.2d, v19.2d
+	VMOV V8.B16, V21.B16
+	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
+	VMOV V9.B16, V20.B16
+	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
+	VMOV V10.B16, V21.B16
+	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
+	VMOV V11.B16, V20.B16
+	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
+	VMOV V12.B16, V21.B16
+	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
+	VMOV V13.B16, V20.B16
+	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
+	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V21
+	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
+	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V20
+	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V21
+	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
+	WORD $0x6e75de73 // fmul v19.2d, v19.2d, v21.2d
+	WORD $0x6f7f0654 // ushr v20.2d, v18.2d, #1
+	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
+	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V21
+	WORD $0x4ef58652 // add v18.2d, v18.2d, v21.2d
+	WORD $0x6ef48652 // sub v18.2d, v18.2d, v20.2d
+	WORD $0x4e72ce72 // fmla v18.2d, v19.2d, v18.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V19
+	WORD $0x4ef38694 // add v20.2d, v20.2d, v19.2d
+	WORD $0x6e74de59 // fmul v25.2d, v18.2d, v20.2d
+	B endif7
+
+rarely10:
+	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V16
+	WORD $0x4e6ff610 // fmax v16.2d, v16.2d, v15.2d
+	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V15
+	WORD $0x4ef0f5ef // fmin v15.2d, v15.2d, v16.2d
+	VMOV V3.B16, V16.B16
+	WORD $0x4e62cdf0 // fmla v16.2d, v15.2d, v2.2d
+	WORD $0x4ee3d611 // fsub v17.2d, v16.2d, v3.2d
+	WORD $0x4ee4ce2f // fmls v15.2d, v17.2d, v4.2d
+	WORD $0x4ee5ce2f // fmls v15.2d, v17.2d, v5.2d
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6fccd1 // fmla v17.2d, v6.2d, v15.2d
+	VMOV V8.B16, V18.B16
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOV V9.B16, V17.B16
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOV V10.B16, V18.B16
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOV V12.B16, V18.B16
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOV V13.B16, V17.B16
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V18
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V17
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x6e72ddef // fmul v15.2d, v15.2d, v18.2d
+	WORD $0x6f7f0611 // ushr v17.2d, v16.2d, #1
+	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
+	WORD $0x4ef28610 // add v16.2d, v16.2d, v18.2d
+	WORD $0x6ef18610 // sub v16.2d, v16.2d, v17.2d
+	WORD $0x4e70cdf0 // fmla v16.2d, v15.2d, v16.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V15
+	WORD $0x4eef8631 // add v17.2d, v17.2d, v15.2d
+	WORD $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
+	B endif11
+
+rarely14:
+	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V16
+	WORD $0x4e6ff610 // fmax v16.2d, v16.2d, v15.2d
+	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V15
+	WORD $0x4ef0f5ef // fmin v15.2d, v15.2d, v16.2d
+	VMOV V3.B16, V16.B16
+	WORD $0x4e62cdf0 // fmla v16.2d, v15.2d, v2.2d
+	WORD $0x4ee3d611 // fsub v17.2d, v16.2d, v3.2d
+	WORD $0x4ee4ce2f // fmls v15.2d, v17.2d, v4.2d
+	WORD $0x4ee5ce2f // fmls v15.2d, v17.2d, v5.2d
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6fccd1 // fmla v17.2d, v6.2d, v15.2d
+	VMOV V8.B16, V18.B16
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOV V9.B16, V17.B16
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOV V10.B16, V18.B16
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOV V12.B16, V18.B16
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOV V13.B16, V17.B16
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V18
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V17
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x6e72ddef // fmul v15.2d, v15.2d, v18.2d
+	WORD $0x6f7f0611 // ushr v17.2d, v16.2d, #1
+	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
+	WORD $0x4ef28610 // add v16.2d, v16.2d, v18.2d
+	WORD $0x6ef18610 // sub v16.2d, v16.2d, v17.2d
+	WORD $0x4e70cdf0 // fmla v16.2d, v15.2d, v16.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V15
+	WORD $0x4eef8631 // add v17.2d, v17.2d, v15.2d
+	WORD $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
+	B endif15
+
 // func eluFloat32NEON(a *Args)
 TEXT ·eluFloat32NEON(SB), NOSPLIT, $48-8
 	VMOVI $0, V0.B16
@@ -4859,6 +5593,561 @@ rarely2:
 	FMOVQ F8, 0(R2)
 	B endif3
 
+// func geluFloat64NEON(a *Args)
+TEXT ·geluFloat64NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x4020f876ccdf6cd9, $0x4020f876ccdf6cd9, V0
+	VMOVQ $0x3fe6a09e667f3bcd, $0x3fe6a09e667f3bcd, V1
+	VMOVQ $0xc08628b76e3a7b61, $0xc08628b76e3a7b61, V2
+	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V3
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V4
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V5
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F6
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F7
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F8
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F9
+	ADD R3<<1, R2, R2
+	WORD $0x4ee0f8ca // fabs v10.2d, v6.2d
+	WORD $0x4ee0f8eb // fabs v11.2d, v7.2d
+	WORD $0x4ee0f90c // fabs v12.2d, v8.2d
+	WORD $0x4ee0f92d // fabs v13.2d, v9.2d
+	WORD $0x4eeaf40a // fmin v10.2d, v0.2d, v10.2d
+	WORD $0x4eebf40b // fmin v11.2d, v0.2d, v11.2d
+	WORD $0x4eecf40c // fmin v12.2d, v0.2d, v12.2d
+	WORD $0x4eedf40d // fmin v13.2d, v0.2d, v13.2d
+	WORD $0x6e61dd4e // fmul v14.2d, v10.2d, v1.2d
+	WORD $0x6e61dd6f // fmul v15.2d, v11.2d, v1.2d
+	WORD $0x6e61dd90 // fmul v16.2d, v12.2d, v1.2d
+	WORD $0x6e61ddb1 // fmul v17.2d, v13.2d, v1.2d
+	WORD $0x6ee0f9d2 // fneg v18.2d, v14.2d
+	WORD $0x6ee0f9f3 // fneg v19.2d, v15.2d
+	WORD $0x6ee0fa14 // fneg v20.2d, v16.2d
+	WORD $0x6ee0fa35 // fneg v21.2d, v17.2d
+	WORD $0x6e72ddd2 // fmul v18.2d, v14.2d, v18.2d
+	WORD $0x6e73ddf3 // fmul v19.2d, v15.2d, v19.2d
+	WORD $0x6e74de14 // fmul v20.2d, v16.2d, v20.2d
+	WORD $0x6e75de35 // fmul v21.2d, v17.2d, v21.2d
+	WORD $0x4e72f452 // fmax v18.2d, v2.2d, v18.2d
+	WORD $0x4e73f453 // fmax v19.2d, v2.2d, v19.2d
+	WORD $0x4e74f454 // fmax v20.2d, v2.2d, v20.2d
+	WORD $0x4e75f455 // fmax v21.2d, v2.2d, v21.2d
+	VMOV V4.B16, V22.B16
+	WORD $0x4e63ce56 // fmla v22.2d, v18.2d, v3.2d
+	VMOV V4.B16, V23.B16
+	WORD $0x4e63ce77 // fmla v23.2d, v19.2d, v3.2d
+	VMOV V4.B16, V24.B16
+	WORD $0x4e63ce98 // fmla v24.2d, v20.2d, v3.2d
+	VMOV V4.B16, V25.B16
+	WORD $0x4e63ceb9 // fmla v25.2d, v21.2d, v3.2d
+	WORD $0x4ee4d6da // fsub v26.2d, v22.2d, v4.2d
+	WORD $0x4ee4d6fb // fsub v27.2d, v23.2d, v4.2d
+	WORD $0x4ee4d71c // fsub v28.2d, v24.2d, v4.2d
+	WORD $0x4ee4d73d // fsub v29.2d, v25.2d, v4.2d
+	WORD $0x4ee5cf52 // fmls v18.2d, v26.2d, v5.2d
+	WORD $0x4ee5cf73 // fmls v19.2d, v27.2d, v5.2d
+	WORD $0x4ee5cf94 // fmls v20.2d, v28.2d, v5.2d
+	WORD $0x4ee5cfb5 // fmls v21.2d, v29.2d, v5.2d
+	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V26
+	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e72cf5c // fmla v28.2d, v26.2d, v18.2d
+	VMOV V27.B16, V29.B16
+	WORD $0x4e73cf5d // fmla v29.2d, v26.2d, v19.2d
+	VMOV V27.B16, V30.B16
+	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V26
+	VMOV V26.B16, V31.B16
+	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	VMOV V27.B16, V31.B16
+	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
+	VMOV V27.B16, V28.B16
+	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
+	VMOV V26.B16, V31.B16
+	WORD $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV V27.B16, V29.B16
+	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV V27.B16, V30.B16
+	WORD $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V26
+	VMOV V26.B16, V31.B16
+	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	VMOV V27.B16, V31.B16
+	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
+	VMOV V27.B16, V28.B16
+	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
+	VMOV V26.B16, V31.B16
+	WORD $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV V27.B16, V29.B16
+	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV V27.B16, V30.B16
+	WORD $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V26
+	VMOV V26.B16, V31.B16
+	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	VMOV V27.B16, V18.B16
+	WORD $0x4e73cf92 // fmla v18.2d, v28.2d, v19.2d
+	VMOV V27.B16, V19.B16
+	WORD $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
+	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
+	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
+	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V20
+	WORD $0x4ef486d6 // add v22.2d, v22.2d, v20.2d
+	WORD $0x4ef486f7 // add v23.2d, v23.2d, v20.2d
+	WORD $0x4ef48718 // add v24.2d, v24.2d, v20.2d
+	WORD $0x4ef48739 // add v25.2d, v25.2d, v20.2d
+	WORD $0x6e76dfde // fmul v30.2d, v30.2d, v22.2d
+	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
+	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	VMOVQ $0x4008000000000000, $0x4008000000000000, V20
+	WORD $0x4e74d5d5 // fadd v21.2d, v14.2d, v20.2d
+	WORD $0x4e74d5f6 // fadd v22.2d, v15.2d, v20.2d
+	WORD $0x4e74d617 // fadd v23.2d, v16.2d, v20.2d
+	WORD $0x4e74d634 // fadd v20.2d, v17.2d, v20.2d
+	WORD $0x6e75fdce // fdiv v14.2d, v14.2d, v21.2d
+	WORD $0x6e76fdef // fdiv v15.2d, v15.2d, v22.2d
+	WORD $0x6e77fe10 // fdiv v16.2d, v16.2d, v23.2d
+	WORD $0x6e74fe31 // fdiv v17.2d, v17.2d, v20.2d
+	VMOVQ $0xbf830104a57bbf2b, $0xbf830104a57bbf2b, V20
+	VMOVQ $0x3f8cf4b2266344f1, $0x3f8cf4b2266344f1, V21
+	VMOV V21.B16, V22.B16
+	WORD $0x4e6ece96 // fmla v22.2d, v20.2d, v14.2d
+	VMOV V21.B16, V23.B16
+	WORD $0x4e6fce97 // fmla v23.2d, v20.2d, v15.2d
+	VMOV V21.B16, V24.B16
+	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	WORD $0x4e71ce95 // fmla v21.2d, v20.2d, v17.2d
+	VMOVQ $0x3f8a429fbd1d8846, $0x3f8a429fbd1d8846, V20
+	VMOV V20.B16, V25.B16
+	WORD $0x4e6eced9 // fmla v25.2d, v22.2d, v14.2d
+	VMOV V20.B16, V22.B16
+	WORD $0x4e6fcef6 // fmla v22.2d, v23.2d, v15.2d
+	VMOV V20.B16, V23.B16
+	WORD $0x4e70cf17 // fmla v23.2d, v24.2d, v16.2d
+	WORD $0x4e71ceb4 // fmla v20.2d, v21.2d, v17.2d
+	VMOVQ $0xbf811ea215e9a536, $0xbf811ea215e9a536, V21
+	VMOV V21.B16, V24.B16
+	WORD $0x4e6ecf38 // fmla v24.2d, v25.2d, v14.2d
+	VMOV V21.B16, V25.B16
+	WORD $0x4e6fced9 // fmla v25.2d, v22.2d, v15.2d
+	VMOV V21.B16, V22.B16
+	WORD $0x4e70cef6 // fmla v22.2d, v23.2d, v16.2d
+	WORD $0x4e71ce95 // fmla v21.2d, v20.2d, v17.2d
+	VMOVQ $0xbfa9d55e95c2a95d, $0xbfa9d55e95c2a95d, V20
+	VMOV V20.B16, V23.B16
+	WORD $0x4e6ecf17 // fmla v23.2d, v24.2d, v14.2d
+	VMOV V20.B16, V24.B16
+	WORD $0x4e6fcf38 // fmla v24.2d, v25.2d, v15.2d
+	VMOV V20.B16, V25.B16
+	WORD $0x4e70ced9 // fmla v25.2d, v22.2d, v16.2d
+	WORD $0x4e71ceb4 // fmla v20.2d, v21.2d, v17.2d
+	VMOVQ $0xbf974fd0e8c20621, $0xbf974fd0e8c20621, V21
+	VMOV V21.B16, V22.B16
+	WORD $0x4e6ecef6 // fmla v22.2d, v23.2d, v14.2d
+	VMOV V21.B16, V23.B16
+	WORD $0x4e6fcf17 // fmla v23.2d, v24.2d, v15.2d
+	VMOV V21.B16, V24.B16
+	WORD $0x4e70cf38 // fmla v24.2d, v25.2d, v16.2d
+	WORD $0x4e71ce95 // fmla v21.2d, v20.2d, v17.2d
+	VMOVQ $0x3fc41fc205dc350a, $0x3fc41fc205dc350a, V20
+	VMOV V20.B16, V25.B16
+	WORD $0x4e6eced9 // fmla v25.2d, v22.2d, v14.2d
+	VMOV V20.B16, V22.B16
+	WORD $0x4e6fcef6 // fmla v22.2d, v23.2d, v15.2d
+	VMOV V20.B16, V23.B16
+	WORD $0x4e70cf17 // fmla v23.2d, v24.2d, v16.2d
+	WORD $0x4e71ceb4 // fmla v20.2d, v21.2d, v17.2d
+	VMOVQ $0x3fc2e83ea8e0026b, $0x3fc2e83ea8e0026b, V21
+	VMOV V21.B16, V24.B16
+	WORD $0x4e6ecf38 // fmla v24.2d, v25.2d, v14.2d
+	VMOV V21.B16, V25.B16
+	WORD $0x4e6fced9 // fmla v25.2d, v22.2d, v15.2d
+	VMOV V21.B16, V22.B16
+	WORD $0x4e70cef6 // fmla v22.2d, v23.2d, v16.2d
+	WORD $0x4e71ce95 // fmla v21.2d, v20.2d, v17.2d
+	VMOVQ $0xbfe2d2d42389785d, $0xbfe2d2d42389785d, V20
+	VMOV V20.B16, V23.B16
+	WORD $0x4e6ecf17 // fmla v23.2d, v24.2d, v14.2d
+	VMOV V20.B16, V24.B16
+	WORD $0x4e6fcf38 // fmla v24.2d, v25.2d, v15.2d
+	VMOV V20.B16, V25.B16
+	WORD $0x4e70ced9 // fmla v25.2d, v22.2d, v16.2d
+	WORD $0x4e71ceb4 // fmla v20.2d, v21.2d, v17.2d
+	VMOVQ $0xbfd79ea43bab5326, $0xbfd79ea43bab5326, V21
+	VMOV V21.B16, V22.B16
+	WORD $0x4e6ecef6 // fmla v22.2d, v23.2d, v14.2d
+	VMOV V21.B16, V23.B16
+	WORD $0x4e6fcf17 // fmla v23.2d, v24.2d, v15.2d
+	VMOV V21.B16, V24.B16
+	WORD $0x4e70cf38 // fmla v24.2d, v25.2d, v16.2d
+	WORD $0x4e71ce95 // fmla v21.2d, v20.2d, v17.2d
+	VMOVQ $0x4009758791749ac2, $0x4009758791749ac2, V20
+	VMOV V20.B16, V25.B16
+	WORD $0x4e6eced9 // fmla v25.2d, v22.2d, v14.2d
+	VMOV V20.B16, V22.B16
+	WORD $0x4e6fcef6 // fmla v22.2d, v23.2d, v15.2d
+	VMOV V20.B16, V23.B16
+	WORD $0x4e70cf17 // fmla v23.2d, v24.2d, v16.2d
+	WORD $0x4e71ceb4 // fmla v20.2d, v21.2d, v17.2d
+	VMOVQ $0xc016c8aa6560cf16, $0xc016c8aa6560cf16, V21
+	VMOV V21.B16, V24.B16
+	WORD $0x4e6ecf38 // fmla v24.2d, v25.2d, v14.2d
+	VMOV V21.B16, V25.B16
+	WORD $0x4e6fced9 // fmla v25.2d, v22.2d, v15.2d
+	VMOV V21.B16, V22.B16
+	WORD $0x4e70cef6 // fmla v22.2d, v23.2d, v16.2d
+	WORD $0x4e71ce95 // fmla v21.2d, v20.2d, v17.2d
+	VMOVQ $0x4016759e83ce16a9, $0x4016759e83ce16a9, V20
+	VMOV V20.B16, V23.B16
+	WORD $0x4e6ecf17 // fmla v23.2d, v24.2d, v14.2d
+	VMOV V20.B16, V24.B16
+	WORD $0x4e6fcf38 // fmla v24.2d, v25.2d, v15.2d
+	VMOV V20.B16, V25.B16
+	WORD $0x4e70ced9 // fmla v25.2d, v22.2d, v16.2d
+	WORD $0x4e71ceb4 // fmla v20.2d, v21.2d, v17.2d
+	VMOVQ $0xc00b14c2f863e940, $0xc00b14c2f863e940, V21
+	VMOV V21.B16, V22.B16
+	WORD $0x4e6ecef6 // fmla v22.2d, v23.2d, v14.2d
+	VMOV V21.B16, V23.B16
+	WORD $0x4e6fcf17 // fmla v23.2d, v24.2d, v15.2d
+	VMOV V21.B16, V24.B16
+	WORD $0x4e70cf38 // fmla v24.2d, v25.2d, v16.2d
+	WORD $0x4e71ce95 // fmla v21.2d, v20.2d, v17.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V20
+	VMOV V20.B16, V25.B16
+	WORD $0x4e6eced9 // fmla v25.2d, v22.2d, v14.2d
+	VMOV V20.B16, V14.B16
+	WORD $0x4e6fceee // fmla v14.2d, v23.2d, v15.2d
+	VMOV V20.B16, V15.B16
+	WORD $0x4e70cf0f // fmla v15.2d, v24.2d, v16.2d
+	WORD $0x4e71ceb4 // fmla v20.2d, v21.2d, v17.2d
+	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
+	WORD $0x6e72ddce // fmul v14.2d, v14.2d, v18.2d
+	WORD $0x6e73ddef // fmul v15.2d, v15.2d, v19.2d
+	WORD $0x6e7bde94 // fmul v20.2d, v20.2d, v27.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V16
+	WORD $0x6e70df39 // fmul v25.2d, v25.2d, v16.2d
+	WORD $0x6e70ddce // fmul v14.2d, v14.2d, v16.2d
+	WORD $0x6e70ddef // fmul v15.2d, v15.2d, v16.2d
+	WORD $0x6e70de94 // fmul v20.2d, v20.2d, v16.2d
+	WORD $0x6eeae410 // fcmgt v16.2d, v0.2d, v10.2d
+	WORD $0x6eebe411 // fcmgt v17.2d, v0.2d, v11.2d
+	WORD $0x6eece412 // fcmgt v18.2d, v0.2d, v12.2d
+	WORD $0x6eede413 // fcmgt v19.2d, v0.2d, v13.2d
+	VMOVI $0, V21.B16
+	WORD $0x6ef01eb9 // bif v25.16b, v21.16b, v16.16b
+	WORD $0x6ef11eae // bif v14.16b, v21.16b, v17.16b
+	WORD $0x6ef21eaf // bif v15.16b, v21.16b, v18.16b
+	WORD $0x6eb31e95 // bit v21.16b, v20.16b, v19.16b
+	VMOVI $0, V16.B16
+	WORD $0x4e66f606 // fmax v6.2d, v16.2d, v6.2d
+	WORD $0x4e67f607 // fmax v7.2d, v16.2d, v7.2d
+	WORD $0x4e68f608 // fmax v8.2d, v16.2d, v8.2d
+	WORD $0x4e69f610 // fmax v16.2d, v16.2d, v9.2d
+	WORD $0x4ef9cd46 // fmls v6.2d, v10.2d, v25.2d
+	WORD $0x4eeecd67 // fmls v7.2d, v11.2d, v14.2d
+	WORD $0x4eefcd88 // fmls v8.2d, v12.2d, v15.2d
+	WORD $0x4ef5cdb0 // fmls v16.2d, v13.2d, v21.2d
+	FMOVQ F6, 0(R1)
+	FMOVQ F7, 16(R1)
+	FMOVQ F8, 32(R1)
+	FMOVQ F16, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	WORD $0x4ee0f8c7 // fabs v7.2d, v6.2d
+	WORD $0x4ee7f407 // fmin v7.2d, v0.2d, v7.2d
+	WORD $0x6e61dce8 // fmul v8.2d, v7.2d, v1.2d
+	WORD $0x6ee0f909 // fneg v9.2d, v8.2d
+	WORD $0x6e69dd09 // fmul v9.2d, v8.2d, v9.2d
+	WORD $0x4e69f449 // fmax v9.2d, v2.2d, v9.2d
+	VMOV V4.B16, V10.B16
+	WORD $0x4e63cd2a // fmla v10.2d, v9.2d, v3.2d
+	WORD $0x4ee4d54b // fsub v11.2d, v10.2d, v4.2d
+	WORD $0x4ee5cd69 // fmls v9.2d, v11.2d, v5.2d
+	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V11
+	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V12
+	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V11
+	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
+	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V12
+	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V11
+	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
+	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V12
+	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V11
+	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
+	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V12
+	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V11
+	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
+	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V12
+	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V11
+	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V12
+	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V9
+	WORD $0x4ee9854a // add v10.2d, v10.2d, v9.2d
+	WORD $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	VMOVQ $0x4008000000000000, $0x4008000000000000, V9
+	WORD $0x4e69d509 // fadd v9.2d, v8.2d, v9.2d
+	WORD $0x6e69fd08 // fdiv v8.2d, v8.2d, v9.2d
+	VMOVQ $0xbf830104a57bbf2b, $0xbf830104a57bbf2b, V9
+	VMOVQ $0x3f8cf4b2266344f1, $0x3f8cf4b2266344f1, V10
+	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
+	VMOVQ $0x3f8a429fbd1d8846, $0x3f8a429fbd1d8846, V9
+	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
+	VMOVQ $0xbf811ea215e9a536, $0xbf811ea215e9a536, V10
+	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
+	VMOVQ $0xbfa9d55e95c2a95d, $0xbfa9d55e95c2a95d, V9
+	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
+	VMOVQ $0xbf974fd0e8c20621, $0xbf974fd0e8c20621, V10
+	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
+	VMOVQ $0x3fc41fc205dc350a, $0x3fc41fc205dc350a, V9
+	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
+	VMOVQ $0x3fc2e83ea8e0026b, $0x3fc2e83ea8e0026b, V10
+	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
+	VMOVQ $0xbfe2d2d42389785d, $0xbfe2d2d42389785d, V9
+	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
+	VMOVQ $0xbfd79ea43bab5326, $0xbfd79ea43bab5326, V10
+	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
+	VMOVQ $0x4009758791749ac2, $0x4009758791749ac2, V9
+	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
+	VMOVQ $0xc016c8aa6560cf16, $0xc016c8aa6560cf16, V10
+	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
+	VMOVQ $0x4016759e83ce16a9, $0x4016759e83ce16a9, V9
+	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
+	VMOVQ $0xc00b14c2f863e940, $0xc00b14c2f863e940, V10
+	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V9
+	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
+	WORD $0x6e6cdd29 // fmul v9.2d, v9.2d, v12.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V8
+	WORD $0x6e68dd29 // fmul v9.2d, v9.2d, v8.2d
+	WORD $0x6ee7e408 // fcmgt v8.2d, v0.2d, v7.2d
+	VMOVI $0, V10.B16
+	WORD $0x6ea81d2a // bit v10.16b, v9.16b, v8.16b
+	VMOVI $0, V8.B16
+	WORD $0x4e66f508 // fmax v8.2d, v8.2d, v6.2d
+	WORD $0x4eeacce8 // fmls v8.2d, v7.2d, v10.2d
+	FMOVQ F8, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V6.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece9:
+	WORD $0x4ee0f8c7 // fabs v7.2d, v6.2d
+	WORD $0x4ee7f407 // fmin v7.2d, v0.2d, v7.2d
+	WORD $0x6e61dce8 // fmul v8.2d, v7.2d, v1.2d
+	WORD $0x6ee0f909 // fneg v9.2d, v8.2d
+	WORD $0x6e69dd09 // fmul v9.2d, v8.2d, v9.2d
+	WORD $0x4e69f449 // fmax v9.2d, v2.2d, v9.2d
+	VMOV V4.B16, V10.B16
+	WORD $0x4e63cd2a // fmla v10.2d, v9.2d, v3.2d
+	WORD $0x4ee4d54b // fsub v11.2d, v10.2d, v4.2d
+	WORD $0x4ee5cd69 // fmls v9.2d, v11.2d, v5.2d
+	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V11
+	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V12
+	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V11
+	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
+	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V12
+	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V11
+	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
+	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V12
+	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V11
+	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
+	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V12
+	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V11
+	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
+	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V12
+	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V11
+	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V12
+	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V9
+	WORD $0x4ee9854a // add v10.2d, v10.2d, v9.2d
+	WORD $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	VMOVQ $0x4008000000000000, $0x4008000000000000, V9
+	WORD $0x4e69d509 // fadd v9.2d, v8.2d, v9.2d
+	WORD $0x6e69fd08 // fdiv v8.2d, v8.2d, v9.2d
+	VMOVQ $0xbf830104a57bbf2b, $0xbf830104a57bbf2b, V9
+	VMOVQ $0x3f8cf4b2266344f1, $0x3f8cf4b2266344f1, V10
+	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
+	VMOVQ $0x3f8a429fbd1d8846, $0x3f8a429fbd1d8846, V9
+	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
+	VMOVQ $0xbf811ea215e9a536, $0xbf811ea215e9a536, V10
+	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
+	VMOVQ $0xbfa9d55e95c2a95d, $0xbfa9d55e95c2a95d, V9
+	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
+	VMOVQ $0xbf974fd0e8c20621, $0xbf974fd0e8c20621, V10
+	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
+	VMOVQ $0x3fc41fc205dc350a, $0x3fc41fc205dc350a, V9
+	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
+	VMOVQ $0x3fc2e83ea8e0026b, $0x3fc2e83ea8e0026b, V10
+	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
+	VMOVQ $0xbfe2d2d42389785d, $0xbfe2d2d42389785d, V9
+	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
+	VMOVQ $0xbfd79ea43bab5326, $0xbfd79ea43bab5326, V10
+	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
+	VMOVQ $0x4009758791749ac2, $0x4009758791749ac2, V9
+	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
+	VMOVQ $0xc016c8aa6560cf16, $0xc016c8aa6560cf16, V10
+	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
+	VMOVQ $0x4016759e83ce16a9, $0x4016759e83ce16a9, V9
+	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
+	VMOVQ $0xc00b14c2f863e940, $0xc00b14c2f863e940, V10
+	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V9
+	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
+	WORD $0x6e6cdd29 // fmul v9.2d, v9.2d, v12.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V8
+	WORD $0x6e68dd29 // fmul v9.2d, v9.2d, v8.2d
+	WORD $0x6ee7e408 // fcmgt v8.2d, v0.2d, v7.2d
+	VMOVI $0, V10.B16
+	WORD $0x6ea81d2a // bit v10.16b, v9.16b, v8.16b
+	VMOVI $0, V8.B16
+	WORD $0x4e66f508 // fmax v8.2d, v8.2d, v6.2d
+	WORD $0x4eeacce8 // fmls v8.2d, v7.2d, v10.2d
+	TST $1, R6
+	BEQ piece10
+	FMOVD F8, 0(R1)
+
+piece10:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V6.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F6, 0(R2)
+	B endif3
+
 // func geluFloat16NEON(a *Args)
 TEXT ·geluFloat16NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x40a8000040a80000, $0x40a8000040a80000, V0
@@ -5976,6 +7265,388 @@ rarely2:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F8, 0(R2)
+	B endif3
+
+// func geluTanhFloat64NEON(a *Args)
+TEXT ·geluTanhFloat64NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x4020000000000000, $0x4020000000000000, V0
+	VMOVQ $0xbfb2444f2a4d8b4b, $0xbfb2444f2a4d8b4b, V1
+	VMOVQ $0xbff9884533d43651, $0xbff9884533d43651, V2
+	VMOVQ $0x40861da04cbafe44, $0x40861da04cbafe44, V3
+	VMOVQ $0xbff71547652b82fe, $0xbff71547652b82fe, V4
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V5
+	VMOVQ $0xbfe62e42fefa39ef, $0xbfe62e42fefa39ef, V6
+	VMOVQ $0xbc7abc9e3b39803f, $0xbc7abc9e3b39803f, V7
+	VMOVQ $0xbe5ada306b85d11e, $0xbe5ada306b85d11e, V8
+	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V9
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F10
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F11
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F12
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F13
+	ADD R3<<1, R2, R2
+	WORD $0x4ee0f94e // fabs v14.2d, v10.2d
+	WORD $0x4ee0f96f // fabs v15.2d, v11.2d
+	WORD $0x4ee0f990 // fabs v16.2d, v12.2d
+	WORD $0x4ee0f9b1 // fabs v17.2d, v13.2d
+	WORD $0x4eeef40e // fmin v14.2d, v0.2d, v14.2d
+	WORD $0x4eeff40f // fmin v15.2d, v0.2d, v15.2d
+	WORD $0x4ef0f410 // fmin v16.2d, v0.2d, v16.2d
+	WORD $0x4ef1f411 // fmin v17.2d, v0.2d, v17.2d
+	WORD $0x6e6eddd2 // fmul v18.2d, v14.2d, v14.2d
+	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
+	WORD $0x6e70de14 // fmul v20.2d, v16.2d, v16.2d
+	WORD $0x6e71de35 // fmul v21.2d, v17.2d, v17.2d
+	VMOV V2.B16, V22.B16
+	WORD $0x4e61ce56 // fmla v22.2d, v18.2d, v1.2d
+	VMOV V2.B16, V18.B16
+	WORD $0x4e61ce72 // fmla v18.2d, v19.2d, v1.2d
+	VMOV V2.B16, V19.B16
+	WORD $0x4e61ce93 // fmla v19.2d, v20.2d, v1.2d
+	VMOV V2.B16, V20.B16
+	WORD $0x4e61ceb4 // fmla v20.2d, v21.2d, v1.2d
+	WORD $0x6e6eded6 // fmul v22.2d, v22.2d, v14.2d
+	WORD $0x6e6fde52 // fmul v18.2d, v18.2d, v15.2d
+	WORD $0x6e70de73 // fmul v19.2d, v19.2d, v16.2d
+	WORD $0x6e71de94 // fmul v20.2d, v20.2d, v17.2d
+	WORD $0x4ef6f476 // fmin v22.2d, v3.2d, v22.2d
+	WORD $0x4ef2f472 // fmin v18.2d, v3.2d, v18.2d
+	WORD $0x4ef3f473 // fmin v19.2d, v3.2d, v19.2d
+	WORD $0x4ef4f474 // fmin v20.2d, v3.2d, v20.2d
+	VMOV V5.B16, V21.B16
+	WORD $0x4e64ced5 // fmla v21.2d, v22.2d, v4.2d
+	VMOV V5.B16, V23.B16
+	WORD $0x4e64ce57 // fmla v23.2d, v18.2d, v4.2d
+	VMOV V5.B16, V24.B16
+	WORD $0x4e64ce78 // fmla v24.2d, v19.2d, v4.2d
+	VMOV V5.B16, V25.B16
+	WORD $0x4e64ce99 // fmla v25.2d, v20.2d, v4.2d
+	WORD $0x4ee5d6ba // fsub v26.2d, v21.2d, v5.2d
+	WORD $0x4ee5d6fb // fsub v27.2d, v23.2d, v5.2d
+	WORD $0x4ee5d71c // fsub v28.2d, v24.2d, v5.2d
+	WORD $0x4ee5d73d // fsub v29.2d, v25.2d, v5.2d
+	WORD $0x4ee6cf56 // fmls v22.2d, v26.2d, v6.2d
+	WORD $0x4ee6cf72 // fmls v18.2d, v27.2d, v6.2d
+	WORD $0x4ee6cf93 // fmls v19.2d, v28.2d, v6.2d
+	WORD $0x4ee6cfb4 // fmls v20.2d, v29.2d, v6.2d
+	WORD $0x4ee7cf56 // fmls v22.2d, v26.2d, v7.2d
+	WORD $0x4ee7cf72 // fmls v18.2d, v27.2d, v7.2d
+	WORD $0x4ee7cf93 // fmls v19.2d, v28.2d, v7.2d
+	WORD $0x4ee7cfb4 // fmls v20.2d, v29.2d, v7.2d
+	VMOV V9.B16, V26.B16
+	WORD $0x4e76cd1a // fmla v26.2d, v8.2d, v22.2d
+	VMOV V9.B16, V27.B16
+	WORD $0x4e72cd1b // fmla v27.2d, v8.2d, v18.2d
+	VMOV V9.B16, V28.B16
+	WORD $0x4e73cd1c // fmla v28.2d, v8.2d, v19.2d
+	VMOV V9.B16, V29.B16
+	WORD $0x4e74cd1d // fmla v29.2d, v8.2d, v20.2d
+	VMOVQ $0xbec71df0efb1bc8c, $0xbec71df0efb1bc8c, V30
+	VMOV V30.B16, V31.B16
+	WORD $0x4e76cf5f // fmla v31.2d, v26.2d, v22.2d
+	VMOV V30.B16, V26.B16
+	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	VMOV V30.B16, V27.B16
+	WORD $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	WORD $0x4e74cfbe // fmla v30.2d, v29.2d, v20.2d
+	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e76cffd // fmla v29.2d, v31.2d, v22.2d
+	VMOV V28.B16, V31.B16
+	WORD $0x4e72cf5f // fmla v31.2d, v26.2d, v18.2d
+	VMOV V28.B16, V26.B16
+	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	WORD $0x4e74cfdc // fmla v28.2d, v30.2d, v20.2d
+	VMOVQ $0xbf2a01a01346cd41, $0xbf2a01a01346cd41, V27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e76cfbe // fmla v30.2d, v29.2d, v22.2d
+	VMOV V27.B16, V29.B16
+	WORD $0x4e72cffd // fmla v29.2d, v31.2d, v18.2d
+	VMOV V27.B16, V31.B16
+	WORD $0x4e73cf5f // fmla v31.2d, v26.2d, v19.2d
+	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V26
+	VMOV V26.B16, V28.B16
+	WORD $0x4e76cfdc // fmla v28.2d, v30.2d, v22.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e72cfbe // fmla v30.2d, v29.2d, v18.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e73cffd // fmla v29.2d, v31.2d, v19.2d
+	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOVQ $0xbf81111111125d2a, $0xbf81111111125d2a, V27
+	VMOV V27.B16, V31.B16
+	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
+	VMOV V27.B16, V28.B16
+	WORD $0x4e72cfdc // fmla v28.2d, v30.2d, v18.2d
+	VMOV V27.B16, V30.B16
+	WORD $0x4e73cfbe // fmla v30.2d, v29.2d, v19.2d
+	WORD $0x4e74cf5b // fmla v27.2d, v26.2d, v20.2d
+	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e76cffd // fmla v29.2d, v31.2d, v22.2d
+	VMOV V26.B16, V31.B16
+	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e73cfdc // fmla v28.2d, v30.2d, v19.2d
+	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOVQ $0xbfc5555555555502, $0xbfc5555555555502, V27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e76cfbe // fmla v30.2d, v29.2d, v22.2d
+	VMOV V27.B16, V29.B16
+	WORD $0x4e72cffd // fmla v29.2d, v31.2d, v18.2d
+	VMOV V27.B16, V31.B16
+	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
+	WORD $0x4e74cf5b // fmla v27.2d, v26.2d, v20.2d
+	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V26
+	VMOV V26.B16, V28.B16
+	WORD $0x4e76cfdc // fmla v28.2d, v30.2d, v22.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e72cfbe // fmla v30.2d, v29.2d, v18.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e73cffd // fmla v29.2d, v31.2d, v19.2d
+	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOVQ $0xbff0000000000000, $0xbff0000000000000, V27
+	VMOV V27.B16, V31.B16
+	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
+	VMOV V27.B16, V28.B16
+	WORD $0x4e72cfdc // fmla v28.2d, v30.2d, v18.2d
+	VMOV V27.B16, V30.B16
+	WORD $0x4e73cfbe // fmla v30.2d, v29.2d, v19.2d
+	WORD $0x4e74cf5b // fmla v27.2d, v26.2d, v20.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e76cffd // fmla v29.2d, v31.2d, v22.2d
+	VMOV V26.B16, V22.B16
+	WORD $0x4e72cf96 // fmla v22.2d, v28.2d, v18.2d
+	VMOV V26.B16, V18.B16
+	WORD $0x4e73cfd2 // fmla v18.2d, v30.2d, v19.2d
+	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
+	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
+	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
+	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V19
+	WORD $0x4ef386b5 // add v21.2d, v21.2d, v19.2d
+	WORD $0x4ef386f7 // add v23.2d, v23.2d, v19.2d
+	WORD $0x4ef38718 // add v24.2d, v24.2d, v19.2d
+	WORD $0x4ef38739 // add v25.2d, v25.2d, v19.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e75cfb4 // fmla v20.2d, v29.2d, v21.2d
+	VMOV V19.B16, V21.B16
+	WORD $0x4e77ced5 // fmla v21.2d, v22.2d, v23.2d
+	VMOV V19.B16, V22.B16
+	WORD $0x4e78ce56 // fmla v22.2d, v18.2d, v24.2d
+	WORD $0x4e79cf53 // fmla v19.2d, v26.2d, v25.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
+	WORD $0x6e74fe54 // fdiv v20.2d, v18.2d, v20.2d
+	WORD $0x6e75fe55 // fdiv v21.2d, v18.2d, v21.2d
+	WORD $0x6e76fe56 // fdiv v22.2d, v18.2d, v22.2d
+	WORD $0x6e73fe52 // fdiv v18.2d, v18.2d, v19.2d
+	WORD $0x6eeee413 // fcmgt v19.2d, v0.2d, v14.2d
+	WORD $0x6eefe417 // fcmgt v23.2d, v0.2d, v15.2d
+	WORD $0x6ef0e418 // fcmgt v24.2d, v0.2d, v16.2d
+	WORD $0x6ef1e419 // fcmgt v25.2d, v0.2d, v17.2d
+	VMOVI $0, V26.B16
+	WORD $0x6ef31f54 // bif v20.16b, v26.16b, v19.16b
+	WORD $0x6ef71f55 // bif v21.16b, v26.16b, v23.16b
+	WORD $0x6ef81f56 // bif v22.16b, v26.16b, v24.16b
+	WORD $0x6eb91e5a // bit v26.16b, v18.16b, v25.16b
+	VMOVI $0, V18.B16
+	WORD $0x4e6af64a // fmax v10.2d, v18.2d, v10.2d
+	WORD $0x4e6bf64b // fmax v11.2d, v18.2d, v11.2d
+	WORD $0x4e6cf64c // fmax v12.2d, v18.2d, v12.2d
+	WORD $0x4e6df652 // fmax v18.2d, v18.2d, v13.2d
+	WORD $0x4ef4cdca // fmls v10.2d, v14.2d, v20.2d
+	WORD $0x4ef5cdeb // fmls v11.2d, v15.2d, v21.2d
+	WORD $0x4ef6ce0c // fmls v12.2d, v16.2d, v22.2d
+	WORD $0x4eface32 // fmls v18.2d, v17.2d, v26.2d
+	FMOVQ F10, 0(R1)
+	FMOVQ F11, 16(R1)
+	FMOVQ F12, 32(R1)
+	FMOVQ F18, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F10
+	ADD R3, R2, R2
+	WORD $0x4ee0f94b // fabs v11.2d, v10.2d
+	WORD $0x4eebf40b // fmin v11.2d, v0.2d, v11.2d
+	WORD $0x6e6bdd6c // fmul v12.2d, v11.2d, v11.2d
+	VMOV V2.B16, V13.B16
+	WORD $0x4e61cd8d // fmla v13.2d, v12.2d, v1.2d
+	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
+	WORD $0x4eedf46d // fmin v13.2d, v3.2d, v13.2d
+	VMOV V5.B16, V12.B16
+	WORD $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	WORD $0x4ee5d58e // fsub v14.2d, v12.2d, v5.2d
+	WORD $0x4ee6cdcd // fmls v13.2d, v14.2d, v6.2d
+	WORD $0x4ee7cdcd // fmls v13.2d, v14.2d, v7.2d
+	VMOV V9.B16, V14.B16
+	WORD $0x4e6dcd0e // fmla v14.2d, v8.2d, v13.2d
+	VMOVQ $0xbec71df0efb1bc8c, $0xbec71df0efb1bc8c, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0xbf2a01a01346cd41, $0xbf2a01a01346cd41, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0xbf81111111125d2a, $0xbf81111111125d2a, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0xbfc5555555555502, $0xbfc5555555555502, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0xbff0000000000000, $0xbff0000000000000, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V13
+	WORD $0x4eed858c // add v12.2d, v12.2d, v13.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V13
+	WORD $0x4e6ccdcd // fmla v13.2d, v14.2d, v12.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V12
+	WORD $0x6e6dfd8c // fdiv v12.2d, v12.2d, v13.2d
+	WORD $0x6eebe40d // fcmgt v13.2d, v0.2d, v11.2d
+	VMOVI $0, V14.B16
+	WORD $0x6ead1d8e // bit v14.16b, v12.16b, v13.16b
+	VMOVI $0, V12.B16
+	WORD $0x4e6af58c // fmax v12.2d, v12.2d, v10.2d
+	WORD $0x4eeecd6c // fmls v12.2d, v11.2d, v14.2d
+	FMOVQ F12, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V10.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
+
+piece9:
+	WORD $0x4ee0f94b // fabs v11.2d, v10.2d
+	WORD $0x4eebf40b // fmin v11.2d, v0.2d, v11.2d
+	WORD $0x6e6bdd6c // fmul v12.2d, v11.2d, v11.2d
+	VMOV V2.B16, V13.B16
+	WORD $0x4e61cd8d // fmla v13.2d, v12.2d, v1.2d
+	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
+	WORD $0x4eedf46d // fmin v13.2d, v3.2d, v13.2d
+	VMOV V5.B16, V12.B16
+	WORD $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	WORD $0x4ee5d58e // fsub v14.2d, v12.2d, v5.2d
+	WORD $0x4ee6cdcd // fmls v13.2d, v14.2d, v6.2d
+	WORD $0x4ee7cdcd // fmls v13.2d, v14.2d, v7.2d
+	VMOV V9.B16, V14.B16
+	WORD $0x4e6dcd0e // fmla v14.2d, v8.2d, v13.2d
+	VMOVQ $0xbec71df0efb1bc8c, $0xbec71df0efb1bc8c, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0xbf2a01a01346cd41, $0xbf2a01a01346cd41, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0xbf81111111125d2a, $0xbf81111111125d2a, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0xbfc5555555555502, $0xbfc5555555555502, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0xbff0000000000000, $0xbff0000000000000, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V13
+	WORD $0x4eed858c // add v12.2d, v12.2d, v13.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V13
+	WORD $0x4e6ccdcd // fmla v13.2d, v14.2d, v12.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V12
+	WORD $0x6e6dfd8c // fdiv v12.2d, v12.2d, v13.2d
+	WORD $0x6eebe40d // fcmgt v13.2d, v0.2d, v11.2d
+	VMOVI $0, V14.B16
+	WORD $0x6ead1d8e // bit v14.16b, v12.16b, v13.16b
+	VMOVI $0, V12.B16
+	WORD $0x4e6af58c // fmax v12.2d, v12.2d, v10.2d
+	WORD $0x4eeecd6c // fmls v12.2d, v11.2d, v14.2d
+	TST $1, R6
+	BEQ piece10
+	FMOVD F12, 0(R1)
+
+piece10:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V10.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F10, 0(R2)
 	B endif3
 
 // func geluTanhFloat16NEON(a *Args)

@@ -167,28 +167,30 @@ var Neg = Op{
 // Abs holds that op's loops.
 var Abs = Op{
 	AVX2: {
-		Float32: absFloat32AVX2,
-		Float64: absFloat64AVX2,
-		Int8:    absInt8AVX2,
-		Int16:   absInt16AVX2,
-		Int32:   absInt32AVX2,
-		Int64:   absInt64AVX2,
-		Uint8:   sameUint8AVX2,
-		Uint16:  sameUint16AVX2,
-		Uint32:  sameUint32AVX2,
-		Uint64:  sameUint64AVX2,
+		Float32:   absFloat32AVX2,
+		Float64:   absFloat64AVX2,
+		Int8:      absInt8AVX2,
+		Int16:     absInt16AVX2,
+		Int32:     absInt32AVX2,
+		Int64:     absInt64AVX2,
+		Complex64: absComplex64AVX2,
+		Uint8:     sameUint8AVX2,
+		Uint16:    sameUint16AVX2,
+		Uint32:    sameUint32AVX2,
+		Uint64:    sameUint64AVX2,
 	},
 	AVX512: {
-		Float32: absFloat32AVX512,
-		Float64: absFloat64AVX512,
-		Int8:    absInt8AVX512,
-		Int16:   absInt16AVX512,
-		Int32:   absInt32AVX512,
-		Int64:   absInt64AVX512,
-		Uint8:   sameUint8AVX512,
-		Uint16:  sameUint16AVX512,
-		Uint32:  sameUint32AVX512,
-		Uint64:  sameUint64AVX512,
+		Float32:   absFloat32AVX512,
+		Float64:   absFloat64AVX512,
+		Int8:      absInt8AVX512,
+		Int16:     absInt16AVX512,
+		Int32:     absInt32AVX512,
+		Int64:     absInt64AVX512,
+		Complex64: absComplex64AVX512,
+		Uint8:     sameUint8AVX512,
+		Uint16:    sameUint16AVX512,
+		Uint32:    sameUint32AVX512,
+		Uint64:    sameUint64AVX512,
 	},
 }
 
@@ -742,6 +744,9 @@ func absInt32AVX2(a *Args)
 func absInt64AVX2(a *Args)
 
 //go:noescape
+func absComplex64AVX2(a *Args)
+
+//go:noescape
 func sameUint8AVX2(a *Args)
 
 //go:noescape
@@ -770,6 +775,9 @@ func absInt32AVX512(a *Args)
 
 //go:noescape
 func absInt64AVX512(a *Args)
+
+//go:noescape
+func absComplex64AVX512(a *Args)
 
 //go:noescape
 func sameUint8AVX512(a *Args)

@@ -16361,6 +16361,259 @@ endif9:
 endif8:
 	JMP endif7
 
+// func absComplex64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·absComplex64AVX2(SB), NOSPLIT, $64-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+16, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS      (CX), Y0
+	VMOVUPS      (CX)(DX*1), Y1
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      (CX)(DX*1), Y3
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      table_8c6b75539414<>+0(SB), Y4
+	VPSHUFB      Y4, Y0, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VMOVUPS      table_8c6b75539414<>+0(SB), Y4
+	VPSHUFB      Y4, Y1, Y4
+	VEXTRACTI128 $0x01, Y4, X6
+	VPOR         X6, X4, X6
+	VMOVUPS      table_8c6b75539414<>+0(SB), Y4
+	VPSHUFB      Y4, Y2, Y4
+	VEXTRACTI128 $0x01, Y4, X7
+	VPOR         X7, X4, X7
+	VMOVUPS      table_8c6b75539414<>+0(SB), Y4
+	VPSHUFB      Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X8
+	VPOR         X8, X4, X8
+	VCVTPS2PD    X5, Y5
+	VCVTPS2PD    X6, Y6
+	VCVTPS2PD    X7, Y7
+	VCVTPS2PD    X8, Y8
+	VPSRLQ       $0x20, Y0, Y0
+	VPSRLQ       $0x20, Y1, Y1
+	VPSRLQ       $0x20, Y2, Y2
+	VPSRLQ       $0x20, Y3, Y3
+	VMOVUPS      table_8c6b75539414<>+0(SB), Y4
+	VPSHUFB      Y4, Y0, Y4
+	VEXTRACTI128 $0x01, Y4, X0
+	VPOR         X0, X4, X0
+	VMOVUPS      table_8c6b75539414<>+0(SB), Y4
+	VPSHUFB      Y4, Y1, Y4
+	VEXTRACTI128 $0x01, Y4, X1
+	VPOR         X1, X4, X1
+	VMOVUPS      table_8c6b75539414<>+0(SB), Y4
+	VPSHUFB      Y4, Y2, Y4
+	VEXTRACTI128 $0x01, Y4, X2
+	VPOR         X2, X4, X2
+	VMOVUPS      table_8c6b75539414<>+0(SB), Y4
+	VPSHUFB      Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
+	VCVTPS2PD    X0, Y0
+	VCVTPS2PD    X1, Y1
+	VCVTPS2PD    X2, Y2
+	VCVTPS2PD    X3, Y3
+	VMULPD       Y5, Y5, Y5
+	VMULPD       Y6, Y6, Y6
+	VMULPD       Y7, Y7, Y7
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y0, Y0, Y0
+	VMULPD       Y1, Y1, Y1
+	VMULPD       Y2, Y2, Y2
+	VMULPD       Y3, Y3, Y3
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y4
+	VCMPPD       $0x00, Y4, Y5, Y9
+	VCMPPD       $0x00, Y4, Y6, Y10
+	VCMPPD       $0x00, Y4, Y7, Y11
+	VCMPPD       $0x00, Y4, Y8, Y4
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y12
+	VCMPPD       $0x00, Y12, Y0, Y13
+	VCMPPD       $0x00, Y12, Y1, Y14
+	VCMPPD       $0x00, Y12, Y2, Y15
+	VCMPPD       $0x00, Y12, Y3, Y12
+	VORPS        Y9, Y13, Y9
+	VORPS        Y10, Y14, Y10
+	VORPS        Y11, Y15, Y11
+	VORPS        Y4, Y12, Y4
+	VADDPD       Y0, Y5, Y0
+	VADDPD       Y1, Y6, Y1
+	VADDPD       Y2, Y7, Y2
+	VADDPD       Y3, Y8, Y3
+	VSQRTPD      Y0, Y0
+	VSQRTPD      Y1, Y1
+	VSQRTPD      Y2, Y2
+	VSQRTPD      Y3, Y3
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y5
+	VBLENDVPS    Y9, Y5, Y0, Y9
+	VBLENDVPS    Y10, Y5, Y1, Y10
+	VBLENDVPS    Y11, Y5, Y2, Y11
+	VBLENDVPS    Y4, Y5, Y3, Y4
+	VCVTPD2PSY   Y9, X9
+	VCVTPD2PSY   Y10, X10
+	VCVTPD2PSY   Y11, X11
+	VCVTPD2PSY   Y4, X4
+	MOVQ         112(AX), R10
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      X9, (BX)
+	VMOVUPS      X10, 16(BX)
+	VMOVUPS      X11, 32(BX)
+	VMOVUPS      X4, 48(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif10
+
+loop11:
+	VMOVUPS      (CX), Y0
+	ADDQ         DX, CX
+	VMOVUPS      table_8c6b75539414<>+0(SB), Y1
+	VPSHUFB      Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPOR         X2, X1, X2
+	VCVTPS2PD    X2, Y2
+	VPSRLQ       $0x20, Y0, Y0
+	VMOVUPS      table_8c6b75539414<>+0(SB), Y1
+	VPSHUFB      Y1, Y0, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPOR         X0, X1, X0
+	VCVTPS2PD    X0, Y0
+	VMULPD       Y2, Y2, Y2
+	VMULPD       Y0, Y0, Y0
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y1
+	VCMPPD       $0x00, Y1, Y2, Y1
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y3
+	VCMPPD       $0x00, Y3, Y0, Y3
+	VORPS        Y1, Y3, Y1
+	VADDPD       Y0, Y2, Y0
+	VSQRTPD      Y0, Y0
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y2
+	VBLENDVPS    Y1, Y2, Y0, Y1
+	VCVTPD2PSY   Y1, X1
+	VMOVUPS      X1, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
+	JGE          loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y0, Y2
+	VMASKMOVPS   (CX), Y2, Y2
+	VMOVUPS      table_8c6b75539414<>+0(SB), Y0
+	VPSHUFB      Y0, Y2, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPOR         X3, X0, X3
+	VCVTPS2PD    X3, Y3
+	VPSRLQ       $0x20, Y2, Y2
+	VMOVUPS      table_8c6b75539414<>+0(SB), Y0
+	VPSHUFB      Y0, Y2, Y0
+	VEXTRACTI128 $0x01, Y0, X2
+	VPOR         X2, X0, X2
+	VCVTPS2PD    X2, Y2
+	VMULPD       Y3, Y3, Y3
+	VMULPD       Y2, Y2, Y2
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y0
+	VCMPPD       $0x00, Y0, Y3, Y0
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y4
+	VCMPPD       $0x00, Y4, Y2, Y4
+	VORPS        Y0, Y4, Y0
+	VADDPD       Y2, Y3, Y2
+	VSQRTPD      Y2, Y2
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y3
+	VBLENDVPS    Y0, Y3, Y2, Y0
+	VCVTPD2PSY   Y0, X0
+	VMASKMOVPS   X0, X1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X9, (BX)
+	VMOVUPS X10, 16(BX)
+	VMOVUPS X11, 32(BX)
+	VMOVUPS X4, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X9, (BX)
+	VMOVNTPS X10, 16(BX)
+	VMOVNTPS X11, 32(BX)
+	VMOVNTPS X4, 48(BX)
+
+endif8:
+	JMP endif7
+
+DATA table_8c6b75539414<>+0(SB)/8, $0x0b0a090803020100
+DATA table_8c6b75539414<>+8(SB)/8, $0x8080808080808080
+DATA table_8c6b75539414<>+16(SB)/8, $0x8080808080808080
+DATA table_8c6b75539414<>+24(SB)/8, $0x0b0a090803020100
+GLOBL table_8c6b75539414<>(SB), RODATA|NOPTR, $32
+
+DATA bits_7ff0000000000000<>+0(SB)/8, $0x7ff0000000000000
+GLOBL bits_7ff0000000000000<>(SB), RODATA|NOPTR, $8
+
 // func sameUint8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·sameUint8AVX2(SB), NOSPLIT, $64-8
@@ -17568,6 +17821,168 @@ rarely6:
 endif9:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+
+endif8:
+	JMP endif7
+
+// func absComplex64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·absComplex64AVX512(SB), NOSPLIT, $128-8
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS   (CX), Z1
+	VMOVUPS   (CX)(DX*1), Z2
+	LEAQ      (CX)(DX*2), CX
+	VPMOVQD   Z1, Y3
+	VPMOVQD   Z2, Y4
+	VCVTPS2PD Y3, Z3
+	VCVTPS2PD Y4, Z4
+	VPSRLQ    $0x20, Z1, Z1
+	VPSRLQ    $0x20, Z2, Z2
+	VPMOVQD   Z1, Y1
+	VPMOVQD   Z2, Y2
+	VCVTPS2PD Y1, Z1
+	VCVTPS2PD Y2, Z2
+	VMULPD    Z3, Z3, Z3
+	VMULPD    Z4, Z4, Z4
+	VMULPD    Z1, Z1, Z1
+	VMULPD    Z2, Z2, Z2
+	VCMPPD    $0x00, Z0, Z3, K2
+	VCMPPD    $0x00, Z0, Z4, K3
+	VCMPPD    $0x00, Z0, Z1, K4
+	VCMPPD    $0x00, Z0, Z2, K5
+	KORQ      K2, K4, K2
+	KORQ      K3, K5, K3
+	VADDPD    Z1, Z3, Z1
+	VADDPD    Z2, Z4, Z2
+	VSQRTPD   Z1, Z1
+	VSQRTPD   Z2, Z2
+	VPBLENDMQ Z0, Z1, K2, Z1
+	VPBLENDMQ Z0, Z2, K3, Z2
+	VCVTPD2PS Z1, Y1
+	VCVTPD2PS Z2, Y2
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VPMOVQD   Z1, Y2
+	VCVTPS2PD Y2, Z2
+	VPSRLQ    $0x20, Z1, Z1
+	VPMOVQD   Z1, Y1
+	VCVTPS2PD Y1, Z1
+	VMULPD    Z2, Z2, Z2
+	VMULPD    Z1, Z1, Z1
+	VCMPPD    $0x00, Z0, Z2, K2
+	VCMPPD    $0x00, Z0, Z1, K3
+	KORQ      K2, K3, K2
+	VADDPD    Z1, Z2, Z1
+	VSQRTPD   Z1, Z1
+	VPBLENDMQ Z0, Z1, K2, Z1
+	VCVTPD2PS Z1, Y1
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU64.Z (CX), K1, Z1
+	VPMOVQD     Z1, Y2
+	VCVTPS2PD   Y2, Z2
+	VPSRLQ      $0x20, Z1, Z1
+	VPMOVQD     Z1, Y1
+	VCVTPS2PD   Y1, Z1
+	VMULPD      Z2, Z2, Z2
+	VMULPD      Z1, Z1, Z1
+	VCMPPD      $0x00, Z0, Z2, K2
+	VCMPPD      $0x00, Z0, Z1, K3
+	KORQ        K2, K3, K2
+	VADDPD      Z1, Z2, Z1
+	VSQRTPD     Z1, Z1
+	VPBLENDMQ   Z0, Z1, K2, Z1
+	VCVTPD2PS   Z1, Y1
+	VMOVDQU32   Y1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
 
 endif8:
 	JMP endif7

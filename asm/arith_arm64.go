@@ -96,16 +96,17 @@ var Neg = Op{
 // Abs holds that op's loops.
 var Abs = Op{
 	NEON: {
-		Float32: absFloat32NEON,
-		Float64: absFloat64NEON,
-		Int8:    absInt8NEON,
-		Int16:   absInt16NEON,
-		Int32:   absInt32NEON,
-		Int64:   absInt64NEON,
-		Uint8:   sameUint8NEON,
-		Uint16:  sameUint16NEON,
-		Uint32:  sameUint32NEON,
-		Uint64:  sameUint64NEON,
+		Float32:   absFloat32NEON,
+		Float64:   absFloat64NEON,
+		Int8:      absInt8NEON,
+		Int16:     absInt16NEON,
+		Int32:     absInt32NEON,
+		Int64:     absInt64NEON,
+		Complex64: absComplex64NEON,
+		Uint8:     sameUint8NEON,
+		Uint16:    sameUint16NEON,
+		Uint32:    sameUint32NEON,
+		Uint64:    sameUint64NEON,
 	},
 }
 
@@ -414,6 +415,9 @@ func absInt32NEON(a *Args)
 
 //go:noescape
 func absInt64NEON(a *Args)
+
+//go:noescape
+func absComplex64NEON(a *Args)
 
 //go:noescape
 func sameUint8NEON(a *Args)

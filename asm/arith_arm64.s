@@ -8605,6 +8605,193 @@ rarely2:
 	FMOVQ F0, 0(R2)
 	B endif3
 
+// func absComplex64NEON(a *Args)
+TEXT ·absComplex64NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
+	WORD $0x0ea12825 // xtn v5.2s, v1.2d
+	WORD $0x0ea12846 // xtn v6.2s, v2.2d
+	WORD $0x0ea12867 // xtn v7.2s, v3.2d
+	WORD $0x0ea12888 // xtn v8.2s, v4.2d
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
+	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
+	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
+	WORD $0x6f600421 // ushr v1.2d, v1.2d, #32
+	WORD $0x6f600442 // ushr v2.2d, v2.2d, #32
+	WORD $0x6f600463 // ushr v3.2d, v3.2d, #32
+	WORD $0x6f600484 // ushr v4.2d, v4.2d, #32
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x4e65e409 // fcmeq v9.2d, v0.2d, v5.2d
+	WORD $0x4e66e40a // fcmeq v10.2d, v0.2d, v6.2d
+	WORD $0x4e67e40b // fcmeq v11.2d, v0.2d, v7.2d
+	WORD $0x4e68e40c // fcmeq v12.2d, v0.2d, v8.2d
+	WORD $0x4e61e40d // fcmeq v13.2d, v0.2d, v1.2d
+	WORD $0x4e62e40e // fcmeq v14.2d, v0.2d, v2.2d
+	WORD $0x4e63e40f // fcmeq v15.2d, v0.2d, v3.2d
+	WORD $0x4e64e410 // fcmeq v16.2d, v0.2d, v4.2d
+	WORD $0x4ead1d29 // orr v9.16b, v9.16b, v13.16b
+	WORD $0x4eae1d4a // orr v10.16b, v10.16b, v14.16b
+	WORD $0x4eaf1d6b // orr v11.16b, v11.16b, v15.16b
+	WORD $0x4eb01d8c // orr v12.16b, v12.16b, v16.16b
+	WORD $0x4e61d4a5 // fadd v5.2d, v5.2d, v1.2d
+	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
+	WORD $0x4e63d4e7 // fadd v7.2d, v7.2d, v3.2d
+	WORD $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
+	WORD $0x6ee1f8a5 // fsqrt v5.2d, v5.2d
+	WORD $0x6ee1f8c6 // fsqrt v6.2d, v6.2d
+	WORD $0x6ee1f8e7 // fsqrt v7.2d, v7.2d
+	WORD $0x6ee1f908 // fsqrt v8.2d, v8.2d
+	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
+	WORD $0x6eaa1c06 // bit v6.16b, v0.16b, v10.16b
+	WORD $0x6eab1c07 // bit v7.16b, v0.16b, v11.16b
+	WORD $0x6eac1c08 // bit v8.16b, v0.16b, v12.16b
+	WORD $0x0e6168a5 // fcvtn v5.2s, v5.2d
+	WORD $0x0e6168c6 // fcvtn v6.2s, v6.2d
+	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
+	WORD $0x0e616908 // fcvtn v8.2s, v8.2d
+	FMOVD F5, 0(R1)
+	FMOVD F6, 8(R1)
+	FMOVD F7, 16(R1)
+	FMOVD F8, 24(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x0ea12822 // xtn v2.2s, v1.2d
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	WORD $0x6f600421 // ushr v1.2d, v1.2d, #32
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
+	WORD $0x4e61e404 // fcmeq v4.2d, v0.2d, v1.2d
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	WORD $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
+	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
+	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
+	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
+	FMOVD F2, 0(R1)
+	ADD $8, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V1.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece9:
+	WORD $0x0ea12822 // xtn v2.2s, v1.2d
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	WORD $0x6f600421 // ushr v1.2d, v1.2d, #32
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
+	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
+	WORD $0x4e61e404 // fcmeq v4.2d, v0.2d, v1.2d
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	WORD $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
+	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
+	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
+	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
+	TST $1, R6
+	BEQ piece10
+	FMOVS F2, 0(R1)
+
+piece10:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
 // func sameUint8NEON(a *Args)
 TEXT ·sameUint8NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0

@@ -143,56 +143,64 @@ var IsInf = Op{
 // Minimum holds that op's loops.
 var Minimum = Op{
 	AVX2: {
-		Float32: minimumFloat32AVX2,
-		Float64: minimumFloat64AVX2,
-		Int8:    minimumInt8AVX2,
-		Int16:   minimumInt16AVX2,
-		Int32:   minimumInt32AVX2,
-		Int64:   minimumInt64AVX2,
-		Uint8:   minimumUint8AVX2,
-		Uint16:  minimumUint16AVX2,
-		Uint32:  minimumUint32AVX2,
-		Uint64:  minimumUint64AVX2,
+		Float32:  minimumFloat32AVX2,
+		Float64:  minimumFloat64AVX2,
+		Int8:     minimumInt8AVX2,
+		Int16:    minimumInt16AVX2,
+		Int32:    minimumInt32AVX2,
+		Int64:    minimumInt64AVX2,
+		Uint8:    minimumUint8AVX2,
+		Uint16:   minimumUint16AVX2,
+		Uint32:   minimumUint32AVX2,
+		Uint64:   minimumUint64AVX2,
+		Float16:  minimumFloat16AVX2,
+		BFloat16: minimumBFloat16AVX2,
 	},
 	AVX512: {
-		Float32: minimumFloat32AVX512,
-		Float64: minimumFloat64AVX512,
-		Int8:    minimumInt8AVX512,
-		Int16:   minimumInt16AVX512,
-		Int32:   minimumInt32AVX512,
-		Int64:   minimumInt64AVX512,
-		Uint8:   minimumUint8AVX512,
-		Uint16:  minimumUint16AVX512,
-		Uint32:  minimumUint32AVX512,
-		Uint64:  minimumUint64AVX512,
+		Float32:  minimumFloat32AVX512,
+		Float64:  minimumFloat64AVX512,
+		Int8:     minimumInt8AVX512,
+		Int16:    minimumInt16AVX512,
+		Int32:    minimumInt32AVX512,
+		Int64:    minimumInt64AVX512,
+		Uint8:    minimumUint8AVX512,
+		Uint16:   minimumUint16AVX512,
+		Uint32:   minimumUint32AVX512,
+		Uint64:   minimumUint64AVX512,
+		Float16:  minimumFloat16AVX512,
+		BFloat16: minimumBFloat16AVX512,
 	},
 }
 
 // Maximum holds that op's loops.
 var Maximum = Op{
 	AVX2: {
-		Float32: maximumFloat32AVX2,
-		Float64: maximumFloat64AVX2,
-		Int8:    maximumInt8AVX2,
-		Int16:   maximumInt16AVX2,
-		Int32:   maximumInt32AVX2,
-		Int64:   maximumInt64AVX2,
-		Uint8:   maximumUint8AVX2,
-		Uint16:  maximumUint16AVX2,
-		Uint32:  maximumUint32AVX2,
-		Uint64:  maximumUint64AVX2,
+		Float32:  maximumFloat32AVX2,
+		Float64:  maximumFloat64AVX2,
+		Int8:     maximumInt8AVX2,
+		Int16:    maximumInt16AVX2,
+		Int32:    maximumInt32AVX2,
+		Int64:    maximumInt64AVX2,
+		Uint8:    maximumUint8AVX2,
+		Uint16:   maximumUint16AVX2,
+		Uint32:   maximumUint32AVX2,
+		Uint64:   maximumUint64AVX2,
+		Float16:  maximumFloat16AVX2,
+		BFloat16: maximumBFloat16AVX2,
 	},
 	AVX512: {
-		Float32: maximumFloat32AVX512,
-		Float64: maximumFloat64AVX512,
-		Int8:    maximumInt8AVX512,
-		Int16:   maximumInt16AVX512,
-		Int32:   maximumInt32AVX512,
-		Int64:   maximumInt64AVX512,
-		Uint8:   maximumUint8AVX512,
-		Uint16:  maximumUint16AVX512,
-		Uint32:  maximumUint32AVX512,
-		Uint64:  maximumUint64AVX512,
+		Float32:  maximumFloat32AVX512,
+		Float64:  maximumFloat64AVX512,
+		Int8:     maximumInt8AVX512,
+		Int16:    maximumInt16AVX512,
+		Int32:    maximumInt32AVX512,
+		Int64:    maximumInt64AVX512,
+		Uint8:    maximumUint8AVX512,
+		Uint16:   maximumUint16AVX512,
+		Uint32:   maximumUint32AVX512,
+		Uint64:   maximumUint64AVX512,
+		Float16:  maximumFloat16AVX512,
+		BFloat16: maximumBFloat16AVX512,
 	},
 }
 
@@ -509,6 +517,12 @@ func minimumUint32AVX2(a *Args)
 func minimumUint64AVX2(a *Args)
 
 //go:noescape
+func minimumFloat16AVX2(a *Args)
+
+//go:noescape
+func minimumBFloat16AVX2(a *Args)
+
+//go:noescape
 func minimumFloat32AVX512(a *Args)
 
 //go:noescape
@@ -537,6 +551,12 @@ func minimumUint32AVX512(a *Args)
 
 //go:noescape
 func minimumUint64AVX512(a *Args)
+
+//go:noescape
+func minimumFloat16AVX512(a *Args)
+
+//go:noescape
+func minimumBFloat16AVX512(a *Args)
 
 //go:noescape
 func maximumFloat32AVX2(a *Args)
@@ -569,6 +589,12 @@ func maximumUint32AVX2(a *Args)
 func maximumUint64AVX2(a *Args)
 
 //go:noescape
+func maximumFloat16AVX2(a *Args)
+
+//go:noescape
+func maximumBFloat16AVX2(a *Args)
+
+//go:noescape
 func maximumFloat32AVX512(a *Args)
 
 //go:noescape
@@ -597,6 +623,12 @@ func maximumUint32AVX512(a *Args)
 
 //go:noescape
 func maximumUint64AVX512(a *Args)
+
+//go:noescape
+func maximumFloat16AVX512(a *Args)
+
+//go:noescape
+func maximumBFloat16AVX512(a *Args)
 
 //go:noescape
 func clampFloat32AVX2(a *Args)

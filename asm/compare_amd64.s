@@ -14086,6 +14086,519 @@ endif11:
 endif10:
 	JMP endif9
 
+// func minimumFloat16AVX2(a *Args)
+// Requires: AVX, AVX2, F16C
+TEXT ·minimumFloat16AVX2(SB), NOSPLIT, $96-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+16, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS   (CX), X0
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), X2
+	VMOVUPS   (SI)(DI*1), X3
+	LEAQ      (SI)(DI*2), SI
+	VCVTPH2PS X0, Y0
+	VCVTPH2PS X1, Y1
+	VCVTPH2PS X2, Y2
+	VCVTPH2PS X3, Y3
+	VMINPS    Y0, Y2, Y4
+	VMINPS    Y1, Y3, Y5
+	VMINPS    Y2, Y0, Y2
+	VMINPS    Y3, Y1, Y3
+	VORPS     Y4, Y2, Y4
+	VORPS     Y5, Y3, Y5
+	VCVTPS2PH $0x00, Y4, X4
+	VCVTPS2PH $0x00, Y5, X5
+	VMOVUPS   X4, (BX)
+	VMOVUPS   X5, 16(BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), X1
+	ADDQ      DI, SI
+	VCVTPH2PS X0, Y0
+	VCVTPH2PS X1, Y1
+	VMINPS    Y0, Y1, Y2
+	VMINPS    Y1, Y0, Y1
+	VORPS     Y2, Y1, Y2
+	VCVTPS2PH $0x00, Y2, X2
+	VMOVUPS   X2, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop9
+
+endif8:
+	CMPQ    R9, $+0
+	JLE     endif10
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece11
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece11:
+	TESTQ   $+2, R9
+	JEQ     piece12
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece12:
+	TESTQ   $+4, R9
+	JEQ     piece13
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece13:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece14
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece14:
+	TESTQ   $+2, R9
+	JEQ     piece15
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece15:
+	TESTQ   $+4, R9
+	JEQ     piece16
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece16:
+	VCVTPH2PS X0, Y0
+	VCVTPH2PS X1, Y1
+	VMINPS    Y0, Y1, Y2
+	VMINPS    Y1, Y0, Y1
+	VORPS     Y2, Y1, Y2
+	VCVTPS2PH $0x00, Y2, X2
+	MOVQ      BX, R13
+	TESTQ     $+4, R9
+	JEQ       piece17
+	VMOVQ     X2, (R13)
+	VPSRLDQ   $0x08, X2, X2
+	ADDQ      $+8, R13
+
+piece17:
+	TESTQ   $+2, R9
+	JEQ     piece18
+	VMOVD   X2, (R13)
+	VPSRLDQ $0x04, X2, X2
+	ADDQ    $+4, R13
+
+piece18:
+	TESTQ   $+1, R9
+	JEQ     piece19
+	VPEXTRW $0x00, X2, (R13)
+
+piece19:
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+// func minimumBFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·minimumBFloat16AVX2(SB), NOSPLIT, $96-8
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y0
+	VBROADCASTSS bits_00000001<>+0(SB), Y1
+	VBROADCASTSS bits_00007fff<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x04, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x04, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+32, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y5
+	VMOVUPS (SI)(DI*1), Y6
+	LEAQ    (SI)(DI*2), SI
+	VPSLLD  $0x10, Y3, Y7
+	VPSLLD  $0x10, Y4, Y8
+	VANDPS  Y3, Y0, Y3
+	VANDPS  Y4, Y0, Y4
+	VPSLLD  $0x10, Y5, Y9
+	VPSLLD  $0x10, Y6, Y10
+	VANDPS  Y5, Y0, Y5
+	VANDPS  Y6, Y0, Y6
+	VMINPS  Y7, Y9, Y11
+	VMINPS  Y8, Y10, Y12
+	VMINPS  Y3, Y5, Y13
+	VMINPS  Y4, Y6, Y14
+	VMINPS  Y9, Y7, Y9
+	VMINPS  Y10, Y8, Y10
+	VMINPS  Y5, Y3, Y5
+	VMINPS  Y6, Y4, Y6
+	VORPS   Y11, Y9, Y11
+	VORPS   Y12, Y10, Y12
+	VORPS   Y13, Y5, Y13
+	VORPS   Y14, Y6, Y14
+	VPSRLD  $0x10, Y11, Y3
+	VPSRLD  $0x10, Y12, Y4
+	VANDPS  Y3, Y1, Y3
+	VANDPS  Y4, Y1, Y4
+	VPADDD  Y2, Y11, Y11
+	VPADDD  Y2, Y12, Y12
+	VPADDD  Y11, Y3, Y11
+	VPADDD  Y12, Y4, Y12
+	VPSRLD  $0x10, Y11, Y11
+	VPSRLD  $0x10, Y12, Y12
+	VPSRLD  $0x10, Y13, Y3
+	VPSRLD  $0x10, Y14, Y4
+	VANDPS  Y3, Y1, Y3
+	VANDPS  Y4, Y1, Y4
+	VPADDD  Y2, Y13, Y13
+	VPADDD  Y2, Y14, Y14
+	VPADDD  Y13, Y3, Y13
+	VPADDD  Y14, Y4, Y14
+	VANDPS  Y13, Y0, Y13
+	VANDPS  Y14, Y0, Y14
+	VORPS   Y13, Y11, Y13
+	VORPS   Y14, Y12, Y14
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y13, (BX)
+	VMOVUPS Y14, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y3
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y4
+	ADDQ    DI, SI
+	VPSLLD  $0x10, Y3, Y5
+	VANDPS  Y3, Y0, Y3
+	VPSLLD  $0x10, Y4, Y6
+	VANDPS  Y4, Y0, Y4
+	VMINPS  Y5, Y6, Y7
+	VMINPS  Y3, Y4, Y8
+	VMINPS  Y6, Y5, Y6
+	VMINPS  Y4, Y3, Y4
+	VORPS   Y7, Y6, Y7
+	VORPS   Y8, Y4, Y8
+	VPSRLD  $0x10, Y7, Y3
+	VANDPS  Y3, Y1, Y3
+	VPADDD  Y2, Y7, Y7
+	VPADDD  Y7, Y3, Y7
+	VPSRLD  $0x10, Y7, Y7
+	VPSRLD  $0x10, Y8, Y3
+	VANDPS  Y3, Y1, Y3
+	VPADDD  Y2, Y8, Y8
+	VPADDD  Y8, Y3, Y8
+	VANDPS  Y8, Y0, Y8
+	VORPS   Y8, Y7, Y8
+	VMOVUPS Y8, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X3, X3, X3
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
+
+piece17:
+	TESTQ       $+8, R9
+	JEQ         piece18
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece18:
+	VXORPS  X4, X4, X4
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X4, X4
+	VPINSRW $0x00, (R13), X4, X4
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R13), X4, X4
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R13), X4, X4
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X5
+	VINSERTI128 $0x01, X4, Y5, Y4
+
+piece22:
+	VPSLLD       $0x10, Y3, Y5
+	VANDPS       Y3, Y0, Y3
+	VPSLLD       $0x10, Y4, Y6
+	VANDPS       Y4, Y0, Y4
+	VMINPS       Y5, Y6, Y7
+	VMINPS       Y3, Y4, Y8
+	VMINPS       Y6, Y5, Y6
+	VMINPS       Y4, Y3, Y4
+	VORPS        Y7, Y6, Y7
+	VORPS        Y8, Y4, Y8
+	VPSRLD       $0x10, Y7, Y3
+	VANDPS       Y3, Y1, Y3
+	VPADDD       Y2, Y7, Y7
+	VPADDD       Y7, Y3, Y7
+	VPSRLD       $0x10, Y7, Y7
+	VPSRLD       $0x10, Y8, Y3
+	VANDPS       Y3, Y1, Y3
+	VPADDD       Y2, Y8, Y8
+	VPADDD       Y8, Y3, Y8
+	VANDPS       Y8, Y0, Y8
+	VORPS        Y8, Y7, Y8
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
+	JEQ          piece23
+	VMOVUPS      X8, (R13)
+	VEXTRACTI128 $0x01, Y8, X8
+	ADDQ         $+16, R13
+
+piece23:
+	TESTQ   $+4, R9
+	JEQ     piece24
+	VMOVQ   X8, (R13)
+	VPSRLDQ $0x08, X8, X8
+	ADDQ    $+8, R13
+
+piece24:
+	TESTQ   $+2, R9
+	JEQ     piece25
+	VMOVD   X8, (R13)
+	VPSRLDQ $0x04, X8, X8
+	ADDQ    $+4, R13
+
+piece25:
+	TESTQ   $+1, R9
+	JEQ     piece26
+	VPEXTRW $0x00, X8, (R13)
+
+piece26:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y13, (BX)
+	VMOVUPS Y14, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y13, (BX)
+	VMOVNTPS Y14, 32(BX)
+
+endif10:
+	JMP endif9
+
+DATA bits_ffff0000<>+0(SB)/4, $0xffff0000
+GLOBL bits_ffff0000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_00007fff<>+0(SB)/4, $0x00007fff
+GLOBL bits_00007fff<>(SB), RODATA|NOPTR, $4
+
 // func minimumFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·minimumFloat32AVX512(SB), NOSPLIT, $192-8
@@ -15652,6 +16165,385 @@ rarely8:
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+
+endif10:
+	JMP endif9
+
+// func minimumFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·minimumFloat16AVX512(SB), NOSPLIT, $192-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Y2
+	VMOVUPS   (SI)(DI*1), Y3
+	LEAQ      (SI)(DI*2), SI
+	VCVTPH2PS Y0, Z0
+	VCVTPH2PS Y1, Z1
+	VCVTPH2PS Y2, Z2
+	VCVTPH2PS Y3, Z3
+	VMINPS    Z0, Z2, Z4
+	VMINPS    Z1, Z3, Z5
+	VMINPS    Z2, Z0, Z2
+	VMINPS    Z3, Z1, Z3
+	VORPS     Z4, Z2, Z4
+	VORPS     Z5, Z3, Z5
+	VCVTPS2PH $0x00, Z4, Y4
+	VCVTPS2PH $0x00, Z5, Y5
+	MOVQ      112(AX), R13
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y1
+	ADDQ      DI, SI
+	VCVTPH2PS Y0, Z0
+	VCVTPH2PS Y1, Z1
+	VMINPS    Z0, Z1, Z2
+	VMINPS    Z1, Z0, Z1
+	VORPS     Z2, Z1, Z2
+	VCVTPS2PH $0x00, Z2, Y2
+	VMOVUPS   Y2, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU16.Z (CX), K1, Y0
+	VMOVDQU16.Z (SI), K1, Y1
+	VCVTPH2PS   Y0, Z0
+	VCVTPH2PS   Y1, Z1
+	VMINPS      Z0, Z1, Z2
+	VMINPS      Z1, Z0, Z1
+	VORPS       Z2, Z1, Z2
+	VCVTPS2PH   $0x00, Z2, Y2
+	VMOVDQU16   Y2, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+
+endif10:
+	JMP endif9
+
+// func minimumBFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·minimumBFloat16AVX512(SB), NOSPLIT, $192-8
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z1
+	VBROADCASTSS bits_00007fff<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x05, DI
+	MOVQ         (AX), R8
+	ANDQ         $+31, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x05, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+64, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS    (CX), Z3
+	VMOVUPS    (CX)(DX*1), Z4
+	LEAQ       (CX)(DX*2), CX
+	VMOVUPS    (SI), Z5
+	VMOVUPS    (SI)(DI*1), Z6
+	LEAQ       (SI)(DI*2), SI
+	VPSLLD     $0x10, Z3, Z7
+	VPSLLD     $0x10, Z4, Z8
+	VANDPS     Z3, Z0, Z3
+	VANDPS     Z4, Z0, Z4
+	VPSLLD     $0x10, Z5, Z9
+	VPSLLD     $0x10, Z6, Z10
+	VANDPS     Z5, Z0, Z5
+	VANDPS     Z6, Z0, Z6
+	VMINPS     Z7, Z9, Z11
+	VMINPS     Z8, Z10, Z12
+	VMINPS     Z3, Z5, Z13
+	VMINPS     Z4, Z6, Z14
+	VMINPS     Z9, Z7, Z9
+	VMINPS     Z10, Z8, Z10
+	VMINPS     Z5, Z3, Z5
+	VMINPS     Z6, Z4, Z6
+	VORPS      Z11, Z9, Z11
+	VORPS      Z12, Z10, Z12
+	VORPS      Z13, Z5, Z13
+	VORPS      Z14, Z6, Z14
+	VPSRLD     $0x10, Z11, Z3
+	VPSRLD     $0x10, Z12, Z4
+	VANDPS     Z3, Z1, Z3
+	VANDPS     Z4, Z1, Z4
+	VPADDD     Z2, Z11, Z11
+	VPADDD     Z2, Z12, Z12
+	VPADDD     Z11, Z3, Z11
+	VPADDD     Z12, Z4, Z12
+	VPSRLD     $0x10, Z11, Z11
+	VPSRLD     $0x10, Z12, Z12
+	VPSRLD     $0x10, Z13, Z3
+	VPSRLD     $0x10, Z14, Z4
+	VANDPS     Z3, Z1, Z3
+	VANDPS     Z4, Z1, Z4
+	VPADDD     Z2, Z13, Z13
+	VPADDD     Z2, Z14, Z14
+	VPADDD     Z13, Z3, Z13
+	VPADDD     Z14, Z4, Z14
+	VPTERNLOGD $0xb8, Z13, Z0, Z11
+	VPTERNLOGD $0xb8, Z14, Z0, Z12
+	MOVQ       112(AX), R13
+	CMPQ       R13, $+0
+	JNE        rarely8
+	VMOVUPS    Z11, (BX)
+	VMOVUPS    Z12, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VMOVUPS    (SI), Z4
+	ADDQ       DI, SI
+	VPSLLD     $0x10, Z3, Z5
+	VANDPS     Z3, Z0, Z3
+	VPSLLD     $0x10, Z4, Z6
+	VANDPS     Z4, Z0, Z4
+	VMINPS     Z5, Z6, Z7
+	VMINPS     Z3, Z4, Z8
+	VMINPS     Z6, Z5, Z6
+	VMINPS     Z4, Z3, Z4
+	VORPS      Z7, Z6, Z7
+	VORPS      Z8, Z4, Z8
+	VPSRLD     $0x10, Z7, Z3
+	VANDPS     Z3, Z1, Z3
+	VPADDD     Z2, Z7, Z7
+	VPADDD     Z7, Z3, Z7
+	VPSRLD     $0x10, Z7, Z7
+	VPSRLD     $0x10, Z8, Z3
+	VANDPS     Z3, Z1, Z3
+	VPADDD     Z2, Z8, Z8
+	VPADDD     Z8, Z3, Z8
+	VPTERNLOGD $0xb8, Z8, Z0, Z7
+	VMOVUPS    Z7, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-32, R9
+	CMPQ       R9, $+32
+	JGE        loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU16.Z (CX), K1, Z3
+	VMOVDQU16.Z (SI), K1, Z4
+	VPSLLD      $0x10, Z3, Z5
+	VANDPS      Z3, Z0, Z3
+	VPSLLD      $0x10, Z4, Z6
+	VANDPS      Z4, Z0, Z4
+	VMINPS      Z5, Z6, Z7
+	VMINPS      Z3, Z4, Z8
+	VMINPS      Z6, Z5, Z6
+	VMINPS      Z4, Z3, Z4
+	VORPS       Z7, Z6, Z7
+	VORPS       Z8, Z4, Z8
+	VPSRLD      $0x10, Z7, Z3
+	VANDPS      Z3, Z1, Z3
+	VPADDD      Z2, Z7, Z7
+	VPADDD      Z7, Z3, Z7
+	VPSRLD      $0x10, Z7, Z7
+	VPSRLD      $0x10, Z8, Z3
+	VANDPS      Z3, Z1, Z3
+	VPADDD      Z2, Z8, Z8
+	VPADDD      Z8, Z3, Z8
+	VPTERNLOGD  $0xb8, Z8, Z0, Z7
+	VMOVDQU16   Z7, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z3
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z3, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z11, (BX)
+	VMOVUPS Z12, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z11, (BX)
+	VMOVNTPS Z12, 64(BX)
 
 endif10:
 	JMP endif9
@@ -17638,6 +18530,537 @@ endif11:
 endif10:
 	JMP endif9
 
+// func maximumFloat16AVX2(a *Args)
+// Requires: AVX, AVX2, F16C
+TEXT ·maximumFloat16AVX2(SB), NOSPLIT, $96-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+16, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS   (CX), X0
+	VMOVUPS   (CX)(DX*1), X1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), X2
+	VMOVUPS   (SI)(DI*1), X3
+	LEAQ      (SI)(DI*2), SI
+	VCVTPH2PS X0, Y0
+	VCVTPH2PS X1, Y1
+	VCVTPH2PS X2, Y2
+	VCVTPH2PS X3, Y3
+	VMAXPS    Y0, Y2, Y4
+	VMAXPS    Y1, Y3, Y5
+	VMAXPS    Y2, Y0, Y2
+	VMAXPS    Y3, Y1, Y3
+	VORPS     Y4, Y2, Y0
+	VORPS     Y5, Y3, Y1
+	VXORPS    Y4, Y2, Y4
+	VXORPS    Y5, Y3, Y5
+	VSUBPS    Y4, Y0, Y4
+	VSUBPS    Y5, Y1, Y5
+	VCVTPS2PH $0x00, Y4, X4
+	VCVTPS2PH $0x00, Y5, X5
+	VMOVUPS   X4, (BX)
+	VMOVUPS   X5, 16(BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), X1
+	ADDQ      DI, SI
+	VCVTPH2PS X0, Y0
+	VCVTPH2PS X1, Y1
+	VMAXPS    Y0, Y1, Y2
+	VMAXPS    Y1, Y0, Y1
+	VORPS     Y2, Y1, Y0
+	VXORPS    Y2, Y1, Y2
+	VSUBPS    Y2, Y0, Y2
+	VCVTPS2PH $0x00, Y2, X2
+	VMOVUPS   X2, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop9
+
+endif8:
+	CMPQ    R9, $+0
+	JLE     endif10
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece11
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece11:
+	TESTQ   $+2, R9
+	JEQ     piece12
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece12:
+	TESTQ   $+4, R9
+	JEQ     piece13
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece13:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece14
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece14:
+	TESTQ   $+2, R9
+	JEQ     piece15
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece15:
+	TESTQ   $+4, R9
+	JEQ     piece16
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece16:
+	VCVTPH2PS X0, Y0
+	VCVTPH2PS X1, Y1
+	VMAXPS    Y0, Y1, Y2
+	VMAXPS    Y1, Y0, Y1
+	VORPS     Y2, Y1, Y0
+	VXORPS    Y2, Y1, Y2
+	VSUBPS    Y2, Y0, Y2
+	VCVTPS2PH $0x00, Y2, X2
+	MOVQ      BX, R13
+	TESTQ     $+4, R9
+	JEQ       piece17
+	VMOVQ     X2, (R13)
+	VPSRLDQ   $0x08, X2, X2
+	ADDQ      $+8, R13
+
+piece17:
+	TESTQ   $+2, R9
+	JEQ     piece18
+	VMOVD   X2, (R13)
+	VPSRLDQ $0x04, X2, X2
+	ADDQ    $+4, R13
+
+piece18:
+	TESTQ   $+1, R9
+	JEQ     piece19
+	VPEXTRW $0x00, X2, (R13)
+
+piece19:
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+// func maximumBFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·maximumBFloat16AVX2(SB), NOSPLIT, $96-8
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y0
+	VBROADCASTSS bits_00000001<>+0(SB), Y1
+	VBROADCASTSS bits_00007fff<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x04, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x04, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+32, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y5
+	VMOVUPS (SI)(DI*1), Y6
+	LEAQ    (SI)(DI*2), SI
+	VPSLLD  $0x10, Y3, Y7
+	VPSLLD  $0x10, Y4, Y8
+	VANDPS  Y3, Y0, Y3
+	VANDPS  Y4, Y0, Y4
+	VPSLLD  $0x10, Y5, Y9
+	VPSLLD  $0x10, Y6, Y10
+	VANDPS  Y5, Y0, Y5
+	VANDPS  Y6, Y0, Y6
+	VMAXPS  Y7, Y9, Y11
+	VMAXPS  Y8, Y10, Y12
+	VMAXPS  Y3, Y5, Y13
+	VMAXPS  Y4, Y6, Y14
+	VMAXPS  Y9, Y7, Y9
+	VMAXPS  Y10, Y8, Y10
+	VMAXPS  Y5, Y3, Y5
+	VMAXPS  Y6, Y4, Y6
+	VORPS   Y11, Y9, Y3
+	VORPS   Y12, Y10, Y4
+	VORPS   Y13, Y5, Y7
+	VORPS   Y14, Y6, Y8
+	VXORPS  Y11, Y9, Y11
+	VXORPS  Y12, Y10, Y12
+	VXORPS  Y13, Y5, Y13
+	VXORPS  Y14, Y6, Y14
+	VSUBPS  Y11, Y3, Y11
+	VSUBPS  Y12, Y4, Y12
+	VSUBPS  Y13, Y7, Y13
+	VSUBPS  Y14, Y8, Y14
+	VPSRLD  $0x10, Y11, Y3
+	VPSRLD  $0x10, Y12, Y4
+	VANDPS  Y3, Y1, Y3
+	VANDPS  Y4, Y1, Y4
+	VPADDD  Y2, Y11, Y11
+	VPADDD  Y2, Y12, Y12
+	VPADDD  Y11, Y3, Y11
+	VPADDD  Y12, Y4, Y12
+	VPSRLD  $0x10, Y11, Y11
+	VPSRLD  $0x10, Y12, Y12
+	VPSRLD  $0x10, Y13, Y3
+	VPSRLD  $0x10, Y14, Y4
+	VANDPS  Y3, Y1, Y3
+	VANDPS  Y4, Y1, Y4
+	VPADDD  Y2, Y13, Y13
+	VPADDD  Y2, Y14, Y14
+	VPADDD  Y13, Y3, Y13
+	VPADDD  Y14, Y4, Y14
+	VANDPS  Y13, Y0, Y13
+	VANDPS  Y14, Y0, Y14
+	VORPS   Y13, Y11, Y13
+	VORPS   Y14, Y12, Y14
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y13, (BX)
+	VMOVUPS Y14, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y3
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y4
+	ADDQ    DI, SI
+	VPSLLD  $0x10, Y3, Y5
+	VANDPS  Y3, Y0, Y3
+	VPSLLD  $0x10, Y4, Y6
+	VANDPS  Y4, Y0, Y4
+	VMAXPS  Y5, Y6, Y7
+	VMAXPS  Y3, Y4, Y8
+	VMAXPS  Y6, Y5, Y6
+	VMAXPS  Y4, Y3, Y4
+	VORPS   Y7, Y6, Y3
+	VORPS   Y8, Y4, Y5
+	VXORPS  Y7, Y6, Y7
+	VXORPS  Y8, Y4, Y8
+	VSUBPS  Y7, Y3, Y7
+	VSUBPS  Y8, Y5, Y8
+	VPSRLD  $0x10, Y7, Y3
+	VANDPS  Y3, Y1, Y3
+	VPADDD  Y2, Y7, Y7
+	VPADDD  Y7, Y3, Y7
+	VPSRLD  $0x10, Y7, Y7
+	VPSRLD  $0x10, Y8, Y3
+	VANDPS  Y3, Y1, Y3
+	VPADDD  Y2, Y8, Y8
+	VPADDD  Y8, Y3, Y8
+	VANDPS  Y8, Y0, Y8
+	VORPS   Y8, Y7, Y8
+	VMOVUPS Y8, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X3, X3, X3
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
+
+piece17:
+	TESTQ       $+8, R9
+	JEQ         piece18
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece18:
+	VXORPS  X4, X4, X4
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X4, X4
+	VPINSRW $0x00, (R13), X4, X4
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R13), X4, X4
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R13), X4, X4
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X5
+	VINSERTI128 $0x01, X4, Y5, Y4
+
+piece22:
+	VPSLLD       $0x10, Y3, Y5
+	VANDPS       Y3, Y0, Y3
+	VPSLLD       $0x10, Y4, Y6
+	VANDPS       Y4, Y0, Y4
+	VMAXPS       Y5, Y6, Y7
+	VMAXPS       Y3, Y4, Y8
+	VMAXPS       Y6, Y5, Y6
+	VMAXPS       Y4, Y3, Y4
+	VORPS        Y7, Y6, Y3
+	VORPS        Y8, Y4, Y5
+	VXORPS       Y7, Y6, Y7
+	VXORPS       Y8, Y4, Y8
+	VSUBPS       Y7, Y3, Y7
+	VSUBPS       Y8, Y5, Y8
+	VPSRLD       $0x10, Y7, Y3
+	VANDPS       Y3, Y1, Y3
+	VPADDD       Y2, Y7, Y7
+	VPADDD       Y7, Y3, Y7
+	VPSRLD       $0x10, Y7, Y7
+	VPSRLD       $0x10, Y8, Y3
+	VANDPS       Y3, Y1, Y3
+	VPADDD       Y2, Y8, Y8
+	VPADDD       Y8, Y3, Y8
+	VANDPS       Y8, Y0, Y8
+	VORPS        Y8, Y7, Y8
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
+	JEQ          piece23
+	VMOVUPS      X8, (R13)
+	VEXTRACTI128 $0x01, Y8, X8
+	ADDQ         $+16, R13
+
+piece23:
+	TESTQ   $+4, R9
+	JEQ     piece24
+	VMOVQ   X8, (R13)
+	VPSRLDQ $0x08, X8, X8
+	ADDQ    $+8, R13
+
+piece24:
+	TESTQ   $+2, R9
+	JEQ     piece25
+	VMOVD   X8, (R13)
+	VPSRLDQ $0x04, X8, X8
+	ADDQ    $+4, R13
+
+piece25:
+	TESTQ   $+1, R9
+	JEQ     piece26
+	VPEXTRW $0x00, X8, (R13)
+
+piece26:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y13, (BX)
+	VMOVUPS Y14, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y13, (BX)
+	VMOVNTPS Y14, 32(BX)
+
+endif10:
+	JMP endif9
+
 // func maximumFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumFloat32AVX512(SB), NOSPLIT, $192-8
@@ -19206,6 +20629,387 @@ rarely8:
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+
+endif10:
+	JMP endif9
+
+// func maximumFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·maximumFloat16AVX512(SB), NOSPLIT, $192-8
+	VBROADCASTSS bits_80000000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x04, DI
+	MOVQ         (AX), R8
+	ANDQ         $+15, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x04, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+32, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS    (CX), Y1
+	VMOVUPS    (CX)(DX*1), Y2
+	LEAQ       (CX)(DX*2), CX
+	VMOVUPS    (SI), Y3
+	VMOVUPS    (SI)(DI*1), Y4
+	LEAQ       (SI)(DI*2), SI
+	VCVTPH2PS  Y1, Z1
+	VCVTPH2PS  Y2, Z2
+	VCVTPH2PS  Y3, Z3
+	VCVTPH2PS  Y4, Z4
+	VMAXPS     Z1, Z3, Z5
+	VMAXPS     Z2, Z4, Z6
+	VMAXPS     Z3, Z1, Z3
+	VMAXPS     Z4, Z2, Z4
+	VPTERNLOGD $0xb2, Z5, Z0, Z3
+	VPTERNLOGD $0xb2, Z6, Z0, Z4
+	VCVTPS2PH  $0x00, Z3, Y3
+	VCVTPS2PH  $0x00, Z4, Y4
+	MOVQ       112(AX), R13
+	CMPQ       R13, $+0
+	JNE        rarely8
+	VMOVUPS    Y3, (BX)
+	VMOVUPS    Y4, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS    (CX), Y1
+	ADDQ       DX, CX
+	VMOVUPS    (SI), Y2
+	ADDQ       DI, SI
+	VCVTPH2PS  Y1, Z1
+	VCVTPH2PS  Y2, Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z2
+	VPTERNLOGD $0xb2, Z3, Z0, Z2
+	VCVTPS2PH  $0x00, Z2, Y2
+	VMOVUPS    Y2, (BX)
+	ADDQ       $+32, BX
+	ADDQ       $-16, R9
+	CMPQ       R9, $+16
+	JGE        loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU16.Z (CX), K1, Y1
+	VMOVDQU16.Z (SI), K1, Y2
+	VCVTPH2PS   Y1, Z1
+	VCVTPH2PS   Y2, Z2
+	VMAXPS      Z1, Z2, Z3
+	VMAXPS      Z2, Z1, Z2
+	VPTERNLOGD  $0xb2, Z3, Z0, Z2
+	VCVTPS2PH   $0x00, Z2, Y2
+	VMOVDQU16   Y2, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y3, (BX)
+	VMOVNTPS Y4, 32(BX)
+
+endif10:
+	JMP endif9
+
+// func maximumBFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·maximumBFloat16AVX512(SB), NOSPLIT, $192-8
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
+	VBROADCASTSS bits_80000000<>+0(SB), Z1
+	VBROADCASTSS bits_00000001<>+0(SB), Z2
+	VBROADCASTSS bits_00007fff<>+0(SB), Z3
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x05, DI
+	MOVQ         (AX), R8
+	ANDQ         $+31, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x05, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+64, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+64
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS    (CX), Z4
+	VMOVUPS    (CX)(DX*1), Z5
+	LEAQ       (CX)(DX*2), CX
+	VMOVUPS    (SI), Z6
+	VMOVUPS    (SI)(DI*1), Z7
+	LEAQ       (SI)(DI*2), SI
+	VPSLLD     $0x10, Z4, Z8
+	VPSLLD     $0x10, Z5, Z9
+	VANDPS     Z4, Z0, Z4
+	VANDPS     Z5, Z0, Z5
+	VPSLLD     $0x10, Z6, Z10
+	VPSLLD     $0x10, Z7, Z11
+	VANDPS     Z6, Z0, Z6
+	VANDPS     Z7, Z0, Z7
+	VMAXPS     Z8, Z10, Z12
+	VMAXPS     Z9, Z11, Z13
+	VMAXPS     Z4, Z6, Z14
+	VMAXPS     Z5, Z7, Z15
+	VMAXPS     Z10, Z8, Z10
+	VMAXPS     Z11, Z9, Z11
+	VMAXPS     Z6, Z4, Z6
+	VMAXPS     Z7, Z5, Z7
+	VPTERNLOGD $0xb2, Z12, Z1, Z10
+	VPTERNLOGD $0xb2, Z13, Z1, Z11
+	VPTERNLOGD $0xb2, Z14, Z1, Z6
+	VPTERNLOGD $0xb2, Z15, Z1, Z7
+	VPSRLD     $0x10, Z10, Z4
+	VPSRLD     $0x10, Z11, Z5
+	VANDPS     Z4, Z2, Z4
+	VANDPS     Z5, Z2, Z5
+	VPADDD     Z3, Z10, Z10
+	VPADDD     Z3, Z11, Z11
+	VPADDD     Z10, Z4, Z10
+	VPADDD     Z11, Z5, Z11
+	VPSRLD     $0x10, Z10, Z10
+	VPSRLD     $0x10, Z11, Z11
+	VPSRLD     $0x10, Z6, Z4
+	VPSRLD     $0x10, Z7, Z5
+	VANDPS     Z4, Z2, Z4
+	VANDPS     Z5, Z2, Z5
+	VPADDD     Z3, Z6, Z6
+	VPADDD     Z3, Z7, Z7
+	VPADDD     Z6, Z4, Z6
+	VPADDD     Z7, Z5, Z7
+	VPTERNLOGD $0xb8, Z6, Z0, Z10
+	VPTERNLOGD $0xb8, Z7, Z0, Z11
+	MOVQ       112(AX), R13
+	CMPQ       R13, $+0
+	JNE        rarely8
+	VMOVUPS    Z10, (BX)
+	VMOVUPS    Z11, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS    (CX), Z4
+	ADDQ       DX, CX
+	VMOVUPS    (SI), Z5
+	ADDQ       DI, SI
+	VPSLLD     $0x10, Z4, Z6
+	VANDPS     Z4, Z0, Z4
+	VPSLLD     $0x10, Z5, Z7
+	VANDPS     Z5, Z0, Z5
+	VMAXPS     Z6, Z7, Z8
+	VMAXPS     Z4, Z5, Z9
+	VMAXPS     Z7, Z6, Z7
+	VMAXPS     Z5, Z4, Z5
+	VPTERNLOGD $0xb2, Z8, Z1, Z7
+	VPTERNLOGD $0xb2, Z9, Z1, Z5
+	VPSRLD     $0x10, Z7, Z4
+	VANDPS     Z4, Z2, Z4
+	VPADDD     Z3, Z7, Z7
+	VPADDD     Z7, Z4, Z7
+	VPSRLD     $0x10, Z7, Z7
+	VPSRLD     $0x10, Z5, Z4
+	VANDPS     Z4, Z2, Z4
+	VPADDD     Z3, Z5, Z5
+	VPADDD     Z5, Z4, Z5
+	VPTERNLOGD $0xb8, Z5, Z0, Z7
+	VMOVUPS    Z7, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-32, R9
+	CMPQ       R9, $+32
+	JGE        loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU16.Z (CX), K1, Z4
+	VMOVDQU16.Z (SI), K1, Z5
+	VPSLLD      $0x10, Z4, Z6
+	VANDPS      Z4, Z0, Z4
+	VPSLLD      $0x10, Z5, Z7
+	VANDPS      Z5, Z0, Z5
+	VMAXPS      Z6, Z7, Z8
+	VMAXPS      Z4, Z5, Z9
+	VMAXPS      Z7, Z6, Z7
+	VMAXPS      Z5, Z4, Z5
+	VPTERNLOGD  $0xb2, Z8, Z1, Z7
+	VPTERNLOGD  $0xb2, Z9, Z1, Z5
+	VPSRLD      $0x10, Z7, Z4
+	VANDPS      Z4, Z2, Z4
+	VPADDD      Z3, Z7, Z7
+	VPADDD      Z7, Z4, Z7
+	VPSRLD      $0x10, Z7, Z7
+	VPSRLD      $0x10, Z5, Z4
+	VANDPS      Z4, Z2, Z4
+	VPADDD      Z3, Z5, Z5
+	VPADDD      Z5, Z4, Z5
+	VPTERNLOGD  $0xb8, Z5, Z0, Z7
+	VMOVDQU16   Z7, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z4
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z4, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z4
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z4, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z10, (BX)
+	VMOVUPS Z11, 64(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z10, (BX)
+	VMOVNTPS Z11, 64(BX)
 
 endif10:
 	JMP endif9

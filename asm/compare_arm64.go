@@ -87,32 +87,36 @@ var IsInf = Op{
 // Minimum holds that op's loops.
 var Minimum = Op{
 	NEON: {
-		Float32: minimumFloat32NEON,
-		Float64: minimumFloat64NEON,
-		Int8:    minimumInt8NEON,
-		Int16:   minimumInt16NEON,
-		Int32:   minimumInt32NEON,
-		Int64:   minimumInt64NEON,
-		Uint8:   minimumUint8NEON,
-		Uint16:  minimumUint16NEON,
-		Uint32:  minimumUint32NEON,
-		Uint64:  minimumUint64NEON,
+		Float32:  minimumFloat32NEON,
+		Float64:  minimumFloat64NEON,
+		Int8:     minimumInt8NEON,
+		Int16:    minimumInt16NEON,
+		Int32:    minimumInt32NEON,
+		Int64:    minimumInt64NEON,
+		Uint8:    minimumUint8NEON,
+		Uint16:   minimumUint16NEON,
+		Uint32:   minimumUint32NEON,
+		Uint64:   minimumUint64NEON,
+		Float16:  minimumFloat16NEON,
+		BFloat16: minimumBFloat16NEON,
 	},
 }
 
 // Maximum holds that op's loops.
 var Maximum = Op{
 	NEON: {
-		Float32: maximumFloat32NEON,
-		Float64: maximumFloat64NEON,
-		Int8:    maximumInt8NEON,
-		Int16:   maximumInt16NEON,
-		Int32:   maximumInt32NEON,
-		Int64:   maximumInt64NEON,
-		Uint8:   maximumUint8NEON,
-		Uint16:  maximumUint16NEON,
-		Uint32:  maximumUint32NEON,
-		Uint64:  maximumUint64NEON,
+		Float32:  maximumFloat32NEON,
+		Float64:  maximumFloat64NEON,
+		Int8:     maximumInt8NEON,
+		Int16:    maximumInt16NEON,
+		Int32:    maximumInt32NEON,
+		Int64:    maximumInt64NEON,
+		Uint8:    maximumUint8NEON,
+		Uint16:   maximumUint16NEON,
+		Uint32:   maximumUint32NEON,
+		Uint64:   maximumUint64NEON,
+		Float16:  maximumFloat16NEON,
+		BFloat16: maximumBFloat16NEON,
 	},
 }
 
@@ -292,6 +296,12 @@ func minimumUint32NEON(a *Args)
 func minimumUint64NEON(a *Args)
 
 //go:noescape
+func minimumFloat16NEON(a *Args)
+
+//go:noescape
+func minimumBFloat16NEON(a *Args)
+
+//go:noescape
 func maximumFloat32NEON(a *Args)
 
 //go:noescape
@@ -320,6 +330,12 @@ func maximumUint32NEON(a *Args)
 
 //go:noescape
 func maximumUint64NEON(a *Args)
+
+//go:noescape
+func maximumFloat16NEON(a *Args)
+
+//go:noescape
+func maximumBFloat16NEON(a *Args)
 
 //go:noescape
 func clampFloat32NEON(a *Args)

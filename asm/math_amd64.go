@@ -7,12 +7,16 @@ package asm
 // Exp holds that op's loops.
 var Exp = Op{
 	AVX2: {
-		Float32: expFloat32AVX2,
-		Float64: expFloat64AVX2,
+		Float32:  expFloat32AVX2,
+		Float64:  expFloat64AVX2,
+		Float16:  expFloat16AVX2,
+		BFloat16: expBFloat16AVX2,
 	},
 	AVX512: {
-		Float32: expFloat32AVX512,
-		Float64: expFloat64AVX512,
+		Float32:  expFloat32AVX512,
+		Float64:  expFloat64AVX512,
+		Float16:  expFloat16AVX512,
+		BFloat16: expBFloat16AVX512,
 	},
 }
 
@@ -80,9 +84,11 @@ var Pow = Op{
 var Sin = Op{
 	AVX2: {
 		Float32: sinFloat32AVX2,
+		Float64: sinFloat64AVX2,
 	},
 	AVX512: {
 		Float32: sinFloat32AVX512,
+		Float64: sinFloat64AVX512,
 	},
 }
 
@@ -90,9 +96,11 @@ var Sin = Op{
 var Cos = Op{
 	AVX2: {
 		Float32: cosFloat32AVX2,
+		Float64: cosFloat64AVX2,
 	},
 	AVX512: {
 		Float32: cosFloat32AVX512,
+		Float64: cosFloat64AVX512,
 	},
 }
 
@@ -122,9 +130,11 @@ var Tanh = Op{
 var Erf = Op{
 	AVX2: {
 		Float32: erfFloat32AVX2,
+		Float64: erfFloat64AVX2,
 	},
 	AVX512: {
 		Float32: erfFloat32AVX512,
+		Float64: erfFloat64AVX512,
 	},
 }
 
@@ -135,10 +145,22 @@ func expFloat32AVX2(a *Args)
 func expFloat64AVX2(a *Args)
 
 //go:noescape
+func expFloat16AVX2(a *Args)
+
+//go:noescape
+func expBFloat16AVX2(a *Args)
+
+//go:noescape
 func expFloat32AVX512(a *Args)
 
 //go:noescape
 func expFloat64AVX512(a *Args)
+
+//go:noescape
+func expFloat16AVX512(a *Args)
+
+//go:noescape
+func expBFloat16AVX512(a *Args)
 
 //go:noescape
 func expm1Float32AVX2(a *Args)
@@ -204,13 +226,25 @@ func powFloat64AVX512(a *Args)
 func sinFloat32AVX2(a *Args)
 
 //go:noescape
+func sinFloat64AVX2(a *Args)
+
+//go:noescape
 func sinFloat32AVX512(a *Args)
+
+//go:noescape
+func sinFloat64AVX512(a *Args)
 
 //go:noescape
 func cosFloat32AVX2(a *Args)
 
 //go:noescape
+func cosFloat64AVX2(a *Args)
+
+//go:noescape
 func cosFloat32AVX512(a *Args)
+
+//go:noescape
+func cosFloat64AVX512(a *Args)
 
 //go:noescape
 func atan2Float32AVX2(a *Args)
@@ -234,4 +268,10 @@ func tanhFloat64AVX512(a *Args)
 func erfFloat32AVX2(a *Args)
 
 //go:noescape
+func erfFloat64AVX2(a *Args)
+
+//go:noescape
 func erfFloat32AVX512(a *Args)
+
+//go:noescape
+func erfFloat64AVX512(a *Args)

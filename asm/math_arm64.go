@@ -7,8 +7,10 @@ package asm
 // Exp holds that op's loops.
 var Exp = Op{
 	NEON: {
-		Float32: expFloat32NEON,
-		Float64: expFloat64NEON,
+		Float32:  expFloat32NEON,
+		Float64:  expFloat64NEON,
+		Float16:  expFloat16NEON,
+		BFloat16: expBFloat16NEON,
 	},
 }
 
@@ -56,6 +58,7 @@ var Pow = Op{
 var Sin = Op{
 	NEON: {
 		Float32: sinFloat32NEON,
+		Float64: sinFloat64NEON,
 	},
 }
 
@@ -63,6 +66,7 @@ var Sin = Op{
 var Cos = Op{
 	NEON: {
 		Float32: cosFloat32NEON,
+		Float64: cosFloat64NEON,
 	},
 }
 
@@ -85,6 +89,7 @@ var Tanh = Op{
 var Erf = Op{
 	NEON: {
 		Float32: erfFloat32NEON,
+		Float64: erfFloat64NEON,
 	},
 }
 
@@ -93,6 +98,12 @@ func expFloat32NEON(a *Args)
 
 //go:noescape
 func expFloat64NEON(a *Args)
+
+//go:noescape
+func expFloat16NEON(a *Args)
+
+//go:noescape
+func expBFloat16NEON(a *Args)
 
 //go:noescape
 func expm1Float32NEON(a *Args)
@@ -128,7 +139,13 @@ func powFloat64NEON(a *Args)
 func sinFloat32NEON(a *Args)
 
 //go:noescape
+func sinFloat64NEON(a *Args)
+
+//go:noescape
 func cosFloat32NEON(a *Args)
+
+//go:noescape
+func cosFloat64NEON(a *Args)
 
 //go:noescape
 func atan2Float32NEON(a *Args)
@@ -141,3 +158,6 @@ func tanhFloat64NEON(a *Args)
 
 //go:noescape
 func erfFloat32NEON(a *Args)
+
+//go:noescape
+func erfFloat64NEON(a *Args)

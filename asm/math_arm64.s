@@ -1018,6 +1018,1081 @@ rarely14:
 	WORD $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
 	B endif15
 
+// func expFloat16NEON(a *Args)
+TEXT ·expFloat16NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V0
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V1
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V2
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V3
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V4
+	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V5
+	VMOVQ $0x3c091d733c091d73, $0x3c091d733c091d73, V6
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V7
+	VMOVQ $0x3e2aaa483e2aaa48, $0x3e2aaa483e2aaa48, V8
+	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V9
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V10
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVD 0(R2), F11
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F12
+	ADD R3<<1, R2, R2
+	FMOVD 0(R2), F13
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F14
+	ADD R3<<1, R2, R2
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0x4ea0f96f // fabs v15.4s, v11.4s
+	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
+	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
+	WORD $0x4ea0f9d2 // fabs v18.4s, v14.4s
+	WORD $0x6ea0e5ef // fcmgt v15.4s, v15.4s, v0.4s
+	WORD $0x6ea0e610 // fcmgt v16.4s, v16.4s, v0.4s
+	WORD $0x6ea0e631 // fcmgt v17.4s, v17.4s, v0.4s
+	WORD $0x6ea0e652 // fcmgt v18.4s, v18.4s, v0.4s
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
+	WORD $0x4eb21def // orr v15.16b, v15.16b, v18.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R8
+	CMP $0, R8
+	BNE rarely6
+	VMOV V2.B16, V15.B16
+	WORD $0x4e21cd6f // fmla v15.4s, v11.4s, v1.4s
+	VMOV V2.B16, V16.B16
+	WORD $0x4e21cd90 // fmla v16.4s, v12.4s, v1.4s
+	VMOV V2.B16, V17.B16
+	WORD $0x4e21cdb1 // fmla v17.4s, v13.4s, v1.4s
+	VMOV V2.B16, V18.B16
+	WORD $0x4e21cdd2 // fmla v18.4s, v14.4s, v1.4s
+	WORD $0x4ea2d5f3 // fsub v19.4s, v15.4s, v2.4s
+	WORD $0x4ea2d614 // fsub v20.4s, v16.4s, v2.4s
+	WORD $0x4ea2d635 // fsub v21.4s, v17.4s, v2.4s
+	WORD $0x4ea2d656 // fsub v22.4s, v18.4s, v2.4s
+	WORD $0x4ea3ce6b // fmls v11.4s, v19.4s, v3.4s
+	WORD $0x4ea3ce8c // fmls v12.4s, v20.4s, v3.4s
+	WORD $0x4ea3cead // fmls v13.4s, v21.4s, v3.4s
+	WORD $0x4ea3cece // fmls v14.4s, v22.4s, v3.4s
+	WORD $0x4ea4ce6b // fmls v11.4s, v19.4s, v4.4s
+	WORD $0x4ea4ce8c // fmls v12.4s, v20.4s, v4.4s
+	WORD $0x4ea4cead // fmls v13.4s, v21.4s, v4.4s
+	WORD $0x4ea4cece // fmls v14.4s, v22.4s, v4.4s
+	VMOV V6.B16, V19.B16
+	WORD $0x4e2bccb3 // fmla v19.4s, v5.4s, v11.4s
+	VMOV V6.B16, V20.B16
+	WORD $0x4e2cccb4 // fmla v20.4s, v5.4s, v12.4s
+	VMOV V6.B16, V21.B16
+	WORD $0x4e2dccb5 // fmla v21.4s, v5.4s, v13.4s
+	VMOV V6.B16, V22.B16
+	WORD $0x4e2eccb6 // fmla v22.4s, v5.4s, v14.4s
+	VMOV V7.B16, V23.B16
+	WORD $0x4e2bce77 // fmla v23.4s, v19.4s, v11.4s
+	VMOV V7.B16, V19.B16
+	WORD $0x4e2cce93 // fmla v19.4s, v20.4s, v12.4s
+	VMOV V7.B16, V20.B16
+	WORD $0x4e2dceb4 // fmla v20.4s, v21.4s, v13.4s
+	VMOV V7.B16, V21.B16
+	WORD $0x4e2eced5 // fmla v21.4s, v22.4s, v14.4s
+	VMOV V8.B16, V22.B16
+	WORD $0x4e2bcef6 // fmla v22.4s, v23.4s, v11.4s
+	VMOV V8.B16, V23.B16
+	WORD $0x4e2cce77 // fmla v23.4s, v19.4s, v12.4s
+	VMOV V8.B16, V19.B16
+	WORD $0x4e2dce93 // fmla v19.4s, v20.4s, v13.4s
+	VMOV V8.B16, V20.B16
+	WORD $0x4e2eceb4 // fmla v20.4s, v21.4s, v14.4s
+	VMOV V9.B16, V21.B16
+	WORD $0x4e2bced5 // fmla v21.4s, v22.4s, v11.4s
+	VMOV V9.B16, V22.B16
+	WORD $0x4e2ccef6 // fmla v22.4s, v23.4s, v12.4s
+	VMOV V9.B16, V23.B16
+	WORD $0x4e2dce77 // fmla v23.4s, v19.4s, v13.4s
+	VMOV V9.B16, V19.B16
+	WORD $0x4e2ece93 // fmla v19.4s, v20.4s, v14.4s
+	VMOV V10.B16, V20.B16
+	WORD $0x4e2bceb4 // fmla v20.4s, v21.4s, v11.4s
+	VMOV V10.B16, V21.B16
+	WORD $0x4e2cced5 // fmla v21.4s, v22.4s, v12.4s
+	VMOV V10.B16, V22.B16
+	WORD $0x4e2dcef6 // fmla v22.4s, v23.4s, v13.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e2ece77 // fmla v23.4s, v19.4s, v14.4s
+	WORD $0x6e34dd6b // fmul v11.4s, v11.4s, v20.4s
+	WORD $0x6e35dd8c // fmul v12.4s, v12.4s, v21.4s
+	WORD $0x6e36ddad // fmul v13.4s, v13.4s, v22.4s
+	WORD $0x6e37ddce // fmul v14.4s, v14.4s, v23.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4eaa85ef // add v15.4s, v15.4s, v10.4s
+	WORD $0x4eaa8610 // add v16.4s, v16.4s, v10.4s
+	WORD $0x4eaa8631 // add v17.4s, v17.4s, v10.4s
+	WORD $0x4eaa8652 // add v18.4s, v18.4s, v10.4s
+	WORD $0x4e2fcd6f // fmla v15.4s, v11.4s, v15.4s
+	WORD $0x4e30cd90 // fmla v16.4s, v12.4s, v16.4s
+	WORD $0x4e31cdb1 // fmla v17.4s, v13.4s, v17.4s
+	WORD $0x4e32cdd2 // fmla v18.4s, v14.4s, v18.4s
+
+endif7:
+	WORD $0x0e2169ef // fcvtn v15.4h, v15.4s
+	WORD $0x0e216a10 // fcvtn v16.4h, v16.4s
+	WORD $0x0e216a31 // fcvtn v17.4h, v17.4s
+	WORD $0x0e216a52 // fcvtn v18.4h, v18.4s
+	FMOVD F15, 0(R1)
+	FMOVD F16, 8(R1)
+	FMOVD F17, 16(R1)
+	FMOVD F18, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif8
+
+loop9:
+	FMOVD 0(R2), F11
+	ADD R3, R2, R2
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
+	WORD $0x6ea0e58c // fcmgt v12.4s, v12.4s, v0.4s
+	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	VMOV V12.D[0], R8
+	CMP $0, R8
+	BNE rarely10
+	VMOV V2.B16, V12.B16
+	WORD $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
+	WORD $0x4ea2d58d // fsub v13.4s, v12.4s, v2.4s
+	WORD $0x4ea3cdab // fmls v11.4s, v13.4s, v3.4s
+	WORD $0x4ea4cdab // fmls v11.4s, v13.4s, v4.4s
+	VMOV V6.B16, V13.B16
+	WORD $0x4e2bccad // fmla v13.4s, v5.4s, v11.4s
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4eaa858c // add v12.4s, v12.4s, v10.4s
+	WORD $0x4e2ccd6c // fmla v12.4s, v11.4s, v12.4s
+
+endif11:
+	WORD $0x0e21698c // fcvtn v12.4h, v12.4s
+	FMOVD F12, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop9
+
+endif8:
+	CMP $0, R6
+	BLE endif12
+	VMOVI $0, V11.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece13
+	SUB $2, R8, R8
+	WORD $0x6e0b716b // ext v11.16b, v11.16b, v11.16b, #14
+	VLD1 (R8), V11.H[0]
+
+piece13:
+	TST $2, R6
+	BEQ piece14
+	SUB $4, R8, R8
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R8), V11.S[0]
+
+piece14:
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
+	WORD $0x6ea0e58c // fcmgt v12.4s, v12.4s, v0.4s
+	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	VMOV V12.D[0], R8
+	CMP $0, R8
+	BNE rarely15
+	VMOV V2.B16, V12.B16
+	WORD $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
+	WORD $0x4ea2d58d // fsub v13.4s, v12.4s, v2.4s
+	WORD $0x4ea3cdab // fmls v11.4s, v13.4s, v3.4s
+	WORD $0x4ea4cdab // fmls v11.4s, v13.4s, v4.4s
+	VMOV V6.B16, V13.B16
+	WORD $0x4e2bccad // fmla v13.4s, v5.4s, v11.4s
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4eaa858c // add v12.4s, v12.4s, v10.4s
+	WORD $0x4e2ccd6c // fmla v12.4s, v11.4s, v12.4s
+
+endif16:
+	WORD $0x0e21698c // fcvtn v12.4h, v12.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece17
+	FMOVS F12, 0(R8)
+	WORD $0x6e0c218c // ext v12.16b, v12.16b, v12.16b, #4
+	ADD $4, R8, R8
+
+piece17:
+	TST $1, R6
+	BEQ piece18
+	VST1 V12.H[0], (R8)
+
+piece18:
+
+endif12:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V11.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F11, 0(R2)
+	B endif3
+
+rarely6:
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V15
+	WORD $0x4e2bf5ef // fmax v15.4s, v15.4s, v11.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V11
+	WORD $0x4eaff56b // fmin v11.4s, v11.4s, v15.4s
+	VMOV V2.B16, V15.B16
+	WORD $0x4e21cd6f // fmla v15.4s, v11.4s, v1.4s
+	WORD $0x4ea2d5f0 // fsub v16.4s, v15.4s, v2.4s
+	WORD $0x4ea3ce0b // fmls v11.4s, v16.4s, v3.4s
+	WORD $0x4ea4ce0b // fmls v11.4s, v16.4s, v4.4s
+	VMOV V6.B16, V16.B16
+	WORD $0x4e2bccb0 // fmla v16.4s, v5.4s, v11.4s
+	VMOV V7.B16, V17.B16
+	WORD $0x4e2bce11 // fmla v17.4s, v16.4s, v11.4s
+	VMOV V8.B16, V16.B16
+	WORD $0x4e2bce30 // fmla v16.4s, v17.4s, v11.4s
+	VMOV V9.B16, V17.B16
+	WORD $0x4e2bce11 // fmla v17.4s, v16.4s, v11.4s
+	VMOV V10.B16, V16.B16
+	WORD $0x4e2bce30 // fmla v16.4s, v17.4s, v11.4s
+	WORD $0x6e30dd6b // fmul v11.4s, v11.4s, v16.4s
+	WORD $0x6f3f05f0 // ushr v16.4s, v15.4s, #1
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4eaa85ef // add v15.4s, v15.4s, v10.4s
+	WORD $0x6eb085ef // sub v15.4s, v15.4s, v16.4s
+	WORD $0x4e2fcd6f // fmla v15.4s, v11.4s, v15.4s
+	WORD $0x4eaa8610 // add v16.4s, v16.4s, v10.4s
+	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V11
+	WORD $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V12
+	WORD $0x4eabf58c // fmin v12.4s, v12.4s, v11.4s
+	VMOV V2.B16, V11.B16
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4ea2d570 // fsub v16.4s, v11.4s, v2.4s
+	WORD $0x4ea3ce0c // fmls v12.4s, v16.4s, v3.4s
+	WORD $0x4ea4ce0c // fmls v12.4s, v16.4s, v4.4s
+	VMOV V6.B16, V16.B16
+	WORD $0x4e2cccb0 // fmla v16.4s, v5.4s, v12.4s
+	VMOV V7.B16, V17.B16
+	WORD $0x4e2cce11 // fmla v17.4s, v16.4s, v12.4s
+	VMOV V8.B16, V16.B16
+	WORD $0x4e2cce30 // fmla v16.4s, v17.4s, v12.4s
+	VMOV V9.B16, V17.B16
+	WORD $0x4e2cce11 // fmla v17.4s, v16.4s, v12.4s
+	VMOV V10.B16, V16.B16
+	WORD $0x4e2cce30 // fmla v16.4s, v17.4s, v12.4s
+	WORD $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
+	WORD $0x6f3f0570 // ushr v16.4s, v11.4s, #1
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eaa856b // add v11.4s, v11.4s, v10.4s
+	WORD $0x6eb0856b // sub v11.4s, v11.4s, v16.4s
+	WORD $0x4e2bcd8b // fmla v11.4s, v12.4s, v11.4s
+	WORD $0x4eaa8610 // add v16.4s, v16.4s, v10.4s
+	WORD $0x6e30dd70 // fmul v16.4s, v11.4s, v16.4s
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V11
+	WORD $0x4e2df56b // fmax v11.4s, v11.4s, v13.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V12
+	WORD $0x4eabf58c // fmin v12.4s, v12.4s, v11.4s
+	VMOV V2.B16, V11.B16
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4ea2d56d // fsub v13.4s, v11.4s, v2.4s
+	WORD $0x4ea3cdac // fmls v12.4s, v13.4s, v3.4s
+	WORD $0x4ea4cdac // fmls v12.4s, v13.4s, v4.4s
+	VMOV V6.B16, V13.B16
+	WORD $0x4e2cccad // fmla v13.4s, v5.4s, v12.4s
+	VMOV V7.B16, V17.B16
+	WORD $0x4e2ccdb1 // fmla v17.4s, v13.4s, v12.4s
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2cce2d // fmla v13.4s, v17.4s, v12.4s
+	VMOV V9.B16, V17.B16
+	WORD $0x4e2ccdb1 // fmla v17.4s, v13.4s, v12.4s
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2cce2d // fmla v13.4s, v17.4s, v12.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x6f3f056d // ushr v13.4s, v11.4s, #1
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eaa856b // add v11.4s, v11.4s, v10.4s
+	WORD $0x6ead856b // sub v11.4s, v11.4s, v13.4s
+	WORD $0x4e2bcd8b // fmla v11.4s, v12.4s, v11.4s
+	WORD $0x4eaa85ad // add v13.4s, v13.4s, v10.4s
+	WORD $0x6e2ddd71 // fmul v17.4s, v11.4s, v13.4s
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V11
+	WORD $0x4e2ef56b // fmax v11.4s, v11.4s, v14.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V12
+	WORD $0x4eabf58c // fmin v12.4s, v12.4s, v11.4s
+	VMOV V2.B16, V11.B16
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4ea2d56d // fsub v13.4s, v11.4s, v2.4s
+	WORD $0x4ea3cdac // fmls v12.4s, v13.4s, v3.4s
+	WORD $0x4ea4cdac // fmls v12.4s, v13.4s, v4.4s
+	VMOV V6.B16, V13.B16
+	WORD $0x4e2cccad // fmla v13.4s, v5.4s, v12.4s
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x6f3f056d // ushr v13.4s, v11.4s, #1
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eaa856b // add v11.4s, v11.4s, v10.4s
+	WORD $0x6ead856b // sub v11.4s, v11.4s, v13.4s
+	WORD $0x4e2bcd8b // fmla v11.4s, v12.4s, v11.4s
+	WORD $0x4eaa85ad // add v13.4s, v13.4s, v10.4s
+	WORD $0x6e2ddd72 // fmul v18.4s, v11.4s, v13.4s
+	B endif7
+
+rarely10:
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V12
+	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V11
+	WORD $0x4eacf56b // fmin v11.4s, v11.4s, v12.4s
+	VMOV V2.B16, V12.B16
+	WORD $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
+	WORD $0x4ea2d58d // fsub v13.4s, v12.4s, v2.4s
+	WORD $0x4ea3cdab // fmls v11.4s, v13.4s, v3.4s
+	WORD $0x4ea4cdab // fmls v11.4s, v13.4s, v4.4s
+	VMOV V6.B16, V13.B16
+	WORD $0x4e2bccad // fmla v13.4s, v5.4s, v11.4s
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	WORD $0x6f3f058d // ushr v13.4s, v12.4s, #1
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4eaa858c // add v12.4s, v12.4s, v10.4s
+	WORD $0x6ead858c // sub v12.4s, v12.4s, v13.4s
+	WORD $0x4e2ccd6c // fmla v12.4s, v11.4s, v12.4s
+	WORD $0x4eaa85ad // add v13.4s, v13.4s, v10.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	B endif11
+
+rarely15:
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V12
+	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V11
+	WORD $0x4eacf56b // fmin v11.4s, v11.4s, v12.4s
+	VMOV V2.B16, V12.B16
+	WORD $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
+	WORD $0x4ea2d58d // fsub v13.4s, v12.4s, v2.4s
+	WORD $0x4ea3cdab // fmls v11.4s, v13.4s, v3.4s
+	WORD $0x4ea4cdab // fmls v11.4s, v13.4s, v4.4s
+	VMOV V6.B16, V13.B16
+	WORD $0x4e2bccad // fmla v13.4s, v5.4s, v11.4s
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	WORD $0x6f3f058d // ushr v13.4s, v12.4s, #1
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4eaa858c // add v12.4s, v12.4s, v10.4s
+	WORD $0x6ead858c // sub v12.4s, v12.4s, v13.4s
+	WORD $0x4e2ccd6c // fmla v12.4s, v11.4s, v12.4s
+	WORD $0x4eaa85ad // add v13.4s, v13.4s, v10.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	B endif16
+
+// func expBFloat16NEON(a *Args)
+TEXT ·expBFloat16NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
+	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V1
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V2
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V4
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V5
+	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V6
+	VMOVQ $0x3c091d733c091d73, $0x3c091d733c091d73, V7
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V8
+	VMOVQ $0x3e2aaa483e2aaa48, $0x3e2aaa483e2aaa48, V9
+	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V10
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V11
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V12
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V13
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F14
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F15
+	ADD R3<<1, R2, R2
+	WORD $0x4f3055d0 // shl v16.4s, v14.4s, #16
+	WORD $0x4f3055f1 // shl v17.4s, v15.4s, #16
+	WORD $0x4e201dce // and v14.16b, v14.16b, v0.16b
+	WORD $0x4e201def // and v15.16b, v15.16b, v0.16b
+	WORD $0x4ea0fa12 // fabs v18.4s, v16.4s
+	WORD $0x4ea0fa33 // fabs v19.4s, v17.4s
+	WORD $0x4ea0f9d4 // fabs v20.4s, v14.4s
+	WORD $0x4ea0f9f5 // fabs v21.4s, v15.4s
+	WORD $0x6ea1e652 // fcmgt v18.4s, v18.4s, v1.4s
+	WORD $0x6ea1e673 // fcmgt v19.4s, v19.4s, v1.4s
+	WORD $0x6ea1e694 // fcmgt v20.4s, v20.4s, v1.4s
+	WORD $0x6ea1e6b5 // fcmgt v21.4s, v21.4s, v1.4s
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	WORD $0x4eb41e52 // orr v18.16b, v18.16b, v20.16b
+	WORD $0x4eb51e52 // orr v18.16b, v18.16b, v21.16b
+	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
+	VMOV V18.D[0], R8
+	CMP $0, R8
+	BNE rarely6
+	VMOV V3.B16, V18.B16
+	WORD $0x4e22ce12 // fmla v18.4s, v16.4s, v2.4s
+	VMOV V3.B16, V19.B16
+	WORD $0x4e22ce33 // fmla v19.4s, v17.4s, v2.4s
+	VMOV V3.B16, V20.B16
+	WORD $0x4e22cdd4 // fmla v20.4s, v14.4s, v2.4s
+	VMOV V3.B16, V21.B16
+	WORD $0x4e22cdf5 // fmla v21.4s, v15.4s, v2.4s
+	WORD $0x4ea3d656 // fsub v22.4s, v18.4s, v3.4s
+	WORD $0x4ea3d677 // fsub v23.4s, v19.4s, v3.4s
+	WORD $0x4ea3d698 // fsub v24.4s, v20.4s, v3.4s
+	WORD $0x4ea3d6b9 // fsub v25.4s, v21.4s, v3.4s
+	WORD $0x4ea4ced0 // fmls v16.4s, v22.4s, v4.4s
+	WORD $0x4ea4cef1 // fmls v17.4s, v23.4s, v4.4s
+	WORD $0x4ea4cf0e // fmls v14.4s, v24.4s, v4.4s
+	WORD $0x4ea4cf2f // fmls v15.4s, v25.4s, v4.4s
+	WORD $0x4ea5ced0 // fmls v16.4s, v22.4s, v5.4s
+	WORD $0x4ea5cef1 // fmls v17.4s, v23.4s, v5.4s
+	WORD $0x4ea5cf0e // fmls v14.4s, v24.4s, v5.4s
+	WORD $0x4ea5cf2f // fmls v15.4s, v25.4s, v5.4s
+	VMOV V7.B16, V22.B16
+	WORD $0x4e30ccd6 // fmla v22.4s, v6.4s, v16.4s
+	VMOV V7.B16, V23.B16
+	WORD $0x4e31ccd7 // fmla v23.4s, v6.4s, v17.4s
+	VMOV V7.B16, V24.B16
+	WORD $0x4e2eccd8 // fmla v24.4s, v6.4s, v14.4s
+	VMOV V7.B16, V25.B16
+	WORD $0x4e2fccd9 // fmla v25.4s, v6.4s, v15.4s
+	VMOV V8.B16, V26.B16
+	WORD $0x4e30ceda // fmla v26.4s, v22.4s, v16.4s
+	VMOV V8.B16, V22.B16
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	VMOV V8.B16, V23.B16
+	WORD $0x4e2ecf17 // fmla v23.4s, v24.4s, v14.4s
+	VMOV V8.B16, V24.B16
+	WORD $0x4e2fcf38 // fmla v24.4s, v25.4s, v15.4s
+	VMOV V9.B16, V25.B16
+	WORD $0x4e30cf59 // fmla v25.4s, v26.4s, v16.4s
+	VMOV V9.B16, V26.B16
+	WORD $0x4e31ceda // fmla v26.4s, v22.4s, v17.4s
+	VMOV V9.B16, V22.B16
+	WORD $0x4e2ecef6 // fmla v22.4s, v23.4s, v14.4s
+	VMOV V9.B16, V23.B16
+	WORD $0x4e2fcf17 // fmla v23.4s, v24.4s, v15.4s
+	VMOV V10.B16, V24.B16
+	WORD $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
+	VMOV V10.B16, V25.B16
+	WORD $0x4e31cf59 // fmla v25.4s, v26.4s, v17.4s
+	VMOV V10.B16, V26.B16
+	WORD $0x4e2eceda // fmla v26.4s, v22.4s, v14.4s
+	VMOV V10.B16, V22.B16
+	WORD $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
+	VMOV V11.B16, V23.B16
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	VMOV V11.B16, V24.B16
+	WORD $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	VMOV V11.B16, V25.B16
+	WORD $0x4e2ecf59 // fmla v25.4s, v26.4s, v14.4s
+	VMOV V11.B16, V26.B16
+	WORD $0x4e2fceda // fmla v26.4s, v22.4s, v15.4s
+	WORD $0x6e37de10 // fmul v16.4s, v16.4s, v23.4s
+	WORD $0x6e38de31 // fmul v17.4s, v17.4s, v24.4s
+	WORD $0x6e39ddce // fmul v14.4s, v14.4s, v25.4s
+	WORD $0x6e3addef // fmul v15.4s, v15.4s, v26.4s
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4eab8652 // add v18.4s, v18.4s, v11.4s
+	WORD $0x4eab8673 // add v19.4s, v19.4s, v11.4s
+	WORD $0x4eab8694 // add v20.4s, v20.4s, v11.4s
+	WORD $0x4eab86b5 // add v21.4s, v21.4s, v11.4s
+	WORD $0x4e32ce12 // fmla v18.4s, v16.4s, v18.4s
+	WORD $0x4e33ce33 // fmla v19.4s, v17.4s, v19.4s
+	WORD $0x4e34cdd4 // fmla v20.4s, v14.4s, v20.4s
+	WORD $0x4e35cdf5 // fmla v21.4s, v15.4s, v21.4s
+
+endif7:
+	WORD $0x6f30064e // ushr v14.4s, v18.4s, #16
+	WORD $0x6f30066f // ushr v15.4s, v19.4s, #16
+	WORD $0x4e2c1dce // and v14.16b, v14.16b, v12.16b
+	WORD $0x4e2c1def // and v15.16b, v15.16b, v12.16b
+	WORD $0x4ead8652 // add v18.4s, v18.4s, v13.4s
+	WORD $0x4ead8673 // add v19.4s, v19.4s, v13.4s
+	WORD $0x4eb285ce // add v14.4s, v14.4s, v18.4s
+	WORD $0x4eb385ef // add v15.4s, v15.4s, v19.4s
+	WORD $0x6f3005ce // ushr v14.4s, v14.4s, #16
+	WORD $0x6f3005ef // ushr v15.4s, v15.4s, #16
+	WORD $0x6f300690 // ushr v16.4s, v20.4s, #16
+	WORD $0x6f3006b1 // ushr v17.4s, v21.4s, #16
+	WORD $0x4e2c1e10 // and v16.16b, v16.16b, v12.16b
+	WORD $0x4e2c1e31 // and v17.16b, v17.16b, v12.16b
+	WORD $0x4ead8694 // add v20.4s, v20.4s, v13.4s
+	WORD $0x4ead86b5 // add v21.4s, v21.4s, v13.4s
+	WORD $0x4eb48610 // add v16.4s, v16.4s, v20.4s
+	WORD $0x4eb58631 // add v17.4s, v17.4s, v21.4s
+	WORD $0x6ea01e0e // bit v14.16b, v16.16b, v0.16b
+	WORD $0x6ea01e2f // bit v15.16b, v17.16b, v0.16b
+	FMOVQ F14, 0(R1)
+	FMOVQ F15, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F14
+	ADD R3, R2, R2
+	WORD $0x4f3055cf // shl v15.4s, v14.4s, #16
+	WORD $0x4e201dce // and v14.16b, v14.16b, v0.16b
+	WORD $0x4ea0f9f0 // fabs v16.4s, v15.4s
+	WORD $0x4ea0f9d1 // fabs v17.4s, v14.4s
+	WORD $0x6ea1e610 // fcmgt v16.4s, v16.4s, v1.4s
+	WORD $0x6ea1e631 // fcmgt v17.4s, v17.4s, v1.4s
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R8
+	CMP $0, R8
+	BNE rarely10
+	VMOV V3.B16, V16.B16
+	WORD $0x4e22cdf0 // fmla v16.4s, v15.4s, v2.4s
+	VMOV V3.B16, V17.B16
+	WORD $0x4e22cdd1 // fmla v17.4s, v14.4s, v2.4s
+	WORD $0x4ea3d612 // fsub v18.4s, v16.4s, v3.4s
+	WORD $0x4ea3d633 // fsub v19.4s, v17.4s, v3.4s
+	WORD $0x4ea4ce4f // fmls v15.4s, v18.4s, v4.4s
+	WORD $0x4ea4ce6e // fmls v14.4s, v19.4s, v4.4s
+	WORD $0x4ea5ce4f // fmls v15.4s, v18.4s, v5.4s
+	WORD $0x4ea5ce6e // fmls v14.4s, v19.4s, v5.4s
+	VMOV V7.B16, V18.B16
+	WORD $0x4e2fccd2 // fmla v18.4s, v6.4s, v15.4s
+	VMOV V7.B16, V19.B16
+	WORD $0x4e2eccd3 // fmla v19.4s, v6.4s, v14.4s
+	VMOV V8.B16, V20.B16
+	WORD $0x4e2fce54 // fmla v20.4s, v18.4s, v15.4s
+	VMOV V8.B16, V18.B16
+	WORD $0x4e2ece72 // fmla v18.4s, v19.4s, v14.4s
+	VMOV V9.B16, V19.B16
+	WORD $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
+	VMOV V9.B16, V20.B16
+	WORD $0x4e2ece54 // fmla v20.4s, v18.4s, v14.4s
+	VMOV V10.B16, V18.B16
+	WORD $0x4e2fce72 // fmla v18.4s, v19.4s, v15.4s
+	VMOV V10.B16, V19.B16
+	WORD $0x4e2ece93 // fmla v19.4s, v20.4s, v14.4s
+	VMOV V11.B16, V20.B16
+	WORD $0x4e2fce54 // fmla v20.4s, v18.4s, v15.4s
+	VMOV V11.B16, V18.B16
+	WORD $0x4e2ece72 // fmla v18.4s, v19.4s, v14.4s
+	WORD $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
+	WORD $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4eab8610 // add v16.4s, v16.4s, v11.4s
+	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
+	WORD $0x4e30cdf0 // fmla v16.4s, v15.4s, v16.4s
+	WORD $0x4e31cdd1 // fmla v17.4s, v14.4s, v17.4s
+
+endif11:
+	WORD $0x6f30060e // ushr v14.4s, v16.4s, #16
+	WORD $0x4e2c1dce // and v14.16b, v14.16b, v12.16b
+	WORD $0x4ead8610 // add v16.4s, v16.4s, v13.4s
+	WORD $0x4eb085ce // add v14.4s, v14.4s, v16.4s
+	WORD $0x6f3005ce // ushr v14.4s, v14.4s, #16
+	WORD $0x6f30062f // ushr v15.4s, v17.4s, #16
+	WORD $0x4e2c1def // and v15.16b, v15.16b, v12.16b
+	WORD $0x4ead8631 // add v17.4s, v17.4s, v13.4s
+	WORD $0x4eb185ef // add v15.4s, v15.4s, v17.4s
+	WORD $0x6ea01dee // bit v14.16b, v15.16b, v0.16b
+	FMOVQ F14, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop9
+
+endif8:
+	CMP $0, R6
+	BLE endif12
+	VMOVI $0, V14.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece13
+	SUB $2, R8, R8
+	WORD $0x6e0e71ce // ext v14.16b, v14.16b, v14.16b, #14
+	VLD1 (R8), V14.H[0]
+
+piece13:
+	TST $2, R6
+	BEQ piece14
+	SUB $4, R8, R8
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R8), V14.S[0]
+
+piece14:
+	TST $4, R6
+	BEQ piece15
+	SUB $8, R8, R8
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R8), V14.D[0]
+
+piece15:
+	WORD $0x4f3055cf // shl v15.4s, v14.4s, #16
+	WORD $0x4e201dce // and v14.16b, v14.16b, v0.16b
+	WORD $0x4ea0f9f0 // fabs v16.4s, v15.4s
+	WORD $0x4ea0f9d1 // fabs v17.4s, v14.4s
+	WORD $0x6ea1e610 // fcmgt v16.4s, v16.4s, v1.4s
+	WORD $0x6ea1e631 // fcmgt v17.4s, v17.4s, v1.4s
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R8
+	CMP $0, R8
+	BNE rarely16
+	VMOV V3.B16, V16.B16
+	WORD $0x4e22cdf0 // fmla v16.4s, v15.4s, v2.4s
+	VMOV V3.B16, V17.B16
+	WORD $0x4e22cdd1 // fmla v17.4s, v14.4s, v2.4s
+	WORD $0x4ea3d612 // fsub v18.4s, v16.4s, v3.4s
+	WORD $0x4ea3d633 // fsub v19.4s, v17.4s, v3.4s
+	WORD $0x4ea4ce4f // fmls v15.4s, v18.4s, v4.4s
+	WORD $0x4ea4ce6e // fmls v14.4s, v19.4s, v4.4s
+	WORD $0x4ea5ce4f // fmls v15.4s, v18.4s, v5.4s
+	WORD $0x4ea5ce6e // fmls v14.4s, v19.4s, v5.4s
+	VMOV V7.B16, V18.B16
+	WORD $0x4e2fccd2 // fmla v18.4s, v6.4s, v15.4s
+	VMOV V7.B16, V19.B16
+	WORD $0x4e2eccd3 // fmla v19.4s, v6.4s, v14.4s
+	VMOV V8.B16, V20.B16
+	WORD $0x4e2fce54 // fmla v20.4s, v18.4s, v15.4s
+	VMOV V8.B16, V18.B16
+	WORD $0x4e2ece72 // fmla v18.4s, v19.4s, v14.4s
+	VMOV V9.B16, V19.B16
+	WORD $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
+	VMOV V9.B16, V20.B16
+	WORD $0x4e2ece54 // fmla v20.4s, v18.4s, v14.4s
+	VMOV V10.B16, V18.B16
+	WORD $0x4e2fce72 // fmla v18.4s, v19.4s, v15.4s
+	VMOV V10.B16, V19.B16
+	WORD $0x4e2ece93 // fmla v19.4s, v20.4s, v14.4s
+	VMOV V11.B16, V20.B16
+	WORD $0x4e2fce54 // fmla v20.4s, v18.4s, v15.4s
+	VMOV V11.B16, V18.B16
+	WORD $0x4e2ece72 // fmla v18.4s, v19.4s, v14.4s
+	WORD $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
+	WORD $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4eab8610 // add v16.4s, v16.4s, v11.4s
+	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
+	WORD $0x4e30cdf0 // fmla v16.4s, v15.4s, v16.4s
+	WORD $0x4e31cdd1 // fmla v17.4s, v14.4s, v17.4s
+
+endif17:
+	WORD $0x6f30060e // ushr v14.4s, v16.4s, #16
+	WORD $0x4e2c1dce // and v14.16b, v14.16b, v12.16b
+	WORD $0x4ead8610 // add v16.4s, v16.4s, v13.4s
+	WORD $0x4eb085ce // add v14.4s, v14.4s, v16.4s
+	WORD $0x6f3005ce // ushr v14.4s, v14.4s, #16
+	WORD $0x6f30062f // ushr v15.4s, v17.4s, #16
+	WORD $0x4e2c1def // and v15.16b, v15.16b, v12.16b
+	WORD $0x4ead8631 // add v17.4s, v17.4s, v13.4s
+	WORD $0x4eb185ef // add v15.4s, v15.4s, v17.4s
+	WORD $0x6ea01dee // bit v14.16b, v15.16b, v0.16b
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece18
+	FMOVD F14, 0(R8)
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	ADD $8, R8, R8
+
+piece18:
+	TST $2, R6
+	BEQ piece19
+	FMOVS F14, 0(R8)
+	WORD $0x6e0e21ce // ext v14.16b, v14.16b, v14.16b, #4
+	ADD $4, R8, R8
+
+piece19:
+	TST $1, R6
+	BEQ piece20
+	VST1 V14.H[0], (R8)
+
+piece20:
+
+endif12:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V14.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F14, 0(R2)
+	B endif3
+
+rarely6:
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V18
+	WORD $0x4e30f652 // fmax v18.4s, v18.4s, v16.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V16
+	WORD $0x4eb2f610 // fmin v16.4s, v16.4s, v18.4s
+	VMOV V3.B16, V18.B16
+	WORD $0x4e22ce12 // fmla v18.4s, v16.4s, v2.4s
+	WORD $0x4ea3d653 // fsub v19.4s, v18.4s, v3.4s
+	WORD $0x4ea4ce70 // fmls v16.4s, v19.4s, v4.4s
+	WORD $0x4ea5ce70 // fmls v16.4s, v19.4s, v5.4s
+	VMOV V7.B16, V19.B16
+	WORD $0x4e30ccd3 // fmla v19.4s, v6.4s, v16.4s
+	VMOV V8.B16, V20.B16
+	WORD $0x4e30ce74 // fmla v20.4s, v19.4s, v16.4s
+	VMOV V9.B16, V19.B16
+	WORD $0x4e30ce93 // fmla v19.4s, v20.4s, v16.4s
+	VMOV V10.B16, V20.B16
+	WORD $0x4e30ce74 // fmla v20.4s, v19.4s, v16.4s
+	VMOV V11.B16, V19.B16
+	WORD $0x4e30ce93 // fmla v19.4s, v20.4s, v16.4s
+	WORD $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD $0x6f3f0653 // ushr v19.4s, v18.4s, #1
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4eab8652 // add v18.4s, v18.4s, v11.4s
+	WORD $0x6eb38652 // sub v18.4s, v18.4s, v19.4s
+	WORD $0x4e32ce12 // fmla v18.4s, v16.4s, v18.4s
+	WORD $0x4eab8673 // add v19.4s, v19.4s, v11.4s
+	WORD $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V16
+	WORD $0x4e31f610 // fmax v16.4s, v16.4s, v17.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V17
+	WORD $0x4eb0f631 // fmin v17.4s, v17.4s, v16.4s
+	VMOV V3.B16, V16.B16
+	WORD $0x4e22ce30 // fmla v16.4s, v17.4s, v2.4s
+	WORD $0x4ea3d613 // fsub v19.4s, v16.4s, v3.4s
+	WORD $0x4ea4ce71 // fmls v17.4s, v19.4s, v4.4s
+	WORD $0x4ea5ce71 // fmls v17.4s, v19.4s, v5.4s
+	VMOV V7.B16, V19.B16
+	WORD $0x4e31ccd3 // fmla v19.4s, v6.4s, v17.4s
+	VMOV V8.B16, V20.B16
+	WORD $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
+	VMOV V9.B16, V19.B16
+	WORD $0x4e31ce93 // fmla v19.4s, v20.4s, v17.4s
+	VMOV V10.B16, V20.B16
+	WORD $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
+	VMOV V11.B16, V19.B16
+	WORD $0x4e31ce93 // fmla v19.4s, v20.4s, v17.4s
+	WORD $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
+	WORD $0x6f3f0613 // ushr v19.4s, v16.4s, #1
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4eab8610 // add v16.4s, v16.4s, v11.4s
+	WORD $0x6eb38610 // sub v16.4s, v16.4s, v19.4s
+	WORD $0x4e30ce30 // fmla v16.4s, v17.4s, v16.4s
+	WORD $0x4eab8673 // add v19.4s, v19.4s, v11.4s
+	WORD $0x6e33de13 // fmul v19.4s, v16.4s, v19.4s
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V16
+	WORD $0x4e2ef610 // fmax v16.4s, v16.4s, v14.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V14
+	WORD $0x4eb0f5ce // fmin v14.4s, v14.4s, v16.4s
+	VMOV V3.B16, V16.B16
+	WORD $0x4e22cdd0 // fmla v16.4s, v14.4s, v2.4s
+	WORD $0x4ea3d611 // fsub v17.4s, v16.4s, v3.4s
+	WORD $0x4ea4ce2e // fmls v14.4s, v17.4s, v4.4s
+	WORD $0x4ea5ce2e // fmls v14.4s, v17.4s, v5.4s
+	VMOV V7.B16, V17.B16
+	WORD $0x4e2eccd1 // fmla v17.4s, v6.4s, v14.4s
+	VMOV V8.B16, V20.B16
+	WORD $0x4e2ece34 // fmla v20.4s, v17.4s, v14.4s
+	VMOV V9.B16, V17.B16
+	WORD $0x4e2ece91 // fmla v17.4s, v20.4s, v14.4s
+	VMOV V10.B16, V20.B16
+	WORD $0x4e2ece34 // fmla v20.4s, v17.4s, v14.4s
+	VMOV V11.B16, V17.B16
+	WORD $0x4e2ece91 // fmla v17.4s, v20.4s, v14.4s
+	WORD $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
+	WORD $0x6f3f0611 // ushr v17.4s, v16.4s, #1
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4eab8610 // add v16.4s, v16.4s, v11.4s
+	WORD $0x6eb18610 // sub v16.4s, v16.4s, v17.4s
+	WORD $0x4e30cdd0 // fmla v16.4s, v14.4s, v16.4s
+	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
+	WORD $0x6e31de14 // fmul v20.4s, v16.4s, v17.4s
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V14
+	WORD $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V15
+	WORD $0x4eaef5ef // fmin v15.4s, v15.4s, v14.4s
+	VMOV V3.B16, V14.B16
+	WORD $0x4e22cdee // fmla v14.4s, v15.4s, v2.4s
+	WORD $0x4ea3d5d0 // fsub v16.4s, v14.4s, v3.4s
+	WORD $0x4ea4ce0f // fmls v15.4s, v16.4s, v4.4s
+	WORD $0x4ea5ce0f // fmls v15.4s, v16.4s, v5.4s
+	VMOV V7.B16, V16.B16
+	WORD $0x4e2fccd0 // fmla v16.4s, v6.4s, v15.4s
+	VMOV V8.B16, V17.B16
+	WORD $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	VMOV V9.B16, V16.B16
+	WORD $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
+	VMOV V10.B16, V17.B16
+	WORD $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	VMOV V11.B16, V16.B16
+	WORD $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
+	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	WORD $0x6f3f05d0 // ushr v16.4s, v14.4s, #1
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4eab85ce // add v14.4s, v14.4s, v11.4s
+	WORD $0x6eb085ce // sub v14.4s, v14.4s, v16.4s
+	WORD $0x4e2ecdee // fmla v14.4s, v15.4s, v14.4s
+	WORD $0x4eab8610 // add v16.4s, v16.4s, v11.4s
+	WORD $0x6e30ddd5 // fmul v21.4s, v14.4s, v16.4s
+	B endif7
+
+rarely10:
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V16
+	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V15
+	WORD $0x4eb0f5ef // fmin v15.4s, v15.4s, v16.4s
+	VMOV V3.B16, V16.B16
+	WORD $0x4e22cdf0 // fmla v16.4s, v15.4s, v2.4s
+	WORD $0x4ea3d611 // fsub v17.4s, v16.4s, v3.4s
+	WORD $0x4ea4ce2f // fmls v15.4s, v17.4s, v4.4s
+	WORD $0x4ea5ce2f // fmls v15.4s, v17.4s, v5.4s
+	VMOV V7.B16, V17.B16
+	WORD $0x4e2fccd1 // fmla v17.4s, v6.4s, v15.4s
+	VMOV V8.B16, V18.B16
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	VMOV V9.B16, V17.B16
+	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
+	VMOV V10.B16, V18.B16
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	VMOV V11.B16, V17.B16
+	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
+	WORD $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
+	WORD $0x6f3f0611 // ushr v17.4s, v16.4s, #1
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4eab8610 // add v16.4s, v16.4s, v11.4s
+	WORD $0x6eb18610 // sub v16.4s, v16.4s, v17.4s
+	WORD $0x4e30cdf0 // fmla v16.4s, v15.4s, v16.4s
+	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V15
+	WORD $0x4e2ef5ef // fmax v15.4s, v15.4s, v14.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V14
+	WORD $0x4eaff5ce // fmin v14.4s, v14.4s, v15.4s
+	VMOV V3.B16, V15.B16
+	WORD $0x4e22cdcf // fmla v15.4s, v14.4s, v2.4s
+	WORD $0x4ea3d5f1 // fsub v17.4s, v15.4s, v3.4s
+	WORD $0x4ea4ce2e // fmls v14.4s, v17.4s, v4.4s
+	WORD $0x4ea5ce2e // fmls v14.4s, v17.4s, v5.4s
+	VMOV V7.B16, V17.B16
+	WORD $0x4e2eccd1 // fmla v17.4s, v6.4s, v14.4s
+	VMOV V8.B16, V18.B16
+	WORD $0x4e2ece32 // fmla v18.4s, v17.4s, v14.4s
+	VMOV V9.B16, V17.B16
+	WORD $0x4e2ece51 // fmla v17.4s, v18.4s, v14.4s
+	VMOV V10.B16, V18.B16
+	WORD $0x4e2ece32 // fmla v18.4s, v17.4s, v14.4s
+	VMOV V11.B16, V17.B16
+	WORD $0x4e2ece51 // fmla v17.4s, v18.4s, v14.4s
+	WORD $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
+	WORD $0x6f3f05f1 // ushr v17.4s, v15.4s, #1
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4eab85ef // add v15.4s, v15.4s, v11.4s
+	WORD $0x6eb185ef // sub v15.4s, v15.4s, v17.4s
+	WORD $0x4e2fcdcf // fmla v15.4s, v14.4s, v15.4s
+	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
+	WORD $0x6e31ddf1 // fmul v17.4s, v15.4s, v17.4s
+	B endif11
+
+rarely16:
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V16
+	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V15
+	WORD $0x4eb0f5ef // fmin v15.4s, v15.4s, v16.4s
+	VMOV V3.B16, V16.B16
+	WORD $0x4e22cdf0 // fmla v16.4s, v15.4s, v2.4s
+	WORD $0x4ea3d611 // fsub v17.4s, v16.4s, v3.4s
+	WORD $0x4ea4ce2f // fmls v15.4s, v17.4s, v4.4s
+	WORD $0x4ea5ce2f // fmls v15.4s, v17.4s, v5.4s
+	VMOV V7.B16, V17.B16
+	WORD $0x4e2fccd1 // fmla v17.4s, v6.4s, v15.4s
+	VMOV V8.B16, V18.B16
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	VMOV V9.B16, V17.B16
+	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
+	VMOV V10.B16, V18.B16
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	VMOV V11.B16, V17.B16
+	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
+	WORD $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
+	WORD $0x6f3f0611 // ushr v17.4s, v16.4s, #1
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4eab8610 // add v16.4s, v16.4s, v11.4s
+	WORD $0x6eb18610 // sub v16.4s, v16.4s, v17.4s
+	WORD $0x4e30cdf0 // fmla v16.4s, v15.4s, v16.4s
+	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V15
+	WORD $0x4e2ef5ef // fmax v15.4s, v15.4s, v14.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V14
+	WORD $0x4eaff5ce // fmin v14.4s, v14.4s, v15.4s
+	VMOV V3.B16, V15.B16
+	WORD $0x4e22cdcf // fmla v15.4s, v14.4s, v2.4s
+	WORD $0x4ea3d5f1 // fsub v17.4s, v15.4s, v3.4s
+	WORD $0x4ea4ce2e // fmls v14.4s, v17.4s, v4.4s
+	WORD $0x4ea5ce2e // fmls v14.4s, v17.4s, v5.4s
+	VMOV V7.B16, V17.B16
+	WORD $0x4e2eccd1 // fmla v17.4s, v6.4s, v14.4s
+	VMOV V8.B16, V18.B16
+	WORD $0x4e2ece32 // fmla v18.4s, v17.4s, v14.4s
+	VMOV V9.B16, V17.B16
+	WORD $0x4e2ece51 // fmla v17.4s, v18.4s, v14.4s
+	VMOV V10.B16, V18.B16
+	WORD $0x4e2ece32 // fmla v18.4s, v17.4s, v14.4s
+	VMOV V11.B16, V17.B16
+	WORD $0x4e2ece51 // fmla v17.4s, v18.4s, v14.4s
+	WORD $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
+	WORD $0x6f3f05f1 // ushr v17.4s, v15.4s, #1
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4eab85ef // add v15.4s, v15.4s, v11.4s
+	WORD $0x6eb185ef // sub v15.4s, v15.4s, v17.4s
+	WORD $0x4e2fcdcf // fmla v15.4s, v14.4s, v15.4s
+	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
+	WORD $0x6e31ddf1 // fmul v17.4s, v15.4s, v17.4s
+	B endif17
+
 // func expm1Float32NEON(a *Args)
 TEXT ·expm1Float32NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x3380000033800000, $0x3380000033800000, V0
@@ -10159,6 +11234,3393 @@ rarely15:
 	WORD $0x6ead1e0c // bit v12.16b, v16.16b, v13.16b
 	B endif16
 
+// func sinFloat64NEON(a *Args)
+TEXT ·sinFloat64NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x42b0000000000000, $0x42b0000000000000, V0
+	VMOVQ $0x3fd45f306dc9c883, $0x3fd45f306dc9c883, V1
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V2
+	VMOVQ $0x400921fb54442d18, $0x400921fb54442d18, V3
+	VMOVQ $0x3ca1a62633145c07, $0x3ca1a62633145c07, V4
+	VMOVQ $0xb92f1976b7ed8fbc, $0xb92f1976b7ed8fbc, V5
+	VMOVQ $0x3ce8619e491f1333, $0x3ce8619e491f1333, V6
+	VMOVQ $0xbd6ae2e617fdf41a, $0xbd6ae2e617fdf41a, V7
+	VMOVQ $0x3de612376b2a5845, $0x3de612376b2a5845, V8
+	VMOVQ $0xbe5ae645366c3f1c, $0xbe5ae645366c3f1c, V9
+	VMOVQ $0x3ec71de3a4f4c948, $0x3ec71de3a4f4c948, V10
+	VMOVQ $0xbf2a01a01a00c874, $0xbf2a01a01a00c874, V11
+	VMOVQ $0x3f8111111111102a, $0x3f8111111111102a, V12
+	VMOVQ $0xbfc5555555555554, $0xbfc5555555555554, V13
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V14
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F15
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F16
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F17
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F18
+	ADD R3<<1, R2, R2
+	WORD $0x4ee0f9f3 // fabs v19.2d, v15.2d
+	WORD $0x4ee0fa14 // fabs v20.2d, v16.2d
+	WORD $0x4ee0fa35 // fabs v21.2d, v17.2d
+	WORD $0x4ee0fa56 // fabs v22.2d, v18.2d
+	WORD $0x6ee0e677 // fcmgt v23.2d, v19.2d, v0.2d
+	WORD $0x6ee0e698 // fcmgt v24.2d, v20.2d, v0.2d
+	WORD $0x6ee0e6b9 // fcmgt v25.2d, v21.2d, v0.2d
+	WORD $0x6ee0e6da // fcmgt v26.2d, v22.2d, v0.2d
+	WORD $0x4eb81ef7 // orr v23.16b, v23.16b, v24.16b
+	WORD $0x4eb91ef7 // orr v23.16b, v23.16b, v25.16b
+	WORD $0x4eba1ef7 // orr v23.16b, v23.16b, v26.16b
+	WORD $0x6eb7a6f7 // umaxp v23.4s, v23.4s, v23.4s
+	VMOV V23.D[0], R8
+	CMP $0, R8
+	BNE rarely6
+	VMOV V2.B16, V23.B16
+	WORD $0x4e61ce77 // fmla v23.2d, v19.2d, v1.2d
+	VMOV V2.B16, V24.B16
+	WORD $0x4e61ce98 // fmla v24.2d, v20.2d, v1.2d
+	VMOV V2.B16, V25.B16
+	WORD $0x4e61ceb9 // fmla v25.2d, v21.2d, v1.2d
+	VMOV V2.B16, V26.B16
+	WORD $0x4e61ceda // fmla v26.2d, v22.2d, v1.2d
+	WORD $0x4ee2d6fb // fsub v27.2d, v23.2d, v2.2d
+	WORD $0x4ee2d71c // fsub v28.2d, v24.2d, v2.2d
+	WORD $0x4ee2d73d // fsub v29.2d, v25.2d, v2.2d
+	WORD $0x4ee2d75e // fsub v30.2d, v26.2d, v2.2d
+	WORD $0x4ee3cf73 // fmls v19.2d, v27.2d, v3.2d
+	WORD $0x4ee3cf94 // fmls v20.2d, v28.2d, v3.2d
+	WORD $0x4ee3cfb5 // fmls v21.2d, v29.2d, v3.2d
+	WORD $0x4ee3cfd6 // fmls v22.2d, v30.2d, v3.2d
+	WORD $0x4ee4cf73 // fmls v19.2d, v27.2d, v4.2d
+	WORD $0x4ee4cf94 // fmls v20.2d, v28.2d, v4.2d
+	WORD $0x4ee4cfb5 // fmls v21.2d, v29.2d, v4.2d
+	WORD $0x4ee4cfd6 // fmls v22.2d, v30.2d, v4.2d
+	WORD $0x4ee5cf73 // fmls v19.2d, v27.2d, v5.2d
+	WORD $0x4ee5cf94 // fmls v20.2d, v28.2d, v5.2d
+	WORD $0x4ee5cfb5 // fmls v21.2d, v29.2d, v5.2d
+	WORD $0x4ee5cfd6 // fmls v22.2d, v30.2d, v5.2d
+	WORD $0x4f7f56f7 // shl v23.2d, v23.2d, #63
+	WORD $0x4f7f5718 // shl v24.2d, v24.2d, #63
+	WORD $0x4f7f5739 // shl v25.2d, v25.2d, #63
+	WORD $0x4f7f575a // shl v26.2d, v26.2d, #63
+	WORD $0x6e371e73 // eor v19.16b, v19.16b, v23.16b
+	WORD $0x6e381e94 // eor v20.16b, v20.16b, v24.16b
+	WORD $0x6e391eb5 // eor v21.16b, v21.16b, v25.16b
+	WORD $0x6e3a1ed6 // eor v22.16b, v22.16b, v26.16b
+
+endif7:
+	WORD $0x6e73de77 // fmul v23.2d, v19.2d, v19.2d
+	WORD $0x6e74de98 // fmul v24.2d, v20.2d, v20.2d
+	WORD $0x6e75deb9 // fmul v25.2d, v21.2d, v21.2d
+	WORD $0x6e76deda // fmul v26.2d, v22.2d, v22.2d
+	VMOV V7.B16, V27.B16
+	WORD $0x4e77ccdb // fmla v27.2d, v6.2d, v23.2d
+	VMOV V7.B16, V28.B16
+	WORD $0x4e78ccdc // fmla v28.2d, v6.2d, v24.2d
+	VMOV V7.B16, V29.B16
+	WORD $0x4e79ccdd // fmla v29.2d, v6.2d, v25.2d
+	VMOV V7.B16, V30.B16
+	WORD $0x4e7accde // fmla v30.2d, v6.2d, v26.2d
+	VMOV V8.B16, V31.B16
+	WORD $0x4e77cf7f // fmla v31.2d, v27.2d, v23.2d
+	VMOV V8.B16, V27.B16
+	WORD $0x4e78cf9b // fmla v27.2d, v28.2d, v24.2d
+	VMOV V8.B16, V28.B16
+	WORD $0x4e79cfbc // fmla v28.2d, v29.2d, v25.2d
+	VMOV V8.B16, V29.B16
+	WORD $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
+	VMOV V9.B16, V30.B16
+	WORD $0x4e77cffe // fmla v30.2d, v31.2d, v23.2d
+	VMOV V9.B16, V31.B16
+	WORD $0x4e78cf7f // fmla v31.2d, v27.2d, v24.2d
+	VMOV V9.B16, V27.B16
+	WORD $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
+	VMOV V9.B16, V28.B16
+	WORD $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	VMOV V10.B16, V29.B16
+	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	VMOV V10.B16, V30.B16
+	WORD $0x4e78cffe // fmla v30.2d, v31.2d, v24.2d
+	VMOV V10.B16, V31.B16
+	WORD $0x4e79cf7f // fmla v31.2d, v27.2d, v25.2d
+	VMOV V10.B16, V27.B16
+	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	VMOV V11.B16, V28.B16
+	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	VMOV V11.B16, V29.B16
+	WORD $0x4e78cfdd // fmla v29.2d, v30.2d, v24.2d
+	VMOV V11.B16, V30.B16
+	WORD $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
+	VMOV V11.B16, V31.B16
+	WORD $0x4e7acf7f // fmla v31.2d, v27.2d, v26.2d
+	VMOV V12.B16, V27.B16
+	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	VMOV V12.B16, V28.B16
+	WORD $0x4e78cfbc // fmla v28.2d, v29.2d, v24.2d
+	VMOV V12.B16, V29.B16
+	WORD $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
+	VMOV V12.B16, V30.B16
+	WORD $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
+	VMOV V13.B16, V31.B16
+	WORD $0x4e77cf7f // fmla v31.2d, v27.2d, v23.2d
+	VMOV V13.B16, V27.B16
+	WORD $0x4e78cf9b // fmla v27.2d, v28.2d, v24.2d
+	VMOV V13.B16, V28.B16
+	WORD $0x4e79cfbc // fmla v28.2d, v29.2d, v25.2d
+	VMOV V13.B16, V29.B16
+	WORD $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
+	WORD $0x6e77dfff // fmul v31.2d, v31.2d, v23.2d
+	WORD $0x6e78df7b // fmul v27.2d, v27.2d, v24.2d
+	WORD $0x6e79df9c // fmul v28.2d, v28.2d, v25.2d
+	WORD $0x6e7adfbd // fmul v29.2d, v29.2d, v26.2d
+	WORD $0x4e73cff3 // fmla v19.2d, v31.2d, v19.2d
+	WORD $0x4e74cf74 // fmla v20.2d, v27.2d, v20.2d
+	WORD $0x4e75cf95 // fmla v21.2d, v28.2d, v21.2d
+	WORD $0x4e76cfb6 // fmla v22.2d, v29.2d, v22.2d
+	WORD $0x4ef3f5d3 // fmin v19.2d, v14.2d, v19.2d
+	WORD $0x4ef4f5d4 // fmin v20.2d, v14.2d, v20.2d
+	WORD $0x4ef5f5d5 // fmin v21.2d, v14.2d, v21.2d
+	WORD $0x4ef6f5d6 // fmin v22.2d, v14.2d, v22.2d
+	VMOVQ $0xbff0000000000000, $0xbff0000000000000, V23
+	WORD $0x4e73f6f3 // fmax v19.2d, v23.2d, v19.2d
+	WORD $0x4e74f6f4 // fmax v20.2d, v23.2d, v20.2d
+	WORD $0x4e75f6f5 // fmax v21.2d, v23.2d, v21.2d
+	WORD $0x4e76f6f7 // fmax v23.2d, v23.2d, v22.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V22
+	WORD $0x4e361def // and v15.16b, v15.16b, v22.16b
+	WORD $0x4e361e10 // and v16.16b, v16.16b, v22.16b
+	WORD $0x4e361e31 // and v17.16b, v17.16b, v22.16b
+	WORD $0x4e361e52 // and v18.16b, v18.16b, v22.16b
+	WORD $0x6e2f1e73 // eor v19.16b, v19.16b, v15.16b
+	WORD $0x6e301e94 // eor v20.16b, v20.16b, v16.16b
+	WORD $0x6e311eb5 // eor v21.16b, v21.16b, v17.16b
+	WORD $0x6e321ef7 // eor v23.16b, v23.16b, v18.16b
+	FMOVQ F19, 0(R1)
+	FMOVQ F20, 16(R1)
+	FMOVQ F21, 32(R1)
+	FMOVQ F23, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F15
+	ADD R3, R2, R2
+	WORD $0x4ee0f9f0 // fabs v16.2d, v15.2d
+	WORD $0x6ee0e611 // fcmgt v17.2d, v16.2d, v0.2d
+	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
+	VMOV V17.D[0], R8
+	CMP $0, R8
+	BNE rarely10
+	VMOV V2.B16, V17.B16
+	WORD $0x4e61ce11 // fmla v17.2d, v16.2d, v1.2d
+	WORD $0x4ee2d632 // fsub v18.2d, v17.2d, v2.2d
+	WORD $0x4ee3ce50 // fmls v16.2d, v18.2d, v3.2d
+	WORD $0x4ee4ce50 // fmls v16.2d, v18.2d, v4.2d
+	WORD $0x4ee5ce50 // fmls v16.2d, v18.2d, v5.2d
+	WORD $0x4f7f5631 // shl v17.2d, v17.2d, #63
+	WORD $0x6e311e10 // eor v16.16b, v16.16b, v17.16b
+
+endif11:
+	WORD $0x6e70de11 // fmul v17.2d, v16.2d, v16.2d
+	VMOV V7.B16, V18.B16
+	WORD $0x4e71ccd2 // fmla v18.2d, v6.2d, v17.2d
+	VMOV V8.B16, V19.B16
+	WORD $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV V9.B16, V18.B16
+	WORD $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV V10.B16, V19.B16
+	WORD $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV V11.B16, V18.B16
+	WORD $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV V12.B16, V19.B16
+	WORD $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV V13.B16, V18.B16
+	WORD $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	WORD $0x6e71de52 // fmul v18.2d, v18.2d, v17.2d
+	WORD $0x4e70ce50 // fmla v16.2d, v18.2d, v16.2d
+	WORD $0x4ef0f5d0 // fmin v16.2d, v14.2d, v16.2d
+	VMOVQ $0xbff0000000000000, $0xbff0000000000000, V17
+	WORD $0x4e70f631 // fmax v17.2d, v17.2d, v16.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V16
+	WORD $0x4e301def // and v15.16b, v15.16b, v16.16b
+	WORD $0x6e2f1e31 // eor v17.16b, v17.16b, v15.16b
+	FMOVQ F17, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop9
+
+endif8:
+	CMP $0, R6
+	BLE endif12
+	VMOVI $0, V15.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece13
+	SUB $8, R8, R8
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R8), V15.D[0]
+
+piece13:
+	WORD $0x4ee0f9f0 // fabs v16.2d, v15.2d
+	WORD $0x6ee0e611 // fcmgt v17.2d, v16.2d, v0.2d
+	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
+	VMOV V17.D[0], R8
+	CMP $0, R8
+	BNE rarely14
+	VMOV V2.B16, V17.B16
+	WORD $0x4e61ce11 // fmla v17.2d, v16.2d, v1.2d
+	WORD $0x4ee2d632 // fsub v18.2d, v17.2d, v2.2d
+	WORD $0x4ee3ce50 // fmls v16.2d, v18.2d, v3.2d
+	WORD $0x4ee4ce50 // fmls v16.2d, v18.2d, v4.2d
+	WORD $0x4ee5ce50 // fmls v16.2d, v18.2d, v5.2d
+	WORD $0x4f7f5631 // shl v17.2d, v17.2d, #63
+	WORD $0x6e311e10 // eor v16.16b, v16.16b, v17.16b
+
+endif15:
+	WORD $0x6e70de11 // fmul v17.2d, v16.2d, v16.2d
+	VMOV V7.B16, V18.B16
+	WORD $0x4e71ccd2 // fmla v18.2d, v6.2d, v17.2d
+	VMOV V8.B16, V19.B16
+	WORD $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV V9.B16, V18.B16
+	WORD $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV V10.B16, V19.B16
+	WORD $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV V11.B16, V18.B16
+	WORD $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV V12.B16, V19.B16
+	WORD $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV V13.B16, V18.B16
+	WORD $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	WORD $0x6e71de52 // fmul v18.2d, v18.2d, v17.2d
+	WORD $0x4e70ce50 // fmla v16.2d, v18.2d, v16.2d
+	WORD $0x4ef0f5d0 // fmin v16.2d, v14.2d, v16.2d
+	VMOVQ $0xbff0000000000000, $0xbff0000000000000, V17
+	WORD $0x4e70f631 // fmax v17.2d, v17.2d, v16.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V16
+	WORD $0x4e301def // and v15.16b, v15.16b, v16.16b
+	WORD $0x6e2f1e31 // eor v17.16b, v17.16b, v15.16b
+	TST $1, R6
+	BEQ piece16
+	FMOVD F17, 0(R1)
+
+piece16:
+
+endif12:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V15.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F15, 0(R2)
+	B endif3
+
+rarely6:
+	VMOVQ $0x39b0000000000000, $0x39b0000000000000, V23
+	WORD $0x6e77de77 // fmul v23.2d, v19.2d, v23.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb19 // fneg v25.2d, v24.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V26
+	WORD $0x4e7acef9 // fmla v25.2d, v23.2d, v26.2d
+	WORD $0x4e618b3a // frintn v26.2d, v25.2d
+	WORD $0x4efad739 // fsub v25.2d, v25.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad73a // fadd v26.2d, v25.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	VMOVI $0, V27.B16
+	WORD $0x4e7bd75b // fadd v27.2d, v26.2d, v27.2d
+	WORD $0x4efad739 // fsub v25.2d, v25.2d, v26.2d
+	VMOVI $0, V26.B16
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e7bd75b // fadd v27.2d, v26.2d, v27.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b57 // frintn v23.2d, v26.2d
+	WORD $0x4ef7d75a // fsub v26.2d, v26.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d757 // fadd v23.2d, v26.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd6f7 // fsub v23.2d, v23.2d, v28.2d
+	WORD $0x4e7bd6fb // fadd v27.2d, v23.2d, v27.2d
+	WORD $0x4ef7d75a // fsub v26.2d, v26.2d, v23.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b17 // frintn v23.2d, v24.2d
+	WORD $0x4ef7d718 // fsub v24.2d, v24.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d717 // fadd v23.2d, v24.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4ef9d6f7 // fsub v23.2d, v23.2d, v25.2d
+	WORD $0x4e7bd6fb // fadd v27.2d, v23.2d, v27.2d
+	WORD $0x4ef7d718 // fsub v24.2d, v24.2d, v23.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4000000000000000, $0x4000000000000000, V23
+	VMOV V2.B16, V25.B16
+	WORD $0x4e77cf79 // fmla v25.2d, v27.2d, v23.2d
+	WORD $0x4ee2d737 // fsub v23.2d, v25.2d, v2.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V26
+	WORD $0x4efacefb // fmls v27.2d, v23.2d, v26.2d
+	WORD $0x4e78d77b // fadd v27.2d, v27.2d, v24.2d
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V23
+	WORD $0x6e77df7b // fmul v27.2d, v27.2d, v23.2d
+	WORD $0x4f7f5739 // shl v25.2d, v25.2d, #63
+	WORD $0x6e391f7b // eor v27.16b, v27.16b, v25.16b
+	WORD $0x6ee0e677 // fcmgt v23.2d, v19.2d, v0.2d
+	VMOV V2.B16, V24.B16
+	WORD $0x4e61ce78 // fmla v24.2d, v19.2d, v1.2d
+	WORD $0x4ee2d719 // fsub v25.2d, v24.2d, v2.2d
+	WORD $0x4ee3cf33 // fmls v19.2d, v25.2d, v3.2d
+	WORD $0x4ee4cf33 // fmls v19.2d, v25.2d, v4.2d
+	WORD $0x4ee5cf33 // fmls v19.2d, v25.2d, v5.2d
+	WORD $0x4f7f5718 // shl v24.2d, v24.2d, #63
+	WORD $0x6e381e73 // eor v19.16b, v19.16b, v24.16b
+	WORD $0x6eb71f73 // bit v19.16b, v27.16b, v23.16b
+	VMOVQ $0x39b0000000000000, $0x39b0000000000000, V23
+	WORD $0x6e77de97 // fmul v23.2d, v20.2d, v23.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb19 // fneg v25.2d, v24.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V26
+	WORD $0x4e7acef9 // fmla v25.2d, v23.2d, v26.2d
+	WORD $0x4e618b3a // frintn v26.2d, v25.2d
+	WORD $0x4efad739 // fsub v25.2d, v25.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad73a // fadd v26.2d, v25.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	VMOVI $0, V27.B16
+	WORD $0x4e7bd75b // fadd v27.2d, v26.2d, v27.2d
+	WORD $0x4efad739 // fsub v25.2d, v25.2d, v26.2d
+	VMOVI $0, V26.B16
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e7bd75b // fadd v27.2d, v26.2d, v27.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b57 // frintn v23.2d, v26.2d
+	WORD $0x4ef7d75a // fsub v26.2d, v26.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d757 // fadd v23.2d, v26.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd6f7 // fsub v23.2d, v23.2d, v28.2d
+	WORD $0x4e7bd6fb // fadd v27.2d, v23.2d, v27.2d
+	WORD $0x4ef7d75a // fsub v26.2d, v26.2d, v23.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b17 // frintn v23.2d, v24.2d
+	WORD $0x4ef7d718 // fsub v24.2d, v24.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d717 // fadd v23.2d, v24.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4ef9d6f7 // fsub v23.2d, v23.2d, v25.2d
+	WORD $0x4e7bd6fb // fadd v27.2d, v23.2d, v27.2d
+	WORD $0x4ef7d718 // fsub v24.2d, v24.2d, v23.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4000000000000000, $0x4000000000000000, V23
+	VMOV V2.B16, V25.B16
+	WORD $0x4e77cf79 // fmla v25.2d, v27.2d, v23.2d
+	WORD $0x4ee2d737 // fsub v23.2d, v25.2d, v2.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V26
+	WORD $0x4efacefb // fmls v27.2d, v23.2d, v26.2d
+	WORD $0x4e78d77b // fadd v27.2d, v27.2d, v24.2d
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V23
+	WORD $0x6e77df7b // fmul v27.2d, v27.2d, v23.2d
+	WORD $0x4f7f5739 // shl v25.2d, v25.2d, #63
+	WORD $0x6e391f7b // eor v27.16b, v27.16b, v25.16b
+	WORD $0x6ee0e697 // fcmgt v23.2d, v20.2d, v0.2d
+	VMOV V2.B16, V24.B16
+	WORD $0x4e61ce98 // fmla v24.2d, v20.2d, v1.2d
+	WORD $0x4ee2d719 // fsub v25.2d, v24.2d, v2.2d
+	WORD $0x4ee3cf34 // fmls v20.2d, v25.2d, v3.2d
+	WORD $0x4ee4cf34 // fmls v20.2d, v25.2d, v4.2d
+	WORD $0x4ee5cf34 // fmls v20.2d, v25.2d, v5.2d
+	WORD $0x4f7f5718 // shl v24.2d, v24.2d, #63
+	WORD $0x6e381e94 // eor v20.16b, v20.16b, v24.16b
+	WORD $0x6eb71f74 // bit v20.16b, v27.16b, v23.16b
+	VMOVQ $0x39b0000000000000, $0x39b0000000000000, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb19 // fneg v25.2d, v24.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V26
+	WORD $0x4e7acef9 // fmla v25.2d, v23.2d, v26.2d
+	WORD $0x4e618b3a // frintn v26.2d, v25.2d
+	WORD $0x4efad739 // fsub v25.2d, v25.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad73a // fadd v26.2d, v25.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	VMOVI $0, V27.B16
+	WORD $0x4e7bd75b // fadd v27.2d, v26.2d, v27.2d
+	WORD $0x4efad739 // fsub v25.2d, v25.2d, v26.2d
+	VMOVI $0, V26.B16
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e7bd75b // fadd v27.2d, v26.2d, v27.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b57 // frintn v23.2d, v26.2d
+	WORD $0x4ef7d75a // fsub v26.2d, v26.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d757 // fadd v23.2d, v26.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd6f7 // fsub v23.2d, v23.2d, v28.2d
+	WORD $0x4e7bd6fb // fadd v27.2d, v23.2d, v27.2d
+	WORD $0x4ef7d75a // fsub v26.2d, v26.2d, v23.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b17 // frintn v23.2d, v24.2d
+	WORD $0x4ef7d718 // fsub v24.2d, v24.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d717 // fadd v23.2d, v24.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4ef9d6f7 // fsub v23.2d, v23.2d, v25.2d
+	WORD $0x4e7bd6fb // fadd v27.2d, v23.2d, v27.2d
+	WORD $0x4ef7d718 // fsub v24.2d, v24.2d, v23.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4000000000000000, $0x4000000000000000, V23
+	VMOV V2.B16, V25.B16
+	WORD $0x4e77cf79 // fmla v25.2d, v27.2d, v23.2d
+	WORD $0x4ee2d737 // fsub v23.2d, v25.2d, v2.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V26
+	WORD $0x4efacefb // fmls v27.2d, v23.2d, v26.2d
+	WORD $0x4e78d77b // fadd v27.2d, v27.2d, v24.2d
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V23
+	WORD $0x6e77df7b // fmul v27.2d, v27.2d, v23.2d
+	WORD $0x4f7f5739 // shl v25.2d, v25.2d, #63
+	WORD $0x6e391f7b // eor v27.16b, v27.16b, v25.16b
+	WORD $0x6ee0e6b7 // fcmgt v23.2d, v21.2d, v0.2d
+	VMOV V2.B16, V24.B16
+	WORD $0x4e61ceb8 // fmla v24.2d, v21.2d, v1.2d
+	WORD $0x4ee2d719 // fsub v25.2d, v24.2d, v2.2d
+	WORD $0x4ee3cf35 // fmls v21.2d, v25.2d, v3.2d
+	WORD $0x4ee4cf35 // fmls v21.2d, v25.2d, v4.2d
+	WORD $0x4ee5cf35 // fmls v21.2d, v25.2d, v5.2d
+	WORD $0x4f7f5718 // shl v24.2d, v24.2d, #63
+	WORD $0x6e381eb5 // eor v21.16b, v21.16b, v24.16b
+	WORD $0x6eb71f75 // bit v21.16b, v27.16b, v23.16b
+	VMOVQ $0x39b0000000000000, $0x39b0000000000000, V23
+	WORD $0x6e77ded7 // fmul v23.2d, v22.2d, v23.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb19 // fneg v25.2d, v24.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V26
+	WORD $0x4e7acef9 // fmla v25.2d, v23.2d, v26.2d
+	WORD $0x4e618b3a // frintn v26.2d, v25.2d
+	WORD $0x4efad739 // fsub v25.2d, v25.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad73a // fadd v26.2d, v25.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	VMOVI $0, V27.B16
+	WORD $0x4e7bd75b // fadd v27.2d, v26.2d, v27.2d
+	WORD $0x4efad739 // fsub v25.2d, v25.2d, v26.2d
+	VMOVI $0, V26.B16
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e7bd75b // fadd v27.2d, v26.2d, v27.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b19 // frintn v25.2d, v24.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd739 // fsub v25.2d, v25.2d, v28.2d
+	WORD $0x4e7bd73b // fadd v27.2d, v25.2d, v27.2d
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V25
+	WORD $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
+	WORD $0x6ee0fb3a // fneg v26.2d, v25.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b5c // frintn v28.2d, v26.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4e7cd75c // fadd v28.2d, v26.2d, v28.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V29
+	WORD $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	WORD $0x4efcd75a // fsub v26.2d, v26.2d, v28.2d
+	WORD $0x4e78d75a // fadd v26.2d, v26.2d, v24.2d
+	WORD $0x4e618b38 // frintn v24.2d, v25.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd718 // fsub v24.2d, v24.2d, v28.2d
+	WORD $0x4e7bd71b // fadd v27.2d, v24.2d, v27.2d
+	WORD $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
+	WORD $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V24
+	WORD $0x6e78def8 // fmul v24.2d, v23.2d, v24.2d
+	WORD $0x6ee0fb1a // fneg v26.2d, v24.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V28
+	WORD $0x4e7ccefa // fmla v26.2d, v23.2d, v28.2d
+	WORD $0x4e618b57 // frintn v23.2d, v26.2d
+	WORD $0x4ef7d75a // fsub v26.2d, v26.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d757 // fadd v23.2d, v26.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V28
+	WORD $0x4efcd6f7 // fsub v23.2d, v23.2d, v28.2d
+	WORD $0x4e7bd6fb // fadd v27.2d, v23.2d, v27.2d
+	WORD $0x4ef7d75a // fsub v26.2d, v26.2d, v23.2d
+	WORD $0x4e79d75a // fadd v26.2d, v26.2d, v25.2d
+	WORD $0x4e618b17 // frintn v23.2d, v24.2d
+	WORD $0x4ef7d718 // fsub v24.2d, v24.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d717 // fadd v23.2d, v24.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4ef9d6f7 // fsub v23.2d, v23.2d, v25.2d
+	WORD $0x4e7bd6fb // fadd v27.2d, v23.2d, v27.2d
+	WORD $0x4ef7d718 // fsub v24.2d, v24.2d, v23.2d
+	WORD $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4000000000000000, $0x4000000000000000, V23
+	VMOV V2.B16, V25.B16
+	WORD $0x4e77cf79 // fmla v25.2d, v27.2d, v23.2d
+	WORD $0x4ee2d737 // fsub v23.2d, v25.2d, v2.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V26
+	WORD $0x4efacefb // fmls v27.2d, v23.2d, v26.2d
+	WORD $0x4e78d77b // fadd v27.2d, v27.2d, v24.2d
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V23
+	WORD $0x6e77df7b // fmul v27.2d, v27.2d, v23.2d
+	WORD $0x4f7f5739 // shl v25.2d, v25.2d, #63
+	WORD $0x6e391f7b // eor v27.16b, v27.16b, v25.16b
+	WORD $0x6ee0e6d7 // fcmgt v23.2d, v22.2d, v0.2d
+	VMOV V2.B16, V24.B16
+	WORD $0x4e61ced8 // fmla v24.2d, v22.2d, v1.2d
+	WORD $0x4ee2d719 // fsub v25.2d, v24.2d, v2.2d
+	WORD $0x4ee3cf36 // fmls v22.2d, v25.2d, v3.2d
+	WORD $0x4ee4cf36 // fmls v22.2d, v25.2d, v4.2d
+	WORD $0x4ee5cf36 // fmls v22.2d, v25.2d, v5.2d
+	WORD $0x4f7f5718 // shl v24.2d, v24.2d, #63
+	WORD $0x6e381ed6 // eor v22.16b, v22.16b, v24.16b
+	WORD $0x6eb71f76 // bit v22.16b, v27.16b, v23.16b
+	B endif7
+
+rarely10:
+	VMOVQ $0x39b0000000000000, $0x39b0000000000000, V17
+	WORD $0x6e71de11 // fmul v17.2d, v16.2d, v17.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa53 // fneg v19.2d, v18.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V20
+	WORD $0x4e74ce33 // fmla v19.2d, v17.2d, v20.2d
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V21
+	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	VMOVI $0, V21.B16
+	WORD $0x4e75d695 // fadd v21.2d, v20.2d, v21.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVI $0, V20.B16
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d654 // fadd v20.2d, v18.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e75d695 // fadd v21.2d, v20.2d, v21.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	WORD $0x4e73d652 // fadd v18.2d, v18.2d, v19.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V19
+	WORD $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4e618a53 // frintn v19.2d, v18.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d653 // fadd v19.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V19
+	WORD $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4e618a53 // frintn v19.2d, v18.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d653 // fadd v19.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V19
+	WORD $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4e618a53 // frintn v19.2d, v18.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d653 // fadd v19.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V19
+	WORD $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4e618a53 // frintn v19.2d, v18.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d653 // fadd v19.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V19
+	WORD $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4e618a53 // frintn v19.2d, v18.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d653 // fadd v19.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V19
+	WORD $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4e618a53 // frintn v19.2d, v18.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d653 // fadd v19.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V19
+	WORD $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4e618a53 // frintn v19.2d, v18.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d653 // fadd v19.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V19
+	WORD $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4e618a53 // frintn v19.2d, v18.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d653 // fadd v19.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V19
+	WORD $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4e618a53 // frintn v19.2d, v18.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d653 // fadd v19.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V19
+	WORD $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a91 // frintn v17.2d, v20.2d
+	WORD $0x4ef1d694 // fsub v20.2d, v20.2d, v17.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V17
+	WORD $0x4e71d691 // fadd v17.2d, v20.2d, v17.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d631 // fsub v17.2d, v17.2d, v22.2d
+	WORD $0x4e75d635 // fadd v21.2d, v17.2d, v21.2d
+	WORD $0x4ef1d694 // fsub v20.2d, v20.2d, v17.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4e618a51 // frintn v17.2d, v18.2d
+	WORD $0x4ef1d652 // fsub v18.2d, v18.2d, v17.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V17
+	WORD $0x4e71d651 // fadd v17.2d, v18.2d, v17.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
+	WORD $0x4e75d635 // fadd v21.2d, v17.2d, v21.2d
+	WORD $0x4ef1d652 // fsub v18.2d, v18.2d, v17.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	VMOVQ $0x4000000000000000, $0x4000000000000000, V17
+	VMOV V2.B16, V19.B16
+	WORD $0x4e71ceb3 // fmla v19.2d, v21.2d, v17.2d
+	WORD $0x4ee2d671 // fsub v17.2d, v19.2d, v2.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V20
+	WORD $0x4ef4ce35 // fmls v21.2d, v17.2d, v20.2d
+	WORD $0x4e72d6b5 // fadd v21.2d, v21.2d, v18.2d
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V17
+	WORD $0x6e71deb5 // fmul v21.2d, v21.2d, v17.2d
+	WORD $0x4f7f5673 // shl v19.2d, v19.2d, #63
+	WORD $0x6e331eb5 // eor v21.16b, v21.16b, v19.16b
+	WORD $0x6ee0e611 // fcmgt v17.2d, v16.2d, v0.2d
+	VMOV V2.B16, V18.B16
+	WORD $0x4e61ce12 // fmla v18.2d, v16.2d, v1.2d
+	WORD $0x4ee2d653 // fsub v19.2d, v18.2d, v2.2d
+	WORD $0x4ee3ce70 // fmls v16.2d, v19.2d, v3.2d
+	WORD $0x4ee4ce70 // fmls v16.2d, v19.2d, v4.2d
+	WORD $0x4ee5ce70 // fmls v16.2d, v19.2d, v5.2d
+	WORD $0x4f7f5652 // shl v18.2d, v18.2d, #63
+	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
+	WORD $0x6eb11eb0 // bit v16.16b, v21.16b, v17.16b
+	B endif11
+
+rarely14:
+	VMOVQ $0x39b0000000000000, $0x39b0000000000000, V17
+	WORD $0x6e71de11 // fmul v17.2d, v16.2d, v17.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa53 // fneg v19.2d, v18.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V20
+	WORD $0x4e74ce33 // fmla v19.2d, v17.2d, v20.2d
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V21
+	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	VMOVI $0, V21.B16
+	WORD $0x4e75d695 // fadd v21.2d, v20.2d, v21.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVI $0, V20.B16
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d654 // fadd v20.2d, v18.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e75d695 // fadd v21.2d, v20.2d, v21.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	WORD $0x4e73d652 // fadd v18.2d, v18.2d, v19.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V19
+	WORD $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4e618a53 // frintn v19.2d, v18.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d653 // fadd v19.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V19
+	WORD $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4e618a53 // frintn v19.2d, v18.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d653 // fadd v19.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V19
+	WORD $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4e618a53 // frintn v19.2d, v18.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d653 // fadd v19.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V19
+	WORD $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4e618a53 // frintn v19.2d, v18.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d653 // fadd v19.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V19
+	WORD $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4e618a53 // frintn v19.2d, v18.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d653 // fadd v19.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V19
+	WORD $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4e618a53 // frintn v19.2d, v18.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d653 // fadd v19.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V19
+	WORD $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4e618a53 // frintn v19.2d, v18.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d653 // fadd v19.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V19
+	WORD $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4e618a53 // frintn v19.2d, v18.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d653 // fadd v19.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V19
+	WORD $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4e618a53 // frintn v19.2d, v18.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d653 // fadd v19.2d, v18.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V19
+	WORD $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a96 // frintn v22.2d, v20.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4e72d694 // fadd v20.2d, v20.2d, v18.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	WORD $0x6ee0fa54 // fneg v20.2d, v18.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V22
+	WORD $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD $0x4e618a91 // frintn v17.2d, v20.2d
+	WORD $0x4ef1d694 // fsub v20.2d, v20.2d, v17.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V17
+	WORD $0x4e71d691 // fadd v17.2d, v20.2d, v17.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d631 // fsub v17.2d, v17.2d, v22.2d
+	WORD $0x4e75d635 // fadd v21.2d, v17.2d, v21.2d
+	WORD $0x4ef1d694 // fsub v20.2d, v20.2d, v17.2d
+	WORD $0x4e73d694 // fadd v20.2d, v20.2d, v19.2d
+	WORD $0x4e618a51 // frintn v17.2d, v18.2d
+	WORD $0x4ef1d652 // fsub v18.2d, v18.2d, v17.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V17
+	WORD $0x4e71d651 // fadd v17.2d, v18.2d, v17.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
+	WORD $0x4e75d635 // fadd v21.2d, v17.2d, v21.2d
+	WORD $0x4ef1d652 // fsub v18.2d, v18.2d, v17.2d
+	WORD $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	VMOVQ $0x4000000000000000, $0x4000000000000000, V17
+	VMOV V2.B16, V19.B16
+	WORD $0x4e71ceb3 // fmla v19.2d, v21.2d, v17.2d
+	WORD $0x4ee2d671 // fsub v17.2d, v19.2d, v2.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V20
+	WORD $0x4ef4ce35 // fmls v21.2d, v17.2d, v20.2d
+	WORD $0x4e72d6b5 // fadd v21.2d, v21.2d, v18.2d
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V17
+	WORD $0x6e71deb5 // fmul v21.2d, v21.2d, v17.2d
+	WORD $0x4f7f5673 // shl v19.2d, v19.2d, #63
+	WORD $0x6e331eb5 // eor v21.16b, v21.16b, v19.16b
+	WORD $0x6ee0e611 // fcmgt v17.2d, v16.2d, v0.2d
+	VMOV V2.B16, V18.B16
+	WORD $0x4e61ce12 // fmla v18.2d, v16.2d, v1.2d
+	WORD $0x4ee2d653 // fsub v19.2d, v18.2d, v2.2d
+	WORD $0x4ee3ce70 // fmls v16.2d, v19.2d, v3.2d
+	WORD $0x4ee4ce70 // fmls v16.2d, v19.2d, v4.2d
+	WORD $0x4ee5ce70 // fmls v16.2d, v19.2d, v5.2d
+	WORD $0x4f7f5652 // shl v18.2d, v18.2d, #63
+	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
+	WORD $0x6eb11eb0 // bit v16.16b, v21.16b, v17.16b
+	B endif15
+
 // func cosFloat32NEON(a *Args)
 TEXT ·cosFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x4980000049800000, $0x4980000049800000, V0
@@ -11012,6 +15474,3395 @@ rarely15:
 	WORD $0x6e2d1d6b // eor v11.16b, v11.16b, v13.16b
 	WORD $0x6eac1deb // bit v11.16b, v15.16b, v12.16b
 	B endif16
+
+// func cosFloat64NEON(a *Args)
+TEXT ·cosFloat64NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x42b0000000000000, $0x42b0000000000000, V0
+	VMOVQ $0x3fd45f306dc9c883, $0x3fd45f306dc9c883, V1
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V2
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V3
+	VMOVQ $0x400921fb54442d18, $0x400921fb54442d18, V4
+	VMOVQ $0x3ca1a62633145c07, $0x3ca1a62633145c07, V5
+	VMOVQ $0xb92f1976b7ed8fbc, $0xb92f1976b7ed8fbc, V6
+	VMOVQ $0x3ce8619e491f1333, $0x3ce8619e491f1333, V7
+	VMOVQ $0xbd6ae2e617fdf41a, $0xbd6ae2e617fdf41a, V8
+	VMOVQ $0x3de612376b2a5845, $0x3de612376b2a5845, V9
+	VMOVQ $0xbe5ae645366c3f1c, $0xbe5ae645366c3f1c, V10
+	VMOVQ $0x3ec71de3a4f4c948, $0x3ec71de3a4f4c948, V11
+	VMOVQ $0xbf2a01a01a00c874, $0xbf2a01a01a00c874, V12
+	VMOVQ $0x3f8111111111102a, $0x3f8111111111102a, V13
+	VMOVQ $0xbfc5555555555554, $0xbfc5555555555554, V14
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V15
+	VMOVQ $0xbff0000000000000, $0xbff0000000000000, V16
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F17
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F18
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F19
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F20
+	ADD R3<<1, R2, R2
+	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
+	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
+	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
+	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
+	WORD $0x6ee0e635 // fcmgt v21.2d, v17.2d, v0.2d
+	WORD $0x6ee0e656 // fcmgt v22.2d, v18.2d, v0.2d
+	WORD $0x6ee0e677 // fcmgt v23.2d, v19.2d, v0.2d
+	WORD $0x6ee0e698 // fcmgt v24.2d, v20.2d, v0.2d
+	WORD $0x4eb61eb5 // orr v21.16b, v21.16b, v22.16b
+	WORD $0x4eb71eb5 // orr v21.16b, v21.16b, v23.16b
+	WORD $0x4eb81eb5 // orr v21.16b, v21.16b, v24.16b
+	WORD $0x6eb5a6b5 // umaxp v21.4s, v21.4s, v21.4s
+	VMOV V21.D[0], R8
+	CMP $0, R8
+	BNE rarely6
+	VMOV V3.B16, V21.B16
+	WORD $0x4e61ce35 // fmla v21.2d, v17.2d, v1.2d
+	VMOV V3.B16, V22.B16
+	WORD $0x4e61ce56 // fmla v22.2d, v18.2d, v1.2d
+	VMOV V3.B16, V23.B16
+	WORD $0x4e61ce77 // fmla v23.2d, v19.2d, v1.2d
+	VMOV V3.B16, V24.B16
+	WORD $0x4e61ce98 // fmla v24.2d, v20.2d, v1.2d
+	WORD $0x4e62d6b5 // fadd v21.2d, v21.2d, v2.2d
+	WORD $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
+	WORD $0x4e62d6f7 // fadd v23.2d, v23.2d, v2.2d
+	WORD $0x4e62d718 // fadd v24.2d, v24.2d, v2.2d
+	WORD $0x4ee2d6b9 // fsub v25.2d, v21.2d, v2.2d
+	WORD $0x4ee2d6da // fsub v26.2d, v22.2d, v2.2d
+	WORD $0x4ee2d6fb // fsub v27.2d, v23.2d, v2.2d
+	WORD $0x4ee2d71c // fsub v28.2d, v24.2d, v2.2d
+	WORD $0x4ee3d739 // fsub v25.2d, v25.2d, v3.2d
+	WORD $0x4ee3d75a // fsub v26.2d, v26.2d, v3.2d
+	WORD $0x4ee3d77b // fsub v27.2d, v27.2d, v3.2d
+	WORD $0x4ee3d79c // fsub v28.2d, v28.2d, v3.2d
+	WORD $0x4ee4cf31 // fmls v17.2d, v25.2d, v4.2d
+	WORD $0x4ee4cf52 // fmls v18.2d, v26.2d, v4.2d
+	WORD $0x4ee4cf73 // fmls v19.2d, v27.2d, v4.2d
+	WORD $0x4ee4cf94 // fmls v20.2d, v28.2d, v4.2d
+	WORD $0x4ee5cf31 // fmls v17.2d, v25.2d, v5.2d
+	WORD $0x4ee5cf52 // fmls v18.2d, v26.2d, v5.2d
+	WORD $0x4ee5cf73 // fmls v19.2d, v27.2d, v5.2d
+	WORD $0x4ee5cf94 // fmls v20.2d, v28.2d, v5.2d
+	WORD $0x4ee6cf31 // fmls v17.2d, v25.2d, v6.2d
+	WORD $0x4ee6cf52 // fmls v18.2d, v26.2d, v6.2d
+	WORD $0x4ee6cf73 // fmls v19.2d, v27.2d, v6.2d
+	WORD $0x4ee6cf94 // fmls v20.2d, v28.2d, v6.2d
+	WORD $0x4f7f56b5 // shl v21.2d, v21.2d, #63
+	WORD $0x4f7f56d6 // shl v22.2d, v22.2d, #63
+	WORD $0x4f7f56f7 // shl v23.2d, v23.2d, #63
+	WORD $0x4f7f5718 // shl v24.2d, v24.2d, #63
+	WORD $0x6e351e31 // eor v17.16b, v17.16b, v21.16b
+	WORD $0x6e361e52 // eor v18.16b, v18.16b, v22.16b
+	WORD $0x6e371e73 // eor v19.16b, v19.16b, v23.16b
+	WORD $0x6e381e94 // eor v20.16b, v20.16b, v24.16b
+
+endif7:
+	WORD $0x6e71de35 // fmul v21.2d, v17.2d, v17.2d
+	WORD $0x6e72de56 // fmul v22.2d, v18.2d, v18.2d
+	WORD $0x6e73de77 // fmul v23.2d, v19.2d, v19.2d
+	WORD $0x6e74de98 // fmul v24.2d, v20.2d, v20.2d
+	VMOV V8.B16, V25.B16
+	WORD $0x4e75ccf9 // fmla v25.2d, v7.2d, v21.2d
+	VMOV V8.B16, V26.B16
+	WORD $0x4e76ccfa // fmla v26.2d, v7.2d, v22.2d
+	VMOV V8.B16, V27.B16
+	WORD $0x4e77ccfb // fmla v27.2d, v7.2d, v23.2d
+	VMOV V8.B16, V28.B16
+	WORD $0x4e78ccfc // fmla v28.2d, v7.2d, v24.2d
+	VMOV V9.B16, V29.B16
+	WORD $0x4e75cf3d // fmla v29.2d, v25.2d, v21.2d
+	VMOV V9.B16, V25.B16
+	WORD $0x4e76cf59 // fmla v25.2d, v26.2d, v22.2d
+	VMOV V9.B16, V26.B16
+	WORD $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
+	VMOV V9.B16, V27.B16
+	WORD $0x4e78cf9b // fmla v27.2d, v28.2d, v24.2d
+	VMOV V10.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV V10.B16, V29.B16
+	WORD $0x4e76cf3d // fmla v29.2d, v25.2d, v22.2d
+	VMOV V10.B16, V25.B16
+	WORD $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
+	VMOV V10.B16, V26.B16
+	WORD $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
+	VMOV V11.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV V11.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
+	VMOV V11.B16, V29.B16
+	WORD $0x4e77cf3d // fmla v29.2d, v25.2d, v23.2d
+	VMOV V11.B16, V25.B16
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	VMOV V12.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV V12.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27.2d, v28.2d, v22.2d
+	VMOV V12.B16, V28.B16
+	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	VMOV V12.B16, V29.B16
+	WORD $0x4e78cf3d // fmla v29.2d, v25.2d, v24.2d
+	VMOV V13.B16, V25.B16
+	WORD $0x4e75cf59 // fmla v25.2d, v26.2d, v21.2d
+	VMOV V13.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26.2d, v27.2d, v22.2d
+	VMOV V13.B16, V27.B16
+	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	VMOV V13.B16, V28.B16
+	WORD $0x4e78cfbc // fmla v28.2d, v29.2d, v24.2d
+	VMOV V14.B16, V29.B16
+	WORD $0x4e75cf3d // fmla v29.2d, v25.2d, v21.2d
+	VMOV V14.B16, V25.B16
+	WORD $0x4e76cf59 // fmla v25.2d, v26.2d, v22.2d
+	VMOV V14.B16, V26.B16
+	WORD $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
+	VMOV V14.B16, V27.B16
+	WORD $0x4e78cf9b // fmla v27.2d, v28.2d, v24.2d
+	WORD $0x6e75dfbd // fmul v29.2d, v29.2d, v21.2d
+	WORD $0x6e76df39 // fmul v25.2d, v25.2d, v22.2d
+	WORD $0x6e77df5a // fmul v26.2d, v26.2d, v23.2d
+	WORD $0x6e78df7b // fmul v27.2d, v27.2d, v24.2d
+	WORD $0x4e71cfb1 // fmla v17.2d, v29.2d, v17.2d
+	WORD $0x4e72cf32 // fmla v18.2d, v25.2d, v18.2d
+	WORD $0x4e73cf53 // fmla v19.2d, v26.2d, v19.2d
+	WORD $0x4e74cf74 // fmla v20.2d, v27.2d, v20.2d
+	WORD $0x4ef1f5f1 // fmin v17.2d, v15.2d, v17.2d
+	WORD $0x4ef2f5f2 // fmin v18.2d, v15.2d, v18.2d
+	WORD $0x4ef3f5f3 // fmin v19.2d, v15.2d, v19.2d
+	WORD $0x4ef4f5f4 // fmin v20.2d, v15.2d, v20.2d
+	WORD $0x4e71f611 // fmax v17.2d, v16.2d, v17.2d
+	WORD $0x4e72f612 // fmax v18.2d, v16.2d, v18.2d
+	WORD $0x4e73f613 // fmax v19.2d, v16.2d, v19.2d
+	WORD $0x4e74f614 // fmax v20.2d, v16.2d, v20.2d
+	FMOVQ F17, 0(R1)
+	FMOVQ F18, 16(R1)
+	FMOVQ F19, 32(R1)
+	FMOVQ F20, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F17
+	ADD R3, R2, R2
+	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
+	WORD $0x6ee0e632 // fcmgt v18.2d, v17.2d, v0.2d
+	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
+	VMOV V18.D[0], R8
+	CMP $0, R8
+	BNE rarely10
+	VMOV V3.B16, V18.B16
+	WORD $0x4e61ce32 // fmla v18.2d, v17.2d, v1.2d
+	WORD $0x4e62d652 // fadd v18.2d, v18.2d, v2.2d
+	WORD $0x4ee2d653 // fsub v19.2d, v18.2d, v2.2d
+	WORD $0x4ee3d673 // fsub v19.2d, v19.2d, v3.2d
+	WORD $0x4ee4ce71 // fmls v17.2d, v19.2d, v4.2d
+	WORD $0x4ee5ce71 // fmls v17.2d, v19.2d, v5.2d
+	WORD $0x4ee6ce71 // fmls v17.2d, v19.2d, v6.2d
+	WORD $0x4f7f5652 // shl v18.2d, v18.2d, #63
+	WORD $0x6e321e31 // eor v17.16b, v17.16b, v18.16b
+
+endif11:
+	WORD $0x6e71de32 // fmul v18.2d, v17.2d, v17.2d
+	VMOV V8.B16, V19.B16
+	WORD $0x4e72ccf3 // fmla v19.2d, v7.2d, v18.2d
+	VMOV V9.B16, V20.B16
+	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
+	VMOV V10.B16, V19.B16
+	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	VMOV V11.B16, V20.B16
+	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
+	VMOV V12.B16, V19.B16
+	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	VMOV V13.B16, V20.B16
+	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
+	VMOV V14.B16, V19.B16
+	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	WORD $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
+	WORD $0x4e71ce71 // fmla v17.2d, v19.2d, v17.2d
+	WORD $0x4ef1f5f1 // fmin v17.2d, v15.2d, v17.2d
+	WORD $0x4e71f611 // fmax v17.2d, v16.2d, v17.2d
+	FMOVQ F17, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop9
+
+endif8:
+	CMP $0, R6
+	BLE endif12
+	VMOVI $0, V17.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece13
+	SUB $8, R8, R8
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R8), V17.D[0]
+
+piece13:
+	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
+	WORD $0x6ee0e632 // fcmgt v18.2d, v17.2d, v0.2d
+	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
+	VMOV V18.D[0], R8
+	CMP $0, R8
+	BNE rarely14
+	VMOV V3.B16, V18.B16
+	WORD $0x4e61ce32 // fmla v18.2d, v17.2d, v1.2d
+	WORD $0x4e62d652 // fadd v18.2d, v18.2d, v2.2d
+	WORD $0x4ee2d653 // fsub v19.2d, v18.2d, v2.2d
+	WORD $0x4ee3d673 // fsub v19.2d, v19.2d, v3.2d
+	WORD $0x4ee4ce71 // fmls v17.2d, v19.2d, v4.2d
+	WORD $0x4ee5ce71 // fmls v17.2d, v19.2d, v5.2d
+	WORD $0x4ee6ce71 // fmls v17.2d, v19.2d, v6.2d
+	WORD $0x4f7f5652 // shl v18.2d, v18.2d, #63
+	WORD $0x6e321e31 // eor v17.16b, v17.16b, v18.16b
+
+endif15:
+	WORD $0x6e71de32 // fmul v18.2d, v17.2d, v17.2d
+	VMOV V8.B16, V19.B16
+	WORD $0x4e72ccf3 // fmla v19.2d, v7.2d, v18.2d
+	VMOV V9.B16, V20.B16
+	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
+	VMOV V10.B16, V19.B16
+	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	VMOV V11.B16, V20.B16
+	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
+	VMOV V12.B16, V19.B16
+	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	VMOV V13.B16, V20.B16
+	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
+	VMOV V14.B16, V19.B16
+	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	WORD $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
+	WORD $0x4e71ce71 // fmla v17.2d, v19.2d, v17.2d
+	WORD $0x4ef1f5f1 // fmin v17.2d, v15.2d, v17.2d
+	WORD $0x4e71f611 // fmax v17.2d, v16.2d, v17.2d
+	TST $1, R6
+	BEQ piece16
+	FMOVD F17, 0(R1)
+
+piece16:
+
+endif12:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V17.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F17, 0(R2)
+	B endif3
+
+rarely6:
+	VMOVQ $0x39b0000000000000, $0x39b0000000000000, V21
+	WORD $0x6e75de35 // fmul v21.2d, v17.2d, v21.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad7 // fneg v23.2d, v22.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V24
+	WORD $0x4e78ceb7 // fmla v23.2d, v21.2d, v24.2d
+	WORD $0x4e618af8 // frintn v24.2d, v23.2d
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d6f8 // fadd v24.2d, v23.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	VMOVI $0, V24.B16
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	WORD $0x4e77d6d6 // fadd v22.2d, v22.2d, v23.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b15 // frintn v21.2d, v24.2d
+	WORD $0x4ef5d718 // fsub v24.2d, v24.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V21
+	WORD $0x4e75d715 // fadd v21.2d, v24.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6b5 // fsub v21.2d, v21.2d, v26.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0x4ef5d718 // fsub v24.2d, v24.2d, v21.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad5 // frintn v21.2d, v22.2d
+	WORD $0x4ef5d6d6 // fsub v22.2d, v22.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V21
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0x4ef5d6d6 // fsub v22.2d, v22.2d, v21.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x4000000000000000, $0x4000000000000000, V21
+	VMOV V2.B16, V23.B16
+	WORD $0x4e75cf37 // fmla v23.2d, v25.2d, v21.2d
+	WORD $0x4ee2d6f5 // fsub v21.2d, v23.2d, v2.2d
+	WORD $0x4ee3ceb9 // fmls v25.2d, v21.2d, v3.2d
+	WORD $0x4e76d739 // fadd v25.2d, v25.2d, v22.2d
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V21
+	WORD $0x6e75df39 // fmul v25.2d, v25.2d, v21.2d
+	WORD $0x4f7f56f7 // shl v23.2d, v23.2d, #63
+	WORD $0x6e371f39 // eor v25.16b, v25.16b, v23.16b
+	WORD $0x6ee0e635 // fcmgt v21.2d, v17.2d, v0.2d
+	VMOV V3.B16, V22.B16
+	WORD $0x4e61ce36 // fmla v22.2d, v17.2d, v1.2d
+	WORD $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
+	WORD $0x4ee2d6d7 // fsub v23.2d, v22.2d, v2.2d
+	WORD $0x4ee3d6f7 // fsub v23.2d, v23.2d, v3.2d
+	WORD $0x4ee4cef1 // fmls v17.2d, v23.2d, v4.2d
+	WORD $0x4ee5cef1 // fmls v17.2d, v23.2d, v5.2d
+	WORD $0x4ee6cef1 // fmls v17.2d, v23.2d, v6.2d
+	WORD $0x4f7f56d6 // shl v22.2d, v22.2d, #63
+	WORD $0x6e361e31 // eor v17.16b, v17.16b, v22.16b
+	WORD $0x6eb51f31 // bit v17.16b, v25.16b, v21.16b
+	VMOVQ $0x39b0000000000000, $0x39b0000000000000, V21
+	WORD $0x6e75de55 // fmul v21.2d, v18.2d, v21.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad7 // fneg v23.2d, v22.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V24
+	WORD $0x4e78ceb7 // fmla v23.2d, v21.2d, v24.2d
+	WORD $0x4e618af8 // frintn v24.2d, v23.2d
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d6f8 // fadd v24.2d, v23.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	VMOVI $0, V24.B16
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	WORD $0x4e77d6d6 // fadd v22.2d, v22.2d, v23.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b15 // frintn v21.2d, v24.2d
+	WORD $0x4ef5d718 // fsub v24.2d, v24.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V21
+	WORD $0x4e75d715 // fadd v21.2d, v24.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6b5 // fsub v21.2d, v21.2d, v26.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0x4ef5d718 // fsub v24.2d, v24.2d, v21.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad5 // frintn v21.2d, v22.2d
+	WORD $0x4ef5d6d6 // fsub v22.2d, v22.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V21
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0x4ef5d6d6 // fsub v22.2d, v22.2d, v21.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x4000000000000000, $0x4000000000000000, V21
+	VMOV V2.B16, V23.B16
+	WORD $0x4e75cf37 // fmla v23.2d, v25.2d, v21.2d
+	WORD $0x4ee2d6f5 // fsub v21.2d, v23.2d, v2.2d
+	WORD $0x4ee3ceb9 // fmls v25.2d, v21.2d, v3.2d
+	WORD $0x4e76d739 // fadd v25.2d, v25.2d, v22.2d
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V21
+	WORD $0x6e75df39 // fmul v25.2d, v25.2d, v21.2d
+	WORD $0x4f7f56f7 // shl v23.2d, v23.2d, #63
+	WORD $0x6e371f39 // eor v25.16b, v25.16b, v23.16b
+	WORD $0x6ee0e655 // fcmgt v21.2d, v18.2d, v0.2d
+	VMOV V3.B16, V22.B16
+	WORD $0x4e61ce56 // fmla v22.2d, v18.2d, v1.2d
+	WORD $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
+	WORD $0x4ee2d6d7 // fsub v23.2d, v22.2d, v2.2d
+	WORD $0x4ee3d6f7 // fsub v23.2d, v23.2d, v3.2d
+	WORD $0x4ee4cef2 // fmls v18.2d, v23.2d, v4.2d
+	WORD $0x4ee5cef2 // fmls v18.2d, v23.2d, v5.2d
+	WORD $0x4ee6cef2 // fmls v18.2d, v23.2d, v6.2d
+	WORD $0x4f7f56d6 // shl v22.2d, v22.2d, #63
+	WORD $0x6e361e52 // eor v18.16b, v18.16b, v22.16b
+	WORD $0x6eb51f32 // bit v18.16b, v25.16b, v21.16b
+	VMOVQ $0x39b0000000000000, $0x39b0000000000000, V21
+	WORD $0x6e75de75 // fmul v21.2d, v19.2d, v21.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad7 // fneg v23.2d, v22.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V24
+	WORD $0x4e78ceb7 // fmla v23.2d, v21.2d, v24.2d
+	WORD $0x4e618af8 // frintn v24.2d, v23.2d
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d6f8 // fadd v24.2d, v23.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	VMOVI $0, V24.B16
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	WORD $0x4e77d6d6 // fadd v22.2d, v22.2d, v23.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b15 // frintn v21.2d, v24.2d
+	WORD $0x4ef5d718 // fsub v24.2d, v24.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V21
+	WORD $0x4e75d715 // fadd v21.2d, v24.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6b5 // fsub v21.2d, v21.2d, v26.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0x4ef5d718 // fsub v24.2d, v24.2d, v21.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad5 // frintn v21.2d, v22.2d
+	WORD $0x4ef5d6d6 // fsub v22.2d, v22.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V21
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0x4ef5d6d6 // fsub v22.2d, v22.2d, v21.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x4000000000000000, $0x4000000000000000, V21
+	VMOV V2.B16, V23.B16
+	WORD $0x4e75cf37 // fmla v23.2d, v25.2d, v21.2d
+	WORD $0x4ee2d6f5 // fsub v21.2d, v23.2d, v2.2d
+	WORD $0x4ee3ceb9 // fmls v25.2d, v21.2d, v3.2d
+	WORD $0x4e76d739 // fadd v25.2d, v25.2d, v22.2d
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V21
+	WORD $0x6e75df39 // fmul v25.2d, v25.2d, v21.2d
+	WORD $0x4f7f56f7 // shl v23.2d, v23.2d, #63
+	WORD $0x6e371f39 // eor v25.16b, v25.16b, v23.16b
+	WORD $0x6ee0e675 // fcmgt v21.2d, v19.2d, v0.2d
+	VMOV V3.B16, V22.B16
+	WORD $0x4e61ce76 // fmla v22.2d, v19.2d, v1.2d
+	WORD $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
+	WORD $0x4ee2d6d7 // fsub v23.2d, v22.2d, v2.2d
+	WORD $0x4ee3d6f7 // fsub v23.2d, v23.2d, v3.2d
+	WORD $0x4ee4cef3 // fmls v19.2d, v23.2d, v4.2d
+	WORD $0x4ee5cef3 // fmls v19.2d, v23.2d, v5.2d
+	WORD $0x4ee6cef3 // fmls v19.2d, v23.2d, v6.2d
+	WORD $0x4f7f56d6 // shl v22.2d, v22.2d, #63
+	WORD $0x6e361e73 // eor v19.16b, v19.16b, v22.16b
+	WORD $0x6eb51f33 // bit v19.16b, v25.16b, v21.16b
+	VMOVQ $0x39b0000000000000, $0x39b0000000000000, V21
+	WORD $0x6e75de95 // fmul v21.2d, v20.2d, v21.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad7 // fneg v23.2d, v22.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V24
+	WORD $0x4e78ceb7 // fmla v23.2d, v21.2d, v24.2d
+	WORD $0x4e618af8 // frintn v24.2d, v23.2d
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d6f8 // fadd v24.2d, v23.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V25
+	WORD $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V25
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	VMOVI $0, V24.B16
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4e78d6d8 // fadd v24.2d, v22.2d, v24.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e79d719 // fadd v25.2d, v24.2d, v25.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	WORD $0x4e77d6d6 // fadd v22.2d, v22.2d, v23.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad7 // frintn v23.2d, v22.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6d7 // fadd v23.2d, v22.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6f7 // fsub v23.2d, v23.2d, v26.2d
+	WORD $0x4e79d6f9 // fadd v25.2d, v23.2d, v25.2d
+	WORD $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V23
+	WORD $0x6e77deb7 // fmul v23.2d, v21.2d, v23.2d
+	WORD $0x6ee0faf8 // fneg v24.2d, v23.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b1a // frintn v26.2d, v24.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4e7ad71a // fadd v26.2d, v24.2d, v26.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V27
+	WORD $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD $0x4efad718 // fsub v24.2d, v24.2d, v26.2d
+	WORD $0x4e76d718 // fadd v24.2d, v24.2d, v22.2d
+	WORD $0x4e618af6 // frintn v22.2d, v23.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
+	WORD $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
+	WORD $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
+	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V22
+	WORD $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
+	WORD $0x6ee0fad8 // fneg v24.2d, v22.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V26
+	WORD $0x4e7aceb8 // fmla v24.2d, v21.2d, v26.2d
+	WORD $0x4e618b15 // frintn v21.2d, v24.2d
+	WORD $0x4ef5d718 // fsub v24.2d, v24.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V21
+	WORD $0x4e75d715 // fadd v21.2d, v24.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V26
+	WORD $0x4efad6b5 // fsub v21.2d, v21.2d, v26.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0x4ef5d718 // fsub v24.2d, v24.2d, v21.2d
+	WORD $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
+	WORD $0x4e618ad5 // frintn v21.2d, v22.2d
+	WORD $0x4ef5d6d6 // fsub v22.2d, v22.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V21
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
+	WORD $0x4ef5d6d6 // fsub v22.2d, v22.2d, v21.2d
+	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	VMOVQ $0x4000000000000000, $0x4000000000000000, V21
+	VMOV V2.B16, V23.B16
+	WORD $0x4e75cf37 // fmla v23.2d, v25.2d, v21.2d
+	WORD $0x4ee2d6f5 // fsub v21.2d, v23.2d, v2.2d
+	WORD $0x4ee3ceb9 // fmls v25.2d, v21.2d, v3.2d
+	WORD $0x4e76d739 // fadd v25.2d, v25.2d, v22.2d
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V21
+	WORD $0x6e75df39 // fmul v25.2d, v25.2d, v21.2d
+	WORD $0x4f7f56f7 // shl v23.2d, v23.2d, #63
+	WORD $0x6e371f39 // eor v25.16b, v25.16b, v23.16b
+	WORD $0x6ee0e695 // fcmgt v21.2d, v20.2d, v0.2d
+	VMOV V3.B16, V22.B16
+	WORD $0x4e61ce96 // fmla v22.2d, v20.2d, v1.2d
+	WORD $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
+	WORD $0x4ee2d6d7 // fsub v23.2d, v22.2d, v2.2d
+	WORD $0x4ee3d6f7 // fsub v23.2d, v23.2d, v3.2d
+	WORD $0x4ee4cef4 // fmls v20.2d, v23.2d, v4.2d
+	WORD $0x4ee5cef4 // fmls v20.2d, v23.2d, v5.2d
+	WORD $0x4ee6cef4 // fmls v20.2d, v23.2d, v6.2d
+	WORD $0x4f7f56d6 // shl v22.2d, v22.2d, #63
+	WORD $0x6e361e94 // eor v20.16b, v20.16b, v22.16b
+	WORD $0x6eb51f34 // bit v20.16b, v25.16b, v21.16b
+	B endif7
+
+rarely10:
+	VMOVQ $0x39b0000000000000, $0x39b0000000000000, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V21
+	WORD $0x4e75ce54 // fmla v20.2d, v18.2d, v21.2d
+	WORD $0x4e618a95 // frintn v21.2d, v20.2d
+	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V21
+	WORD $0x4e75d695 // fadd v21.2d, v20.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d6b5 // fsub v21.2d, v21.2d, v22.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V22
+	WORD $0x4e76d6b6 // fadd v22.2d, v21.2d, v22.2d
+	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	VMOVI $0, V21.B16
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	WORD $0x4e618a75 // frintn v21.2d, v19.2d
+	WORD $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V21
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e76d6b6 // fadd v22.2d, v21.2d, v22.2d
+	WORD $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a93 // frintn v19.2d, v20.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa75 // fneg v21.2d, v19.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a93 // frintn v19.2d, v20.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa75 // fneg v21.2d, v19.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a93 // frintn v19.2d, v20.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa75 // fneg v21.2d, v19.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a93 // frintn v19.2d, v20.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa75 // fneg v21.2d, v19.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a93 // frintn v19.2d, v20.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa75 // fneg v21.2d, v19.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a93 // frintn v19.2d, v20.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa75 // fneg v21.2d, v19.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a93 // frintn v19.2d, v20.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa75 // fneg v21.2d, v19.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a93 // frintn v19.2d, v20.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa75 // fneg v21.2d, v19.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a93 // frintn v19.2d, v20.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa75 // fneg v21.2d, v19.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a93 // frintn v19.2d, v20.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa75 // fneg v21.2d, v19.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab2 // frintn v18.2d, v21.2d
+	WORD $0x4ef2d6b5 // fsub v21.2d, v21.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d6b2 // fadd v18.2d, v21.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d652 // fsub v18.2d, v18.2d, v23.2d
+	WORD $0x4e76d656 // fadd v22.2d, v18.2d, v22.2d
+	WORD $0x4ef2d6b5 // fsub v21.2d, v21.2d, v18.2d
+	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	WORD $0x4e76d656 // fadd v22.2d, v18.2d, v22.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	VMOVQ $0x4000000000000000, $0x4000000000000000, V18
+	VMOV V2.B16, V20.B16
+	WORD $0x4e72ced4 // fmla v20.2d, v22.2d, v18.2d
+	WORD $0x4ee2d692 // fsub v18.2d, v20.2d, v2.2d
+	WORD $0x4ee3ce56 // fmls v22.2d, v18.2d, v3.2d
+	WORD $0x4e73d6d6 // fadd v22.2d, v22.2d, v19.2d
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V18
+	WORD $0x6e72ded6 // fmul v22.2d, v22.2d, v18.2d
+	WORD $0x4f7f5694 // shl v20.2d, v20.2d, #63
+	WORD $0x6e341ed6 // eor v22.16b, v22.16b, v20.16b
+	WORD $0x6ee0e632 // fcmgt v18.2d, v17.2d, v0.2d
+	VMOV V3.B16, V19.B16
+	WORD $0x4e61ce33 // fmla v19.2d, v17.2d, v1.2d
+	WORD $0x4e62d673 // fadd v19.2d, v19.2d, v2.2d
+	WORD $0x4ee2d674 // fsub v20.2d, v19.2d, v2.2d
+	WORD $0x4ee3d694 // fsub v20.2d, v20.2d, v3.2d
+	WORD $0x4ee4ce91 // fmls v17.2d, v20.2d, v4.2d
+	WORD $0x4ee5ce91 // fmls v17.2d, v20.2d, v5.2d
+	WORD $0x4ee6ce91 // fmls v17.2d, v20.2d, v6.2d
+	WORD $0x4f7f5673 // shl v19.2d, v19.2d, #63
+	WORD $0x6e331e31 // eor v17.16b, v17.16b, v19.16b
+	WORD $0x6eb21ed1 // bit v17.16b, v22.16b, v18.16b
+	B endif11
+
+rarely14:
+	VMOVQ $0x39b0000000000000, $0x39b0000000000000, V18
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa74 // fneg v20.2d, v19.2d
+	VMOVQ $0x46045f306dc9c880, $0x46045f306dc9c880, V21
+	WORD $0x4e75ce54 // fmla v20.2d, v18.2d, v21.2d
+	WORD $0x4e618a95 // frintn v21.2d, v20.2d
+	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V21
+	WORD $0x4e75d695 // fadd v21.2d, v20.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V22
+	WORD $0x4ef6d6b5 // fsub v21.2d, v21.2d, v22.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V22
+	WORD $0x4e76d6b6 // fadd v22.2d, v21.2d, v22.2d
+	WORD $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	VMOVI $0, V21.B16
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	WORD $0x4e618a75 // frintn v21.2d, v19.2d
+	WORD $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V21
+	WORD $0x4e75d675 // fadd v21.2d, v19.2d, v21.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e76d6b6 // fadd v22.2d, v21.2d, v22.2d
+	WORD $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
+	WORD $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	VMOVQ $0x42d529fc2757d1f5, $0x42d529fc2757d1f5, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a93 // frintn v19.2d, v20.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa75 // fneg v21.2d, v19.2d
+	VMOVQ $0x3f6a6ee06db14acc, $0x3f6a6ee06db14acc, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	VMOVQ $0x3c13c439041fe514, $0x3c13c439041fe514, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a93 // frintn v19.2d, v20.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa75 // fneg v21.2d, v19.2d
+	VMOVQ $0x38e1d5ef5de2b0db, $0x38e1d5ef5de2b0db, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	VMOVQ $0x359246e3a424dd2e, $0x359246e3a424dd2e, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a93 // frintn v19.2d, v20.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa75 // fneg v21.2d, v19.2d
+	VMOVQ $0x31b924bba8274600, $0x31b924bba8274600, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	VMOVQ $0x2ed21cfe1deb1cb0, $0x2ed21cfe1deb1cb0, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a93 // frintn v19.2d, v20.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa75 // fneg v21.2d, v19.2d
+	VMOVQ $0x2b929a73ee88235e, $0x2b929a73ee88235e, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	VMOVQ $0x28552ebb4484e99c, $0x28552ebb4484e99c, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a93 // frintn v19.2d, v20.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa75 // fneg v21.2d, v19.2d
+	VMOVQ $0x24fc09ad17df904e, $0x24fc09ad17df904e, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	VMOVQ $0x21991d639835339c, $0x21991d639835339c, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a93 // frintn v19.2d, v20.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa75 // fneg v21.2d, v19.2d
+	VMOVQ $0x1e6a4e422fc5defc, $0x1e6a4e422fc5defc, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	VMOVQ $0x1b1283b1ff897ffd, $0x1b1283b1ff897ffd, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a93 // frintn v19.2d, v20.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa75 // fneg v21.2d, v19.2d
+	VMOVQ $0x17cc0b301fde5e23, $0x17cc0b301fde5e23, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	VMOVQ $0x1446b414da3eda68, $0x1446b414da3eda68, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a93 // frintn v19.2d, v20.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa75 // fneg v21.2d, v19.2d
+	VMOVQ $0x1123f6793e584dba, $0x1123f6793e584dba, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	VMOVQ $0x0dce8c7ecd3cbfd4, $0x0dce8c7ecd3cbfd4, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a93 // frintn v19.2d, v20.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa75 // fneg v21.2d, v19.2d
+	VMOVQ $0x0a66ba93dd63f5f0, $0x0a66ba93dd63f5f0, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x4e618a74 // frintn v20.2d, v19.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4e74d674 // fadd v20.2d, v19.2d, v20.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	WORD $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V20
+	WORD $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD $0x6ee0fa95 // fneg v21.2d, v20.2d
+	VMOVQ $0x0737c5ecf41ce7de, $0x0737c5ecf41ce7de, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab7 // frintn v23.2d, v21.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4e77d6b7 // fadd v23.2d, v21.2d, v23.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V24
+	WORD $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
+	WORD $0x4e618a93 // frintn v19.2d, v20.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V19
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V19
+	WORD $0x6e73de53 // fmul v19.2d, v18.2d, v19.2d
+	WORD $0x6ee0fa75 // fneg v21.2d, v19.2d
+	VMOVQ $0x03c4a525d4d7f6bc, $0x03c4a525d4d7f6bc, V23
+	WORD $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD $0x4e618ab2 // frintn v18.2d, v21.2d
+	WORD $0x4ef2d6b5 // fsub v21.2d, v21.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d6b2 // fadd v18.2d, v21.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V23
+	WORD $0x4ef7d652 // fsub v18.2d, v18.2d, v23.2d
+	WORD $0x4e76d656 // fadd v22.2d, v18.2d, v22.2d
+	WORD $0x4ef2d6b5 // fsub v21.2d, v21.2d, v18.2d
+	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	WORD $0x4e618a72 // frintn v18.2d, v19.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V18
+	WORD $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	VMOVQ $0x4078000000000000, $0x4078000000000000, V20
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	WORD $0x4e76d656 // fadd v22.2d, v18.2d, v22.2d
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	VMOVQ $0x4000000000000000, $0x4000000000000000, V18
+	VMOV V2.B16, V20.B16
+	WORD $0x4e72ced4 // fmla v20.2d, v22.2d, v18.2d
+	WORD $0x4ee2d692 // fsub v18.2d, v20.2d, v2.2d
+	WORD $0x4ee3ce56 // fmls v22.2d, v18.2d, v3.2d
+	WORD $0x4e73d6d6 // fadd v22.2d, v22.2d, v19.2d
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V18
+	WORD $0x6e72ded6 // fmul v22.2d, v22.2d, v18.2d
+	WORD $0x4f7f5694 // shl v20.2d, v20.2d, #63
+	WORD $0x6e341ed6 // eor v22.16b, v22.16b, v20.16b
+	WORD $0x6ee0e632 // fcmgt v18.2d, v17.2d, v0.2d
+	VMOV V3.B16, V19.B16
+	WORD $0x4e61ce33 // fmla v19.2d, v17.2d, v1.2d
+	WORD $0x4e62d673 // fadd v19.2d, v19.2d, v2.2d
+	WORD $0x4ee2d674 // fsub v20.2d, v19.2d, v2.2d
+	WORD $0x4ee3d694 // fsub v20.2d, v20.2d, v3.2d
+	WORD $0x4ee4ce91 // fmls v17.2d, v20.2d, v4.2d
+	WORD $0x4ee5ce91 // fmls v17.2d, v20.2d, v5.2d
+	WORD $0x4ee6ce91 // fmls v17.2d, v20.2d, v6.2d
+	WORD $0x4f7f5673 // shl v19.2d, v19.2d, #63
+	WORD $0x6e331e31 // eor v17.16b, v17.16b, v19.16b
+	WORD $0x6eb21ed1 // bit v17.16b, v22.16b, v18.16b
+	B endif15
 
 // func atan2Float32NEON(a *Args)
 TEXT ·atan2Float32NEON(SB), NOSPLIT, $48-8
@@ -12637,4 +20488,665 @@ rarely2:
 	AND $-16, R2, R2
 	ADD $0, R2, R2
 	FMOVQ F12, 0(R2)
+	B endif3
+
+// func erfFloat64NEON(a *Args)
+TEXT ·erfFloat64NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x4018000000000000, $0x4018000000000000, V0
+	VMOVQ $0xc08628b76e3a7b61, $0xc08628b76e3a7b61, V1
+	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V2
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V3
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V4
+	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V5
+	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V6
+	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V7
+	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V8
+	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V9
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F10
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F11
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F12
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F13
+	ADD R3<<1, R2, R2
+	WORD $0x4ee0f94e // fabs v14.2d, v10.2d
+	WORD $0x4ee0f96f // fabs v15.2d, v11.2d
+	WORD $0x4ee0f990 // fabs v16.2d, v12.2d
+	WORD $0x4ee0f9b1 // fabs v17.2d, v13.2d
+	WORD $0x4eeef40e // fmin v14.2d, v0.2d, v14.2d
+	WORD $0x4eeff40f // fmin v15.2d, v0.2d, v15.2d
+	WORD $0x4ef0f410 // fmin v16.2d, v0.2d, v16.2d
+	WORD $0x4ef1f411 // fmin v17.2d, v0.2d, v17.2d
+	WORD $0x6ee0f9d2 // fneg v18.2d, v14.2d
+	WORD $0x6ee0f9f3 // fneg v19.2d, v15.2d
+	WORD $0x6ee0fa14 // fneg v20.2d, v16.2d
+	WORD $0x6ee0fa35 // fneg v21.2d, v17.2d
+	WORD $0x6e72ddd2 // fmul v18.2d, v14.2d, v18.2d
+	WORD $0x6e73ddf3 // fmul v19.2d, v15.2d, v19.2d
+	WORD $0x6e74de14 // fmul v20.2d, v16.2d, v20.2d
+	WORD $0x6e75de35 // fmul v21.2d, v17.2d, v21.2d
+	WORD $0x4e72f432 // fmax v18.2d, v1.2d, v18.2d
+	WORD $0x4e73f433 // fmax v19.2d, v1.2d, v19.2d
+	WORD $0x4e74f434 // fmax v20.2d, v1.2d, v20.2d
+	WORD $0x4e75f435 // fmax v21.2d, v1.2d, v21.2d
+	VMOV V3.B16, V22.B16
+	WORD $0x4e62ce56 // fmla v22.2d, v18.2d, v2.2d
+	VMOV V3.B16, V23.B16
+	WORD $0x4e62ce77 // fmla v23.2d, v19.2d, v2.2d
+	VMOV V3.B16, V24.B16
+	WORD $0x4e62ce98 // fmla v24.2d, v20.2d, v2.2d
+	VMOV V3.B16, V25.B16
+	WORD $0x4e62ceb9 // fmla v25.2d, v21.2d, v2.2d
+	WORD $0x4ee3d6da // fsub v26.2d, v22.2d, v3.2d
+	WORD $0x4ee3d6fb // fsub v27.2d, v23.2d, v3.2d
+	WORD $0x4ee3d71c // fsub v28.2d, v24.2d, v3.2d
+	WORD $0x4ee3d73d // fsub v29.2d, v25.2d, v3.2d
+	WORD $0x4ee4cf52 // fmls v18.2d, v26.2d, v4.2d
+	WORD $0x4ee4cf73 // fmls v19.2d, v27.2d, v4.2d
+	WORD $0x4ee4cf94 // fmls v20.2d, v28.2d, v4.2d
+	WORD $0x4ee4cfb5 // fmls v21.2d, v29.2d, v4.2d
+	VMOV V6.B16, V26.B16
+	WORD $0x4e72ccba // fmla v26.2d, v5.2d, v18.2d
+	VMOV V6.B16, V27.B16
+	WORD $0x4e73ccbb // fmla v27.2d, v5.2d, v19.2d
+	VMOV V6.B16, V28.B16
+	WORD $0x4e74ccbc // fmla v28.2d, v5.2d, v20.2d
+	VMOV V6.B16, V29.B16
+	WORD $0x4e75ccbd // fmla v29.2d, v5.2d, v21.2d
+	VMOV V7.B16, V30.B16
+	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV V7.B16, V26.B16
+	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV V7.B16, V27.B16
+	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV V7.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV V8.B16, V29.B16
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV V8.B16, V30.B16
+	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	VMOV V8.B16, V26.B16
+	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV V8.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV V9.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV V9.B16, V29.B16
+	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV V9.B16, V30.B16
+	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	VMOV V9.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V27
+	VMOV V27.B16, V31.B16
+	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	VMOV V27.B16, V28.B16
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV V27.B16, V29.B16
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V26
+	VMOV V26.B16, V30.B16
+	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	VMOV V26.B16, V31.B16
+	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V27
+	VMOV V27.B16, V29.B16
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV V27.B16, V30.B16
+	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
+	VMOV V27.B16, V31.B16
+	WORD $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V26
+	VMOV V26.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V27
+	VMOV V27.B16, V31.B16
+	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	VMOV V27.B16, V28.B16
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV V27.B16, V29.B16
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V26
+	VMOV V26.B16, V30.B16
+	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	VMOV V26.B16, V31.B16
+	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V27
+	VMOV V27.B16, V29.B16
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV V27.B16, V18.B16
+	WORD $0x4e73cff2 // fmla v18.2d, v31.2d, v19.2d
+	VMOV V27.B16, V19.B16
+	WORD $0x4e74cf93 // fmla v19.2d, v28.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
+	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
+	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
+	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V20
+	WORD $0x4ef486d6 // add v22.2d, v22.2d, v20.2d
+	WORD $0x4ef486f7 // add v23.2d, v23.2d, v20.2d
+	WORD $0x4ef48718 // add v24.2d, v24.2d, v20.2d
+	WORD $0x4ef48739 // add v25.2d, v25.2d, v20.2d
+	WORD $0x6e76dfbd // fmul v29.2d, v29.2d, v22.2d
+	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
+	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	VMOVQ $0x4008000000000000, $0x4008000000000000, V20
+	WORD $0x4e74d5d5 // fadd v21.2d, v14.2d, v20.2d
+	WORD $0x4e74d5f6 // fadd v22.2d, v15.2d, v20.2d
+	WORD $0x4e74d617 // fadd v23.2d, v16.2d, v20.2d
+	WORD $0x4e74d634 // fadd v20.2d, v17.2d, v20.2d
+	WORD $0x6e75fdd5 // fdiv v21.2d, v14.2d, v21.2d
+	WORD $0x6e76fdf6 // fdiv v22.2d, v15.2d, v22.2d
+	WORD $0x6e77fe17 // fdiv v23.2d, v16.2d, v23.2d
+	WORD $0x6e74fe34 // fdiv v20.2d, v17.2d, v20.2d
+	VMOVQ $0xbf830104a57bbf2b, $0xbf830104a57bbf2b, V24
+	VMOVQ $0x3f8cf4b2266344f1, $0x3f8cf4b2266344f1, V25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e75cf1a // fmla v26.2d, v24.2d, v21.2d
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cf1c // fmla v28.2d, v24.2d, v22.2d
+	VMOV V25.B16, V30.B16
+	WORD $0x4e77cf1e // fmla v30.2d, v24.2d, v23.2d
+	WORD $0x4e74cf19 // fmla v25.2d, v24.2d, v20.2d
+	VMOVQ $0x3f8a429fbd1d8846, $0x3f8a429fbd1d8846, V24
+	VMOV V24.B16, V31.B16
+	WORD $0x4e75cf5f // fmla v31.2d, v26.2d, v21.2d
+	VMOV V24.B16, V26.B16
+	WORD $0x4e76cf9a // fmla v26.2d, v28.2d, v22.2d
+	VMOV V24.B16, V28.B16
+	WORD $0x4e77cfdc // fmla v28.2d, v30.2d, v23.2d
+	WORD $0x4e74cf38 // fmla v24.2d, v25.2d, v20.2d
+	VMOVQ $0xbf811ea215e9a536, $0xbf811ea215e9a536, V25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e75cffe // fmla v30.2d, v31.2d, v21.2d
+	VMOV V25.B16, V31.B16
+	WORD $0x4e76cf5f // fmla v31.2d, v26.2d, v22.2d
+	VMOV V25.B16, V26.B16
+	WORD $0x4e77cf9a // fmla v26.2d, v28.2d, v23.2d
+	WORD $0x4e74cf19 // fmla v25.2d, v24.2d, v20.2d
+	VMOVQ $0xbfa9d55e95c2a95d, $0xbfa9d55e95c2a95d, V24
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfdc // fmla v28.2d, v30.2d, v21.2d
+	VMOV V24.B16, V30.B16
+	WORD $0x4e76cffe // fmla v30.2d, v31.2d, v22.2d
+	VMOV V24.B16, V31.B16
+	WORD $0x4e77cf5f // fmla v31.2d, v26.2d, v23.2d
+	WORD $0x4e74cf38 // fmla v24.2d, v25.2d, v20.2d
+	VMOVQ $0xbf974fd0e8c20621, $0xbf974fd0e8c20621, V25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e75cf9a // fmla v26.2d, v28.2d, v21.2d
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfdc // fmla v28.2d, v30.2d, v22.2d
+	VMOV V25.B16, V30.B16
+	WORD $0x4e77cffe // fmla v30.2d, v31.2d, v23.2d
+	WORD $0x4e74cf19 // fmla v25.2d, v24.2d, v20.2d
+	VMOVQ $0x3fc41fc205dc350a, $0x3fc41fc205dc350a, V24
+	VMOV V24.B16, V31.B16
+	WORD $0x4e75cf5f // fmla v31.2d, v26.2d, v21.2d
+	VMOV V24.B16, V26.B16
+	WORD $0x4e76cf9a // fmla v26.2d, v28.2d, v22.2d
+	VMOV V24.B16, V28.B16
+	WORD $0x4e77cfdc // fmla v28.2d, v30.2d, v23.2d
+	WORD $0x4e74cf38 // fmla v24.2d, v25.2d, v20.2d
+	VMOVQ $0x3fc2e83ea8e0026b, $0x3fc2e83ea8e0026b, V25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e75cffe // fmla v30.2d, v31.2d, v21.2d
+	VMOV V25.B16, V31.B16
+	WORD $0x4e76cf5f // fmla v31.2d, v26.2d, v22.2d
+	VMOV V25.B16, V26.B16
+	WORD $0x4e77cf9a // fmla v26.2d, v28.2d, v23.2d
+	WORD $0x4e74cf19 // fmla v25.2d, v24.2d, v20.2d
+	VMOVQ $0xbfe2d2d42389785d, $0xbfe2d2d42389785d, V24
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfdc // fmla v28.2d, v30.2d, v21.2d
+	VMOV V24.B16, V30.B16
+	WORD $0x4e76cffe // fmla v30.2d, v31.2d, v22.2d
+	VMOV V24.B16, V31.B16
+	WORD $0x4e77cf5f // fmla v31.2d, v26.2d, v23.2d
+	WORD $0x4e74cf38 // fmla v24.2d, v25.2d, v20.2d
+	VMOVQ $0xbfd79ea43bab5326, $0xbfd79ea43bab5326, V25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e75cf9a // fmla v26.2d, v28.2d, v21.2d
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfdc // fmla v28.2d, v30.2d, v22.2d
+	VMOV V25.B16, V30.B16
+	WORD $0x4e77cffe // fmla v30.2d, v31.2d, v23.2d
+	WORD $0x4e74cf19 // fmla v25.2d, v24.2d, v20.2d
+	VMOVQ $0x4009758791749ac2, $0x4009758791749ac2, V24
+	VMOV V24.B16, V31.B16
+	WORD $0x4e75cf5f // fmla v31.2d, v26.2d, v21.2d
+	VMOV V24.B16, V26.B16
+	WORD $0x4e76cf9a // fmla v26.2d, v28.2d, v22.2d
+	VMOV V24.B16, V28.B16
+	WORD $0x4e77cfdc // fmla v28.2d, v30.2d, v23.2d
+	WORD $0x4e74cf38 // fmla v24.2d, v25.2d, v20.2d
+	VMOVQ $0xc016c8aa6560cf16, $0xc016c8aa6560cf16, V25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e75cffe // fmla v30.2d, v31.2d, v21.2d
+	VMOV V25.B16, V31.B16
+	WORD $0x4e76cf5f // fmla v31.2d, v26.2d, v22.2d
+	VMOV V25.B16, V26.B16
+	WORD $0x4e77cf9a // fmla v26.2d, v28.2d, v23.2d
+	WORD $0x4e74cf19 // fmla v25.2d, v24.2d, v20.2d
+	VMOVQ $0x4016759e83ce16a9, $0x4016759e83ce16a9, V24
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfdc // fmla v28.2d, v30.2d, v21.2d
+	VMOV V24.B16, V30.B16
+	WORD $0x4e76cffe // fmla v30.2d, v31.2d, v22.2d
+	VMOV V24.B16, V31.B16
+	WORD $0x4e77cf5f // fmla v31.2d, v26.2d, v23.2d
+	WORD $0x4e74cf38 // fmla v24.2d, v25.2d, v20.2d
+	VMOVQ $0xc00b14c2f863e940, $0xc00b14c2f863e940, V25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e75cf9a // fmla v26.2d, v28.2d, v21.2d
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfdc // fmla v28.2d, v30.2d, v22.2d
+	VMOV V25.B16, V30.B16
+	WORD $0x4e77cffe // fmla v30.2d, v31.2d, v23.2d
+	WORD $0x4e74cf19 // fmla v25.2d, v24.2d, v20.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V24
+	VMOV V24.B16, V31.B16
+	WORD $0x4e75cf5f // fmla v31.2d, v26.2d, v21.2d
+	VMOV V24.B16, V21.B16
+	WORD $0x4e76cf95 // fmla v21.2d, v28.2d, v22.2d
+	VMOV V24.B16, V22.B16
+	WORD $0x4e77cfd6 // fmla v22.2d, v30.2d, v23.2d
+	WORD $0x4e74cf38 // fmla v24.2d, v25.2d, v20.2d
+	WORD $0x6e7ddfff // fmul v31.2d, v31.2d, v29.2d
+	WORD $0x6e72deb5 // fmul v21.2d, v21.2d, v18.2d
+	WORD $0x6e73ded6 // fmul v22.2d, v22.2d, v19.2d
+	WORD $0x6e7bdf18 // fmul v24.2d, v24.2d, v27.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
+	WORD $0x4effd65f // fsub v31.2d, v18.2d, v31.2d
+	WORD $0x4ef5d655 // fsub v21.2d, v18.2d, v21.2d
+	WORD $0x4ef6d656 // fsub v22.2d, v18.2d, v22.2d
+	WORD $0x4ef8d652 // fsub v18.2d, v18.2d, v24.2d
+	WORD $0x6e6eddd3 // fmul v19.2d, v14.2d, v14.2d
+	WORD $0x6e6fddf4 // fmul v20.2d, v15.2d, v15.2d
+	WORD $0x6e70de17 // fmul v23.2d, v16.2d, v16.2d
+	WORD $0x6e71de38 // fmul v24.2d, v17.2d, v17.2d
+	VMOVQ $0x3eb8e9c6086e3edf, $0x3eb8e9c6086e3edf, V25
+	VMOVQ $0xbeef29452575ff7d, $0xbeef29452575ff7d, V26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e73cf3b // fmla v27.2d, v25.2d, v19.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e74cf3c // fmla v28.2d, v25.2d, v20.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e77cf3d // fmla v29.2d, v25.2d, v23.2d
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	VMOVQ $0x3f1f993b2a5d6602, $0x3f1f993b2a5d6602, V25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e73cf7e // fmla v30.2d, v27.2d, v19.2d
+	VMOV V25.B16, V27.B16
+	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV V25.B16, V28.B16
+	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	VMOVQ $0xbf4c02d7af8036c3, $0xbf4c02d7af8036c3, V26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e74cf7e // fmla v30.2d, v27.2d, v20.2d
+	VMOV V26.B16, V27.B16
+	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	VMOVQ $0x3f7565bccaad0c58, $0x3f7565bccaad0c58, V25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV V25.B16, V29.B16
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV V25.B16, V30.B16
+	WORD $0x4e77cf7e // fmla v30.2d, v27.2d, v23.2d
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	VMOVQ $0xbf9b82ce312532f7, $0xbf9b82ce312532f7, V26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	VMOVQ $0x3fbce2f21a044c9c, $0x3fbce2f21a044c9c, V25
+	VMOV V25.B16, V30.B16
+	WORD $0x4e73cf7e // fmla v30.2d, v27.2d, v19.2d
+	VMOV V25.B16, V27.B16
+	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV V25.B16, V28.B16
+	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	VMOVQ $0xbfd812746b037a21, $0xbfd812746b037a21, V26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e74cf7e // fmla v30.2d, v27.2d, v20.2d
+	VMOV V26.B16, V27.B16
+	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	WORD $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	VMOVQ $0x3fc06eba8214db69, $0x3fc06eba8214db69, V25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV V25.B16, V19.B16
+	WORD $0x4e74cfd3 // fmla v19.2d, v30.2d, v20.2d
+	VMOV V25.B16, V20.B16
+	WORD $0x4e77cf74 // fmla v20.2d, v27.2d, v23.2d
+	WORD $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	VMOV V14.B16, V23.B16
+	WORD $0x4e6ecf97 // fmla v23.2d, v28.2d, v14.2d
+	VMOV V15.B16, V24.B16
+	WORD $0x4e6fce78 // fmla v24.2d, v19.2d, v15.2d
+	VMOV V16.B16, V19.B16
+	WORD $0x4e70ce93 // fmla v19.2d, v20.2d, v16.2d
+	VMOV V17.B16, V20.B16
+	WORD $0x4e71cf34 // fmla v20.2d, v25.2d, v17.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V25
+	WORD $0x6eeee72e // fcmgt v14.2d, v25.2d, v14.2d
+	WORD $0x6eefe72f // fcmgt v15.2d, v25.2d, v15.2d
+	WORD $0x6ef0e730 // fcmgt v16.2d, v25.2d, v16.2d
+	WORD $0x6ef1e739 // fcmgt v25.2d, v25.2d, v17.2d
+	WORD $0x6eae1eff // bit v31.16b, v23.16b, v14.16b
+	WORD $0x6eaf1f15 // bit v21.16b, v24.16b, v15.16b
+	WORD $0x6eb01e76 // bit v22.16b, v19.16b, v16.16b
+	WORD $0x6eb91e92 // bit v18.16b, v20.16b, v25.16b
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V14
+	WORD $0x6eae1d5f // bit v31.16b, v10.16b, v14.16b
+	WORD $0x6eae1d75 // bit v21.16b, v11.16b, v14.16b
+	WORD $0x6eae1d96 // bit v22.16b, v12.16b, v14.16b
+	WORD $0x6eae1db2 // bit v18.16b, v13.16b, v14.16b
+	FMOVQ F31, 0(R1)
+	FMOVQ F21, 16(R1)
+	FMOVQ F22, 32(R1)
+	FMOVQ F18, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F10
+	ADD R3, R2, R2
+	WORD $0x4ee0f94b // fabs v11.2d, v10.2d
+	WORD $0x4eebf40b // fmin v11.2d, v0.2d, v11.2d
+	WORD $0x6ee0f96c // fneg v12.2d, v11.2d
+	WORD $0x6e6cdd6c // fmul v12.2d, v11.2d, v12.2d
+	WORD $0x4e6cf42c // fmax v12.2d, v1.2d, v12.2d
+	VMOV V3.B16, V13.B16
+	WORD $0x4e62cd8d // fmla v13.2d, v12.2d, v2.2d
+	WORD $0x4ee3d5ae // fsub v14.2d, v13.2d, v3.2d
+	WORD $0x4ee4cdcc // fmls v12.2d, v14.2d, v4.2d
+	VMOV V6.B16, V14.B16
+	WORD $0x4e6cccae // fmla v14.2d, v5.2d, v12.2d
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	VMOV V8.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	VMOV V9.B16, V15.B16
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V14
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V15
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V14
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V15
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V14
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V15
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V14
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V12
+	WORD $0x4eec85ad // add v13.2d, v13.2d, v12.2d
+	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
+	VMOVQ $0x4008000000000000, $0x4008000000000000, V12
+	WORD $0x4e6cd56c // fadd v12.2d, v11.2d, v12.2d
+	WORD $0x6e6cfd6c // fdiv v12.2d, v11.2d, v12.2d
+	VMOVQ $0xbf830104a57bbf2b, $0xbf830104a57bbf2b, V13
+	VMOVQ $0x3f8cf4b2266344f1, $0x3f8cf4b2266344f1, V15
+	WORD $0x4e6ccdaf // fmla v15.2d, v13.2d, v12.2d
+	VMOVQ $0x3f8a429fbd1d8846, $0x3f8a429fbd1d8846, V13
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
+	VMOVQ $0xbf811ea215e9a536, $0xbf811ea215e9a536, V15
+	WORD $0x4e6ccdaf // fmla v15.2d, v13.2d, v12.2d
+	VMOVQ $0xbfa9d55e95c2a95d, $0xbfa9d55e95c2a95d, V13
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
+	VMOVQ $0xbf974fd0e8c20621, $0xbf974fd0e8c20621, V15
+	WORD $0x4e6ccdaf // fmla v15.2d, v13.2d, v12.2d
+	VMOVQ $0x3fc41fc205dc350a, $0x3fc41fc205dc350a, V13
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
+	VMOVQ $0x3fc2e83ea8e0026b, $0x3fc2e83ea8e0026b, V15
+	WORD $0x4e6ccdaf // fmla v15.2d, v13.2d, v12.2d
+	VMOVQ $0xbfe2d2d42389785d, $0xbfe2d2d42389785d, V13
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
+	VMOVQ $0xbfd79ea43bab5326, $0xbfd79ea43bab5326, V15
+	WORD $0x4e6ccdaf // fmla v15.2d, v13.2d, v12.2d
+	VMOVQ $0x4009758791749ac2, $0x4009758791749ac2, V13
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
+	VMOVQ $0xc016c8aa6560cf16, $0xc016c8aa6560cf16, V15
+	WORD $0x4e6ccdaf // fmla v15.2d, v13.2d, v12.2d
+	VMOVQ $0x4016759e83ce16a9, $0x4016759e83ce16a9, V13
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
+	VMOVQ $0xc00b14c2f863e940, $0xc00b14c2f863e940, V15
+	WORD $0x4e6ccdaf // fmla v15.2d, v13.2d, v12.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V13
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
+	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V12
+	WORD $0x4eedd58c // fsub v12.2d, v12.2d, v13.2d
+	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
+	VMOVQ $0x3eb8e9c6086e3edf, $0x3eb8e9c6086e3edf, V14
+	VMOVQ $0xbeef29452575ff7d, $0xbeef29452575ff7d, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3f1f993b2a5d6602, $0x3f1f993b2a5d6602, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0xbf4c02d7af8036c3, $0xbf4c02d7af8036c3, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3f7565bccaad0c58, $0x3f7565bccaad0c58, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0xbf9b82ce312532f7, $0xbf9b82ce312532f7, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3fbce2f21a044c9c, $0x3fbce2f21a044c9c, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0xbfd812746b037a21, $0xbfd812746b037a21, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3fc06eba8214db69, $0x3fc06eba8214db69, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOV V11.B16, V13.B16
+	WORD $0x4e6bcdcd // fmla v13.2d, v14.2d, v11.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V14
+	WORD $0x6eebe5ce // fcmgt v14.2d, v14.2d, v11.2d
+	WORD $0x6eae1dac // bit v12.16b, v13.16b, v14.16b
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V11
+	WORD $0x6eab1d4c // bit v12.16b, v10.16b, v11.16b
+	FMOVQ F12, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V10.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
+
+piece9:
+	WORD $0x4ee0f94b // fabs v11.2d, v10.2d
+	WORD $0x4eebf40b // fmin v11.2d, v0.2d, v11.2d
+	WORD $0x6ee0f96c // fneg v12.2d, v11.2d
+	WORD $0x6e6cdd6c // fmul v12.2d, v11.2d, v12.2d
+	WORD $0x4e6cf42c // fmax v12.2d, v1.2d, v12.2d
+	VMOV V3.B16, V13.B16
+	WORD $0x4e62cd8d // fmla v13.2d, v12.2d, v2.2d
+	WORD $0x4ee3d5ae // fsub v14.2d, v13.2d, v3.2d
+	WORD $0x4ee4cdcc // fmls v12.2d, v14.2d, v4.2d
+	VMOV V6.B16, V14.B16
+	WORD $0x4e6cccae // fmla v14.2d, v5.2d, v12.2d
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	VMOV V8.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	VMOV V9.B16, V15.B16
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V14
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V15
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V14
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V15
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V14
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V15
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V14
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V12
+	WORD $0x4eec85ad // add v13.2d, v13.2d, v12.2d
+	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
+	VMOVQ $0x4008000000000000, $0x4008000000000000, V12
+	WORD $0x4e6cd56c // fadd v12.2d, v11.2d, v12.2d
+	WORD $0x6e6cfd6c // fdiv v12.2d, v11.2d, v12.2d
+	VMOVQ $0xbf830104a57bbf2b, $0xbf830104a57bbf2b, V13
+	VMOVQ $0x3f8cf4b2266344f1, $0x3f8cf4b2266344f1, V15
+	WORD $0x4e6ccdaf // fmla v15.2d, v13.2d, v12.2d
+	VMOVQ $0x3f8a429fbd1d8846, $0x3f8a429fbd1d8846, V13
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
+	VMOVQ $0xbf811ea215e9a536, $0xbf811ea215e9a536, V15
+	WORD $0x4e6ccdaf // fmla v15.2d, v13.2d, v12.2d
+	VMOVQ $0xbfa9d55e95c2a95d, $0xbfa9d55e95c2a95d, V13
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
+	VMOVQ $0xbf974fd0e8c20621, $0xbf974fd0e8c20621, V15
+	WORD $0x4e6ccdaf // fmla v15.2d, v13.2d, v12.2d
+	VMOVQ $0x3fc41fc205dc350a, $0x3fc41fc205dc350a, V13
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
+	VMOVQ $0x3fc2e83ea8e0026b, $0x3fc2e83ea8e0026b, V15
+	WORD $0x4e6ccdaf // fmla v15.2d, v13.2d, v12.2d
+	VMOVQ $0xbfe2d2d42389785d, $0xbfe2d2d42389785d, V13
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
+	VMOVQ $0xbfd79ea43bab5326, $0xbfd79ea43bab5326, V15
+	WORD $0x4e6ccdaf // fmla v15.2d, v13.2d, v12.2d
+	VMOVQ $0x4009758791749ac2, $0x4009758791749ac2, V13
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
+	VMOVQ $0xc016c8aa6560cf16, $0xc016c8aa6560cf16, V15
+	WORD $0x4e6ccdaf // fmla v15.2d, v13.2d, v12.2d
+	VMOVQ $0x4016759e83ce16a9, $0x4016759e83ce16a9, V13
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
+	VMOVQ $0xc00b14c2f863e940, $0xc00b14c2f863e940, V15
+	WORD $0x4e6ccdaf // fmla v15.2d, v13.2d, v12.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V13
+	WORD $0x4e6ccded // fmla v13.2d, v15.2d, v12.2d
+	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V12
+	WORD $0x4eedd58c // fsub v12.2d, v12.2d, v13.2d
+	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
+	VMOVQ $0x3eb8e9c6086e3edf, $0x3eb8e9c6086e3edf, V14
+	VMOVQ $0xbeef29452575ff7d, $0xbeef29452575ff7d, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3f1f993b2a5d6602, $0x3f1f993b2a5d6602, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0xbf4c02d7af8036c3, $0xbf4c02d7af8036c3, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3f7565bccaad0c58, $0x3f7565bccaad0c58, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0xbf9b82ce312532f7, $0xbf9b82ce312532f7, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3fbce2f21a044c9c, $0x3fbce2f21a044c9c, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0xbfd812746b037a21, $0xbfd812746b037a21, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3fc06eba8214db69, $0x3fc06eba8214db69, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOV V11.B16, V13.B16
+	WORD $0x4e6bcdcd // fmla v13.2d, v14.2d, v11.2d
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V14
+	WORD $0x6eebe5ce // fcmgt v14.2d, v14.2d, v11.2d
+	WORD $0x6eae1dac // bit v12.16b, v13.16b, v14.16b
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V11
+	WORD $0x6eab1d4c // bit v12.16b, v10.16b, v11.16b
+	TST $1, R6
+	BEQ piece10
+	FMOVD F12, 0(R1)
+
+piece10:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V10.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F10, 0(R2)
 	B endif3

@@ -1,6 +1,8 @@
 package kernels
 
 import (
+	"math"
+
 	"github.com/stridewise/stridewise/gen/output"
 	"github.com/stridewise/stridewise/gen/vec"
 )
@@ -16,7 +18,7 @@ func arithFile() output.File {
 		binary("Mul", vec.Value.Mul, floats, narrow, signless).besides(mulComplex, c32, c64, c128),
 		binary("Div", vec.Value.Div, floats, narrow),
 		unary("Neg", vec.Value.Neg, floats, complexes, signless),
-		unary("Abs", vec.Value.Abs, floats, signed).keeping(unsigned),
+		unary("Abs", vec.Value.Abs, floats, signed).keeping(unsigned).besides(magnitude, wholeC64),
 		unary("Sign", sign, reals),
 		unary("Sqrt", vec.Value.Sqrt, floats),
 		unary("Reciprocal", reciprocal, floats),
@@ -57,6 +59,15 @@ func relu(x vec.Value) vec.Value {
 
 func conj(z vec.Value) vec.Value {
 	return z.Xor(z.Func().Const(z.Type, 0, vec.Bits(1)<<(8*z.Type.Size()-1)))
+}
+
+// magnitude returns |z| for a wholeC64. It works in float64, where no square overflows or vanishes.
+func magnitude(in ...vec.Value) vec.Value {
+	part := func(bits vec.Value) vec.Value { return bits.To(vec.U32).As(vec.F32).To(vec.F64) }
+	re, im := part(bitsOf(in[0])), part(bitsOf(in[0]).Shr(32))
+	re, im = re.Mul(re), im.Mul(im)
+	infinity := math.Inf(1) // which wins over a NaN
+	return re.Equal(infinity).Or(im.Equal(infinity)).Select(infinity, re.Add(im).Sqrt())
 }
 
 // mulComplex returns z*re(w) + iz*im(w).

@@ -17,8 +17,8 @@ func compareFile() output.File {
 		comparison("Le", vec.Value.LessEqual, reals),
 		predicate("IsNaN", vec.Value.IsNaN),
 		predicate("IsInf", isInf),
-		binary("Minimum", vec.Value.Minimum, reals),
-		binary("Maximum", vec.Value.Maximum, reals),
+		binary("Minimum", vec.Value.Minimum, reals, narrow),
+		binary("Maximum", vec.Value.Maximum, reals, narrow),
 		ternary("Clamp", clamp, reals),
 		choose,
 	)

@@ -28,6 +28,9 @@ var (
 	c32  = dtype{name: "Complex32", lane: vec.F16, parts: 2}
 	c64  = dtype{name: "Complex64", lane: vec.F32, parts: 2}
 	c128 = dtype{name: "Complex128", lane: vec.F64, parts: 2}
+
+	// wholeC64 holds both parts in one lane, for an op whose result is a float32.
+	wholeC64 = dtype{name: "Complex64", lane: vec.F64, parts: 1}
 )
 
 // The sets of dtypes that ops take.

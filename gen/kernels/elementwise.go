@@ -119,6 +119,9 @@ func (op elementwise) describe(f *vec.Func, d dtype) {
 	for i, fixed := range op.fixed {
 		types[i] = fixed.lane
 	}
+	if d == wholeC64 {
+		types[0] = vec.F32
+	}
 	body := op.others[d]
 	if body == nil {
 		body = op.body

@@ -7,31 +7,34 @@ import (
 	"github.com/stridewise/stridewise/gen/vec"
 )
 
-// These are for float32.
-
 func sin(x vec.Value) vec.Value { return shiftedSin(x.Abs(), 0).Xor(x.And(x.SignBit())) }
 
 func cos(x vec.Value) vec.Value { return shiftedSin(x.Abs(), 0.5) }
 
-// largeAngle is where three parts of π stop being enough.
-const largeAngle = 1 << 20
-
 // shiftedSin returns sin(a + shift*π), for an a that is not negative.
 func shiftedSin(a vec.Value, shift float64) vec.Value {
+	largeAngle, reduceLarge := 0x1p20, reduceLargeFloat32 // from where three parts of π are not enough
+	if a.Type == vec.F64 {
+		largeAngle, reduceLarge = 0x1p44, reduceLargeFloat64
+	}
 	angle := a.Greater(largeAngle).Either(func(in ...vec.Value) vec.Value {
-		large := inFloat64(in[0], func(a vec.Value) vec.Value { return reduceLargeAngle(a, shift) })
+		large := reduceLarge(in[0], shift)
 		return in[0].Greater(largeAngle).Select(large, reduceAngle(in[0], shift))
 	}, func() vec.Value { return reduceAngle(a, shift) }, a)
 
 	// A large angle's rounded quotient may pick the farther multiple, which needs a margin of 0.1.
-	// With this one, the polynomial's roundings give exactly 1 at π/2 and no more beside it.
+	// With this one, the float32 polynomial's roundings give exactly 1 at π/2 and no more beside it.
 	const reach = math.Pi/2 + 0.12
 	goal := fit.Goal{High: reach * reach, At: func(square fit.Number) (want, weight fit.Number) {
 		r := square.Sqrt()
 		return fit.Sin(r).Div(r).Sub(1).Div(square), r.Mul(square).Div(fit.Sin(r))
 	}}
 	square := angle.Mul(angle)
-	return square.Horner(formatOf(a).polynomial("sin", 0.5, goal)...).Mul(square).MulAdd(angle, angle)
+	sine := square.Horner(formatOf(a).polynomial("sin", 0.5, goal)...).Mul(square).MulAdd(angle, angle)
+	if a.Type == vec.F64 {
+		return sine.AtMost(1).AtLeast(-1)
+	}
+	return sine
 }
 
 // reduceAngle returns an angle within about ±π/2 that has the sine of a + shift*π.
@@ -47,12 +50,44 @@ func reduceAngle(a vec.Value, shift float64) vec.Value {
 	for _, part := range fit.Pi().Parts(3, format.digits()) {
 		a = multiple.NegMulAdd(part, a)
 	}
-	return a.Xor(bitsOf(count).Shl(31).As(a.Type))
+	return negatedIfOdd(a, count)
 }
 
-// reduceLargeAngle is reduceAngle for any float32, held in a float64. Its product with
+// negatedIfOdd returns x, or -x where the lowest bit of count is set.
+func negatedIfOdd(x, count vec.Value) vec.Value {
+	return x.Xor(bitsOf(count).Shl(8*x.Type.Size() - 1).As(x.Type))
+}
+
+// reduceLargeFloat64 is reduceAngle for any large float64. Its product with each part of 1/2π is
+// exactly two floats. Their fractions of a turn add up in two sums, of which the coarse one is exact.
+func reduceLargeFloat64(a vec.Value, shift float64) vec.Value {
+	const scale = 100 // keeps the last parts normal
+	format := formatOf(a)
+	a = a.Mul(math.Ldexp(1, -scale))
+	coarse, fine := a.Like(shift/2), a.Like(0)
+	add := func(turns vec.Value) {
+		turns = turns.Sub(turns.Round())
+		rounded := turns.Add(format.rounder(44)).Sub(format.rounder(44))
+		coarse, fine = rounded.Add(coarse), turns.Sub(rounded).Add(fine)
+	}
+	for _, part := range fit.InverseTurn(21, scale) {
+		product := a.Mul(part)
+		add(a.MulSub(part, product))
+		add(product)
+	}
+	count := coarse.MulAdd(2, format.rounder(0))
+	turns := count.Sub(format.rounder(0)).NegMulAdd(0.5, coarse).Add(fine)
+	return negatedIfOdd(turns.Mul(2*math.Pi), count)
+}
+
+// reduceLargeFloat32 is reduceAngle for any float32.
+func reduceLargeFloat32(a vec.Value, shift float64) vec.Value {
+	return inFloat64(a, func(a vec.Value) vec.Value { return reduceWidenedAngle(a, shift) })
+}
+
+// reduceWidenedAngle is reduceAngle for a float32 held in a float64. Its product with
 // each short part of 1/2π is exact, so dropping the whole turns as they come loses nothing.
-func reduceLargeAngle(a vec.Value, shift float64) vec.Value {
+func reduceWidenedAngle(a vec.Value, shift float64) vec.Value {
 	turns := a.Like(0)
 	for _, part := range fit.Pi().Mul(2).Inverse().Parts(7, 27) {
 		turns = a.MulAdd(part, turns)
@@ -72,7 +107,7 @@ func inFloat64(x vec.Value, body func(vec.Value) vec.Value) vec.Value {
 	return lowHalf.Blend(halves[0], halves[1].Swap(f.Bytes/2))
 }
 
-// atan2 returns the angle of the point (x, y). It finds that from the nearer axis, and then reflects it.
+// atan2 returns the angle of the float32 point (x, y). It finds that from the nearer axis, and then reflects it.
 func atan2(y, x vec.Value) vec.Value {
 	goal := fit.Goal{High: 1, At: func(square fit.Number) (want, weight fit.Number) {
 		r := square.Sqrt()

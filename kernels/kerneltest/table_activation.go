@@ -47,15 +47,15 @@ func activationFunctions() []function {
 		}, gatedBy(sigmoid)},
 		{Op{
 			Name: "Softplus", Summary: "ln(1 + eˣ)", Call: Call1((*kernels.Engine).Softplus),
-			DTypes: Floats, Vector: upToFloat32, Bound: vanishing, Samples: exponents,
+			DTypes: Floats, Vector: Floats, Bound: vanishing, Samples: exponents,
 		}, Unary{Float: softplus}},
 		{Op{
 			Name: "Gelu", Summary: "x × (1 + erf(x ÷ √2)) ÷ 2", Call: Call1((*kernels.Engine).Gelu),
-			DTypes: Floats, Vector: upToFloat32, Bound: cancelling,
+			DTypes: Floats, Vector: Floats, Bound: cancelling,
 		}, gatedBy(func(x float64) float64 { return (1 + math.Erf(x/math.Sqrt2)) / 2 })},
 		{Op{
 			Name: "GeluTanh", Summary: "x × (1 + tanh(√(2/π) × (x + 0.044715x³))) ÷ 2", Call: Call1((*kernels.Engine).GeluTanh),
-			DTypes: Floats, Vector: upToFloat32, Bound: cancelling,
+			DTypes: Floats, Vector: Floats, Bound: cancelling,
 		}, gatedBy(func(x float64) float64 { return (1 + math.Tanh(math.Sqrt(2/math.Pi)*(x+0.044715*x*x*x))) / 2 })},
 		{Op{
 			Name: "Hardsigmoid", Summary: "clamp(x ÷ 6 + ½, 0, 1)", Call: Call1((*kernels.Engine).Hardsigmoid),

@@ -36,7 +36,7 @@ func arithmeticOps() []Op {
 		}, Unary{Int: neg[int64], Float: neg[float64], Complex: neg[complex128]}),
 		Elementwise(Op{
 			Name: "Abs", Summary: "the magnitude of x", Call: Call1((*kernels.Engine).Abs), Bound: CorrectlyRounded,
-			DTypes: Numbers, Vector: Reals, Result: strided.DType.Part,
+			DTypes: Numbers, Vector: Except(Numbers, strided.Complex32, strided.Complex128), Result: strided.DType.Part,
 		}, Unary{
 			Int: func(x int64) int64 { return max(x, -x) }, Uint: itself[uint64], Float: math.Abs,
 			Complex: func(z complex128) complex128 { return complex(cmplx.Abs(z), 0) },

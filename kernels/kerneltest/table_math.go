@@ -60,11 +60,11 @@ func mathFunctions() []function {
 			Bound: Bound{ULPs: 4, ComplexULPs: 64}, Domain: powDomain,
 		}, Binary{Int: powInt, Uint: powUint, Float: pow, Complex: cmplx.Pow}},
 		{Op{
-			Name: "Sin", Summary: "sin x", Call: Call1((*kernels.Engine).Sin), DTypes: Inexact, Vector: upToFloat32,
+			Name: "Sin", Summary: "sin x", Call: Call1((*kernels.Engine).Sin), DTypes: Inexact, Vector: Floats,
 			Bound: periodic, Samples: angles,
 		}, Unary{Float: math.Sin, Complex: cmplx.Sin}},
 		{Op{
-			Name: "Cos", Summary: "cos x", Call: Call1((*kernels.Engine).Cos), DTypes: Inexact, Vector: upToFloat32,
+			Name: "Cos", Summary: "cos x", Call: Call1((*kernels.Engine).Cos), DTypes: Inexact, Vector: Floats,
 			Bound: periodic, Samples: angles,
 		}, Unary{Float: math.Cos, Complex: cmplx.Cos}},
 		{Op{
@@ -75,7 +75,7 @@ func mathFunctions() []function {
 			Name: "Tanh", Summary: "tanh x", Call: Call1((*kernels.Engine).Tanh), DTypes: Inexact, Vector: Floats, Bound: four,
 		}, Unary{Float: math.Tanh, Complex: func(x complex128) complex128 { return cmplx.Sinh(x) / cmplx.Cosh(x) }}},
 		{Op{
-			Name: "Erf", Summary: "erf x", Call: Call1((*kernels.Engine).Erf), DTypes: Floats, Vector: upToFloat32, Bound: four,
+			Name: "Erf", Summary: "erf x", Call: Call1((*kernels.Engine).Erf), DTypes: Floats, Vector: Floats, Bound: four,
 		}, Unary{Float: math.Erf}},
 	}
 }
@@ -121,10 +121,20 @@ func around(zero, distance float64) func(*Gen) []Sample {
 
 // angles returns a sample in which small angles share vectors with those that need a longer reduction.
 func angles(g *Gen) []Sample {
-	if g.DType != strided.Float32 {
-		return nil
+	switch g.DType {
+	case strided.Float32:
+		return []Sample{{Name: "large angles", In: []*Array{g.Uniform(-1.1e6, 1.1e6, 299)}}}
+	case strided.Float64:
+		powers := g.Uniform(30, 1023.9, 999).Map(func(v Value) Value {
+			angle := math.Exp2(v.Float())
+			if sin, cos := math.Sincos(angle); math.Abs(sin*cos) < 0.05 { // package math is too rough here to be the judge
+				angle = v.Float()
+			}
+			return stridedtest.Float(angle)
+		})
+		return []Sample{{Name: "large angles", In: []*Array{powers}}}
 	}
-	return []Sample{{Name: "large angles", In: []*Array{g.Uniform(-1.1e6, 1.1e6, 299)}}}
+	return nil
 }
 
 func powDomain(dtype strided.DType, input int) Domain {

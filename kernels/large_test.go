@@ -99,3 +99,12 @@ func TestAFilterTooLargeToPackIsRefused(t *testing.T) {
 		}
 	}
 }
+
+// One call of a loop on deeper heads would keep the world from stopping for over a millisecond.
+func TestAttentionThatIsTooDeepIsRefused(t *testing.T) {
+	x := strided.New(strided.Float32).Expand(1, 1, 1, 1<<14+1)
+	err := kernels.Default().Attention(strided.Auto(strided.Float32), x, x, x, nil, kernels.AttentionOptions{})
+	if !errors.Is(err, strided.ErrTooLarge) {
+		t.Errorf("got %v", err)
+	}
+}

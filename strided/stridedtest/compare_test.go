@@ -89,3 +89,13 @@ func TestIdenticalNeedsTheSameShapeAndDType(t *testing.T) {
 		}
 	}
 }
+
+func TestSlackCoversAFloat64ThatShouldBeZero(t *testing.T) {
+	zero, tolerance := read(t, strided.Scalar(0.0)), st.Tolerance{Slack: func(int) float64 { return 1e-12 }}
+	if err := st.Compare(strided.Scalar(1e-13), zero, tolerance); err != nil {
+		t.Error(err)
+	}
+	if st.Compare(strided.Scalar(1e-11), zero, tolerance) == nil {
+		t.Error("an error of ten times the slack passed")
+	}
+}

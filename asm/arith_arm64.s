@@ -8607,7 +8607,8 @@ rarely2:
 
 // func absComplex64NEON(a *Args)
 TEXT ·absComplex64NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V0
+	VMOVQ $0x0d8000000d800000, $0x0d8000000d800000, V0
+	VMOVQ $0x7f7fffff7f7fffff, $0x7f7fffff7f7fffff, V1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -8637,74 +8638,67 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F1
+	FMOVQ 0(R2), F2
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F2
+	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
+	FMOVQ 0(R2), F4
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F4
+	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
-	WORD $0x0ea12825 // xtn v5.2s, v1.2d
-	WORD $0x0ea12846 // xtn v6.2s, v2.2d
-	WORD $0x0ea12867 // xtn v7.2s, v3.2d
-	WORD $0x0ea12888 // xtn v8.2s, v4.2d
-	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
-	WORD $0x0e6178c6 // fcvtl v6.2d, v6.2s
-	WORD $0x0e6178e7 // fcvtl v7.2d, v7.2s
-	WORD $0x0e617908 // fcvtl v8.2d, v8.2s
-	WORD $0x6f600421 // ushr v1.2d, v1.2d, #32
-	WORD $0x6f600442 // ushr v2.2d, v2.2d, #32
-	WORD $0x6f600463 // ushr v3.2d, v3.2d, #32
-	WORD $0x6f600484 // ushr v4.2d, v4.2d, #32
-	WORD $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD $0x0ea12863 // xtn v3.2s, v3.2d
-	WORD $0x0ea12884 // xtn v4.2s, v4.2d
-	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
-	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
-	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
-	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
-	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
-	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
-	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
-	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
-	WORD $0x4e65e409 // fcmeq v9.2d, v0.2d, v5.2d
-	WORD $0x4e66e40a // fcmeq v10.2d, v0.2d, v6.2d
-	WORD $0x4e67e40b // fcmeq v11.2d, v0.2d, v7.2d
-	WORD $0x4e68e40c // fcmeq v12.2d, v0.2d, v8.2d
-	WORD $0x4e61e40d // fcmeq v13.2d, v0.2d, v1.2d
-	WORD $0x4e62e40e // fcmeq v14.2d, v0.2d, v2.2d
-	WORD $0x4e63e40f // fcmeq v15.2d, v0.2d, v3.2d
-	WORD $0x4e64e410 // fcmeq v16.2d, v0.2d, v4.2d
-	WORD $0x4ead1d29 // orr v9.16b, v9.16b, v13.16b
-	WORD $0x4eae1d4a // orr v10.16b, v10.16b, v14.16b
-	WORD $0x4eaf1d6b // orr v11.16b, v11.16b, v15.16b
-	WORD $0x4eb01d8c // orr v12.16b, v12.16b, v16.16b
-	WORD $0x4e61d4a5 // fadd v5.2d, v5.2d, v1.2d
-	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
-	WORD $0x4e63d4e7 // fadd v7.2d, v7.2d, v3.2d
-	WORD $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
-	WORD $0x6ee1f8a5 // fsqrt v5.2d, v5.2d
-	WORD $0x6ee1f8c6 // fsqrt v6.2d, v6.2d
-	WORD $0x6ee1f8e7 // fsqrt v7.2d, v7.2d
-	WORD $0x6ee1f908 // fsqrt v8.2d, v8.2d
-	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
-	WORD $0x6eaa1c06 // bit v6.16b, v0.16b, v10.16b
-	WORD $0x6eab1c07 // bit v7.16b, v0.16b, v11.16b
-	WORD $0x6eac1c08 // bit v8.16b, v0.16b, v12.16b
-	WORD $0x0e6168a5 // fcvtn v5.2s, v5.2d
-	WORD $0x0e6168c6 // fcvtn v6.2s, v6.2d
-	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
-	WORD $0x0e616908 // fcvtn v8.2s, v8.2d
-	FMOVD F5, 0(R1)
-	FMOVD F6, 8(R1)
-	FMOVD F7, 16(R1)
-	FMOVD F8, 24(R1)
+	WORD $0x6e22dc46 // fmul v6.4s, v2.4s, v2.4s
+	WORD $0x6e23dc67 // fmul v7.4s, v3.4s, v3.4s
+	WORD $0x6e24dc88 // fmul v8.4s, v4.4s, v4.4s
+	WORD $0x6e25dca9 // fmul v9.4s, v5.4s, v5.4s
+	WORD $0x4ea008ca // rev64 v10.4s, v6.4s
+	WORD $0x4ea008eb // rev64 v11.4s, v7.4s
+	WORD $0x4ea0090c // rev64 v12.4s, v8.4s
+	WORD $0x4ea0092d // rev64 v13.4s, v9.4s
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x6ea0e4ca // fcmgt v10.4s, v6.4s, v0.4s
+	WORD $0x6ea0e4eb // fcmgt v11.4s, v7.4s, v0.4s
+	WORD $0x6ea0e50c // fcmgt v12.4s, v8.4s, v0.4s
+	WORD $0x6ea0e52d // fcmgt v13.4s, v9.4s, v0.4s
+	WORD $0x6e601cca // bsl v10.16b, v6.16b, v0.16b
+	WORD $0x6e601ceb // bsl v11.16b, v7.16b, v0.16b
+	WORD $0x6e601d0c // bsl v12.16b, v8.16b, v0.16b
+	WORD $0x6e601d2d // bsl v13.16b, v9.16b, v0.16b
+	WORD $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
+	WORD $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
+	WORD $0x4eacf42c // fmin v12.4s, v1.4s, v12.4s
+	WORD $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
+	WORD $0x4e2ae4ca // fcmeq v10.4s, v6.4s, v10.4s
+	WORD $0x6e20594a // mvn v10.16b, v10.16b
+	WORD $0x4e2be4eb // fcmeq v11.4s, v7.4s, v11.4s
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	WORD $0x4e2ce50c // fcmeq v12.4s, v8.4s, v12.4s
+	WORD $0x6e20598c // mvn v12.16b, v12.16b
+	WORD $0x4e2de52d // fcmeq v13.4s, v9.4s, v13.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x4ead1d4a // orr v10.16b, v10.16b, v13.16b
+	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
+	VMOV V10.D[0], R8
+	CMP $0, R8
+	BNE rarely6
+	WORD $0x6ea1f8c6 // fsqrt v6.4s, v6.4s
+	WORD $0x6ea1f8e7 // fsqrt v7.4s, v7.4s
+	WORD $0x6ea1f908 // fsqrt v8.4s, v8.4s
+	WORD $0x6ea1f929 // fsqrt v9.4s, v9.4s
+
+endif7:
+	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+	WORD $0x0ea12908 // xtn v8.2s, v8.2d
+	WORD $0x0ea12929 // xtn v9.2s, v9.2d
+	FMOVD F6, 0(R1)
+	FMOVD F7, 8(R1)
+	FMOVD F8, 16(R1)
+	FMOVD F9, 24(R1)
 	ADD $32, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
@@ -8712,65 +8706,69 @@ loop4:
 
 endif5:
 	CMP $2, R6
-	BLT endif6
+	BLT endif8
 
-loop7:
-	FMOVQ 0(R2), F1
+loop9:
+	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	WORD $0x0ea12822 // xtn v2.2s, v1.2d
-	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
-	WORD $0x6f600421 // ushr v1.2d, v1.2d, #32
-	WORD $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
-	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
-	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
-	WORD $0x4e61e404 // fcmeq v4.2d, v0.2d, v1.2d
-	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	WORD $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
-	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
-	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
-	FMOVD F2, 0(R1)
+	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
+	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x6ea0e464 // fcmgt v4.4s, v3.4s, v0.4s
+	WORD $0x6e601c64 // bsl v4.16b, v3.16b, v0.16b
+	WORD $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
+	WORD $0x4e24e464 // fcmeq v4.4s, v3.4s, v4.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	VMOV V4.D[0], R8
+	CMP $0, R8
+	BNE rarely10
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+
+endif11:
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	FMOVD F3, 0(R1)
 	ADD $8, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop7
+	BGE loop9
 
-endif6:
+endif8:
 	CMP $0, R6
-	BLE endif8
-	VMOVI $0, V1.B16
+	BLE endif12
+	VMOVI $0, V2.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
-	BEQ piece9
+	BEQ piece13
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
 
-piece9:
-	WORD $0x0ea12822 // xtn v2.2s, v1.2d
-	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
-	WORD $0x6f600421 // ushr v1.2d, v1.2d, #32
-	WORD $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
-	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	WORD $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
-	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
-	WORD $0x4e61e404 // fcmeq v4.2d, v0.2d, v1.2d
-	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	WORD $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
-	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
-	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
+piece13:
+	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
+	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x6ea0e464 // fcmgt v4.4s, v3.4s, v0.4s
+	WORD $0x6e601c64 // bsl v4.16b, v3.16b, v0.16b
+	WORD $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
+	WORD $0x4e24e464 // fcmeq v4.4s, v3.4s, v4.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	VMOV V4.D[0], R8
+	CMP $0, R8
+	BNE rarely14
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+
+endif15:
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
 	TST $1, R6
-	BEQ piece10
-	FMOVS F2, 0(R1)
+	BEQ piece16
+	FMOVS F3, 0(R1)
 
-piece10:
+piece16:
 
-endif8:
+endif12:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -8784,13 +8782,172 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V1.D2]
+	VLD1R (R8), [V2.D2]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
+	FMOVQ F2, 0(R2)
 	B endif3
+
+rarely6:
+	WORD $0x0ea1284a // xtn v10.2s, v2.2d
+	WORD $0x0e61794a // fcvtl v10.2d, v10.2s
+	WORD $0x6f600442 // ushr v2.2d, v2.2d, #32
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V11
+	WORD $0x4e6ae56b // fcmeq v11.2d, v11.2d, v10.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V12
+	WORD $0x4e62e58c // fcmeq v12.2d, v12.2d, v2.2d
+	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	WORD $0x4e62d54a // fadd v10.2d, v10.2d, v2.2d
+	WORD $0x6ee1f94a // fsqrt v10.2d, v10.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V2
+	WORD $0x6eab1c4a // bit v10.16b, v2.16b, v11.16b
+	WORD $0x0e61694a // fcvtn v10.2s, v10.2d
+	WORD $0x2f20a54a // uxtl v10.2d, v10.2s
+	WORD $0x6ea0e4c2 // fcmgt v2.4s, v6.4s, v0.4s
+	WORD $0x6e601cc2 // bsl v2.16b, v6.16b, v0.16b
+	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
+	WORD $0x4e22e4c2 // fcmeq v2.4s, v6.4s, v2.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	WORD $0x6ea1f8c6 // fsqrt v6.4s, v6.4s
+	WORD $0x6ea21d46 // bit v6.16b, v10.16b, v2.16b
+	WORD $0x0ea12862 // xtn v2.2s, v3.2d
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	WORD $0x6f600463 // ushr v3.2d, v3.2d, #32
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V10
+	WORD $0x4e62e54a // fcmeq v10.2d, v10.2d, v2.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V11
+	WORD $0x4e63e56b // fcmeq v11.2d, v11.2d, v3.2d
+	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V3
+	WORD $0x6eaa1c62 // bit v2.16b, v3.16b, v10.16b
+	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
+	WORD $0x2f20a442 // uxtl v2.2d, v2.2s
+	WORD $0x6ea0e4e3 // fcmgt v3.4s, v7.4s, v0.4s
+	WORD $0x6e601ce3 // bsl v3.16b, v7.16b, v0.16b
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	WORD $0x4e23e4e3 // fcmeq v3.4s, v7.4s, v3.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6ea1f8e7 // fsqrt v7.4s, v7.4s
+	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
+	WORD $0x0ea12882 // xtn v2.2s, v4.2d
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	WORD $0x6f600484 // ushr v4.2d, v4.2d, #32
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V3
+	WORD $0x4e62e463 // fcmeq v3.2d, v3.2d, v2.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V10
+	WORD $0x4e64e54a // fcmeq v10.2d, v10.2d, v4.2d
+	WORD $0x4eaa1c63 // orr v3.16b, v3.16b, v10.16b
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V4
+	WORD $0x6ea31c82 // bit v2.16b, v4.16b, v3.16b
+	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
+	WORD $0x2f20a442 // uxtl v2.2d, v2.2s
+	WORD $0x6ea0e503 // fcmgt v3.4s, v8.4s, v0.4s
+	WORD $0x6e601d03 // bsl v3.16b, v8.16b, v0.16b
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	WORD $0x4e23e503 // fcmeq v3.4s, v8.4s, v3.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6ea1f908 // fsqrt v8.4s, v8.4s
+	WORD $0x6ea31c48 // bit v8.16b, v2.16b, v3.16b
+	WORD $0x0ea128a2 // xtn v2.2s, v5.2d
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	WORD $0x6f6004a5 // ushr v5.2d, v5.2d, #32
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V3
+	WORD $0x4e62e463 // fcmeq v3.2d, v3.2d, v2.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V4
+	WORD $0x4e65e484 // fcmeq v4.2d, v4.2d, v5.2d
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
+	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V4
+	WORD $0x6ea31c82 // bit v2.16b, v4.16b, v3.16b
+	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
+	WORD $0x2f20a442 // uxtl v2.2d, v2.2s
+	WORD $0x6ea0e523 // fcmgt v3.4s, v9.4s, v0.4s
+	WORD $0x6e601d23 // bsl v3.16b, v9.16b, v0.16b
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	WORD $0x4e23e523 // fcmeq v3.4s, v9.4s, v3.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6ea1f929 // fsqrt v9.4s, v9.4s
+	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
+	B endif7
+
+rarely10:
+	WORD $0x0ea12844 // xtn v4.2s, v2.2d
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x6f600442 // ushr v2.2d, v2.2d, #32
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V5
+	WORD $0x4e64e4a5 // fcmeq v5.2d, v5.2d, v4.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V6
+	WORD $0x4e62e4c6 // fcmeq v6.2d, v6.2d, v2.2d
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
+	WORD $0x6ee1f884 // fsqrt v4.2d, v4.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V2
+	WORD $0x6ea51c44 // bit v4.16b, v2.16b, v5.16b
+	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
+	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
+	WORD $0x6ea0e462 // fcmgt v2.4s, v3.4s, v0.4s
+	WORD $0x6e601c62 // bsl v2.16b, v3.16b, v0.16b
+	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
+	WORD $0x4e22e462 // fcmeq v2.4s, v3.4s, v2.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+	WORD $0x6ea21c83 // bit v3.16b, v4.16b, v2.16b
+	B endif11
+
+rarely14:
+	WORD $0x0ea12844 // xtn v4.2s, v2.2d
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x6f600442 // ushr v2.2d, v2.2d, #32
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
+	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V5
+	WORD $0x4e64e4a5 // fcmeq v5.2d, v5.2d, v4.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V6
+	WORD $0x4e62e4c6 // fcmeq v6.2d, v6.2d, v2.2d
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
+	WORD $0x6ee1f884 // fsqrt v4.2d, v4.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V2
+	WORD $0x6ea51c44 // bit v4.16b, v2.16b, v5.16b
+	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
+	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
+	WORD $0x6ea0e462 // fcmgt v2.4s, v3.4s, v0.4s
+	WORD $0x6e601c62 // bsl v2.16b, v3.16b, v0.16b
+	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
+	WORD $0x4e22e462 // fcmeq v2.4s, v3.4s, v2.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+	WORD $0x6ea21c83 // bit v3.16b, v4.16b, v2.16b
+	B endif15
 
 // func sameUint8NEON(a *Args)
 TEXT ·sameUint8NEON(SB), NOSPLIT, $32-8

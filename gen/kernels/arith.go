@@ -61,10 +61,24 @@ func conj(z vec.Value) vec.Value {
 	return z.Xor(z.Func().Const(z.Type, 0, vec.Bits(1)<<(8*z.Type.Size()-1)))
 }
 
-// magnitude returns |z| for a wholeC64. It works in float64, where no square overflows or vanishes.
+// magnitude returns |z| for a wholeC64. It works in float32 unless the squares overflow or vanish.
 func magnitude(in ...vec.Value) vec.Value {
-	part := func(bits vec.Value) vec.Value { return bits.To(vec.U32).As(vec.F32).To(vec.F64) }
-	re, im := part(bitsOf(in[0])), part(bitsOf(in[0]).Shr(32))
+	parts := in[0].As(vec.F32)
+	squares := parts.Mul(parts)
+	sum := squares.Add(squares.Swap(4))
+	extreme := func(sum vec.Value) vec.Mask { return sum.NumberAtLeast(0x1p-100).AtMost(math.MaxFloat32).NotEqual(sum) }
+	return lowFloat32(extreme(sum).Either(func(in ...vec.Value) vec.Value {
+		wide := bitsOf(wideMagnitude(in[0]).To(vec.F32)).To(vec.U64).As(vec.F32)
+		return extreme(in[1]).Select(wide, in[1].Sqrt())
+	}, sum.Sqrt, in[0], sum))
+}
+
+// lowFloat32 returns the float32 in the low half of each 8 bytes.
+func lowFloat32(x vec.Value) vec.Value { return x.As(vec.U64).To(vec.U32).As(vec.F32) }
+
+// wideMagnitude is magnitude in float64, which holds any square.
+func wideMagnitude(z vec.Value) vec.Value {
+	re, im := lowFloat32(z).To(vec.F64), lowFloat32(bitsOf(z).Shr(32)).To(vec.F64)
 	re, im = re.Mul(re), im.Mul(im)
 	infinity := math.Inf(1) // which wins over a NaN
 	return re.Equal(infinity).Or(im.Equal(infinity)).Select(infinity, re.Add(im).Sqrt())

@@ -79,7 +79,7 @@ func (k *Engine) Sin(out, x *strided.Tensor) error { return k.apply(&sin, out, x
 func (x Expr) Sin() Expr { return sin.of(x) }
 
 var sin = elementwise{Op: dispatch.Op{Name: "Sin", Vector: &asm.Sin, Cost: 6, Scalar: &scalar.Unary{
-	Float: math.Sin, Complex: cmplx.Sin,
+	Float: sinFloat, Complex: cmplx.Sin,
 }}}
 
 // Cos sets out to the cosine of x, in radians. It is accurate however large x is.
@@ -89,7 +89,7 @@ func (k *Engine) Cos(out, x *strided.Tensor) error { return k.apply(&cos, out, x
 func (x Expr) Cos() Expr { return cos.of(x) }
 
 var cos = elementwise{Op: dispatch.Op{Name: "Cos", Vector: &asm.Cos, Cost: 6, Scalar: &scalar.Unary{
-	Float: math.Cos, Complex: cmplx.Cos,
+	Float: cosFloat, Complex: cmplx.Cos,
 }}}
 
 // Atan2 sets out to the angle of the point (x, y), from -π to π, with the special cases of [math.Atan2].

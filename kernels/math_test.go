@@ -156,6 +156,8 @@ func TestFloat64BeyondTheStandardLibrary(t *testing.T) {
 		out := strided.Auto(strided.Float64)
 		near(k.Exp(out, vectorOf(strided.Float64, 709.7)), out, 1.6549840276802644e+308)
 		near(k.Log(out, vectorOf(strided.Float64, 5e-324)), out, -744.4400719213812)
+		near(k.Sin(out, vectorOf(strided.Float64, 1262263515.6484199, -math.MaxFloat64)), out, -9.909497087994587e-11, -0.004961954789184062)
+		near(k.Cos(out, vectorOf(strided.Float64, 598372255.362577, math.MaxFloat64)), out, 2.2159065610469894e-10, -0.9999876894265599)
 		near(k.Pow(out, vectorOf(strided.Float64, 1.0000001, 1e-320, -1.01, 1e300), vectorOf(strided.Float64, 1e9, 0.3, 1001, -0.7)),
 			out, 2.6881038582144647e+43, 9.999966601417993e-97, -21168.747194191983, 1.0000000000000306e-210)
 	})

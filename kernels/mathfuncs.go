@@ -4,6 +4,7 @@ package kernels
 
 import (
 	"math"
+	"math/bits"
 	"math/cmplx"
 )
 
@@ -21,6 +22,50 @@ func logFloat(x float64) float64 {
 		return math.Log(x*0x1p54) - 54*math.Ln2
 	}
 	return math.Log(x)
+}
+
+// roughAngle is where math.Sin and math.Cos start to lose digits near their zeros.
+const roughAngle = 1 << 29
+
+func sinFloat(x float64) float64 {
+	if size := math.Abs(x); roughAngle <= size && size <= math.MaxFloat64 {
+		return math.Copysign(1, x) * largeSin(size, 0)
+	}
+	return math.Sin(x)
+}
+
+func cosFloat(x float64) float64 {
+	if size := math.Abs(x); roughAngle <= size && size <= math.MaxFloat64 {
+		return largeSin(size, 1)
+	}
+	return math.Cos(x)
+}
+
+// largeSin returns sin(x + quarters*π/2) for a finite x from roughAngle up. It finds
+// x's fraction of a turn to 128 bits, from those digits of 1/2π that make no whole turns.
+func largeSin(x float64, quarters uint64) float64 {
+	fraction, exponent := math.Frexp(x)
+	mantissa, skip := uint64(fraction*(1<<53)), exponent-53+64
+	digits := func(i int) uint64 {
+		return inverseTurn[skip/64+i]<<(skip%64) | inverseTurn[skip/64+i+1]>>(64-skip%64)
+	}
+	high, low := bits.Mul64(mantissa, digits(1))
+	below, _ := bits.Mul64(mantissa, digits(2))
+	low, carry := bits.Add64(low, below, 0)
+	high += mantissa*digits(0) + carry + quarters<<62
+
+	halves := (high + 1<<62) >> 63 // to the nearest
+	angle := (float64(int64(high-halves<<63+low>>63)) + float64(int64(low))*0x1p-64) * (2 * math.Pi * 0x1p-64)
+	return math.Sin(angle) * (1 - 2*float64(halves))
+}
+
+// inverseTurn is 1/2π in fixed point, with one word before the point.
+var inverseTurn = [...]uint64{
+	0x0000000000000000, 0x28be60db9391054a, 0x7f09d5f47d4d3770, 0x36d8a5664f10e410,
+	0x7f9458eaf7aef158, 0x6dc91b8e909374b8, 0x01924bba82746487, 0x3f877ac72c4a69cf,
+	0xba208d7d4baed121, 0x3a671c09ad17df90, 0x4e64758e60d4ce7d, 0x272117e2ef7e4a0e,
+	0xc7fe25fff7816603, 0xfbcbc462d6829b47, 0xdb4d9fb3c9f2c26d, 0xd3d18fd9a797fa8b,
+	0x5d49eeb1faf97c5e, 0xcf41ce7de294a4ba, 0x9afed7ec47e35742, 0x1580cc11bf1edaea,
 }
 
 // powFloat leaves the special cases and the short products to math.Pow, whose error grows with y and with log x.

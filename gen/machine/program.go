@@ -57,9 +57,9 @@ type Program struct {
 	Cold  bool
 
 	entry, code, aside []instruction
-	regs        []*Reg
-	labels      int
-	hoisted     map[string]*Reg
+	regs               []*Reg
+	labels             int
+	hoisted            map[string]*Reg
 }
 
 // New returns a register that holds nothing yet.

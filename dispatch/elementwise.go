@@ -116,7 +116,7 @@ func (c *elementwise) runTiles(w *Worker, nanos int) {
 	c.cut(w.Executor, &c.space, &c.program, nanos)
 	parts := 1
 	if c.perPart = c.tiles; w.ThreadsFor(c.tiles, nanos) > 1 {
-		c.perPart = ints.CeilDiv(c.tiles, min(c.tiles, nanos/(nanosPerThread/2)))
+		c.perPart = ints.CeilDiv(c.tiles, min(c.tiles, nanos/nanosPerThread))
 		parts = ints.CeilDiv(c.tiles, c.perPart)
 	}
 	w.Share(c, parts, nanos)

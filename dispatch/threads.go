@@ -15,7 +15,7 @@ type Task interface {
 
 const (
 	// nanosPerThread is the least work that repays bringing in another thread.
-	nanosPerThread = 6000
+	nanosPerThread = 3000
 	// nanosToWake is the least that repays starting a helper, rather than using one that spins.
 	nanosToWake = 60_000
 	// linger is how long a helper waits for the next call before it exits.

@@ -388,7 +388,7 @@ var FoldMoments = LineOp{
 	},
 }
 
-// FoldExp sets Result[0] to the sum of exp(x-Shift). No x is above Shift.
+// FoldExp sets Result[0] to the sum of exp(x-Shift). No x is far above Shift.
 var FoldExp = LineOp{
 	AVX2: {
 		Float32: {
@@ -436,6 +436,42 @@ var FoldExpOut = LineOp{
 		Float64: {
 			Rows:    foldExpOutRowsFloat64AVX512,
 			Columns: foldExpOutColumnsFloat64AVX512,
+		},
+	},
+}
+
+// FoldExpPeak is FoldExp, and sets Result[1] as FoldPeak would.
+var FoldExpPeak = LineOp{
+	AVX2: {
+		Float32: {
+			Rows:      foldExpPeakRowsFloat32AVX2,
+			Columns:   foldExpPeakColumnsFloat32AVX2,
+			ShortRows: foldExpPeakShortRowsFloat32AVX2,
+		},
+	},
+	AVX512: {
+		Float32: {
+			Rows:      foldExpPeakRowsFloat32AVX512,
+			Columns:   foldExpPeakColumnsFloat32AVX512,
+			ShortRows: foldExpPeakShortRowsFloat32AVX512,
+		},
+	},
+}
+
+// FoldExpOutPeak is FoldExpPeak, and writes the terms to Out.
+var FoldExpOutPeak = LineOp{
+	AVX2: {
+		Float32: {
+			Rows:      foldExpOutPeakRowsFloat32AVX2,
+			Columns:   foldExpOutPeakColumnsFloat32AVX2,
+			ShortRows: foldExpOutPeakShortRowsFloat32AVX2,
+		},
+	},
+	AVX512: {
+		Float32: {
+			Rows:      foldExpOutPeakRowsFloat32AVX512,
+			Columns:   foldExpOutPeakColumnsFloat32AVX512,
+			ShortRows: foldExpOutPeakShortRowsFloat32AVX512,
 		},
 	},
 }
@@ -902,6 +938,47 @@ var StatInvert = LineOp{
 		},
 		Float64: {
 			Columns: statInvertColumnsFloat64AVX512,
+		},
+	},
+}
+
+// StatShift sets Shift to 0 where the peak in Result[1] is modest. Elsewhere it sets Shift to
+// the peak, and sets Again.
+var StatShift = LineOp{
+	AVX2: {
+		Float32: {
+			Columns: statShiftColumnsFloat32AVX2,
+		},
+		Float64: {
+			Columns: statShiftColumnsFloat64AVX2,
+		},
+	},
+	AVX512: {
+		Float32: {
+			Columns: statShiftColumnsFloat32AVX512,
+		},
+		Float64: {
+			Columns: statShiftColumnsFloat64AVX512,
+		},
+	},
+}
+
+// StatRebase follows StatShift and FoldExp. It sets Shift to the peak, and Result[0] to match.
+var StatRebase = LineOp{
+	AVX2: {
+		Float32: {
+			Columns: statRebaseColumnsFloat32AVX2,
+		},
+		Float64: {
+			Columns: statRebaseColumnsFloat64AVX2,
+		},
+	},
+	AVX512: {
+		Float32: {
+			Columns: statRebaseColumnsFloat32AVX512,
+		},
+		Float64: {
+			Columns: statRebaseColumnsFloat64AVX512,
 		},
 	},
 }
@@ -1510,6 +1587,42 @@ func foldExpOutRowsFloat64AVX512(a *ReduceArgs)
 func foldExpOutColumnsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
+func foldExpPeakRowsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldExpPeakColumnsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldExpPeakShortRowsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldExpPeakRowsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldExpPeakColumnsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldExpPeakShortRowsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldExpOutPeakRowsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldExpOutPeakColumnsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldExpOutPeakShortRowsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldExpOutPeakRowsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldExpOutPeakColumnsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldExpOutPeakShortRowsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
 func foldScanRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
@@ -1934,6 +2047,30 @@ func statInvertColumnsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
 func statInvertColumnsFloat64AVX512(a *ReduceArgs)
+
+//go:noescape
+func statShiftColumnsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func statShiftColumnsFloat64AVX2(a *ReduceArgs)
+
+//go:noescape
+func statShiftColumnsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func statShiftColumnsFloat64AVX512(a *ReduceArgs)
+
+//go:noescape
+func statRebaseColumnsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func statRebaseColumnsFloat64AVX2(a *ReduceArgs)
+
+//go:noescape
+func statRebaseColumnsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func statRebaseColumnsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
 func statLogColumnsFloat32AVX2(a *ReduceArgs)

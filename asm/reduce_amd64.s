@@ -30999,6 +30999,3260 @@ endif12:
 	VZEROUPPER
 	RET
 
+// func foldExpPeakRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·foldExpPeakRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ff800000<>+0(SB), Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VBROADCASTSS bits_c2b00f34<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), DI
+	ADDQ         DI, SI
+	VMOVAPS      Y0, Y4
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y1, Y6
+	VMOVAPS      Y1, Y7
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y8
+	MOVQ         (AX), DI
+	CMPQ         DI, $+16
+	JLT          endif3
+	PCALIGN      $0x40
+
+loop2:
+	PREFETCHT1   (SI)
+	ADDQ         $+64, SI
+	PREFETCHT0   4096(DX)
+	VMOVUPS      (DX), Y9
+	VMOVUPS      32(DX), Y10
+	ADDQ         $+64, DX
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y10, Y7
+	VSUBPS       Y8, Y9, Y9
+	VSUBPS       Y8, Y10, Y10
+	VMAXPS       Y9, Y3, Y9
+	VMAXPS       Y10, Y3, Y10
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y11
+	VBROADCASTSS bits_49c00000<>+0(SB), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y11, Y9, Y13
+	VFMADD231PS  Y11, Y10, Y12
+	VBROADCASTSS bits_49c00000<>+0(SB), Y11
+	VSUBPS       Y11, Y13, Y14
+	VSUBPS       Y11, Y12, Y11
+	VBROADCASTSS bits_3f317218<>+0(SB), Y15
+	VFNMADD231PS Y15, Y14, Y9
+	VFNMADD231PS Y15, Y11, Y10
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y11
+	VBROADCASTSS bits_3f000443<>+0(SB), Y14
+	VMOVAPS      Y14, Y15
+	VFMADD231PS  Y9, Y11, Y15
+	VFMADD231PS  Y10, Y11, Y14
+	VBROADCASTSS bits_3f800000<>+0(SB), Y11
+	VFMADD213PS  Y11, Y9, Y15
+	VFMADD231PS  Y10, Y14, Y11
+	VBROADCASTSS bits_3f800000<>+0(SB), Y14
+	VFMADD213PS  Y14, Y9, Y15
+	VFMADD231PS  Y10, Y11, Y14
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y9
+	VPERMD       Y9, Y13, Y10
+	VPERMD       Y9, Y12, Y9
+	VPSLLD       $0x14, Y13, Y13
+	VPSLLD       $0x14, Y12, Y12
+	VPADDD       Y10, Y13, Y10
+	VPADDD       Y9, Y12, Y9
+	VMULPS       Y10, Y15, Y10
+	VMULPS       Y9, Y14, Y9
+	VADDPS       Y10, Y4, Y4
+	VADDPS       Y9, Y5, Y5
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif4
+
+loop5:
+	PREFETCHT1   (SI)
+	ADDQ         $+32, SI
+	PREFETCHT0   4096(DX)
+	VMOVUPS      (DX), Y9
+	ADDQ         $+32, DX
+	VMAXPS       Y6, Y9, Y6
+	VSUBPS       Y8, Y9, Y9
+	VMAXPS       Y9, Y3, Y9
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y10
+	VBROADCASTSS bits_49c00000<>+0(SB), Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VBROADCASTSS bits_49c00000<>+0(SB), Y10
+	VSUBPS       Y10, Y11, Y10
+	VBROADCASTSS bits_3f317218<>+0(SB), Y12
+	VFNMADD231PS Y12, Y10, Y9
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y10
+	VBROADCASTSS bits_3f000443<>+0(SB), Y12
+	VFMADD231PS  Y9, Y10, Y12
+	VBROADCASTSS bits_3f800000<>+0(SB), Y10
+	VFMADD231PS  Y9, Y12, Y10
+	VBROADCASTSS bits_3f800000<>+0(SB), Y12
+	VFMADD231PS  Y9, Y10, Y12
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y9
+	VPERMD       Y9, Y11, Y9
+	VPSLLD       $0x14, Y11, Y11
+	VPADDD       Y9, Y11, Y9
+	VMULPS       Y9, Y12, Y9
+	VADDPS       Y9, Y4, Y4
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop5
+
+endif4:
+	CMPQ         DI, $+0
+	JLE          endif6
+	VMOVQ        DI, X9
+	VPBROADCASTD X9, Y9
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
+	VPCMPGTD     Y10, Y9, Y10
+	PREFETCHT1   (SI)
+	PREFETCHT0   4096(DX)
+	VMASKMOVPS   (DX), Y10, Y10
+	VMAXPS       Y6, Y10, Y9
+	VMOVQ        DI, X11
+	VPBROADCASTD X11, Y11
+	VPCMPGTD     Y2, Y11, Y11
+	VBLENDVPS    Y11, Y9, Y6, Y6
+	VSUBPS       Y8, Y10, Y8
+	VMAXPS       Y8, Y3, Y8
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y9
+	VBROADCASTSS bits_49c00000<>+0(SB), Y10
+	VFMADD231PS  Y9, Y8, Y10
+	VBROADCASTSS bits_49c00000<>+0(SB), Y9
+	VSUBPS       Y9, Y10, Y9
+	VBROADCASTSS bits_3f317218<>+0(SB), Y11
+	VFNMADD231PS Y11, Y9, Y8
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y9
+	VBROADCASTSS bits_3f000443<>+0(SB), Y11
+	VFMADD231PS  Y8, Y9, Y11
+	VBROADCASTSS bits_3f800000<>+0(SB), Y9
+	VFMADD231PS  Y8, Y11, Y9
+	VBROADCASTSS bits_3f800000<>+0(SB), Y11
+	VFMADD231PS  Y8, Y9, Y11
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y8
+	VPERMD       Y8, Y10, Y8
+	VPSLLD       $0x14, Y10, Y10
+	VPADDD       Y8, Y10, Y8
+	VMULPS       Y8, Y11, Y8
+	VADDPS       Y8, Y4, Y8
+	VMOVQ        DI, X9
+	VPBROADCASTD X9, Y9
+	VPCMPGTD     Y2, Y9, Y9
+	VBLENDVPS    Y9, Y8, Y4, Y4
+
+endif6:
+	VADDPS  Y5, Y4, Y5
+	VPERMPD $0x4e, Y5, Y4
+	VADDPS  Y4, Y5, Y4
+	VSHUFPS $0x4e, Y4, Y4, Y5
+	VADDPS  Y5, Y4, Y5
+	VSHUFPS $0xb1, Y5, Y5, Y4
+	VADDPS  Y4, Y5, Y4
+	MOVQ    48(AX), DX
+	VMOVD   X4, (DX)(BX*4)
+	VMAXPS  Y6, Y7, Y6
+	VPERMPD $0x4e, Y6, Y4
+	VMAXPS  Y6, Y4, Y6
+	VSHUFPS $0x4e, Y6, Y6, Y4
+	VMAXPS  Y6, Y4, Y6
+	VSHUFPS $0xb1, Y6, Y6, Y4
+	VMAXPS  Y6, Y4, Y6
+	MOVQ    56(AX), DX
+	VMOVD   X6, (DX)(BX*4)
+	ADDQ    $+1, BX
+	CMPQ    BX, CX
+	JLT     loop1
+	VZEROUPPER
+	RET
+
+// func foldExpPeakColumnsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·foldExpPeakColumnsFloat32AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ff800000<>+0(SB), Y1
+	VBROADCASTSS bits_c2b00f34<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+16
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y1, Y5
+	VMOVAPS Y1, Y6
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y3
+	VMOVUPS 32(R9), Y4
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y5
+	VMOVUPS 32(R9), Y6
+
+endif4:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y7
+	VMOVUPS 32(R9), Y8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x40
+
+loop5:
+	ADDQ         $-1, R8
+	VMOVUPS      (R9), Y9
+	VMOVUPS      32(R9), Y10
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y10, Y6
+	VSUBPS       Y7, Y9, Y9
+	VSUBPS       Y8, Y10, Y10
+	VMAXPS       Y9, Y2, Y9
+	VMAXPS       Y10, Y2, Y10
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y11
+	VBROADCASTSS bits_49c00000<>+0(SB), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y11, Y9, Y13
+	VFMADD231PS  Y11, Y10, Y12
+	VBROADCASTSS bits_49c00000<>+0(SB), Y11
+	VSUBPS       Y11, Y13, Y14
+	VSUBPS       Y11, Y12, Y11
+	VBROADCASTSS bits_3f317218<>+0(SB), Y15
+	VFNMADD231PS Y15, Y14, Y9
+	VFNMADD231PS Y15, Y11, Y10
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y11
+	VBROADCASTSS bits_3f000443<>+0(SB), Y14
+	VMOVAPS      Y14, Y15
+	VFMADD231PS  Y9, Y11, Y15
+	VFMADD231PS  Y10, Y11, Y14
+	VBROADCASTSS bits_3f800000<>+0(SB), Y11
+	VFMADD213PS  Y11, Y9, Y15
+	VFMADD231PS  Y10, Y14, Y11
+	VBROADCASTSS bits_3f800000<>+0(SB), Y14
+	VFMADD213PS  Y14, Y9, Y15
+	VFMADD231PS  Y10, Y11, Y14
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y9
+	VPERMD       Y9, Y13, Y10
+	VPERMD       Y9, Y12, Y9
+	VPSLLD       $0x14, Y13, Y13
+	VPSLLD       $0x14, Y12, Y12
+	VPADDD       Y10, Y13, Y10
+	VPADDD       Y9, Y12, Y9
+	VMULPS       Y10, Y15, Y10
+	VMULPS       Y9, Y14, Y9
+	VADDPS       Y10, Y3, Y3
+	VADDPS       Y9, Y4, Y4
+	ADDQ         R10, R9
+	CMPQ         R8, $+0
+	JGT          loop5
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)
+	VMOVUPS Y4, 32(R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)
+	VMOVUPS Y6, 32(R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVAPS Y0, Y3
+	VMOVAPS Y1, Y4
+	CMPQ    BX, $+0
+	JLE     endif9
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y3
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y4
+
+endif9:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y5
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x40
+
+loop10:
+	ADDQ         $-1, R8
+	VMOVUPS      (R9), Y6
+	VMAXPS       Y4, Y6, Y4
+	VSUBPS       Y5, Y6, Y6
+	VMAXPS       Y6, Y2, Y6
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y7
+	VBROADCASTSS bits_49c00000<>+0(SB), Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VBROADCASTSS bits_49c00000<>+0(SB), Y7
+	VSUBPS       Y7, Y8, Y7
+	VBROADCASTSS bits_3f317218<>+0(SB), Y9
+	VFNMADD231PS Y9, Y7, Y6
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y7
+	VBROADCASTSS bits_3f000443<>+0(SB), Y9
+	VFMADD231PS  Y6, Y7, Y9
+	VBROADCASTSS bits_3f800000<>+0(SB), Y7
+	VFMADD231PS  Y6, Y9, Y7
+	VBROADCASTSS bits_3f800000<>+0(SB), Y9
+	VFMADD231PS  Y6, Y7, Y9
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y6
+	VPERMD       Y6, Y8, Y6
+	VPSLLD       $0x14, Y8, Y8
+	VPADDD       Y6, Y8, Y6
+	VMULPS       Y6, Y9, Y6
+	VADDPS       Y6, Y3, Y3
+	ADDQ         R10, R9
+	CMPQ         R8, $+0
+	JGT          loop10
+
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y1, Y5
+	CMPQ         BX, $+0
+	JLE          endif13
+	MOVQ         48(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x02, R8
+	ADDQ         DI, R8
+	VMASKMOVPS   (R8), Y4, Y3
+	MOVQ         56(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x02, R8
+	ADDQ         DI, R8
+	VMASKMOVPS   (R8), Y4, Y5
+
+endif13:
+	MOVQ       64(AX), DI
+	MOVQ       DX, R8
+	SHLQ       $0x02, R8
+	ADDQ       DI, R8
+	VMASKMOVPS (R8), Y4, Y6
+	MOVQ       32(AX), DI
+	IMULQ      BX, DI
+	MOVQ       16(AX), R8
+	ADDQ       R8, DI
+	MOVQ       DX, R8
+	SHLQ       $0x02, R8
+	ADDQ       DI, R8
+	MOVQ       SI, DI
+	MOVQ       32(AX), R9
+	CMPQ       DI, $+0
+	JLE        endif15
+	PCALIGN    $0x40
+
+loop14:
+	ADDQ         $-1, DI
+	VMASKMOVPS   (R8), Y4, Y7
+	VMAXPS       Y5, Y7, Y5
+	VSUBPS       Y6, Y7, Y7
+	VMAXPS       Y7, Y2, Y7
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y8
+	VBROADCASTSS bits_49c00000<>+0(SB), Y9
+	VFMADD231PS  Y8, Y7, Y9
+	VBROADCASTSS bits_49c00000<>+0(SB), Y8
+	VSUBPS       Y8, Y9, Y8
+	VBROADCASTSS bits_3f317218<>+0(SB), Y10
+	VFNMADD231PS Y10, Y8, Y7
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y8
+	VBROADCASTSS bits_3f000443<>+0(SB), Y10
+	VFMADD231PS  Y7, Y8, Y10
+	VBROADCASTSS bits_3f800000<>+0(SB), Y8
+	VFMADD231PS  Y7, Y10, Y8
+	VBROADCASTSS bits_3f800000<>+0(SB), Y10
+	VFMADD231PS  Y7, Y8, Y10
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y7
+	VPERMD       Y7, Y9, Y7
+	VPSLLD       $0x14, Y9, Y9
+	VPADDD       Y7, Y9, Y7
+	VMULPS       Y7, Y10, Y7
+	VADDPS       Y7, Y3, Y3
+	ADDQ         R9, R8
+	CMPQ         DI, $+0
+	JGT          loop14
+
+endif15:
+	MOVQ       48(AX), DI
+	MOVQ       DX, R8
+	SHLQ       $0x02, R8
+	ADDQ       DI, R8
+	VMASKMOVPS Y3, Y4, (R8)
+	MOVQ       56(AX), DI
+	SHLQ       $0x02, DX
+	ADDQ       DI, DX
+	VMASKMOVPS Y5, Y4, (DX)
+
+endif12:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldExpPeakShortRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·foldExpPeakShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ff800000<>+0(SB), Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+1, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y3
+	ANDQ         $+1, DX
+	ADDQ         BX, DX
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y4
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+1, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y0, Y6
+	VMOVAPS      Y1, Y7
+	VMOVAPS      Y1, Y8
+	MOVQ         (AX), SI
+	CMPQ         SI, $+8
+	JLT          endif3
+	PCALIGN      $0x40
+
+loop2:
+	PREFETCHT0   4096(DX)
+	VMOVUPS      (DX), Y9
+	ADDQ         $+32, DX
+	PREFETCHT0   4096(DI)
+	VMOVUPS      (DI), Y10
+	ADDQ         $+32, DI
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y10, Y8
+	VSUBPS       Y3, Y9, Y9
+	VSUBPS       Y4, Y10, Y10
+	VBROADCASTSS bits_c2b00f34<>+0(SB), Y11
+	VMAXPS       Y9, Y11, Y9
+	VMAXPS       Y10, Y11, Y10
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y11
+	VBROADCASTSS bits_49c00000<>+0(SB), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y11, Y9, Y13
+	VFMADD231PS  Y11, Y10, Y12
+	VBROADCASTSS bits_49c00000<>+0(SB), Y11
+	VSUBPS       Y11, Y13, Y14
+	VSUBPS       Y11, Y12, Y11
+	VBROADCASTSS bits_3f317218<>+0(SB), Y15
+	VFNMADD231PS Y15, Y14, Y9
+	VFNMADD231PS Y15, Y11, Y10
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y11
+	VBROADCASTSS bits_3f000443<>+0(SB), Y14
+	VMOVAPS      Y14, Y15
+	VFMADD231PS  Y9, Y11, Y15
+	VFMADD231PS  Y10, Y11, Y14
+	VBROADCASTSS bits_3f800000<>+0(SB), Y11
+	VFMADD213PS  Y11, Y9, Y15
+	VFMADD231PS  Y10, Y14, Y11
+	VBROADCASTSS bits_3f800000<>+0(SB), Y14
+	VFMADD213PS  Y14, Y9, Y15
+	VFMADD231PS  Y10, Y11, Y14
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y9
+	VPERMD       Y9, Y13, Y10
+	VPERMD       Y9, Y12, Y9
+	VPSLLD       $0x14, Y13, Y13
+	VPSLLD       $0x14, Y12, Y12
+	VPADDD       Y10, Y13, Y10
+	VPADDD       Y9, Y12, Y9
+	VMULPS       Y10, Y15, Y10
+	VMULPS       Y9, Y14, Y9
+	VADDPS       Y10, Y5, Y5
+	VADDPS       Y9, Y6, Y6
+	ADDQ         $-8, SI
+	CMPQ         SI, $+8
+	JGE          loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	VMOVQ        SI, X9
+	VPBROADCASTD X9, Y9
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
+	VPCMPGTD     Y10, Y9, Y10
+	PREFETCHT0   4096(DX)
+	VMASKMOVPS   (DX), Y10, Y9
+	PREFETCHT0   4096(DI)
+	VMASKMOVPS   (DI), Y10, Y10
+	VMAXPS       Y7, Y9, Y11
+	VMAXPS       Y8, Y10, Y12
+	VMOVQ        SI, X13
+	VPBROADCASTD X13, Y13
+	VPCMPGTD     Y2, Y13, Y13
+	VBLENDVPS    Y13, Y11, Y7, Y7
+	VBLENDVPS    Y13, Y12, Y8, Y8
+	VSUBPS       Y3, Y9, Y3
+	VSUBPS       Y4, Y10, Y4
+	VBROADCASTSS bits_c2b00f34<>+0(SB), Y9
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y9
+	VBROADCASTSS bits_49c00000<>+0(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y9, Y3, Y11
+	VFMADD231PS  Y9, Y4, Y10
+	VBROADCASTSS bits_49c00000<>+0(SB), Y9
+	VSUBPS       Y9, Y11, Y12
+	VSUBPS       Y9, Y10, Y9
+	VBROADCASTSS bits_3f317218<>+0(SB), Y13
+	VFNMADD231PS Y13, Y12, Y3
+	VFNMADD231PS Y13, Y9, Y4
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y9
+	VBROADCASTSS bits_3f000443<>+0(SB), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y3, Y9, Y13
+	VFMADD231PS  Y4, Y9, Y12
+	VBROADCASTSS bits_3f800000<>+0(SB), Y9
+	VFMADD213PS  Y9, Y3, Y13
+	VFMADD231PS  Y4, Y12, Y9
+	VBROADCASTSS bits_3f800000<>+0(SB), Y12
+	VFMADD213PS  Y12, Y3, Y13
+	VFMADD231PS  Y4, Y9, Y12
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y3
+	VPERMD       Y3, Y11, Y4
+	VPERMD       Y3, Y10, Y3
+	VPSLLD       $0x14, Y11, Y11
+	VPSLLD       $0x14, Y10, Y10
+	VPADDD       Y4, Y11, Y4
+	VPADDD       Y3, Y10, Y3
+	VMULPS       Y4, Y13, Y4
+	VMULPS       Y3, Y12, Y3
+	VADDPS       Y4, Y5, Y4
+	VADDPS       Y3, Y6, Y3
+	VMOVQ        SI, X9
+	VPBROADCASTD X9, Y9
+	VPCMPGTD     Y2, Y9, Y9
+	VBLENDVPS    Y9, Y4, Y5, Y5
+	VBLENDVPS    Y9, Y3, Y6, Y6
+
+endif4:
+	VPUNPCKLDQ Y6, Y5, Y3
+	VPUNPCKHDQ Y6, Y5, Y6
+	VADDPS     Y6, Y3, Y6
+	VPERMPD    $0x4e, Y6, Y3
+	VADDPS     Y3, Y6, Y3
+	VSHUFPS    $0x4e, Y3, Y3, Y4
+	VADDPS     Y4, Y3, Y4
+	MOVQ       48(AX), DX
+	MOVQ       BX, SI
+	ADDQ       $+1, SI
+	MOVQ       8(AX), DI
+	SUBQ       DI, SI
+	SARQ       $0x3f, SI
+	CMPQ       SI, $+0
+	JNE        endif6
+	VMOVD      X4, (DX)(BX*4)
+	JMP        endif5
+
+endif6:
+	VMOVQ X4, (DX)(BX*4)
+
+endif5:
+	VPUNPCKLDQ Y8, Y7, Y3
+	VPUNPCKHDQ Y8, Y7, Y8
+	VMAXPS     Y3, Y8, Y3
+	VPERMPD    $0x4e, Y3, Y4
+	VMAXPS     Y3, Y4, Y3
+	VSHUFPS    $0x4e, Y3, Y3, Y4
+	VMAXPS     Y3, Y4, Y3
+	MOVQ       56(AX), DX
+	MOVQ       BX, SI
+	ADDQ       $+1, SI
+	MOVQ       8(AX), DI
+	SUBQ       DI, SI
+	SARQ       $0x3f, SI
+	CMPQ       SI, $+0
+	JNE        endif8
+	VMOVD      X3, (DX)(BX*4)
+	JMP        endif7
+
+endif8:
+	VMOVQ X3, (DX)(BX*4)
+
+endif7:
+	MOVQ BX, DX
+	ADDQ $+1, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+1, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldExpPeakRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·foldExpPeakRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ff800000<>+0(SB), Z1
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z2
+	VBROADCASTSS bits_c3300f34<>+0(SB), Z3
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z4
+	VBROADCASTSS bits_48c00000<>+0(SB), Z5
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), DI
+	ADDQ         DI, SI
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	VMOVAPS      Z0, Z8
+	VMOVAPS      Z0, Z9
+	VMOVAPS      Z1, Z10
+	VMOVAPS      Z1, Z11
+	VMOVAPS      Z1, Z12
+	VMOVAPS      Z1, Z13
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z14
+	MOVQ         (AX), DI
+	CMPQ         DI, $+64
+	JLT          endif3
+	PCALIGN      $0x40
+
+loop2:
+	PREFETCHT1   (SI)
+	ADDQ         $+64, SI
+	PREFETCHT1   (SI)
+	ADDQ         $+64, SI
+	PREFETCHT1   (SI)
+	ADDQ         $+64, SI
+	PREFETCHT1   (SI)
+	ADDQ         $+64, SI
+	PREFETCHT0   4096(DX)
+	PREFETCHT0   4160(DX)
+	PREFETCHT0   4224(DX)
+	PREFETCHT0   4288(DX)
+	VMOVUPS      (DX), Z15
+	VMOVUPS      64(DX), Z16
+	VMOVUPS      128(DX), Z17
+	VMOVUPS      192(DX), Z18
+	ADDQ         $+256, DX
+	VMAXPS       Z10, Z15, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z17, Z12
+	VMAXPS       Z13, Z18, Z13
+	VSUBPS       Z14, Z15, Z15
+	VSUBPS       Z14, Z16, Z16
+	VSUBPS       Z14, Z17, Z17
+	VSUBPS       Z14, Z18, Z18
+	VMAXPS       Z15, Z3, Z15
+	VMAXPS       Z16, Z3, Z16
+	VMAXPS       Z17, Z3, Z17
+	VMAXPS       Z18, Z3, Z18
+	VMOVAPS      Z5, Z19
+	VFMADD231PS  Z4, Z15, Z19
+	VMOVAPS      Z5, Z20
+	VFMADD231PS  Z4, Z16, Z20
+	VMOVAPS      Z5, Z21
+	VFMADD231PS  Z4, Z17, Z21
+	VMOVAPS      Z5, Z22
+	VFMADD231PS  Z4, Z18, Z22
+	VSUBPS       Z5, Z19, Z23
+	VSUBPS       Z5, Z20, Z24
+	VSUBPS       Z5, Z21, Z25
+	VSUBPS       Z5, Z22, Z26
+	VBROADCASTSS bits_3f317218<>+0(SB), Z27
+	VFNMADD231PS Z27, Z23, Z15
+	VFNMADD231PS Z27, Z24, Z16
+	VFNMADD231PS Z27, Z25, Z17
+	VFNMADD231PS Z27, Z26, Z18
+	VBROADCASTSS bits_3f000011<>+0(SB), Z27
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z28
+	VMOVAPS      Z28, Z29
+	VFMADD231PS  Z15, Z27, Z29
+	VMOVAPS      Z28, Z30
+	VFMADD231PS  Z16, Z27, Z30
+	VMOVAPS      Z28, Z31
+	VFMADD231PS  Z17, Z27, Z31
+	VFMADD231PS  Z18, Z27, Z28
+	VBROADCASTSS bits_3f800000<>+0(SB), Z27
+	VFMADD213PS  Z27, Z15, Z29
+	VFMADD213PS  Z27, Z16, Z30
+	VFMADD213PS  Z27, Z17, Z31
+	VFMADD231PS  Z18, Z28, Z27
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z15
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z16
+	VPERMI2D     Z16, Z15, Z19
+	VPERMI2D     Z16, Z15, Z20
+	VPERMI2D     Z16, Z15, Z21
+	VPERMI2D     Z16, Z15, Z22
+	VSCALEFPS    Z23, Z19, Z23
+	VSCALEFPS    Z24, Z20, Z24
+	VSCALEFPS    Z25, Z21, Z25
+	VSCALEFPS    Z26, Z22, Z26
+	VMULPS       Z23, Z29, Z23
+	VMULPS       Z24, Z30, Z24
+	VMULPS       Z25, Z31, Z25
+	VMULPS       Z26, Z27, Z26
+	VADDPS       Z23, Z6, Z6
+	VADDPS       Z24, Z7, Z7
+	VADDPS       Z25, Z8, Z8
+	VADDPS       Z26, Z9, Z9
+	ADDQ         $-64, DI
+	CMPQ         DI, $+64
+	JGE          loop2
+
+endif3:
+	CMPQ DI, $+16
+	JLT  endif4
+
+loop5:
+	PREFETCHT1   (SI)
+	ADDQ         $+64, SI
+	PREFETCHT0   4096(DX)
+	VMOVUPS      (DX), Z15
+	ADDQ         $+64, DX
+	VMAXPS       Z10, Z15, Z10
+	VSUBPS       Z14, Z15, Z15
+	VMAXPS       Z15, Z3, Z15
+	VMOVAPS      Z5, Z16
+	VFMADD231PS  Z4, Z15, Z16
+	VSUBPS       Z5, Z16, Z17
+	VBROADCASTSS bits_3f317218<>+0(SB), Z18
+	VFNMADD231PS Z18, Z17, Z15
+	VBROADCASTSS bits_3f000011<>+0(SB), Z18
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z19
+	VFMADD231PS  Z15, Z18, Z19
+	VBROADCASTSS bits_3f800000<>+0(SB), Z18
+	VFMADD231PS  Z15, Z19, Z18
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z15
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z19
+	VPERMI2D     Z19, Z15, Z16
+	VSCALEFPS    Z17, Z16, Z17
+	VMULPS       Z17, Z18, Z17
+	VADDPS       Z17, Z6, Z6
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop5
+
+endif4:
+	CMPQ         DI, $+0
+	JLE          endif6
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVQ        R8, K1
+	PREFETCHT1   (SI)
+	PREFETCHT0   4096(DX)
+	VMOVDQU32.Z  (DX), K1, Z15
+	VMAXPS       Z10, Z15, Z16
+	VMOVQ        DI, X17
+	VPBROADCASTD X17, Z17
+	VPCMPD       $0x01, Z17, Z2, K1
+	VPBLENDMD    Z16, Z10, K1, Z10
+	VSUBPS       Z14, Z15, Z14
+	VMAXPS       Z14, Z3, Z14
+	VMOVAPS      Z5, Z15
+	VFMADD231PS  Z4, Z14, Z15
+	VSUBPS       Z5, Z15, Z16
+	VBROADCASTSS bits_3f317218<>+0(SB), Z17
+	VFNMADD231PS Z17, Z16, Z14
+	VBROADCASTSS bits_3f000011<>+0(SB), Z17
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z18
+	VFMADD231PS  Z14, Z17, Z18
+	VBROADCASTSS bits_3f800000<>+0(SB), Z17
+	VFMADD231PS  Z14, Z18, Z17
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z14
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z18
+	VPERMI2D     Z18, Z14, Z15
+	VSCALEFPS    Z16, Z15, Z16
+	VMULPS       Z16, Z17, Z16
+	VADDPS       Z16, Z6, Z16
+	VMOVQ        DI, X14
+	VPBROADCASTD X14, Z14
+	VPCMPD       $0x01, Z14, Z2, K1
+	VPBLENDMD    Z16, Z6, K1, Z6
+
+endif6:
+	VADDPS     Z7, Z6, Z7
+	VADDPS     Z9, Z8, Z9
+	VADDPS     Z9, Z7, Z9
+	VSHUFF64X2 $0x4e, Z9, Z9, Z6
+	VADDPS     Z6, Z9, Z6
+	VSHUFF64X2 $0xb1, Z6, Z6, Z7
+	VADDPS     Z7, Z6, Z7
+	VSHUFPS    $0x4e, Z7, Z7, Z6
+	VADDPS     Z6, Z7, Z6
+	VSHUFPS    $0xb1, Z6, Z6, Z7
+	VADDPS     Z7, Z6, Z7
+	MOVQ       48(AX), DX
+	VMOVD      X7, (DX)(BX*4)
+	VMAXPS     Z10, Z11, Z10
+	VMAXPS     Z12, Z13, Z12
+	VMAXPS     Z10, Z12, Z10
+	VSHUFF64X2 $0x4e, Z10, Z10, Z6
+	VMAXPS     Z10, Z6, Z10
+	VSHUFF64X2 $0xb1, Z10, Z10, Z6
+	VMAXPS     Z10, Z6, Z10
+	VSHUFPS    $0x4e, Z10, Z10, Z6
+	VMAXPS     Z10, Z6, Z10
+	VSHUFPS    $0xb1, Z10, Z10, Z6
+	VMAXPS     Z10, Z6, Z10
+	MOVQ       56(AX), DX
+	VMOVD      X10, (DX)(BX*4)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func foldExpPeakColumnsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·foldExpPeakColumnsFloat32AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ff800000<>+0(SB), Z1
+	VBROADCASTSS bits_c3300f34<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+64
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z1, Z7
+	VMOVAPS Z1, Z8
+	VMOVAPS Z1, Z9
+	VMOVAPS Z1, Z10
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z3
+	VMOVUPS 64(R9), Z4
+	VMOVUPS 128(R9), Z5
+	VMOVUPS 192(R9), Z6
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z7
+	VMOVUPS 64(R9), Z8
+	VMOVUPS 128(R9), Z9
+	VMOVUPS 192(R9), Z10
+
+endif4:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z11
+	VMOVUPS 64(R9), Z12
+	VMOVUPS 128(R9), Z13
+	VMOVUPS 192(R9), Z14
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x40
+
+loop5:
+	ADDQ         $-1, R8
+	VMOVUPS      (R9), Z15
+	VMOVUPS      64(R9), Z16
+	VMOVUPS      128(R9), Z17
+	VMOVUPS      192(R9), Z18
+	VMAXPS       Z7, Z15, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z17, Z9
+	VMAXPS       Z10, Z18, Z10
+	VSUBPS       Z11, Z15, Z15
+	VSUBPS       Z12, Z16, Z16
+	VSUBPS       Z13, Z17, Z17
+	VSUBPS       Z14, Z18, Z18
+	VMAXPS       Z15, Z2, Z15
+	VMAXPS       Z16, Z2, Z16
+	VMAXPS       Z17, Z2, Z17
+	VMAXPS       Z18, Z2, Z18
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z19
+	VBROADCASTSS bits_48c00000<>+0(SB), Z20
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z19, Z15, Z21
+	VMOVAPS      Z20, Z22
+	VFMADD231PS  Z19, Z16, Z22
+	VMOVAPS      Z20, Z23
+	VFMADD231PS  Z19, Z17, Z23
+	VFMADD231PS  Z19, Z18, Z20
+	VBROADCASTSS bits_48c00000<>+0(SB), Z19
+	VSUBPS       Z19, Z21, Z24
+	VSUBPS       Z19, Z22, Z25
+	VSUBPS       Z19, Z23, Z26
+	VSUBPS       Z19, Z20, Z19
+	VBROADCASTSS bits_3f317218<>+0(SB), Z27
+	VFNMADD231PS Z27, Z24, Z15
+	VFNMADD231PS Z27, Z25, Z16
+	VFNMADD231PS Z27, Z26, Z17
+	VFNMADD231PS Z27, Z19, Z18
+	VBROADCASTSS bits_3f000011<>+0(SB), Z27
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z28
+	VMOVAPS      Z28, Z29
+	VFMADD231PS  Z15, Z27, Z29
+	VMOVAPS      Z28, Z30
+	VFMADD231PS  Z16, Z27, Z30
+	VMOVAPS      Z28, Z31
+	VFMADD231PS  Z17, Z27, Z31
+	VFMADD231PS  Z18, Z27, Z28
+	VBROADCASTSS bits_3f800000<>+0(SB), Z27
+	VFMADD213PS  Z27, Z15, Z29
+	VFMADD213PS  Z27, Z16, Z30
+	VFMADD213PS  Z27, Z17, Z31
+	VFMADD231PS  Z18, Z28, Z27
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z15
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z16
+	VPERMI2D     Z16, Z15, Z21
+	VPERMI2D     Z16, Z15, Z22
+	VPERMI2D     Z16, Z15, Z23
+	VPERMI2D     Z16, Z15, Z20
+	VSCALEFPS    Z24, Z21, Z24
+	VSCALEFPS    Z25, Z22, Z25
+	VSCALEFPS    Z26, Z23, Z26
+	VSCALEFPS    Z19, Z20, Z19
+	VMULPS       Z24, Z29, Z24
+	VMULPS       Z25, Z30, Z25
+	VMULPS       Z26, Z31, Z26
+	VMULPS       Z19, Z27, Z19
+	VADDPS       Z24, Z3, Z3
+	VADDPS       Z25, Z4, Z4
+	VADDPS       Z26, Z5, Z5
+	VADDPS       Z19, Z6, Z6
+	ADDQ         R10, R9
+	CMPQ         R8, $+0
+	JGT          loop5
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z4, 64(R9)
+	VMOVUPS Z5, 128(R9)
+	VMOVUPS Z6, 192(R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)
+	VMOVUPS Z8, 64(R9)
+	VMOVUPS Z9, 128(R9)
+	VMOVUPS Z10, 192(R9)
+	ADDQ    $+64, DX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop2
+
+endif3:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVAPS Z0, Z3
+	VMOVAPS Z1, Z4
+	CMPQ    BX, $+0
+	JLE     endif9
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z3
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z4
+
+endif9:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z5
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x40
+
+loop10:
+	ADDQ         $-1, R8
+	VMOVUPS      (R9), Z6
+	VMAXPS       Z4, Z6, Z4
+	VSUBPS       Z5, Z6, Z6
+	VMAXPS       Z6, Z2, Z6
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z7
+	VBROADCASTSS bits_48c00000<>+0(SB), Z8
+	VFMADD231PS  Z7, Z6, Z8
+	VBROADCASTSS bits_48c00000<>+0(SB), Z7
+	VSUBPS       Z7, Z8, Z7
+	VBROADCASTSS bits_3f317218<>+0(SB), Z9
+	VFNMADD231PS Z9, Z7, Z6
+	VBROADCASTSS bits_3f000011<>+0(SB), Z9
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z10
+	VFMADD231PS  Z6, Z9, Z10
+	VBROADCASTSS bits_3f800000<>+0(SB), Z9
+	VFMADD231PS  Z6, Z10, Z9
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z6
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z10
+	VPERMI2D     Z10, Z6, Z8
+	VSCALEFPS    Z7, Z8, Z7
+	VMULPS       Z7, Z9, Z7
+	VADDPS       Z7, Z3, Z3
+	ADDQ         R10, R9
+	CMPQ         R8, $+0
+	JGT          loop10
+
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif12
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVAPS     Z0, Z3
+	VMOVAPS     Z1, Z4
+	CMPQ        BX, $+0
+	JLE         endif13
+	MOVQ        48(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z3
+	MOVQ        56(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z4
+
+endif13:
+	MOVQ        64(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z5
+	MOVQ        32(AX), DI
+	IMULQ       BX, DI
+	MOVQ        16(AX), R8
+	ADDQ        R8, DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	MOVQ        SI, DI
+	MOVQ        32(AX), R9
+	CMPQ        DI, $+0
+	JLE         endif15
+	PCALIGN     $0x40
+
+loop14:
+	ADDQ         $-1, DI
+	VMOVDQU32.Z  (R8), K1, Z6
+	VMAXPS       Z4, Z6, Z4
+	VSUBPS       Z5, Z6, Z6
+	VMAXPS       Z6, Z2, Z6
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z7
+	VBROADCASTSS bits_48c00000<>+0(SB), Z8
+	VFMADD231PS  Z7, Z6, Z8
+	VBROADCASTSS bits_48c00000<>+0(SB), Z7
+	VSUBPS       Z7, Z8, Z7
+	VBROADCASTSS bits_3f317218<>+0(SB), Z9
+	VFNMADD231PS Z9, Z7, Z6
+	VBROADCASTSS bits_3f000011<>+0(SB), Z9
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z10
+	VFMADD231PS  Z6, Z9, Z10
+	VBROADCASTSS bits_3f800000<>+0(SB), Z9
+	VFMADD231PS  Z6, Z10, Z9
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z6
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z10
+	VPERMI2D     Z10, Z6, Z8
+	VSCALEFPS    Z7, Z8, Z7
+	VMULPS       Z7, Z9, Z7
+	VADDPS       Z7, Z3, Z3
+	ADDQ         R9, R8
+	CMPQ         DI, $+0
+	JGT          loop14
+
+endif15:
+	MOVQ      48(AX), DI
+	MOVQ      DX, R8
+	SHLQ      $0x02, R8
+	ADDQ      DI, R8
+	VMOVDQU32 Z3, K1, (R8)
+	MOVQ      56(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z4, K1, (DX)
+
+endif12:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldExpPeakShortRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·foldExpPeakShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ff800000<>+0(SB), Z1
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+3, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z3
+	MOVQ         DX, SI
+	ANDQ         $+1, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z4
+	MOVQ         DX, SI
+	ANDQ         $+2, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z5
+	ANDQ         $+3, DX
+	ADDQ         BX, DX
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(DX*4), Z6
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+3, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	MOVQ         DI, R8
+	ADDQ         SI, R8
+	MOVQ         R8, R9
+	ADDQ         SI, R9
+	VMOVAPS      Z0, Z7
+	VMOVAPS      Z0, Z8
+	VMOVAPS      Z0, Z9
+	VMOVAPS      Z0, Z10
+	VMOVAPS      Z1, Z11
+	VMOVAPS      Z1, Z12
+	VMOVAPS      Z1, Z13
+	VMOVAPS      Z1, Z14
+	MOVQ         (AX), SI
+	CMPQ         SI, $+16
+	JLT          endif3
+	PCALIGN      $0x40
+
+loop2:
+	PREFETCHT0   4096(DX)
+	VMOVUPS      (DX), Z15
+	ADDQ         $+64, DX
+	PREFETCHT0   4096(DI)
+	VMOVUPS      (DI), Z16
+	ADDQ         $+64, DI
+	PREFETCHT0   4096(R8)
+	VMOVUPS      (R8), Z17
+	ADDQ         $+64, R8
+	PREFETCHT0   4096(R9)
+	VMOVUPS      (R9), Z18
+	ADDQ         $+64, R9
+	VMAXPS       Z11, Z15, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z17, Z13
+	VMAXPS       Z14, Z18, Z14
+	VSUBPS       Z3, Z15, Z15
+	VSUBPS       Z4, Z16, Z16
+	VSUBPS       Z5, Z17, Z17
+	VSUBPS       Z6, Z18, Z18
+	VBROADCASTSS bits_c3300f34<>+0(SB), Z19
+	VMAXPS       Z15, Z19, Z15
+	VMAXPS       Z16, Z19, Z16
+	VMAXPS       Z17, Z19, Z17
+	VMAXPS       Z18, Z19, Z18
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z19
+	VBROADCASTSS bits_48c00000<>+0(SB), Z20
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z19, Z15, Z21
+	VMOVAPS      Z20, Z22
+	VFMADD231PS  Z19, Z16, Z22
+	VMOVAPS      Z20, Z23
+	VFMADD231PS  Z19, Z17, Z23
+	VFMADD231PS  Z19, Z18, Z20
+	VBROADCASTSS bits_48c00000<>+0(SB), Z19
+	VSUBPS       Z19, Z21, Z24
+	VSUBPS       Z19, Z22, Z25
+	VSUBPS       Z19, Z23, Z26
+	VSUBPS       Z19, Z20, Z19
+	VBROADCASTSS bits_3f317218<>+0(SB), Z27
+	VFNMADD231PS Z27, Z24, Z15
+	VFNMADD231PS Z27, Z25, Z16
+	VFNMADD231PS Z27, Z26, Z17
+	VFNMADD231PS Z27, Z19, Z18
+	VBROADCASTSS bits_3f000011<>+0(SB), Z27
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z28
+	VMOVAPS      Z28, Z29
+	VFMADD231PS  Z15, Z27, Z29
+	VMOVAPS      Z28, Z30
+	VFMADD231PS  Z16, Z27, Z30
+	VMOVAPS      Z28, Z31
+	VFMADD231PS  Z17, Z27, Z31
+	VFMADD231PS  Z18, Z27, Z28
+	VBROADCASTSS bits_3f800000<>+0(SB), Z27
+	VFMADD213PS  Z27, Z15, Z29
+	VFMADD213PS  Z27, Z16, Z30
+	VFMADD213PS  Z27, Z17, Z31
+	VFMADD231PS  Z18, Z28, Z27
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z15
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z16
+	VPERMI2D     Z16, Z15, Z21
+	VPERMI2D     Z16, Z15, Z22
+	VPERMI2D     Z16, Z15, Z23
+	VPERMI2D     Z16, Z15, Z20
+	VSCALEFPS    Z24, Z21, Z24
+	VSCALEFPS    Z25, Z22, Z25
+	VSCALEFPS    Z26, Z23, Z26
+	VSCALEFPS    Z19, Z20, Z19
+	VMULPS       Z24, Z29, Z24
+	VMULPS       Z25, Z30, Z25
+	VMULPS       Z26, Z31, Z26
+	VMULPS       Z19, Z27, Z19
+	VADDPS       Z24, Z7, Z7
+	VADDPS       Z25, Z8, Z8
+	VADDPS       Z26, Z9, Z9
+	VADDPS       Z19, Z10, Z10
+	ADDQ         $-16, SI
+	CMPQ         SI, $+16
+	JGE          loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	MOVQ         $-1, R10
+	BZHIQ        SI, R10, R10
+	KMOVQ        R10, K1
+	PREFETCHT0   4096(DX)
+	VMOVDQU32.Z  (DX), K1, Z15
+	PREFETCHT0   4096(DI)
+	VMOVDQU32.Z  (DI), K1, Z16
+	PREFETCHT0   4096(R8)
+	VMOVDQU32.Z  (R8), K1, Z17
+	PREFETCHT0   4096(R9)
+	VMOVDQU32.Z  (R9), K1, Z18
+	VMAXPS       Z11, Z15, Z19
+	VMAXPS       Z12, Z16, Z20
+	VMAXPS       Z13, Z17, Z21
+	VMAXPS       Z14, Z18, Z22
+	VMOVQ        SI, X23
+	VPBROADCASTD X23, Z23
+	VPCMPD       $0x01, Z23, Z2, K1
+	VPBLENDMD    Z19, Z11, K1, Z11
+	VPBLENDMD    Z20, Z12, K1, Z12
+	VPBLENDMD    Z21, Z13, K1, Z13
+	VPBLENDMD    Z22, Z14, K1, Z14
+	VSUBPS       Z3, Z15, Z3
+	VSUBPS       Z4, Z16, Z4
+	VSUBPS       Z5, Z17, Z5
+	VSUBPS       Z6, Z18, Z6
+	VBROADCASTSS bits_c3300f34<>+0(SB), Z15
+	VMAXPS       Z3, Z15, Z3
+	VMAXPS       Z4, Z15, Z4
+	VMAXPS       Z5, Z15, Z5
+	VMAXPS       Z6, Z15, Z6
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z15
+	VBROADCASTSS bits_48c00000<>+0(SB), Z16
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z15, Z3, Z17
+	VMOVAPS      Z16, Z18
+	VFMADD231PS  Z15, Z4, Z18
+	VMOVAPS      Z16, Z19
+	VFMADD231PS  Z15, Z5, Z19
+	VFMADD231PS  Z15, Z6, Z16
+	VBROADCASTSS bits_48c00000<>+0(SB), Z15
+	VSUBPS       Z15, Z17, Z20
+	VSUBPS       Z15, Z18, Z21
+	VSUBPS       Z15, Z19, Z22
+	VSUBPS       Z15, Z16, Z15
+	VBROADCASTSS bits_3f317218<>+0(SB), Z23
+	VFNMADD231PS Z23, Z20, Z3
+	VFNMADD231PS Z23, Z21, Z4
+	VFNMADD231PS Z23, Z22, Z5
+	VFNMADD231PS Z23, Z15, Z6
+	VBROADCASTSS bits_3f000011<>+0(SB), Z23
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z24
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z3, Z23, Z25
+	VMOVAPS      Z24, Z26
+	VFMADD231PS  Z4, Z23, Z26
+	VMOVAPS      Z24, Z27
+	VFMADD231PS  Z5, Z23, Z27
+	VFMADD231PS  Z6, Z23, Z24
+	VBROADCASTSS bits_3f800000<>+0(SB), Z23
+	VFMADD213PS  Z23, Z3, Z25
+	VFMADD213PS  Z23, Z4, Z26
+	VFMADD213PS  Z23, Z5, Z27
+	VFMADD231PS  Z6, Z24, Z23
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z3
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z4
+	VPERMI2D     Z4, Z3, Z17
+	VPERMI2D     Z4, Z3, Z18
+	VPERMI2D     Z4, Z3, Z19
+	VPERMI2D     Z4, Z3, Z16
+	VSCALEFPS    Z20, Z17, Z20
+	VSCALEFPS    Z21, Z18, Z21
+	VSCALEFPS    Z22, Z19, Z22
+	VSCALEFPS    Z15, Z16, Z15
+	VMULPS       Z20, Z25, Z20
+	VMULPS       Z21, Z26, Z21
+	VMULPS       Z22, Z27, Z22
+	VMULPS       Z15, Z23, Z15
+	VADDPS       Z20, Z7, Z20
+	VADDPS       Z21, Z8, Z21
+	VADDPS       Z22, Z9, Z22
+	VADDPS       Z15, Z10, Z15
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Z3
+	VPCMPD       $0x01, Z3, Z2, K1
+	VPBLENDMD    Z20, Z7, K1, Z7
+	VPBLENDMD    Z21, Z8, K1, Z8
+	VPBLENDMD    Z22, Z9, K1, Z9
+	VPBLENDMD    Z15, Z10, K1, Z10
+
+endif4:
+	VPUNPCKLDQ  Z8, Z7, Z3
+	VPUNPCKHDQ  Z8, Z7, Z8
+	VADDPS      Z8, Z3, Z8
+	VPUNPCKLDQ  Z10, Z9, Z3
+	VPUNPCKHDQ  Z10, Z9, Z10
+	VADDPS      Z10, Z3, Z10
+	VPUNPCKLQDQ Z10, Z8, Z3
+	VPUNPCKHQDQ Z10, Z8, Z10
+	VADDPS      Z10, Z3, Z10
+	VSHUFF64X2  $0x4e, Z10, Z10, Z3
+	VADDPS      Z3, Z10, Z3
+	VSHUFF64X2  $0xb1, Z3, Z3, Z4
+	VADDPS      Z4, Z3, Z4
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X4, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X4, (DX)(BX*4)
+
+endif5:
+	VPUNPCKLDQ  Z12, Z11, Z3
+	VPUNPCKHDQ  Z12, Z11, Z12
+	VMAXPS      Z3, Z12, Z3
+	VPUNPCKLDQ  Z14, Z13, Z4
+	VPUNPCKHDQ  Z14, Z13, Z14
+	VMAXPS      Z4, Z14, Z4
+	VPUNPCKLQDQ Z4, Z3, Z5
+	VPUNPCKHQDQ Z4, Z3, Z4
+	VMAXPS      Z5, Z4, Z5
+	VSHUFF64X2  $0x4e, Z5, Z5, Z3
+	VMAXPS      Z5, Z3, Z5
+	VSHUFF64X2  $0xb1, Z5, Z5, Z3
+	VMAXPS      Z5, Z3, Z5
+	MOVQ        56(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif8
+	VMOVD       X5, (DX)(BX*4)
+	JMP         endif7
+
+endif8:
+	VMOVUPS X5, (DX)(BX*4)
+
+endif7:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldExpOutPeakRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·foldExpOutPeakRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ff800000<>+0(SB), Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VBROADCASTSS bits_c2b00f34<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), DI
+	ADDQ         DI, SI
+	VMOVAPS      Y0, Y4
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y1, Y6
+	VMOVAPS      Y1, Y7
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y8
+	MOVQ         (AX), DI
+	CMPQ         DI, $+16
+	JLT          endif3
+	PCALIGN      $0x40
+
+loop2:
+	PREFETCHT0   4096(DX)
+	VMOVUPS      (DX), Y9
+	VMOVUPS      32(DX), Y10
+	ADDQ         $+64, DX
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y10, Y7
+	VSUBPS       Y8, Y9, Y9
+	VSUBPS       Y8, Y10, Y10
+	VMAXPS       Y9, Y3, Y9
+	VMAXPS       Y10, Y3, Y10
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y11
+	VBROADCASTSS bits_49c00000<>+0(SB), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y11, Y9, Y13
+	VFMADD231PS  Y11, Y10, Y12
+	VBROADCASTSS bits_49c00000<>+0(SB), Y11
+	VSUBPS       Y11, Y13, Y14
+	VSUBPS       Y11, Y12, Y11
+	VBROADCASTSS bits_3f317218<>+0(SB), Y15
+	VFNMADD231PS Y15, Y14, Y9
+	VFNMADD231PS Y15, Y11, Y10
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y11
+	VBROADCASTSS bits_3f000443<>+0(SB), Y14
+	VMOVAPS      Y14, Y15
+	VFMADD231PS  Y9, Y11, Y15
+	VFMADD231PS  Y10, Y11, Y14
+	VBROADCASTSS bits_3f800000<>+0(SB), Y11
+	VFMADD213PS  Y11, Y9, Y15
+	VFMADD231PS  Y10, Y14, Y11
+	VBROADCASTSS bits_3f800000<>+0(SB), Y14
+	VFMADD213PS  Y14, Y9, Y15
+	VFMADD231PS  Y10, Y11, Y14
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y9
+	VPERMD       Y9, Y13, Y10
+	VPERMD       Y9, Y12, Y9
+	VPSLLD       $0x14, Y13, Y13
+	VPSLLD       $0x14, Y12, Y12
+	VPADDD       Y10, Y13, Y10
+	VPADDD       Y9, Y12, Y9
+	VMULPS       Y10, Y15, Y10
+	VMULPS       Y9, Y14, Y9
+	VADDPS       Y10, Y4, Y4
+	VADDPS       Y9, Y5, Y5
+	VMOVUPS      Y10, (SI)
+	VMOVUPS      Y9, 32(SI)
+	ADDQ         $+64, SI
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif4
+
+loop5:
+	PREFETCHT0   4096(DX)
+	VMOVUPS      (DX), Y9
+	ADDQ         $+32, DX
+	VMAXPS       Y6, Y9, Y6
+	VSUBPS       Y8, Y9, Y9
+	VMAXPS       Y9, Y3, Y9
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y10
+	VBROADCASTSS bits_49c00000<>+0(SB), Y11
+	VFMADD231PS  Y10, Y9, Y11
+	VBROADCASTSS bits_49c00000<>+0(SB), Y10
+	VSUBPS       Y10, Y11, Y10
+	VBROADCASTSS bits_3f317218<>+0(SB), Y12
+	VFNMADD231PS Y12, Y10, Y9
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y10
+	VBROADCASTSS bits_3f000443<>+0(SB), Y12
+	VFMADD231PS  Y9, Y10, Y12
+	VBROADCASTSS bits_3f800000<>+0(SB), Y10
+	VFMADD231PS  Y9, Y12, Y10
+	VBROADCASTSS bits_3f800000<>+0(SB), Y12
+	VFMADD231PS  Y9, Y10, Y12
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y9
+	VPERMD       Y9, Y11, Y9
+	VPSLLD       $0x14, Y11, Y11
+	VPADDD       Y9, Y11, Y9
+	VMULPS       Y9, Y12, Y9
+	VADDPS       Y9, Y4, Y4
+	VMOVUPS      Y9, (SI)
+	ADDQ         $+32, SI
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop5
+
+endif4:
+	CMPQ         DI, $+0
+	JLE          endif6
+	VMOVQ        DI, X9
+	VPBROADCASTD X9, Y9
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
+	VPCMPGTD     Y10, Y9, Y10
+	PREFETCHT0   4096(DX)
+	VMASKMOVPS   (DX), Y10, Y9
+	VMAXPS       Y6, Y9, Y11
+	VMOVQ        DI, X12
+	VPBROADCASTD X12, Y12
+	VPCMPGTD     Y2, Y12, Y12
+	VBLENDVPS    Y12, Y11, Y6, Y6
+	VSUBPS       Y8, Y9, Y8
+	VMAXPS       Y8, Y3, Y8
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y9
+	VBROADCASTSS bits_49c00000<>+0(SB), Y11
+	VFMADD231PS  Y9, Y8, Y11
+	VBROADCASTSS bits_49c00000<>+0(SB), Y9
+	VSUBPS       Y9, Y11, Y9
+	VBROADCASTSS bits_3f317218<>+0(SB), Y12
+	VFNMADD231PS Y12, Y9, Y8
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y9
+	VBROADCASTSS bits_3f000443<>+0(SB), Y12
+	VFMADD231PS  Y8, Y9, Y12
+	VBROADCASTSS bits_3f800000<>+0(SB), Y9
+	VFMADD231PS  Y8, Y12, Y9
+	VBROADCASTSS bits_3f800000<>+0(SB), Y12
+	VFMADD231PS  Y8, Y9, Y12
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y8
+	VPERMD       Y8, Y11, Y8
+	VPSLLD       $0x14, Y11, Y11
+	VPADDD       Y8, Y11, Y8
+	VMULPS       Y8, Y12, Y8
+	VADDPS       Y8, Y4, Y9
+	VMOVQ        DI, X11
+	VPBROADCASTD X11, Y11
+	VPCMPGTD     Y2, Y11, Y11
+	VBLENDVPS    Y11, Y9, Y4, Y4
+	VMASKMOVPS   Y8, Y10, (SI)
+
+endif6:
+	VADDPS  Y5, Y4, Y5
+	VPERMPD $0x4e, Y5, Y4
+	VADDPS  Y4, Y5, Y4
+	VSHUFPS $0x4e, Y4, Y4, Y5
+	VADDPS  Y5, Y4, Y5
+	VSHUFPS $0xb1, Y5, Y5, Y4
+	VADDPS  Y4, Y5, Y4
+	MOVQ    48(AX), DX
+	VMOVD   X4, (DX)(BX*4)
+	VMAXPS  Y6, Y7, Y6
+	VPERMPD $0x4e, Y6, Y4
+	VMAXPS  Y6, Y4, Y6
+	VSHUFPS $0x4e, Y6, Y6, Y4
+	VMAXPS  Y6, Y4, Y6
+	VSHUFPS $0xb1, Y6, Y6, Y4
+	VMAXPS  Y6, Y4, Y6
+	MOVQ    56(AX), DX
+	VMOVD   X6, (DX)(BX*4)
+	ADDQ    $+1, BX
+	CMPQ    BX, CX
+	JLT     loop1
+	VZEROUPPER
+	RET
+
+// func foldExpOutPeakColumnsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·foldExpOutPeakColumnsFloat32AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ff800000<>+0(SB), Y1
+	VBROADCASTSS bits_c2b00f34<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+16
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y1, Y5
+	VMOVAPS Y1, Y6
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y3
+	VMOVUPS 32(R9), Y4
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y5
+	VMOVUPS 32(R9), Y6
+
+endif4:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y7
+	VMOVUPS 32(R9), Y8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x40
+
+loop5:
+	ADDQ         $-1, R8
+	VMOVUPS      (R9), Y9
+	VMOVUPS      32(R9), Y10
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y10, Y6
+	VSUBPS       Y7, Y9, Y9
+	VSUBPS       Y8, Y10, Y10
+	VMAXPS       Y9, Y2, Y9
+	VMAXPS       Y10, Y2, Y10
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y11
+	VBROADCASTSS bits_49c00000<>+0(SB), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y11, Y9, Y13
+	VFMADD231PS  Y11, Y10, Y12
+	VBROADCASTSS bits_49c00000<>+0(SB), Y11
+	VSUBPS       Y11, Y13, Y14
+	VSUBPS       Y11, Y12, Y11
+	VBROADCASTSS bits_3f317218<>+0(SB), Y15
+	VFNMADD231PS Y15, Y14, Y9
+	VFNMADD231PS Y15, Y11, Y10
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y11
+	VBROADCASTSS bits_3f000443<>+0(SB), Y14
+	VMOVAPS      Y14, Y15
+	VFMADD231PS  Y9, Y11, Y15
+	VFMADD231PS  Y10, Y11, Y14
+	VBROADCASTSS bits_3f800000<>+0(SB), Y11
+	VFMADD213PS  Y11, Y9, Y15
+	VFMADD231PS  Y10, Y14, Y11
+	VBROADCASTSS bits_3f800000<>+0(SB), Y14
+	VFMADD213PS  Y14, Y9, Y15
+	VFMADD231PS  Y10, Y11, Y14
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y9
+	VPERMD       Y9, Y13, Y10
+	VPERMD       Y9, Y12, Y9
+	VPSLLD       $0x14, Y13, Y13
+	VPSLLD       $0x14, Y12, Y12
+	VPADDD       Y10, Y13, Y10
+	VPADDD       Y9, Y12, Y9
+	VMULPS       Y10, Y15, Y10
+	VMULPS       Y9, Y14, Y9
+	VADDPS       Y10, Y3, Y3
+	VADDPS       Y9, Y4, Y4
+	VMOVUPS      Y10, (R10)
+	VMOVUPS      Y9, 32(R10)
+	ADDQ         R11, R9
+	ADDQ         R12, R10
+	CMPQ         R8, $+0
+	JGT          loop5
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)
+	VMOVUPS Y4, 32(R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)
+	VMOVUPS Y6, 32(R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVAPS Y0, Y3
+	VMOVAPS Y1, Y4
+	CMPQ    BX, $+0
+	JLE     endif9
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y3
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y4
+
+endif9:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y5
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x40
+
+loop10:
+	ADDQ         $-1, R8
+	VMOVUPS      (R9), Y6
+	VMAXPS       Y4, Y6, Y4
+	VSUBPS       Y5, Y6, Y6
+	VMAXPS       Y6, Y2, Y6
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y7
+	VBROADCASTSS bits_49c00000<>+0(SB), Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VBROADCASTSS bits_49c00000<>+0(SB), Y7
+	VSUBPS       Y7, Y8, Y7
+	VBROADCASTSS bits_3f317218<>+0(SB), Y9
+	VFNMADD231PS Y9, Y7, Y6
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y7
+	VBROADCASTSS bits_3f000443<>+0(SB), Y9
+	VFMADD231PS  Y6, Y7, Y9
+	VBROADCASTSS bits_3f800000<>+0(SB), Y7
+	VFMADD231PS  Y6, Y9, Y7
+	VBROADCASTSS bits_3f800000<>+0(SB), Y9
+	VFMADD231PS  Y6, Y7, Y9
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y6
+	VPERMD       Y6, Y8, Y6
+	VPSLLD       $0x14, Y8, Y8
+	VPADDD       Y6, Y8, Y6
+	VMULPS       Y6, Y9, Y6
+	VADDPS       Y6, Y3, Y3
+	VMOVUPS      Y6, (R10)
+	ADDQ         R11, R9
+	ADDQ         R12, R10
+	CMPQ         R8, $+0
+	JGT          loop10
+
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y3, (R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y1, Y5
+	CMPQ         BX, $+0
+	JLE          endif13
+	MOVQ         48(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x02, R8
+	ADDQ         DI, R8
+	VMASKMOVPS   (R8), Y4, Y3
+	MOVQ         56(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x02, R8
+	ADDQ         DI, R8
+	VMASKMOVPS   (R8), Y4, Y5
+
+endif13:
+	MOVQ       64(AX), DI
+	MOVQ       DX, R8
+	SHLQ       $0x02, R8
+	ADDQ       DI, R8
+	VMASKMOVPS (R8), Y4, Y6
+	MOVQ       32(AX), DI
+	IMULQ      BX, DI
+	MOVQ       16(AX), R8
+	ADDQ       R8, DI
+	MOVQ       DX, R8
+	SHLQ       $0x02, R8
+	ADDQ       DI, R8
+	MOVQ       40(AX), DI
+	IMULQ      BX, DI
+	MOVQ       24(AX), R9
+	ADDQ       R9, DI
+	MOVQ       DX, R9
+	SHLQ       $0x02, R9
+	ADDQ       DI, R9
+	MOVQ       SI, DI
+	MOVQ       32(AX), R10
+	MOVQ       40(AX), R11
+	CMPQ       DI, $+0
+	JLE        endif15
+	PCALIGN    $0x40
+
+loop14:
+	ADDQ         $-1, DI
+	VMASKMOVPS   (R8), Y4, Y7
+	VMAXPS       Y5, Y7, Y5
+	VSUBPS       Y6, Y7, Y7
+	VMAXPS       Y7, Y2, Y7
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y8
+	VBROADCASTSS bits_49c00000<>+0(SB), Y9
+	VFMADD231PS  Y8, Y7, Y9
+	VBROADCASTSS bits_49c00000<>+0(SB), Y8
+	VSUBPS       Y8, Y9, Y8
+	VBROADCASTSS bits_3f317218<>+0(SB), Y10
+	VFNMADD231PS Y10, Y8, Y7
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y8
+	VBROADCASTSS bits_3f000443<>+0(SB), Y10
+	VFMADD231PS  Y7, Y8, Y10
+	VBROADCASTSS bits_3f800000<>+0(SB), Y8
+	VFMADD231PS  Y7, Y10, Y8
+	VBROADCASTSS bits_3f800000<>+0(SB), Y10
+	VFMADD231PS  Y7, Y8, Y10
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y7
+	VPERMD       Y7, Y9, Y7
+	VPSLLD       $0x14, Y9, Y9
+	VPADDD       Y7, Y9, Y7
+	VMULPS       Y7, Y10, Y7
+	VADDPS       Y7, Y3, Y3
+	VMASKMOVPS   Y7, Y4, (R9)
+	ADDQ         R10, R8
+	ADDQ         R11, R9
+	CMPQ         DI, $+0
+	JGT          loop14
+
+endif15:
+	MOVQ       48(AX), DI
+	MOVQ       DX, R8
+	SHLQ       $0x02, R8
+	ADDQ       DI, R8
+	VMASKMOVPS Y3, Y4, (R8)
+	MOVQ       56(AX), DI
+	SHLQ       $0x02, DX
+	ADDQ       DI, DX
+	VMASKMOVPS Y5, Y4, (DX)
+
+endif12:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldExpOutPeakShortRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·foldExpOutPeakShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ff800000<>+0(SB), Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+1, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y3
+	ANDQ         $+1, DX
+	ADDQ         BX, DX
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y4
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+1, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	MOVQ         40(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), R8
+	ADDQ         R8, SI
+	MOVQ         40(AX), R8
+	MOVQ         BX, R9
+	ADDQ         $+1, R9
+	MOVQ         8(AX), R10
+	SUBQ         R10, R9
+	SARQ         $0x3f, R9
+	ANDQ         R9, R8
+	MOVQ         SI, R9
+	ADDQ         R8, R9
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y0, Y6
+	VMOVAPS      Y1, Y7
+	VMOVAPS      Y1, Y8
+	MOVQ         (AX), R8
+	CMPQ         R8, $+8
+	JLT          endif3
+	PCALIGN      $0x40
+
+loop2:
+	PREFETCHT0   4096(DX)
+	VMOVUPS      (DX), Y9
+	ADDQ         $+32, DX
+	PREFETCHT0   4096(DI)
+	VMOVUPS      (DI), Y10
+	ADDQ         $+32, DI
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y10, Y8
+	VSUBPS       Y3, Y9, Y9
+	VSUBPS       Y4, Y10, Y10
+	VBROADCASTSS bits_c2b00f34<>+0(SB), Y11
+	VMAXPS       Y9, Y11, Y9
+	VMAXPS       Y10, Y11, Y10
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y11
+	VBROADCASTSS bits_49c00000<>+0(SB), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y11, Y9, Y13
+	VFMADD231PS  Y11, Y10, Y12
+	VBROADCASTSS bits_49c00000<>+0(SB), Y11
+	VSUBPS       Y11, Y13, Y14
+	VSUBPS       Y11, Y12, Y11
+	VBROADCASTSS bits_3f317218<>+0(SB), Y15
+	VFNMADD231PS Y15, Y14, Y9
+	VFNMADD231PS Y15, Y11, Y10
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y11
+	VBROADCASTSS bits_3f000443<>+0(SB), Y14
+	VMOVAPS      Y14, Y15
+	VFMADD231PS  Y9, Y11, Y15
+	VFMADD231PS  Y10, Y11, Y14
+	VBROADCASTSS bits_3f800000<>+0(SB), Y11
+	VFMADD213PS  Y11, Y9, Y15
+	VFMADD231PS  Y10, Y14, Y11
+	VBROADCASTSS bits_3f800000<>+0(SB), Y14
+	VFMADD213PS  Y14, Y9, Y15
+	VFMADD231PS  Y10, Y11, Y14
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y9
+	VPERMD       Y9, Y13, Y10
+	VPERMD       Y9, Y12, Y9
+	VPSLLD       $0x14, Y13, Y13
+	VPSLLD       $0x14, Y12, Y12
+	VPADDD       Y10, Y13, Y10
+	VPADDD       Y9, Y12, Y9
+	VMULPS       Y10, Y15, Y10
+	VMULPS       Y9, Y14, Y9
+	VADDPS       Y10, Y5, Y5
+	VADDPS       Y9, Y6, Y6
+	VMOVUPS      Y10, (SI)
+	ADDQ         $+32, SI
+	VMOVUPS      Y9, (R9)
+	ADDQ         $+32, R9
+	ADDQ         $-8, R8
+	CMPQ         R8, $+8
+	JGE          loop2
+
+endif3:
+	CMPQ         R8, $+0
+	JLE          endif4
+	VMOVQ        R8, X9
+	VPBROADCASTD X9, Y9
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
+	VPCMPGTD     Y10, Y9, Y10
+	PREFETCHT0   4096(DX)
+	VMASKMOVPS   (DX), Y10, Y9
+	PREFETCHT0   4096(DI)
+	VMASKMOVPS   (DI), Y10, Y11
+	VMAXPS       Y7, Y9, Y12
+	VMAXPS       Y8, Y11, Y13
+	VMOVQ        R8, X14
+	VPBROADCASTD X14, Y14
+	VPCMPGTD     Y2, Y14, Y14
+	VBLENDVPS    Y14, Y12, Y7, Y7
+	VBLENDVPS    Y14, Y13, Y8, Y8
+	VSUBPS       Y3, Y9, Y3
+	VSUBPS       Y4, Y11, Y4
+	VBROADCASTSS bits_c2b00f34<>+0(SB), Y9
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y9
+	VBROADCASTSS bits_49c00000<>+0(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y9, Y3, Y12
+	VFMADD231PS  Y9, Y4, Y11
+	VBROADCASTSS bits_49c00000<>+0(SB), Y9
+	VSUBPS       Y9, Y12, Y13
+	VSUBPS       Y9, Y11, Y9
+	VBROADCASTSS bits_3f317218<>+0(SB), Y14
+	VFNMADD231PS Y14, Y13, Y3
+	VFNMADD231PS Y14, Y9, Y4
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y9
+	VBROADCASTSS bits_3f000443<>+0(SB), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y3, Y9, Y14
+	VFMADD231PS  Y4, Y9, Y13
+	VBROADCASTSS bits_3f800000<>+0(SB), Y9
+	VFMADD213PS  Y9, Y3, Y14
+	VFMADD231PS  Y4, Y13, Y9
+	VBROADCASTSS bits_3f800000<>+0(SB), Y13
+	VFMADD213PS  Y13, Y3, Y14
+	VFMADD231PS  Y4, Y9, Y13
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y3
+	VPERMD       Y3, Y12, Y4
+	VPERMD       Y3, Y11, Y3
+	VPSLLD       $0x14, Y12, Y12
+	VPSLLD       $0x14, Y11, Y11
+	VPADDD       Y4, Y12, Y4
+	VPADDD       Y3, Y11, Y3
+	VMULPS       Y4, Y14, Y4
+	VMULPS       Y3, Y13, Y3
+	VADDPS       Y4, Y5, Y9
+	VADDPS       Y3, Y6, Y11
+	VMOVQ        R8, X12
+	VPBROADCASTD X12, Y12
+	VPCMPGTD     Y2, Y12, Y12
+	VBLENDVPS    Y12, Y9, Y5, Y5
+	VBLENDVPS    Y12, Y11, Y6, Y6
+	VMASKMOVPS   Y4, Y10, (SI)
+	VMASKMOVPS   Y3, Y10, (R9)
+
+endif4:
+	VPUNPCKLDQ Y6, Y5, Y3
+	VPUNPCKHDQ Y6, Y5, Y6
+	VADDPS     Y6, Y3, Y6
+	VPERMPD    $0x4e, Y6, Y3
+	VADDPS     Y3, Y6, Y3
+	VSHUFPS    $0x4e, Y3, Y3, Y4
+	VADDPS     Y4, Y3, Y4
+	MOVQ       48(AX), DX
+	MOVQ       BX, SI
+	ADDQ       $+1, SI
+	MOVQ       8(AX), DI
+	SUBQ       DI, SI
+	SARQ       $0x3f, SI
+	CMPQ       SI, $+0
+	JNE        endif6
+	VMOVD      X4, (DX)(BX*4)
+	JMP        endif5
+
+endif6:
+	VMOVQ X4, (DX)(BX*4)
+
+endif5:
+	VPUNPCKLDQ Y8, Y7, Y3
+	VPUNPCKHDQ Y8, Y7, Y8
+	VMAXPS     Y3, Y8, Y3
+	VPERMPD    $0x4e, Y3, Y4
+	VMAXPS     Y3, Y4, Y3
+	VSHUFPS    $0x4e, Y3, Y3, Y4
+	VMAXPS     Y3, Y4, Y3
+	MOVQ       56(AX), DX
+	MOVQ       BX, SI
+	ADDQ       $+1, SI
+	MOVQ       8(AX), DI
+	SUBQ       DI, SI
+	SARQ       $0x3f, SI
+	CMPQ       SI, $+0
+	JNE        endif8
+	VMOVD      X3, (DX)(BX*4)
+	JMP        endif7
+
+endif8:
+	VMOVQ X3, (DX)(BX*4)
+
+endif7:
+	MOVQ BX, DX
+	ADDQ $+1, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+1, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldExpOutPeakRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·foldExpOutPeakRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ff800000<>+0(SB), Z1
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z2
+	VBROADCASTSS bits_c3300f34<>+0(SB), Z3
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z4
+	VBROADCASTSS bits_48c00000<>+0(SB), Z5
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), DI
+	ADDQ         DI, SI
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	VMOVAPS      Z0, Z8
+	VMOVAPS      Z0, Z9
+	VMOVAPS      Z1, Z10
+	VMOVAPS      Z1, Z11
+	VMOVAPS      Z1, Z12
+	VMOVAPS      Z1, Z13
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z14
+	MOVQ         (AX), DI
+	CMPQ         DI, $+64
+	JLT          endif3
+	PCALIGN      $0x40
+
+loop2:
+	PREFETCHT0   4096(DX)
+	PREFETCHT0   4160(DX)
+	PREFETCHT0   4224(DX)
+	PREFETCHT0   4288(DX)
+	VMOVUPS      (DX), Z15
+	VMOVUPS      64(DX), Z16
+	VMOVUPS      128(DX), Z17
+	VMOVUPS      192(DX), Z18
+	ADDQ         $+256, DX
+	VMAXPS       Z10, Z15, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMAXPS       Z12, Z17, Z12
+	VMAXPS       Z13, Z18, Z13
+	VSUBPS       Z14, Z15, Z15
+	VSUBPS       Z14, Z16, Z16
+	VSUBPS       Z14, Z17, Z17
+	VSUBPS       Z14, Z18, Z18
+	VMAXPS       Z15, Z3, Z15
+	VMAXPS       Z16, Z3, Z16
+	VMAXPS       Z17, Z3, Z17
+	VMAXPS       Z18, Z3, Z18
+	VMOVAPS      Z5, Z19
+	VFMADD231PS  Z4, Z15, Z19
+	VMOVAPS      Z5, Z20
+	VFMADD231PS  Z4, Z16, Z20
+	VMOVAPS      Z5, Z21
+	VFMADD231PS  Z4, Z17, Z21
+	VMOVAPS      Z5, Z22
+	VFMADD231PS  Z4, Z18, Z22
+	VSUBPS       Z5, Z19, Z23
+	VSUBPS       Z5, Z20, Z24
+	VSUBPS       Z5, Z21, Z25
+	VSUBPS       Z5, Z22, Z26
+	VBROADCASTSS bits_3f317218<>+0(SB), Z27
+	VFNMADD231PS Z27, Z23, Z15
+	VFNMADD231PS Z27, Z24, Z16
+	VFNMADD231PS Z27, Z25, Z17
+	VFNMADD231PS Z27, Z26, Z18
+	VBROADCASTSS bits_3f000011<>+0(SB), Z27
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z28
+	VMOVAPS      Z28, Z29
+	VFMADD231PS  Z15, Z27, Z29
+	VMOVAPS      Z28, Z30
+	VFMADD231PS  Z16, Z27, Z30
+	VMOVAPS      Z28, Z31
+	VFMADD231PS  Z17, Z27, Z31
+	VFMADD231PS  Z18, Z27, Z28
+	VBROADCASTSS bits_3f800000<>+0(SB), Z27
+	VFMADD213PS  Z27, Z15, Z29
+	VFMADD213PS  Z27, Z16, Z30
+	VFMADD213PS  Z27, Z17, Z31
+	VFMADD231PS  Z18, Z28, Z27
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z15
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z16
+	VPERMI2D     Z16, Z15, Z19
+	VPERMI2D     Z16, Z15, Z20
+	VPERMI2D     Z16, Z15, Z21
+	VPERMI2D     Z16, Z15, Z22
+	VSCALEFPS    Z23, Z19, Z23
+	VSCALEFPS    Z24, Z20, Z24
+	VSCALEFPS    Z25, Z21, Z25
+	VSCALEFPS    Z26, Z22, Z26
+	VMULPS       Z23, Z29, Z23
+	VMULPS       Z24, Z30, Z24
+	VMULPS       Z25, Z31, Z25
+	VMULPS       Z26, Z27, Z26
+	VADDPS       Z23, Z6, Z6
+	VADDPS       Z24, Z7, Z7
+	VADDPS       Z25, Z8, Z8
+	VADDPS       Z26, Z9, Z9
+	VMOVUPS      Z23, (SI)
+	VMOVUPS      Z24, 64(SI)
+	VMOVUPS      Z25, 128(SI)
+	VMOVUPS      Z26, 192(SI)
+	ADDQ         $+256, SI
+	ADDQ         $-64, DI
+	CMPQ         DI, $+64
+	JGE          loop2
+
+endif3:
+	CMPQ DI, $+16
+	JLT  endif4
+
+loop5:
+	PREFETCHT0   4096(DX)
+	VMOVUPS      (DX), Z15
+	ADDQ         $+64, DX
+	VMAXPS       Z10, Z15, Z10
+	VSUBPS       Z14, Z15, Z15
+	VMAXPS       Z15, Z3, Z15
+	VMOVAPS      Z5, Z16
+	VFMADD231PS  Z4, Z15, Z16
+	VSUBPS       Z5, Z16, Z17
+	VBROADCASTSS bits_3f317218<>+0(SB), Z18
+	VFNMADD231PS Z18, Z17, Z15
+	VBROADCASTSS bits_3f000011<>+0(SB), Z18
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z19
+	VFMADD231PS  Z15, Z18, Z19
+	VBROADCASTSS bits_3f800000<>+0(SB), Z18
+	VFMADD231PS  Z15, Z19, Z18
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z15
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z19
+	VPERMI2D     Z19, Z15, Z16
+	VSCALEFPS    Z17, Z16, Z17
+	VMULPS       Z17, Z18, Z17
+	VADDPS       Z17, Z6, Z6
+	VMOVUPS      Z17, (SI)
+	ADDQ         $+64, SI
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop5
+
+endif4:
+	CMPQ         DI, $+0
+	JLE          endif6
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVQ        R8, K1
+	PREFETCHT0   4096(DX)
+	VMOVDQU32.Z  (DX), K1, Z15
+	VMAXPS       Z10, Z15, Z16
+	VMOVQ        DI, X17
+	VPBROADCASTD X17, Z17
+	VPCMPD       $0x01, Z17, Z2, K2
+	VPBLENDMD    Z16, Z10, K2, Z10
+	VSUBPS       Z14, Z15, Z14
+	VMAXPS       Z14, Z3, Z14
+	VMOVAPS      Z5, Z15
+	VFMADD231PS  Z4, Z14, Z15
+	VSUBPS       Z5, Z15, Z16
+	VBROADCASTSS bits_3f317218<>+0(SB), Z17
+	VFNMADD231PS Z17, Z16, Z14
+	VBROADCASTSS bits_3f000011<>+0(SB), Z17
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z18
+	VFMADD231PS  Z14, Z17, Z18
+	VBROADCASTSS bits_3f800000<>+0(SB), Z17
+	VFMADD231PS  Z14, Z18, Z17
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z14
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z18
+	VPERMI2D     Z18, Z14, Z15
+	VSCALEFPS    Z16, Z15, Z16
+	VMULPS       Z16, Z17, Z16
+	VADDPS       Z16, Z6, Z14
+	VMOVQ        DI, X15
+	VPBROADCASTD X15, Z15
+	VPCMPD       $0x01, Z15, Z2, K2
+	VPBLENDMD    Z14, Z6, K2, Z6
+	VMOVDQU32    Z16, K1, (SI)
+
+endif6:
+	VADDPS     Z7, Z6, Z7
+	VADDPS     Z9, Z8, Z9
+	VADDPS     Z9, Z7, Z9
+	VSHUFF64X2 $0x4e, Z9, Z9, Z6
+	VADDPS     Z6, Z9, Z6
+	VSHUFF64X2 $0xb1, Z6, Z6, Z7
+	VADDPS     Z7, Z6, Z7
+	VSHUFPS    $0x4e, Z7, Z7, Z6
+	VADDPS     Z6, Z7, Z6
+	VSHUFPS    $0xb1, Z6, Z6, Z7
+	VADDPS     Z7, Z6, Z7
+	MOVQ       48(AX), DX
+	VMOVD      X7, (DX)(BX*4)
+	VMAXPS     Z10, Z11, Z10
+	VMAXPS     Z12, Z13, Z12
+	VMAXPS     Z10, Z12, Z10
+	VSHUFF64X2 $0x4e, Z10, Z10, Z6
+	VMAXPS     Z10, Z6, Z10
+	VSHUFF64X2 $0xb1, Z10, Z10, Z6
+	VMAXPS     Z10, Z6, Z10
+	VSHUFPS    $0x4e, Z10, Z10, Z6
+	VMAXPS     Z10, Z6, Z10
+	VSHUFPS    $0xb1, Z10, Z10, Z6
+	VMAXPS     Z10, Z6, Z10
+	MOVQ       56(AX), DX
+	VMOVD      X10, (DX)(BX*4)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func foldExpOutPeakColumnsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·foldExpOutPeakColumnsFloat32AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ff800000<>+0(SB), Z1
+	VBROADCASTSS bits_c3300f34<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+64
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z1, Z7
+	VMOVAPS Z1, Z8
+	VMOVAPS Z1, Z9
+	VMOVAPS Z1, Z10
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z3
+	VMOVUPS 64(R9), Z4
+	VMOVUPS 128(R9), Z5
+	VMOVUPS 192(R9), Z6
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z7
+	VMOVUPS 64(R9), Z8
+	VMOVUPS 128(R9), Z9
+	VMOVUPS 192(R9), Z10
+
+endif4:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z11
+	VMOVUPS 64(R9), Z12
+	VMOVUPS 128(R9), Z13
+	VMOVUPS 192(R9), Z14
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x40
+
+loop5:
+	ADDQ         $-1, R8
+	VMOVUPS      (R9), Z15
+	VMOVUPS      64(R9), Z16
+	VMOVUPS      128(R9), Z17
+	VMOVUPS      192(R9), Z18
+	VMAXPS       Z7, Z15, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMAXPS       Z9, Z17, Z9
+	VMAXPS       Z10, Z18, Z10
+	VSUBPS       Z11, Z15, Z15
+	VSUBPS       Z12, Z16, Z16
+	VSUBPS       Z13, Z17, Z17
+	VSUBPS       Z14, Z18, Z18
+	VMAXPS       Z15, Z2, Z15
+	VMAXPS       Z16, Z2, Z16
+	VMAXPS       Z17, Z2, Z17
+	VMAXPS       Z18, Z2, Z18
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z19
+	VBROADCASTSS bits_48c00000<>+0(SB), Z20
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z19, Z15, Z21
+	VMOVAPS      Z20, Z22
+	VFMADD231PS  Z19, Z16, Z22
+	VMOVAPS      Z20, Z23
+	VFMADD231PS  Z19, Z17, Z23
+	VFMADD231PS  Z19, Z18, Z20
+	VBROADCASTSS bits_48c00000<>+0(SB), Z19
+	VSUBPS       Z19, Z21, Z24
+	VSUBPS       Z19, Z22, Z25
+	VSUBPS       Z19, Z23, Z26
+	VSUBPS       Z19, Z20, Z19
+	VBROADCASTSS bits_3f317218<>+0(SB), Z27
+	VFNMADD231PS Z27, Z24, Z15
+	VFNMADD231PS Z27, Z25, Z16
+	VFNMADD231PS Z27, Z26, Z17
+	VFNMADD231PS Z27, Z19, Z18
+	VBROADCASTSS bits_3f000011<>+0(SB), Z27
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z28
+	VMOVAPS      Z28, Z29
+	VFMADD231PS  Z15, Z27, Z29
+	VMOVAPS      Z28, Z30
+	VFMADD231PS  Z16, Z27, Z30
+	VMOVAPS      Z28, Z31
+	VFMADD231PS  Z17, Z27, Z31
+	VFMADD231PS  Z18, Z27, Z28
+	VBROADCASTSS bits_3f800000<>+0(SB), Z27
+	VFMADD213PS  Z27, Z15, Z29
+	VFMADD213PS  Z27, Z16, Z30
+	VFMADD213PS  Z27, Z17, Z31
+	VFMADD231PS  Z18, Z28, Z27
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z15
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z16
+	VPERMI2D     Z16, Z15, Z21
+	VPERMI2D     Z16, Z15, Z22
+	VPERMI2D     Z16, Z15, Z23
+	VPERMI2D     Z16, Z15, Z20
+	VSCALEFPS    Z24, Z21, Z24
+	VSCALEFPS    Z25, Z22, Z25
+	VSCALEFPS    Z26, Z23, Z26
+	VSCALEFPS    Z19, Z20, Z19
+	VMULPS       Z24, Z29, Z24
+	VMULPS       Z25, Z30, Z25
+	VMULPS       Z26, Z31, Z26
+	VMULPS       Z19, Z27, Z19
+	VADDPS       Z24, Z3, Z3
+	VADDPS       Z25, Z4, Z4
+	VADDPS       Z26, Z5, Z5
+	VADDPS       Z19, Z6, Z6
+	VMOVUPS      Z24, (R10)
+	VMOVUPS      Z25, 64(R10)
+	VMOVUPS      Z26, 128(R10)
+	VMOVUPS      Z19, 192(R10)
+	ADDQ         R11, R9
+	ADDQ         R12, R10
+	CMPQ         R8, $+0
+	JGT          loop5
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z4, 64(R9)
+	VMOVUPS Z5, 128(R9)
+	VMOVUPS Z6, 192(R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)
+	VMOVUPS Z8, 64(R9)
+	VMOVUPS Z9, 128(R9)
+	VMOVUPS Z10, 192(R9)
+	ADDQ    $+64, DX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop2
+
+endif3:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVAPS Z0, Z3
+	VMOVAPS Z1, Z4
+	CMPQ    BX, $+0
+	JLE     endif9
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z3
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z4
+
+endif9:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z5
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x40
+
+loop10:
+	ADDQ         $-1, R8
+	VMOVUPS      (R9), Z6
+	VMAXPS       Z4, Z6, Z4
+	VSUBPS       Z5, Z6, Z6
+	VMAXPS       Z6, Z2, Z6
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z7
+	VBROADCASTSS bits_48c00000<>+0(SB), Z8
+	VFMADD231PS  Z7, Z6, Z8
+	VBROADCASTSS bits_48c00000<>+0(SB), Z7
+	VSUBPS       Z7, Z8, Z7
+	VBROADCASTSS bits_3f317218<>+0(SB), Z9
+	VFNMADD231PS Z9, Z7, Z6
+	VBROADCASTSS bits_3f000011<>+0(SB), Z9
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z10
+	VFMADD231PS  Z6, Z9, Z10
+	VBROADCASTSS bits_3f800000<>+0(SB), Z9
+	VFMADD231PS  Z6, Z10, Z9
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z6
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z10
+	VPERMI2D     Z10, Z6, Z8
+	VSCALEFPS    Z7, Z8, Z7
+	VMULPS       Z7, Z9, Z7
+	VADDPS       Z7, Z3, Z3
+	VMOVUPS      Z7, (R10)
+	ADDQ         R11, R9
+	ADDQ         R12, R10
+	CMPQ         R8, $+0
+	JGT          loop10
+
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z3, (R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z4, (R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif12
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVAPS     Z0, Z3
+	VMOVAPS     Z1, Z4
+	CMPQ        BX, $+0
+	JLE         endif13
+	MOVQ        48(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z3
+	MOVQ        56(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z4
+
+endif13:
+	MOVQ        64(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z5
+	MOVQ        32(AX), DI
+	IMULQ       BX, DI
+	MOVQ        16(AX), R8
+	ADDQ        R8, DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	MOVQ        40(AX), DI
+	IMULQ       BX, DI
+	MOVQ        24(AX), R9
+	ADDQ        R9, DI
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        DI, R9
+	MOVQ        SI, DI
+	MOVQ        32(AX), R10
+	MOVQ        40(AX), R11
+	CMPQ        DI, $+0
+	JLE         endif15
+	PCALIGN     $0x40
+
+loop14:
+	ADDQ         $-1, DI
+	VMOVDQU32.Z  (R8), K1, Z6
+	VMAXPS       Z4, Z6, Z4
+	VSUBPS       Z5, Z6, Z6
+	VMAXPS       Z6, Z2, Z6
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z7
+	VBROADCASTSS bits_48c00000<>+0(SB), Z8
+	VFMADD231PS  Z7, Z6, Z8
+	VBROADCASTSS bits_48c00000<>+0(SB), Z7
+	VSUBPS       Z7, Z8, Z7
+	VBROADCASTSS bits_3f317218<>+0(SB), Z9
+	VFNMADD231PS Z9, Z7, Z6
+	VBROADCASTSS bits_3f000011<>+0(SB), Z9
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z10
+	VFMADD231PS  Z6, Z9, Z10
+	VBROADCASTSS bits_3f800000<>+0(SB), Z9
+	VFMADD231PS  Z6, Z10, Z9
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z6
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z10
+	VPERMI2D     Z10, Z6, Z8
+	VSCALEFPS    Z7, Z8, Z7
+	VMULPS       Z7, Z9, Z7
+	VADDPS       Z7, Z3, Z3
+	VMOVDQU32    Z7, K1, (R9)
+	ADDQ         R10, R8
+	ADDQ         R11, R9
+	CMPQ         DI, $+0
+	JGT          loop14
+
+endif15:
+	MOVQ      48(AX), DI
+	MOVQ      DX, R8
+	SHLQ      $0x02, R8
+	ADDQ      DI, R8
+	VMOVDQU32 Z3, K1, (R8)
+	MOVQ      56(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z4, K1, (DX)
+
+endif12:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldExpOutPeakShortRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·foldExpOutPeakShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ff800000<>+0(SB), Z1
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+3, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z3
+	MOVQ         DX, SI
+	ANDQ         $+1, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z4
+	MOVQ         DX, SI
+	ANDQ         $+2, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z5
+	ANDQ         $+3, DX
+	ADDQ         BX, DX
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(DX*4), Z6
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+3, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	MOVQ         DI, R8
+	ADDQ         SI, R8
+	MOVQ         R8, R9
+	ADDQ         SI, R9
+	MOVQ         40(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), R10
+	ADDQ         R10, SI
+	MOVQ         40(AX), R10
+	MOVQ         BX, R11
+	ADDQ         $+3, R11
+	MOVQ         8(AX), R12
+	SUBQ         R12, R11
+	SARQ         $0x3f, R11
+	ANDQ         R11, R10
+	MOVQ         SI, R11
+	ADDQ         R10, R11
+	MOVQ         R11, R12
+	ADDQ         R10, R12
+	MOVQ         R12, R13
+	ADDQ         R10, R13
+	VMOVAPS      Z0, Z7
+	VMOVAPS      Z0, Z8
+	VMOVAPS      Z0, Z9
+	VMOVAPS      Z0, Z10
+	VMOVAPS      Z1, Z11
+	VMOVAPS      Z1, Z12
+	VMOVAPS      Z1, Z13
+	VMOVAPS      Z1, Z14
+	MOVQ         (AX), R10
+	CMPQ         R10, $+16
+	JLT          endif3
+	PCALIGN      $0x40
+
+loop2:
+	PREFETCHT0   4096(DX)
+	VMOVUPS      (DX), Z15
+	ADDQ         $+64, DX
+	PREFETCHT0   4096(DI)
+	VMOVUPS      (DI), Z16
+	ADDQ         $+64, DI
+	PREFETCHT0   4096(R8)
+	VMOVUPS      (R8), Z17
+	ADDQ         $+64, R8
+	PREFETCHT0   4096(R9)
+	VMOVUPS      (R9), Z18
+	ADDQ         $+64, R9
+	VMAXPS       Z11, Z15, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMAXPS       Z13, Z17, Z13
+	VMAXPS       Z14, Z18, Z14
+	VSUBPS       Z3, Z15, Z15
+	VSUBPS       Z4, Z16, Z16
+	VSUBPS       Z5, Z17, Z17
+	VSUBPS       Z6, Z18, Z18
+	VBROADCASTSS bits_c3300f34<>+0(SB), Z19
+	VMAXPS       Z15, Z19, Z15
+	VMAXPS       Z16, Z19, Z16
+	VMAXPS       Z17, Z19, Z17
+	VMAXPS       Z18, Z19, Z18
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z19
+	VBROADCASTSS bits_48c00000<>+0(SB), Z20
+	VMOVAPS      Z20, Z21
+	VFMADD231PS  Z19, Z15, Z21
+	VMOVAPS      Z20, Z22
+	VFMADD231PS  Z19, Z16, Z22
+	VMOVAPS      Z20, Z23
+	VFMADD231PS  Z19, Z17, Z23
+	VFMADD231PS  Z19, Z18, Z20
+	VBROADCASTSS bits_48c00000<>+0(SB), Z19
+	VSUBPS       Z19, Z21, Z24
+	VSUBPS       Z19, Z22, Z25
+	VSUBPS       Z19, Z23, Z26
+	VSUBPS       Z19, Z20, Z19
+	VBROADCASTSS bits_3f317218<>+0(SB), Z27
+	VFNMADD231PS Z27, Z24, Z15
+	VFNMADD231PS Z27, Z25, Z16
+	VFNMADD231PS Z27, Z26, Z17
+	VFNMADD231PS Z27, Z19, Z18
+	VBROADCASTSS bits_3f000011<>+0(SB), Z27
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z28
+	VMOVAPS      Z28, Z29
+	VFMADD231PS  Z15, Z27, Z29
+	VMOVAPS      Z28, Z30
+	VFMADD231PS  Z16, Z27, Z30
+	VMOVAPS      Z28, Z31
+	VFMADD231PS  Z17, Z27, Z31
+	VFMADD231PS  Z18, Z27, Z28
+	VBROADCASTSS bits_3f800000<>+0(SB), Z27
+	VFMADD213PS  Z27, Z15, Z29
+	VFMADD213PS  Z27, Z16, Z30
+	VFMADD213PS  Z27, Z17, Z31
+	VFMADD231PS  Z18, Z28, Z27
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z15
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z16
+	VPERMI2D     Z16, Z15, Z21
+	VPERMI2D     Z16, Z15, Z22
+	VPERMI2D     Z16, Z15, Z23
+	VPERMI2D     Z16, Z15, Z20
+	VSCALEFPS    Z24, Z21, Z24
+	VSCALEFPS    Z25, Z22, Z25
+	VSCALEFPS    Z26, Z23, Z26
+	VSCALEFPS    Z19, Z20, Z19
+	VMULPS       Z24, Z29, Z24
+	VMULPS       Z25, Z30, Z25
+	VMULPS       Z26, Z31, Z26
+	VMULPS       Z19, Z27, Z19
+	VADDPS       Z24, Z7, Z7
+	VADDPS       Z25, Z8, Z8
+	VADDPS       Z26, Z9, Z9
+	VADDPS       Z19, Z10, Z10
+	VMOVUPS      Z24, (SI)
+	ADDQ         $+64, SI
+	VMOVUPS      Z25, (R11)
+	ADDQ         $+64, R11
+	VMOVUPS      Z26, (R12)
+	ADDQ         $+64, R12
+	VMOVUPS      Z19, (R13)
+	ADDQ         $+64, R13
+	ADDQ         $-16, R10
+	CMPQ         R10, $+16
+	JGE          loop2
+
+endif3:
+	CMPQ         R10, $+0
+	JLE          endif4
+	MOVQ         $-1, R14
+	BZHIQ        R10, R14, R14
+	KMOVQ        R14, K1
+	PREFETCHT0   4096(DX)
+	VMOVDQU32.Z  (DX), K1, Z15
+	PREFETCHT0   4096(DI)
+	VMOVDQU32.Z  (DI), K1, Z16
+	PREFETCHT0   4096(R8)
+	VMOVDQU32.Z  (R8), K1, Z17
+	PREFETCHT0   4096(R9)
+	VMOVDQU32.Z  (R9), K1, Z18
+	VMAXPS       Z11, Z15, Z19
+	VMAXPS       Z12, Z16, Z20
+	VMAXPS       Z13, Z17, Z21
+	VMAXPS       Z14, Z18, Z22
+	VMOVQ        R10, X23
+	VPBROADCASTD X23, Z23
+	VPCMPD       $0x01, Z23, Z2, K2
+	VPBLENDMD    Z19, Z11, K2, Z11
+	VPBLENDMD    Z20, Z12, K2, Z12
+	VPBLENDMD    Z21, Z13, K2, Z13
+	VPBLENDMD    Z22, Z14, K2, Z14
+	VSUBPS       Z3, Z15, Z3
+	VSUBPS       Z4, Z16, Z4
+	VSUBPS       Z5, Z17, Z5
+	VSUBPS       Z6, Z18, Z6
+	VBROADCASTSS bits_c3300f34<>+0(SB), Z15
+	VMAXPS       Z3, Z15, Z3
+	VMAXPS       Z4, Z15, Z4
+	VMAXPS       Z5, Z15, Z5
+	VMAXPS       Z6, Z15, Z6
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z15
+	VBROADCASTSS bits_48c00000<>+0(SB), Z16
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z15, Z3, Z17
+	VMOVAPS      Z16, Z18
+	VFMADD231PS  Z15, Z4, Z18
+	VMOVAPS      Z16, Z19
+	VFMADD231PS  Z15, Z5, Z19
+	VFMADD231PS  Z15, Z6, Z16
+	VBROADCASTSS bits_48c00000<>+0(SB), Z15
+	VSUBPS       Z15, Z17, Z20
+	VSUBPS       Z15, Z18, Z21
+	VSUBPS       Z15, Z19, Z22
+	VSUBPS       Z15, Z16, Z15
+	VBROADCASTSS bits_3f317218<>+0(SB), Z23
+	VFNMADD231PS Z23, Z20, Z3
+	VFNMADD231PS Z23, Z21, Z4
+	VFNMADD231PS Z23, Z22, Z5
+	VFNMADD231PS Z23, Z15, Z6
+	VBROADCASTSS bits_3f000011<>+0(SB), Z23
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z24
+	VMOVAPS      Z24, Z25
+	VFMADD231PS  Z3, Z23, Z25
+	VMOVAPS      Z24, Z26
+	VFMADD231PS  Z4, Z23, Z26
+	VMOVAPS      Z24, Z27
+	VFMADD231PS  Z5, Z23, Z27
+	VFMADD231PS  Z6, Z23, Z24
+	VBROADCASTSS bits_3f800000<>+0(SB), Z23
+	VFMADD213PS  Z23, Z3, Z25
+	VFMADD213PS  Z23, Z4, Z26
+	VFMADD213PS  Z23, Z5, Z27
+	VFMADD231PS  Z6, Z24, Z23
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z3
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z4
+	VPERMI2D     Z4, Z3, Z17
+	VPERMI2D     Z4, Z3, Z18
+	VPERMI2D     Z4, Z3, Z19
+	VPERMI2D     Z4, Z3, Z16
+	VSCALEFPS    Z20, Z17, Z20
+	VSCALEFPS    Z21, Z18, Z21
+	VSCALEFPS    Z22, Z19, Z22
+	VSCALEFPS    Z15, Z16, Z15
+	VMULPS       Z20, Z25, Z20
+	VMULPS       Z21, Z26, Z21
+	VMULPS       Z22, Z27, Z22
+	VMULPS       Z15, Z23, Z15
+	VADDPS       Z20, Z7, Z3
+	VADDPS       Z21, Z8, Z4
+	VADDPS       Z22, Z9, Z5
+	VADDPS       Z15, Z10, Z6
+	VMOVQ        R10, X16
+	VPBROADCASTD X16, Z16
+	VPCMPD       $0x01, Z16, Z2, K2
+	VPBLENDMD    Z3, Z7, K2, Z7
+	VPBLENDMD    Z4, Z8, K2, Z8
+	VPBLENDMD    Z5, Z9, K2, Z9
+	VPBLENDMD    Z6, Z10, K2, Z10
+	VMOVDQU32    Z20, K1, (SI)
+	VMOVDQU32    Z21, K1, (R11)
+	VMOVDQU32    Z22, K1, (R12)
+	VMOVDQU32    Z15, K1, (R13)
+
+endif4:
+	VPUNPCKLDQ  Z8, Z7, Z3
+	VPUNPCKHDQ  Z8, Z7, Z8
+	VADDPS      Z8, Z3, Z8
+	VPUNPCKLDQ  Z10, Z9, Z3
+	VPUNPCKHDQ  Z10, Z9, Z10
+	VADDPS      Z10, Z3, Z10
+	VPUNPCKLQDQ Z10, Z8, Z3
+	VPUNPCKHQDQ Z10, Z8, Z10
+	VADDPS      Z10, Z3, Z10
+	VSHUFF64X2  $0x4e, Z10, Z10, Z3
+	VADDPS      Z3, Z10, Z3
+	VSHUFF64X2  $0xb1, Z3, Z3, Z4
+	VADDPS      Z4, Z3, Z4
+	MOVQ        48(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif6
+	VMOVD       X4, (DX)(BX*4)
+	JMP         endif5
+
+endif6:
+	VMOVUPS X4, (DX)(BX*4)
+
+endif5:
+	VPUNPCKLDQ  Z12, Z11, Z3
+	VPUNPCKHDQ  Z12, Z11, Z12
+	VMAXPS      Z3, Z12, Z3
+	VPUNPCKLDQ  Z14, Z13, Z4
+	VPUNPCKHDQ  Z14, Z13, Z14
+	VMAXPS      Z4, Z14, Z4
+	VPUNPCKLQDQ Z4, Z3, Z5
+	VPUNPCKHQDQ Z4, Z3, Z4
+	VMAXPS      Z5, Z4, Z5
+	VSHUFF64X2  $0x4e, Z5, Z5, Z3
+	VMAXPS      Z5, Z3, Z5
+	VSHUFF64X2  $0xb1, Z5, Z5, Z3
+	VMAXPS      Z5, Z3, Z5
+	MOVQ        56(AX), DX
+	MOVQ        BX, SI
+	ADDQ        $+3, SI
+	MOVQ        8(AX), DI
+	SUBQ        DI, SI
+	SARQ        $0x3f, SI
+	CMPQ        SI, $+0
+	JNE         endif8
+	VMOVD       X5, (DX)(BX*4)
+	JMP         endif7
+
+endif8:
+	VMOVUPS X5, (DX)(BX*4)
+
+endif7:
+	MOVQ BX, DX
+	ADDQ $+3, DX
+	MOVQ 8(AX), SI
+	SUBQ SI, DX
+	SARQ $0x3f, DX
+	ANDQ $+3, DX
+	ADDQ $+1, DX
+	ADDQ DX, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
 // func foldScanRowsFloat32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2
 TEXT ·foldScanRowsFloat32AVX2(SB), NOSPLIT, $0-8
@@ -51812,6 +55066,694 @@ endif2:
 	MOVQ        72(AX), AX
 	ADDQ        BX, AX
 	VMOVDQU64   Z1, K1, (AX)
+
+endif3:
+	VZEROUPPER
+	RET
+
+// func statShiftColumnsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2
+TEXT ·statShiftColumnsFloat32AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_42000000<>+0(SB), Y1
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         (AX), CX
+	CMPQ         CX, $+8
+	JLT          endif2
+	PCALIGN      $0x40
+
+loop1:
+	MOVQ      56(AX), DX
+	ADDQ      BX, DX
+	VMOVUPS   (DX), Y4
+	VCMPPS    $0x12, Y4, Y0, Y5
+	VCMPPS    $0x11, Y1, Y4, Y6
+	VANDPS    Y5, Y6, Y5
+	VBLENDVPS Y5, Y0, Y4, Y4
+	MOVQ      64(AX), DX
+	ADDQ      BX, DX
+	VMOVUPS   Y4, (DX)
+	VXORPS    Y5, Y2, Y5
+	VPTEST    Y5, Y5
+	JEQ       endif3
+	MOVQ      $+1, DX
+	MOVQ      DX, 144(AX)
+
+endif3:
+	ADDQ $+32, BX
+	ADDQ $-8, CX
+	CMPQ CX, $+8
+	JGE  loop1
+
+endif2:
+	CMPQ         CX, $+0
+	JLE          endif4
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	MOVQ         56(AX), DX
+	ADDQ         BX, DX
+	VMASKMOVPS   (DX), Y5, Y4
+	VCMPPS       $0x12, Y4, Y0, Y6
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VANDPS       Y6, Y1, Y6
+	VBLENDVPS    Y6, Y0, Y4, Y0
+	MOVQ         64(AX), DX
+	ADDQ         BX, DX
+	VMASKMOVPS   Y0, Y5, (DX)
+	VXORPS       Y6, Y2, Y6
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     Y3, Y0, Y3
+	VANDPS       Y6, Y3, Y6
+	VPTEST       Y6, Y6
+	JEQ          endif5
+	MOVQ         $+1, BX
+	MOVQ         BX, 144(AX)
+
+endif5:
+endif4:
+	VZEROUPPER
+	RET
+
+DATA bits_42000000<>+0(SB)/4, $0x42000000
+GLOBL bits_42000000<>(SB), RODATA|NOPTR, $4
+
+// func statShiftColumnsFloat64AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2
+TEXT ·statShiftColumnsFloat64AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VPBROADCASTQ bits_4040000000000000<>+0(SB), Y1
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y2
+	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         (AX), CX
+	CMPQ         CX, $+4
+	JLT          endif2
+	PCALIGN      $0x40
+
+loop1:
+	MOVQ      56(AX), DX
+	ADDQ      BX, DX
+	VMOVUPS   (DX), Y4
+	VCMPPD    $0x12, Y4, Y0, Y5
+	VCMPPD    $0x11, Y1, Y4, Y6
+	VANDPS    Y5, Y6, Y5
+	VBLENDVPS Y5, Y0, Y4, Y4
+	MOVQ      64(AX), DX
+	ADDQ      BX, DX
+	VMOVUPS   Y4, (DX)
+	VXORPS    Y5, Y2, Y5
+	VPTEST    Y5, Y5
+	JEQ       endif3
+	MOVQ      $+1, DX
+	MOVQ      DX, 144(AX)
+
+endif3:
+	ADDQ $+32, BX
+	ADDQ $-4, CX
+	CMPQ CX, $+4
+	JGE  loop1
+
+endif2:
+	CMPQ         CX, $+0
+	JLE          endif4
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	MOVQ         56(AX), DX
+	ADDQ         BX, DX
+	VMASKMOVPS   (DX), Y5, Y4
+	VCMPPD       $0x12, Y4, Y0, Y6
+	VCMPPD       $0x11, Y1, Y4, Y1
+	VANDPS       Y6, Y1, Y6
+	VBLENDVPS    Y6, Y0, Y4, Y0
+	MOVQ         64(AX), DX
+	ADDQ         BX, DX
+	VMASKMOVPS   Y0, Y5, (DX)
+	VXORPS       Y6, Y2, Y6
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     Y3, Y0, Y3
+	VANDPS       Y6, Y3, Y6
+	VPTEST       Y6, Y6
+	JEQ          endif5
+	MOVQ         $+1, BX
+	MOVQ         BX, 144(AX)
+
+endif5:
+endif4:
+	VZEROUPPER
+	RET
+
+DATA bits_4040000000000000<>+0(SB)/8, $0x4040000000000000
+GLOBL bits_4040000000000000<>(SB), RODATA|NOPTR, $8
+
+// func statShiftColumnsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·statShiftColumnsFloat32AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_42000000<>+0(SB), Z1
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         (AX), CX
+	CMPQ         CX, $+16
+	JLT          endif2
+	PCALIGN      $0x40
+
+loop1:
+	MOVQ      56(AX), DX
+	ADDQ      BX, DX
+	VMOVUPS   (DX), Z3
+	VCMPPS    $0x12, Z3, Z0, K1
+	VCMPPS    $0x11, Z1, Z3, K2
+	KANDQ     K1, K2, K1
+	VPBLENDMD Z0, Z3, K1, Z3
+	MOVQ      64(AX), DX
+	ADDQ      BX, DX
+	VMOVUPS   Z3, (DX)
+	KNOTQ     K1, K1
+	KORTESTW  K1, K1
+	JEQ       endif3
+	MOVQ      $+1, DX
+	MOVQ      DX, 144(AX)
+
+endif3:
+	ADDQ $+64, BX
+	ADDQ $-16, CX
+	CMPQ CX, $+16
+	JGE  loop1
+
+endif2:
+	CMPQ         CX, $+0
+	JLE          endif4
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVQ        DX, K1
+	MOVQ         56(AX), DX
+	ADDQ         BX, DX
+	VMOVDQU32.Z  (DX), K1, Z3
+	VCMPPS       $0x12, Z3, Z0, K2
+	VCMPPS       $0x11, Z1, Z3, K3
+	KANDQ        K2, K3, K2
+	VPBLENDMD    Z0, Z3, K2, Z0
+	MOVQ         64(AX), DX
+	ADDQ         BX, DX
+	VMOVDQU32    Z0, K1, (DX)
+	KNOTQ        K2, K2
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Z0
+	VPCMPD       $0x01, Z0, Z2, K1
+	KANDQ        K2, K1, K2
+	KORTESTW     K2, K2
+	JEQ          endif5
+	MOVQ         $+1, BX
+	MOVQ         BX, 144(AX)
+
+endif5:
+endif4:
+	VZEROUPPER
+	RET
+
+// func statShiftColumnsFloat64AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·statShiftColumnsFloat64AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VPBROADCASTQ bits_4040000000000000<>+0(SB), Z1
+	VMOVUPS      table_fece8d601cd4<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         (AX), CX
+	CMPQ         CX, $+8
+	JLT          endif2
+	PCALIGN      $0x40
+
+loop1:
+	MOVQ      56(AX), DX
+	ADDQ      BX, DX
+	VMOVUPS   (DX), Z3
+	VCMPPD    $0x12, Z3, Z0, K1
+	VCMPPD    $0x11, Z1, Z3, K2
+	KANDQ     K1, K2, K1
+	VPBLENDMQ Z0, Z3, K1, Z3
+	MOVQ      64(AX), DX
+	ADDQ      BX, DX
+	VMOVUPS   Z3, (DX)
+	KNOTQ     K1, K1
+	KORTESTB  K1, K1
+	JEQ       endif3
+	MOVQ      $+1, DX
+	MOVQ      DX, 144(AX)
+
+endif3:
+	ADDQ $+64, BX
+	ADDQ $-8, CX
+	CMPQ CX, $+8
+	JGE  loop1
+
+endif2:
+	CMPQ         CX, $+0
+	JLE          endif4
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVQ        DX, K1
+	MOVQ         56(AX), DX
+	ADDQ         BX, DX
+	VMOVDQU64.Z  (DX), K1, Z3
+	VCMPPD       $0x12, Z3, Z0, K2
+	VCMPPD       $0x11, Z1, Z3, K3
+	KANDQ        K2, K3, K2
+	VPBLENDMQ    Z0, Z3, K2, Z0
+	MOVQ         64(AX), DX
+	ADDQ         BX, DX
+	VMOVDQU64    Z0, K1, (DX)
+	KNOTQ        K2, K2
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Z0
+	VPCMPQ       $0x01, Z0, Z2, K1
+	KANDQ        K2, K1, K2
+	KORTESTB     K2, K2
+	JEQ          endif5
+	MOVQ         $+1, BX
+	MOVQ         BX, 144(AX)
+
+endif5:
+endif4:
+	VZEROUPPER
+	RET
+
+// func statRebaseColumnsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·statRebaseColumnsFloat32AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_c2b00f34<>+0(SB), Y0
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y1
+	VBROADCASTSS bits_49c00000<>+0(SB), Y2
+	VBROADCASTSS bits_3f317218<>+0(SB), Y3
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y4
+	VBROADCASTSS bits_3f000443<>+0(SB), Y5
+	VBROADCASTSS bits_3f800000<>+0(SB), Y6
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y7
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         (AX), CX
+	CMPQ         CX, $+8
+	JLT          endif2
+	PCALIGN      $0x40
+
+loop1:
+	MOVQ         56(AX), DX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y8
+	MOVQ         48(AX), DX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y9
+	MOVQ         64(AX), DX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y10
+	VSUBPS       Y10, Y8, Y10
+	VMAXPS       Y10, Y0, Y10
+	VMOVAPS      Y2, Y11
+	VFMADD231PS  Y1, Y10, Y11
+	VSUBPS       Y2, Y11, Y12
+	VFNMADD231PS Y3, Y12, Y10
+	VMOVAPS      Y5, Y12
+	VFMADD231PS  Y10, Y4, Y12
+	VFMADD213PS  Y6, Y10, Y12
+	VFMADD213PS  Y6, Y10, Y12
+	VPERMD       Y7, Y11, Y10
+	VPSLLD       $0x14, Y11, Y11
+	VPADDD       Y10, Y11, Y10
+	VMULPS       Y10, Y12, Y10
+	VDIVPS       Y10, Y9, Y10
+	MOVQ         48(AX), DX
+	ADDQ         BX, DX
+	VMOVUPS      Y10, (DX)
+	MOVQ         64(AX), DX
+	ADDQ         BX, DX
+	VMOVUPS      Y8, (DX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, CX
+	CMPQ         CX, $+8
+	JGE          loop1
+
+endif2:
+	CMPQ         CX, $+0
+	JLE          endif3
+	VMOVQ        CX, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	MOVQ         56(AX), CX
+	ADDQ         BX, CX
+	VMASKMOVPS   (CX), Y9, Y8
+	MOVQ         48(AX), CX
+	ADDQ         BX, CX
+	VMASKMOVPS   (CX), Y9, Y10
+	MOVQ         64(AX), CX
+	ADDQ         BX, CX
+	VMASKMOVPS   (CX), Y9, Y11
+	VSUBPS       Y11, Y8, Y11
+	VMAXPS       Y11, Y0, Y11
+	VFMADD213PS  Y2, Y11, Y1
+	VSUBPS       Y2, Y1, Y2
+	VFNMADD231PS Y3, Y2, Y11
+	VFMADD231PS  Y11, Y4, Y5
+	VFMADD213PS  Y6, Y11, Y5
+	VFMADD231PS  Y11, Y5, Y6
+	VPERMD       Y7, Y1, Y7
+	VPSLLD       $0x14, Y1, Y1
+	VPADDD       Y7, Y1, Y7
+	VMULPS       Y7, Y6, Y7
+	VDIVPS       Y7, Y10, Y7
+	MOVQ         48(AX), CX
+	ADDQ         BX, CX
+	VMASKMOVPS   Y7, Y9, (CX)
+	MOVQ         64(AX), AX
+	ADDQ         BX, AX
+	VMASKMOVPS   Y8, Y9, (AX)
+
+endif3:
+	VZEROUPPER
+	RET
+
+// func statRebaseColumnsFloat64AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·statRebaseColumnsFloat64AVX2(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_c08628b76e3a7b61<>+0(SB), Y0
+	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y1
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y2
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y3
+	VPBROADCASTQ bits_3e5ada306b85d11e<>+0(SB), Y4
+	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y5
+	VPBROADCASTQ bits_3ec71df0efb1bc8c<>+0(SB), Y6
+	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y7
+	VPBROADCASTQ bits_3f2a01a01346cd41<>+0(SB), Y8
+	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y9
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         (AX), CX
+	CMPQ         CX, $+4
+	JLT          endif2
+	PCALIGN      $0x40
+
+loop1:
+	MOVQ         56(AX), DX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y10
+	MOVQ         48(AX), DX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y11
+	MOVQ         64(AX), DX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Y12
+	VSUBPD       Y12, Y10, Y12
+	VMAXPD       Y12, Y0, Y12
+	VMOVAPS      Y2, Y13
+	VFMADD231PD  Y1, Y12, Y13
+	VSUBPD       Y2, Y13, Y14
+	VFNMADD231PD Y3, Y14, Y12
+	VMOVAPS      Y5, Y14
+	VFMADD231PD  Y12, Y4, Y14
+	VFMADD213PD  Y6, Y12, Y14
+	VFMADD213PD  Y7, Y12, Y14
+	VFMADD213PD  Y8, Y12, Y14
+	VFMADD213PD  Y9, Y12, Y14
+	VPBROADCASTQ bits_3f81111111125d2a<>+0(SB), Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y14
+	VFMADD231PD  Y12, Y15, Y14
+	VPBROADCASTQ bits_3fc5555555555502<>+0(SB), Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y14
+	VFMADD231PD  Y12, Y15, Y14
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y15
+	VFMADD231PD  Y12, Y14, Y15
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y14
+	VFMADD231PD  Y12, Y15, Y14
+	VPSLLQ       $0x34, Y13, Y13
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y12
+	VPADDQ       Y12, Y13, Y12
+	VMULPD       Y12, Y14, Y12
+	VDIVPD       Y12, Y11, Y12
+	MOVQ         48(AX), DX
+	ADDQ         BX, DX
+	VMOVUPS      Y12, (DX)
+	MOVQ         64(AX), DX
+	ADDQ         BX, DX
+	VMOVUPS      Y10, (DX)
+	ADDQ         $+32, BX
+	ADDQ         $-4, CX
+	CMPQ         CX, $+4
+	JGE          loop1
+
+endif2:
+	CMPQ         CX, $+0
+	JLE          endif3
+	VMOVQ        CX, X10
+	VPBROADCASTD X10, Y10
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y11
+	VPCMPGTD     Y11, Y10, Y11
+	MOVQ         56(AX), CX
+	ADDQ         BX, CX
+	VMASKMOVPS   (CX), Y11, Y10
+	MOVQ         48(AX), CX
+	ADDQ         BX, CX
+	VMASKMOVPS   (CX), Y11, Y12
+	MOVQ         64(AX), CX
+	ADDQ         BX, CX
+	VMASKMOVPS   (CX), Y11, Y13
+	VSUBPD       Y13, Y10, Y13
+	VMAXPD       Y13, Y0, Y13
+	VFMADD213PD  Y2, Y13, Y1
+	VSUBPD       Y2, Y1, Y2
+	VFNMADD231PD Y3, Y2, Y13
+	VFMADD231PD  Y13, Y4, Y5
+	VFMADD231PD  Y13, Y5, Y6
+	VFMADD231PD  Y13, Y6, Y7
+	VFMADD231PD  Y13, Y7, Y8
+	VFMADD231PD  Y13, Y8, Y9
+	VPBROADCASTQ bits_3f81111111125d2a<>+0(SB), Y0
+	VFMADD231PD  Y13, Y9, Y0
+	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y2
+	VFMADD231PD  Y13, Y0, Y2
+	VPBROADCASTQ bits_3fc5555555555502<>+0(SB), Y0
+	VFMADD231PD  Y13, Y2, Y0
+	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y2
+	VFMADD231PD  Y13, Y0, Y2
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y0
+	VFMADD231PD  Y13, Y2, Y0
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y2
+	VFMADD231PD  Y13, Y0, Y2
+	VPSLLQ       $0x34, Y1, Y1
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y0
+	VPADDQ       Y0, Y1, Y0
+	VMULPD       Y0, Y2, Y0
+	VDIVPD       Y0, Y12, Y0
+	MOVQ         48(AX), CX
+	ADDQ         BX, CX
+	VMASKMOVPS   Y0, Y11, (CX)
+	MOVQ         64(AX), AX
+	ADDQ         BX, AX
+	VMASKMOVPS   Y10, Y11, (AX)
+
+endif3:
+	VZEROUPPER
+	RET
+
+// func statRebaseColumnsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·statRebaseColumnsFloat32AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_c3300f34<>+0(SB), Z0
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z1
+	VBROADCASTSS bits_48c00000<>+0(SB), Z2
+	VBROADCASTSS bits_3f317218<>+0(SB), Z3
+	VBROADCASTSS bits_3f000011<>+0(SB), Z4
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z5
+	VBROADCASTSS bits_3f800000<>+0(SB), Z6
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z7
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z8
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         (AX), CX
+	CMPQ         CX, $+16
+	JLT          endif2
+	PCALIGN      $0x40
+
+loop1:
+	MOVQ         56(AX), DX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z9
+	MOVQ         48(AX), DX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z10
+	MOVQ         64(AX), DX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z11
+	VSUBPS       Z11, Z9, Z11
+	VMAXPS       Z11, Z0, Z11
+	VMOVAPS      Z2, Z12
+	VFMADD231PS  Z1, Z11, Z12
+	VSUBPS       Z2, Z12, Z13
+	VFNMADD231PS Z3, Z13, Z11
+	VMOVAPS      Z5, Z14
+	VFMADD231PS  Z11, Z4, Z14
+	VFMADD213PS  Z6, Z11, Z14
+	VPERMI2D     Z8, Z7, Z12
+	VSCALEFPS    Z13, Z12, Z13
+	VMULPS       Z13, Z14, Z13
+	VDIVPS       Z13, Z10, Z13
+	MOVQ         48(AX), DX
+	ADDQ         BX, DX
+	VMOVUPS      Z13, (DX)
+	MOVQ         64(AX), DX
+	ADDQ         BX, DX
+	VMOVUPS      Z9, (DX)
+	ADDQ         $+64, BX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          loop1
+
+endif2:
+	CMPQ         CX, $+0
+	JLE          endif3
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	MOVQ         56(AX), CX
+	ADDQ         BX, CX
+	VMOVDQU32.Z  (CX), K1, Z9
+	MOVQ         48(AX), CX
+	ADDQ         BX, CX
+	VMOVDQU32.Z  (CX), K1, Z10
+	MOVQ         64(AX), CX
+	ADDQ         BX, CX
+	VMOVDQU32.Z  (CX), K1, Z11
+	VSUBPS       Z11, Z9, Z11
+	VMAXPS       Z11, Z0, Z11
+	VFMADD213PS  Z2, Z11, Z1
+	VSUBPS       Z2, Z1, Z2
+	VFNMADD231PS Z3, Z2, Z11
+	VFMADD231PS  Z11, Z4, Z5
+	VFMADD231PS  Z11, Z5, Z6
+	VPERMI2D     Z8, Z7, Z1
+	VSCALEFPS    Z2, Z1, Z2
+	VMULPS       Z2, Z6, Z2
+	VDIVPS       Z2, Z10, Z2
+	MOVQ         48(AX), CX
+	ADDQ         BX, CX
+	VMOVDQU32    Z2, K1, (CX)
+	MOVQ         64(AX), AX
+	ADDQ         BX, AX
+	VMOVDQU32    Z9, K1, (AX)
+
+endif3:
+	VZEROUPPER
+	RET
+
+// func statRebaseColumnsFloat64AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·statRebaseColumnsFloat64AVX512(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_c09628b76e3a7b61<>+0(SB), Z0
+	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Z1
+	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z2
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Z3
+	VPBROADCASTQ bits_3f56c1603f055ca5<>+0(SB), Z4
+	VPBROADCASTQ bits_3f811126f25ad66a<>+0(SB), Z5
+	VPBROADCASTQ bits_3fa5555555786730<>+0(SB), Z6
+	VPBROADCASTQ bits_3fc5555555405800<>+0(SB), Z7
+	VPBROADCASTQ bits_3fdfffffffffffce<>+0(SB), Z8
+	VPBROADCASTQ bits_3ff000000000000a<>+0(SB), Z9
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z10
+	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z11
+	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z12
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         (AX), CX
+	CMPQ         CX, $+8
+	JLT          endif2
+	PCALIGN      $0x40
+
+loop1:
+	MOVQ         56(AX), DX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z13
+	MOVQ         48(AX), DX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z14
+	MOVQ         64(AX), DX
+	ADDQ         BX, DX
+	VMOVUPS      (DX), Z15
+	VSUBPD       Z15, Z13, Z15
+	VMAXPD       Z15, Z0, Z15
+	VMOVAPS      Z2, Z16
+	VFMADD231PD  Z1, Z15, Z16
+	VSUBPD       Z2, Z16, Z17
+	VFNMADD231PD Z3, Z17, Z15
+	VMOVAPS      Z5, Z18
+	VFMADD231PD  Z15, Z4, Z18
+	VFMADD213PD  Z6, Z15, Z18
+	VFMADD213PD  Z7, Z15, Z18
+	VFMADD213PD  Z8, Z15, Z18
+	VFMADD213PD  Z9, Z15, Z18
+	VFMADD213PD  Z10, Z15, Z18
+	VPERMI2Q     Z12, Z11, Z16
+	VSCALEFPD    Z17, Z16, Z17
+	VMULPD       Z17, Z18, Z17
+	VDIVPD       Z17, Z14, Z17
+	MOVQ         48(AX), DX
+	ADDQ         BX, DX
+	VMOVUPS      Z17, (DX)
+	MOVQ         64(AX), DX
+	ADDQ         BX, DX
+	VMOVUPS      Z13, (DX)
+	ADDQ         $+64, BX
+	ADDQ         $-8, CX
+	CMPQ         CX, $+8
+	JGE          loop1
+
+endif2:
+	CMPQ         CX, $+0
+	JLE          endif3
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	MOVQ         56(AX), CX
+	ADDQ         BX, CX
+	VMOVDQU64.Z  (CX), K1, Z13
+	MOVQ         48(AX), CX
+	ADDQ         BX, CX
+	VMOVDQU64.Z  (CX), K1, Z14
+	MOVQ         64(AX), CX
+	ADDQ         BX, CX
+	VMOVDQU64.Z  (CX), K1, Z15
+	VSUBPD       Z15, Z13, Z15
+	VMAXPD       Z15, Z0, Z15
+	VFMADD213PD  Z2, Z15, Z1
+	VSUBPD       Z2, Z1, Z2
+	VFNMADD231PD Z3, Z2, Z15
+	VFMADD231PD  Z15, Z4, Z5
+	VFMADD231PD  Z15, Z5, Z6
+	VFMADD231PD  Z15, Z6, Z7
+	VFMADD231PD  Z15, Z7, Z8
+	VFMADD231PD  Z15, Z8, Z9
+	VFMADD231PD  Z15, Z9, Z10
+	VPERMI2Q     Z12, Z11, Z1
+	VSCALEFPD    Z2, Z1, Z2
+	VMULPD       Z2, Z10, Z2
+	VDIVPD       Z2, Z14, Z2
+	MOVQ         48(AX), CX
+	ADDQ         BX, CX
+	VMOVDQU64    Z2, K1, (CX)
+	MOVQ         64(AX), AX
+	ADDQ         BX, AX
+	VMOVDQU64    Z13, K1, (AX)
 
 endif3:
 	VZEROUPPER

@@ -208,7 +208,7 @@ var FoldMoments = LineOp{
 	},
 }
 
-// FoldExp sets Result[0] to the sum of exp(x-Shift). No x is above Shift.
+// FoldExp sets Result[0] to the sum of exp(x-Shift). No x is far above Shift.
 var FoldExp = LineOp{
 	NEON: {
 		Float32: {
@@ -234,6 +234,28 @@ var FoldExpOut = LineOp{
 		Float64: {
 			Rows:    foldExpOutRowsFloat64NEON,
 			Columns: foldExpOutColumnsFloat64NEON,
+		},
+	},
+}
+
+// FoldExpPeak is FoldExp, and sets Result[1] as FoldPeak would.
+var FoldExpPeak = LineOp{
+	NEON: {
+		Float32: {
+			Rows:      foldExpPeakRowsFloat32NEON,
+			Columns:   foldExpPeakColumnsFloat32NEON,
+			ShortRows: foldExpPeakShortRowsFloat32NEON,
+		},
+	},
+}
+
+// FoldExpOutPeak is FoldExpPeak, and writes the terms to Out.
+var FoldExpOutPeak = LineOp{
+	NEON: {
+		Float32: {
+			Rows:      foldExpOutPeakRowsFloat32NEON,
+			Columns:   foldExpOutPeakColumnsFloat32NEON,
+			ShortRows: foldExpOutPeakShortRowsFloat32NEON,
 		},
 	},
 }
@@ -501,6 +523,31 @@ var StatInvert = LineOp{
 		},
 		Float64: {
 			Columns: statInvertColumnsFloat64NEON,
+		},
+	},
+}
+
+// StatShift sets Shift to 0 where the peak in Result[1] is modest. Elsewhere it sets Shift to
+// the peak, and sets Again.
+var StatShift = LineOp{
+	NEON: {
+		Float32: {
+			Columns: statShiftColumnsFloat32NEON,
+		},
+		Float64: {
+			Columns: statShiftColumnsFloat64NEON,
+		},
+	},
+}
+
+// StatRebase follows StatShift and FoldExp. It sets Shift to the peak, and Result[0] to match.
+var StatRebase = LineOp{
+	NEON: {
+		Float32: {
+			Columns: statRebaseColumnsFloat32NEON,
+		},
+		Float64: {
+			Columns: statRebaseColumnsFloat64NEON,
 		},
 	},
 }
@@ -807,6 +854,24 @@ func foldExpOutRowsFloat64NEON(a *ReduceArgs)
 func foldExpOutColumnsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
+func foldExpPeakRowsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func foldExpPeakColumnsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func foldExpPeakShortRowsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func foldExpOutPeakRowsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func foldExpOutPeakColumnsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func foldExpOutPeakShortRowsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
 func foldScanRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
@@ -1018,6 +1083,18 @@ func statInvertColumnsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
 func statInvertColumnsFloat64NEON(a *ReduceArgs)
+
+//go:noescape
+func statShiftColumnsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func statShiftColumnsFloat64NEON(a *ReduceArgs)
+
+//go:noescape
+func statRebaseColumnsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func statRebaseColumnsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
 func statLogColumnsFloat32NEON(a *ReduceArgs)

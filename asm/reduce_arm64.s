@@ -17827,6 +17827,2339 @@ endif12:
 	BLT loop1
 	RET
 
+// func foldExpPeakRowsFloat32NEON(a *ReduceArgs)
+TEXT ·foldExpPeakRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V1
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V2
+	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V3
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V4
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V5
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V6
+	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V7
+	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V1.B16, V13.B16
+	VMOV V1.B16, V14.B16
+	VMOV V1.B16, V15.B16
+	VMOV V1.B16, V16.B16
+	MOVD 64(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V17.S4]
+	MOVD 0(R0), R3
+	CMP $16, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	PRFM (R5), PLDL2KEEP
+	ADD $64, R5, R5
+	ADD $4096, R4, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVQ 0(R4), F18
+	FMOVQ 16(R4), F19
+	FMOVQ 32(R4), F20
+	FMOVQ 48(R4), F21
+	ADD $64, R4, R4
+	WORD $0x4e2df64d // fmax v13.4s, v18.4s, v13.4s
+	WORD $0x4e2ef66e // fmax v14.4s, v19.4s, v14.4s
+	WORD $0x4e2ff68f // fmax v15.4s, v20.4s, v15.4s
+	WORD $0x4e30f6b0 // fmax v16.4s, v21.4s, v16.4s
+	WORD $0x4eb1d652 // fsub v18.4s, v18.4s, v17.4s
+	WORD $0x4eb1d673 // fsub v19.4s, v19.4s, v17.4s
+	WORD $0x4eb1d694 // fsub v20.4s, v20.4s, v17.4s
+	WORD $0x4eb1d6b5 // fsub v21.4s, v21.4s, v17.4s
+	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	WORD $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV V5.B16, V22.B16
+	WORD $0x4e24ce56 // fmla v22.4s, v18.4s, v4.4s
+	VMOV V5.B16, V23.B16
+	WORD $0x4e24ce77 // fmla v23.4s, v19.4s, v4.4s
+	VMOV V5.B16, V24.B16
+	WORD $0x4e24ce98 // fmla v24.4s, v20.4s, v4.4s
+	VMOV V5.B16, V25.B16
+	WORD $0x4e24ceb9 // fmla v25.4s, v21.4s, v4.4s
+	WORD $0x4ea5d6da // fsub v26.4s, v22.4s, v5.4s
+	WORD $0x4ea5d6fb // fsub v27.4s, v23.4s, v5.4s
+	WORD $0x4ea5d71c // fsub v28.4s, v24.4s, v5.4s
+	WORD $0x4ea5d73d // fsub v29.4s, v25.4s, v5.4s
+	WORD $0x4ea6cf52 // fmls v18.4s, v26.4s, v6.4s
+	WORD $0x4ea6cf73 // fmls v19.4s, v27.4s, v6.4s
+	WORD $0x4ea6cf94 // fmls v20.4s, v28.4s, v6.4s
+	WORD $0x4ea6cfb5 // fmls v21.4s, v29.4s, v6.4s
+	VMOV V8.B16, V26.B16
+	WORD $0x4e32ccfa // fmla v26.4s, v7.4s, v18.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4e33ccfb // fmla v27.4s, v7.4s, v19.4s
+	VMOV V8.B16, V28.B16
+	WORD $0x4e34ccfc // fmla v28.4s, v7.4s, v20.4s
+	VMOV V8.B16, V29.B16
+	WORD $0x4e35ccfd // fmla v29.4s, v7.4s, v21.4s
+	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V30
+	VMOV V30.B16, V31.B16
+	WORD $0x4e32cf5f // fmla v31.4s, v26.4s, v18.4s
+	VMOV V30.B16, V26.B16
+	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
+	VMOV V30.B16, V27.B16
+	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
+	WORD $0x4e35cfbe // fmla v30.4s, v29.4s, v21.4s
+	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e32cffd // fmla v29.4s, v31.4s, v18.4s
+	VMOV V28.B16, V31.B16
+	WORD $0x4e33cf5f // fmla v31.4s, v26.4s, v19.4s
+	VMOV V28.B16, V26.B16
+	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	WORD $0x4e35cfdc // fmla v28.4s, v30.4s, v21.4s
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e32cfbe // fmla v30.4s, v29.4s, v18.4s
+	VMOV V27.B16, V29.B16
+	WORD $0x4e33cffd // fmla v29.4s, v31.4s, v19.4s
+	VMOV V27.B16, V31.B16
+	WORD $0x4e34cf5f // fmla v31.4s, v26.4s, v20.4s
+	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V26
+	VMOV V26.B16, V28.B16
+	WORD $0x4e32cfdc // fmla v28.4s, v30.4s, v18.4s
+	VMOV V26.B16, V18.B16
+	WORD $0x4e33cfb2 // fmla v18.4s, v29.4s, v19.4s
+	VMOV V26.B16, V19.B16
+	WORD $0x4e34cff3 // fmla v19.4s, v31.4s, v20.4s
+	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
+	WORD $0x4eb486d6 // add v22.4s, v22.4s, v20.4s
+	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
+	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
+	WORD $0x4eb48739 // add v25.4s, v25.4s, v20.4s
+	WORD $0x6e36df9c // fmul v28.4s, v28.4s, v22.4s
+	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
+	WORD $0x4e3cd529 // fadd v9.4s, v9.4s, v28.4s
+	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
+	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
+	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop2
+
+endif3:
+	CMP $4, R3
+	BLT endif4
+
+loop5:
+	PRFM (R5), PLDL2KEEP
+	ADD $16, R5, R5
+	ADD $4096, R4, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVQ 0(R4), F18
+	ADD $16, R4, R4
+	WORD $0x4e2df64d // fmax v13.4s, v18.4s, v13.4s
+	WORD $0x4eb1d652 // fsub v18.4s, v18.4s, v17.4s
+	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	VMOV V5.B16, V19.B16
+	WORD $0x4e24ce53 // fmla v19.4s, v18.4s, v4.4s
+	WORD $0x4ea5d674 // fsub v20.4s, v19.4s, v5.4s
+	WORD $0x4ea6ce92 // fmls v18.4s, v20.4s, v6.4s
+	VMOV V8.B16, V20.B16
+	WORD $0x4e32ccf4 // fmla v20.4s, v7.4s, v18.4s
+	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V21
+	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
+	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V20
+	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V21
+	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
+	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V18
+	WORD $0x4eb28673 // add v19.4s, v19.4s, v18.4s
+	WORD $0x6e33de94 // fmul v20.4s, v20.4s, v19.4s
+	WORD $0x4e34d529 // fadd v9.4s, v9.4s, v20.4s
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE loop5
+
+endif4:
+	CMP $0, R3
+	BLE endif6
+	PRFM (R5), PLDL2KEEP
+	ADD $4096, R4, R5
+	PRFM (R5), PLDL1KEEP
+	VMOVI $0, V18.B16
+	LSL $2, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece7
+	SUB $4, R4, R4
+	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
+	VLD1 (R4), V18.S[0]
+
+piece7:
+	TST $2, R3
+	BEQ piece8
+	SUB $8, R4, R4
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VLD1 (R4), V18.D[0]
+
+piece8:
+	WORD $0x4e2df653 // fmax v19.4s, v18.4s, v13.4s
+	VDUP R3, V20.S4
+	WORD $0x4ea23694 // cmgt v20.4s, v20.4s, v2.4s
+	WORD $0x6eb41e6d // bit v13.16b, v19.16b, v20.16b
+	WORD $0x4eb1d652 // fsub v18.4s, v18.4s, v17.4s
+	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	VMOV V5.B16, V17.B16
+	WORD $0x4e24ce51 // fmla v17.4s, v18.4s, v4.4s
+	WORD $0x4ea5d633 // fsub v19.4s, v17.4s, v5.4s
+	WORD $0x4ea6ce72 // fmls v18.4s, v19.4s, v6.4s
+	VMOV V8.B16, V19.B16
+	WORD $0x4e32ccf3 // fmla v19.4s, v7.4s, v18.4s
+	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V20
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V19
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V20
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V19
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V18
+	WORD $0x4eb28631 // add v17.4s, v17.4s, v18.4s
+	WORD $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
+	WORD $0x4e33d533 // fadd v19.4s, v9.4s, v19.4s
+	VDUP R3, V17.S4
+	WORD $0x4ea23631 // cmgt v17.4s, v17.4s, v2.4s
+	WORD $0x6eb11e69 // bit v9.16b, v19.16b, v17.16b
+
+endif6:
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x6e09412a // ext v10.16b, v9.16b, v9.16b, #8
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+	WORD $0x4ea0092a // rev64 v10.4s, v9.4s
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVS F9, 0(R3)
+	WORD $0x4e2df5ce // fmax v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
+	WORD $0x4e2ef610 // fmax v16.4s, v16.4s, v14.4s
+	WORD $0x6e104209 // ext v9.16b, v16.16b, v16.16b, #8
+	WORD $0x4e30f529 // fmax v9.4s, v9.4s, v16.4s
+	WORD $0x4ea0092a // rev64 v10.4s, v9.4s
+	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
+	MOVD 56(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVS F10, 0(R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldExpPeakColumnsFloat32NEON(a *ReduceArgs)
+TEXT ·foldExpPeakColumnsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V1
+	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V2
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V3
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V5
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $16, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V1.B16, V10.B16
+	VMOV V1.B16, V11.B16
+	VMOV V1.B16, V12.B16
+	VMOV V1.B16, V13.B16
+	CMP $0, R1
+	BLE endif4
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F9
+	MOVD 56(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F10
+	FMOVQ 16(R6), F11
+	FMOVQ 32(R6), F12
+	FMOVQ 48(R6), F13
+
+endif4:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F14
+	FMOVQ 16(R6), F15
+	FMOVQ 32(R6), F16
+	FMOVQ 48(R6), F17
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $2, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
+
+loop5:
+	ADD $-1, R6, R6
+	FMOVQ 0(R7), F18
+	FMOVQ 16(R7), F19
+	FMOVQ 32(R7), F20
+	FMOVQ 48(R7), F21
+	WORD $0x4e2af64a // fmax v10.4s, v18.4s, v10.4s
+	WORD $0x4e2bf66b // fmax v11.4s, v19.4s, v11.4s
+	WORD $0x4e2cf68c // fmax v12.4s, v20.4s, v12.4s
+	WORD $0x4e2df6ad // fmax v13.4s, v21.4s, v13.4s
+	WORD $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD $0x4eafd673 // fsub v19.4s, v19.4s, v15.4s
+	WORD $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
+	WORD $0x4eb1d6b5 // fsub v21.4s, v21.4s, v17.4s
+	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
+	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
+	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
+	WORD $0x4e35f455 // fmax v21.4s, v2.4s, v21.4s
+	VMOV V4.B16, V22.B16
+	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
+	VMOV V4.B16, V23.B16
+	WORD $0x4e23ce77 // fmla v23.4s, v19.4s, v3.4s
+	VMOV V4.B16, V24.B16
+	WORD $0x4e23ce98 // fmla v24.4s, v20.4s, v3.4s
+	VMOV V4.B16, V25.B16
+	WORD $0x4e23ceb9 // fmla v25.4s, v21.4s, v3.4s
+	WORD $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
+	WORD $0x4ea5cf52 // fmls v18.4s, v26.4s, v5.4s
+	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
+	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
+	WORD $0x4ea5cfb5 // fmls v21.4s, v29.4s, v5.4s
+	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V26
+	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e32cf5c // fmla v28.4s, v26.4s, v18.4s
+	VMOV V27.B16, V29.B16
+	WORD $0x4e33cf5d // fmla v29.4s, v26.4s, v19.4s
+	VMOV V27.B16, V30.B16
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V26
+	VMOV V26.B16, V31.B16
+	WORD $0x4e32cf9f // fmla v31.4s, v28.4s, v18.4s
+	VMOV V26.B16, V28.B16
+	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
+	VMOV V26.B16, V29.B16
+	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
+	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
+	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e32cffe // fmla v30.4s, v31.4s, v18.4s
+	VMOV V27.B16, V31.B16
+	WORD $0x4e33cf9f // fmla v31.4s, v28.4s, v19.4s
+	VMOV V27.B16, V28.B16
+	WORD $0x4e34cfbc // fmla v28.4s, v29.4s, v20.4s
+	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
+	VMOV V26.B16, V30.B16
+	WORD $0x4e33cffe // fmla v30.4s, v31.4s, v19.4s
+	VMOV V26.B16, V31.B16
+	WORD $0x4e34cf9f // fmla v31.4s, v28.4s, v20.4s
+	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
+	VMOV V27.B16, V18.B16
+	WORD $0x4e33cfd2 // fmla v18.4s, v30.4s, v19.4s
+	VMOV V27.B16, V19.B16
+	WORD $0x4e34cff3 // fmla v19.4s, v31.4s, v20.4s
+	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
+	WORD $0x4eb486d6 // add v22.4s, v22.4s, v20.4s
+	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
+	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
+	WORD $0x4eb48739 // add v25.4s, v25.4s, v20.4s
+	WORD $0x6e36df9c // fmul v28.4s, v28.4s, v22.4s
+	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	WORD $0x6e39df7b // fmul v27.4s, v27.4s, v25.4s
+	WORD $0x4e3cd4c6 // fadd v6.4s, v6.4s, v28.4s
+	WORD $0x4e32d4e7 // fadd v7.4s, v7.4s, v18.4s
+	WORD $0x4e33d508 // fadd v8.4s, v8.4s, v19.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop5
+
+endif6:
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F6, 0(R6)
+	FMOVQ F7, 16(R6)
+	FMOVQ F8, 32(R6)
+	FMOVQ F9, 48(R6)
+	MOVD 56(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F10, 0(R6)
+	FMOVQ F11, 16(R6)
+	FMOVQ F12, 32(R6)
+	FMOVQ F13, 48(R6)
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
+	BGE loop2
+
+endif3:
+	CMP $4, R4
+	BLT endif7
+
+loop8:
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	CMP $0, R1
+	BLE endif9
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F6
+	MOVD 56(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F7
+
+endif9:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F8
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $2, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
+
+loop10:
+	ADD $-1, R6, R6
+	FMOVQ 0(R7), F9
+	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
+	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
+	WORD $0x4e29f449 // fmax v9.4s, v2.4s, v9.4s
+	VMOV V4.B16, V10.B16
+	WORD $0x4e23cd2a // fmla v10.4s, v9.4s, v3.4s
+	WORD $0x4ea4d54b // fsub v11.4s, v10.4s, v4.4s
+	WORD $0x4ea5cd69 // fmls v9.4s, v11.4s, v5.4s
+	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V11
+	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V12
+	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V11
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V12
+	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V11
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V12
+	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
+	WORD $0x4ea9854a // add v10.4s, v10.4s, v9.4s
+	WORD $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop10
+
+endif11:
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F6, 0(R6)
+	MOVD 56(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F7, 0(R6)
+	ADD $4, R3, R3
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop8
+
+endif7:
+	CMP $0, R4
+	BLE endif12
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	CMP $0, R1
+	BLE endif13
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V6.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece14
+	SUB $4, R6, R6
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R6), V6.S[0]
+
+piece14:
+	TST $2, R4
+	BEQ piece15
+	SUB $8, R6, R6
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R6), V6.D[0]
+
+piece15:
+	MOVD 56(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V7.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece16
+	SUB $4, R6, R6
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R6), V7.S[0]
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+	SUB $8, R6, R6
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
+
+piece17:
+
+endif13:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V8.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece18
+	SUB $4, R6, R6
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R6), V8.S[0]
+
+piece18:
+	TST $2, R4
+	BEQ piece19
+	SUB $8, R6, R6
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R6), V8.D[0]
+
+piece19:
+	TST $1, R4
+	BEQ piece20
+
+piece20:
+	TST $2, R4
+	BEQ piece21
+
+piece21:
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $2, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif23
+	PCALIGN $16
+
+loop22:
+	ADD $-1, R6, R6
+	VMOVI $0, V9.B16
+	LSL $2, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece24
+	SUB $4, R9, R9
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R9), V9.S[0]
+
+piece24:
+	TST $2, R4
+	BEQ piece25
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece25:
+	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
+	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
+	WORD $0x4e29f449 // fmax v9.4s, v2.4s, v9.4s
+	VMOV V4.B16, V10.B16
+	WORD $0x4e23cd2a // fmla v10.4s, v9.4s, v3.4s
+	WORD $0x4ea4d54b // fsub v11.4s, v10.4s, v4.4s
+	WORD $0x4ea5cd69 // fmls v9.4s, v11.4s, v5.4s
+	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V11
+	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V12
+	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V11
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V12
+	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V11
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V12
+	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
+	WORD $0x4ea9854a // add v10.4s, v10.4s, v9.4s
+	WORD $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop22
+
+endif23:
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	TST $2, R4
+	BEQ piece26
+	FMOVD F6, 0(R6)
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R6, R6
+
+piece26:
+	TST $1, R4
+	BEQ piece27
+	FMOVS F6, 0(R6)
+
+piece27:
+	MOVD 56(R0), R6
+	LSL $2, R3, R3
+	ADD R6, R3, R6
+	TST $2, R4
+	BEQ piece28
+	FMOVD F7, 0(R6)
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	ADD $8, R6, R6
+
+piece28:
+	TST $1, R4
+	BEQ piece29
+	FMOVS F7, 0(R6)
+
+piece29:
+
+endif12:
+	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldExpPeakShortRowsFloat32NEON(a *ReduceArgs)
+TEXT ·foldExpPeakShortRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V1
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V2
+	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V3
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V4
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V5
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $0, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V6.S4]
+	AND $1, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V7.S4]
+	AND $2, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V8.S4]
+	AND $3, R4, R4
+	ADD R1, R4, R4
+	MOVD 64(R0), R3
+	ADD R4<<2, R3, R4
+	VLD1R (R4), [V9.S4]
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 32(R0), R3
+	ADD $3, R1, R5
+	MOVD 8(R0), R6
+	SUB R6, R5, R6
+	ASR $63, R6, R6
+	AND R6, R3, R6
+	ADD R6, R4, R3
+	ADD R6, R3, R5
+	ADD R6, R5, R6
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V1.B16, V14.B16
+	VMOV V1.B16, V15.B16
+	VMOV V1.B16, V16.B16
+	VMOV V1.B16, V17.B16
+	MOVD 0(R0), R7
+	CMP $4, R7
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R4), F18
+	ADD $16, R4, R4
+	ADD $4096, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R3), F19
+	ADD $16, R3, R3
+	ADD $4096, R5, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R5), F20
+	ADD $16, R5, R5
+	ADD $4096, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R6), F21
+	ADD $16, R6, R6
+	WORD $0x4e2ef64e // fmax v14.4s, v18.4s, v14.4s
+	WORD $0x4e2ff66f // fmax v15.4s, v19.4s, v15.4s
+	WORD $0x4e30f690 // fmax v16.4s, v20.4s, v16.4s
+	WORD $0x4e31f6b1 // fmax v17.4s, v21.4s, v17.4s
+	WORD $0x4ea6d652 // fsub v18.4s, v18.4s, v6.4s
+	WORD $0x4ea7d673 // fsub v19.4s, v19.4s, v7.4s
+	WORD $0x4ea8d694 // fsub v20.4s, v20.4s, v8.4s
+	WORD $0x4ea9d6b5 // fsub v21.4s, v21.4s, v9.4s
+	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	WORD $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV V5.B16, V22.B16
+	WORD $0x4e24ce56 // fmla v22.4s, v18.4s, v4.4s
+	VMOV V5.B16, V23.B16
+	WORD $0x4e24ce77 // fmla v23.4s, v19.4s, v4.4s
+	VMOV V5.B16, V24.B16
+	WORD $0x4e24ce98 // fmla v24.4s, v20.4s, v4.4s
+	VMOV V5.B16, V25.B16
+	WORD $0x4e24ceb9 // fmla v25.4s, v21.4s, v4.4s
+	WORD $0x4ea5d6da // fsub v26.4s, v22.4s, v5.4s
+	WORD $0x4ea5d6fb // fsub v27.4s, v23.4s, v5.4s
+	WORD $0x4ea5d71c // fsub v28.4s, v24.4s, v5.4s
+	WORD $0x4ea5d73d // fsub v29.4s, v25.4s, v5.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V30
+	WORD $0x4ebecf52 // fmls v18.4s, v26.4s, v30.4s
+	WORD $0x4ebecf73 // fmls v19.4s, v27.4s, v30.4s
+	WORD $0x4ebecf94 // fmls v20.4s, v28.4s, v30.4s
+	WORD $0x4ebecfb5 // fmls v21.4s, v29.4s, v30.4s
+	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V26
+	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e32cf5c // fmla v28.4s, v26.4s, v18.4s
+	VMOV V27.B16, V29.B16
+	WORD $0x4e33cf5d // fmla v29.4s, v26.4s, v19.4s
+	VMOV V27.B16, V30.B16
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V26
+	VMOV V26.B16, V31.B16
+	WORD $0x4e32cf9f // fmla v31.4s, v28.4s, v18.4s
+	VMOV V26.B16, V28.B16
+	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
+	VMOV V26.B16, V29.B16
+	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
+	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
+	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e32cffe // fmla v30.4s, v31.4s, v18.4s
+	VMOV V27.B16, V31.B16
+	WORD $0x4e33cf9f // fmla v31.4s, v28.4s, v19.4s
+	VMOV V27.B16, V28.B16
+	WORD $0x4e34cfbc // fmla v28.4s, v29.4s, v20.4s
+	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
+	VMOV V26.B16, V30.B16
+	WORD $0x4e33cffe // fmla v30.4s, v31.4s, v19.4s
+	VMOV V26.B16, V31.B16
+	WORD $0x4e34cf9f // fmla v31.4s, v28.4s, v20.4s
+	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
+	VMOV V27.B16, V18.B16
+	WORD $0x4e33cfd2 // fmla v18.4s, v30.4s, v19.4s
+	VMOV V27.B16, V19.B16
+	WORD $0x4e34cff3 // fmla v19.4s, v31.4s, v20.4s
+	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
+	WORD $0x4eb486d6 // add v22.4s, v22.4s, v20.4s
+	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
+	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
+	WORD $0x4eb48739 // add v25.4s, v25.4s, v20.4s
+	WORD $0x6e36df9c // fmul v28.4s, v28.4s, v22.4s
+	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	WORD $0x6e39df7b // fmul v27.4s, v27.4s, v25.4s
+	WORD $0x4e3cd54a // fadd v10.4s, v10.4s, v28.4s
+	WORD $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
+	WORD $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop2
+
+endif3:
+	CMP $0, R7
+	BLE endif4
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	VMOVI $0, V18.B16
+	LSL $2, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
+	BEQ piece5
+	SUB $4, R4, R4
+	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
+	VLD1 (R4), V18.S[0]
+
+piece5:
+	TST $2, R7
+	BEQ piece6
+	SUB $8, R4, R4
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VLD1 (R4), V18.D[0]
+
+piece6:
+	ADD $4096, R3, R4
+	PRFM (R4), PLDL1KEEP
+	VMOVI $0, V19.B16
+	LSL $2, R7, R4
+	ADD R3, R4, R3
+	TST $1, R7
+	BEQ piece7
+	SUB $4, R3, R3
+	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
+	VLD1 (R3), V19.S[0]
+
+piece7:
+	TST $2, R7
+	BEQ piece8
+	SUB $8, R3, R3
+	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	VLD1 (R3), V19.D[0]
+
+piece8:
+	ADD $4096, R5, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V20.B16
+	LSL $2, R7, R3
+	ADD R5, R3, R5
+	TST $1, R7
+	BEQ piece9
+	SUB $4, R5, R5
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	VLD1 (R5), V20.S[0]
+
+piece9:
+	TST $2, R7
+	BEQ piece10
+	SUB $8, R5, R5
+	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	VLD1 (R5), V20.D[0]
+
+piece10:
+	ADD $4096, R6, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V21.B16
+	LSL $2, R7, R3
+	ADD R6, R3, R6
+	TST $1, R7
+	BEQ piece11
+	SUB $4, R6, R6
+	WORD $0x6e1562b5 // ext v21.16b, v21.16b, v21.16b, #12
+	VLD1 (R6), V21.S[0]
+
+piece11:
+	TST $2, R7
+	BEQ piece12
+	SUB $8, R6, R6
+	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
+	VLD1 (R6), V21.D[0]
+
+piece12:
+	WORD $0x4e2ef656 // fmax v22.4s, v18.4s, v14.4s
+	WORD $0x4e2ff677 // fmax v23.4s, v19.4s, v15.4s
+	WORD $0x4e30f698 // fmax v24.4s, v20.4s, v16.4s
+	WORD $0x4e31f6b9 // fmax v25.4s, v21.4s, v17.4s
+	VDUP R7, V26.S4
+	WORD $0x4ea2375a // cmgt v26.4s, v26.4s, v2.4s
+	WORD $0x6eba1ece // bit v14.16b, v22.16b, v26.16b
+	WORD $0x6eba1eef // bit v15.16b, v23.16b, v26.16b
+	WORD $0x6eba1f10 // bit v16.16b, v24.16b, v26.16b
+	WORD $0x6eba1f31 // bit v17.16b, v25.16b, v26.16b
+	WORD $0x4ea6d652 // fsub v18.4s, v18.4s, v6.4s
+	WORD $0x4ea7d673 // fsub v19.4s, v19.4s, v7.4s
+	WORD $0x4ea8d694 // fsub v20.4s, v20.4s, v8.4s
+	WORD $0x4ea9d6b5 // fsub v21.4s, v21.4s, v9.4s
+	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	WORD $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV V5.B16, V6.B16
+	WORD $0x4e24ce46 // fmla v6.4s, v18.4s, v4.4s
+	VMOV V5.B16, V7.B16
+	WORD $0x4e24ce67 // fmla v7.4s, v19.4s, v4.4s
+	VMOV V5.B16, V8.B16
+	WORD $0x4e24ce88 // fmla v8.4s, v20.4s, v4.4s
+	VMOV V5.B16, V9.B16
+	WORD $0x4e24cea9 // fmla v9.4s, v21.4s, v4.4s
+	WORD $0x4ea5d4d6 // fsub v22.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4f7 // fsub v23.4s, v7.4s, v5.4s
+	WORD $0x4ea5d518 // fsub v24.4s, v8.4s, v5.4s
+	WORD $0x4ea5d539 // fsub v25.4s, v9.4s, v5.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V26
+	WORD $0x4ebaced2 // fmls v18.4s, v22.4s, v26.4s
+	WORD $0x4ebacef3 // fmls v19.4s, v23.4s, v26.4s
+	WORD $0x4ebacf14 // fmls v20.4s, v24.4s, v26.4s
+	WORD $0x4ebacf35 // fmls v21.4s, v25.4s, v26.4s
+	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V22
+	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V23
+	VMOV V23.B16, V24.B16
+	WORD $0x4e32ced8 // fmla v24.4s, v22.4s, v18.4s
+	VMOV V23.B16, V25.B16
+	WORD $0x4e33ced9 // fmla v25.4s, v22.4s, v19.4s
+	VMOV V23.B16, V26.B16
+	WORD $0x4e34ceda // fmla v26.4s, v22.4s, v20.4s
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V22
+	VMOV V22.B16, V27.B16
+	WORD $0x4e32cf1b // fmla v27.4s, v24.4s, v18.4s
+	VMOV V22.B16, V24.B16
+	WORD $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
+	VMOV V22.B16, V25.B16
+	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
+	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
+	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V23
+	VMOV V23.B16, V26.B16
+	WORD $0x4e32cf7a // fmla v26.4s, v27.4s, v18.4s
+	VMOV V23.B16, V27.B16
+	WORD $0x4e33cf1b // fmla v27.4s, v24.4s, v19.4s
+	VMOV V23.B16, V24.B16
+	WORD $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V22
+	VMOV V22.B16, V25.B16
+	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	VMOV V22.B16, V26.B16
+	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e34cf1b // fmla v27.4s, v24.4s, v20.4s
+	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V23
+	VMOV V23.B16, V24.B16
+	WORD $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
+	VMOV V23.B16, V18.B16
+	WORD $0x4e33cf52 // fmla v18.4s, v26.4s, v19.4s
+	VMOV V23.B16, V19.B16
+	WORD $0x4e34cf73 // fmla v19.4s, v27.4s, v20.4s
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	WORD $0x4f3754c6 // shl v6.4s, v6.4s, #23
+	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
+	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
+	WORD $0x4eb484c6 // add v6.4s, v6.4s, v20.4s
+	WORD $0x4eb484e7 // add v7.4s, v7.4s, v20.4s
+	WORD $0x4eb48508 // add v8.4s, v8.4s, v20.4s
+	WORD $0x4eb48529 // add v9.4s, v9.4s, v20.4s
+	WORD $0x6e26df18 // fmul v24.4s, v24.4s, v6.4s
+	WORD $0x6e27de52 // fmul v18.4s, v18.4s, v7.4s
+	WORD $0x6e28de73 // fmul v19.4s, v19.4s, v8.4s
+	WORD $0x6e29def7 // fmul v23.4s, v23.4s, v9.4s
+	WORD $0x4e38d558 // fadd v24.4s, v10.4s, v24.4s
+	WORD $0x4e32d572 // fadd v18.4s, v11.4s, v18.4s
+	WORD $0x4e33d593 // fadd v19.4s, v12.4s, v19.4s
+	WORD $0x4e37d5b7 // fadd v23.4s, v13.4s, v23.4s
+	VDUP R7, V6.S4
+	WORD $0x4ea234c6 // cmgt v6.4s, v6.4s, v2.4s
+	WORD $0x6ea61f0a // bit v10.16b, v24.16b, v6.16b
+	WORD $0x6ea61e4b // bit v11.16b, v18.16b, v6.16b
+	WORD $0x6ea61e6c // bit v12.16b, v19.16b, v6.16b
+	WORD $0x6ea61eed // bit v13.16b, v23.16b, v6.16b
+
+endif4:
+	WORD $0x4e8b3946 // zip1 v6.4s, v10.4s, v11.4s
+	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	WORD $0x4e8d3987 // zip1 v7.4s, v12.4s, v13.4s
+	WORD $0x4e8d798c // zip2 v12.4s, v12.4s, v13.4s
+	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
+	WORD $0x4ec738c8 // zip1 v8.2d, v6.2d, v7.2d
+	WORD $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
+	WORD $0x4e26d508 // fadd v8.4s, v8.4s, v6.4s
+	MOVD 48(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif14
+	ADD R1<<2, R3, R3
+	FMOVS F8, 0(R3)
+	B endif13
+
+endif14:
+	ADD R1<<2, R3, R3
+	FMOVQ F8, 0(R3)
+
+endif13:
+	WORD $0x4e8f39c6 // zip1 v6.4s, v14.4s, v15.4s
+	WORD $0x4e8f79ce // zip2 v14.4s, v14.4s, v15.4s
+	WORD $0x4e26f5ce // fmax v14.4s, v14.4s, v6.4s
+	WORD $0x4e913a06 // zip1 v6.4s, v16.4s, v17.4s
+	WORD $0x4e917a10 // zip2 v16.4s, v16.4s, v17.4s
+	WORD $0x4e26f610 // fmax v16.4s, v16.4s, v6.4s
+	WORD $0x4ed039c6 // zip1 v6.2d, v14.2d, v16.2d
+	WORD $0x4ed079ce // zip2 v14.2d, v14.2d, v16.2d
+	WORD $0x4e26f5ce // fmax v14.4s, v14.4s, v6.4s
+	MOVD 56(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif16
+	ADD R1<<2, R3, R3
+	FMOVS F14, 0(R3)
+	B endif15
+
+endif16:
+	ADD R1<<2, R3, R3
+	FMOVQ F14, 0(R3)
+
+endif15:
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $3, R4, R4
+	ADD $1, R4, R4
+	ADD R4, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldExpOutPeakRowsFloat32NEON(a *ReduceArgs)
+TEXT ·foldExpOutPeakRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V1
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V2
+	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V3
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V4
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V5
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V6
+	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V7
+	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V1.B16, V13.B16
+	VMOV V1.B16, V14.B16
+	VMOV V1.B16, V15.B16
+	VMOV V1.B16, V16.B16
+	MOVD 64(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V17.S4]
+	MOVD 0(R0), R3
+	CMP $16, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	ADD $4096, R4, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVQ 0(R4), F18
+	FMOVQ 16(R4), F19
+	FMOVQ 32(R4), F20
+	FMOVQ 48(R4), F21
+	ADD $64, R4, R4
+	WORD $0x4e2df64d // fmax v13.4s, v18.4s, v13.4s
+	WORD $0x4e2ef66e // fmax v14.4s, v19.4s, v14.4s
+	WORD $0x4e2ff68f // fmax v15.4s, v20.4s, v15.4s
+	WORD $0x4e30f6b0 // fmax v16.4s, v21.4s, v16.4s
+	WORD $0x4eb1d652 // fsub v18.4s, v18.4s, v17.4s
+	WORD $0x4eb1d673 // fsub v19.4s, v19.4s, v17.4s
+	WORD $0x4eb1d694 // fsub v20.4s, v20.4s, v17.4s
+	WORD $0x4eb1d6b5 // fsub v21.4s, v21.4s, v17.4s
+	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	WORD $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV V5.B16, V22.B16
+	WORD $0x4e24ce56 // fmla v22.4s, v18.4s, v4.4s
+	VMOV V5.B16, V23.B16
+	WORD $0x4e24ce77 // fmla v23.4s, v19.4s, v4.4s
+	VMOV V5.B16, V24.B16
+	WORD $0x4e24ce98 // fmla v24.4s, v20.4s, v4.4s
+	VMOV V5.B16, V25.B16
+	WORD $0x4e24ceb9 // fmla v25.4s, v21.4s, v4.4s
+	WORD $0x4ea5d6da // fsub v26.4s, v22.4s, v5.4s
+	WORD $0x4ea5d6fb // fsub v27.4s, v23.4s, v5.4s
+	WORD $0x4ea5d71c // fsub v28.4s, v24.4s, v5.4s
+	WORD $0x4ea5d73d // fsub v29.4s, v25.4s, v5.4s
+	WORD $0x4ea6cf52 // fmls v18.4s, v26.4s, v6.4s
+	WORD $0x4ea6cf73 // fmls v19.4s, v27.4s, v6.4s
+	WORD $0x4ea6cf94 // fmls v20.4s, v28.4s, v6.4s
+	WORD $0x4ea6cfb5 // fmls v21.4s, v29.4s, v6.4s
+	VMOV V8.B16, V26.B16
+	WORD $0x4e32ccfa // fmla v26.4s, v7.4s, v18.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4e33ccfb // fmla v27.4s, v7.4s, v19.4s
+	VMOV V8.B16, V28.B16
+	WORD $0x4e34ccfc // fmla v28.4s, v7.4s, v20.4s
+	VMOV V8.B16, V29.B16
+	WORD $0x4e35ccfd // fmla v29.4s, v7.4s, v21.4s
+	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V30
+	VMOV V30.B16, V31.B16
+	WORD $0x4e32cf5f // fmla v31.4s, v26.4s, v18.4s
+	VMOV V30.B16, V26.B16
+	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
+	VMOV V30.B16, V27.B16
+	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
+	WORD $0x4e35cfbe // fmla v30.4s, v29.4s, v21.4s
+	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e32cffd // fmla v29.4s, v31.4s, v18.4s
+	VMOV V28.B16, V31.B16
+	WORD $0x4e33cf5f // fmla v31.4s, v26.4s, v19.4s
+	VMOV V28.B16, V26.B16
+	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	WORD $0x4e35cfdc // fmla v28.4s, v30.4s, v21.4s
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e32cfbe // fmla v30.4s, v29.4s, v18.4s
+	VMOV V27.B16, V29.B16
+	WORD $0x4e33cffd // fmla v29.4s, v31.4s, v19.4s
+	VMOV V27.B16, V31.B16
+	WORD $0x4e34cf5f // fmla v31.4s, v26.4s, v20.4s
+	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V26
+	VMOV V26.B16, V28.B16
+	WORD $0x4e32cfdc // fmla v28.4s, v30.4s, v18.4s
+	VMOV V26.B16, V18.B16
+	WORD $0x4e33cfb2 // fmla v18.4s, v29.4s, v19.4s
+	VMOV V26.B16, V19.B16
+	WORD $0x4e34cff3 // fmla v19.4s, v31.4s, v20.4s
+	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
+	WORD $0x4eb486d6 // add v22.4s, v22.4s, v20.4s
+	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
+	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
+	WORD $0x4eb48739 // add v25.4s, v25.4s, v20.4s
+	WORD $0x6e36df9c // fmul v28.4s, v28.4s, v22.4s
+	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
+	WORD $0x4e3cd529 // fadd v9.4s, v9.4s, v28.4s
+	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
+	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
+	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
+	FMOVQ F28, 0(R5)
+	FMOVQ F18, 16(R5)
+	FMOVQ F19, 32(R5)
+	FMOVQ F26, 48(R5)
+	ADD $64, R5, R5
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop2
+
+endif3:
+	CMP $4, R3
+	BLT endif4
+
+loop5:
+	ADD $4096, R4, R6
+	PRFM (R6), PLDL1KEEP
+	FMOVQ 0(R4), F18
+	ADD $16, R4, R4
+	WORD $0x4e2df64d // fmax v13.4s, v18.4s, v13.4s
+	WORD $0x4eb1d652 // fsub v18.4s, v18.4s, v17.4s
+	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	VMOV V5.B16, V19.B16
+	WORD $0x4e24ce53 // fmla v19.4s, v18.4s, v4.4s
+	WORD $0x4ea5d674 // fsub v20.4s, v19.4s, v5.4s
+	WORD $0x4ea6ce92 // fmls v18.4s, v20.4s, v6.4s
+	VMOV V8.B16, V20.B16
+	WORD $0x4e32ccf4 // fmla v20.4s, v7.4s, v18.4s
+	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V21
+	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
+	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V20
+	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V21
+	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
+	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V18
+	WORD $0x4eb28673 // add v19.4s, v19.4s, v18.4s
+	WORD $0x6e33de94 // fmul v20.4s, v20.4s, v19.4s
+	WORD $0x4e34d529 // fadd v9.4s, v9.4s, v20.4s
+	FMOVQ F20, 0(R5)
+	ADD $16, R5, R5
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE loop5
+
+endif4:
+	CMP $0, R3
+	BLE endif6
+	ADD $4096, R4, R6
+	PRFM (R6), PLDL1KEEP
+	VMOVI $0, V18.B16
+	LSL $2, R3, R6
+	ADD R4, R6, R4
+	TST $1, R3
+	BEQ piece7
+	SUB $4, R4, R4
+	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
+	VLD1 (R4), V18.S[0]
+
+piece7:
+	TST $2, R3
+	BEQ piece8
+	SUB $8, R4, R4
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VLD1 (R4), V18.D[0]
+
+piece8:
+	WORD $0x4e2df653 // fmax v19.4s, v18.4s, v13.4s
+	VDUP R3, V20.S4
+	WORD $0x4ea23694 // cmgt v20.4s, v20.4s, v2.4s
+	WORD $0x6eb41e6d // bit v13.16b, v19.16b, v20.16b
+	WORD $0x4eb1d652 // fsub v18.4s, v18.4s, v17.4s
+	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	VMOV V5.B16, V17.B16
+	WORD $0x4e24ce51 // fmla v17.4s, v18.4s, v4.4s
+	WORD $0x4ea5d633 // fsub v19.4s, v17.4s, v5.4s
+	WORD $0x4ea6ce72 // fmls v18.4s, v19.4s, v6.4s
+	VMOV V8.B16, V19.B16
+	WORD $0x4e32ccf3 // fmla v19.4s, v7.4s, v18.4s
+	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V20
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V19
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V20
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V19
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V18
+	WORD $0x4eb28631 // add v17.4s, v17.4s, v18.4s
+	WORD $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
+	WORD $0x4e33d531 // fadd v17.4s, v9.4s, v19.4s
+	VDUP R3, V18.S4
+	WORD $0x4ea23652 // cmgt v18.4s, v18.4s, v2.4s
+	WORD $0x6eb21e29 // bit v9.16b, v17.16b, v18.16b
+	TST $2, R3
+	BEQ piece9
+	FMOVD F19, 0(R5)
+	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	ADD $8, R5, R5
+
+piece9:
+	TST $1, R3
+	BEQ piece10
+	FMOVS F19, 0(R5)
+
+piece10:
+
+endif6:
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x6e09412a // ext v10.16b, v9.16b, v9.16b, #8
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+	WORD $0x4ea0092a // rev64 v10.4s, v9.4s
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVS F9, 0(R3)
+	WORD $0x4e2df5ce // fmax v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
+	WORD $0x4e2ef610 // fmax v16.4s, v16.4s, v14.4s
+	WORD $0x6e104209 // ext v9.16b, v16.16b, v16.16b, #8
+	WORD $0x4e30f529 // fmax v9.4s, v9.4s, v16.4s
+	WORD $0x4ea0092a // rev64 v10.4s, v9.4s
+	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
+	MOVD 56(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVS F10, 0(R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldExpOutPeakColumnsFloat32NEON(a *ReduceArgs)
+TEXT ·foldExpOutPeakColumnsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V1
+	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V2
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V3
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V5
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $16, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V1.B16, V10.B16
+	VMOV V1.B16, V11.B16
+	VMOV V1.B16, V12.B16
+	VMOV V1.B16, V13.B16
+	CMP $0, R1
+	BLE endif4
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F9
+	MOVD 56(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F10
+	FMOVQ 16(R6), F11
+	FMOVQ 32(R6), F12
+	FMOVQ 48(R6), F13
+
+endif4:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F14
+	FMOVQ 16(R6), F15
+	FMOVQ 32(R6), F16
+	FMOVQ 48(R6), F17
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $2, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $2, R3, R6
+	ADD R8, R6, R8
+	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
+
+loop5:
+	ADD $-1, R6, R6
+	FMOVQ 0(R7), F18
+	FMOVQ 16(R7), F19
+	FMOVQ 32(R7), F20
+	FMOVQ 48(R7), F21
+	WORD $0x4e2af64a // fmax v10.4s, v18.4s, v10.4s
+	WORD $0x4e2bf66b // fmax v11.4s, v19.4s, v11.4s
+	WORD $0x4e2cf68c // fmax v12.4s, v20.4s, v12.4s
+	WORD $0x4e2df6ad // fmax v13.4s, v21.4s, v13.4s
+	WORD $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD $0x4eafd673 // fsub v19.4s, v19.4s, v15.4s
+	WORD $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
+	WORD $0x4eb1d6b5 // fsub v21.4s, v21.4s, v17.4s
+	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
+	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
+	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
+	WORD $0x4e35f455 // fmax v21.4s, v2.4s, v21.4s
+	VMOV V4.B16, V22.B16
+	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
+	VMOV V4.B16, V23.B16
+	WORD $0x4e23ce77 // fmla v23.4s, v19.4s, v3.4s
+	VMOV V4.B16, V24.B16
+	WORD $0x4e23ce98 // fmla v24.4s, v20.4s, v3.4s
+	VMOV V4.B16, V25.B16
+	WORD $0x4e23ceb9 // fmla v25.4s, v21.4s, v3.4s
+	WORD $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
+	WORD $0x4ea5cf52 // fmls v18.4s, v26.4s, v5.4s
+	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
+	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
+	WORD $0x4ea5cfb5 // fmls v21.4s, v29.4s, v5.4s
+	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V26
+	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e32cf5c // fmla v28.4s, v26.4s, v18.4s
+	VMOV V27.B16, V29.B16
+	WORD $0x4e33cf5d // fmla v29.4s, v26.4s, v19.4s
+	VMOV V27.B16, V30.B16
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V26
+	VMOV V26.B16, V31.B16
+	WORD $0x4e32cf9f // fmla v31.4s, v28.4s, v18.4s
+	VMOV V26.B16, V28.B16
+	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
+	VMOV V26.B16, V29.B16
+	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
+	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
+	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e32cffe // fmla v30.4s, v31.4s, v18.4s
+	VMOV V27.B16, V31.B16
+	WORD $0x4e33cf9f // fmla v31.4s, v28.4s, v19.4s
+	VMOV V27.B16, V28.B16
+	WORD $0x4e34cfbc // fmla v28.4s, v29.4s, v20.4s
+	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
+	VMOV V26.B16, V30.B16
+	WORD $0x4e33cffe // fmla v30.4s, v31.4s, v19.4s
+	VMOV V26.B16, V31.B16
+	WORD $0x4e34cf9f // fmla v31.4s, v28.4s, v20.4s
+	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
+	VMOV V27.B16, V18.B16
+	WORD $0x4e33cfd2 // fmla v18.4s, v30.4s, v19.4s
+	VMOV V27.B16, V19.B16
+	WORD $0x4e34cff3 // fmla v19.4s, v31.4s, v20.4s
+	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
+	WORD $0x4eb486d6 // add v22.4s, v22.4s, v20.4s
+	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
+	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
+	WORD $0x4eb48739 // add v25.4s, v25.4s, v20.4s
+	WORD $0x6e36df9c // fmul v28.4s, v28.4s, v22.4s
+	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	WORD $0x6e39df7b // fmul v27.4s, v27.4s, v25.4s
+	WORD $0x4e3cd4c6 // fadd v6.4s, v6.4s, v28.4s
+	WORD $0x4e32d4e7 // fadd v7.4s, v7.4s, v18.4s
+	WORD $0x4e33d508 // fadd v8.4s, v8.4s, v19.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	FMOVQ F28, 0(R8)
+	FMOVQ F18, 16(R8)
+	FMOVQ F19, 32(R8)
+	FMOVQ F27, 48(R8)
+	ADD R9, R7, R7
+	ADD R10, R8, R8
+	CMP $0, R6
+	BGT loop5
+
+endif6:
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F6, 0(R6)
+	FMOVQ F7, 16(R6)
+	FMOVQ F8, 32(R6)
+	FMOVQ F9, 48(R6)
+	MOVD 56(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F10, 0(R6)
+	FMOVQ F11, 16(R6)
+	FMOVQ F12, 32(R6)
+	FMOVQ F13, 48(R6)
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
+	BGE loop2
+
+endif3:
+	CMP $4, R4
+	BLT endif7
+
+loop8:
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	CMP $0, R1
+	BLE endif9
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F6
+	MOVD 56(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F7
+
+endif9:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F8
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $2, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $2, R3, R6
+	ADD R8, R6, R8
+	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
+
+loop10:
+	ADD $-1, R6, R6
+	FMOVQ 0(R7), F9
+	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
+	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
+	WORD $0x4e29f449 // fmax v9.4s, v2.4s, v9.4s
+	VMOV V4.B16, V10.B16
+	WORD $0x4e23cd2a // fmla v10.4s, v9.4s, v3.4s
+	WORD $0x4ea4d54b // fsub v11.4s, v10.4s, v4.4s
+	WORD $0x4ea5cd69 // fmls v9.4s, v11.4s, v5.4s
+	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V11
+	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V12
+	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V11
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V12
+	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V11
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V12
+	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
+	WORD $0x4ea9854a // add v10.4s, v10.4s, v9.4s
+	WORD $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	FMOVQ F12, 0(R8)
+	ADD R9, R7, R7
+	ADD R10, R8, R8
+	CMP $0, R6
+	BGT loop10
+
+endif11:
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F6, 0(R6)
+	MOVD 56(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F7, 0(R6)
+	ADD $4, R3, R3
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop8
+
+endif7:
+	CMP $0, R4
+	BLE endif12
+	VMOV V0.B16, V6.B16
+	VMOV V1.B16, V7.B16
+	CMP $0, R1
+	BLE endif13
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V6.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece14
+	SUB $4, R6, R6
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R6), V6.S[0]
+
+piece14:
+	TST $2, R4
+	BEQ piece15
+	SUB $8, R6, R6
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R6), V6.D[0]
+
+piece15:
+	MOVD 56(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V7.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece16
+	SUB $4, R6, R6
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R6), V7.S[0]
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+	SUB $8, R6, R6
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
+
+piece17:
+
+endif13:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V8.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece18
+	SUB $4, R6, R6
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R6), V8.S[0]
+
+piece18:
+	TST $2, R4
+	BEQ piece19
+	SUB $8, R6, R6
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R6), V8.D[0]
+
+piece19:
+	TST $1, R4
+	BEQ piece20
+
+piece20:
+	TST $2, R4
+	BEQ piece21
+
+piece21:
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $2, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $2, R3, R6
+	ADD R8, R6, R8
+	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif23
+	PCALIGN $16
+
+loop22:
+	ADD $-1, R6, R6
+	VMOVI $0, V9.B16
+	LSL $2, R4, R11
+	ADD R7, R11, R11
+	TST $1, R4
+	BEQ piece24
+	SUB $4, R11, R11
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R11), V9.S[0]
+
+piece24:
+	TST $2, R4
+	BEQ piece25
+	SUB $8, R11, R11
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R11), V9.D[0]
+
+piece25:
+	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
+	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
+	WORD $0x4e29f449 // fmax v9.4s, v2.4s, v9.4s
+	VMOV V4.B16, V10.B16
+	WORD $0x4e23cd2a // fmla v10.4s, v9.4s, v3.4s
+	WORD $0x4ea4d54b // fsub v11.4s, v10.4s, v4.4s
+	WORD $0x4ea5cd69 // fmls v9.4s, v11.4s, v5.4s
+	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V11
+	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V12
+	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V11
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V12
+	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V11
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V12
+	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
+	WORD $0x4ea9854a // add v10.4s, v10.4s, v9.4s
+	WORD $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
+	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	MOVD R8, R11
+	TST $2, R4
+	BEQ piece26
+	FMOVD F12, 0(R11)
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	ADD $8, R11, R11
+
+piece26:
+	TST $1, R4
+	BEQ piece27
+	FMOVS F12, 0(R11)
+
+piece27:
+	ADD R9, R7, R7
+	ADD R10, R8, R8
+	CMP $0, R6
+	BGT loop22
+
+endif23:
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	TST $2, R4
+	BEQ piece28
+	FMOVD F6, 0(R6)
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R6, R6
+
+piece28:
+	TST $1, R4
+	BEQ piece29
+	FMOVS F6, 0(R6)
+
+piece29:
+	MOVD 56(R0), R6
+	LSL $2, R3, R3
+	ADD R6, R3, R6
+	TST $2, R4
+	BEQ piece30
+	FMOVD F7, 0(R6)
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	ADD $8, R6, R6
+
+piece30:
+	TST $1, R4
+	BEQ piece31
+	FMOVS F7, 0(R6)
+
+piece31:
+
+endif12:
+	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldExpOutPeakShortRowsFloat32NEON(a *ReduceArgs)
+TEXT ·foldExpOutPeakShortRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V1
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V2
+	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V3
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V4
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V5
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $0, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V6.S4]
+	AND $1, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V7.S4]
+	AND $2, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V8.S4]
+	AND $3, R4, R4
+	ADD R1, R4, R4
+	MOVD 64(R0), R3
+	ADD R4<<2, R3, R4
+	VLD1R (R4), [V9.S4]
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 32(R0), R3
+	ADD $3, R1, R5
+	MOVD 8(R0), R6
+	SUB R6, R5, R6
+	ASR $63, R6, R6
+	AND R6, R3, R6
+	ADD R6, R4, R3
+	ADD R6, R3, R5
+	ADD R6, R5, R6
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R8
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	ADD $3, R1, R9
+	MOVD 8(R0), R10
+	SUB R10, R9, R10
+	ASR $63, R10, R10
+	AND R10, R7, R10
+	ADD R10, R8, R7
+	ADD R10, R7, R9
+	ADD R10, R9, R10
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	VMOV V1.B16, V14.B16
+	VMOV V1.B16, V15.B16
+	VMOV V1.B16, V16.B16
+	VMOV V1.B16, V17.B16
+	MOVD 0(R0), R11
+	CMP $4, R11
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	ADD $4096, R4, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVQ 0(R4), F18
+	ADD $16, R4, R4
+	ADD $4096, R3, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVQ 0(R3), F19
+	ADD $16, R3, R3
+	ADD $4096, R5, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVQ 0(R5), F20
+	ADD $16, R5, R5
+	ADD $4096, R6, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVQ 0(R6), F21
+	ADD $16, R6, R6
+	WORD $0x4e2ef64e // fmax v14.4s, v18.4s, v14.4s
+	WORD $0x4e2ff66f // fmax v15.4s, v19.4s, v15.4s
+	WORD $0x4e30f690 // fmax v16.4s, v20.4s, v16.4s
+	WORD $0x4e31f6b1 // fmax v17.4s, v21.4s, v17.4s
+	WORD $0x4ea6d652 // fsub v18.4s, v18.4s, v6.4s
+	WORD $0x4ea7d673 // fsub v19.4s, v19.4s, v7.4s
+	WORD $0x4ea8d694 // fsub v20.4s, v20.4s, v8.4s
+	WORD $0x4ea9d6b5 // fsub v21.4s, v21.4s, v9.4s
+	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	WORD $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV V5.B16, V22.B16
+	WORD $0x4e24ce56 // fmla v22.4s, v18.4s, v4.4s
+	VMOV V5.B16, V23.B16
+	WORD $0x4e24ce77 // fmla v23.4s, v19.4s, v4.4s
+	VMOV V5.B16, V24.B16
+	WORD $0x4e24ce98 // fmla v24.4s, v20.4s, v4.4s
+	VMOV V5.B16, V25.B16
+	WORD $0x4e24ceb9 // fmla v25.4s, v21.4s, v4.4s
+	WORD $0x4ea5d6da // fsub v26.4s, v22.4s, v5.4s
+	WORD $0x4ea5d6fb // fsub v27.4s, v23.4s, v5.4s
+	WORD $0x4ea5d71c // fsub v28.4s, v24.4s, v5.4s
+	WORD $0x4ea5d73d // fsub v29.4s, v25.4s, v5.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V30
+	WORD $0x4ebecf52 // fmls v18.4s, v26.4s, v30.4s
+	WORD $0x4ebecf73 // fmls v19.4s, v27.4s, v30.4s
+	WORD $0x4ebecf94 // fmls v20.4s, v28.4s, v30.4s
+	WORD $0x4ebecfb5 // fmls v21.4s, v29.4s, v30.4s
+	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V26
+	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e32cf5c // fmla v28.4s, v26.4s, v18.4s
+	VMOV V27.B16, V29.B16
+	WORD $0x4e33cf5d // fmla v29.4s, v26.4s, v19.4s
+	VMOV V27.B16, V30.B16
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V26
+	VMOV V26.B16, V31.B16
+	WORD $0x4e32cf9f // fmla v31.4s, v28.4s, v18.4s
+	VMOV V26.B16, V28.B16
+	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
+	VMOV V26.B16, V29.B16
+	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
+	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
+	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e32cffe // fmla v30.4s, v31.4s, v18.4s
+	VMOV V27.B16, V31.B16
+	WORD $0x4e33cf9f // fmla v31.4s, v28.4s, v19.4s
+	VMOV V27.B16, V28.B16
+	WORD $0x4e34cfbc // fmla v28.4s, v29.4s, v20.4s
+	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
+	VMOV V26.B16, V30.B16
+	WORD $0x4e33cffe // fmla v30.4s, v31.4s, v19.4s
+	VMOV V26.B16, V31.B16
+	WORD $0x4e34cf9f // fmla v31.4s, v28.4s, v20.4s
+	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
+	VMOV V27.B16, V18.B16
+	WORD $0x4e33cfd2 // fmla v18.4s, v30.4s, v19.4s
+	VMOV V27.B16, V19.B16
+	WORD $0x4e34cff3 // fmla v19.4s, v31.4s, v20.4s
+	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
+	WORD $0x4eb486d6 // add v22.4s, v22.4s, v20.4s
+	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
+	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
+	WORD $0x4eb48739 // add v25.4s, v25.4s, v20.4s
+	WORD $0x6e36df9c // fmul v28.4s, v28.4s, v22.4s
+	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	WORD $0x6e39df7b // fmul v27.4s, v27.4s, v25.4s
+	WORD $0x4e3cd54a // fadd v10.4s, v10.4s, v28.4s
+	WORD $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
+	WORD $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	FMOVQ F28, 0(R8)
+	ADD $16, R8, R8
+	FMOVQ F18, 0(R7)
+	ADD $16, R7, R7
+	FMOVQ F19, 0(R9)
+	ADD $16, R9, R9
+	FMOVQ F27, 0(R10)
+	ADD $16, R10, R10
+	ADD $-4, R11, R11
+	CMP $4, R11
+	BGE loop2
+
+endif3:
+	CMP $0, R11
+	BLE endif4
+	ADD $4096, R4, R12
+	PRFM (R12), PLDL1KEEP
+	VMOVI $0, V18.B16
+	LSL $2, R11, R12
+	ADD R4, R12, R4
+	TST $1, R11
+	BEQ piece5
+	SUB $4, R4, R4
+	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
+	VLD1 (R4), V18.S[0]
+
+piece5:
+	TST $2, R11
+	BEQ piece6
+	SUB $8, R4, R4
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VLD1 (R4), V18.D[0]
+
+piece6:
+	ADD $4096, R3, R4
+	PRFM (R4), PLDL1KEEP
+	VMOVI $0, V19.B16
+	LSL $2, R11, R4
+	ADD R3, R4, R3
+	TST $1, R11
+	BEQ piece7
+	SUB $4, R3, R3
+	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
+	VLD1 (R3), V19.S[0]
+
+piece7:
+	TST $2, R11
+	BEQ piece8
+	SUB $8, R3, R3
+	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	VLD1 (R3), V19.D[0]
+
+piece8:
+	ADD $4096, R5, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V20.B16
+	LSL $2, R11, R3
+	ADD R5, R3, R5
+	TST $1, R11
+	BEQ piece9
+	SUB $4, R5, R5
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	VLD1 (R5), V20.S[0]
+
+piece9:
+	TST $2, R11
+	BEQ piece10
+	SUB $8, R5, R5
+	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	VLD1 (R5), V20.D[0]
+
+piece10:
+	ADD $4096, R6, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V21.B16
+	LSL $2, R11, R3
+	ADD R6, R3, R6
+	TST $1, R11
+	BEQ piece11
+	SUB $4, R6, R6
+	WORD $0x6e1562b5 // ext v21.16b, v21.16b, v21.16b, #12
+	VLD1 (R6), V21.S[0]
+
+piece11:
+	TST $2, R11
+	BEQ piece12
+	SUB $8, R6, R6
+	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
+	VLD1 (R6), V21.D[0]
+
+piece12:
+	WORD $0x4e2ef656 // fmax v22.4s, v18.4s, v14.4s
+	WORD $0x4e2ff677 // fmax v23.4s, v19.4s, v15.4s
+	WORD $0x4e30f698 // fmax v24.4s, v20.4s, v16.4s
+	WORD $0x4e31f6b9 // fmax v25.4s, v21.4s, v17.4s
+	VDUP R11, V26.S4
+	WORD $0x4ea2375a // cmgt v26.4s, v26.4s, v2.4s
+	WORD $0x6eba1ece // bit v14.16b, v22.16b, v26.16b
+	WORD $0x6eba1eef // bit v15.16b, v23.16b, v26.16b
+	WORD $0x6eba1f10 // bit v16.16b, v24.16b, v26.16b
+	WORD $0x6eba1f31 // bit v17.16b, v25.16b, v26.16b
+	WORD $0x4ea6d652 // fsub v18.4s, v18.4s, v6.4s
+	WORD $0x4ea7d673 // fsub v19.4s, v19.4s, v7.4s
+	WORD $0x4ea8d694 // fsub v20.4s, v20.4s, v8.4s
+	WORD $0x4ea9d6b5 // fsub v21.4s, v21.4s, v9.4s
+	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	WORD $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV V5.B16, V6.B16
+	WORD $0x4e24ce46 // fmla v6.4s, v18.4s, v4.4s
+	VMOV V5.B16, V7.B16
+	WORD $0x4e24ce67 // fmla v7.4s, v19.4s, v4.4s
+	VMOV V5.B16, V8.B16
+	WORD $0x4e24ce88 // fmla v8.4s, v20.4s, v4.4s
+	VMOV V5.B16, V9.B16
+	WORD $0x4e24cea9 // fmla v9.4s, v21.4s, v4.4s
+	WORD $0x4ea5d4d6 // fsub v22.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4f7 // fsub v23.4s, v7.4s, v5.4s
+	WORD $0x4ea5d518 // fsub v24.4s, v8.4s, v5.4s
+	WORD $0x4ea5d539 // fsub v25.4s, v9.4s, v5.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V26
+	WORD $0x4ebaced2 // fmls v18.4s, v22.4s, v26.4s
+	WORD $0x4ebacef3 // fmls v19.4s, v23.4s, v26.4s
+	WORD $0x4ebacf14 // fmls v20.4s, v24.4s, v26.4s
+	WORD $0x4ebacf35 // fmls v21.4s, v25.4s, v26.4s
+	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V22
+	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V23
+	VMOV V23.B16, V24.B16
+	WORD $0x4e32ced8 // fmla v24.4s, v22.4s, v18.4s
+	VMOV V23.B16, V25.B16
+	WORD $0x4e33ced9 // fmla v25.4s, v22.4s, v19.4s
+	VMOV V23.B16, V26.B16
+	WORD $0x4e34ceda // fmla v26.4s, v22.4s, v20.4s
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V22
+	VMOV V22.B16, V27.B16
+	WORD $0x4e32cf1b // fmla v27.4s, v24.4s, v18.4s
+	VMOV V22.B16, V24.B16
+	WORD $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
+	VMOV V22.B16, V25.B16
+	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
+	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
+	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V23
+	VMOV V23.B16, V26.B16
+	WORD $0x4e32cf7a // fmla v26.4s, v27.4s, v18.4s
+	VMOV V23.B16, V27.B16
+	WORD $0x4e33cf1b // fmla v27.4s, v24.4s, v19.4s
+	VMOV V23.B16, V24.B16
+	WORD $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V22
+	VMOV V22.B16, V25.B16
+	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	VMOV V22.B16, V26.B16
+	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e34cf1b // fmla v27.4s, v24.4s, v20.4s
+	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V23
+	VMOV V23.B16, V24.B16
+	WORD $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
+	VMOV V23.B16, V18.B16
+	WORD $0x4e33cf52 // fmla v18.4s, v26.4s, v19.4s
+	VMOV V23.B16, V19.B16
+	WORD $0x4e34cf73 // fmla v19.4s, v27.4s, v20.4s
+	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
+	WORD $0x4f3754c6 // shl v6.4s, v6.4s, #23
+	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
+	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
+	WORD $0x4eb484c6 // add v6.4s, v6.4s, v20.4s
+	WORD $0x4eb484e7 // add v7.4s, v7.4s, v20.4s
+	WORD $0x4eb48508 // add v8.4s, v8.4s, v20.4s
+	WORD $0x4eb48529 // add v9.4s, v9.4s, v20.4s
+	WORD $0x6e26df18 // fmul v24.4s, v24.4s, v6.4s
+	WORD $0x6e27de52 // fmul v18.4s, v18.4s, v7.4s
+	WORD $0x6e28de73 // fmul v19.4s, v19.4s, v8.4s
+	WORD $0x6e29def7 // fmul v23.4s, v23.4s, v9.4s
+	WORD $0x4e38d546 // fadd v6.4s, v10.4s, v24.4s
+	WORD $0x4e32d567 // fadd v7.4s, v11.4s, v18.4s
+	WORD $0x4e33d588 // fadd v8.4s, v12.4s, v19.4s
+	WORD $0x4e37d5a9 // fadd v9.4s, v13.4s, v23.4s
+	VDUP R11, V20.S4
+	WORD $0x4ea23694 // cmgt v20.4s, v20.4s, v2.4s
+	WORD $0x6eb41cca // bit v10.16b, v6.16b, v20.16b
+	WORD $0x6eb41ceb // bit v11.16b, v7.16b, v20.16b
+	WORD $0x6eb41d0c // bit v12.16b, v8.16b, v20.16b
+	WORD $0x6eb41d2d // bit v13.16b, v9.16b, v20.16b
+	TST $2, R11
+	BEQ piece13
+	FMOVD F24, 0(R8)
+	WORD $0x6e184318 // ext v24.16b, v24.16b, v24.16b, #8
+	ADD $8, R8, R8
+
+piece13:
+	TST $1, R11
+	BEQ piece14
+	FMOVS F24, 0(R8)
+
+piece14:
+	TST $2, R11
+	BEQ piece15
+	FMOVD F18, 0(R7)
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	ADD $8, R7, R7
+
+piece15:
+	TST $1, R11
+	BEQ piece16
+	FMOVS F18, 0(R7)
+
+piece16:
+	TST $2, R11
+	BEQ piece17
+	FMOVD F19, 0(R9)
+	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	ADD $8, R9, R9
+
+piece17:
+	TST $1, R11
+	BEQ piece18
+	FMOVS F19, 0(R9)
+
+piece18:
+	TST $2, R11
+	BEQ piece19
+	FMOVD F23, 0(R10)
+	WORD $0x6e1742f7 // ext v23.16b, v23.16b, v23.16b, #8
+	ADD $8, R10, R10
+
+piece19:
+	TST $1, R11
+	BEQ piece20
+	FMOVS F23, 0(R10)
+
+piece20:
+
+endif4:
+	WORD $0x4e8b3946 // zip1 v6.4s, v10.4s, v11.4s
+	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	WORD $0x4e8d3987 // zip1 v7.4s, v12.4s, v13.4s
+	WORD $0x4e8d798c // zip2 v12.4s, v12.4s, v13.4s
+	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
+	WORD $0x4ec738c8 // zip1 v8.2d, v6.2d, v7.2d
+	WORD $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
+	WORD $0x4e26d508 // fadd v8.4s, v8.4s, v6.4s
+	MOVD 48(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif22
+	ADD R1<<2, R3, R3
+	FMOVS F8, 0(R3)
+	B endif21
+
+endif22:
+	ADD R1<<2, R3, R3
+	FMOVQ F8, 0(R3)
+
+endif21:
+	WORD $0x4e8f39c6 // zip1 v6.4s, v14.4s, v15.4s
+	WORD $0x4e8f79ce // zip2 v14.4s, v14.4s, v15.4s
+	WORD $0x4e26f5ce // fmax v14.4s, v14.4s, v6.4s
+	WORD $0x4e913a06 // zip1 v6.4s, v16.4s, v17.4s
+	WORD $0x4e917a10 // zip2 v16.4s, v16.4s, v17.4s
+	WORD $0x4e26f610 // fmax v16.4s, v16.4s, v6.4s
+	WORD $0x4ed039c6 // zip1 v6.2d, v14.2d, v16.2d
+	WORD $0x4ed079ce // zip2 v14.2d, v14.2d, v16.2d
+	WORD $0x4e26f5ce // fmax v14.4s, v14.4s, v6.4s
+	MOVD 56(R0), R3
+	ADD $3, R1, R4
+	MOVD 8(R0), R5
+	SUB R5, R4, R5
+	ASR $63, R5, R5
+	CMP $0, R5
+	BNE endif24
+	ADD R1<<2, R3, R3
+	FMOVS F14, 0(R3)
+	B endif23
+
+endif24:
+	ADD R1<<2, R3, R3
+	FMOVQ F14, 0(R3)
+
+endif23:
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $3, R4, R4
+	ADD $1, R4, R4
+	ADD R4, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
 // func foldScanRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldScanRowsFloat32NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
@@ -30078,6 +32411,503 @@ piece4:
 	FMOVD F0, 0(R1)
 
 piece5:
+
+endif3:
+	RET
+
+// func statShiftColumnsFloat32NEON(a *ReduceArgs)
+TEXT ·statShiftColumnsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	VMOVQ $0x4200000042000000, $0x4200000042000000, V1
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 0(R0), R2
+	CMP $4, R2
+	BLT endif2
+	PCALIGN $16
+
+loop1:
+	MOVD 56(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F3
+	WORD $0x6e20e464 // fcmge v4.4s, v3.4s, v0.4s
+	WORD $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
+	MOVD 64(R0), R3
+	ADD R1, R3, R3
+	FMOVQ F3, 0(R3)
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	VMOV V4.D[0], R3
+	CMP $0, R3
+	BEQ endif3
+	MOVD $1, R3
+	MOVD R3, 144(R0)
+
+endif3:
+	ADD $16, R1, R1
+	ADD $-4, R2, R2
+	CMP $4, R2
+	BGE loop1
+
+endif2:
+	CMP $0, R2
+	BLE endif4
+	MOVD 56(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V3.B16
+	LSL $2, R2, R4
+	ADD R3, R4, R3
+	TST $1, R2
+	BEQ piece5
+	SUB $4, R3, R3
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R3), V3.S[0]
+
+piece5:
+	TST $2, R2
+	BEQ piece6
+	SUB $8, R3, R3
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R3), V3.D[0]
+
+piece6:
+	WORD $0x6e20e464 // fcmge v4.4s, v3.4s, v0.4s
+	WORD $0x6ea3e421 // fcmgt v1.4s, v1.4s, v3.4s
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
+	MOVD 64(R0), R3
+	ADD R1, R3, R1
+	TST $2, R2
+	BEQ piece7
+	FMOVD F3, 0(R1)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R1, R1
+
+piece7:
+	TST $1, R2
+	BEQ piece8
+	FMOVS F3, 0(R1)
+
+piece8:
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	VDUP R2, V0.S4
+	WORD $0x4ea23400 // cmgt v0.4s, v0.4s, v2.4s
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	VMOV V4.D[0], R1
+	CMP $0, R1
+	BEQ endif9
+	MOVD $1, R1
+	MOVD R1, 144(R0)
+
+endif9:
+
+endif4:
+	RET
+
+// func statShiftColumnsFloat64NEON(a *ReduceArgs)
+TEXT ·statShiftColumnsFloat64NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	VMOVQ $0x4040000000000000, $0x4040000000000000, V1
+	VMOVQ $0x0000000000000000, $0x0000000000000001, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 0(R0), R2
+	CMP $2, R2
+	BLT endif2
+	PCALIGN $16
+
+loop1:
+	MOVD 56(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F3
+	WORD $0x6e60e464 // fcmge v4.2d, v3.2d, v0.2d
+	WORD $0x6ee3e425 // fcmgt v5.2d, v1.2d, v3.2d
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
+	MOVD 64(R0), R3
+	ADD R1, R3, R3
+	FMOVQ F3, 0(R3)
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	VMOV V4.D[0], R3
+	CMP $0, R3
+	BEQ endif3
+	MOVD $1, R3
+	MOVD R3, 144(R0)
+
+endif3:
+	ADD $16, R1, R1
+	ADD $-2, R2, R2
+	CMP $2, R2
+	BGE loop1
+
+endif2:
+	CMP $0, R2
+	BLE endif4
+	MOVD 56(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V3.B16
+	LSL $3, R2, R4
+	ADD R3, R4, R3
+	TST $1, R2
+	BEQ piece5
+	SUB $8, R3, R3
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R3), V3.D[0]
+
+piece5:
+	WORD $0x6e60e464 // fcmge v4.2d, v3.2d, v0.2d
+	WORD $0x6ee3e421 // fcmgt v1.2d, v1.2d, v3.2d
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
+	MOVD 64(R0), R3
+	ADD R1, R3, R1
+	TST $1, R2
+	BEQ piece6
+	FMOVD F3, 0(R1)
+
+piece6:
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	VDUP R2, V0.D2
+	WORD $0x4ee23400 // cmgt v0.2d, v0.2d, v2.2d
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	VMOV V4.D[0], R1
+	CMP $0, R1
+	BEQ endif7
+	MOVD $1, R1
+	MOVD R1, 144(R0)
+
+endif7:
+
+endif4:
+	RET
+
+// func statRebaseColumnsFloat32NEON(a *ReduceArgs)
+TEXT ·statRebaseColumnsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V0
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V1
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V2
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V3
+	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V4
+	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V5
+	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V6
+	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V7
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V8
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 0(R0), R2
+	CMP $4, R2
+	BLT endif2
+	PCALIGN $16
+
+loop1:
+	MOVD 56(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F10
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F11
+	MOVD 64(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F12
+	WORD $0x4eacd54c // fsub v12.4s, v10.4s, v12.4s
+	WORD $0x4e2cf40c // fmax v12.4s, v0.4s, v12.4s
+	VMOV V2.B16, V13.B16
+	WORD $0x4e21cd8d // fmla v13.4s, v12.4s, v1.4s
+	WORD $0x4ea2d5ae // fsub v14.4s, v13.4s, v2.4s
+	WORD $0x4ea3cdcc // fmls v12.4s, v14.4s, v3.4s
+	VMOV V5.B16, V14.B16
+	WORD $0x4e2ccc8e // fmla v14.4s, v4.4s, v12.4s
+	VMOV V6.B16, V15.B16
+	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
+	VMOV V8.B16, V15.B16
+	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ea985ad // add v13.4s, v13.4s, v9.4s
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x6e2efd6b // fdiv v11.4s, v11.4s, v14.4s
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	FMOVQ F11, 0(R3)
+	MOVD 64(R0), R3
+	ADD R1, R3, R3
+	FMOVQ F10, 0(R3)
+	ADD $16, R1, R1
+	ADD $-4, R2, R2
+	CMP $4, R2
+	BGE loop1
+
+endif2:
+	CMP $0, R2
+	BLE endif3
+	MOVD 56(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V10.B16
+	LSL $2, R2, R4
+	ADD R3, R4, R3
+	TST $1, R2
+	BEQ piece4
+	SUB $4, R3, R3
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R3), V10.S[0]
+
+piece4:
+	TST $2, R2
+	BEQ piece5
+	SUB $8, R3, R3
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R3), V10.D[0]
+
+piece5:
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V11.B16
+	LSL $2, R2, R4
+	ADD R3, R4, R3
+	TST $1, R2
+	BEQ piece6
+	SUB $4, R3, R3
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R3), V11.S[0]
+
+piece6:
+	TST $2, R2
+	BEQ piece7
+	SUB $8, R3, R3
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R3), V11.D[0]
+
+piece7:
+	MOVD 64(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V12.B16
+	LSL $2, R2, R4
+	ADD R3, R4, R3
+	TST $1, R2
+	BEQ piece8
+	SUB $4, R3, R3
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R3), V12.S[0]
+
+piece8:
+	TST $2, R2
+	BEQ piece9
+	SUB $8, R3, R3
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R3), V12.D[0]
+
+piece9:
+	WORD $0x4eacd54c // fsub v12.4s, v10.4s, v12.4s
+	WORD $0x4e2cf400 // fmax v0.4s, v0.4s, v12.4s
+	VMOV V2.B16, V12.B16
+	WORD $0x4e21cc0c // fmla v12.4s, v0.4s, v1.4s
+	WORD $0x4ea2d582 // fsub v2.4s, v12.4s, v2.4s
+	WORD $0x4ea3cc40 // fmls v0.4s, v2.4s, v3.4s
+	WORD $0x4e20cc85 // fmla v5.4s, v4.4s, v0.4s
+	WORD $0x4e20cca6 // fmla v6.4s, v5.4s, v0.4s
+	WORD $0x4e20ccc7 // fmla v7.4s, v6.4s, v0.4s
+	WORD $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
+	VMOV V9.B16, V1.B16
+	WORD $0x4e20cd01 // fmla v1.4s, v8.4s, v0.4s
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4ea9858c // add v12.4s, v12.4s, v9.4s
+	WORD $0x6e2cdc21 // fmul v1.4s, v1.4s, v12.4s
+	WORD $0x6e21fd6b // fdiv v11.4s, v11.4s, v1.4s
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	TST $2, R2
+	BEQ piece10
+	FMOVD F11, 0(R3)
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	ADD $8, R3, R3
+
+piece10:
+	TST $1, R2
+	BEQ piece11
+	FMOVS F11, 0(R3)
+
+piece11:
+	MOVD 64(R0), R0
+	ADD R1, R0, R1
+	TST $2, R2
+	BEQ piece12
+	FMOVD F10, 0(R1)
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	ADD $8, R1, R1
+
+piece12:
+	TST $1, R2
+	BEQ piece13
+	FMOVS F10, 0(R1)
+
+piece13:
+
+endif3:
+	RET
+
+// func statRebaseColumnsFloat64NEON(a *ReduceArgs)
+TEXT ·statRebaseColumnsFloat64NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0xc08628b76e3a7b61, $0xc08628b76e3a7b61, V0
+	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V1
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V2
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V3
+	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V4
+	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V5
+	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V6
+	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V7
+	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V8
+	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V9
+	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V10
+	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V11
+	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V12
+	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V13
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V14
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 0(R0), R2
+	CMP $2, R2
+	BLT endif2
+	PCALIGN $16
+
+loop1:
+	MOVD 56(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F15
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F16
+	MOVD 64(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F17
+	WORD $0x4ef1d5f1 // fsub v17.2d, v15.2d, v17.2d
+	WORD $0x4e71f411 // fmax v17.2d, v0.2d, v17.2d
+	VMOV V2.B16, V18.B16
+	WORD $0x4e61ce32 // fmla v18.2d, v17.2d, v1.2d
+	WORD $0x4ee2d653 // fsub v19.2d, v18.2d, v2.2d
+	WORD $0x4ee3ce71 // fmls v17.2d, v19.2d, v3.2d
+	VMOV V5.B16, V19.B16
+	WORD $0x4e71cc93 // fmla v19.2d, v4.2d, v17.2d
+	VMOV V6.B16, V20.B16
+	WORD $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
+	VMOV V7.B16, V19.B16
+	WORD $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
+	VMOV V8.B16, V20.B16
+	WORD $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
+	VMOV V9.B16, V19.B16
+	WORD $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
+	VMOV V10.B16, V20.B16
+	WORD $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
+	VMOV V11.B16, V19.B16
+	WORD $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
+	VMOV V12.B16, V20.B16
+	WORD $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
+	VMOV V13.B16, V19.B16
+	WORD $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
+	VMOV V14.B16, V20.B16
+	WORD $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
+	VMOV V14.B16, V19.B16
+	WORD $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
+	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
+	WORD $0x4eee8652 // add v18.2d, v18.2d, v14.2d
+	WORD $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
+	WORD $0x6e73fe10 // fdiv v16.2d, v16.2d, v19.2d
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	FMOVQ F16, 0(R3)
+	MOVD 64(R0), R3
+	ADD R1, R3, R3
+	FMOVQ F15, 0(R3)
+	ADD $16, R1, R1
+	ADD $-2, R2, R2
+	CMP $2, R2
+	BGE loop1
+
+endif2:
+	CMP $0, R2
+	BLE endif3
+	MOVD 56(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V15.B16
+	LSL $3, R2, R4
+	ADD R3, R4, R3
+	TST $1, R2
+	BEQ piece4
+	SUB $8, R3, R3
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R3), V15.D[0]
+
+piece4:
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V16.B16
+	LSL $3, R2, R4
+	ADD R3, R4, R3
+	TST $1, R2
+	BEQ piece5
+	SUB $8, R3, R3
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R3), V16.D[0]
+
+piece5:
+	MOVD 64(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V17.B16
+	LSL $3, R2, R4
+	ADD R3, R4, R3
+	TST $1, R2
+	BEQ piece6
+	SUB $8, R3, R3
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R3), V17.D[0]
+
+piece6:
+	WORD $0x4ef1d5f1 // fsub v17.2d, v15.2d, v17.2d
+	WORD $0x4e71f400 // fmax v0.2d, v0.2d, v17.2d
+	VMOV V2.B16, V17.B16
+	WORD $0x4e61cc11 // fmla v17.2d, v0.2d, v1.2d
+	WORD $0x4ee2d622 // fsub v2.2d, v17.2d, v2.2d
+	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
+	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
+	WORD $0x4e60cca6 // fmla v6.2d, v5.2d, v0.2d
+	WORD $0x4e60ccc7 // fmla v7.2d, v6.2d, v0.2d
+	WORD $0x4e60cce8 // fmla v8.2d, v7.2d, v0.2d
+	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
+	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	WORD $0x4e60cd4b // fmla v11.2d, v10.2d, v0.2d
+	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
+	WORD $0x4e60cd8d // fmla v13.2d, v12.2d, v0.2d
+	VMOV V14.B16, V1.B16
+	WORD $0x4e60cda1 // fmla v1.2d, v13.2d, v0.2d
+	VMOV V14.B16, V2.B16
+	WORD $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
+	WORD $0x4eee8631 // add v17.2d, v17.2d, v14.2d
+	WORD $0x6e71dc42 // fmul v2.2d, v2.2d, v17.2d
+	WORD $0x6e62fe10 // fdiv v16.2d, v16.2d, v2.2d
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	TST $1, R2
+	BEQ piece7
+	FMOVD F16, 0(R3)
+
+piece7:
+	MOVD 64(R0), R0
+	ADD R1, R0, R1
+	TST $1, R2
+	BEQ piece8
+	FMOVD F15, 0(R1)
+
+piece8:
 
 endif3:
 	RET

@@ -25,11 +25,17 @@ var FoldSquares = LineOp{}
 // FoldMoments sets Result to the sums of x*Scale-Shift and of its square.
 var FoldMoments = LineOp{}
 
-// FoldExp sets Result[0] to the sum of exp(x-Shift). No x is above Shift.
+// FoldExp sets Result[0] to the sum of exp(x-Shift). No x is far above Shift.
 var FoldExp = LineOp{}
 
 // FoldExpOut is FoldExp, and writes the terms to Out.
 var FoldExpOut = LineOp{}
+
+// FoldExpPeak is FoldExp, and sets Result[1] as FoldPeak would.
+var FoldExpPeak = LineOp{}
+
+// FoldExpOutPeak is FoldExpPeak, and writes the terms to Out.
+var FoldExpOutPeak = LineOp{}
 
 // FoldScan sets Out to Shift plus the running sum of each line, and Result[0] to that sum's end.
 var FoldScan = LineOp{}
@@ -82,6 +88,13 @@ var StatRoot = LineOp{}
 
 // StatInvert sets Scale to 1/Result[0].
 var StatInvert = LineOp{}
+
+// StatShift sets Shift to 0 where the peak in Result[1] is modest. Elsewhere it sets Shift to
+// the peak, and sets Again.
+var StatShift = LineOp{}
+
+// StatRebase follows StatShift and FoldExp. It sets Shift to the peak, and Result[0] to match.
+var StatRebase = LineOp{}
 
 // StatLog sets Offset to -log(Result[0]), and Result[0] to Shift-Offset, or to Shift if that is
 // not finite.

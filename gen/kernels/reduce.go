@@ -66,6 +66,11 @@ func lineFolds() []output.Descriptor {
 	add := func(sum, x vec.Value) vec.Value { return sum.Add(x) }
 	addSquare := func(sum, x vec.Value) vec.Value { return x.MulAdd(x, sum) }
 	shiftedExp := func(e lineElement) vec.Value { return expNonPositive(e.x.Sub(e.given)) }
+	sumExp := lineFold{given: "Shift", term: shiftedExp, merge: vec.Value.Add, warmsOut: true}
+	emitExp := lineFold{
+		given: "Shift", term: shiftedExp, merge: vec.Value.Add,
+		emit: func(_ lineElement, term, _ vec.Value) vec.Value { return term },
+	}
 	ordered := slices.Concat(floats, []dtype{u8.and(boolean), i8, i32, i64, u64})
 	words := slices.Concat(floats, []dtype{i64})
 
@@ -78,8 +83,7 @@ func lineFolds() []output.Descriptor {
 		lineFold{merge: vec.Value.Maximum, start: lowestOf, idempotent: true, mirror: &leastFold}.op(
 			"FoldMax", "sets Result[0] to the largest of each line. It keeps NaN, and puts -0 below +0.", ordered),
 		leastFold.op("FoldMin", "is FoldMax for the smallest.", ordered),
-		lineFold{merge: vec.Value.AtLeast, start: lowestOf, idempotent: true}.op(
-			"FoldPeak", "is a quicker FoldMax, which may lose NaN.", floats),
+		peakFold.op("FoldPeak", "is a quicker FoldMax, which may lose NaN.", floats),
 		lineFold{
 			term:  func(e lineElement) vec.Value { return e.x.Mul(e.scale) },
 			steps: []foldStep{addSquare}, merge: vec.Value.Add, ignoresZeros: true,
@@ -88,12 +92,10 @@ func lineFolds() []output.Descriptor {
 			given: "Shift", term: func(e lineElement) vec.Value { return e.x.MulSub(e.scale, e.given) },
 			steps: []foldStep{add, addSquare}, merge: vec.Value.Add,
 		}.op("FoldMoments", "sets Result to the sums of x*Scale-Shift and of its square.", slices.Concat(floats, narrow)),
-		lineFold{given: "Shift", term: shiftedExp, merge: vec.Value.Add, warmsOut: true}.op(
-			"FoldExp", "sets Result[0] to the sum of exp(x-Shift). No x is above Shift.", floats),
-		lineFold{
-			given: "Shift", term: shiftedExp, merge: vec.Value.Add,
-			emit: func(_ lineElement, term, _ vec.Value) vec.Value { return term },
-		}.op("FoldExpOut", "is FoldExp, and writes the terms to Out.", floats),
+		sumExp.op("FoldExp", "sets Result[0] to the sum of exp(x-Shift). No x is far above Shift.", floats),
+		emitExp.op("FoldExpOut", "is FoldExp, and writes the terms to Out.", floats),
+		sumExp.and(&peakFold).op("FoldExpPeak", "is FoldExp, and sets Result[1] as FoldPeak would.", []dtype{f32}),
+		emitExp.and(&peakFold).op("FoldExpOutPeak", "is FoldExpPeak, and writes the terms to Out.", []dtype{f32}),
 		lineOp("FoldScan", "sets Out to Shift plus the running sum of each line, and Result[0] to that sum's end.", words,
 			lineLoop{"Rows", scanRows, nil},
 			lineLoop{"Columns", lineFold{
@@ -103,7 +105,25 @@ func lineFolds() []output.Descriptor {
 	}
 }
 
-var leastFold = lineFold{merge: vec.Value.Minimum, start: highestOf, idempotent: true}
+var (
+	leastFold = lineFold{merge: vec.Value.Minimum, start: highestOf, idempotent: true}
+	peakFold  = lineFold{merge: vec.Value.AtLeast, start: lowestOf, idempotent: true}
+)
+
+// and returns a fold whose second result is that of another.
+func (fold lineFold) and(second *lineFold) lineFold {
+	fold.second = second
+	return fold
+}
+
+// each returns, for each result, the folder that starts and merges it.
+func (o folder) each() []folder {
+	folders := slices.Repeat([]folder{o}, len(o.steps))
+	if o.second != nil {
+		folders = append(folders, o.second.on(o.f, o.read))
+	}
+	return folders
+}
 
 func highestOf(t vec.Type) any {
 	ones := vec.Bits(math.MaxUint64) >> (64 - 8*t.Size())

@@ -24,6 +24,8 @@ type lineFold struct {
 	emit func(e lineElement, term, result vec.Value) vec.Value
 	// mirror, if set, is a fold that gives the negative result on negative elements.
 	mirror *lineFold
+	// second, if set, is a fold of the same elements that gives the second result.
+	second *lineFold
 
 	widens       bool // integers become int64s
 	indices      bool // results are places in the line
@@ -85,7 +87,7 @@ func (o folder) identity() vec.Value {
 
 // begin returns a variable for each result: a bundle of vectors that hold the identity.
 func (o folder) begin(vectors int) (partials []vec.Value) {
-	for range o.steps {
+	for _, o := range o.each() {
 		partials = append(partials, vec.Bundle(slices.Repeat([]vec.Value{o.identity()}, vectors)...).Var())
 	}
 	return partials
@@ -119,6 +121,9 @@ func (o folder) turned(x vec.Value) vec.Value {
 // take adds elements to the partial results, and hands what the fold emits to
 // store. If live is set, it counts the lanes that hold elements of the line.
 func (o folder) take(partials []vec.Value, e lineElement, live *vec.Int, store func(vec.Value)) {
+	if o.second != nil {
+		o.each()[1].take(partials[1:], e, live, nil)
+	}
 	term := o.turned(e.x)
 	if o.term != nil {
 		term = o.term(e)
@@ -173,6 +178,9 @@ func (fold lineFold) rows(f *vec.Func, d dtype) {
 				f.Prefetch(out.Ptr.At(0), 2)
 				out.Ptr.Advance(min(loop.Line, s.Vectors*f.Bytes))
 			}
+			for i := 0; o.second != nil && i < s.Vectors*f.Bytes; i += loop.Line { // no earlier pass brought X in
+				f.Prefetch(x.At(shortRowsAhead+i), 1)
+			}
 			var places, some []vec.Value
 			for range s.Vectors {
 				places = append(places, next.Var())
@@ -188,8 +196,8 @@ func (fold lineFold) rows(f *vec.Func, d dtype) {
 			e := lineElement{o.loadInAnyOrder(s, x), given, scale, vec.Bundle(places...)}
 			o.take(some, e, live, func(y vec.Value) { s.Store(out, y) })
 		})
-		for i, p := range partials {
-			vectors := p.Split()
+		for i, o := range o.each() {
+			vectors := partials[i].Split()
 			for len(vectors) > 1 {
 				vectors = append(vectors[2:], o.merge(vectors[0], vectors[1]))
 			}
@@ -247,8 +255,8 @@ func (fold lineFold) shortRows(f *vec.Func, d dtype) {
 			place.Set(place.Add(f.Lanes))
 		}
 		runSingly(f, n, turn)
-		for i, p := range partials {
-			results, to := o.joinLanes(p.Split()), o.resultOf(i, first)
+		for i, o := range o.each() {
+			results, to := o.joinLanes(partials[i].Split()), o.resultOf(i, first)
 			size := o.results.Size()
 			f.IfElse(apart().Is(0), func() { results.StoreBytes(to, size) }, func() { results.StoreBytes(to, f.Unroll*size) })
 		}

@@ -74,6 +74,10 @@ func (m lineMap) of(x vec.Value, held map[string]vec.Value, changing fieldReader
 	})
 }
 
+// modestPeak bounds the peak of a line whose exponentials need no shift. Their sum is far from
+// overflow, and expNonPositive is as accurate up to here as it is at the negative of this.
+const modestPeak = 32
+
 // lineStatistics returns the steps between a fold and a map, which work on the values that each line has.
 func lineStatistics() []output.Descriptor {
 	return []output.Descriptor{
@@ -115,6 +119,18 @@ func lineStatistics() []output.Descriptor {
 		lineStatistic("StatInvert", "sets Scale to 1/Result[0].", func(l lineValues) {
 			sum := l.get("Result")
 			l.set("Scale", sum.Like(1).Div(sum))
+		}),
+		lineStatistic("StatShift", "sets Shift to 0 where the peak in Result[1] is modest. Elsewhere it sets Shift to\n"+
+			"// the peak, and sets Again.", func(l lineValues) {
+			peak := l.get("Result", 1)
+			modest := peak.Like(0).LessEqual(peak).And(peak.Less(modestPeak))
+			l.set("Shift", modest.Select(0, peak))
+			l.againIf(modest.Not())
+		}),
+		lineStatistic("StatRebase", "follows StatShift and FoldExp. It sets Shift to the peak, and Result[0] to match.", func(l lineValues) {
+			peak := l.get("Result", 1)
+			l.set("Result", l.get("Result").Div(expNonPositive(peak.Sub(l.get("Shift")))))
+			l.set("Shift", peak)
 		}),
 		lineStatistic("StatLog", "sets Offset to -log(Result[0]), and Result[0] to Shift-Offset, or to Shift if that is\n"+
 			"// not finite.", func(l lineValues) {

@@ -13,7 +13,6 @@ var (
 )
 
 func softmax(p *panel) {
-	p.fold(&foldPeak, p.shift)
 	// The exponentials wait in the output, or in its buffer.
 	sum, scale := pass{fold: &foldExpOut}, pass{then: &mapScale, rereads: true}
 	switch direct, whole := p.ports[output].direct, p.reduced.tiles == 1; {
@@ -23,17 +22,51 @@ func softmax(p *panel) {
 		// In place, each row's first load would wait for the part of a vector that the row before it stored.
 		sum.aside, scale.aside = true, true
 	}
-	p.sweep(sum, p.result)
+	p.sumExponentials(sum, p.operands[input].ptr != p.operands[output].ptr)
 	p.update(&statInvert)
 	p.sweep(scale, p.result)
 }
 
 func logSoftmax(p *panel) {
-	p.fold(&foldPeak, p.shift)
-	p.fold(&foldExp, p.result)
+	if p.sumExponentials(pass{fold: &foldExp}, true); p.skipsShifts() {
+		p.update(&statRebase)
+	}
 	p.update(&statLog)
 	p.args.Scale = p.unit()
 	p.apply(&mapAffine)
+}
+
+// skipsShifts reports whether lines with a modest peak are shifted by 0, and not by that peak.
+func (p *panel) skipsShifts() bool {
+	const shortest = 16 // below it, a line's own values cost more than the pass that is saved
+	return p.reduced.length >= shortest && foldExpPeak.vector[p.isa][p.read].Columns != nil
+}
+
+// sumExponentials sets each line's shift, and does a pass that sums exp(x-shift). While no line has needed a shift,
+// a pass that can be repeated goes first, and finds the peaks on its way. Either order gives the same bits.
+func (p *panel) sumExponentials(sum pass, repeatable bool) {
+	switch {
+	case !p.skipsShifts():
+		p.fold(&foldPeak, p.shift)
+	case repeatable && p.index > 0 && !p.shifted:
+		guess := sum
+		guess.fold = sum.fold.withPeaks
+		p.zero(p.shift)
+		p.sweep(guess, p.result)
+		if p.chooseShifts(); !p.shifted {
+			return
+		}
+	default:
+		p.fold(&foldPeak, p.second)
+		p.chooseShifts()
+	}
+	p.sweep(sum, p.result)
+}
+
+func (p *panel) chooseShifts() {
+	p.args.Again = 0
+	p.update(&statShift)
+	p.shifted = p.shifted || p.args.Again != 0
 }
 
 func layerNorm(p *panel) {

@@ -30,6 +30,8 @@ type panel struct {
 
 	index       int
 	lines, tile place
+	// shifted says that a line's exponentials have needed a shift in this call.
+	shifted bool
 
 	// These arrays have an element for each line. They lie pitch bytes apart, in this order.
 	result, second, shift, scale, offset unsafe.Pointer
@@ -50,7 +52,7 @@ type pass struct {
 }
 
 func (p *panel) open(j *job, w *dispatch.Worker) {
-	p.job, p.w = j, w
+	p.job, p.w, p.shifted = j, w, false
 	pitch := ints.CeilDiv(j.kept.span()*max(j.Compute.Size(), j.resultType().Size()), cacheLine) * cacheLine
 	p.setValues(w.Scratch(5*pitch), pitch)
 
@@ -202,6 +204,9 @@ func (p *panel) merge(results, partials unsafe.Pointer, count int) {
 		s = &foldSum
 	}
 	p.foldArrays(s, results, partials, count, 2*p.pitch)
+	if p.pass.fold.peaks {
+		s = &foldPeak
+	}
 	if p.pass.fold.pair {
 		p.foldArrays(s, unsafe.Add(results, p.pitch), unsafe.Add(partials, p.pitch), count, 2*p.pitch)
 	}

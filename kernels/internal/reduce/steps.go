@@ -13,6 +13,9 @@ type step struct {
 
 	mergesItself bool // its partial results are joined by the same step, and not by a sum
 	pair         bool // it has two results
+	// withPeaks, if set, is this step with each line's peak as a second result, which peaks marks.
+	withPeaks *step
+	peaks     bool
 }
 
 type loops [asm.DTypes]func(*asm.ReduceArgs)
@@ -50,9 +53,12 @@ var (
 	foldPeak    = step{vector: &asm.FoldPeak, mergesItself: true, scalar: loops{f32: largest[float32], f64: largest[float64]}}
 	foldSquares = step{vector: &asm.FoldSquares, scalar: loops{f32: squares[float32], f64: squares[float64]}}
 	foldMoments = step{vector: &asm.FoldMoments, pair: true, scalar: loops{f32: moments[float32], f64: moments[float64]}}
-	foldExp     = step{vector: &asm.FoldExp, scalar: loops{f32: sumExp[float32], f64: sumExp[float64]}}
-	foldExpOut  = step{vector: &asm.FoldExpOut, scalar: loops{f32: emitExp[float32], f64: emitExp[float64]}}
+	foldExp     = step{vector: &asm.FoldExp, withPeaks: &foldExpPeak, scalar: loops{f32: sumExp[float32], f64: sumExp[float64]}}
+	foldExpOut  = step{vector: &asm.FoldExpOut, withPeaks: &foldExpOutPeak, scalar: loops{f32: emitExp[float32], f64: emitExp[float64]}}
 	foldScan    = step{vector: &asm.FoldScan, scalar: loops{f32: scan[float32], f64: scan[float64], i64: scan[int64]}}
+
+	foldExpPeak    = step{vector: &asm.FoldExpPeak, pair: true, peaks: true}
+	foldExpOutPeak = step{vector: &asm.FoldExpOutPeak, pair: true, peaks: true}
 
 	mapScale      = step{vector: &asm.MapScale, scalar: loops{f32: scaled[float32], f64: scaled[float64]}}
 	mapAffine     = step{vector: &asm.MapAffine, scalar: loops{f32: affine[float32], f64: affine[float64]}}
@@ -67,5 +73,7 @@ var (
 	statRescale     = step{vector: &asm.StatRescale, scalar: loops{f32: rescale[float32], f64: rescale[float64]}}
 	statRoot        = step{vector: &asm.StatRoot, scalar: loops{f32: root[float32], f64: root[float64]}}
 	statInvert      = step{vector: &asm.StatInvert, scalar: loops{f32: invert[float32], f64: invert[float64]}}
+	statShift       = step{vector: &asm.StatShift}
+	statRebase      = step{vector: &asm.StatRebase}
 	statLog         = step{vector: &asm.StatLog, scalar: loops{f32: logarithm[float32], f64: logarithm[float64]}}
 )

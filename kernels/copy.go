@@ -45,10 +45,11 @@ func (k *Engine) Fill(out, value *strided.Tensor) error {
 }
 
 func (k *Engine) checkFill(out, value *strided.Tensor) error {
-	if value.Rank() != 0 {
-		return fmt.Errorf("%w: the value is %v, not of rank 0", strided.ErrShape, shapeOf(value))
+	err := k.checkCopy(out, value)
+	if err == nil && value.Rank() != 0 {
+		err = fmt.Errorf("%w: the value is %v, not of rank 0", strided.ErrShape, shapeOf(value))
 	}
-	return k.checkCopy(out, value)
+	return err
 }
 
 func (k *Engine) checkCopy(out, x *strided.Tensor) error {

@@ -173,30 +173,48 @@ func normalizeLargeGroup[T float](p *panel) {
 
 // A pool holds the moments of some lines taken together. Their means are measured from the first.
 type pool[T float] struct {
-	lines, each           int
-	origin, sum           float64
-	squares, innerSpreads float64
+	lines, each                int
+	origin                     float64
+	sum, squares, innerSpreads total
 }
+
+// A total keeps what its additions round away, so that its error does not grow with their number.
+type total struct{ rounded, lost float64 }
+
+func (t *total) add(x float64) {
+	next := t.rounded + x
+	taken := next - t.rounded
+	t.rounded, t.lost = next, t.lost+(t.rounded-(next-taken))+(x-taken)
+}
+
+func (t *total) value() float64 { return t.rounded + t.lost }
 
 func (g *pool[T]) add(means, spreads []T, each int) {
 	if g.lines == 0 {
 		g.origin, g.each = float64(means[0]), each
 	}
-	sum, squares, inner := g.sum, g.squares, g.innerSpreads
-	for i, mean := range means {
-		distance := float64(mean) - g.origin
-		sum, squares, inner = sum+distance, squares+distance*distance, inner+float64(spreads[i])
+	const block = 64
+	for first := 0; first < len(means); first += block {
+		var sum, squares, inner float64
+		for i := first; i < min(first+block, len(means)); i++ {
+			distance := float64(means[i]) - g.origin
+			sum, squares, inner = sum+distance, squares+distance*distance, inner+float64(spreads[i])
+		}
+		g.sum.add(sum)
+		g.squares.add(squares)
+		g.innerSpreads.add(inner)
 	}
-	g.lines, g.sum, g.squares, g.innerSpreads = g.lines+len(means), sum, squares, inner
+	g.lines += len(means)
 }
 
 // spread returns the sum of the squared distances from the mean of the whole.
 func (g *pool[T]) spread() T {
-	return T(g.innerSpreads + float64(g.each)*max(g.squares-g.sum*(g.sum/float64(g.lines)), 0))
+	sum := g.sum.value()
+	return T(g.innerSpreads.value() + float64(g.each)*max(g.squares.value()-sum*(sum/float64(g.lines)), 0))
 }
 
 // share gives lines the moments of the whole.
 func (g *pool[T]) share(means, spreads []T) {
-	fill(means, T(g.origin+g.sum/float64(g.lines)))
+	fill(means, T(g.origin+g.sum.value()/float64(g.lines)))
 	fill(spreads, g.spread())
 }

@@ -178,33 +178,38 @@ type pool[T float] struct {
 	sum, squares, innerSpreads total
 }
 
-// A total keeps what its additions round away, so that its error does not grow with their number.
-type total struct{ rounded, lost float64 }
+// A total adds in blocks, and keeps what joining those rounds away, so that its error does not grow with their number.
+type total struct{ block, rounded, lost float64 }
 
-func (t *total) add(x float64) {
-	next := t.rounded + x
+func (t *total) endBlock() {
+	next := t.rounded + t.block
 	taken := next - t.rounded
-	t.rounded, t.lost = next, t.lost+(t.rounded-(next-taken))+(x-taken)
+	*t = total{rounded: next, lost: t.lost + (t.rounded - (next - taken)) + (t.block - taken)}
 }
 
-func (t *total) value() float64 { return t.rounded + t.lost }
+func (t *total) value() float64 { return t.rounded + (t.lost + t.block) }
 
 func (g *pool[T]) add(means, spreads []T, each int) {
 	if g.lines == 0 {
 		g.origin, g.each = float64(means[0]), each
 	}
+	// Blocks are counted from the group's first line, since how it is cut into panels depends on the threads.
 	const block = 64
-	for first := 0; first < len(means); first += block {
-		var sum, squares, inner float64
-		for i := first; i < min(first+block, len(means)); i++ {
-			distance := float64(means[i]) - g.origin
+	for len(means) > 0 {
+		n := min(len(means), block-g.lines%block)
+		sum, squares, inner := g.sum.block, g.squares.block, g.innerSpreads.block
+		for i, mean := range means[:n] {
+			distance := float64(mean) - g.origin
 			sum, squares, inner = sum+distance, squares+distance*distance, inner+float64(spreads[i])
 		}
-		g.sum.add(sum)
-		g.squares.add(squares)
-		g.innerSpreads.add(inner)
+		g.sum.block, g.squares.block, g.innerSpreads.block = sum, squares, inner
+		if g.lines += n; g.lines%block == 0 {
+			g.sum.endBlock()
+			g.squares.endBlock()
+			g.innerSpreads.endBlock()
+		}
+		means, spreads = means[n:], spreads[n:]
 	}
-	g.lines += len(means)
 }
 
 // spread returns the sum of the squared distances from the mean of the whole.

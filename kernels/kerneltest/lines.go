@@ -1,6 +1,7 @@
 package kerneltest
 
 import (
+	"math"
 	"slices"
 
 	"github.com/stridewise/stridewise/strided/stridedtest"
@@ -85,10 +86,17 @@ func valuesAt(x *Array, places []int) []Value {
 
 // sumOver returns the sum of f over a line of real numbers.
 func sumOver(line []Value, f func(x float64) float64) (sum float64) {
+	lost := 0.0 // to rounding, which on a long line is more than a float64 op is allowed
 	for _, v := range line {
-		sum += f(v.Float())
+		term := f(v.Float())
+		next := sum + term
+		taken := next - sum
+		sum, lost = next, lost+(sum-(next-taken))+(term-taken)
 	}
-	return sum
+	if math.IsNaN(lost) { // as after an infinity
+		return sum
+	}
+	return sum + lost
 }
 
 // momentsOf returns a line's mean, and the sum of the squared distances from it.

@@ -7,10 +7,6 @@ import (
 	"github.com/stridewise/stridewise/gen/vec"
 )
 
-func exactFiles() []output.File {
-	return []output.File{arithFile(), divideFile(), compareFile(), bitsFile(), quantizeFile()}
-}
-
 func arithFile() output.File {
 	return elementwiseFile("arith",
 		binary("Add", vec.Value.Add, floats, narrow, complexes, []dtype{c32}, signless),

@@ -9,12 +9,12 @@ import (
 	"github.com/stridewise/stridewise/gen/vec"
 )
 
-func convFiles() []output.File {
+func convFile() output.File {
 	const typ = "[Backends]Convolutions"
-	return []output.File{{Name: "conv", Descriptors: []output.Descriptor{
+	return output.File{Name: "conv", Descriptors: []output.Descriptor{
 		{Name: "Conv32", Doc: "holds the convolutions' loops for float32.", Type: typ, Entry: convolutions(vec.F32)},
 		{Name: "Conv64", Doc: "holds the convolutions' loops for float64.", Type: typ, Entry: convolutions(vec.F64)},
-	}}}
+	}}
 }
 
 func convolutions(t vec.Type) func(*output.Backend) output.Literal {

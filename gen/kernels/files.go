@@ -1,16 +1,14 @@
-// Package kernels describes every inner loop. Each file here gives package asm the files of the same name.
+// Package kernels describes every inner loop. Each family gives package asm the files of its name.
 package kernels
 
-import (
-	"slices"
-
-	"github.com/stridewise/stridewise/gen/output"
-)
+import "github.com/stridewise/stridewise/gen/output"
 
 // Files returns every family of kernels.
 func Files() []output.File {
-	return slices.Concat(
-		[]output.File{moveFile(), convertFile()},
-		exactFiles(), mathFiles(), reduceFiles(), windowFiles(), gemmFiles(), convFiles(),
-	)
+	return []output.File{
+		moveFile(), convertFile(),
+		arithFile(), divideFile(), compareFile(), bitsFile(), quantizeFile(), mathFile(), activationFile(),
+		reduceFile(), indexFile(), ropeFile(), windowFile(),
+		gemmFile(), attentionFile(), convFile(),
+	}
 }

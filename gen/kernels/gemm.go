@@ -9,11 +9,11 @@ import (
 	"github.com/stridewise/stridewise/gen/vec"
 )
 
-func gemmFiles() []output.File {
-	return []output.File{{Name: "gemm", Descriptors: []output.Descriptor{
+func gemmFile() output.File {
+	return output.File{Name: "gemm", Descriptors: []output.Descriptor{
 		{Name: "Tile", Doc: "holds the register tiles, by the dtype of B.", Type: "[Backends][DTypes]Tiles", Entry: tileFamilies},
 		{Name: "Dot", Doc: "holds the loops for dot products.", Type: "Dots", Entry: dotLoops},
-	}}, attentionFile()}
+	}}
 }
 
 // rowsPerPointer is how many rows of A one pointer reaches, with its stride times 1, 3 and 5 as indices.

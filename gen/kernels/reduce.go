@@ -11,8 +11,8 @@ import (
 	"github.com/stridewise/stridewise/gen/vec"
 )
 
-func reduceFiles() []output.File {
-	return []output.File{{Name: "reduce", Descriptors: slices.Concat(lineFolds(), lineSearches(), lineMaps(), lineStatistics())}}
+func reduceFile() output.File {
+	return output.File{Name: "reduce", Descriptors: slices.Concat(lineFolds(), lineSearches(), lineMaps(), lineStatistics())}
 }
 
 // A lineLoop describes one of an abi.LineLoops, which reads a dtype.

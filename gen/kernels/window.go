@@ -13,10 +13,10 @@ import (
 	"github.com/stridewise/stridewise/gen/vec"
 )
 
-func windowFiles() []output.File {
-	return []output.File{indexFile(), ropeFile(), {Name: "window", Descriptors: []output.Descriptor{
+func windowFile() output.File {
+	return output.File{Name: "window", Descriptors: []output.Descriptor{
 		slider("Pick", abi.PickTap), slider("Max", abi.MaxOfTaps), slider("Weigh", abi.WeighTaps),
-	}}}
+	}}
 }
 
 func slider(name string, combiner int) output.Descriptor {

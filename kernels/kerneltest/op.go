@@ -94,6 +94,12 @@ type Refusal struct {
 	Is error
 }
 
+// refusalOf names a sample that must fail, given an output of some shape.
+func refusalOf(name string, is error, s Sample, outShape ...int) Refusal {
+	s.Name, s.OutShape = name, outShape
+	return Refusal{s, is}
+}
+
 // Args is a sample in some layouts.
 type Args struct {
 	Out, In []*strided.Tensor

@@ -1,3 +1,0 @@
-package kerneltest
-
-func convFamilies() []Family { return []Family{{"Convolutions", convOps()}} }

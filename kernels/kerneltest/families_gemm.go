@@ -1,5 +1,0 @@
-package kerneltest
-
-func gemmFamilies() []Family {
-	return []Family{{"Matrix products", []Op{matMulOp(), linearOp(), attentionOp()}}}
-}

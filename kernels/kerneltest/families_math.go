@@ -1,5 +1,0 @@
-package kerneltest
-
-func mathFamilies() []Family {
-	return []Family{{"Math functions", rowsOf(mathFunctions())}, {"Activations", activationOps()}}
-}

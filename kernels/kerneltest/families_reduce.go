@@ -1,5 +1,0 @@
-package kerneltest
-
-func reduceFamilies() []Family {
-	return []Family{{"Reductions", reductionOps()}, {"Normalisations", normalizationOps()}}
-}

@@ -16,20 +16,25 @@ import (
 )
 
 func FuzzElementwise(f *testing.F) {
-	fuzzOps(f, 1500, []Family{{Ops: copyOps()}}, exactFamilies(), mathFamilies())
+	fuzzOps(f, 1500, copyOps(), arithmeticOps(), roundingOps(), comparisonOps(), bitOps(),
+		quantizationOps(), fusionOps(), rowsOf(mathFunctions()), activationOps())
 }
-func FuzzReductions(f *testing.F)   { fuzzOps(f, 700, reduceFamilies()) }
-func FuzzMovement(f *testing.F)     { fuzzOps(f, 700, []Family{{Ops: triangleOps()}}, windowFamilies()) }
-func FuzzProducts(f *testing.F)     { fuzzOps(f, 300, gemmFamilies()) }
-func FuzzConvolutions(f *testing.F) { fuzzOps(f, 200, convFamilies()) }
+
+func FuzzReductions(f *testing.F) { fuzzOps(f, 700, reductionOps(), normalizationOps()) }
+
+func FuzzMovement(f *testing.F) {
+	fuzzOps(f, 700, triangleOps(), []Op{
+		catOp(), padOp(), indexSelectOp(), gatherOp(), scatterOp(), maxPoolOp(), avgPoolOp(), resizeOp(), ropeOp(),
+	})
+}
+
+func FuzzProducts(f *testing.F)     { fuzzOps(f, 300, []Op{matMulOp(), linearOp(), attentionOp()}) }
+func FuzzConvolutions(f *testing.F) { fuzzOps(f, 200, convOps()) }
 
 // fuzzOps calls ops on mutants of their samples, laid out at random. Each call
 // must give the reference's answer, or return an error and change nothing.
-func fuzzOps(f *testing.F, seeds int, families ...[]Family) {
-	var ops []Op
-	for _, family := range slices.Concat(families...) {
-		ops = append(ops, family.Ops...)
-	}
+func fuzzOps(f *testing.F, seeds int, families ...[]Op) {
+	ops := slices.Concat(families...)
 	backEnds := everyBackEnd(f)
 	type key struct {
 		op    *Op

@@ -72,21 +72,9 @@ func (b *backEnd) String() string {
 	return fmt.Sprint(b.isa)
 }
 
-// bind returns a function that makes one call of op.
-func (b *backEnd) bind(op *Op, a Args) func() error {
-	if op.Call == nil {
-		return func() error { return op.Func(a) }
-	}
-	if op.Prepare != nil {
-		a.In = slices.Clone(a.In)
-		a = op.Prepare(b.engine, a)
-	}
-	return func() error { return op.Call(b.engine, a) }
-}
-
 // call runs op, and returns its error apart from any crash.
 func (b *backEnd) call(op *Op, a Args) (err, crash error) {
-	crash = survive(func() { err = b.bind(op, a)() })
+	crash = survive(func() { err = op.Bind(b.engine, a)() })
 	return err, crash
 }
 

@@ -2,9 +2,11 @@ package kerneltest
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/kernels"
 	"github.com/stridewise/stridewise/strided"
 	"github.com/stridewise/stridewise/strided/stridedtest"
 )
@@ -20,6 +22,38 @@ type Workload struct {
 	// ISA and Threads set up the engine, as in kernels.Options.
 	ISA     dispatch.ISA
 	Threads int
+}
+
+// Draw makes a sample for one dtype, and returns it as contiguous operands. The
+// outputs have their shapes from one call on k. It works out no right answers.
+func (op *Op) Draw(k *kernels.Engine, dtype strided.DType, sample func(*Gen) Sample) (Args, error) {
+	s := &suite{op: op, gen: newGen(op, dtype, 0)}
+	t := s.newTrial(sample(s.gen))
+	a := Args{In: t.inputs, Attrs: t.sample.Attrs}
+	for _, dtype := range t.sample.Out {
+		out := strided.AutoContiguous(dtype)
+		if t.sample.OutShape != nil {
+			out = strided.New(dtype, t.sample.OutShape...)
+		}
+		a.Out = append(a.Out, out)
+	}
+	err := op.Bind(k, a)()
+	for i, out := range a.Out {
+		a.Out[i] = out.Reshape(out.Shape()...) // a view is static
+	}
+	return a, err
+}
+
+// Bind prepares the arguments, and returns a function that makes one call of op on k.
+func (op *Op) Bind(k *kernels.Engine, a Args) func() error {
+	if op.Call == nil {
+		return func() error { return op.Func(a) }
+	}
+	if op.Prepare != nil {
+		a.In = slices.Clone(a.In)
+		a = op.Prepare(k, a)
+	}
+	return func() error { return op.Call(k, a) }
 }
 
 // Benchmark times op, counting the bytes of all its operands. It skips b if the layout does not apply.
@@ -60,7 +94,7 @@ func benchmark(b *testing.B, op *Op, w Workload) error {
 			bytes += x.Len() * x.DType().Size()
 		}
 		b.SetBytes(int64(bytes))
-		call := backEnd.bind(op, c.Args)
+		call := op.Bind(backEnd.engine, c.Args)
 		for b.Loop() {
 			if err := call(); err != nil {
 				return err

@@ -15,7 +15,8 @@ func Elementwise(op Op, f Formula) Op {
 	e := elementwise{f}
 	own := op
 	op.elementwise, op.Reference = true, e.reference
-	op.OfSize = func(g *Gen, n int) Sample { return e.sample("large", g, (*Gen).Input, FeatureMap(n)) }
+	op.OfShape = func(g *Gen, shape []int) Sample { return e.sample("large", g, (*Gen).Input, shape) }
+	op.OfSize = func(g *Gen, n int) Sample { return op.OfShape(g, FeatureMap(n)) }
 	op.Samples = func(g *Gen) []Sample {
 		if own.Samples == nil {
 			return e.samples(g)

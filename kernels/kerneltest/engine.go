@@ -94,7 +94,7 @@ func (t *trial) checkAllocations() error {
 			return err
 		}
 		for _, b := range t.backEnds {
-			calls = append(calls, b.bind(t.op, c.Args))
+			calls = append(calls, t.op.Bind(b.engine, c.Args))
 			faults = append(faults, func(err error) error { return t.fault(c, b, err) })
 		}
 	}

@@ -23,26 +23,17 @@ type sharedCall struct {
 // sharedCalls returns a small call of every op, and one of the given size of each that has its own driver.
 func sharedCalls(t *testing.T, k *kernels.Engine, size int) (calls []sharedCall) {
 	for _, op := range Ops() {
-		s := &suite{op: &op, gen: newGen(&op, op.DTypes[0], 0)}
 		sizes := []int{500}
 		if !op.elementwise || op.Name == "Add" || op.Name == "Fuse" {
 			sizes = append(sizes, size)
 		}
 		for _, n := range sizes {
-			trial := s.newTrial(op.OfSize(s.gen, n))
-			a := Args{In: trial.inputs, Attrs: trial.sample.Attrs}
-			for _, dtype := range trial.sample.Out {
-				out := strided.Auto(dtype)
-				if trial.sample.OutShape != nil {
-					out = strided.New(dtype, trial.sample.OutShape...)
-				}
-				a.Out = append(a.Out, out)
+			a, err := op.Draw(k, op.DTypes[0], func(g *Gen) Sample { return op.OfSize(g, n) })
+			if err != nil {
+				t.Fatal(err)
 			}
 			if op.Prepare != nil {
 				a = op.Prepare(k, a)
-			}
-			if err := op.Call(k, a); err != nil {
-				t.Fatal(err)
 			}
 			calls = append(calls, sharedCall{&op, a})
 		}

@@ -57,6 +57,8 @@ type Op struct {
 	// OfSize, if not nil, returns a typical sample that costs about as much as a pass over
 	// n elements. It is for benchmarks, and for the test that threads change no bit.
 	OfSize func(g *Gen, n int) Sample
+	// OfShape, if not nil, returns a typical sample whose largest input has this shape of four dims. It is for benchmarks.
+	OfShape func(g *Gen, shape []int) Sample
 	// Refusals, if not nil, returns calls that must fail and change nothing. Those that every
 	// op of the engine shares, such as a read-only output, need not be listed.
 	Refusals func(g *Gen) []Refusal

@@ -128,6 +128,7 @@ func fillOp() Op {
 		},
 		OfLength: func(g *Gen, n int) Sample { return sample(g, n) },
 		OfSize:   func(g *Gen, n int) Sample { return sample(g, FeatureMap(n)...) },
+		OfShape:  func(g *Gen, shape []int) Sample { return sample(g, shape...) },
 		Refusals: func(g *Gen) []Refusal {
 			return []Refusal{{Sample{Name: "a value of rank 1", In: g.Inputs([]int{3}), OutShape: []int{3}}, strided.ErrShape}}
 		},

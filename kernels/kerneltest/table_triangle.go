@@ -49,6 +49,7 @@ func triangle(op Op, keeps func(own, diagonal int) bool) Op {
 		return samples
 	}
 	op.OfLength = func(g *Gen, n int) Sample { return triangleSample(g, g.Rand.IntN(n+1)-1, 1, n) }
+	op.OfShape = func(g *Gen, shape []int) Sample { return triangleSample(g, 0, shape...) }
 	op.OfSize = func(g *Gen, n int) Sample { return triangleSample(g, 0, FeatureMap(n)...) }
 	op.Refusals = triangleRefusals
 	return op
